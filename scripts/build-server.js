@@ -1,0 +1,18 @@
+import { build } from "esbuild";
+import { chmodSync, rmSync } from "node:fs";
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  entryPoints: { holdpoint: "server/main.ts" },
+  outdir: "dist",
+  bundle: true,
+  // Commands load only what they use: `holdpoint list` shouldn't wait for Next or a compiler.
+  splitting: true,
+  packages: "external",
+  platform: "node",
+  target: "node20",
+  format: "esm",
+  sourcemap: true,
+  logLevel: "warning",
+});
+chmodSync("dist/holdpoint.js", 0o755);

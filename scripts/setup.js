@@ -1,0 +1,64 @@
+// Installs and builds whatever is missing or out of date. It runs in a fresh clone, so it imports only Node itself.
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+const [major, minor] = process.versions.node.split(".").map(Number);
+if (major < 20 || (major === 20 && minor < 19))
+  fail(`Holdpoint needs Node 20.19 or newer, and this is ${process.version}.`);
+
+const env = { ...process.env, NEXT_TELEMETRY_DISABLED: "1", CHECKPOINT_DISABLE: "1" };
+
+function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+function run(command, ...args) {
+  // Standard output belongs to the command that follows.
+  const { status } = spawnSync(command, args, { env, stdio: ["ignore", 2, 2] });
+  if (status !== 0) fail(`Setting up failed at "${command} ${args.join(" ")}". Its output is above.`);
+}
+
+function fingerprint(paths) {
+  const hash = createHash("sha256");
+  const visit = (path) => {
+    if (statSync(path).isFile()) hash.update(path).update(readFileSync(path));
+    else for (const name of readdirSync(path).sort()) visit(join(path, name));
+  };
+  paths.forEach(visit);
+  return hash.digest("hex");
+}
+
+function step(title, inputs, output, action) {
+  const stamp = join(output, ".holdpoint-stamp");
+  const current = fingerprint(inputs);
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === current) return;
+  console.error(`${title}…`);
+  action();
+  writeFileSync(stamp, current);
+}
+
+const lockfile = "package-lock.json";
+
+step("Installing dependencies", [lockfile], "node_modules", () =>
+  run("npm", "ci", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error"),
+);
+step("Generating the database client", [lockfile, "prisma/schema.prisma"], "server/store/generated", () =>
+  run("node_modules/.bin/prisma", "generate", "--no-hints"),
+);
+step("Building the server", [lockfile, "package.json", "server", "scripts"], "dist", () =>
+  run(process.execPath, "scripts/build-server.js"),
+);
+step("Building the dashboard", [lockfile, "app", "components", "server/run", "next.config.js"], ".next", () =>
+  run("node_modules/.bin/next", "build"),
+);
+if (process.argv.includes("--tests")) {
+  step("Installing the packages that tests serve", [`test/registry/${lockfile}`], "test/registry/node_modules", () =>
+    run("npm", "ci", "--prefix", "test/registry", "--no-audit", "--no-fund", "--loglevel=error"),
+  );
+}

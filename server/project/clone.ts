@@ -1,0 +1,183 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import type { FileStat } from "../run/verdict";
+import { askGit, git, gitBytes, splitNul } from "./git";
+
+export interface TreeEntry {
+  /** 100644, 100755, 120000 (a link) or 160000 (a submodule). */
+  mode: string;
+  oid: string;
+}
+
+export interface FileContent {
+  mode: "100644" | "100755" | "120000";
+  bytes: Uint8Array;
+}
+
+export interface ChangedFile extends FileStat {
+  status: "added" | "deleted" | "modified" | "renamed";
+  /** The path on the old side, which differs only for a rename. */
+  oldPath: string;
+}
+
+// A `-diff` attribute or an external driver could otherwise hide a change from its reviewer.
+const PLAIN_DIFF = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv"];
+
+/** Where everything that Holdpoint keeps about one repository lives. All of it can be made again. */
+export function projectFolder(home: string, repository: string): string {
+  const hash = createHash("sha256").update(repository).digest("hex").slice(0, 10);
+  return join(home, "projects", `${basename(repository).replace(/[^\w.-]/g, "_")}-${hash}`);
+}
+
+/** Holdpoint's own bare copy of a repository. No repository code runs in it or can write to it. */
+export class Clone {
+  readonly gitDir: string;
+
+  private constructor(
+    readonly folder: string,
+    readonly repository: string,
+  ) {
+    this.gitDir = join(folder, "clone.git");
+  }
+
+  static async open(home: string, repository: string): Promise<Clone> {
+    const clone = new Clone(projectFolder(home, repository), repository);
+    if (!existsSync(clone.gitDir)) await clone.create();
+    return clone;
+  }
+
+  private async create(): Promise<void> {
+    const format = await git(this.repository, ["rev-parse", "--show-object-format"]);
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    await this.inTemporaryFolder(async (folder) => {
+      await git(folder, ["init", "--quiet", "--bare", "--template=", `--object-format=${format}`, "clone.git"]);
+      // Another process may have got there first, which is as good.
+      await rename(join(folder, "clone.git"), this.gitDir).catch((error: unknown) => {
+        if (!existsSync(this.gitDir)) throw error;
+      });
+    });
+  }
+
+  /** Copies a commit from the user's repository. A fetch, because a local clone would share files by hard link. */
+  async fetch(commit: string): Promise<void> {
+    const ref = `refs/fetched/${commit}`;
+    if (await askGit(this.gitDir, ["rev-parse", "--quiet", "--verify", ref])) return;
+    const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"];
+    await git(this.gitDir, ["-c", "protocol.version=2", "fetch", ...options, this.repository, `${commit}:${ref}`]);
+  }
+
+  treeOf(commit: string): Promise<string> {
+    return git(this.gitDir, ["rev-parse", `${commit}^{tree}`]);
+  }
+
+  /** Every file of a commit or tree, by path. */
+  async listFiles(treeish: string): Promise<Map<string, TreeEntry>> {
+    const rows = splitNul(await git(this.gitDir, ["ls-tree", "-r", "-z", treeish]));
+    return new Map(
+      rows.map((row) => {
+        const tab = row.indexOf("\t");
+        const [mode = "", , oid = ""] = row.slice(0, tab).split(" ");
+        return [row.slice(tab + 1), { mode, oid }];
+      }),
+    );
+  }
+
+  /** Those of `paths` that are files in a commit or tree, read with one process. */
+  async readFiles(treeish: string, paths: readonly string[]): Promise<Map<string, Buffer>> {
+    const files = new Map<string, Buffer>();
+    if (paths.length === 0) return files;
+    const names = paths.map((path) => `${treeish}:${path}`);
+    const input = names.map((name) => `${name}\0`).join("");
+    const output = await gitBytes(this.gitDir, ["cat-file", "-z", "--batch=%(objecttype) %(objectsize)"], { input });
+    let at = 0;
+    for (const path of paths) {
+      const missing = Buffer.from(`${treeish}:${path} missing\n`);
+      if (output.subarray(at, at + missing.length).equals(missing)) {
+        at += missing.length;
+        continue;
+      }
+      const start = output.indexOf("\n", at) + 1;
+      const [type, size = "0"] = output.toString("utf8", at, start - 1).split(" ");
+      // Newer versions of git answer "<oid> submodule" for a submodule, with no content.
+      if (size === "submodule") at = start;
+      else at = start + Number(size) + 1;
+      if (type === "blob") files.set(path, output.subarray(start, at - 1));
+    }
+    return files;
+  }
+
+  async readFile(treeish: string, path: string): Promise<Buffer | null> {
+    return (await this.readFiles(treeish, [path])).get(path) ?? null;
+  }
+
+  /** The tree of `treeish` with these files replaced or, for null, removed. Bytes are stored exactly as given. */
+  async writeTree(treeish: string, files: ReadonlyMap<string, FileContent | null>): Promise<string> {
+    if (files.size === 0) return this.treeOf(treeish);
+    return this.inTemporaryFolder(async (folder) => {
+      const written = [...files].flatMap(([path, content]) => (content ? [{ path, ...content }] : []));
+      for (const [index, { bytes }] of written.entries()) await writeFile(join(folder, `${index}`), bytes);
+      const input = written.map((_, index) => `${join(folder, `${index}`)}\n`).join("");
+      const oids = (await git(this.gitDir, ["hash-object", "-w", "--no-filters", "--stdin-paths"], { input })).split(
+        "\n",
+      );
+
+      const none = "0".repeat(treeish.length);
+      const removals = [...files].filter(([, content]) => !content).map(([path]) => `0 ${none}\t${path}\0`);
+      const additions = written.map(({ path, mode }, index) => `${mode} ${oids[index]}\t${path}\0`);
+      const env = { GIT_INDEX_FILE: join(folder, "index") };
+      await git(this.gitDir, ["read-tree", treeish], { env });
+      await git(this.gitDir, ["update-index", "-z", "--index-info"], {
+        env,
+        input: [...removals, ...additions].join(""),
+      });
+      return git(this.gitDir, ["write-tree"], { env });
+    });
+  }
+
+  /** What differs between two commits or trees. Without `renames`, a moved file is one deleted and one added. */
+  async changedFiles(from: string, to: string, { renames = false } = {}): Promise<ChangedFile[]> {
+    const args = [...PLAIN_DIFF, "-z", renames ? "--find-renames" : "--no-renames", "--raw", "--numstat", from, to];
+    const fields = (await git(this.gitDir, args)).split("\0");
+    const next = (): string => fields.shift() ?? "";
+    const files: ChangedFile[] = [];
+    while (fields[0]?.startsWith(":")) {
+      const letter = next().split(" ")[4]?.[0];
+      const oldPath = next();
+      const status = letter === "A" ? "added" : letter === "D" ? "deleted" : letter === "R" ? "renamed" : "modified";
+      files.push({ status, oldPath, path: status === "renamed" ? next() : oldPath, added: 0, removed: 0 });
+    }
+    for (const file of files) {
+      // A binary file has "-" for both counts, and a rename's two paths follow as fields of their own.
+      const [added, removed] = next().split("\t");
+      if (file.status === "renamed") fields.splice(0, 2);
+      Object.assign(file, { added: Number(added) || 0, removed: Number(removed) || 0 });
+    }
+    return files;
+  }
+
+  /** A unified diff, of everything or of some paths. */
+  patch(from: string, to: string, paths: readonly string[] = []): Promise<string> {
+    return git(this.gitDir, [
+      "-c",
+      "core.quotePath=false",
+      ...PLAIN_DIFF,
+      "--patch",
+      "--text",
+      from,
+      to,
+      "--",
+      ...paths,
+    ]);
+  }
+
+  private async inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+    const folder = await mkdtemp(join(this.folder, "tmp-"));
+    try {
+      return await work(folder);
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+}

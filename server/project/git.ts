@@ -1,0 +1,70 @@
+import { execa, type Options } from "execa";
+import { UserFacingError } from "../run/errors";
+import { pickVariables } from "../settings/environment";
+
+/** Hooks and file-system monitors are programs that a repository chooses, so they never run outside the sandbox. */
+export const QUIET_CONFIG = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
+
+// Leaves out model keys, and the GIT_DIR or GIT_INDEX_FILE of a hook that Holdpoint may have been started from.
+const INHERITED = /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR|TZ|EMAIL|GIT_(CONFIG_\w+|(AUTHOR|COMMITTER)_(NAME|EMAIL)))$/;
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  env?: Record<string, string>;
+}
+
+export interface GitResult {
+  exitCode: number | undefined;
+  stdout: Buffer;
+  stderr: string;
+}
+
+export function gitArguments(folder: string, args: readonly string[]): string[] {
+  return ["-C", folder, ...QUIET_CONFIG.flatMap((setting) => ["-c", setting]), ...args];
+}
+
+export function gitEnvironment(extra?: Record<string, string>): Pick<Options, "env" | "extendEnv"> {
+  const inherited = pickVariables(process.env, (name) => INHERITED.test(name));
+  const fixed = { LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_LITERAL_PATHSPECS: "1", GIT_OPTIONAL_LOCKS: "0" };
+  return { extendEnv: false, env: { ...inherited, ...fixed, ...extra } };
+}
+
+/** Runs git on the host: in the user's repository or Holdpoint's clone, never in a workspace. */
+export async function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  const result = await execa("git", gitArguments(folder, args), {
+    ...gitEnvironment(options.env),
+    input: options.input ?? "",
+    encoding: "buffer",
+    stripFinalNewline: false,
+    maxBuffer: 1024 ** 3,
+    reject: false,
+  });
+  if (result.code === "ENOENT")
+    throw new UserFacingError("environment", "git was not found: install git 2.38 or newer.");
+  const { buffer, byteOffset, byteLength } = result.stdout;
+  return {
+    exitCode: result.exitCode,
+    stdout: Buffer.from(buffer, byteOffset, byteLength),
+    stderr: Buffer.from(result.stderr).toString().trim(),
+  };
+}
+
+export async function gitBytes(folder: string, args: readonly string[], options?: GitOptions): Promise<Buffer> {
+  const { exitCode, stdout, stderr } = await tryGit(folder, args, options);
+  if (exitCode !== 0) throw new UserFacingError("environment", `git ${args[0]} failed in ${folder}: ${stderr}`);
+  return stdout;
+}
+
+export async function git(folder: string, args: readonly string[], options?: GitOptions): Promise<string> {
+  return (await gitBytes(folder, args, options)).toString().replace(/\n$/, "");
+}
+
+/** The answer to a question that git may fail, such as whether a ref exists. */
+export async function askGit(folder: string, args: readonly string[]): Promise<string | null> {
+  const { exitCode, stdout } = await tryGit(folder, args);
+  return exitCode === 0 ? stdout.toString().replace(/\n$/, "") : null;
+}
+
+export function splitNul(output: string): string[] {
+  return output.split("\0").filter(Boolean);
+}

@@ -1,0 +1,62 @@
+import { realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import untildify from "untildify";
+import { UserFacingError } from "../run/errors";
+import { listSome } from "../run/text";
+import { askGit, git, tryGit } from "./git";
+
+/** Finds the root of the user's repository from a path as a person types or pastes it. */
+export async function locateRepository(typed: string): Promise<string> {
+  const path = typed.trim().replace(/^(["'])(.*)\1$/, "$2");
+  if (!path) throw new UserFacingError("usage", "The path is empty: give the folder of a git repository.");
+  if (/^([a-z][a-z0-9+.-]*:\/\/|[\w.-]+@[\w.-]+:)/i.test(path)) {
+    throw new UserFacingError("environment", "That is a URL: clone the repository, and give the folder of the clone.");
+  }
+  const folder = resolve(untildify(path));
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UserFacingError("environment", `There is no folder at ${folder}: give the folder of a git repository.`);
+  }
+  const bare = await tryGit(folder, ["rev-parse", "--is-bare-repository"]);
+  if (bare.exitCode !== 0) {
+    throw new UserFacingError(
+      "environment",
+      bare.stderr.includes("not a git repository")
+        ? `${folder} is not a git repository: run "git init" there and commit, or choose another folder.`
+        : `git can't open ${folder}: ${bare.stderr.replace(/\s+/g, " ")}`,
+    );
+  }
+  const isBare = bare.stdout.toString().trim() === "true";
+  const root = realpathSync(await git(folder, ["rev-parse", isBare ? "--absolute-git-dir" : "--show-toplevel"]));
+  if ((await git(root, ["rev-list", "--all", "--max-count=1"])) === "") {
+    throw new UserFacingError("environment", `${root} has no commits yet: make a first commit, then try again.`);
+  }
+  return root;
+}
+
+/** Most recently changed first. */
+export async function listBranches(repository: string): Promise<string[]> {
+  const format = "--format=%(refname:lstrip=2)";
+  return (await git(repository, ["for-each-ref", "--sort=-committerdate", format, "refs/heads"]))
+    .split("\n")
+    .filter(Boolean);
+}
+
+export async function currentBranch(repository: string): Promise<string | null> {
+  return (await askGit(repository, ["symbolic-ref", "--quiet", "HEAD"]))?.replace(/^refs\/heads\//, "") ?? null;
+}
+
+/** The commit at the tip of a branch. */
+export async function branchTip(repository: string, branch: string): Promise<string> {
+  const tip = await askGit(repository, ["show-ref", "--verify", "--hash", `refs/heads/${branch}`]);
+  if (tip) return tip;
+  const branches = await listBranches(await locateRepository(repository));
+  const remedy = branches.length > 0 ? `choose one of ${listSome(branches)}` : 'create one with "git switch -c"';
+  throw new UserFacingError("environment", `${repository} has no branch "${branch}": ${remedy}.`);
+}
+
+/** Who the user's git configuration says they are. */
+export async function gitIdentity(repository: string): Promise<{ name: string; email: string } | null> {
+  const identity = await askGit(repository, ["-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"]);
+  const [, name, email] = /^(.*) <(.*)> \d+ \S+$/.exec(identity ?? "") ?? [];
+  return name && email ? { name, email } : null;
+}

@@ -1,0 +1,22 @@
+/** A fault that a person can mend. Its message names the cause and the remedy, and is shown as it is. */
+export class UserFacingError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export type ErrorCode =
+  /** The request is malformed. */
+  | "usage"
+  | "not_found"
+  /** The request is well formed, but doesn't fit the state that things are in. */
+  | "conflict"
+  /** The repository, the machine or the settings are not fit for the work. */
+  | "environment";
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

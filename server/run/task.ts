@@ -1,0 +1,63 @@
+import { z } from "zod";
+
+const MAX_TEXT = 50_000;
+
+export function requiredText(whenEmpty: string): z.ZodString {
+  return z
+    .string(whenEmpty)
+    .trim()
+    .min(1, whenEmpty)
+    .max(MAX_TEXT, `Keep the text under ${MAX_TEXT.toLocaleString("en-US")} characters.`);
+}
+
+/** What counts as done. */
+export const Done = z.discriminatedUnion(
+  "kind",
+  [
+    z.object({ kind: z.literal("accept"), command: requiredText("Give the command that must exit 0.") }),
+    z.object({ kind: z.literal("expect"), text: requiredText("Describe the behaviour that a new test must prove.") }),
+    z.object({ kind: z.literal("refactor") }),
+  ],
+  "Say what counts as done: a command to pass, a behaviour to prove, or a refactor.",
+);
+export type Done = z.infer<typeof Done>;
+
+const wholeLimit = (name: string): z.ZodNumber =>
+  z.int(`The limit on ${name} must be a whole number.`).positive(`The limit on ${name} must be above 0.`);
+const realLimit = (name: string): z.ZodNumber =>
+  z.number(`The limit on ${name} must be a number.`).positive(`The limit on ${name} must be above 0.`);
+
+/** Totals for a whole run. Null means no cap. */
+export const Limits = z.object({
+  maxSteps: wholeLimit("steps"),
+  maxAttempts: wholeLimit("attempts"),
+  maxTokens: wholeLimit("tokens").nullable(),
+  maxCost: realLimit("cost").nullable(),
+  maxMinutes: realLimit("minutes").nullable(),
+});
+export type Limits = z.infer<typeof Limits>;
+
+export const DEFAULT_LIMITS: Limits = {
+  maxSteps: 100,
+  maxAttempts: 5,
+  maxTokens: null,
+  maxCost: null,
+  maxMinutes: null,
+};
+
+export const Task = z.object({
+  goal: requiredText("The goal is empty: say what the agent should do."),
+  done: Done,
+  target: z.string(),
+  protect: z.array(z.string().trim().min(1)),
+  priority: z.int("The priority must be a whole number.").min(-1_000_000).max(1_000_000),
+  limits: Limits,
+  /** Null leaves the choice to the environment or Settings, each time the model is asked. */
+  model: z.string().nullable(),
+  reviewPlan: z.boolean(),
+  /** Merge a small green change without asking, and run unknown commands in the sandbox without asking. */
+  yes: z.boolean(),
+  /** Consent to run without a sandbox, should this machine have none. */
+  noSandbox: z.boolean(),
+});
+export type Task = z.infer<typeof Task>;

@@ -1,0 +1,36 @@
+export type Mount =
+  | { kind: "read" | "write"; path: string }
+  /** Empty, writable, and gone when the command ends. */
+  | { kind: "temporary"; path: string };
+
+export interface Command {
+  argv: readonly [string, ...string[]];
+  cwd: string;
+  /** Beside the system's programs and Node, this is all that the command can see. Later mounts cover earlier ones. */
+  mounts: readonly Mount[];
+  /** Added to a nearly empty environment. */
+  env?: Readonly<Record<string, string>>;
+  /** Folders to search for programs before Node's and the system's. */
+  path?: readonly string[];
+  network?: boolean;
+}
+
+export interface RunOptions {
+  timeoutMs?: number;
+  /** Aborting kills the command with all its children, and makes `run` throw. */
+  signal?: AbortSignal;
+  onOutput?: (text: string) => void;
+  /** Keep standard output whole and apart, for a program whose output is data. */
+  captureStdout?: boolean;
+}
+
+export interface CommandResult {
+  /** Null if it was killed. */
+  exitCode: number | null;
+  timedOut: boolean;
+  /** Both streams as they arrived. Of a flood, only the head and the tail. */
+  output: string;
+  /** Empty unless `captureStdout` was set. */
+  stdout: string;
+  durationMs: number;
+}

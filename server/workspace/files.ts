@@ -1,0 +1,102 @@
+import { lstatSync, mkdirSync, readFileSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { FileContent } from "../project/clone";
+
+export type FileErrorCode = "outside_workspace" | "forbidden_path" | "not_found" | "not_a_file" | "too_large";
+
+export class FileError extends Error {
+  constructor(
+    readonly code: FileErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const MAX_FILE_BYTES = 50 * 1024 ** 2;
+
+/**
+ * The host's only way into a workspace's files. The agent's commands can plant links there, so every path is resolved
+ * first, and refused if it leads out. Nothing can swap a link in between: a workspace does one thing at a time.
+ */
+export class WorkspaceFiles {
+  constructor(readonly root: string) {}
+
+  /** Where `path` really leads, from the root and with links followed. It need not exist. */
+  resolve(path: string): string {
+    if (isAbsolute(path) || path.includes("\0")) {
+      throw new FileError("outside_workspace", `${path} is not allowed. Give a path from the repository's root.`);
+    }
+    const inside = relative(this.root, followLinks(resolve(this.root, path), path));
+    const segments = inside.split(sep);
+    if (segments[0] === "..") {
+      throw new FileError("outside_workspace", `${path} leads out of the repository. Use a path inside it.`);
+    }
+    if (segments.some((segment) => segment.toLowerCase() === ".git")) {
+      throw new FileError("forbidden_path", `${path} belongs to git. Use git_diff to see your changes.`);
+    }
+    return inside;
+  }
+
+  read(path: string): Buffer {
+    const absolute = join(this.root, this.resolve(path));
+    const stats = statIfThere(absolute);
+    if (!stats)
+      throw new FileError("not_found", `${path} does not exist. Use list_directory or grep_search to find it.`);
+    if (!stats.isFile()) throw new FileError("not_a_file", `${path} is not a file. Use list_directory for a folder.`);
+    if (stats.size > MAX_FILE_BYTES) throw new FileError("too_large", `${path} is over 50 MB. Leave it alone.`);
+    return readFileSync(absolute);
+  }
+
+  /** For callers to whom an unreadable file is simply absent. */
+  readText(path: string): string | null {
+    try {
+      return new TextDecoder().decode(this.read(path));
+    } catch (error) {
+      if (error instanceof FileError) return null;
+      throw error;
+    }
+  }
+
+  /** Writes in place, which keeps the file's mode. */
+  write(path: string, bytes: Uint8Array): void {
+    const absolute = join(this.root, this.resolve(path));
+    if (statIfThere(absolute)?.isFile() === false) {
+      throw new FileError("not_a_file", `${path} exists and is not a file. Choose another path.`);
+    }
+    try {
+      mkdirSync(dirname(absolute), { recursive: true });
+    } catch {
+      throw new FileError("not_a_file", `A part of ${dirname(path)} is a file, not a folder. Choose another path.`);
+    }
+    writeFileSync(absolute, bytes);
+  }
+
+  /** What git would store for `path`: a link as a link, and null for anything that it doesn't track. */
+  content(path: string): FileContent | null {
+    const folder = join(this.root, dirname(path));
+    // Git takes a file behind a linked folder as gone.
+    if (!statIfThere(folder) || realpathSync(folder) !== folder) return null;
+    const absolute = join(this.root, path);
+    const stats = statIfThere(absolute);
+    if (stats?.isSymbolicLink()) return { mode: "120000", bytes: readlinkSync(absolute, "buffer") };
+    return stats?.isFile() ? { mode: Number(stats.mode) & 0o100 ? "100755" : "100644", bytes: this.read(path) } : null;
+  }
+}
+
+function statIfThere(path: string): ReturnType<typeof lstatSync> {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function followLinks(absolute: string, asked: string): string {
+  if (!statIfThere(absolute)) return join(followLinks(dirname(absolute), asked), basename(absolute));
+  try {
+    return realpathSync(absolute);
+  } catch {
+    throw new FileError("outside_workspace", `${asked} goes through a link that leads nowhere. Use another path.`);
+  }
+}

@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import type { Clone } from "../project/clone";
+import type { Profile } from "../run/profile";
+import type { Candidate } from "../run/verdict";
+import type { Command, CommandResult, Mount, RunOptions } from "../sandbox/command";
+import type { SandboxProcess } from "../sandbox/sandbox";
+import { Checkout } from "./checkout";
+import { WorkspaceFiles } from "./files";
+import { Installation } from "./installation";
+import type { Machine } from "./toolchain";
+
+/** All that it takes to make a workspace again, on any machine that has the objects. */
+export interface Snapshot extends Candidate {
+  /** The commit or tree whose manifests and lockfile are installed: the base, or what a person approved since. */
+  dependencies: string;
+  profile: Profile;
+}
+
+export interface ExecOptions extends RunOptions {
+  /** From the workspace's root. By default the profile's root. */
+  cwd?: string;
+  env?: Record<string, string>;
+  mounts?: readonly Mount[];
+}
+
+// Package managers otherwise go to the network, or start an install of their own, before they run a script.
+const OFFLINE = {
+  npm_config_update_notifier: "false",
+  npm_config_offline: "true",
+  npm_config_verify_deps_before_run: "false",
+  npm_config_manage_package_manager_versions: "false",
+  NEXT_TELEMETRY_DISABLED: "1",
+};
+
+/** A folder where one run at a time edits and checks. It is only a cache: `load` can always make it again. */
+export class Workspace {
+  readonly root: string;
+  readonly files: WorkspaceFiles;
+  readonly checkout: Checkout;
+  readonly installation: Installation;
+  private profileRoot = ".";
+  private readonly cleanUps: (() => void)[] = [];
+
+  constructor(
+    /** Holds the checkout and what Holdpoint keeps beside it. Commands can't see it. */
+    readonly folder: string,
+    readonly clone: Clone,
+    readonly machine: Machine,
+  ) {
+    this.checkout = new Checkout(folder, clone, machine.sandbox);
+    this.root = this.checkout.root;
+    this.files = new WorkspaceFiles(this.root);
+    this.installation = new Installation(folder, machine, clone, this.checkout);
+  }
+
+  /** Leaves exactly the snapshot's files and packages: no ignored file, cache or output of an earlier command. */
+  async load(snapshot: Snapshot, signal?: AbortSignal): Promise<void> {
+    if (!this.checkout.exists) {
+      this.dispose();
+      this.installation.forget();
+      await this.checkout.create();
+    }
+    this.profileRoot = snapshot.profile.root;
+    await this.installation.ensure({ base: snapshot.base, tree: snapshot.dependencies }, snapshot.profile, signal);
+    await this.checkout.reset(snapshot, this.installation.folders);
+  }
+
+  /** Runs shell text, or a program with its arguments, in the sandbox: no network, and read-only packages. */
+  exec(command: string | Command["argv"], options: ExecOptions = {}): Promise<CommandResult> {
+    return this.machine.sandbox.run(this.command(command, options), options);
+  }
+
+  /** Like `exec`, for a process that stays. It must be restarted when `installation.key` changes. */
+  spawn(command: Command["argv"], options: ExecOptions = {}): SandboxProcess {
+    return this.machine.sandbox.spawn(this.command(command, options));
+  }
+
+  /** Registers how to end something that lives as long as this workspace's folder. */
+  onDispose(cleanUp: () => void): void {
+    this.cleanUps.push(cleanUp);
+  }
+
+  dispose(): void {
+    for (const cleanUp of this.cleanUps.splice(0)) cleanUp();
+  }
+
+  private command(command: string | Command["argv"], options: ExecOptions): Command {
+    const cwd = join(this.root, options.cwd ?? this.profileRoot);
+    const { toolchain } = this.installation;
+    const binFolders = [cwd, join(this.root, this.profileRoot)].map((folder) => join(folder, "node_modules", ".bin"));
+    return {
+      argv: typeof command === "string" ? ["sh", "-c", command] : command,
+      cwd,
+      mounts: [
+        ...this.checkout.mounts,
+        ...this.installation.mounts,
+        ...(toolchain ? [{ kind: "read" as const, path: toolchain.folder }] : []),
+        ...(options.mounts ?? []),
+      ],
+      path: [...(toolchain ? [toolchain.bin] : []), ...new Set(binFolders)],
+      env: { CI: "true", ...OFFLINE, ...options.env },
+    };
+  }
+}

@@ -1,0 +1,20 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { startRegistry } from "./registry";
+
+/** Shared by vitest and Playwright, whose workers inherit these variables. */
+export default async function setUp() {
+  const registry = await startRegistry();
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "holdpoint-test-")));
+  Object.assign(process.env, {
+    TEST_REGISTRY: registry.url,
+    TEST_FOLDER: folder,
+    GIT_CONFIG_GLOBAL: "/dev/null",
+    GIT_CONFIG_NOSYSTEM: "1",
+  });
+  return async () => {
+    await registry.close();
+    rmSync(folder, { recursive: true, force: true });
+  };
+}

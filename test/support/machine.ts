@@ -1,0 +1,36 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+
+/** A new folder, removed when all tests have run. */
+export function temporaryFolder(name = "folder") {
+  return mkdtempSync(join(process.env.TEST_FOLDER, `${name}-`));
+}
+
+/** Built from nothing, so that no test can pick up a model key, a base URL or a registry from this machine. */
+export function testEnvironment(extra = {}) {
+  return {
+    PATH: process.env.PATH,
+    HOME: temporaryFolder("user"),
+    HOLDPOINT_HOME: temporaryFolder("data"),
+    GIT_CONFIG_NOSYSTEM: "1",
+    npm_config_registry: process.env.TEST_REGISTRY,
+    ...extra,
+  };
+}
+
+/** Whether a test that needs a program can run. Under CI, a missing program is a failure and not a skip. */
+export function available(found, remedy) {
+  if (found) return true;
+  if (process.env.HOLDPOINT_TEST_STRICT) throw new Error(remedy);
+  console.warn(`Skipping some tests. ${remedy}`);
+  return false;
+}
+
+export function sandboxWorks() {
+  return spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).status === 0;
+}
+
+export function canTestContainment() {
+  return available(sandboxWorks(), 'The containment tests need a working bubblewrap: "sudo apt install bubblewrap".');
+}

@@ -1,0 +1,53 @@
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, existsSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { create } from "tar";
+import { listen } from "./listen";
+
+const root = join(import.meta.dirname, "../registry");
+
+/** Every package installed under test/registry, as `name → version → { folder, manifest }`. */
+function installedPackages() {
+  const packages = new Map();
+  for (const path of Object.keys(JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8")).packages)) {
+    const folder = join(root, path);
+    if (!path || !existsSync(folder)) continue;
+    const manifest = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+    packages.set(manifest.name, (packages.get(manifest.name) ?? new Map()).set(manifest.version, { folder, manifest }));
+  }
+  return packages;
+}
+
+function pack({ folder, manifest }) {
+  const bundles = manifest.bundleDependencies ?? manifest.bundledDependencies;
+  const entries = readdirSync(folder).filter((name) => name !== "node_modules" || bundles);
+  return create({ cwd: folder, prefix: "package", gzip: { level: 1 }, portable: true, sync: true }, entries).read();
+}
+
+/** An npm registry on loopback, so that tests run real installs of real packages with no network. */
+export async function startRegistry() {
+  const packages = installedPackages();
+  const tarball = (entry) => (entry.tarball ??= pack(entry));
+
+  const server = createServer((request, response) => {
+    const [name, file] = decodeURIComponent(request.url.slice(1)).split("/-/");
+    const versions = packages.get(name);
+    const wanted = file && [...(versions ?? [])].find(([version]) => file.endsWith(`-${version}.tgz`));
+    if (!versions || (file && !wanted)) return response.writeHead(404).end('{"error":"Not found"}');
+    if (wanted) return response.end(tarball(wanted[1]));
+
+    const described = [...versions].map(([version, entry]) => {
+      const dist = {
+        tarball: `http://${request.headers.host}/${name}/-/${name.split("/").at(-1)}-${version}.tgz`,
+        integrity: `sha512-${createHash("sha512").update(tarball(entry)).digest("base64")}`,
+      };
+      return [version, { ...entry.manifest, dist }];
+    });
+    response.setHeader("content-type", "application/json");
+    response.end(
+      JSON.stringify({ name, "dist-tags": { latest: described[0][0] }, versions: Object.fromEntries(described) }),
+    );
+  });
+  return listen(server);
+}
