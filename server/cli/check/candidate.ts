@@ -1,0 +1,59 @@
+import type { Clone } from "../../project/clone";
+import { askGit, git } from "../../project/git";
+import { listBranches } from "../../project/repository";
+import { UserFacingError } from "../../run/errors";
+import { listSome } from "../../run/text";
+import type { Candidate } from "../../run/verdict";
+import { recordWorkingTree } from "./working-tree";
+
+const DEEPEN = 'run "git fetch --unshallow", or in GitHub Actions give actions/checkout "fetch-depth: 0"';
+
+/** Copies into the clone what `head`, or else the working tree, has changed since it parted from `base`. */
+export async function resolveCandidate(clone: Clone, refs: { base: string; head?: string }): Promise<Candidate> {
+  const { repository } = clone;
+  if (refs.head === undefined && (await repositoryIs(repository, "bare")))
+    throw new UserFacingError("usage", `${repository} is bare, so it has no working tree: name a branch with --head.`);
+  const target = await resolveCommit(repository, "--base", refs.base);
+  const head = await resolveCommit(repository, "--head", refs.head ?? "HEAD");
+  // In the middle of a merge the working tree descends from both sides, and the other side's work is not the change.
+  const merging = refs.head === undefined ? await findCommit(repository, "MERGE_HEAD") : null;
+  const base = await askGit(repository, ["merge-base", target, head, ...(merging ? [merging] : [])]);
+  if (!base) {
+    const sides = `"${refs.base}" and "${refs.head ?? "HEAD"}"`;
+    throw new UserFacingError(
+      "environment",
+      (await repositoryIs(repository, "shallow"))
+        ? `This checkout is shallow, and lacks the commit where ${sides} parted: ${DEEPEN}.`
+        : `${sides} share no history: give as --base the branch that this work started from.`,
+    );
+  }
+  for (const commit of new Set([base, head])) await clone.fetch(commit);
+  return { base, tree: refs.head === undefined ? await recordWorkingTree(clone, head) : await clone.treeOf(head) };
+}
+
+async function resolveCommit(repository: string, flag: string, ref: string): Promise<string> {
+  if (!ref.trim()) throw new UserFacingError("usage", `${flag} is empty: give a branch, a tag or a commit.`);
+  const commit = await findCommit(repository, ref);
+  if (commit) return commit;
+  throw new UserFacingError(
+    "environment",
+    `${flag} "${ref}" names no commit in ${repository}: ${await remedyFor(repository, ref)}.`,
+  );
+}
+
+async function remedyFor(repository: string, ref: string): Promise<string> {
+  if (await findCommit(repository, `origin/${ref}`)) return `use "origin/${ref}"`;
+  if (await repositoryIs(repository, "shallow")) return `this checkout is shallow, so fetch that branch and ${DEEPEN}`;
+  const branches = await listBranches(repository);
+  return branches.length > 0 ? `fetch it, or choose one of ${listSome(branches)}` : "fetch it first";
+}
+
+function findCommit(repository: string, ref: string): Promise<string | null> {
+  // "^main" would verify, as the exclusion of a commit.
+  if (ref.startsWith("^")) return Promise.resolve(null);
+  return askGit(repository, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${ref}^{commit}`]);
+}
+
+async function repositoryIs(repository: string, kind: "bare" | "shallow"): Promise<boolean> {
+  return (await git(repository, ["rev-parse", `--is-${kind}-repository`])) === "true";
+}

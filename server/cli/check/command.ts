@@ -1,0 +1,110 @@
+import { runGate } from "../../gate/gate";
+import { Clone } from "../../project/clone";
+import { packageChanges } from "../../project/package-changes";
+import { resolveProfile } from "../../project/profile/resolve";
+import { locateRepository } from "../../project/repository";
+import { Sandbox } from "../../sandbox/sandbox";
+import { UserFacingError } from "../../run/errors";
+import { listSome } from "../../run/text";
+import { isWeakening, type Candidate, type Verdict } from "../../run/verdict";
+import { dataFolder, variable, type Environment } from "../../settings/environment";
+import { WorkspacePool } from "../../workspace/pool";
+import { annotations } from "./annotations";
+import { resolveCandidate } from "./candidate";
+import { formatVerdict } from "./print-verdict";
+import { printable, printableBlock, printableJson } from "./printable";
+
+export interface CheckOptions {
+  repo: string;
+  base: string;
+  /** By default the working tree, untracked files included. */
+  head?: string;
+  /** Consent to install changed dependencies. */
+  install: boolean;
+  /** Consent to go on, should this machine have no sandbox. One that works is used all the same. */
+  noSandbox: boolean;
+  json: boolean;
+}
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+/** `holdpoint check`: the gate alone, with no model and no database. Returns 0, 1 or 3, and throws if it can't check. */
+export async function runCheck(options: CheckOptions, env: Environment): Promise<number> {
+  // Commands run in process groups of their own, which the terminal's Ctrl-C doesn't reach.
+  const stop = new AbortController();
+  const interrupt = (): void => stop.abort(new UserFacingError("environment", "The check was interrupted."));
+  for (const name of STOP_SIGNALS) process.once(name, interrupt);
+  try {
+    const verdict = await check(options, env, stop.signal);
+    report(verdict, options, env);
+    if (!verdict.passed) return 1;
+    return verdict.findings.some(isWeakening) ? 3 : 0;
+  } catch (error) {
+    stop.signal.throwIfAborted();
+    if (!(error instanceof UserFacingError)) throw error;
+    // It may quote a file's name or an install's output.
+    const [first = "", ...rest] = error.message.split("\n");
+    throw new UserFacingError(error.code, [printable(first), ...rest.flatMap(printableBlock)].join("\n"));
+  } finally {
+    for (const name of STOP_SIGNALS) process.off(name, interrupt);
+  }
+}
+
+async function check(options: CheckOptions, env: Environment, signal: AbortSignal): Promise<Verdict> {
+  const home = dataFolder(env);
+  const clone = await Clone.open(home, await locateRepository(options.repo));
+  const candidate = await resolveCandidate(clone, options);
+  const sandbox = await Sandbox.detect(home, env);
+  if (sandbox.problem && !options.noSandbox)
+    throw new UserFacingError(
+      "environment",
+      `${sandbox.problem} Or pass --no-sandbox, to run this repository's code with your own rights.`,
+    );
+  const dependencies = await dependenciesFor(clone, candidate, options.install);
+  const profile = await resolveProfile(clone, candidate.base);
+
+  if (sandbox.problem) showProgress("There is no sandbox here: the repository's code runs with your own rights.");
+  showProgress(
+    `Comparing ${options.head ?? "the working tree"} with ${options.base} at ${candidate.base.slice(0, 10)}`,
+  );
+  const pool = new WorkspacePool({ home, env, sandbox });
+  try {
+    const { verdict } = await runGate({
+      workspace: await pool.acquire(clone),
+      snapshot: { ...candidate, dependencies, profile },
+      done: null,
+      protect: [],
+      plannedFiles: null,
+      signal,
+      onProgress: showProgress,
+    });
+    return verdict;
+  } finally {
+    pool.close();
+  }
+}
+
+/** The commit or tree whose packages to install. */
+async function dependenciesFor(clone: Clone, { base, tree }: Candidate, consent: boolean): Promise<string> {
+  const { packages, files } = await packageChanges(clone, base, tree);
+  if (packages.length === 0 && files.length === 0) return base;
+  if (consent) return tree;
+  const changed = listSome([...new Set(packages.map(({ name }) => name)), ...files]);
+  throw new UserFacingError(
+    "environment",
+    `The change alters the dependencies (${changed}): pass --install to install them, with their scripts off.`,
+  );
+}
+
+function showProgress(text: string): void {
+  process.stderr.write(`· ${printable(text)}\n`);
+}
+
+function report(verdict: Verdict, { json }: CheckOptions, env: Environment): void {
+  const inActions = variable(env, "GITHUB_ACTIONS") !== undefined;
+  const forced = variable(env, "FORCE_COLOR");
+  const color = forced ? !/^(0|false)$/.test(forced) : process.stdout.isTTY && process.stdout.hasColors(env);
+  process.stdout.write(json ? `${printableJson(verdict)}\n` : `\n${formatVerdict(verdict, { color })}\n`);
+  // The runner reads commands from both streams, and this one keeps standard output a single JSON value.
+  if (inActions) for (const line of annotations(verdict)) process.stderr.write(`${line}\n`);
+}

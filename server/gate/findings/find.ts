@@ -1,0 +1,27 @@
+import type { ChangedFile, Clone } from "../../project/clone";
+import { FindingKind, type Candidate, type Finding } from "../../run/verdict";
+import { openChange } from "./change";
+import { findEscapes } from "./escapes";
+import { compareWithPlan, findInPaths } from "./paths";
+
+export interface FindingsRequest {
+  clone: Clone;
+  candidate: Candidate;
+  /** Listed with renames. */
+  files: readonly ChangedFile[];
+  plannedFiles: readonly string[] | null;
+}
+
+/** Every finding that needs no test report, weakenings first. It reads blobs, and runs nothing of the repository's. */
+export async function findInChange({ clone, candidate, files, plannedFiles }: FindingsRequest): Promise<Finding[]> {
+  const change = await openChange(clone, candidate, files);
+  const findings = [
+    ...findEscapes(change),
+    ...findInPaths(files),
+    ...(plannedFiles ? compareWithPlan(files, plannedFiles) : []),
+  ];
+  const rank = ({ kind }: Finding): number => FindingKind.options.indexOf(kind);
+  return [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()].sort(
+    (a, b) => rank(a) - rank(b) || a.file.localeCompare(b.file, "en") || (a.line ?? 0) - (b.line ?? 0),
+  );
+}
