@@ -1,0 +1,62 @@
+import { posix } from "node:path";
+import semver from "semver";
+import { dependenciesOf, neededBy, type Package, type Packages } from "./packages";
+import { purposeOf, rewritesFiles } from "./programs";
+import { joinSteps, stepsOf, stepsOfScript, type Step } from "./scripts";
+
+/** Frameworks whose types are generated and not committed, with the first version that has the command. */
+const GENERATORS = [
+  { dependency: "next", since: "15.5.0", command: "next typegen" },
+  { dependency: "@sveltejs/kit", since: "1.0.0", command: "svelte-kit sync" },
+  { dependency: "nuxt", since: "3.0.0", command: "nuxt prepare" },
+  { dependency: "astro", since: "2.0.0", command: "astro sync" },
+  { dependency: "@react-router/dev", since: "7.0.0", command: "react-router typegen" },
+];
+
+/** The commands that make what the checks import and git doesn't hold: generated code, and siblings' builds. */
+export function detectPrepare(packages: Packages): string[] {
+  const { top, members } = packages;
+  const everyone = [...members, top];
+  const imported = new Set(everyone.flatMap((dependent) => neededBy(dependent, members)));
+  const unbuilt = members.filter((member) => imported.has(member) && needsBuilding(member, packages));
+  const builds = (owner: Package): boolean =>
+    owner === top ? unbuilt.some(({ scripts }) => !scripts.build) : unbuilt.includes(owner);
+  return everyone
+    .flatMap((owner) => [...generators(owner, packages), builds(owner) ? buildSteps(owner, packages) : []])
+    .filter((steps) => steps.length > 0)
+    .map((steps) => joinSteps(steps, top.folder));
+}
+
+function generators(owner: Package, packages: Packages): Step[][] {
+  const installed = dependenciesOf(owner);
+  const commands = GENERATORS.filter(({ dependency, since }) => {
+    const range = semver.validRange(installed[dependency]);
+    return range !== null && semver.subset(range, `>=${since}`);
+  }).map(({ command }) => command);
+  const inPrismaFolder = posix.join(owner.folder, "prisma/");
+  if (
+    installed.prisma &&
+    [...packages.paths].some((path) => path.startsWith(inPrismaFolder) && path.endsWith(".prisma"))
+  )
+    commands.unshift("prisma generate");
+  return commands.map((command) => stepsOf(command, owner.folder, packages));
+}
+
+function buildSteps(owner: Package, packages: Packages): Step[] {
+  const steps = owner.scripts.build ? stepsOfScript(owner, "build", packages) : [];
+  return steps.filter((step) => !(/lint|format/.test(purposeOf(step)) || rewritesFiles(step)));
+}
+
+/** Whether a package's importers are sent to a file that isn't committed. */
+function needsBuilding({ folder, main, types, exports }: Package, { paths }: Packages): boolean {
+  const targets = (value: unknown): string[] =>
+    typeof value === "string"
+      ? [value]
+      : typeof value === "object" && value
+        ? Object.values(value).flatMap(targets)
+        : [];
+  return targets(exports ?? [main, types]).some((target) => {
+    const [start = ""] = posix.join(folder, target).split("*");
+    return ![...paths].some((path) => path.startsWith(start));
+  });
+}

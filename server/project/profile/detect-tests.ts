@@ -1,0 +1,66 @@
+import { projectOf } from "./detect-types";
+import { dependenciesOf, type Package, type Packages } from "./packages";
+import { programOf, purposeOf, rewritesFiles, runOnce } from "./programs";
+import { stepsOf, stepsOfScript, type Step } from "./scripts";
+import type { Tsconfigs } from "./tsconfig";
+
+const TEST_SCRIPTS = ["test", "test:unit", "test:run", "test:ci", "tests", "unit", "vitest", "jest", "test:watch"];
+const LINT_SCRIPTS = ["lint", "lint:check", "check:lint", "test:lint", "lint:ci"];
+
+export async function detectTests(packages: Packages, tsconfigs: Tsconfigs): Promise<Step[]> {
+  const fromTop = await fromScripts(packages.top, packages, tsconfigs);
+  if (fromTop.length > 0) return fromTop;
+  const steps: Step[] = [];
+  for (const member of packages.members) steps.push(...(await fromScripts(member, packages, tsconfigs)));
+  if (steps.length > 0) return steps;
+
+  const installed = dependenciesOf(packages.top);
+  const runner = installed.vitest ? "vitest run" : installed.jest ? "jest" : null;
+  const hasTests = [...packages.paths].some((path) => /\.(test|spec)\.[cm]?[jt]sx?$|(^|\/)__tests__\//.test(path));
+  return runner && hasTests ? stepsOf(runner, packages.top.folder, packages) : [];
+}
+
+/** The first lint script that rewrites nothing, or else the linters that the test script runs. */
+export function detectLint(packages: Packages): Step[] {
+  const inPackage = (owner: Package): Step[] => {
+    const stepsIn = (name: string): Step[] => (owner.scripts[name] ? stepsOfScript(owner, name, packages) : []);
+    const scripts = [
+      ...LINT_SCRIPTS.map((name) => stepsIn(name).filter((step) => !/types|test|nothing/.test(purposeOf(step)))),
+      stepsIn("test").filter((step) => purposeOf(step) === "lint"),
+    ];
+    return scripts.find((steps) => steps.length > 0 && !steps.some(rewritesFiles)) ?? [];
+  };
+  const fromTop = inPackage(packages.top);
+  return fromTop.length > 0 ? fromTop : packages.members.flatMap(inPackage);
+}
+
+async function fromScripts(owner: Package, packages: Packages, tsconfigs: Tsconfigs): Promise<Step[]> {
+  for (const name of TEST_SCRIPTS.filter((each) => owner.scripts[each])) {
+    const steps: Step[] = [];
+    for (const step of stepsOfScript(owner, name, packages).map(runOnce)) {
+      if (await servesTests(step, tsconfigs)) steps.push(step);
+    }
+    const kept = withoutAftermath(steps);
+    if (kept.some((step) => purposeOf(step) !== "types")) return kept;
+  }
+  return [];
+}
+
+/** Whether a step runs tests, or may build what they load. Lint and types are checked apart, and compared apart. */
+async function servesTests(step: Step, tsconfigs: Tsconfigs): Promise<boolean> {
+  const purpose = purposeOf(step);
+  if (purpose !== "types") return purpose === "test" || purpose === "other";
+  if (!/^(tsc|tsgo)$/.test(programOf(step)) || step.words.includes("--noEmit")) return false;
+  return tsconfigs.emitsJavaScript(projectOf(step));
+}
+
+/** What a package does after its tests, such as to build and try the bundle, belongs to a release. */
+function withoutAftermath(steps: Step[]): Step[] {
+  const tested = new Set<string>();
+  const finished = new Set<string>();
+  return steps.filter((step) => {
+    if (purposeOf(step) === "test") tested.add(step.cwd);
+    else if (tested.has(step.cwd)) finished.add(step.cwd);
+    return !finished.has(step.cwd);
+  });
+}

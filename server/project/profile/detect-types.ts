@@ -1,0 +1,76 @@
+import { posix } from "node:path";
+import { dependenciesOf, type Package, type Packages } from "./packages";
+import { programOf, purposeOf, rewritesFiles, runOnce } from "./programs";
+import { stepsOf, stepsOfScript, type Step } from "./scripts";
+import { configFile, type Tsconfigs } from "./tsconfig";
+
+/** Scripts that exist to check types, whichever program they use. */
+const DEDICATED = /^(type-?check|(check|test|lint)[:-](types?|tsc?|type-?check)|types?[:-]check|ts[:-]?check)$/i;
+/** Scripts that count only if they run a checker, likeliest first. */
+const POSSIBLE = ["tsc", "types", "check", "test", "lint", "compile"];
+
+export async function detectTypecheck(packages: Packages, tsconfigs: Tsconfigs): Promise<Step[]> {
+  const { top, members } = packages;
+  const scripted = fromScripts(top, packages);
+  if (scripted.length > 0) return scripted;
+
+  // A workspace's top config often holds only shared options. Compiling every package with it gives false errors.
+  const referenced = await tsconfigs.referencedBy(configFile(top.folder));
+  const steps = referenced.length > 0 ? await byDefault(top, packages, tsconfigs) : [];
+  for (const member of members) {
+    if (referenced.some((path) => path.startsWith(`${member.folder}/`))) continue;
+    const own = fromScripts(member, packages);
+    steps.push(...(own.length > 0 ? own : await byDefault(member, packages, tsconfigs)));
+  }
+  const hasOwnSources = packages.paths.has(posix.join(top.folder, "src/index.ts"));
+  if (referenced.length === 0 && (steps.length === 0 || hasOwnSources))
+    steps.unshift(...(await byDefault(top, packages, tsconfigs)));
+  return steps;
+}
+
+/** A check with each tsconfig.agent.json, to run after the project's own. */
+export function stricterChecks(packages: Packages): Step[] {
+  return [packages.top, ...packages.members]
+    .filter(({ folder }) => packages.paths.has(posix.join(folder, "tsconfig.agent.json")))
+    .flatMap((owner) => stepsOf(`${checkerOf(owner)} --noEmit -p tsconfig.agent.json`, owner.folder, packages));
+}
+
+/** The config file that a compiler's step names. */
+export function projectOf({ cwd, words }: Step): string {
+  const flag = words.findIndex((word) => /^(-p|--project|-b|--build)$/.test(word));
+  return configFile(cwd, flag === -1 || words[flag + 1]?.startsWith("-") ? undefined : words[flag + 1]);
+}
+
+function fromScripts(owner: Package, packages: Packages): Step[] {
+  const names = Object.keys(owner.scripts);
+  const dedicated = names.filter((name) => DEDICATED.test(name)).sort((a, b) => a.length - b.length);
+  const stepsIn = (name: string): Step[] => stepsOfScript(owner, name, packages).map(runOnce);
+  const isChecker = (step: Step): boolean => purposeOf(step) === "types";
+  const isCheckerOrSetUp = (step: Step): boolean =>
+    isChecker(step) || (purposeOf(step) === "other" && !rewritesFiles(step));
+
+  for (const name of [...dedicated, ...POSSIBLE.filter((each) => names.includes(each))]) {
+    const steps = stepsIn(name);
+    const upToChecker = steps.slice(0, steps.findLastIndex(isChecker) + 1);
+    // What else a script for tests or lint runs is no set-up for the compiler.
+    const kept = upToChecker.filter(name === "test" || name === "lint" ? isChecker : isCheckerOrSetUp);
+    if (kept.length > 0) return kept;
+  }
+  // Tests of types, as tsd runs them, are no substitute for the compiler.
+  const wrapped = dedicated.flatMap((name) => stepsIn(name).filter(isCheckerOrSetUp));
+  return wrapped.filter((step) => !/^(tsd|tstyche|attw)$/.test(programOf(step)));
+}
+
+async function byDefault(owner: Package, packages: Packages, tsconfigs: Tsconfigs): Promise<Step[]> {
+  const config = configFile(owner.folder);
+  if (!packages.paths.has(config)) return [];
+  // With references, `tsc --noEmit` checks none of them and may check nothing at all.
+  const flag = (await tsconfigs.referencedBy(config)).length > 0 ? "-b" : "--noEmit";
+  return stepsOf(`${checkerOf(owner)} ${flag}`, owner.folder, packages);
+}
+
+function checkerOf(owner: Package): string {
+  const installed = dependenciesOf(owner);
+  if (installed["vue-tsc"]) return "vue-tsc";
+  return installed["@typescript/native-preview"] && !installed.typescript ? "tsgo" : "tsc";
+}

@@ -1,0 +1,19 @@
+import { z } from "zod";
+import { ProfileOverrides } from "../../run/profile";
+import { Limits } from "../../run/task";
+import { parseJson } from "../../settings/json-file";
+import type { Clone } from "../clone";
+
+const FILE = "holdpoint.json";
+
+export const RepositoryConfig = ProfileOverrides.omit({ packageManager: true }).extend({
+  protect: z.array(z.string().trim().min(1)).optional(),
+  limits: z.strictObject(Limits.shape).partial().optional(),
+});
+export type RepositoryConfig = z.infer<typeof RepositoryConfig>;
+
+/** The holdpoint.json at the root of a commit. Read it from the base, so that a change can't loosen its own checks. */
+export async function readRepositoryConfig(clone: Clone, commit: string): Promise<RepositoryConfig> {
+  const bytes = await clone.readFile(commit, FILE);
+  return bytes ? parseJson(bytes, RepositoryConfig, FILE) : {};
+}
