@@ -1,0 +1,75 @@
+import { isAbsolute, relative } from "node:path";
+import { purposeOf } from "../../project/profile/programs";
+import { expandCommand, type Step } from "../../project/profile/scripts";
+import type { Diagnostic } from "../../run/verdict";
+import type { Snapshot, Workspace } from "../../workspace/workspace";
+import { checkCold } from "./cold";
+import type { CheckerError, StepResult, TypeReport } from "./report";
+
+export { TypeReport } from "./report";
+
+const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+const MAX_CONTEXT = 300;
+
+/** Every type error in the snapshot, which the workspace must hold already. It leaves no file behind. */
+export async function checkTypes(
+  workspace: Workspace,
+  snapshot: Snapshot,
+  { signal, timeoutMs = DEFAULT_TIMEOUT_MS }: { signal?: AbortSignal; timeoutMs?: number } = {},
+): Promise<TypeReport> {
+  const started = performance.now();
+  const { typecheck, root } = snapshot.profile;
+  const steps = typecheck ? await expandCommand(workspace.clone, snapshot.base, typecheck, root) : [];
+  const results: StepResult[] = [];
+  // Unlike the shell's "&&", errors in one package don't stop the next: old errors would hide new ones.
+  for (const step of steps) {
+    const options = { signal, timeoutMs: Math.max(1, started + timeoutMs - performance.now()) };
+    results.push(...(await checkCold(workspace, snapshot.tree, step, options)));
+  }
+  return { ...summarize(workspace, steps, results), durationMs: performance.now() - started };
+}
+
+function summarize(workspace: Workspace, steps: Step[], results: StepResult[]): Omit<TypeReport, "durationMs"> {
+  const prefix = `${workspace.root}/`;
+  const isOwn = (path: string): boolean =>
+    path.startsWith(prefix) && !path.includes("/node_modules/", prefix.length - 1);
+  // A script of the project's own may check types too, but it doesn't say of which files.
+  const isUnknown = steps.length > 0 && steps.every((step) => purposeOf(step) === "other");
+  const listed = results.flatMap(({ files }) => files ?? []).filter(isOwn);
+  const checkedFiles =
+    isUnknown || results.some(({ files }) => files === null)
+      ? null
+      : [...new Set(listed.map((path) => path.slice(prefix.length)))].sort();
+  const nothing =
+    checkedFiles?.length === 0 ? "The type check covers no file: mend its command or its tsconfig." : null;
+  return {
+    diagnostics: withContext(
+      workspace,
+      results.flatMap(({ errors }) => errors),
+    ),
+    checkedFiles,
+    broken: results.find(({ broken }) => broken)?.broken?.replaceAll(prefix, "") ?? nothing,
+    output: results
+      .map(({ output }) => output.replaceAll(prefix, ""))
+      .filter(Boolean)
+      .join("\n"),
+  };
+}
+
+/** Each error once, though several projects may share its file, and with no trace of which workspace it came from. */
+function withContext({ root, files }: Workspace, errors: CheckerError[]): Diagnostic[] {
+  const sources = new Map<string, string[]>();
+  const lineOf = (file: string, line: number): string => {
+    if (!sources.has(file)) sources.set(file, files.readText(file)?.split(/\r\n|[\n\r\u2028\u2029]/) ?? []);
+    return sources.get(file)?.[line - 1]?.trim().slice(0, MAX_CONTEXT) ?? "";
+  };
+  const unique = new Map<string, Diagnostic>();
+  for (const { line, column, code, ...error } of errors) {
+    const file = error.file && isAbsolute(error.file) ? relative(root, error.file) : error.file;
+    const message = error.message.replaceAll(`${root}/`, "").replaceAll(root, ".");
+    const key = JSON.stringify([file, line, column, code, message.split("\n")[0]]);
+    if (!unique.has(key))
+      unique.set(key, { file, line, column, code, message, context: file && line ? lineOf(file, line) : "" });
+  }
+  return [...unique.values()];
+}
