@@ -97,7 +97,8 @@ export class Workspace {
         ...(toolchain ? [{ kind: "read" as const, path: toolchain.folder }] : []),
         ...(options.mounts ?? []),
       ],
-      path: [...(toolchain ? [toolchain.bin] : []), ...new Set(binFolders)],
+      // The relative folder is for a command that changes into a package, as in "(cd packages/a && vitest run)".
+      path: [...(toolchain ? [toolchain.bin] : []), "node_modules/.bin", ...new Set(binFolders)],
       env: { CI: "true", ...OFFLINE, ...options.env },
     };
   }
