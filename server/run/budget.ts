@@ -1,0 +1,24 @@
+import { totalUsage } from "./spending";
+import type { RunState } from "./state";
+import { count, dollars } from "./text";
+
+/** Why the next request would pass a cap, or null. The latest request stands in for the next one's size. */
+export function overBudget({ limits, steps, spending, time }: RunState): string | null {
+  const { inputTokens, outputTokens } = totalUsage(spending);
+  const spent = spending.rows.reduce((total, row) => total + (row.costUsd ?? 0), 0);
+  if (steps >= limits.maxSteps) return `The run has used its ${count(limits.maxSteps, "step")}.`;
+  if (limits.maxTokens !== null && inputTokens + outputTokens + spending.last.tokens > limits.maxTokens) {
+    return `The next request would pass the limit of ${count(limits.maxTokens, "token")}.`;
+  }
+  if (limits.maxCost !== null && spent + spending.last.usd > limits.maxCost) {
+    return `The next request would pass the limit of ${dollars(limits.maxCost)}, with ${dollars(spent)} spent.`;
+  }
+  if (limits.maxMinutes !== null && time.working >= limits.maxMinutes * 60_000) {
+    return `The run has used its ${count(limits.maxMinutes, "minute")} of working time.`;
+  }
+  return null;
+}
+
+export function outOfAttempts({ attempts, limits }: RunState): string | null {
+  return attempts >= limits.maxAttempts ? `The run has used its ${count(limits.maxAttempts, "attempt")}.` : null;
+}

@@ -1,0 +1,86 @@
+import { simpleCommands, type SimpleCommand } from "./shell";
+
+export type CommandRuling =
+  | { kind: "run" }
+  | { kind: "ask"; reason: string }
+  | { kind: "dependency"; action: "add" | "remove"; specs: string[]; dev: boolean; folder: string }
+  | { kind: "refuse"; reason: string };
+
+const words = (text: string): ReadonlySet<string> => new Set(text.split(" "));
+
+// These can run the agent's own code, as any test can. The sandbox contains them; asking is for the unexpected.
+const EVERYDAY = words(
+  "cd pwd ls cat head tail wc sort uniq cut tr grep rg find diff echo printf true test [ sed " +
+    "mkdir touch cp mv rm rmdir node tsc tsx vitest jest eslint prettier biome",
+);
+const PRIVILEGED = words("sudo su doas");
+const SHELLS = words("sh bash dash zsh");
+const WRAPPERS = words("env command exec time nice nohup corepack");
+const PACKAGE_MANAGERS = words("npm pnpm yarn bun");
+const PACKAGE_RUNNERS = words("npx pnpx bunx");
+const ADDS = words("install i add ci");
+const REMOVES = words("uninstall remove rm un");
+const UPDATES = words("update up upgrade dedupe link dlx create");
+const SCRIPTS = words("run run-script test t ls list why typecheck lint build");
+const GIT_READS = words("status diff log show grep blame ls-files rev-parse");
+const DEV_FLAGS = words("-D -d --save-dev --dev");
+const HARMLESS_FLAGS = words("--save -S --save-prod -w -W --ignore-scripts --frozen-lockfile");
+
+const RUN: CommandRuling = { kind: "run" };
+const ask = (reason: string): CommandRuling => ({ kind: "ask", reason });
+const refuse = (reason: string): CommandRuling => ({ kind: "refuse", reason });
+const ASK_PLAINLY = 'Ask for packages with one plain command, such as "npm install NAME", or edit package.json.';
+
+/** Classes shell text by its strictest part. */
+export function ruleOnCommand(source: string): CommandRuling {
+  const commands = simpleCommands(source);
+  if (!commands) return refuse("That is not valid shell syntax. Check its quotes.");
+  const rulings = commands.map(ruleOnOne);
+  const refusal = rulings.find(({ kind }) => kind === "refuse");
+  if (refusal) return refusal;
+
+  const install = rulings.find((ruling) => ruling.kind === "dependency");
+  if (!install) return rulings.find(({ kind }) => kind === "ask") ?? RUN;
+  // Holdpoint installs with a command of its own, so whatever else was written would silently not run.
+  const [first] = commands;
+  if (commands.some(({ dynamic }) => dynamic)) return refuse(ASK_PLAINLY);
+  if (commands.length === 1) return install;
+  const folder = commands.length === 2 && first?.words[0] === "cd" && first.words[1];
+  return folder ? { ...install, folder } : refuse(ASK_PLAINLY);
+}
+
+function ruleOnOne(command: SimpleCommand): CommandRuling {
+  const [path, ...args] = command.words;
+  if (path === undefined) return RUN;
+  const program = path.replace(/^(\.\/)?node_modules\/\.bin\/|^(\/usr)?\/bin\//, "");
+  const operands = args.filter((arg) => !arg.startsWith("-"));
+  const inner = (name: string | undefined): CommandRuling =>
+    ruleOnOne({ ...command, words: name === undefined ? [] : args.slice(args.indexOf(name)) });
+
+  if (PRIVILEGED.has(program)) return refuse(`${program} is never allowed. Do without more privileges.`);
+  if (WRAPPERS.has(program)) return inner(operands.find((operand) => !operand.includes("=")));
+  if (PACKAGE_RUNNERS.has(program)) return inner(operands[0]);
+  if (SHELLS.has(program) && args[0]?.endsWith("c") && args[1] && !command.dynamic) return ruleOnCommand(args[1]);
+  if (program === "git") {
+    if (GIT_READS.has(operands[0] ?? "")) return RUN;
+    return refuse("Holdpoint alone commits, merges and pushes. git can only read here: use mv and rm for files.");
+  }
+  if (PACKAGE_MANAGERS.has(program)) return operands[0] === "exec" ? inner(operands[1]) : ruleOnPackageManager(program, args);
+  return EVERYDAY.has(program) ? RUN : ask(`${program} is not among the commands that run unasked.`);
+}
+
+function ruleOnPackageManager(program: string, args: string[]): CommandRuling {
+  const flags = args.filter((arg) => arg.startsWith("-"));
+  const operands = args.filter((arg) => !arg.startsWith("-"));
+  const [verb = program === "yarn" && flags.length === 0 ? "install" : "", ...specs] = operands;
+
+  if (SCRIPTS.has(verb) || EVERYDAY.has(verb) && !REMOVES.has(verb)) return RUN;
+  if (operands.includes("publish")) return refuse("Publishing is never allowed. Finish the change, and a person will take it on.");
+  if (ADDS.has(verb) || REMOVES.has(verb)) {
+    if (flags.some((flag) => !DEV_FLAGS.has(flag) && !HARMLESS_FLAGS.has(flag))) return refuse(ASK_PLAINLY);
+    const dev = flags.some((flag) => DEV_FLAGS.has(flag));
+    return { kind: "dependency", action: ADDS.has(verb) ? "add" : "remove", specs, dev, folder: "." };
+  }
+  if (operands.some((word) => ADDS.has(word) || REMOVES.has(word) || UPDATES.has(word))) return refuse(ASK_PLAINLY);
+  return ask(`"${program} ${verb}" is not among the commands that run unasked.`);
+}

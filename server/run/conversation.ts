@@ -1,0 +1,69 @@
+import { z } from "zod";
+
+export const Route = z.enum(["plan", "generate", "fix", "summarize"]);
+export type Route = z.infer<typeof Route>;
+
+/** The model of the built-in example. It is a script: no provider is called. */
+export const SCRIPTED_MODEL = "scripted:example";
+
+/** Signatures and ids that a provider expects back unchanged. */
+const providerOptions = z.record(z.string(), z.record(z.string(), z.json())).optional();
+
+export const ToolCall = z.object({
+  type: z.literal("tool-call"),
+  callId: z.string(),
+  name: z.string(),
+  /** As the model wrote it, which may not be valid JSON. */
+  input: z.string(),
+  providerOptions,
+});
+export type ToolCall = z.infer<typeof ToolCall>;
+
+export const ReplyPart = z.discriminatedUnion("type", [
+  z.object({ type: z.enum(["text", "reasoning"]), text: z.string(), providerOptions }),
+  ToolCall,
+]);
+export type ReplyPart = z.infer<typeof ReplyPart>;
+
+/** Input includes cache reads and writes, and output includes reasoning. */
+export const TokenUsage = z.object({
+  inputTokens: z.number(),
+  cachedInputTokens: z.number(),
+  cacheWriteTokens: z.number(),
+  outputTokens: z.number(),
+});
+export type TokenUsage = z.infer<typeof TokenUsage>;
+
+/** The price of one request, with the rates that gave it, since rates change. */
+export const Cost = z.object({ usd: z.number(), rates: z.record(z.string(), z.json()) });
+export type Cost = z.infer<typeof Cost>;
+
+export type Message =
+  | { role: "user"; text: string }
+  | { role: "assistant"; parts: ReplyPart[] }
+  | { role: "tool"; callId: string; name: string; text: string; failed: boolean };
+
+export function replyText(parts: readonly ReplyPart[]): string {
+  return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n").trim();
+}
+
+export function toolCalls(parts: readonly ReplyPart[]): ToolCall[] {
+  return parts.filter((part) => part.type === "tool-call");
+}
+
+/** A call's arguments, or undefined if they are not JSON. No arguments at all are an empty object. */
+export function callInput({ input }: Pick<ToolCall, "input">): unknown {
+  try {
+    return JSON.parse(input.trim() || "{}");
+  } catch {
+    return undefined;
+  }
+}
+
+const Target = z.object({ path: z.string(), command: z.string(), pattern: z.string(), query: z.string() }).partial();
+
+/** What a call is about, for one line of a timeline. */
+export function callTarget(call: Pick<ToolCall, "input">): string {
+  const { command, pattern, query, path } = Target.safeParse(callInput(call)).data ?? {};
+  return command ?? pattern ?? query ?? path ?? "";
+}

@@ -1,0 +1,85 @@
+import { outOfAttempts, overBudget } from "./budget";
+import { missingConfirmations, type Answer, type Checkpoint } from "./checkpoint";
+import { UserFacingError } from "./errors";
+import type { RunEvent } from "./events";
+import { hasEnded, type RunState } from "./state";
+import type { Limits } from "./task";
+
+// What people can ask of a run. Every door calls these, so the rules are the same in the browser and the terminal.
+
+function refuse(message: string): never {
+  throw new UserFacingError("conflict", message);
+}
+
+export function answerCheckpoint(run: RunState, answer: Answer): RunEvent[] {
+  const { checkpoint } = run;
+  if (checkpoint?.id !== answer.checkpointId) {
+    const now = checkpoint ? `now waits at ${checkpoint.id}` : `is ${run.status}`;
+    refuse(`Checkpoint ${answer.checkpointId} is not open: run ${run.id} ${now}. Look at the run again.`);
+  }
+  const consequences = { approve, revise, reject }[answer.decision](run, checkpoint, answer);
+  return [{ type: "checkpoint.answered", ...answer }, ...consequences];
+}
+
+function approve(run: RunState, checkpoint: Checkpoint, { confirmed }: Answer): RunEvent[] {
+  if (checkpoint.kind === "plan") return [{ type: "phase.entered", phase: "retrieve", reason: "The plan was approved." }];
+  const missing = checkpoint.kind === "merge" && run.gate && missingConfirmations(run.gate.verdict, confirmed);
+  if (missing) refuse(`This change has ${missing} to confirm first: do so on its page, or pass --acknowledge.`);
+  return [];
+}
+
+function revise(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEvent[] {
+  if (!note) throw new UserFacingError("usage", "The note is empty: say what the agent should change.");
+  if (run.review) refuse("A review has no agent to make changes: change the branch, and review it again.");
+  if (checkpoint.kind !== "plan" && checkpoint.kind !== "merge") {
+    refuse(`A ${checkpoint.kind} checkpoint can't be revised: approve it, or reject it with a note.`);
+  }
+  const [phase, what] = checkpoint.kind === "plan" ? (["plan", "plan"] as const) : (["edit", "change"] as const);
+  return [
+    { type: "note.added", text: `A reviewer read your ${what} and asks: ${note}` },
+    { type: "phase.entered", phase, reason: "A reviewer requested changes." },
+  ];
+}
+
+function reject(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEvent[] {
+  const said = note ? ` They said: ${note}` : "";
+  const end = (what: string): RunEvent[] => [
+    { type: "run.failed", reason: "rejected", message: `A reviewer rejected ${what}.${said}` },
+  ];
+  switch (checkpoint.kind) {
+    case "sandbox":
+      return [{ type: "run.blocked", reason: "environment", message: `There is no sandbox. ${checkpoint.problem}` }];
+    case "plan":
+      return end("the plan");
+    case "merge":
+      return end("the change");
+    case "dependency":
+      // With an agent, the runner undoes the manifests' changes and tells it.
+      return run.review ? end("the branch's dependencies") : [];
+    case "command": {
+      const { callId, command } = checkpoint;
+      const output = `declined: A person declined this command. Go on without it.${said}`;
+      return [{ type: "tool.finished", callId, name: "run_command", target: command, error: "declined", output }];
+    }
+  }
+}
+
+export function resumeRun(run: RunState, { note, limits }: { note: string; limits: Partial<Limits> }): RunEvent[] {
+  const raised = { ...run, limits: { ...run.limits, ...limits } };
+  if (run.checkpoint) refuse(`Run ${run.id} waits at checkpoint ${run.checkpoint.id}: approve, revise or reject that.`);
+  if (run.status !== "blocked") refuse(`Run ${run.id} is ${run.status}, and only a blocked run can be resumed.`);
+
+  const reason = run.stop?.reason;
+  const still = reason === "attempts" ? outOfAttempts(raised) : reason === "budget" ? overBudget(raised) : null;
+  if (still) refuse(`${still} Raise that limit to resume.`);
+  if (reason === "question" && !note) throw new UserFacingError("usage", "The agent asked a question: answer it in a note.");
+
+  const text = reason === "question" ? `You asked: ${run.stop?.message}\nA person answered: ${note}` : `A person says: ${note}`;
+  return [...(note ? [{ type: "note.added", text } as const] : []), { type: "run.resumed", limits: raised.limits }];
+}
+
+export function cancelRun(run: RunState): RunEvent[] {
+  if (hasEnded(run.status)) refuse(`Run ${run.id} has already ended as ${run.status}.`);
+  if (run.landing && run.status !== "blocked") refuse(`Run ${run.id} has begun its merge, which can't be cancelled.`);
+  return [{ type: "run.cancelled" }];
+}

@@ -1,0 +1,159 @@
+import { z } from "zod";
+import { BlobId, FileChange, FilesDelta } from "./change";
+import { Answer, Plan, Subject } from "./checkpoint";
+import { Cost, ReplyPart, Route, TokenUsage } from "./conversation";
+import { Profile } from "./profile";
+import { Limits, Task } from "./task";
+import { Candidate, Diagnostic, GateFailure, Sha, TestFailure, Verdict } from "./verdict";
+
+// Stored logs must open in every later version. Add events and optional fields; never change what is here.
+export const EVENT_VERSION = 1;
+
+export const Phase = z.enum(["plan", "retrieve", "edit", "verify", "commit"]);
+export type Phase = z.infer<typeof Phase>;
+
+export const Status = z.enum(["queued", "working", "waiting_approval", "blocked", "done", "failed", "cancelled"]);
+export type Status = z.infer<typeof Status>;
+
+export const BlockReason = z.enum([
+  "stuck",
+  "attempts",
+  "loop",
+  "format",
+  "budget",
+  "question",
+  "provider",
+  "environment",
+  "merge",
+  "crash",
+]);
+export type BlockReason = z.infer<typeof BlockReason>;
+
+export const FailReason = z.enum(["rejected", "gate", "conflict"]);
+export type FailReason = z.infer<typeof FailReason>;
+
+export const Identity = z.object({ name: z.string(), email: z.string() });
+export type Identity = z.infer<typeof Identity>;
+
+/** The work that a run with no agent takes through the gate. */
+export const ReviewedBranch = z.object({ branch: z.string(), commit: Sha, message: z.string(), author: Identity });
+export type ReviewedBranch = z.infer<typeof ReviewedBranch>;
+
+/** All that goes into a merge's commit, so that any worker makes the identical one. */
+export const Landing = Candidate.extend({
+  commit: Sha,
+  branch: z.string(),
+  message: z.string(),
+  author: Identity,
+  committer: Identity,
+  /** Git's own form: seconds, and the offset from UTC. */
+  date: z.string(),
+});
+export type Landing = z.infer<typeof Landing>;
+
+function event<Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> {
+  return z.object({ type: z.literal(type), ...shape });
+}
+
+export const RunEvent = z.discriminatedUnion("type", [
+  event("run.created", { projectId: z.string(), taskId: z.string(), task: Task, review: ReviewedBranch.nullable() }),
+  /** A worker took the run. It notes the facts that policy needs, so that the core never has to look outside the log. */
+  event("run.started", {
+    sandboxProblem: z.string().nullable(),
+    sandboxWaived: z.boolean(),
+    allowedCommands: z.array(z.string()),
+  }),
+  /** Its worker shut down in good order. */
+  event("run.interrupted", {}),
+  event("run.blocked", { reason: BlockReason, message: z.string() }),
+  event("run.resumed", { limits: Limits }),
+  event("run.failed", { reason: FailReason, message: z.string() }),
+  event("run.cancelled", {}),
+  event("phase.entered", { phase: Phase, reason: z.string() }),
+  /** Something that the agent must keep in mind from now on. */
+  event("note.added", { text: z.string() }),
+
+  event("workspace.prepared", {
+    base: Sha,
+    profile: Profile,
+    baseline: z.string(),
+    /** The repository's AGENTS.md. */
+    instructions: z.string().nullable(),
+    outline: z.string(),
+  }),
+  event("context.retrieved", { files: z.array(z.object({ path: z.string(), text: z.string() })) }),
+
+  event("conversation.opened", { route: Route, system: z.string(), prompt: z.string() }),
+  event("model.requested", { model: z.string() }),
+  event("model.replied", {
+    parts: z.array(ReplyPart),
+    /** The output limit cut it short, so none of its calls may run. */
+    truncated: z.boolean(),
+    usage: TokenUsage.nullable(),
+    cost: Cost.nullable(),
+  }),
+  event("model.failed", {
+    cause: z.enum(["rate_limit", "transient", "fatal"]),
+    message: z.string(),
+    retryAfterMs: z.number().nullable(),
+    /** The reply had begun, so the provider may have charged for it. */
+    partial: z.boolean(),
+  }),
+
+  event("tool.started", { callId: z.string() }),
+  event("tool.finished", {
+    callId: z.string(),
+    name: z.string(),
+    target: z.string(),
+    /** A code that the tool declares, or null if it worked. */
+    error: z.string().nullable(),
+    /** What the model is told. */
+    output: z.string(),
+    typeErrors: z.array(Diagnostic).optional(),
+    failedTests: z.array(TestFailure).optional(),
+  }),
+  event("files.changed", FilesDelta.shape),
+  event("plan.submitted", { plan: Plan }),
+  event("edit.finished", { summary: z.string() }),
+
+  event("install.started", {}),
+  event("install.finished", { outcome: z.enum(["installed", "failed", "declined"]), output: z.string() }),
+
+  event("gate.started", Candidate.shape),
+  event("gate.finished", {
+    verdict: Verdict,
+    failure: GateFailure.nullable(),
+    feedback: z.string(),
+    fixedErrors: z.array(Diagnostic),
+    preexistingErrors: z.array(Diagnostic),
+    outputs: z.array(z.object({ name: z.string(), blob: BlobId })),
+  }),
+
+  event("checkpoint.opened", { subject: Subject }),
+  event("checkpoint.answered", Answer.shape),
+
+  /** The target moved on, and the change was carried over to its new tip. */
+  event("change.rebased", { base: Sha, files: z.array(FileChange), conflicts: z.array(z.string()) }),
+  event("merge.started", Landing.shape),
+  event("merge.finished", { commit: Sha, branch: z.string() }),
+]);
+export type RunEvent = z.infer<typeof RunEvent>;
+export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
+
+export const Actor = z.enum(["person", "model", "harness"]);
+export type Actor = z.infer<typeof Actor>;
+
+/** An event in its place in the log. */
+export interface LoggedEvent<Event extends RunEvent = RunEvent> {
+  runId: string;
+  seq: number;
+  /** Milliseconds since 1970. */
+  at: number;
+  actor: Actor;
+  /** The `seq` of the event that this one answers or follows from. */
+  cause: number | null;
+  event: Event;
+}

@@ -1,0 +1,177 @@
+import { applyDelta } from "./change";
+import { checkpointId } from "./checkpoint";
+import type { EventOf, LoggedEvent, RunEvent } from "./events";
+import { evolveConversation } from "./evolve-conversation";
+import { weakeningKeys } from "./merge-policy";
+import { madeProgress } from "./progress";
+import { initialState, type RunState } from "./state";
+
+export function fold(log: readonly LoggedEvent[]): RunState {
+  const [first, ...rest] = log;
+  if (first?.event.type !== "run.created") throw new Error("A run's log must begin with run.created.");
+  return rest.reduce(evolve, initialState({ ...first, event: first.event }));
+}
+
+/** Events that show a worker got something done, so that an earlier crash wasn't the run's doing. */
+const HEADWAY: RunEvent["type"][] = [
+  "workspace.prepared",
+  "model.replied",
+  "tool.finished",
+  "install.finished",
+  "gate.finished",
+  "run.resumed",
+];
+
+export function evolve(run: RunState, logged: LoggedEvent): RunState {
+  return {
+    ...run,
+    seq: logged.seq,
+    updatedAt: logged.at,
+    time: passTime(run, logged),
+    crashes: HEADWAY.includes(logged.event.type) ? 0 : run.crashes,
+    ...changes(run, logged),
+  };
+}
+
+function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> {
+  switch (event.type) {
+    case "run.created":
+      throw new Error(`Run ${run.id} was created twice.`);
+    case "run.started":
+      return { status: "working", worker: { ...event, seq }, crashes: run.crashes + Number(run.status === "working") };
+    case "run.interrupted":
+      return { status: "queued" };
+    case "run.blocked":
+      return { status: "blocked", stop: { reason: event.reason, message: event.message } };
+    case "run.resumed":
+      return resume(run, event);
+    case "run.failed":
+      return { status: "failed", checkpoint: null, stop: { reason: event.reason, message: event.message } };
+    case "run.cancelled":
+      return { status: "cancelled", checkpoint: null, stop: null };
+    case "phase.entered":
+      return enterPhase(run, event);
+    case "note.added":
+      return {
+        notes: [...run.notes, event.text],
+        conversation: run.conversation && { ...run.conversation, inbox: [...run.conversation.inbox, event.text] },
+      };
+
+    case "workspace.prepared":
+      return { base: event.base, setup: event };
+    case "context.retrieved":
+      return { workingSet: event.files };
+    case "conversation.opened":
+      return {
+        attempts: run.attempts + Number(run.phase === "edit"),
+        conversation: {
+          route: event.route,
+          system: event.system,
+          messages: [{ role: "user", text: event.prompt }],
+          model: null,
+          pending: [],
+          inbox: [],
+          concluded: false,
+        },
+      };
+    case "model.requested":
+    case "model.replied":
+    case "model.failed":
+    case "tool.finished":
+    case "plan.submitted":
+    case "edit.finished":
+      return run.conversation ? evolveConversation(run, run.conversation, event) : {};
+    case "tool.started":
+      // Used up now, so that a command which a crash interrupts goes back to a person.
+      return { allowedCall: null };
+    case "files.changed":
+      return { files: applyDelta(run.files, event), gated: false };
+
+    case "install.started":
+    case "gate.started":
+      return {};
+    case "install.finished":
+      return { install: null, installedFiles: event.outcome === "installed" ? run.files : run.installedFiles };
+    case "gate.finished": {
+      const failures = event.failure ? [...run.failures, event.failure] : [];
+      return { gate: event, gated: true, failures, replanned: run.replanned && !madeProgress(failures) };
+    }
+
+    case "checkpoint.opened":
+      return { status: "waiting_approval", checkpoint: { ...event.subject, id: checkpointId(run.id, seq) } };
+    case "checkpoint.answered":
+      return { status: "queued", checkpoint: null, ...answer(run, event) };
+
+    case "change.rebased":
+      return {
+        base: event.base,
+        setup: null,
+        files: event.files,
+        installedFiles: run.installedFiles.length > 0 && event.conflicts.length === 0 ? event.files : [],
+        conflicts: event.conflicts,
+        gated: false,
+        landing: null,
+      };
+    case "merge.started":
+      return { landing: event };
+    case "merge.finished":
+      return { status: "done", landing: null, merged: { commit: event.commit, branch: event.branch } };
+  }
+}
+
+function resume(run: RunState, { limits }: EventOf<"run.resumed">): Partial<RunState> {
+  const counters = { failures: [], replanned: false, malformedReplies: 0, modelFailures: [] };
+  // The person may have corrected the project's commands, so it is set up afresh.
+  const setup = run.stop?.reason === "environment" ? null : run.setup;
+  return { status: "queued", stop: null, limits, setup, ...counters };
+}
+
+function enterPhase(run: RunState, { phase, reason }: EventOf<"phase.entered">): Partial<RunState> {
+  const entered = { phase, phaseReason: reason, conversation: null };
+  switch (phase) {
+    case "plan":
+      return { ...entered, approval: null, replanned: run.phase === "verify" || run.replanned };
+    case "retrieve":
+      return { ...entered, workingSet: null };
+    case "edit": {
+      const returnsWeakenings = run.phase === "verify" && run.gated && run.gate?.verdict.passed === true;
+      return { ...entered, approval: null, weakeningsReturned: run.weakeningsReturned || returnsWeakenings };
+    }
+    case "verify":
+      return { ...entered, gated: false, conflicts: [], workingSet: null };
+    case "commit":
+      return entered;
+  }
+}
+
+function answer(run: RunState, { decision, note, message }: EventOf<"checkpoint.answered">): Partial<RunState> {
+  const { checkpoint } = run;
+  const approved = decision === "approve";
+  switch (checkpoint?.kind) {
+    case "command":
+      return { allowedCall: approved ? checkpoint.callId : null };
+    case "dependency":
+      return { install: { subject: checkpoint, approved, note } };
+    case "merge": {
+      const weakenings = run.gate ? weakeningKeys(run.gate.verdict) : [];
+      const approval = { files: run.files, weakenings, message: message ?? checkpoint.message };
+      return { reviewed: true, approval: approved ? approval : null };
+    }
+    default:
+      return {};
+  }
+}
+
+function passTime({ time, status, updatedAt }: RunState, { at, event }: LoggedEvent): RunState["time"] {
+  const elapsed = Math.max(0, at - updatedAt);
+  if (status === "waiting_approval" || status === "blocked") return { ...time, waiting: time.waiting + elapsed };
+  // Before a start, the run was in the queue or its worker was dead.
+  if (status !== "working" || event.type === "run.started") return time;
+  const onModel = event.type === "model.replied" || event.type === "model.failed";
+  return {
+    ...time,
+    working: time.working + elapsed,
+    model: time.model + (onModel ? elapsed : 0),
+    checks: time.checks + (onModel ? 0 : elapsed),
+  };
+}

@@ -1,0 +1,24 @@
+import { sameFiles } from "./change";
+import type { RunState } from "./state";
+import { firstLine } from "./text";
+import { isWeakening, type Verdict } from "./verdict";
+
+const MOST_FILES_UNASKED = 3;
+
+export function weakeningKeys(verdict: Verdict): string[] {
+  return verdict.findings.filter(isWeakening).map(({ kind, file }) => `${kind} ${file}`);
+}
+
+/** After a rebase, an approval holds only for the very same bytes, and no weakening that wasn't acknowledged. */
+export function approvalCovers({ approval, files }: RunState, verdict: Verdict): boolean {
+  if (!approval || !sameFiles(approval.files, files)) return false;
+  return weakeningKeys(verdict).every((key) => approval.weakenings.includes(key));
+}
+
+export function mayMergeUnasked(run: RunState, verdict: Verdict): boolean {
+  return run.task.yes && !run.reviewed && run.files.length <= MOST_FILES_UNASKED && verdict.findings.length === 0;
+}
+
+export function proposedMessage({ approval, review, task, summary }: RunState): string {
+  return approval?.message ?? review?.message ?? [firstLine(task.goal), summary].filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,132 @@
+import { outOfAttempts, overBudget } from "./budget";
+import { checkpointId, type Subject } from "./checkpoint";
+import type { Route, ToolCall } from "./conversation";
+import type { BlockReason, Phase, RunEvent } from "./events";
+import { approvalCovers, mayMergeUnasked, proposedMessage } from "./merge-policy";
+import { hasStalled } from "./progress";
+import { retryDelay } from "./retry";
+import type { RunState } from "./state";
+import { count, listSome } from "./text";
+import { isWeakening, type Verdict } from "./verdict";
+
+export type Step =
+  /** Nothing to do: the run has ended, or waits for a person or a worker. */
+  | { kind: "wait" }
+  /** A decision that needs no effect. */
+  | { kind: "record"; events: RunEvent[] }
+  | { kind: "prepare" }
+  | { kind: "retrieve" }
+  | { kind: "openConversation"; route: Route }
+  | { kind: "askModel"; delayMs: number }
+  | { kind: "runTool"; call: ToolCall }
+  | { kind: "settleDependencies" }
+  | { kind: "runGate" }
+  | { kind: "merge" };
+
+const MOST_CRASHES = 3;
+const MOST_MALFORMED_REPLIES = 3;
+
+const record = (...events: RunEvent[]): Step => ({ kind: "record", events });
+const enter = (phase: Phase, reason: string): Step => record({ type: "phase.entered", phase, reason });
+const block = (reason: BlockReason, message: string): Step => record({ type: "run.blocked", reason, message });
+const ask = (subject: Subject): Step => record({ type: "checkpoint.opened", subject });
+
+/** What happens next, from the log alone. Starting and resuming are the same question. */
+export function nextStep(run: RunState): Step {
+  if (run.status !== "working" || !run.worker) return { kind: "wait" };
+  if (run.crashes >= MOST_CRASHES) {
+    return block("crash", `Holdpoint died ${run.crashes} times at this step. Check its output before you resume.`);
+  }
+  // Only the repository can say how an interrupted merge went, so that is settled before all else.
+  if (run.landing) return { kind: "merge" };
+
+  const { sandboxProblem, sandboxWaived } = run.worker;
+  if (sandboxProblem && !sandboxWaived && !run.task.noSandbox) return ask({ kind: "sandbox", problem: sandboxProblem });
+  if (!run.setup) return { kind: "prepare" };
+  if (run.install) return { kind: "settleDependencies" };
+
+  switch (run.phase) {
+    case "plan":
+    case "edit":
+      return converse(run);
+    case "retrieve":
+      if (!run.workingSet) return { kind: "retrieve" };
+      return enter("edit", `The working set holds ${count(run.workingSet.length, "file")}.`);
+    case "verify":
+      return run.gated && run.gate ? judge(run, run.gate.verdict) : { kind: "runGate" };
+    case "commit":
+      return run.gated && run.gate?.verdict.passed ? commit(run, run.gate.verdict) : regate(run);
+  }
+}
+
+function converse(run: RunState): Step {
+  const { conversation } = run;
+  if (!conversation) {
+    const exhausted = outOfAttempts(run);
+    return exhausted ? block("attempts", exhausted) : { kind: "openConversation", route: routeFor(run) };
+  }
+  if (conversation.pending[0]) return { kind: "runTool", call: conversation.pending[0] };
+  if (conversation.concluded) {
+    if (run.phase === "edit") return enter("verify", "The agent says it has finished. The checks decide.");
+    if (run.task.reviewPlan && run.plan) return ask({ kind: "plan", plan: run.plan });
+    return enter("retrieve", `The plan names ${count(run.plan?.files.length ?? 0, "file")}.`);
+  }
+  if (run.malformedReplies >= MOST_MALFORMED_REPLIES) {
+    return block("format", `The model gave ${run.malformedReplies} unusable replies in a row. It may not support tools.`);
+  }
+  const over = overBudget(run);
+  if (over) return block("budget", over);
+  const delayMs = retryDelay(run.modelFailures);
+  return delayMs === null ? block("provider", run.modelFailures.at(-1)?.message ?? "") : { kind: "askModel", delayMs };
+}
+
+function routeFor(run: RunState): Route {
+  if (run.phase === "plan") return "plan";
+  // Only a first attempt at a plan has a fresh working set.
+  return run.workingSet ? "generate" : "fix";
+}
+
+function judge(run: RunState, verdict: Verdict): Step {
+  if (verdict.passed) {
+    const weakenings = verdict.findings.filter(isWeakening).length;
+    const mayReturn = !run.review && !run.approval && !run.weakeningsReturned && !outOfAttempts(run) && !overBudget(run);
+    return weakenings > 0 && mayReturn
+      ? enter("edit", `The checks pass, but with ${count(weakenings, "weakening")}. The agent is asked once to do without.`)
+      : enter("commit", "The gate passed.");
+  }
+  const why = whyRed(verdict);
+  if (run.review) return record({ type: "run.failed", reason: "gate", message: `The gate failed: ${why}` });
+  if (!hasStalled(run.failures)) return enter("edit", `The gate failed: ${why}`);
+  if (run.replanned) return block("stuck", `The failures stopped falling, even after a new plan: ${why}`);
+  return enter("plan", `The failures are not falling, so the agent must read again and make a new plan: ${why}`);
+}
+
+function whyRed({ checks }: Verdict): string {
+  const failed = checks.find(({ outcome }) => outcome === "failed");
+  return failed ? `${failed.name}: ${failed.message.replace(/\.?$/, ".")}` : "nothing was checked.";
+}
+
+function commit(run: RunState, verdict: Verdict): Step {
+  if (approvalCovers(run, verdict)) return { kind: "merge" };
+  const { base, tree } = verdict;
+  const subject: Subject = { kind: "merge", base, tree, target: run.task.target, message: proposedMessage(run) };
+  if (!mayMergeUnasked(run, verdict)) return ask(subject);
+  return record(
+    { type: "checkpoint.opened", subject },
+    {
+      type: "checkpoint.answered",
+      checkpointId: checkpointId(run.id, run.seq + 1),
+      decision: "approve",
+      note: "The task allows a small green change with no findings to merge by itself.",
+      confirmed: [],
+    },
+  );
+}
+
+/** The files or the base changed after the gate had passed. */
+function regate(run: RunState): Step {
+  const { target } = run.task;
+  if (run.conflicts.length === 0) return enter("verify", `${target} has moved, so the change is checked again on its new tip.`);
+  const message = `${target} has moved, and the change now conflicts with it in ${listSome(run.conflicts)}.`;
+  return run.review ? record({ type: "run.failed", reason: "conflict", message }) : enter("edit", message);
+}

@@ -1,0 +1,61 @@
+import type { Cost, Route, TokenUsage } from "./conversation";
+
+export interface SpendingRow {
+  route: Route;
+  model: string;
+  requests: number;
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+  /** Null if any request had no price. */
+  costUsd: number | null;
+}
+
+export interface Spending {
+  rows: SpendingRow[];
+  /** False once any request has reported no usage: unknown is not zero. */
+  complete: boolean;
+  /** The latest request, as the best guess at the next. */
+  last: { tokens: number; usd: number };
+}
+
+export interface Usage {
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+  costUsd: number | null;
+  complete: boolean;
+}
+
+export function spend(
+  spending: Spending,
+  request: { route: Route; model: string; usage: TokenUsage | null; cost: Cost | null },
+): Spending {
+  const { route, model, usage, cost } = request;
+  const known = spending.rows.find((row) => row.route === route && row.model === model);
+  const before = known ?? { route, model, requests: 0, inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, costUsd: 0 };
+  const row: SpendingRow = {
+    ...before,
+    requests: before.requests + 1,
+    inputTokens: before.inputTokens + (usage?.inputTokens ?? 0),
+    cachedInputTokens: before.cachedInputTokens + (usage?.cachedInputTokens ?? 0),
+    outputTokens: before.outputTokens + (usage?.outputTokens ?? 0),
+    costUsd: before.costUsd === null || cost === null ? null : before.costUsd + cost.usd,
+  };
+  return {
+    rows: known ? spending.rows.map((other) => (other === known ? row : other)) : [...spending.rows, row],
+    complete: spending.complete && usage !== null,
+    last: usage ? { tokens: usage.inputTokens + usage.outputTokens, usd: cost?.usd ?? 0 } : spending.last,
+  };
+}
+
+export function totalUsage({ rows, complete }: Spending): Usage {
+  const sum = (value: (row: SpendingRow) => number): number => rows.reduce((total, row) => total + value(row), 0);
+  return {
+    inputTokens: sum((row) => row.inputTokens),
+    cachedInputTokens: sum((row) => row.cachedInputTokens),
+    outputTokens: sum((row) => row.outputTokens),
+    costUsd: rows.some((row) => row.costUsd === null) ? null : sum((row) => row.costUsd ?? 0),
+    complete,
+  };
+}

@@ -1,0 +1,149 @@
+import type { FileChange } from "./change";
+import type { Checkpoint, DependencySubject, Plan } from "./checkpoint";
+import type { Message, Route, ToolCall } from "./conversation";
+import type { BlockReason, EventOf, FailReason, Landing, LoggedEvent, Phase, ReviewedBranch, Status } from "./events";
+import type { Spending } from "./spending";
+import type { Limits, Task } from "./task";
+import type { GateFailure } from "./verdict";
+
+export interface Conversation {
+  route: Route;
+  system: string;
+  messages: Message[];
+  /** The model of the latest request. */
+  model: string | null;
+  /** Calls of the latest reply that have no result yet. */
+  pending: ToolCall[];
+  /** Notes that arrived since the latest request. They can't be put between a call and its result. */
+  inbox: string[];
+  /** The model has ended this phase. */
+  concluded: boolean;
+}
+
+export interface Approval {
+  files: readonly FileChange[];
+  /** The kinds and files of the weakenings that were acknowledged. */
+  weakenings: string[];
+  message: string;
+}
+
+/** Everything known about a run: the fold of its log. */
+export interface RunState {
+  id: string;
+  seq: number;
+  createdAt: number;
+  updatedAt: number;
+  projectId: string;
+  taskId: string;
+  task: Task;
+  review: ReviewedBranch | null;
+  limits: Limits;
+
+  status: Status;
+  phase: Phase;
+  phaseReason: string;
+  stop: { reason: BlockReason | FailReason; message: string } | null;
+  checkpoint: Checkpoint | null;
+  /** The latest start. Only the worker that recorded it may record what it did. */
+  worker: (EventOf<"run.started"> & { seq: number }) | null;
+
+  base: string | null;
+  /** Null until the base has been installed and checked. */
+  setup: EventOf<"workspace.prepared"> | null;
+  files: readonly FileChange[];
+  /** The files as they were at the latest approved install. Nothing else is ever installed. */
+  installedFiles: readonly FileChange[];
+  /** Files that hold conflict markers from a rebase, until the agent is told. */
+  conflicts: string[];
+
+  notes: string[];
+  plan: Plan | null;
+  workingSet: EventOf<"context.retrieved">["files"] | null;
+  conversation: Conversation | null;
+  /** The agent's account of its change. */
+  summary: string;
+
+  /** The latest result of the gate. `gated` says whether it is still about the present files and base. */
+  gate: EventOf<"gate.finished"> | null;
+  gated: boolean;
+  /** Red verdicts since the counters were last reset. */
+  failures: GateFailure[];
+  replanned: boolean;
+  weakeningsReturned: boolean;
+
+  /** The call that a person has allowed to run, once. */
+  allowedCall: string | null;
+  install: { subject: DependencySubject; approved: boolean; note: string } | null;
+  /** A merge checkpoint has been opened before, so `yes` no longer speaks for the person. */
+  reviewed: boolean;
+  approval: Approval | null;
+  /** A merge that has begun and is not known to have ended. */
+  landing: Landing | null;
+  merged: { commit: string; branch: string } | null;
+
+  steps: number;
+  attempts: number;
+  spending: Spending;
+  /** Milliseconds: at work in all, of that on the model and on checks, and waiting for people. */
+  time: { working: number; model: number; checks: number; waiting: number };
+  malformedReplies: number;
+  modelFailures: EventOf<"model.failed">[];
+  crashes: number;
+}
+
+export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run.created">>): RunState {
+  return {
+    id: runId,
+    seq,
+    createdAt: at,
+    updatedAt: at,
+    projectId: event.projectId,
+    taskId: event.taskId,
+    task: event.task,
+    review: event.review,
+    limits: event.task.limits,
+    status: "queued",
+    phase: event.review ? "verify" : "plan",
+    phaseReason: event.review ? `${event.review.branch} was sent for review.` : "The task was created.",
+    stop: null,
+    checkpoint: null,
+    worker: null,
+    base: null,
+    setup: null,
+    files: [],
+    installedFiles: [],
+    conflicts: [],
+    notes: [],
+    plan: null,
+    workingSet: null,
+    conversation: null,
+    summary: "",
+    gate: null,
+    gated: false,
+    failures: [],
+    replanned: false,
+    weakeningsReturned: false,
+    allowedCall: null,
+    install: null,
+    reviewed: false,
+    approval: null,
+    landing: null,
+    merged: null,
+    steps: 0,
+    attempts: 0,
+    spending: { rows: [], complete: true, last: { tokens: 0, usd: 0 } },
+    time: { working: 0, model: 0, checks: 0, waiting: 0 },
+    malformedReplies: 0,
+    modelFailures: [],
+    crashes: 0,
+  };
+}
+
+export function hasEnded(status: Status): boolean {
+  return status === "done" || status === "failed" || status === "cancelled";
+}
+
+/** Whether a run wants a worker. */
+export function isRunnable(status: Status): boolean {
+  return status === "queued" || status === "working";
+}

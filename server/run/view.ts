@@ -1,0 +1,121 @@
+import type { Checkpoint, CheckpointKind, Plan } from "./checkpoint";
+import { callTarget, SCRIPTED_MODEL } from "./conversation";
+import type { Phase, ReviewedBranch, Status } from "./events";
+import { nextStep } from "./next-step";
+import { totalUsage, type SpendingRow, type Usage } from "./spending";
+import type { RunState } from "./state";
+import type { Limits, Task } from "./task";
+import { firstLine } from "./text";
+import type { Diagnostic, FileStat, Verdict } from "./verdict";
+
+/** What `--json` prints. People script against it: fields may be added, never changed. */
+export interface Summary {
+  id: string;
+  kind: "task" | "review";
+  status: Status;
+  phase: Phase;
+  steps: number;
+  attempts: number;
+  stop: { reason: string; message: string } | null;
+  checkpoint: { id: string; kind: CheckpointKind } | null;
+  usage: Usage;
+  verdict: Verdict | null;
+  merged: { commit: string; branch: string } | null;
+  goal: string;
+  /** The built-in example, whose model is a script. */
+  scripted: boolean;
+}
+
+/** What the dashboard and the terminal show of a run, without its conversation. */
+export interface RunView extends Summary {
+  checkpoint: Checkpoint | null;
+  seq: number;
+  createdAt: number;
+  updatedAt: number;
+  projectId: string;
+  task: Task;
+  review: ReviewedBranch | null;
+  limits: Limits;
+  base: string | null;
+  phaseReason: string;
+  /** What a working run is doing at this moment. */
+  activity: string | null;
+  plan: Plan | null;
+  summary: string;
+  files: FileStat[];
+  /** Whether `verdict` is about the present files. */
+  gated: boolean;
+  fixedErrors: Diagnostic[];
+  preexistingErrors: Diagnostic[];
+  spending: SpendingRow[];
+  time: RunState["time"];
+  /** False where commands run with no sandbox. */
+  sandboxed: boolean;
+}
+
+export function viewOf(run: RunState): RunView {
+  return {
+    id: run.id,
+    kind: run.review ? "review" : "task",
+    status: run.status,
+    phase: run.phase,
+    steps: run.steps,
+    attempts: run.attempts,
+    stop: run.stop,
+    checkpoint: run.checkpoint,
+    usage: totalUsage(run.spending),
+    verdict: run.gate?.verdict ?? null,
+    merged: run.merged,
+    goal: run.task.goal,
+    scripted: run.task.model === SCRIPTED_MODEL,
+    seq: run.seq,
+    createdAt: run.createdAt,
+    updatedAt: run.updatedAt,
+    projectId: run.projectId,
+    task: run.task,
+    review: run.review,
+    limits: run.limits,
+    base: run.base,
+    phaseReason: run.phaseReason,
+    activity: activityOf(run),
+    plan: run.plan,
+    summary: run.summary,
+    files: run.files.map(({ path, added, removed }) => ({ path, added, removed })),
+    gated: run.gated,
+    fixedErrors: run.gate?.fixedErrors ?? [],
+    preexistingErrors: run.gate?.preexistingErrors ?? [],
+    spending: run.spending.rows,
+    time: run.time,
+    sandboxed: !run.worker?.sandboxProblem,
+  };
+}
+
+export function summaryOf(view: RunView): Summary {
+  const { id, kind, status, phase, steps, attempts, stop, usage, verdict, merged, goal, scripted } = view;
+  const checkpoint = view.checkpoint && { id: view.checkpoint.id, kind: view.checkpoint.kind };
+  return { id, kind, status, phase, steps, attempts, stop, checkpoint, usage, verdict, merged, goal, scripted };
+}
+
+function activityOf(run: RunState): string | null {
+  const step = nextStep(run);
+  switch (step.kind) {
+    case "wait":
+      return null;
+    case "record":
+    case "retrieve":
+    case "openConversation":
+      return "Preparing the next step";
+    case "prepare":
+      return "Installing and checking the base";
+    case "askModel":
+      return step.delayMs > 0 ? `Asking the model again after ${Math.ceil(step.delayMs / 1000)} s` : "Waiting for the model";
+    case "runTool":
+      return `Running ${step.call.name} ${firstLine(callTarget(step.call))}`.trim();
+    case "settleDependencies":
+      return run.install?.approved ? "Installing the approved packages" : "Undoing the declined packages";
+    case "runGate":
+      return "Running the checks";
+    case "merge":
+      return `Merging into ${run.task.target}`;
+  }
+}

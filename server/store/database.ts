@@ -1,0 +1,35 @@
+import { randomInt } from "node:crypto";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { createClient } from "@libsql/client";
+import { PrismaLibSql } from "@prisma/adapter-libsql";
+import { PrismaClient, type Prisma } from "./generated/client";
+import { migrate } from "./migrate";
+
+export type Database = PrismaClient;
+export type Transaction = Prisma.TransactionClient;
+
+/** The adapter's own libsql client opens a connection for every transaction and never closes it. Ours keeps a pool. */
+class PooledLibSql extends PrismaLibSql {
+  override createClient({ url }: { url: string }): ReturnType<PrismaLibSql["createClient"]> {
+    return createClient({ url });
+  }
+}
+
+/** Only the process that holds the data folder's lock may call this. */
+export async function openDatabase(home: string): Promise<Database> {
+  const file = join(home, "holdpoint.db");
+  await migrate(file);
+  return new PrismaClient({
+    adapter: new PooledLibSql({ url: pathToFileURL(file).href }),
+    // The defaults would fail a write that waits a few seconds behind a large one on a busy machine.
+    transactionOptions: { maxWait: 120_000, timeout: 120_000 },
+  });
+}
+
+// No 0, 1, l or o, which people mistake for each other when they type an id.
+const ID_ALPHABET = "23456789abcdefghijkmnpqrstuvwxyz";
+
+export function newId(): string {
+  return Array.from({ length: 10 }, () => ID_ALPHABET[randomInt(ID_ALPHABET.length)]).join("");
+}

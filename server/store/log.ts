@@ -1,0 +1,128 @@
+import { EventEmitter } from "node:events";
+import { Actor, EVENT_VERSION, RunEvent, type EventOf, type LoggedEvent } from "../run/events";
+import { evolve, fold } from "../run/evolve";
+import { isRunnable, type RunState } from "../run/state";
+import { writeBlobs } from "./blobs";
+import { newId, type Database, type Transaction } from "./database";
+import { project, PROJECTION_VERSION } from "./projection";
+import { unknownRun } from "./run-queries";
+
+export interface AppendOptions {
+  actor: Actor;
+  /** By default, the event before. */
+  cause?: number;
+  /** A command sent again with the same key does nothing. */
+  commandKey?: string;
+  /** Bytes that the events name. */
+  blobs?: readonly Uint8Array[];
+  /** A write that stands or falls with the events. */
+  alongside?: (transaction: Transaction, before: RunState) => Promise<unknown>;
+}
+
+/** The event log. Its key, `(runId, seq)`, settles every race between people, workers and retries. */
+export class RunLog {
+  /** Says "appended" once events are safely stored. It is only a nudge: the log is the truth. */
+  readonly signals = new EventEmitter<{ appended: [run: RunState] }>().setMaxListeners(0);
+  /** Folds of the runs that are at work, so that a step doesn't cost more as its log grows. */
+  private readonly folds = new Map<string, RunState>();
+  private writes: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly database: Database) {}
+
+  create(event: EventOf<"run.created">, commandKey?: string): Promise<RunState> {
+    return this.inTurn(async () => {
+      const repeated = await this.runOfCommand(commandKey);
+      return repeated ? this.state(repeated) : this.write(newId(), null, [event], { actor: "person", commandKey });
+    });
+  }
+
+  /** Decides on the very latest state, and stores what was decided. */
+  append(runId: string, decide: (run: RunState) => RunEvent[], options: AppendOptions): Promise<RunState> {
+    return this.inTurn(async () => {
+      const before = await this.state(runId);
+      if ((await this.runOfCommand(options.commandKey)) === runId) return before;
+      const events = decide(before);
+      return events.length > 0 ? this.write(runId, before, events, options) : before;
+    });
+  }
+
+  async state(runId: string): Promise<RunState> {
+    const known = this.folds.get(runId);
+    if (known) return known;
+    const log = await this.read(runId);
+    if (log.length === 0) throw unknownRun(runId);
+    return fold(log);
+  }
+
+  /** In order, from just after `after`. */
+  async read(runId: string, { after = 0, limit }: { after?: number; limit?: number } = {}): Promise<LoggedEvent[]> {
+    const rows = await this.database.event.findMany({
+      where: { runId, seq: { gt: after } },
+      orderBy: { seq: "asc" },
+      take: limit,
+    });
+    return rows.map(({ seq, at, actor, cause, type, data }) => ({
+      runId,
+      seq,
+      at: at.getTime(),
+      actor: Actor.parse(actor),
+      cause,
+      event: RunEvent.parse({ ...JSON.parse(data), type }),
+    }));
+  }
+
+  /** Projects again every run that another version of the code projected. */
+  async refreshProjections(): Promise<void> {
+    const where = { projection: { not: PROJECTION_VERSION } };
+    for (const { id } of await this.database.run.findMany({ where, select: { id: true } })) {
+      await project(this.database, await this.state(id));
+    }
+  }
+
+  private async write(runId: string, before: RunState | null, events: RunEvent[], options: AppendOptions): Promise<RunState> {
+    const last = before?.seq ?? 0;
+    const at = Date.now();
+    const logged = events.map((event, index): LoggedEvent => ({
+      runId,
+      seq: last + index + 1,
+      at,
+      actor: options.actor,
+      cause: index === 0 ? (options.cause ?? before?.seq ?? null) : last + index,
+      event: RunEvent.parse(event),
+    }));
+    const after = before ? logged.reduce(evolve, before) : fold(logged);
+
+    await this.database.$transaction(async (transaction) => {
+      await writeBlobs(transaction, options.blobs ?? []);
+      await transaction.event.createMany({
+        data: logged.map(({ event: { type, ...data }, ...place }, index) => ({
+          ...place,
+          at: new Date(at),
+          type,
+          version: EVENT_VERSION,
+          data: JSON.stringify(data),
+          commandKey: index === 0 ? options.commandKey : undefined,
+        })),
+      });
+      await project(transaction, after);
+      if (before) await options.alongside?.(transaction, before);
+    });
+
+    if (isRunnable(after.status)) this.folds.set(runId, after);
+    else this.folds.delete(runId);
+    this.signals.emit("appended", after);
+    return after;
+  }
+
+  private async runOfCommand(commandKey: string | undefined): Promise<string | undefined> {
+    if (commandKey === undefined) return undefined;
+    return (await this.database.event.findUnique({ where: { commandKey }, select: { runId: true } }))?.runId;
+  }
+
+  /** SQLite takes one writer at a time, so writers queue here and don't collide there. */
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.writes.then(work);
+    this.writes = result.catch(() => undefined);
+    return result;
+  }
+}

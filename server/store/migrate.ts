@@ -1,0 +1,50 @@
+import { createHash, randomUUID } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { createClient } from "@libsql/client";
+import { UserFacingError } from "../run/errors";
+import { packagePath } from "../settings/package-root";
+
+export const MIGRATIONS_FOLDER = packagePath("prisma", "migrations");
+
+// Prisma's own table, so that its tools agree about what has been applied.
+const HISTORY_TABLE = `CREATE TABLE IF NOT EXISTS "_prisma_migrations" (
+  "id" TEXT PRIMARY KEY NOT NULL, "checksum" TEXT NOT NULL, "finished_at" DATETIME, "migration_name" TEXT NOT NULL,
+  "logs" TEXT, "rolled_back_at" DATETIME, "started_at" DATETIME NOT NULL DEFAULT current_timestamp,
+  "applied_steps_count" INTEGER UNSIGNED NOT NULL DEFAULT 0)`;
+
+/** Applies each missing migration in a transaction of its own, which Prisma's engine would not. */
+export async function migrate(databaseFile: string): Promise<void> {
+  // One connection, because a pragma holds only for the connection that set it.
+  const client = createClient({ url: pathToFileURL(databaseFile).href, concurrency: 1 });
+  try {
+    await client.execute("PRAGMA journal_mode = WAL");
+    // Inside a transaction this has no effect, and rebuilding a table would then delete its children's rows.
+    await client.execute("PRAGMA foreign_keys = OFF");
+    await client.execute(HISTORY_TABLE);
+    const applied = (await client.execute("SELECT migration_name FROM _prisma_migrations")).rows.map((row) => row[0]);
+    const known = readdirSync(MIGRATIONS_FOLDER).sort();
+    if (applied.some((name) => typeof name !== "string" || !known.includes(name))) {
+      throw new UserFacingError("environment", `${databaseFile} was written by a newer Holdpoint: upgrade to open it.`);
+    }
+
+    for (const name of known.filter((migration) => !applied.includes(migration))) {
+      const sql = readFileSync(join(MIGRATIONS_FOLDER, name, "migration.sql"), "utf8");
+      const transaction = await client.transaction("write");
+      try {
+        await transaction.executeMultiple(sql);
+        await transaction.execute({
+          sql: `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
+                VALUES (?, ?, ?, current_timestamp, 1)`,
+          args: [randomUUID(), createHash("sha256").update(sql).digest("hex"), name],
+        });
+        await transaction.commit();
+      } finally {
+        transaction.close();
+      }
+    }
+  } finally {
+    client.close();
+  }
+}

@@ -1,0 +1,54 @@
+import { basename } from "node:path";
+import { z } from "zod";
+import { UserFacingError } from "../run/errors";
+import { ProfileOverrides } from "../run/profile";
+import { newId, type Database, type Transaction } from "./database";
+import type { Project as ProjectRow } from "./generated/client";
+
+export const ProjectSettings = z.object({
+  profile: ProfileOverrides.default({}),
+  /** A person agreed to run this project's code with no sandbox, should the machine have none. */
+  sandboxWaived: z.boolean().default(false),
+  /** Exact commands that need no checkpoint. */
+  allowedCommands: z.array(z.string()).default([]),
+});
+export type ProjectSettings = z.infer<typeof ProjectSettings>;
+
+export interface Project {
+  id: string;
+  name: string;
+  location: string;
+  target: string;
+  settings: ProjectSettings;
+}
+
+function fromRow({ id, name, location, target, settings }: ProjectRow): Project {
+  return { id, name, location, target, settings: ProjectSettings.parse(JSON.parse(settings)) };
+}
+
+export async function listProjects(database: Database): Promise<Project[]> {
+  return (await database.project.findMany({ orderBy: [{ name: "asc" }, { createdAt: "asc" }] })).map(fromRow);
+}
+
+export async function getProject(database: Transaction, id: string): Promise<Project> {
+  const row = await database.project.findUnique({ where: { id } });
+  if (!row) throw new UserFacingError("not_found", `There is no project ${id}: add the repository first.`);
+  return fromRow(row);
+}
+
+/** Adding a repository twice gives the same project. */
+export async function ensureProject(database: Database, location: string, target: string): Promise<Project> {
+  const create = { id: newId(), name: basename(location), location, target, settings: "{}", createdAt: new Date() };
+  return fromRow(await database.$transaction((tx) => tx.project.upsert({ where: { location }, create, update: {} })));
+}
+
+export async function updateProject(
+  transaction: Transaction,
+  id: string,
+  change: (project: Project) => { target?: string; settings?: Partial<ProjectSettings> },
+): Promise<Project> {
+  const project = await getProject(transaction, id);
+  const { target, settings } = change(project);
+  const data = { target, settings: JSON.stringify({ ...project.settings, ...settings }) };
+  return fromRow(await transaction.project.update({ where: { id }, data }));
+}

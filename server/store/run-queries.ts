@@ -1,0 +1,42 @@
+import { UserFacingError } from "../run/errors";
+import type { Status } from "../run/events";
+import type { RunView } from "../run/view";
+import type { Database } from "./database";
+
+export function unknownRun(id: string): UserFacingError {
+  return new UserFacingError("not_found", `There is no run ${id}: look for its id in the list of runs.`);
+}
+
+// A view is written only by `project`, from events that were validated, and is rebuilt when its shape changes.
+const parseView = ({ view }: { view: string }): RunView => JSON.parse(view) as RunView;
+
+export async function getView(database: Database, id: string): Promise<RunView> {
+  const row = await database.run.findUnique({ where: { id }, select: { view: true } });
+  if (!row) throw unknownRun(id);
+  return parseView(row);
+}
+
+/** Newest first. `after` is the id of the previous page's last run. */
+export async function listViews(
+  database: Database,
+  page: { statuses?: Status[]; after?: string; limit: number },
+): Promise<RunView[]> {
+  const rows = await database.run.findMany({
+    where: page.statuses && { status: { in: page.statuses } },
+    orderBy: [{ createdAt: "desc" }, { id: "desc" }],
+    ...(page.after ? { cursor: { id: page.after }, skip: 1 } : {}),
+    take: page.limit,
+    select: { view: true },
+  });
+  return rows.map(parseView);
+}
+
+/** The runs that want a worker: by priority, then age. */
+export async function runnableIds(database: Database): Promise<string[]> {
+  const rows = await database.run.findMany({
+    where: { status: { in: ["queued", "working"] } },
+    orderBy: [{ priority: "desc" }, { createdAt: "asc" }],
+    select: { id: true },
+  });
+  return rows.map(({ id }) => id);
+}
