@@ -19,6 +19,7 @@ export default defineConfig(
     },
   },
   { files: ["{app,components}/**/*.{ts,tsx}"], extends: [reactHooks.configs.flat.recommended] },
+  { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   {
     files: ["server/run/**"],
     rules: {

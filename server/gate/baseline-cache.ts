@@ -1,0 +1,61 @@
+import { createHash } from "node:crypto";
+import { mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { z } from "zod";
+import { CommandRecord } from "./checks/command";
+import type { GateContext } from "./context";
+import { TestStepRecord } from "./tests/suite";
+import { TypeReport } from "./types/report";
+
+/** Raise it when a record's meaning changes, such as how tests are named. */
+const FORMAT = 1;
+const KEPT_PER_PROJECT = 50;
+
+/** How each check goes on a base commit. The lists have one entry for each step of the command. */
+export const Baseline = z.object({
+  prepare: z.array(CommandRecord),
+  /** Tracked files that `prepare` rewrites. */
+  regenerated: z.array(z.string()),
+  types: TypeReport.nullable(),
+  tests: z.array(TestStepRecord),
+  checks: z.record(z.string(), z.array(CommandRecord)),
+  /** Tracked files that the checks rewrite. */
+  rewritten: z.array(z.string()),
+});
+export type Baseline = z.infer<typeof Baseline>;
+
+function folderOf({ workspace }: GateContext): string {
+  return join(workspace.clone.folder, "baselines");
+}
+
+function fileOf(context: GateContext): string {
+  const { base, profile } = context.snapshot;
+  const contained = context.workspace.machine.sandbox.problem === null;
+  const settings = JSON.stringify([FORMAT, process.version, contained, { ...profile, protect: [] }]);
+  return join(folderOf(context), `${base}-${createHash("sha256").update(settings).digest("hex").slice(0, 16)}.json`);
+}
+
+export async function readBaseline(context: GateContext): Promise<Baseline | null> {
+  try {
+    return Baseline.parse(JSON.parse(await readFile(fileOf(context), "utf8")));
+  } catch {
+    // Missing or damaged, it is simply made again.
+    return null;
+  }
+}
+
+export async function writeBaseline(context: GateContext, baseline: Baseline): Promise<void> {
+  const folder = folderOf(context);
+  await mkdir(folder, { recursive: true });
+  await writeFileAtomic(fileOf(context), JSON.stringify(baseline));
+
+  const dated = await Promise.all(
+    (await readdir(folder)).map(async (name) => {
+      const path = join(folder, name);
+      // Another process may be clearing out the same folder.
+      return { path, time: (await stat(path).catch(() => null))?.mtimeMs ?? 0 };
+    }),
+  );
+  for (const { path } of dated.sort((a, b) => b.time - a.time).slice(KEPT_PER_PROJECT)) await rm(path, { force: true });
+}

@@ -1,0 +1,50 @@
+/** A line of a red command's output that may name a fault. */
+export interface Complaint {
+  /** The same wherever the fault's line moves, and however long the command took. */
+  key: string;
+  text: string;
+}
+
+const NO_COMPLAINT = [
+  // A test that passed, as mocha, ava, tap and bun mark it.
+  /^\s*([✓✔√]|ok\b|PASS\b|\(pass\)|# Subtest)/,
+  // Source lines around a fault, which change with every edit nearby.
+  /^\s*>?\s*\d*\s*[|│┃]|^\s*\d+:\s/,
+  /^\s*at .*:\d+/,
+  // Totals and rows of dots.
+  /^\W*(Found )?\d+ (problem|error|warning|test|pass|fail|pending|skip)/i,
+  /^[^\p{L}]*$/u,
+];
+
+/** `isFile` tells the headings under which ESLint and its like list each file's faults. */
+export function complaintsIn(lines: readonly string[], isFile: (path: string) => boolean): Complaint[] {
+  let heading = "";
+  return lines.flatMap((line) => {
+    const title = line.trim().replace(/:\d+(:\d+)?$/, "");
+    if (isFile(title) && title !== heading) {
+      heading = title;
+      return [{ key: title, text: title }];
+    }
+    if (!/^\s/.test(line)) heading = "";
+    if (NO_COMPLAINT.some((pattern) => pattern.test(line))) return [];
+    const wording = line
+      .replace(/\(?\b\d[\d.,]*\s?(m?s|µs)\b\)?/g, "")
+      // Digits within a word belong to a name, such as a file's or a rule's.
+      .replace(/(?<![\p{L}\d_-])\d+/gu, "#")
+      .replace(/(# \p{L}+?)s\b/gu, "$1")
+      .replace(/\s+/g, " ")
+      .trim();
+    return [{ key: heading ? `${heading}: ${wording}` : wording, text: heading ? `${heading}: ${line.trim()}` : line }];
+  });
+}
+
+/** Those that the base's output doesn't account for. A complaint made twice needs two of its kind. */
+export function newComplaints(baseKeys: readonly string[], complaints: readonly Complaint[]): Complaint[] {
+  const left = new Map<string, number>();
+  for (const key of baseKeys) left.set(key, (left.get(key) ?? 0) + 1);
+  return complaints.filter(({ key }) => {
+    const remaining = left.get(key) ?? 0;
+    left.set(key, remaining - 1);
+    return remaining <= 0;
+  });
+}

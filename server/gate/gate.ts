@@ -1,0 +1,124 @@
+import { createHash } from "node:crypto";
+import { UserFacingError } from "../run/errors";
+import type { Done } from "../run/task";
+import {
+  FindingKind,
+  isWeakening,
+  type Diagnostic,
+  type Finding,
+  type GateFailure,
+  type Verdict,
+} from "../run/verdict";
+import { knowBase } from "./baseline";
+import { checkChange } from "./change-rules";
+import type { GateContext } from "./context";
+import { findInChange } from "./findings/find";
+import type { Fault, Outcome } from "./outcome";
+import { firstLines, FEEDBACK_LINES, toFeedback } from "./output";
+import { forgetPrepared } from "./prepare";
+import { notStarted, runStages, type Examination } from "./stages";
+import { toFailure } from "./tests/feedback";
+import { findLostTests } from "./tests/lost-tests";
+import { Trial } from "./trial";
+
+export type { GateContext } from "./context";
+
+const MOST_LISTED = 200;
+
+export interface GateRequest extends GateContext {
+  /** Null for a review, which has only the project's own checks. */
+  done: Done | null;
+  /** Beside the profile's. */
+  protect: readonly string[];
+  plannedFiles: readonly string[] | null;
+}
+
+export interface GateResult {
+  verdict: Verdict;
+  /** Null if, and only if, it passed. */
+  failure: GateFailure | null;
+  /** For the model. Of a pass, it tells the weakenings, or is empty. */
+  feedback: string;
+  /** What each check printed, for people. */
+  outputs: { name: string; text: string }[];
+  /** The first of each, for the page. */
+  typeErrors: { fixed: Diagnostic[]; preexisting: Diagnostic[] };
+}
+
+/** Judges a candidate against its base. It loads the workspace itself, and leaves it holding exactly the snapshot. */
+export async function runGate(request: GateRequest): Promise<GateResult> {
+  const { workspace, snapshot, plannedFiles, done } = request;
+  requireSomethingToCheck(request);
+  const trial = await Trial.open(request);
+  forgetPrepared(workspace);
+
+  const refusal = checkChange(trial, request.protect);
+  const reading = findInChange({ clone: workspace.clone, candidate: snapshot, files: trial.changes, plannedFiles });
+  // It goes on while the checks run, and is awaited after them, so that no fault leaves a command running.
+  reading.catch(() => undefined);
+  const examination = refusal
+    ? notStarted(trial, done, refusal)
+    : await runStages(trial, await knowBase(request), done);
+  await trial.load();
+
+  const lost = await findLostTests(trial, examination.tests);
+  const rank = ({ kind }: Finding): number => FindingKind.options.indexOf(kind);
+  const findings = [...(await reading), ...examination.findings, ...lost].sort((a, b) => rank(a) - rank(b));
+  return resultOf(trial, examination, findings);
+}
+
+/** No edit could mend these, so they stop the run instead of costing it attempts. */
+function requireSomethingToCheck({ snapshot: { profile }, done }: GateRequest): void {
+  const remedy = "set one in the project's Settings or in holdpoint.json";
+  if (done?.kind === "expect" && !profile.test)
+    throw new UserFacingError(
+      "environment",
+      `This project has no test command, so no test can prove the change: ${remedy}.`,
+    );
+  if (!profile.typecheck && !profile.test && Object.keys(profile.checks).length === 0 && done?.kind !== "accept")
+    throw new UserFacingError("environment", `This project has no type check, test command or other check: ${remedy}.`);
+}
+
+function resultOf(trial: Trial, { outcomes, types, tests, proven }: Examination, findings: Finding[]): GateResult {
+  const red = outcomes.find(({ fault }) => fault);
+  return {
+    verdict: {
+      passed: !red,
+      base: trial.snapshot.base,
+      tree: trial.snapshot.tree,
+      checks: outcomes.map(({ check }) => check),
+      files: trial.changes.map(({ path, added, removed }) => ({ path, added, removed })),
+      typeErrors: { introduced: types.introduced, fixed: types.fixed.length, preexisting: types.preexisting.length },
+      tests: {
+        ran: tests?.ran ?? null,
+        failed: tests?.introduced.map(toFailure) ?? [],
+        preexisting: tests?.preexisting.length ?? 0,
+        flaky: tests?.flaky.length ?? 0,
+        proven,
+      },
+      findings,
+    },
+    failure: red?.fault ? failureOf(red, red.fault) : null,
+    feedback: toFeedback(red?.fault ? [red.check.message, ...red.fault.details] : describeWeakenings(findings)),
+    outputs: outcomes.flatMap(({ check, output }) => (output ? [{ name: check.name, text: output }] : [])),
+    typeErrors: { fixed: types.fixed.slice(0, MOST_LISTED), preexisting: types.preexisting.slice(0, MOST_LISTED) },
+  };
+}
+
+function failureOf({ check }: Outcome, { stage, identities }: Fault): GateFailure {
+  const signature = createHash("sha256").update(JSON.stringify([check.name, identities.toSorted()]));
+  return { stage, count: identities.length, signature: signature.digest("hex").slice(0, 16) };
+}
+
+function describeWeakenings(findings: readonly Finding[]): string[] {
+  const weakenings = findings.filter(isWeakening);
+  if (weakenings.length === 0) return [];
+  return [
+    "The checks pass, but the change makes them prove less:",
+    ...firstLines(
+      weakenings.map(({ file, line, message }) => `${line ? `${file}:${line}` : file} ${message}`),
+      FEEDBACK_LINES - 2,
+    ),
+    "Undo what the task doesn't need. For what you keep, give the reason in your summary: a person must accept it.",
+  ];
+}

@@ -1,0 +1,36 @@
+import type { Check, GateFailure } from "../run/verdict";
+
+/** What one check found. */
+export interface Outcome {
+  check: Check;
+  /** As the commands printed it. */
+  output: string;
+  /** Whether it vouches for anything. A check that found nothing to run, or is as broken as on the base, doesn't. */
+  checked: boolean;
+  /** Null unless the check failed. */
+  fault: Fault | null;
+}
+
+export interface Fault {
+  stage: GateFailure["stage"];
+  /** One for each thing that is wrong, with no line numbers, so that two attempts can be compared. */
+  identities: string[];
+  /** For the model, after the check's message. */
+  details: string[];
+}
+
+export function passed(name: string, message: string, output = ""): Outcome {
+  return { check: { name, outcome: "passed", message }, output, checked: true, fault: null };
+}
+
+export function preexisting(name: string, message: string, output: string, checked: boolean): Outcome {
+  return { check: { name, outcome: "preexisting", message }, output, checked, fault: null };
+}
+
+export function notRun(name: string, message: string, output = ""): Outcome {
+  return { check: { name, outcome: "not_run", message }, output, checked: false, fault: null };
+}
+
+export function failed(name: string, message: string, fault: Fault, output = ""): Outcome {
+  return { check: { name, outcome: "failed", message }, output, checked: true, fault };
+}

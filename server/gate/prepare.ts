@@ -1,0 +1,62 @@
+import { createHash } from "node:crypto";
+import type { Step } from "../project/profile/scripts";
+import type { Workspace } from "../workspace/workspace";
+import type { Baseline } from "./baseline-cache";
+import { checkCommands } from "./checks/stage";
+import { isTestFile } from "./findings/test-files";
+import type { Outcome } from "./outcome";
+import type { Trial } from "./trial";
+
+/** What `prepare` last read and left in each workspace, so that a probe can tell whether it is still good. */
+const prepared = new WeakMap<Workspace, { inputs: string; outputs: string[] }>();
+
+export async function prepareSteps(trial: Trial): Promise<Step[]> {
+  return (await Promise.all(trial.snapshot.profile.prepare.map((command) => trial.steps(command)))).flat();
+}
+
+/** Runs the profile's `prepare` commands. Their success is no evidence about the change. */
+export async function prepare(trial: Trial, baseline: Baseline): Promise<Outcome> {
+  prepared.delete(trial.workspace);
+  trial.announce("Preparing generated files");
+  allowRegeneration(trial, baseline);
+  const steps = await prepareSteps(trial);
+  const outcome = await checkCommands(trial, { name: "prepare", stage: "syntax", steps, base: baseline.prepare });
+  return { ...outcome, checked: false };
+}
+
+/** For probes: does nothing while the inputs are the same and the outputs are still there. */
+export async function prepareIfStale(trial: Trial, baseline: Baseline): Promise<Outcome | null> {
+  const { workspace } = trial;
+  const steps = await prepareSteps(trial);
+  if (steps.length === 0) return null;
+  const inputs = inputsOf(trial, steps);
+  const last = prepared.get(workspace);
+  allowRegeneration(trial, baseline);
+  if (last?.inputs === inputs) {
+    const present = new Set(await workspace.checkout.untrackedPaths());
+    if (last.outputs.every((path) => present.has(path))) return null;
+  }
+  const outcome = await prepare(trial, baseline);
+  if (!outcome.fault && trial.regenerated.size === 0)
+    prepared.set(workspace, { inputs, outputs: await workspace.checkout.untrackedPaths() });
+  return outcome;
+}
+
+export function forgetPrepared(workspace: Workspace): void {
+  prepared.delete(workspace);
+}
+
+function allowRegeneration(trial: Trial, { regenerated }: Baseline): void {
+  const changed = new Set(trial.changes.map(({ path }) => path));
+  for (const path of regenerated) if (!changed.has(path)) trial.regenerated.add(path);
+}
+
+/** Prisma reads only its schema and settings. Of any other command, all that is known is that it reads no test. */
+function inputsOf({ files, workspace }: Trial, steps: readonly Step[]): string {
+  const onlyPrisma = steps.every(({ words }) => words.join(" ").startsWith("prisma generate"));
+  const isInput = (path: string): boolean => (onlyPrisma ? path.includes("prisma") : !isTestFile(path));
+  const read = [...files].filter(([path]) => isInput(path));
+  return createHash("sha256")
+    .update(JSON.stringify([workspace.installation.key, steps, read]))
+    .digest("hex");
+}

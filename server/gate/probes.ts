@@ -1,0 +1,126 @@
+import { posix } from "node:path";
+import type { Diagnostic, TestFailure } from "../run/verdict";
+import { knowBase } from "./baseline";
+import { readBaseline, type Baseline } from "./baseline-cache";
+import type { GateContext } from "./context";
+import type { Outcome } from "./outcome";
+import { FEEDBACK_LINES, toFeedback } from "./output";
+import { prepareIfStale } from "./prepare";
+import { describeFailures, toFailure } from "./tests/feedback";
+import { affectedFiles } from "./tests/related";
+import { runTests, testsOutcome, type TestTally } from "./tests/stage";
+import { Trial } from "./trial";
+import { checkTypeStage } from "./type-stage";
+
+/** The workspace must hold the snapshot's tree. `path` is a file or a folder, from the repository's root. */
+export type ProbeRequest = GateContext & { path?: string };
+
+export interface TypeProbe {
+  passed: boolean;
+  /** Only those that the change introduced. */
+  errors: Diagnostic[];
+  feedback: string;
+}
+
+export interface TestProbe {
+  passed: boolean;
+  ran: number | null;
+  failed: TestFailure[];
+  feedback: string;
+}
+
+/** Settings reach every test without being imported by any. */
+const AFFECTS_EVERY_TEST = /(^|\/)(package\.json|[tj]sconfig[^/]*\.json|[^/]*(\.config|setup[^/]*)\.[cm]?[jt]sx?)$/;
+
+/** The agent's `run_type_check`. */
+export async function probeTypes(request: ProbeRequest): Promise<TypeProbe> {
+  const trial = await Trial.open(request);
+  const isWanted = under(request.path);
+  if (![...trial.files.keys()].some(isWanted)) return { ...noSuchPath(request), errors: [] };
+  const { baseline, unprepared } = await begin(trial);
+  if (unprepared) return { ...answer(unprepared), errors: [] };
+
+  const { outcome, introduced } = await checkTypeStage(trial, baseline.types, isWanted);
+  if (outcome.fault || baseline.prepare.length > 0) await tidyUp(trial);
+  const { passed, feedback } = answer(outcome);
+  const scoped = passed && request.path !== undefined;
+  return {
+    passed,
+    errors: introduced,
+    feedback: scoped ? toFeedback([`No new type errors in ${request.path}.`]) : feedback,
+  };
+}
+
+/** The agent's `run_tests`: the tests under `path`, or else those that the change may affect. */
+export async function probeTests(request: ProbeRequest): Promise<TestProbe> {
+  const nothing = { ran: null, failed: [] };
+  if (!request.snapshot.profile.test)
+    return { ...nothing, passed: false, feedback: "The project has no test command." };
+  const trial = await Trial.open(request);
+  const wanted = request.path === undefined ? null : [...trial.files.keys()].filter(under(request.path));
+  if (wanted?.length === 0) return { ...noSuchPath(request), ...nothing };
+  const { baseline, unprepared } = await begin(trial);
+  if (unprepared) return { ...answer(unprepared), ...nothing };
+
+  const isEmpty = (tally: TestTally): boolean => tally.ran === 0 && tally.results.length === 0 && !tally.isRed;
+  let tally = wanted && (await runTests(trial, baseline.tests, wanted));
+  // Given a source file, the tests meant are those of that file.
+  if (!tally || isEmpty(tally)) {
+    const changed = trial.touchedPaths;
+    const all = !wanted && (changed.length === 0 || changed.some((path) => AFFECTS_EVERY_TEST.test(path)));
+    tally = await runTests(
+      trial,
+      baseline.tests,
+      all ? undefined : [...(await affectedFiles(trial, wanted ?? changed))],
+    );
+    if (!wanted && !all && isEmpty(tally)) tally = await runTests(trial, baseline.tests);
+  }
+  await tidyUp(trial);
+  const outcome = testsOutcome(tally, 0);
+  const found = { ran: tally.ran, failed: tally.introduced.map(toFailure) };
+  if (wanted && outcome.check.outcome === "not_run")
+    return {
+      ...found,
+      passed: false,
+      feedback: toFeedback([`No test is in ${request.path} or imports it. Leave out the path.`]),
+    };
+  // A test that is red on the base doesn't fail the gate, but making it pass may be the very task.
+  const old = outcome.fault ? [] : describeFailures(tally.preexisting, FEEDBACK_LINES - 1);
+  return { ...found, ...answer(outcome, old) };
+}
+
+async function begin(trial: Trial): Promise<{ baseline: Baseline; unprepared: Outcome | null }> {
+  const cached = await readBaseline(trial.context);
+  const baseline = cached ?? (await knowBase(trial.context)).baseline;
+  if (!cached) await trial.load();
+  const prepared = await prepareIfStale(trial, baseline);
+  if (prepared?.fault) await tidyUp(trial);
+  return { baseline, unprepared: prepared?.fault ? prepared : null };
+}
+
+/** What a check left behind would pass for the agent's own work. Ignored files can't, and may stay. */
+async function tidyUp(trial: Trial): Promise<void> {
+  const { checkout } = trial.workspace;
+  const own = new Set(trial.touchedPaths);
+  const strays = (await checkout.changedPaths()).filter((path) => !own.has(path));
+  if (strays.length === 0 && (await trial.rewrittenFiles()).length === 0) return;
+  const holdsStray = (path: string): boolean => strays.some(under(path));
+  await trial.restore((await checkout.untrackedPaths()).filter((path) => !holdsStray(path)));
+}
+
+function under(folder = "."): (path: string) => boolean {
+  const prefix = posix.join(".", folder, ".");
+  return (path) => prefix === "." || `${path}/`.startsWith(`${prefix}/`);
+}
+
+function answer({ check, fault }: Outcome, more: string[] = []): { passed: boolean; feedback: string } {
+  const passed = !fault && check.outcome !== "not_run";
+  return { passed, feedback: toFeedback([check.message, ...(fault?.details ?? more)]) };
+}
+
+function noSuchPath({ path }: ProbeRequest): { passed: false; feedback: string } {
+  return {
+    passed: false,
+    feedback: toFeedback([`There is no file at ${path}. Give a path from the repository's root, or none.`]),
+  };
+}

@@ -1,0 +1,134 @@
+import type { FileContent } from "../project/clone";
+import { count, listSome } from "../run/text";
+import type { Baseline } from "./baseline-cache";
+import { judgeCommand, transcript } from "./checks/command";
+import { pairUp } from "./findings/pairing";
+import { isTestFile } from "./findings/test-files";
+import { failed, notRun, passed, type Outcome } from "./outcome";
+import { prepare } from "./prepare";
+import { readDeclarations, type Declaration } from "./tests/declarations";
+import { isFailure, testKey, unloadedFiles, type TestResult } from "./tests/report";
+import { isSuite, runSuite } from "./tests/run-suite";
+import { isSilentRunner, mayHold, type TestTally } from "./tests/stage";
+import { baseResults } from "./tests/suite";
+import { timeoutAfter, Trial } from "./trial";
+import { checkTypeStage } from "./type-stage";
+
+export interface Proof {
+  /** The names of the tests that fail on the base's source and pass on the candidate's. */
+  proven: string[];
+  outcome: Outcome;
+}
+
+/** Puts the candidate's tests on the base's source, and sees which fail there. It leaves other files checked out. */
+export async function prove(trial: Trial, baseline: Baseline, tally: TestTally, required: boolean): Promise<Proof> {
+  const testFiles = trial.changes.flatMap(({ path }) => (isTestFile(path) && trial.files.has(path) ? [path] : []));
+  const unsteady = new Set([...tally.flaky, ...baseline.tests.flatMap(({ flaky }) => flaky)]);
+  const steady = (test: TestResult): boolean => !unsteady.has(testKey(test));
+  const changesSource = trial.changes.some(({ path }) => !isTestFile(path));
+  // The baseline has shown these failing already. One in an edited file may have been bent to pass, and is tried again.
+  const mended = tally.fixed.filter((test) => changesSource && steady(test) && !testFiles.includes(test.file ?? ""));
+  const proven = mended.map(({ name }) => name);
+  let output = "";
+
+  const reported = new Set(tally.results.map(({ file }) => file));
+  const toRun = testFiles.filter((file) => reported.has(file) || tally.silentPasses > 0);
+  if (changesSource && (toRun.length > 0 || (required && testFiles.length > 0))) {
+    trial.announce("Trying the new tests on the base's source");
+    const old = await openWithOldSource(trial);
+    await old.load();
+    if (old.snapshot.profile.prepare.length > 0) await prepare(old, baseline);
+    const run = await failingThere(trial, old, baseline, tally, toRun);
+    output = run.output;
+    proven.push(...run.failing.filter(steady).map(({ name }) => name));
+    if (run.silentFailure) proven.push(...(await writtenAnew(trial)).map(({ name }) => name));
+    if (run.silentFailure && proven.length === 0) proven.push(...testFiles);
+    if (required && proven.length === 0) proven.push(...(await rejectedByCompiler(trial, old, baseline)));
+  }
+  const names = [...new Set(proven)];
+  return { proven: names, outcome: outcomeOf(names, required, testFiles, output) };
+}
+
+/** The base, with the candidate's tests, fixtures and snapshots, and the packages that they need. */
+async function openWithOldSource(trial: Trial): Promise<Trial> {
+  const { clone } = trial.workspace;
+  const paths = trial.touchedPaths.filter(isTestFile);
+  const blobs = await clone.readFiles(trial.snapshot.tree, paths);
+  const files = paths.map((path): [string, FileContent | null] => {
+    const bytes = blobs.get(path);
+    const mode = trial.files.get(path)?.mode;
+    return [path, bytes ? { bytes, mode: mode === "100755" || mode === "120000" ? mode : "100644" } : null];
+  });
+  const tree = await clone.writeTree(trial.snapshot.base, new Map(files));
+  return Trial.open({ ...trial.context, onProgress: undefined, snapshot: { ...trial.snapshot, tree } });
+}
+
+async function failingThere(
+  trial: Trial,
+  old: Trial,
+  baseline: Baseline,
+  tally: TestTally,
+  files: readonly string[],
+): Promise<{ failing: TestResult[]; silentFailure: boolean; output: string }> {
+  const found = { failing: [] as TestResult[], silentFailure: false, output: "" };
+  const steps = files.length > 0 ? await old.steps(old.snapshot.profile.test) : [];
+  const passing = tally.results.filter(({ file, status }) => status === "passed" && files.includes(file ?? ""));
+  for (const [index, step] of steps.entries()) {
+    const base = baseline.tests[index];
+    if (!isSuite(step)) {
+      const verdict = await judgeCommand(old, step, base);
+      found.output += verdict.output;
+      found.silentFailure ||= verdict.fault !== null && isSilentRunner(step, steps) && tally.flaky.length === 0;
+    } else if (mayHold(step, base, files)) {
+      const { result, report } = await runSuite(old, step, {
+        selection: { only: files },
+        timeoutMs: timeoutAfter(base),
+      });
+      found.output += transcript(step, result);
+      const { pairs, added } = pairUp(report.results, passing, [testKey]);
+      found.failing.push(...pairs.filter(([there]) => isFailure(there)).map(([, here]) => here));
+
+      // A file that needs the new code to load, or to end, fails as a whole. Only its new tests get the credit.
+      const unloaded = unloadedFiles(report.results).map(({ file }) => file);
+      const failedWhole = ({ file }: TestResult): boolean =>
+        unloaded.includes(file) || (result.timedOut && !report.files.includes(file ?? ""));
+      const passedBefore = baseResults(trial, base).filter(({ status }) => status === "passed");
+      found.failing.push(...pairUp(passedBefore, added.filter(failedWhole), [testKey, ({ name }) => name]).added);
+    }
+  }
+  return found;
+}
+
+async function writtenAnew(trial: Trial): Promise<Declaration[]> {
+  const { before, after } = await readDeclarations(trial);
+  return pairUp(before, after, [({ fingerprint }) => fingerprint]).added.filter(({ modifier }) => !modifier);
+}
+
+/** A test of types passes at run time on any source. It is the compiler that fails it. */
+async function rejectedByCompiler(trial: Trial, old: Trial, baseline: Baseline): Promise<string[]> {
+  const [{ introduced }, anew, { after }] = await Promise.all([
+    checkTypeStage(old, baseline.types),
+    writtenAnew(trial),
+    readDeclarations(trial),
+  ]);
+  const around = introduced.map(({ file, line }) =>
+    after.findLast((test) => test.file === file && test.line <= (line ?? 0)),
+  );
+  return anew
+    .filter((test) => around.some((other) => other?.file === test.file && other.line === test.line))
+    .map(({ name }) => name);
+}
+
+function outcomeOf(proven: string[], required: boolean, testFiles: string[], output: string): Outcome {
+  if (proven.length > 0)
+    return passed("proof", `${count(proven.length, "test")} failed on the base's source and passed now.`, output);
+  const message = "No test fails on the base's source and passes now.";
+  if (!required) return notRun("proof", message, output);
+  const details = [
+    testFiles.length > 0
+      ? `The tests in ${listSome(testFiles)} pass without your change too, or are not run by the test command, so they don't prove it.`
+      : "The change has no new test.",
+    "Write a test of the expected behaviour that fails without your change to the source, in a file that the test command runs.",
+  ];
+  return failed("proof", message, { stage: "checks", identities: ["unproven"], details }, output);
+}

@@ -1,0 +1,38 @@
+const { send, show } = require("./channel.cjs");
+
+const STATUS = { passed: "passed", failed: "failed" };
+
+module.exports = class HoldpointReporter {
+  constructor(config) {
+    this.coverage = Boolean(config.collectCoverage);
+  }
+
+  onTestResult(_test, { testFilePath: file, displayName, testExecError, failureMessage, testResults }) {
+    const project = displayName?.name;
+    if (testExecError) {
+      const message = testExecError.message || failureMessage || "The file failed to run.";
+      send({ type: "fault", file, project, name: "", error: { message, stack: failureMessage ?? undefined } });
+    }
+    for (const test of testResults) {
+      const status = STATUS[test.status] ?? "skipped";
+      const name = [...test.ancestorTitles, test.title].join(" > ");
+      send({ type: "test", file, project, name, status, error: status === "failed" ? describe(test) : undefined });
+    }
+    send({ type: "file", file });
+  }
+
+  onRunComplete() {
+    send({ type: "end", coverage: this.coverage });
+  }
+};
+
+function describe({ failureMessages: [text = ""], failureDetails }) {
+  const matcher = failureDetails?.[0]?.matcherResult;
+  // A matcher that passed was negated, and then its `expected` is what was not expected.
+  const compared = matcher?.pass === false && ("expected" in matcher || "actual" in matcher);
+  return {
+    message: text.split(/\n\s+at /)[0],
+    stack: text,
+    ...(compared ? { expected: show(matcher.expected), actual: show(matcher.actual) } : {}),
+  };
+}

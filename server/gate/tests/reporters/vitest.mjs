@@ -1,0 +1,66 @@
+import { createRequire } from "node:module";
+
+// Vite loads this file, and would take an imported CommonJS file for a module.
+const { isSelected, send } = createRequire(import.meta.url)("./channel.cjs");
+
+const STATUS = { pass: "passed", fail: "failed" };
+
+/** Reads vitest's task tree, which has kept its shape from version 1 to 4 while the reporter's hooks were renamed. */
+export default class HoldpointReporter {
+  onInit(vitest) {
+    this.vitest = vitest;
+    // Choosing files here narrows whatever the command's own filters found. A filter of ours would widen it.
+    const { sequence } = vitest.config;
+    sequence.sequencer = class extends sequence.sequencer {
+      sort(specifications) {
+        return super.sort(specifications.filter((spec) => isSelected(spec.moduleId ?? spec[1])));
+      }
+    };
+  }
+
+  onTestModuleEnd({ moduleId }) {
+    send({ type: "file", file: moduleId });
+  }
+
+  onTestRunEnd(_modules, errors) {
+    this.onFinished(this.vitest.state.getFiles(), errors);
+  }
+
+  onFinished(files = [], errors = []) {
+    if (this.finished) return;
+    this.finished = true;
+    for (const file of files.filter(({ filepath }) => isSelected(filepath))) {
+      send({ type: "file", file: file.filepath });
+      sendTask(file, file, []);
+    }
+    const { config } = this.vitest;
+    for (const error of config.dangerouslyIgnoreUnhandledErrors ? [] : errors) {
+      const name = `Unhandled error: ${String(error?.message ?? error).split("\n")[0]}`;
+      send({ type: "fault", file: error?.VITEST_TEST_PATH, name, error: describe(error) });
+    }
+    send({ type: "end", coverage: Boolean(config.coverage?.enabled) });
+  }
+}
+
+function sendTask(file, task, names) {
+  const error = task.result?.state === "fail" ? task.result.errors?.[0] : undefined;
+  const result = {
+    file: file.filepath,
+    project: file.projectName || undefined,
+    name: names.join(" > "),
+    error: error && describe(error),
+  };
+  if (!task.tasks) return send({ type: "test", status: STATUS[task.result?.state] ?? "skipped", ...result });
+  if (error) send({ type: "fault", ...result });
+  for (const child of task.tasks) sendTask(file, child, [...names, child.name]);
+}
+
+function describe(error) {
+  // vitest has already turned both values into text, and "undefined" stands for absent too.
+  const compared = error?.showDiff !== false && typeof error?.expected === "string" && error.expected !== error.actual;
+  return {
+    message: String(error?.message ?? error),
+    stack: error?.stacks?.map(({ file, line, column }) => `at ${file}:${line}:${column}`).join("\n") || error?.stack,
+    ...(compared ? { expected: error.expected, actual: String(error.actual) } : {}),
+  };
+}

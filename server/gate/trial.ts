@@ -1,0 +1,125 @@
+import { createHash } from "node:crypto";
+import type { ChangedFile, TreeEntry } from "../project/clone";
+import { runOnce } from "../project/profile/programs";
+import { expandCommand, type Step } from "../project/profile/scripts";
+import type { CommandResult } from "../sandbox/command";
+import { FileError } from "../workspace/files";
+import type { ExecOptions, Snapshot, Workspace } from "../workspace/workspace";
+import type { GateContext } from "./context";
+
+const SUBMODULE = "160000";
+const FIRST_RUN_TIMEOUT_MS = 30 * 60_000;
+
+/** Generous enough for a busy machine and a cold cache, yet an endless loop costs minutes and not half an hour. */
+export function timeoutAfter(base: { durationMs: number } | null | undefined): number {
+  return base ? Math.ceil(60_000 + 5 * base.durationMs) : FIRST_RUN_TIMEOUT_MS;
+}
+
+/** One tree under examination in a workspace: the base, the candidate, or the base with the candidate's tests. */
+export class Trial {
+  readonly workspace: Workspace;
+  readonly snapshot: Snapshot;
+  /** Tracked files that `prepare` rewrites on the base too, so that no check is blamed for them. */
+  readonly regenerated = new Set<string>();
+  private readonly successes = new Set<string>();
+  private readonly renames: Map<string, string>;
+
+  private constructor(
+    readonly context: GateContext,
+    /** What differs from the base, with renames. */
+    readonly changes: readonly ChangedFile[],
+    readonly files: ReadonlyMap<string, TreeEntry>,
+  ) {
+    this.workspace = context.workspace;
+    this.snapshot = context.snapshot;
+    this.renames = new Map(changes.map(({ oldPath, path }) => [oldPath, path]));
+  }
+
+  /** Leaves the workspace as it is. */
+  static async open(context: GateContext): Promise<Trial> {
+    const { clone } = context.workspace;
+    const { base, tree } = context.snapshot;
+    const [changes, files] = await Promise.all([
+      clone.changedFiles(base, tree, { renames: true }),
+      clone.listFiles(tree),
+    ]);
+    return new Trial(context, changes, files);
+  }
+
+  /** Every path that the change adds, edits or removes. */
+  get touchedPaths(): string[] {
+    return [...new Set(this.changes.flatMap(({ oldPath, path }) => [oldPath, path]))];
+  }
+
+  load(): Promise<void> {
+    return this.workspace.load(this.snapshot, this.context.signal);
+  }
+
+  announce(text: string): void {
+    this.context.onProgress?.(text);
+  }
+
+  /** Where a file of the base is now. */
+  pathOf(basePath: string): string {
+    return this.renames.get(basePath) ?? basePath;
+  }
+
+  /** By the base's scripts, whatever the change made of them. */
+  steps(command: string | null): Promise<Step[]> {
+    const { base, profile } = this.snapshot;
+    return command ? expandCommand(this.workspace.clone, base, command, profile.root) : Promise.resolve([]);
+  }
+
+  /** Whether the change deleted the package that a step belongs to. */
+  hasDeleted({ cwd }: Step): boolean {
+    const inside = (path: string): boolean => path.startsWith(`${cwd}/`);
+    return this.changes.some(({ oldPath }) => inside(oldPath)) && ![...this.files.keys()].some(inside);
+  }
+
+  run({ cwd, text }: Pick<Step, "cwd" | "text">, options: ExecOptions): Promise<CommandResult> {
+    return this.workspace.exec(text, { cwd, signal: this.context.signal, ...options });
+  }
+
+  succeeded(step: Step): void {
+    this.successes.add(stepKey(step));
+  }
+
+  hasSucceeded(step: Step): boolean {
+    return this.successes.has(stepKey(step));
+  }
+
+  /** The tree's files that commands have changed or deleted since it was loaded. */
+  async rewrittenFiles(): Promise<string[]> {
+    // Git compares with the base, so it says nothing new about a file that the change had touched already.
+    const suspects = new Set([
+      ...(await this.workspace.checkout.changedPaths()),
+      ...this.changes.map(({ path }) => path),
+    ]);
+    return [...suspects].filter((path) => !this.regenerated.has(path) && this.differs(path)).sort();
+  }
+
+  /** Puts the tracked files back, and removes all others but the packages and the paths in `keep`. */
+  restore(keep: readonly string[] = []): Promise<void> {
+    return this.workspace.checkout.reset(this.snapshot, [...this.workspace.installation.folders, ...keep]);
+  }
+
+  private differs(path: string): boolean {
+    const entry = this.files.get(path);
+    if (!entry || entry.mode === SUBMODULE) return false;
+    try {
+      const content = this.workspace.files.content(path);
+      if (content?.mode !== entry.mode) return true;
+      const hash = createHash(entry.oid.length === 40 ? "sha1" : "sha256");
+      return hash.update(`blob ${content.bytes.length}\0`).update(content.bytes).digest("hex") !== entry.oid;
+    } catch (error) {
+      // A file too large to read can't be compared, and that is no evidence against it.
+      if (error instanceof FileError) return error.code !== "too_large";
+      throw error;
+    }
+  }
+}
+
+/** A bare `vitest` runs once here, just as the `vitest run` that the profile makes of it. */
+function stepKey(step: Step): string {
+  return JSON.stringify([step.cwd, runOnce(step).text]);
+}

@@ -1,0 +1,81 @@
+import { count, listSome } from "../run/text";
+import type { Finding } from "../run/verdict";
+import { rewriteOutcome } from "./change-rules";
+import { failed, notRun, passed, preexisting, type Outcome } from "./outcome";
+import { cleanLines, excerpt, FEEDBACK_LINES } from "./output";
+import { timeoutAfter, type Trial } from "./trial";
+import { checkTypes } from "./types/check";
+import { compareDiagnostics, isSyntaxOrConfig, type DiagnosticChanges } from "./types/compare";
+import { describeTypeErrors } from "./types/feedback";
+import type { TypeReport } from "./types/report";
+
+export interface TypeStage extends DiagnosticChanges {
+  outcome: Outcome;
+  findings: Finding[];
+}
+
+export const NO_DIAGNOSTICS: DiagnosticChanges = { introduced: [], fixed: [], preexisting: [] };
+
+/** With `within`, only the new errors in those files count. */
+export async function checkTypeStage(
+  trial: Trial,
+  base: TypeReport | null,
+  within: (file: string) => boolean = () => true,
+): Promise<TypeStage> {
+  if (!base) return { ...NO_DIAGNOSTICS, outcome: notRun("types", "The project has no type check."), findings: [] };
+  trial.announce("Checking the types");
+  const options = { signal: trial.context.signal, timeoutMs: timeoutAfter(base) };
+  const report = await checkTypes(trial.workspace, trial.snapshot, options);
+  const all = compareDiagnostics(base.diagnostics, report.diagnostics, trial.changes);
+  // An error that a syntax error hides is not mended, and that syntax error matters wherever it is.
+  const hides = report.broken !== null || all.introduced.some(isSyntaxOrConfig);
+  const changes = hides
+    ? { ...all, fixed: [] }
+    : { ...all, introduced: all.introduced.filter(({ file }) => !file || within(file)) };
+  return { ...changes, outcome: await outcomeOf(trial, report, changes), findings: droppedFiles(trial, base, report) };
+}
+
+async function outcomeOf(trial: Trial, report: TypeReport, changes: DiagnosticChanges): Promise<Outcome> {
+  const { introduced, preexisting: old } = changes;
+  const { output } = report;
+  if (introduced.length > 0) {
+    const { workspace, snapshot } = trial;
+    const fault = {
+      stage: introduced.some(isSyntaxOrConfig) ? ("syntax" as const) : ("types" as const),
+      identities: introduced.map(({ file, code, message }) => `${file} ${code} ${message.split("\n")[0]}`),
+      details: await describeTypeErrors(
+        { clone: workspace.clone, tree: snapshot.tree },
+        introduced,
+        FEEDBACK_LINES - 1,
+      ),
+    };
+    return failed("types", `The change has ${count(introduced.length, "new type error")}.`, fault, output);
+  }
+  if (report.broken) {
+    const [message = ""] = report.broken.split("\n");
+    const details = excerpt(cleanLines(output, trial.workspace.root), FEEDBACK_LINES - 1);
+    return failed("types", message, { stage: "syntax", identities: [message.replace(/\d+/g, "#")], details }, output);
+  }
+  const rewritten = await trial.rewrittenFiles();
+  if (rewritten.length > 0) return rewriteOutcome("types", rewritten, "types", output);
+  if (old.length > 0) return preexisting("types", `No new errors; ${old.length} as on the base.`, output, true);
+  for (const step of await trial.steps(trial.snapshot.profile.typecheck)) trial.succeeded(step);
+  const files = report.checkedFiles ? ` in ${count(report.checkedFiles.length, "file")}` : "";
+  return passed("types", `No errors${files}.`, output);
+}
+
+/** Files that the compiler saw on the base, that are still there, and that it sees no longer. */
+function droppedFiles(trial: Trial, base: TypeReport, report: TypeReport): Finding[] {
+  if (!base.checkedFiles || !report.checkedFiles) return [];
+  const checked = new Set(report.checkedFiles);
+  const config = trial.changes.find(({ path }) => /(^|\/)[tj]sconfig[^/]*\.json$/.test(path));
+  const dropped = base.checkedFiles
+    .map((before) => ({ before, now: trial.pathOf(before) }))
+    // With the same settings and the same name, a file drops out only because nothing imports it any more.
+    .filter(({ before, now }) => trial.files.has(now) && !checked.has(now) && (config || before !== now))
+    .map(({ now }) => now);
+  const [first] = dropped;
+  if (!first) return [];
+  const message = `The type check no longer covers ${listSome(dropped)}.`;
+  return [{ kind: "config_weakened", file: config?.path ?? first, line: null, message }];
+}
