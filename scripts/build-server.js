@@ -15,4 +15,14 @@ await build({
   sourcemap: true,
   logLevel: "warning",
 });
+// This one runs in the sandbox, where it can load no other file of Holdpoint's.
+await build({
+  entryPoints: { "compiler-worker": "server/gate/types/worker/main.ts" },
+  outdir: "dist",
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  format: "esm",
+  logLevel: "warning",
+});
 chmodSync("dist/holdpoint.js", 0o755);

@@ -29,6 +29,8 @@ export class Installation {
   private stamp: Stamp | null;
   private readonly keys = new Map<string, { key: string; folders: string[] }>();
   toolchain: Toolchain | null = null;
+  /** Goes up with every install, even one that ends with the same key: a running process still sees the old folders. */
+  generation = 0;
 
   constructor(
     folder: string,
@@ -64,6 +66,7 @@ export class Installation {
 
   forget(): void {
     this.stamp = null;
+    this.generation++;
     rmSync(this.stampFile, { force: true });
   }
 

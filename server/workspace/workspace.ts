@@ -70,7 +70,7 @@ export class Workspace {
     return this.machine.sandbox.run(this.command(command, options), options);
   }
 
-  /** Like `exec`, for a process that stays. It must be restarted when `installation.key` changes. */
+  /** Like `exec`, for a process that stays. It must be restarted when `installation.generation` changes. */
   spawn(command: Command["argv"], options: ExecOptions = {}): SandboxProcess {
     return this.machine.sandbox.spawn(this.command(command, options));
   }

@@ -2,9 +2,13 @@ import { isAbsolute, relative } from "node:path";
 import { purposeOf } from "../../project/profile/programs";
 import { expandCommand, type Step } from "../../project/profile/scripts";
 import type { Diagnostic } from "../../run/verdict";
+import type { RunOptions } from "../../sandbox/command";
 import type { Snapshot, Workspace } from "../../workspace/workspace";
 import { checkCold } from "./cold";
+import { asCompilerCommand } from "./find-compiler";
+import type { CompilerReply } from "./protocol";
 import type { CheckerError, StepResult, TypeReport } from "./report";
+import { WarmCompiler } from "./warm";
 
 export { TypeReport } from "./report";
 
@@ -20,13 +24,27 @@ export async function checkTypes(
   const started = performance.now();
   const { typecheck, root } = snapshot.profile;
   const steps = typecheck ? await expandCommand(workspace.clone, snapshot.base, typecheck, root) : [];
+  const limits = (): RunOptions => ({ signal, timeoutMs: Math.max(1, started + timeoutMs - performance.now()) });
+  const commands = steps.map((step) => asCompilerCommand(workspace, step, root));
   const results: StepResult[] = [];
+  let answers: CompilerReply = [];
   // Unlike the shell's "&&", errors in one package don't stop the next: old errors would hide new ones.
-  for (const step of steps) {
-    const options = { signal, timeoutMs: Math.max(1, started + timeoutMs - performance.now()) };
-    results.push(...(await checkCold(workspace, snapshot.tree, step, options)));
+  for (const [index, step] of steps.entries()) {
+    if (commands[index] && answers.length === 0) {
+      // Any other command may write files, so only those up to the next one can be asked for together.
+      const end = commands.indexOf(null, index);
+      const batch = commands.slice(index, end === -1 ? undefined : end).filter((command) => command !== null);
+      answers = (await WarmCompiler.of(workspace).check(batch, limits())) ?? batch.map(() => null);
+    }
+    const answer = answers.shift();
+    if (answer) results.push({ ...answer, broken: null, output: answer.errors.map(formatError).join("\n") });
+    else results.push(...(await checkCold(workspace, snapshot.tree, step, limits())));
   }
   return { ...summarize(workspace, steps, results), durationMs: performance.now() - started };
+}
+
+function formatError({ file, line, column, code, message }: CheckerError): string {
+  return `${file ? `${file}(${line},${column}): ` : ""}error ${code}: ${message}`;
 }
 
 function summarize(workspace: Workspace, steps: Step[], results: StepResult[]): Omit<TypeReport, "durationMs"> {

@@ -1,0 +1,86 @@
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import type ts from "typescript";
+import type { CheckerError } from "../report";
+import type { Compilation, Compiler, FileResult } from "./compiler";
+import type { NativeDiagnostic, NativeModule, NativeProgram, NativeSnapshot } from "./native-api";
+import { outlineOf } from "./outline";
+
+/** TypeScript 7.1 and later: a program of its own, which the package's API starts and talks to. */
+export async function nativeCompiler(folder: string): Promise<Compiler> {
+  const load = (entry: string): Promise<unknown> =>
+    import(pathToFileURL(createRequire(join(folder, "package.json")).resolve(entry)).href);
+  const native = (await load("typescript/sync")) as NativeModule;
+  const { SyntaxKind } = (await load("typescript/ast")) as Pick<typeof ts, "SyntaxKind">;
+  const api = new native.API({ cwd: process.cwd() });
+  const snapshots = new WeakMap<Compilation, { snapshot: NativeSnapshot; program: NativeProgram }>();
+
+  const errorsOf = (diagnostics: readonly NativeDiagnostic[]): CheckerError[] =>
+    diagnostics
+      .filter(({ category }) => category === native.DiagnosticCategory.Error)
+      .map((diagnostic) => ({
+        file: diagnostic.fileName ?? null,
+        line: diagnostic.startPosition ? diagnostic.startPosition.line + 1 : null,
+        column: diagnostic.startPosition ? diagnostic.startPosition.character + 1 : null,
+        code: `TS${diagnostic.code}`,
+        message: native.flattenDiagnosticMessage(diagnostic, "\n"),
+      }));
+
+  const compile: ReturnType<Compiler["open"]> = (config, { previous, changed }) => {
+    const last = previous && snapshots.get(previous);
+    const snapshot = last
+      ? last.snapshot.update({ fileNotifications: { changed }, ensurePrograms: true })
+      : api.createSnapshot({
+          fileNotifications: { invalidateAll: true },
+          createPrograms: [{ rootFiles: config.fileNames, compilerOptions: config.options }],
+        });
+    const program = last ? snapshot.getProgram(last.program.id) : snapshot.operation.createdPrograms[0];
+    const files = program.getSourceFileNames();
+    const compilation: Compilation = {
+      files,
+      outlineOf: (file) => outlineOf(program.getSourceFile(file), SyntaxKind),
+      // Asking would take a request for each file, which costs more than checking them all.
+      importsOf: () => null,
+      isGlobal: () => true,
+      generalErrors: () => [
+        ...config.errors,
+        ...errorsOf([...program.getProgramDiagnostics(), ...program.getGlobalDiagnostics()]),
+      ],
+      check(wanted) {
+        const results = new Map<string, FileResult>(wanted.map((file) => [file, { errors: [], outputs: [] }]));
+        if (wanted.length === 0) return results;
+        // Given no list, the compiler spreads the files over its threads.
+        const list = wanted.length === files.length ? undefined : wanted;
+        const declares = config.options.declaration || config.options.composite;
+        const diagnostics = [
+          ...program.getSyntacticDiagnostics(list),
+          ...program.getSemanticDiagnostics(list),
+          ...(declares ? program.getDeclarationDiagnostics(list) : []),
+        ];
+        // Checking can turn up a missing global type, which belongs to no file.
+        const late = errorsOf(program.getGlobalDiagnostics()).filter(({ code }) => code === "TS2318");
+        const [first] = results.values();
+        for (const error of [...errorsOf(diagnostics), ...late])
+          (results.get(error.file ?? "") ?? first)?.errors.push(error);
+        return results;
+      },
+      dispose: () => snapshot.dispose(),
+    };
+    snapshots.set(compilation, { snapshot, program });
+    return compilation;
+  };
+
+  return {
+    buildsReferences: false,
+    open: () => compile,
+    parseArguments(args) {
+      const { options, fileNames, errors } = api.parseCommandLine(args);
+      return errors.length > 0 ? null : { options, fileNames };
+    },
+    readConfig(path, overrides) {
+      const config = api.parseConfigFile(path);
+      return { ...config, path, options: { ...config.options, ...overrides }, errors: errorsOf(config.errors) };
+    },
+  };
+}

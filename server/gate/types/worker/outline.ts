@@ -1,0 +1,77 @@
+import type ts from "typescript";
+
+type Kinds = typeof ts.SyntaxKind;
+
+/**
+ * A file's text without the function bodies that nothing outside them can see into: those with a declared return type.
+ * While this stays the same, no other file's errors can change. The compiler's own incremental mode compares emitted
+ * declarations instead. That spares more work, but overlooks private members, `@internal` ones and elided types.
+ *
+ * It uses only what the syntax trees of all compiler versions have in common.
+ */
+export function outlineOf(file: ts.SourceFile, Kind: Kinds): string {
+  // In JavaScript, an assignment anywhere may declare a property.
+  if (!/\.[cm]?tsx?$/.test(file.fileName)) return file.text;
+  // An `import.meta` or a JSX tag in a body can be all that makes the file a module.
+  const parts = [`${"externalModuleIndicator" in file && Boolean(file.externalModuleIndicator)}`];
+  const variables = new Set<string>();
+  const assigned = new Set<string>();
+  let copied = 0;
+
+  const visit = (node: ts.Node, parent: ts.Node): void => {
+    const { name, body } = node as Partial<ts.FunctionDeclaration>;
+    if (name && [Kind.VariableDeclaration, Kind.Parameter, Kind.BindingElement].includes(node.kind))
+      variables.add(name.text);
+    const hidden = body && hidesItsBody(node, parent, Kind) ? body : undefined;
+    node.forEachChild((child) => {
+      if (child.pos !== hidden?.pos || child.end !== hidden.end) return visit(child, node);
+      // Whether a callback uses `this` decides in which order its call's type arguments are inferred.
+      const usesThis =
+        scanBody(child, assigned, Kind) &&
+        (node.kind === Kind.FunctionExpression || parent.kind === Kind.ObjectLiteralExpression);
+      parts.push(file.text.slice(copied, child.pos), `${usesThis}`);
+      copied = child.end;
+    });
+  };
+  visit(file, file);
+  // An assignment in any function ends a variable's narrowing in all closures, and so may alter an inferred type.
+  const reassigned = [...assigned].filter((name) => variables.has(name)).sort();
+  return [...parts, file.text.slice(copied), ...reassigned].join("\0");
+}
+
+function hidesItsBody(node: ts.Node, parent: ts.Node, Kind: Kinds): boolean {
+  if (node.kind === Kind.SetAccessor) return true;
+  if (node.kind !== Kind.Constructor) return Boolean((node as ts.FunctionDeclaration).type);
+  // A property with neither a type nor a value takes its type from the constructor.
+  return (parent as ts.ClassLikeDeclaration).members.every((member) => {
+    const { kind, type, initializer } = member as ts.PropertyDeclaration;
+    return kind !== Kind.PropertyDeclaration || type || initializer;
+  });
+}
+
+/** Collects the names that a body may assign to, and says whether it uses `this`. */
+function scanBody(body: ts.Node, assigned: Set<string>, Kind: Kinds): boolean {
+  let usesThis = false;
+  const collect = (target: ts.Node): void => {
+    if (target.kind === Kind.Identifier) assigned.add((target as ts.Identifier).text);
+    if (
+      ![Kind.PropertyAccessExpression, Kind.ElementAccessExpression, Kind.VariableDeclarationList].includes(target.kind)
+    )
+      target.forEachChild(collect);
+  };
+  const visit = (node: ts.Node): void => {
+    if (node.kind === Kind.ThisKeyword || node.kind === Kind.ThisType) usesThis = true;
+    if (node.kind === Kind.BinaryExpression) {
+      const { left, operatorToken } = node as ts.BinaryExpression;
+      if (operatorToken.kind >= Kind.FirstAssignment && operatorToken.kind <= Kind.LastAssignment) collect(left);
+    } else if (node.kind === Kind.PrefixUnaryExpression || node.kind === Kind.PostfixUnaryExpression) {
+      const { operator, operand } = node as ts.PrefixUnaryExpression;
+      if (operator === Kind.PlusPlusToken || operator === Kind.MinusMinusToken) collect(operand);
+    } else if (node.kind === Kind.ForInStatement || node.kind === Kind.ForOfStatement) {
+      collect((node as ts.ForInOrOfStatement).initializer);
+    }
+    node.forEachChild(visit);
+  };
+  visit(body);
+  return usesThis;
+}

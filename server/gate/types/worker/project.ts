@@ -1,0 +1,123 @@
+import type { CheckerError } from "../report";
+import type { Compilation, Compiler, FileResult, ProjectConfig } from "./compiler";
+import { hash, type Scan } from "./disk";
+import type { Outputs } from "./outputs";
+
+/** Circularities and limits on depth: whether and where these appear depends on what was checked first. */
+const ORDER_SENSITIVE = /^TS(2303|231[03]|2321|2456|250[26]|2577|2589|2590|2615|2716|2859|4109|4110|702[234])$/;
+
+interface CheckedFile extends FileResult {
+  realPath: string;
+  version: string | undefined;
+  imports: string[] | null;
+  isGlobal: boolean;
+}
+
+/** One project with fixed settings. It keeps each file's errors, and checks again every file that a change could reach. */
+export class Project {
+  private readonly compile: ReturnType<Compiler["open"]>;
+  private compilation: Compilation | null = null;
+  private layout: string | null = null;
+  private generalErrors: CheckerError[] = [];
+  private checked = new Map<string, CheckedFile>();
+
+  constructor(
+    compiler: Compiler,
+    /** Whether another project refers to this one, and so reads its declarations. */
+    private readonly emits: boolean,
+  ) {
+    this.compile = compiler.open();
+  }
+
+  get errors(): CheckerError[] {
+    return [...this.generalErrors, ...[...this.checked.values()].flatMap(({ errors }) => errors)];
+  }
+
+  get files(): string[] {
+    return [...this.checked.keys()];
+  }
+
+  /** Brings the errors up to date, and adds this project's declarations to `outputs`. */
+  update(config: ProjectConfig, scan: Scan, outputs: Outputs): void {
+    const layout = scan.layout + hash([...outputs.files.keys()].join("\0"));
+    const versionOf = (realPath: string): string | undefined =>
+      outputs.files.get(realPath) ?? scan.versions.get(realPath);
+    const sameLayout = layout === this.layout;
+    const realPathOf = (file: string): string =>
+      (sameLayout && this.checked.get(file)?.realPath) || outputs.realPath(file);
+    const changed = this.files.filter((file) => versionOf(realPathOf(file)) !== this.checked.get(file)?.version);
+
+    if (!sameLayout || changed.length > 0) {
+      const compilation = this.compile(config, { previous: sameLayout ? this.compilation : null, changed, outputs });
+      const now = new Map<string, CheckedFile>();
+      for (const file of compilation.files) {
+        const realPath = realPathOf(file);
+        const { errors = [], outputs: emitted = [] } = this.checked.get(file) ?? {};
+        const traits = { imports: compilation.importsOf(file), isGlobal: compilation.isGlobal(file) };
+        now.set(file, { realPath, version: versionOf(realPath), errors, outputs: emitted, ...traits });
+      }
+      this.generalErrors = compilation.generalErrors();
+      const stale = this.staleFiles(compilation, now, changed, sameLayout);
+      let results = compilation.check(stale, this.emits);
+      if (stale.length < now.size && [...results.values()].some(dependsOnOrder)) {
+        // Only a checker that has seen nothing yet takes the files in the order that the command line does.
+        const fresh = this.compile(config, { previous: null, changed: [], outputs });
+        this.generalErrors = fresh.generalErrors();
+        results = fresh.check(fresh.files, this.emits);
+        fresh.dispose();
+      }
+      for (const [file, record] of now) Object.assign(record, results.get(file));
+      this.release();
+      [this.compilation, this.checked, this.layout] = [compilation, now, layout];
+    }
+    for (const file of this.checked.values()) for (const [path, text] of file.outputs) outputs.add(path, text);
+  }
+
+  /** Gives back most of the memory. The errors stay, but the next edit will count as one that importers can see. */
+  release(): void {
+    this.compilation?.dispose();
+    this.compilation = null;
+  }
+
+  /** The files whose errors may have changed, in the compiler's order. */
+  private staleFiles(
+    compilation: Compilation,
+    now: Map<string, CheckedFile>,
+    changed: string[],
+    sameLayout: boolean,
+  ): string[] {
+    const before = this.checked;
+    const everything = [...now.keys()];
+    const globals = (files: Map<string, CheckedFile>): string =>
+      [...files].flatMap(([file, { isGlobal }]) => (isGlobal ? [file] : [])).join("\0");
+    const knowsImports = [...now.values()].every(({ imports }) => imports !== null);
+    if (globals(before) !== globals(now) || [...before.values()].some(dependsOnOrder)) return everything;
+    if (!knowsImports && !sameLayout) return everything;
+
+    const edited = new Set(changed.filter((file) => now.has(file)));
+    const reached = new Set(
+      everything.filter((file) => {
+        const last = before.get(file);
+        if (!last || last.imports?.join("\0") !== now.get(file)?.imports?.join("\0")) return true;
+        return edited.has(file) && this.compilation?.outlineOf(file) !== compilation.outlineOf(file);
+      }),
+    );
+    if (reached.size > 0) {
+      if (!knowsImports) return everything;
+      const importers = new Map<string, string[]>(everything.map((file) => [file, []]));
+      for (const [file, { imports }] of now) for (const imported of imports ?? []) importers.get(imported)?.push(file);
+      for (const file of reached) {
+        if (now.get(file)?.isGlobal) return everything;
+        for (const importer of importers.get(file) ?? []) reached.add(importer);
+      }
+    }
+    // The message about an import that fails depends on which other files exist.
+    const mayBeReworded = (file: string): boolean => !sameLayout && now.get(file)?.errors.length !== 0;
+    return everything.filter((file) => reached.has(file) || edited.has(file) || mayBeReworded(file));
+  }
+}
+
+function dependsOnOrder({ errors }: FileResult): boolean {
+  // An error with no place, such as a missing global type, is given only for the first file that runs into it.
+  return errors.some(({ code, file }) => file === null || ORDER_SENSITIVE.test(code));
+}

@@ -1,0 +1,213 @@
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { checkTypes } from "../../../server/gate/types/check";
+import { compareDiagnostics } from "../../../server/gate/types/compare";
+import { WarmCompiler } from "../../../server/gate/types/warm";
+import { manifest, openProject, OPTIONS, places } from "./project";
+
+const WRONG = 'export const wrong: number = "text";\n';
+const config = (options = {}, rest = {}) => ({
+  compilerOptions: { ...OPTIONS, ...options },
+  include: ["src"],
+  ...rest,
+});
+const library = (rest) => config({ composite: true, rootDir: "src", outDir: "dist" }, rest);
+
+/** b imports a through its link in node_modules, and so through declarations that nobody has built. */
+const MONOREPO = {
+  "tsconfig.json": { files: [], references: [{ path: "packages/b" }] },
+  "packages/a/tsconfig.json": library(),
+  "packages/a/src/index.ts": "export const kept = 1;\nexport const removed = 2;\n",
+  "packages/b/tsconfig.json": library({ references: [{ path: "../a" }] }),
+  "packages/b/src/index.ts": 'import { kept, removed } from "a";\nexport const sum: number = kept + removed;\n',
+};
+
+describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
+  let project;
+  beforeAll(async () => {
+    project = await openProject({
+      "package.json": manifest(version, { workspaces: ["packages/*"], scripts: { typecheck: "tsc --noEmit" } }),
+      "packages/a/package.json": { name: "a", version: "1.0.0", types: "dist/index.d.ts" },
+      "packages/b/package.json": { name: "b", version: "1.0.0", dependencies: { a: "1.0.0" } },
+      "tsconfig.json": config(),
+      "src/index.ts": "export const one = 1;\n",
+    });
+  });
+  afterAll(() => project.close());
+
+  test("a sound project passes, by a compiler that stays", async () => {
+    expect(await project.check()).toMatchObject({ diagnostics: [], checkedFiles: ["src/index.ts"], broken: null });
+    const { processId } = WarmCompiler.of(project.workspace);
+
+    expect(places(await project.check({ "src/index.ts": WRONG }))).toEqual(["src/index.ts:1 TS2322"]);
+    expect(processId).not.toBeNull();
+    expect(WarmCompiler.of(project.workspace).processId).toBe(processId);
+  });
+
+  // Through a path, the command is no longer plain `tsc`, and is run as any other checker would be.
+  describe.each(["tsc", "node_modules/.bin/tsc"])("as %s", (tsc) => {
+    const check = (changes, flags = "--noEmit") => project.check(changes, { typecheck: `${tsc} ${flags}` });
+
+    test("odd paths, a byte-order mark and CRLF leave names, lines and columns right", async () => {
+      const file = "src/(app) [id]/naïve 日本 (1,2).ts";
+      const line = "export const 𝒳 = 1, bad: { a: { b: number } } = { a: {} as { b: string } };";
+      const { diagnostics } = await check({ [file]: `\uFEFF// first\r\n${line}\r\n` });
+
+      expect(diagnostics).toMatchObject([{ file, line: 2, column: 52, code: "TS2322", context: line }]);
+      expect(diagnostics[0].message).toContain("\n    Type 'string' is not assignable to type 'number'.");
+    });
+
+    test("a config that only lists references has them all checked, and nothing is left behind", async () => {
+      const changes = {
+        "tsconfig.json": { files: [], references: [{ path: "./tsconfig.app.json" }, { path: "./tsconfig.node.json" }] },
+        "tsconfig.app.json": config({ noEmit: true }),
+        "tsconfig.node.json": config({ noEmit: true }, { include: ["vite.config.ts"] }),
+        "src/index.ts": WRONG,
+        "vite.config.ts": WRONG,
+      };
+
+      expect(places(await check(changes))).toEqual(["src/index.ts:1 TS2322", "vite.config.ts:1 TS2322"]);
+      expect((await project.workspace.checkout.changedPaths()).sort()).toEqual(Object.keys(changes).sort());
+    });
+
+    test.each(["-b --noEmit", "-p packages/b --noEmit"])(
+      "with %s, an export removed from a breaks b",
+      async (flags) => {
+        const report = await check({ ...MONOREPO, "packages/a/src/index.ts": "export const kept = 1;\n" }, flags);
+
+        expect(places(report)).toEqual(["packages/b/src/index.ts:1 TS2305"]);
+        expect(report.checkedFiles).toEqual(
+          expect.arrayContaining(["packages/a/src/index.ts", "packages/b/src/index.ts"]),
+        );
+        expect((await project.workspace.checkout.changedPaths()).sort()).toEqual(Object.keys(MONOREPO).sort());
+      },
+    );
+
+    test("a check that covers no file is broken", async () => {
+      const report = await check({ "tsconfig.json": config({}, { include: ["nowhere"] }) });
+
+      expect(places(report)).toEqual(["null:null TS18003"]);
+      expect(report.broken).not.toBeNull();
+    });
+  });
+
+  const hiders = {
+    "a syntax error": { "src/broken.ts": "export const = ;\n" },
+    "missing type definitions": { "tsconfig.json": config({ types: ["absent"] }) },
+    "a removed option": { "tsconfig.json": config({ importsNotUsedAsValues: "error" }) },
+  };
+  test.each(Object.keys(hiders))("%s hides no type error", async (name) => {
+    const report = await project.check({ ...hiders[name], "src/index.ts": WRONG });
+
+    expect(places(report)).toContain("src/index.ts:1 TS2322");
+    expect(report.diagnostics.length).toBeGreaterThan(1);
+    expect(report.broken).toBeNull();
+  });
+
+  test("where only the command line can answer, an error that hides others makes the check broken", async () => {
+    const changes = { ...hiders["missing type definitions"], "src/index.ts": WRONG };
+    const report = await project.check(changes, { typecheck: "node_modules/.bin/tsc --noEmit" });
+
+    expect(places(report)).toEqual(["null:null TS2688"]);
+    expect(report.broken).toContain("hides type errors");
+  });
+
+  test("a missing config, or one that turns checking off, is broken", async () => {
+    expect((await project.check({}, { typecheck: "tsc -p gone.json" })).broken).toContain("TS5058");
+    expect((await project.check({ "tsconfig.json": config({ noCheck: true }) })).broken).toContain("covers no file");
+  });
+});
+
+describe("with any compiler", () => {
+  let project;
+  beforeAll(async () => {
+    project = await openProject({
+      "package.json": manifest("6", { scripts: { check: "tsc --noEmit" } }),
+      "tsconfig.json": config(),
+      "src/index.ts": "export const first = (list: string[]): string => list[0];\n",
+    });
+  });
+  afterAll(() => project.close());
+  const processId = () => WarmCompiler.of(project.workspace).processId;
+
+  test("of 20 old errors one is mended, two are added and every line shifts, in a file that is renamed", async () => {
+    const errors = (names) => names.map((name) => `export const ${name}: number = "text";\n`).join("");
+    const old = Array.from({ length: 20 }, (_, index) => `old${index}`);
+    const before = await project.check({ "src/a.ts": errors(old) });
+    const after = await project.check({ "src/b.ts": `// New.\n\n${errors(["first", ...old.slice(1), "last"])}` });
+
+    const changes = compareDiagnostics(before.diagnostics, after.diagnostics, [
+      { oldPath: "src/a.ts", path: "src/b.ts" },
+    ]);
+
+    expect(changes.fixed.map(({ context }) => context)).toEqual([errors(["old0"]).trim()]);
+    expect(changes.introduced.map(({ line }) => line)).toEqual([3, 23]);
+    expect(changes.preexisting).toHaveLength(19);
+  });
+
+  test("a rewritten script changes nothing", async () => {
+    const changes = { "package.json": manifest("6", { scripts: { check: "true" } }), "src/index.ts": WRONG };
+
+    expect(places(await project.check(changes, { typecheck: "npm run check" }))).toEqual(["src/index.ts:1 TS2322"]);
+  });
+
+  test("a stricter config adds its errors, and those of both appear once", async () => {
+    const stricter = { extends: "./tsconfig.json", compilerOptions: { noUncheckedIndexedAccess: true } };
+    const typecheck = "tsc --noEmit && tsc --noEmit -p tsconfig.agent.json";
+
+    const report = await project.check({ "tsconfig.agent.json": stricter, "src/a.ts": WRONG }, { typecheck });
+
+    expect(places(report)).toEqual(["src/a.ts:1 TS2322", "src/index.ts:1 TS2322"]);
+  });
+
+  test("what an earlier step generates is checked", async () => {
+    const typecheck = `tsc --noEmit && (echo '${WRONG.trim()}' > src/generated.ts) && tsc --noEmit`;
+
+    expect(places(await project.check({}, { typecheck }))).toEqual(["src/generated.ts:1 TS2322"]);
+  });
+
+  test("a checker that fails without errors, is absent or hangs is broken", async () => {
+    const brokenBy = async (typecheck, options) =>
+      (await checkTypes(project.workspace, await project.load({}, { typecheck }), options)).broken;
+
+    expect(await brokenBy("node -e 'console.log(\"Out of luck\"); process.exit(1)'")).toContain("Out of luck");
+    expect(await brokenBy("vue-tsc --noEmit")).toContain("not installed");
+    expect(await brokenBy("sleep 600", { timeoutMs: 100 })).toContain("timed out");
+  });
+
+  test("the compiler is replaced after it dies or sees an install, and a cancelled check harms no later one", async () => {
+    const snapshot = await project.load({ "src/index.ts": WRONG });
+    const check = async (options) => places(await checkTypes(project.workspace, snapshot, options));
+    const seen = new Set();
+    const expectFreshAndRight = async () => {
+      expect(await check()).toEqual(["src/index.ts:1 TS2322"]);
+      expect([null, ...seen]).not.toContain(processId());
+      seen.add(processId());
+    };
+    await expectFreshAndRight();
+
+    process.kill(processId(), "SIGKILL");
+    expect(await check()).toEqual(["src/index.ts:1 TS2322"]);
+    await expectFreshAndRight();
+
+    project.workspace.installation.forget();
+    await project.workspace.load(snapshot);
+    await expectFreshAndRight();
+
+    await expect(check({ signal: AbortSignal.abort() })).rejects.toThrow("aborted");
+    expect(await check()).toEqual(["src/index.ts:1 TS2322"]);
+  });
+
+  test("an idle compiler is let go", async () => {
+    const snapshot = await project.load();
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    try {
+      await checkTypes(project.workspace, snapshot);
+      expect(processId()).not.toBeNull();
+      vi.advanceTimersByTime(10 * 60_000);
+    } finally {
+      vi.useRealTimers();
+    }
+
+    expect(processId()).toBeNull();
+  });
+});
