@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { lstatSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import pLimit from "p-limit";
 import { z } from "zod";
 import type { Clone } from "../project/clone";
 import { isDependencyFile, isManifest } from "../run/dependency-files";
@@ -11,14 +12,19 @@ import type { Candidate } from "../run/verdict";
 import type { CommandResult, Mount, RunOptions } from "../sandbox/command";
 import { readJsonFile, writeJsonFile } from "../settings/json-file";
 import type { Checkout } from "./checkout";
-import { commandsFor } from "./package-managers";
+import { WorkspaceFiles } from "./files";
+import { commandsFor, managerEnvironment, scriptsOff } from "./package-managers";
 import { registryAccess } from "./registry-access";
 import { ensureToolchain, type Machine, type Toolchain } from "./toolchain";
+import { withYarnRegistry } from "./yarn-registry";
 
 const INSTALL_TIMEOUT_MS = 20 * 60_000;
 
 /** Tools write here as they run, and vitest can't start otherwise. Each command finds them empty. */
 const TOOL_CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"];
+
+// yarn 1 corrupts its cache when two installs fill it at once.
+const oneYarnAtATime = pLimit(1);
 
 const Stamp = z.object({ key: z.string(), folders: z.array(z.string()) });
 type Stamp = z.infer<typeof Stamp>;
@@ -94,8 +100,20 @@ export class Installation {
   ): Promise<CommandResult> {
     this.forget();
     const access = registryAccess(this.machine.env);
-    const env = { ...access.env, npm_config_ignore_scripts: "true" };
-    return this.run(argv, profile, { cwd, env, mounts: access.mounts, network: true }, { signal });
+    const run = (command: typeof argv, extra: Record<string, string>, options?: RunOptions): Promise<CommandResult> => {
+      const env = { ...access.env, ...scriptsOff(profile.packageManager), ...extra };
+      return this.run(command, profile, { cwd, env, mounts: access.mounts, network: true }, { signal, ...options });
+    };
+    if (profile.packageManager.name !== "yarn") return run(argv, {});
+
+    const asked = await run(["npm", "config", "get", "registry", "--workspaces=false"], {}, { captureStdout: true });
+    const registry = asked.stdout.trim();
+    const files = new WorkspaceFiles(this.checkout.root);
+    return oneYarnAtATime(() =>
+      URL.canParse(registry)
+        ? withYarnRegistry({ files, profile, access, registry }, (env) => run(argv, env))
+        : run(argv, {}),
+    );
   }
 
   /** Notes that what is installed now is what `tree` names. */
@@ -132,7 +150,7 @@ export class Installation {
         result = await download(commands.update);
       if (result.exitCode !== 0) throw installFailed(result);
       // A script that needs the network or a database fails here. If that matters, the checks will show it.
-      if (commands.runScripts) await this.run(commands.runScripts, profile, { cwd: profile.root }, { signal });
+      for (const argv of commands.runScripts) await this.run(argv, profile, { cwd: profile.root }, { signal });
     }
     await this.remember(base.tree, profile);
   }
@@ -157,7 +175,12 @@ export class Installation {
           ...(extra.mounts ?? []),
         ],
         path: this.toolchain ? [this.toolchain.bin] : [],
-        env: { CI: "true", ...commandsFor(profile.packageManager).env(cache), ...extra.env },
+        env: {
+          CI: "true",
+          ...managerEnvironment(profile.packageManager),
+          ...commandsFor(profile.packageManager).env(cache),
+          ...extra.env,
+        },
         network: extra.network,
       },
       { timeoutMs: INSTALL_TIMEOUT_MS, ...options },

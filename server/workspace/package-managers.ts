@@ -11,14 +11,61 @@ export interface PackageManagerCommands {
   update: Argv;
   add(specs: string[], dev: boolean): Argv;
   remove(names: string[]): Argv;
-  /** Runs the install scripts that a download left out. */
-  runScripts: Argv | null;
+  /** Runs the install scripts that a download left out, in this order. */
+  runScripts: Argv[];
   env(cache: string): Record<string, string>;
 }
 
-export function isYarnBerry({ name, version }: PackageManager): boolean {
-  return name === "yarn" && (semver.minVersion(version ?? "1")?.major ?? 1) > 1;
+/** pnpm reads npm's variables up to version 10, and only its own after that. */
+function pnpmSettings(settings: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(settings).flatMap(([name, value]) =>
+      ["npm", "pnpm"].map((tool) => [`${tool}_config_${name}`, value]),
+    ),
+  );
 }
+
+/** For every command in a workspace: use the package manager that was fetched, and leave the install as it is. */
+export function managerEnvironment(manager: PackageManager): Record<string, string> {
+  if (manager.name === "pnpm") {
+    return pnpmSettings({
+      update_notifier: "false",
+      verify_deps_before_run: "false",
+      manage_package_manager_versions: "false",
+      package_manager_strict: "false",
+      pm_on_fail: "ignore",
+    });
+  }
+  if (manager.name !== "yarn") return {};
+  // Later versions of yarn refuse a variable that they don't know.
+  if (!isYarnBerry(manager)) return { YARN_IGNORE_PATH: "1", YARN_IGNORE_ENGINES: "true" };
+  return {
+    YARN_IGNORE_PATH: "1",
+    // Plug'n'Play would hide packages from the compiler, and keeps them where a clean checkout would lose them.
+    YARN_NODE_LINKER: "node-modules",
+    YARN_INSTALL_STATE_PATH: "node_modules/.yarn-install-state.gz",
+    YARN_ENABLE_TELEMETRY: "0",
+  };
+}
+
+/** Beside the flags, for a project's own install command and for the installs that a git dependency starts. */
+export function scriptsOff(manager: PackageManager): Record<string, string> {
+  const forYarn: Record<string, string> = isYarnBerry(manager)
+    ? { YARN_ENABLE_SCRIPTS: "0" }
+    : { YARN_IGNORE_SCRIPTS: "true" };
+  return { ...pnpmSettings({ ignore_scripts: "true" }), ...forYarn };
+}
+
+export function majorVersion({ version }: PackageManager): number | null {
+  return version === null ? null : (semver.minVersion(version)?.major ?? null);
+}
+
+export function isYarnBerry(manager: PackageManager): boolean {
+  return manager.name === "yarn" && (majorVersion(manager) ?? 1) > 1;
+}
+
+// A project's own script may patch its packages, or generate code into them.
+const OWN_POSTINSTALL: Argv = ["npm", "run", "postinstall", "--if-present"];
 
 export function commandsFor(manager: PackageManager): PackageManagerCommands {
   const withFlags = (
@@ -30,39 +77,42 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
     add: (specs, dev) => [manager.name, ...words.add, ...(dev ? ["-D"] : []), ...flags, ...specs],
     remove: (names) => [manager.name, ...words.remove, ...flags, ...names],
   });
+  /** A project that commits no lockfile is not given one. */
+  const unlocked = (settings: Record<string, string>): Record<string, string> => (manager.lockfile ? {} : settings);
 
   switch (manager.name) {
     case "npm":
       return {
-        ...withFlags(["--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline"], {
+        ...withFlags(["--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline", "--engine-strict=false"], {
           frozen: ["ci"],
           update: ["install"],
           add: ["install"],
           remove: ["uninstall"],
         }),
-        runScripts: ["npm", "rebuild"],
-        env: (cache) => ({
-          npm_config_cache: cache,
-          ...(manager.lockfile ? {} : { npm_config_package_lock: "false" }),
-        }),
+        runScripts: [["npm", "rebuild"], OWN_POSTINSTALL],
+        env: (cache) => ({ npm_config_cache: cache, ...unlocked({ npm_config_package_lock: "false" }) }),
       };
     case "pnpm":
       return {
-        ...withFlags(["--config.ignore-scripts=true", "--config.confirm-modules-purge=false"], {
+        // Flags, because a project's pnpm-workspace.yaml may win over variables.
+        ...withFlags(["--config.ignore-scripts=true", "--config.engine-strict=false"], {
           frozen: ["install", "--frozen-lockfile"],
           update: ["install", "--no-frozen-lockfile"],
           add: ["add", "--ignore-workspace-root-check"],
           remove: ["remove"],
         }),
-        runScripts: ["pnpm", "rebuild", "--recursive"],
-        // Hard links would let an install script change the store that other workspaces share.
-        env: (cache) => ({
-          npm_config_store_dir: `${cache}/store`,
-          npm_config_cache_dir: `${cache}/metadata`,
-          npm_config_package_import_method: "clone-or-copy",
-          npm_config_engine_strict: "false",
-          ...(manager.lockfile ? {} : { npm_config_lockfile: "false" }),
-        }),
+        runScripts: [["pnpm", "rebuild", "--recursive", "--pending"]],
+        env: (cache) =>
+          pnpmSettings({
+            store_dir: `${cache}/store`,
+            cache_dir: `${cache}/metadata`,
+            // Hard links would let an install script change the store that other workspaces share.
+            package_import_method: "clone-or-copy",
+            enable_global_virtual_store: "false",
+            side_effects_cache: "false",
+            confirm_modules_purge: "false",
+            ...unlocked({ lockfile: "false" }),
+          }),
       };
     case "yarn":
       return isYarnBerry(manager)
@@ -73,17 +123,17 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
               add: ["add"],
               remove: ["remove"],
             }),
-            runScripts: ["yarn", "rebuild"],
-            env: (cache) => ({ YARN_GLOBAL_FOLDER: cache, YARN_NODE_LINKER: "node-modules" }),
+            runScripts: [["yarn", "rebuild"]],
+            env: (cache) => ({ YARN_GLOBAL_FOLDER: cache, YARN_NM_MODE: "classic" }),
           }
         : {
             ...withFlags(["--ignore-scripts", "--ignore-engines", "--non-interactive"], {
               frozen: ["install", "--frozen-lockfile"],
-              update: ["install"],
-              add: ["add", "--ignore-workspace-root-check"],
+              update: ["install", ...(manager.lockfile ? [] : ["--no-lockfile"])],
+              add: ["add", "--ignore-workspace-root-check", ...(manager.lockfile ? [] : ["--no-lockfile"])],
               remove: ["remove", "--ignore-workspace-root-check"],
             }),
-            runScripts: ["npm", "rebuild"],
+            runScripts: [["npm", "rebuild"], OWN_POSTINSTALL],
             env: (cache) => ({ YARN_CACHE_FOLDER: cache }),
           };
     case "bun":
@@ -94,8 +144,8 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
           add: ["add"],
           remove: ["remove"],
         }),
-        runScripts: null,
-        env: (cache) => ({ BUN_INSTALL_CACHE_DIR: cache }),
+        runScripts: [["npm", "rebuild"], OWN_POSTINSTALL],
+        env: (cache) => ({ BUN_INSTALL_CACHE_DIR: cache, ...unlocked({ BUN_CONFIG_SKIP_SAVE_LOCKFILE: "1" }) }),
       };
   }
 }

@@ -4,23 +4,32 @@ import type { Mount } from "../sandbox/command";
 import { pickVariables, type Environment } from "../settings/environment";
 
 // Not every npm_config_ variable: `npm start` exports some, such as the prefix, that describe Holdpoint itself.
-const NPM_SETTING = /^npm_config_(registry|cafile|strict.ssl|proxy|https.proxy|noproxy|omit.lockfile.*|@.*|\/\/.*)$/i;
+const NPM_SETTING = /^p?npm_config_(registry|cafile|strict.ssl|proxy|https.proxy|noproxy|omit.lockfile.*|@.*|\/\/.*)$/i;
+const OTHER_SETTING = /^(YARN_(REGISTRY|NPM_\w+|HTTPS?_PROXY)|BUN_CONFIG_(REGISTRY|TOKEN))$/;
 const NETWORK_SETTING = /^((https?|no|all)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/i;
+const OTHER_FILES = [".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm/auth.ini"];
 
 export interface RegistryAccess {
   env: Record<string, string>;
   mounts: Mount[];
+  /** The text of the user's settings files. */
+  settings: string;
 }
 
 /** The user's registry, proxy and certificate settings. Only a download gets them, and it runs no scripts. */
 export function registryAccess(environment: Environment): RegistryAccess {
-  const npmrc =
-    environment.npm_config_userconfig ?? environment.NPM_CONFIG_USERCONFIG ?? join(environment.HOME ?? "/", ".npmrc");
-  const settings = existsSync(npmrc) ? readFileSync(npmrc, "utf8") : "";
-  const mentioned = [...settings.matchAll(/\$\{(\w+)/g)].map(([, name]) => name);
+  const home = environment.HOME ?? "/";
+  const npmrc = environment.npm_config_userconfig ?? environment.NPM_CONFIG_USERCONFIG ?? join(home, ".npmrc");
+  const files = [npmrc, ...OTHER_FILES.map((name) => join(home, name))].filter((path) => existsSync(path));
+  const settings = files.map((path) => readFileSync(path, "utf8")).join("\n");
+  const mentioned = [...settings.matchAll(/\$\{?(\w+)/g)].map(([, name]) => name);
   const env = pickVariables(
     environment,
-    (name) => NPM_SETTING.test(name) || NETWORK_SETTING.test(name) || mentioned.includes(name),
+    (name) =>
+      [NPM_SETTING, OTHER_SETTING, NETWORK_SETTING].some((pattern) => pattern.test(name)) || mentioned.includes(name),
+  );
+  const forPnpm = Object.entries(env).flatMap(([name, value]) =>
+    /^npm_config_/i.test(name) ? [[`p${name.toLowerCase()}`, value] as const] : [],
   );
   const certificates = [
     env.NODE_EXTRA_CA_CERTS,
@@ -29,7 +38,15 @@ export function registryAccess(environment: Environment): RegistryAccess {
     /^\s*cafile\s*=\s*"?([^"\r\n]+)/m.exec(settings)?.[1],
   ];
   return {
-    env: { ...env, npm_config_userconfig: npmrc },
-    mounts: [npmrc, ...certificates].flatMap((path) => (path ? [{ kind: "read" as const, path }] : [])),
+    // yarn and bun look for their settings only in the home folder. In the sandbox, it holds nothing but these files.
+    env: {
+      ...Object.fromEntries(forPnpm),
+      ...env,
+      HOME: home,
+      npm_config_userconfig: npmrc,
+      pnpm_config_userconfig: npmrc,
+    },
+    mounts: [...files, ...certificates].flatMap((path) => (path ? [{ kind: "read" as const, path }] : [])),
+    settings,
   };
 }

@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
+import semver from "semver";
 import { UserFacingError } from "../run/errors";
 import type { PackageManager } from "../run/profile";
 import { keepEnds } from "../run/text";
+import type { Command } from "../sandbox/command";
 import type { Sandbox } from "../sandbox/sandbox";
 import type { Environment } from "../settings/environment";
-import { isYarnBerry } from "./package-managers";
+import { isYarnBerry, majorVersion } from "./package-managers";
 import { registryAccess } from "./registry-access";
 
 /** What all workspaces on this machine share. */
@@ -31,7 +33,7 @@ export async function ensureToolchain(
   signal?: AbortSignal,
 ): Promise<Toolchain | null> {
   if (manager.name === "npm" && manager.version === null) return null;
-  const spec = `${isYarnBerry(manager) ? "@yarnpkg/cli-dist" : manager.name}@${manager.version ?? "latest"}`;
+  const spec = `${packageOf(manager)}@${manager.version ?? "latest"}`;
   const tools = join(home, "tools");
   const folder = join(tools, encodeURIComponent(spec).replaceAll("%", "_"));
   const toolchain = { folder, bin: join(folder, "node_modules", ".bin") };
@@ -41,22 +43,28 @@ export async function ensureToolchain(
   const download = await mkdtemp(join(tools, "tmp-"));
   try {
     const access = registryAccess(env);
-    const { exitCode, output } = await sandbox.run(
+    const mounts = [{ kind: "write" as const, path: download }];
+    const commands: Command[] = [
       {
         argv: ["npm", "install", "--prefix", download, "--ignore-scripts", "--no-audit", "--no-fund", spec],
         cwd: download,
-        mounts: [{ kind: "write", path: download }, ...access.mounts],
-        env: access.env,
+        mounts: [...mounts, ...access.mounts],
+        env: { ...access.env, npm_config_cache: join(download, "cache") },
         network: true,
       },
-      { signal },
-    );
-    if (exitCode !== 0) {
-      throw new UserFacingError(
-        "environment",
-        `Could not fetch ${spec}: check the registry.\n${keepEnds(output, 1500)}`,
-      );
+      // bun and the newer pnpm come as native programs, which their install scripts put in place.
+      { argv: ["npm", "rebuild", "--prefix", download], cwd: download, mounts },
+      { argv: [join(download, "node_modules", ".bin", manager.name), "--version"], cwd: download, mounts },
+    ];
+    for (const command of commands) {
+      const { exitCode, output } = await sandbox.run(command, { signal });
+      if (exitCode === 0) continue;
+      const fault = command.network
+        ? `Could not fetch ${spec}: check the version and your registry settings.`
+        : `${spec} does not run here, on Node ${process.version}: start Holdpoint with a Node that it supports.`;
+      throw new UserFacingError("environment", `${fault}\n${keepEnds(output.trim(), 1500)}`);
     }
+    await rm(join(download, "cache"), { recursive: true, force: true });
     await rename(download, folder).catch((error: unknown) => {
       if (!existsSync(folder)) throw error;
     });
@@ -64,4 +72,11 @@ export async function ensureToolchain(
   } finally {
     await rm(download, { recursive: true, force: true });
   }
+}
+
+function packageOf(manager: PackageManager): string {
+  if (isYarnBerry(manager)) return "@yarnpkg/cli-dist";
+  // pnpm 11 needs Node 22.13, but has a build that brings its own.
+  const needsOwnNode = manager.name === "pnpm" && majorVersion(manager) === 11 && semver.lt(process.version, "22.13.0");
+  return needsOwnNode ? "@pnpm/exe" : manager.name;
 }

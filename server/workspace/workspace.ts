@@ -7,6 +7,7 @@ import type { SandboxProcess } from "../sandbox/sandbox";
 import { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
 import { Installation } from "./installation";
+import { managerEnvironment } from "./package-managers";
 import type { Machine } from "./toolchain";
 
 /** All that it takes to make a workspace again, on any machine that has the objects. */
@@ -23,12 +24,10 @@ export interface ExecOptions extends RunOptions {
   mounts?: readonly Mount[];
 }
 
-// Package managers otherwise go to the network, or start an install of their own, before they run a script.
+// These programs otherwise try the network before they do their work.
 const OFFLINE = {
   npm_config_update_notifier: "false",
   npm_config_offline: "true",
-  npm_config_verify_deps_before_run: "false",
-  npm_config_manage_package_manager_versions: "false",
   NEXT_TELEMETRY_DISABLED: "1",
 };
 
@@ -39,6 +38,7 @@ export class Workspace {
   readonly checkout: Checkout;
   readonly installation: Installation;
   private profileRoot = ".";
+  private managerEnvironment: Record<string, string> = {};
   private readonly cleanUps: (() => void)[] = [];
 
   constructor(
@@ -61,6 +61,7 @@ export class Workspace {
       await this.checkout.create();
     }
     this.profileRoot = snapshot.profile.root;
+    this.managerEnvironment = managerEnvironment(snapshot.profile.packageManager);
     await this.installation.ensure({ base: snapshot.base, tree: snapshot.dependencies }, snapshot.profile, signal);
     await this.checkout.reset(snapshot, this.installation.folders);
   }
@@ -99,7 +100,7 @@ export class Workspace {
       ],
       // The relative folder is for a command that changes into a package, as in "(cd packages/a && vitest run)".
       path: [...(toolchain ? [toolchain.bin] : []), "node_modules/.bin", ...new Set(binFolders)],
-      env: { CI: "true", ...OFFLINE, ...options.env },
+      env: { CI: "true", ...OFFLINE, ...this.managerEnvironment, ...options.env },
     };
   }
 }

@@ -1,0 +1,141 @@
+import { writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { Clone } from "../../server/project/clone";
+import { resolveProfile } from "../../server/project/profile/resolve";
+import { Sandbox } from "../../server/sandbox/sandbox";
+import { commandsFor } from "../../server/workspace/package-managers";
+import { WorkspacePool } from "../../server/workspace/pool";
+import { listen } from "../support/listen";
+import { testEnvironment } from "../support/machine";
+import { createRepository } from "../support/repository";
+
+const TOKEN = "token-for-downloads-only";
+const MANAGERS = [
+  ["npm", "package-lock.json"],
+  ["pnpm@10.34.10", "pnpm-lock.yaml"],
+  ["yarn@1.22.22", "yarn.lock"],
+  ["yarn@4.19.0", "yarn.lock"],
+];
+
+// Leaves a note of all that an install script can see of the user's settings.
+const SPY = `const fs = require("fs");
+const settings = [".npmrc", ".yarnrc.yml"].map((name) => process.env.HOME + "/" + name).filter(fs.existsSync);
+const seen = JSON.stringify([process.env, settings.map((path) => fs.readFileSync(path, "utf8"))]);
+fs.appendFileSync("node_modules/scripts.log", "ran " + seen + "\\n");`;
+
+let registry, pool;
+beforeAll(async () => {
+  registry = await listen(
+    createServer(async (request, response) => {
+      if (request.headers.authorization !== `Bearer ${TOKEN}`) return response.writeHead(401).end("{}");
+      const answer = await fetch(process.env.TEST_REGISTRY + request.url);
+      const body = request.url.endsWith(".tgz")
+        ? Buffer.from(await answer.arrayBuffer())
+        : (await answer.text()).replaceAll(process.env.TEST_REGISTRY, registry.url);
+      response.writeHead(answer.status, { "content-type": "application/json" }).end(body);
+    }),
+  );
+  const env = testEnvironment({ npm_config_registry: undefined, MY_TOKEN: TOKEN });
+  const npmrc = `registry=${registry.url}/\n${registry.url.replace("http:", "")}/:_authToken=\${MY_TOKEN}\nalways-auth=true\n`;
+  writeFileSync(join(env.HOME, ".npmrc"), npmrc);
+  writeFileSync(
+    join(env.HOME, ".yarnrc.yml"),
+    'npmAuthToken: "${MY_TOKEN}"\nnpmAlwaysAuth: true\nnpmMinimalAgeGate: 0\n',
+  );
+  const home = env.HOLDPOINT_HOME;
+  pool = new WorkspacePool({ home, env, sandbox: await Sandbox.detect(home, env) });
+});
+afterAll(async () => {
+  pool.close();
+  await registry.close();
+});
+
+async function install(repository) {
+  const base = repository.head();
+  const clone = await Clone.open(pool.machine.home, repository.path);
+  await clone.fetch(base);
+  const snapshot = { base, tree: base, dependencies: base, profile: await resolveProfile(clone, base) };
+  const workspace = await pool.acquire(clone);
+  await workspace.load(snapshot);
+  return { workspace, snapshot, clone };
+}
+
+test.each(MANAGERS)("%s installs a workspace from a registry that needs a token", async (pin, lockfile) => {
+  const [name, version] = pin.split("@");
+  const sibling = name === "npm" || version.startsWith("1.22") ? "1.0.0" : "workspace:*";
+  const repository = createRepository({
+    "package.json": {
+      name: "top",
+      private: true,
+      packageManager: pin,
+      workspaces: ["packages/*"],
+      scripts: { postinstall: "node spy.cjs", hello: "echo hello from a script" },
+      dependencies: { "parse-ms": "4.0.0" },
+    },
+    "spy.cjs": SPY,
+    "pnpm-workspace.yaml": "packages: [packages/*]\n",
+    "packages/a/package.json": { name: "a", version: "1.0.0", main: "index.js" },
+    "packages/a/index.js": "module.exports = 'from a';\n",
+    "packages/b/package.json": { name: "b", version: "1.0.0", dependencies: { a: sibling } },
+  });
+
+  // The package manager itself writes the lockfile that the real install then starts from.
+  const draft = await install(repository);
+  const locked = { ...draft.snapshot.profile, packageManager: { ...draft.snapshot.profile.packageManager, lockfile } };
+  const commands = commandsFor(locked.packageManager);
+  expect(await draft.workspace.installation.download(commands.update, locked, ".")).toMatchObject({ exitCode: 0 });
+  const written = draft.workspace.files.readText(lockfile);
+  repository.commit({
+    [lockfile]: version === "1.22.22" ? written.replaceAll(registry.url, "https://registry.yarnpkg.com") : written,
+  });
+  pool.release(draft.workspace);
+
+  const { workspace, snapshot, clone } = await install(repository);
+  const run = async (command, cwd = ".") => (await workspace.exec(command, { cwd })).output;
+  const loads = async (id, cwd) => (await workspace.exec(`node -e "import('${id}')"`, { cwd })).exitCode === 0;
+  const scriptLog = () => workspace.files.readText("node_modules/scripts.log") ?? "";
+  const download = async (argv, cwd) => {
+    const before = scriptLog();
+    const { exitCode, output } = await workspace.installation.download(argv, snapshot.profile, cwd);
+    expect(exitCode, output).toBe(0);
+    expect([before, ""]).toContain(scriptLog());
+  };
+
+  if (version) expect((await run(`${name} --version`)).trim()).toBe(version);
+  expect(await run(`${name} run hello`)).toMatch(/^hello from a script/m);
+  expect(await run(`node -p "require('a')"`, "packages/b")).toBe("from a\n");
+  expect(await loads("parse-ms")).toBe(true);
+  expect(scriptLog()).toContain("ran ");
+  expect(scriptLog()).not.toContain(TOKEN);
+  expect(await workspace.checkout.changedPaths()).toEqual([]);
+
+  await download(commands.frozen, ".");
+  await download(commands.add(["picocolors"], true), "packages/b");
+  await download(commands.add(["pathe"], false), ".");
+  expect(JSON.parse(workspace.files.readText("packages/b/package.json")).devDependencies).toHaveProperty("picocolors");
+  expect(await loads("picocolors", "packages/b")).toBe(true);
+  expect((await workspace.checkout.changedPaths()).sort()).toEqual(
+    [lockfile, "package.json", "packages/b/package.json"].sort(),
+  );
+  if (version === "1.22.22")
+    expect(workspace.files.readText(lockfile)).toContain("https://registry.yarnpkg.com/parse-ms");
+
+  await download(commands.remove(["parse-ms"]), ".");
+  expect(workspace.files.readText(lockfile)).not.toContain("parse-ms");
+
+  // A manifest edited by hand, with the lockfile left behind.
+  const edited = { ...JSON.parse(repository.read("package.json")), dependencies: { "pretty-ms": "9.3.1" } };
+  const bytes = Buffer.from(JSON.stringify(edited));
+  const tree = await clone.writeTree(snapshot.base, new Map([["package.json", { mode: "100644", bytes }]]));
+  await workspace.load({ ...snapshot, tree, dependencies: tree });
+  expect(await loads("pretty-ms")).toBe(true);
+  expect(await loads("picocolors", "packages/b")).toBe(false);
+});
+
+test("a version that doesn't exist is named, with a remedy", async () => {
+  const repository = createRepository({ "package.json": { packageManager: "pnpm@10.999.0" } });
+
+  await expect(install(repository)).rejects.toThrow("Could not fetch pnpm@10.999.0: check the version");
+});
