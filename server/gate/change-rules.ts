@@ -1,5 +1,4 @@
-import { posix } from "node:path";
-import picomatch from "picomatch";
+import { protectedBy } from "../run/protected-paths";
 import { count, listSome } from "../run/text";
 import { failed, type Fault, type Outcome } from "./outcome";
 import type { Trial } from "./trial";
@@ -13,7 +12,7 @@ export function checkChange({ touchedPaths, snapshot }: Trial, protect: readonly
       details: ["Make the change with the edit tools. Files that git ignores are no part of it."],
     });
   }
-  const isProtected = matcherFor([...snapshot.profile.protect, ...protect]);
+  const isProtected = protectedBy([...snapshot.profile.protect, ...protect]);
   const touched = touchedPaths.filter(isProtected);
   if (touched.length === 0) return null;
   return failed("change", `The change touches ${count(touched.length, "protected path")}: ${listSome(touched)}.`, {
@@ -24,14 +23,6 @@ export function checkChange({ touchedPaths, snapshot }: Trial, protect: readonly
       ...touched,
     ],
   });
-}
-
-/** A pattern that names a folder covers what is in it. One like app/[id] is also taken as it is spelled. */
-function matcherFor(patterns: readonly string[]): (path: string) => boolean {
-  const tidy = patterns.map((pattern) => posix.join(".", pattern, "."));
-  const globs = tidy.flatMap((pattern) => (pattern.startsWith("!") ? [pattern] : [pattern, posix.join(pattern, "**")]));
-  const matches = picomatch(globs, { dot: true });
-  return (path) => matches(path) || tidy.some((pattern) => `${path}/`.startsWith(`${pattern}/`));
 }
 
 /** A check that rewrites the candidate has tried other files than those that would be merged. */

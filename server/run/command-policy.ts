@@ -1,4 +1,6 @@
+import type { ToolCall } from "./conversation";
 import { simpleCommands, type SimpleCommand } from "./shell";
+import type { RunState } from "./state";
 
 export type CommandRuling =
   | { kind: "run" }
@@ -49,6 +51,12 @@ export function ruleOnCommand(source: string): CommandRuling {
   return folder ? { ...install, folder } : refuse(ASK_PLAINLY);
 }
 
+/** Whether a command that was ruled "ask" must still wait for a person. `yes` speaks for them only inside a sandbox. */
+export function needsApproval({ task, worker, allowedCall }: RunState, call: ToolCall, command: string): boolean {
+  if (allowedCall === call.callId || worker?.allowedCommands.includes(command)) return false;
+  return !task.yes || worker?.sandboxProblem !== null;
+}
+
 function ruleOnOne(command: SimpleCommand): CommandRuling {
   const [path, ...args] = command.words;
   if (path === undefined) return RUN;
@@ -65,7 +73,8 @@ function ruleOnOne(command: SimpleCommand): CommandRuling {
     if (GIT_READS.has(operands[0] ?? "")) return RUN;
     return refuse("Holdpoint alone commits, merges and pushes. git can only read here: use mv and rm for files.");
   }
-  if (PACKAGE_MANAGERS.has(program)) return operands[0] === "exec" ? inner(operands[1]) : ruleOnPackageManager(program, args);
+  if (PACKAGE_MANAGERS.has(program))
+    return operands[0] === "exec" ? inner(operands[1]) : ruleOnPackageManager(program, args);
   return EVERYDAY.has(program) ? RUN : ask(`${program} is not among the commands that run unasked.`);
 }
 
@@ -74,8 +83,9 @@ function ruleOnPackageManager(program: string, args: string[]): CommandRuling {
   const operands = args.filter((arg) => !arg.startsWith("-"));
   const [verb = program === "yarn" && flags.length === 0 ? "install" : "", ...specs] = operands;
 
-  if (SCRIPTS.has(verb) || EVERYDAY.has(verb) && !REMOVES.has(verb)) return RUN;
-  if (operands.includes("publish")) return refuse("Publishing is never allowed. Finish the change, and a person will take it on.");
+  if (SCRIPTS.has(verb) || (EVERYDAY.has(verb) && !REMOVES.has(verb))) return RUN;
+  if (operands.includes("publish"))
+    return refuse("Publishing is never allowed. Finish the change, and a person will take it on.");
   if (ADDS.has(verb) || REMOVES.has(verb)) {
     if (flags.some((flag) => !DEV_FLAGS.has(flag) && !HARMLESS_FLAGS.has(flag))) return refuse(ASK_PLAINLY);
     const dev = flags.some((flag) => DEV_FLAGS.has(flag));

@@ -10,6 +10,8 @@ export const LOCKFILES = [
 /** These choose where packages come from, or run code during an install. */
 const INSTALL_SETTINGS = [".npmrc", "pnpm-workspace.yaml", ".pnpmfile.cjs", ".yarnrc", ".yarnrc.yml", "bunfig.toml"];
 
+const YARN_CODE = /(^|\/)\.yarn\/(releases|plugins)\//;
+
 const fileName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
 export const isManifest = (path: string): boolean => fileName(path) === "package.json";
@@ -17,5 +19,5 @@ export const isLockfile = (path: string): boolean => LOCKFILES.includes(fileName
 
 /** Whether an install reads this file. */
 export function isDependencyFile(path: string): boolean {
-  return isManifest(path) || isLockfile(path) || INSTALL_SETTINGS.includes(fileName(path));
+  return isManifest(path) || isLockfile(path) || INSTALL_SETTINGS.includes(fileName(path)) || YARN_CODE.test(path);
 }

@@ -37,6 +37,11 @@ export const Limits = z.object({
 });
 export type Limits = z.infer<typeof Limits>;
 
+/** Some of the limits. One that is left out, or undefined, stays as it is. */
+export const LimitsChange = Limits.partial().transform((change): Partial<Limits> =>
+  Object.fromEntries(Object.entries(change).filter(([, value]) => value !== undefined)),
+);
+
 export const DEFAULT_LIMITS: Limits = {
   maxSteps: 100,
   maxAttempts: 5,

@@ -21,8 +21,12 @@ export interface AppendOptions {
 
 /** The event log. Its key, `(runId, seq)`, settles every race between people, workers and retries. */
 export class RunLog {
-  /** Says "appended" once events are safely stored. It is only a nudge: the log is the truth. */
-  readonly signals = new EventEmitter<{ appended: [run: RunState] }>().setMaxListeners(0);
+  readonly signals = new EventEmitter<{
+    /** Events are safely stored. This is only a nudge: the log is the truth. */
+    appended: [run: RunState];
+    /** What a run is doing between events, such as the model's text so far. It is never stored. */
+    live: [runId: string, text: string];
+  }>().setMaxListeners(0);
   /** Folds of the runs that are at work, so that a step doesn't cost more as its log grows. */
   private readonly folds = new Map<string, RunState>();
   private writes: Promise<unknown> = Promise.resolve();
@@ -79,7 +83,12 @@ export class RunLog {
     }
   }
 
-  private async write(runId: string, before: RunState | null, events: RunEvent[], options: AppendOptions): Promise<RunState> {
+  private async write(
+    runId: string,
+    before: RunState | null,
+    events: RunEvent[],
+    options: AppendOptions,
+  ): Promise<RunState> {
     const last = before?.seq ?? 0;
     const at = Date.now();
     const logged = events.map((event, index): LoggedEvent => ({

@@ -1,0 +1,70 @@
+import type { RunState } from "../../run/state";
+import type { Done } from "../../run/task";
+import { keepEnds } from "../../run/text";
+
+const MOST_DIFF = 30_000;
+
+const ROLE =
+  "You are a careful TypeScript engineer, working on one task in a sandboxed copy of a repository. Paths are from its root.";
+
+const INSTRUCTIONS = {
+  plan: `${ROLE}
+Now you only plan. Read what you need to understand the task, then call submit_plan. You will make the edits afterwards.`,
+  edit: `${ROLE}
+Make the smallest change that does the task well, in the repository's style. Check it with run_type_check and run_tests, then call finish.
+The repository's compiler and tests decide whether you are done, and a person reviews the diff.
+Mend causes. Suppressed errors, "any", looser settings, and skipped, removed or altered tests are all shown to the reviewer.
+If the task can't be done as asked, call ask_human.`,
+};
+
+function describeDone(done: Done): string {
+  switch (done.kind) {
+    case "accept":
+      return `This command exits with 0, and the existing checks still pass: ${done.command}`;
+    case "expect":
+      return `${done.text}\nProve it with a new test that fails without your change and passes with it.`;
+    case "refactor":
+      return "The goal is met, and the existing checks stay as green as they were.";
+  }
+}
+
+const bullets = (items: readonly string[]): string => items.map((item) => `- ${item}`).join("\n");
+
+/** Opens a conversation. `diff` is the run's change so far, which the log holds as bytes and not as text. */
+export function openingPrompt(run: RunState, diff: string): { system: string; prompt: string } {
+  const { task, setup, plan, gate } = run;
+  const phase = run.phase === "plan" ? "plan" : "edit";
+  const profile = setup?.profile;
+  const project = [
+    profile && `Package manager: ${profile.packageManager.name}`,
+    profile && profile.root !== "." && `The package is in ${profile.root}`,
+    profile?.typecheck && `Type check: ${profile.typecheck}`,
+    profile?.test && `Tests: ${profile.test}`,
+    setup?.baseline,
+  ].filter((line) => typeof line === "string");
+
+  // What never changes comes first, so that a provider's cache can serve it.
+  const sections: [title: string, body: string | null | undefined | false][] = [
+    ["Goal", task.goal],
+    ["What counts as done", describeDone(task.done)],
+    ["Protected paths, which must not change", bullets([...task.protect, ...(profile?.protect ?? [])])],
+    ["Project", bullets(project)],
+    ["The repository's AGENTS.md", setup?.instructions],
+    ["Files", phase === "plan" && setup?.outline],
+    [
+      phase === "plan" ? "Your earlier plan" : "Your plan",
+      plan && [plan.summary, bullets(plan.steps), `Files: ${plan.files.join(", ")}`].filter(Boolean).join("\n"),
+    ],
+    ["Notes that you must follow", bullets(run.notes)],
+    ...(phase === "edit" ? (run.workingSet ?? []) : []).map(({ path, text }): [string, string] => [
+      `File ${path}`,
+      text,
+    ]),
+    ["Your change so far, already applied", keepEnds(diff, MOST_DIFF)],
+    ["Why you are here again", (gate !== null || run.notes.length > 0) && !run.workingSet && run.phaseReason],
+    ["Conflicts", run.conflicts.length > 0 && `Resolve git's conflict markers in:\n${bullets(run.conflicts)}`],
+    ["What the checks said", run.gated && gate?.feedback],
+  ];
+  const prompt = sections.flatMap(([title, body]) => (body ? [`## ${title}\n${body}`] : [])).join("\n\n");
+  return { system: INSTRUCTIONS[phase], prompt };
+}

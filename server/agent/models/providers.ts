@@ -1,0 +1,43 @@
+import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
+import type { ModelConnection } from "../../settings/model-connection";
+
+export interface ProviderClient {
+  model: LanguageModelV3;
+  options: Pick<LanguageModelV3CallOptions, "maxOutputTokens" | "providerOptions">;
+}
+
+// Left unset, the limit is 64,000 or more, and rate limits count against it.
+const MAX_OUTPUT_TOKENS = 16_384;
+
+/** The address and key are always passed, so that no SDK looks for its own in the process's environment. */
+export async function providerClient(
+  { provider, id, url, key }: ModelConnection,
+  cacheKey: string,
+): Promise<ProviderClient> {
+  const settings = { baseURL: url, apiKey: key };
+  const maxOutputTokens = MAX_OUTPUT_TOKENS;
+  switch (provider) {
+    case "anthropic": {
+      const { createAnthropic } = await import("@ai-sdk/anthropic");
+      return { model: createAnthropic(settings)(id), options: { maxOutputTokens } };
+    }
+    case "openai": {
+      const { createOpenAI } = await import("@ai-sdk/openai");
+      // With `store` on, the SDK sends ids in place of earlier replies, and the log would not be the whole prompt.
+      const providerOptions = { openai: { store: false, promptCacheKey: cacheKey } };
+      return { model: createOpenAI(settings).responses(id), options: { maxOutputTokens, providerOptions } };
+    }
+    case "google": {
+      const { createGoogleGenerativeAI } = await import("@ai-sdk/google");
+      return { model: createGoogleGenerativeAI(settings)(id), options: { maxOutputTokens } };
+    }
+    case "compatible": {
+      const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+      // No output limit: a small local model refuses one that is larger than its context.
+      return {
+        model: createOpenAICompatible({ ...settings, name: "compatible", includeUsage: true })(id),
+        options: {},
+      };
+    }
+  }
+}

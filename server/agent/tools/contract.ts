@@ -1,0 +1,107 @@
+import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
+import { z } from "zod";
+import type { EventOf, RunEvent } from "../../run/events";
+import { keepEnds } from "../../run/text";
+import { FileError, type FileErrorCode } from "../../workspace/files";
+import type { Snapshot, Workspace } from "../../workspace/workspace";
+
+export interface ToolContext {
+  /** Holds the snapshot's files. */
+  workspace: Workspace;
+  snapshot: Snapshot;
+  isProtected: (path: string) => boolean;
+  /** The results of this run's earlier calls, in every conversation. */
+  earlierResults: () => Promise<EventOf<"tool.finished">[]>;
+  signal: AbortSignal;
+  onProgress: (text: string) => void;
+}
+
+/** An expected failure. Its message tells the model what to try next. */
+export class ToolFailure<Code extends string = string> {
+  constructor(
+    readonly code: Code,
+    readonly message: string,
+  ) {}
+}
+
+export function fail<Code extends string>(code: Code, message: string): ToolFailure<Code> {
+  return new ToolFailure(code, message);
+}
+
+/** What a call gave: text for the model, and what the log and the page need besides. */
+export interface ToolResult extends Pick<EventOf<"tool.finished">, "error" | "output" | "typeErrors" | "failedTests"> {
+  /** The files that the call wrote, or "unknown" if it ran code that may have written any. */
+  wrote?: readonly string[] | "unknown";
+  /** Recorded with the result. */
+  events?: RunEvent[];
+}
+
+interface Contract<Input, Output, Code extends string> {
+  name: string;
+  /** For the model: what it does and when to use it. */
+  description: string;
+  /** A tool with no effect only reads. A local one may change the workspace. One that ends the turn does nothing else. */
+  effect: "none" | "local" | "ends_turn";
+  phases: readonly ("plan" | "edit")[];
+  /** It runs the project's code, and so needs the packages that the manifests name. */
+  needsPackages?: boolean;
+  input: z.ZodType<Input>;
+  output: z.ZodType<Output>;
+  /** Beside these, any tool can fail with `invalid_input`. */
+  errors: readonly Code[];
+  run(
+    input: Input,
+    context: ToolContext,
+  ): Promise<Output | ToolFailure<NoInfer<Code>>> | Output | ToolFailure<NoInfer<Code>>;
+  present(output: Output): Omit<ToolResult, "error">;
+}
+
+export interface Tool extends Omit<Contract<unknown, unknown, string>, "run" | "present"> {
+  definition: LanguageModelV3FunctionTool;
+  /** Validates, runs and truncates. `input` is undefined when the model's arguments were not JSON. */
+  call(input: unknown, context: ToolContext): Promise<ToolResult>;
+}
+
+export const PATH_ERRORS = [
+  "outside_workspace",
+  "forbidden_path",
+  "not_found",
+  "not_a_file",
+  "too_large",
+] as const satisfies FileErrorCode[];
+
+export const MOST_OUTPUT = 40_000;
+
+export function failedResult(code: string, message: string): ToolResult {
+  return { error: code, output: keepEnds(`${code}: ${message}`, MOST_OUTPUT) };
+}
+
+export function defineTool<Input, Output, const Code extends string>(contract: Contract<Input, Output, Code>): Tool {
+  const { name, description, input, output } = contract;
+  const inputSchema = z.toJSONSchema(input, { io: "input", target: "draft-7" }) as Record<string, unknown>;
+  delete inputSchema.$schema;
+
+  async function call(given: unknown, context: ToolContext): Promise<ToolResult> {
+    if (given === undefined)
+      return failedResult("invalid_input", "The arguments are not valid JSON. Send the call again.");
+    const parsed = input.safeParse(given);
+    if (!parsed.success) return failedResult("invalid_input", `${z.prettifyError(parsed.error)}\nSend the call again.`);
+    try {
+      const outcome = await contract.run(parsed.data, context);
+      if (outcome instanceof ToolFailure) return failedResult(outcome.code, outcome.message);
+      const result = contract.present(output.parse(outcome));
+      return { ...result, error: null, output: keepEnds(result.output, MOST_OUTPUT) };
+    } catch (error) {
+      if (error instanceof FileError) return failedResult(error.code, error.message);
+      throw error;
+    }
+  }
+
+  // Strict mode would make every optional argument required.
+  return { ...contract, definition: { type: "function", name, description, inputSchema, strict: false }, call };
+}
+
+/** For arguments that a model may leave out, or send as null. */
+export function optional<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
+  return z.preprocess((value) => value ?? undefined, schema.optional()).optional();
+}

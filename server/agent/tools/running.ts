@@ -1,0 +1,71 @@
+import { stripVTControlCharacters } from "node:util";
+import { z } from "zod";
+import { probeTests, probeTypes } from "../../gate/probes";
+import { keepEnds } from "../../run/text";
+import { Diagnostic, TestFailure } from "../../run/verdict";
+import { defineTool, optional, PATH_ERRORS, type ToolContext } from "./contract";
+
+const COMMAND_TIMEOUT_MINUTES = 10;
+const MOST_COMMAND_OUTPUT = 12_000;
+const MOST_LISTED = 200;
+
+const Scope = z.object({ path: optional(z.string()) });
+
+function scoped(context: ToolContext, path: string | undefined): ToolContext & { path?: string } {
+  return { ...context, path: (path && context.workspace.files.resolve(path)) || undefined };
+}
+
+export const runTypeCheck = defineTool({
+  name: "run_type_check",
+  description: "List the type errors that your change has introduced, everywhere or under a path. Use it after edits.",
+  effect: "local",
+  phases: ["edit"],
+  needsPackages: true,
+  input: Scope,
+  output: z.object({ passed: z.boolean(), errors: z.array(Diagnostic), feedback: z.string() }),
+  errors: PATH_ERRORS,
+  run: ({ path }, context) => probeTypes(scoped(context, path)),
+  present: ({ errors, feedback }) => ({ output: feedback, typeErrors: errors.slice(0, MOST_LISTED) }),
+});
+
+export const runTests = defineTool({
+  name: "run_tests",
+  description: "Run the tests related to your change, or those under a path.",
+  effect: "local",
+  phases: ["edit"],
+  needsPackages: true,
+  input: Scope,
+  output: z.object({ passed: z.boolean(), failed: z.array(TestFailure), feedback: z.string() }),
+  errors: PATH_ERRORS,
+  run: ({ path }, context) => probeTests(scoped(context, path)),
+  present: ({ failed, feedback }) => ({ output: feedback, failedTests: failed.slice(0, MOST_LISTED) }),
+});
+
+export const CommandInput = z.object({ command: z.string().trim().min(1) });
+
+/** The runner rules on a command first: only one that policy or a person has allowed gets here. */
+export const runCommand = defineTool({
+  name: "run_command",
+  description:
+    "Run a shell command from the repository's root, with no network. Unusual commands wait for a person's approval, " +
+    'as do installs: ask for those alone, as in "npm install NAME".',
+  effect: "local",
+  phases: ["edit"],
+  needsPackages: true,
+  input: CommandInput,
+  output: z.object({ exitCode: z.number().nullable(), timedOut: z.boolean(), output: z.string() }),
+  errors: ["refused", "declined", "install_failed"],
+  run: ({ command }, { workspace, signal }) =>
+    workspace.exec(command, { cwd: ".", timeoutMs: COMMAND_TIMEOUT_MINUTES * 60_000, signal }),
+  present({ exitCode, timedOut, output }) {
+    const ending = timedOut
+      ? `Killed after ${COMMAND_TIMEOUT_MINUTES} minutes.`
+      : exitCode === null
+        ? "Killed."
+        : `Exit code ${exitCode}.`;
+    return {
+      output: `${keepEnds(stripVTControlCharacters(output), MOST_COMMAND_OUTPUT).trim()}\n${ending}`.trim(),
+      wrote: "unknown",
+    };
+  },
+});

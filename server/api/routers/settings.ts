@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { testConnection } from "../../agent/models/test-connection";
+import { messageOf } from "../../run/errors";
+import { Provider } from "../../run/model-name";
+import type { Services } from "../../services";
+import { variable } from "../../settings/environment";
+import { keyVariable, resolveModel } from "../../settings/model-connection";
+import { readKeys, readSettings, saveKey, saveSettings, SettingsChange } from "../../settings/stored-settings";
+import { procedure, router } from "../trpc";
+
+/** The model that a new task would use, or why none would. */
+function readiness({ home, env }: Services): { model: string | null; problem: string | null } {
+  try {
+    return { model: resolveModel(home, env, null).name, problem: null };
+  } catch (error) {
+    return { model: null, problem: messageOf(error) };
+  }
+}
+
+export const settingsRouter = router({
+  /** Says where each key comes from, and never what it is. */
+  get: procedure.query(({ ctx }) => ({
+    saved: readSettings(ctx.home),
+    environment: {
+      model: variable(ctx.env, "HOLDPOINT_MODEL") ?? null,
+      compatibleUrl: variable(ctx.env, "HOLDPOINT_MODEL_URL") ?? null,
+    },
+    keys: Provider.options.map((provider) => ({
+      provider,
+      saved: readKeys(ctx.home)[provider] !== undefined,
+      variable: keyVariable(ctx.env, provider) ?? null,
+    })),
+    active: readiness(ctx),
+    sandboxProblem: ctx.pool.machine.sandbox.problem,
+    dataFolder: ctx.home,
+  })),
+
+  save: procedure.input(SettingsChange).mutation(({ ctx, input }) => {
+    saveSettings(ctx.home, input);
+    ctx.queue.fill();
+  }),
+
+  /** Null removes the key. */
+  saveKey: procedure
+    .input(
+      z.object({
+        provider: Provider,
+        key: z
+          .string()
+          .trim()
+          .regex(/^[!-~]{1,4096}$/, "That doesn't look like a key: paste it again, with no spaces in it.")
+          .nullable(),
+      }),
+    )
+    .mutation(({ ctx, input }) => saveKey(ctx.home, input.provider, input.key)),
+
+  testConnection: procedure.mutation(async ({ ctx }) => {
+    const connection = resolveModel(ctx.home, ctx.env, null);
+    await testConnection(connection);
+    return { model: connection.name };
+  }),
+});

@@ -1,0 +1,42 @@
+import { initTRPC, TRPCError } from "@trpc/server";
+import { z } from "zod";
+import { UserFacingError, type ErrorCode } from "../run/errors";
+import type { Services } from "../services";
+
+const STATUS = {
+  usage: "BAD_REQUEST",
+  not_found: "NOT_FOUND",
+  conflict: "CONFLICT",
+  environment: "PRECONDITION_FAILED",
+} as const;
+
+function explain({ cause, message }: TRPCError): { reason: ErrorCode | "internal"; message: string } {
+  if (cause instanceof UserFacingError) return { reason: cause.code, message: cause.message };
+  const issue = cause instanceof z.ZodError ? cause.issues[0] : undefined;
+  if (!issue) return { reason: "internal", message };
+  // Our own messages are whole sentences. zod's need the field's name to make sense.
+  return {
+    reason: "usage",
+    message: issue.message.endsWith(".") ? issue.message : `${issue.path.join(".")}: ${issue.message}.`,
+  };
+}
+
+const t = initTRPC.context<Services>().create({
+  // Never send a stack trace.
+  isDev: false,
+  errorFormatter({ shape, error }) {
+    const { reason, message } = explain(error);
+    return { ...shape, message, data: { ...shape.data, reason } };
+  },
+  // Pings let a page notice a dead connection, and keep proxies from closing a quiet one.
+  sse: { ping: { enabled: true, intervalMs: 5000 }, client: { reconnectAfterInactivityMs: 15_000 } },
+});
+
+export const router = t.router;
+
+export const procedure = t.procedure.use(async ({ next }) => {
+  const result = await next();
+  const cause = result.ok ? undefined : result.error.cause;
+  if (cause instanceof UserFacingError) throw new TRPCError({ code: STATUS[cause.code], cause });
+  return result;
+});

@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { createTRPCClient, httpLink, isTRPCClientError, type TRPCClient } from "@trpc/client";
+import type { AppRouter } from "../api/router";
+import type { RunningServer } from "../api/server";
+import { UserFacingError } from "../run/errors";
+import type { Environment } from "../settings/environment";
+import { ensureDataFolder, readOwner, tryToOwn } from "../settings/ownership";
+import { readToken } from "../settings/token";
+
+export type Api = TRPCClient<AppRouter>;
+
+const PATIENCE_MS = 30_000;
+
+/**
+ * The way to a data folder's database: through the process that owns it or, if none does, by becoming that process.
+ * Either way every request goes through the same API, so the terminal has no rules of its own.
+ */
+export class Connection {
+  private readonly home: string;
+  private server: RunningServer | null = null;
+
+  constructor(private readonly env: Environment) {
+    this.home = ensureDataFolder(env);
+  }
+
+  /** Whether runs stop being worked on when this process ends. */
+  get isOwner(): boolean {
+    return this.server !== null;
+  }
+
+  /** If the owner goes away meanwhile, the request is sent again, to its successor. So it must be safe to repeat. */
+  async request<T>(send: (api: Api) => Promise<T>): Promise<T> {
+    for (let deadline: number | undefined; ; await sleep(100)) {
+      const url = await this.ownerUrl();
+      try {
+        if (url) return await send(this.client(url));
+      } catch (error) {
+        if (!isTRPCClientError<AppRouter>(error)) throw error;
+        const reason = error.data?.reason;
+        if (reason && reason !== "internal") throw new UserFacingError(reason, error.message);
+        if (error.data || error.cause?.name === "AbortError") throw error;
+      }
+      deadline ??= Date.now() + PATIENCE_MS;
+      if (Date.now() > deadline) {
+        throw new UserFacingError(
+          "environment",
+          `Another process holds ${this.home} but doesn't answer: stop it, and try again.`,
+        );
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.server?.close();
+  }
+
+  private async ownerUrl(): Promise<string | undefined> {
+    const ownership = this.server ? null : await tryToOwn(this.home);
+    if (ownership) {
+      const { startServer } = await import("../api/server");
+      this.server = await startServer({
+        home: this.home,
+        env: this.env,
+        ownership,
+        host: "127.0.0.1",
+        port: 0,
+        pages: null,
+      });
+    }
+    return this.server?.url ?? readOwner(this.home)?.url;
+  }
+
+  private client(url: string): Api {
+    const headers = { authorization: `Bearer ${readToken(this.home)}` };
+    return createTRPCClient<AppRouter>({ links: [httpLink({ url: `${url}/api/trpc`, headers })] });
+  }
+}

@@ -1,0 +1,109 @@
+import { missingConfirmations, type Checkpoint } from "../run/checkpoint";
+import type { LoggedEvent } from "../run/events";
+import { describeSubject, narrate } from "../run/narrate";
+import { describeDependencyChanges } from "../run/packages";
+import { count, dollars, firstLine } from "../run/text";
+import type { Diagnostic } from "../run/verdict";
+import type { RunView } from "../run/view";
+import { formatVerdict } from "./check/print-verdict";
+import { printable, printableBlock } from "./check/printable";
+
+const MOST_ERRORS = 5;
+const RESUME_HINTS: Record<string, string> = {
+  attempts: " --max-attempts N",
+  budget: " --max-steps N (or the limit that was reached)",
+  question: " --note ANSWER",
+};
+
+const label = (view: RunView): string => (view.scripted ? `[scripted] ${view.goal}` : view.goal);
+
+export function progressLines({ event }: LoggedEvent): string[] {
+  const line = narrate(event);
+  if (line === null) return [];
+  const errors: Diagnostic[] =
+    event.type === "gate.finished"
+      ? event.verdict.typeErrors.introduced
+      : event.type === "tool.finished"
+        ? (event.typeErrors ?? [])
+        : [];
+  return [
+    event.type === "phase.entered" ? line : `  ${line}`,
+    ...errors
+      .slice(0, MOST_ERRORS)
+      .map(
+        ({ file, line, code, message }) => `    ${file ? `${file}:${line} ` : ""}${code} ${firstLine(message, 200)}`,
+      ),
+  ].map(printable);
+}
+
+export function formatList(views: readonly RunView[]): string {
+  if (views.length === 0) return 'There are no runs yet. Start one with "holdpoint run".';
+  const row = (id: string, status: string, created: string, goal: string): string =>
+    `${id.padEnd(10)}  ${status.padEnd(16)}  ${created.padEnd(16)}  ${goal}`;
+  const minute = (time: number): string => new Date(time).toLocaleString("sv-SE").slice(0, 16);
+  const rows = views.map((view) =>
+    row(view.id, view.status, minute(view.createdAt), printable(firstLine(label(view), 60))),
+  );
+  return [row("RUN", "STATUS", "CREATED", "GOAL"), ...rows].join("\n");
+}
+
+export function formatRun(view: RunView, { color }: { color: boolean }): string {
+  const { usage, verdict } = view;
+  const tokens = `${usage.complete ? "" : "at least "}${count(usage.inputTokens + usage.outputTokens, "token")}`;
+  const sections = [
+    [
+      `Run ${view.id}: ${printable(firstLine(label(view), 100))}`,
+      `${view.status}, in phase ${view.phase} · ${count(view.attempts, "attempt")} · ${count(view.steps, "step")} · ${tokens} · ${dollars(usage.costUsd)}`,
+    ],
+    verdict && view.gated
+      ? [formatVerdict(verdict, { color })]
+      : view.files.map(({ path, added, removed }) => `  ${printable(path)} +${added} −${removed}`),
+    standing(view),
+  ];
+  return sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}
+
+/** Where the run stands, and what a person can type next. */
+function standing(view: RunView): string[] {
+  if (view.merged) return [`Merged into ${printable(view.merged.branch)} as ${view.merged.commit.slice(0, 10)}.`];
+  if (view.checkpoint) return question(view, view.checkpoint);
+  if (!view.stop) return [];
+  const resume =
+    view.status === "blocked" ? [`  holdpoint resume ${view.id}${RESUME_HINTS[view.stop.reason] ?? ""}`] : [];
+  return [`Stopped (${view.stop.reason}):`, ...printableBlock(view.stop.message), ...resume];
+}
+
+function question(view: RunView, checkpoint: Checkpoint): string[] {
+  const { id, kind } = checkpoint;
+  const unconfirmed = kind === "merge" && view.verdict && missingConfirmations(view.verdict, []);
+  const revisable = view.kind === "task" && (kind === "merge" || kind === "plan");
+  return [
+    printable(describeSubject(checkpoint)),
+    ...printableBlock(details(checkpoint)),
+    `  holdpoint approve ${id}${unconfirmed ? ` --acknowledge   (confirms ${unconfirmed})` : ""}`,
+    ...(revisable ? [`  holdpoint revise ${id} --note TEXT`] : []),
+    `  holdpoint reject ${id}`,
+  ];
+}
+
+function details(checkpoint: Checkpoint): string {
+  switch (checkpoint.kind) {
+    case "sandbox":
+      return checkpoint.problem;
+    case "plan":
+      return [
+        checkpoint.plan.summary,
+        ...checkpoint.plan.steps.map((step) => `- ${step}`),
+        `Files: ${checkpoint.plan.files.join(", ")}`,
+      ].join("\n");
+    case "command":
+      return `${checkpoint.command}\n${checkpoint.reason}`;
+    case "dependency":
+      return [...describeDependencyChanges(checkpoint), "Install scripts stay off."].join("\n");
+    case "merge":
+      return checkpoint.message;
+  }
+}

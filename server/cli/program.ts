@@ -1,0 +1,135 @@
+import { Command, CommanderError } from "@commander-js/extra-typings";
+import manifest from "../../package.json" with { type: "json" };
+import { messageOf, UserFacingError } from "../run/errors";
+import type { Environment } from "../settings/environment";
+import { printable, printableJson } from "./check/printable";
+import { EXIT } from "./exit-codes";
+import { doneOf, limitsOf, toNumber, toPort, withLimits } from "./options";
+import type { RunCommands } from "./run-commands";
+
+const DEFAULT_PORT = 4653;
+const NO_SANDBOX = "go on without a sandbox, should this machine have none";
+
+const EXAMPLES = `
+Examples:
+  holdpoint
+  holdpoint run "Trim names before saving" --expect "A name with spaces around it is stored without them"
+  holdpoint approve k3v9x2m7qa-41
+  holdpoint check --base main`;
+
+/** Runs one command line, and returns its exit code. Each command loads its own code, so that small ones start quickly. */
+export async function runProgram(argv: readonly string[], env: Environment): Promise<number> {
+  let exitCode: number = EXIT.success;
+  let refusalCode: number = EXIT.refused;
+  const json = argv.includes("--json");
+
+  async function withRuns(act: (commands: RunCommands) => Promise<number>): Promise<void> {
+    const commands = new (await import("./run-commands")).RunCommands(env, json);
+    exitCode = await act(commands).finally(() => commands.close());
+  }
+
+  const program = new Command("holdpoint")
+    .description(manifest.description)
+    .version(manifest.version)
+    .addHelpText("after", EXAMPLES)
+    .exitOverride()
+    .configureOutput({ outputError: () => undefined });
+  const command = <Usage extends string>(usage: Usage, description: string) =>
+    program.command(usage).description(description).option("--json", "print one JSON value");
+
+  program
+    .command("serve")
+    .description("serve the dashboard and print a sign-in link (the default)")
+    .option("--port <n>", "the port to listen on", toPort, DEFAULT_PORT)
+    .option("--host <host>", "the address to listen on", "127.0.0.1")
+    .action(async (options) => (await import("./serve")).serve(options, env));
+
+  withLimits(
+    command("run <goal>", "start a task, and follow it until it ends or needs you")
+      .option("--repo <dir>", "the repository", ".")
+      .option("--target <branch>", "the branch to merge into (default: the current one)")
+      .option("--accept <command>", "done when this command exits with 0")
+      .option("--expect <text>", "done when a new test proves this behaviour")
+      .option("--refactor", "done when the existing checks are as green as before")
+      .option(
+        "--protect <glob>",
+        "paths that must not change; repeatable",
+        (glob, globs: string[]) => [...globs, glob],
+        [],
+      )
+      .option("--model <provider:id>", "in place of HOLDPOINT_MODEL or Settings")
+      .option("--priority <n>", "higher goes first in the queue", toNumber, 0)
+      .option("--review-plan", "stop for approval of the plan")
+      .option("--yes", "merge up to 3 green files with no findings unasked, and run any command in the sandbox")
+      .option("--no-sandbox", NO_SANDBOX),
+  ).action((goal, options) => {
+    const { repo, target, protect, priority, model = null, reviewPlan = false, yes = false, sandbox } = options;
+    const task = {
+      goal,
+      done: doneOf(options),
+      target,
+      protect,
+      priority,
+      model,
+      reviewPlan,
+      yes,
+      noSandbox: !sandbox,
+    };
+    return withRuns((runs) => runs.run(repo, { ...task, limits: limitsOf(options) }));
+  });
+
+  command("approve <checkpoint>", "say yes at a checkpoint")
+    .option("--acknowledge", "confirm all weakenings and batches of files")
+    .action((id, options) => withRuns((runs) => runs.answer(id, "approve", options)));
+  command("revise <checkpoint>", "send a plan or a change back to the agent")
+    .requiredOption("--note <text>", "what to change")
+    .action((id, options) => withRuns((runs) => runs.answer(id, "revise", options)));
+  command("reject <checkpoint>", "say no at a checkpoint")
+    .option("--note <text>", "why")
+    .action((id, options) => withRuns((runs) => runs.answer(id, "reject", options)));
+  withLimits(
+    command("resume <run>", "go on with a blocked or interrupted run").option(
+      "--note <text>",
+      "advice or an answer for the agent",
+    ),
+  ).action((id, options) => withRuns((runs) => runs.resume(id, options.note, limitsOf(options))));
+  command("cancel <run>", "end a run, leaving the repository as it was").action((id) =>
+    withRuns((runs) => runs.cancel(id)),
+  );
+  command("list", "list all runs, newest first").action(() => withRuns((runs) => runs.list()));
+  command("show <run>", "show where a run stands").action((id) => withRuns((runs) => runs.show(id)));
+
+  command("check", "run the gate on a branch or the working tree, with no model")
+    .option("--repo <dir>", "the repository", ".")
+    .requiredOption("--base <ref>", "compare with the merge base of this and the head")
+    .option("--head <ref>", "what to check (default: the working tree, untracked files included)")
+    .option("--install", "install changed dependencies, with their scripts off")
+    .option("--no-sandbox", NO_SANDBOX)
+    .action(async ({ repo, base, head, install = false, sandbox }) => {
+      refusalCode = EXIT.blocked;
+      exitCode = await (
+        await import("./check/command")
+      ).runCheck({ repo, base, head, install, noSandbox: !sandbox, json }, env);
+    });
+
+  try {
+    // Not commander's default command, which would take a mistyped name for an argument of `serve`.
+    const serves = argv.length === 0 || /^--(port|host)/.test(argv[0] ?? "");
+    await program.parseAsync(serves ? ["serve", ...argv] : argv, { from: "user" });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return EXIT.success;
+    const { code, message } = explain(error);
+    if (json) console.log(printableJson({ error: { code, message } }));
+    else console.error(message.split("\n").map(printable).join("\n"));
+    return code === "usage" ? EXIT.usage : refusalCode;
+  }
+}
+
+function explain(error: unknown): { code: string; message: string } {
+  if (error instanceof UserFacingError) return error;
+  if (!(error instanceof CommanderError))
+    return { code: "internal", message: `Holdpoint hit an unexpected error: ${messageOf(error)}` };
+  const cause = error.message.replace(/^error: (.)/, (_, letter: string) => letter.toUpperCase()).replace(/\n/g, " ");
+  return { code: "usage", message: `${cause.replace(/\.$/, "")}: see "holdpoint --help".` };
+}

@@ -1,0 +1,119 @@
+import { randomUUID } from "node:crypto";
+import { currentBranch, locateRepository } from "../project/repository";
+import { parseCheckpointId, requiredConfirmations, type Answer } from "../run/checkpoint";
+import { isRunnable } from "../run/state";
+import type { Limits } from "../run/task";
+import { summaryOf, type RunView } from "../run/view";
+import type { NewTask } from "../runner/commands";
+import { variable, type Environment } from "../settings/environment";
+import { printableJson } from "./check/printable";
+import { Connection, type Api } from "./connection";
+import { EXIT, exitCodeFor } from "./exit-codes";
+import { formatList, formatRun, progressLines } from "./print-run";
+import { stopSignal } from "./stop-signal";
+
+const PAGE = 200;
+
+/** The commands about runs. Each returns its exit code. */
+export class RunCommands {
+  private readonly connection: Connection;
+  private readonly commandKey = randomUUID();
+
+  constructor(
+    private readonly env: Environment,
+    private readonly json: boolean,
+  ) {
+    this.connection = new Connection(env);
+  }
+
+  async run(repo: string, task: Omit<NewTask, "projectId">): Promise<number> {
+    const path = await locateRepository(repo);
+    const project = await this.connection.request((api) => api.projects.add.mutate({ path }));
+    // In a terminal, "here" is the branch that one is on.
+    const target = task.target ?? (await currentBranch(path)) ?? undefined;
+    const model = task.model ?? variable(this.env, "HOLDPOINT_MODEL") ?? null;
+    const request = { ...task, projectId: project.id, target, model, commandKey: this.commandKey };
+    const view = await this.connection.request((api) => api.runs.create.mutate(request));
+    console.error(`Run ${view.id} will merge into ${view.task.target} of ${project.location}`);
+    return this.follow(view);
+  }
+
+  async answer(
+    checkpointId: string,
+    decision: Answer["decision"],
+    { note, acknowledge }: { note?: string; acknowledge?: boolean },
+  ): Promise<number> {
+    const runId = parseCheckpointId(checkpointId)?.runId;
+    const verdict = acknowledge && runId ? (await this.view(runId)).verdict : null;
+    const confirmed = verdict ? Object.values(requiredConfirmations(verdict)).flat() : [];
+    const request = { checkpointId, decision, note, confirmed, commandKey: this.commandKey };
+    return this.follow(await this.connection.request((api) => api.runs.answer.mutate(request)));
+  }
+
+  async resume(runId: string, note: string | undefined, limits: Partial<Limits>): Promise<number> {
+    const view = await this.view(runId);
+    // A run that Ctrl-C interrupted is not blocked: it only needs a process to work on it.
+    if (isRunnable(view.status) && !note && Object.values(limits).every((limit) => limit === undefined))
+      return this.follow(view);
+    return this.follow(
+      await this.connection.request((api) =>
+        api.runs.resume.mutate({ runId, note, limits, commandKey: this.commandKey }),
+      ),
+    );
+  }
+
+  async cancel(runId: string): Promise<number> {
+    this.print(await this.connection.request((api) => api.runs.cancel.mutate({ runId, commandKey: this.commandKey })));
+    return EXIT.success;
+  }
+
+  async show(runId: string): Promise<number> {
+    this.print(await this.view(runId));
+    return EXIT.success;
+  }
+
+  async list(): Promise<number> {
+    const views: RunView[] = [];
+    const nextPage = (api: Api): Promise<RunView[]> => api.runs.list.query({ after: views.at(-1)?.id, limit: PAGE });
+    for (let page: RunView[] | undefined; !page || page.length === PAGE; views.push(...page))
+      page = await this.connection.request(nextPage);
+    console.log(this.json ? printableJson(views.map(summaryOf)) : formatList(views));
+    return EXIT.success;
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  private view(runId: string): Promise<RunView> {
+    return this.connection.request((api) => api.runs.get.query({ runId }));
+  }
+
+  /** Shows progress until the run ends or needs a person. */
+  private async follow(from: RunView): Promise<number> {
+    const signal = stopSignal();
+    let view = from;
+    try {
+      while (isRunnable(view.status)) {
+        const cursor = { runId: view.id, after: view.seq };
+        const news = await this.connection.request((api) => api.runs.follow.mutate(cursor, { signal }));
+        for (const line of news.events.flatMap(progressLines)) console.error(line);
+        view = news.view;
+      }
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      const fate = this.connection.isOwner ? "is paused. To go on" : "goes on in the server. To watch it";
+      console.error(`\nRun ${view.id} ${fate}: holdpoint resume ${view.id}`);
+      if (this.json) this.print(view);
+      return EXIT.interrupted;
+    }
+    if (!this.json) console.error();
+    this.print(view);
+    return exitCodeFor(view.status);
+  }
+
+  private print(view: RunView): void {
+    const color = process.stdout.isTTY && process.stdout.hasColors(this.env);
+    console.log(this.json ? printableJson(summaryOf(view)) : formatRun(view, { color }));
+  }
+}

@@ -1,0 +1,67 @@
+import type { Identity, Landing } from "../run/events";
+import type { Candidate } from "../run/verdict";
+import { UserFacingError } from "../run/errors";
+import type { Clone } from "./clone";
+import { git, splitNul, tryGit } from "./git";
+
+export const HOLDPOINT_IDENTITY: Identity = { name: "Holdpoint", email: "holdpoint@localhost" };
+
+type CommitParts = Omit<Landing, "commit" | "branch">;
+
+/** Writes a commit in the clone. The same parts always give the same commit. */
+export function writeCommit(
+  clone: Clone,
+  { base, tree, message, author, committer, date }: CommitParts,
+): Promise<string> {
+  const env = {
+    GIT_AUTHOR_NAME: author.name,
+    GIT_AUTHOR_EMAIL: author.email,
+    GIT_AUTHOR_DATE: date,
+    GIT_COMMITTER_NAME: committer.name,
+    GIT_COMMITTER_EMAIL: committer.email,
+    GIT_COMMITTER_DATE: date,
+  };
+  return git(clone.gitDir, ["commit-tree", "--no-gpg-sign", "-p", base, tree], { env, input: message });
+}
+
+/** The present moment in git's own form, with this machine's offset from UTC. */
+export function gitDate(now = new Date()): string {
+  const east = -now.getTimezoneOffset();
+  const offset = String(Math.floor(Math.abs(east) / 60) * 100 + (Math.abs(east) % 60)).padStart(4, "0");
+  return `${Math.floor(now.getTime() / 1000)} ${east < 0 ? "-" : "+"}${offset}`;
+}
+
+/** Carries a change over to another commit. Conflicting files keep git's markers. */
+export async function rebaseChange(
+  clone: Clone,
+  change: Candidate,
+  onto: string,
+): Promise<{ tree: string; conflicts: string[] }> {
+  // Both sides become children of the base, so that it is the merge base even if the target's history was rewritten.
+  const child = (tree: string): Promise<string> =>
+    writeCommit(clone, {
+      base: change.base,
+      tree,
+      message: "",
+      author: HOLDPOINT_IDENTITY,
+      committer: HOLDPOINT_IDENTITY,
+      date: gitDate(),
+    });
+  const sides = [await child(await clone.treeOf(onto)), await child(change.tree)];
+  const { exitCode, stdout, stderr } = await tryGit(clone.gitDir, [
+    "merge-tree",
+    "--write-tree",
+    "--name-only",
+    "--no-messages",
+    "-z",
+    ...sides,
+  ]);
+  const [tree, ...conflicts] = splitNul(stdout.toString());
+  if (!tree || (exitCode !== 0 && exitCode !== 1)) {
+    throw new UserFacingError(
+      "environment",
+      `The change could not be rebased, which needs git 2.38 or newer: ${stderr}`,
+    );
+  }
+  return { tree, conflicts };
+}

@@ -1,0 +1,48 @@
+import { messageOf, UserFacingError } from "../run/errors";
+import type { Profile, ProfileOverrides } from "../run/profile";
+import { Clone } from "./clone";
+import { git } from "./git";
+import { resolveProfile } from "./profile/resolve";
+import { branchTip, listBranches, locateRepository } from "./repository";
+import { listCheckouts, uncommittedPaths } from "./user-checkouts";
+
+export interface Inspection {
+  branches: string[];
+  /** Why no run could start on this target, in which case `base` is null. */
+  problem: string | null;
+  base: {
+    commit: string;
+    subject: string;
+    /** Before the person's corrections, and with them. */
+    detected: Profile;
+    profile: Profile;
+    /** Work in the checkout of the target that the agent won't see. */
+    uncommitted: string[];
+  } | null;
+}
+
+export async function inspectProject(
+  home: string,
+  repository: string,
+  target: string,
+  overrides: ProfileOverrides,
+): Promise<Inspection> {
+  const branches = await listBranches(await locateRepository(repository));
+  try {
+    const commit = await branchTip(repository, target);
+    const clone = await Clone.open(home, repository);
+    await clone.fetch(commit);
+    const checkout = (await listCheckouts(repository)).find(({ branch }) => branch === target);
+    const base = {
+      commit,
+      subject: await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", commit]),
+      detected: await resolveProfile(clone, commit),
+      profile: await resolveProfile(clone, commit, overrides),
+      uncommitted: checkout ? await uncommittedPaths(checkout.folder) : [],
+    };
+    return { branches, problem: null, base };
+  } catch (error) {
+    if (!(error instanceof UserFacingError)) throw error;
+    return { branches, problem: messageOf(error), base: null };
+  }
+}

@@ -1,0 +1,28 @@
+import { z } from "zod";
+
+export const Provider = z.enum(["anthropic", "openai", "google", "compatible"]);
+export type Provider = z.infer<typeof Provider>;
+
+export const PROVIDER_LABELS: Record<Provider, string> = {
+  anthropic: "Anthropic",
+  openai: "OpenAI",
+  google: "Google",
+  compatible: "The OpenAI-compatible server",
+};
+
+/** Splits "provider:id". An id may hold colons of its own, as Ollama's do. */
+export function parseModelName(name: string): { provider: Provider; id: string } | null {
+  const [prefix, ...rest] = name.trim().split(":");
+  const provider = Provider.safeParse(prefix).data;
+  const id = rest.join(":").trim();
+  return provider && id ? { provider, id } : null;
+}
+
+export function notAModelName(name: string): string {
+  return `"${name}" is not a model name: write anthropic:ID, openai:ID, google:ID or compatible:ID.`;
+}
+
+export const ModelName = z
+  .string()
+  .trim()
+  .refine((name) => parseModelName(name) !== null, { error: ({ input }) => notAModelName(String(input)) });

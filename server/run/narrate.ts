@@ -1,0 +1,75 @@
+import type { Subject } from "./checkpoint";
+import type { RunEvent } from "./events";
+import { describeDependencyChanges } from "./packages";
+import { count, firstLine, listSome } from "./text";
+
+export function describeSubject(subject: Subject): string {
+  switch (subject.kind) {
+    case "sandbox":
+      return "Run this project's code without a sandbox?";
+    case "plan":
+      return "Go ahead with this plan?";
+    case "command":
+      return `Run ${firstLine(subject.command)}?`;
+    case "dependency":
+      return `Change the dependencies: ${listSome(describeDependencyChanges(subject), 3)}?`;
+    case "merge":
+      return `Merge into ${subject.target}?`;
+  }
+}
+
+const ANSWERS = { approve: "Approved", revise: "Changes requested", reject: "Rejected" };
+const INSTALLS = {
+  installed: "Installed the packages",
+  failed: "The install failed",
+  declined: "Nothing was installed",
+};
+
+/** An event in one line, or null for one that only keeps the books. */
+export function narrate(event: RunEvent): string | null {
+  switch (event.type) {
+    case "run.interrupted":
+      return "Interrupted by a shutdown";
+    case "run.blocked":
+      return `Blocked (${event.reason}): ${firstLine(event.message, 300)}`;
+    case "run.resumed":
+      return "Resumed";
+    case "run.failed":
+      return `Failed: ${firstLine(event.message, 300)}`;
+    case "run.cancelled":
+      return "Cancelled";
+    case "phase.entered":
+      return `${event.phase}: ${event.reason}`;
+    case "note.added":
+      return `Note: ${firstLine(event.text, 200)}`;
+    case "workspace.prepared":
+      return `Base ${event.base.slice(0, 7)} is ready. ${event.baseline}`;
+    case "model.failed":
+      return event.message;
+    case "tool.finished":
+      return [event.name, firstLine(event.target), event.error && `(${event.error})`].filter(Boolean).join(" ");
+    case "files.changed":
+      return listSome([
+        ...event.changed.map(({ path, added, removed }) => `${path} +${added} −${removed}`),
+        ...event.restored.map((path) => `${path} unchanged again`),
+      ]);
+    case "install.finished":
+      return INSTALLS[event.outcome];
+    case "gate.finished": {
+      const { passed, checks, findings } = event.verdict;
+      const failed = checks.filter(({ outcome }) => outcome === "failed").map(({ name }) => name);
+      if (!passed) return `The gate failed${failed.length > 0 ? ` on ${failed.join(", ")}` : ""}`;
+      return findings.length > 0 ? `The gate passed, with ${count(findings.length, "finding")}` : "The gate passed";
+    }
+    case "checkpoint.opened":
+      return `Asked: ${describeSubject(event.subject)}`;
+    case "checkpoint.answered":
+      return ANSWERS[event.decision];
+    case "change.rebased":
+      return `Rebased onto ${event.base.slice(0, 7)}${event.conflicts.length > 0 ? `, with conflicts in ${listSome(event.conflicts)}` : ""}`;
+    case "merge.finished":
+      return `Merged into ${event.branch} as ${event.commit.slice(0, 7)}`;
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,52 @@
+import type { Clone, FileContent } from "../project/clone";
+import { FileChange } from "../run/change";
+import { UserFacingError } from "../run/errors";
+import { blobId, readBlobs } from "../store/blobs";
+import type { Database } from "../store/database";
+
+// A change has two forms: a git tree, which checks and merges use, and a list of files whose bytes are in the log.
+
+export interface StoredChange {
+  files: FileChange[];
+  blobs: Uint8Array[];
+}
+
+const Mode = FileChange.shape.content.unwrap().shape.mode;
+
+export async function changeOfTree(clone: Clone, base: string, tree: string): Promise<StoredChange> {
+  const changed = await clone.changedFiles(base, tree);
+  const present = changed.filter(({ status }) => status !== "deleted").map(({ path }) => path);
+  const [entries, contents] = await Promise.all([clone.listFiles(tree), clone.readFiles(tree, present)]);
+  const files = changed.map(({ path, status, added, removed }): FileChange => {
+    if (status === "deleted") return { path, added, removed, content: null };
+    const bytes = contents.get(path);
+    if (!bytes)
+      throw new UserFacingError(
+        "environment",
+        `The change moves the submodule ${path}, which Holdpoint can't check: merge that part by hand.`,
+      );
+    return { path, added, removed, content: { mode: Mode.parse(entries.get(path)?.mode), blob: blobId(bytes) } };
+  });
+  return { files, blobs: [...contents.values()] };
+}
+
+/** The base plus the log gives the same tree hash on any machine. */
+export async function treeOfChange(
+  database: Database,
+  clone: Clone,
+  base: string,
+  files: readonly FileChange[],
+): Promise<string> {
+  const blobs = await readBlobs(
+    database,
+    files.flatMap(({ content }) => (content ? [content.blob] : [])),
+  );
+  const contents = files.map(({ path, content }): [string, FileContent | null] => {
+    if (!content) return [path, null];
+    const bytes = blobs.get(content.blob);
+    if (!bytes) throw new Error(`The database lacks the contents of ${path}.`);
+    return [path, { mode: content.mode, bytes }];
+  });
+  await clone.fetch(base);
+  return clone.writeTree(base, new Map(contents));
+}

@@ -1,0 +1,124 @@
+import { z } from "zod";
+import { EXAMPLE_TASK } from "../agent/models/example-script";
+import { Clone } from "../project/clone";
+import { createExampleRepository } from "../project/example";
+import { readRepositoryConfig } from "../project/profile/repository-config";
+import { branchTip, currentBranch, listBranches, locateRepository } from "../project/repository";
+import { describeBranch } from "../project/reviewed-branch";
+import { parseCheckpointId, type Answer } from "../run/checkpoint";
+import { SCRIPTED_MODEL } from "../run/conversation";
+import { answerCheckpoint } from "../run/decisions";
+import { UserFacingError } from "../run/errors";
+import type { ReviewedBranch } from "../run/events";
+import { ModelName } from "../run/model-name";
+import type { RunState } from "../run/state";
+import { DEFAULT_LIMITS, LimitsChange, Task } from "../run/task";
+import { resolveModel } from "../settings/model-connection";
+import { newId } from "../store/database";
+import { ensureProject, getProject, updateProject, type Project } from "../store/projects";
+import type { Harness } from "./session";
+
+// What people ask for that needs more than the pure core: a look at the repository, or a write beside the log.
+
+export const NewTask = z.object({
+  projectId: z.string(),
+  goal: Task.shape.goal,
+  done: Task.shape.done,
+  target: z.string().trim().min(1, "The target is empty: name a branch.").optional(),
+  protect: Task.shape.protect.default([]),
+  priority: Task.shape.priority.default(0),
+  limits: LimitsChange.default({}),
+  model: ModelName.nullable().default(null),
+  reviewPlan: z.boolean().default(false),
+  yes: z.boolean().default(false),
+  noSandbox: z.boolean().default(false),
+});
+export type NewTask = z.infer<typeof NewTask>;
+
+export async function addProject({ database }: Harness, path: string): Promise<Project> {
+  const location = await locateRepository(path);
+  const [current, branches] = await Promise.all([currentBranch(location), listBranches(location)]);
+  const target = [current, "main", "master", branches[0]].find((name) => name && branches.includes(name));
+  if (!target)
+    throw new UserFacingError("environment", `${location} has no branch: create one with "git switch -c main".`);
+  return ensureProject(database, location, target);
+}
+
+export function startTask(harness: Harness, request: NewTask, commandKey?: string): Promise<RunState> {
+  const { home, env } = harness.pool.machine;
+  // A missing model or key is refused now, and not after a long install.
+  resolveModel(home, env, request.model);
+  return createRun(harness, request, null, commandKey);
+}
+
+export async function startExample(harness: Harness): Promise<RunState> {
+  const project = await addProject(harness, await createExampleRepository(harness.pool.machine.home));
+  return createRun(
+    harness,
+    { ...NewTask.parse({ projectId: project.id, ...EXAMPLE_TASK }), model: SCRIPTED_MODEL },
+    null,
+  );
+}
+
+/** Takes a branch, whoever wrote it, through the same gate and merge checkpoint. */
+export async function startReview(
+  harness: Harness,
+  request: { projectId: string; branch: string; target?: string },
+  commandKey?: string,
+): Promise<RunState> {
+  const project = await getProject(harness.database, request.projectId);
+  const target = request.target ?? project.target;
+  const review = await describeBranch(project.location, request.branch, target);
+  const task = NewTask.parse({
+    projectId: project.id,
+    target,
+    goal: `Review ${review.branch}`,
+    done: { kind: "refactor" },
+  });
+  return createRun(harness, task, review, commandKey);
+}
+
+async function createRun(
+  { database, log, pool }: Harness,
+  { projectId, ...request }: NewTask,
+  review: ReviewedBranch | null,
+  commandKey?: string,
+): Promise<RunState> {
+  const project = await getProject(database, projectId);
+  const target = request.target ?? project.target;
+  const tip = await branchTip(project.location, target);
+  const clone = await Clone.open(pool.machine.home, project.location);
+  await clone.fetch(tip);
+  const limits = { ...DEFAULT_LIMITS, ...(await readRepositoryConfig(clone, tip)).limits, ...request.limits };
+  return log.create(
+    { type: "run.created", projectId, taskId: newId(), task: { ...request, target, limits }, review },
+    commandKey,
+  );
+}
+
+export async function answer({ log }: Harness, given: Answer, commandKey?: string): Promise<RunState> {
+  const place = parseCheckpointId(given.checkpointId);
+  const [opening] = place ? await log.read(place.runId, { after: place.seq - 1, limit: 1 }) : [];
+  if (opening?.event.type !== "checkpoint.opened") {
+    throw new UserFacingError(
+      "not_found",
+      `There is no checkpoint ${given.checkpointId}: take its id from the run that is waiting.`,
+    );
+  }
+  const { subject } = opening.event;
+  return log.append(opening.runId, (run) => answerCheckpoint(run, given), {
+    actor: "person",
+    cause: opening.seq,
+    commandKey,
+    // These two approvals reach beyond the run, so the project remembers them.
+    alongside: async (transaction, { projectId }) => {
+      if (given.decision !== "approve") return;
+      if (subject.kind === "sandbox")
+        await updateProject(transaction, projectId, () => ({ settings: { sandboxWaived: true } }));
+      if (subject.kind !== "command" || !given.always) return;
+      await updateProject(transaction, projectId, ({ settings }) => ({
+        settings: { allowedCommands: [...new Set([...settings.allowedCommands, subject.command])] },
+      }));
+    },
+  });
+}

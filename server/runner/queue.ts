@@ -1,0 +1,73 @@
+import { isRunnable, type RunState } from "../run/state";
+import { readSettings } from "../settings/stored-settings";
+import { runnableIds } from "../store/run-queries";
+import type { Harness } from "./session";
+import { work } from "./worker";
+
+const RETRY_AFTER_FAULT_MS = 5000;
+
+/** Gives workers to runs, by priority and then age. The runs' own statuses are the queue, so a restart loses nothing. */
+export class Queue {
+  private readonly workers = new Map<string, { stop: AbortController; finished: Promise<void> }>();
+  /** A command-line process works only on the runs that it is asked about. Null means every run. */
+  private adopted: Set<string> | null = new Set();
+  private filling: Promise<void> = Promise.resolve();
+  private closed = false;
+
+  constructor(private readonly harness: Harness) {
+    harness.log.signals.on("appended", (run) => this.notice(run));
+  }
+
+  adoptAll(): void {
+    this.adopted = null;
+    this.fill();
+  }
+
+  adopt(runId: string): void {
+    if (!this.adopted || this.adopted.has(runId)) return;
+    this.adopted.add(runId);
+    this.fill();
+  }
+
+  /** Starts as many waiting runs as the limit allows. */
+  fill(): void {
+    this.filling = this.filling.then(() => this.startWorkers()).catch((error: unknown) => this.retryLater(error));
+  }
+
+  /** Interrupts every worker. Their runs go on at the next start. */
+  async close(): Promise<void> {
+    this.closed = true;
+    await this.filling;
+    for (const { stop } of this.workers.values()) stop.abort();
+    await Promise.all([...this.workers.values()].map(({ finished }) => finished));
+  }
+
+  private notice(run: RunState): void {
+    if (run.status === "working") return;
+    this.workers.get(run.id)?.stop.abort();
+    if (isRunnable(run.status)) this.fill();
+  }
+
+  private async startWorkers(): Promise<void> {
+    if (this.closed) return;
+    const { parallelRuns } = readSettings(this.harness.pool.machine.home);
+    for (const runId of await runnableIds(this.harness.database)) {
+      if (this.workers.size >= parallelRuns) return;
+      if (this.workers.has(runId) || this.adopted?.has(runId) === false) continue;
+      const stop = new AbortController();
+      const finished = work(this.harness, runId, stop.signal)
+        .finally(() => this.workers.delete(runId))
+        .then(
+          () => this.fill(),
+          (error: unknown) => this.retryLater(error),
+        );
+      this.workers.set(runId, { stop, finished });
+    }
+  }
+
+  /** For a fault that could not even be recorded, such as a full disk. */
+  private retryLater(error: unknown): void {
+    console.error(error);
+    setTimeout(() => this.fill(), RETRY_AFTER_FAULT_MS).unref();
+  }
+}

@@ -1,0 +1,127 @@
+import type { Clone } from "../project/clone";
+import { contentKey, deltaBetween, isEmptyDelta, type FileChange } from "../run/change";
+import type { Actor, RunEvent } from "../run/events";
+import type { RunState } from "../run/state";
+import type { Database } from "../store/database";
+import type { RunLog } from "../store/log";
+import type { WorkspacePool } from "../workspace/pool";
+import type { Snapshot, Workspace } from "../workspace/workspace";
+import { changeOfTree, treeOfChange } from "./changes";
+
+/** What every worker of a process shares. */
+export interface Harness {
+  database: Database;
+  log: RunLog;
+  pool: WorkspacePool;
+}
+
+/** Someone cancelled the run, or another worker took it. Whatever this worker was doing no longer counts. */
+export class Superseded extends Error {}
+
+export interface Capture {
+  tree: string;
+  /** Empty if the workspace holds what the log says. */
+  events: RunEvent[];
+  blobs: Uint8Array[];
+  /** Files that the agent wrote but git ignores, and so are no part of the change. */
+  ignored: string[];
+}
+
+/** One worker's hold on one run, from its `run.started` until the run ends or waits. */
+export class Session {
+  private leased: Workspace | null = null;
+  /** The snapshot that the workspace is known to hold. */
+  private loaded: string | null = null;
+  private readonly trees = new Map<string, string>();
+
+  constructor(
+    readonly harness: Harness,
+    readonly clone: Clone,
+    private readonly hold: { runId: string; startSeq: number },
+    readonly signal: AbortSignal,
+  ) {}
+
+  /** Records what happened, unless the run has been taken from this worker. */
+  record(events: RunEvent[], options: { actor?: Actor; blobs?: Uint8Array[] } = {}): Promise<RunState> {
+    return this.decide(() => events, options);
+  }
+
+  decide(
+    decide: (run: RunState) => RunEvent[],
+    options: { actor?: Actor; blobs?: Uint8Array[] } = {},
+  ): Promise<RunState> {
+    const fenced = (run: RunState): RunEvent[] => {
+      if (run.status !== "working" || run.worker?.seq !== this.hold.startSeq) throw new Superseded();
+      return decide(run);
+    };
+    return this.harness.log.append(this.hold.runId, fenced, { actor: "harness", ...options });
+  }
+
+  /** Shows watchers what is going on between events. It is not stored. */
+  readonly announce = (text: string): void => {
+    this.harness.log.signals.emit("live", this.hold.runId, text);
+  };
+
+  async snapshot(run: RunState): Promise<Snapshot> {
+    if (!run.setup) throw new Error(`Run ${run.id} has no workspace yet.`);
+    const { base, profile } = run.setup;
+    const dependencies = run.installedFiles.length > 0 ? await this.treeOf(base, run.installedFiles) : base;
+    return { base, tree: await this.treeOf(base, run.files), dependencies, profile };
+  }
+
+  /** The workspace, for a step that loads it itself or leaves it in an unknown state. */
+  async borrow(): Promise<Workspace> {
+    this.loaded = null;
+    return (this.leased ??= await this.harness.pool.acquire(this.clone));
+  }
+
+  /** The workspace, holding this snapshot's files. */
+  async open(snapshot: Snapshot): Promise<Workspace> {
+    if (this.leased && this.loaded === JSON.stringify(snapshot)) return this.leased;
+    const workspace = await this.borrow();
+    await workspace.load(snapshot, this.signal);
+    this.holds(snapshot);
+    return workspace;
+  }
+
+  /** Notes that a step has left the workspace holding this snapshot. */
+  holds(snapshot: Snapshot): void {
+    this.loaded = JSON.stringify(snapshot);
+  }
+
+  /** Reads back how the workspace differs from the log: at the paths that a tool wrote, or anywhere. */
+  async capture(run: RunState, workspace: Workspace, wrote: readonly string[] | "unknown"): Promise<Capture> {
+    const { base } = await this.snapshot(run);
+    const known = run.files.map(({ path }) => path);
+    const paths = new Set(wrote === "unknown" ? await workspace.checkout.changedPaths() : [...known, ...wrote]);
+    const tree = await this.clone.writeTree(
+      base,
+      new Map([...paths].map((path) => [path, workspace.files.content(path)])),
+    );
+    const { files, blobs } = await changeOfTree(this.clone, base, tree);
+    this.trees.set(treeKey(base, files), tree);
+
+    const delta = deltaBetween(run.files, files);
+    const stillThere = delta.restored.filter((path) => workspace.files.content(path));
+    const onBase = await this.clone.readFiles(base, stillThere);
+    const ignored = stillThere.filter((path) => !onBase.has(path));
+    return { tree, blobs, ignored, events: isEmptyDelta(delta) ? [] : [{ type: "files.changed", ...delta }] };
+  }
+
+  close(): void {
+    if (this.leased) this.harness.pool.release(this.leased);
+    this.leased = null;
+  }
+
+  private async treeOf(base: string, files: readonly FileChange[]): Promise<string> {
+    const key = treeKey(base, files);
+    const tree = this.trees.get(key) ?? (await treeOfChange(this.harness.database, this.clone, base, files));
+    if (this.trees.size > 8) this.trees.clear();
+    this.trees.set(key, tree);
+    return tree;
+  }
+}
+
+function treeKey(base: string, files: readonly FileChange[]): string {
+  return [base, ...files.map(contentKey).sort()].join("\0");
+}

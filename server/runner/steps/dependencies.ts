@@ -1,0 +1,60 @@
+import { posix } from "node:path";
+import parsePackageArgument from "npm-package-arg";
+import { failedResult, type ToolResult } from "../../agent/tools/contract";
+import { declaredVersion, packageChanges, readManifest, sourceOf } from "../../project/package-changes";
+import type { DependencySubject } from "../../run/checkpoint";
+import type { CommandRuling } from "../../run/command-policy";
+import type { ToolCall } from "../../run/conversation";
+import { isDependencyFile } from "../../run/dependency-files";
+import { messageOf } from "../../run/errors";
+import { needsInstall, type PackageChange } from "../../run/packages";
+import type { RunState } from "../../run/state";
+import type { Session } from "../session";
+
+/** What the manifests now ask for that no person has approved, however it got there. */
+export async function unapprovedPackages(session: Session, run: RunState): Promise<DependencySubject | null> {
+  if (![...run.files, ...run.installedFiles].some(({ path }) => isDependencyFile(path))) return null;
+  const { dependencies, tree } = await session.snapshot(run);
+  const changes = await packageChanges(session.clone, dependencies, tree);
+  return needsInstall(changes) ? { kind: "dependency", callId: null, ...changes } : null;
+}
+
+/** Turns a command such as "npm install x" into the question for a person, or the answer if there is nothing to ask. */
+export async function requestedPackages(
+  session: Session,
+  run: RunState,
+  { callId }: ToolCall,
+  { action, specs, dev, folder }: Extract<CommandRuling, { kind: "dependency" }>,
+): Promise<DependencySubject | ToolResult> {
+  const { tree, profile } = await session.snapshot(run);
+  const path = posix.join(folder === "." ? profile.root : folder, "package.json");
+  const bytes = (await session.clone.listFiles(tree)).has(path) ? await session.clone.readFile(tree, path) : null;
+  const manifest = bytes && readManifest(bytes);
+  if (!manifest) return failedResult("refused", `There is no readable ${path}. Ask from the folder of the package.`);
+
+  const packages: PackageChange[] = [];
+  for (const spec of specs) {
+    let parsed: parsePackageArgument.Result;
+    try {
+      parsed = parsePackageArgument(spec);
+    } catch (error) {
+      return failedResult("refused", `${messageOf(error)}. Name the package as NAME or NAME@VERSION.`);
+    }
+    const { name, rawSpec } = parsed;
+    if (!name) return failedResult("refused", `${spec} has no package name. Write it as NAME@${spec}.`);
+    const declared = declaredVersion(manifest, name);
+    const to = action === "remove" ? null : spec === name ? (declared?.spec ?? "latest") : rawSpec;
+    if (to === (declared?.spec ?? null)) continue;
+    packages.push({
+      manifest: path,
+      name,
+      dev: declared?.dev ?? dev,
+      from: declared?.spec ?? null,
+      to,
+      source: to && sourceOf(name, to),
+    });
+  }
+  if (packages.length === 0)
+    return { error: null, output: "Nothing to do: the installed packages are already as asked." };
+  return { kind: "dependency", callId, packages, files: [] };
+}

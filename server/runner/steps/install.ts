@@ -1,0 +1,146 @@
+import { posix } from "node:path";
+import { isDeepStrictEqual, stripVTControlCharacters } from "node:util";
+import { applyEdits, modify } from "jsonc-parser";
+import { failedResult } from "../../agent/tools/contract";
+import type { FileContent } from "../../project/clone";
+import { INSTALL_FIELDS, readManifest } from "../../project/package-changes";
+import { deltaBetween } from "../../run/change";
+import type { DependencySubject } from "../../run/checkpoint";
+import { isDependencyFile, isManifest } from "../../run/dependency-files";
+import type { RunEvent } from "../../run/events";
+import { describeDependencyChanges } from "../../run/packages";
+import type { Profile } from "../../run/profile";
+import type { RunState } from "../../run/state";
+import { keepEnds } from "../../run/text";
+import { commandsFor } from "../../workspace/package-managers";
+import { changeOfTree } from "../changes";
+import type { Session } from "../session";
+import { resultEvents } from "./run-tool";
+
+const MOST_OUTPUT = 3000;
+
+/** Acts on the answer to a dependency checkpoint. */
+export async function settleDependencies(session: Session, run: RunState): Promise<void> {
+  if (!run.install) return;
+  const { subject, approved, note } = run.install;
+  const listed = describeDependencyChanges(subject).join("; ");
+  if (!approved) {
+    const message = `A person declined this: ${listed}. Go on without it.${note ? ` They said: ${note}` : ""}`;
+    return goOnWithout(session, run, subject, { outcome: "declined", output: "", message });
+  }
+
+  await session.record([{ type: "install.started" }]);
+  const snapshot = await session.snapshot(run);
+  const workspace = await session.borrow();
+  // Loading removes ignored files, such as an .npmrc that nobody was shown.
+  await workspace.load(snapshot, session.signal);
+  let output = "";
+  for (const { argv, cwd } of installCommands(subject, snapshot.profile)) {
+    const result = await workspace.installation.download(argv, snapshot.profile, cwd, session.signal);
+    output = keepEnds(stripVTControlCharacters(output + result.output), MOST_OUTPUT);
+    if (result.exitCode === 0) continue;
+    const message = `The install failed (${listed}). Ask for something else, or go on without it.\n${output}`;
+    return goOnWithout(session, run, subject, { outcome: "failed", output, message });
+  }
+
+  // A review must merge the branch as its author left it, whatever the install did to the lockfile.
+  const written = run.review ? [] : (await workspace.checkout.changedPaths()).filter(isDependencyFile);
+  const capture = run.review ? null : await session.capture(run, workspace, written);
+  await workspace.installation.remember(capture?.tree ?? snapshot.tree, snapshot.profile);
+  const call = subject.callId === null ? undefined : run.conversation?.pending[0];
+  await session.record(
+    [
+      ...(capture?.events ?? []),
+      { type: "install.finished", outcome: "installed", output },
+      ...(call
+        ? resultEvents(call, { error: null, output: `Approved and installed, with install scripts off: ${listed}.` })
+        : []),
+    ],
+    { blobs: capture?.blobs },
+  );
+}
+
+/** Holdpoint's own commands for exactly what was approved, with the project's package manager. */
+function installCommands(
+  { callId, packages }: DependencySubject,
+  profile: Profile,
+): { argv: [string, ...string[]]; cwd: string }[] {
+  const commands = commandsFor(profile.packageManager);
+  if (callId === null) return [{ argv: commands.update, cwd: profile.root }];
+  const cwd = posix.dirname(packages[0]?.manifest ?? "");
+  const removed = packages.filter(({ to }) => to === null).map(({ name }) => name);
+  const added = (dev: boolean): string[] =>
+    packages.filter((change) => change.to !== null && change.dev === dev).map(({ name, to }) => `${name}@${to}`);
+  return [
+    ...(removed.length > 0 ? [commands.remove(removed)] : []),
+    ...[false, true].filter((dev) => added(dev).length > 0).map((dev) => commands.add(added(dev), dev)),
+  ].map((argv) => ({ argv, cwd }));
+}
+
+async function goOnWithout(
+  session: Session,
+  run: RunState,
+  subject: DependencySubject,
+  { outcome, output, message }: { outcome: "declined" | "failed"; output: string; message: string },
+): Promise<void> {
+  const finished: RunEvent = { type: "install.finished", outcome, output };
+  const call = subject.callId === null ? undefined : run.conversation?.pending[0];
+  if (run.review) {
+    await session.record([
+      finished,
+      {
+        type: "run.blocked",
+        reason: "environment",
+        message: `The branch's dependencies could not be installed.\n${output}`,
+      },
+    ]);
+  } else if (call) {
+    // A refusal is also a note, so that later attempts don't ask again.
+    const note: RunEvent[] = outcome === "declined" ? [{ type: "note.added", text: message }] : [];
+    await session.record([
+      finished,
+      ...resultEvents(call, failedResult(outcome === "declined" ? "declined" : "install_failed", message)),
+      ...note,
+    ]);
+  } else {
+    const { files, blobs } = await changeOfTree(
+      session.clone,
+      run.base ?? "",
+      await treeWithout(session, run, subject),
+    );
+    const note: RunEvent = { type: "note.added", text: `${message}\nYour edits to the dependencies were undone.` };
+    await session.record([{ type: "files.changed", ...deltaBetween(run.files, files) }, finished, note], { blobs });
+  }
+}
+
+/** The present tree with the dependencies as last approved. A manifest keeps its other edits, such as a new script. */
+async function treeWithout(session: Session, run: RunState, { packages, files }: DependencySubject): Promise<string> {
+  const { clone } = session;
+  const { tree, dependencies } = await session.snapshot(run);
+  const paths = [...new Set([...packages.map(({ manifest }) => manifest), ...files])];
+  const [approved, present, entries] = await Promise.all([
+    clone.readFiles(dependencies, paths),
+    clone.readFiles(tree, paths),
+    clone.listFiles(dependencies),
+  ]);
+  const restored = paths.map((path): [string, FileContent | null] => {
+    const bytes = isManifest(path) ? withInstallFieldsOf(approved.get(path), present.get(path)) : approved.get(path);
+    return [path, bytes ? { mode: entries.get(path)?.mode === "100755" ? "100755" : "100644", bytes } : null];
+  });
+  return clone.writeTree(tree, new Map(restored));
+}
+
+function withInstallFieldsOf(approved: Buffer | undefined, present: Buffer | undefined): Buffer | undefined {
+  const [before, now] = [readManifest(approved), readManifest(present)];
+  if (!present || !before || !now) return approved;
+  const differing = INSTALL_FIELDS.filter((field) => !isDeepStrictEqual(before[field], now[field]));
+  const indent = /^[ \t]+/m.exec(present.toString())?.[0] ?? "  ";
+  const formattingOptions = { insertSpaces: indent.startsWith(" "), tabSize: indent.length };
+  const mended = Buffer.from(
+    differing.reduce(
+      (text, field) => applyEdits(text, modify(text, [field], before[field], { formattingOptions })),
+      present.toString(),
+    ),
+  );
+  return approved && isDeepStrictEqual(readManifest(mended), before) ? approved : mended;
+}

@@ -1,0 +1,89 @@
+import { Clone } from "../project/clone";
+import { messageOf, UserFacingError } from "../run/errors";
+import type { BlockReason, RunEvent } from "../run/events";
+import { nextStep, type Step } from "../run/next-step";
+import { isRunnable, type RunState } from "../run/state";
+import { getProject } from "../store/projects";
+import { FileError } from "../workspace/files";
+import { Session, Superseded, type Harness } from "./session";
+import { openConversation, requestReply } from "./steps/converse";
+import { settleDependencies } from "./steps/install";
+import { merge } from "./steps/merge";
+import { prepare, retrieve } from "./steps/prepare";
+import { runTool } from "./steps/run-tool";
+import { verify } from "./steps/verify";
+
+/** Takes a run as far as it can go without a person. Starting one and resuming one are the same loop. */
+export async function work(harness: Harness, runId: string, signal: AbortSignal): Promise<void> {
+  const { database, log, pool } = harness;
+  const project = await getProject(database, (await log.state(runId)).projectId);
+  const { sandboxWaived, allowedCommands } = project.settings;
+  const started: RunEvent = {
+    type: "run.started",
+    sandboxProblem: pool.machine.sandbox.problem,
+    sandboxWaived,
+    allowedCommands,
+  };
+  const { status, seq: startSeq } = await log.append(runId, (run) => (isRunnable(run.status) ? [started] : []), {
+    actor: "harness",
+  });
+  if (status !== "working") return;
+
+  const holds = (run: RunState): boolean => run.status === "working" && run.worker?.seq === startSeq;
+  const leave = (event: RunEvent): Promise<RunState> =>
+    log.append(runId, (run) => (holds(run) ? [event] : []), { actor: "harness" });
+  let session: Session | undefined;
+  let step: Step | undefined;
+  try {
+    session = new Session(harness, await Clone.open(pool.machine.home, project.location), { runId, startSeq }, signal);
+    for (let run = await log.state(runId); holds(run); run = await log.state(runId)) {
+      signal.throwIfAborted();
+      step = nextStep(run);
+      await perform(session, run, step);
+    }
+  } catch (error) {
+    if (error instanceof Superseded) return;
+    await leave(signal.aborted ? { type: "run.interrupted" } : blockedBy(error, step));
+  } finally {
+    session?.close();
+  }
+}
+
+async function perform(session: Session, run: RunState, step: Step): Promise<void> {
+  switch (step.kind) {
+    case "wait":
+      return;
+    case "record":
+      // If a person got in first, the decision is out of date and is made again.
+      await session.decide((latest) => (latest.seq === run.seq ? step.events : []));
+      return;
+    case "prepare":
+      return prepare(session, run);
+    case "retrieve":
+      return retrieve(session, run);
+    case "openConversation":
+      return openConversation(session, run, step.route);
+    case "askModel":
+      return requestReply(session, run, step.delayMs);
+    case "runTool":
+      return runTool(session, run, step.call);
+    case "settleDependencies":
+      return settleDependencies(session, run);
+    case "runGate":
+      return verify(session, run);
+    case "merge":
+      return merge(session, run);
+  }
+}
+
+function blockedBy(error: unknown, step: Step | undefined): RunEvent {
+  const block = (reason: BlockReason, message: string): RunEvent => ({ type: "run.blocked", reason, message });
+  if (error instanceof UserFacingError || error instanceof FileError) {
+    return block(step?.kind === "merge" ? "merge" : "environment", error.message);
+  }
+  console.error(error);
+  return block(
+    "crash",
+    `Holdpoint hit an unexpected error (${messageOf(error)}). Its output has the details; resuming tries the step again.`,
+  );
+}

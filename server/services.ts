@@ -1,0 +1,36 @@
+import { Queue } from "./runner/queue";
+import type { Harness } from "./runner/session";
+import { Sandbox } from "./sandbox/sandbox";
+import type { Environment } from "./settings/environment";
+import { readSettings } from "./settings/stored-settings";
+import { openDatabase } from "./store/database";
+import { RunLog } from "./store/log";
+import { WorkspacePool } from "./workspace/pool";
+
+/** What the doors use. */
+export interface Services extends Harness {
+  home: string;
+  env: Environment;
+  queue: Queue;
+  close(): Promise<void>;
+}
+
+/** For the process that owns the data folder. No run is worked on until the queue adopts it. */
+export async function openServices(home: string, env: Environment): Promise<Services> {
+  readSettings(home); // A damaged file is reported now, and not when a run needs it.
+  const [database, sandbox] = await Promise.all([openDatabase(home), Sandbox.detect(home, env)]);
+  const harness = { database, log: new RunLog(database), pool: new WorkspacePool({ home, env, sandbox }) };
+  await harness.log.refreshProjections();
+  const queue = new Queue(harness);
+  return {
+    ...harness,
+    home,
+    env,
+    queue,
+    async close() {
+      await queue.close();
+      harness.pool.close();
+      await database.$disconnect();
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { ModelName, Provider } from "../run/model-name";
+import { readJsonFile, writeJsonFile } from "./json-file";
+
+export const ServerUrl = z.url({
+  protocol: /^https?$/,
+  error: "The server's address must be a URL that ends in /v1, such as http://localhost:11434/v1.",
+});
+
+const fields = {
+  model: ModelName.nullable(),
+  compatibleUrl: ServerUrl.nullable(),
+  parallelRuns: z.int("Runs at a time must be a whole number.").min(1, "Allow at least one run at a time.").max(64),
+};
+const Settings = z.object(fields);
+export type Settings = z.infer<typeof Settings>;
+export const SettingsChange = Settings.partial();
+
+const DEFAULTS: Settings = { model: null, compatibleUrl: null, parallelRuns: 2 };
+
+const Keys = z.partialRecord(Provider, z.string());
+
+export function readSettings(home: string): Settings {
+  return { ...DEFAULTS, ...readJsonFile(join(home, "settings.json"), SettingsChange) };
+}
+
+export function saveSettings(home: string, change: Partial<Settings>): void {
+  const before = readSettings(home);
+  const after = { ...before, ...change };
+  // A key belongs to the server that it was entered for.
+  const origin = ({ compatibleUrl }: Settings): string | null => compatibleUrl && new URL(compatibleUrl).origin;
+  if (before.compatibleUrl && origin(before) !== origin(after)) saveKey(home, "compatible", null);
+  writeJsonFile(join(home, "settings.json"), after);
+}
+
+/** Keys have a file of their own, so that the settings can be shown and shared whole. */
+export function readKeys(home: string): z.infer<typeof Keys> {
+  return readJsonFile(join(home, "keys.json"), Keys) ?? {};
+}
+
+export function saveKey(home: string, provider: Provider, key: string | null): void {
+  writeJsonFile(join(home, "keys.json"), { ...readKeys(home), [provider]: key ?? undefined });
+}

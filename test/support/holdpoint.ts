@@ -1,0 +1,89 @@
+import { createTRPCClient, httpLink } from "@trpc/client";
+import { startServer } from "../../server/api/server";
+import { isRunnable } from "../../server/run/state";
+import { tryToOwn } from "../../server/settings/ownership";
+import { readToken } from "../../server/settings/token";
+import { sandboxWorks, testEnvironment } from "./machine";
+import { startModelServer } from "./model-server";
+import { CALCULATOR, createRepository } from "./repository";
+
+export function apiClient(url, home) {
+  return createTRPCClient({
+    links: [httpLink({ url: `${url}/api/trpc`, headers: { authorization: `Bearer ${readToken(home)}` } })],
+  });
+}
+
+/** The real server in this process, with one project and a scripted model. Tests reach it over HTTP, as any door does. */
+export async function startHoldpoint({ files = CALCULATOR, env: extra = () => ({}) } = {}) {
+  const model = await startModelServer();
+  const env = testEnvironment({ ...model.env, ...extra(model) });
+  const home = env.HOLDPOINT_HOME;
+  const repository = createRepository(files);
+  const start = repository.head();
+  const noSandbox = !sandboxWorks();
+
+  const app = {
+    model,
+    repository,
+    home,
+    async open() {
+      app.server = await startServer({
+        home,
+        env,
+        ownership: await tryToOwn(home),
+        host: "127.0.0.1",
+        port: 0,
+        pages: null,
+      });
+      app.server.services.queue.adoptAll();
+      app.api = apiClient(app.server.url, home);
+    },
+    async restart(whileDown = () => {}) {
+      await app.server.close();
+      whileDown();
+      await app.open();
+    },
+    async close() {
+      await app.server.close();
+      await model.close();
+    },
+    /** Ends what earlier tests left open, and puts the repository back. Its installed workspace is kept. */
+    async reset() {
+      for (const { id } of await app.api.runs.list.query({ statuses: ["queued", "working"] }))
+        await app.api.runs.cancel.mutate({ runId: id });
+      repository.git("checkout", "--quiet", "--force", "-B", "main", start);
+      repository.git("clean", "-ffdxq");
+    },
+    create: (task = {}) =>
+      app.api.runs.create.mutate({
+        projectId: app.project.id,
+        goal: "Improve the calculator",
+        done: { kind: "refactor" },
+        noSandbox,
+        ...task,
+      }),
+    /** Waits until the run ends or needs a person. */
+    async settle({ id }) {
+      let view = await app.api.runs.get.query({ runId: id });
+      while (isRunnable(view.status)) ({ view } = await app.api.runs.follow.mutate({ runId: id, after: view.seq }));
+      return view;
+    },
+    async run(script, task) {
+      model.play(...script);
+      return app.settle(await app.create(task));
+    },
+    async answer(view, decision, rest = {}) {
+      return app.settle(await app.api.runs.answer.mutate({ checkpointId: view.checkpoint.id, decision, ...rest }));
+    },
+    async resume(view, rest = {}) {
+      return app.settle(await app.api.runs.resume.mutate({ runId: view.id, ...rest }));
+    },
+    async events({ id }, type) {
+      const log = await app.api.runs.events.query({ runId: id, limit: 1000 });
+      return log.map(({ event }) => event).filter((event) => !type || event.type === type);
+    },
+  };
+  await app.open();
+  app.project = await app.api.projects.add.mutate({ path: repository.path });
+  return app;
+}
