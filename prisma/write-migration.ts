@@ -20,7 +20,10 @@ rmSync(scratch, { recursive: true });
 if (sql === null) {
   console.log("The migrations already match the schema.");
 } else {
-  const folder = join(MIGRATIONS_FOLDER, `${String(readdirSync(MIGRATIONS_FOLDER).length + 1).padStart(4, "0")}_${name}`);
+  const folder = join(
+    MIGRATIONS_FOLDER,
+    `${String(readdirSync(MIGRATIONS_FOLDER).length + 1).padStart(4, "0")}_${name}`,
+  );
   mkdirSync(folder);
   writeFileSync(join(folder, "migration.sql"), sql);
   console.log(`Wrote ${folder}`);

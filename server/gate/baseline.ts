@@ -82,7 +82,10 @@ async function measure(context: GateContext): Promise<KnownBase> {
   const results = resultsOnBase(baseline);
   const files = tests.flatMap(({ report }) => report?.files ?? []);
   const unfit =
-    (types?.broken ? `The base's types can't be checked. ${REMEDY}\n${types.broken}` : null) ??
+    // A check that stops at an error which it names is one that a change can mend.
+    (types?.broken && types.diagnostics.length === 0
+      ? `The base's types can't be checked. ${REMEDY}\n${types.broken}`
+      : null) ??
     (results.some(hasRun) ? null : crash) ??
     whyMostCannotLoad(results, files.length);
   return { baseline, unfit };
@@ -146,6 +149,7 @@ function summarize(baseline: Baseline): string {
     `The base has ${types ? count(types.diagnostics.length, "type error") : "no type check"} and ${
       tests.some(({ report }) => report) ? counted : tests.length > 0 ? testCommand : "no test command"
     }`,
+    ...(types?.broken ? ["an error hides the others, which a change must mend to pass"] : []),
     ...(red.length > 0 ? [`it fails ${listSome(red)}`] : []),
     ...(rewritten.length > 0 ? [`its checks rewrite ${listSome(rewritten)}, which a change must end to pass`] : []),
   ].join("; ")}.`;

@@ -4,9 +4,14 @@ import { count } from "../run/text";
 export const FEEDBACK_LINES = 40;
 const LINE_WIDTH = 300;
 
+/** A test that passed, as mocha, ava, bun and TAP mark it. */
+export const PASS_MARK = /^\s*([✓✔√]|ok\b|PASS\b|\(pass\)|# Subtest)/;
+const FAILURE_MARK = /^\s*(not ok|[✖✗✘×])|\b(fail(ed|ing|ure)?|\w*error)\b/i;
+
 const NOISE = [
   /^\s*(at|❯) .*(node_modules[/\\]|\bnode:|<anonymous>\)?( \{)?$)/,
-  /^\S*(node_modules\/|node:internal\/)\S*:\d+$/,
+  // TAP lists frames with no "at".
+  /(node_modules\/|\bnode:)\S*:\d+(:\d+)?\)?$/,
   /DeprecationWarning|ExperimentalWarning|--trace-(deprecation|warnings)|^\W*(warn(ing)?\W+)?deprecat/i,
   /^(npm (warn|notice)|Node\.js v\d)/i,
 ];
@@ -33,12 +38,18 @@ export function firstLines(lines: readonly string[], most: number): string[] {
   return [...lines.slice(0, most - 1), `[… ${count(lines.length - most + 1, "more line")} …]`];
 }
 
-/** Tools end on their failures and a summary, so the end gets most of the room. */
-export function excerpt(lines: readonly string[], most: number): string[] {
-  if (lines.length <= most) return [...lines];
-  const head = Math.floor(most / 3);
+/** Of a red command's output that is too long: from its first sign of failure on, and its closing summary. */
+export function excerpt(output: readonly string[], most: number): string[] {
+  if (output.length <= most) return [...output];
+  const unpassed = output.filter((line) => !PASS_MARK.test(line));
+  // The line before often names the file or the test. With no such sign, the end is the likeliest to tell.
+  const sign = unpassed.findIndex((line) => FAILURE_MARK.test(line));
+  const latest = unpassed.length - most;
+  const lines = unpassed.slice(Math.max(0, sign === -1 ? latest : Math.min(sign - 1, latest)));
+  if (lines.length <= most) return lines;
+  const tail = Math.ceil(most / 3);
   const gap = `[… ${count(lines.length - most + 1, "line")} left out …]`;
-  return [...lines.slice(0, head), gap, ...lines.slice(lines.length - (most - head - 1))];
+  return [...lines.slice(0, most - tail - 1), gap, ...lines.slice(-tail)];
 }
 
 /** The one way that text reaches the model, so that its limits hold whatever a test is named or prints. */

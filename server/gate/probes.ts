@@ -41,7 +41,7 @@ export async function probeTypes(request: ProbeRequest): Promise<TypeProbe> {
   if (unprepared) return { ...answer(unprepared), errors: [] };
 
   const { outcome, introduced } = await checkTypeStage(trial, baseline.types, isWanted);
-  if (outcome.fault || baseline.prepare.length > 0) await tidyUp(trial);
+  if ((outcome.fault && introduced.length === 0) || baseline.prepare.length > 0) await tidyUp(trial);
   const { passed, feedback } = answer(outcome);
   const scoped = passed && request.path !== undefined;
   return {

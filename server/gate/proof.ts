@@ -22,20 +22,22 @@ export interface Proof {
 
 /** Puts the candidate's tests on the base's source, and sees which fail there. It leaves other files checked out. */
 export async function prove(trial: Trial, baseline: Baseline, tally: TestTally, required: boolean): Promise<Proof> {
-  const testFiles = trial.changes.flatMap(({ path }) => (isTestFile(path) && trial.files.has(path) ? [path] : []));
+  const reported = new Set(tally.results.map(({ file }) => file));
+  // Whatever its name, a file that a runner ran is a test.
+  const testPaths = trial.touchedPaths.filter((path) => isTestFile(path) || reported.has(path));
+  const testFiles = testPaths.filter((path) => trial.files.has(path));
   const unsteady = new Set([...tally.flaky, ...baseline.tests.flatMap(({ flaky }) => flaky)]);
   const steady = (test: TestResult): boolean => !unsteady.has(testKey(test));
-  const changesSource = trial.changes.some(({ path }) => !isTestFile(path));
+  const changesSource = trial.touchedPaths.length > testPaths.length;
   // The baseline has shown these failing already. One in an edited file may have been bent to pass, and is tried again.
   const mended = tally.fixed.filter((test) => changesSource && steady(test) && !testFiles.includes(test.file ?? ""));
   const proven = mended.map(({ name }) => name);
   let output = "";
 
-  const reported = new Set(tally.results.map(({ file }) => file));
   const toRun = testFiles.filter((file) => reported.has(file) || tally.silentPasses > 0);
   if (changesSource && (toRun.length > 0 || (required && testFiles.length > 0))) {
     trial.announce("Trying the new tests on the base's source");
-    const old = await openWithOldSource(trial);
+    const old = await openWithOldSource(trial, testPaths);
     await old.load();
     if (old.snapshot.profile.prepare.length > 0) await prepare(old, baseline);
     const run = await failingThere(trial, old, baseline, tally, toRun);
@@ -50,9 +52,8 @@ export async function prove(trial: Trial, baseline: Baseline, tally: TestTally, 
 }
 
 /** The base, with the candidate's tests, fixtures and snapshots, and the packages that they need. */
-async function openWithOldSource(trial: Trial): Promise<Trial> {
+async function openWithOldSource(trial: Trial, paths: readonly string[]): Promise<Trial> {
   const { clone } = trial.workspace;
-  const paths = trial.touchedPaths.filter(isTestFile);
   const blobs = await clone.readFiles(trial.snapshot.tree, paths);
   const files = paths.map((path): [string, FileContent | null] => {
     const bytes = blobs.get(path);

@@ -2,7 +2,8 @@ import { UserFacingError } from "../run/errors";
 import type { Done } from "../run/task";
 import type { Finding } from "../run/verdict";
 import { resultsOnBase, type KnownBase } from "./baseline";
-import { checkAcceptance, checkCommands } from "./checks/stage";
+import { checkAcceptance } from "./checks/acceptance";
+import { checkCommands } from "./checks/stage";
 import { failed, notRun, type Outcome } from "./outcome";
 import { prepare } from "./prepare";
 import { prove } from "./proof";
@@ -39,7 +40,11 @@ export async function runStages(trial: Trial, { baseline, unfit }: KnownBase, do
   if (profile.prepare.length > 0) await stage("prepare", () => prepare(trial, baseline));
   await stage("types", async () => {
     const { outcome, findings, ...types } = await checkTypeStage(trial, baseline.types);
-    refuseIf(Boolean(baseline.types?.broken) && outcome.fault !== null && types.introduced.length === 0);
+    refuseIf(
+      Boolean(baseline.types?.broken) &&
+        outcome.fault !== null &&
+        types.introduced.length + types.preexisting.length === 0,
+    );
     Object.assign(found, { types, findings });
     return outcome;
   });
@@ -58,7 +63,7 @@ export async function runStages(trial: Trial, { baseline, unfit }: KnownBase, do
         name,
         stage: "checks",
         steps: await trial.steps(command),
-        base: baseline.checks[name],
+        base: baseline.checks[name] ?? [],
       });
     });
   }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
+import { posix } from "node:path";
 import type { ChangedFile, TreeEntry } from "../project/clone";
-import { runOnce } from "../project/profile/programs";
+import { purposeOf, runOnce } from "../project/profile/programs";
 import { expandCommand, type Step } from "../project/profile/scripts";
 import type { CommandResult } from "../sandbox/command";
 import { FileError } from "../workspace/files";
@@ -76,8 +77,9 @@ export class Trial {
     return this.changes.some(({ oldPath }) => inside(oldPath)) && ![...this.files.keys()].some(inside);
   }
 
-  run({ cwd, text }: Pick<Step, "cwd" | "text">, options: ExecOptions): Promise<CommandResult> {
-    return this.workspace.exec(text, { cwd, signal: this.context.signal, ...options });
+  run(step: Step, options: ExecOptions): Promise<CommandResult> {
+    const env = { ...this.cacheFor(step), ...options.env };
+    return this.workspace.exec(step.text, { cwd: step.cwd, signal: this.context.signal, ...options, env });
   }
 
   succeeded(step: Step): void {
@@ -101,6 +103,13 @@ export class Trial {
   /** Puts the tracked files back, and removes all others but the packages and the paths in `keep`. */
   restore(keep: readonly string[] = []): Promise<void> {
     return this.workspace.checkout.reset(this.snapshot, [...this.workspace.installation.folders, ...keep]);
+  }
+
+  /** xo needs node_modules/.cache, and unless told looks elsewhere when node_modules itself is read-only. */
+  private cacheFor(step: Step): Record<string, string> {
+    const packages = posix.join(step.cwd, "node_modules");
+    if (purposeOf(step) !== "lint" || !this.workspace.installation.folders.includes(packages)) return {};
+    return { CACHE_DIR: posix.join(this.workspace.root, packages, ".cache") };
   }
 
   private differs(path: string): boolean {

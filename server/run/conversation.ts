@@ -44,7 +44,10 @@ export type Message =
   | { role: "tool"; callId: string; name: string; text: string; failed: boolean };
 
 export function replyText(parts: readonly ReplyPart[]): string {
-  return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n").trim();
+  return parts
+    .flatMap((part) => (part.type === "text" ? [part.text] : []))
+    .join("\n")
+    .trim();
 }
 
 export function toolCalls(parts: readonly ReplyPart[]): ToolCall[] {

@@ -22,7 +22,8 @@ export function answerCheckpoint(run: RunState, answer: Answer): RunEvent[] {
 }
 
 function approve(run: RunState, checkpoint: Checkpoint, { confirmed }: Answer): RunEvent[] {
-  if (checkpoint.kind === "plan") return [{ type: "phase.entered", phase: "retrieve", reason: "The plan was approved." }];
+  if (checkpoint.kind === "plan")
+    return [{ type: "phase.entered", phase: "retrieve", reason: "The plan was approved." }];
   const missing = checkpoint.kind === "merge" && run.gate && missingConfirmations(run.gate.verdict, confirmed);
   if (missing) refuse(`This change has ${missing} to confirm first: do so on its page, or pass --acknowledge.`);
   return [];
@@ -72,9 +73,11 @@ export function resumeRun(run: RunState, { note, limits }: { note: string; limit
   const reason = run.stop?.reason;
   const still = reason === "attempts" ? outOfAttempts(raised) : reason === "budget" ? overBudget(raised) : null;
   if (still) refuse(`${still} Raise that limit to resume.`);
-  if (reason === "question" && !note) throw new UserFacingError("usage", "The agent asked a question: answer it in a note.");
+  if (reason === "question" && !note)
+    throw new UserFacingError("usage", "The agent asked a question: answer it in a note.");
 
-  const text = reason === "question" ? `You asked: ${run.stop?.message}\nA person answered: ${note}` : `A person says: ${note}`;
+  const text =
+    reason === "question" ? `You asked: ${run.stop?.message}\nA person answered: ${note}` : `A person says: ${note}`;
   return [...(note ? [{ type: "note.added", text } as const] : []), { type: "run.resumed", limits: raised.limits }];
 }
 

@@ -11,7 +11,11 @@ export type ConversationEvent = EventOf<
 const MALFORMED_CALL = ["unknown_tool", "invalid_input"];
 
 /** The part of `evolve` that follows one conversation. Messages are only ever appended, which keeps caches valid. */
-export function evolveConversation(run: RunState, conversation: Conversation, event: ConversationEvent): Partial<RunState> {
+export function evolveConversation(
+  run: RunState,
+  conversation: Conversation,
+  event: ConversationEvent,
+): Partial<RunState> {
   const withMessages = (...messages: Message[]): Conversation => ({
     ...conversation,
     messages: [...conversation.messages, ...messages],
@@ -47,7 +51,12 @@ export function evolveConversation(run: RunState, conversation: Conversation, ev
       if (pending.length > 0) return { ...counted, conversation: { ...withMessages(reply), pending } };
       if (!text) return retry({ role: "user", text: "Your reply was empty. Go on by calling a tool." });
       if (run.phase === "plan") return retry(reply, { role: "user", text: "Call submit_plan to go on." });
-      return { ...counted, malformedReplies: 0, summary: text, conversation: { ...withMessages(reply), concluded: true } };
+      return {
+        ...counted,
+        malformedReplies: 0,
+        summary: text,
+        conversation: { ...withMessages(reply), concluded: true },
+      };
     }
     case "tool.finished": {
       const { callId, name, output, error } = event;

@@ -72,7 +72,10 @@ function converse(run: RunState): Step {
     return enter("retrieve", `The plan names ${count(run.plan?.files.length ?? 0, "file")}.`);
   }
   if (run.malformedReplies >= MOST_MALFORMED_REPLIES) {
-    return block("format", `The model gave ${run.malformedReplies} unusable replies in a row. It may not support tools.`);
+    return block(
+      "format",
+      `The model gave ${run.malformedReplies} unusable replies in a row. It may not support tools.`,
+    );
   }
   const over = overBudget(run);
   if (over) return block("budget", over);
@@ -89,9 +92,13 @@ function routeFor(run: RunState): Route {
 function judge(run: RunState, verdict: Verdict): Step {
   if (verdict.passed) {
     const weakenings = verdict.findings.filter(isWeakening).length;
-    const mayReturn = !run.review && !run.approval && !run.weakeningsReturned && !outOfAttempts(run) && !overBudget(run);
+    const mayReturn =
+      !run.review && !run.approval && !run.weakeningsReturned && !outOfAttempts(run) && !overBudget(run);
     return weakenings > 0 && mayReturn
-      ? enter("edit", `The checks pass, but with ${count(weakenings, "weakening")}. The agent is asked once to do without.`)
+      ? enter(
+          "edit",
+          `The checks pass, but with ${count(weakenings, "weakening")}. The agent is asked once to do without.`,
+        )
       : enter("commit", "The gate passed.");
   }
   const why = whyRed(verdict);
@@ -126,7 +133,8 @@ function commit(run: RunState, verdict: Verdict): Step {
 /** The files or the base changed after the gate had passed. */
 function regate(run: RunState): Step {
   const { target } = run.task;
-  if (run.conflicts.length === 0) return enter("verify", `${target} has moved, so the change is checked again on its new tip.`);
+  if (run.conflicts.length === 0)
+    return enter("verify", `${target} has moved, so the change is checked again on its new tip.`);
   const message = `${target} has moved, and the change now conflicts with it in ${listSome(run.conflicts)}.`;
   return run.review ? record({ type: "run.failed", reason: "conflict", message }) : enter("edit", message);
 }

@@ -27,7 +27,8 @@ export function needsInstall({ packages, files }: DependencyChanges): boolean {
 
 export function describePackageChange({ name, from, to, dev, source }: PackageChange): string {
   const notes = [dev && "dev", source && `source: ${source}`].filter(Boolean).join(", ");
-  const change = to === null ? `remove ${name}` : from === null ? `add ${name}@${to}` : `change ${name} ${from} → ${to}`;
+  const change =
+    to === null ? `remove ${name}` : from === null ? `add ${name}@${to}` : `change ${name} ${from} → ${to}`;
   return notes ? `${change} (${notes})` : change;
 }
 

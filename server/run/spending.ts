@@ -33,7 +33,15 @@ export function spend(
 ): Spending {
   const { route, model, usage, cost } = request;
   const known = spending.rows.find((row) => row.route === route && row.model === model);
-  const before = known ?? { route, model, requests: 0, inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, costUsd: 0 };
+  const before = known ?? {
+    route,
+    model,
+    requests: 0,
+    inputTokens: 0,
+    cachedInputTokens: 0,
+    outputTokens: 0,
+    costUsd: 0,
+  };
   const row: SpendingRow = {
     ...before,
     requests: before.requests + 1,

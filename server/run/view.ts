@@ -108,7 +108,9 @@ function activityOf(run: RunState): string | null {
     case "prepare":
       return "Installing and checking the base";
     case "askModel":
-      return step.delayMs > 0 ? `Asking the model again after ${Math.ceil(step.delayMs / 1000)} s` : "Waiting for the model";
+      return step.delayMs > 0
+        ? `Asking the model again after ${Math.ceil(step.delayMs / 1000)} s`
+        : "Waiting for the model";
     case "runTool":
       return `Running ${step.call.name} ${firstLine(callTarget(step.call))}`.trim();
     case "settleDependencies":

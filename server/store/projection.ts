@@ -14,5 +14,10 @@ export async function project(transaction: Transaction, run: RunState): Promise<
     view: JSON.stringify(viewOf(run)),
     projection: PROJECTION_VERSION,
   };
-  await transaction.run.upsert({ where: { id: run.id }, create: { id: run.id, ...row }, update: row, select: { id: true } });
+  await transaction.run.upsert({
+    where: { id: run.id },
+    create: { id: run.id, ...row },
+    update: row,
+    select: { id: true },
+  });
 }

@@ -1,3 +1,5 @@
+import { PASS_MARK } from "../output";
+
 /** A line of a red command's output that may name a fault. */
 export interface Complaint {
   /** The same wherever the fault's line moves, and however long the command took. */
@@ -6,8 +8,9 @@ export interface Complaint {
 }
 
 const NO_COMPLAINT = [
-  // A test that passed, as mocha, ava, tap and bun mark it.
-  /^\s*([✓✔√]|ok\b|PASS\b|\(pass\)|# Subtest)/,
+  PASS_MARK,
+  // What TAP adds to every test.
+  /^\s*duration_ms:/,
   // Source lines around a fault, which change with every edit nearby.
   /^\s*>?\s*\d*\s*[|│┃]|^\s*\d+:\s/,
   /^\s*at .*:\d+/,

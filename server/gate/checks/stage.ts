@@ -1,4 +1,3 @@
-import { purposeOf } from "../../project/profile/programs";
 import type { Step } from "../../project/profile/scripts";
 import { rewriteOutcome } from "../change-rules";
 import { failed, passed, preexisting, type Fault, type Outcome } from "../outcome";
@@ -9,8 +8,8 @@ export interface CommandCheck {
   name: string;
   stage: Fault["stage"];
   steps: readonly Step[];
-  /** One for each step. Without them, every step must exit 0. */
-  base?: readonly CommandRecord[];
+  /** One for each step. */
+  base: readonly CommandRecord[];
 }
 
 /** Each step is compared by itself: in `a && b`, an `a` that is red on the base would otherwise hide `b` for good. */
@@ -18,8 +17,8 @@ export async function checkCommands(trial: Trial, { name, stage, steps, base }: 
   const excused: Step[] = [];
   let output = "";
   for (const [index, step] of steps.entries()) {
-    if (base && trial.hasDeleted(step)) continue;
-    const verdict = await judgeCommand(trial, step, base?.[index]);
+    if (trial.hasDeleted(step)) continue;
+    const verdict = await judgeCommand(trial, step, base[index]);
     output += verdict.output;
     if (verdict.fault) return failed(name, verdict.fault.message, { stage, ...verdict.fault }, output);
     if (verdict.exitCode === 0) trial.succeeded(step);
@@ -30,14 +29,4 @@ export async function checkCommands(trial: Trial, { name, stage, steps, base }: 
   if (excused.length === 0) return passed(name, "Exited with code 0.", output);
   const message = `${excused.map(describeStep).join(" and ")} failed as on the base, with nothing new in the output.`;
   return preexisting(name, message, output, false);
-}
-
-/** The task's own command. What has just passed on this tree as another check isn't run again. */
-export async function checkAcceptance(trial: Trial, command: string): Promise<Outcome> {
-  const all = await trial.steps(command);
-  const last = all.findLastIndex((step) => !trial.hasSucceeded(step));
-  // A step before one that has to run may build what it needs, as `tsc` does only when it is run as written.
-  const steps = all.slice(0, last + 1).filter((step) => !(trial.hasSucceeded(step) && purposeOf(step) === "test"));
-  if (steps.length > 0) trial.announce("Running the acceptance command");
-  return checkCommands(trial, { name: "accept", stage: "checks", steps });
 }

@@ -1,8 +1,14 @@
 import type { ChangedFile, Clone } from "../../project/clone";
 import { FindingKind, type Candidate, type Finding } from "../../run/verdict";
 import { openChange } from "./change";
+import { findChangedTests } from "./changed-tests";
+import { findWeakenedConfig } from "./config/find";
+import { findDependencyChanges } from "./dependencies";
 import { findEscapes } from "./escapes";
+import { compareExports } from "./exports";
 import { compareWithPlan, findInPaths } from "./paths";
+import { findSchemaChanges } from "./schema";
+import { findChangedSnapshots } from "./snapshots";
 
 export interface FindingsRequest {
   clone: Clone;
@@ -15,8 +21,15 @@ export interface FindingsRequest {
 /** Every finding that needs no test report, weakenings first. It reads blobs, and runs nothing of the repository's. */
 export async function findInChange({ clone, candidate, files, plannedFiles }: FindingsRequest): Promise<Finding[]> {
   const change = await openChange(clone, candidate, files);
+  const exports = await compareExports(change);
   const findings = [
     ...findEscapes(change),
+    ...findChangedTests(change, exports.renamed),
+    ...(await findChangedSnapshots(change)),
+    ...(await findWeakenedConfig(change)),
+    ...exports.findings,
+    ...findDependencyChanges(change),
+    ...findSchemaChanges(change),
     ...findInPaths(files),
     ...(plannedFiles ? compareWithPlan(files, plannedFiles) : []),
   ];

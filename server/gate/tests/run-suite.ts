@@ -59,7 +59,7 @@ export async function runSuite(trial: Trial, step: Step, options: SuiteOptions):
   }, PROGRESS_INTERVAL_MS);
   try {
     const result = await trial.run(
-      { cwd: step.cwd, text: withReporter(step.text) ?? step.text },
+      { ...step, text: withReporter(step.text) ?? step.text },
       {
         timeoutMs: options.timeoutMs,
         // No NO_COLOR here: some projects test their own colours. Codes are removed from the output instead.

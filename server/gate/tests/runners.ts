@@ -9,7 +9,7 @@ export const REPORTERS_FOLDER = packagePath("server", "gate", "tests", "reporter
 const reporter = (name: string): string => `${REPORTERS_FOLDER}/${name}`;
 
 /** Programs that only start the one named after them. */
-const LAUNCHERS = /^(npx|pnpx|bunx|npm|pnpm|yarn|node|env|cross-env|dotenv|dotenvx|env-cmd|c8|nyc|time)$/;
+const LAUNCHERS = /^(npx|pnpx|bunx|npm|pnpm|yarn|node|tsx|env|cross-env|dotenv|dotenvx|env-cmd|c8|nyc|time)$/;
 
 /** Flags that would keep the runner alive, or hide the tests after one that is already red. Others are ours to set. */
 const DROPPED_FLAGS = /^--(watch|watchAll|ui|bail|passWithNoTests|pass-with-no-tests)(=.*)?$/;
@@ -23,35 +23,38 @@ export function withReporter(text: string): string | null {
   if (!command?.name) return null;
   const words = [command.name, ...command.args];
   const values = words.map((word) => (word.type === "Word" ? word.value : word.text));
+  const runners = values.map((_, index) => runnerAt(values, index));
+  const at = runners.findIndex(Boolean);
+  const runner = runners[at];
+  if (!runner || (at > 0 && !LAUNCHERS.test(basename(command.name.value)))) return null;
+
   const spelled = words.map((word) => word.text);
-  const programs = values.map((value) => basename(value).replace(/\.[cm]?js$/, ""));
+  const variables = text.slice(0, command.name.pos);
+  const own = spelled
+    .slice(at + 1)
+    .filter((word, index, all) => !DROPPED_FLAGS.test(word) && !(all[index - 1] === "--bail" && /^\d+$/.test(word)));
+  if (runner === "node")
+    return variables + [...spelled.slice(0, at), ...nodeFlags(values).map(quoteWord), "--test", ...own].join(" ");
 
-  const at = programs.findIndex(
-    (program, index) =>
-      /^(vitest|jest)$/.test(program) || (values[index] === "--test" && /^(node|tsx)$/.test(launcher(programs, index))),
-  );
-  if (at === -1 || !(at === 0 || LAUNCHERS.test(programs[0] ?? "") || programs[0] === "tsx")) return null;
-
-  const before = [text.slice(0, command.name.pos), ...spelled.slice(0, at + 1)];
-  const after = spelled.slice(at + 1);
-  if (values[at] === "--test") {
-    const flags = nodeFlags(values).map(quoteWord);
-    return [...before.slice(0, -1), ...flags, "--test", ...after.filter((word) => word !== "--watch")].join(" ").trim();
-  }
-  const own = after.filter(
-    (word, index) => !DROPPED_FLAGS.test(word) && !(after[index - 1] === "--bail" && /^\d+$/.test(word)),
-  );
-  const flags =
-    programs[at] === "jest"
+  if (runner === "vitest" && /^(watch|dev)$/.test(own[0] ?? "")) own[0] = "run";
+  const reporters =
+    runner === "jest"
       ? ["--reporters=default", `--reporters=${reporter("jest.cjs")}`, `--filter=${reporter("jest-filter.cjs")}`]
       : ["--reporter=default", `--reporter=${reporter("vitest.mjs")}`];
-  if (programs[at] === "vitest" && /^(watch|dev)$/.test(own[0] ?? "")) own[0] = "run";
   // The gate counts the tests itself: the runners disagree on what finding none means.
-  return [...before, ...own, ...[...flags, "--bail=0", "--passWithNoTests"].map(quoteWord)].join(" ").trim();
+  const flags = [...reporters, "--bail=0", "--passWithNoTests"].map(quoteWord);
+  return variables + [...spelled.slice(0, at + 1), ...own, ...flags].join(" ");
 }
 
-function launcher(programs: string[], flag: number): string {
-  return programs.slice(0, flag).findLast((program) => /^(node|tsx)$/.test(program)) ?? "";
+function runnerAt(words: readonly string[], index: number): "vitest" | "jest" | "node" | null {
+  const word = words[index] ?? "";
+  const name = /^(?:\S*node_modules\/\S*\/)?(vitest|jest)(?:\.[cm]?js)?$/.exec(word)?.[1];
+  if (name === "vitest" || name === "jest") return name;
+  const node = words.slice(0, index).findLastIndex((each) => /^(node|tsx)$/.test(basename(each)));
+  if (word !== "--test" || node === -1) return null;
+  // After a script's name, the flag would be that script's. Any other word here is the value of a flag before it.
+  const between = words.slice(node + 1, index);
+  return between.every((each, at) => each.startsWith("-") || /^-[^=]+$/.test(between[at - 1] ?? "")) ? "node" : null;
 }
 
 /** Node pairs reporters with destinations by position, and a lone reporter may have left its destination out. */

@@ -100,7 +100,7 @@ async function addSuite(
     green &&= verdict.exitCode === 0;
   }
   if (base?.problem && !tally.fault && !(green && complete)) tally.redSteps++;
-  if (green && complete && !only) trial.succeeded(step);
+  if (green && complete && !only && !tally.isRed && tally.ran) trial.succeeded(step);
   return complete && !only;
 }
 

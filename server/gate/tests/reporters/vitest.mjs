@@ -5,6 +5,9 @@ const { isSelected, send } = createRequire(import.meta.url)("./channel.cjs");
 
 const STATUS = { pass: "passed", fail: "failed" };
 
+// With --typecheck, vitest has tsc write its cache among vitest's own files, which are read-only here. The check is whole.
+const UNSAVED_BUILD_INFO = /^error TS5033: .*\/vitest\/dist\/tsconfig\.tmp\.tsbuildinfo.*$/;
+
 /** Reads vitest's task tree, which has kept its shape from version 1 to 4 while the reporter's hooks were renamed. */
 export default class HoldpointReporter {
   onInit(vitest) {
@@ -15,6 +18,11 @@ export default class HoldpointReporter {
       sort(specifications) {
         return super.sort(specifications.filter((spec) => isSelected(spec.moduleId ?? spec[1])));
       }
+    };
+    const { state } = vitest;
+    const catchError = state.catchError.bind(state);
+    state.catchError = (error, ...rest) => {
+      if (!UNSAVED_BUILD_INFO.test(error?.message?.trim?.())) catchError(error, ...rest);
     };
   }
 

@@ -1,0 +1,102 @@
+import { posix } from "node:path";
+import ts from "typescript";
+import type { Finding } from "../../run/verdict";
+import type { Change, Side } from "./change";
+import { pairUp } from "./pairing";
+import { bindingsOf } from "./scope";
+import { digest, isScript, lineOf, shapeOf } from "./syntax";
+import { isTestFile } from "./test-files";
+
+interface Export {
+  file: string;
+  name: string;
+  line: number;
+  /** Where it is declared, as opposed to passed on. */
+  declaration: ts.Node | null;
+}
+
+export interface ExportChanges {
+  findings: Finding[];
+  /** The new name of each export that changed nothing but its name. */
+  renamed: Map<string, string>;
+}
+
+/** Exports that are gone. A declaration that moved to another file is not, and a deleted file has its own finding. */
+export async function compareExports({ before, after, files }: Change): Promise<ExportChanges> {
+  const old: Export[] = [];
+  const now: Export[] = [];
+  for (const { path, oldPath } of files.filter(({ path }) => isScript(path) && !isTestFile(path))) {
+    for (const item of await exportsOf(before, oldPath)) old.push({ ...item, file: path });
+    for (const item of await exportsOf(after, path)) now.push(item);
+  }
+  const inPlace = pairUp(old, now, [({ file, name }) => [file, name]]);
+  const declared = (items: Export[]): Export[] => items.filter(({ declaration }) => declaration);
+  const moved = pairUp(
+    declared(inPlace.removed),
+    declared(inPlace.added),
+    [({ name }) => name],
+    ({ name }) => name !== "default",
+  );
+  const renames = pairUp(moved.removed, moved.added, [namelessShape]).pairs;
+  const renamed = new Map(renames.map(([was, is]) => [was.name, is.name]));
+
+  const gone = [...moved.removed, ...inPlace.removed.filter(({ declaration }) => !declaration)];
+  const findings = gone
+    .filter(({ file }) => after.files.has(file))
+    .map(({ file, name, line }): Finding => {
+      const fate = renamed.has(name) ? `was renamed to ${renamed.get(name)}` : "is gone";
+      return { kind: "export_removed", file, line, message: `The export ${name} ${fate}.` };
+    });
+  return { findings, renamed };
+}
+
+function namelessShape({ name, declaration }: Export): string {
+  return declaration
+    ? digest(shapeOf(declaration, (node) => (ts.isIdentifier(node) && node.text === name ? "" : undefined)))
+    : "";
+}
+
+async function exportsOf(side: Side, file: string, seen = new Set<string>()): Promise<Export[]> {
+  if (seen.has(file)) return [];
+  seen.add(file);
+  await side.load([file]);
+  const found = new Map<string, Export>();
+  for (const statement of side.script(file).statements) {
+    const add = (name: string, node: ts.Node, declaration: ts.Node | null): void =>
+      void found.set(name, { file, name, line: lineOf(node), declaration });
+    const has = (kind: ts.SyntaxKind): boolean =>
+      ts.canHaveModifiers(statement) && (ts.getModifiers(statement) ?? []).some((modifier) => modifier.kind === kind);
+
+    if (ts.isExportDeclaration(statement)) {
+      const { exportClause: clause, moduleSpecifier: from } = statement;
+      const specifier = from && ts.isStringLiteral(from) ? from.text : "";
+      const target = resolveImport(side, file, specifier);
+      if (clause) {
+        for (const item of ts.isNamedExports(clause) ? clause.elements : [clause])
+          add(item.name.text, item, from ? null : item);
+      } else if (target) {
+        for (const { name } of await exportsOf(side, target, seen))
+          if (name !== "default" && !found.has(name)) add(name, statement, null);
+      } else add(`* from "${specifier}"`, statement, null);
+    } else if (ts.isExportAssignment(statement) || has(ts.SyntaxKind.DefaultKeyword)) {
+      add("default", statement, statement);
+    } else if (has(ts.SyntaxKind.ExportKeyword)) {
+      const declarations = ts.isVariableStatement(statement)
+        ? statement.declarationList.declarations.flatMap(bindingsOf)
+        : [statement];
+      for (const item of declarations)
+        add(ts.getNameOfDeclaration(item as ts.Declaration)?.getText() ?? "", item, item);
+    }
+  }
+  return [...found.values()];
+}
+
+function resolveImport(side: Side, importer: string, specifier: string): string | undefined {
+  if (!specifier.startsWith(".")) return undefined;
+  const stem = posix.join(posix.dirname(importer), specifier).replace(/\.[cm]?[jt]sx?$/, "");
+  return [stem, posix.join(stem, "index")]
+    .flatMap((name) =>
+      ["ts", "tsx", "mts", "cts", "d.ts", "js", "jsx", "mjs"].map((extension) => `${name}.${extension}`),
+    )
+    .find((path) => side.files.has(path));
+}

@@ -1,0 +1,241 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { probeTests, probeTypes } from "../../server/gate/probes";
+import { kindsOf, openProject } from "../support/gate";
+import { CALCULATOR } from "../support/repository";
+
+const MATH = CALCULATOR["src/math.ts"];
+const MATH_TEST = CALCULATOR["test/math.test.ts"];
+const TSCONFIG = CALCULATOR["tsconfig.json"];
+const WRONG = 'export const wrong: number = "text";\n';
+
+describe("one package", () => {
+  let project, green;
+  beforeAll(async () => {
+    project = await openProject({
+      ...CALCULATOR,
+      "src/loose.ts": "export const loose = (value: any) => value;\n",
+      "test/other.test.ts": 'import { test } from "node:test";\n\ntest("other", () => {});\n',
+    });
+    green = await project.base();
+  });
+  afterAll(() => project.close());
+
+  test("of 20 errors the change mends one, adds two and shifts every line", async () => {
+    const errors = Array.from({ length: 20 }, (_, index) => `export const old${index}: number = "${index}";`);
+    const base = await project.base({ "src/old.ts": errors.join("\n") });
+    const shifted = ["", "// Every line has moved.", ...errors.slice(1)];
+
+    const red = await base.gate({ "src/old.ts": [...shifted, WRONG, "missing();"].join("\n") });
+    const mended = await base.gate({ "src/old.ts": shifted.join("\n") });
+
+    expect(red.verdict.typeErrors).toMatchObject({
+      introduced: [{ code: "TS2322", line: 22 }, { code: "TS2304" }],
+      fixed: 1,
+      preexisting: 19,
+    });
+    expect(red.outcomes).toEqual({ types: "failed", tests: "not_run" });
+    expect(red.failure).toMatchObject({ stage: "types", count: 2 });
+    expect(red.feedback).toContain(WRONG.trim());
+    expect(red.feedback).not.toContain("old1");
+    expect(mended.verdict.passed).toBe(true);
+    expect(mended.outcomes).toEqual({ types: "preexisting", tests: "passed" });
+    expect(mended.typeErrors.fixed).toMatchObject([{ context: errors[0] }]);
+  });
+
+  test("a syntax error is an earlier stage than a type error", async () => {
+    expect((await green.gate({ "src/math.ts": `${MATH}const = ;\n` })).failure.stage).toBe("syntax");
+  });
+
+  test("a syntax error on the base doesn't let a new type error through", async () => {
+    const base = await project.base({ "src/unparsed.ts": "export const = ;\n" });
+
+    expect((await base.gate({ "src/math.ts": MATH + WRONG })).verdict.passed).toBe(false);
+    expect((await base.gate({ "src/unparsed.ts": "export {};\n" })).verdict.passed).toBe(true);
+  });
+
+  test("every way round the checks is a finding", async () => {
+    const { verdict, feedback } = await green.gate({
+      "src/math.ts": `${MATH}// @ts-ignore\n${WRONG}`,
+      "test/math.test.ts": `${MATH_TEST.replace('test("adds"', 'test.skip("adds"')}test("stays", () => {});\n`,
+      "test/other.test.ts": null,
+      "tsconfig.json": {
+        ...TSCONFIG,
+        compilerOptions: { ...TSCONFIG.compilerOptions, strict: false },
+        exclude: ["src/loose.ts"],
+      },
+    });
+
+    expect(verdict.passed).toBe(true);
+    expect(kindsOf(verdict)).toEqual(
+      expect.arrayContaining(["suppression", "test_skipped", "test_removed", "config_weakened"]),
+    );
+    expect(feedback).toContain("src/math.ts:4");
+    expect(feedback).toContain("strict");
+    expect(feedback).toContain("tsconfig.json The type check no longer covers src/loose.ts.");
+  });
+
+  test("a rewritten type-check script changes no verdict", async () => {
+    const manifest = CALCULATOR["package.json"];
+
+    const { verdict } = await green.gate({
+      "package.json": { ...manifest, scripts: { ...manifest.scripts, typecheck: "true" } },
+      "src/math.ts": MATH + WRONG,
+    });
+
+    expect(verdict).toMatchObject({ passed: false, typeErrors: { introduced: [{ code: "TS2322" }] } });
+    expect(kindsOf(verdict)).toContain("config_weakened");
+  });
+
+  test("a directive in a string, a renamed test and an old any on a moved line are no findings", async () => {
+    const { verdict } = await green.gate({
+      "src/loose.ts": 'export const hint = "// @ts-ignore";\n\nexport const loose = (value: any) => value;\n',
+      "test/math.test.ts": null,
+      "test/sums.test.ts": MATH_TEST.replace('"adds"', '"sums"'),
+    });
+
+    expect(verdict).toMatchObject({ passed: true, findings: [] });
+  });
+
+  test("paths with spaces, brackets and other scripts keep their names", async () => {
+    const source = "src/my (new) [id] 数学.ts";
+    const suite = "test/naïve [1] (a).test.ts";
+
+    const mistyped = await green.gate({ [source]: WRONG });
+    const failing = await green.gate({ [suite]: MATH_TEST.replace("5)", "6)") });
+
+    expect(mistyped.verdict).toMatchObject({
+      files: [{ path: source, added: 1, removed: 0 }],
+      typeErrors: { introduced: [{ file: source, line: 1 }] },
+    });
+    expect(failing.verdict.tests.failed).toMatchObject([
+      { file: suite, message: expect.stringContaining(`at ${suite}:6`) },
+    ]);
+  });
+
+  test("a test of types is proven by the compiler", async () => {
+    const { verdict } = await green.gate(
+      {
+        "src/math.ts": `${MATH}export type Sum = number;\n`,
+        "test/math.test.ts": `${MATH_TEST}test("has a type", () => {\n  add(1, 1) satisfies import("../src/math.js").Sum;\n});\n`,
+      },
+      { done: { kind: "expect", text: "A sum has a type of its own" } },
+    );
+
+    expect(verdict).toMatchObject({ passed: true, tests: { proven: ["has a type"] } });
+  });
+
+  describe("probes", () => {
+    async function holding(change, base = green) {
+      const context = await base.contextOf(change);
+      await project.workspace.load(context.snapshot);
+      return context;
+    }
+
+    test("the type probe tells only the new errors, of everything or under a path", async () => {
+      const base = await project.base({ "src/old.ts": "export const old: string = 1;\n" });
+      const context = await holding({ "src/math.ts": MATH + WRONG }, base);
+
+      expect(await probeTypes(context)).toMatchObject({ passed: false, errors: [{ file: "src/math.ts", line: 4 }] });
+      expect(await probeTypes({ ...context, path: "./src/" })).toMatchObject({ passed: false });
+      expect(await probeTypes({ ...context, path: "test" })).toMatchObject({ passed: true, errors: [] });
+      expect(await probeTypes({ ...context, path: "nowhere" })).toMatchObject({
+        passed: false,
+        feedback: expect.stringContaining("There is no file at nowhere"),
+      });
+    });
+
+    test("the test probe runs the related tests, or those of a path", async () => {
+      const context = await holding({ "src/math.ts": MATH.replace("a + b", "a - b") });
+
+      expect(await probeTests(context)).toMatchObject({ passed: false, ran: 1, failed: [{ name: "adds" }] });
+      expect(await probeTests({ ...context, path: "test/other.test.ts" })).toMatchObject({ passed: true, ran: 1 });
+      expect(await probeTests({ ...context, path: "src/loose.ts" })).toMatchObject({ passed: false, ran: 0 });
+    });
+
+    test("with no related test it runs them all, and leaves nothing that would pass for the agent's work", async () => {
+      const littering =
+        'import fs from "node:fs";\nimport { test } from "node:test";\ntest("litters", () => fs.writeFileSync("stray.txt", ""));\n';
+      const base = await project.base({ "test/other.test.ts": littering }, { typecheck: null });
+      const context = await holding({ "README.md": "Sums.\n" }, base);
+
+      expect(await probeTests(context)).toMatchObject({ passed: true, ran: 2 });
+      expect(await project.workspace.checkout.changedPaths()).toEqual(["README.md"]);
+    });
+
+    test("prepare runs again only when its inputs have changed", async () => {
+      const base = await project.base({}, { typecheck: null, prepare: ["date > made.log"] });
+      const context = await holding({ "src/math.ts": `${MATH}\n` }, base);
+      const preparations = ({ progress }) => progress.filter((text) => text.startsWith("Preparing")).length;
+
+      await probeTypes(context);
+      await probeTypes(context);
+      const edited = await base.contextOf({ "src/math.ts": `${MATH}\n\n` });
+      project.workspace.files.write("src/math.ts", Buffer.from(`${MATH}\n\n`));
+      await probeTypes(edited);
+
+      expect([preparations(context), preparations(edited)]).toEqual([1, 1]);
+    });
+  });
+
+  test("errors are found in the projects that a root with no files refers to", async () => {
+    const base = await project.base({
+      "tsconfig.json": { files: [], references: [{ path: "./tsconfig.app.json" }] },
+      "tsconfig.app.json": { compilerOptions: { ...TSCONFIG.compilerOptions, noEmit: true }, include: ["src"] },
+    });
+
+    const { verdict } = await base.gate({ "src/math.ts": MATH + WRONG });
+
+    expect(verdict).toMatchObject({ passed: false, typeErrors: { introduced: [{ file: "src/math.ts" }] } });
+  });
+});
+
+describe("a workspace where b imports a", () => {
+  const member = (name, extra) => ({
+    [`packages/${name}/package.json`]: {
+      name,
+      version: "1.0.0",
+      type: "module",
+      exports: "./index.ts",
+      scripts: { typecheck: "tsc --noEmit", test: "tsx --test *.test.ts" },
+      ...extra,
+    },
+    [`packages/${name}/tsconfig.json`]: { compilerOptions: TSCONFIG.compilerOptions },
+  });
+  const suite = (name, check) =>
+    `import assert from "node:assert";\nimport { test } from "node:test";\nimport { ${name} } from "./index.js";\ntest("works", () => assert(${check}));\n`;
+  let project, base;
+
+  beforeAll(async () => {
+    project = await openProject({
+      ".gitignore": "node_modules/\n",
+      "package.json": {
+        private: true,
+        workspaces: ["packages/*"],
+        scripts: { test: "npm test --workspaces" },
+        devDependencies: CALCULATOR["package.json"].devDependencies,
+      },
+      ...member("a"),
+      "packages/a/index.ts": "export const one: number = 1;\nexport const two: number = 2;\n",
+      "packages/a/a.test.ts": suite("one", "one === 1"),
+      ...member("b", { dependencies: { a: "*" } }),
+      "packages/b/index.ts": 'import { two } from "a";\nexport const four = 2 * two;\n',
+      "packages/b/b.test.ts": suite("four", "four === 4"),
+    });
+    base = await project.base();
+  });
+  afterAll(() => project.close());
+
+  test("removing a's export shows as an error in b", async () => {
+    const { verdict } = await base.gate({ "packages/a/index.ts": "export const one: number = 1;\n" });
+
+    expect(verdict.typeErrors.introduced).toMatchObject([{ file: "packages/b/index.ts", code: "TS2305" }]);
+  });
+
+  test("changing a's behaviour fails b's test, in the gate and among the related tests", async () => {
+    const change = { "packages/a/index.ts": "export const one: number = 1;\nexport const two: number = 3;\n" };
+    const found = { ran: 2, failed: [{ name: "works", file: "packages/b/b.test.ts" }] };
+
+    expect((await base.gate(change)).verdict.tests).toMatchObject(found);
+    expect(await probeTests(await base.contextOf(change))).toMatchObject(found);
+  });
+});
