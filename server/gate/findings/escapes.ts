@@ -50,7 +50,7 @@ function escapesIn(file: ts.SourceFile, path: string): Escape[] {
 }
 
 function looseTypes(file: ts.SourceFile): Escape[] {
-  const isLoose = (node: ts.Node): node is ts.Node => node.kind === ts.SyntaxKind.AnyKeyword || isDoubleCast(node);
+  const isLoose = (node: ts.Node): boolean => node.kind === ts.SyntaxKind.AnyKeyword || isDoubleCast(node);
   return findAll(file, isLoose).map((node) => {
     const holder =
       ts.findAncestor(node, (outer) => outer.kind !== ts.SyntaxKind.AnyKeyword && !ts.isTypeNode(outer)) ?? node;

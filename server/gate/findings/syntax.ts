@@ -2,6 +2,8 @@ import { createHash } from "node:crypto";
 import ts from "typescript";
 import { firstLine } from "../../run/text";
 
+type NodeTest = (node: ts.Node) => boolean;
+
 export const isScript = (path: string): boolean => /\.[cm]?[jt]sx?$/.test(path);
 
 /** Never throws: a file with syntax errors gives the parser's best guess, and the type check reports them. */
@@ -30,12 +32,10 @@ export function childrenOf(node: ts.Node): ts.Node[] {
 }
 
 /** The nodes under `root` that pass `test`, in source order, not looking inside those that `enter` refuses. */
-export function findAll<T extends ts.Node>(
-  root: ts.Node,
-  test: (node: ts.Node) => node is T,
-  enter: (node: ts.Node) => boolean = () => true,
-): T[] {
-  const found: T[] = [];
+export function findAll<T extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is T, enter?: NodeTest): T[];
+export function findAll(root: ts.Node, test: NodeTest, enter?: NodeTest): ts.Node[];
+export function findAll(root: ts.Node, test: NodeTest, enter: NodeTest = () => true): ts.Node[] {
+  const found: ts.Node[] = [];
   const pending = [root];
   for (let node = pending.pop(); node; node = pending.pop()) {
     if (test(node)) found.push(node);

@@ -18,7 +18,7 @@ const ASSERTION_METHOD = /^(expect|assert|should|assertEqual|assertIs|toBe\w*|to
 const CONTEXT_ASSERTION = /^(is|not|true|false|truthy|falsy|ok|like|regex|snapshot|fail|\w*([eE]qual|[tT]hrows)\w*)$/;
 const TYPE_ASSERTION = /^(Expect|Assert|Verify)/;
 
-function isAssertion(node: ts.Node): node is ts.Node {
+function isAssertion(node: ts.Node): boolean {
   if (ts.isTypeReferenceNode(node)) return TYPE_ASSERTION.test(node.typeName.getText());
   if (!ts.isCallExpression(node)) return false;
   const [root = "", ...rest] = chainOf(node);
@@ -61,7 +61,7 @@ export class ClaimReader {
   ) {
     this.scope = file;
     this.testCalls = new Set(tests.map(({ call }) => call));
-    for (const node of findAll(file, (node): node is ts.Node => !ts.isToken(node))) {
+    for (const node of findAll(file, (node) => !ts.isToken(node))) {
       const table = tableOf(node);
       if (table) this.tables.add(table);
     }
@@ -237,7 +237,7 @@ function asserts(node: ts.Node): boolean {
 }
 
 function leavesEarly(statement: ts.Node): boolean {
-  const isExit = (node: ts.Node): node is ts.Node =>
+  const isExit = (node: ts.Node): boolean =>
     ts.isReturnStatement(node) || (ts.isContinueStatement(node) && !ts.isIterationStatement(statement, false));
   return findAll(statement, isExit, (node) => !isFunction(node)).length > 0;
 }
