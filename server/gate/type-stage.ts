@@ -16,22 +16,26 @@ export interface TypeStage extends DiagnosticChanges {
 
 export const NO_DIAGNOSTICS: DiagnosticChanges = { introduced: [], fixed: [], preexisting: [] };
 
-/** With `within`, only the new errors in those files count. */
+/** The base's time says little: a warm compiler may have taken a hundredth of what a cold one needs. */
+const SHORTEST_TIMEOUT_MS = 10 * 60_000;
+
+/** With `within` it is a probe and not a verdict: the check is quick, and only the new errors in those files count. */
 export async function checkTypeStage(
   trial: Trial,
   base: TypeReport | null,
-  within: (file: string) => boolean = () => true,
+  within?: (file: string) => boolean,
 ): Promise<TypeStage> {
   if (!base) return { ...NO_DIAGNOSTICS, outcome: notRun("types", "The project has no type check."), findings: [] };
   trial.announce("Checking the types");
-  const options = { signal: trial.context.signal, timeoutMs: timeoutAfter(base) };
+  const timeoutMs = Math.max(timeoutAfter(base), SHORTEST_TIMEOUT_MS);
+  const options = { signal: trial.context.signal, timeoutMs, quick: within !== undefined };
   const report = await checkTypes(trial.workspace, trial.snapshot, options);
   const all = compareDiagnostics(base.diagnostics, report.diagnostics, trial.changes);
   // An error that a syntax error hides is not mended, and that syntax error matters wherever it is.
   const hides = report.broken !== null || all.introduced.some(isSyntaxOrConfig);
   const changes = hides
     ? { ...all, fixed: [] }
-    : { ...all, introduced: all.introduced.filter(({ file }) => !file || within(file)) };
+    : { ...all, introduced: all.introduced.filter(({ file }) => !file || !within || within(file)) };
   return { ...changes, outcome: await outcomeOf(trial, report, changes), findings: droppedFiles(trial, base, report) };
 }
 

@@ -77,18 +77,26 @@ export class Installation {
   }
 
   /** Installs the packages that `wanted.tree` names, unless they are there. It may leave any files checked out. */
-  async ensure(wanted: Candidate, profile: Profile, signal?: AbortSignal): Promise<void> {
+  async ensure(
+    wanted: Candidate & { scripts?: readonly string[] },
+    profile: Profile,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const { scripts = [] } = wanted;
     this.toolchain = await ensureToolchain(this.machine, profile.packageManager, signal);
-    if (await this.holds(wanted.tree, profile)) return;
+    if (await this.holds(wanted.tree, profile, scripts)) return;
     const base = { base: wanted.base, tree: wanted.base };
     if (!(await this.holds(base.tree, profile))) await this.installBase(base, profile, signal);
-    if (await this.holds(wanted.tree, profile)) return;
+    if (await this.holds(wanted.tree, profile, scripts)) return;
 
     // On top of the base's install, so that only the base's packages have had their scripts run.
     await this.checkout.reset(wanted, this.folders);
     const result = await this.download(commandsFor(profile.packageManager).update, profile, profile.root, signal);
     if (result.exitCode !== 0) throw installFailed(result);
-    await this.remember(wanted.tree, profile);
+    // Like the base's scripts, these run with no network, and a failure shows in the checks if it matters.
+    const rebuild = commandsFor(profile.packageManager).runScriptsOf([...scripts]);
+    if (scripts.length > 0) await this.run(rebuild, profile, { cwd: profile.root }, { signal });
+    await this.remember(wanted.tree, profile, scripts);
   }
 
   /** Runs a package manager's command with the network and the user's registry settings. Call `remember` after it. */
@@ -117,7 +125,7 @@ export class Installation {
   }
 
   /** Notes that what is installed now is what `tree` names. */
-  async remember(tree: string, profile: Profile): Promise<void> {
+  async remember(tree: string, profile: Profile, scripts: readonly string[] = []): Promise<void> {
     const described = await this.describe(tree, profile);
     const folders = described.folders.filter((folder) => isRealFolder(join(this.checkout.root, folder)));
     for (const folder of folders) {
@@ -127,13 +135,13 @@ export class Installation {
         mkdirSync(path);
       }
     }
-    this.stamp = { key: described.key, folders };
+    this.stamp = { key: [described.key, ...scripts].join(" "), folders };
     writeJsonFile(this.stampFile, this.stamp);
   }
 
-  private async holds(tree: string, profile: Profile): Promise<boolean> {
+  private async holds(tree: string, profile: Profile, scripts: readonly string[] = []): Promise<boolean> {
     const intact = this.folders.every((folder) => isRealFolder(join(this.checkout.root, folder)));
-    return intact && this.key === (await this.describe(tree, profile)).key;
+    return intact && this.key === [(await this.describe(tree, profile)).key, ...scripts].join(" ");
   }
 
   private async installBase(base: Candidate, profile: Profile, signal?: AbortSignal): Promise<void> {

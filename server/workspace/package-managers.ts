@@ -3,7 +3,7 @@ import type { PackageManager } from "../run/profile";
 
 type Argv = [string, ...string[]];
 
-/** Every command here but `runScripts` downloads, and so must run no package's code. */
+/** Every command here but those that run scripts downloads, and so must run no package's code. */
 export interface PackageManagerCommands {
   /** Installs what the lockfile says, and fails if the manifests disagree with it. */
   frozen: Argv;
@@ -13,6 +13,8 @@ export interface PackageManagerCommands {
   remove(names: string[]): Argv;
   /** Runs the install scripts that a download left out, in this order. */
   runScripts: Argv[];
+  /** The same, for these packages alone. */
+  runScriptsOf(names: string[]): Argv;
   env(cache: string): Record<string, string>;
 }
 
@@ -76,6 +78,10 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
     update: [manager.name, ...words.update, ...flags],
     add: (specs, dev) => [manager.name, ...words.add, ...(dev ? ["-D"] : []), ...flags, ...specs],
     remove: (names) => [manager.name, ...words.remove, ...flags, ...names],
+    runScriptsOf: (names) => {
+      if (manager.name === "pnpm") return ["pnpm", "rebuild", "--recursive", ...names];
+      return [isYarnBerry(manager) ? "yarn" : "npm", "rebuild", ...names];
+    },
   });
   /** A project that commits no lockfile is not given one. */
   const unlocked = (settings: Record<string, string>): Record<string, string> => (manager.lockfile ? {} : settings);

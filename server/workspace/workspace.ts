@@ -14,6 +14,8 @@ import type { Machine } from "./toolchain";
 export interface Snapshot extends Candidate {
   /** The commit or tree whose manifests and lockfile are installed: the base, or what a person approved since. */
   dependencies: string;
+  /** Packages beyond the base's whose install scripts a person has allowed. */
+  scripts?: readonly string[];
   profile: Profile;
 }
 
@@ -62,7 +64,8 @@ export class Workspace {
     }
     this.profileRoot = snapshot.profile.root;
     this.managerEnvironment = managerEnvironment(snapshot.profile.packageManager);
-    await this.installation.ensure({ base: snapshot.base, tree: snapshot.dependencies }, snapshot.profile, signal);
+    const { base, dependencies: tree, scripts } = snapshot;
+    await this.installation.ensure({ base, tree, scripts }, snapshot.profile, signal);
     await this.checkout.reset(snapshot, this.installation.folders);
   }
 

@@ -4,9 +4,9 @@ import { expandCommand, type Step } from "../../project/profile/scripts";
 import type { Diagnostic } from "../../run/verdict";
 import type { RunOptions } from "../../sandbox/command";
 import type { Snapshot, Workspace } from "../../workspace/workspace";
-import { checkCold } from "./cold";
+import { CommandLine } from "./cold";
 import { asCompilerCommand } from "./find-compiler";
-import type { CompilerReply } from "./protocol";
+import type { CompilerAnswer } from "./protocol";
 import type { CheckerError, StepResult, TypeReport } from "./report";
 import { WarmCompiler } from "./warm";
 
@@ -15,32 +15,48 @@ export { TypeReport } from "./report";
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 const MAX_CONTEXT = 300;
 
-/** Every type error in the snapshot, which the workspace must hold already. It leaves no file behind. */
+export interface TypeCheckOptions extends Pick<RunOptions, "signal" | "timeoutMs"> {
+  /** Check only the files that edits since the last check can reach. Good for advice, but not for a verdict. */
+  quick?: boolean;
+}
+
+/** Every type error in the snapshot, which the workspace must hold already. No compiler leaves a file behind. */
 export async function checkTypes(
   workspace: Workspace,
   snapshot: Snapshot,
-  { signal, timeoutMs = DEFAULT_TIMEOUT_MS }: { signal?: AbortSignal; timeoutMs?: number } = {},
+  { signal, timeoutMs = DEFAULT_TIMEOUT_MS, quick = false }: TypeCheckOptions = {},
 ): Promise<TypeReport> {
   const started = performance.now();
   const { typecheck, root } = snapshot.profile;
   const steps = typecheck ? await expandCommand(workspace.clone, snapshot.base, typecheck, root) : [];
   const limits = (): RunOptions => ({ signal, timeoutMs: Math.max(1, started + timeoutMs - performance.now()) });
   const commands = steps.map((step) => asCompilerCommand(workspace, step, root));
+  const commandLine = new CommandLine(workspace, snapshot.tree);
   const results: StepResult[] = [];
-  let answers: CompilerReply = [];
+  const unwritten: Step[] = [];
+  let answers: (CompilerAnswer | null)[] = [];
   // Unlike the shell's "&&", errors in one package don't stop the next: old errors would hide new ones.
   for (const [index, step] of steps.entries()) {
     if (commands[index] && answers.length === 0) {
       // Any other command may write files, so only those up to the next one can be asked for together.
       const end = commands.indexOf(null, index);
       const batch = commands.slice(index, end === -1 ? undefined : end).filter((command) => command !== null);
-      answers = (await WarmCompiler.of(workspace).check(batch, limits())) ?? batch.map(() => null);
+      answers = await WarmCompiler.of(workspace).check({ commands: batch, quick }, limits());
+      if (answers.length < batch.length) answers.push(null);
     }
     const answer = answers.shift();
-    if (answer) results.push({ ...answer, broken: null, output: answer.errors.map(formatError).join("\n") });
-    else results.push(...(await checkCold(workspace, snapshot.tree, step, limits())));
+    if (answer) {
+      results.push({ ...answer, broken: null, output: answer.errors.map(formatError).join("\n") });
+      if (answer.writes) unwritten.push(step);
+      continue;
+    }
+    // The warm compiler writes nothing, and this command may read what an earlier one builds.
+    for (const builder of unwritten.splice(0)) await commandLine.check(builder, limits);
+    results.push(...(await commandLine.check(step, limits)));
   }
-  return { ...summarize(workspace, steps, results), durationMs: performance.now() - started };
+  const report = summarize(workspace, steps, results);
+  await commandLine.removeOutputs();
+  return { ...report, durationMs: performance.now() - started };
 }
 
 function formatError({ file, line, column, code, message }: CheckerError): string {

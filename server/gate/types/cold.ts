@@ -15,24 +15,34 @@ import type { StepResult } from "./report";
 const LIKE_TSC = /^(tsc|tsgo|tspc|vue-tsc)$/;
 const TSC_FLAGS = "--pretty false --listFiles";
 
-/** Runs a step as the command that it is, and reads the errors from what it prints. */
-export async function checkCold(
-  workspace: Workspace,
-  tree: string,
-  step: Step,
-  options: RunOptions,
-): Promise<StepResult[]> {
-  const run = (command: string): Promise<StepResult> => runCommand(workspace, step, command, options);
-  if (programOf(step) === "svelte-check") return [await run(`${step.text} --output machine`)];
-  if (!LIKE_TSC.test(programOf(step))) return [await run(step.text)];
+/** Runs steps as the commands that they are, and reads the errors from what they print. */
+export class CommandLine {
+  /** What a compiler wrote stays for the steps after it. */
+  private readonly written: string[] = [];
 
-  const commands = await compilerCommands(step, new Tsconfigs(workspace.clone, tree));
-  const before = new Set(await untrackedFiles(workspace, options));
-  const results: StepResult[] = [];
-  for (const command of commands) results.push(await run(command));
-  const written = (await untrackedFiles(workspace, options)).filter((path) => !before.has(path));
-  while (written.length > 0) await workspace.exec(["rm", "-f", "--", ...written.splice(0, 500)], { cwd: "." });
-  return results;
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly tree: string,
+  ) {}
+
+  async check(step: Step, limits: () => RunOptions): Promise<StepResult[]> {
+    const { workspace } = this;
+    const run = (command: string): Promise<StepResult> => runCommand(workspace, step, command, limits());
+    if (programOf(step) === "svelte-check") return [await run(`${step.text} --output machine`)];
+    if (!LIKE_TSC.test(programOf(step))) return [await run(step.text)];
+
+    const commands = await compilerCommands(step, new Tsconfigs(workspace.clone, this.tree));
+    const before = new Set(await untrackedFiles(workspace, limits()));
+    const results: StepResult[] = [];
+    for (const command of commands) results.push(await run(command));
+    for (const path of await untrackedFiles(workspace, limits())) if (!before.has(path)) this.written.push(path);
+    return results;
+  }
+
+  async removeOutputs(): Promise<void> {
+    const { workspace, written } = this;
+    while (written.length > 0) await workspace.exec(["rm", "-f", "--", ...written.splice(0, 500)], { cwd: "." });
+  }
 }
 
 /** Referenced projects must really be built: with --noEmit, or left unbuilt, errors in their users go unreported. */

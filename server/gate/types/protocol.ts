@@ -13,11 +13,23 @@ export interface CompilerCommand {
 export interface CompilerRequest {
   /** The `node_modules` folders that the install made. */
   installed: string[];
+  /** Each sees the declarations that those before it would have written. */
   commands: CompilerCommand[];
+  /** Whether to check only the files that a change can reach. */
+  quick: boolean;
 }
 
-/** An answer for each command, or null where the command itself has to be run. */
-export const CompilerReply = z.array(
-  z.object({ errors: z.array(CheckerError), files: z.array(z.string()) }).nullable(),
-);
+const CompilerAnswer = z.object({
+  errors: z.array(CheckerError),
+  files: z.array(z.string()),
+  /** Whether the command line would have written files. */
+  writes: z.boolean(),
+});
+export type CompilerAnswer = z.infer<typeof CompilerAnswer>;
+
+export const CompilerReply = z.object({
+  /** One for each command, up to the first that has to be run on the command line. */
+  answers: z.array(CompilerAnswer),
+  memoryMb: z.number(),
+});
 export type CompilerReply = z.infer<typeof CompilerReply>;

@@ -6,10 +6,17 @@ import pLimit from "p-limit";
 import type { RunOptions } from "../../sandbox/command";
 import type { SandboxProcess } from "../../sandbox/sandbox";
 import type { Workspace } from "../../workspace/workspace";
-import { CompilerReply, type CompilerCommand, type CompilerRequest } from "./protocol";
+import { CompilerReply, type CompilerAnswer, type CompilerRequest } from "./protocol";
 import { workerSource } from "./worker-file";
 
-const MEMORY_LIMIT_MB = 3072;
+export const MEMORY_LIMITS_MB = {
+  /** The system refuses a compiler's process more than this. */
+  process: 4096,
+  /** Lower, so that the garbage collector works harder before it comes to that. */
+  heap: 3072,
+  /** For all the compilers together that are waiting for their next check. */
+  idle: 4096,
+};
 const IDLE_LIMIT_MS = 10 * 60_000;
 
 interface Worker {
@@ -20,10 +27,14 @@ interface Worker {
 }
 
 const compilers = new WeakMap<Workspace, WarmCompiler>();
+/** The megabytes that each idle compiler holds, longest idle first. */
+const idle = new Map<WarmCompiler, number>();
 
 /** A workspace's compiler process, which outlives runs. Whatever goes wrong with it, the command line still answers. */
 export class WarmCompiler {
   private worker: Worker | null = null;
+  /** A new process that dies, as past its memory limit, would only delay every check by dying again. */
+  private hasGivenUp = false;
   private idleTimer: NodeJS.Timeout | undefined;
   private readonly oneAtATime = pLimit(1);
 
@@ -46,43 +57,58 @@ export class WarmCompiler {
     return this.worker?.process.child.pid ?? null;
   }
 
-  /** Null if the compiler died, as it does past its memory limit, or ran out of time. */
-  check(commands: CompilerCommand[], { signal, timeoutMs }: RunOptions): Promise<CompilerReply | null> {
+  /** Answers the first commands, or none if the compiler dies or runs out of time. */
+  check(request: Omit<CompilerRequest, "installed">, { signal, timeoutMs }: RunOptions): Promise<CompilerAnswer[]> {
     return this.oneAtATime(async () => {
-      clearTimeout(this.idleTimer);
       const { installation, root } = this.workspace;
+      if (this.hasGivenUp) return [];
+      clearTimeout(this.idleTimer);
+      idle.delete(this);
       if (this.worker?.generation !== installation.generation) this.stop();
+      const isNew = this.worker === null;
       const worker = (this.worker ??= await this.start());
-      const stop = (): void => this.stop();
+      let wasStopped = false;
+      const stop = (): void => {
+        wasStopped = true;
+        this.stop();
+      };
       // The process itself never keeps Holdpoint alive, so while it works this timer does.
       const timer = setTimeout(stop, timeoutMs);
       signal?.addEventListener("abort", stop);
       try {
         signal?.throwIfAborted();
-        const request: CompilerRequest = {
-          installed: installation.folders.map((folder) => join(root, folder)),
-          commands,
-        };
-        worker.process.child.stdin.write(`${JSON.stringify(request)}\n`);
+        const installed = installation.folders.map((folder) => join(root, folder));
+        worker.process.child.stdin.write(`${JSON.stringify({ ...request, installed } satisfies CompilerRequest)}\n`);
         const line = await worker.replies.next();
         signal?.throwIfAborted();
         const reply = line.done ? null : parseReply(line.value);
-        if (!reply) this.stop();
-        return reply;
+        if (reply) this.rest(reply.memoryMb);
+        else this.stop();
+        this.hasGivenUp = !reply && isNew && !wasStopped;
+        return reply?.answers ?? [];
       } finally {
         clearTimeout(timer);
         signal?.removeEventListener("abort", stop);
-        this.idleTimer = setTimeout(stop, IDLE_LIMIT_MS).unref();
+        this.idleTimer = setTimeout(() => this.stop(), IDLE_LIMIT_MS).unref();
       }
     });
   }
 
+  /** The next check starts another process. */
   stop(): void {
     clearTimeout(this.idleTimer);
+    idle.delete(this);
     // A check that is waiting learns of the end from this stream, so Node must stay to see it close.
     (this.worker?.process.child.stdout as Socket | undefined)?.ref();
     this.worker?.process.kill();
     this.worker = null;
+    this.hasGivenUp = false;
+  }
+
+  private rest(memoryMb: number): void {
+    idle.set(this, memoryMb);
+    const total = (): number => [...idle.values()].reduce((sum, each) => sum + each, 0);
+    for (const compiler of idle.keys()) if (total() > MEMORY_LIMITS_MB.idle) compiler.stop();
   }
 
   private async start(): Promise<Worker> {
@@ -90,17 +116,21 @@ export class WarmCompiler {
     const program = join(folder, "compiler.mjs");
     await writeFile(program, await workerSource());
     // Checking makes much short-lived garbage, which a larger young generation collects less often.
-    const memory = [`--max-old-space-size=${MEMORY_LIMIT_MB}`, "--max-semi-space-size=64"];
-    const process = this.workspace.spawn(["node", ...memory, program], {
+    const memory = [`--max-old-space-size=${MEMORY_LIMITS_MB.heap}`, "--max-semi-space-size=64"];
+    // The native compiler takes its heap limit only as advice. It inherits this one, which it can't pass.
+    const limited = ["sh", "-c", `ulimit -d ${MEMORY_LIMITS_MB.process * 1024}; exec "$@"`, "sh"] as const;
+    const process = this.workspace.spawn([...limited, "node", ...memory, program], {
       cwd: ".",
-      env: { GOMEMLIMIT: `${MEMORY_LIMIT_MB}MiB` },
+      env: { GOMEMLIMIT: `${MEMORY_LIMITS_MB.heap}MiB` },
       mounts: [program, root].map((path) => ({ kind: "read", path })),
     });
     const { child } = process;
     const lines = createInterface({ input: child.stdout });
     child.once("error", () => lines.close());
     child.once("exit", () => {
-      if (this.worker?.process === process) this.worker = null;
+      if (this.worker?.process !== process) return;
+      this.worker = null;
+      idle.delete(this);
     });
     child.stderr.resume();
     for (const handle of [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])]) handle.unref();

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { checkTypes } from "../../../server/gate/types/check";
 import { compareDiagnostics } from "../../../server/gate/types/compare";
-import { WarmCompiler } from "../../../server/gate/types/warm";
+import { describeTypeErrors } from "../../../server/gate/types/feedback";
+import { MEMORY_LIMITS_MB, WarmCompiler } from "../../../server/gate/types/warm";
 import { manifest, openProject, OPTIONS, places } from "./project";
 
 const WRONG = 'export const wrong: number = "text";\n';
@@ -82,12 +83,35 @@ describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
       },
     );
 
+    test("a later step finds the declarations that an earlier one builds", async () => {
+      const changes = {
+        ...MONOREPO,
+        "packages/b/tsconfig.json": config({ noEmit: true }),
+        "packages/a/src/index.ts": "export const kept = 1;\n",
+      };
+      const report = await project.check(changes, { typecheck: `tsc -p packages/a && ${tsc} -p packages/b` });
+
+      expect(places(report)).toEqual(["packages/b/src/index.ts:1 TS2305"]);
+      expect((await project.workspace.checkout.changedPaths()).sort()).toEqual(Object.keys(MONOREPO).sort());
+    });
+
     test("a check that covers no file is broken", async () => {
       const report = await check({ "tsconfig.json": config({}, { include: ["nowhere"] }) });
 
       expect(places(report)).toEqual(["null:null TS18003"]);
       expect(report.broken).not.toBeNull();
     });
+  });
+
+  test("an edit to an extended config counts, whatever its name", async () => {
+    const extending = (strict) => ({
+      "tsconfig.json": { extends: "./shared.jsonc", include: ["src"] },
+      "shared.jsonc": `\uFEFF// Shared.\r\n${JSON.stringify({ compilerOptions: { ...OPTIONS, strict } })}`,
+      "src/index.ts": "export const same = (value) => value;\n",
+    });
+
+    expect(places(await project.check(extending(false)))).toEqual([]);
+    expect(places(await project.check(extending(true)))).toEqual(["src/index.ts:1 TS7006"]);
   });
 
   const hiders = {
@@ -195,6 +219,93 @@ describe("with any compiler", () => {
 
     await expect(check({ signal: AbortSignal.abort() })).rejects.toThrow("aborted");
     expect(await check()).toEqual(["src/index.ts:1 TS2322"]);
+  });
+
+  test.for([
+    ["heap", 16],
+    ["process", 60],
+    ["idle", 1],
+  ])("past the %s memory limit no compiler stays, and the errors are found all the same", async ([limit, size]) => {
+    const usual = { ...MEMORY_LIMITS_MB };
+    WarmCompiler.of(project.workspace).stop();
+    MEMORY_LIMITS_MB[limit] = size;
+    try {
+      expect(places(await project.check({ "src/index.ts": WRONG }))).toEqual(["src/index.ts:1 TS2322"]);
+      expect(processId()).toBeNull();
+    } finally {
+      Object.assign(MEMORY_LIMITS_MB, usual);
+      WarmCompiler.of(project.workspace).stop();
+    }
+  });
+
+  test("the next run gets the same compiler", async () => {
+    await project.check();
+    const before = processId();
+    project.pool.release(project.workspace);
+
+    const next = await project.pool.acquire(project.clone);
+    await checkTypes(next, await project.load({ "src/index.ts": WRONG }));
+
+    expect(before).not.toBeNull();
+    expect(WarmCompiler.of(next).processId).toBe(before);
+  });
+
+  describe("what the model is told", () => {
+    async function told(changes, budget = 39) {
+      const snapshot = await project.load(changes);
+      const { diagnostics } = await checkTypes(project.workspace, snapshot);
+      return describeTypeErrors({ clone: project.clone, tree: snapshot.tree }, diagnostics, budget);
+    }
+
+    test("has the source line and the definitions involved", async () => {
+      const lines = await told({
+        "src/user.ts": `export interface User {
+  /** Shown to others. */
+  name: string;
+  age: number;
+}
+export function greet(
+  user: User,
+): string {
+  return user.name;
+}
+`,
+        "src/index.ts": 'import { greet } from "./user";\nconst partial = { name: "" };\ngreet(partial);\n',
+      });
+
+      expect(lines).toEqual([
+        "src/index.ts:3:7 TS2345: Argument of type '{ name: string; }' is not assignable to parameter of type 'User'.",
+        "  Property 'age' is missing in type '{ name: string; }' but required in type 'User'.",
+        "  > greet(partial);",
+        "  src/user.ts:1 has: export interface User { name: string; age: number; }",
+        "  src/user.ts:6 has: export function greet( user: User, ): string",
+      ]);
+    });
+
+    test("begins with the cause, folds repeats, and counts what doesn't fit", async () => {
+      const many = (line) => Array.from({ length: 50 }, (_, index) => line(index)).join("\n");
+      const lines = await told({
+        "src/a.ts": many((index) => `export const same${index}: number = "text";`),
+        "src/b.ts": many((index) => `export const other${index}: ${index} = 100;`),
+        "src/z.ts": 'export { gone } from "./gone";\n',
+      });
+
+      expect(lines[0]).toMatch(/^src\/z.ts:1:22 TS2307/);
+      expect(lines[4]).toMatch(/^ {2}The same at src\/a.ts:2, .* 41 more$/);
+      expect(lines.length).toBeLessThanOrEqual(39);
+      const shown = lines.filter((line) => line.startsWith("src/b.ts")).length;
+      expect(lines.at(-1)).toBe(`… and ${50 - shown} more errors.`);
+    });
+
+    test("is only the syntax error, while there is one", async () => {
+      const lines = await told({ "src/a.ts": WRONG, "src/b.ts": "export const open = (1;\n" });
+
+      expect(lines).toEqual([
+        "src/b.ts:1:23 TS1005: ')' expected.",
+        "  > export const open = (1;",
+        "… and 1 more error.",
+      ]);
+    });
   });
 
   test("an idle compiler is let go", async () => {

@@ -45,8 +45,8 @@ export async function openProject(files) {
     await workspace.load(snapshot);
     return snapshot;
   }
-  const check = async (changes, settings) => checkTypes(workspace, await load(changes, settings));
-  return { clone, base, workspace, profile, load, check, close: () => pool.close() };
+  const check = async (changes, settings, options) => checkTypes(workspace, await load(changes, settings), options);
+  return { clone, pool, workspace, load, check, close: () => pool.close() };
 }
 
 export const places = (report) => report.diagnostics.map(({ file, line, code }) => `${file}:${line} ${code}`);

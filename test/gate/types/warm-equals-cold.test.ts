@@ -1,6 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
-import { checkTypes } from "../../../server/gate/types/check";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parseCheckerOutput } from "../../../server/gate/types/parse-output";
 import { WarmCompiler } from "../../../server/gate/types/warm";
 import { manifest, openProject, OPTIONS } from "./project";
@@ -13,6 +12,7 @@ const OFFERS = [
   (type, value) => `export function get(): ${type} { return ${value}; }`,
   (_, value) => `export function get(): number { return ${value}; }`,
   (_, value) => `export function get() { return ${value}; }`,
+  (_, value) => `export const get = () => { const unseen: number = ${value}; return unseen; };`,
   (_, value) => `export class Box { private held() { return ${value}; } }\nexport const get = () => 0;`,
   (_, value) =>
     `export class Box { value; constructor() { this.value = ${value}; } }\nexport const get = () => new Box().value;`,
@@ -53,7 +53,7 @@ const module = fc.record({
   shift: fc.nat(2),
 });
 const change = fc.oneof(
-  { weight: 6, arbitrary: fc.record({ flip: path }) },
+  { weight: 6, arbitrary: fc.record({ flip: fc.nat(5) }) },
   { weight: 4, arbitrary: fc.record({ write: path, module }) },
   { weight: 1, arbitrary: fc.record({ remove: path }) },
   { weight: 1, arbitrary: fc.record({ rename: path, to: path }) },
@@ -62,7 +62,8 @@ const change = fc.oneof(
 
 function apply({ modules, settings }, { flip, write, module, remove, rename, to, ...rest }) {
   const next = { ...modules };
-  if (next[flip]) next[flip] = { ...next[flip], text: !next[flip].text };
+  const flipped = Object.keys(next)[flip % Object.keys(next).length];
+  if (flipped) next[flipped] = { ...next[flipped], text: !next[flipped].text };
   if (write) next[write] = module;
   if (next[rename]) next[to] = next[rename];
   delete next[remove ?? rename];
@@ -81,10 +82,69 @@ function filesOf({ modules, settings }) {
 const listed = (errors) =>
   errors.map(({ file, line, column, code, message }) => `${file}:${line}:${column} ${code} ${message}`).sort();
 
+/**
+ * Edits inside a function's body that another file can see. Each has its text, given whether it is the edited one, and
+ * a use that only the edit makes wrong.
+ */
+const ROUTES = {
+  inferred: [(edited) => `export function it() { return ${edited ? '"text"' : 1}; }`, "const use: number = it();"],
+  nested: [
+    (edited) => `export const it = () => ({ list: [{ value: ${edited ? '"text"' : 1} }] });`,
+    "const use: number = it().list[0].value;",
+  ],
+  private: [
+    (edited) => `export class it { private held() { return ${edited ? '"text"' : 1}; } }`,
+    'const use: number = new it()["held"]();',
+  ],
+  constructed: [
+    (edited) => `export class it { value; constructor() { this.value = ${edited ? '"text"' : 1}; } }`,
+    "const use: number = new it().value;",
+  ],
+  narrowed: [
+    (edited) => `let held: string | number; held = 1;
+      export const it = () => held;
+      export function touch(): void { ${edited ? 'held = "text";' : ""} }`,
+    "const use: number = it();",
+  ],
+  namesake: [
+    (edited) => `namespace A { export interface Same { value: number } }
+      namespace B { export interface Same { value: string } }
+      export function it() { return [{} as ${edited ? "B" : "A"}.Same]; }`,
+    "const use: number = it()[0].value;",
+  ],
+  local: [
+    (edited) => `export function it() { class Local { value = ${edited ? '"text"' : 1} } return new Local(); }`,
+    "const use: number = it().value;",
+  ],
+  widening: [
+    (edited) =>
+      `export function it(first?: boolean) { return first ? "a"${edited ? " as const" : ""} : "b"${edited ? " as const" : ""}; }`,
+    'let use = it(); use = "c";',
+  ],
+  predicate: [
+    (edited) =>
+      `export function it(value: string | number) { return typeof value === "${edited ? "string" : "number"}"; }`,
+    "const use = (value: string | number): number => (it(value) ? value : 0);",
+  ],
+  shadowed: [
+    (edited) => `export class it<T> { held!: T; pick<T>(given: T) { return ${edited ? "this.held" : "given"}; } }`,
+    "const use: number = new it<string>().pick(1);",
+  ],
+};
+
 describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
-  async function compare(project, files, command = "tsc --pretty false") {
-    const warm = await checkTypes(project.workspace, await project.load(files));
-    const cold = parseCheckerOutput((await project.workspace.exec(command)).output);
+  let project;
+  beforeAll(async () => {
+    project = await openProject({
+      "package.json": manifest(version, { scripts: { typecheck: "tsc" } }),
+      "src/anchor.ts": "export {};\n",
+    });
+  });
+  afterAll(() => project.close());
+
+  async function compare(files, { typecheck = "tsc", quick = true } = {}) {
+    const warm = await project.check(files, { typecheck }, { quick });
+    const cold = parseCheckerOutput((await project.workspace.exec(`${typecheck} --pretty false`)).output);
     expect(WarmCompiler.of(project.workspace).processId).not.toBeNull();
     // After a syntax error the command line says no more, where the warm compiler goes on.
     if (cold.some(({ code }) => code === "TS1005"))
@@ -92,54 +152,53 @@ describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
     else expect(listed(warm.diagnostics)).toEqual(listed(cold));
     return cold;
   }
-  const open = (typecheck) =>
-    openProject({ "package.json": manifest(version, { scripts: { typecheck } }), "src/anchor.ts": "export {};\n" });
+  const bare = filesOf({ modules: {}, settings: {} });
 
-  test("warm equals cold after random edits, new files, deletions, renames and config changes", async ({
-    onTestFinished,
-  }) => {
-    const project = await open("tsc");
-    onTestFinished(project.close);
+  test("warm equals cold after random edits, new files, deletions, renames and config changes", async () => {
     const history = fc.tuple(fc.tuple(module, module, module), fc.array(change, { minLength: 8, maxLength: 8 }));
 
     await fc.assert(
       fc.asyncProperty(history, async ([[a, b, c], changes]) => {
         let state = { modules: { "src/a.ts": a, "src/b.ts": b, "src/c.ts": c }, settings: {} };
-        await checkTypes(project.workspace, await project.load(filesOf(state)));
-        for (const each of changes) await compare(project, filesOf((state = apply(state, each))));
+        await project.check(filesOf(state));
+        for (const each of changes) await compare(filesOf((state = apply(state, each))));
       }),
       { seed: SEED + Number(version), numRuns: RUNS, endOnFailure: true },
     );
   });
 
-  test("an edit to a body that other files can see into reaches them", async ({ onTestFinished }) => {
-    const project = await open("tsc");
-    onTestFinished(project.close);
-    const routes = (value, assignment) => ({
-      ...filesOf({ modules: {}, settings: {} }),
-      "src/inferred.ts": `export function inferred() { return ${value}; }`,
-      "src/private.ts": `export class Private { private held() { return ${value}; } }`,
-      "src/built.ts": `export class Built { value; constructor() { this.value = ${value}; } }`,
-      "src/narrowed.ts": `let held: string | number; held = 1;\nexport const narrowed = () => held;\nexport function touch(): void { ${assignment} }`,
-      "src/use1.ts": 'import { inferred } from "./inferred";\nconst use: number = inferred();',
-      "src/use2.ts": 'import { Private } from "./private";\nconst use: number = new Private()["held"]();',
-      "src/use3.ts": 'import { Built } from "./built";\nconst use: number = new Built().value;',
-      "src/use4.ts": 'import { narrowed } from "./narrowed";\nconst use: number = narrowed();',
-    });
-    const [sound, unsound] = [routes("1", ""), routes('"text"', 'held = "text";')];
-    expect(await compare(project, sound)).toEqual([]);
+  test("an edit to a body that other files can see into reaches them", async () => {
+    const files = { ...bare };
+    for (const [route, [text, use]] of Object.entries(ROUTES)) {
+      files[`src/${route}.ts`] = text(false);
+      files[`src/${route}-use.ts`] = `import { it } from "./${route}";\n${use}`;
+    }
+    expect(await compare(files)).toEqual([]);
 
     // One at a time, since any one of them that is noticed may have everything checked again.
-    const files = { ...sound };
-    for (const [index, stem] of ["inferred", "private", "built", "narrowed"].entries()) {
-      files[`src/${stem}.ts`] = unsound[`src/${stem}.ts`];
-      expect(await compare(project, files)).toHaveLength(index + 1);
+    for (const [route, [text]] of Object.entries(ROUTES)) {
+      files[`src/${route}.ts`] = text(true);
+      const { diagnostics } = await project.check(files, {}, { quick: true });
+      expect(diagnostics.map(({ file }) => file)).toContain(`src/${route}-use.ts`);
     }
+    expect(await compare(files)).toHaveLength(Object.keys(ROUTES).length);
   });
 
-  test.runIf(version !== "7")("warm equals a cold build across project references", async ({ onTestFinished }) => {
-    const project = await open("tsc -b");
-    onTestFinished(project.close);
+  test.runIf(version !== "7")("a verdict sees an edit that only changes the order of a union elsewhere", async () => {
+    const mentioning = (word) => ({
+      ...bare,
+      "src/a.ts": `export function unrelated(): void { const word = "${word}"; }`,
+      "src/b.ts": `type Overloads<U> = (U extends unknown ? (make: () => U) => void : never) extends (make: infer All) => void ? All : never;
+        type Last<U> = Overloads<U> extends () => infer Member ? Member : never;
+        export const last: Last<"north" | "south"> = "south";`,
+    });
+    expect(await compare(mentioning("north"), { quick: false })).toEqual([]);
+    await project.check(mentioning("south"), {}, { quick: true });
+
+    expect(await compare(mentioning("south"), { quick: false })).toMatchObject([{ file: "src/b.ts" }]);
+  });
+
+  test.runIf(version !== "7")("warm equals a cold build across project references", async () => {
     const inLibrary = ({ modules }) => {
       const { "tsconfig.json": config, ...sources } = filesOf({
         modules,
@@ -156,10 +215,10 @@ describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
       };
     };
     // Only modules that compile: the command line writes no declarations for one that doesn't parse.
-    const sound = module.map((each) => ({ ...each, offer: each.offer % 6, use: 0 }));
+    const sound = module.map((each) => ({ ...each, offer: each.offer % 7, use: 0 }));
     const stem = fc.constantFrom("src/a.ts", "src/b.ts");
     const step = fc.oneof(
-      fc.record({ flip: stem }),
+      fc.record({ flip: fc.nat(1) }),
       fc.record({ write: stem, module: sound }),
       fc.record({ rename: stem, to: path }),
     );
@@ -167,8 +226,7 @@ describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
     await fc.assert(
       fc.asyncProperty(sound, sound, fc.array(step, { minLength: 6, maxLength: 6 }), async (a, b, changes) => {
         let state = { modules: { "src/a.ts": a, "src/b.ts": b } };
-        for (const each of changes)
-          await compare(project, inLibrary((state = apply(state, each))), "tsc -b --pretty false");
+        for (const each of changes) await compare(inLibrary((state = apply(state, each))), { typecheck: "tsc -b" });
       }),
       { seed: SEED, numRuns: Math.ceil(RUNS / 3), endOnFailure: true },
     );

@@ -1,10 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type ts from "typescript";
-import type { CheckerError } from "../report";
+import type { CompilerAnswer, CompilerCommand } from "../protocol";
 import type { Compiler, ProjectConfig } from "./compiler";
 import type { Scan } from "./disk";
-import { Outputs } from "./outputs";
+import type { Outputs } from "./outputs";
 import { Project } from "./project";
 
 const BUILD_FLAGS = /^(-b|--build|-v|--verbose|-f|--force|--stopBuildOnErrors)$/;
@@ -14,70 +14,98 @@ const NOT_A_CHECK = ["help", "version", "init", "showConfig", "listFilesOnly", "
 /** A request that only the real command line can answer as it should. */
 class NeedsCommandLine extends Error {}
 
+/** What the commands of one request share. */
+export interface Pass {
+  scan: Scan;
+  outputs: Outputs;
+  quick: boolean;
+  /** The projects checked so far: in a workspace, many commands lead to the same library. */
+  done: Set<string>;
+}
+
 interface Plan {
-  layout: string;
+  inputs: string;
   /** Each after those that it refers to. */
   configs: ProjectConfig[];
+  /** Those whose files the command line would write. */
+  written: ProjectConfig[];
   settings: string;
 }
 
 /** One `tsc` command. Its references are always followed, because leaving them unbuilt would hide errors. */
 export class Build {
   private plan: Plan | null = null;
-  readonly projects = new Map<string, Project>();
+  private readonly projects = new Map<string, Project>();
 
   constructor(
     private readonly compiler: Compiler,
-    private readonly cwd: string,
-    private readonly args: readonly string[],
+    private readonly command: CompilerCommand,
+    /** Whether another command comes after this one, and may read what it writes. */
+    private readonly isFollowed: boolean,
   ) {}
 
   /** Null if the command has to be run instead. */
-  check(scan: Scan, afterEachProject: () => void): { errors: CheckerError[]; files: string[] } | null {
+  check({ scan, outputs, quick, done }: Pass, afterEachProject: () => void): CompilerAnswer | null {
     // Relative paths in flags, and in some messages, are taken from here.
-    if (!existsSync(this.cwd)) return null;
-    process.chdir(this.cwd);
-    const configs = this.configs(scan);
-    if (!configs) return null;
+    if (!existsSync(this.command.cwd)) return null;
+    process.chdir(this.command.cwd);
+    const plan = this.planFor(scan);
+    if (!plan) return null;
 
-    const referenced = new Set(configs.filter(hasSources).flatMap(referencesOf));
-    const outputs = new Outputs();
-    const results = configs.map((config) => {
+    const declaring = plan.written.filter(({ options }) => options.declaration || options.composite);
+    const read = new Set([
+      ...plan.configs.filter(hasSources).flatMap(referencesOf),
+      ...(this.isFollowed ? declaring.map(({ path }) => path) : []),
+    ]);
+    if (read.size > 0 && !this.compiler.sharesDeclarations) return null;
+    const results = plan.configs.map((config) => {
       if (!hasSources(config)) return { errors: config.errors, files: [] };
-      const project = this.projects.get(config.path) ?? new Project(this.compiler, referenced.has(config.path));
-      this.projects.set(config.path, project);
-      project.update(config, scan, outputs);
+      const key = JSON.stringify([this.command.compiler, config.path, config.options, read.has(config.path)]);
+      if (done.has(key)) return { errors: [], files: [] };
+      done.add(key);
+      const project = this.projects.get(key) ?? new Project(this.compiler, read.has(config.path));
+      this.projects.set(key, project);
+      project.update(config, scan, outputs, quick);
       afterEachProject();
       const files = config.options.noCheck ? [] : project.files.filter((file) => !outputs.files.has(file));
       return { errors: project.errors, files };
     });
-    return { errors: results.flatMap(({ errors }) => errors), files: results.flatMap(({ files }) => files) };
+    return {
+      errors: results.flatMap(({ errors }) => errors),
+      files: results.flatMap(({ files }) => files),
+      writes: plan.written.length > 0,
+    };
   }
 
-  private configs(scan: Scan): ProjectConfig[] | null {
-    if (this.plan?.layout === scan.layout) return this.plan.configs;
-    let configs: ProjectConfig[];
+  release(): void {
+    for (const project of this.projects.values()) project.release();
+  }
+
+  private planFor(scan: Scan): Plan | null {
+    const inputs = scan.layout + scan.otherFiles;
+    if (this.plan?.inputs === inputs) return this.plan;
+    let projects: Pick<Plan, "configs" | "written">;
     try {
-      configs = this.readConfigs();
+      projects = this.readConfigs();
     } catch (error) {
       if (error instanceof NeedsCommandLine) return null;
       throw error;
     }
     const settings = JSON.stringify([
       scan.manifests,
-      configs.map((each) => [each.path, each.options, referencesOf(each), hasSources(each)]),
+      projects.configs.map((each) => [each.path, each.options, each.errors, referencesOf(each), hasSources(each)]),
     ]);
     if (settings !== this.plan?.settings) {
-      for (const project of this.projects.values()) project.release();
+      this.release();
       this.projects.clear();
     }
-    this.plan = { layout: scan.layout, configs, settings };
-    return configs;
+    return (this.plan = { inputs, ...projects, settings });
   }
 
-  private readConfigs(): ProjectConfig[] {
-    const builds = /^(-b|--build)$/.test(this.args[0] ?? "");
-    const parsed = this.compiler.parseArguments(this.args.filter((arg) => !builds || !BUILD_FLAGS.test(arg)));
+  private readConfigs(): Pick<Plan, "configs" | "written"> {
+    const { args } = this.command;
+    const builds = /^(-b|--build)$/.test(args[0] ?? "");
+    const parsed = this.compiler.parseArguments(args.filter((arg) => !builds || !BUILD_FLAGS.test(arg)));
     if (!parsed || NOT_A_CHECK.some((name) => parsed.options[name])) throw new NeedsCommandLine();
     if (!builds && parsed.fileNames.length > 0) throw new NeedsCommandLine();
     const { project = ".", ...flags } = parsed.options;
@@ -91,7 +119,6 @@ export class Build {
       if (referrers.includes(path) || !existsSync(path)) throw new NeedsCommandLine();
       const config = this.compiler.readConfig(path, overrides);
       const references = referencesOf(config);
-      if (references.length > 0 && hasSources(config) && !this.compiler.buildsReferences) throw new NeedsCommandLine();
       if (config.options.outFile && referrers.length > 0) throw new NeedsCommandLine();
       // A config that only lists projects passes its flags on: they would otherwise apply to nothing.
       const passed = builds || !hasSources(config) ? { ...overrides } : {};
@@ -101,7 +128,9 @@ export class Build {
     };
     for (const path of parsed.fileNames.length > 0 ? parsed.fileNames : [project])
       visit(configAt(resolve(path)), flags, []);
-    return [...done.values()];
+    const configs = [...done.values()];
+    const compiled = flags.noEmit ? [] : builds ? configs : configs.slice(-1);
+    return { configs, written: compiled.filter((config) => hasSources(config) && !config.options.noEmit) };
   }
 }
 

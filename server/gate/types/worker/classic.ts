@@ -2,6 +2,7 @@ import type TypeScript from "typescript";
 import type { CheckerError } from "../report";
 import type { Compilation, Compiler, FileResult, ProjectConfig, Update } from "./compiler";
 import { outlineOf } from "./outline";
+import type { TypeReader } from "./return-types";
 
 type Api = typeof TypeScript;
 
@@ -21,12 +22,12 @@ type ForcedEmit = (...args: [...Parameters<TypeScript.Program["emit"]>, force?: 
 /** TypeScript 5 and 6, through their JavaScript API. */
 export function classicCompiler(ts: Api): Compiler {
   const [major = 0, minor = 0] = ts.versionMajorMinor.split(".").map(Number);
-  const since = (wanted: number): boolean => major > 5 || minor >= wanted;
+  const since = (version: `5.${number}`): boolean => major > 5 || minor >= Number(version.slice(2));
   const parsed = new WeakMap<ProjectConfig, TypeScript.ParsedCommandLine>();
   const programs = new WeakMap<Compilation, Program>();
   const registry = ts.createDocumentRegistry();
   // Before 5.3 a source file held its program's resolved imports, so projects couldn't share one.
-  const sharedPackages = since(3) ? new Map<string, TypeScript.SourceFile>() : null;
+  const sharedPackages = since("5.3") ? new Map<string, TypeScript.SourceFile>() : null;
 
   function open(): ReturnType<Compiler["open"]> {
     const sources = new Map<string, TypeScript.SourceFile>();
@@ -44,7 +45,7 @@ export function classicCompiler(ts: Api): Compiler {
       // A file that has left the program is no longer watched for changes.
       const files = new Set(program.getSourceFiles().map(({ fileName }) => fileName));
       for (const name of sources.keys()) if (!files.has(name)) sources.delete(name);
-      const compilation = describe(ts, program, since(6) || !config.options.noEmit);
+      const compilation = describe(ts, program, since("5.6") || !config.options.noEmit);
       programs.set(compilation, program);
       return compilation;
     };
@@ -59,7 +60,7 @@ export function classicCompiler(ts: Api): Compiler {
     const settings = registry.getKeyForCompilationSettings(options);
     const host = ts.createCompilerHost(options);
     const parse = host.getSourceFile.bind(host);
-    if (since(3)) host.jsDocParsingMode = ts.JSDocParsingMode.ParseForTypeErrors;
+    if (since("5.3")) host.jsDocParsingMode = ts.JSDocParsingMode.ParseForTypeErrors;
     host.readFile = (path) => outputs.read(path) ?? ts.sys.readFile(path);
     host.fileExists = (path) => ts.sys.fileExists(path) || outputs.read(path) !== undefined;
     host.directoryExists = (path) => ts.sys.directoryExists(path) || outputs.hasFolder(path);
@@ -77,7 +78,7 @@ export function classicCompiler(ts: Api): Compiler {
   }
 
   return {
-    buildsReferences: true,
+    sharesDeclarations: true,
     open,
     parseArguments(args) {
       const { options, fileNames, errors } = ts.parseCommandLine(args);
@@ -99,22 +100,34 @@ function describe(ts: Api, program: Program, checksDeclarations: boolean): Compi
   const sources = new Map<string, SourceFile>(program.getSourceFiles().map((source) => [source.fileName, source]));
   const sourceOf = (file: string): SourceFile => sources.get(file) as SourceFile;
 
-  function check(source: SourceFile, emit: boolean): FileResult {
-    const diagnostics = [...program.getSyntacticDiagnostics(source), ...program.getSemanticDiagnostics(source)];
-    const outputs: FileResult["outputs"] = [];
-    const write = (path: string, text: string): number => outputs.push([path, text]);
-    if (source.isDeclarationFile) return { errors: errorsOf(ts, diagnostics), outputs };
-    // Forced, so that an old error here doesn't leave the projects that use this one unchecked.
-    if (emit)
-      diagnostics.push(...(program.emit as ForcedEmit)(source, write, undefined, true, undefined, true).diagnostics);
-    else if (checksDeclarations && (options.declaration || options.composite))
-      diagnostics.push(...program.getDeclarationDiagnostics(source));
-    return { errors: errorsOf(ts, diagnostics), outputs };
+  function check(files: readonly string[], emit: boolean): Map<string, FileResult> {
+    // As on the command line, every file is checked before any is emitted.
+    const checked = files.map(sourceOf).map((source) => {
+      const diagnostics = [...program.getSyntacticDiagnostics(source), ...program.getSemanticDiagnostics(source)];
+      return { source, diagnostics };
+    });
+    return new Map(
+      checked.map(({ source, diagnostics }) => {
+        const outputs: FileResult["outputs"] = [];
+        if (!source.isDeclarationFile) diagnostics.push(...declare(source, emit ? outputs : null));
+        return [source.fileName, { errors: errorsOf(ts, diagnostics), outputs }];
+      }),
+    );
+  }
+
+  function declare(source: SourceFile, outputs: FileResult["outputs"] | null): readonly TypeScript.Diagnostic[] {
+    if (outputs) {
+      const write = (path: string, text: string): number => outputs.push([path, text]);
+      // Forced, so that an old error here doesn't leave the projects that use this one unchecked.
+      return (program.emit as ForcedEmit)(source, write, undefined, true, undefined, true).diagnostics;
+    }
+    const declares = checksDeclarations && (options.declaration || options.composite);
+    return declares ? program.getDeclarationDiagnostics(source) : [];
   }
 
   return {
     files: [...sources.keys()],
-    outlineOf: (file) => outlineOf(sourceOf(file), ts.SyntaxKind),
+    outlineOf: (file) => outlineOf(sourceOf(file), typeReader(ts, program)),
     importsOf(file) {
       if (!program.forEachResolvedModule) return null;
       const source = sourceOf(file);
@@ -139,8 +152,19 @@ function describe(ts: Api, program: Program, checksDeclarations: boolean): Compi
         ...program.getOptionsDiagnostics(),
         ...program.getGlobalDiagnostics(),
       ]),
-    check: (files, emit) => new Map(files.map((file) => [file, check(sourceOf(file), emit)])),
+    check,
     dispose: () => undefined,
+  };
+}
+
+function typeReader(ts: Api, program: Program): TypeReader {
+  return {
+    enums: ts,
+    checker: program.getTypeChecker(),
+    membersOf: (type) => (type as TypeScript.UnionOrIntersectionType).types,
+    aliasOf: (type) => ({ symbol: type.aliasSymbol, typeArguments: type.aliasTypeArguments ?? [] }),
+    widens: (literal) => (literal as TypeScript.LiteralType).freshType === literal,
+    declarationOf: (symbol) => symbol.declarations?.[0],
   };
 }
 

@@ -43,7 +43,8 @@ export interface Update {
 
 /** What differs between the compilers written in JavaScript (up to 6) and the native one (7). */
 export interface Compiler {
-  buildsReferences: boolean;
+  /** Whether one project can read another's declarations without their being written. */
+  sharesDeclarations: boolean;
   /** Null if the arguments are wrong. */
   parseArguments(args: readonly string[]): { options: ts.CompilerOptions; fileNames: readonly string[] } | null;
   readConfig(path: string, overrides: ts.CompilerOptions): ProjectConfig;

@@ -2,6 +2,8 @@ import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 
 const READ_BY_COMPILER = /\.([cm]?[jt]s|[jt]sx|json)$/;
+/** A tsconfig may extend a file of any name, but hardly one larger than this. */
+const LARGEST_CONFIG_BYTES = 100_000;
 /** File systems keep time coarsely, so a file this new could change again and keep its times. */
 const SETTLED_AFTER_MS = 2000;
 
@@ -16,6 +18,8 @@ export interface Scan {
   layout: string;
   /** Changes with any package.json. */
   manifests: string;
+  /** Changes with any other file that could be a config. */
+  otherFiles: string;
 }
 
 /** Looks at the files themselves before each check, so that nothing depends on being told what changed. */
@@ -34,6 +38,7 @@ export class Disk {
     const versions = new Map<string, string>();
     const layout: string[] = [];
     const manifests: string[] = [];
+    const otherFiles: string[] = [];
     const visit = (folder: string): void => {
       for (const entry of readdirSync(folder, { withFileTypes: true })) {
         const path = `${folder}/${entry.name}`;
@@ -42,20 +47,24 @@ export class Disk {
         else if (entry.isDirectory()) {
           layout.push(`${path}/`);
           visit(path);
-        } else if (entry.isFile() && READ_BY_COMPILER.test(path)) {
+        } else if (entry.isFile()) {
           const { ino, size, mtimeMs, ctimeMs } = lstatSync(path);
+          const isInput = READ_BY_COMPILER.test(path);
+          if (!isInput && size > LARGEST_CONFIG_BYTES) continue;
           const stamp = `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
           const last = this.known.get(path);
           const version = last?.stamp === stamp ? last.version : hash(readFileSync(path));
           known.set(path, { stamp: ctimeMs < settled ? stamp : null, version });
           versions.set(path, version);
-          layout.push(path.endsWith(".json") ? path + version : path);
+          if (isInput) layout.push(path.endsWith(".json") ? path + version : path);
+          else otherFiles.push(path + version);
           if (entry.name === "package.json") manifests.push(path + version);
         }
       }
     };
     visit(this.root);
     this.known = known;
-    return { versions, layout: hash(layout.join("\0")), manifests: hash(manifests.join("\0")) };
+    const digest = (parts: string[]): string => hash(parts.join("\0"));
+    return { versions, layout: digest(layout), manifests: digest(manifests), otherFiles: digest(otherFiles) };
   }
 }

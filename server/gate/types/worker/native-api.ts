@@ -1,8 +1,9 @@
 import type ts from "typescript";
+import type { TypeReader } from "./return-types";
 
 // The part of "typescript/sync" that is used. Holdpoint itself is built with TypeScript 6, which has no such module.
 
-export interface NativeModule {
+export interface NativeModule extends Omit<TypeReader["enums"], "SyntaxKind"> {
   API: new (options: { cwd: string }) => NativeApi;
   DiagnosticCategory: { Error: number };
   flattenDiagnosticMessage(diagnostic: NativeDiagnostic, newLine: string): string;
@@ -27,7 +28,7 @@ interface NativeConfig {
 export interface NativeSnapshot {
   operation: { createdPrograms: [NativeProgram] };
   update(request: { fileNotifications: { changed: readonly string[] }; ensurePrograms: true }): NativeSnapshot;
-  getProgram(id: string): NativeProgram;
+  getProject(id: string): { program: NativeProgram; checker: ts.TypeChecker };
   dispose(): void;
 }
 
@@ -40,6 +41,19 @@ export interface NativeProgram {
   getSyntacticDiagnostics(files?: readonly string[]): NativeDiagnostic[];
   getSemanticDiagnostics(files?: readonly string[]): NativeDiagnostic[];
   getDeclarationDiagnostics(files?: readonly string[]): NativeDiagnostic[];
+}
+
+/** Where the JavaScript API has properties, this one has methods. */
+export interface NativeType extends ts.Type {
+  id: number;
+  getTypes(): ts.Type[];
+  getAliasSymbol(): ts.Symbol | undefined;
+  getAliasTypeArguments(): ts.Type[];
+  getFreshType(): NativeType | undefined;
+}
+
+export interface NativeSymbol {
+  declarations: { resolve(): ts.Node | undefined }[];
 }
 
 export interface NativeDiagnostic {

@@ -4,8 +4,9 @@ import { pathToFileURL } from "node:url";
 import type ts from "typescript";
 import type { CheckerError } from "../report";
 import type { Compilation, Compiler, FileResult } from "./compiler";
-import type { NativeDiagnostic, NativeModule, NativeProgram, NativeSnapshot } from "./native-api";
+import type { NativeDiagnostic, NativeModule, NativeSnapshot, NativeSymbol, NativeType } from "./native-api";
 import { outlineOf } from "./outline";
+import type { TypeReader } from "./return-types";
 
 /** TypeScript 7.1 and later: a program of its own, which the package's API starts and talks to. */
 export async function nativeCompiler(folder: string): Promise<Compiler> {
@@ -14,7 +15,7 @@ export async function nativeCompiler(folder: string): Promise<Compiler> {
   const native = (await load("typescript/sync")) as NativeModule;
   const { SyntaxKind } = (await load("typescript/ast")) as Pick<typeof ts, "SyntaxKind">;
   const api = new native.API({ cwd: process.cwd() });
-  const snapshots = new WeakMap<Compilation, { snapshot: NativeSnapshot; program: NativeProgram }>();
+  const snapshots = new WeakMap<Compilation, { snapshot: NativeSnapshot; id: string }>();
 
   const errorsOf = (diagnostics: readonly NativeDiagnostic[]): CheckerError[] =>
     diagnostics
@@ -27,6 +28,18 @@ export async function nativeCompiler(folder: string): Promise<Compiler> {
         message: native.flattenDiagnosticMessage(diagnostic, "\n"),
       }));
 
+  const typeReader = (checker: ts.TypeChecker): TypeReader => ({
+    enums: { ...native, SyntaxKind },
+    checker,
+    membersOf: (type) => (type as NativeType).getTypes(),
+    aliasOf: (type) => ({
+      symbol: (type as NativeType).getAliasSymbol(),
+      typeArguments: (type as NativeType).getAliasTypeArguments(),
+    }),
+    widens: (literal) => (literal as NativeType).getFreshType()?.id === (literal as NativeType).id,
+    declarationOf: (symbol) => (symbol as unknown as NativeSymbol).declarations[0]?.resolve(),
+  });
+
   const compile: ReturnType<Compiler["open"]> = (config, { previous, changed }) => {
     const last = previous && snapshots.get(previous);
     const snapshot = last
@@ -35,11 +48,12 @@ export async function nativeCompiler(folder: string): Promise<Compiler> {
           fileNotifications: { invalidateAll: true },
           createPrograms: [{ rootFiles: config.fileNames, compilerOptions: config.options }],
         });
-    const program = last ? snapshot.getProgram(last.program.id) : snapshot.operation.createdPrograms[0];
+    const id = last?.id ?? snapshot.operation.createdPrograms[0].id;
+    const { program, checker } = snapshot.getProject(id);
     const files = program.getSourceFileNames();
     const compilation: Compilation = {
       files,
-      outlineOf: (file) => outlineOf(program.getSourceFile(file), SyntaxKind),
+      outlineOf: (file) => outlineOf(program.getSourceFile(file), typeReader(checker)),
       // Asking would take a request for each file, which costs more than checking them all.
       importsOf: () => null,
       isGlobal: () => true,
@@ -67,12 +81,13 @@ export async function nativeCompiler(folder: string): Promise<Compiler> {
       },
       dispose: () => snapshot.dispose(),
     };
-    snapshots.set(compilation, { snapshot, program });
+    snapshots.set(compilation, { snapshot, id });
     return compilation;
   };
 
   return {
-    buildsReferences: false,
+    // Its API reads a referenced project's sources, as an editor does, where the command line reads its declarations.
+    sharesDeclarations: false,
     open: () => compile,
     parseArguments(args) {
       const { options, fileNames, errors } = api.parseCommandLine(args);

@@ -1,15 +1,17 @@
 import type ts from "typescript";
+import { describeReturnType, type TypeReader } from "./return-types";
 
 type Kinds = typeof ts.SyntaxKind;
 
 /**
- * A file's text without the function bodies that nothing outside them can see into: those with a declared return type.
- * While this stays the same, no other file's errors can change. The compiler's own incremental mode compares emitted
- * declarations instead. That spares more work, but overlooks private members, `@internal` ones and elided types.
+ * A file's text without the function bodies that nothing outside them can see into, and with the return types that
+ * were inferred from those. While this stays the same, no other file sees a change. The compiler's own incremental mode
+ * compares emitted declarations instead, which overlooks private members, `@internal` ones and elided types.
  *
  * It uses only what the syntax trees of all compiler versions have in common.
  */
-export function outlineOf(file: ts.SourceFile, Kind: Kinds): string {
+export function outlineOf(file: ts.SourceFile, types: TypeReader): string {
+  const Kind = types.enums.SyntaxKind;
   // In JavaScript, an assignment anywhere may declare a property.
   if (!/\.[cm]?tsx?$/.test(file.fileName)) return file.text;
   // An `import.meta` or a JSX tag in a body can be all that makes the file a module.
@@ -22,14 +24,15 @@ export function outlineOf(file: ts.SourceFile, Kind: Kinds): string {
     const { name, body } = node as Partial<ts.FunctionDeclaration>;
     if (name && [Kind.VariableDeclaration, Kind.Parameter, Kind.BindingElement].includes(node.kind))
       variables.add(name.text);
-    const hidden = body && hidesItsBody(node, parent, Kind) ? body : undefined;
+    const shown = body ? whatItsBodyShows(node as ts.FunctionLikeDeclaration, parent, types) : null;
+    const hidden = shown === null ? undefined : body;
     node.forEachChild((child) => {
       if (child.pos !== hidden?.pos || child.end !== hidden.end) return visit(child, node);
       // Whether a callback uses `this` decides in which order its call's type arguments are inferred.
       const usesThis =
         scanBody(child, assigned, Kind) &&
         (node.kind === Kind.FunctionExpression || parent.kind === Kind.ObjectLiteralExpression);
-      parts.push(file.text.slice(copied, child.pos), `${usesThis}`);
+      parts.push(file.text.slice(copied, child.pos), `${usesThis} ${shown}`);
       copied = child.end;
     });
   };
@@ -39,14 +42,25 @@ export function outlineOf(file: ts.SourceFile, Kind: Kinds): string {
   return [...parts, file.text.slice(copied), ...reassigned].join("\0");
 }
 
-function hidesItsBody(node: ts.Node, parent: ts.Node, Kind: Kinds): boolean {
-  if (node.kind === Kind.SetAccessor) return true;
-  if (node.kind !== Kind.Constructor) return Boolean((node as ts.FunctionDeclaration).type);
-  // A property with neither a type nor a value takes its type from the constructor.
-  return (parent as ts.ClassLikeDeclaration).members.every((member) => {
-    const { kind, type, initializer } = member as ts.PropertyDeclaration;
-    return kind !== Kind.PropertyDeclaration || type || initializer;
-  });
+/** Null if the body itself has to count. */
+function whatItsBodyShows(node: ts.FunctionLikeDeclaration, parent: ts.Node, types: TypeReader): string | null {
+  const Kind = types.enums.SyntaxKind;
+  if (node.kind === Kind.SetAccessor || node.type) return "";
+  if (node.kind === Kind.Constructor) {
+    // A property with neither a type nor a value takes its type from the constructor.
+    const infersNothing = (parent as ts.ClassLikeDeclaration).members.every((member) => {
+      const { kind, type, initializer } = member as ts.PropertyDeclaration;
+      return kind !== Kind.PropertyDeclaration || type || initializer;
+    });
+    return infersNothing ? "" : null;
+  }
+  // Anywhere else a function may be a call's argument, and is then inferred anew for each overload that is tried.
+  const standsAlone =
+    node.kind === Kind.FunctionDeclaration ||
+    (node.kind === Kind.MethodDeclaration && parent.kind === Kind.ClassDeclaration) ||
+    parent.kind === Kind.VariableDeclaration ||
+    parent.kind === Kind.PropertyDeclaration;
+  return standsAlone ? describeReturnType(types, node) : null;
 }
 
 /** Collects the names that a body may assign to, and says whether it uses `this`. */

@@ -13,11 +13,17 @@ interface CheckedFile extends FileResult {
   isGlobal: boolean;
 }
 
-/** One project with fixed settings. It keeps each file's errors, and checks again every file that a change could reach. */
+/**
+ * One project with fixed settings. It keeps each file's errors. A quick update checks again the files that a change can
+ * reach. That is not quite all that can differ: up to version 6 the compiler orders a union's members by when it first
+ * met them, in any file, and a type can observe that order. So a full update has a new checker take every file in turn.
+ */
 export class Project {
   private readonly compile: ReturnType<Compiler["open"]>;
   private compilation: Compilation | null = null;
   private layout: string | null = null;
+  /** Whether one checker gave all the errors, as on the command line. */
+  private isExact = false;
   private generalErrors: CheckerError[] = [];
   private checked = new Map<string, CheckedFile>();
 
@@ -38,8 +44,8 @@ export class Project {
   }
 
   /** Brings the errors up to date, and adds this project's declarations to `outputs`. */
-  update(config: ProjectConfig, scan: Scan, outputs: Outputs): void {
-    const layout = scan.layout + hash([...outputs.files.keys()].join("\0"));
+  update(config: ProjectConfig, scan: Scan, outputs: Outputs, quick: boolean): void {
+    const layout = scan.layout + hash([...config.fileNames, ...outputs.files.keys()].join("\0"));
     const versionOf = (realPath: string): string | undefined =>
       outputs.files.get(realPath) ?? scan.versions.get(realPath);
     const sameLayout = layout === this.layout;
@@ -47,7 +53,7 @@ export class Project {
       (sameLayout && this.checked.get(file)?.realPath) || outputs.realPath(file);
     const changed = this.files.filter((file) => versionOf(realPathOf(file)) !== this.checked.get(file)?.version);
 
-    if (!sameLayout || changed.length > 0) {
+    if (!sameLayout || changed.length > 0 || !(quick || this.isExact)) {
       const compilation = this.compile(config, { previous: sameLayout ? this.compilation : null, changed, outputs });
       const now = new Map<string, CheckedFile>();
       for (const file of compilation.files) {
@@ -57,14 +63,17 @@ export class Project {
         now.set(file, { realPath, version: versionOf(realPath), errors, outputs: emitted, ...traits });
       }
       this.generalErrors = compilation.generalErrors();
-      const stale = this.staleFiles(compilation, now, changed, sameLayout);
+      const isQuick = quick && this.checked.size > 0 && ![...this.checked.values()].some(dependsOnOrder);
+      const stale = isQuick ? this.staleFiles(compilation, now, changed, sameLayout) : compilation.files;
       let results = compilation.check(stale, this.emits);
-      if (stale.length < now.size && [...results.values()].some(dependsOnOrder)) {
+      this.isExact = !isQuick;
+      if (isQuick && [...results.values()].some(dependsOnOrder)) {
         // Only a checker that has seen nothing yet takes the files in the order that the command line does.
         const fresh = this.compile(config, { previous: null, changed: [], outputs });
         this.generalErrors = fresh.generalErrors();
         results = fresh.check(fresh.files, this.emits);
         fresh.dispose();
+        this.isExact = true;
       }
       for (const [file, record] of now) Object.assign(record, results.get(file));
       this.release();
@@ -91,7 +100,7 @@ export class Project {
     const globals = (files: Map<string, CheckedFile>): string =>
       [...files].flatMap(([file, { isGlobal }]) => (isGlobal ? [file] : [])).join("\0");
     const knowsImports = [...now.values()].every(({ imports }) => imports !== null);
-    if (globals(before) !== globals(now) || [...before.values()].some(dependsOnOrder)) return everything;
+    if (globals(before) !== globals(now)) return everything;
     if (!knowsImports && !sameLayout) return everything;
 
     const edited = new Set(changed.filter((file) => now.has(file)));

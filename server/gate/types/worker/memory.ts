@@ -1,0 +1,23 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { getHeapStatistics } from "node:v8";
+
+export function isHeapNearlyFull(): boolean {
+  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+  return used > 0.7 * limit;
+}
+
+/** The resident memory of this process. On Linux it includes the native compiler, which is a child of it. */
+export function memoryInUseMb(): number {
+  const others = existsSync("/proc") ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
+  return Math.ceil(others.reduce((sum, id) => sum + bytesIfChild(id), process.memoryUsage.rss()) / 2 ** 20);
+}
+
+function bytesIfChild(id: string): number {
+  try {
+    const status = readFileSync(`/proc/${id}/status`, "utf8");
+    return status.includes(`\nPPid:\t${process.pid}\n`) ? 1024 * Number(/^VmRSS:\s*(\d+)/m.exec(status)?.[1] ?? 0) : 0;
+  } catch {
+    // The process has just ended.
+    return 0;
+  }
+}
