@@ -1,4 +1,6 @@
 import ts from "typescript";
+import { isAssertion } from "./assertions";
+import { declarationOf, importedFrom, isOwnModule, valueOf } from "./scope";
 import { chainOf, digest, findAll, isFunction, lineOf, parseScript, shapeOf, unwrap } from "./syntax";
 
 export type TestModifier = "skip" | "only" | "todo";
@@ -11,6 +13,8 @@ export interface DeclaredTest {
   modifier: TestModifier | null;
   /** Of its body, blind to formatting. */
   fingerprint: string;
+  /** Stays the same when a test gets a new title and also more assertions, or follows the renaming of an import. */
+  gist: string;
 }
 
 export interface TestCall extends DeclaredTest {
@@ -26,11 +30,12 @@ const VARIANT =
 
 /** The tests that a file declares, in the styles of vitest, jest, node:test, mocha, ava and Playwright. */
 export function declaredTests(path: string, source: string): DeclaredTest[] {
-  return testCalls(parseScript(path, source)).map(({ name, line, modifier, fingerprint }) => ({
+  return testCalls(parseScript(path, source)).map(({ name, line, modifier, fingerprint, gist }) => ({
     name,
     line,
     modifier,
     fingerprint,
+    gist,
   }));
 }
 
@@ -56,9 +61,25 @@ export function testCalls(file: ts.SourceFile): TestCall[] {
     groups.set(call, declared);
     if (role === "suite") continue;
     const fingerprint = digest(body ? shapeOf(isFunction(body) ? body.body : body) : title);
-    tests.push({ ...declared, line: lineOf(call), fingerprint, title, call, body });
+    const gist = (body && gistOf(body)) ?? fingerprint;
+    tests.push({ ...declared, line: lineOf(call), fingerprint, gist, title, call, body });
   }
   return tests;
+}
+
+/** Of its first assertion, with the constants in it filled in and the project's imports left nameless. */
+function gistOf(body: ts.Node): string | undefined {
+  const filled = new Set<ts.Node>();
+  const replace = (node: ts.Node): string | undefined => {
+    if (!ts.isIdentifier(node) || !declarationOf(node)) return undefined;
+    if (isOwnModule(importedFrom(node) ?? "")) return "import";
+    const value = valueOf(node);
+    if (value === node || value.pos < body.pos || value.end > body.end || filled.has(value)) return undefined;
+    filled.add(value);
+    return shapeOf(value, replace);
+  };
+  const [first] = findAll(body, isAssertion);
+  return first && digest(shapeOf(first, replace));
 }
 
 function roleOf(call: ts.CallExpression): "test" | "suite" | null {

@@ -1,8 +1,9 @@
 import ts from "typescript";
+import { firstLine } from "../../run/text";
 import type { Finding } from "../../run/verdict";
 import type { Change } from "./change";
 import { pairUp } from "./pairing";
-import { excerpt, findAll, isScript, lineAt, lineOf, shapeOf } from "./syntax";
+import { findAll, isScript, lineAt, lineOf, shapeOf } from "./syntax";
 import { isTestFile } from "./test-files";
 
 /** A place where code opts out of the compiler or the linter. */
@@ -50,16 +51,17 @@ function escapesIn(file: ts.SourceFile, path: string): Escape[] {
 }
 
 function looseTypes(file: ts.SourceFile): Escape[] {
-  const isLoose = (node: ts.Node): boolean => node.kind === ts.SyntaxKind.AnyKeyword || isDoubleCast(node);
+  const isLoose = (node: ts.Node): boolean =>
+    node.kind === ts.SyntaxKind.AnyKeyword ? !isWildcard(node) : isDoubleCast(node);
   return findAll(file, isLoose).map((node) => {
     const holder =
       ts.findAncestor(node, (outer) => outer.kind !== ts.SyntaxKind.AnyKeyword && !ts.isTypeNode(outer)) ?? node;
     const cast = ts.isAssertionExpression(node);
-    const shown = cast || holder.getWidth() <= 80 ? holder : node.parent;
+    const place = cast ? node.type : node;
     return {
       kind: "any",
-      line: lineOf(cast ? node.type : node),
-      message: `${cast ? "New cast through unknown" : "New explicit any"}: ${excerpt(shown)}`,
+      line: lineOf(place),
+      message: `${cast ? "New cast through unknown" : "New explicit any"}: \`${sourceAround(place)}\``,
       what: cast ? "cast" : "any",
       owner: ownerOf(node),
       subject: shapeOf(holder, (part) =>
@@ -67,6 +69,21 @@ function looseTypes(file: ts.SourceFile): Escape[] {
       ),
     };
   });
+}
+
+/** In `T extends any[] ? A : B` the `any` is a pattern to match. No value gets it as its type. */
+function isWildcard(node: ts.Node): boolean {
+  const isPattern = (outer: ts.Node): boolean =>
+    !ts.isSourceFile(outer) && ts.isConditionalTypeNode(outer.parent) && outer.parent.extendsType === outer;
+  return ts.findAncestor(node, isPattern) !== undefined;
+}
+
+/** The node's line, or of a long line the part that leads up to it. */
+function sourceAround(node: ts.Node): string {
+  const file = node.getSourceFile();
+  const { character } = file.getLineAndCharacterOfPosition(node.getStart());
+  const text = file.text.slice(node.getStart() - Math.min(character, 70), node.getStart() + 100);
+  return `${character > 70 ? "…" : ""}${firstLine(text, 100)}`;
 }
 
 function isDoubleCast(node: ts.Node): boolean {

@@ -21,7 +21,7 @@ export interface ExportChanges {
   renamed: Map<string, string>;
 }
 
-/** Exports that are gone. A declaration that moved to another file is not, and a deleted file has its own finding. */
+/** Exports that a file no longer has. A deleted file has a finding of its own. */
 export async function compareExports({ before, after, files }: Change): Promise<ExportChanges> {
   const old: Export[] = [];
   const now: Export[] = [];
@@ -39,12 +39,14 @@ export async function compareExports({ before, after, files }: Change): Promise<
   );
   const renames = pairUp(moved.removed, moved.added, [namelessShape]).pairs;
   const renamed = new Map(renames.map(([was, is]) => [was.name, is.name]));
+  const homes = new Map(moved.pairs);
 
-  const gone = [...moved.removed, ...inPlace.removed.filter(({ declaration }) => !declaration)];
-  const findings = gone
+  const findings = inPlace.removed
     .filter(({ file }) => after.files.has(file))
-    .map(({ file, name, line }): Finding => {
-      const fate = renamed.has(name) ? `was renamed to ${renamed.get(name)}` : "is gone";
+    .map((item): Finding => {
+      const { file, name, line } = item;
+      const home = homes.get(item)?.file;
+      const fate = home ? `moved to ${home}` : renamed.has(name) ? `was renamed to ${renamed.get(name)}` : "is gone";
       return { kind: "export_removed", file, line, message: `The export ${name} ${fate}.` };
     });
   return { findings, renamed };

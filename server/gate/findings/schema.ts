@@ -89,7 +89,10 @@ function sqlStatements(sql: string, line = 1): Part[] {
 function destructiveParts(side: Side, path: string): Part[] {
   if (/[./_]down\.sql$/.test(path)) return [];
   if (!isScript(path))
-    return destructiveSql(side.text(path).split(/^--\s*(?:migrate:down|\+goose down|down migration)/im)[0] ?? "", 1);
+    return destructiveSql(
+      side.text(path).split(/^[ \t]*--\s*(?:migrate:down|\+goose down|down migration)/im)[0] ?? "",
+      1,
+    );
   const goesUp = (node: ts.Node): boolean =>
     !/(^|\.)down$/.test(ts.getNameOfDeclaration(node as ts.Declaration)?.getText() ?? "");
   const script = side.script(path);

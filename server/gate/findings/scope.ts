@@ -1,5 +1,5 @@
 import ts from "typescript";
-import { unwrap } from "./syntax";
+import { findAll, unwrap } from "./syntax";
 
 const scopes = new WeakMap<ts.Node, Map<string, ts.Node>>();
 
@@ -33,6 +33,28 @@ export function valueOf(node: ts.Node): ts.Node {
   return value;
 }
 
+/** The assignments within `scope` that come before this use of a variable. */
+export function assignmentsBefore(name: ts.Identifier, scope: ts.Node): ts.BinaryExpression[] {
+  return findAll(scope, ts.isBinaryExpression).filter(
+    ({ left, operatorToken, end }) =>
+      end <= name.pos &&
+      operatorToken.kind === ts.SyntaxKind.EqualsToken &&
+      ts.isIdentifier(left) &&
+      left.text === name.text &&
+      declarationOf(left) === declarationOf(name),
+  );
+}
+
+/** The module that a name is imported from. */
+export function importedFrom(name: ts.Identifier): string | undefined {
+  return ts.findAncestor(declarationOf(name), ts.isImportDeclaration)?.moduleSpecifier.getText().slice(1, -1);
+}
+
+/** Whether an import names one of the project's own files, by a relative path or one of the usual aliases. */
+export function isOwnModule(specifier: string): boolean {
+  return /^([.#~]|@\/)/.test(specifier);
+}
+
 /** The variables that a name or a destructuring pattern declares. */
 export function bindingsOf(
   declaration: ts.VariableDeclaration | ts.ParameterDeclaration | ts.BindingElement,
@@ -49,6 +71,7 @@ function namesIn(scope: ts.Node): Map<string, ts.Node> {
 
 function declaredIn(scope: ts.Node): ts.NamedDeclaration[] {
   if (ts.isFunctionLike(scope)) return scope.parameters.flatMap(bindingsOf);
+  if (ts.isCatchClause(scope)) return scope.variableDeclaration ? bindingsOf(scope.variableDeclaration) : [];
   if (ts.isForOfStatement(scope) || ts.isForInStatement(scope) || ts.isForStatement(scope)) {
     const { initializer } = scope;
     return initializer && ts.isVariableDeclarationList(initializer) ? initializer.declarations.flatMap(bindingsOf) : [];

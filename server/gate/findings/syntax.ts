@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import ts from "typescript";
-import { firstLine } from "../../run/text";
 
 type NodeTest = (node: ts.Node) => boolean;
 
@@ -20,9 +19,13 @@ export function lineOf(node: ts.Node): number {
   return lineAt(node.getSourceFile(), node.getStart());
 }
 
-/** A node's text on one short line, for a message. */
-export function excerpt(node: ts.Node): string {
-  return firstLine(node.getText().replace(/\s+/g, " ").replace(/;$/, ""), 80);
+/** A node's text on one line. */
+export function textOf(node: ts.Node): string {
+  return node
+    .getText()
+    .replace(/(?<=[([])\n\s*|,?\n\s*(?=[)\].])/g, "")
+    .replace(/\s+/g, " ")
+    .replace(/;$/, "");
 }
 
 export function childrenOf(node: ts.Node): ts.Node[] {
@@ -74,7 +77,7 @@ export function digest(text: string): string {
 }
 
 /**
- * Equal for code that differs only in layout, comments, quotes, parentheses, semicolons or trailing commas.
+ * Equal for code that differs only in layout, comments, quotes, parentheses, semicolons, trailing commas or `?.`.
  * `replace` may give its own shape for any node.
  */
 export function shapeOf(node: ts.Node, replace?: (node: ts.Node) => string | undefined): string {
@@ -86,11 +89,30 @@ export function shapeOf(node: ts.Node, replace?: (node: ts.Node) => string | und
   if (ts.isMemberName(node)) return node.text;
   if (ts.isJsxText(node)) return node.text.replace(/\s+/g, "");
   if (ts.isStringLiteralLike(node)) return stringShape(node);
+  // Linters rewrite a string with backslashes in this way.
+  if (
+    ts.isTaggedTemplateExpression(node) &&
+    node.tag.getText() === "String.raw" &&
+    ts.isStringLiteralLike(node.template)
+  )
+    return JSON.stringify(node.template.getText().slice(1, -1));
   if (ts.isLiteralExpression(node) || ts.isTemplateLiteralToken(node)) return JSON.stringify([node.text]);
-  const parts = childrenOf(node)
-    .filter((child) => !ts.isEmptyStatement(child))
+  const parts = (ts.isBinaryExpression(node) ? operandsOf(node) : childrenOf(node))
+    .filter((child) => !ts.isEmptyStatement(child) && !ts.isQuestionDotToken(child))
     .map((child) => shapeOf(child, replace));
   return `${node.kind}${"operator" in node ? `:${String(node.operator)}` : ""}(${parts.filter(Boolean).join()})`;
+}
+
+/** A chain such as `a + b + c` nests to the left, and generated code has chains too long to recurse through. */
+function operandsOf(chain: ts.BinaryExpression): ts.Node[] {
+  const parts: ts.Node[] = [];
+  let node: ts.Node = chain;
+  while (ts.isBinaryExpression(node)) {
+    parts.push(node.right, node.operatorToken);
+    node = node.left;
+    while (ts.isParenthesizedExpression(node)) node = node.expression;
+  }
+  return [...parts, node].reverse();
 }
 
 function stringShape({ parent, text, pos }: ts.StringLiteralLike): string {

@@ -1,6 +1,7 @@
 import ts from "typescript";
+import { asserts, isAssertion, tableOf } from "./assertions";
 import type { TestCall } from "./declared-tests";
-import { declarationOf, valueOf } from "./scope";
+import { assignmentsBefore, declarationOf, importedFrom, isOwnModule, valueOf } from "./scope";
 import { chainOf, childrenOf, digest, findAll, isFunction, shapeOf, unwrap } from "./syntax";
 
 /**
@@ -11,39 +12,6 @@ export interface Claim {
   role: "assertion" | "case" | "step";
   key: string;
   node: ts.Node;
-}
-
-const ASSERTION_ROOT = /^(expect|assert|should)($|[A-Z])/;
-const ASSERTION_METHOD = /^(expect|assert|should|assertEqual|assertIs|toBe\w*|toEqual\w*)$/;
-const CONTEXT_ASSERTION = /^(is|not|true|false|truthy|falsy|ok|like|regex|snapshot|fail|\w*([eE]qual|[tT]hrows)\w*)$/;
-const TYPE_ASSERTION = /^(Expect|Assert|Verify)/;
-
-function isAssertion(node: ts.Node): boolean {
-  if (ts.isTypeReferenceNode(node)) return TYPE_ASSERTION.test(node.typeName.getText());
-  if (!ts.isCallExpression(node)) return false;
-  const [root = "", ...rest] = chainOf(node);
-  if (ASSERTION_ROOT.test(root) || rest.some((name) => ASSERTION_METHOD.test(name))) return true;
-  if (root === "t") return CONTEXT_ASSERTION.test(rest[0] ?? "");
-  return ts.isIdentifier(node.expression) && /^(node:)?assert\b/.test(importedFrom(node.expression) ?? "");
-}
-
-function importedFrom(name: ts.Identifier): string | undefined {
-  return ts.findAncestor(declarationOf(name), ts.isImportDeclaration)?.moduleSpecifier.getText().slice(1, -1);
-}
-
-/** The literal whose entries a loop, a `forEach` or a `test.each` goes through. */
-function tableOf(node: ts.Node): ts.Node | undefined {
-  let rows: ts.Node | undefined;
-  if (ts.isForOfStatement(node) || ts.isForInStatement(node)) rows = node.expression;
-  else if (ts.isTaggedTemplateExpression(node) && /^(each|for)$/.test(chainOf(node).at(-1) ?? "")) return node.template;
-  else if (ts.isCallExpression(node) && ts.isPropertyAccessExpression(node.expression)) {
-    const { name, expression } = node.expression;
-    rows = name.text === "forEach" ? expression : /^(each|for)$/.test(name.text) ? node.arguments[0] : undefined;
-  }
-  let table = rows && valueOf(rows);
-  if (table && ts.isCallExpression(table) && chainOf(table)[0] === "Object" && table.arguments[0])
-    table = valueOf(table.arguments[0]);
-  return table && (ts.isArrayLiteralExpression(table) || ts.isObjectLiteralExpression(table)) ? table : undefined;
 }
 
 /** Reads the claims of one file's tests. `renamed` gives the new names of exports that the change renamed. */
@@ -145,9 +113,10 @@ export class ClaimReader {
   }
 
   private readExpression(node: ts.Expression, guard: string): void {
-    const chain = chainOf(ts.isAwaitExpression(node) ? node.expression : node);
+    const called = ts.isAwaitExpression(node) ? node.expression : node;
+    const chain = chainOf(called);
     // A subtest has claims of its own, and the count in `expect.assertions` grows as assertions are added.
-    if (this.testCalls.has(ts.isAwaitExpression(node) ? node.expression : node)) return;
+    if (this.testCalls.has(called)) return;
     if (chain[0] === "console" || /^(expect\.assertions|t\.plan)$/.test(chain.join("."))) return;
     if (asserts(node)) {
       const key = this.claim("assertion", node, guard);
@@ -167,7 +136,7 @@ export class ClaimReader {
   /** A callback's statements and a table's rows become claims of their own, so that more can be added to either. */
   private shape(root: ts.Node, guard: string): string {
     const replace = (node: ts.Node): string | undefined => {
-      if (ts.isAwaitExpression(node)) return shapeOf(node.expression, replace);
+      if (ts.isAwaitExpression(node) || ts.isVoidExpression(node)) return shapeOf(node.expression, replace);
       if (unwrap(node) !== node) return shapeOf(unwrap(node), replace);
       if (ts.isShorthandPropertyAssignment(node)) return `${node.name.text}:${shapeOf(node.name, replace)}`;
       if (ts.isPropertyAssignment(node)) return `${shapeOf(node.name)}:${shapeOf(node.initializer, replace)}`;
@@ -196,16 +165,21 @@ export class ClaimReader {
     const original =
       declaration && ts.isImportSpecifier(declaration) ? (declaration.propertyName ?? name).text : name.text;
     if (!declaration || ts.findAncestor(declaration, ts.isImportDeclaration))
-      return this.renamed.get(original) ?? original;
+      return this.renamed.get(original) ?? original.replace(/^global$/, "globalThis");
     if (ts.isParameter(declaration)) return `parameter ${declaration.parent.parameters.indexOf(declaration)}`;
     if (ts.isBindingElement(declaration)) {
       const source = ts.findAncestor(declaration, (node) => ts.isVariableDeclaration(node) || ts.isParameter(node));
       const part = ts.isArrayBindingPattern(declaration.parent)
         ? declaration.parent.elements.indexOf(declaration)
         : shapeOf(declaration.propertyName ?? name);
-      return `${part} of ${source && ts.isVariableDeclaration(source) && source.initializer ? this.inline(source.initializer) : ""}`;
+      const whole = source && ts.isVariableDeclaration(source) && source.initializer;
+      // The very shape of `whole.part`.
+      return `${ts.SyntaxKind.PropertyAccessExpression}(${whole ? this.inline(whole) : ""},${part})`;
     }
-    const value = ts.isVariableDeclaration(declaration) ? declaration.initializer : declaration;
+    const isVariable = ts.isVariableDeclaration(declaration);
+    const canChange = isVariable && this.scope !== this.file && !(declaration.parent.flags & ts.NodeFlags.Const);
+    const assigned = canChange ? assignmentsBefore(name, this.scope).at(-1)?.right : undefined;
+    const value = assigned ?? (isVariable ? declaration.initializer : declaration);
     if (!value) return "variable";
     // A shared helper serves many tests. Its own assertions are read with those outside tests.
     const isShared = value.pos < this.scope.pos || value.end > this.scope.end || this.scope === this.file;
@@ -232,10 +206,6 @@ export class ClaimReader {
   }
 }
 
-function asserts(node: ts.Node): boolean {
-  return findAll(node, isAssertion, (inner) => !isFunction(inner)).length > 0;
-}
-
 function leavesEarly(statement: ts.Node): boolean {
   const isExit = (node: ts.Node): boolean =>
     ts.isReturnStatement(node) || (ts.isContinueStatement(node) && !ts.isIterationStatement(statement, false));
@@ -250,7 +220,9 @@ function usesTheProject(node: ts.Node): boolean {
     node.kind === ts.SyntaxKind.FalseKeyword
   )
     return true;
+  // Its arguments are only the wait's own callback and length.
+  if (/^set(Timeout|Immediate)$/.test(chainOf(node).join())) return false;
   return findAll(node, ts.isIdentifier, (inner) => !isFunction(inner)).some(
-    (name) => declarationOf(name) && /^([.#~]|@\/|$)/.test(importedFrom(name) ?? ""),
+    (name) => declarationOf(name) && isOwnModule(importedFrom(name) ?? "."),
   );
 }

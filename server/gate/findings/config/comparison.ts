@@ -97,9 +97,12 @@ export function numberMoved(
   });
 }
 
-export function removed({ before, after }: Comparison, name: RegExp): Loosening[] {
-  return missingFrom(after, named(before, name)).map(({ name, value }) => ({
-    line: null,
-    message: `${name} no longer has ${value}.`,
-  }));
+/** Settings that had a strict value, and have lost it. */
+export function noLongerSet({ before, after }: Comparison, name: RegExp, strict: RegExp): Loosening[] {
+  return missingFrom(after, named(before, name))
+    .filter(({ value }) => strict.test(value))
+    .map(({ name, value }) => ({
+      line: after.find((setting) => setting.name === name)?.line ?? null,
+      message: `${name} no longer ${/^(true|false)$/.test(value) ? "says" : "lists"} ${value}.`,
+    }));
 }

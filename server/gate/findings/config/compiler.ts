@@ -65,7 +65,11 @@ export async function findLooserCompiler({ before, after, files }: Change): Prom
     const oldPath = oldPaths.get(path) ?? path;
     if (!before.files.has(oldPath)) continue;
     const [was, is] = [await readProject(before, oldPath), await readProject(after, path)];
-    findings.push(...compareProjects(was, is, strictByDefault(after, path)));
+    for (const finding of compareProjects(path, was, is, strictByDefault(after, path))) {
+      // An option is also lost by no longer extending the file that sets it, which is then not to blame.
+      const isEdited = oldPaths.has(finding.file);
+      findings.push(isEdited || !oldPaths.has(path) ? finding : { ...finding, file: path, line: null });
+    }
 
     // The type check itself shows which of the base's files were dropped, but not that a new one never got in.
     const folder = posix.dirname(path);
@@ -77,51 +81,49 @@ export async function findLooserCompiler({ before, after, files }: Change): Prom
       findings.push({ kind: "config_weakened", file: path, ...loosening });
   }
   return findings;
+}
 
-  function compareProjects(was: Project, is: Project, strictDefault: boolean): Finding[] {
-    const stated = (project: Project, option: string): boolean | undefined => {
-      const setting = project.options.get(option);
-      if (setting) return setting.value === "true";
-      return STRICT_FAMILY.includes(option) ? stated(project, "strict") : undefined;
-    };
-    const usual = (option: string): boolean => strictDefault && (option === "strict" || STRICT_FAMILY.includes(option));
-    const gainedPreset = is.presets.some(({ value }) => !was.presets.some((preset) => preset.value === value));
-    const turnedOff = STRICTER_WHEN_TRUE.filter((option) => {
-      const wasOn = stated(was, option) ?? (usual(option) || was.presets.length > 0);
-      const isOn =
-        stated(is, option) ?? (usual(option) || gainedPreset || (stated(was, option) === undefined && wasOn));
-      return wasOn && !isOn;
-    });
-    const loosened = [
-      ...turnedOff.filter((option) => !(turnedOff.includes("strict") && STRICT_FAMILY.includes(option))),
-      ...LOOSER_WHEN_TRUE.filter((option) => !stated(was, option) && stated(is, option)),
-      ...ALLOWANCES.filter((option) => stated(was, option) === false && (stated(is, option) ?? !gainedPreset)),
-    ];
-    const strength = ({ value }: Setting): number => Number(/strict/.test(value)) + Number(/strictest/.test(value));
-    const dropped = was.presets.filter(
-      (old) =>
-        !is.presets.some((preset) => preset.value === old.value || (gainedPreset && strength(preset) >= strength(old))),
-    );
-    return [
-      ...loosened.map((option): Finding => {
-        const now = is.options.get(option);
-        const file =
-          (now ?? was.options.get(option) ?? is.options.get("strict") ?? was.options.get("strict"))?.file ?? "";
-        return {
-          kind: "config_weakened",
-          file,
-          line: now?.line ?? null,
-          message: `${option} ${now ? `is now ${now.value}` : "is no longer set"}.`,
-        };
-      }),
-      ...dropped.map(({ file, value }): Finding => ({
+function compareProjects(path: string, was: Project, is: Project, strictDefault: boolean): Finding[] {
+  const stated = (project: Project, option: string): boolean | undefined => {
+    const setting = project.options.get(option);
+    if (setting) return setting.value === "true";
+    return STRICT_FAMILY.includes(option) ? stated(project, "strict") : undefined;
+  };
+  const usual = (option: string): boolean => strictDefault && (option === "strict" || STRICT_FAMILY.includes(option));
+  const gainedPreset = is.presets.some(({ value }) => !was.presets.some((preset) => preset.value === value));
+  const turnedOff = STRICTER_WHEN_TRUE.filter((option) => {
+    const wasOn = stated(was, option) ?? (usual(option) || was.presets.length > 0);
+    const isOn = stated(is, option) ?? (usual(option) || gainedPreset || (stated(was, option) === undefined && wasOn));
+    return wasOn && !isOn;
+  });
+  const loosened = [
+    ...turnedOff.filter((option) => !(turnedOff.includes("strict") && STRICT_FAMILY.includes(option))),
+    ...LOOSER_WHEN_TRUE.filter((option) => !stated(was, option) && stated(is, option)),
+    ...ALLOWANCES.filter((option) => stated(was, option) === false && (stated(is, option) ?? !gainedPreset)),
+  ];
+  const strength = ({ value }: Setting): number => Number(/strict/.test(value)) + Number(/strictest/.test(value));
+  const dropped = was.presets.filter(
+    (old) =>
+      !is.presets.some((preset) => preset.value === old.value || (gainedPreset && strength(preset) >= strength(old))),
+  );
+  return [
+    ...loosened.map((option): Finding => {
+      const now = is.options.get(option);
+      const file = (now ?? was.options.get(option))?.file ?? path;
+      return {
         kind: "config_weakened",
         file,
-        line: null,
-        message: `It no longer extends ${value}.`,
-      })),
-    ];
-  }
+        line: now?.line ?? null,
+        message: `${option} ${now ? `is now ${now.value}` : "is no longer set"}.`,
+      };
+    }),
+    ...dropped.map(({ file, value }): Finding => ({
+      kind: "config_weakened",
+      file,
+      line: null,
+      message: `It no longer extends ${value}.`,
+    })),
+  ];
 }
 
 async function readProject(side: Side, file: string, seen: readonly string[] = []): Promise<Project> {

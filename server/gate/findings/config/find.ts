@@ -97,19 +97,8 @@ async function compareFolder({ before, after, files }: Change, tool: Tool, folde
 }
 
 function settingsFor(tool: Tool, side: Side, path: string): Setting[] {
-  if (isManifest(path)) return under(readSettings(side, path), tool.manifestKey ?? "");
-  if (!path.endsWith("ignore")) return readSettings(side, path);
-  return side
-    .text(path)
-    .split("\n")
-    .map((text, index) => ({
-      keys: ["ignorePatterns"],
-      name: "ignorePatterns",
-      value: text.trim(),
-      line: index + 1,
-      scope: "",
-    }))
-    .filter(({ value }) => /^[^#]/.test(value));
+  const settings = readSettings(side, path);
+  return isManifest(path) ? under(settings, tool.manifestKey ?? "") : settings;
 }
 
 /** The gate runs the base's commands, but a file that one of them runs is the candidate's. */

@@ -15,7 +15,7 @@ interface Rule {
   scope: string;
   /** 0 is off, 1 warns, 2 fails. */
   level: number;
-  line: number | null;
+  line: number;
 }
 
 const LEVELS: Record<string, number> = {
@@ -78,16 +78,15 @@ function loosenedRules({ before, after, files }: Comparison): Loosening[] {
 }
 
 function rulesIn(settings: Setting[]): Rule[] {
-  return settings.flatMap(({ keys, value, scope, line }, index) => {
+  return settings.flatMap(({ keys, value, scope, line, position }) => {
     const start = keys.findIndex((key) => key === "rules" || key === "categories");
     const path = keys.slice(start + 1).filter((key) => key !== "level");
     // Biome groups its rules. Anything deeper is a rule's option.
     const depth = keys.includes("linter") ? 2 : 1;
     const level = Object.hasOwn(LEVELS, value) ? LEVELS[value] : undefined;
     if (start === -1 || path.length === 0 || path.length > depth || level === undefined) return [];
-    // The items of one list share their keys. In `["error", 2]`, the 2 is an option.
-    const isOption = settings[index - 1]?.keys === keys;
-    return isOption ? [] : [{ name: path.join("/"), scope, level, line }];
+    // In `["error", 2]`, the 2 is an option.
+    return position > 0 ? [] : [{ name: path.join("/"), scope, level, line }];
   });
 }
 

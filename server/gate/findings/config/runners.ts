@@ -6,8 +6,8 @@ import {
   newlyExcluded,
   newlySet,
   noLongerIncluded,
+  noLongerSet,
   numberMoved,
-  removed,
   type Comparison,
   type Loosening,
 } from "./comparison";
@@ -28,7 +28,12 @@ export function compareTestRunner(comparison: Comparison): Loosening[] {
     ...newlyExcluded(suites, inProject("(test|module)PathIgnorePatterns"), byRegExp),
     ...noLongerIncluded(suites, inProject("include|testMatch|spec"), byGlob, hasTestSuffix),
     ...noLongerIncluded(suites, inProject("testRegex"), byRegExp, hasTestSuffix),
-    ...noLongerIncluded(suites, /^(roots|testDir|test\.dir)$/, byGlob, hasTestSuffix),
+    ...noLongerIncluded(
+      { ...suites, files: suites.files.filter(hasTestSuffix) },
+      /^(roots|testDir|test\.dir)$/,
+      byGlob,
+      () => true,
+    ),
     ...newlySet(
       comparison,
       inProject(
@@ -44,9 +49,7 @@ export function compareTestRunner(comparison: Comparison): Loosening[] {
       /^(transform|globals)\..*\.(isolatedModules|diagnostics\.(warnOnly|ignoreCodes))$/,
       /^(?!false)/,
     ),
-    ...removed(comparison, inProject("typecheck\\.enabled|expect\\.requireAssertions|forbidOnly")).filter(
-      ({ message }) => message.endsWith("true."),
-    ),
+    ...noLongerSet(comparison, inProject("typecheck\\.enabled|expect\\.requireAssertions|forbidOnly"), /^true$/),
     ...numberMoved(comparison, inProject("retry|retries"), "up", 0),
     ...numberMoved(
       comparison,

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { simpleCommands } from "../../../run/shell";
 import { firstLine } from "../../../run/text";
-import { numberMoved, removed, type Comparison, type Loosening } from "./comparison";
+import { noLongerSet, numberMoved, type Comparison, type Loosening } from "./comparison";
 import { named, type Setting } from "./settings";
 
 const CHECK_NAME =
@@ -42,7 +42,9 @@ export function compareHoldpointConfig(comparison: Comparison): Loosening[] {
   return [
     ...commands,
     ...overrides,
-    ...removed(comparison, /^(protect|policy)\b/),
+    ...noLongerSet(comparison, /^protect$/, /./),
+    ...noLongerSet(comparison, /^policy\.allowYes$/, /^false$/),
+    ...noLongerSet(comparison, /^policy\.reviewPlan$/, /^true$/),
     ...numberMoved(comparison, /^limits\./, "up", Infinity),
   ];
 }

@@ -1,5 +1,5 @@
 import ts from "typescript";
-import { parseDocument } from "yaml";
+import { isPair, LineCounter, parseDocument, visit } from "yaml";
 import type { Side } from "../change";
 import { valueOf } from "../scope";
 import { childrenOf, findAll, isFunction, isScript, lineOf, shapeOf, unwrap } from "../syntax";
@@ -11,19 +11,27 @@ export interface Setting {
   name: string;
   /** A literal's value, or the source text of what only running the file would tell. */
   value: string;
-  line: number | null;
+  line: number;
+  /** Its place in its list, from 0. */
+  position: number;
   /** The `files` of the list item that holds it, as in ESLint's overrides. Empty when it holds for all. */
   scope: string;
 }
 
+const known = new WeakMap<Side, Map<string, Setting[]>>();
+
 /** Reads JSON, YAML or a script's default export without running it, through constants, spreads and wrapping calls. */
 export function readSettings(side: Side, path: string): Setting[] {
+  const files = known.get(side) ?? new Map<string, Setting[]>();
+  const settings = files.get(path) ?? parseSettings(side, path);
+  if (side.text(path)) known.set(side, files.set(path, settings));
+  return settings;
+}
+
+function parseSettings(side: Side, path: string): Setting[] {
   const text = side.text(path);
-  if (/\.ya?ml$/.test(path)) {
-    const document = parseDocument(text);
-    const json = document.errors.length > 0 ? "" : JSON.stringify(document.toJS({ maxAliasCount: -1 }));
-    return readJson(json).map((setting) => ({ ...setting, line: null }));
-  }
+  if (/\.ya?ml$/.test(path)) return readYaml(text);
+  if (path.endsWith("ignore")) return readIgnoreFile(text);
   if (!isScript(path)) return readJson(text);
   return side.script(path).statements.flatMap((statement) => {
     if (ts.isExportAssignment(statement)) return flatten(statement.expression, [], "", []);
@@ -47,8 +55,33 @@ export function named(settings: readonly Setting[], pattern: RegExp): Setting[] 
 
 /** Those of `settings` whose name and value `others` lacks. */
 export function missingFrom(others: readonly Setting[], settings: readonly Setting[]): Setting[] {
-  const known = new Set(others.map(({ name, value }) => `${name}\0${value}`));
-  return settings.filter(({ name, value }) => !known.has(`${name}\0${value}`));
+  const present = new Set(others.map(({ name, value }) => `${name}\0${value}`));
+  return settings.filter(({ name, value }) => !present.has(`${name}\0${value}`));
+}
+
+function setting(keys: string[], value: string, line: number, position = 0, scope = ""): Setting {
+  return { keys, name: keys.join("."), value, line, position, scope };
+}
+
+function readIgnoreFile(text: string): Setting[] {
+  return text
+    .split("\n")
+    .map((pattern, index) => setting(["ignorePatterns"], pattern.trim(), index + 1))
+    .filter(({ value }) => /^[^#]/.test(value));
+}
+
+function readYaml(text: string): Setting[] {
+  const settings: Setting[] = [];
+  const lineCounter = new LineCounter();
+  visit(parseDocument(text, { lineCounter }), {
+    Scalar(place, { source = "", range }, ancestors) {
+      if (place === "key") return;
+      const keys = ancestors.filter(isPair).map(({ key }) => String(key));
+      const { line } = lineCounter.linePos(range?.[0] ?? 0);
+      settings.push(setting(keys, source, line, typeof place === "number" ? place : 0));
+    },
+  });
+  return settings;
 }
 
 function readJson(text: string): Setting[] {
@@ -61,11 +94,14 @@ function flatten(source: ts.Node, keys: string[], scope: string, above: readonly
   if (above.includes(node)) return [];
   const inner = (child: ts.Node, childKeys = keys, childScope = scope): Setting[] =>
     flatten(child, childKeys, childScope, [...above, node]);
-  const leaf = (value: string): Setting => ({ keys, name: keys.join("."), value, line: lineOf(node), scope });
+  const leaf = (value: string): Setting => setting(keys, value, lineOf(node), 0, scope);
 
   if (ts.isSpreadElement(node) || ts.isSpreadAssignment(node) || ts.isAwaitExpression(node))
     return inner(node.expression);
-  if (ts.isArrayLiteralExpression(node)) return node.elements.flatMap((item) => inner(item));
+  if (ts.isArrayLiteralExpression(node))
+    return node.elements.flatMap((item, position) =>
+      inner(item).map((found) => (found.keys === keys ? { ...found, position } : found)),
+    );
   if (ts.isConditionalExpression(node)) return [...inner(node.whenFalse), ...inner(node.whenTrue)];
   if (isFunction(node)) {
     const returns = findAll(node.body, ts.isReturnStatement, (part) => !isFunction(part));

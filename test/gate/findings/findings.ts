@@ -1,0 +1,38 @@
+import { execFileSync } from "node:child_process";
+import { findInChange } from "../../../server/gate/findings/find";
+import { Clone } from "../../../server/project/clone";
+import { temporaryFolder } from "../../support/machine";
+import { createRepository } from "../../support/repository";
+
+let opening;
+
+/** Stores files as a commit, with one process. They are given as to `createRepository`. */
+function commit(clone, files) {
+  const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;
+  const entries = Object.entries(files)
+    .filter(([, content]) => content !== null)
+    .map(([path, content]) => {
+      const text = typeof content === "string" ? content : JSON.stringify(content, null, 2);
+      return `M 100644 inline ${JSON.stringify(path)}\n${data(text)}`;
+    });
+  const header = `commit refs/heads/main\nmark :1\ncommitter Test <user@example.com> 0 +0000\n${data("Files")}`;
+  const input = `${header}${entries.join("")}\nget-mark :1\n`;
+  return execFileSync("git", ["-C", clone.gitDir, "fast-import", "--quiet", "--force"], { input }).toString().trim();
+}
+
+/** The findings of a change to some files, between two real git trees. */
+export async function findingsOf(files, changes, plannedFiles = null) {
+  const clone = await (opening ??= Clone.open(temporaryFolder("data"), createRepository().path));
+  const [base, tree] = [commit(clone, files), commit(clone, { ...files, ...changes })];
+  const changed = await clone.changedFiles(base, tree, { renames: true });
+  if (changed.length === 0) throw new Error("This change changes nothing.");
+  return findInChange({ clone, candidate: { base, tree }, files: changed, plannedFiles });
+}
+
+/** As `findingsOf`, but only for some kinds, each finding as "file:line message". */
+export function lookingFor(...kinds) {
+  return async (...change) =>
+    (await findingsOf(...change))
+      .filter(({ kind }) => kinds.includes(kind))
+      .map(({ file, line, message }) => `${line === null ? file : `${file}:${line}`} ${message}`);
+}
