@@ -10,6 +10,9 @@ import { packagePath } from "../server/settings/package-root";
 
 const glue = bindings as unknown as { SchemaEngine: typeof SchemaEngine; __wbg_set_wasm(exports: unknown): void };
 
+/** Prisma can't describe an FTS5 table, or those that SQLite keeps for it. */
+const SEARCH_TABLES = ["", "_data", "_idx", "_content", "_docsize", "_config"].map((suffix) => `RunSearch${suffix}`);
+
 /** The SQL that would bring a database in line with the schema, or null if it is. Uses Prisma's WebAssembly engine. */
 export async function pendingSql(
   databaseFile: string,
@@ -30,7 +33,7 @@ export async function pendingSql(
     to: { tag: "schemaDatamodel", files },
     script: true,
     exitCode: true,
-    filters: { externalTables: [], externalEnums: [] },
+    filters: { externalTables: SEARCH_TABLES, externalEnums: [] },
   });
   return exitCode === 0 ? null : stdout;
 }

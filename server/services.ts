@@ -1,5 +1,6 @@
 import { Queue } from "./runner/queue";
 import type { Harness } from "./runner/session";
+import { Webhook } from "./runner/webhook";
 import { Sandbox } from "./sandbox/sandbox";
 import type { Environment } from "./settings/environment";
 import { readSettings } from "./settings/stored-settings";
@@ -12,6 +13,7 @@ export interface Services extends Harness {
   home: string;
   env: Environment;
   queue: Queue;
+  webhook: Webhook;
   close(): Promise<void>;
 }
 
@@ -22,13 +24,16 @@ export async function openServices(home: string, env: Environment): Promise<Serv
   const harness = { database, log: new RunLog(database), pool: new WorkspacePool({ home, env, sandbox }) };
   await harness.log.refreshProjections();
   const queue = new Queue(harness);
+  const webhook = new Webhook(harness, home);
   return {
     ...harness,
     home,
     env,
     queue,
+    webhook,
     async close() {
       await queue.close();
+      await webhook.close();
       harness.pool.close();
       await database.$disconnect();
     },

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { nodeHTTPRequestHandler } from "@trpc/server/adapters/node-http";
 import type { Services } from "../services";
 import type { Access, Refusal } from "./access";
+import { CSV_PATH, sendHistoryCsv } from "./history-csv";
 import { noticePage, type PageHandler } from "./pages";
 import { appRouter } from "./router";
 
@@ -52,6 +53,7 @@ export async function handleRequest(
       },
     });
   }
+  if (url?.pathname === CSV_PATH) return sendHistoryCsv(services, url.searchParams, response);
   if (pages) return pages(request, response);
   response.writeHead(404).end();
 }

@@ -1,8 +1,16 @@
+import { changesRouter } from "./routers/changes";
+import { historyRouter } from "./routers/history";
 import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
 import { settingsRouter } from "./routers/settings";
 import { router } from "./trpc";
 
 /** Private to the dashboard and the `holdpoint` command, which ship together with it. */
-export const appRouter = router({ projects: projectsRouter, runs: runsRouter, settings: settingsRouter });
+export const appRouter = router({
+  changes: changesRouter,
+  history: historyRouter,
+  projects: projectsRouter,
+  runs: runsRouter,
+  settings: settingsRouter,
+});
 export type AppRouter = typeof appRouter;

@@ -48,6 +48,7 @@ export async function startServer({ home, env, ownership, host, port, pages }: S
     await close();
     throw error;
   });
+  services.webhook.start(pages ? url : null);
   ownership.announce({ url, dashboard: pages !== null });
   return { url, signInLink: `${url}${SIGN_IN_PATH}?token=${token}`, services, close };
 }

@@ -34,6 +34,10 @@ const t = initTRPC.context<Services>().create({
 
 export const router = t.router;
 
+export const OfRun = z.object({ runId: z.string() });
+/** A client that isn't sure whether a command arrived can send it again with the same key. */
+export const Keyed = { commandKey: z.string().max(100).optional() };
+
 export const procedure = t.procedure.use(async ({ next }) => {
   const result = await next();
   const cause = result.ok ? undefined : result.error.cause;

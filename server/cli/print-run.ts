@@ -102,7 +102,13 @@ function details(checkpoint: Checkpoint): string {
     case "command":
       return `${checkpoint.command}\n${checkpoint.reason}`;
     case "dependency":
-      return [...describeDependencyChanges(checkpoint), "Install scripts stay off."].join("\n");
+      return [
+        ...describeDependencyChanges(checkpoint),
+        ...checkpoint.facts
+          .filter(({ installScripts }) => Object.keys(installScripts).length > 0)
+          .map(({ name, version }) => `${name}@${version} has install scripts.`),
+        "Install scripts stay off, unless you tick them in the dashboard.",
+      ].join("\n");
     case "merge":
       return checkpoint.message;
   }

@@ -34,6 +34,7 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .addHelpText("after", EXAMPLES)
     .exitOverride()
     .configureOutput({ outputError: () => undefined });
+  // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- commander derives it from `usage`
   const command = <Usage extends string>(usage: Usage, description: string) =>
     program.command(usage).description(description).option("--json", "print one JSON value");
 

@@ -26,7 +26,7 @@ export class RunCommands {
     this.connection = new Connection(env);
   }
 
-  async run(repo: string, task: Omit<NewTask, "projectId">): Promise<number> {
+  async run(repo: string, task: Omit<NewTask, "projectId" | "routes">): Promise<number> {
     const path = await locateRepository(repo);
     const project = await this.connection.request((api) => api.projects.add.mutate({ path }));
     // In a terminal, "here" is the branch that one is on.
@@ -35,6 +35,7 @@ export class RunCommands {
     const request = { ...task, projectId: project.id, target, model, commandKey: this.commandKey };
     const view = await this.connection.request((api) => api.runs.create.mutate(request));
     console.error(`Run ${view.id} will merge into ${view.task.target} of ${project.location}`);
+    if (task.yes && !view.task.yes) console.error("This project's policy doesn't allow --yes, so the run will ask.");
     return this.follow(view);
   }
 

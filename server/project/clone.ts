@@ -172,6 +172,11 @@ export class Clone {
     ]);
   }
 
+  /** A patch that `git apply` takes, binary files included. It is bytes, since files need not be UTF-8. */
+  applicablePatch(from: string, to: string): Promise<Buffer> {
+    return gitBytes(this.gitDir, [...PLAIN_DIFF, "--patch", "--binary", from, to]);
+  }
+
   private async inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
     const folder = await mkdtemp(join(this.folder, "tmp-"));
     try {

@@ -1,7 +1,10 @@
 import { messageOf, UserFacingError } from "../run/errors";
+import type { Policy } from "../run/policy";
 import type { Profile, ProfileOverrides } from "../run/profile";
+import type { Limits } from "../run/task";
 import { Clone } from "./clone";
 import { git } from "./git";
+import { readRepositoryConfig } from "./profile/repository-config";
 import { resolveProfile } from "./profile/resolve";
 import { branchTip, listBranches, locateRepository } from "./repository";
 import { listCheckouts, uncommittedPaths } from "./user-checkouts";
@@ -16,6 +19,9 @@ export interface Inspection {
     /** Before the person's corrections, and with them. */
     detected: Profile;
     profile: Profile;
+    /** What its holdpoint.json says beyond the profile. */
+    limits: Partial<Limits>;
+    policy: Policy;
     /** Work in the checkout of the target that the agent won't see. */
     uncommitted: string[];
   } | null;
@@ -33,7 +39,10 @@ export async function inspectProject(
     const clone = await Clone.open(home, repository);
     await clone.fetch(commit);
     const checkout = (await listCheckouts(repository)).find(({ branch }) => branch === target);
+    const { limits = {}, policy = {} } = await readRepositoryConfig(clone, commit);
     const base = {
+      limits,
+      policy,
       commit,
       subject: await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", commit]),
       detected: await resolveProfile(clone, commit),

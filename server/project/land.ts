@@ -46,7 +46,9 @@ export async function land(clone: Clone, landing: Landing, runId: string): Promi
   const commit = await writeCommit(clone, landing);
   const holder = checkouts.find((checkout) => checkout.branch === branch);
   try {
-    await (holder ? landInCheckout(clone, { ...landing, commit }, holder.folder) : push(clone, { ...landing, commit }));
+    await (holder
+      ? landInCheckout(clone, { ...landing, commit }, holder.folder)
+      : moveBranch(clone, branch, base, commit));
   } catch (error) {
     // Losing the compare-and-swap is no fault: someone else committed first.
     if ((await branchTip(repository, branch)) === base) throw error;
@@ -55,14 +57,17 @@ export async function land(clone: Clone, landing: Landing, runId: string): Promi
   return { kind: "landed", commit };
 }
 
-/** For a branch that no checkout holds. Git refuses this should one have taken it in the meantime. */
-async function push(clone: Clone, { base, commit, branch }: Landing): Promise<void> {
+/**
+ * For a branch that no checkout holds: git refuses this should one have taken it in the meantime.
+ * With a `from` of null, the branch must be new.
+ */
+export async function moveBranch(clone: Clone, branch: string, from: string | null, commit: string): Promise<void> {
   const config = [...QUIET_CONFIG, "receive.denyCurrentBranch=refuse", "receive.autogc=false"].map(
     (setting) => `-c ${setting}`,
   );
   const { exitCode, stderr } = await tryGit(clone.gitDir, [
     ...["push", "--quiet", "--no-signed", "--no-follow-tags", `--receive-pack=git ${config.join(" ")} receive-pack`],
-    ...[`--force-with-lease=refs/heads/${branch}:${base}`, clone.repository, `${commit}:refs/heads/${branch}`],
+    ...[`--force-with-lease=refs/heads/${branch}:${from ?? ""}`, clone.repository, `${commit}:refs/heads/${branch}`],
   ]);
   if (exitCode !== 0) inTheWay(`git refused to update ${branch}: ${stderr}`);
 }

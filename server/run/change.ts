@@ -27,6 +27,11 @@ export function contentKey({ path, content }: Pick<FileChange, "path" | "content
   return `${content?.mode} ${content?.blob} ${path}`;
 }
 
+/** Short, and different whenever the file is. */
+export function versionOf({ content }: FileChange): string {
+  return content ? `${content.mode}-${content.blob.slice(0, 16)}` : "deleted";
+}
+
 export function deltaBetween(before: readonly FileChange[], after: readonly FileChange[]): FilesDelta {
   const known = new Set(before.map(contentKey));
   const remaining = new Set(after.map(({ path }) => path));

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { DependencyChanges } from "./packages";
+import { DependencyChanges, PackageFacts } from "./packages";
+import { requiredText } from "./task";
 import { count } from "./text";
 import { Candidate, isWeakening, type FileStat, type Verdict } from "./verdict";
 
@@ -10,6 +11,8 @@ export const DependencySubject = DependencyChanges.extend({
   kind: z.literal("dependency"),
   /** Set when a command asked for the packages. Otherwise the manifests were edited, and already name them. */
   callId: z.string().nullable(),
+  /** What the registry says of the packages that it knows. */
+  facts: z.array(PackageFacts),
 });
 export type DependencySubject = z.infer<typeof DependencySubject>;
 
@@ -25,6 +28,17 @@ export type Subject = z.infer<typeof Subject>;
 export type CheckpointKind = Subject["kind"];
 export type Checkpoint = Subject & { id: string };
 
+export const LineComment = z.object({
+  path: z.string(),
+  /** A removed line has only its number on the old side. */
+  side: z.enum(["old", "new"]),
+  line: z.int().positive(),
+  /** The line's text, which still finds the place once the numbers have shifted. */
+  quote: z.string().max(500),
+  text: requiredText("The comment is empty: say what should change on that line."),
+});
+export type LineComment = z.infer<typeof LineComment>;
+
 export const Answer = z.object({
   checkpointId: z.string(),
   decision: z.enum(["approve", "revise", "reject"]),
@@ -35,6 +49,10 @@ export const Answer = z.object({
   message: z.string().trim().min(1, "The commit message is empty: write a subject line.").max(50_000).optional(),
   /** For a command: don't ask about it again in this project. */
   always: z.boolean().optional(),
+  /** For a revised merge. */
+  comments: z.array(LineComment).optional(),
+  /** For a dependency: the packages whose install scripts may run. */
+  scripts: z.array(z.string()).optional(),
 });
 export type Answer = z.infer<typeof Answer>;
 

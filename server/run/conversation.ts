@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export const Route = z.enum(["plan", "generate", "fix", "summarize"]);
+export const Route = z.enum(["plan", "generate", "fix"]);
 export type Route = z.infer<typeof Route>;
 
 /** The model of the built-in example. It is a script: no provider is called. */

@@ -1,27 +1,28 @@
 import { outOfAttempts, overBudget } from "./budget";
-import { missingConfirmations, type Answer, type Checkpoint } from "./checkpoint";
-import { UserFacingError } from "./errors";
+import { missingConfirmations, type Answer, type Checkpoint, type LineComment } from "./checkpoint";
+import { refuse, UserFacingError } from "./errors";
 import type { RunEvent } from "./events";
 import { hasEnded, type RunState } from "./state";
 import type { Limits } from "./task";
 
 // What people can ask of a run. Every door calls these, so the rules are the same in the browser and the terminal.
 
-function refuse(message: string): never {
-  throw new UserFacingError("conflict", message);
+export function openCheckpoint({ id, status, checkpoint }: RunState, checkpointId: string): Checkpoint {
+  if (checkpoint?.id === checkpointId) return checkpoint;
+  const now = checkpoint ? `now waits at ${checkpoint.id}` : `is ${status}`;
+  return refuse(`Checkpoint ${checkpointId} is not open: run ${id} ${now}. Look at the run again.`);
 }
 
 export function answerCheckpoint(run: RunState, answer: Answer): RunEvent[] {
-  const { checkpoint } = run;
-  if (checkpoint?.id !== answer.checkpointId) {
-    const now = checkpoint ? `now waits at ${checkpoint.id}` : `is ${run.status}`;
-    refuse(`Checkpoint ${answer.checkpointId} is not open: run ${run.id} ${now}. Look at the run again.`);
-  }
+  const checkpoint = openCheckpoint(run, answer.checkpointId);
   const consequences = { approve, revise, reject }[answer.decision](run, checkpoint, answer);
   return [{ type: "checkpoint.answered", ...answer }, ...consequences];
 }
 
-function approve(run: RunState, checkpoint: Checkpoint, { confirmed }: Answer): RunEvent[] {
+function approve(run: RunState, checkpoint: Checkpoint, { confirmed, scripts = [] }: Answer): RunEvent[] {
+  const offered = checkpoint.kind === "dependency" ? checkpoint.facts.map(({ name }) => name) : [];
+  const stranger = scripts.find((name) => !offered.includes(name));
+  if (stranger) refuse(`This checkpoint doesn't ask about ${stranger}, so it can't allow its scripts.`);
   if (checkpoint.kind === "plan")
     return [{ type: "phase.entered", phase: "retrieve", reason: "The plan was approved." }];
   const missing = checkpoint.kind === "merge" && run.gate && missingConfirmations(run.gate.verdict, confirmed);
@@ -29,17 +30,22 @@ function approve(run: RunState, checkpoint: Checkpoint, { confirmed }: Answer): 
   return [];
 }
 
-function revise(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEvent[] {
-  if (!note) throw new UserFacingError("usage", "The note is empty: say what the agent should change.");
+function revise(run: RunState, checkpoint: Checkpoint, { note, comments = [] }: Answer): RunEvent[] {
+  const request = [note, ...comments.map(describeComment)].filter(Boolean).join("\n\n");
+  if (!request) throw new UserFacingError("usage", "The note is empty: say what the agent should change.");
   if (run.review) refuse("A review has no agent to make changes: change the branch, and review it again.");
   if (checkpoint.kind !== "plan" && checkpoint.kind !== "merge") {
     refuse(`A ${checkpoint.kind} checkpoint can't be revised: approve it, or reject it with a note.`);
   }
   const [phase, what] = checkpoint.kind === "plan" ? (["plan", "plan"] as const) : (["edit", "change"] as const);
   return [
-    { type: "note.added", text: `A reviewer read your ${what} and asks: ${note}` },
+    { type: "note.added", text: `A reviewer read your ${what} and asks: ${request}` },
     { type: "phase.entered", phase, reason: "A reviewer requested changes." },
   ];
+}
+
+function describeComment({ path, side, line, quote, text }: LineComment): string {
+  return `At ${path}:${line}${side === "old" ? " (a line that you removed)" : ""}\n> ${quote.trim()}\n${text}`;
 }
 
 function reject(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEvent[] {

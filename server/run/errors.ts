@@ -20,3 +20,7 @@ export type ErrorCode =
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function refuse(message: string): never {
+  throw new UserFacingError("conflict", message);
+}

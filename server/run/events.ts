@@ -75,6 +75,8 @@ export const RunEvent = z.discriminatedUnion("type", [
   event("phase.entered", { phase: Phase, reason: z.string() }),
   /** Something that the agent must keep in mind from now on. */
   event("note.added", { text: z.string() }),
+  /** A person's note to an agent at work. Nothing goes to review until the agent has read it. */
+  event("note.sent", { text: z.string() }),
 
   event("workspace.prepared", {
     base: Sha,
@@ -134,6 +136,11 @@ export const RunEvent = z.discriminatedUnion("type", [
 
   event("checkpoint.opened", { subject: Subject }),
   event("checkpoint.answered", Answer.shape),
+  event("files.viewed", { paths: z.array(z.string()), viewed: z.boolean() }),
+  /** A person took the change as a branch of their repository. */
+  event("branch.created", { branch: z.string(), commit: Sha }),
+  /** A person set the change's files themselves. Whatever was being done or asked about the old ones is void. */
+  event("change.replaced", { by: z.enum(["drop", "rewind", "hand_back"]) }),
 
   /** The target moved on, and the change was carried over to its new tip. */
   event("change.rebased", { base: Sha, files: z.array(FileChange), conflicts: z.array(z.string()) }),

@@ -24,7 +24,8 @@ export function evolveConversation(
   switch (event.type) {
     case "model.requested": {
       const notes = conversation.inbox.map((text): Message => ({ role: "user", text }));
-      return { conversation: { ...withMessages(...notes), inbox: [], model: event.model } };
+      const asking = { ...withMessages(...notes), inbox: [], model: event.model, concluded: false };
+      return { conversation: asking, unheard: false };
     }
     case "model.failed":
       return {

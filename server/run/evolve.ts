@@ -1,7 +1,9 @@
-import { applyDelta } from "./change";
+import { applyDelta, contentKey } from "./change";
 import { checkpointId } from "./checkpoint";
+import { isDependencyFile } from "./dependency-files";
 import type { EventOf, LoggedEvent, RunEvent } from "./events";
 import { evolveConversation } from "./evolve-conversation";
+import { gainExperience } from "./experience";
 import { weakeningKeys } from "./merge-policy";
 import { madeProgress } from "./progress";
 import { initialState, type RunState } from "./state";
@@ -22,6 +24,8 @@ const HEADWAY: RunEvent["type"][] = [
   "run.resumed",
 ];
 
+const FRESH_COUNTERS = { failures: [], replanned: false, malformedReplies: 0, modelFailures: [] };
+
 export function evolve(run: RunState, logged: LoggedEvent): RunState {
   return {
     ...run,
@@ -29,6 +33,7 @@ export function evolve(run: RunState, logged: LoggedEvent): RunState {
     updatedAt: logged.at,
     time: passTime(run, logged),
     crashes: HEADWAY.includes(logged.event.type) ? 0 : run.crashes,
+    experience: gainExperience(run, logged),
     ...changes(run, logged),
   };
 }
@@ -52,10 +57,9 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
     case "phase.entered":
       return enterPhase(run, event);
     case "note.added":
-      return {
-        notes: [...run.notes, event.text],
-        conversation: run.conversation && { ...run.conversation, inbox: [...run.conversation.inbox, event.text] },
-      };
+      return addNote(run, event.text);
+    case "note.sent":
+      return { ...addNote(run, `A person says: ${event.text}`), unheard: true };
 
     case "workspace.prepared":
       return { base: event.base, setup: event };
@@ -64,6 +68,7 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
     case "conversation.opened":
       return {
         attempts: run.attempts + Number(run.phase === "edit"),
+        unheard: false,
         conversation: {
           route: event.route,
           system: event.system,
@@ -84,8 +89,12 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
     case "tool.started":
       // Used up now, so that a command which a crash interrupts goes back to a person.
       return { allowedCall: null };
-    case "files.changed":
-      return { files: applyDelta(run.files, event), gated: false };
+    case "files.changed": {
+      const files = applyDelta(run.files, event);
+      // Going back to the base's packages needs nobody's approval.
+      const installedFiles = files.some(({ path }) => isDependencyFile(path)) ? run.installedFiles : [];
+      return { files, installedFiles, gated: false };
+    }
 
     case "install.started":
     case "gate.started":
@@ -94,20 +103,45 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
       return { install: null, installedFiles: event.outcome === "installed" ? run.files : run.installedFiles };
     case "gate.finished": {
       const failures = event.failure ? [...run.failures, event.failure] : [];
-      return { gate: event, gated: true, failures, replanned: run.replanned && !madeProgress(failures) };
+      const replanned = run.replanned && !madeProgress(failures);
+      return { gate: event, gated: true, failures, replanned, results: withResult(run, event) };
     }
 
     case "checkpoint.opened":
       return { status: "waiting_approval", checkpoint: { ...event.subject, id: checkpointId(run.id, seq) } };
     case "checkpoint.answered":
       return { status: "queued", checkpoint: null, ...answer(run, event) };
+    case "files.viewed": {
+      const paths = new Set(event.paths);
+      const keys = new Set(run.files.filter(({ path }) => paths.has(path)).map(contentKey));
+      return { viewed: [...run.viewed.filter((key) => !keys.has(key)), ...(event.viewed ? keys : [])] };
+    }
+    case "branch.created":
+      return { branch: event.branch };
+    case "change.replaced":
+      return {
+        ...FRESH_COUNTERS,
+        status: "queued",
+        stop: null,
+        checkpoint: null,
+        install: null,
+        allowedCall: null,
+        approval: null,
+        // The person has the files in hand now, so neither `yes` nor the agent gets a say before they do.
+        reviewed: true,
+        weakeningsReturned: true,
+        lastReviewed: run.checkpoint?.kind === "merge" ? run.files : run.lastReviewed,
+      };
 
     case "change.rebased":
       return {
         base: event.base,
         setup: null,
         files: event.files,
-        installedFiles: run.installedFiles.length > 0 && event.conflicts.length === 0 ? event.files : [],
+        // Only a clean rebase of approved files is approved still. A branch that a person hands back may hold anything.
+        installedFiles:
+          run.installedFiles.length > 0 && run.approval && event.conflicts.length === 0 ? event.files : [],
+        results: run.results.map((result) => ({ ...result, files: null })),
         conflicts: event.conflicts,
         gated: false,
         landing: null,
@@ -119,11 +153,28 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
   }
 }
 
+function addNote({ notes, conversation }: RunState, text: string): Partial<RunState> {
+  return {
+    notes: [...notes, text],
+    conversation: conversation && { ...conversation, inbox: [...conversation.inbox, text] },
+  };
+}
+
+/** Later verdicts within an attempt are about what a rebase or a person made of it, and not about the agent's work. */
+function withResult(
+  { results, attempts, files }: RunState,
+  { verdict }: EventOf<"gate.finished">,
+): RunState["results"] {
+  if (results.at(-1)?.attempt === attempts) return results;
+  const { passed, typeErrors, tests } = verdict;
+  const counts = { typeErrors: typeErrors.introduced.length, failedTests: tests.failed.length };
+  return [...results, { attempt: attempts, passed, ...counts, files }];
+}
+
 function resume(run: RunState, { limits }: EventOf<"run.resumed">): Partial<RunState> {
-  const counters = { failures: [], replanned: false, malformedReplies: 0, modelFailures: [] };
   // The person may have corrected the project's commands, so it is set up afresh.
   const setup = run.stop?.reason === "environment" ? null : run.setup;
-  return { status: "queued", stop: null, limits, setup, ...counters };
+  return { status: "queued", stop: null, limits, setup, ...FRESH_COUNTERS };
 }
 
 function enterPhase(run: RunState, { phase, reason }: EventOf<"phase.entered">): Partial<RunState> {
@@ -144,18 +195,23 @@ function enterPhase(run: RunState, { phase, reason }: EventOf<"phase.entered">):
   }
 }
 
-function answer(run: RunState, { decision, note, message }: EventOf<"checkpoint.answered">): Partial<RunState> {
+function answer(run: RunState, event: EventOf<"checkpoint.answered">): Partial<RunState> {
+  const { decision, note, message, scripts = [] } = event;
   const { checkpoint } = run;
   const approved = decision === "approve";
   switch (checkpoint?.kind) {
     case "command":
       return { allowedCall: approved ? checkpoint.callId : null };
-    case "dependency":
-      return { install: { subject: checkpoint, approved, note } };
+    case "dependency": {
+      // A tick is for the version that was shown: a package that changes again needs a new one.
+      const untouched = run.allowedScripts.filter((name) => !checkpoint.packages.some((other) => other.name === name));
+      const allowedScripts = approved ? [...untouched, ...scripts] : run.allowedScripts;
+      return { install: { subject: checkpoint, approved, note }, allowedScripts };
+    }
     case "merge": {
       const weakenings = run.gate ? weakeningKeys(run.gate.verdict) : [];
       const approval = { files: run.files, weakenings, message: message ?? checkpoint.message };
-      return { reviewed: true, approval: approved ? approval : null };
+      return { reviewed: true, lastReviewed: run.files, approval: approved ? approval : null };
     }
     default:
       return {};

@@ -22,3 +22,8 @@ export function mayMergeUnasked(run: RunState, verdict: Verdict): boolean {
 export function proposedMessage({ approval, review, task, summary }: RunState): string {
   return approval?.message ?? review?.message ?? [firstLine(task.goal), summary].filter(Boolean).join("\n\n");
 }
+
+/** Git refuses a NUL, and other control characters would play tricks on whoever reads the history. */
+export function commitText(message: string): string {
+  return message.replace(/(?![\n\t])\p{Cc}/gu, "").trim();
+}

@@ -1,7 +1,17 @@
 import type { Subject } from "./checkpoint";
-import type { RunEvent } from "./events";
+import type { RunEvent, Status } from "./events";
 import { describeDependencyChanges } from "./packages";
 import { count, firstLine, listSome } from "./text";
+
+export const STATUS_WORDS: Record<Status, string> = {
+  queued: "Queued",
+  working: "Working",
+  waiting_approval: "Needs approval",
+  blocked: "Blocked",
+  done: "Merged",
+  failed: "Failed",
+  cancelled: "Cancelled",
+};
 
 export function describeSubject(subject: Subject): string {
   switch (subject.kind) {
@@ -42,6 +52,10 @@ export function narrate(event: RunEvent): string | null {
       return `${event.phase}: ${event.reason}`;
     case "note.added":
       return `Note: ${firstLine(event.text, 200)}`;
+    case "note.sent":
+      return `A person says: ${firstLine(event.text, 200)}`;
+    case "branch.created":
+      return `Taken over as the branch ${event.branch}`;
     case "workspace.prepared":
       return `Base ${event.base.slice(0, 7)} is ready. ${event.baseline}`;
     case "model.failed":

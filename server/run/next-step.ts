@@ -66,7 +66,7 @@ function converse(run: RunState): Step {
     return exhausted ? block("attempts", exhausted) : { kind: "openConversation", route: routeFor(run) };
   }
   if (conversation.pending[0]) return { kind: "runTool", call: conversation.pending[0] };
-  if (conversation.concluded) {
+  if (conversation.concluded && !run.unheard) {
     if (run.phase === "edit") return enter("verify", "The agent says it has finished. The checks decide.");
     if (run.task.reviewPlan && run.plan) return ask({ kind: "plan", plan: run.plan });
     return enter("retrieve", `The plan names ${count(run.plan?.files.length ?? 0, "file")}.`);
@@ -90,6 +90,7 @@ function routeFor(run: RunState): Route {
 }
 
 function judge(run: RunState, verdict: Verdict): Step {
+  if (run.unheard) return enter("edit", "A person sent a note that the agent has not read yet.");
   if (verdict.passed) {
     const weakenings = verdict.findings.filter(isWeakening).length;
     const mayReturn =

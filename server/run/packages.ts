@@ -14,6 +14,16 @@ export const PackageChange = z.object({
 });
 export type PackageChange = z.infer<typeof PackageChange>;
 
+export const PackageFacts = z.object({
+  name: z.string(),
+  /** The version that the range stands for at present. */
+  version: z.string(),
+  /** Those of its scripts that an install would run, by name. */
+  installScripts: z.record(z.string(), z.string()),
+  deprecated: z.string().nullable(),
+});
+export type PackageFacts = z.infer<typeof PackageFacts>;
+
 export const DependencyChanges = z.object({
   packages: z.array(PackageChange),
   /** Lockfiles and install settings that differ. */

@@ -2,6 +2,7 @@ import type { FileChange } from "./change";
 import type { Checkpoint, DependencySubject, Plan } from "./checkpoint";
 import type { Message, Route, ToolCall } from "./conversation";
 import type { BlockReason, EventOf, FailReason, Landing, LoggedEvent, Phase, ReviewedBranch, Status } from "./events";
+import { NO_EXPERIENCE, type Experience } from "./experience";
 import type { Spending } from "./spending";
 import type { Limits, Task } from "./task";
 import type { GateFailure } from "./verdict";
@@ -25,6 +26,16 @@ export interface Approval {
   /** The kinds and files of the weakenings that were acknowledged. */
   weakenings: string[];
   message: string;
+}
+
+/** How one attempt ended at the gate. */
+export interface AttemptResult {
+  attempt: number;
+  passed: boolean;
+  typeErrors: number;
+  failedTests: number;
+  /** Null once the change has moved to another base, where these files would undo other people's work. */
+  files: readonly FileChange[] | null;
 }
 
 /** Everything known about a run: the fold of its log. */
@@ -57,6 +68,8 @@ export interface RunState {
   conflicts: string[];
 
   notes: string[];
+  /** A person has sent a note that no request to the model has carried yet. */
+  unheard: boolean;
   plan: Plan | null;
   workingSet: EventOf<"context.retrieved">["files"] | null;
   conversation: Conversation | null;
@@ -68,12 +81,21 @@ export interface RunState {
   gated: boolean;
   /** Red verdicts since the counters were last reset. */
   failures: GateFailure[];
+  results: AttemptResult[];
   replanned: boolean;
   weakeningsReturned: boolean;
 
   /** The call that a person has allowed to run, once. */
   allowedCall: string | null;
   install: { subject: DependencySubject; approved: boolean; note: string } | null;
+  /** Packages whose install scripts a person has allowed. */
+  allowedScripts: string[];
+  /** Content keys, so that a mark clears by itself when its file changes. */
+  viewed: string[];
+  /** The files as they were when a person last sent them back or changed them. */
+  lastReviewed: readonly FileChange[] | null;
+  /** The branch that a person took the change over as. */
+  branch: string | null;
   /** A merge checkpoint has been opened before, so `yes` no longer speaks for the person. */
   reviewed: boolean;
   approval: Approval | null;
@@ -89,6 +111,7 @@ export interface RunState {
   malformedReplies: number;
   modelFailures: EventOf<"model.failed">[];
   crashes: number;
+  experience: Experience;
 }
 
 export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run.created">>): RunState {
@@ -114,6 +137,7 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     installedFiles: [],
     conflicts: [],
     notes: [],
+    unheard: false,
     plan: null,
     workingSet: null,
     conversation: null,
@@ -121,10 +145,15 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     gate: null,
     gated: false,
     failures: [],
+    results: [],
     replanned: false,
     weakeningsReturned: false,
     allowedCall: null,
     install: null,
+    allowedScripts: [],
+    viewed: [],
+    lastReviewed: null,
+    branch: null,
     reviewed: false,
     approval: null,
     landing: null,
@@ -136,6 +165,7 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     malformedReplies: 0,
     modelFailures: [],
     crashes: 0,
+    experience: NO_EXPERIENCE,
   };
 }
 

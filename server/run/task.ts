@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Route } from "./conversation";
 
 const MAX_TEXT = 50_000;
 
@@ -59,6 +60,8 @@ export const Task = z.object({
   limits: Limits,
   /** Null leaves the choice to the environment or Settings, each time the model is asked. */
   model: z.string().nullable(),
+  /** Models for single routes, which win over `model`. */
+  routes: z.partialRecord(Route, z.string()),
   reviewPlan: z.boolean(),
   /** Merge a small green change without asking, and run unknown commands in the sandbox without asking. */
   yes: z.boolean(),

@@ -1,9 +1,11 @@
+import { contentKey, versionOf } from "./change";
 import type { Checkpoint, CheckpointKind, Plan } from "./checkpoint";
 import { callTarget, SCRIPTED_MODEL } from "./conversation";
 import type { Phase, ReviewedBranch, Status } from "./events";
 import { nextStep } from "./next-step";
 import { totalUsage, type SpendingRow, type Usage } from "./spending";
-import type { RunState } from "./state";
+import type { AttemptResult, RunState } from "./state";
+import { mayRewind, maySendNote } from "./steering";
 import type { Limits, Task } from "./task";
 import { firstLine } from "./text";
 import type { Diagnostic, FileStat, Verdict } from "./verdict";
@@ -26,6 +28,13 @@ export interface Summary {
   scripted: boolean;
 }
 
+export interface FileView extends FileStat {
+  version: string;
+  deleted: boolean;
+  viewed: boolean;
+  changedSinceReview: boolean;
+}
+
 /** What the dashboard and the terminal show of a run, without its conversation. */
 export interface RunView extends Summary {
   checkpoint: Checkpoint | null;
@@ -42,7 +51,16 @@ export interface RunView extends Summary {
   activity: string | null;
   plan: Plan | null;
   summary: string;
-  files: FileStat[];
+  files: FileView[];
+  /** Files of the last review that are no longer changed. Null before the first review has been answered. */
+  leftSinceReview: string[] | null;
+  results: (Omit<AttemptResult, "files"> & { rewindable: boolean })[];
+  /** The `seq` at which each attempt began. */
+  attemptStarts: number[];
+  takesNotes: boolean;
+  branch: string | null;
+  /** The checks' raw output, as blobs. */
+  outputs: { name: string; blob: string }[];
   /** Whether `verdict` is about the present files. */
   gated: boolean;
   fixedErrors: Diagnostic[];
@@ -80,7 +98,14 @@ export function viewOf(run: RunState): RunView {
     activity: activityOf(run),
     plan: run.plan,
     summary: run.summary,
-    files: run.files.map(({ path, added, removed }) => ({ path, added, removed })),
+    ...filesOf(run),
+    results: run.results.map(({ attempt, passed, typeErrors, failedTests }) => {
+      return { attempt, passed, typeErrors, failedTests, rewindable: mayRewind(run, attempt) };
+    }),
+    attemptStarts: run.experience.attemptStarts,
+    takesNotes: maySendNote(run),
+    branch: run.branch,
+    outputs: run.gate?.outputs ?? [],
     gated: run.gated,
     fixedErrors: run.gate?.fixedErrors ?? [],
     preexistingErrors: run.gate?.preexistingErrors ?? [],
@@ -90,13 +115,30 @@ export function viewOf(run: RunState): RunView {
   };
 }
 
+function filesOf({ files, viewed, lastReviewed }: RunState): Pick<RunView, "files" | "leftSinceReview"> {
+  const [marked, reviewed] = [new Set(viewed), new Set(lastReviewed?.map(contentKey))];
+  const paths = new Set(files.map(({ path }) => path));
+  return {
+    files: files.map((file) => ({
+      path: file.path,
+      added: file.added,
+      removed: file.removed,
+      version: versionOf(file),
+      deleted: file.content === null,
+      viewed: marked.has(contentKey(file)),
+      changedSinceReview: lastReviewed !== null && !reviewed.has(contentKey(file)),
+    })),
+    leftSinceReview: lastReviewed?.map(({ path }) => path).filter((path) => !paths.has(path)) ?? null,
+  };
+}
+
 export function summaryOf(view: RunView): Summary {
   const { id, kind, status, phase, steps, attempts, stop, usage, verdict, merged, goal, scripted } = view;
   const checkpoint = view.checkpoint && { id: view.checkpoint.id, kind: view.checkpoint.kind };
   return { id, kind, status, phase, steps, attempts, stop, checkpoint, usage, verdict, merged, goal, scripted };
 }
 
-function activityOf(run: RunState): string | null {
+export function activityOf(run: RunState): string | null {
   const step = nextStep(run);
   switch (step.kind) {
     case "wait":

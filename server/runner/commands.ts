@@ -6,11 +6,12 @@ import { readRepositoryConfig } from "../project/profile/repository-config";
 import { branchTip, currentBranch, listBranches, locateRepository } from "../project/repository";
 import { describeBranch } from "../project/reviewed-branch";
 import { parseCheckpointId, type Answer } from "../run/checkpoint";
-import { SCRIPTED_MODEL } from "../run/conversation";
+import { Route, SCRIPTED_MODEL } from "../run/conversation";
 import { answerCheckpoint } from "../run/decisions";
 import { UserFacingError } from "../run/errors";
 import type { ReviewedBranch } from "../run/events";
 import { ModelName } from "../run/model-name";
+import { strictest, underPolicy } from "../run/policy";
 import type { RunState } from "../run/state";
 import { DEFAULT_LIMITS, LimitsChange, Task } from "../run/task";
 import { resolveModel } from "../settings/model-connection";
@@ -29,6 +30,9 @@ export const NewTask = z.object({
   priority: Task.shape.priority.default(0),
   limits: LimitsChange.default({}),
   model: ModelName.nullable().default(null),
+  routes: z.partialRecord(Route, ModelName).default({}),
+  /** The run whose task this is another go at. */
+  again: z.string().optional(),
   reviewPlan: z.boolean().default(false),
   yes: z.boolean().default(false),
   noSandbox: z.boolean().default(false),
@@ -47,7 +51,7 @@ export async function addProject({ database }: Harness, path: string): Promise<P
 export function startTask(harness: Harness, request: NewTask, commandKey?: string): Promise<RunState> {
   const { home, env } = harness.pool.machine;
   // A missing model or key is refused now, and not after a long install.
-  resolveModel(home, env, request.model);
+  for (const route of Route.options) resolveModel(home, env, route, request);
   return createRun(harness, request, null, commandKey);
 }
 
@@ -80,7 +84,7 @@ export async function startReview(
 
 async function createRun(
   { database, log, pool }: Harness,
-  { projectId, ...request }: NewTask,
+  { projectId, again, ...request }: NewTask,
   review: ReviewedBranch | null,
   commandKey?: string,
 ): Promise<RunState> {
@@ -89,11 +93,11 @@ async function createRun(
   const tip = await branchTip(project.location, target);
   const clone = await Clone.open(pool.machine.home, project.location);
   await clone.fetch(tip);
-  const limits = { ...DEFAULT_LIMITS, ...(await readRepositoryConfig(clone, tip)).limits, ...request.limits };
-  return log.create(
-    { type: "run.created", projectId, taskId: newId(), task: { ...request, target, limits }, review },
-    commandKey,
-  );
+  const config = await readRepositoryConfig(clone, tip);
+  const limits = { ...DEFAULT_LIMITS, ...config.limits, ...request.limits };
+  const task = underPolicy({ ...request, target, limits }, strictest(config.policy, project.settings.policy));
+  const taskId = again ? (await log.state(again)).taskId : newId();
+  return log.create({ type: "run.created", projectId, taskId, task, review }, commandKey);
 }
 
 export async function answer({ log }: Harness, given: Answer, commandKey?: string): Promise<RunState> {

@@ -1,22 +1,41 @@
-import { Clone } from "../project/clone";
-import { UserFacingError } from "../run/errors";
-import { getProject } from "../store/projects";
+import { lockfileChanges, type LockfileChange } from "../project/lockfile-changes";
+import { versionOf } from "../run/change";
+import { isLockfile } from "../run/dependency-files";
+import { refuse } from "../run/errors";
 import { treeOfChange } from "./changes";
+import { openChange } from "./open-change";
 import type { Harness } from "./session";
 
 const MOST_CHARACTERS = 1_000_000;
 
-export type FileDiff = { kind: "text"; patch: string } | { kind: "binary" } | { kind: "too_large" };
+export type FileDiff =
+  | { kind: "text"; patch: string }
+  | { kind: "lockfile"; packages: LockfileChange[] }
+  | { kind: "binary" }
+  | { kind: "too_large" };
 
 /** One file of a run's present change, made from the log, so that it needs no workspace. */
-export async function fileDiff({ database, log, pool }: Harness, runId: string, path: string): Promise<FileDiff> {
-  const { base, files, projectId } = await log.state(runId);
-  const file = files.find((change) => change.path === path);
-  if (!base || !file)
-    throw new UserFacingError("not_found", `${path} is no longer part of this change: reload the page.`);
-  const clone = await Clone.open(pool.machine.home, (await getProject(database, projectId)).location);
-  const patch = await clone.patch(base, await treeOfChange(database, clone, base, [file]), [path]);
+export async function fileDiff(
+  harness: Harness,
+  runId: string,
+  { path, version, sinceReview, raw }: { path: string; version: string; sinceReview: boolean; raw: boolean },
+): Promise<FileDiff> {
+  const { run, base, clone } = await openChange(harness, runId);
+  const file = run.files.find((change) => change.path === path);
+  if (!file || versionOf(file) !== version) refuse(`${path} has changed again since the page listed it.`);
+  const earlier = sinceReview ? (run.lastReviewed ?? []).filter((change) => change.path === path) : [];
+  const from = await treeOfChange(harness.database, clone, base, earlier);
+  const to = await treeOfChange(harness.database, clone, base, [file]);
+
+  const packages = isLockfile(path) && !raw ? await lockfileChanges(clone, from, to, path) : null;
+  if (packages) return { kind: "lockfile", packages };
+  const patch = await clone.patch(from, to, [path]);
   // A NUL in a comment must not be able to hide source code from its reviewer.
   if (patch.includes("\0") && !/\.[cm]?[jt]sx?$/.test(path)) return { kind: "binary" };
   return patch.length > MOST_CHARACTERS ? { kind: "too_large" } : { kind: "text", patch };
+}
+
+export async function wholePatch(harness: Harness, runId: string): Promise<Buffer> {
+  const { run, base, clone } = await openChange(harness, runId);
+  return clone.applicablePatch(base, await treeOfChange(harness.database, clone, base, run.files));
 }

@@ -66,7 +66,8 @@ export class Session {
     if (!run.setup) throw new Error(`Run ${run.id} has no workspace yet.`);
     const { base, profile } = run.setup;
     const dependencies = run.installedFiles.length > 0 ? await this.treeOf(base, run.installedFiles) : base;
-    return { base, tree: await this.treeOf(base, run.files), dependencies, profile };
+    const scripts = run.installedFiles.length > 0 ? run.allowedScripts : [];
+    return { base, tree: await this.treeOf(base, run.files), dependencies, scripts, profile };
   }
 
   /** The workspace, for a step that loads it itself or leaves it in an unknown state. */

@@ -14,7 +14,7 @@ const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"];
 export interface SandboxProcess {
   child: ChildProcessWithoutNullStreams;
   /** Ends the process and everything that it started. */
-  kill(): void;
+  kill: () => void;
 }
 
 type Confinement = { bubblewrap: string } | { problem: string };

@@ -1,7 +1,9 @@
+import type { Route } from "../run/conversation";
 import { UserFacingError } from "../run/errors";
 import { notAModelName, parseModelName, PROVIDER_LABELS, type Provider } from "../run/model-name";
+import type { Task } from "../run/task";
 import { variable, type Environment } from "./environment";
-import { readKeys, readSettings, ServerUrl } from "./stored-settings";
+import { readKeys, readSettings, ServerUrl, type Price } from "./stored-settings";
 
 /** Holds a key: it goes to the provider's client and nowhere else. */
 export interface ModelConnection {
@@ -10,6 +12,8 @@ export interface ModelConnection {
   id: string;
   url: string;
   key: string | undefined;
+  /** From Settings, in place of the built-in list's. */
+  price: Price | undefined;
 }
 
 const KEY_VARIABLES: Record<Provider, string[]> = {
@@ -41,14 +45,22 @@ function serverUrl(home: string, env: Environment, provider: Provider): string |
 }
 
 /** A task's own choice wins over the environment, and the environment over Settings. */
-export function resolveModel(home: string, env: Environment, chosen: string | null): ModelConnection {
+export function resolveModel(
+  home: string,
+  env: Environment,
+  route: Route,
+  task?: Pick<Task, "model" | "routes">,
+): ModelConnection {
+  const settings = readSettings(home);
   const fail = (message: string): never => {
     throw new UserFacingError("environment", message);
   };
   const name =
-    chosen ??
+    task?.routes[route] ??
+    task?.model ??
     variable(env, "HOLDPOINT_MODEL") ??
-    readSettings(home).model ??
+    settings.routes[route] ??
+    settings.model ??
     fail("No model is chosen: pick one in Settings, or set HOLDPOINT_MODEL (such as anthropic:claude-sonnet-4-5).");
   const { provider, id } = parseModelName(name) ?? fail(notAModelName(name));
   const url =
@@ -64,5 +76,5 @@ export function resolveModel(home: string, env: Environment, chosen: string | nu
       `There is no key for ${PROVIDER_LABELS[provider]}: add one in Settings, or set ${KEY_VARIABLES[provider][0]}.`,
     );
   }
-  return { name, provider, id, url, key };
+  return { name, provider, id, url, key, price: settings.prices[name] };
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { Route } from "../run/conversation";
 import { ModelName, Provider } from "../run/model-name";
 import { readJsonFile, writeJsonFile } from "./json-file";
 
@@ -8,8 +9,17 @@ export const ServerUrl = z.url({
   error: "The server's address must be a URL that ends in /v1, such as http://localhost:11434/v1.",
 });
 
+const Rate = z.number("A price must be a number.").min(0, "A price can't be below 0.");
+
+/** Dollars for a million tokens. */
+export const Price = z.object({ input: Rate, cachedInput: Rate, output: Rate });
+export type Price = z.infer<typeof Price>;
+
 const fields = {
   model: ModelName.nullable(),
+  routes: z.partialRecord(Route, ModelName),
+  /** By model name. These win over the built-in list. */
+  prices: z.record(ModelName, Price),
   compatibleUrl: ServerUrl.nullable(),
   parallelRuns: z.int("Runs at a time must be a whole number.").min(1, "Allow at least one run at a time.").max(64),
 };
@@ -17,9 +27,11 @@ const Settings = z.object(fields);
 export type Settings = z.infer<typeof Settings>;
 export const SettingsChange = Settings.partial();
 
-const DEFAULTS: Settings = { model: null, compatibleUrl: null, parallelRuns: 2 };
+const DEFAULTS: Settings = { model: null, routes: {}, prices: {}, compatibleUrl: null, parallelRuns: 2 };
 
-const Keys = z.partialRecord(Provider, z.string());
+/** A webhook's address is a secret too: whoever has it can post. */
+const KeyName = z.enum([...Provider.options, "webhook"]);
+const Keys = z.partialRecord(KeyName, z.string());
 
 export function readSettings(home: string): Settings {
   return { ...DEFAULTS, ...readJsonFile(join(home, "settings.json"), SettingsChange) };
@@ -39,6 +51,6 @@ export function readKeys(home: string): z.infer<typeof Keys> {
   return readJsonFile(join(home, "keys.json"), Keys) ?? {};
 }
 
-export function saveKey(home: string, provider: Provider, key: string | null): void {
-  writeJsonFile(join(home, "keys.json"), { ...readKeys(home), [provider]: key ?? undefined });
+export function saveKey(home: string, name: z.infer<typeof KeyName>, key: string | null): void {
+  writeJsonFile(join(home, "keys.json"), { ...readKeys(home), [name]: key ?? undefined });
 }

@@ -1,6 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { LoggedEvent } from "../run/events";
+import { rowOf, type RunRow } from "../run/row";
 import type { RunState } from "../run/state";
+import { entryOf, type TimelineEntry } from "../run/timeline";
 import type { RunLog } from "./log";
 
 const PAGE = 500;
@@ -8,55 +9,96 @@ const LIVE_INTERVAL_MS = 80;
 const LIVE_CHARACTERS = 4000;
 const LONGEST_WAIT_MS = 20_000;
 
-/** A stored event, or what is going on after the event numbered `seq`. */
-export type LogUpdate = LoggedEvent | { seq: number; live: string };
+/** For each run that is being watched, the `seq` of the last event that the watcher has. */
+export type Cursors = ReadonlyMap<string, number>;
 
-/** Every event after `after`, then each new one: once each and in order, until the signal aborts. */
-export async function* followLog(
-  log: RunLog,
-  runId: string,
-  after: number,
-  signal: AbortSignal,
-): AsyncGenerator<LogUpdate> {
-  // A slow reader gets only the newest live text, so nothing piles up for it.
-  const due: { events: boolean; live: string | null } = { events: true, live: null };
+export interface Update {
+  /** The next events of watched runs: each once, and in order. */
+  entries: { runId: string; entries: TimelineEntry[] }[];
+  /** What watched runs are doing after their event `seq`, such as the model's text so far. Never stored. */
+  live: { runId: string; seq: number; text: string }[];
+  /** Any runs that have moved on, watched or not. `news` says that one has just come to need a person, or ended. */
+  rows: { row: RunRow; news: boolean }[];
+}
+
+/** Rows and entries are the same for every watcher, so each is made once. */
+function once<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
+  const made = new WeakMap<Key, Value>();
+  return (key) => {
+    if (!made.has(key)) made.set(key, make(key));
+    return made.get(key) as Value;
+  };
+}
+const [sharedRow, sharedEntry] = [once(rowOf), once(entryOf)];
+
+/**
+ * Catches up from the cursors, then follows until the signal aborts. The first update comes at once, even if empty.
+ * Nothing piles up for a slow reader: it gets only the newest rows and live text, and reads events from the log.
+ */
+export async function* watchLog(log: RunLog, from: Cursors, signal: AbortSignal): AsyncGenerator<[Update, Cursors]> {
+  const cursors = new Map(from);
+  /** A run's latest append, which spares a reader who is up to date a query. */
+  const behind = new Map<string, readonly LoggedEvent[]>([...from.keys()].map((runId) => [runId, []]));
+  const live = new Map<string, string>();
+  const moved = new Map<string, { run: RunState; news: boolean }>();
   let wake = (): void => undefined;
-  const onAppended = (run: RunState): void => {
-    if (run.id !== runId) return;
-    Object.assign(due, { events: true, live: null });
+  let liveTimer: NodeJS.Timeout | undefined;
+
+  const onAppended = (run: RunState, events: LoggedEvent[], news: boolean): void => {
+    moved.set(run.id, {
+      run,
+      news: news || (moved.get(run.id)?.run.status === run.status && moved.get(run.id)?.news === true),
+    });
+    if (cursors.has(run.id)) behind.set(run.id, events);
+    live.delete(run.id);
     wake();
   };
-  const onLive = (id: string, text: string): void => {
-    if (id !== runId) return;
-    due.live = text;
-    wake();
+  const onLive = (runId: string, text: string): void => {
+    if (!cursors.has(runId)) return;
+    live.set(runId, text);
+    liveTimer ??= setTimeout(() => {
+      liveTimer = undefined;
+      wake();
+    }, LIVE_INTERVAL_MS);
   };
   const onAbort = (): void => wake();
+
+  async function catchUp(runId: string, latest: readonly LoggedEvent[]): Promise<TimelineEntry[]> {
+    const after = cursors.get(runId) ?? 0;
+    const events = latest[0]?.seq === after + 1 ? latest : await log.read(runId, { after, limit: PAGE });
+    if (events.length === PAGE) behind.set(runId, []);
+    cursors.set(runId, events.at(-1)?.seq ?? after);
+    return events.map(sharedEntry);
+  }
 
   // Listening starts before the first read, so that no event can fall between the two.
   log.signals.on("appended", onAppended).on("live", onLive);
   signal.addEventListener("abort", onAbort);
   try {
-    for (let seq = after; !signal.aborted;) {
-      if (due.events) {
-        due.events = false;
-        const events = await log.read(runId, { after: seq, limit: PAGE });
-        due.events ||= events.length === PAGE;
-        seq = events.at(-1)?.seq ?? seq;
-        yield* events;
-      } else if (due.live !== null) {
-        const live = due.live.slice(-LIVE_CHARACTERS);
-        due.live = null;
-        yield { seq, live };
-        await sleep(LIVE_INTERVAL_MS);
-      } else {
+    while (!signal.aborted) {
+      const update: Update = { entries: [], live: [], rows: [] };
+      for (const [runId, latest] of drain(behind))
+        update.entries.push({ runId, entries: await catchUp(runId, latest) });
+      update.rows = drain(moved).map(([, { run, news }]) => ({ row: sharedRow(run), news }));
+      update.live = drain(live).map(([runId, text]) => {
+        return { runId, seq: cursors.get(runId) ?? 0, text: text.slice(-LIVE_CHARACTERS) };
+      });
+      yield [update, cursors];
+      while (!signal.aborted && behind.size + moved.size === 0 && (live.size === 0 || liveTimer)) {
         await new Promise<void>((resolve) => (wake = resolve));
       }
     }
   } finally {
+    clearTimeout(liveTimer);
     log.signals.off("appended", onAppended).off("live", onLive);
     signal.removeEventListener("abort", onAbort);
   }
+}
+
+function drain<Value>(map: Map<string, Value>): [string, Value][] {
+  const entries = [...map];
+  map.clear();
+  return entries;
 }
 
 /** Returns once the run has an event after `after`, or after a while without one. */
@@ -65,7 +107,9 @@ export async function waitForEvents(log: RunLog, runId: string, after: number, s
   const abort = (): void => stop.abort();
   const patience = setTimeout(abort, LONGEST_WAIT_MS);
   signal?.addEventListener("abort", abort);
-  for await (const update of followLog(log, runId, after, stop.signal)) if ("event" in update) break;
+  for await (const [, cursors] of watchLog(log, new Map([[runId, after]]), stop.signal)) {
+    if (cursors.get(runId) !== after) break;
+  }
   clearTimeout(patience);
   signal?.removeEventListener("abort", abort);
 }

@@ -1,11 +1,15 @@
 import { EventEmitter } from "node:events";
+import QuickLRU from "quick-lru";
 import { Actor, EVENT_VERSION, RunEvent, type EventOf, type LoggedEvent } from "../run/events";
 import { evolve, fold } from "../run/evolve";
-import { isRunnable, type RunState } from "../run/state";
+import type { RunState } from "../run/state";
 import { writeBlobs } from "./blobs";
 import { newId, type Database, type Transaction } from "./database";
+import { addNotice, isNews } from "./notices";
 import { project, PROJECTION_VERSION } from "./projection";
 import { unknownRun } from "./run-queries";
+
+const MOST_FOLDS = 32;
 
 export interface AppendOptions {
   actor: Actor;
@@ -23,12 +27,12 @@ export interface AppendOptions {
 export class RunLog {
   readonly signals = new EventEmitter<{
     /** Events are safely stored. This is only a nudge: the log is the truth. */
-    appended: [run: RunState];
+    appended: [run: RunState, events: LoggedEvent[], news: boolean];
     /** What a run is doing between events, such as the model's text so far. It is never stored. */
     live: [runId: string, text: string];
   }>().setMaxListeners(0);
-  /** Folds of the runs that are at work, so that a step doesn't cost more as its log grows. */
-  private readonly folds = new Map<string, RunState>();
+  /** Folds of the runs in use, so that a step or a diff doesn't cost more as the log grows. */
+  private readonly folds = new QuickLRU<string, RunState>({ maxSize: MOST_FOLDS });
   private writes: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly database: Database) {}
@@ -55,7 +59,10 @@ export class RunLog {
     if (known) return known;
     const log = await this.read(runId);
     if (log.length === 0) throw unknownRun(runId);
-    return fold(log);
+    // A write that came in during the read has left a newer fold.
+    const state = this.folds.get(runId) ?? fold(log);
+    this.folds.set(runId, state);
+    return state;
   }
 
   /** In order, from just after `after`. */
@@ -79,7 +86,8 @@ export class RunLog {
   async refreshProjections(): Promise<void> {
     const where = { projection: { not: PROJECTION_VERSION } };
     for (const { id } of await this.database.run.findMany({ where, select: { id: true } })) {
-      await project(this.database, await this.state(id));
+      const state = await this.state(id);
+      await this.database.$transaction((transaction) => project(transaction, state, null));
     }
   }
 
@@ -100,6 +108,7 @@ export class RunLog {
       event: RunEvent.parse(event),
     }));
     const after = before ? logged.reduce(evolve, before) : fold(logged);
+    const news = isNews(before, after);
 
     await this.database.$transaction(async (transaction) => {
       await writeBlobs(transaction, options.blobs ?? []);
@@ -113,13 +122,13 @@ export class RunLog {
           commandKey: index === 0 ? options.commandKey : undefined,
         })),
       });
-      await project(transaction, after);
+      await project(transaction, after, before);
+      if (news) await addNotice(transaction, after);
       if (before) await options.alongside?.(transaction, before);
     });
 
-    if (isRunnable(after.status)) this.folds.set(runId, after);
-    else this.folds.delete(runId);
-    this.signals.emit("appended", after);
+    this.folds.set(runId, after);
+    this.signals.emit("appended", after, logged, news);
     return after;
   }
 

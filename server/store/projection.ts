@@ -1,23 +1,47 @@
+import { rowOf } from "../run/row";
 import type { RunState } from "../run/state";
+import { EMPTY_TALLY, tallyOf, type Tally } from "../run/tally";
 import { viewOf } from "../run/view";
 import type { Transaction } from "./database";
+import { indexForSearch } from "./history";
+import { moveTally } from "./rollups";
 
-/** Raise this when `project` or the view changes. Older rows are rebuilt from the log at the next start. */
+/** Raise this when anything written here changes. Older rows are rebuilt from the log at the next start. */
 export const PROJECTION_VERSION = 1;
 
-export async function project(transaction: Transaction, run: RunState): Promise<void> {
-  const row = {
+export function dayOf(time: number): string {
+  const local = new Date(time - new Date(time).getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 10);
+}
+
+/** Brings all that is derived from a run in line with its state. `before` lets it skip what hasn't changed. */
+export async function project(transaction: Transaction, run: RunState, before: RunState | null): Promise<void> {
+  const [row, tally] = [rowOf(run), tallyOf(run)];
+  const columns = {
     projectId: run.projectId,
     status: run.status,
     priority: run.task.priority,
-    createdAt: new Date(run.createdAt),
-    view: JSON.stringify(viewOf(run)),
+    model: row.model,
+    reason: row.reason,
     projection: PROJECTION_VERSION,
+    tally: JSON.stringify(tally),
+    row: JSON.stringify(row),
+    view: JSON.stringify(viewOf(run)),
   };
-  await transaction.run.upsert({
-    where: { id: run.id },
-    create: { id: run.id, ...row },
-    update: row,
-    select: { id: true },
+  const where = { id: run.id };
+  if (before?.summary === run.summary && tally === EMPTY_TALLY && tallyOf(before) === EMPTY_TALLY) {
+    await transaction.run.updateMany({ where, data: columns });
+    return;
+  }
+
+  const old = await transaction.run.findUnique({ where, select: { model: true, tally: true } });
+  const { number, day } = await transaction.run.upsert({
+    where,
+    create: { id: run.id, day: dayOf(run.createdAt), ...columns },
+    update: columns,
+    select: { number: true, day: true },
   });
+  await indexForSearch(transaction, number, [run.task.goal, run.summary, run.id].join("\n"), Object.keys(tally.facts));
+  const taken = old && { model: old.model, tally: JSON.parse(old.tally) as Tally };
+  await moveTally(transaction, { projectId: run.projectId, day }, taken, { model: row.model, tally });
 }

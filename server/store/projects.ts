@@ -1,12 +1,14 @@
 import { basename } from "node:path";
 import { z } from "zod";
 import { UserFacingError } from "../run/errors";
+import { Policy } from "../run/policy";
 import { ProfileOverrides } from "../run/profile";
 import { newId, type Database, type Transaction } from "./database";
 import type { Project as ProjectRow } from "./generated/client";
 
 export const ProjectSettings = z.object({
   profile: ProfileOverrides.default({}),
+  policy: Policy.default({}),
   /** A person agreed to run this project's code with no sandbox, should the machine have none. */
   sandboxWaived: z.boolean().default(false),
   /** Exact commands that need no checkpoint. */

@@ -1,7 +1,9 @@
 import { UserFacingError } from "../run/errors";
 import type { Status } from "../run/events";
+import type { RunRow } from "../run/row";
 import type { RunView } from "../run/view";
 import type { Database } from "./database";
+import { parseRow } from "./history";
 
 export function unknownRun(id: string): UserFacingError {
   return new UserFacingError("not_found", `There is no run ${id}: look for its id in the list of runs.`);
@@ -23,7 +25,7 @@ export async function listViews(
 ): Promise<RunView[]> {
   const rows = await database.run.findMany({
     where: page.statuses && { status: { in: page.statuses } },
-    orderBy: [{ createdAt: "desc" }, { id: "desc" }],
+    orderBy: { number: "desc" },
     ...(page.after ? { cursor: { id: page.after }, skip: 1 } : {}),
     take: page.limit,
     select: { view: true },
@@ -31,11 +33,22 @@ export async function listViews(
   return rows.map(parseView);
 }
 
+/** The runs that have not ended: by priority, then age. */
+export async function openRows(database: Database, limit: number): Promise<RunRow[]> {
+  const rows = await database.run.findMany({
+    where: { status: { in: ["waiting_approval", "blocked", "working", "queued"] } },
+    orderBy: [{ priority: "desc" }, { number: "asc" }],
+    take: limit,
+    select: { row: true },
+  });
+  return rows.map(parseRow);
+}
+
 /** The runs that want a worker: by priority, then age. */
 export async function runnableIds(database: Database): Promise<string[]> {
   const rows = await database.run.findMany({
     where: { status: { in: ["queued", "working"] } },
-    orderBy: [{ priority: "desc" }, { createdAt: "asc" }],
+    orderBy: [{ priority: "desc" }, { number: "asc" }],
     select: { id: true },
   });
   return rows.map(({ id }) => id);

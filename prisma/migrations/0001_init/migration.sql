@@ -31,14 +31,37 @@ CREATE TABLE "Blob" (
 
 -- CreateTable
 CREATE TABLE "Run" (
-    "id" TEXT NOT NULL PRIMARY KEY,
+    "number" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "id" TEXT NOT NULL,
     "projectId" TEXT NOT NULL,
     "status" TEXT NOT NULL,
     "priority" INTEGER NOT NULL,
-    "createdAt" DATETIME NOT NULL,
-    "view" TEXT NOT NULL,
+    "day" TEXT NOT NULL,
+    "model" TEXT,
+    "reason" TEXT,
     "projection" INTEGER NOT NULL,
+    "tally" TEXT NOT NULL,
+    "row" TEXT NOT NULL,
+    "view" TEXT NOT NULL,
     CONSTRAINT "Run_projectId_fkey" FOREIGN KEY ("projectId") REFERENCES "Project" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Rollup" (
+    "projectId" TEXT NOT NULL,
+    "model" TEXT NOT NULL,
+    "day" TEXT NOT NULL,
+    "tally" TEXT NOT NULL,
+
+    PRIMARY KEY ("projectId", "model", "day")
+);
+
+-- CreateTable
+CREATE TABLE "Notice" (
+    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "row" TEXT NOT NULL,
+    "attempts" INTEGER NOT NULL DEFAULT 0,
+    "dueAt" DATETIME NOT NULL
 );
 
 -- CreateIndex
@@ -48,10 +71,31 @@ CREATE UNIQUE INDEX "Project_location_key" ON "Project"("location");
 CREATE UNIQUE INDEX "Event_commandKey_key" ON "Event"("commandKey");
 
 -- CreateIndex
-CREATE INDEX "Run_status_priority_createdAt_idx" ON "Run"("status", "priority", "createdAt");
+CREATE UNIQUE INDEX "Run_id_key" ON "Run"("id");
 
 -- CreateIndex
-CREATE INDEX "Run_createdAt_idx" ON "Run"("createdAt");
+CREATE INDEX "Run_status_idx" ON "Run"("status");
+
+-- CreateIndex
+CREATE INDEX "Run_projectId_idx" ON "Run"("projectId");
+
+-- CreateIndex
+CREATE INDEX "Run_model_idx" ON "Run"("model");
+
+-- CreateIndex
+CREATE INDEX "Run_reason_idx" ON "Run"("reason");
+
+-- CreateIndex
+CREATE INDEX "Run_day_idx" ON "Run"("day");
 
 -- CreateIndex
 CREATE INDEX "Run_projection_idx" ON "Run"("projection");
+
+-- CreateIndex
+CREATE INDEX "Rollup_projectId_day_idx" ON "Rollup"("projectId", "day");
+
+-- CreateIndex
+CREATE INDEX "Rollup_model_day_idx" ON "Rollup"("model", "day");
+
+-- The history's text index. Its rowid is Run.number.
+CREATE VIRTUAL TABLE "RunSearch" USING fts5("text", "facts", tokenize = 'trigram');

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { inspectProject } from "../../project/inspect";
 import { branchTip } from "../../project/repository";
+import { Policy } from "../../run/policy";
 import { ProfileOverrides } from "../../run/profile";
 import { addProject } from "../../runner/commands";
 import { getProject, listProjects, updateProject } from "../../store/projects";
@@ -28,7 +29,12 @@ export const projectsRouter = router({
       OfProject.extend({
         target: z.string().optional(),
         settings: z
-          .object({ profile: ProfileOverrides, sandboxWaived: z.boolean(), allowedCommands: z.array(z.string()) })
+          .object({
+            profile: ProfileOverrides,
+            policy: Policy,
+            sandboxWaived: z.boolean(),
+            allowedCommands: z.array(z.string()),
+          })
           .partial()
           .optional(),
       }),

@@ -4,19 +4,26 @@ import { BlobId } from "../../run/change";
 import { Answer } from "../../run/checkpoint";
 import { cancelRun, resumeRun } from "../../run/decisions";
 import { Status } from "../../run/events";
-import { LimitsChange } from "../../run/task";
+import { sendNote } from "../../run/steering";
+import { LimitsChange, requiredText } from "../../run/task";
+import { entryOf } from "../../run/timeline";
 import { viewOf } from "../../run/view";
 import { answer, NewTask, startExample, startReview, startTask } from "../../runner/commands";
-import { fileDiff } from "../../runner/file-diff";
+import { promptOf } from "../../runner/prompt-of";
 import { readBlobs } from "../../store/blobs";
-import { followLog, waitForEvents } from "../../store/follow";
+import { waitForEvents, watchLog } from "../../store/follow";
 import { getView, listViews } from "../../store/run-queries";
-import { procedure, router } from "../trpc";
+import { Keyed, OfRun, procedure, router } from "../trpc";
 
-const OfRun = z.object({ runId: z.string() });
+const TIMELINE_PAGE = 250;
+
 const After = OfRun.extend({ after: z.int().min(0).default(0) });
-/** A client that isn't sure whether a command arrived can send it again with the same key. */
-const Keyed = { commandKey: z.string().max(100).optional() };
+const CursorList = z
+  .string()
+  .max(10_000)
+  .transform(
+    (list) => new Map([...list.matchAll(/(\w{1,40}):(\d{1,9})/g)].map(([, runId = "", seq]) => [runId, Number(seq)])),
+  );
 
 export const runsRouter = router({
   list: procedure
@@ -35,18 +42,29 @@ export const runsRouter = router({
     .input(After.extend({ limit: z.int().min(1).max(1000).default(500) }))
     .query(({ ctx, input }) => ctx.log.read(input.runId, input)),
 
-  /** Each update's id is its `seq`, so a browser that reconnects goes on exactly where it stopped. */
-  stream: procedure
-    .input(After.extend({ lastEventId: z.coerce.number().int().min(0).optional() }))
+  /** The entries just before `before`, or the latest. A long run opens as quickly as a short one. */
+  timeline: procedure.input(OfRun.extend({ before: z.int().min(1).optional() })).query(async ({ ctx, input }) => {
+    const last = input.before ? input.before - 1 : (await getView(ctx.database, input.runId)).seq;
+    const after = Math.max(0, last - TIMELINE_PAGE);
+    return (await ctx.log.read(input.runId, { after, limit: last - after })).map(entryOf);
+  }),
+
+  /** Exactly what the model was sent for the reply at `seq`. */
+  prompt: procedure
+    .input(OfRun.extend({ seq: z.int().min(1) }))
+    .query(({ ctx, input }) => promptOf(ctx.log, input.runId, input.seq)),
+
+  /**
+   * One stream serves all of a browser's tabs. Cursors are written as "run:seq,run:seq", and each update's id is the
+   * cursors after it, so a client that reconnects goes on exactly where it stopped.
+   */
+  watch: procedure
+    .input(z.object({ cursors: CursorList, lastEventId: CursorList.nullish() }))
     .subscription(async function* ({ ctx, input, signal }) {
-      await getView(ctx.database, input.runId);
-      for await (const update of followLog(
-        ctx.log,
-        input.runId,
-        input.lastEventId ?? input.after,
-        signal ?? AbortSignal.abort(),
-      )) {
-        yield tracked(String(update.seq), update);
+      const updates = watchLog(ctx.log, input.lastEventId ?? input.cursors, signal ?? AbortSignal.abort());
+      for await (const [update, cursors] of updates) {
+        // An id can't be empty.
+        yield tracked([...cursors].map((cursor) => cursor.join(":")).join() || ",", update);
       }
     }),
 
@@ -58,10 +76,6 @@ export const runsRouter = router({
     const view = await getView(ctx.database, input.runId);
     return { view, events: await ctx.log.read(input.runId, { after: input.after, limit: view.seq - input.after }) };
   }),
-
-  diff: procedure
-    .input(OfRun.extend({ path: z.string() }))
-    .query(({ ctx, input }) => fileDiff(ctx, input.runId, input.path)),
 
   /** A check's raw output. */
   output: procedure.input(z.object({ blob: BlobId })).query(async ({ ctx, input }) => {
@@ -98,6 +112,12 @@ export const runsRouter = router({
           commandKey: input.commandKey,
         }),
       ),
+    ),
+
+  note: procedure
+    .input(OfRun.extend({ text: requiredText("The note is empty: write what the agent should know."), ...Keyed }))
+    .mutation(async ({ ctx, input: { runId, text, commandKey } }) =>
+      viewOf(await ctx.log.append(runId, (run) => sendNote(run, text), { actor: "person", commandKey })),
     ),
 
   cancel: procedure

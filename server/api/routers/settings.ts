@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { testConnection } from "../../agent/models/test-connection";
+import { Route } from "../../run/conversation";
 import { messageOf } from "../../run/errors";
 import { Provider } from "../../run/model-name";
 import type { Services } from "../../services";
@@ -8,10 +9,17 @@ import { keyVariable, resolveModel } from "../../settings/model-connection";
 import { readKeys, readSettings, saveKey, saveSettings, SettingsChange } from "../../settings/stored-settings";
 import { procedure, router } from "../trpc";
 
+const WebhookUrl = z
+  .string()
+  .trim()
+  .pipe(
+    z.url({ protocol: /^https?$/, error: "The webhook's address must be a URL that starts with https:// or http://." }),
+  );
+
 /** The model that a new task would use, or why none would. */
 function readiness({ home, env }: Services): { model: string | null; problem: string | null } {
   try {
-    return { model: resolveModel(home, env, null).name, problem: null };
+    return { model: resolveModel(home, env, "generate").name, problem: null };
   } catch (error) {
     return { model: null, problem: messageOf(error) };
   }
@@ -31,6 +39,8 @@ export const settingsRouter = router({
       variable: keyVariable(ctx.env, provider) ?? null,
     })),
     active: readiness(ctx),
+    webhookHost: URL.parse(readKeys(ctx.home).webhook ?? "")?.host ?? null,
+    webhookProblem: ctx.webhook.problem,
     sandboxProblem: ctx.pool.machine.sandbox.problem,
     dataFolder: ctx.home,
   })),
@@ -54,9 +64,18 @@ export const settingsRouter = router({
     )
     .mutation(({ ctx, input }) => saveKey(ctx.home, input.provider, input.key)),
 
+  /** Tries each model that a route uses. */
   testConnection: procedure.mutation(async ({ ctx }) => {
-    const connection = resolveModel(ctx.home, ctx.env, null);
-    await testConnection(connection);
-    return { model: connection.name };
+    const connections = Route.options.map((route) => resolveModel(ctx.home, ctx.env, route));
+    const distinct = new Map(connections.map((connection) => [connection.name, connection]));
+    for (const connection of distinct.values()) await testConnection(connection);
+    return { models: [...distinct.keys()] };
   }),
+
+  /** Null removes it. */
+  saveWebhook: procedure
+    .input(z.object({ url: WebhookUrl.nullable() }))
+    .mutation(({ ctx, input }) => saveKey(ctx.home, "webhook", input.url)),
+
+  testWebhook: procedure.mutation(({ ctx }) => ctx.webhook.test()),
 });

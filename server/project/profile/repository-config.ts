@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Policy } from "../../run/policy";
 import { ProfileOverrides } from "../../run/profile";
 import { Limits } from "../../run/task";
 import { parseJson } from "../../settings/json-file";
@@ -9,6 +10,7 @@ const FILE = "holdpoint.json";
 export const RepositoryConfig = ProfileOverrides.omit({ packageManager: true }).extend({
   protect: z.array(z.string().trim().min(1)).optional(),
   limits: z.strictObject(Limits.shape).partial().optional(),
+  policy: Policy.optional(),
 });
 export type RepositoryConfig = z.infer<typeof RepositoryConfig>;
 

@@ -34,7 +34,7 @@ export async function requestReply(session: Session, run: RunState, delayMs: num
   let connection: ModelConnection;
   try {
     const { home, env } = session.harness.pool.machine;
-    connection = resolveModel(home, env, run.task.model);
+    connection = resolveModel(home, env, run.conversation?.route ?? "generate", run.task);
   } catch (error) {
     if (!(error instanceof UserFacingError)) throw error;
     await session.record([{ type: "run.blocked", reason: "provider", message: error.message }]);

@@ -7,8 +7,9 @@ import type { CommandRuling } from "../../run/command-policy";
 import type { ToolCall } from "../../run/conversation";
 import { isDependencyFile } from "../../run/dependency-files";
 import { messageOf } from "../../run/errors";
-import { needsInstall, type PackageChange } from "../../run/packages";
+import { needsInstall, type DependencyChanges, type PackageChange } from "../../run/packages";
 import type { RunState } from "../../run/state";
+import { lookUpPackages } from "../../workspace/package-facts";
 import type { Session } from "../session";
 
 /** What the manifests now ask for that no person has approved, however it got there. */
@@ -16,7 +17,20 @@ export async function unapprovedPackages(session: Session, run: RunState): Promi
   if (![...run.files, ...run.installedFiles].some(({ path }) => isDependencyFile(path))) return null;
   const { dependencies, tree } = await session.snapshot(run);
   const changes = await packageChanges(session.clone, dependencies, tree);
-  return needsInstall(changes) ? { kind: "dependency", callId: null, ...changes } : null;
+  return needsInstall(changes) ? question(session, run, null, changes) : null;
+}
+
+async function question(
+  session: Session,
+  run: RunState,
+  callId: string | null,
+  changes: DependencyChanges,
+): Promise<DependencySubject> {
+  const { base, profile } = await session.snapshot(run);
+  // The base's, since a change to it is one of the things that a person is about to be asked.
+  const npmrc = await session.clone.readFile(base, posix.join(profile.root, ".npmrc"));
+  const facts = await lookUpPackages(session.harness.pool.machine, changes.packages, npmrc, session.signal);
+  return { kind: "dependency", callId, ...changes, facts };
 }
 
 /** Turns a command such as "npm install x" into the question for a person, or the answer if there is nothing to ask. */
@@ -56,5 +70,5 @@ export async function requestedPackages(
   }
   if (packages.length === 0)
     return { error: null, output: "Nothing to do: the installed packages are already as asked." };
-  return { kind: "dependency", callId, packages, files: [] };
+  return question(session, run, callId, { packages, files: [] });
 }

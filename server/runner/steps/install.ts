@@ -48,12 +48,17 @@ export async function settleDependencies(session: Session, run: RunState): Promi
   const capture = run.review ? null : await session.capture(run, workspace, written);
   await workspace.installation.remember(capture?.tree ?? snapshot.tree, snapshot.profile);
   const call = subject.callId === null ? undefined : run.conversation?.pending[0];
+  // The next load of the workspace runs these, as it would on any other machine.
+  const exceptions = run.allowedScripts.length > 0 ? ` but for ${run.allowedScripts.join(", ")}` : "";
   await session.record(
     [
       ...(capture?.events ?? []),
       { type: "install.finished", outcome: "installed", output },
       ...(call
-        ? resultEvents(call, { error: null, output: `Approved and installed, with install scripts off: ${listed}.` })
+        ? resultEvents(call, {
+            error: null,
+            output: `Approved and installed, with install scripts off${exceptions}: ${listed}.`,
+          })
         : []),
     ],
     { blobs: capture?.blobs },

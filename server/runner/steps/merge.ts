@@ -2,6 +2,7 @@ import { gitDate, HOLDPOINT_IDENTITY, rebaseChange, writeCommit } from "../../pr
 import { land, runTrailer } from "../../project/land";
 import { branchTip, gitIdentity } from "../../project/repository";
 import type { Landing } from "../../run/events";
+import { commitText } from "../../run/merge-policy";
 import type { RunState } from "../../run/state";
 import type { Candidate } from "../../run/verdict";
 import { changeOfTree } from "../changes";
@@ -39,11 +40,9 @@ async function mergeInTurn(session: Session, run: RunState): Promise<void> {
 /** From this record on, the merge can't be cancelled. */
 async function begin(session: Session, run: RunState, candidate: Candidate): Promise<Landing> {
   const committer = (await gitIdentity(session.clone.repository)) ?? HOLDPOINT_IDENTITY;
-  // Git refuses a NUL, and other control characters would play tricks on whoever reads the history.
-  const text = (run.approval?.message ?? "").replace(/(?![\n\t])\p{Cc}/gu, "").trim();
   const parts = {
     ...candidate,
-    message: `${text}\n\n${runTrailer(run.id)}\n`,
+    message: `${commitText(run.approval?.message ?? "")}\n\n${runTrailer(run.id)}\n`,
     author: run.review?.author ?? committer,
     committer,
     date: gitDate(),

@@ -1,0 +1,63 @@
+import type { ServerResponse } from "node:http";
+import { pipeline } from "node:stream/promises";
+import { stringify } from "csv-stringify";
+import { HistoryFilter } from "../run/history-filter";
+import type { RunRow } from "../run/row";
+import type { Services } from "../services";
+import { searchHistory, type HistoryPage } from "../store/history";
+import { listProjects } from "../store/projects";
+
+export const CSV_PATH = "/api/history.csv";
+const PAGE = 1000;
+
+const COLUMNS: Record<string, (row: RunRow, project: string | undefined) => string | number | null | undefined> = {
+  id: (row) => row.id,
+  created: (row) => new Date(row.createdAt).toISOString(),
+  kind: (row) => row.kind,
+  project: (_, project) => project,
+  goal: (row) => row.title,
+  status: (row) => row.status,
+  reason: (row) => row.reason,
+  model: (row) => row.model,
+  attempts: (row) => row.attempts,
+  steps: (row) => row.steps,
+  input_tokens: (row) => row.usage.inputTokens,
+  cached_input_tokens: (row) => row.usage.cachedInputTokens,
+  output_tokens: (row) => row.usage.outputTokens,
+  cost_usd: (row) => row.usage.costUsd?.toFixed(6),
+  files: (row) => row.files,
+  lines_added: (row) => row.added,
+  lines_removed: (row) => row.removed,
+  commit: (row) => row.commit,
+};
+
+/** Every run that the filter in the address matches, a page at a time. */
+export async function sendHistoryCsv(
+  { database }: Services,
+  query: URLSearchParams,
+  response: ServerResponse,
+): Promise<void> {
+  const { data: filter, error } = HistoryFilter.safeParse(Object.fromEntries(query));
+  if (!filter) {
+    const [issue] = error.issues;
+    response.writeHead(400, { "content-type": "text/plain; charset=utf-8" });
+    response.end(`${issue?.path.join(".")}: ${issue?.message}`);
+    return;
+  }
+  const names = new Map((await listProjects(database)).map(({ id, name }) => [id, name]));
+  async function* records(wanted: HistoryFilter): AsyncGenerator<unknown[]> {
+    let page: HistoryPage | undefined;
+    do {
+      page = await searchHistory(database, wanted, { before: page?.next ?? undefined, limit: PAGE });
+      for (const row of page.rows) yield Object.values(COLUMNS).map((cell) => cell(row, names.get(row.projectId)));
+    } while (page.next !== null);
+  }
+  response.writeHead(200, {
+    "content-type": "text/csv; charset=utf-8",
+    "content-disposition": 'attachment; filename="holdpoint-runs.csv"',
+    "cache-control": "no-store",
+  });
+  // Without the byte-order mark, Excel misreads other scripts. Without the escapes, it would run a goal as a formula.
+  const csv = stringify({ header: true, columns: Object.keys(COLUMNS), bom: true, escape_formulas: true });
+  await pipeline(records(filter), csv, response);
+}

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { Answer } from "../../run/checkpoint";
+import { markViewed, rewind } from "../../run/steering";
+import { viewOf } from "../../run/view";
+import { fileDiff, wholePatch } from "../../runner/file-diff";
+import { dropFromChange, handBack, takeOver } from "../../runner/hand-edits";
+import { OfRun, procedure, router } from "../trpc";
+
+const OfCheckpoint = OfRun.extend({ checkpointId: z.string() });
+
+/** Reading a run's files, and changing them by hand. */
+export const changesRouter = router({
+  diff: procedure
+    .input(
+      OfRun.extend({
+        path: z.string(),
+        /** The file as the page lists it, so that a diff is never shown for another. */
+        version: z.string(),
+        sinceReview: z.boolean().default(false),
+        /** A lockfile's lines, in place of its summary. */
+        raw: z.boolean().default(false),
+      }),
+    )
+    .query(({ ctx, input }) => fileDiff(ctx, input.runId, input)),
+
+  /** In base64. */
+  patch: procedure
+    .input(OfRun)
+    .query(async ({ ctx, input }) => (await wholePatch(ctx, input.runId)).toString("base64")),
+
+  markViewed: procedure
+    .input(OfCheckpoint.extend({ paths: z.array(z.string()), viewed: z.boolean() }))
+    .mutation(async ({ ctx, input: { runId, ...marks } }) =>
+      viewOf(await ctx.log.append(runId, (run) => markViewed(run, marks), { actor: "person" })),
+    ),
+
+  /** `hunk` counts from 0 in the file's whole diff. Without it, the file goes. */
+  drop: procedure
+    .input(OfCheckpoint.extend({ path: z.string(), hunk: z.int().min(0).optional() }))
+    .mutation(async ({ ctx, input }) => viewOf(await dropFromChange(ctx, input))),
+
+  rewind: procedure
+    .input(OfRun.extend({ attempt: z.int(), note: Answer.shape.note }))
+    .mutation(async ({ ctx, input: { runId, attempt, note } }) =>
+      viewOf(await ctx.log.append(runId, (run) => rewind(run, attempt, note), { actor: "person" })),
+    ),
+
+  takeOver: procedure.input(OfRun).mutation(async ({ ctx, input }) => viewOf(await takeOver(ctx, input.runId))),
+
+  handBack: procedure.input(OfRun).mutation(async ({ ctx, input }) => viewOf(await handBack(ctx, input.runId))),
+});

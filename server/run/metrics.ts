@@ -1,0 +1,75 @@
+import type { Tally } from "./tally";
+
+/** `value` is null when there is nothing to divide by: no data is not zero. */
+export interface Ratio {
+  value: number | null;
+  part: number;
+  whole: number;
+}
+
+export interface Ranked {
+  name: string;
+  runs: number;
+}
+
+export interface Headlines {
+  runs: number;
+  success: Ratio;
+  greenFirst: Ratio;
+  attemptsToGreen: Ratio;
+  costPerMerge: Ratio;
+}
+
+export interface Metrics extends Headlines {
+  unpriced: number;
+  inputTokens: number;
+  outputTokens: number;
+  cacheShare: Ratio;
+  /** Milliseconds. */
+  time: { model: number; checks: number; waiting: number };
+  rejected: Ratio;
+  revised: Ratio;
+  reasons: Ranked[];
+  layers: Ranked[];
+  codes: Ranked[];
+  toolErrors: Ranked[];
+}
+
+const MOST_RANKED = 8;
+
+function ratio(part = 0, whole = 0): Ratio {
+  return { value: whole > 0 ? part / whole : null, part, whole };
+}
+
+export function headlinesOf({ facts, sums }: Tally): Headlines {
+  return {
+    runs: facts.stopped ?? 0,
+    success: ratio(facts.merged, facts.stopped),
+    greenFirst: ratio(facts.green_first, facts.gated),
+    attemptsToGreen: ratio(sums.attemptsToGreen, facts.green),
+    costPerMerge: ratio((sums.microDollars ?? 0) / 1e6, facts.priced_merged),
+  };
+}
+
+export function metricsOf(tally: Tally): Metrics {
+  const { facts, sums } = tally;
+  const ranked = (prefix: string): Ranked[] =>
+    Object.entries(facts)
+      .filter(([fact]) => fact.startsWith(prefix))
+      .map(([fact, runs]) => ({ name: fact.slice(prefix.length), runs }))
+      .sort((a, b) => b.runs - a.runs || a.name.localeCompare(b.name, "en"));
+  return {
+    ...headlinesOf(tally),
+    unpriced: facts.unpriced ?? 0,
+    inputTokens: sums.inputTokens ?? 0,
+    outputTokens: sums.outputTokens ?? 0,
+    cacheShare: ratio(sums.cachedInputTokens, sums.inputTokens),
+    time: { model: sums.modelMs ?? 0, checks: sums.checksMs ?? 0, waiting: sums.waitingMs ?? 0 },
+    rejected: ratio(facts.rejected, facts.reviewed),
+    revised: ratio(facts.revised, facts.reviewed),
+    reasons: ranked("reason:"),
+    layers: ranked("layer:"),
+    codes: ranked("code:").slice(0, MOST_RANKED),
+    toolErrors: ranked("tool:").slice(0, MOST_RANKED),
+  };
+}

@@ -1,0 +1,79 @@
+import type { CheckpointKind } from "./checkpoint";
+import { SCRIPTED_MODEL } from "./conversation";
+import type { BlockReason, FailReason, Phase, Status } from "./events";
+import { describeSubject } from "./narrate";
+import { totalUsage, type Usage } from "./spending";
+import type { RunState } from "./state";
+import { firstLine } from "./text";
+import { activityOf } from "./view";
+
+export type StopReason = BlockReason | FailReason | "cancelled";
+
+/** A run in one line of a list. Unlike its view, it stays small however large the change. */
+export interface RunRow {
+  id: string;
+  kind: "task" | "review";
+  projectId: string;
+  title: string;
+  status: Status;
+  phase: Phase;
+  checkpoint: CheckpointKind | null;
+  reason: StopReason | null;
+  /** What it asks, why it stopped or what it is doing. */
+  standing: string;
+  model: string | null;
+  scripted: boolean;
+  createdAt: number;
+  updatedAt: number;
+  attempts: number;
+  steps: number;
+  usage: Usage;
+  files: number;
+  added: number;
+  removed: number;
+  commit: string | null;
+}
+
+export function needsPerson(status: Status): boolean {
+  return status === "waiting_approval" || status === "blocked";
+}
+
+export function stopReason({ status, stop, experience }: RunState): StopReason | null {
+  return status === "cancelled" ? (experience.blockedOn ?? "cancelled") : (stop?.reason ?? null);
+}
+
+/** The model that wrote the first attempt, or else the one that was asked. */
+function modelOf({ spending: { rows }, conversation, task }: RunState): string | null {
+  return (rows.find(({ route }) => route === "generate") ?? rows[0])?.model ?? conversation?.model ?? task.model;
+}
+
+function standingOf(run: RunState): string {
+  if (run.checkpoint) return describeSubject(run.checkpoint);
+  if (run.merged) return `Merged into ${run.merged.branch} as ${run.merged.commit.slice(0, 7)}`;
+  return run.stop?.message ?? activityOf(run) ?? (run.status === "queued" ? "Waiting for a free worker" : "Cancelled");
+}
+
+export function rowOf(run: RunState): RunRow {
+  return {
+    id: run.id,
+    kind: run.review ? "review" : "task",
+    projectId: run.projectId,
+    title: firstLine(run.task.goal, 200),
+    status: run.status,
+    phase: run.phase,
+    checkpoint: run.checkpoint?.kind ?? null,
+    reason: stopReason(run),
+    standing: firstLine(standingOf(run), 300),
+    model: modelOf(run),
+    scripted: run.task.model === SCRIPTED_MODEL,
+    createdAt: run.createdAt,
+    updatedAt: run.updatedAt,
+    attempts: run.attempts,
+    steps: run.steps,
+    usage: totalUsage(run.spending),
+    files: run.files.length,
+    added: run.files.reduce((sum, { added }) => sum + added, 0),
+    removed: run.files.reduce((sum, { removed }) => sum + removed, 0),
+    commit: run.merged?.commit ?? null,
+  };
+}

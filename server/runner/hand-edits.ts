@@ -1,0 +1,85 @@
+import { gitDate, HOLDPOINT_IDENTITY, writeCommit } from "../project/commits";
+import { askGit } from "../project/git";
+import { moveBranch } from "../project/land";
+import { branchTip, gitIdentity, listBranches } from "../project/repository";
+import { withoutHunk } from "../project/without-hunk";
+import { openCheckpoint } from "../run/decisions";
+import { refuse } from "../run/errors";
+import { commitText, proposedMessage } from "../run/merge-policy";
+import type { RunState } from "../run/state";
+import { replaceChange } from "../run/steering";
+import { changeOfTree, treeOfChange } from "./changes";
+import { openChange } from "./open-change";
+import type { Harness } from "./session";
+
+// A person's own edits to a run's change. Like the agent's, they reach the target only through the gate.
+
+export async function dropFromChange(
+  harness: Harness,
+  { runId, checkpointId, path, hunk }: { runId: string; checkpointId: string; path: string; hunk?: number },
+): Promise<RunState> {
+  const { run, base, clone } = await openChange(harness, runId);
+  if (openCheckpoint(run, checkpointId).kind !== "merge") refuse("Files can be dropped only at a merge checkpoint.");
+  if (!run.files.some((file) => file.path === path)) refuse(`${path} is no part of this change.`);
+
+  const treeOf = (files: RunState["files"]): Promise<string> => treeOfChange(harness.database, clone, base, files);
+  const trimmed =
+    hunk === undefined
+      ? { tree: await treeOf(run.files.filter((file) => file.path !== path)), what: `the change to ${path}` }
+      : await withoutHunk(clone, { base, tree: await treeOf(run.files) }, path, hunk);
+  const { files, blobs } = await changeOfTree(clone, base, trimmed.tree);
+  if (files.length === 0) refuse("Nothing would be left of the change: reject it instead.");
+
+  const reason = `A reviewer dropped ${trimmed.what}.`;
+  const told = `${reason} Do the task without bringing it back.`;
+  return harness.log.append(
+    runId,
+    (latest) => {
+      openCheckpoint(latest, checkpointId);
+      return replaceChange(latest, { by: "drop", files, told, reason });
+    },
+    { actor: "person", blobs },
+  );
+}
+
+/** Puts the change on a new branch of the user's repository. No checkout and no other branch is touched. */
+export async function takeOver(harness: Harness, runId: string): Promise<RunState> {
+  const { run, base, clone } = await openChange(harness, runId);
+  if (run.files.length === 0) refuse(`Run ${run.id} has changed no file yet.`);
+  const taken = await listBranches(clone.repository);
+  let branch = `holdpoint-${run.id}`;
+  for (let number = 2; taken.includes(branch); number++) branch = `holdpoint-${run.id}-${number}`;
+
+  const committer = (await gitIdentity(clone.repository)) ?? HOLDPOINT_IDENTITY;
+  const commit = await writeCommit(clone, {
+    base,
+    tree: await treeOfChange(harness.database, clone, base, run.files),
+    message: `${commitText(proposedMessage(run))}\n`,
+    author: run.review?.author ?? committer,
+    committer,
+    date: gitDate(),
+  });
+  await moveBranch(clone, branch, null, commit);
+  return harness.log.append(runId, () => [{ type: "branch.created", branch, commit }], { actor: "person" });
+}
+
+/** Makes what is committed on the branch that was taken over the run's change, and gates it. */
+export async function handBack(harness: Harness, runId: string): Promise<RunState> {
+  const { run, clone } = await openChange(harness, runId);
+  const { branch, task } = run;
+  if (!branch) refuse(`Run ${run.id} has no branch to hand back: take it over first.`);
+  const tips = [await branchTip(clone.repository, branch), await branchTip(clone.repository, task.target)] as const;
+  for (const tip of tips) await clone.fetch(tip);
+  // The person may have rebased the branch, or merged the target into it.
+  const base = await askGit(clone.gitDir, ["merge-base", ...tips]);
+  if (!base) refuse(`${branch} shares no history with ${task.target}: rebase it, and hand it back again.`);
+  const { files, blobs } = await changeOfTree(clone, base, await clone.treeOf(tips[0]));
+  if (files.length === 0) refuse(`${branch} changes nothing that ${task.target} lacks: commit your work there first.`);
+
+  const told = "A person has worked on your change. Keep their edits.";
+  const reason = `A person handed back ${branch}.`;
+  return harness.log.append(runId, (latest) => replaceChange(latest, { by: "hand_back", files, base, told, reason }), {
+    actor: "person",
+    blobs,
+  });
+}

@@ -1,0 +1,16 @@
+import { Clone } from "../project/clone";
+import { refuse } from "../run/errors";
+import type { RunState } from "../run/state";
+import { getProject } from "../store/projects";
+import type { Harness } from "./session";
+
+/** What it takes to read or rewrite a run's change from outside its worker. */
+export async function openChange(
+  { database, log, pool }: Harness,
+  runId: string,
+): Promise<{ run: RunState; base: string; clone: Clone }> {
+  const run = await log.state(runId);
+  if (!run.base) refuse(`Run ${run.id} has changed no file yet.`);
+  const clone = await Clone.open(pool.machine.home, (await getProject(database, run.projectId)).location);
+  return { run, base: run.base, clone };
+}

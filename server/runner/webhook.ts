@@ -1,0 +1,101 @@
+import { messageOf, UserFacingError } from "../run/errors";
+import { STATUS_WORDS } from "../run/narrate";
+import type { RunRow } from "../run/row";
+import { readKeys } from "../settings/stored-settings";
+import { oldestNotice, postponeNotice, removeNotice } from "../store/notices";
+import type { Harness } from "./session";
+
+const PATIENCE_MS = 10_000;
+const MOST_ATTEMPTS = 12;
+const LONGEST_PAUSE_MS = 10 * 60_000;
+
+/** Slack reads these three as markup, which would let a goal ping a channel or forge a link. */
+const asText = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+/** Posts each checkpoint and ending, in order. What is still to be sent is in the database, so a restart loses nothing. */
+export class Webhook {
+  /** Why the latest post failed, or null if it arrived. */
+  problem: string | null = null;
+  private dashboard: string | null = null;
+  private sending: Promise<void> = Promise.resolve();
+  private retry: NodeJS.Timeout | undefined;
+  private closed = false;
+
+  constructor(
+    private readonly harness: Pick<Harness, "database" | "log">,
+    private readonly home: string,
+  ) {}
+
+  /** `dashboard` is the address for links, if this process serves one. */
+  start(dashboard: string | null): void {
+    this.dashboard = dashboard;
+    this.harness.log.signals.on("appended", (_run, _events, news) => news && this.wake());
+    this.wake();
+  }
+
+  async test(): Promise<void> {
+    const url = readKeys(this.home).webhook;
+    const problem = url
+      ? await this.post(url, { text: "Holdpoint will post here when a run needs a person or ends." })
+      : "There is no webhook: save its address first.";
+    if (problem) throw new UserFacingError("environment", problem);
+  }
+
+  /** Waits for what is being sent, so that it isn't sent again at the next start. */
+  async close(): Promise<void> {
+    this.closed = true;
+    await this.sending;
+    clearTimeout(this.retry);
+  }
+
+  private wake(): void {
+    if (!this.closed) this.sending = this.sending.then(() => this.sendDue()).catch(console.error);
+  }
+
+  private async sendDue(): Promise<void> {
+    const { database } = this.harness;
+    clearTimeout(this.retry);
+    for (let notice; (notice = await oldestNotice(database));) {
+      const url = readKeys(this.home).webhook;
+      if (url && notice.dueAt > Date.now()) {
+        this.retry = setTimeout(() => this.wake(), notice.dueAt - Date.now()).unref();
+        return;
+      }
+      const failed = url !== undefined && (await this.post(url, this.message(notice.id, notice.row))) !== null;
+      if (failed && notice.attempts + 1 < MOST_ATTEMPTS) {
+        await postponeNotice(database, notice.id, Date.now() + Math.min(LONGEST_PAUSE_MS, 1000 * 2 ** notice.attempts));
+      } else {
+        await removeNotice(database, notice.id);
+      }
+    }
+  }
+
+  private message(id: number, { id: runId, title, status, checkpoint, reason, standing, scripted }: RunRow): object {
+    const url = this.dashboard && `${this.dashboard}/runs/${runId}`;
+    const lines = [
+      `${STATUS_WORDS[status]}: ${scripted ? "[scripted] " : ""}${asText(title)}`,
+      status !== "cancelled" && asText(standing),
+      url ? `<${url}|Open the run>` : `holdpoint show ${runId}`,
+    ];
+    return { text: lines.filter(Boolean).join("\n"), id, run: { id: runId, status, checkpoint, reason, url } };
+  }
+
+  /** Returns what went wrong, if anything. It never names the address, which is a secret. */
+  private async post(url: string, body: object): Promise<string | null> {
+    try {
+      const response = await fetch(url, {
+        method: "POST",
+        headers: { "content-type": "application/json" },
+        body: JSON.stringify(body),
+        redirect: "manual",
+        signal: AbortSignal.timeout(PATIENCE_MS),
+      });
+      await response.body?.cancel();
+      this.problem = response.ok ? null : `The webhook answered ${response.status}: check its address.`;
+    } catch (error) {
+      const cause = messageOf((error as Error).cause ?? error).replaceAll(url, "its address");
+      this.problem = `The webhook can't be reached (${cause}): check its address.`;
+    }
+    return this.problem;
+  }
+}

@@ -1,0 +1,34 @@
+import { needsPerson, rowOf, type RunRow } from "../run/row";
+import { hasEnded, type RunState } from "../run/state";
+import type { Database, Transaction } from "./database";
+import { parseRow } from "./history";
+
+export interface Notice {
+  id: number;
+  row: RunRow;
+  attempts: number;
+  dueAt: number;
+}
+
+/** A run makes news when it comes to need a person, or ends. */
+export function isNews(before: RunState | null, after: RunState): boolean {
+  return before?.status !== after.status && (needsPerson(after.status) || hasEnded(after.status));
+}
+
+export async function addNotice(transaction: Transaction, run: RunState): Promise<void> {
+  await transaction.notice.create({ data: { row: JSON.stringify(rowOf(run)), dueAt: new Date(run.updatedAt) } });
+}
+
+export async function oldestNotice(database: Database): Promise<Notice | null> {
+  const found = await database.notice.findFirst({ orderBy: { id: "asc" } });
+  return found && { id: found.id, row: parseRow(found), attempts: found.attempts, dueAt: found.dueAt.getTime() };
+}
+
+export async function postponeNotice(database: Database, id: number, dueAt: number): Promise<void> {
+  const data = { attempts: { increment: 1 }, dueAt: new Date(dueAt) };
+  await database.$transaction((transaction) => transaction.notice.update({ where: { id }, data }));
+}
+
+export async function removeNotice(database: Database, id: number): Promise<void> {
+  await database.$transaction((transaction) => transaction.notice.delete({ where: { id } }));
+}
