@@ -9,7 +9,11 @@ import { recordWorkingTree } from "./working-tree";
 const DEEPEN = 'run "git fetch --unshallow", or in GitHub Actions give actions/checkout "fetch-depth: 0"';
 
 /** Copies into the clone what `head`, or else the working tree, has changed since it parted from `base`. */
-export async function resolveCandidate(clone: Clone, refs: { base: string; head?: string }): Promise<Candidate> {
+export async function resolveCandidate(
+  clone: Clone,
+  refs: { base: string; head?: string },
+  home: string,
+): Promise<Candidate> {
   const { repository } = clone;
   if (refs.head === undefined && (await repositoryIs(repository, "bare")))
     throw new UserFacingError("usage", `${repository} is bare, so it has no working tree: name a branch with --head.`);
@@ -27,8 +31,24 @@ export async function resolveCandidate(clone: Clone, refs: { base: string; head?
         : `${sides} share no history: give as --base the branch that this work started from.`,
     );
   }
-  for (const commit of new Set([base, head])) await clone.fetch(commit);
-  return { base, tree: refs.head === undefined ? await recordWorkingTree(clone, head) : await clone.treeOf(head) };
+  for (const commit of new Set([base, head])) await fetchCommit(clone, commit);
+  return {
+    base,
+    tree: refs.head === undefined ? await recordWorkingTree(clone, head, home) : await clone.treeOf(head),
+  };
+}
+
+async function fetchCommit(clone: Clone, commit: string): Promise<void> {
+  try {
+    await clone.fetch(commit);
+  } catch (error) {
+    // Git's own message for this speaks of corruption.
+    if (!(await askGit(clone.repository, ["config", "--get-regexp", "^remote\\..*\\.promisor$"]))) throw error;
+    throw new UserFacingError(
+      "environment",
+      `${clone.repository} is a partial clone, and lacks files of its history: clone it with no filter.`,
+    );
+  }
 }
 
 async function resolveCommit(repository: string, flag: string, ref: string): Promise<string> {
@@ -45,7 +65,7 @@ async function remedyFor(repository: string, ref: string): Promise<string> {
   if (await findCommit(repository, `origin/${ref}`)) return `use "origin/${ref}"`;
   if (await repositoryIs(repository, "shallow")) return `this checkout is shallow, so fetch that branch and ${DEEPEN}`;
   const branches = await listBranches(repository);
-  return branches.length > 0 ? `fetch it, or choose one of ${listSome(branches)}` : "fetch it first";
+  return branches.length > 0 ? `fetch it, or name one of its branches (${listSome(branches)})` : "fetch it first";
 }
 
 function findCommit(repository: string, ref: string): Promise<string | null> {

@@ -1,18 +1,21 @@
-import { runGate } from "../../gate/gate";
 import { Clone } from "../../project/clone";
 import { packageChanges } from "../../project/package-changes";
 import { resolveProfile } from "../../project/profile/resolve";
 import { locateRepository } from "../../project/repository";
-import { Sandbox } from "../../sandbox/sandbox";
 import { UserFacingError } from "../../run/errors";
 import { listSome } from "../../run/text";
 import { isWeakening, type Candidate, type Verdict } from "../../run/verdict";
-import { dataFolder, variable, type Environment } from "../../settings/environment";
+import { Sandbox } from "../../sandbox/sandbox";
+import { variable, type Environment } from "../../settings/environment";
+import { ensureDataFolder } from "../../settings/ownership";
 import { WorkspacePool } from "../../workspace/pool";
+import { EXIT } from "../exit-codes";
+import { stopSignal } from "../stop-signal";
 import { annotations } from "./annotations";
 import { resolveCandidate } from "./candidate";
 import { formatVerdict } from "./print-verdict";
 import { printable, printableBlock, printableJson } from "./printable";
+import { Progress } from "./progress";
 
 export interface CheckOptions {
   repo: string;
@@ -26,34 +29,36 @@ export interface CheckOptions {
   json: boolean;
 }
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
-
 /** `holdpoint check`: the gate alone, with no model and no database. Returns 0, 1 or 3, and throws if it can't check. */
 export async function runCheck(options: CheckOptions, env: Environment): Promise<number> {
   // Commands run in process groups of their own, which the terminal's Ctrl-C doesn't reach.
-  const stop = new AbortController();
-  const interrupt = (): void => stop.abort(new UserFacingError("environment", "The check was interrupted."));
-  for (const name of STOP_SIGNALS) process.once(name, interrupt);
+  const signal = stopSignal();
+  const progress = new Progress(process.stderr, variable(env, "TERM"));
   try {
-    const verdict = await check(options, env, stop.signal);
+    const verdict = await check(options, env, progress, signal).finally(() => progress.clear());
+    signal.throwIfAborted();
     report(verdict, options, env);
-    if (!verdict.passed) return 1;
-    return verdict.findings.some(isWeakening) ? 3 : 0;
+    if (!verdict.passed) return EXIT.failed;
+    return verdict.findings.some(isWeakening) ? EXIT.waiting : EXIT.success;
   } catch (error) {
-    stop.signal.throwIfAborted();
+    if (signal.aborted) throw new UserFacingError("environment", "The check was interrupted.");
     if (!(error instanceof UserFacingError)) throw error;
     // It may quote a file's name or an install's output.
     const [first = "", ...rest] = error.message.split("\n");
     throw new UserFacingError(error.code, [printable(first), ...rest.flatMap(printableBlock)].join("\n"));
-  } finally {
-    for (const name of STOP_SIGNALS) process.off(name, interrupt);
   }
 }
 
-async function check(options: CheckOptions, env: Environment, signal: AbortSignal): Promise<Verdict> {
-  const home = dataFolder(env);
-  const clone = await Clone.open(home, await locateRepository(options.repo));
-  const candidate = await resolveCandidate(clone, options);
+async function check(
+  options: CheckOptions,
+  env: Environment,
+  progress: Progress,
+  signal: AbortSignal,
+): Promise<Verdict> {
+  const repository = await locateRepository(options.repo);
+  const home = ensureDataFolder(env);
+  const clone = await Clone.open(home, repository);
+  const candidate = await resolveCandidate(clone, options, home);
   const sandbox = await Sandbox.detect(home, env);
   if (sandbox.problem && !options.noSandbox)
     throw new UserFacingError(
@@ -63,10 +68,12 @@ async function check(options: CheckOptions, env: Environment, signal: AbortSigna
   const dependencies = await dependenciesFor(clone, candidate, options.install);
   const profile = await resolveProfile(clone, candidate.base);
 
-  if (sandbox.problem) showProgress("There is no sandbox here: the repository's code runs with your own rights.");
-  showProgress(
+  if (sandbox.problem) progress.say("There is no sandbox here: the repository's code runs with your own rights.");
+  progress.say(
     `Comparing ${options.head ?? "the working tree"} with ${options.base} at ${candidate.base.slice(0, 10)}`,
   );
+  // It loads a compiler, which a mistyped flag or branch need not wait for.
+  const { runGate } = await import("../../gate/gate");
   const pool = new WorkspacePool({ home, env, sandbox });
   try {
     const { verdict } = await runGate({
@@ -76,7 +83,7 @@ async function check(options: CheckOptions, env: Environment, signal: AbortSigna
       protect: [],
       plannedFiles: null,
       signal,
-      onProgress: showProgress,
+      onProgress: (text) => progress.step(text),
     });
     return verdict;
   } finally {
@@ -96,12 +103,8 @@ async function dependenciesFor(clone: Clone, { base, tree }: Candidate, consent:
   );
 }
 
-function showProgress(text: string): void {
-  process.stderr.write(`· ${printable(text)}\n`);
-}
-
 function report(verdict: Verdict, { json }: CheckOptions, env: Environment): void {
-  const inActions = variable(env, "GITHUB_ACTIONS") !== undefined;
+  const inActions = variable(env, "GITHUB_ACTIONS") === "true";
   const forced = variable(env, "FORCE_COLOR");
   const color = forced ? !/^(0|false)$/.test(forced) : process.stdout.isTTY && process.stdout.hasColors(env);
   process.stdout.write(json ? `${printableJson(verdict)}\n` : `\n${formatVerdict(verdict, { color })}\n`);

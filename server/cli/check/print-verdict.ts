@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
-import { count } from "../../run/text";
-import { isWeakening, type Check, type Finding, type Verdict } from "../../run/verdict";
+import { count, firstLine } from "../../run/text";
+import { isWeakening, type Check, type Verdict } from "../../run/verdict";
 import { printable, printableBlock } from "./printable";
 
 type Style = "green" | "red" | "yellow" | "cyan" | "dim" | "bold";
@@ -8,6 +8,7 @@ type Paint = (style: Style, text: string) => string;
 
 const MOST_ITEMS = 30;
 const MOST_MESSAGE_LINES = 12;
+const LONGEST_SOURCE_LINE = 160;
 
 const OUTCOMES: Record<Check["outcome"], { mark: string; word: string; style: Style }> = {
   passed: { mark: "✓", word: "passed", style: "green" },
@@ -26,32 +27,31 @@ export function formatVerdict(verdict: Verdict, { color }: { color: boolean }): 
   };
   const place = (file: string | null, ...numbers: (number | null)[]): string =>
     file === null ? "" : `${paint("cyan", [printable(file), ...numbers.filter(Boolean)].join(":"))}  `;
-  const finding = ({ kind, file, line, message }: Finding, mark: string): string[] => [
-    `${mark} ${place(file, line)}${printable(message)} ${paint("dim", `(${kind})`)}`,
-  ];
   const cross = paint("red", "✗");
-  const { typeErrors, tests, findings } = verdict;
+  const { checks, typeErrors, tests, findings } = verdict;
+  const nameWidth = Math.max(...checks.map(({ name }) => printable(name).length));
+  const wordWidth = Math.max(...checks.map(({ outcome }) => OUTCOMES[outcome].word.length));
 
   return [
     section(
       "Checks",
-      verdict.checks.map(({ name, outcome, message }) => {
+      checks.map(({ name, outcome, message }) => {
         const { mark, word, style } = OUTCOMES[outcome];
-        return withMessage(`${paint(style, mark)} ${printable(name)} ${paint(style, word)}  `, message);
+        const columns = [printable(name).padEnd(nameWidth), paint(style, word.padEnd(wordWidth))];
+        return withMessage(`${paint(style, mark)} ${columns.join("  ")}  `, message);
       }),
     ),
     section(
       "New type errors",
       typeErrors.introduced.map(({ file, line, column, code, message, context }) => [
-        ...withMessage(`${cross} ${place(file, line, column)}${printable(code)} `, message),
-        ...(context.trim() ? printableBlock(context.trim()).map((text) => `  ${paint("dim", text)}`) : []),
+        `${cross} ${place(file, line, column)}${paint("dim", printable(code))}`,
+        ...block(message),
+        ...(context.trim() ? [`  ${paint("dim", `> ${printable(firstLine(context, LONGEST_SOURCE_LINE))}`)}`] : []),
       ]),
     ),
     section(
       "Failing tests",
-      tests.failed.map(({ name, file, message }) =>
-        withMessage(`${cross} ${place(file)}`, `${printable(name)}\n${message}`),
-      ),
+      tests.failed.map(({ name, file, message }) => [`${cross} ${place(file)}${printable(name)}`, ...block(message)]),
     ),
     section(
       "Proven: these fail on the base and pass now",
@@ -59,11 +59,18 @@ export function formatVerdict(verdict: Verdict, { color }: { color: boolean }): 
     ),
     section(
       "Weakenings: the checks now prove less",
-      findings.filter(isWeakening).map((item) => finding(item, paint("yellow", "!"))),
+      findings
+        .filter(isWeakening)
+        .map(({ kind, file, line, message }) => [
+          `${paint("yellow", "!")} ${place(file, line)}${paint("dim", kind)}`,
+          ...block(message),
+        ]),
     ),
     section(
       "Worth a look",
-      findings.filter((item) => !isWeakening(item)).map((item) => finding(item, "•")),
+      findings
+        .filter((item) => !isWeakening(item))
+        .map(({ file, line, message }) => [`• ${place(file, line)}${printable(message)}`]),
     ),
     [conclusion(verdict, paint), paint("dim", figures(verdict))],
   ]
@@ -73,9 +80,14 @@ export function formatVerdict(verdict: Verdict, { color }: { color: boolean }): 
 }
 
 function withMessage(start: string, message: string): string[] {
-  const [first = "", ...rest] = message.trim().split(/\r?\n/);
-  const shown = rest.length > MOST_MESSAGE_LINES ? [...rest.slice(0, MOST_MESSAGE_LINES), "…"] : rest;
-  return [`${start}${printable(first)}`.trimEnd(), ...shown.flatMap(printableBlock).map((line) => `  ${line}`)];
+  const [first = "", ...rest] = message.trim().split("\n");
+  return [`${start}${printable(first)}`.trimEnd(), ...block(rest.join("\n"))];
+}
+
+function block(text: string): string[] {
+  const lines = text.trim() ? printableBlock(text.trimEnd()) : [];
+  const shown = lines.length > MOST_MESSAGE_LINES ? [...lines.slice(0, MOST_MESSAGE_LINES), "│ …"] : lines;
+  return shown.map((line) => `  ${line}`);
 }
 
 function conclusion({ passed, findings }: Verdict, paint: Paint): string {

@@ -15,7 +15,7 @@ const OWN_INDEX = {
  * The tree that `git add --all` would stage on top of `head`, which the clone must hold. Git runs in the user's
  * repository, so that their ignore rules and line-ending settings apply, but its index and objects go to the clone.
  */
-export async function recordWorkingTree(clone: Clone, head: string): Promise<string> {
+export async function recordWorkingTree(clone: Clone, head: string, home: string): Promise<string> {
   const { repository } = clone;
   const noFilters = await filtersTurnedOff(repository);
   const reading = { env: asVariables(noFilters) };
@@ -25,8 +25,10 @@ export async function recordWorkingTree(clone: Clone, head: string): Promise<str
   const deleted = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] === "D");
   const touched = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] !== "D");
   const others = ["ls-files", "-z", "--others", "--exclude-standard", "--exclude=node_modules/"];
-  // A nested repository is listed as a folder.
-  const untracked = splitNul(await git(repository, others, reading)).filter((path) => !path.endsWith("/"));
+  // A nested repository is listed as a folder. CI often keeps the data folder in the checkout, to cache it.
+  const untracked = splitNul(await git(repository, others, reading)).filter(
+    (path) => !path.endsWith("/") && !join(repository, path).startsWith(`${home}/`),
+  );
 
   const folder = await mkdtemp(join(clone.folder, "tmp-"));
   try {
