@@ -1,10 +1,10 @@
-import { posix } from "node:path";
 import type { Diagnostic, TestFailure } from "../run/verdict";
 import { knowBase } from "./baseline";
 import { readBaseline, type Baseline } from "./baseline-cache";
 import type { GateContext } from "./context";
 import type { Outcome } from "./outcome";
 import { FEEDBACK_LINES, toFeedback } from "./output";
+import { isWithin } from "./paths";
 import { prepareIfStale } from "./prepare";
 import { describeFailures, toFailure } from "./tests/feedback";
 import { affectedFiles } from "./tests/related";
@@ -109,8 +109,7 @@ async function tidyUp(trial: Trial): Promise<void> {
 }
 
 function under(folder = "."): (path: string) => boolean {
-  const prefix = posix.join(".", folder, ".");
-  return (path) => prefix === "." || `${path}/`.startsWith(`${prefix}/`);
+  return (path) => isWithin(folder, path);
 }
 
 function answer({ check, fault }: Outcome, more: string[] = []): { passed: boolean; feedback: string } {

@@ -7,6 +7,7 @@ import { checkCommands } from "./checks/stage";
 import { failed, notRun, type Outcome } from "./outcome";
 import { prepare } from "./prepare";
 import { prove } from "./proof";
+import { checkReach } from "./reach";
 import { whyMostCannotLoad } from "./tests/feedback";
 import { hasRun } from "./tests/report";
 import { runTests, testsOutcome, type TestTally } from "./tests/stage";
@@ -36,6 +37,7 @@ export async function runStages(trial: Trial, { baseline, unfit }: KnownBase, do
     if (unfit && stillUnfit) throw new UserFacingError("environment", unfit);
   };
 
+  const unreached = await checkReach(trial, baseline, done);
   await trial.load();
   if (profile.prepare.length > 0) await stage("prepare", () => prepare(trial, baseline));
   await stage("types", async () => {
@@ -78,6 +80,7 @@ export async function runStages(trial: Trial, { baseline, unfit }: KnownBase, do
     found.outcomes.push(notRun("proof", "Not reached."));
   }
   if (!found.outcomes.some(({ checked }) => checked)) found.outcomes.push(nothingChecked());
+  else if (unreached) found.outcomes.push(unreached);
   return found;
 }
 

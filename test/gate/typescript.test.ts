@@ -56,7 +56,7 @@ describe("one package", () => {
   test("every way round the checks is a finding", async () => {
     const { verdict, feedback } = await green.gate({
       "src/math.ts": `${MATH}// @ts-ignore\n${WRONG}`,
-      "test/math.test.ts": `${MATH_TEST.replace('test("adds"', 'test.skip("adds"')}test("stays", () => {});\n`,
+      "test/math.test.ts": `${MATH_TEST.replace('test("adds"', 'test.skip("adds"')}test("stays", () => assert(add(1, 1)));\n`,
       "test/other.test.ts": null,
       "tsconfig.json": {
         ...TSCONFIG,

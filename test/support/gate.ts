@@ -73,3 +73,14 @@ import { before, describe, test } from "node:test";
 ${body}
 `;
 }
+
+export const HARMLESS = { "src/math.js": "export const add = (a, b) => b + a;\n" };
+export const BROKEN = { "src/math.js": "export const add = (a, b) => a - b;\n" };
+
+/** PLAIN's tests of `add`, replaced by `body`, which starts on line 5. */
+export const withMathTests = (body) => ({
+  "test/math.test.js": nodeTests(`import { add } from "../src/math.js";\n${body}`),
+});
+
+export const inFolder = (folder, files) =>
+  Object.fromEntries(Object.entries(files).map(([path, content]) => [`${folder}/${path}`, content]));

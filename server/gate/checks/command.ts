@@ -46,7 +46,8 @@ export async function judgeCommand(trial: Trial, step: Step, base: CommandRecord
   const result = await trial.run(step, { timeoutMs: timeoutAfter(base) });
   const verdict = { exitCode: result.exitCode, output: transcript(step, result) };
   if (result.exitCode === 0) return { ...verdict, fault: null };
-  if (!base || result.exitCode === null || result.exitCode !== base.exitCode)
+  // A lower code may be progress: mocha exits with its number of failures.
+  if (!base?.exitCode || result.exitCode === null || result.exitCode > base.exitCode)
     return { ...verdict, fault: wholeFault(trial, step, result) };
 
   const moved = trial.changes.filter(({ status }) => status === "renamed");

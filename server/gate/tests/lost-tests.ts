@@ -50,9 +50,9 @@ function fromReports(
     const inFile = among.filter(({ file }) => file === test.file);
     return inFile.find(({ name }) => name === test.name) ?? inFile.find(({ name }) => couldName(name, test.name));
   };
-  const fingerprints = new Map([
-    ...missing.map((test) => [test, declarationOf(test, declared.before)?.fingerprint] as const),
-    ...added.map((test) => [test, declarationOf(test, declared.after)?.fingerprint] as const),
+  const sources = new Map([
+    ...missing.map((test) => [test, declarationOf(test, declared.before)] as const),
+    ...added.map((test) => [test, declarationOf(test, declared.after)] as const),
   ]);
   const skipped = new Set(after.filter(({ status }) => status === "skipped").map(testKey));
   const title = ({ name }: TestResult): string | undefined => name.split(" > ").at(-1);
@@ -62,13 +62,15 @@ function fromReports(
     added,
     [
       // Moved, or renamed. A test whose name is computed has no fingerprint, and stands for any other such in its file.
-      (test) => [test.name, fingerprints.get(test)],
-      (test) => fingerprints.get(test) ?? test.file,
+      (test) => [test.name, sources.get(test)?.fingerprint],
+      (test) => sources.get(test)?.fingerprint ?? test.file,
       // Moved or regrouped, and edited too. That edit is for `test_changed` to tell.
       (test) => test.name,
       (test) => [test.file, title(test)],
-      // A test that is marked as skipped stays so, whatever took its place.
+      // Retitled while it gained an assertion, or followed a renamed export.
+      (test) => sources.get(test)?.gist ?? testKey(test),
     ],
+    // A test that is marked as skipped stays so, whatever took its place.
     (test) => !skipped.has(testKey(test)),
   );
 
@@ -97,6 +99,7 @@ function fromSources(before: Declaration[], after: Declaration[]): Lost[] {
     ({ fingerprint }) => fingerprint,
     ({ name }) => name,
     ({ file, name }) => [file, name.split(" > ").at(-1)],
+    ({ gist }) => gist,
   ]);
   return [
     ...pairs

@@ -4,7 +4,8 @@ import { count } from "../../run/text";
 import { rewriteOutcome } from "../change-rules";
 import { judgeCommand, type CommandFault } from "../checks/command";
 import { failed, notRun, passed, preexisting, type Outcome } from "../outcome";
-import { FEEDBACK_LINES } from "../output";
+import { cleanLines, FEEDBACK_LINES } from "../output";
+import { isWithin } from "../paths";
 import type { Trial } from "../trial";
 import { describeFailures } from "./feedback";
 import { affectedFiles } from "./related";
@@ -70,7 +71,7 @@ export async function runTests(
 
 /** Spares the start of a runner in a package that has none of these files. */
 export function mayHold({ cwd }: Step, base: TestStepRecord | undefined, files: readonly string[]): boolean {
-  const inside = (file: string): boolean => cwd === "." || file.startsWith(`${cwd}/`);
+  const inside = (file: string): boolean => isWithin(cwd, file);
   return files.some(inside) || !base?.report?.files.every(inside);
 }
 
@@ -135,9 +136,17 @@ async function addCommand(
     }
   }
   tally.fault = verdict.fault;
-  if (verdict.exitCode === 0) trial.succeeded(step);
-  if (verdict.exitCode === 0 && runsTests) tally.silentPasses++;
+  if (verdict.exitCode === 0 && !(runsTests && countsNoPass(cleanLines(verdict.output, trial.workspace.root)))) {
+    trial.succeeded(step);
+    if (runsTests) tally.silentPasses++;
+  }
   if (verdict.exitCode !== 0 && !verdict.fault) tally.redSteps++;
+}
+
+/** mocha, ava and bun exit 0 when every test is skipped or none is found, but their totals say so. */
+function countsNoPass(lines: readonly string[]): boolean {
+  const totals = lines.flatMap((line) => /^\s*(\d+) (passing|pass|tests? passed)\b/.exec(line)?.[1] ?? []);
+  return totals.length > 0 && totals.every((total) => total === "0");
 }
 
 /** `ranOnBase` is how many tests there would be to run, had the change left them alone. */

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import semver from "semver";
 import { dependenciesOf, neededBy, type Package, type Packages } from "./packages";
 import { purposeOf, rewritesFiles } from "./programs";
-import { joinSteps, stepsOf, stepsOfScript, type Step } from "./scripts";
+import { stepsOf, stepsOfScript, type Step } from "./scripts";
 
 /** Frameworks whose types are generated and not committed, with the first version that has the command. */
 const GENERATORS = [
@@ -14,7 +14,7 @@ const GENERATORS = [
 ];
 
 /** The commands that make what the checks import and git doesn't hold: generated code, and siblings' builds. */
-export function detectPrepare(packages: Packages): string[] {
+export function detectPrepare(packages: Packages): Step[][] {
   const { top, members } = packages;
   const everyone = [...members, top];
   const imported = new Set(everyone.flatMap((dependent) => neededBy(dependent, members)));
@@ -23,8 +23,7 @@ export function detectPrepare(packages: Packages): string[] {
     owner === top ? unbuilt.some(({ scripts }) => !scripts.build) : unbuilt.includes(owner);
   return everyone
     .flatMap((owner) => [...generators(owner, packages), builds(owner) ? buildSteps(owner, packages) : []])
-    .filter((steps) => steps.length > 0)
-    .map((steps) => joinSteps(steps, top.folder));
+    .filter((steps) => steps.length > 0);
 }
 
 function generators(owner: Package, packages: Packages): Step[][] {

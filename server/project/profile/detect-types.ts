@@ -8,6 +8,8 @@ import { configFile, type Tsconfigs } from "./tsconfig";
 const DEDICATED = /^(type-?check|(check|test|lint)[:-](types?|tsc?|type-?check)|types?[:-]check|ts[:-]?check)$/i;
 /** Scripts that count only if they run a checker, likeliest first. */
 const POSSIBLE = ["tsc", "types", "check", "test", "lint", "compile"];
+const STRICTER = "tsconfig.agent.json";
+const TYPESCRIPT = /\.[cm]?tsx?$/;
 
 export async function detectTypecheck(packages: Packages, tsconfigs: Tsconfigs): Promise<Step[]> {
   const { top, members } = packages;
@@ -22,17 +24,23 @@ export async function detectTypecheck(packages: Packages, tsconfigs: Tsconfigs):
     const own = fromScripts(member, packages);
     steps.push(...(own.length > 0 ? own : await byDefault(member, packages, tsconfigs)));
   }
-  const hasOwnSources = packages.paths.has(posix.join(top.folder, "src/index.ts"));
+  const sources = posix.join(top.folder, "src/");
+  const hasOwnSources =
+    !members.some(({ folder }) => folder.startsWith(sources)) &&
+    [...packages.paths].some((path) => path.startsWith(sources) && TYPESCRIPT.test(path));
   if (referenced.length === 0 && (steps.length === 0 || hasOwnSources))
     steps.unshift(...(await byDefault(top, packages, tsconfigs)));
   return steps;
 }
 
-/** A check with each tsconfig.agent.json, to run after the project's own. */
-export function stricterChecks(packages: Packages): Step[] {
-  return [packages.top, ...packages.members]
-    .filter(({ folder }) => packages.paths.has(posix.join(folder, "tsconfig.agent.json")))
-    .flatMap((owner) => stepsOf(`${checkerOf(owner)} --noEmit -p tsconfig.agent.json`, owner.folder, packages));
+/** A check with each tsconfig.agent.json, to run after the project's `own`, unless it is among those. */
+export function stricterChecks(packages: Packages, own: readonly Step[]): Step[] {
+  const covered = new Set(own.map(projectOf));
+  return [packages.top, ...packages.members].flatMap((owner) => {
+    const config = configFile(owner.folder, STRICTER);
+    if (!packages.paths.has(config) || covered.has(config)) return [];
+    return stepsOf(`${checkerOf(owner)} --noEmit -p ${STRICTER}`, owner.folder, packages);
+  });
 }
 
 /** The config file that a compiler's step names. */
@@ -54,11 +62,20 @@ function fromScripts(owner: Package, packages: Packages): Step[] {
     const upToChecker = steps.slice(0, steps.findLastIndex(isChecker) + 1);
     // What else a script for tests or lint runs is no set-up for the compiler.
     const kept = upToChecker.filter(name === "test" || name === "lint" ? isChecker : isCheckerOrSetUp);
-    if (kept.length > 0) return kept;
+    if (kept.length === 0) continue;
+    // The test script may compile more, such as tests of types, and the test command leaves that out.
+    const covered = new Set(kept.filter(isChecker).map(subjectOf));
+    const more = stepsIn("test").filter((step) => isChecker(step) && step.words.includes("--noEmit"));
+    return [...kept, ...more.filter((step) => !covered.has(subjectOf(step)))];
   }
-  // Tests of types, as tsd runs them, are no substitute for the compiler.
-  const wrapped = dedicated.flatMap((name) => stepsIn(name).filter(isCheckerOrSetUp));
-  return wrapped.filter((step) => !/^(tsd|tstyche|attw)$/.test(programOf(step)));
+  // attw looks at a packed release, and is no substitute for the compiler.
+  return dedicated.flatMap(stepsIn).filter((step) => isCheckerOrSetUp(step) && programOf(step) !== "attw");
+}
+
+/** What a compiler's step compiles: the files that it lists, or else its project. */
+function subjectOf(step: Step): string {
+  const files = step.words.filter((word) => TYPESCRIPT.test(word)).map((file) => posix.join(step.cwd, file));
+  return files.join(" ") || projectOf(step);
 }
 
 async function byDefault(owner: Package, packages: Packages, tsconfigs: Tsconfigs): Promise<Step[]> {

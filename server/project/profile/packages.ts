@@ -51,6 +51,8 @@ export interface Packages {
 }
 
 const NOT_THE_PRODUCT = /(^|\/)(docs?|examples?|website|e2e|fixtures?|scripts|\.[^/]+)(\/|$)/;
+const SOURCE = /(?<!\.config|rc)\.[cm]?[jt]sx?$/;
+const PNPM_WORKSPACE = "pnpm-workspace.yaml";
 
 const recent = new Recent<Packages>();
 
@@ -59,22 +61,26 @@ export function readPackages(clone: Clone, commit: string): Promise<Packages> {
   return recent.get([clone.folder, commit], async () => {
     const paths = new Set((await clone.listFiles(commit)).keys());
     const manifests = [...paths].filter((path) => isManifest(path) && !path.split("/").includes("node_modules"));
-    const root = topFolder(manifests.map(posix.dirname), paths);
-    const workspaceFile = posix.join(root, "pnpm-workspace.yaml");
-    const blobs = await clone.readFiles(commit, [...manifests, workspaceFile]);
+    const blobs = await clone.readFiles(commit, manifests);
 
     const byFolder = new Map<string, Package>();
+    const faults = new Map<string, UserFacingError>();
     for (const path of manifests) {
       const folder = posix.dirname(path);
       try {
         byFolder.set(folder, { ...parseJson(blobs.get(path) ?? Buffer.of(), Manifest, path), folder });
       } catch (error) {
         // Templates and test fixtures hold manifests that are broken on purpose.
-        if (folder === root || !(error instanceof UserFacingError)) throw error;
+        if (folder === "." || !(error instanceof UserFacingError)) throw error;
+        faults.set(folder, error);
       }
     }
+    const root = topFolder([...byFolder.keys(), ...faults.keys()], byFolder.get("."), paths);
+    const fault = faults.get(root);
+    if (fault) throw fault;
     const top = byFolder.get(root) ?? { ...Manifest.parse({}), folder: root };
-    const pnpmWorkspace: unknown = parseDocument(new TextDecoder().decode(blobs.get(workspaceFile))).toJS();
+    const workspaceFile = await clone.readFile(commit, posix.join(root, PNPM_WORKSPACE));
+    const pnpmWorkspace: unknown = parseDocument(new TextDecoder().decode(workspaceFile ?? undefined)).toJS();
     const globs = GlobsUnderPackages.catch(top.workspaces).parse(pnpmWorkspace);
     return { paths, byFolder, top, members: inDependencyOrder(membersOf(top, globs, [...byFolder.values()])) };
   });
@@ -93,11 +99,24 @@ export function neededBy(dependent: Package, among: readonly Package[]): Package
   return among.filter((other) => other !== dependent && needed.has(other));
 }
 
-/** The root if it has a manifest, and otherwise the likeliest folder: with TypeScript, not a side show, and shallow. */
-function topFolder(folders: string[], paths: ReadonlySet<string>): string {
-  if (folders.includes(".")) return ".";
+function hasOwnSources(inside: readonly string[], paths: ReadonlySet<string>): boolean {
+  return [...paths].some(
+    (path) => SOURCE.test(path) && !NOT_THE_PRODUCT.test(path) && !inside.some((other) => path.startsWith(`${other}/`)),
+  );
+}
+
+/**
+ * The root, unless it has no manifest or one that only holds tools such as git hooks. Otherwise the likeliest folder:
+ * no side show, with the most TypeScript, and shallow.
+ */
+function topFolder(folders: string[], root: Package | undefined, paths: ReadonlySet<string>): string {
+  const inner = folders.filter((folder) => folder !== ".");
+  if (root) {
+    const governs = root.workspaces.length > 0 || paths.has(PNPM_WORKSPACE) || "typescript" in dependenciesOf(root);
+    if (governs || inner.every((folder) => NOT_THE_PRODUCT.test(folder)) || hasOwnSources(inner, paths)) return ".";
+  }
   const typed = [...paths].filter((path) => /\.[cm]?tsx?$/.test(path));
-  const ranked = folders.map((folder) => {
+  const ranked = inner.map((folder) => {
     const sources = typed.filter((path) => path.startsWith(`${folder}/`)).length;
     return { folder, sources, aside: Number(NOT_THE_PRODUCT.test(folder)) };
   });

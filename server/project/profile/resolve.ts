@@ -1,3 +1,4 @@
+import { UserFacingError } from "../../run/errors";
 import type { Profile, ProfileOverrides } from "../../run/profile";
 import type { Clone } from "../clone";
 import { detectPrepare } from "./detect-prepare";
@@ -10,6 +11,10 @@ import { readRepositoryConfig } from "./repository-config";
 import { joinSteps, stepsOf, type Step } from "./scripts";
 import { Tsconfigs } from "./tsconfig";
 
+/** Turns a check off. Were it run, it would pass, and so vouch for a change that nothing has looked at. */
+const OFF = "true";
+const OWN_CHECKS = ["change", "prepare", "types", "tests", "accept", "proof"];
+
 const recent = new Recent<Profile>();
 
 /**
@@ -21,25 +26,46 @@ export function resolveProfile(clone: Clone, commit: string, overrides: ProfileO
     const [packages, config] = await Promise.all([readPackages(clone, commit), readRepositoryConfig(clone, commit)]);
     const tsconfigs = new Tsconfigs(clone, commit);
     const root = packages.top.folder;
-    const expand = (command: string | undefined): Step[] | null => (command ? stepsOf(command, root, packages) : null);
+    const expand = (command: string): Step[] => (command === OFF ? [] : stepsOf(command, root, packages));
     const written = (steps: Step[]): string | null => joinSteps(steps, root) || null;
-    const pinned = (command: string): string => written(stepsOf(command, root, packages)) ?? command;
+    const chosen = (key: "typecheck" | "test"): Step[] | null => {
+      const command = overrides[key] ?? config[key];
+      return command ? expand(command) : null;
+    };
 
-    const typecheck = expand(overrides.typecheck ?? config.typecheck) ?? (await detectTypecheck(packages, tsconfigs));
-    const stricter = stricterChecks(packages).filter(
-      ({ cwd }) => !typecheck.some((step) => step.cwd === cwd && step.text.includes("tsconfig.agent.json")),
-    );
-    const lint = written(detectLint(packages));
-    const checks = Object.entries({ ...config.checks, ...overrides.checks });
+    const prepare = (overrides.prepare ?? config.prepare)?.map(expand) ?? detectPrepare(packages);
+    const typecheck = chosen("typecheck") ?? (await detectTypecheck(packages, tsconfigs));
+    const test = chosen("test") ?? withoutPrepared(await detectTests(packages, tsconfigs), prepare.flat());
+    const checks = new Map([["lint", detectLint(packages)]]);
+    for (const [name, command] of Object.entries({ ...config.checks, ...overrides.checks }))
+      checks.set(requireFreeName(name), expand(command));
     return {
       root,
       packageManager: await detectPackageManager(clone, commit, packages, overrides.packageManager),
       install: overrides.install ?? config.install ?? null,
-      prepare: (overrides.prepare ?? config.prepare)?.map(pinned) ?? detectPrepare(packages),
-      typecheck: written([...typecheck, ...stricter]),
-      test: written(expand(overrides.test ?? config.test) ?? (await detectTests(packages, tsconfigs))),
-      checks: { ...(lint ? { lint } : {}), ...Object.fromEntries(checks.map(([name, text]) => [name, pinned(text)])) },
+      prepare: prepare.flatMap((steps) => written(steps) ?? []),
+      typecheck: written([...typecheck, ...stricterChecks(packages, typecheck)]),
+      test: written(test),
+      checks: Object.fromEntries(
+        [...checks].filter(([, steps]) => steps.length > 0).map(([name, steps]) => [name, joinSteps(steps, root)]),
+      ),
       protect: config.protect ?? [],
     };
   });
+}
+
+/** A workspace's test script often starts with the very builds that have just run as `prepare`. */
+function withoutPrepared(steps: Step[], prepared: Step[]): Step[] {
+  const isPrepared = ({ cwd, text }: Step): boolean => prepared.some((done) => done.cwd === cwd && done.text === text);
+  // Any other step may undo a build, so only the first ones can go.
+  const first = steps.findIndex((step) => !isPrepared(step));
+  return steps.slice(Math.max(first, 0));
+}
+
+function requireFreeName(name: string): string {
+  if (!OWN_CHECKS.includes(name)) return name;
+  throw new UserFacingError(
+    "environment",
+    `"${name}" is the name of one of the gate's own checks: give yours another, in Settings or holdpoint.json.`,
+  );
 }

@@ -1,0 +1,59 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { prepareBaseline } from "../../server/gate/baseline";
+import { HARMLESS, nodeTests, openProject, PLAIN } from "../support/gate";
+
+let project;
+beforeAll(async () => {
+  project = await openProject(PLAIN);
+});
+afterAll(() => project.close());
+
+test("it is measured once for a commit and a profile", async () => {
+  const files = { "test/red.test.js": nodeTests('test("red for good", () => assert.fail());') };
+  const base = await project.base(files);
+  const [first, second] = [await base.contextOf(), await base.contextOf()];
+  const narrowed = {
+    ...second,
+    snapshot: { ...second.snapshot, profile: { ...second.snapshot.profile, test: "node --test test/red.test.js" } },
+  };
+
+  expect(await prepareBaseline(first)).toEqual({ summary: "The base has no type check and 4 tests (1 failing)." });
+  expect(await prepareBaseline(second)).toEqual({ summary: "The base has no type check and 4 tests (1 failing)." });
+  expect(first.progress).toContain("Running the base's tests");
+  expect(second.progress).toEqual([]);
+  expect((await prepareBaseline(narrowed)).summary).toContain("1 test (1 failing)");
+});
+
+test("when most files can't load, that is said at once, and only a change that mends it is judged", async () => {
+  const needsSetting = { "src/setting.js": 'throw new Error("SERVICE_URL is not set");\n' };
+  const files = ["a", "b", "c"].map((name) => [
+    `test/${name}.test.js`,
+    nodeTests(`import "../src/setting.js";\ntest("${name}", () => {});`),
+  ]);
+  const base = await project.base({ ...needsSetting, ...Object.fromEntries(files) });
+
+  await expect(prepareBaseline(await base.contextOf())).rejects.toThrow(
+    /3 of 5 test files can't even load[^]*SERVICE_URL/,
+  );
+  await expect(base.gate(HARMLESS)).rejects.toMatchObject({ code: "environment" });
+  expect((await base.gate({ "src/setting.js": "export {};\n" })).verdict).toMatchObject({
+    passed: true,
+    tests: { ran: 6 },
+  });
+});
+
+test("a runner that isn't installed is said at once", async () => {
+  const base = await project.base({}, { test: "vitest run" });
+
+  await expect(prepareBaseline(await base.contextOf())).rejects.toThrow(
+    /can't run the base's tests[^]*vitest: .*not found/,
+  );
+});
+
+test("a lone test of code that is still to be written doesn't stop the task, nor pass for pre-existing", async () => {
+  const wanted = nodeTests('import { half } from "../src/half.js";\ntest("halves", () => assert.equal(half(4), 2));');
+  const base = await project.base({ test: null, "test/half.test.js": wanted });
+
+  expect((await base.gate(HARMLESS)).feedback).toContain("No test ran, because no test file loads.");
+  expect((await base.gate({ "src/half.js": "export const half = (n) => n / 2;\n" })).verdict.passed).toBe(true);
+});

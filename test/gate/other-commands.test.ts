@@ -1,0 +1,104 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { BROKEN, HARMLESS, kindsOf, openProject, PLAIN, withMathTests } from "../support/gate";
+
+let project;
+beforeAll(async () => {
+  project = await openProject(PLAIN);
+});
+afterAll(() => project.close());
+
+// Lists each "var" under its file's name, in the manner of ESLint.
+const LINTER = `import fs from "node:fs";
+let found = 0;
+for (const name of fs.readdirSync("src")) {
+  const lines = fs.readFileSync("src/" + name, "utf8").split("\\n");
+  const faults = lines.flatMap((line, at) => (line.startsWith("var") ? [\`  \${at + 1}:1  error  Unexpected var  no-var\`] : []));
+  if (faults.length > 0) console.log([process.cwd() + "/src/" + name, ...faults].join("\\n"));
+  found += faults.length;
+}
+console.log(\`✖ \${found} problem\${found === 1 ? "" : "s"} in \${performance.now().toFixed(2)}ms\`);
+process.exitCode = found > 0 ? 1 : 0;
+`;
+const withVars = (file, vars) => ({ [file]: `${vars}${PLAIN[file]}` });
+
+test("lint that is red on the base fails a change only for a new complaint", async () => {
+  const files = { "lint.js": LINTER, ...withVars("src/math.js", "var a;\nvar b;\n") };
+  const base = await project.base(files, { checks: { lint: "node lint.js" } });
+
+  const mendedOne = await base.gate(withVars("src/math.js", "\n\n\nvar b;\n"));
+  const movedOne = await base.gate({
+    ...withVars("src/math.js", "var a;\n"),
+    ...withVars("src/text.js", "var b;\n"),
+  });
+
+  expect(mendedOne.outcomes.lint).toBe("preexisting");
+  expect(mendedOne.verdict.passed).toBe(true);
+  expect(movedOne.failure.stage).toBe("checks");
+  expect(movedOne.feedback).toMatch(/src\/text\.js: 1:1 +error +Unexpected var/);
+});
+
+test("a step that is red on the base doesn't hide the one after it, and red tests stop before lint", async () => {
+  const base = await project.base({ "lint.js": LINTER }, { checks: { lint: "false && node lint.js" } });
+
+  expect((await base.gate(withVars("src/text.js", "var b;\n"))).outcomes.lint).toBe("failed");
+  expect((await base.gate(BROKEN)).outcomes).toMatchObject({ tests: "failed", lint: "not_run" });
+});
+
+test("a runner with no report is judged by its exit code, and its tests are read from their source", async () => {
+  const base = await project.base({}, { test: "node test/math.test.js" });
+  const proving = {
+    "src/math.js": "export const add = (a, b = 0) => a + b;\n",
+    ...withMathTests('test("adds", () => assert.equal(add(2, 3), 5));\ntest("one", () => assert.equal(add(1), 1));'),
+  };
+
+  const { verdict } = await base.gate(proving, { done: { kind: "expect", text: "add takes one number" } });
+  const broken = await base.gate(BROKEN);
+
+  expect(verdict).toMatchObject({ passed: true, tests: { ran: null, proven: ["one"] } });
+  expect(kindsOf(verdict)).toContain("test_removed");
+  expect(broken.outcomes.tests).toBe("failed");
+  expect(broken.feedback).toContain("-1 !== 5");
+  expect(broken.feedback).not.toContain("node:internal");
+});
+
+test("prepare runs on the base, on the candidate and for the proof", async () => {
+  const built = { "test/math.test.js": PLAIN["test/math.test.js"].replace("../src/", "../dist/") };
+  const base = await project.base(built, { prepare: ["mkdir dist && cp src/math.js dist/"] });
+  const proving = {
+    "src/math.js": "export const add = (a, b = 0) => a + b;\n",
+    "test/math.test.js": `${built["test/math.test.js"]}test("one", () => assert.equal(add(1), 1));\ntest("two", () => {});\n`,
+  };
+
+  expect((await base.gate(proving)).verdict).toMatchObject({ passed: true, tests: { ran: 5, proven: ["one"] } });
+  expect(existsSync(join(project.workspace.root, "dist"))).toBe(false);
+  expect((await base.gate(BROKEN)).verdict.tests.failed).toMatchObject([{ name: "adds" }]);
+  expect((await base.gate({ "src/math.js": null })).outcomes).toMatchObject({ prepare: "failed", tests: "not_run" });
+});
+
+test("a check that changes a protected path as it runs fails the gate, and the file is put back", async () => {
+  const base = await project.base({}, { checks: { build: "grep -q 'a + b' src/math.js || echo >> src/text.js" } });
+
+  const { outcomes, feedback } = await base.gate(HARMLESS, { protect: ["src/text.js"] });
+
+  expect(outcomes).toMatchObject({ tests: "passed", build: "failed" });
+  expect(feedback).toContain("changed 1 tracked file: src/text.js");
+  expect(project.workspace.files.readText("src/text.js")).toBe(PLAIN["src/text.js"]);
+});
+
+test("a runner that exits with its number of failures may lower it, but not fail another test", async () => {
+  const runner = `import { add } from "./src/math.js";
+const failures = Object.entries({ one: add(1) === 1, none: add() === 0, two: add(2, 3) === 5 }).filter(([, ok]) => !ok);
+failures.forEach(([name], index) => console.log(\`  \${index + 1}) \${name}\`));
+process.exitCode = failures.length;
+`;
+  const base = await project.base({ "run.js": runner }, { test: "node run.js" });
+
+  const mendedOne = await base.gate({ "src/math.js": "export const add = (a, b = 0) => a + b;\n" });
+  const traded = await base.gate({ "src/math.js": "export const add = (a = 0) => a;\n" });
+
+  expect(mendedOne.outcomes.tests).toBe("preexisting");
+  expect(traded.outcomes.tests).toBe("failed");
+  expect(traded.feedback).toContain("1) two");
+});
