@@ -50,6 +50,10 @@ export function replyText(parts: readonly ReplyPart[]): string {
     .trim();
 }
 
+export function partText(part: ReplyPart): string {
+  return part.type === "tool-call" ? `${part.name} ${part.input}` : part.text;
+}
+
 export function toolCalls(parts: readonly ReplyPart[]): ToolCall[] {
   return parts.filter((part) => part.type === "tool-call");
 }

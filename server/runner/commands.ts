@@ -56,7 +56,8 @@ export function startTask(harness: Harness, request: NewTask, commandKey?: strin
 }
 
 export async function startExample(harness: Harness): Promise<RunState> {
-  const project = await addProject(harness, await createExampleRepository(harness.pool.machine.home));
+  const location = await createExampleRepository(harness.pool.machine.home);
+  const project = await ensureProject(harness.database, location, "main", true);
   return createRun(
     harness,
     { ...NewTask.parse({ projectId: project.id, ...EXAMPLE_TASK }), model: SCRIPTED_MODEL },

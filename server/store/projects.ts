@@ -11,6 +11,8 @@ export const ProjectSettings = z.object({
   policy: Policy.default({}),
   /** A person agreed to run this project's code with no sandbox, should the machine have none. */
   sandboxWaived: z.boolean().default(false),
+  /** Holdpoint made the repository itself, for the scripted example. */
+  example: z.boolean().default(false),
   /** Exact commands that need no checkpoint. */
   allowedCommands: z.array(z.string()).default([]),
 });
@@ -39,8 +41,14 @@ export async function getProject(database: Transaction, id: string): Promise<Pro
 }
 
 /** Adding a repository twice gives the same project. */
-export async function ensureProject(database: Database, location: string, target: string): Promise<Project> {
-  const create = { id: newId(), name: basename(location), location, target, settings: "{}", createdAt: new Date() };
+export async function ensureProject(
+  database: Database,
+  location: string,
+  target: string,
+  example = false,
+): Promise<Project> {
+  const settings = JSON.stringify({ example });
+  const create = { id: newId(), name: basename(location), location, target, settings, createdAt: new Date() };
   return fromRow(await database.$transaction((tx) => tx.project.upsert({ where: { location }, create, update: {} })));
 }
 

@@ -3,11 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { startHoldpoint } from "../support/holdpoint";
 import { call, command, edit, finish, held, plan, write } from "../support/model-server";
-
-const MATH = "src/math.ts";
-const addDouble = (type) =>
-  edit(MATH, "export function add", `export const double = (n: number): ${type} => n * 2;\n\nexport function add`);
-const GOOD = [plan(MATH), addDouble("number"), finish("Added double.")];
+import { addDouble, GOOD, MATH } from "../support/scripts";
 
 let app;
 beforeAll(async () => (app = await startHoldpoint()));

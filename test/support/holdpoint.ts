@@ -1,8 +1,7 @@
 import { createTRPCClient, httpLink } from "@trpc/client";
-import { startServer } from "../../server/api/server";
 import { isRunnable } from "../../server/run/state";
-import { tryToOwn } from "../../server/settings/ownership";
 import { readToken } from "../../server/settings/token";
+import { serve } from "./cli";
 import { sandboxWorks, testEnvironment } from "./machine";
 import { startModelServer } from "./model-server";
 import { CALCULATOR, createRepository } from "./repository";
@@ -13,10 +12,34 @@ export function apiClient(url, home) {
   });
 }
 
-/** The real server in this process, with one project and a scripted model. Tests reach it over HTTP, as any door does. */
-export async function startHoldpoint({ files = CALCULATOR, env: extra = () => ({}) } = {}) {
+async function serveInProcess(env) {
+  const { startServer } = await import("../../server/api/server");
+  const { tryToOwn } = await import("../../server/settings/ownership");
+  const home = env.HOLDPOINT_HOME;
+  const server = await startServer({
+    home,
+    env,
+    ownership: await tryToOwn(home),
+    host: "127.0.0.1",
+    port: 0,
+    pages: null,
+  });
+  server.services.queue.adoptAll();
+  return server;
+}
+
+/**
+ * The real server, with one project and a scripted model. Tests reach it over HTTP, as any door does.
+ * With `dashboard` it is the built command, and otherwise it runs in this process. `bare` leaves out project and model.
+ */
+export async function startHoldpoint({
+  files = CALCULATOR,
+  env: extra = () => ({}),
+  dashboard = false,
+  bare = false,
+} = {}) {
   const model = await startModelServer();
-  const env = testEnvironment({ ...model.env, ...extra(model) });
+  const env = testEnvironment({ ...(bare ? {} : model.env), ...extra(model) });
   const home = env.HOLDPOINT_HOME;
   const repository = createRepository(files);
   const start = repository.head();
@@ -26,16 +49,9 @@ export async function startHoldpoint({ files = CALCULATOR, env: extra = () => ({
     model,
     repository,
     home,
+    env,
     async open() {
-      app.server = await startServer({
-        home,
-        env,
-        ownership: await tryToOwn(home),
-        host: "127.0.0.1",
-        port: 0,
-        pages: null,
-      });
-      app.server.services.queue.adoptAll();
+      app.server = await (dashboard ? serve(env, app.server?.port) : serveInProcess(env));
       app.api = apiClient(app.server.url, home);
     },
     async restart(whileDown = () => {}) {
@@ -49,8 +65,7 @@ export async function startHoldpoint({ files = CALCULATOR, env: extra = () => ({
     },
     /** Ends what earlier tests left open, and puts the repository back. Its installed workspace is kept. */
     async reset() {
-      for (const { id } of await app.api.runs.list.query({ statuses: ["queued", "working"] }))
-        await app.api.runs.cancel.mutate({ runId: id });
+      for (const { id } of await app.api.history.open.query()) await app.api.runs.cancel.mutate({ runId: id });
       repository.git("checkout", "--quiet", "--force", "-B", "main", start);
       repository.git("clean", "-ffdxq");
     },
@@ -84,6 +99,6 @@ export async function startHoldpoint({ files = CALCULATOR, env: extra = () => ({
     },
   };
   await app.open();
-  app.project = await app.api.projects.add.mutate({ path: repository.path });
+  if (!bare) app.project = await app.api.projects.add.mutate({ path: repository.path });
   return app;
 }

@@ -16,6 +16,8 @@ export const changesRouter = router({
         path: z.string(),
         /** The file as the page lists it, so that a diff is never shown for another. */
         version: z.string(),
+        /** Only keeps a page's cached diffs apart. */
+        checkpointId: z.string().optional(),
         sinceReview: z.boolean().default(false),
         /** A lockfile's lines, in place of its summary. */
         raw: z.boolean().default(false),

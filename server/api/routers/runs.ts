@@ -9,7 +9,7 @@ import { LimitsChange, requiredText } from "../../run/task";
 import { entryOf } from "../../run/timeline";
 import { viewOf } from "../../run/view";
 import { answer, NewTask, startExample, startReview, startTask } from "../../runner/commands";
-import { promptOf } from "../../runner/prompt-of";
+import { promptOf, stepOf } from "../../runner/step-details";
 import { readBlobs } from "../../store/blobs";
 import { waitForEvents, watchLog } from "../../store/follow";
 import { getView, listViews } from "../../store/run-queries";
@@ -18,6 +18,7 @@ import { Keyed, OfRun, procedure, router } from "../trpc";
 const TIMELINE_PAGE = 250;
 
 const After = OfRun.extend({ after: z.int().min(0).default(0) });
+const AtStep = OfRun.extend({ seq: z.int().min(1) });
 const CursorList = z
   .string()
   .max(10_000)
@@ -49,10 +50,10 @@ export const runsRouter = router({
     return (await ctx.log.read(input.runId, { after, limit: last - after })).map(entryOf);
   }),
 
+  step: procedure.input(AtStep).query(({ ctx, input }) => stepOf(ctx.log, input.runId, input.seq)),
+
   /** Exactly what the model was sent for the reply at `seq`. */
-  prompt: procedure
-    .input(OfRun.extend({ seq: z.int().min(1) }))
-    .query(({ ctx, input }) => promptOf(ctx.log, input.runId, input.seq)),
+  prompt: procedure.input(AtStep).query(({ ctx, input }) => promptOf(ctx.log, input.runId, input.seq)),
 
   /**
    * One stream serves all of a browser's tabs. Cursors are written as "run:seq,run:seq", and each update's id is the

@@ -1,8 +1,29 @@
 import { toolsFor } from "../agent/tools/catalog";
-import type { Message } from "../run/conversation";
+import { toolCalls, type Message } from "../run/conversation";
 import { UserFacingError } from "../run/errors";
+import type { RunEvent } from "../run/events";
 import { fold } from "../run/evolve";
 import type { RunLog } from "../store/log";
+
+/** How far a tool's result can be from the reply that called it, for all but the longest replies. */
+const NEARBY = 60;
+
+/** One event in full. For a tool's result, also the arguments as the model wrote them. */
+export async function stepOf(
+  log: RunLog,
+  runId: string,
+  seq: number,
+): Promise<{ event: RunEvent; input: string | null }> {
+  const after = Math.max(0, seq - NEARBY);
+  const events = await log.read(runId, { after, limit: seq - after });
+  const event = events.find((logged) => logged.seq === seq)?.event;
+  if (!event) throw new UserFacingError("not_found", `Run ${runId} has no step ${seq}: choose one in its timeline.`);
+  const calls = events.flatMap((logged) =>
+    logged.event.type === "model.replied" ? toolCalls(logged.event.parts) : [],
+  );
+  const call = event.type === "tool.finished" ? calls.findLast(({ callId }) => callId === event.callId) : undefined;
+  return { event, input: call?.input ?? null };
+}
 
 export interface Prompt {
   model: string;

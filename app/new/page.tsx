@@ -1,0 +1,1 @@
+export { NewTaskScreen as default } from "@/components/new-task/new-task-screen";

@@ -1,0 +1,1 @@
+export { ReviewBranchScreen as default } from "@/components/new-task/review-branch-screen";

@@ -1,0 +1,1 @@
+export { RunScreen as default } from "@/components/run/run-screen";

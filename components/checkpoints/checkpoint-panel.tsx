@@ -1,0 +1,82 @@
+import type { ReactNode } from "react";
+import type { Checkpoint } from "@/server/run/checkpoint";
+import type { RunView } from "@/server/run/view";
+import { Checkbox } from "../ui/form";
+import { Notice } from "../ui/states";
+import { Pre } from "../ui/text";
+import { PackageList } from "./package-list";
+import { PlanView } from "./plan-view";
+import { Question } from "./question";
+
+/** Every checkpoint but the merge, which has a screen of its own. */
+export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint: Checkpoint }): ReactNode {
+  const { id } = checkpoint;
+  switch (checkpoint.kind) {
+    case "merge":
+      return null;
+    case "plan":
+      return (
+        <Question
+          id={id}
+          revisable
+          title="Go ahead with this plan?"
+          yes="Approve the plan"
+          no="Reject"
+          ifNo="The run ends."
+        >
+          <PlanView plan={checkpoint.plan} />
+        </Question>
+      );
+    case "command":
+      return (
+        <Question
+          id={id}
+          title="Run this command?"
+          yes="Run it"
+          no="Decline"
+          ifNo="The agent is told, and goes on without it."
+          terms={(field) => ({ always: field("always") !== "" })}
+        >
+          <Pre label="The command">{checkpoint.command}</Pre>
+          <p className="text-muted">
+            {checkpoint.reason}{" "}
+            {run.sandboxed
+              ? "It would run in the sandbox, with no network."
+              : "There is no sandbox: it would run as you."}
+          </p>
+          <Checkbox name="always" label="Always allow this exact command in this project" />
+        </Question>
+      );
+    case "dependency":
+      return (
+        <Question
+          id={id}
+          title="Change the dependencies?"
+          yes="Approve and install"
+          no="Decline"
+          ifNo={run.kind === "task" ? "The agent is told, and goes on without them." : "The review ends."}
+          terms={(field) => ({
+            scripts: checkpoint.facts.map(({ name }) => name).filter((name) => field(`scripts ${name}`)),
+          })}
+        >
+          <PackageList run={run} subject={checkpoint} />
+        </Question>
+      );
+    case "sandbox":
+      return (
+        <Question
+          id={id}
+          title="Run this project’s code without a sandbox?"
+          yes="Run without a sandbox"
+          no="Decline"
+          ifNo="The run stops, and can be resumed once there is a sandbox."
+        >
+          <p>{checkpoint.problem}</p>
+          <Notice tone="hold">
+            Without one, the project’s tests and whatever the agent writes run as you, with your files and your network.
+            Your answer holds for this project until you revoke it on the project’s page.
+          </Notice>
+        </Question>
+      );
+  }
+}

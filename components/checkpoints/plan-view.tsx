@@ -1,0 +1,26 @@
+import type { ReactNode } from "react";
+import type { Plan } from "@/server/run/checkpoint";
+import { listSome } from "@/server/run/text";
+import { Code, Prose } from "../ui/text";
+
+const MOST_FILES = 60;
+
+export function PlanView({ plan: { summary, steps, files } }: { plan: Plan }): ReactNode {
+  return (
+    <div className="flex flex-col gap-2">
+      <Prose>{summary}</Prose>
+      {steps.length > 0 && (
+        <ol className="flex list-decimal flex-col gap-0.5 pl-6 marker:text-muted">
+          {steps.map((step, index) => (
+            <li key={index}>{step}</li>
+          ))}
+        </ol>
+      )}
+      {files.length > 0 && (
+        <p className="text-muted">
+          Files: <Code>{listSome(files, MOST_FILES)}</Code>
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,22 @@
+import { useMutation } from "@tanstack/react-query";
+import type { Answer } from "@/server/run/checkpoint";
+import { api, showRun } from "../data/api";
+
+export interface Answering {
+  give(decision: Answer["decision"], rest?: Partial<Answer>, onSuccess?: () => void): void;
+  reset: () => void;
+  isPending: boolean;
+  error: { message: string } | null;
+}
+
+export function useAnswer(checkpointId: string): Answering {
+  const { mutateAsync, reset, isPending, error } = useMutation(api.runs.answer.mutationOptions({ onSuccess: showRun }));
+  return {
+    // Not mutate's own callback, which is dropped if the answer takes the asking component off the page first.
+    give: (decision, rest, onSuccess) =>
+      void mutateAsync({ ...rest, checkpointId, decision }).then(onSuccess, () => undefined),
+    reset,
+    isPending,
+    error,
+  };
+}

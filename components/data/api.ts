@@ -1,0 +1,45 @@
+import { QueryClient } from "@tanstack/react-query";
+import { createTRPCClient, httpLink, httpSubscriptionLink, isTRPCClientError, splitLink } from "@trpc/client";
+import type { inferRouterOutputs } from "@trpc/server";
+import { createTRPCOptionsProxy } from "@trpc/tanstack-react-query";
+import type { AppRouter } from "@/server/api/router";
+
+export type Outputs = inferRouterOutputs<AppRouter>;
+
+const url = "/api/trpc";
+
+export const client = createTRPCClient<AppRouter>({
+  links: [
+    splitLink({
+      condition: ({ type }) => type === "subscription",
+      true: httpSubscriptionLink({ url }),
+      false: httpLink({ url }),
+    }),
+  ],
+});
+
+/** Whether the server answered, as opposed to not being reached. */
+function wasAnswered(error: unknown): boolean {
+  return isTRPCClientError(error) && error.data !== undefined;
+}
+
+// One for the module is safe: the server renders only loading states, and never fills it.
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // Holdpoint is often on this very machine, so a browser that is offline can still reach it.
+    queries: { networkMode: "always", retry: (failures, error) => failures < 2 && !wasAnswered(error) },
+    mutations: { networkMode: "always" },
+  },
+});
+
+export const api = createTRPCOptionsProxy<AppRouter>({ client, queryClient });
+
+export function explain(error: { message: string }): string {
+  return wasAnswered(error) ? error.message : "Holdpoint can't be reached: check that it is running, and try again.";
+}
+
+/** Shows what a command answered, unless something newer has already arrived. */
+export function showRun(view: Outputs["runs"]["get"]): void {
+  const key = api.runs.get.queryKey({ runId: view.id });
+  queryClient.setQueryData(key, (known) => (known && known.seq > view.seq ? known : view));
+}

@@ -1,0 +1,61 @@
+import type { QueryFilters } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import type { RunRow } from "@/server/run/row";
+import { api, queryClient } from "./api";
+import { feed } from "./feed";
+
+const PAUSE_MS = 120;
+
+const refreshing = new Map<string, { again: boolean }>();
+
+/** Fetches again, however often it is called: one request at a time, and always one after the last call. */
+async function refresh(filter: QueryFilters): Promise<void> {
+  const name = JSON.stringify(filter.queryKey);
+  const underWay = refreshing.get(name);
+  if (underWay) {
+    underWay.again = true;
+    return;
+  }
+  const turn = { again: true };
+  refreshing.set(name, turn);
+  while (turn.again) {
+    turn.again = false;
+    // A first fetch that is under way may be older than the news, and invalidating would only join it.
+    if (queryClient.isFetching(filter) > 0) await queryClient.invalidateQueries(filter, { cancelRefetch: false });
+    await queryClient.invalidateQueries(filter);
+    await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+  }
+  refreshing.delete(name);
+}
+
+function apply(row: RunRow): void {
+  void refresh(api.runs.get.queryFilter({ runId: row.id }));
+  const key = api.history.open.queryKey();
+  const open = queryClient.getQueryData(key);
+  if (open?.some(({ id, status }) => id === row.id && status === row.status)) {
+    queryClient.setQueryData(
+      key,
+      open.map((known) => (known.id === row.id ? row : known)),
+    );
+  } else {
+    void refresh(api.history.pathFilter());
+  }
+}
+
+/** Keeps every query about runs current. Returns false while the connection is lost. */
+export function useLiveQueries(): boolean {
+  const [connected, setConnected] = useState(true);
+  useEffect(
+    () =>
+      feed().listen((event) => {
+        if (event.kind === "update") return event.update.rows.forEach(({ row }) => apply(row));
+        setConnected(event.connected);
+        if (!event.connected) return;
+        void refresh(api.runs.get.pathFilter());
+        void refresh(api.history.pathFilter());
+        void refresh({ queryKey: [], predicate: ({ state }) => state.status === "error" });
+      }),
+    [],
+  );
+  return connected;
+}

@@ -1,0 +1,58 @@
+import { useMutation, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { useEffect, useMemo, useState } from "react";
+import type { TimelineEntry } from "@/server/run/timeline";
+import { api, client } from "./api";
+import { feed } from "./feed";
+
+export interface Timeline {
+  query: UseQueryResult<unknown, { message: string }>;
+  entries: TimelineEntry[];
+  /** What is going on since the last entry, such as the model's text so far. */
+  live: string | null;
+  /** Null when the first event is among the entries. */
+  loadEarlier: (() => void) | null;
+}
+
+/** The end of a run's timeline, growing as events arrive. Mount it afresh for another run. */
+export function useTimeline(runId: string): Timeline {
+  const query = useQuery(api.runs.timeline.queryOptions({ runId }, { staleTime: Infinity, gcTime: 0 }));
+  const [earlier, setEarlier] = useState<TimelineEntry[]>([]);
+  const [later, setLater] = useState<TimelineEntry[]>([]);
+  const [live, setLive] = useState<{ seq: number; text: string } | null>(null);
+
+  const loadedUpTo = query.data?.at(-1)?.seq;
+  useEffect(() => {
+    if (loadedUpTo === undefined) return;
+    let after = loadedUpTo;
+    const stop = feed().listen((event) => {
+      if (event.kind !== "update") return;
+      const batch = event.update.entries.find((other) => other.runId === runId);
+      const fresh = batch?.entries.filter(({ seq }) => seq > after) ?? [];
+      // After a gap, they are for a tab that is further on. Ours are on their way.
+      if (fresh[0]?.seq === after + 1) {
+        after += fresh.length;
+        setLater((known) => [...known, ...fresh]);
+      }
+      const text = event.update.live.find((other) => other.runId === runId);
+      if (text) setLive(text);
+    });
+    feed().watch({ runId, after });
+    return () => {
+      stop();
+      feed().watch(null);
+    };
+  }, [runId, loadedUpTo]);
+
+  const entries = useMemo(() => [...earlier, ...(query.data ?? []), ...later], [earlier, query.data, later]);
+  const first = entries[0]?.seq ?? 1;
+  const paging = useMutation({
+    mutationFn: (before: number) => client.runs.timeline.query({ runId, before }),
+    onSuccess: (page) => setEarlier((known) => [...page, ...known]),
+  });
+  return {
+    query,
+    entries,
+    live: live && live.seq === entries.at(-1)?.seq ? live.text : null,
+    loadEarlier: first > 1 ? () => paging.isPending || paging.mutate(first) : null,
+  };
+}

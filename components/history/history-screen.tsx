@@ -1,0 +1,103 @@
+"use client";
+
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { Download, X } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { HistoryFilter } from "@/server/run/history-filter";
+import { STATUS_WORDS } from "@/server/run/narrate";
+import { api } from "../data/api";
+import { useAddress, withParams } from "../data/use-address";
+import { describeFact } from "../metrics/facts";
+import { Button, buttonClass } from "../ui/button";
+import { Input } from "../ui/form";
+import { Card, Page } from "../ui/layout";
+import { Empty, Loaded, Notice } from "../ui/states";
+import { AddressSelect, ProjectAndModel, REASON_WORDS } from "./filters";
+import { RunList } from "./run-list";
+
+export function HistoryScreen(): ReactNode {
+  const [params, setParams] = useAddress();
+  // The address changes a moment after a key is pressed, and a field that waited for it would lose its caret.
+  const [typed, setTyped] = useState<Record<string, string>>({});
+  const { data: filter = {}, error } = HistoryFilter.safeParse(params);
+  const before = Number(params.before) || undefined;
+  const page = useQuery(api.history.search.queryOptions({ ...filter, before }, { placeholderData: keepPreviousData }));
+  const filtered = Object.keys(filter).length > 0 || error !== undefined;
+
+  const field = (name: string): Parameters<typeof Input>[0] => ({
+    label: name,
+    value: typed[name] ?? params[name] ?? "",
+    onBlur: () => setTyped({}),
+    onChange({ target: { value } }) {
+      setTyped({ [name]: value });
+      setParams({ [name]: value, before: null });
+    },
+  });
+  const clear = (): void => setParams(Object.fromEntries(Object.keys(params).map((name) => [name, null])));
+  const exportLink = (
+    <a href={withParams("/api/history.csv", filter)} download className={buttonClass({})}>
+      <Download />
+      Export CSV
+    </a>
+  );
+
+  return (
+    <Page title="History" actions={exportLink}>
+      <div role="search" className="grid grid-cols-2 items-end gap-2 md:grid-cols-4">
+        <Input
+          {...field("q")}
+          bare
+          type="search"
+          label="Search"
+          placeholder="Search goals, summaries and ids"
+          className="col-span-2"
+        />
+        <Input {...field("from")} type="date" label="From" className="text-xs" />
+        <Input {...field("to")} type="date" label="To" className="text-xs" />
+        <ProjectAndModel />
+        <AddressSelect name="status" label="Status" all="Any status" choices={Object.entries(STATUS_WORDS)} />
+        <AddressSelect
+          name="reason"
+          label="Reason for stopping"
+          all="Any reason"
+          choices={Object.entries(REASON_WORDS)}
+        />
+      </div>
+      {error && (
+        <Notice tone="bad">
+          The address has a filter that is not valid ({error.issues[0]?.path.join()}), so none is applied.
+        </Notice>
+      )}
+      <Card
+        flush
+        title={filter.fact ? describeFact(filter.fact) : filtered ? "Matching runs" : "All runs"}
+        aside={
+          filtered && (
+            <Button small look="quiet" onClick={clear}>
+              <X />
+              Clear the filters
+            </Button>
+          )
+        }
+      >
+        <Loaded query={page}>
+          {({ rows }) => {
+            if (rows.length > 0) return <RunList rows={rows} />;
+            if (filtered) return <Empty title="No run matches">Try fewer words, or clear the filters.</Empty>;
+            return <Empty title="There are no runs yet">Every run will be kept here, with all of its steps.</Empty>;
+          }}
+        </Loaded>
+      </Card>
+      {(before || page.data?.next) && (
+        <nav aria-label="Pages" className="flex justify-end gap-2">
+          <Button disabled={!before} onClick={() => setParams({ before: null }, "push")}>
+            Newest
+          </Button>
+          <Button disabled={!page.data?.next} onClick={() => setParams({ before: page.data?.next }, "push")}>
+            Older
+          </Button>
+        </nav>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,52 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import type { RunRow } from "@/server/run/row";
+import { count } from "@/server/run/text";
+import { useProjectNames } from "../data/use-project-names";
+import { cost } from "../ui/format";
+import { Badge, StatusBadge } from "../ui/status";
+import { LineCounts, When } from "../ui/text";
+
+export function RunList({ rows }: { rows: readonly RunRow[] }): ReactNode {
+  const nameOf = useProjectNames();
+  return (
+    <ul className="divide-y">
+      {rows.map((row) => (
+        <li
+          key={row.id}
+          className="relative grid gap-x-4 gap-y-1.5 px-4 py-3 last:rounded-b-lg hover:bg-page md:grid-cols-[8.5rem_minmax(0,1fr)_auto]"
+        >
+          <div>
+            <StatusBadge status={row.status} />
+          </div>
+          <div className="min-w-0">
+            <div className="flex items-center gap-2">
+              <Link
+                href={`/runs/${row.id}`}
+                prefetch={false}
+                className="truncate font-medium after:absolute after:inset-0"
+              >
+                {row.title}
+              </Link>
+              {row.scripted && <Badge>Scripted</Badge>}
+            </div>
+            {row.status !== "cancelled" && <p className="truncate text-muted">{row.standing}</p>}
+          </div>
+          <div className="flex flex-wrap gap-x-3 gap-y-1 text-xs text-muted md:flex-col md:items-end md:pt-0.5">
+            <p>
+              {nameOf(row.projectId)} · <When time={row.createdAt} />
+            </p>
+            <p className="flex gap-3">
+              {row.files > 0 && <LineCounts {...row} />}
+              {row.steps > 0 && (
+                <span>
+                  {count(row.attempts, "attempt")} · {cost(row.usage)}
+                </span>
+              )}
+            </p>
+          </div>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,80 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import { GitPullRequestArrow } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { needsPerson, type RunRow } from "@/server/run/row";
+import { hasEnded } from "@/server/run/state";
+import { api } from "../data/api";
+import { RunList } from "../history/run-list";
+import { LinkButton } from "../ui/button";
+import { Card, Page } from "../ui/layout";
+import { Empty, Loaded, Notice } from "../ui/states";
+import { FirstSteps } from "./first-steps";
+
+const MOST_RECENT = 5;
+
+export function HomeScreen(): ReactNode {
+  const latest = useQuery(api.history.search.queryOptions({}));
+  const open = useQuery(api.history.open.queryOptions());
+  const settings = useQuery(api.settings.get.queryOptions());
+  const review = (
+    <LinkButton href="/review">
+      <GitPullRequestArrow />
+      Review a branch
+    </LinkButton>
+  );
+  return (
+    <Page title="Home" actions={review}>
+      {settings.data?.sandboxProblem && (
+        <Notice tone="hold">This machine has no sandbox. {settings.data.sandboxProblem}</Notice>
+      )}
+      <Loaded query={latest}>
+        {({ rows }) => {
+          const ended = rows.filter(({ status }) => hasEnded(status)).slice(0, MOST_RECENT);
+          const firstSteps = rows.every(({ scripted }) => scripted) && <FirstSteps />;
+          if (rows.length === 0) return firstSteps;
+          return (
+            <>
+              <Loaded query={open}>{(unfinished) => <OpenRuns rows={unfinished} />}</Loaded>
+              {firstSteps}
+              {ended.length > 0 && (
+                <Card
+                  flush
+                  title="Recent"
+                  aside={
+                    <Link href="/history" className="link">
+                      All runs
+                    </Link>
+                  }
+                >
+                  <RunList rows={ended} />
+                </Card>
+              )}
+            </>
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}
+
+function OpenRuns({ rows }: { rows: RunRow[] }): ReactNode {
+  const waiting = rows.filter(({ status }) => needsPerson(status));
+  const atWork = ["working", "queued"].flatMap((wanted) => rows.filter(({ status }) => status === wanted));
+  return (
+    <>
+      <Card flush title="Needs you" className={waiting.length > 0 ? "border-hold/50" : undefined}>
+        {waiting.length > 0 ? (
+          <RunList rows={waiting} />
+        ) : (
+          <Empty title="Nothing is waiting for you">A run shows here when it needs an approval or an answer.</Empty>
+        )}
+      </Card>
+      <Card flush title="Working and queued">
+        {atWork.length > 0 ? <RunList rows={atWork} /> : <p className="p-4 text-muted">No run is at work.</p>}
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,29 @@
+import type { StopReason } from "@/server/run/row";
+import { REASON_WORDS } from "../history/filters";
+
+const FACTS = new Map(
+  Object.entries({
+    stopped: "Tasks that have ended or are blocked",
+    merged: "Merged tasks",
+    green: "Tasks that passed the gate",
+    green_first: "Tasks that passed the gate at the first attempt",
+    priced: "Tasks with a known cost",
+    unpriced: "Tasks with no known cost",
+    rejected: "Tasks that a reviewer rejected",
+    revised: "Tasks where a reviewer requested changes",
+  }),
+);
+
+export function reasonWords(reason: string): string {
+  return Object.hasOwn(REASON_WORDS, reason) ? REASON_WORDS[reason as StopReason] : reason;
+}
+
+/** A heading for the runs behind a figure. */
+export function describeFact(fact: string): string {
+  const [kind, name = ""] = fact.split(":");
+  if (kind === "reason") return `Tasks that stopped: ${reasonWords(name)}`;
+  if (kind === "layer") return `Tasks whose stop is put down to the ${name}`;
+  if (kind === "code") return `Tasks that introduced ${name}`;
+  if (kind === "tool") return `Tasks with the tool error ${name}`;
+  return FACTS.get(fact) ?? fact;
+}

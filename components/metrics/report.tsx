@@ -1,0 +1,193 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import type { PeriodFilter } from "@/server/run/history-filter";
+import type { Headlines, Ratio } from "@/server/run/metrics";
+import { count, dollars } from "@/server/run/text";
+import type { MetricsReport } from "@/server/store/rollups";
+import { withParams, type Params } from "../data/use-address";
+import { useProjectNames } from "../data/use-project-names";
+import { capitalize, compact, duration, number, percent } from "../ui/format";
+import { Card, Table } from "../ui/layout";
+import { Legend, Meter } from "../ui/meter";
+import { Code } from "../ui/text";
+import { reasonWords } from "./facts";
+import { ChartCard, Figure, NO_DATA, Ranking } from "./figures";
+import { RunsChart } from "./runs-chart";
+
+const show = ({ value }: Ratio, format: (value: number) => string): string | null =>
+  value === null ? null : format(value);
+const outOf = ({ part, whole }: Ratio, what: string): string => `${number(part)} of ${number(whole)} ${what}`;
+const oneDecimal = (value: number): string => value.toFixed(1);
+
+export function Report({
+  report,
+  filter,
+  today,
+}: {
+  report: MetricsReport;
+  filter: PeriodFilter;
+  today: string;
+}): ReactNode {
+  const { total, days } = report;
+  const nameOf = useProjectNames();
+  const runsOf = (fact: string, narrowed?: Params): string => withParams("/history", { ...filter, ...narrowed, fact });
+  const tokens = total.inputTokens + total.outputTokens;
+  const allTime = total.time.model + total.time.checks + total.time.waiting;
+  const times = [
+    ["Model", total.time.model, "bg-busy"],
+    ["Checks and tools", total.time.checks, "bg-good"],
+    ["Waiting for people", total.time.waiting, "bg-hold"],
+  ] as const;
+
+  const comparison = (
+    title: string,
+    rows: readonly [name: string, narrowed: Params, figures: Headlines][],
+  ): ReactNode =>
+    rows.length > 0 && (
+      <Card title={`By ${title.toLowerCase()}`}>
+        <Table
+          label={`Figures by ${title.toLowerCase()}`}
+          columns={[title, "Tasks", "Success", "Green first", "Attempts", "Per merge"]}
+          rows={rows.map(([name, narrowed, figures]) => [
+            <Link key="name" href={runsOf("stopped", narrowed)} prefetch={false} className="link">
+              {name}
+            </Link>,
+            number(figures.runs),
+            show(figures.success, percent) ?? NO_DATA,
+            show(figures.greenFirst, percent) ?? NO_DATA,
+            show(figures.attemptsToGreen, oneDecimal) ?? NO_DATA,
+            show(figures.costPerMerge, dollars) ?? NO_DATA,
+          ])}
+        />
+      </Card>
+    );
+
+  return (
+    <div className="flex flex-col gap-4">
+      <div className="grid grid-cols-2 gap-3 lg:grid-cols-4">
+        <Figure
+          name="Success rate"
+          definition="Merged tasks, out of those that have ended or are blocked. Tasks still at work or waiting for approval count nowhere yet."
+          value={show(total.success, percent)}
+          detail={outOf(total.success, "merged")}
+          href={runsOf("merged")}
+        />
+        <Figure
+          name="Green on the first attempt"
+          definition="Tasks whose first attempt passed the gate, out of those that reached the gate."
+          value={show(total.greenFirst, percent)}
+          detail={outOf(total.greenFirst, "gated")}
+          href={runsOf("green_first")}
+        />
+        <Figure
+          name="Attempts to green"
+          definition="The mean number of the first attempt that passed the gate, over the tasks that ever passed it."
+          value={show(total.attemptsToGreen, oneDecimal)}
+          detail={`over ${count(total.attemptsToGreen.whole, "task")}`}
+          href={runsOf("green")}
+        />
+        <Figure
+          name="Cost per merged change"
+          definition="All that was spent, on failed tasks too, divided by the merged ones. A task with an unpriced or unreported request is left out of both."
+          value={show(total.costPerMerge, dollars)}
+          detail={`${dollars(total.costPerMerge.part)} in all${total.unpriced > 0 ? `; ${number(total.unpriced)} unpriced` : ""}`}
+          href={runsOf("priced")}
+        />
+        <Figure
+          name="Tokens"
+          definition="Input and output tokens as the providers reported them. Input includes cached tokens, and output includes reasoning."
+          value={tokens > 0 ? compact(tokens) : null}
+          detail={`${compact(total.inputTokens)} in, ${compact(total.outputTokens)} out`}
+          href={runsOf("stopped")}
+        />
+        <Figure
+          name="Cache share"
+          definition="Input tokens that were read from the provider's cache, out of all input tokens."
+          value={show(total.cacheShare, percent)}
+          detail={`${compact(total.cacheShare.part)} tokens from the cache`}
+          href={runsOf("stopped")}
+        />
+        <Figure
+          name="Rejected by reviewers"
+          definition="Tasks rejected at the merge checkpoint, out of those where a person answered one."
+          value={show(total.rejected, percent)}
+          detail={outOf(total.rejected, "reviewed")}
+          href={runsOf("rejected")}
+        />
+        <Figure
+          name="Changes requested"
+          definition="Tasks sent back at least once from the merge checkpoint, out of those where a person answered one."
+          value={show(total.revised, percent)}
+          detail={outOf(total.revised, "reviewed")}
+          href={runsOf("revised")}
+        />
+      </div>
+
+      <ChartCard
+        title="Tasks over time"
+        definition="Tasks that have ended or are blocked, by the day on which they were created."
+      >
+        {days[0] && (
+          <RunsChart
+            days={days}
+            from={filter.from ?? days[0].day}
+            to={today}
+            href={(period) => runsOf("stopped", period)}
+          />
+        )}
+      </ChartCard>
+      <ChartCard
+        title="Where the time goes"
+        definition="Model: waiting for its replies. Checks and tools: all other work, installs included. People: at checkpoints and while blocked, up to the answer. Time in the queue is left out."
+      >
+        {allTime > 0 && (
+          <Link href={runsOf("stopped")} prefetch={false} className="flex flex-col gap-2">
+            <Meter parts={times.map(([, ms, color]) => [ms / allTime, color])} />
+            <Legend
+              items={times.map(([name, ms, color]) => [`${name}: ${duration(ms)} (${percent(ms / allTime)})`, color])}
+            />
+          </Link>
+        )}
+      </ChartCard>
+
+      <div className="grid gap-4 lg:grid-cols-2">
+        <Ranking
+          title="Why tasks stop"
+          definition="Tasks that were not merged, by their reason. One that was cancelled while blocked counts under the reason that blocked it."
+          items={total.reasons}
+          label={reasonWords}
+          href={(name) => runsOf(`reason:${name}`)}
+        />
+        <Ranking
+          title="Stops by layer"
+          definition="Model: stuck, out of attempts, unusable replies, a question. Harness: a budget or a crash. Environment: the provider, the set-up, a blocked merge. Reviewer: rejected or cancelled."
+          items={total.layers}
+          label={capitalize}
+          href={(name) => runsOf(`layer:${name}`)}
+        />
+        <Ranking
+          title="Commonest type errors"
+          definition="In how many tasks the agent introduced an error with this code, whether or not it mended it later."
+          items={total.codes}
+          label={(name) => <Code>{name}</Code>}
+          href={(name) => runsOf(`code:${name}`)}
+        />
+        <Ranking
+          title="Commonest tool errors"
+          definition="In how many tasks a tool answered with this error."
+          items={total.toolErrors}
+          label={(name) => <Code>{name}</Code>}
+          href={(name) => runsOf(`tool:${name}`)}
+        />
+      </div>
+      {comparison(
+        "Model",
+        report.models.map((row) => [row.model, { model: row.model }, row]),
+      )}
+      {comparison(
+        "Project",
+        report.projects.map((row) => [nameOf(row.projectId), { project: row.projectId }, row]),
+      )}
+    </div>
+  );
+}

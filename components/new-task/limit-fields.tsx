@@ -1,0 +1,45 @@
+import type { ReactNode } from "react";
+import type { Limits } from "@/server/run/task";
+import { Input, type Fields } from "../ui/form";
+
+const LABELS: Record<keyof Limits, string> = {
+  maxAttempts: "Attempts",
+  maxSteps: "Steps",
+  maxCost: "Dollars",
+  maxTokens: "Tokens",
+  maxMinutes: "Minutes",
+};
+const NAMES = Object.keys(LABELS) as (keyof Limits)[];
+
+/** `present` holds where a field is left empty. */
+export function LimitFields({ present, initial }: { present: Limits; initial?: Partial<Limits> }): ReactNode {
+  return (
+    <fieldset>
+      <legend className="mb-1.5 font-medium">Limits, for the whole run</legend>
+      <div className="grid grid-cols-3 gap-2 sm:grid-cols-5">
+        {NAMES.map((name) => (
+          <Input
+            key={name}
+            name={name}
+            label={LABELS[name]}
+            inputMode="decimal"
+            placeholder={String(present[name] ?? "No limit")}
+            defaultValue={initial?.[name] ?? ""}
+            className="[&>label]:text-xs [&>label]:font-normal [&>label]:text-muted"
+          />
+        ))}
+      </div>
+    </fieldset>
+  );
+}
+
+/**
+ * Text that is no number is sent as it is, for the server to refuse. As NaN it would arrive as null, which lifts the limit.
+ */
+export function numberOrText(text: string): number {
+  return (Number.isFinite(Number(text)) && text !== "" ? Number(text) : text) as number;
+}
+
+export function readLimits(field: Fields): Partial<Limits> {
+  return Object.fromEntries(NAMES.filter((name) => field(name)).map((name) => [name, numberOrText(field(name))]));
+}

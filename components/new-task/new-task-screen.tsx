@@ -1,0 +1,26 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import type { RunView } from "@/server/run/view";
+import { api } from "../data/api";
+import { useAddress } from "../data/use-address";
+import { Page } from "../ui/layout";
+import { Loaded } from "../ui/states";
+import { ProjectChoice } from "./project-choice";
+import { TaskForm } from "./task-form";
+
+export function NewTaskScreen(): ReactNode {
+  const [{ again }] = useAddress();
+  const earlier = useQuery(api.runs.get.queryOptions({ runId: again ?? "" }, { enabled: again !== undefined }));
+  const form = (from?: RunView): ReactNode => (
+    <ProjectChoice key={from?.id} preferred={from?.projectId}>
+      {(project, select) => <TaskForm project={project} projectSelect={select} earlier={from} />}
+    </ProjectChoice>
+  );
+  return (
+    <Page narrow title={again ? "Run the task again" : "New task"}>
+      {again ? <Loaded query={earlier}>{form}</Loaded> : form()}
+    </Page>
+  );
+}

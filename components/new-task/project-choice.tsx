@@ -1,0 +1,77 @@
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { z } from "zod";
+import type { Project } from "@/server/store/projects";
+import { api } from "../data/api";
+import { useAddress } from "../data/use-address";
+import { useStored } from "../data/use-stored";
+import { AddProject } from "../projects/add-project";
+import { Select } from "../ui/form";
+import { Card } from "../ui/layout";
+import { Loaded } from "../ui/states";
+
+const ProjectId = z.string().catch("");
+
+/** Finds the project that a form is about: the one in the address, or else the one last chosen. */
+export function ProjectChoice({
+  preferred,
+  children,
+}: {
+  preferred?: string;
+  children: (project: Project, select: ReactNode) => ReactNode;
+}): ReactNode {
+  const query = useQuery(api.projects.list.queryOptions());
+  const [params, setParams] = useAddress();
+  const [last, setLast] = useStored("project", ProjectId);
+  const choose = (id: string): void => {
+    setLast(id);
+    setParams({ project: id });
+  };
+  return (
+    <Loaded query={query}>
+      {(projects) => {
+        const wanted = params.project ?? preferred ?? last;
+        const project =
+          projects.find(({ id }) => id === wanted) ?? projects.find(({ settings }) => !settings.example) ?? projects[0];
+        if (!project) {
+          return (
+            <Card title="First, add a repository">
+              <AddProject onAdded={choose} />
+            </Card>
+          );
+        }
+        const isAmbiguous = (name: string): boolean => projects.filter((other) => other.name === name).length > 1;
+        return children(
+          project,
+          <Select label="Project" value={project.id} onChange={({ target }) => choose(target.value)}>
+            {projects.map(({ id, name, location }) => (
+              <option key={id} value={id}>
+                {isAmbiguous(name) ? location : name}
+              </option>
+            ))}
+          </Select>,
+        );
+      }}
+    </Loaded>
+  );
+}
+
+export function BranchSelect({
+  branches,
+  value,
+  onChange,
+  ...props
+}: {
+  label: string;
+  branches: readonly string[] | undefined;
+  value: string;
+  onChange: (branch: string) => void;
+}): ReactNode {
+  return (
+    <Select {...props} value={value} onChange={({ target }) => onChange(target.value)}>
+      {[...new Set([value, ...(branches ?? [])])].map((branch) => (
+        <option key={branch}>{branch}</option>
+      ))}
+    </Select>
+  );
+}

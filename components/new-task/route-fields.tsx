@@ -1,0 +1,33 @@
+import type { ReactNode } from "react";
+import { Route } from "@/server/run/conversation";
+import { Input, type Fields } from "../ui/form";
+
+export const ROUTE_WORDS: Record<Route, string> = {
+  plan: "Planning",
+  generate: "First attempt",
+  fix: "Later attempts",
+};
+
+type Routes = Partial<Record<Route, string>>;
+
+export function RouteFields({ initial, placeholder }: { initial?: Routes; placeholder: string }): ReactNode {
+  return (
+    <div className="grid gap-2 sm:grid-cols-3">
+      {Route.options.map((route) => (
+        <Input
+          key={route}
+          mono
+          name={route}
+          label={ROUTE_WORDS[route]}
+          defaultValue={initial?.[route]}
+          placeholder={placeholder}
+          className="[&>label]:text-xs [&>label]:font-normal [&>label]:text-muted"
+        />
+      ))}
+    </div>
+  );
+}
+
+export function readRoutes(field: Fields): Routes {
+  return Object.fromEntries(Route.options.filter((route) => field(route)).map((route) => [route, field(route)]));
+}

@@ -1,0 +1,35 @@
+import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { api, queryClient } from "../data/api";
+import { Button } from "../ui/button";
+import { Form, Input } from "../ui/form";
+import { Refusal } from "../ui/states";
+
+export function AddProject({ onAdded }: { onAdded: (projectId: string) => void }): ReactNode {
+  const add = useMutation(
+    api.projects.add.mutationOptions({
+      async onSuccess({ id }) {
+        await queryClient.invalidateQueries(api.projects.list.pathFilter());
+        onAdded(id);
+      },
+    }),
+  );
+  return (
+    <Form onSubmit={(field) => add.mutate({ path: field("path") })}>
+      <div className="flex items-start gap-2">
+        <Input
+          mono
+          name="path"
+          label="Repository folder"
+          placeholder="~/code/my-app"
+          hint="A git repository on the machine that runs Holdpoint. Only what you approve is written to it."
+          className="flex-1"
+        />
+        <Button type="submit" className="mt-6.5" busy={add.isPending}>
+          Add
+        </Button>
+      </div>
+      <Refusal error={add.error} />
+    </Form>
+  );
+}

@@ -1,0 +1,132 @@
+import { useMutation } from "@tanstack/react-query";
+import { Plus } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { PackageManagerName, type Profile, type ProfileOverrides } from "@/server/run/profile";
+import type { Project } from "@/server/store/projects";
+import { api, queryClient } from "../data/api";
+import { SaveRow } from "../settings/save-row";
+import { Button } from "../ui/button";
+import { Fold, Form, Input, linesOf, Select, TextArea, type Fields } from "../ui/form";
+import { Notice } from "../ui/states";
+import { Code } from "../ui/text";
+
+/** Shows what was detected, ready to be corrected. Only what differs is stored, so the rest follows the repository. */
+export function ProfileForm({ project, detected }: { project: Project; detected: Profile }): ReactNode {
+  const saved = project.settings.profile;
+  const [checks, setChecks] = useState(Object.entries({ ...detected.checks, ...saved.checks }));
+  const update = useMutation(
+    api.projects.update.mutationOptions({ onSuccess: () => queryClient.invalidateQueries(api.projects.pathFilter()) }),
+  );
+
+  function submit(field: Fields): void {
+    const corrected = (name: string, found: string | null | undefined): string | undefined =>
+      field(name) && field(name) !== found ? field(name) : undefined;
+    const prepare = linesOf(field("prepare"));
+    const profile: ProfileOverrides = {
+      packageManager: PackageManagerName.optional().parse(corrected("packageManager", detected.packageManager.name)),
+      install: corrected("install", detected.install),
+      typecheck: corrected("typecheck", detected.typecheck),
+      test: corrected("test", detected.test),
+      prepare: prepare.join("\n") === detected.prepare.join("\n") ? undefined : prepare,
+      checks: Object.fromEntries(
+        checks.flatMap((_, index) => {
+          const name = field(`name ${index}`) || `check ${index + 1}`;
+          const command = corrected(`check ${index}`, detected.checks[name]);
+          return command ? [[name, command]] : [];
+        }),
+      ),
+    };
+    update.mutate({ projectId: project.id, settings: { profile } });
+  }
+
+  const command = (name: "typecheck" | "test", label: string): ReactNode => (
+    <Input
+      mono
+      name={name}
+      label={label}
+      defaultValue={saved[name] ?? detected[name] ?? ""}
+      placeholder={detected[name] ?? "None was found"}
+      hint={
+        saved[name] && (
+          <>Corrected by you. Empty it to go back to {detected[name] ? <Code>{detected[name]}</Code> : "none"}.</>
+        )
+      }
+    />
+  );
+
+  return (
+    <Form onSubmit={submit} onChange={() => update.reset()}>
+      <p className="text-muted">
+        Detected from the tip of <Code>{project.target}</Code>. Correct what is wrong. Commands run in{" "}
+        {detected.root === "." ? "the repository's root" : <Code>{detected.root}</Code>}.
+      </p>
+      {!(saved.typecheck ?? detected.typecheck ?? saved.test ?? detected.test) && (
+        <Notice tone="hold">
+          There is no type check and no test command. Give at least one: a change that nothing checks can’t pass.
+        </Notice>
+      )}
+      <Select
+        name="packageManager"
+        label="Package manager"
+        defaultValue={saved.packageManager ?? detected.packageManager.name}
+      >
+        {PackageManagerName.options.map((name) => (
+          <option key={name} value={name}>
+            {name === detected.packageManager.name
+              ? `${name} ${detected.packageManager.version ?? ""} (detected)`
+              : name}
+          </option>
+        ))}
+      </Select>
+      {command("typecheck", "Type check")}
+      {command("test", "Tests")}
+      <fieldset className="flex min-w-0 flex-col gap-2">
+        <legend className="mb-1.5 font-medium">Further checks</legend>
+        {checks.map(([name, text], index) => (
+          <div key={index} className="grid grid-cols-[7rem_minmax(0,1fr)] gap-2">
+            <Input
+              bare
+              name={`name ${index}`}
+              label={`Name of check ${index + 1}`}
+              placeholder="build"
+              defaultValue={name}
+              readOnly={name in detected.checks}
+            />
+            <Input
+              bare
+              mono
+              name={`check ${index}`}
+              label={`Command of check ${index + 1}`}
+              placeholder={detected.checks[name] ?? "npm run build"}
+              defaultValue={text}
+            />
+          </div>
+        ))}
+        <Button small className="self-start" onClick={() => setChecks([...checks, ["", ""]])}>
+          <Plus />
+          Add a check
+        </Button>
+      </fieldset>
+      <Fold keep title="Install and prepare" open={Boolean(saved.install ?? saved.prepare)}>
+        <div className="flex flex-col gap-4">
+          <Input
+            mono
+            name="install"
+            label="Install"
+            defaultValue={saved.install ?? detected.install ?? ""}
+            placeholder="The package manager's own"
+          />
+          <TextArea
+            mono
+            name="prepare"
+            label="Prepare"
+            rows={2}
+            defaultValue={(saved.prepare ?? detected.prepare).join("\n")}
+            hint="One command a line, run before the checks: generated code, or builds of sibling packages."
+          />
+        </div>
+      </Fold>
+      <SaveRow command={update} />
+    </Form>
+  );
+}

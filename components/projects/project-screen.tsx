@@ -1,0 +1,123 @@
+"use client";
+
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useParams } from "next/navigation";
+import type { ReactNode } from "react";
+import type { Inspection } from "@/server/project/inspect";
+import type { Project } from "@/server/store/projects";
+import { api, queryClient } from "../data/api";
+import { BranchSelect } from "../new-task/project-choice";
+import { Button, LinkButton } from "../ui/button";
+import { Checkbox } from "../ui/form";
+import { Card, Page } from "../ui/layout";
+import { Loaded, Notice, Refusal } from "../ui/states";
+import { Code } from "../ui/text";
+import { ProfileForm } from "./profile-form";
+
+export function ProjectScreen(): ReactNode {
+  const { id: projectId } = useParams<{ id: string }>();
+  const query = useQuery(api.projects.get.queryOptions({ projectId }));
+  const inspection = useQuery(api.projects.inspect.queryOptions({ projectId }));
+  return (
+    <Loaded query={query}>
+      {(project) => (
+        <Page
+          narrow
+          title={project.name}
+          lead={<Code>{project.location}</Code>}
+          actions={
+            <LinkButton look="primary" href={`/new?project=${project.id}`}>
+              Start a task here
+            </LinkButton>
+          }
+        >
+          <Card title="How it is checked">
+            <Loaded query={inspection}>
+              {({ base, problem }) =>
+                base ? (
+                  <ProfileForm project={project} detected={base.detected} />
+                ) : (
+                  <Notice tone="bad">{problem}</Notice>
+                )
+              }
+            </Loaded>
+          </Card>
+          <Rules project={project} inspection={inspection.data} />
+        </Page>
+      )}
+    </Loaded>
+  );
+}
+
+/** Each of these is saved as soon as it is changed. */
+function Rules({ project, inspection }: { project: Project; inspection: Inspection | undefined }): ReactNode {
+  const update = useMutation(
+    api.projects.update.mutationOptions({
+      onSuccess(saved) {
+        queryClient.setQueryData(api.projects.get.queryKey({ projectId: saved.id }), saved);
+        void queryClient.invalidateQueries(api.projects.pathFilter());
+      },
+    }),
+  );
+  const save = (settings: Partial<Project["settings"]>): void => update.mutate({ projectId: project.id, settings });
+  const { policy, allowedCommands, sandboxWaived } = project.settings;
+  const committed = inspection?.base?.policy ?? {};
+  const fromFile = "Set by the repository's holdpoint.json.";
+  return (
+    <Card title="Policy">
+      <BranchSelect
+        label="Usual target branch"
+        branches={inspection?.branches}
+        value={project.target}
+        onChange={(target) => update.mutate({ projectId: project.id, target })}
+      />
+      <Checkbox
+        label="Review every plan"
+        hint={committed.reviewPlan ? fromFile : "Each task stops before its first edit, whichever way it was started."}
+        checked={policy.reviewPlan === true || committed.reviewPlan === true}
+        disabled={committed.reviewPlan === true}
+        onChange={(reviewPlan) => save({ policy: { ...policy, reviewPlan } })}
+      />
+      <Checkbox
+        label="Let a task merge a small green change by itself"
+        hint={
+          committed.allowYes === false ? fromFile : "Only if the task asks for it. Unticked, --yes counts for nothing."
+        }
+        checked={policy.allowYes !== false && committed.allowYes !== false}
+        disabled={committed.allowYes === false}
+        onChange={(allowYes) => save({ policy: { ...policy, allowYes } })}
+      />
+      {sandboxWaived && (
+        <Notice
+          tone="hold"
+          action={
+            <Button small onClick={() => save({ sandboxWaived: false })}>
+              Revoke
+            </Button>
+          }
+        >
+          This project’s code may run without a sandbox, should the machine have none.
+        </Notice>
+      )}
+      <div className="flex flex-col gap-1.5">
+        <h3 className="font-medium">Commands that are always allowed</h3>
+        {allowedCommands.length === 0 && (
+          <p className="text-muted">None. You can allow one when a run asks about it.</p>
+        )}
+        {allowedCommands.map((command) => (
+          <div key={command} className="flex items-center justify-between gap-3">
+            <Code>{command}</Code>
+            <Button
+              small
+              aria-label={`Revoke ${command}`}
+              onClick={() => save({ allowedCommands: allowedCommands.filter((other) => other !== command) })}
+            >
+              Revoke
+            </Button>
+          </div>
+        ))}
+      </div>
+      <Refusal error={update.error} />
+    </Card>
+  );
+}

@@ -1,0 +1,96 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState, type ReactNode } from "react";
+import type { RunView } from "@/server/run/view";
+import { api, showRun } from "../data/api";
+import { describeDone } from "../run/overview";
+import { Card } from "../ui/layout";
+import { Confirm } from "../ui/overlays";
+import { Empty } from "../ui/states";
+import { Badge } from "../ui/status";
+import { Prose } from "../ui/text";
+import { fileAnchor } from "./file-card";
+import { FileList } from "./file-list";
+import { Findings } from "./findings";
+import { MergeBar } from "./merge-bar";
+import { useReview } from "./use-review";
+import { VerdictView } from "./verdict-view";
+
+/** The change, as a pull request would show it. At a merge checkpoint it can be marked, trimmed and answered. */
+export function Changes({ run }: { run: RunView }): ReactNode {
+  if (run.files.length === 0) {
+    return (
+      <Card flush>
+        <Empty title="No file has been changed">Each edit shows here as soon as it is made.</Empty>
+      </Card>
+    );
+  }
+  // Acknowledgements and open dialogs are about one candidate, and go with its checkpoint.
+  return <Change key={run.checkpoint?.id} run={run} />;
+}
+
+function Change({ run }: { run: RunView }): ReactNode {
+  const [acknowledged, setAcknowledged] = useState<ReadonlySet<string>>(new Set());
+  const [filter, setFilter] = useState("");
+  const [dropping, setDropping] = useState<{ path: string; hunk?: number } | null>(null);
+  const drop = useMutation(api.changes.drop.mutationOptions({ onSuccess: showRun }));
+  const review = useReview(run, ({ path }, hunk) => {
+    drop.reset();
+    setDropping({ path, hunk });
+  });
+  const verdict = run.gated ? run.verdict : null;
+  const paths = new Set(run.files.map(({ path }) => path));
+  const account = run.review?.message ?? run.summary;
+
+  const acknowledge = (id: string, given: boolean): void =>
+    setAcknowledged(new Set([...acknowledged].filter((other) => other !== id).concat(given ? [id] : [])));
+  const showFile = (path: string): void => {
+    const card = document.getElementById(fileAnchor(path));
+    if (!card) setFilter(path);
+    (card ?? document.getElementById("files"))?.scrollIntoView();
+  };
+
+  return (
+    <div className="flex flex-col gap-4">
+      {verdict && (
+        <div className="grid gap-4 lg:grid-cols-2">
+          <Card title="Summary" aside={run.review ? `By ${run.review.author.name}` : "In the agent’s words"}>
+            <Prose>{account || "None was given."}</Prose>
+            {run.kind === "task" && (
+              <p className="wrap-anywhere text-muted">Done when: {describeDone(run.task.done)}</p>
+            )}
+          </Card>
+          <Card
+            title="Verdict"
+            aside={
+              <Badge tone={verdict.passed ? "good" : "bad"}>
+                {verdict.passed ? "The gate passed" : "The gate failed"}
+              </Badge>
+            }
+          >
+            <VerdictView verdict={verdict} details={run} />
+          </Card>
+        </div>
+      )}
+      {verdict && verdict.findings.length > 0 && (
+        <Findings
+          findings={verdict.findings}
+          acknowledgements={review && { given: acknowledged, set: acknowledge }}
+          onShow={(path) => (paths.has(path) ? () => showFile(path) : null)}
+        />
+      )}
+      <FileList run={run} review={review} findings={verdict?.findings ?? []} filter={filter} onFilter={setFilter} />
+      {review && verdict && <MergeBar run={run} review={review} verdict={verdict} acknowledged={acknowledged} />}
+      {review && dropping && (
+        <Confirm
+          danger
+          title={dropping.hunk === undefined ? `Drop ${dropping.path}?` : `Drop this hunk of ${dropping.path}?`}
+          description={`The rest of the change is checked again. If it no longer passes, ${run.kind === "task" ? "the agent is asked to mend it" : "the review ends"}.`}
+          verb="Drop it"
+          command={drop}
+          onConfirm={() => drop.mutate({ runId: run.id, checkpointId: review.checkpointId, ...dropping })}
+          onClose={() => setDropping(null)}
+        />
+      )}
+    </div>
+  );
+}

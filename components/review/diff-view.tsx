@@ -1,0 +1,151 @@
+import { MessageSquarePlus } from "lucide-react";
+import { useMemo, useState, type KeyboardEvent, type ReactNode } from "react";
+import {
+  Decoration,
+  Diff,
+  getChangeKey,
+  Hunk,
+  type ChangeData,
+  type GutterOptions,
+  type HunkData,
+} from "react-diff-view";
+import { isWeakening } from "@/server/run/verdict";
+import { Button } from "../ui/button";
+import { number } from "../ui/format";
+import { Notice } from "../ui/states";
+import type { FileProps } from "./file-card";
+import { FINDING_WORDS } from "./findings";
+import { LineCommentBox, placeOf } from "./line-comment";
+import { highlight, parsePatch } from "./parse-patch";
+
+const FIRST_LINES = 400;
+
+function firstLines(hunks: readonly HunkData[], most: number): HunkData[] {
+  let room = most;
+  return hunks
+    .map((hunk) => {
+      const changes = hunk.changes.slice(0, Math.max(0, room));
+      room -= hunk.changes.length;
+      return { ...hunk, changes };
+    })
+    .filter(({ changes }) => changes.length > 0);
+}
+
+/** A file has one tab stop among its lines, and the arrow keys move it. */
+function moveAmongLines(event: KeyboardEvent<HTMLButtonElement>): void {
+  const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!by) return;
+  event.preventDefault();
+  const buttons = [
+    ...(event.currentTarget.closest("table")?.querySelectorAll<HTMLElement>(".diff-gutter button") ?? []),
+  ];
+  buttons[buttons.indexOf(event.currentTarget) + by]?.focus();
+}
+
+export function DiffView({
+  patch,
+  file,
+  review,
+  findings = [],
+  layout,
+  sinceReview,
+}: FileProps & { patch: string }): ReactNode {
+  const [limit, setLimit] = useState(FIRST_LINES);
+  const [editing, setEditing] = useState<string | null>(null);
+  const parsed = useMemo(() => parsePatch(patch), [patch]);
+  const hunks = useMemo(() => firstLines(parsed.hunks, limit), [parsed, limit]);
+  const tokens = useMemo(() => highlight(hunks, file.path), [hunks, file.path]);
+  const changes = hunks.flatMap((hunk) => hunk.changes);
+  const left = parsed.hunks.reduce((total, hunk) => total + hunk.changes.length, 0) - changes.length;
+  const comments = review?.comments;
+  // In the diff since the last review, the old side's numbers are of a file that the agent no longer has.
+  const takesComment = (change: ChangeData): boolean => Boolean(comments) && !(sinceReview && change.type === "delete");
+  const tabStop = changes.find((change) => change.type !== "normal" && takesComment(change));
+
+  const widgets = changes.flatMap((change): [string, ReactNode][] => {
+    const [key, { side, line }] = [getChangeKey(change), placeOf(change)];
+    const weakenings = findings.filter((finding) => isWeakening(finding) && side === "new" && finding.line === line);
+    const draft = takesComment(change)
+      ? comments?.drafts.find(
+          (other) =>
+            other.path === file.path && other.version === file.version && other.side === side && other.line === line,
+        )
+      : undefined;
+    if (weakenings.length === 0 && !draft && editing !== key) return [];
+    const widget = (
+      <div className="flex flex-col gap-2 border-y p-2 font-sans text-sm">
+        {weakenings.map(({ kind, message }, index) => (
+          <Notice key={index} tone="hold">{`${FINDING_WORDS[kind]}: ${message}`}</Notice>
+        ))}
+        {comments && (draft || editing === key) && (
+          <LineCommentBox
+            {...{ file, change, draft, comments }}
+            editing={editing === key}
+            onEditing={(on) => setEditing(on ? key : null)}
+          />
+        )}
+      </div>
+    );
+    return [[key, widget]];
+  });
+
+  const renderGutter = ({ change, side, renderDefault }: GutterOptions): ReactNode => {
+    if (!takesComment(change) || side !== placeOf(change).side)
+      return <span className="block px-1.5">{renderDefault()}</span>;
+    return (
+      <button
+        type="button"
+        tabIndex={change === tabStop ? 0 : -1}
+        aria-label={`Comment on ${side === "old" ? "removed " : ""}line ${placeOf(change).line}`}
+        onClick={() => setEditing(getChangeKey(change))}
+        onKeyDown={moveAmongLines}
+        className="group relative block w-full px-1.5 text-right -outline-offset-2"
+      >
+        {renderDefault()}
+        <MessageSquarePlus className="absolute top-0 left-full z-1 hidden size-5 rounded bg-busy p-0.5 text-surface group-focus-visible:block in-[.diff-line:hover]:block" />
+      </button>
+    );
+  };
+
+  const droppable = review && parsed.modified && parsed.hunks.length > 1 && !sinceReview;
+  return (
+    <div className="flex flex-col">
+      {parsed.remarks.length > 0 && (
+        <div className="p-2">
+          <Notice tone="hold">{parsed.remarks.join("\n")}</Notice>
+        </div>
+      )}
+      {hunks.length === 0 ? (
+        <p className="p-4 text-muted">No line has changed.</p>
+      ) : (
+        <Diff
+          diffType="modify"
+          viewType={layout ?? "unified"}
+          widgets={Object.fromEntries(widgets)}
+          {...{ hunks, tokens, renderGutter }}
+        >
+          {(shown) =>
+            shown.flatMap((hunk, index) => [
+              <Decoration key={`header ${index}`}>
+                <div className="flex min-h-7 items-center justify-between gap-2 bg-page pr-1 pl-3 text-muted">
+                  <span className="truncate">{hunk.content}</span>
+                  {droppable && (
+                    <Button small look="quiet" className="font-sans" onClick={() => review.drop(file, index)}>
+                      Drop this hunk
+                    </Button>
+                  )}
+                </div>
+              </Decoration>,
+              <Hunk key={index} hunk={hunk} />,
+            ])
+          }
+        </Diff>
+      )}
+      {left > 0 && (
+        <Button small look="quiet" className="m-2" onClick={() => setLimit(limit * 3)}>
+          Show more ({number(left)} lines left)
+        </Button>
+      )}
+    </div>
+  );
+}

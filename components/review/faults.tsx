@@ -1,0 +1,65 @@
+import type { ReactNode } from "react";
+import type { Diagnostic, TestFailure } from "@/server/run/verdict";
+import { groupBy } from "../ui/format";
+import { Paged } from "../ui/states";
+import { Code, Pre } from "../ui/text";
+
+/** The source line, with the word that the compiler points at marked. */
+function SourceLine({ context, column }: Diagnostic): ReactNode {
+  const start = (column ?? 1) - 1;
+  const word = /^([\p{L}\p{N}_$]+|.)/u.exec(context.slice(start))?.[0] ?? "";
+  return (
+    <p className="rounded bg-raised px-2 py-1 font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap">
+      {context.slice(0, start).trimStart()}
+      <mark className="bg-transparent font-semibold text-bad underline decoration-wavy underline-offset-3">{word}</mark>
+      {context.slice(start + word.length)}
+    </p>
+  );
+}
+
+export function TypeErrors({ errors }: { errors: readonly Diagnostic[] }): ReactNode {
+  return (
+    <Paged items={errors}>
+      {(shown) =>
+        groupBy(shown, ({ file }) => file ?? "The configuration").map(([file, inFile]) => (
+          <div key={file} className="rounded-md border">
+            <p className="border-b px-3 py-1.5 font-medium">
+              <Code>{file}</Code>
+            </p>
+            <ul className="divide-y">
+              {inFile.map((error, index) => (
+                <li key={index} className="flex flex-col gap-1.5 px-3 py-2">
+                  <p className="wrap-anywhere whitespace-pre-wrap">
+                    <span className="font-mono text-xs text-muted">
+                      {error.line !== null && `Line ${error.line} · `}
+                      {error.code}
+                    </span>{" "}
+                    {error.message}
+                  </p>
+                  {error.context && <SourceLine {...error} />}
+                </li>
+              ))}
+            </ul>
+          </div>
+        ))
+      }
+    </Paged>
+  );
+}
+
+export function FailedTests({ tests }: { tests: readonly TestFailure[] }): ReactNode {
+  return (
+    <Paged items={tests} size={10}>
+      {(shown) =>
+        shown.map(({ name, file, message }, index) => (
+          <div key={index} className="flex flex-col gap-1.5 rounded-md border px-3 py-2">
+            <p>
+              <span className="font-medium">{name}</span> <span className="font-mono text-xs text-muted">{file}</span>
+            </p>
+            <Pre label={`Why ${name} failed`}>{message}</Pre>
+          </div>
+        ))
+      }
+    </Paged>
+  );
+}

@@ -1,0 +1,68 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState, type ReactNode } from "react";
+import type { LockfileChange } from "@/server/project/lockfile-changes";
+import { count } from "@/server/run/text";
+import { api } from "../data/api";
+import { Button } from "../ui/button";
+import { Loaded, Paged } from "../ui/states";
+import { Code } from "../ui/text";
+import { DiffView } from "./diff-view";
+import type { FileProps } from "./file-card";
+
+const UNSHOWN = {
+  binary: "This file is not text.",
+  too_large: "This diff is too large to show. Download the patch to read it.",
+};
+
+export function FileBody(props: FileProps): ReactNode {
+  const { runId, file, sinceReview, review } = props;
+  const [raw, setRaw] = useState(false);
+  const input = { runId, path: file.path, version: file.version, sinceReview, raw };
+  // A file's version names only its new side. The old one changes with a rebase or a review, and so with the checkpoint.
+  const query = useQuery(
+    api.changes.diff.queryOptions(
+      { ...input, checkpointId: review?.checkpointId },
+      { staleTime: review ? Infinity : 0 },
+    ),
+  );
+  return (
+    <Loaded query={query}>
+      {(diff) => {
+        if (diff.kind === "text") return <DiffView {...props} patch={diff.patch} />;
+        if (diff.kind === "lockfile") return <LockfileSummary packages={diff.packages} onRaw={() => setRaw(true)} />;
+        return <p className="p-4 text-muted">{UNSHOWN[diff.kind]}</p>;
+      }}
+    </Loaded>
+  );
+}
+
+function LockfileSummary({ packages, onRaw }: { packages: LockfileChange[]; onRaw: () => void }): ReactNode {
+  const verb = ({ from, to }: LockfileChange): string =>
+    from.length === 0 ? "added" : to.length === 0 ? "removed" : "changed";
+  const totals = ["added", "removed", "changed"].flatMap((wanted) => {
+    const amount = packages.filter((change) => verb(change) === wanted).length;
+    return amount > 0 ? [`${count(amount, "package")} ${wanted}`] : [];
+  });
+  return (
+    <div className="flex flex-col gap-2 p-4">
+      <div className="flex flex-wrap items-center justify-between gap-2">
+        <p className="font-medium">
+          {totals.join(", ") || "No version changed. Download addresses or checksums may have."}
+        </p>
+        <Button small onClick={onRaw}>
+          Show its lines
+        </Button>
+      </div>
+      <Paged items={packages} size={10}>
+        {(shown) =>
+          shown.map((change) => (
+            <p key={change.name}>
+              <span className="inline-block w-18 text-muted">{verb(change)}</span>
+              <Code>{`${change.name} ${[change.from.join(", "), change.to.join(", ")].filter(Boolean).join(" → ")}`}</Code>
+            </p>
+          ))
+        }
+      </Paged>
+    </div>
+  );
+}

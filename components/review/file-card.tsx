@@ -1,0 +1,84 @@
+import { ChevronRight, Trash2 } from "lucide-react";
+import { useEffect, useRef, useState, type ReactNode } from "react";
+import type { Finding } from "@/server/run/verdict";
+import type { FileView } from "@/server/run/view";
+import { Checkbox } from "../ui/form";
+import { Menu } from "../ui/overlays";
+import { Badge } from "../ui/status";
+import { LineCounts } from "../ui/text";
+import { FileBody } from "./file-body";
+import type { Review } from "./use-review";
+
+export interface FileProps {
+  runId: string;
+  file: FileView;
+  review?: Review | null;
+  findings?: readonly Finding[];
+  layout?: "unified" | "split";
+  sinceReview?: boolean;
+}
+
+export function fileAnchor(path: string): string {
+  return `file-${encodeURIComponent(path)}`;
+}
+
+export function FileCard(props: FileProps): ReactNode {
+  const { file, review } = props;
+  const viewed = review?.isViewed(file) ?? false;
+  // Marking a file folds it, until a person unfolds it again.
+  const [choice, setChoice] = useState<{ open: boolean; viewed: boolean } | null>(null);
+  const open = choice?.viewed === viewed ? choice.open : !viewed;
+
+  // A diff is fetched only when it is about to be seen.
+  const card = useRef<HTMLDivElement>(null);
+  const [near, setNear] = useState(false);
+  useEffect(() => {
+    const observer = new IntersectionObserver(
+      (entries) => entries.some(({ isIntersecting }) => isIntersecting) && setNear(true),
+      {
+        rootMargin: "1200px",
+      },
+    );
+    if (card.current) observer.observe(card.current);
+    return () => observer.disconnect();
+  }, []);
+
+  return (
+    <div
+      ref={card}
+      data-file
+      id={fileAnchor(file.path)}
+      role="group"
+      aria-label={file.path}
+      className="overflow-clip rounded-lg border bg-surface"
+    >
+      <div className="sticky top-0 z-10 flex min-h-10 flex-wrap items-center gap-x-3 bg-surface py-1 pr-2 pl-2 shadow-[0_1px_0_var(--color-line)]">
+        <button
+          type="button"
+          aria-expanded={open}
+          onClick={() => setChoice({ open: !open, viewed })}
+          className="group flex min-h-8 min-w-0 flex-1 basis-40 items-center gap-1.5 rounded text-left font-mono text-xs font-medium wrap-anywhere"
+        >
+          <ChevronRight className="text-muted transition-transform group-aria-expanded:rotate-90" />
+          {file.path}
+        </button>
+        <div className="ml-auto flex items-center gap-3">
+          {file.deleted && <Badge tone="bad">Deleted</Badge>}
+          {review && file.changedSinceReview && <Badge tone="busy">Changed since review</Badge>}
+          <LineCounts {...file} />
+          {review && (
+            <>
+              <Checkbox label="Viewed" checked={viewed} onChange={(checked) => review.markViewed([file], checked)} />
+              <Menu
+                small
+                label={`Actions for ${file.path}`}
+                items={[{ icon: Trash2, label: "Drop this file", onSelect: () => review.drop(file) }]}
+              />
+            </>
+          )}
+        </div>
+      </div>
+      {open && (near ? <FileBody {...props} /> : <div className="h-24" />)}
+    </div>
+  );
+}

@@ -1,0 +1,108 @@
+import type { ReactNode } from "react";
+import { isWeakening, type Finding, type FindingKind } from "@/server/run/verdict";
+import { Checkbox, Fold } from "../ui/form";
+import { groupBy, number } from "../ui/format";
+import { Card } from "../ui/layout";
+import { Paged } from "../ui/states";
+import { Badge } from "../ui/status";
+
+export const FINDING_WORDS: Record<FindingKind, string> = {
+  suppression: "Suppressed error",
+  any: "Type escape",
+  test_skipped: "Test skipped",
+  test_removed: "Test removed",
+  test_changed: "Test changed",
+  config_weakened: "Looser settings",
+  export_removed: "Export removed",
+  file_deleted: "File deleted",
+  dependency: "Dependency",
+  schema: "Schema",
+  sensitive_file: "Sensitive file",
+  unplanned_file: "Not in the plan",
+  plan_unfinished: "Planned, not touched",
+};
+
+/** More of one kind than this fold into a line. */
+const FEW = 3;
+
+export interface Acknowledgements {
+  given: ReadonlySet<string>;
+  set: (id: string, acknowledged: boolean) => void;
+}
+
+export function Findings({
+  findings,
+  acknowledgements,
+  onShow,
+}: {
+  findings: readonly Finding[];
+  /** Null when no merge is being asked about. */
+  acknowledgements: Acknowledgements | null;
+  /** Null for a file that is no part of the change. */
+  onShow: (path: string) => (() => void) | null;
+}): ReactNode {
+  const numbered = findings.map((finding, index) => ({ ...finding, id: `finding:${index}` }));
+  const weakenings = numbered.filter(isWeakening);
+
+  const row = (finding: (typeof numbered)[number]): ReactNode => {
+    const { id, kind, file, line, message } = finding;
+    const place = line === null ? file : `${file}:${line}`;
+    const show = onShow(file);
+    return (
+      <div key={id} className="flex flex-wrap items-start gap-x-2 gap-y-1">
+        <Badge tone={isWeakening(finding) ? "hold" : "neutral"}>{FINDING_WORDS[kind]}</Badge>
+        <p className="min-w-0 flex-1 basis-56 wrap-anywhere">
+          {show ? (
+            <button type="button" className="link text-left font-mono text-xs" onClick={show}>
+              {place}
+            </button>
+          ) : (
+            <span className="font-mono text-xs">{place}</span>
+          )}{" "}
+          {message}
+        </p>
+        {acknowledgements && isWeakening(finding) && (
+          <Checkbox
+            label={
+              <>
+                Acknowledge<span className="sr-only"> {`${FINDING_WORDS[kind]} at ${place}`}</span>
+              </>
+            }
+            checked={acknowledgements.given.has(id)}
+            onChange={(checked) => acknowledgements.set(id, checked)}
+          />
+        )}
+      </div>
+    );
+  };
+  const rows = (list: typeof numbered): ReactNode => (
+    <div className="flex flex-col gap-2.5">
+      <Paged items={list}>{(shown) => shown.map(row)}</Paged>
+    </div>
+  );
+
+  return (
+    <Card
+      id="findings"
+      title="Findings"
+      aside={weakenings.length > 0 && "A weakening makes the checks prove less than they did"}
+      className={weakenings.length > 0 ? "border-hold/50" : undefined}
+    >
+      <div className="flex flex-col gap-2.5">
+        {weakenings.length > 0 && rows(weakenings)}
+        {groupBy(
+          numbered.filter((finding) => !isWeakening(finding)),
+          ({ kind }) => FINDING_WORDS[kind],
+        ).map(([words, alike]) =>
+          alike.length <= FEW ? (
+            alike.map(row)
+          ) : (
+            <Fold key={words} title={`${words} (${number(alike.length)})`}>
+              {rows(alike)}
+            </Fold>
+          ),
+        )}
+      </div>
+    </Card>
+  );
+}

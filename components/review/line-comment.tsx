@@ -1,0 +1,77 @@
+import { MessageSquare } from "lucide-react";
+import type { ReactNode } from "react";
+import type { ChangeData } from "react-diff-view";
+import type { FileView } from "@/server/run/view";
+import { Button } from "../ui/button";
+import { Form, TextArea } from "../ui/form";
+import { Prose } from "../ui/text";
+import type { Draft, Review } from "./use-review";
+
+const MOST_QUOTED = 200;
+
+export function placeOf(change: ChangeData): Pick<Draft, "side" | "line"> {
+  if (change.type === "normal") return { side: "new", line: change.newLineNumber };
+  return { side: change.type === "delete" ? "old" : "new", line: change.lineNumber };
+}
+
+export function LineCommentBox({
+  file: { path, version },
+  change,
+  draft,
+  comments,
+  editing,
+  onEditing,
+}: {
+  file: FileView;
+  change: ChangeData;
+  draft: Draft | undefined;
+  comments: NonNullable<Review["comments"]>;
+  editing: boolean;
+  onEditing: (editing: boolean) => void;
+}): ReactNode {
+  const save = (text: string): void => {
+    const written = text
+      ? [{ path, version, ...placeOf(change), quote: change.content.slice(0, MOST_QUOTED), text }]
+      : [];
+    comments.set([...comments.drafts.filter((other) => other !== draft), ...written]);
+    onEditing(false);
+  };
+  if (draft && !editing) {
+    return (
+      <div className="flex items-start gap-2 px-1">
+        <MessageSquare className="mt-1.5 text-busy" />
+        <div className="min-w-0 flex-1 pt-1">
+          <Prose>{draft.text}</Prose>
+        </div>
+        <Button small look="quiet" onClick={() => onEditing(true)}>
+          Edit
+        </Button>
+        <Button small look="quiet" onClick={() => save("")}>
+          Delete
+        </Button>
+      </div>
+    );
+  }
+  return (
+    <Form className="flex flex-col gap-2" onSubmit={(field) => save(field("comment"))}>
+      <TextArea
+        bare
+        autoFocus
+        name="comment"
+        label="Comment"
+        rows={2}
+        defaultValue={draft?.text}
+        placeholder="What should change here?"
+      />
+      <div className="flex flex-wrap items-center gap-2">
+        <Button small type="submit" look="primary">
+          Add the comment
+        </Button>
+        <Button small onClick={() => onEditing(false)}>
+          Discard
+        </Button>
+        <span className="text-xs text-muted">Comments go to the agent when you request changes.</span>
+      </div>
+    </Form>
+  );
+}

@@ -1,0 +1,136 @@
+import { GitMerge } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { missingConfirmations, reviewBatches, type Answer } from "@/server/run/checkpoint";
+import { count } from "@/server/run/text";
+import type { Verdict } from "@/server/run/verdict";
+import type { RunView } from "@/server/run/view";
+import { useAnswer } from "../checkpoints/use-answer";
+import { useAddress } from "../data/use-address";
+import { Button } from "../ui/button";
+import { TextArea } from "../ui/form";
+import { Confirm } from "../ui/overlays";
+import { Notice } from "../ui/states";
+import { Code } from "../ui/text";
+import type { Review } from "./use-review";
+
+/** Names the consequence, and says why the button is off when it is. */
+export function MergeBar({
+  run,
+  review,
+  verdict,
+  acknowledged,
+}: {
+  run: RunView;
+  review: Review;
+  verdict: Verdict;
+  acknowledged: ReadonlySet<string>;
+}): ReactNode {
+  const answer = useAnswer(review.checkpointId);
+  const [, setParams] = useAddress();
+  const [asking, setAsking] = useState<Answer["decision"] | null>(null);
+  const ask = (decision: typeof asking): void => {
+    answer.reset();
+    setAsking(decision);
+  };
+  const give = (decision: Answer["decision"], rest: Partial<Answer>): void =>
+    answer.give(decision, rest, () => {
+      review.comments?.set(null);
+      setParams({ tab: null });
+      scrollTo({ top: 0 });
+    });
+
+  const batches = reviewBatches(run.files).flatMap((batch, index) =>
+    batch.every((file) => review.isViewed(file)) ? [`batch:${index}`] : [],
+  );
+  const confirmed = [...acknowledged, ...batches];
+  const missing = missingConfirmations(verdict, confirmed);
+  const comments = review.comments?.drafts ?? [];
+  const consequence = `Merge ${count(run.files.length, "file")} into ${run.task.target}`;
+  const dialog = { command: answer, onClose: () => ask(null) };
+
+  return (
+    <div className="sticky bottom-0 z-20 -mx-3 flex flex-wrap items-center gap-2 border-t bg-surface px-3 py-3 sm:bottom-3 sm:mx-0 sm:rounded-lg sm:border sm:px-4 sm:shadow-lg">
+      <p id="merge-standing" className="min-w-0 flex-1 basis-full text-muted md:basis-0">
+        {missing ? (
+          <span className="font-medium text-hold">Confirm {missing} first.</span>
+        ) : (
+          <>
+            One commit on top of <Code>{verdict.base.slice(0, 7)}</Code>.
+          </>
+        )}
+      </p>
+      <Button look="danger" shortcut="x" className="max-sm:flex-1" onClick={() => ask("reject")}>
+        Reject
+      </Button>
+      {review.comments && (
+        <Button shortcut="r" className="max-sm:flex-1" onClick={() => ask("revise")}>
+          Request changes{comments.length > 0 && ` (${comments.length})`}
+        </Button>
+      )}
+      <Button
+        look="primary"
+        shortcut="m"
+        className="max-w-full max-sm:w-full"
+        disabled={missing !== null}
+        aria-describedby="merge-standing"
+        onClick={() => ask("approve")}
+      >
+        <GitMerge />
+        <span className="truncate">{consequence}</span>
+      </Button>
+
+      {asking === "approve" && (
+        <Confirm
+          {...dialog}
+          title={consequence}
+          description="What lands is exactly what the gate passed. If the branch has moved, the change is rebased and checked again first."
+          verb="Approve and merge"
+          onConfirm={(field) => give("approve", { confirmed, message: field("message") })}
+        >
+          <TextArea
+            mono
+            name="message"
+            label="Commit message"
+            rows={6}
+            defaultValue={run.checkpoint?.kind === "merge" ? run.checkpoint.message : ""}
+          />
+          {comments.length > 0 && (
+            <Notice tone="hold">Your {count(comments.length, "line comment")} will not be sent.</Notice>
+          )}
+        </Confirm>
+      )}
+      {asking === "revise" && (
+        <Confirm
+          {...dialog}
+          title="Request changes"
+          description="The agent goes on from its present work, and the result comes back to you through the gate."
+          verb="Send to the agent"
+          onConfirm={(field) => give("revise", { note: field("note"), comments })}
+        >
+          <TextArea
+            name="note"
+            label={comments.length > 0 ? "Anything else (optional)" : "What should change"}
+            rows={4}
+          />
+          {comments.map(({ path, line, text }, index) => (
+            <p key={index} className="line-clamp-2 text-muted">
+              <Code>{`${path}:${line}`}</Code> {text}
+            </p>
+          ))}
+        </Confirm>
+      )}
+      {asking === "reject" && (
+        <Confirm
+          {...dialog}
+          danger
+          title="Reject this change?"
+          description="The run ends, and your repository stays as it is."
+          verb="Reject the change"
+          onConfirm={(field) => give("reject", { note: field("note") })}
+        >
+          <TextArea name="note" label="Why (optional)" />
+        </Confirm>
+      )}
+    </div>
+  );
+}

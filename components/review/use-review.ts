@@ -1,0 +1,52 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { z } from "zod";
+import { LineComment } from "@/server/run/checkpoint";
+import type { FileView, RunView } from "@/server/run/view";
+import { api, showRun } from "../data/api";
+import { useStored } from "../data/use-stored";
+
+/** A comment that is not sent yet. `version` is its file's, since its line number holds for that one only. */
+const Draft = LineComment.extend({ version: z.string() });
+export type Draft = z.infer<typeof Draft>;
+const Drafts = z.array(Draft).catch([]);
+
+/** What a person can do to the files while a merge checkpoint is open. */
+export interface Review {
+  checkpointId: string;
+  isViewed(file: FileView): boolean;
+  markViewed(files: readonly FileView[], viewed: boolean): void;
+  markError: { message: string } | null;
+  /** Null for a reviewed branch, which has no agent to read them. */
+  comments: { drafts: Draft[]; set: (drafts: Draft[] | null) => void } | null;
+  /** Asks to drop a file, or one of its hunks. */
+  drop(file: FileView, hunk?: number): void;
+}
+
+export function useReview(run: RunView, drop: Review["drop"]): Review | null {
+  const [drafts, setDrafts] = useStored(`comments:${run.id}`, Drafts);
+  // Marks show at once, and are sent in the order in which they were made.
+  const [unsent, setUnsent] = useState<{ paths: Set<string>; viewed: boolean }[]>([]);
+  const mark = useMutation(
+    api.changes.markViewed.mutationOptions({
+      scope: { id: `viewed ${run.id}` },
+      onSuccess: showRun,
+      // A moment later, when the page has been given the run that holds the mark.
+      onSettled: () => void setTimeout(() => setUnsent((marks) => marks.slice(1)), 50),
+    }),
+  );
+  if (run.checkpoint?.kind !== "merge") return null;
+  const checkpointId = run.checkpoint.id;
+  return {
+    checkpointId,
+    isViewed: (file) => unsent.findLast(({ paths }) => paths.has(file.path))?.viewed ?? file.viewed,
+    markViewed(files, viewed) {
+      const paths = files.map(({ path }) => path);
+      setUnsent((marks) => [...marks, { paths: new Set(paths), viewed }]);
+      mark.mutate({ runId: run.id, checkpointId, paths, viewed });
+    },
+    markError: mark.error,
+    comments: run.kind === "task" ? { drafts, set: setDrafts } : null,
+    drop,
+  };
+}

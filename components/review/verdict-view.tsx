@@ -1,0 +1,131 @@
+import { useQuery } from "@tanstack/react-query";
+import { CircleCheck, CircleDashed, CircleMinus, CircleX, FlaskConical } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { count } from "@/server/run/text";
+import type { Verdict } from "@/server/run/verdict";
+import type { RunView } from "@/server/run/view";
+import { api } from "../data/api";
+import { Button } from "../ui/button";
+import { Fold } from "../ui/form";
+import { Modal } from "../ui/overlays";
+import { Loaded, Paged } from "../ui/states";
+import { Pre } from "../ui/text";
+import { FailedTests, TypeErrors } from "./faults";
+
+const OUTCOMES = {
+  passed: [CircleCheck, "text-good", "Passed"],
+  failed: [CircleX, "text-bad", "Failed"],
+  preexisting: [CircleMinus, "text-hold", "Failing as on the base"],
+  not_run: [CircleDashed, "text-muted", "Not run"],
+} as const;
+
+type Output = RunView["outputs"][number];
+
+export function VerdictView({
+  verdict: { checks, typeErrors, tests },
+  details: { fixedErrors, preexistingErrors, outputs },
+}: {
+  verdict: Verdict;
+  details: Pick<RunView, "fixedErrors" | "preexistingErrors" | "outputs">;
+}): ReactNode {
+  const [opened, setOpened] = useState<Output | null>(null);
+  const group = (amount: number, title: string, open: boolean, content: ReactNode): ReactNode =>
+    amount > 0 && (
+      <Fold open={open} title={title}>
+        <div className="flex flex-col gap-2">{content}</div>
+      </Fold>
+    );
+  const { introduced, fixed, preexisting } = typeErrors;
+  const unlisted = outputs.filter((output) => !checks.some(({ name }) => name === output.name));
+  const outputButton = (output: Output, text: string): ReactNode => (
+    <Button
+      key={output.name}
+      small
+      look="quiet"
+      className="-my-1"
+      aria-label={`Raw output of ${output.name}`}
+      onClick={() => setOpened(output)}
+    >
+      {text}
+    </Button>
+  );
+  return (
+    <div className="flex flex-col gap-2.5">
+      <ul aria-label="Checks" className="flex flex-col gap-2">
+        {checks.map(({ name, outcome, message }) => {
+          const [Icon, color, word] = OUTCOMES[outcome];
+          const output = outputs.find((other) => other.name === name);
+          return (
+            <li key={name} className="flex items-start gap-2">
+              <Icon role="img" aria-label={word} className={`mt-0.5 ${color}`} />
+              <p className="min-w-0 flex-1 wrap-anywhere">
+                <span className="font-medium">{name}</span> <span className="text-muted">{message}</span>
+              </p>
+              {output && outputButton(output, "Raw output")}
+            </li>
+          );
+        })}
+      </ul>
+      {unlisted.length > 0 && (
+        <div className="flex flex-wrap gap-1">
+          {unlisted.map((output) => outputButton(output, `Raw output of ${output.name}`))}
+        </div>
+      )}
+      {group(
+        introduced.length,
+        `${count(introduced.length, "type error")} introduced`,
+        true,
+        <TypeErrors errors={introduced} />,
+      )}
+      {group(
+        tests.failed.length,
+        count(tests.failed.length, "failing test"),
+        true,
+        <FailedTests tests={tests.failed} />,
+      )}
+      {group(
+        tests.proven.length,
+        `${count(tests.proven.length, "test")} proven: failing on the base, passing now`,
+        true,
+        <Paged items={tests.proven} size={5}>
+          {(names) =>
+            names.map((name, index) => (
+              <p key={index} className="flex gap-2 pl-5 wrap-anywhere">
+                <FlaskConical className="mt-0.5 text-good" />
+                {name}
+              </p>
+            ))
+          }
+        </Paged>,
+      )}
+      {group(fixed, `${count(fixed, "type error")} fixed`, false, <TypeErrors errors={fixedErrors} />)}
+      {group(
+        preexisting,
+        count(preexisting, "pre-existing type error"),
+        false,
+        <TypeErrors errors={preexistingErrors} />,
+      )}
+      {opened && <RawOutput {...opened} onClose={() => setOpened(null)} />}
+    </div>
+  );
+}
+
+function RawOutput({ name, blob, onClose }: Output & { onClose: () => void }): ReactNode {
+  const query = useQuery(api.runs.output.queryOptions({ blob }, { staleTime: Infinity }));
+  return (
+    <Modal
+      wide
+      title={`Raw output of ${name}`}
+      description="As the command printed it. Of a flood, only the head and the tail are kept."
+      onClose={onClose}
+    >
+      <Loaded query={query}>
+        {(text) => (
+          <Pre label="Raw output" className="max-h-[65dvh]!">
+            {text || "It printed nothing."}
+          </Pre>
+        )}
+      </Loaded>
+    </Modal>
+  );
+}

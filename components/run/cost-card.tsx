@@ -1,0 +1,54 @@
+import type { ReactNode } from "react";
+import { dollars } from "@/server/run/text";
+import type { RunView } from "@/server/run/view";
+import { ROUTE_WORDS } from "../new-task/route-fields";
+import { compact, cost, number } from "../ui/format";
+import { Card, Table } from "../ui/layout";
+import { Meter } from "../ui/meter";
+
+const NEARLY_SPENT = 0.9;
+
+export function CostCard({ run }: { run: RunView }): ReactNode {
+  const { usage, limits, spending } = run;
+  const budgets: [name: string, used: number, limit: number | null, format: (amount: number) => string][] = [
+    ["Dollars", spending.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0), limits.maxCost, dollars],
+    ["Tokens", usage.inputTokens + usage.outputTokens, limits.maxTokens, compact],
+    ["Minutes", run.time.working / 60_000, limits.maxMinutes, compact],
+    ["Steps", run.steps, limits.maxSteps, number],
+    ["Attempts", run.attempts, limits.maxAttempts, number],
+  ];
+  return (
+    <Card title="Cost and budget" aside={run.scripted ? "A script costs nothing" : cost(usage)}>
+      {spending.length > 0 && !run.scripted && (
+        <Table
+          label="Cost by route and model"
+          columns={["Route and model", "In", "Cached", "Out", "Cost"]}
+          rows={spending.map((row) => [
+            <span key="route">
+              {ROUTE_WORDS[row.route]}
+              <span className="block font-mono text-xs text-muted">{row.model}</span>
+            </span>,
+            compact(row.inputTokens),
+            compact(row.cachedInputTokens),
+            compact(row.outputTokens),
+            dollars(row.costUsd),
+          ])}
+        />
+      )}
+      <ul className="grid grid-cols-[auto_minmax(0,1fr)_auto] items-center gap-x-3 gap-y-1.5">
+        {budgets.map(
+          ([name, used, limit, format]) =>
+            limit !== null && (
+              <li key={name} className="col-span-3 grid grid-cols-subgrid items-center">
+                <span className="text-muted">{name}</span>
+                <Meter parts={[[used / limit, used / limit >= NEARLY_SPENT ? "bg-hold" : "bg-edge"]]} />
+                <span className="text-right tabular-nums">
+                  {format(used)} of {format(limit)}
+                </span>
+              </li>
+            ),
+        )}
+      </ul>
+    </Card>
+  );
+}

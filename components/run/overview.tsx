@@ -1,0 +1,69 @@
+import type { ReactNode } from "react";
+import type { Done } from "@/server/run/task";
+import type { RunView } from "@/server/run/view";
+import { PlanView } from "../checkpoints/plan-view";
+import { VerdictView } from "../review/verdict-view";
+import { Card, Facts } from "../ui/layout";
+import { Paged } from "../ui/states";
+import { Code, LineCounts, Prose } from "../ui/text";
+import { AttemptsCard } from "./attempts-card";
+import { CostCard } from "./cost-card";
+
+export function describeDone(done: Done): ReactNode {
+  if (done.kind === "refactor") return "The checks stay as green as they were.";
+  if (done.kind === "expect") return `A new test proves: ${done.text}`;
+  return (
+    <>
+      <Code>{done.command}</Code> exits with 0.
+    </>
+  );
+}
+
+/** The right-hand pane while no step is selected. */
+export function Overview({ run }: { run: RunView }): ReactNode {
+  const { task, review } = run;
+  const facts: ([string, ReactNode] | false | null)[] = [
+    review
+      ? ["Branch", <Code key="branch">{`${review.branch} at ${review.commit.slice(0, 7)}`}</Code>]
+      : ["Goal", <Prose key="goal">{task.goal}</Prose>],
+    review ? ["Author", review.author.name] : ["Done when", describeDone(task.done)],
+    task.protect.length > 0 && ["Protected", <Code key="protect">{task.protect.join(", ")}</Code>],
+    run.base !== null && ["Base", <Code key="base">{run.base.slice(0, 7)}</Code>],
+    ["Run", <Code key="id">{run.id}</Code>],
+  ];
+  return (
+    <div className="flex min-w-0 flex-col gap-4">
+      {run.verdict && (
+        <Card title="Latest verdict" aside={!run.gated && "The files have changed since"}>
+          <VerdictView verdict={run.verdict} details={run} />
+        </Card>
+      )}
+      {run.kind === "task" && run.results.length > 0 && <AttemptsCard run={run} />}
+      {run.files.length > 0 && (
+        <Card title="Files">
+          <Paged items={run.files} size={10}>
+            {(files) => (
+              <ul className="flex flex-col gap-1">
+                {files.map((file) => (
+                  <li key={file.path} className="flex items-baseline justify-between gap-3">
+                    <Code>{file.path}</Code>
+                    <LineCounts {...file} />
+                  </li>
+                ))}
+              </ul>
+            )}
+          </Paged>
+        </Card>
+      )}
+      {run.plan && run.checkpoint?.kind !== "plan" && (
+        <Card title="Plan">
+          <PlanView plan={run.plan} />
+        </Card>
+      )}
+      <Card title="Task">
+        <Facts rows={facts.filter((fact) => !!fact)} />
+      </Card>
+      {run.kind === "task" && <CostCard run={run} />}
+    </div>
+  );
+}

@@ -1,0 +1,73 @@
+import clsx from "clsx";
+import { Check } from "lucide-react";
+import type { ReactNode } from "react";
+import { Phase } from "@/server/run/events";
+import type { RunView } from "@/server/run/view";
+import { Button } from "../ui/button";
+import { capitalize } from "../ui/format";
+import { SOFT, STATUS_LOOKS, StatusIcon } from "../ui/status";
+import { Code } from "../ui/text";
+
+/** Where the run is, and why. */
+function standing(run: RunView): [what: ReactNode, why: string] {
+  switch (run.status) {
+    case "queued":
+      return ["Waiting for a free worker.", run.phaseReason];
+    case "working":
+      return [`${run.activity}…`, run.phaseReason];
+    case "waiting_approval":
+      if (run.checkpoint?.kind !== "merge") return ["Waiting for your answer.", "Nothing goes on until you give it."];
+      return ["Ready for your review.", `The gate passed. Nothing reaches ${run.task.target} until you approve.`];
+    case "blocked":
+      return ["Stopped, with its work kept.", "It goes on when you resume it."];
+    case "done":
+      return [
+        <>
+          Merged into <Code>{run.merged?.branch}</Code> as <Code>{run.merged?.commit.slice(0, 7)}</Code>.
+        </>,
+        "It is exactly what the gate passed.",
+      ];
+    case "failed":
+      return [run.stop?.message, "Nothing was merged."];
+    case "cancelled":
+      return ["Cancelled.", "Nothing was merged."];
+  }
+}
+
+export function Progress({ run, onReview }: { run: RunView; onReview: (() => void) | null }): ReactNode {
+  const phases = Phase.options.filter((phase) => run.kind === "task" || phase === "verify" || phase === "commit");
+  const reached = phases.indexOf(run.phase);
+  const [what, why] = standing(run);
+  return (
+    <div className="rounded-lg border bg-surface">
+      <ol aria-label="Phases" className="flex gap-1 border-b p-1.5">
+        {phases.map((phase, index) => (
+          <li
+            key={phase}
+            aria-current={index === reached ? "step" : undefined}
+            className={clsx(
+              "flex h-8 flex-1 items-center justify-center gap-1.5 rounded-md px-1 max-sm:gap-1 max-sm:text-xs",
+              index === reached
+                ? `font-semibold ${SOFT[STATUS_LOOKS[run.status][1]]}`
+                : index > reached && "text-muted",
+            )}
+          >
+            {index < reached && <Check className="size-3.5 text-good max-sm:hidden" />}
+            {index === reached && <StatusIcon status={run.status} />}
+            {capitalize(phase)}
+          </li>
+        ))}
+      </ol>
+      <div className="flex min-h-12 flex-wrap items-center justify-between gap-2 px-4 py-2">
+        <p role="status" aria-label="Standing" className="min-w-0 flex-1 basis-64 wrap-anywhere">
+          <span className="font-medium">{what}</span> <span className="text-muted">{why}</span>
+        </p>
+        {run.checkpoint?.kind === "merge" && onReview && (
+          <Button look="primary" onClick={onReview}>
+            Review the change
+          </Button>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,82 @@
+import { useMutation } from "@tanstack/react-query";
+import { Ban, Download, GitBranch, RotateCw } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { useState, type ReactNode } from "react";
+import { hasEnded } from "@/server/run/state";
+import type { RunView } from "@/server/run/view";
+import { api, client, showRun } from "../data/api";
+import { LinkButton } from "../ui/button";
+import { Confirm, Menu, Modal } from "../ui/overlays";
+import { Refusal } from "../ui/states";
+
+async function downloadPatch(runId: string): Promise<void> {
+  const encoded = await client.changes.patch.query({ runId });
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0))]));
+  link.download = `holdpoint-${runId}.patch`;
+  link.click();
+  URL.revokeObjectURL(link.href);
+}
+
+export function RunActions({ run }: { run: RunView }): ReactNode {
+  const router = useRouter();
+  const [asking, setAsking] = useState<"cancel" | "takeOver" | null>(null);
+  const close = (): void => setAsking(null);
+  const onSuccess = (view: RunView): void => {
+    showRun(view);
+    close();
+  };
+  const cancel = useMutation(api.runs.cancel.mutationOptions({ onSuccess }));
+  const takeOver = useMutation(api.changes.takeOver.mutationOptions({ onSuccess }));
+  const download = useMutation({ mutationFn: downloadPatch });
+  const ended = hasEnded(run.status);
+  const again = run.kind === "task" && `/new?again=${run.id}`;
+  const hasWork = run.files.length > 0;
+
+  return (
+    <div className="flex gap-2">
+      {ended && again && (
+        <LinkButton href={again}>
+          <RotateCw />
+          Run again
+        </LinkButton>
+      )}
+      <Menu
+        label="More actions"
+        items={[
+          hasWork && { icon: Download, label: "Download the patch", onSelect: () => download.mutate(run.id) },
+          hasWork &&
+            !run.merged && { icon: GitBranch, label: "Take over as a branch", onSelect: () => setAsking("takeOver") },
+          !ended && again !== false && { icon: RotateCw, label: "Run again", onSelect: () => router.push(again) },
+          !ended && { icon: Ban, label: "Cancel the run", onSelect: () => setAsking("cancel") },
+        ]}
+      />
+      {asking === "cancel" && (
+        <Confirm
+          danger
+          title="Cancel this run?"
+          description="Your repository stays as it is. The run can't be resumed, but its patch can still be downloaded."
+          verb="Cancel the run"
+          command={cancel}
+          onConfirm={() => cancel.mutate({ runId: run.id })}
+          onClose={close}
+        />
+      )}
+      {asking === "takeOver" && (
+        <Confirm
+          title="Take the work over"
+          description="The change, as it is now, becomes one commit on a new branch of your repository. Your checkout is not touched."
+          verb="Create the branch"
+          command={takeOver}
+          onConfirm={() => takeOver.mutate({ runId: run.id })}
+          onClose={close}
+        />
+      )}
+      {download.error && (
+        <Modal title="There is no patch" description="The download failed." onClose={download.reset}>
+          <Refusal error={download.error} />
+        </Modal>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,56 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { hasEnded } from "@/server/run/state";
+import { count, firstLine } from "@/server/run/text";
+import type { RunView } from "@/server/run/view";
+import { useProjectNames } from "../data/use-project-names";
+import { compact, cost, duration } from "../ui/format";
+import { Badge, StatusBadge } from "../ui/status";
+import { Code, useNow } from "../ui/text";
+import { RunActions } from "./run-actions";
+
+function Elapsed({ since }: { since: number }): ReactNode {
+  return duration(useNow(1000) - since).replace(/\.\d/, "");
+}
+
+export function RunHeader({ run }: { run: RunView }): ReactNode {
+  const nameOf = useProjectNames();
+  const { usage } = run;
+  return (
+    <div className="flex items-start justify-between gap-3">
+      <div className="flex min-w-0 flex-col gap-2">
+        <h1 className="text-xl font-semibold tracking-tight wrap-anywhere">{firstLine(run.goal, 160)}</h1>
+        <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5 text-muted tabular-nums">
+          <span className="flex flex-wrap gap-1.5">
+            <StatusBadge status={run.status} />
+            {run.scripted && <Badge>Scripted example</Badge>}
+            {!run.sandboxed && <Badge tone="hold">No sandbox</Badge>}
+          </span>
+          <span>
+            <Link
+              href={`/projects/${run.projectId}`}
+              className="underline decoration-current/40 underline-offset-2 hover:text-ink"
+            >
+              {nameOf(run.projectId) || "Project"}
+            </Link>{" "}
+            → <Code>{run.task.target}</Code>
+          </span>
+          <span title="Since it was created">
+            {hasEnded(run.status) ? duration(run.updatedAt - run.createdAt) : <Elapsed since={run.createdAt} />}
+          </span>
+          {run.attempts > 0 && (
+            <span>
+              Attempt {run.attempts} of {run.limits.maxAttempts}
+            </span>
+          )}
+          {run.steps > 0 && !run.scripted && (
+            <span title={count(usage.inputTokens + usage.outputTokens, "token")}>
+              {compact(usage.inputTokens + usage.outputTokens)} tokens · {cost(usage)}
+            </span>
+          )}
+        </div>
+      </div>
+      <RunActions run={run} />
+    </div>
+  );
+}

@@ -1,0 +1,84 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import { useParams } from "next/navigation";
+import { Tabs } from "radix-ui";
+import type { ReactNode } from "react";
+import { firstLine } from "@/server/run/text";
+import type { RunView } from "@/server/run/view";
+import { CheckpointPanel } from "../checkpoints/checkpoint-panel";
+import { api } from "../data/api";
+import { useAddress } from "../data/use-address";
+import { useTimeline } from "../data/use-timeline";
+import { Changes } from "../review/changes";
+import { PageTitle } from "../shell/page-title";
+import { number } from "../ui/format";
+import { Loaded } from "../ui/states";
+import { Badge } from "../ui/status";
+import { BranchNotice } from "./branch-notice";
+import { Overview } from "./overview";
+import { Progress } from "./progress";
+import { RunHeader } from "./run-header";
+import { StepDetail } from "./step-detail";
+import { StopPanel } from "./stop-panel";
+import { TimelineCard } from "./timeline-card";
+
+const TAB =
+  "-mb-px flex h-10 items-center gap-1.5 border-b-2 border-transparent font-medium text-muted hover:text-ink " +
+  "data-[state=active]:border-ink data-[state=active]:text-ink";
+
+export function RunScreen(): ReactNode {
+  const { id } = useParams<{ id: string }>();
+  const query = useQuery(api.runs.get.queryOptions({ runId: id }));
+  return (
+    <>
+      <PageTitle text={firstLine(query.data?.goal ?? "Run", 60)} />
+      <Loaded query={query}>{(run) => <RunPage key={run.id} run={run} />}</Loaded>
+    </>
+  );
+}
+
+function RunPage({ run }: { run: RunView }): ReactNode {
+  const timeline = useTimeline(run.id);
+  const [params, setParams] = useAddress();
+  const step = Number(params.step) || null;
+  // Until a person chooses, the page shows what the run needs of them.
+  const usual = run.checkpoint?.kind === "merge" && step === null ? "changes" : "activity";
+  const tab = params.tab === "changes" || params.tab === "activity" ? params.tab : usual;
+  return (
+    <div className="flex flex-col gap-4">
+      <RunHeader run={run} />
+      <Progress run={run} onReview={tab === "changes" ? null : () => setParams({ tab: null, step: null })} />
+      {run.checkpoint && <CheckpointPanel key={run.checkpoint.id} run={run} checkpoint={run.checkpoint} />}
+      {run.status === "blocked" && <StopPanel run={run} />}
+      <BranchNotice run={run} />
+      <Tabs.Root value={tab} onValueChange={(chosen) => setParams({ tab: chosen })}>
+        <Tabs.List aria-label="Views of the run" className="mb-4 flex gap-5 border-b">
+          <Tabs.Trigger value="activity" className={TAB}>
+            Activity
+          </Tabs.Trigger>
+          <Tabs.Trigger value="changes" className={TAB}>
+            Changes
+            <Badge>{number(run.files.length)}</Badge>
+          </Tabs.Trigger>
+        </Tabs.List>
+        <Tabs.Content value="activity" tabIndex={-1} className="grid items-start gap-4 outline-none lg:grid-cols-2">
+          <TimelineCard run={run} timeline={timeline} selected={step} onSelect={(seq) => setParams({ step: seq })} />
+          {step === null ? (
+            <Overview run={run} />
+          ) : (
+            <StepDetail
+              key={step}
+              runId={run.id}
+              seq={step}
+              onClose={() => setParams({ step: null, tab: "activity" })}
+            />
+          )}
+        </Tabs.Content>
+        <Tabs.Content value="changes" tabIndex={-1} className="outline-none">
+          <Changes run={run} />
+        </Tabs.Content>
+      </Tabs.Root>
+    </div>
+  );
+}

@@ -1,0 +1,107 @@
+import { useQuery } from "@tanstack/react-query";
+import { X } from "lucide-react";
+import { useEffect, useRef, useState, type ReactNode } from "react";
+import { callInput, partText } from "@/server/run/conversation";
+import type { RunEvent } from "@/server/run/events";
+import { narrate } from "@/server/run/narrate";
+import { dollars, firstLine } from "@/server/run/text";
+import { api } from "../data/api";
+import { FailedTests, TypeErrors } from "../review/faults";
+import { VerdictView } from "../review/verdict-view";
+import { Button } from "../ui/button";
+import { Fold } from "../ui/form";
+import { capitalize, number } from "../ui/format";
+import { Card } from "../ui/layout";
+import { Loaded } from "../ui/states";
+import { Block, Pre } from "../ui/text";
+import { PromptModal } from "./prompt-modal";
+
+export function StepDetail({ runId, seq, onClose }: { runId: string; seq: number; onClose: () => void }): ReactNode {
+  const query = useQuery(api.runs.step.queryOptions({ runId, seq }, { staleTime: Infinity }));
+  const [showsPrompt, setShowsPrompt] = useState(false);
+  const event = query.data?.event;
+  const fromModel = event?.type.startsWith("model.") || event?.type === "tool.finished";
+
+  // On a narrow screen this pane is below the timeline.
+  const top = useRef<HTMLDivElement>(null);
+  useEffect(() => void top.current?.scrollIntoView({ block: "nearest" }), []);
+
+  const actions = (
+    <>
+      {fromModel && (
+        <Button small className="text-ink" onClick={() => setShowsPrompt(true)}>
+          Show the prompt
+        </Button>
+      )}
+      <Button small look="quiet" aria-label="Close the step" onClick={onClose}>
+        <X />
+      </Button>
+    </>
+  );
+  return (
+    <div ref={top} className="min-w-0">
+      <Card
+        title={event ? firstLine(narrate(event) ?? capitalize(event.type.replace(".", " ")), 60) : "Step"}
+        aside={actions}
+      >
+        <Loaded query={query}>{({ input }) => event && <EventBody event={event} input={input} />}</Loaded>
+      </Card>
+      {showsPrompt && <PromptModal runId={runId} seq={seq} onClose={() => setShowsPrompt(false)} />}
+    </div>
+  );
+}
+
+/** Each argument on its own, so that code in one reads as code and not as an escaped string. */
+function Arguments({ input }: { input: string }): ReactNode {
+  const parsed = callInput({ input });
+  if (typeof parsed !== "object" || parsed === null) return <Block title="Arguments">{input}</Block>;
+  return Object.entries(parsed).map(([name, value]) => (
+    <Block key={name} title={name}>
+      {typeof value === "string" ? value : JSON.stringify(value, null, 2)}
+    </Block>
+  ));
+}
+
+function EventBody({ event, input }: { event: RunEvent; input: string | null }): ReactNode {
+  switch (event.type) {
+    case "tool.finished":
+      return (
+        <>
+          <TypeErrors errors={event.typeErrors ?? []} />
+          <FailedTests tests={event.failedTests ?? []} />
+          {input !== null && <Arguments input={input} />}
+          <Block title="What the model was told">{event.output}</Block>
+        </>
+      );
+    case "model.replied":
+      return (
+        <>
+          <p className="text-muted">
+            {event.usage
+              ? `${number(event.usage.inputTokens)} tokens in (${number(event.usage.cachedInputTokens)} cached), ${number(event.usage.outputTokens)} out · ${dollars(event.cost?.usd ?? null)}`
+              : "The provider reported no usage."}
+          </p>
+          {event.parts.filter(partText).map((part, index) => (
+            <Block key={index} title={capitalize(part.type.replace("-", " "))}>
+              {partText(part)}
+            </Block>
+          ))}
+        </>
+      );
+    case "gate.finished":
+      return (
+        <>
+          <VerdictView verdict={event.verdict} details={event} />
+          {event.feedback && (
+            <Fold title="What the model is told">
+              <Pre label="Feedback">{event.feedback}</Pre>
+            </Fold>
+          )}
+        </>
+      );
+    case "install.finished":
+      return <Block title="Output">{event.output || "None."}</Block>;
+    default:
+      return <Block title="As it is recorded">{JSON.stringify(event, null, 2)}</Block>;
+  }
+}

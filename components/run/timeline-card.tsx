@@ -1,0 +1,127 @@
+import { useMutation } from "@tanstack/react-query";
+import { LoaderCircle } from "lucide-react";
+import { useLayoutEffect, useMemo, useRef, useState, type ReactNode } from "react";
+import type { RunView } from "@/server/run/view";
+import { api, showRun } from "../data/api";
+import type { Timeline } from "../data/use-timeline";
+import { Button } from "../ui/button";
+import { Checkbox, Fold, Form, Input } from "../ui/form";
+import { Card } from "../ui/layout";
+import { Empty, Loaded, Refusal } from "../ui/states";
+import { sectionsOf, type Step } from "./timeline-lines";
+import { TimelineStep } from "./timeline-step";
+
+const NEAR_THE_END_PX = 40;
+
+export function TimelineCard({
+  run,
+  timeline: { query, entries, live, loadEarlier },
+  selected,
+  onSelect,
+}: {
+  run: RunView;
+  timeline: Timeline;
+  selected: number | null;
+  onSelect: (seq: number) => void;
+}): ReactNode {
+  const [errorsOnly, setErrorsOnly] = useState(false);
+  const sections = useMemo(
+    () => sectionsOf(entries, run.attemptStarts, errorsOnly),
+    [entries, run.attemptStarts, errorsOnly],
+  );
+
+  // It follows new events until the reader scrolls up, and again once they are back at the end.
+  const list = useRef<HTMLDivElement>(null);
+  const follows = useRef(true);
+  useLayoutEffect(() => {
+    if (follows.current) list.current?.scrollTo({ top: list.current.scrollHeight });
+  }, [sections, live, run.activity]);
+
+  const show = (step: Step): ReactNode => (
+    <TimelineStep key={step.seq} step={step} selected={step.seq === selected} onSelect={() => onSelect(step.seq)} />
+  );
+  return (
+    <Card flush title="Timeline" aside={<Checkbox label="Errors only" checked={errorsOnly} onChange={setErrorsOnly} />}>
+      <div
+        ref={list}
+        className="max-h-[max(24rem,calc(100dvh-27rem))] overflow-y-auto px-2 pb-2"
+        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+          follows.current = scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX;
+        }}
+      >
+        {loadEarlier && (
+          <Button small look="quiet" className="mt-2 w-full" onClick={loadEarlier}>
+            Show earlier steps
+          </Button>
+        )}
+        <Loaded query={query}>
+          {() =>
+            sections.map(({ attempt, lines }) => (
+              <div key={attempt}>
+                <h3 className="sticky top-0 bg-surface px-2 pt-2.5 pb-1 text-xs font-semibold tracking-wide text-muted uppercase">
+                  {attempt > 0
+                    ? `Attempt ${attempt}`
+                    : run.kind === "task"
+                      ? "Setting up and planning"
+                      : "Checking the branch"}
+                </h3>
+                {lines.map((line) =>
+                  line.length === 1 ? (
+                    show(line[0])
+                  ) : (
+                    <div key={line[0].seq} className="px-2 py-1">
+                      <Fold
+                        title={
+                          <span className="pl-1.5 font-normal text-ink">Looked at the code, {line.length} times</span>
+                        }
+                      >
+                        {line.map(show)}
+                      </Fold>
+                    </div>
+                  ),
+                )}
+              </div>
+            ))
+          }
+        </Loaded>
+        {errorsOnly && sections.length === 0 && <Empty title="No step has failed" />}
+        {run.activity && (
+          <div className="flex gap-2.5 px-2 py-1.5">
+            <LoaderCircle className="mt-0.5 text-busy motion-safe:animate-spin" />
+            <p className="min-w-0 flex-1 wrap-anywhere whitespace-pre-wrap text-muted">{live ?? `${run.activity}…`}</p>
+          </div>
+        )}
+      </div>
+      <NoteForm run={run} />
+    </Card>
+  );
+}
+
+function NoteForm({ run }: { run: RunView }): ReactNode {
+  const [text, setText] = useState("");
+  const send = useMutation(api.runs.note.mutationOptions({ onSuccess: showRun }));
+  // It stays while it holds text, so that a run which moves on doesn't take a half-written note with it.
+  if (!run.takesNotes && !text) return null;
+  return (
+    <Form
+      className="flex flex-col gap-2 border-t p-2"
+      onSubmit={() => send.mutate({ runId: run.id, text }, { onSuccess: () => setText("") })}
+    >
+      <div className="flex gap-2">
+        <Input
+          bare
+          label="Note for the agent"
+          placeholder="Send the agent a note while it works"
+          autoComplete="off"
+          className="flex-1"
+          value={text}
+          onChange={({ target }) => setText(target.value)}
+        />
+        <Button type="submit" busy={send.isPending}>
+          Send
+        </Button>
+      </div>
+      <Refusal error={send.error} />
+    </Form>
+  );
+}

@@ -1,0 +1,80 @@
+import clsx from "clsx";
+import {
+  ArrowRight,
+  Bot,
+  CirclePause,
+  CircleX,
+  Dot,
+  FileDiff,
+  GitMerge,
+  Package,
+  Pencil,
+  Search,
+  ShieldCheck,
+  SquareTerminal,
+  User,
+  type LucideIcon,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import { capitalize, duration } from "../ui/format";
+import type { Step } from "./timeline-lines";
+
+const ICONS: [RegExp, LucideIcon][] = [
+  [/^phase\./, ArrowRight],
+  [/^model\./, Bot],
+  [/^(edit_file|write_file|rename)$/, Pencil],
+  [/^run_/, SquareTerminal],
+  [/^(read_|list_|grep_|git_|recall)/, Search],
+  [/^files\./, FileDiff],
+  [/^(install|workspace)\./, Package],
+  [/^gate\./, ShieldCheck],
+  [/^checkpoint\.opened/, CirclePause],
+  [/^(checkpoint\.answered|note\.sent|run\.(created|resumed|cancelled)|branch\.)/, User],
+  [/^merge\./, GitMerge],
+];
+
+/** Quicker steps would only fill the column with zeroes. */
+const WORTH_TIMING_MS = 300;
+
+export function TimelineStep({
+  step,
+  selected,
+  onSelect,
+}: {
+  step: Step;
+  selected: boolean;
+  onSelect: () => void;
+}): ReactNode {
+  const { type, title, target, text, failed, durationMs } = step;
+  const [, Icon] = failed ? [null, CircleX] : (ICONS.find(([kinds]) => kinds.test(step.tool ?? type)) ?? [null, Dot]);
+  const green = !failed && (type === "gate.finished" || type === "merge.finished");
+  return (
+    <button
+      type="button"
+      aria-current={selected || undefined}
+      onClick={onSelect}
+      className="flex w-full gap-2.5 rounded-md px-2 py-1.5 text-left -outline-offset-2 hover:bg-page aria-[current]:bg-raised"
+    >
+      <Icon className={clsx("mt-0.5", failed ? "text-bad" : green ? "text-good" : "text-muted")} />
+      <span className="min-w-0 flex-1 wrap-anywhere">
+        {type === "model.replied" ? (
+          <span className="line-clamp-6 whitespace-pre-wrap">{text}</span>
+        ) : type === "phase.entered" ? (
+          <>
+            <span className="font-semibold">{capitalize(target ?? "")}</span>{" "}
+            <span className="text-muted">{title}</span>
+          </>
+        ) : (
+          <>
+            <span className={clsx(type === "files.changed" && "font-mono text-xs text-muted")}>{title}</span>{" "}
+            {target && <span className="font-mono text-xs text-muted">{target}</span>}
+            {text && <span className="block font-mono text-xs leading-5 text-bad">{text}</span>}
+          </>
+        )}
+      </span>
+      {durationMs !== null && durationMs >= WORTH_TIMING_MS && (
+        <span className="mt-0.5 text-xs whitespace-nowrap text-muted tabular-nums">{duration(durationMs)}</span>
+      )}
+    </button>
+  );
+}

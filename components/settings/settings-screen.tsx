@@ -1,0 +1,104 @@
+"use client";
+
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { ChevronRight } from "lucide-react";
+import Link from "next/link";
+import { useRouter } from "next/navigation";
+import { useEffect, type ReactNode } from "react";
+import { api, type Outputs } from "../data/api";
+import { numberOrText } from "../new-task/limit-fields";
+import { AddProject } from "../projects/add-project";
+import { Form, Input } from "../ui/form";
+import { Card, Facts, Page } from "../ui/layout";
+import { Loaded, Notice } from "../ui/states";
+import { Badge } from "../ui/status";
+import { Code } from "../ui/text";
+import { ModelSettings } from "./model-settings";
+import { NotificationSettings } from "./notification-settings";
+import { PriceSettings } from "./price-settings";
+import { refreshSettings, SaveRow } from "./save-row";
+
+export function SettingsScreen(): ReactNode {
+  const query = useQuery(api.settings.get.queryOptions());
+  // The sections arrive after the browser has looked for the one that the address names.
+  useEffect(() => void document.getElementById(location.hash.slice(1))?.scrollIntoView(), [query.isSuccess]);
+  return (
+    <Page narrow title="Settings">
+      <Projects />
+      <Loaded query={query}>
+        {(settings) => (
+          <>
+            <ModelSettings settings={settings} />
+            <PriceSettings prices={settings.saved.prices} />
+            <NotificationSettings settings={settings} />
+            <Machine settings={settings} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Projects(): ReactNode {
+  const query = useQuery(api.projects.list.queryOptions());
+  const router = useRouter();
+  return (
+    <Card flush id="projects" title="Projects" aside="Each has its own checks and policy">
+      <Loaded query={query}>
+        {(projects) =>
+          projects.map(({ id, name, location, settings }) => (
+            <Link
+              key={id}
+              href={`/projects/${id}`}
+              className="flex items-center gap-3 border-b px-4 py-2.5 hover:bg-page"
+            >
+              <span className="min-w-0 flex-1">
+                <span className="flex items-center gap-2 font-medium">
+                  {name}
+                  {settings.example && <Badge>Scripted example</Badge>}
+                </span>
+                <span className="block truncate font-mono text-xs text-muted">{location}</span>
+              </span>
+              <ChevronRight className="text-muted" />
+            </Link>
+          ))
+        }
+      </Loaded>
+      <div className="p-4">
+        <AddProject onAdded={(id) => router.push(`/projects/${id}`)} />
+      </div>
+    </Card>
+  );
+}
+
+function Machine({ settings }: { settings: Outputs["settings"]["get"] }): ReactNode {
+  const save = useMutation(api.settings.save.mutationOptions({ onSuccess: refreshSettings }));
+  return (
+    <Card title="This machine">
+      {settings.sandboxProblem ? (
+        <Notice tone="hold">
+          There is no sandbox, so each project asks before any of its code runs. {settings.sandboxProblem}
+        </Notice>
+      ) : (
+        <Notice tone="good">
+          The sandbox works. Commands, compilers and tests run with no network and see only their workspace.
+        </Notice>
+      )}
+      <Facts rows={[["Data folder", <Code key="folder">{settings.dataFolder}</Code>]]} />
+      <Form
+        onChange={() => save.reset()}
+        onSubmit={(field) => save.mutate({ parallelRuns: numberOrText(field("parallelRuns")) })}
+      >
+        <Input
+          name="parallelRuns"
+          label="Runs at a time"
+          inputMode="numeric"
+          defaultValue={settings.saved.parallelRuns}
+          hint="A run that waits for a person doesn't count."
+          className="[&>input]:w-24"
+        />
+        <SaveRow command={save} />
+      </Form>
+    </Card>
+  );
+}

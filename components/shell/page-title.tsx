@@ -1,0 +1,15 @@
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { needsPerson } from "@/server/run/row";
+import { api } from "../data/api";
+
+export function useWaitingCount(): number {
+  const { data } = useQuery(api.history.open.queryOptions());
+  return data?.filter(({ status }) => needsPerson(status)).length ?? 0;
+}
+
+/** The tab's title starts with how many runs need a person. */
+export function PageTitle({ text }: { text: string }): ReactNode {
+  const waiting = useWaitingCount();
+  return <title>{`${waiting > 0 ? `(${waiting}) ` : ""}${text} · Holdpoint`}</title>;
+}

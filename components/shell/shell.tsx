@@ -1,0 +1,94 @@
+"use client";
+
+import { QueryClientProvider } from "@tanstack/react-query";
+import { Plus, WifiOff } from "lucide-react";
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import type { ReactNode } from "react";
+import { z } from "zod";
+import { queryClient } from "../data/api";
+import { useLiveQueries } from "../data/use-live-queries";
+import { LinkButton } from "../ui/button";
+import { Badge } from "../ui/status";
+import { useNotifications } from "./notifications";
+import { useWaitingCount } from "./page-title";
+import type { Theme } from "./theme";
+import { ThemeSwitch } from "./theme-switch";
+
+// zod would otherwise try `eval`, which the content security policy forbids and reports.
+z.config({ jitless: true });
+
+const PLACES = [
+  ["/", "Home"],
+  ["/history", "History"],
+  ["/metrics", "Metrics"],
+  ["/settings", "Settings"],
+] as const;
+
+export function Shell({ theme, children }: { theme: Theme; children: ReactNode }): ReactNode {
+  return (
+    <QueryClientProvider client={queryClient}>
+      <a
+        href="#content"
+        className="sr-only rounded-md bg-surface focus:not-sr-only focus:fixed focus:top-2 focus:left-2 focus:z-50 focus:p-2"
+      >
+        Skip to the content
+      </a>
+      <Header theme={theme} />
+      <Connection />
+      <main id="content" className="mx-auto max-w-7xl px-3 py-5 sm:px-6 sm:py-7">
+        {children}
+      </main>
+    </QueryClientProvider>
+  );
+}
+
+function Header({ theme }: { theme: Theme }): ReactNode {
+  const path = usePathname();
+  const waiting = useWaitingCount();
+  return (
+    <header className="border-b bg-surface">
+      <div className="mx-auto flex max-w-7xl flex-wrap items-center gap-x-6 px-3 sm:px-6">
+        <Link href="/" className="flex h-13 items-center gap-2 text-base font-semibold tracking-tight">
+          <img src="/icon.svg" alt="" width={24} height={24} />
+          Holdpoint
+        </Link>
+        <nav aria-label="Main" className="flex gap-5 max-sm:order-last max-sm:w-full">
+          {PLACES.map(([href, name]) => (
+            <Link
+              key={href}
+              href={href}
+              aria-current={path === href ? "page" : undefined}
+              className="-mb-px flex h-10 items-center gap-1.5 border-b-2 border-transparent font-medium text-muted hover:text-ink aria-[current]:border-ink aria-[current]:text-ink sm:h-13"
+            >
+              {name}
+              {href === "/" && waiting > 0 && <Badge tone="hold">{waiting}</Badge>}
+            </Link>
+          ))}
+        </nav>
+        <div className="ml-auto flex items-center gap-1">
+          <ThemeSwitch initial={theme} />
+          <LinkButton href="/new" shortcut="n">
+            <Plus />
+            New task
+          </LinkButton>
+        </div>
+      </div>
+    </header>
+  );
+}
+
+function Connection(): ReactNode {
+  const connected = useLiveQueries();
+  useNotifications();
+  return (
+    <div role="status" className="sticky top-0 z-30">
+      {!connected && (
+        <p className="flex items-center justify-center gap-2 bg-hold-soft px-3 py-2 font-medium text-hold">
+          <WifiOff />
+          The connection to Holdpoint is lost. Reconnecting…
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,155 @@
+import { Ellipsis, Info, X, type LucideIcon } from "lucide-react";
+import { Dialog, DropdownMenu, Tooltip } from "radix-ui";
+import { useState, type ReactNode } from "react";
+import { Button } from "./button";
+import { Form, type Fields } from "./form";
+import { Refusal } from "./states";
+
+export function Modal({
+  title,
+  description,
+  wide,
+  onClose,
+  children,
+}: {
+  title: string;
+  description: ReactNode;
+  wide?: boolean;
+  onClose: () => void;
+  children: ReactNode;
+}): ReactNode {
+  // There is no trigger for Radix to return the focus to, since a modal is opened by being rendered.
+  const [opener] = useState(() => document.activeElement);
+  return (
+    <Dialog.Root open onOpenChange={onClose}>
+      <Dialog.Portal>
+        <Dialog.Overlay className="fixed inset-0 z-40 grid items-start justify-items-center overflow-y-auto bg-[#000]/50 p-3 sm:pt-[12vh]">
+          <Dialog.Content
+            // A stray tap must not throw away what someone has typed.
+            onInteractOutside={(event) => wide || event.preventDefault()}
+            onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+            className={`relative flex w-full min-w-0 flex-col gap-4 rounded-xl border bg-surface p-5 shadow-xl ${wide ? "max-w-4xl" : "max-w-lg"}`}
+          >
+            <div className="pr-8">
+              <Dialog.Title className="text-base font-semibold wrap-anywhere">{title}</Dialog.Title>
+              <Dialog.Description className="mt-1 text-muted">{description}</Dialog.Description>
+            </div>
+            {children}
+            <Button small look="quiet" aria-label="Close" className="absolute top-4 right-4" onClick={onClose}>
+              <X />
+            </Button>
+          </Dialog.Content>
+        </Dialog.Overlay>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
+}
+
+/** Asks before a command, with any fields that it needs. It stays open, with the reason, if the command is refused. */
+export function Confirm({
+  verb,
+  danger,
+  command,
+  onConfirm,
+  children,
+  ...modal
+}: {
+  title: string;
+  description: ReactNode;
+  verb: string;
+  danger?: boolean;
+  command: { isPending: boolean; error: { message: string } | null };
+  onConfirm: (field: Fields) => void;
+  onClose: () => void;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <Modal {...modal}>
+      <Form onSubmit={onConfirm}>
+        {children}
+        <Refusal error={command.error} />
+        <div className="flex flex-wrap justify-end gap-2">
+          <Button onClick={modal.onClose}>Back</Button>
+          <Button type="submit" look={danger ? "danger" : "primary"} busy={command.isPending}>
+            {verb}
+          </Button>
+        </div>
+      </Form>
+    </Modal>
+  );
+}
+
+export interface MenuItem {
+  icon: LucideIcon;
+  label: string;
+  onSelect: () => void;
+}
+
+export function Menu({
+  label,
+  small,
+  items,
+}: {
+  label: string;
+  small?: boolean;
+  items: (MenuItem | false | null)[];
+}): ReactNode {
+  const offered = items.filter((item) => !!item);
+  if (offered.length === 0) return null;
+  return (
+    <DropdownMenu.Root modal={false}>
+      <DropdownMenu.Trigger asChild>
+        <Button aria-label={label} small={small} look={small ? "quiet" : "plain"}>
+          <Ellipsis />
+        </Button>
+      </DropdownMenu.Trigger>
+      <DropdownMenu.Portal>
+        <DropdownMenu.Content
+          align="end"
+          sideOffset={4}
+          className="z-30 min-w-48 rounded-lg border bg-surface p-1 shadow-lg"
+        >
+          {offered.map(({ icon: Icon, label: text, onSelect }) => (
+            <DropdownMenu.Item
+              key={text}
+              onSelect={onSelect}
+              className="flex h-9 cursor-pointer items-center gap-2 rounded-md px-2 outline-none data-highlighted:bg-raised"
+            >
+              <Icon className="text-muted" />
+              {text}
+            </DropdownMenu.Item>
+          ))}
+        </DropdownMenu.Content>
+      </DropdownMenu.Portal>
+    </DropdownMenu.Root>
+  );
+}
+
+/** What a term means: on hover, on focus, or on a tap. */
+export function Definition({ term, children }: { term: string; children: string }): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <Tooltip.Provider delayDuration={100}>
+      <Tooltip.Root open={open} onOpenChange={setOpen}>
+        <Tooltip.Trigger
+          aria-label={`About “${term}”`}
+          className="grid size-6 shrink-0 place-items-center rounded text-muted hover:text-ink"
+          onClick={(event) => {
+            event.preventDefault();
+            setOpen(true);
+          }}
+        >
+          <Info className="size-3.5" />
+        </Tooltip.Trigger>
+        <Tooltip.Portal>
+          <Tooltip.Content
+            collisionPadding={8}
+            className="z-50 max-w-xs rounded-md bg-ink px-3 py-2 text-xs text-surface shadow-lg"
+          >
+            {children}
+          </Tooltip.Content>
+        </Tooltip.Portal>
+      </Tooltip.Root>
+    </Tooltip.Provider>
+  );
+}

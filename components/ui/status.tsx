@@ -1,0 +1,52 @@
+import clsx from "clsx";
+import { Ban, CirclePause, CircleX, Clock, GitMerge, LoaderCircle, OctagonAlert, type LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Status } from "@/server/run/events";
+import { STATUS_WORDS } from "@/server/run/narrate";
+
+export type Tone = "good" | "bad" | "hold" | "busy" | "neutral";
+
+export const SOFT: Record<Tone, string> = {
+  good: "bg-good-soft text-good",
+  bad: "bg-bad-soft text-bad",
+  hold: "bg-hold-soft text-hold",
+  busy: "bg-busy-soft text-busy",
+  neutral: "bg-raised text-muted",
+};
+
+export const STATUS_LOOKS: Record<Status, [LucideIcon, Tone]> = {
+  queued: [Clock, "neutral"],
+  working: [LoaderCircle, "busy"],
+  waiting_approval: [CirclePause, "hold"],
+  blocked: [OctagonAlert, "hold"],
+  done: [GitMerge, "good"],
+  failed: [CircleX, "bad"],
+  cancelled: [Ban, "neutral"],
+};
+
+export function Badge({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }): ReactNode {
+  return (
+    <span
+      className={clsx(
+        "inline-flex h-5.5 shrink-0 items-center gap-1 rounded-full px-2 text-xs font-medium whitespace-nowrap",
+        SOFT[tone],
+      )}
+    >
+      {children}
+    </span>
+  );
+}
+
+export function StatusIcon({ status }: { status: Status }): ReactNode {
+  const [Icon] = STATUS_LOOKS[status];
+  return <Icon className={clsx("size-3.5", status === "working" && "motion-safe:animate-spin")} />;
+}
+
+export function StatusBadge({ status }: { status: Status }): ReactNode {
+  return (
+    <Badge tone={STATUS_LOOKS[status][1]}>
+      <StatusIcon status={status} />
+      {STATUS_WORDS[status]}
+    </Badge>
+  );
+}

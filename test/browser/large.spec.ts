@@ -1,0 +1,57 @@
+import { command, finish, plan, write } from "../support/model-server";
+import { button, expect, fileCard, mergeButton, region, test } from "./fixtures";
+
+const GENERATE = `import fs from "node:fs";
+fs.mkdirSync("data");
+for (let n = 0; n < 9998; n++) fs.writeFileSync(\`data/\${String(n).padStart(4, "0")}.txt\`, \`\${n}\\n\`);
+fs.writeFileSync("data/long.txt", "a line\\n".repeat(50_000));
+process.stdout.write("the start\\n" + "x".repeat(50 * 1024 ** 2) + "\\nthe end\\n");
+`;
+
+test("50 MB of output and a change of 10,000 files leave the page small and the counts exact", async ({
+  app,
+  page,
+}) => {
+  const run = await app.run([
+    plan("generate.mjs"),
+    write("generate.mjs", GENERATE),
+    command("node generate.mjs"),
+    finish(),
+  ]);
+  const { output } = (await app.events(run, "tool.finished")).find(({ name }) => name === "run_command");
+  expect(output).toMatch(/^the start\n.*\nthe end\nExit code 0\.$/s);
+  expect(output.length).toBeLessThan(20_000);
+
+  await app.show(run);
+  await expect(region(page, "10,000 files changed")).toContainText("+60,003 −0");
+  await expect(page.getByText("Confirm 10 batches of files first.")).toBeVisible();
+  await expect(fileCard(page, "data/0000.txt")).toContainText("@@");
+  expect(await page.locator("*").count()).toBeLessThan(5000);
+
+  for (let batch = 1; batch <= 10; batch++)
+    await page.getByRole("checkbox", { name: `Confirm batch ${batch}`, exact: true }).click();
+  await expect(mergeButton(page)).toBeEnabled();
+  await page.getByLabel("Filter files").fill("long");
+  await button(page, "data/long.txt").click();
+  await expect(button(page, "Show more (49,600 lines left)")).toBeVisible();
+});
+
+test("a lockfile of 50,000 lines is summed up", async ({ app, page }) => {
+  const { repository } = app;
+  const entry = (n) => [`node_modules/p${n}`, { version: "1.0.0", license: "MIT", dev: true }];
+  const packages = {
+    "": { name: "fixture" },
+    ...Object.fromEntries(Array.from({ length: 10_000 }, (_, n) => entry(n))),
+  };
+  repository.git("switch", "--quiet", "--create", "locked");
+  repository.commit({ "fixture/package-lock.json": { lockfileVersion: 3, packages } });
+  repository.git("switch", "--quiet", "main");
+  await app.show(await app.api.runs.review.mutate({ projectId: app.project.id, branch: "locked" }));
+
+  const card = fileCard(region(page, "Change the dependencies?"), "fixture/package-lock.json");
+  await expect(card).toContainText("+50,008 −0");
+  await expect(card).toContainText("10,000 packages added");
+  expect(await page.locator("*").count()).toBeLessThan(1000);
+  await button(card, "Show its lines").click();
+  await expect(card).toContainText('"lockfileVersion": 3');
+});

@@ -1,0 +1,198 @@
+import { readFileSync } from "node:fs";
+import { edit, finish, held, plan, write } from "../support/model-server";
+import { addDouble, GOOD, MATH, writing } from "../support/scripts";
+import {
+  button,
+  chooseAction,
+  expect,
+  fileCard,
+  inspect,
+  merge,
+  mergeButton,
+  region,
+  standing,
+  test,
+} from "./fixtures";
+
+const TEXT = "src/text.ts";
+const SHOUT = "export const shout = (text: string): string => text.toUpperCase();\n";
+const viewed = (page, path) => fileCard(page, path).getByRole("checkbox", { name: "Viewed" });
+
+test("revising one of two viewed files clears only its mark, and voids the old approval", async ({ app, page }) => {
+  const first = await app.run([
+    plan(MATH, TEXT),
+    addDouble(),
+    write(TEXT, SHOUT),
+    finish(),
+    edit(TEXT, "toUpperCase()", 'toUpperCase() + "!"'),
+    finish(),
+  ]);
+  await app.show(first);
+
+  await button(fileCard(page, TEXT), "Comment on line 1").click();
+  await page.getByLabel("Comment", { exact: true }).fill("End it with an exclamation mark.");
+  await button(page, "Add the comment").click();
+  await page.getByRole("radio", { name: "Split" }).click();
+  await inspect(page, "comment-split");
+  await page.getByRole("radio", { name: "Unified" }).click();
+  for (const path of [MATH, TEXT]) await viewed(page, path).click();
+  await expect.poll(async () => (await app.settle(first)).files.map((file) => file.viewed)).toEqual([true, true]);
+  await page.reload();
+  await expect(page.getByText("2 viewed")).toBeVisible();
+  await button(page, "Request changes (1)").click();
+  await button(page, "Send to the agent").click();
+
+  await expect(fileCard(page, TEXT)).toContainText("Changed since review");
+  expect(app.model.prompt()).toContain(`At ${TEXT}:1\n> ${SHOUT}End it with an exclamation mark.`);
+  await expect(viewed(page, MATH)).toBeChecked();
+  await expect(viewed(page, TEXT)).not.toBeChecked();
+  await expect(button(page, "Request changes")).toBeVisible();
+  await expect(app.answer(first, "approve")).rejects.toThrow("is not open");
+
+  await page.getByRole("radio", { name: "Since the last review" }).click();
+  await expect(fileCard(page, MATH)).toBeHidden();
+  await expect(fileCard(page, TEXT).locator(".diff-code-delete")).toHaveText(SHOUT.trim());
+  await expect(fileCard(page, TEXT).locator(".token.keyword").first()).toHaveText("export");
+});
+
+test("dropping a file that another imports fails the gate, and the agent is told", async ({ app, page }) => {
+  const mending = held();
+  const files = {
+    [TEXT]: SHOUT,
+    "src/greet.ts": 'import { shout } from "./text.js";\n\nexport const hello = shout("hello");\n',
+  };
+  await app.show(await app.run([...writing(files), mending.reply]));
+
+  await button(page, `Actions for ${TEXT}`).click();
+  await page.getByRole("menuitem", { name: "Drop this file" }).click();
+  await button(page, "Drop it").click();
+
+  await expect(region(page, "Latest verdict")).toContainText(/src\/greet\.ts.*TS2307/);
+  await expect(mergeButton(page)).toBeHidden();
+  await mending.reached;
+  expect(app.model.prompt()).toContain(`A reviewer dropped the change to ${TEXT}.`);
+});
+
+test("one hunk can be dropped, and the patch of the rest applies", async ({ app, page }) => {
+  const lines = Array.from({ length: 20 }, (_, index) => `export const n${index} = ${index};\r\n`).join("");
+  app.repository.commit({ [TEXT]: lines });
+  await app.show(
+    await app.run([plan(TEXT), edit(TEXT, "n0 = 0", "n0 = 100"), edit(TEXT, "n19 = 19", "n19 = 119"), finish()]),
+  );
+
+  await button(page, "Drop this hunk").first().click();
+  await button(page, "Drop it").click();
+  await expect(fileCard(page, TEXT)).toContainText("+1 −1");
+  const download = page.waitForEvent("download");
+  await chooseAction(page, "Download the patch");
+  app.repository.git("apply", "--whitespace=nowarn", await (await download).path());
+
+  expect(app.repository.read(TEXT)).toBe(lines.replace("n19 = 19", "n19 = 119"));
+  app.repository.git("checkout", "--", ".");
+  await merge(page);
+  expect(app.repository.read(TEXT)).toBe(lines.replace("n19 = 19", "n19 = 119"));
+});
+
+test("weakenings and batches must be confirmed, all by keyboard", async ({ app, page }) => {
+  const files = Object.fromEntries(
+    Array.from({ length: 6 }, (_, index) => [`src/part${index}.ts`, `export const part = ${index};\n`]),
+  );
+  files["src/part0.ts"] = '// @ts-ignore\nexport const part: number = "0";\n';
+  await app.show(
+    await app.run([...writing(files, "Split the numbers into parts."), finish("The suppression has to stay.")]),
+  );
+  await expect(page.getByText("Confirm 1 weakening and 2 batches of files first.")).toBeVisible();
+  await expect(mergeButton(page)).toBeDisabled();
+  await expect(fileCard(page, "src/part0.ts")).toContainText("Suppressed error");
+  await inspect(page, "weakenings");
+
+  await page.getByRole("checkbox", { name: "Acknowledge Suppressed error at src/part0.ts:1" }).press("Space");
+  for (const key of "jvjvjv") await page.keyboard.press(key);
+  await expect(page.getByText("Confirm 1 batch of files first.")).toBeVisible();
+  await page.getByRole("checkbox", { name: "Confirm batch 2" }).press("Space");
+  await expect(mergeButton(page)).toBeEnabled();
+  await page.keyboard.press("m");
+  await page.getByLabel("Commit message").press("Control+Enter");
+
+  await expect(standing(page)).toContainText("Merged into main");
+});
+
+test("work can be taken over as a branch, handed back, and approved on a phone", async ({ app, page }) => {
+  const { repository } = app;
+  const run = await app.run(GOOD);
+  await page.setViewportSize({ width: 390, height: 844 });
+  await app.show(run);
+  await chooseAction(page, "Take over as a branch");
+  await button(page, "Create the branch").click();
+  await expect(page.getByText(`git switch holdpoint-${run.id}`)).toBeVisible();
+
+  repository.git("switch", "--quiet", `holdpoint-${run.id}`);
+  repository.commit({ [TEXT]: SHOUT });
+  repository.git("switch", "--quiet", "main");
+  await button(page, "Hand it back to the gate").click();
+  await expect(button(page, "Merge 2 files into main")).toBeInViewport({ ratio: 1 });
+  await merge(page);
+
+  expect(repository.git("diff", "--stat", `holdpoint-${run.id}`, "main")).toBe("");
+});
+
+test("someone else's branch goes through the same gate, with its raw output at hand", async ({ app, page }) => {
+  const { repository } = app;
+  for (const [branch, text] of [
+    ["broken", SHOUT.replace("): string", "): number")],
+    ["sound", SHOUT],
+  ]) {
+    repository.git("switch", "--quiet", "--create", branch, "main");
+    repository.commit({ [TEXT]: text }, "Add shout");
+  }
+  repository.git("switch", "--quiet", "main");
+  const review = async (branch) => {
+    await app.show("/");
+    await page.getByRole("link", { name: "Review a branch" }).click();
+    await page.getByLabel("Branch to review").selectOption(branch);
+    if (branch === "sound") await inspect(page, "review-branch");
+    await button(page, "Start the review").click();
+  };
+
+  await review("broken");
+  await expect(standing(page)).toContainText("The gate failed");
+  await expect(region(page, "Latest verdict")).toContainText("TS2322");
+
+  await review("sound");
+  await button(page, /^Raw output of test/).click();
+  await expect(page.getByRole("dialog")).toContainText("adds");
+  await page.keyboard.press("Escape");
+  await expect(button(page, /^Request changes/)).toBeHidden();
+  await merge(page);
+  expect(repository.git("log", "-1", "--format=%s")).toBe("Add shout");
+});
+
+test("markup, formulas and shell syntax stay text in pages, the export and the commit", async ({ app, page }) => {
+  const markup = '<img src="http://127.0.0.1:9/x.png" onerror="document.title=1"><script>document.title=1</script>';
+  const goal = `=CMD("calc") $(touch pwned) ${markup}`;
+  const path = "src/<b>$(touch pwned) 数 [1].md";
+  const said = `![x](http://127.0.0.1:9/y.png) ${markup}`;
+  const run = await app.run([{ ...plan(path), text: said }, write(path, `${markup}\n`), finish(said)], { goal });
+  const injected = page.locator("main").locator("img, script, b");
+
+  await app.show(run);
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText(goal);
+  await expect(fileCard(page, path)).toContainText(markup);
+  await expect(region(page, "Summary")).toContainText(said);
+  await expect(injected).toHaveCount(0);
+  await merge(page);
+  await expect(region(page, "Timeline")).toContainText(said);
+  await expect(injected).toHaveCount(0);
+
+  await app.show("/history");
+  await page.getByRole("searchbox").fill('CMD("calc") $(touch');
+  await expect(region(page, "Matching runs").getByRole("link")).toHaveText([goal]);
+  await expect(injected).toHaveCount(0);
+  const download = page.waitForEvent("download");
+  await page.getByRole("link", { name: "Export CSV" }).click();
+  expect(readFileSync(await (await download).path(), "utf8")).toContain(`,"'${goal.replaceAll('"', '""')}",done,`);
+
+  expect(app.repository.git("log", "-1", "--format=%b")).toContain(said);
+  expect(app.repository.git("-c", "core.quotePath=false", "show", "--format=", "--name-only")).toBe(path);
+  expect(app.repository.git("status", "--porcelain", "--ignored")).toBe("");
+});

@@ -1,0 +1,159 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { call, command, edit, finish, held, plan } from "../support/model-server";
+import { addDouble, GOOD, MATH } from "../support/scripts";
+import { button, expect, fileCard, inspect, mergeButton, region, standing, test } from "./fixtures";
+
+test("a plan, a command, a question and a limit each wait for a person", async ({ app, page }) => {
+  const script = [
+    plan(MATH),
+    plan(MATH),
+    command("uname -s"),
+    command("uname -s"),
+    call("ask_human", { question: "Should it round?" }),
+    addDouble(),
+    finish(),
+  ];
+  await app.show(await app.run(script, { reviewPlan: true, limits: { maxSteps: 6 } }));
+
+  await expect(region(page, "Go ahead with this plan?")).toContainText("Make the change.");
+  await inspect(page, "plan");
+  await page.keyboard.press("r");
+  await page.getByLabel("What should change").fill("Keep it small.");
+  await button(page, "Send to the agent").click();
+  await expect(region(page, "Timeline").getByText("Asked: Go ahead with this plan?")).toHaveCount(2);
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await button(page, "Approve the plan").click();
+
+  await expect(region(page, "Run this command?")).toContainText("uname -s");
+  await page.getByLabel("Always allow").click();
+  await inspect(page, "command");
+  await button(page, "Run it").click();
+
+  await expect(region(page, "The agent has a question")).toContainText("Should it round?");
+  await button(page, "Answer and resume").click();
+  await expect(page.getByText("answer it in a note")).toBeVisible();
+  await page.getByLabel("Your answer").fill("Never.");
+  await button(page, "Answer and resume").click();
+
+  await expect(region(page, "Over budget")).toContainText("has used its 6 steps");
+  await inspect(page, "blocked");
+  await page.getByLabel("Steps").fill("ten");
+  await button(page, "Resume").click();
+  await expect(page.getByText("The limit on steps must be a whole number.")).toBeVisible();
+  await page.getByLabel("Steps").fill("10");
+  await button(page, "Resume").click();
+  await expect(mergeButton(page)).toBeVisible();
+  expect(app.model.prompt()).toMatch(/Keep it small\..*Never\./s);
+
+  await app.show(`/projects/${app.project.id}`);
+  await button(page, "Revoke uname -s").click();
+  await expect(page.getByText("None. You can allow one")).toBeVisible();
+});
+
+test("a note reaches an agent that was about to finish, and each step shows its prompt and output", async ({
+  app,
+  page,
+}) => {
+  const finishing = held(finish());
+  app.model.play(plan(MATH), addDouble(), finishing.reply, edit(MATH, "double", "twice"), finish());
+  await app.show(await app.create());
+  await finishing.reached;
+
+  await page.getByLabel("Note for the agent").fill("Call it twice.");
+  await button(page, "Send").click();
+  await expect(region(page, "Timeline")).toContainText("A person says: Call it twice.");
+  finishing.release();
+  await expect(fileCard(page, MATH)).toContainText("export const twice");
+
+  await page.getByRole("tab", { name: "Activity" }).click();
+  await button(page, `Edit ${MATH}`)
+    .or(button(page, /^Edit src\/math\.ts \d/))
+    .last()
+    .click();
+  await expect(page).toHaveURL(/step=\d+/);
+  await page.reload();
+  await expect(page.getByRole("group", { name: "new_content" })).toHaveText("twice");
+  await expect(page.getByRole("group", { name: "What the model was told" })).toHaveText(`Edited ${MATH} at line 1.`);
+  await inspect(page, "step");
+  await button(page, "Show the prompt").click();
+  const sent = app.model.requests[3].messages;
+  await expect(page.getByRole("group", { name: "System" })).toHaveText(sent[0].content);
+  await expect(page.getByRole("group", { name: "User" })).toHaveText(
+    sent.filter(({ role }) => role === "user").map(({ content }) => content),
+  );
+  await inspect(page, "prompt");
+});
+
+test("a run can go back to an earlier attempt, and be run again", async ({ app, page }) => {
+  const first = await app.run([...GOOD, edit(MATH, "): number =>", "): string =>"), finish()], {
+    goal: "Add double",
+    limits: { maxAttempts: 2 },
+  });
+  await app.show(await app.answer(first, "revise", { note: "Return text." }));
+  await expect(region(page, "Out of attempts")).toBeVisible();
+  await page.getByLabel("Errors only").click();
+  await expect(region(page, "Timeline").getByRole("button")).toHaveText([/The gate failed.*TS2322/, /Blocked/]);
+
+  await button(page, "Rewind to attempt 1").click();
+  await button(page.getByRole("dialog"), "Rewind").click();
+  await expect(mergeButton(page)).toBeVisible();
+  expect((await app.settle(first)).verdict.tree).toBe(first.verdict.tree);
+
+  await button(page, "Reject").click();
+  await button(page, "Reject the change").click();
+  await page.getByRole("link", { name: "Run again" }).click();
+  await expect(page.getByLabel("Goal")).toHaveValue("Add double");
+  await expect(page.getByLabel("Attempts", { exact: true })).toHaveValue("2");
+  app.model.play(...GOOD);
+  await page.getByLabel("Goal").press("Control+Enter");
+  await expect(standing(page)).toContainText("Ready for your review");
+  const [created, createdAgain] = await Promise.all(
+    [first, { id: page.url().split("/").at(-1) }].map((run) => app.events(run, "run.created")),
+  );
+  expect(createdAgain).toEqual(created);
+});
+
+test("nothing is installed before approval, whether by an edited manifest or a hidden command", async ({
+  app,
+  page,
+}) => {
+  const isInstalled = () =>
+    readdirSync(join(app.home, "projects"), { recursive: true }).some((path) =>
+      path.endsWith("node_modules/pretty-ms"),
+    );
+  const run = await app.run([
+    plan(MATH),
+    command("echo start && npm install pretty-ms"),
+    command("sh -c 'npm install pretty-ms'"),
+    command("npx pretty-ms"),
+    edit(
+      "package.json",
+      '"devDependencies": {',
+      '"dependencies": { "pretty-ms": "^9.0.0", "mine": "github:example/mine" },\n  "devDependencies": {',
+    ),
+    addDouble(),
+    call("run_type_check"),
+    finish(),
+  ]);
+  await app.show(run);
+  const decline = async (note = "") => {
+    expect(isInstalled()).toBe(false);
+    await button(page, "Decline").click();
+    await page.getByLabel("Why").fill(note);
+    await button(page.getByRole("dialog"), "Decline").click();
+  };
+
+  await expect(region(page, "Change the dependencies?")).toContainText("pretty-ms");
+  expect(app.model.prompt()).toContain("refused");
+  await decline("We have our own.");
+  await expect(region(page, "Run this command?")).toContainText("npx pretty-ms");
+  await decline();
+  await expect(region(page, "Change the dependencies?")).toContainText(/pretty-ms.*mine.*Not from the registry: git/);
+  await inspect(page, "dependency-edited");
+  await decline();
+
+  await expect(button(page, "Merge 1 file into main")).toBeVisible();
+  expect(app.model.prompt()).toMatch(/We have our own\..*Your edits to the dependencies were undone\./s);
+  expect(isInstalled() || existsSync(join(app.repository.path, "node_modules"))).toBe(false);
+});

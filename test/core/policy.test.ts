@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { reviewBatches } from "../../server/run/checkpoint";
+import { ruleOnCommand } from "../../server/run/command-policy";
+import { hasStalled } from "../../server/run/progress";
+import { retryDelay } from "../../server/run/retry";
+
+test.each([
+  ["ls src | wc -l", "run"],
+  ["npm test", "run"],
+  ["npx tsc --noEmit", "run"],
+  ["git diff", "run"],
+  ["echo 'npm install x'", "run"],
+  ["python3 x.py", "ask"],
+  ["ls && python3 x.py", "ask"],
+  ["echo $(python3 x.py)", "ask"],
+  ["npx some-generator", "ask"],
+  ["npm install x", "dependency"],
+  ["yarn", "dependency"],
+  ["env CI=1 pnpm add -D x", "dependency"],
+  ["bash -c 'npm i x'", "dependency"],
+  ["cd packages/a && npm install x", "dependency"],
+  ["ls && npm install x", "refuse"],
+  ["npm install $NAME", "refuse"],
+  ["npm install x --registry=http://elsewhere.example", "refuse"],
+  ["pnpm dlx x", "refuse"],
+  ["git push", "refuse"],
+  ["npm publish", "refuse"],
+  ["ls; sudo ls", "refuse"],
+  ["echo 'unclosed", "refuse"],
+])("%s: %s", (command, kind) => {
+  expect(ruleOnCommand(command).kind).toBe(kind);
+});
+
+test.each([
+  [5, []],
+  [6, [3, 3]],
+  [14, [5, 4, 5]],
+  [1000, Array(10).fill(100)],
+])("%i files are confirmed in batches of %j", (length, sizes) => {
+  const files = Array.from({ length }, (_, index) => ({ path: `${index}` }));
+
+  expect(reviewBatches(files).map((batch) => batch.length)).toEqual(sizes);
+  expect(reviewBatches(files).flat()).toEqual(sizes.length > 0 ? files : []);
+});
+
+test.each([
+  ["types 9, types 4, types 1", false],
+  ["types 2, tests 30", false],
+  ["types 4, types 6", false],
+  ["types 4, types 4", true],
+  ["types 4, types 6, types 5", true],
+  ["types 9, syntax 2, syntax 1", true],
+])("failures %s have stalled: %s", (history, stalled) => {
+  const failures = history
+    .split(", ")
+    .map((signature) => ({ stage: signature.split(" ")[0], count: Number(signature.split(" ")[1]), signature }));
+
+  expect(hasStalled(failures)).toBe(stalled);
+});
+
+test("retries back off, follow Retry-After, and end", () => {
+  const failures = (amount, cause, retryAfterMs = null) => Array(amount).fill({ cause, retryAfterMs });
+
+  expect([1, 2, 3, 4, 5].map((amount) => retryDelay(failures(amount, "transient")))).toEqual([
+    1000,
+    2000,
+    4000,
+    8000,
+    null,
+  ]);
+  expect(retryDelay(failures(12, "rate_limit", 90_000))).toBe(90_000);
+  expect(retryDelay(failures(1, "fatal"))).toBeNull();
+});

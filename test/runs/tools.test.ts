@@ -1,0 +1,151 @@
+import { chmodSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { startHoldpoint } from "../support/holdpoint";
+import { temporaryFolder } from "../support/machine";
+import { call, edit, finish, plan, write } from "../support/model-server";
+import { addDouble, MATH } from "../support/scripts";
+
+let app, repository;
+beforeAll(async () => ({ repository } = app = await startHoldpoint()));
+beforeEach(() => app.reset());
+afterAll(() => app.close());
+
+/** Plays calls in the edit phase, and gives what each answered. */
+async function use(replies, task) {
+  const run = await app.run(
+    [plan(), { calls: replies.flatMap(({ calls }) => calls) }, call("ask_human", { question: "Stop." })],
+    task,
+  );
+  return { run, results: (await app.events(run, "tool.finished")).slice(1, -1) };
+}
+
+test("in a CRLF file, one with a byte-order mark and an executable, only the edited lines change", async () => {
+  const files = {
+    "crlf.txt": "one\r\ntwo\r\nthree\r\nfour",
+    "bom.txt": "\uFEFFone\ntwo\nthree\n",
+    "run.sh": "one\ntwo\nthree\n",
+    "whole.txt": "\uFEFFone\r\ntwo\r\nthree\r\n",
+  };
+  repository.write(files);
+  chmodSync(join(repository.path, "run.sh"), 0o755);
+  repository.commit();
+  const edits = ["crlf.txt", "bom.txt", "run.sh"].map((path) => edit(path, "one\ntwo\n", "one\n2\n"));
+
+  const waiting = await app.run([
+    plan(...Object.keys(files)),
+    ...edits,
+    write("whole.txt", "one\n2\nthree\n"),
+    finish(),
+  ]);
+  await app.answer(waiting, "approve");
+
+  for (const [path, text] of Object.entries(files)) expect(repository.read(path)).toBe(text.replace("two", "2"));
+  expect(waiting.files.map(({ added, removed }) => [added, removed])).toEqual(Array(4).fill([1, 1]));
+  expect(repository.git("ls-files", "--stage", "run.sh")).toMatch(/^100755/);
+});
+
+test("no path leads out of the workspace or into git's folder, and each refusal has a code", async () => {
+  const outside = temporaryFolder("outside");
+  writeFileSync(join(outside, "secret.txt"), "the secret");
+  symlinkSync(outside, join(repository.path, "folder-link"));
+  symlinkSync(join(outside, "secret.txt"), join(repository.path, "file-link"));
+  symlinkSync(join(outside, "absent.txt"), join(repository.path, "dangling-link"));
+  repository.commit();
+  const ways = [
+    "../secret.txt",
+    "src/../../x",
+    join(outside, "secret.txt"),
+    "folder-link/secret.txt",
+    "file-link",
+    "dangling-link",
+  ];
+  const tools = (path) => [
+    call("read_file", { path }),
+    write(path, "mine"),
+    edit(path, "the", "my"),
+    call("list_directory", { path }),
+    call("grep_search", { pattern: "secret", path }),
+    call("rename", { path: MATH, to: path }),
+  ];
+
+  const { run, results } = await use([...ways, ".git/config", "src/.GIT/hooks/x"].flatMap(tools));
+
+  expect(results.map(({ error }) => error)).toEqual([
+    ...Array(36).fill("outside_workspace"),
+    ...Array(12).fill("forbidden_path"),
+  ]);
+  expect(JSON.stringify(app.model.requests)).not.toContain("the secret");
+  expect([run.files, readdirSync(outside)]).toEqual([[], ["secret.txt"]]);
+});
+
+test("a call that can't work says why, and changes nothing", async () => {
+  const { run, results } = await use(
+    [
+      call("read_file", { path: "src/absent.ts" }),
+      edit(MATH, "subtract", "x"),
+      edit(MATH, "number", "x"),
+      write("test/math.test.ts", ""),
+      write("package-lock.json", "{}"),
+      call("grep_search", { pattern: "(" }),
+      call("read_file", {}),
+      call("read_file", '{"path": '),
+      call("submit_plan", { summary: "Again.", files: [] }),
+    ],
+    { protect: ["test/**"] },
+  );
+
+  expect(results.map(({ error }) => error)).toEqual([
+    ...["not_found", "no_match", "ambiguous", "protected_path", "forbidden_path", "bad_pattern"],
+    ...["invalid_input", "invalid_input", "unknown_tool"],
+  ]);
+  expect(run.files).toEqual([]);
+});
+
+test("the reading and checking tools see the agent's edits", async () => {
+  const { results } = await use([
+    addDouble("string"),
+    call("read_file", { path: MATH, start_line: 3, end_line: 3 }),
+    call("list_directory", { path: "src" }),
+    call("grep_search", { pattern: "doub.e" }),
+    call("git_diff"),
+    call("recall", { query: "lines 3" }),
+    call("run_type_check"),
+    edit(MATH, "a + b", "a - b"),
+    call("run_tests"),
+  ]);
+
+  expect(results.map(({ output }) => output)).toEqual([
+    `Edited ${MATH} at line 1.`,
+    "[lines 3 to 3 of 5]\nexport function add(a: number, b: number): number {",
+    "math.ts",
+    `${MATH}:1:export const double = (n: number): string => n * 2;`,
+    expect.stringContaining("\n+export const double"),
+    expect.stringContaining(`[read_file ${MATH}]`),
+    expect.stringContaining("TS2322"),
+    `Edited ${MATH} at line 4.`,
+    expect.stringContaining("adds"),
+  ]);
+  expect(results.at(-1).failedTests).toHaveLength(1);
+});
+
+test("a symbol and a file are renamed with their importers", async () => {
+  const renames = [
+    call("rename", { path: MATH, symbol: "add", to: "sum" }),
+    call("rename", { path: MATH, to: "src/lib/sums.ts" }),
+  ];
+
+  const waiting = await app.run([plan(), ...renames, finish(), finish()]);
+  await app.answer(waiting, "approve", { confirmed: waiting.verdict.findings.map((_, index) => `finding:${index}`) });
+
+  expect(repository.git("ls-files", "src")).toBe("src/lib/sums.ts");
+  expect(repository.read("test/math.test.ts")).toMatch(
+    /import \{ sum \} from "\.\.\/src\/lib\/sums\.js";.*sum\(2, 3\)/s,
+  );
+});
+
+test("three unusable replies in a row stop the run", async () => {
+  const run = await app.run([{ text: "Thinking." }, call("no_such_tool"), { ...plan(), truncated: true }]);
+
+  expect(run).toMatchObject({ stop: { reason: "format" }, plan: null });
+});

@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import { execa } from "execa";
+
+const BIN = join(import.meta.dirname, "../../dist/holdpoint.js");
+
+/** The built command, with nothing in its environment but `env`. */
+export function holdpoint(args, env, options = {}) {
+  return execa(process.execPath, [BIN, ...args], { env, extendEnv: false, reject: false, ...options });
+}
+
+/** The real server with the built dashboard, as a process of its own. */
+export async function serve(env, port = 0) {
+  const child = holdpoint(["--port", String(port)], env);
+  const [, signInLink] = await printed(child, "stdout", /Sign in: (\S+)\n/);
+  const address = new URL(signInLink);
+  return {
+    url: address.origin,
+    port: address.port,
+    signInLink,
+    close(signal = "SIGTERM") {
+      child.kill(signal);
+      return child;
+    },
+  };
+}
+
+/** Waits until a running command has printed something. */
+export function printed(child, stream, pattern) {
+  return new Promise((resolve, reject) => {
+    let text = "";
+    child[stream].on("data", (chunk) => {
+      const match = pattern.exec((text += chunk));
+      if (match) resolve(match);
+    });
+    child.then(({ stderr }) => reject(new Error(`It ended without printing ${pattern}: ${stderr}`)));
+  });
+}

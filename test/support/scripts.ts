@@ -1,0 +1,32 @@
+import { edit, finish, plan } from "./model-server";
+
+// What the scripted model does to the calculator in most tests.
+
+export const MATH = "src/math.ts";
+
+/** With "string", it has a type error. */
+export const addDouble = (type = "number") =>
+  edit(MATH, "export function add", `export const double = (n: number): ${type} => n * 2;\n\nexport function add`);
+
+export const GOOD = [plan(MATH), addDouble(), finish("Added double.")];
+
+/** The script that writes these files, and says so in its plan. */
+export const writing = (files, summary) => [
+  plan(...Object.keys(files)),
+  { calls: Object.entries(files).map(([path, content]) => ({ name: "write_file", input: { path, content } })) },
+  finish(summary),
+];
+
+/** A project with nothing to install or compile, for tests that are not about the gate. */
+export const QUICK = {
+  ".gitignore": "*.log\n.env\n",
+  "package.json": { name: "quick", private: true, type: "module", scripts: { test: "node --test test/*.test.js" } },
+  "src/math.js": "export const add = (a, b) => a + b;\n",
+  "notes.txt": "one\n",
+  "test/math.test.js": `import assert from "node:assert/strict";
+import { test } from "node:test";
+import { add } from "../src/math.js";
+
+test("adds", () => assert.equal(add(2, 3), 5));
+`,
+};
