@@ -10,10 +10,10 @@ import type { Profile } from "../run/profile";
 import { keepEnds } from "../run/text";
 import type { Candidate } from "../run/verdict";
 import type { CommandResult, Mount, RunOptions } from "../sandbox/command";
-import { readJsonFile, writeJsonFile } from "../settings/json-file";
+import { parseJson, readJsonFile, writeJsonFile } from "../settings/json-file";
 import type { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
-import { commandsFor, managerEnvironment, scriptsOff } from "./package-managers";
+import { commandsFor, LIST_SCRIPTED, managerEnvironment, runScriptsOf, scriptsOff } from "./package-managers";
 import { registryAccess } from "./registry-access";
 import { ensureToolchain, type Machine, type Toolchain } from "./toolchain";
 import { withYarnRegistry } from "./yarn-registry";
@@ -26,14 +26,19 @@ const TOOL_CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"];
 // yarn 1 corrupts its cache when two installs fill it at once.
 const oneYarnAtATime = pLimit(1);
 
-const Stamp = z.object({ key: z.string(), folders: z.array(z.string()) });
+const Stamp = z.object({ key: z.string(), folders: z.array(z.string()), rebuilt: z.array(z.string()) });
 type Stamp = z.infer<typeof Stamp>;
+type Description = Omit<Stamp, "rebuilt">;
+
+const Listed = z.array(z.object({ pkgid: z.string(), location: z.string() }));
 
 /** The packages installed in one workspace. Only this class writes them: every other command gets them read-only. */
 export class Installation {
   private readonly stampFile: string;
   private stamp: Stamp | null;
-  private readonly keys = new Map<string, { key: string; folders: string[] }>();
+  /** The base's packages, as "name@version", whose install scripts have to run again after each download. */
+  private rebuilt: string[];
+  private readonly keys = new Map<string, Description>();
   toolchain: Toolchain | null = null;
   /** Goes up with every install, even one that ends with the same key: a running process still sees the old folders. */
   generation = 0;
@@ -46,6 +51,7 @@ export class Installation {
   ) {
     this.stampFile = join(folder, "installed.json");
     this.stamp = readJsonFile(this.stampFile, Stamp);
+    this.rebuilt = this.stamp?.rebuilt ?? [];
   }
 
   /** Changes whenever the installed packages may have. */
@@ -94,8 +100,7 @@ export class Installation {
     const result = await this.download(commandsFor(profile.packageManager).update, profile, profile.root, signal);
     if (result.exitCode !== 0) throw installFailed(result);
     // Like the base's scripts, these run with no network, and a failure shows in the checks if it matters.
-    const rebuild = commandsFor(profile.packageManager).runScriptsOf([...scripts]);
-    if (scripts.length > 0) await this.run(rebuild, profile, { cwd: profile.root }, { signal });
+    await this.runScripts(scripts, profile, signal);
     await this.remember(wanted.tree, profile, scripts);
   }
 
@@ -117,11 +122,13 @@ export class Installation {
     const asked = await run(["npm", "config", "get", "registry", "--workspaces=false"], {}, { captureStdout: true });
     const registry = asked.stdout.trim();
     const files = new WorkspaceFiles(this.checkout.root);
-    return oneYarnAtATime(() =>
+    const result = await oneYarnAtATime(() =>
       URL.canParse(registry)
         ? withYarnRegistry({ files, profile, access, registry }, (env) => run(argv, env))
         : run(argv, {}),
     );
+    if (result.exitCode === 0) await this.runScripts(this.rebuilt, profile, signal);
+    return result;
   }
 
   /** Notes that what is installed now is what `tree` names. */
@@ -135,7 +142,7 @@ export class Installation {
         mkdirSync(path);
       }
     }
-    this.stamp = { key: [described.key, ...scripts].join(" "), folders };
+    this.stamp = { key: [described.key, ...scripts].join(" "), folders, rebuilt: this.rebuilt };
     writeJsonFile(this.stampFile, this.stamp);
   }
 
@@ -146,6 +153,7 @@ export class Installation {
 
   private async installBase(base: Candidate, profile: Profile, signal?: AbortSignal): Promise<void> {
     this.forget();
+    this.rebuilt = [];
     await this.checkout.reset(base, []);
     if ((await this.describe(base.tree, profile)).folders.length > 0) {
       const commands = commandsFor(profile.packageManager);
@@ -159,8 +167,21 @@ export class Installation {
       if (result.exitCode !== 0) throw installFailed(result);
       // A script that needs the network or a database fails here. If that matters, the checks will show it.
       for (const argv of commands.runScripts) await this.run(argv, profile, { cwd: profile.root }, { signal });
+      if (commands.undoesScripts) this.rebuilt = await this.scriptedPackages(profile, signal);
     }
     await this.remember(base.tree, profile);
+  }
+
+  private async scriptedPackages(profile: Profile, signal?: AbortSignal): Promise<string[]> {
+    const listing = await this.run(LIST_SCRIPTED, profile, { cwd: profile.root }, { signal, captureStdout: true });
+    if (listing.exitCode !== 0) return [];
+    return parseJson(Buffer.from(listing.stdout), Listed, "npm's list of packages")
+      .filter(({ location }) => location.includes("node_modules/"))
+      .map(({ pkgid }) => pkgid);
+  }
+
+  private async runScripts(packages: readonly string[], profile: Profile, signal?: AbortSignal): Promise<void> {
+    if (packages.length > 0) await this.run(runScriptsOf(packages), profile, { cwd: profile.root }, { signal });
   }
 
   private run(
@@ -196,7 +217,7 @@ export class Installation {
   }
 
   /** Everything that decides what an install of `tree` gives, and where it would put it. */
-  private async describe(tree: string, profile: Profile): Promise<Stamp> {
+  private async describe(tree: string, profile: Profile): Promise<Description> {
     const settings = JSON.stringify([process.version, profile.root, profile.packageManager, profile.install]);
     const known = this.keys.get(tree + settings);
     if (known) return known;

@@ -13,8 +13,8 @@ export interface PackageManagerCommands {
   remove(names: string[]): Argv;
   /** Runs the install scripts that a download left out, in this order. */
   runScripts: Argv[];
-  /** The same, for these packages alone. */
-  runScriptsOf(names: string[]): Argv;
+  /** Whether each download undoes what the install scripts of all packages did. */
+  undoesScripts?: boolean;
   env(cache: string): Record<string, string>;
 }
 
@@ -66,8 +66,23 @@ export function isYarnBerry(manager: PackageManager): boolean {
   return manager.name === "yarn" && (majorVersion(manager) ?? 1) > 1;
 }
 
+// With --force, npm goes ahead though the project's devEngines name another package manager.
+const REBUILD: Argv = ["npm", "rebuild", "--force"];
 // A project's own script may patch its packages, or generate code into them.
-const OWN_POSTINSTALL: Argv = ["npm", "run", "postinstall", "--if-present"];
+const OWN_POSTINSTALL: Argv = ["npm", "run", "postinstall", "--if-present", "--force"];
+
+/** Prints, as JSON, the installed packages that have install scripts. */
+export const LIST_SCRIPTED: Argv = [
+  "npm",
+  "query",
+  "--force",
+  ["preinstall", "install", "postinstall"].map((name) => `:attr(scripts, [${name}])`).join(", "),
+];
+
+/** npm does this for every package manager: pnpm and yarn would refuse what the project's own allow-list lacks. */
+export function runScriptsOf(packages: readonly string[]): Argv {
+  return [...REBUILD, "--", ...packages];
+}
 
 export function commandsFor(manager: PackageManager): PackageManagerCommands {
   const withFlags = (
@@ -78,10 +93,6 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
     update: [manager.name, ...words.update, ...flags],
     add: (specs, dev) => [manager.name, ...words.add, ...(dev ? ["-D"] : []), ...flags, ...specs],
     remove: (names) => [manager.name, ...words.remove, ...flags, ...names],
-    runScriptsOf: (names) => {
-      if (manager.name === "pnpm") return ["pnpm", "rebuild", "--recursive", ...names];
-      return [isYarnBerry(manager) ? "yarn" : "npm", "rebuild", ...names];
-    },
   });
   /** A project that commits no lockfile is not given one. */
   const unlocked = (settings: Record<string, string>): Record<string, string> => (manager.lockfile ? {} : settings);
@@ -95,7 +106,7 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
           add: ["install"],
           remove: ["uninstall"],
         }),
-        runScripts: [["npm", "rebuild"], OWN_POSTINSTALL],
+        runScripts: [REBUILD, OWN_POSTINSTALL],
         env: (cache) => ({ npm_config_cache: cache, ...unlocked({ npm_config_package_lock: "false" }) }),
       };
     case "pnpm":
@@ -139,7 +150,8 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
               add: ["add", "--ignore-workspace-root-check", ...(manager.lockfile ? [] : ["--no-lockfile"])],
               remove: ["remove", "--ignore-workspace-root-check"],
             }),
-            runScripts: [["npm", "rebuild"], OWN_POSTINSTALL],
+            runScripts: [REBUILD, OWN_POSTINSTALL],
+            undoesScripts: true,
             env: (cache) => ({ YARN_CACHE_FOLDER: cache }),
           };
     case "bun":
@@ -150,7 +162,7 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
           add: ["add"],
           remove: ["remove"],
         }),
-        runScripts: [["npm", "rebuild"], OWN_POSTINSTALL],
+        runScripts: [REBUILD, OWN_POSTINSTALL],
         env: (cache) => ({ BUN_INSTALL_CACHE_DIR: cache, ...unlocked({ BUN_CONFIG_SKIP_SAVE_LOCKFILE: "1" }) }),
       };
   }

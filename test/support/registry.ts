@@ -7,10 +7,11 @@ import { listen } from "./listen";
 
 const root = join(import.meta.dirname, "../registry");
 
-/** Every package installed under test/registry, as `name → version → { folder, manifest }`. */
+/** Every package installed under test/registry, and those in its made-up folder, as `name → version → { folder, manifest }`. */
 function installedPackages() {
   const packages = new Map();
-  for (const path of Object.keys(JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8")).packages)) {
+  const installed = Object.keys(JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8")).packages);
+  for (const path of [...installed, ...readdirSync(join(root, "made-up")).map((name) => `made-up/${name}`)]) {
     const folder = join(root, path);
     if (!path || !existsSync(folder)) continue;
     const manifest = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));

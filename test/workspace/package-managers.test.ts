@@ -62,30 +62,36 @@ async function install(repository) {
   return { workspace, snapshot, clone };
 }
 
-test.each(MANAGERS)("%s installs a workspace from a registry that needs a token", async (pin, lockfile) => {
+test.each(MANAGERS)("%s installs a workspace in a subfolder from a registry that needs a token", async (pin, lock) => {
   const [name, version] = pin.split("@");
   const sibling = name === "npm" || version.startsWith("1.22") ? "1.0.0" : "workspace:*";
+  const lockfile = `web/${lock}`;
   const repository = createRepository({
-    "package.json": {
+    "README.md": "The top folder holds no package.\n",
+    "web/package.json": {
       name: "top",
       private: true,
       packageManager: pin,
       workspaces: ["packages/*"],
       scripts: { postinstall: "node spy.cjs", hello: "echo hello from a script" },
-      dependencies: { "parse-ms": "4.0.0" },
+      dependencies: { "parse-ms": "4.0.0", "builds-one": "1.0.0" },
+      dependenciesMeta: { "builds-one": { built: true } },
+      trustedDependencies: ["builds-one"],
     },
-    "spy.cjs": SPY,
-    "pnpm-workspace.yaml": "packages: [packages/*]\n",
-    "packages/a/package.json": { name: "a", version: "1.0.0", main: "index.js" },
-    "packages/a/index.js": "module.exports = 'from a';\n",
-    "packages/b/package.json": { name: "b", version: "1.0.0", dependencies: { a: sibling } },
+    "web/spy.cjs": SPY,
+    "web/pnpm-workspace.yaml": "packages: [packages/*]\nonlyBuiltDependencies: [builds-one]\n",
+    "web/packages/a/package.json": { name: "a", version: "1.0.0", main: "index.js" },
+    "web/packages/a/index.js": "module.exports = 'from a';\n",
+    "web/packages/b/package.json": { name: "b", version: "1.0.0", dependencies: { a: sibling } },
   });
 
   // The package manager itself writes the lockfile that the real install then starts from.
   const draft = await install(repository);
-  const locked = { ...draft.snapshot.profile, packageManager: { ...draft.snapshot.profile.packageManager, lockfile } };
+  expect(await draft.workspace.checkout.changedPaths()).toEqual([]);
+  const { profile } = draft.snapshot;
+  const locked = { ...profile, packageManager: { ...profile.packageManager, lockfile: lock } };
   const commands = commandsFor(locked.packageManager);
-  expect(await draft.workspace.installation.download(commands.update, locked, ".")).toMatchObject({ exitCode: 0 });
+  expect(await draft.workspace.installation.download(commands.update, locked, "web")).toMatchObject({ exitCode: 0 });
   const written = draft.workspace.files.readText(lockfile);
   repository.commit({
     [lockfile]: version === "1.22.22" ? written.replaceAll(registry.url, "https://registry.yarnpkg.com") : written,
@@ -93,9 +99,9 @@ test.each(MANAGERS)("%s installs a workspace from a registry that needs a token"
   pool.release(draft.workspace);
 
   const { workspace, snapshot, clone } = await install(repository);
-  const run = async (command, cwd = ".") => (await workspace.exec(command, { cwd })).output;
+  const run = async (command, cwd) => (await workspace.exec(command, { cwd })).output;
   const loads = async (id, cwd) => (await workspace.exec(`node -e "import('${id}')"`, { cwd })).exitCode === 0;
-  const scriptLog = () => workspace.files.readText("node_modules/scripts.log") ?? "";
+  const scriptLog = () => workspace.files.readText("web/node_modules/scripts.log") ?? "";
   const download = async (argv, cwd) => {
     const before = scriptLog();
     const { exitCode, output } = await workspace.installation.download(argv, snapshot.profile, cwd);
@@ -105,33 +111,39 @@ test.each(MANAGERS)("%s installs a workspace from a registry that needs a token"
 
   if (version) expect((await run(`${name} --version`)).trim()).toBe(version);
   expect(await run(`${name} run hello`)).toMatch(/^hello from a script/m);
-  expect(await run(`node -p "require('a')"`, "packages/b")).toBe("from a\n");
+  expect(await run(`node -p "require('a')"`, "web/packages/b")).toBe("from a\n");
   expect(await loads("parse-ms")).toBe(true);
+  expect(await loads("builds-one")).toBe(true);
   expect(scriptLog()).toContain("ran ");
   expect(scriptLog()).not.toContain(TOKEN);
   expect(await workspace.checkout.changedPaths()).toEqual([]);
 
-  await download(commands.frozen, ".");
-  await download(commands.add(["picocolors"], true), "packages/b");
-  await download(commands.add(["pathe"], false), ".");
-  expect(JSON.parse(workspace.files.readText("packages/b/package.json")).devDependencies).toHaveProperty("picocolors");
-  expect(await loads("picocolors", "packages/b")).toBe(true);
+  await download(commands.add(["picocolors"], true), "web/packages/b");
+  await download(commands.add(["pathe"], false), "web");
+  expect(JSON.parse(workspace.files.readText("web/packages/b/package.json")).devDependencies).toHaveProperty(
+    "picocolors",
+  );
+  expect(await loads("picocolors", "web/packages/b")).toBe(true);
+  expect(await loads("builds-one")).toBe(true);
   expect((await workspace.checkout.changedPaths()).sort()).toEqual(
-    [lockfile, "package.json", "packages/b/package.json"].sort(),
+    [lockfile, "web/package.json", "web/packages/b/package.json"].sort(),
   );
   if (version === "1.22.22")
     expect(workspace.files.readText(lockfile)).toContain("https://registry.yarnpkg.com/parse-ms");
 
-  await download(commands.remove(["parse-ms"]), ".");
+  await download(commands.remove(["parse-ms"]), "web");
   expect(workspace.files.readText(lockfile)).not.toContain("parse-ms");
+  await download(commands.frozen, "web");
 
-  // A manifest edited by hand, with the lockfile left behind.
-  const edited = { ...JSON.parse(repository.read("package.json")), dependencies: { "pretty-ms": "9.3.1" } };
-  const bytes = Buffer.from(JSON.stringify(edited));
-  const tree = await clone.writeTree(snapshot.base, new Map([["package.json", { mode: "100644", bytes }]]));
-  await workspace.load({ ...snapshot, tree, dependencies: tree });
-  expect(await loads("pretty-ms")).toBe(true);
-  expect(await loads("picocolors", "packages/b")).toBe(false);
+  // A manifest edited by hand, with the lockfile left behind, and one new package's install script allowed.
+  const dependencies = { "pretty-ms": "9.3.1", "builds-one": "1.0.0", "builds-two": "1.0.0", "builds-three": "1.0.0" };
+  const bytes = Buffer.from(JSON.stringify({ ...JSON.parse(repository.read("web/package.json")), dependencies }));
+  const tree = await clone.writeTree(snapshot.base, new Map([["web/package.json", { mode: "100644", bytes }]]));
+  await workspace.load({ ...snapshot, tree, dependencies: tree, scripts: ["builds-two"] });
+  const loaded = {};
+  for (const id of Object.keys(dependencies)) loaded[id] = await loads(id);
+  expect(loaded).toEqual({ "pretty-ms": true, "builds-one": true, "builds-two": true, "builds-three": false });
+  expect(await loads("picocolors", "web/packages/b")).toBe(false);
 });
 
 test("a version that doesn't exist is named, with a remedy", async () => {
