@@ -2,14 +2,14 @@ import { posix } from "node:path";
 import ts from "typescript";
 import { isTestFile } from "../server/gate/findings/test-files";
 
+export type Edit = "statement" | "comment" | "optionalParameter" | "wrongStatement" | "requiredParameter";
+
 /** An exported function, and ways to edit it. Each `round` gives another text. */
 export interface Target {
   file: string;
   name: string;
   importers: number;
-  withStatement(round: number): string;
-  withComment(round: number): string;
-  withParameter(round: number): string;
+  edits: Record<Edit, (round: number) => string>;
 }
 
 /** The function in the most widely imported file, among those whose return type is declared, or among the others. */
@@ -30,15 +30,20 @@ export function findTarget(sources: ReadonlyMap<string, string>, returnType: "de
       if (!body || !ts.isBlock(body) || parameters.some(({ dotDotDotToken }) => dotDotDotToken)) continue;
       if (Boolean(type) !== (returnType === "declared")) continue;
       const insert = (at: number, added: string): string => text.slice(0, at) + added + text.slice(at);
+      const start = body.statements.pos;
+      const inBody = (line: string): string => insert(start, `\n${indentAt(text, start)}${line}`);
       const comma = parameters.length > 0 && !parameters.hasTrailingComma ? ", " : "";
       return {
         file,
         name,
         importers: countFor(file),
-        withStatement: (round) => insert(body.statements.pos, `\n  void ${round};`),
-        withComment: (round) =>
-          insert(body.statements.pos, `\n${indentAt(text, body.statements.pos)}// Round ${round}.`),
-        withParameter: (round) => insert(parameters.end, `${comma}_round?: ${round}`),
+        edits: {
+          statement: (round) => inBody(`void ${round};`),
+          comment: (round) => inBody(`// Round ${round}.`),
+          optionalParameter: (round) => insert(parameters.end, `${comma}_round?: ${round}`),
+          wrongStatement: (round) => inBody(`void (${round} satisfies string);`),
+          requiredParameter: (round) => insert(parameters.pos, `_round: ${round}, `),
+        },
       };
     }
   }

@@ -1,19 +1,14 @@
 import { prepareBaseline } from "../server/gate/baseline";
 import { runGate } from "../server/gate/gate";
-import { checkTypes } from "../server/gate/types/check";
-import { parseCheckerOutput } from "../server/gate/types/parse-output";
-import { Clone } from "../server/project/clone";
-import { git } from "../server/project/git";
-import { resolveProfile } from "../server/project/profile/resolve";
-import { expandCommand } from "../server/project/profile/scripts";
+import { checkTypes, type TypeReport } from "../server/gate/types/check";
+import type { CheckerError } from "../server/gate/types/report";
 import { UserFacingError } from "../server/run/errors";
 import { count } from "../server/run/text";
-import type { WorkspacePool } from "../server/workspace/pool";
-import type { Snapshot, Workspace } from "../server/workspace/workspace";
-import { findTarget, type Target } from "./edits";
+import { findTarget, type Edit, type Target } from "./edits";
+import type { Subject } from "./subject";
 
-const BASELINE_ROUNDS = 3;
-const BODY_ROUNDS = 7;
+const SLOW_ROUNDS = 3;
+const FAST_ROUNDS = 7;
 
 export interface Row {
   compiler: string;
@@ -24,155 +19,93 @@ export interface Row {
   target: number | null;
 }
 
-/** A repository's HEAD, installed in a workspace. */
-export class Subject {
-  private round = 0;
+export async function measure(subject: Subject, { verify }: { verify: boolean }): Promise<Row[]> {
+  const { workspace, base } = subject;
+  const first = await checkTypes(workspace, await subject.load(base));
+  if (first.broken) throw new UserFacingError("environment", `The types can't be checked: ${first.broken}`);
+  const blobs = await workspace.clone.readFiles(base.base, first.checkedFiles ?? []);
+  const sources = new Map(
+    [...blobs].filter(([path]) => /\.tsx?$/.test(path)).map(([path, bytes]) => [path, bytes.toString()]),
+  );
+  const [declared, inferred] = [findTarget(sources, "declared"), findTarget(sources, "inferred")];
+  const main = declared ?? inferred;
+  if (!main) throw new UserFacingError("usage", "The type check covers no exported function: try another repository.");
+  const compiler = (await workspace.exec("tsc --version")).output.replace("Version", "TypeScript").trim();
+  const isNative = /^TypeScript ([7-9]|\d\d)/.test(compiler);
+  console.error(`${compiler}, ${count(sources.size, "file")}`);
+  for (const { name, file, importers } of [declared, inferred].filter((target) => target !== null))
+    console.error(`  Editing ${name} in ${file}, imported by ${count(importers, "file")}`);
 
-  private constructor(
-    private readonly workspace: Workspace,
-    private readonly base: Snapshot,
-  ) {}
+  // Errors don't make the compiler slower or faster, and they show whether both sides find the same.
+  const cold: number[] = [];
+  for (const edit of ["wrongStatement", "requiredParameter", "statement"] as const)
+    cold.push(await timeCommandLine(subject, main, edit));
+  const rows: Row[] = [];
+  const add = (name: string, measuredMs: number, target: number | null, baselineMs = median(cold)): void =>
+    void rows.push({ compiler, name, baselineMs, measuredMs, target });
 
-  static async open(pool: WorkspacePool, repository: string): Promise<Subject> {
-    const clone = await Clone.open(pool.machine.home, repository);
-    const base = await git(repository, ["rev-parse", "HEAD"]);
-    await clone.fetch(base);
-    const profile = await resolveProfile(clone, base);
-    return new Subject(await pool.acquire(clone), { base, tree: base, dependencies: base, profile });
+  for (const [returnType, target] of Object.entries({ declared, inferred })) {
+    if (!target) continue;
+    const times = await timeWarm(subject, target, "statement", FAST_ROUNDS);
+    add(`Body edit, return type ${returnType}`, median(times), isNative ? 3 : 30);
   }
-
-  async measure({ verify }: { verify: boolean }): Promise<Row[]> {
-    const { workspace, base } = this;
-    await this.load(base);
-    const first = await checkTypes(workspace, base);
-    if (first.broken) throw new UserFacingError("environment", `The types can't be checked: ${first.broken}`);
-    const blobs = await workspace.clone.readFiles(base.base, first.checkedFiles ?? []);
-    const sources = new Map(
-      [...blobs].filter(([path]) => /\.tsx?$/.test(path)).map(([path, bytes]) => [path, bytes.toString()]),
-    );
-    const [declared, inferred] = [findTarget(sources, "declared"), findTarget(sources, "inferred")];
-    if (!declared)
-      throw new UserFacingError("usage", "No exported function declares its return type: try another repository.");
-    const compiler = (await workspace.exec("tsc --version")).output.replace("Version", "TypeScript").trim();
-    const native = /^TypeScript ([7-9]|\d\d)/.test(compiler);
-    console.error(
-      `${compiler}, ${count(sources.size, "file")}: editing ${declared.name} in ${declared.file}, which ${declared.importers} import`,
-    );
-
-    const warmAfter = async (
-      rounds: number,
-      target: Target,
-      edit: "withStatement" | "withParameter",
-    ): Promise<number> => {
-      // The step from the last row's edit to this one's is another kind of change.
-      await checkTypes(workspace, await this.load(await this.edited(target, edit)));
-      return median(
-        rounds,
-        async () => (await checkTypes(workspace, await this.load(await this.edited(target, edit)))).durationMs,
-      );
-    };
-    const baselineMs = await median(BASELINE_ROUNDS, async () =>
-      this.coldTypes(await this.edited(declared, "withParameter")),
-    );
-    const row = (name: string, measuredMs: number, target: number | null): Row => ({
-      compiler,
-      name,
-      baselineMs,
-      measuredMs,
-      target,
-    });
-    const rows = [
-      row("Body edit", await warmAfter(BODY_ROUNDS, declared, "withStatement"), native ? 3 : 30),
-      row(
-        "Widely imported signature",
-        await warmAfter(BASELINE_ROUNDS, declared, "withParameter"),
-        native ? null : 1.5,
-      ),
-    ];
-    if (inferred)
-      rows.push(
-        row("Body edit, return type inferred", await warmAfter(BASELINE_ROUNDS, inferred, "withStatement"), null),
-      );
-    if (verify) rows.push({ compiler, name: "Green verify", ...(await this.verify(declared)), target: 1 });
-    workspace.dispose();
-    return rows;
+  const times = await timeWarm(subject, main, "optionalParameter", SLOW_ROUNDS);
+  add("Widely imported signature", median(times), isNative ? null : 1.5);
+  if (verify) {
+    const { gate, byHand } = await timeVerify(subject, main);
+    add("Green verify", median(gate), 1, median(byHand));
   }
-
-  /** Also makes sure that the two sides of the comparison find the same. */
-  private async coldTypes(snapshot: Snapshot): Promise<number> {
-    const warm = await checkTypes(this.workspace, await this.load(snapshot));
-    const { durationMs, output } = await this.byHand([snapshot.profile.typecheck]);
-    const cold = new Set(parseCheckerOutput(output).map(({ line, column, code }) => `${line} ${column} ${code}`));
-    const missed = [...cold].filter(
-      (key) => !warm.diagnostics.some(({ line, column, code }) => key === `${line} ${column} ${code}`),
-    );
-    if (missed.length > 0) throw new Error(`The warm compiler missed ${count(missed.length, "error")}:\n${output}`);
-    return durationMs;
-  }
-
-  private async verify(target: Target): Promise<Pick<Row, "baselineMs" | "measuredMs">> {
-    const { workspace, base } = this;
-    const { prepare, typecheck, test, checks } = base.profile;
-    await prepareBaseline({ workspace, snapshot: base });
-    const byHand: number[] = [];
-    const measuredMs = await median(BASELINE_ROUNDS, async () => {
-      // A comment, because a linter may object to an idle statement. The compiler treats the two alike.
-      const snapshot = await this.edited(target, "withComment");
-      const started = performance.now();
-      const { verdict, feedback } = await runGate({
-        workspace,
-        snapshot,
-        done: { kind: "refactor" },
-        protect: [],
-        plannedFiles: null,
-      });
-      const elapsed = performance.now() - started;
-      if (!verdict.passed) throw new UserFacingError("environment", `The edit did not pass the gate:\n${feedback}`);
-      byHand.push((await this.byHand([...prepare, typecheck, test, ...Object.values(checks)])).durationMs);
-      return elapsed;
-    });
-    return { baselineMs: middleOf(byHand), measuredMs };
-  }
-
-  private async byHand(commands: (string | null)[]): Promise<{ durationMs: number; output: string }> {
-    const total = { durationMs: 0, output: "" };
-    for (const command of commands.filter((each) => each !== null)) {
-      for (const { text, cwd } of await expandCommand(
-        this.workspace.clone,
-        this.base.base,
-        command,
-        this.base.profile.root,
-      )) {
-        const { durationMs, output } = await this.workspace.exec(text, { cwd });
-        total.durationMs += durationMs;
-        total.output += output;
-      }
-    }
-    return total;
-  }
-
-  private async edited(target: Target, edit: "withStatement" | "withComment" | "withParameter"): Promise<Snapshot> {
-    const content = { mode: "100644" as const, bytes: Buffer.from(target[edit](++this.round)) };
-    return {
-      ...this.base,
-      tree: await this.workspace.clone.writeTree(this.base.base, new Map([[target.file, content]])),
-    };
-  }
-
-  /** Loading also removes any build-info file, so the next `tsc` is cold. */
-  private async load(snapshot: Snapshot): Promise<Snapshot> {
-    await this.workspace.load(snapshot);
-    await this.byHand(snapshot.profile.prepare);
-    return snapshot;
-  }
+  workspace.dispose();
+  return rows;
 }
 
-async function median(rounds: number, measure: () => Promise<number>): Promise<number> {
+async function checkQuickly(subject: Subject, target: Target, edit: Edit): Promise<TypeReport> {
+  return checkTypes(subject.workspace, await subject.load(await subject.edited(target, edit)), { quick: true });
+}
+
+async function timeWarm(subject: Subject, target: Target, edit: Edit, rounds: number): Promise<number[]> {
+  // The step from the last row's edit to this one's is another kind of change.
+  await checkQuickly(subject, target, edit);
   const times: number[] = [];
-  while (times.length < rounds) times.push(await measure());
-  return middleOf(times);
+  while (times.length < rounds) times.push((await checkQuickly(subject, target, edit)).durationMs);
+  return times;
 }
 
-function middleOf(times: number[]): number {
+/** Throws unless the warm compiler finds the same errors. */
+async function timeCommandLine(subject: Subject, target: Target, edit: Edit): Promise<number> {
+  const placesOf = (errors: CheckerError[]): Set<string> =>
+    new Set(errors.map(({ file, line, column, code }) => `${file}:${line}:${column} ${code}`));
+  const warm = placesOf((await checkQuickly(subject, target, edit)).diagnostics);
+  const { durationMs, errors } = await subject.byHand([subject.base.profile.typecheck]);
+  const cold = placesOf(errors);
+  const differences = [
+    ...[...cold].filter((place) => !warm.has(place)).map((place) => `Only the command line finds ${place}`),
+    ...[...warm].filter((place) => !cold.has(place)).map((place) => `Only the warm compiler finds ${place}`),
+  ];
+  if (differences.length > 0)
+    throw new UserFacingError("environment", `The two can't be compared.\n${differences.slice(0, 20).join("\n")}`);
+  console.error(`  Warm and cold agree on ${count(cold.size, "error")}`);
+  return durationMs;
+}
+
+async function timeVerify(subject: Subject, target: Target): Promise<{ gate: number[]; byHand: number[] }> {
+  const { workspace, base } = subject;
+  const { prepare, typecheck, test, checks } = base.profile;
+  await prepareBaseline({ workspace, snapshot: base });
+  const times = { gate: [] as number[], byHand: [] as number[] };
+  while (times.gate.length < SLOW_ROUNDS) {
+    // A comment, because a linter may object to an idle statement. A verify checks every file after either.
+    const snapshot = await subject.edited(target, "comment");
+    const started = performance.now();
+    const request = { workspace, snapshot, done: { kind: "refactor" as const }, protect: [], plannedFiles: null };
+    const { verdict, feedback } = await runGate(request);
+    times.gate.push(performance.now() - started);
+    if (!verdict.passed) throw new UserFacingError("environment", `The edit did not pass the gate:\n${feedback}`);
+    times.byHand.push((await subject.byHand([...prepare, typecheck, test, ...Object.values(checks)])).durationMs);
+  }
+  return times;
+}
+
+function median(times: number[]): number {
   return times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)] ?? NaN;
 }

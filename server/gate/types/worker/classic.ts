@@ -1,6 +1,7 @@
+import { createRequire } from "node:module";
 import type TypeScript from "typescript";
 import type { CheckerError } from "../report";
-import type { Compilation, Compiler, FileResult, ProjectConfig, Update } from "./compiler";
+import type { CheckResult, Compilation, Compiler, FileResult, ProjectConfig, Update } from "./compiler";
 import { outlineOf } from "./outline";
 import type { TypeReader } from "./return-types";
 
@@ -20,7 +21,8 @@ type SourceFile = TypeScript.SourceFile & {
 type ForcedEmit = (...args: [...Parameters<TypeScript.Program["emit"]>, force?: boolean]) => TypeScript.EmitResult;
 
 /** TypeScript 5 and 6, through their JavaScript API. */
-export function classicCompiler(ts: Api): Compiler {
+export function classicCompiler(folder: string): Compiler {
+  const ts = createRequire(import.meta.url)(folder) as Api;
   const [major = 0, minor = 0] = ts.versionMajorMinor.split(".").map(Number);
   const since = (version: `5.${number}`): boolean => major > 5 || minor >= Number(version.slice(2));
   const parsed = new WeakMap<ProjectConfig, TypeScript.ParsedCommandLine>();
@@ -78,6 +80,7 @@ export function classicCompiler(ts: Api): Compiler {
   }
 
   return {
+    singleThreaded: folder,
     sharesDeclarations: true,
     open,
     parseArguments(args) {
@@ -100,19 +103,25 @@ function describe(ts: Api, program: Program, checksDeclarations: boolean): Compi
   const sources = new Map<string, SourceFile>(program.getSourceFiles().map((source) => [source.fileName, source]));
   const sourceOf = (file: string): SourceFile => sources.get(file) as SourceFile;
 
-  function check(files: readonly string[], emit: boolean): Map<string, FileResult> {
+  function check(files: readonly string[], emit: boolean): CheckResult {
+    const general = errorsOf(ts, [
+      ...program.getConfigFileParsingDiagnostics(),
+      ...program.getOptionsDiagnostics(),
+      ...program.getGlobalDiagnostics(),
+    ]);
     // As on the command line, every file is checked before any is emitted.
     const checked = files.map(sourceOf).map((source) => {
       const diagnostics = [...program.getSyntacticDiagnostics(source), ...program.getSemanticDiagnostics(source)];
       return { source, diagnostics };
     });
-    return new Map(
+    const results = new Map(
       checked.map(({ source, diagnostics }) => {
         const outputs: FileResult["outputs"] = [];
         if (!source.isDeclarationFile) diagnostics.push(...declare(source, emit ? outputs : null));
         return [source.fileName, { errors: errorsOf(ts, diagnostics), outputs }];
       }),
     );
+    return { general, files: results };
   }
 
   function declare(source: SourceFile, outputs: FileResult["outputs"] | null): readonly TypeScript.Diagnostic[] {
@@ -146,12 +155,6 @@ function describe(ts: Api, program: Program, checksDeclarations: boolean): Compi
       const isUmd = source.isDeclarationFile && source.statements.some(ts.isNamespaceExportDeclaration);
       return !ts.isExternalModule(source) || source.moduleAugmentations?.length !== 0 || isUmd;
     },
-    generalErrors: () =>
-      errorsOf(ts, [
-        ...program.getConfigFileParsingDiagnostics(),
-        ...program.getOptionsDiagnostics(),
-        ...program.getGlobalDiagnostics(),
-      ]),
     check,
     dispose: () => undefined,
   };

@@ -20,11 +20,15 @@ export interface Compilation {
   importsOf(file: string): string[] | null;
   /** Whether it can affect files that don't import it. */
   isGlobal(file: string): boolean;
-  /** The errors that are not in any one file. Ask before checking files. */
-  generalErrors(): CheckerError[];
   /** With `emit`, also the declarations that projects which refer to this one read. */
-  check(files: readonly string[], emit: boolean): Map<string, FileResult>;
+  check(files: readonly string[], emit: boolean): CheckResult;
   dispose(): void;
+}
+
+export interface CheckResult {
+  /** The errors that are not in any one file. Null if only a check of all files could tell. */
+  general: CheckerError[] | null;
+  files: Map<string, FileResult>;
 }
 
 export interface FileResult {
@@ -43,6 +47,8 @@ export interface Update {
 
 /** What differs between the compilers written in JavaScript (up to 6) and the native one (7). */
 export interface Compiler {
+  /** Its package's folder, if it uses only one thread by itself. */
+  singleThreaded: string | null;
   /** Whether one project can read another's declarations without their being written. */
   sharesDeclarations: boolean;
   /** Null if the arguments are wrong. */

@@ -1,8 +1,7 @@
 // The warm compiler. It runs in the sandbox, as one bundled file, and loads the repository's own TypeScript.
 // It reads one request a line from standard input, answers each with one line, and ends when its input does.
-import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
-import type ts from "typescript";
+import { isMainThread, workerData } from "node:worker_threads";
 import type { CompilerAnswer, CompilerCommand, CompilerReply, CompilerRequest } from "../protocol";
 import { Build, type Pass } from "./build";
 import { classicCompiler } from "./classic";
@@ -11,6 +10,7 @@ import { Disk } from "./disk";
 import { isHeapNearlyFull, memoryInUseMb } from "./memory";
 import { nativeCompiler } from "./native";
 import { Outputs } from "./outputs";
+import { checkFromTheBack, type SecondThreadData } from "./second-thread";
 
 const root = process.cwd();
 const compilers = new Map<string, Compiler>();
@@ -18,9 +18,7 @@ const builds = new Map<string, Build>();
 let disk: Disk | undefined;
 
 async function compilerOf({ compiler: folder, native }: CompilerCommand): Promise<Compiler> {
-  const compiler =
-    compilers.get(folder) ??
-    (native ? await nativeCompiler(folder) : classicCompiler(createRequire(import.meta.url)(folder) as typeof ts));
+  const compiler = compilers.get(folder) ?? (native ? await nativeCompiler(folder) : classicCompiler(folder));
   compilers.set(folder, compiler);
   return compiler;
 }
@@ -46,9 +44,14 @@ async function answer({ installed, commands, quick }: CompilerRequest): Promise<
   return answers;
 }
 
-for await (const line of createInterface({ input: process.stdin })) {
-  const answers = await answer(JSON.parse(line) as CompilerRequest);
-  const reply: CompilerReply = { answers, memoryMb: memoryInUseMb() };
-  process.stdout.write(`${JSON.stringify(reply)}\n`);
+if (isMainThread) {
+  for await (const line of createInterface({ input: process.stdin })) {
+    const answers = await answer(JSON.parse(line) as CompilerRequest);
+    const reply: CompilerReply = { answers, memoryMb: memoryInUseMb() };
+    process.stdout.write(`${JSON.stringify(reply)}\n`);
+  }
+  process.exit();
+} else {
+  const data = workerData as SecondThreadData;
+  checkFromTheBack(classicCompiler(data.compiler), data);
 }
-process.exit();

@@ -6,6 +6,11 @@ export function isHeapNearlyFull(): boolean {
   return used > 0.7 * limit;
 }
 
+/** Another would take no more than the process does now, and the process may take somewhat more than its heap. */
+export function hasRoomForAnotherChecker(): boolean {
+  return 2 * process.memoryUsage.rss() < getHeapStatistics().heap_size_limit;
+}
+
 /** The resident memory of this process. On Linux it includes the native compiler, which is a child of it. */
 export function memoryInUseMb(): number {
   const others = existsSync("/proc") ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];

@@ -57,13 +57,9 @@ export async function nativeCompiler(folder: string): Promise<Compiler> {
       // Asking would take a request for each file, which costs more than checking them all.
       importsOf: () => null,
       isGlobal: () => true,
-      generalErrors: () => [
-        ...config.errors,
-        ...errorsOf([...program.getProgramDiagnostics(), ...program.getGlobalDiagnostics()]),
-      ],
       check(wanted) {
         const results = new Map<string, FileResult>(wanted.map((file) => [file, { errors: [], outputs: [] }]));
-        if (wanted.length === 0) return results;
+        if (wanted.length === 0) return { general: null, files: results };
         // Given no list, the compiler spreads the files over its threads.
         const list = wanted.length === files.length ? undefined : wanted;
         const declares = config.options.declaration || config.options.composite;
@@ -72,12 +68,12 @@ export async function nativeCompiler(folder: string): Promise<Compiler> {
           ...program.getSemanticDiagnostics(list),
           ...(declares ? program.getDeclarationDiagnostics(list) : []),
         ];
-        // Checking can turn up a missing global type, which belongs to no file.
-        const late = errorsOf(program.getGlobalDiagnostics()).filter(({ code }) => code === "TS2318");
         const [first] = results.values();
-        for (const error of [...errorsOf(diagnostics), ...late])
-          (results.get(error.file ?? "") ?? first)?.errors.push(error);
-        return results;
+        for (const error of errorsOf(diagnostics)) (results.get(error.file ?? "") ?? first)?.errors.push(error);
+        // To give the global errors, this compiler checks every file.
+        if (list) return { general: null, files: results };
+        const general = errorsOf([...program.getProgramDiagnostics(), ...program.getGlobalDiagnostics()]);
+        return { general: [...config.errors, ...general], files: results };
       },
       dispose: () => snapshot.dispose(),
     };
@@ -86,6 +82,7 @@ export async function nativeCompiler(folder: string): Promise<Compiler> {
   };
 
   return {
+    singleThreaded: null,
     // Its API reads a referenced project's sources, as an editor does, where the command line reads its declarations.
     sharesDeclarations: false,
     open: () => compile,

@@ -3,6 +3,10 @@ import { describeReturnType, type TypeReader } from "./return-types";
 
 type Kinds = typeof ts.SyntaxKind;
 
+// From NodeFlags, which has these values in every version that has `using`.
+const USING = 4;
+const AWAIT_USING = 6;
+
 /**
  * A file's text without the function bodies that nothing outside them can see into, and with the return types that
  * were inferred from those. While this stays the same, no other file sees a change. The compiler's own incremental mode
@@ -18,6 +22,7 @@ export function outlineOf(file: ts.SourceFile, types: TypeReader): string {
   const parts = [`${"externalModuleIndicator" in file && Boolean(file.externalModuleIndicator)}`];
   const variables = new Set<string>();
   const assigned = new Set<string>();
+  const needs = new Set<string>();
   let copied = 0;
 
   const visit = (node: ts.Node, parent: ts.Node): void => {
@@ -30,7 +35,7 @@ export function outlineOf(file: ts.SourceFile, types: TypeReader): string {
       if (child.pos !== hidden?.pos || child.end !== hidden.end) return visit(child, node);
       // Whether a callback uses `this` decides in which order its call's type arguments are inferred.
       const usesThis =
-        scanBody(child, assigned, Kind) &&
+        scanBody(child, assigned, needs, Kind) &&
         (node.kind === Kind.FunctionExpression || parent.kind === Kind.ObjectLiteralExpression);
       parts.push(file.text.slice(copied, child.pos), `${usesThis} ${shown}`);
       copied = child.end;
@@ -39,7 +44,7 @@ export function outlineOf(file: ts.SourceFile, types: TypeReader): string {
   visit(file, file);
   // An assignment in any function ends a variable's narrowing in all closures, and so may alter an inferred type.
   const reassigned = [...assigned].filter((name) => variables.has(name)).sort();
-  return [...parts, file.text.slice(copied), ...reassigned].join("\0");
+  return [...parts, file.text.slice(copied), ...reassigned, ...[...needs].sort()].join("\0");
 }
 
 /** Null if the body itself has to count. */
@@ -63,8 +68,11 @@ function whatItsBodyShows(node: ts.FunctionLikeDeclaration, parent: ts.Node, typ
   return standsAlone ? describeReturnType(types, node) : null;
 }
 
-/** Collects the names that a body may assign to, and says whether it uses `this`. */
-function scanBody(body: ts.Node, assigned: Set<string>, Kind: Kinds): boolean {
+/**
+ * Collects the names that a body may assign to, and the syntax in it that needs a global type: TypeScript 7 reports a
+ * missing one only when it checks all files. Says whether the body uses `this`.
+ */
+function scanBody(body: ts.Node, assigned: Set<string>, needs: Set<string>, Kind: Kinds): boolean {
   let usesThis = false;
   const collect = (target: ts.Node): void => {
     if (target.kind === Kind.Identifier) assigned.add((target as ts.Identifier).text);
@@ -75,6 +83,9 @@ function scanBody(body: ts.Node, assigned: Set<string>, Kind: Kinds): boolean {
   };
   const visit = (node: ts.Node): void => {
     if (node.kind === Kind.ThisKeyword || node.kind === Kind.ThisType) usesThis = true;
+    if (node.kind === Kind.VariableDeclarationList && node.flags & USING)
+      needs.add(`using ${node.flags & AWAIT_USING}`);
+    if ((node as ts.FunctionExpression).asteriskToken) needs.add("generator");
     if (node.kind === Kind.BinaryExpression) {
       const { left, operatorToken } = node as ts.BinaryExpression;
       if (operatorToken.kind >= Kind.FirstAssignment && operatorToken.kind <= Kind.LastAssignment) collect(left);

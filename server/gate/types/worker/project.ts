@@ -2,6 +2,7 @@ import type { CheckerError } from "../report";
 import type { Compilation, Compiler, FileResult, ProjectConfig } from "./compiler";
 import { hash, type Scan } from "./disk";
 import type { Outputs } from "./outputs";
+import { checkFromBothEnds } from "./second-thread";
 
 /** Circularities and limits on depth: whether and where these appear depends on what was checked first. */
 const ORDER_SENSITIVE = /^TS(2303|231[03]|2321|2456|250[26]|2577|2589|2590|2615|2716|2859|4109|4110|702[234])$/;
@@ -28,7 +29,7 @@ export class Project {
   private checked = new Map<string, CheckedFile>();
 
   constructor(
-    compiler: Compiler,
+    private readonly compiler: Compiler,
     /** Whether another project refers to this one, and so reads its declarations. */
     private readonly emits: boolean,
   ) {
@@ -62,21 +63,24 @@ export class Project {
         const traits = { imports: compilation.importsOf(file), isGlobal: compilation.isGlobal(file) };
         now.set(file, { realPath, version: versionOf(realPath), errors, outputs: emitted, ...traits });
       }
-      this.generalErrors = compilation.generalErrors();
-      const isQuick = quick && this.checked.size > 0 && ![...this.checked.values()].some(dependsOnOrder);
+      const isQuick = quick && this.canCheckInPart();
       const stale = isQuick ? this.staleFiles(compilation, now, changed, sameLayout) : compilation.files;
-      let results = compilation.check(stale, this.emits);
+      // Before the new checker grows, so that two are never held at once.
+      this.release();
+      const compiler = isQuick && this.compiler.singleThreaded;
+      let results = compiler
+        ? checkFromBothEnds(compilation, { compiler, config, outputs: outputs.files, files: stale, emit: this.emits })
+        : compilation.check(stale, this.emits);
       this.isExact = !isQuick;
-      if (isQuick && [...results.values()].some(dependsOnOrder)) {
+      if (isQuick && [...results.files.values()].some(dependsOnOrder)) {
         // Only a checker that has seen nothing yet takes the files in the order that the command line does.
         const fresh = this.compile(config, { previous: null, changed: [], outputs });
-        this.generalErrors = fresh.generalErrors();
         results = fresh.check(fresh.files, this.emits);
         fresh.dispose();
         this.isExact = true;
       }
-      for (const [file, record] of now) Object.assign(record, results.get(file));
-      this.release();
+      for (const [file, record] of now) Object.assign(record, results.files.get(file));
+      this.generalErrors = results.general ?? this.generalErrors;
       [this.compilation, this.checked, this.layout] = [compilation, now, layout];
     }
     for (const file of this.checked.values()) for (const [path, text] of file.outputs) outputs.add(path, text);
@@ -86,6 +90,11 @@ export class Project {
   release(): void {
     this.compilation?.dispose();
     this.compilation = null;
+  }
+
+  private canCheckInPart(): boolean {
+    const lacksGlobalType = this.generalErrors.some(({ code }) => code === "TS2318");
+    return this.checked.size > 0 && !lacksGlobalType && ![...this.checked.values()].some(dependsOnOrder);
   }
 
   /** The files whose errors may have changed, in the compiler's order. */
