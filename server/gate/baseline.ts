@@ -8,7 +8,7 @@ import type { GateContext } from "./context";
 import { cleanLines, excerpt } from "./output";
 import { forgetPrepared, prepareSteps } from "./prepare";
 import { whyMostCannotLoad } from "./tests/feedback";
-import { hasRun, isFailure, type TestResult } from "./tests/report";
+import { hasRun, isFailure, unloadedFiles, type TestResult } from "./tests/report";
 import { retry, type Settled } from "./tests/retry";
 import { EVERY_FILE, isSuite, runSuite } from "./tests/run-suite";
 import { problemOf, type TestStepRecord } from "./tests/suite";
@@ -145,11 +145,13 @@ function summarize(baseline: Baseline): string {
   const testCommand = isRed(tests) ? "a failing test command" : "a passing test command";
   const counted = `${count(results.filter(hasRun).length, "test")} (${results.filter(isFailure).length} failing)`;
   const red = Object.entries({ prepare, ...checks }).flatMap(([name, records]) => (isRed(records) ? [name] : []));
+  const unloaded = unloadedFiles(results).flatMap(({ file }) => file ?? []);
   return `${[
     `The base has ${types ? count(types.diagnostics.length, "type error") : "no type check"} and ${
       tests.some(({ report }) => report) ? counted : tests.length > 0 ? testCommand : "no test command"
     }`,
     ...(types?.broken ? ["an error hides the others, which a change must mend to pass"] : []),
+    ...(unloaded.length > 0 ? [`it can't load ${listSome(unloaded)}`] : []),
     ...(red.length > 0 ? [`it fails ${listSome(red)}`] : []),
     ...(rewritten.length > 0 ? [`its checks rewrite ${listSome(rewritten)}, which a change must end to pass`] : []),
   ].join("; ")}.`;

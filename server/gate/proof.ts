@@ -30,7 +30,9 @@ export async function prove(trial: Trial, baseline: Baseline, tally: TestTally, 
   const steady = (test: TestResult): boolean => !unsteady.has(testKey(test));
   const changesSource = trial.touchedPaths.length > testPaths.length;
   // The baseline has shown these failing already. One in an edited file may have been bent to pass, and is tried again.
-  const mended = tally.fixed.filter((test) => changesSource && steady(test) && !testFiles.includes(test.file ?? ""));
+  const mended = [...tally.fixed, ...loadedAtLast(trial, baseline, tally)].filter(
+    (test) => changesSource && steady(test) && !testFiles.includes(test.file ?? ""),
+  );
   const proven = mended.map(({ name }) => name);
   let output = "";
 
@@ -49,6 +51,13 @@ export async function prove(trial: Trial, baseline: Baseline, tally: TestTally, 
   }
   const names = [...new Set(proven)];
   return { proven: names, outcome: outcomeOf(names, required, testFiles, output) };
+}
+
+/** The passing tests of files that couldn't load on the base, as when the tests were written before the code. */
+function loadedAtLast(trial: Trial, baseline: Baseline, { results }: TestTally): TestResult[] {
+  const unloaded = baseline.tests.flatMap((record) => unloadedFiles(baseResults(trial, record)));
+  const files = new Set(unloaded.map(({ file }) => file));
+  return results.filter(({ file, status }) => status === "passed" && files.has(file));
 }
 
 /** The base, with the candidate's tests, fixtures and snapshots, and the packages that they need. */

@@ -54,6 +54,12 @@ test("a lone test of code that is still to be written doesn't stop the task, nor
   const wanted = nodeTests('import { half } from "../src/half.js";\ntest("halves", () => assert.equal(half(4), 2));');
   const base = await project.base({ test: null, "test/half.test.js": wanted });
 
-  expect((await base.gate(HARMLESS)).feedback).toContain("No test ran, because no test file loads.");
-  expect((await base.gate({ "src/half.js": "export const half = (n) => n / 2;\n" })).verdict.passed).toBe(true);
+  expect((await prepareBaseline(await base.contextOf())).summary).toContain("it can't load test/half.test.js");
+  expect((await base.gate(HARMLESS)).verdict.checks.at(-1).message).toMatch(
+    /^No test ran, because no test file loads\. test\/half\.test\.js: .*Cannot find module 'src\/half\.js'/,
+  );
+  expect((await base.gate({ "src/half.js": "export const half = (n) => n / 2;\n" })).verdict).toMatchObject({
+    passed: true,
+    tests: { proven: ["halves"] },
+  });
 });

@@ -25,6 +25,12 @@ export function describeFailures(failures: readonly TestResult[], most: number):
   return lines;
 }
 
+/** On one line. Node prints the place of a throw and its source line before the error itself. */
+export function whyUnloaded({ file, message = "" }: TestResult): string {
+  const lines = message.split("\n");
+  return `${file}: ${(lines.find((line) => /^\w*Error\b/.test(line)) ?? lines[0] ?? "").trim()}`;
+}
+
 /**
  * Most files failing to load points at the surroundings, such as a missing variable or build. A single one doesn't:
  * it may be the test of what the task is to write.

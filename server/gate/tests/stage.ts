@@ -7,7 +7,7 @@ import { failed, notRun, passed, preexisting, type Outcome } from "../outcome";
 import { cleanLines, FEEDBACK_LINES } from "../output";
 import { isWithin } from "../paths";
 import type { Trial } from "../trial";
-import { describeFailures } from "./feedback";
+import { describeFailures, whyUnloaded } from "./feedback";
 import { affectedFiles } from "./related";
 import { hasRun, testKey, unloadedFiles, type TestResult } from "./report";
 import { EVERY_FILE, isSuite, type Selection } from "./run-suite";
@@ -163,7 +163,8 @@ export function testsOutcome(tally: TestTally, ranOnBase: number): Outcome {
     return redBy(introduced, `The change has ${count(introduced.length, "new test failure")}.`);
   if (!ran && tally.silentPasses === 0) {
     const unloaded = unloadedFiles(tally.results);
-    if (unloaded.length > 0) return redBy(unloaded, "No test ran, because no test file loads.");
+    // These failures are the base's, so the verdict lists them nowhere else.
+    if (unloaded[0]) return redBy(unloaded, `No test ran, because no test file loads. ${whyUnloaded(unloaded[0])}`);
     if (ranOnBase > 0)
       return red(
         `No test ran, though ${ranOnBase} did on the base.`,
