@@ -21,6 +21,8 @@ const MAY_SUPPRESS = /@ts-|lint|biome-ignore/i;
 const COMPILER_DIRECTIVE = /^[\s/*]*(@ts-(?:ignore|expect-error|nocheck))/i;
 const LINT_DIRECTIVE =
   /^\/[/*]\s*((?:es|ox)lint-disable(?:-next-line|-line)?|biome-ignore(?:-all|-start)?|deno-lint-ignore(?:-file)?|tslint:disable[\w-]*)(?![\w-])(.*)/s;
+/** The others hold for a file or a stretch of it, whichever declaration happens to come next. */
+const FOR_ONE_LINE = /^(@ts-(ignore|expect-error)|\S+-line|(biome|deno-lint)-ignore)(\s|$)/;
 const RULE_TURNED_OFF = /([\w@/-]+)["']?\s*:\s*\[?\s*["']?(?:off|0)\b/g;
 
 /** New suppression comments, `any`s and casts through `unknown`. One that only moved, to any file, is not new. */
@@ -105,7 +107,7 @@ function suppressions(file: ts.SourceFile): Escape[] {
         line: lineAt(file, pos),
         message: `New ${what} comment.`,
         what,
-        owner: ownerOf(token),
+        owner: FOR_ONE_LINE.test(what) ? ownerOf(token) : "",
         subject: code.replace(/[\s"'`;,()]/g, ""),
       };
     }),

@@ -150,6 +150,11 @@ describe("what a test checks is the same", () => {
     ["a new test of the same name before it", inTest(ADDS), inTest(ZERO) + inTest(ADDS)],
     ["a split in two", inTest(ADDS + ZERO), inTest(ADDS) + inTest(ZERO, "zero")],
     ["a merge of two", inTest(ADDS) + inTest(ZERO, "zero"), inTest(ADDS + ZERO)],
+    [
+      "a loop that became test.each",
+      'for (const row of [{ a: 1 }]) test("a", () => expect(add(row.a)).toBe(1));',
+      'test.each([{ a: 1 }])("$a", (row) => expect(add(row.a)).toBe(1));',
+    ],
     ["a longer time limit", inTest(ADDS), inTest(ADDS).replace("\n})", "\n}, 9000)")],
     ["a skipped test that is mended", `test.skip("a", () => { ${ADDS} });`, `test("a", () => { ${ZERO} });`],
   ])("%s", async (_, before, after) => expect(await edit(before, after)).toEqual([]));

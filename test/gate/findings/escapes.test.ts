@@ -67,6 +67,11 @@ describe("suppression", () => {
     ]);
   });
 
+  test("one for the whole file stays old when other code comes to follow it", async () => {
+    const header = "// @ts-nocheck\n/* eslint-disable no-new */\n";
+    expect(await edit(`${header}function a() {}`, `${header}function b() {}\nfunction a() {}`)).toEqual([]);
+  });
+
   test("@ts-ignore may become @ts-expect-error, but not the other way round", async () => {
     const [ignore, expectError] = ["// @ts-ignore\nrun();\n", "// @ts-expect-error\nrun();\n"];
     expect(await edit(ignore, expectError)).toEqual([]);
