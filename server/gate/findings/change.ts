@@ -1,3 +1,4 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type ts from "typescript";
 import type { ChangedFile, Clone } from "../../project/clone";
 import type { Candidate } from "../../run/verdict";
@@ -20,11 +21,11 @@ export class Side {
     return new Side(clone, treeish, new Map(entries.map(([path, { oid }]) => [path, oid])));
   }
 
-  /** Makes these files available to `text` and `script`. */
+  /** Makes these files available to `text` and `script`. As for the compiler, a byte-order mark may say UTF-16. */
   async load(paths: readonly string[]): Promise<void> {
     const wanted = paths.filter((path) => this.files.has(path) && !this.texts.has(path));
     for (const [path, bytes] of await this.clone.readFiles(this.treeish, wanted))
-      this.texts.set(path, new TextDecoder().decode(bytes).replaceAll("\r\n", "\n"));
+      this.texts.set(path, legacyHookDecode(bytes).replaceAll("\r\n", "\n"));
   }
 
   /** Empty for a file that this side lacks. */

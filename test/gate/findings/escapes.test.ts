@@ -34,6 +34,11 @@ describe("suppression", () => {
     expect(found.map(({ kind, line }) => [kind, line])).toEqual([1, 2, 3, 4, 5].map((line) => ["suppression", line]));
   });
 
+  test("is found in UTF-16, which the compiler reads too", async () => {
+    const source = Buffer.from("\ufeffrun();\r\n// @ts-ignore\r\nrun();", "utf16le");
+    expect(await write(source)).toEqual(["src/a.ts:2 New @ts-ignore comment."]);
+  });
+
   test("text that only looks like a directive is none", async () => {
     const source = [
       'const hint = "// @ts-ignore";',

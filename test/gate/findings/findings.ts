@@ -8,15 +8,15 @@ let opening;
 
 /** Stores files as a commit, with one process. They are given as to `createRepository`. */
 function commit(clone, files) {
-  const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;
+  const data = (content) => [`data ${Buffer.byteLength(content)}\n`, content, "\n"];
   const entries = Object.entries(files)
     .filter(([, content]) => content !== null)
-    .map(([path, content]) => {
-      const text = typeof content === "string" ? content : JSON.stringify(content, null, 2);
-      return `M 100644 inline ${JSON.stringify(path)}\n${data(text)}`;
+    .flatMap(([path, content]) => {
+      const raw = typeof content === "string" || Buffer.isBuffer(content);
+      return [`M 100644 inline ${JSON.stringify(path)}\n`, ...data(raw ? content : JSON.stringify(content, null, 2))];
     });
-  const header = `commit refs/heads/main\nmark :1\ncommitter Test <user@example.com> 0 +0000\n${data("Files")}`;
-  const input = `${header}${entries.join("")}\nget-mark :1\n`;
+  const header = ["commit refs/heads/main\nmark :1\ncommitter Test <user@example.com> 0 +0000\n", ...data("Files")];
+  const input = Buffer.concat([...header, ...entries, "\nget-mark :1\n"].map((part) => Buffer.from(part)));
   return execFileSync("git", ["-C", clone.gitDir, "fast-import", "--quiet", "--force"], { input }).toString().trim();
 }
 
