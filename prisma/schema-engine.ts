@@ -10,6 +10,14 @@ import { packagePath } from "../server/settings/package-root";
 
 const glue = bindings as unknown as { SchemaEngine: typeof SchemaEngine; __wbg_set_wasm(exports: unknown): void };
 
+// Once, since the bindings hold one instance.
+const folder = dirname(createRequire(import.meta.url).resolve("@prisma/schema-engine-wasm"));
+const { instance } = await WebAssembly.instantiate(readFileSync(join(folder, "schema_engine_bg.wasm")), {
+  "./schema_engine_bg.js": bindings as unknown as WebAssembly.ModuleImports,
+});
+glue.__wbg_set_wasm(instance.exports);
+(instance.exports.__wbindgen_start as () => void)();
+
 /** Prisma can't describe an FTS5 table, or those that SQLite keeps for it. */
 const SEARCH_TABLES = ["", "_data", "_idx", "_content", "_docsize", "_config"].map((suffix) => `RunSearch${suffix}`);
 
@@ -18,13 +26,6 @@ export async function pendingSql(
   databaseFile: string,
   schema = readFileSync(packagePath("prisma", "schema.prisma"), "utf8"),
 ): Promise<string | null> {
-  const folder = dirname(createRequire(import.meta.url).resolve("@prisma/schema-engine-wasm"));
-  const { instance } = await WebAssembly.instantiate(readFileSync(join(folder, "schema_engine_bg.wasm")), {
-    "./schema_engine_bg.js": bindings as unknown as WebAssembly.ModuleImports,
-  });
-  glue.__wbg_set_wasm(instance.exports);
-  (instance.exports.__wbindgen_start as () => void)();
-
   const adapter = bindMigrationAwareSqlAdapterFactory(new PrismaLibSql({ url: pathToFileURL(databaseFile).href }));
   const engine = await glue.SchemaEngine.new({ datamodels: [["schema.prisma", schema]] }, () => undefined, adapter);
   const files = [{ path: "schema.prisma", content: schema }];

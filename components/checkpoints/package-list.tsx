@@ -39,11 +39,12 @@ function PackageRow({ change, facts }: { change: PackageChange; facts: PackageFa
         <Badge tone={to === null ? "bad" : from === null ? "good" : "busy"}>
           {to === null ? "Remove" : from === null ? "Add" : "Change"}
         </Badge>
-        <span className="font-semibold">
-          <Code>{name}</Code>
+        <span>
+          <Code>
+            <strong className="font-semibold">{name}</strong> {[from, to].filter((spec) => spec !== null).join(" → ")}
+          </Code>{" "}
+          {facts && facts.version !== to && <span className="text-muted">(now {facts.version})</span>}
         </span>
-        <Code>{[from, to].filter((spec) => spec !== null).join(" → ")}</Code>
-        {facts && facts.version !== to && <span className="text-muted">(now {facts.version})</span>}
         {dev && <Badge>dev</Badge>}
         {source && <Badge tone="hold">Not from the registry: {source}</Badge>}
         {manifest !== "package.json" && (

@@ -52,7 +52,7 @@ export function TaskForm({
     });
 
   return (
-    <Form onSubmit={submit}>
+    <Form onSubmit={submit} onChange={() => create.isError && create.reset()}>
       {settings?.active.problem && (
         <Notice
           tone="hold"

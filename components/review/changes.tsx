@@ -55,9 +55,7 @@ function Change({ run }: { run: RunView }): ReactNode {
         <div className="grid gap-4 lg:grid-cols-2">
           <Card title="Summary" aside={run.review ? `By ${run.review.author.name}` : "In the agent’s words"}>
             <Prose>{account || "None was given."}</Prose>
-            {run.kind === "task" && (
-              <p className="wrap-anywhere text-muted">Done when: {describeDone(run.task.done)}</p>
-            )}
+            {run.kind === "task" && <p className="wrap-anywhere text-muted">Done when {describeDone(run.task.done)}</p>}
           </Card>
           <Card
             title="Verdict"

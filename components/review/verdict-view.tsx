@@ -59,7 +59,8 @@ export function VerdictView({
             <li key={name} className="flex items-start gap-2">
               <Icon role="img" aria-label={word} className={`mt-0.5 ${color}`} />
               <p className="min-w-0 flex-1 wrap-anywhere">
-                <span className="font-medium">{name}</span> <span className="text-muted">{message}</span>
+                <span className="mr-1 inline-block min-w-11 font-medium">{name}</span>{" "}
+                <span className="text-muted">{message}</span>
               </p>
               {output && outputButton(output, "Raw output")}
             </li>

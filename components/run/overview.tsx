@@ -10,11 +10,11 @@ import { AttemptsCard } from "./attempts-card";
 import { CostCard } from "./cost-card";
 
 export function describeDone(done: Done): ReactNode {
-  if (done.kind === "refactor") return "The checks stay as green as they were.";
-  if (done.kind === "expect") return `A new test proves: ${done.text}`;
+  if (done.kind === "refactor") return "the checks stay as green as they were";
+  if (done.kind === "expect") return `a new test proves: ${done.text}`;
   return (
     <>
-      <Code>{done.command}</Code> exits with 0.
+      <Code>{done.command}</Code> exits with 0
     </>
   );
 }

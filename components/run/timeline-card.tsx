@@ -8,7 +8,7 @@ import { Button } from "../ui/button";
 import { Checkbox, Fold, Form, Input } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Empty, Loaded, Refusal } from "../ui/states";
-import { sectionsOf, type Step } from "./timeline-lines";
+import { describeReads, sectionsOf, type Step } from "./timeline-lines";
 import { TimelineStep } from "./timeline-step";
 
 const NEAR_THE_END_PX = 40;
@@ -33,6 +33,7 @@ export function TimelineCard({
   // It follows new events until the reader scrolls up, and again once they are back at the end.
   const list = useRef<HTMLDivElement>(null);
   const follows = useRef(true);
+  const lastTop = useRef(0);
   useLayoutEffect(() => {
     if (follows.current) list.current?.scrollTo({ top: list.current.scrollHeight });
   }, [sections, live, run.activity]);
@@ -41,12 +42,19 @@ export function TimelineCard({
     <TimelineStep key={step.seq} step={step} selected={step.seq === selected} onSelect={() => onSelect(step.seq)} />
   );
   return (
-    <Card flush title="Timeline" aside={<Checkbox label="Errors only" checked={errorsOnly} onChange={setErrorsOnly} />}>
+    <Card
+      flush
+      className="lg:sticky lg:top-4"
+      title="Timeline"
+      aside={<Checkbox label="Errors only" checked={errorsOnly} onChange={setErrorsOnly} />}
+    >
       <div
         ref={list}
-        className="max-h-[max(24rem,calc(100dvh-27rem))] overflow-y-auto px-2 pb-2"
+        className="max-h-[max(26rem,calc(100dvh-25rem))] overflow-y-auto px-2 pb-2"
         onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-          follows.current = scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX;
+          const atTheEnd = scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX;
+          follows.current = atTheEnd || (follows.current && scrollTop >= lastTop.current);
+          lastTop.current = scrollTop;
         }}
       >
         {loadEarlier && (
@@ -70,11 +78,7 @@ export function TimelineCard({
                     show(line[0])
                   ) : (
                     <div key={line[0].seq} className="px-2 py-1">
-                      <Fold
-                        title={
-                          <span className="pl-1.5 font-normal text-ink">Looked at the code, {line.length} times</span>
-                        }
-                      >
+                      <Fold title={<span className="pl-1.5 font-normal text-ink">{describeReads(line)}</span>}>
                         {line.map(show)}
                       </Fold>
                     </div>
@@ -111,7 +115,7 @@ function NoteForm({ run }: { run: RunView }): ReactNode {
         <Input
           bare
           label="Note for the agent"
-          placeholder="Send the agent a note while it works"
+          placeholder="Send the agent a note"
           autoComplete="off"
           className="flex-1"
           value={text}

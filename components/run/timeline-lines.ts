@@ -1,3 +1,4 @@
+import { count } from "@/server/run/text";
 import type { TimelineEntry } from "@/server/run/timeline";
 
 export interface Step extends TimelineEntry {
@@ -23,6 +24,13 @@ const isRead = ({ tool, failed }: TimelineEntry): boolean => READS.includes(tool
 const isShown = ({ type, title, text }: TimelineEntry): boolean =>
   type === "model.replied" ? Boolean(text) : title !== "";
 
+export function describeReads(line: Line): string {
+  const onlyFiles = line.every(({ tool }) => tool === "read_file");
+  return onlyFiles
+    ? `Read ${count(new Set(line.map(({ target }) => target)).size, "file")}`
+    : `Read and searched, in ${line.length} steps`;
+}
+
 export function sectionsOf(
   entries: readonly TimelineEntry[],
   attemptStarts: readonly number[],
@@ -37,7 +45,14 @@ export function sectionsOf(
     if (sections.at(-1)?.attempt !== attempt) sections.push({ attempt, lines: [] });
     const lines = sections.at(-1)?.lines ?? [];
     const last = lines.at(-1);
-    if (last && isRead(last[0]) && isRead(step)) last.push(step);
+    // An edit's line says how its file now stands.
+    const isItsCount =
+      last &&
+      entry.type === "files.changed" &&
+      entry.title.startsWith(`${last[0].target} +`) &&
+      !entry.title.includes(", ");
+    if (isItsCount && last[0].seq === entry.seq - 1) last[0] = { ...last[0], target: entry.title };
+    else if (last && isRead(last[0]) && isRead(step)) last.push(step);
     else lines.push([step]);
   }
   return sections;

@@ -8,7 +8,6 @@ import { Button } from "../ui/button";
 import { Form, Input, type Fields } from "../ui/form";
 import { Card, Table } from "../ui/layout";
 import { Refusal } from "../ui/states";
-import { Code } from "../ui/text";
 import { refreshSettings } from "./save-row";
 
 export function PriceSettings({ prices }: { prices: Record<string, Price> }): ReactNode {
@@ -33,9 +32,11 @@ export function PriceSettings({ prices }: { prices: Record<string, Price> }): Re
       {Object.keys(prices).length > 0 && (
         <Table
           label="Your prices"
-          columns={["Model", "Input", "Cached input", "Output", "Remove"]}
+          columns={["Model", "Input", "Cached", "Output", "Remove"]}
           rows={Object.entries(prices).map(([model, { input, cachedInput, output }]) => [
-            <Code key="model">{model}</Code>,
+            <span key="model" className="font-mono text-xs whitespace-nowrap">
+              {model}
+            </span>,
             ...[input, cachedInput, output].map((rate) => `$${rate}`),
             <Button
               key="remove"

@@ -4,7 +4,7 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { Plus, WifiOff } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
-import type { ReactNode } from "react";
+import { useSyncExternalStore, type ReactNode } from "react";
 import { z } from "zod";
 import { queryClient } from "../data/api";
 import { useLiveQueries } from "../data/use-live-queries";
@@ -37,9 +37,22 @@ export function Shell({ theme, children }: { theme: Theme; children: ReactNode }
       <Header theme={theme} />
       <Connection />
       <main id="content" className="mx-auto max-w-7xl px-3 py-5 sm:px-6 sm:py-7">
-        {children}
+        <OnceInteractive>{children}</OnceInteractive>
       </main>
     </QueryClientProvider>
+  );
+}
+
+const neverChanges = (): (() => void) => () => undefined;
+
+/** A field that showed before its scripts had arrived would lose what was typed into it. */
+function OnceInteractive({ children }: { children: ReactNode }): ReactNode {
+  return (
+    useSyncExternalStore(
+      neverChanges,
+      () => true,
+      () => false,
+    ) && children
   );
 }
 
@@ -67,7 +80,9 @@ function Header({ theme }: { theme: Theme }): ReactNode {
           ))}
         </nav>
         <div className="ml-auto flex items-center gap-1">
-          <ThemeSwitch initial={theme} />
+          <OnceInteractive>
+            <ThemeSwitch initial={theme} />
+          </OnceInteractive>
           <LinkButton href="/new" shortcut="n">
             <Plus />
             New task

@@ -37,6 +37,8 @@ export async function startServer({ home, env, ownership, host, port, pages }: S
       response.destroy();
     });
   });
+  // With Node's five seconds, a busy server closes a connection just as a client sends on it.
+  server.keepAliveTimeout = 5 * 60_000;
   const close = async (): Promise<void> => {
     server.close();
     server.closeAllConnections();

@@ -103,15 +103,17 @@ function judge(run: RunState, verdict: Verdict): Step {
       : enter("commit", "The gate passed.");
   }
   const why = whyRed(verdict);
-  if (run.review) return record({ type: "run.failed", reason: "gate", message: `The gate failed: ${why}` });
-  if (!hasStalled(run.failures)) return enter("edit", `The gate failed: ${why}`);
-  if (run.replanned) return block("stuck", `The failures stopped falling, even after a new plan: ${why}`);
-  return enter("plan", `The failures are not falling, so the agent must read again and make a new plan: ${why}`);
+  if (run.review) return record({ type: "run.failed", reason: "gate", message: why });
+  if (!hasStalled(run.failures)) return enter("edit", why);
+  if (run.replanned) return block("stuck", `The failures stopped falling, even after a new plan. ${why}`);
+  return enter("plan", `The failures are not falling, so the agent must read again and make a new plan. ${why}`);
 }
 
 function whyRed({ checks }: Verdict): string {
   const failed = checks.find(({ outcome }) => outcome === "failed");
-  return failed ? `${failed.name}: ${failed.message.replace(/\.?$/, ".")}` : "nothing was checked.";
+  return failed
+    ? `The gate failed on ${failed.name}. ${failed.message}`
+    : "The gate failed, since nothing was checked.";
 }
 
 function commit(run: RunState, verdict: Verdict): Step {

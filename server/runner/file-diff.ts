@@ -6,7 +6,7 @@ import { treeOfChange } from "./changes";
 import { openChange } from "./open-change";
 import type { Harness } from "./session";
 
-const MOST_CHARACTERS = 1_000_000;
+const MOST_CHARACTERS = 3_000_000;
 
 export type FileDiff =
   | { kind: "text"; patch: string }

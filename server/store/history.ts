@@ -1,5 +1,7 @@
 import type { HistoryFilter } from "../run/history-filter";
 import type { RunRow } from "../run/row";
+import type { RunState } from "../run/state";
+import type { Tally } from "../run/tally";
 import type { Database, Transaction } from "./database";
 import { Prisma } from "./generated/client";
 
@@ -22,11 +24,12 @@ const phrase = (column: string, text: string): string =>
 export async function indexForSearch(
   transaction: Transaction,
   number: number,
-  text: string,
-  facts: readonly string[],
+  run: RunState,
+  { facts }: Tally,
 ): Promise<void> {
+  const text = [run.task.goal, run.summary, run.id].join("\n");
   await transaction.$executeRaw`
-    INSERT OR REPLACE INTO RunSearch (rowid, text, facts) VALUES (CAST(${number} AS INTEGER), ${text}, ${delimited(facts)})`;
+    INSERT OR REPLACE INTO RunSearch (rowid, text, facts) VALUES (CAST(${number} AS INTEGER), ${text}, ${delimited(Object.keys(facts))})`;
 }
 
 /** Newest first. */

@@ -3,6 +3,7 @@ import type { RunState } from "../run/state";
 import { EMPTY_TALLY, tallyOf, type Tally } from "../run/tally";
 import { viewOf } from "../run/view";
 import type { Transaction } from "./database";
+import type { Prisma } from "./generated/client";
 import { indexForSearch } from "./history";
 import { moveTally } from "./rollups";
 
@@ -14,20 +15,26 @@ export function dayOf(time: number): string {
   return local.toISOString().slice(0, 10);
 }
 
-/** Brings all that is derived from a run in line with its state. `before` lets it skip what hasn't changed. */
-export async function project(transaction: Transaction, run: RunState, before: RunState | null): Promise<void> {
-  const [row, tally] = [rowOf(run), tallyOf(run)];
-  const columns = {
+type Columns = Omit<Prisma.RunCreateManyInput, "id" | "number" | "day">;
+
+export function columnsOf(run: RunState): Columns {
+  const row = rowOf(run);
+  return {
     projectId: run.projectId,
     status: run.status,
     priority: run.task.priority,
     model: row.model,
     reason: row.reason,
     projection: PROJECTION_VERSION,
-    tally: JSON.stringify(tally),
+    tally: JSON.stringify(tallyOf(run)),
     row: JSON.stringify(row),
     view: JSON.stringify(viewOf(run)),
   };
+}
+
+/** Brings all that is derived from a run in line with its state. `before` lets it skip what hasn't changed. */
+export async function project(transaction: Transaction, run: RunState, before: RunState | null): Promise<void> {
+  const [columns, tally] = [columnsOf(run), tallyOf(run)];
   const where = { id: run.id };
   if (before?.summary === run.summary && tally === EMPTY_TALLY && tallyOf(before) === EMPTY_TALLY) {
     await transaction.run.updateMany({ where, data: columns });
@@ -41,7 +48,7 @@ export async function project(transaction: Transaction, run: RunState, before: R
     update: columns,
     select: { number: true, day: true },
   });
-  await indexForSearch(transaction, number, [run.task.goal, run.summary, run.id].join("\n"), Object.keys(tally.facts));
+  await indexForSearch(transaction, number, run, tally);
   const taken = old && { model: old.model, tally: JSON.parse(old.tally) as Tally };
-  await moveTally(transaction, { projectId: run.projectId, day }, taken, { model: row.model, tally });
+  await moveTally(transaction, { projectId: run.projectId, day }, taken, { model: columns.model ?? null, tally });
 }

@@ -111,6 +111,7 @@ test("history keeps its filters in the address, and metrics link to the runs beh
   await expect(page.getByText("No run matches")).toBeVisible();
 
   await page.getByRole("link", { name: "Metrics" }).click();
+  await expect(page.getByRole("heading", { name: "Metrics" })).toBeVisible();
   await page.getByLabel("Model", { exact: true }).selectOption(model);
   const figure = (name) => page.getByRole("group", { name, exact: true });
   await expect(figure("Success rate")).toContainText("50%1 of 2 merged");

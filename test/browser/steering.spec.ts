@@ -67,8 +67,7 @@ test("a note reaches an agent that was about to finish, and each step shows its 
   await expect(fileCard(page, MATH)).toContainText("export const twice");
 
   await page.getByRole("tab", { name: "Activity" }).click();
-  await button(page, `Edit ${MATH}`)
-    .or(button(page, /^Edit src\/math\.ts \d/))
+  await button(page, /^Edit src\/math\.ts/)
     .last()
     .click();
   await expect(page).toHaveURL(/step=\d+/);

@@ -59,7 +59,7 @@ describe.each([
 
   test("waits out a rate limit, and never runs the call of a stream that was cut", async () => {
     const limited = { status: 429, headers: { "retry-after": "0" } };
-    const cut = { ...write("half.txt", "half\n"), text: "Writing.", cutAfter: -2 };
+    const cut = { ...write("half.txt", "half\n"), text: "Writing.", cutAfter: isHosted ? -2 : -3 };
 
     const waiting = await app.run([limited, plan("notes.txt"), cut, CHANGE, finish()], { model });
 
@@ -67,8 +67,10 @@ describe.each([
     expect(waiting.files.map(({ path }) => path)).toEqual(["notes.txt"]);
     expect(waiting.usage.complete).toBe(false);
   });
+});
 
-  test.runIf(isHosted)("stops at once on a wrong key, without showing it, and goes on with the right one", async () => {
+describe.each(["anthropic:claude-sonnet-4-5", "openai:gpt-5", "google:gemini-2.5-pro"])("%s", (model) => {
+  test("stops at once on a wrong key, without showing it, and goes on with the right one", async () => {
     const provider = model.split(":")[0];
     await app.api.settings.saveKey.mutate({ provider, key: "sk-wrong-0123456789" });
 
