@@ -50,6 +50,8 @@ function formatRow(row: Row): string {
 }
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), "holdpoint-bench-")));
+process.once("exit", () => rmSync(home, { recursive: true, force: true }));
+process.once("SIGINT", () => process.exit(130));
 try {
   const load = loadavg()[0]?.toFixed(1);
   const rows = await measureAll(home, program.args[0]);
@@ -63,6 +65,4 @@ try {
   if (!(error instanceof UserFacingError)) throw error;
   console.error(error.message);
   process.exitCode = 2;
-} finally {
-  rmSync(home, { recursive: true, force: true });
 }

@@ -36,21 +36,22 @@ export async function measure(subject: Subject, { verify }: { verify: boolean })
   for (const { name, file, importers } of [declared, inferred].filter((target) => target !== null))
     console.error(`  Editing ${name} in ${file}, imported by ${count(importers, "file")}`);
 
-  // Errors don't make the compiler slower or faster, and they show whether both sides find the same.
+  const bodyEdits: [string, number[]][] = [];
+  for (const [returnType, target] of Object.entries({ declared, inferred })) {
+    if (target) bodyEdits.push([returnType, await timeWarm(subject, target, "statement", FAST_ROUNDS)]);
+  }
+  // Two of these leave errors, to show whether both sides find the same.
   const cold: number[] = [];
-  for (const edit of ["wrongStatement", "requiredParameter", "statement"] as const)
+  for (const edit of ["statement", "wrongStatement", "requiredParameter"] as const)
     cold.push(await timeCommandLine(subject, main, edit));
+  const signatureEdits = await timeWarm(subject, main, "optionalParameter", SLOW_ROUNDS);
+
   const rows: Row[] = [];
   const add = (name: string, measuredMs: number, target: number | null, baselineMs = median(cold)): void =>
     void rows.push({ compiler, name, baselineMs, measuredMs, target });
-
-  for (const [returnType, target] of Object.entries({ declared, inferred })) {
-    if (!target) continue;
-    const times = await timeWarm(subject, target, "statement", FAST_ROUNDS);
+  for (const [returnType, times] of bodyEdits)
     add(`Body edit, return type ${returnType}`, median(times), isNative ? 3 : 30);
-  }
-  const times = await timeWarm(subject, main, "optionalParameter", SLOW_ROUNDS);
-  add("Widely imported signature", median(times), isNative ? null : 1.5);
+  add("Widely imported signature", median(signatureEdits), isNative ? null : 1.5);
   if (verify) {
     const { gate, byHand } = await timeVerify(subject, main);
     add("Green verify", median(gate), 1, median(byHand));
@@ -64,8 +65,6 @@ async function checkQuickly(subject: Subject, target: Target, edit: Edit): Promi
 }
 
 async function timeWarm(subject: Subject, target: Target, edit: Edit, rounds: number): Promise<number[]> {
-  // The step from the last row's edit to this one's is another kind of change.
-  await checkQuickly(subject, target, edit);
   const times: number[] = [];
   while (times.length < rounds) times.push((await checkQuickly(subject, target, edit)).durationMs);
   return times;

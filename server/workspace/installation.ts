@@ -50,7 +50,8 @@ export class Installation {
     private readonly checkout: Checkout,
   ) {
     this.stampFile = join(folder, "installed.json");
-    this.stamp = readJsonFile(this.stampFile, Stamp);
+    // A stamp of another shape only means that the packages have to be installed again.
+    this.stamp = readJsonFile(this.stampFile, Stamp.nullable().catch(null));
     this.rebuilt = this.stamp?.rebuilt ?? [];
   }
 

@@ -116,7 +116,7 @@ export class WarmCompiler {
     const program = join(folder, "compiler.mjs");
     await writeFile(program, await workerSource());
     // Checking makes much short-lived garbage, which a larger young generation collects less often.
-    const memory = [`--max-old-space-size=${MEMORY_LIMITS_MB.heap}`, "--max-semi-space-size=64"];
+    const memory = [`--max-old-space-size=${MEMORY_LIMITS_MB.heap}`, "--max-semi-space-size=64", "--expose-gc"];
     // The native compiler takes its heap limit only as advice. It inherits this one, which it can't pass.
     const limited = ["sh", "-c", `ulimit -d ${MEMORY_LIMITS_MB.process * 1024}; exec "$@"`, "sh"] as const;
     const process = this.workspace.spawn([...limited, "node", ...memory, program], {

@@ -16,6 +16,7 @@ const compiler = classicCompiler("typescript");
 // What other files can see is tested against the command line. Here: that the usual edits are not taken for such.
 test.each([
   "export function declared(): number { BODY return 1; }",
+  "export function parsed(text: string) { BODY return JSON.parse(text); }",
   "export function nothing() { BODY }",
   "export const literal = (count: number) => { BODY return { count, list: [count], pair: [1, 'a'] as const }; };",
   "export function generic<T>(value: T) { BODY return value ? [value] : null; }",

@@ -184,24 +184,6 @@ describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
     expect(await compare(files)).toHaveLength(Object.keys(ROUTES).length);
   });
 
-  test.runIf(version === "6")("a change that reaches hundreds of files, which two threads share", async () => {
-    // Slow to check, so that the second thread starts in time.
-    const users = Array.from({ length: 220 }, (_, index) => [
-      `src/use${index}.ts`,
-      `import { it } from "./it";
-      type Count<List extends unknown[]> = List["length"] extends 70 ? List : Count<[...List, ${index}]>;
-      export const use: Count<[]>["length"] = it();`,
-    ]);
-    const giving = (type) => ({
-      ...bare,
-      ...Object.fromEntries(users),
-      "src/it.ts": `export declare function it(): ${type};`,
-    });
-    expect((await project.check(giving("70"))).diagnostics).toEqual([]);
-
-    expect(await compare(giving("string"))).toHaveLength(users.length);
-  });
-
   test("a body that comes to need a missing global type, and ceases to", async () => {
     const having = (statement) => ({ ...bare, "src/a.ts": `export function it(): void { ${statement} }` });
     await project.check(having(""));
@@ -210,7 +192,10 @@ describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
     expect(await compare(having(""))).toEqual([]);
   });
 
-  test.runIf(version !== "7")("a verdict sees an edit that only changes the order of a union elsewhere", async () => {
+  // Version 7 sorts a union by itself, and its project references go to the command line.
+  if (version === "7") return;
+
+  test("a verdict sees an edit that only changes the order of a union elsewhere", async () => {
     const mentioning = (word) => ({
       ...bare,
       "src/a.ts": `export function unrelated(): void { const word = "${word}"; }`,
@@ -224,7 +209,7 @@ describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
     expect(await compare(mentioning("south"), { quick: false })).toMatchObject([{ file: "src/b.ts" }]);
   });
 
-  test.runIf(version !== "7")("warm equals a cold build across project references", async () => {
+  test("warm equals a cold build across project references", async () => {
     const inLibrary = ({ modules }) => {
       const { "tsconfig.json": config, ...sources } = filesOf({
         modules,

@@ -80,7 +80,6 @@ export function classicCompiler(folder: string): Compiler {
   }
 
   return {
-    singleThreaded: folder,
     sharesDeclarations: true,
     open,
     parseArguments(args) {

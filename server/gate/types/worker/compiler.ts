@@ -47,8 +47,6 @@ export interface Update {
 
 /** What differs between the compilers written in JavaScript (up to 6) and the native one (7). */
 export interface Compiler {
-  /** Its package's folder, if it uses only one thread by itself. */
-  singleThreaded: string | null;
   /** Whether one project can read another's declarations without their being written. */
   sharesDeclarations: boolean;
   /** Null if the arguments are wrong. */

@@ -1,16 +1,16 @@
 // The warm compiler. It runs in the sandbox, as one bundled file, and loads the repository's own TypeScript.
 // It reads one request a line from standard input, answers each with one line, and ends when its input does.
 import { createInterface } from "node:readline";
-import { isMainThread, workerData } from "node:worker_threads";
 import type { CompilerAnswer, CompilerCommand, CompilerReply, CompilerRequest } from "../protocol";
 import { Build, type Pass } from "./build";
 import { classicCompiler } from "./classic";
 import type { Compiler } from "./compiler";
 import { Disk } from "./disk";
-import { isHeapNearlyFull, memoryInUseMb } from "./memory";
+import { collectGarbage, isHeapNearlyFull, memoryInUseMb } from "./memory";
 import { nativeCompiler } from "./native";
 import { Outputs } from "./outputs";
-import { checkFromTheBack, type SecondThreadData } from "./second-thread";
+
+const IDLE_AFTER_MS = 3000;
 
 const root = process.cwd();
 const compilers = new Map<string, Compiler>();
@@ -44,14 +44,12 @@ async function answer({ installed, commands, quick }: CompilerRequest): Promise<
   return answers;
 }
 
-if (isMainThread) {
-  for await (const line of createInterface({ input: process.stdin })) {
-    const answers = await answer(JSON.parse(line) as CompilerRequest);
-    const reply: CompilerReply = { answers, memoryMb: memoryInUseMb() };
-    process.stdout.write(`${JSON.stringify(reply)}\n`);
-  }
-  process.exit();
-} else {
-  const data = workerData as SecondThreadData;
-  checkFromTheBack(classicCompiler(data.compiler), data);
+let idleTimer: NodeJS.Timeout | undefined;
+for await (const line of createInterface({ input: process.stdin })) {
+  clearTimeout(idleTimer);
+  const answers = await answer(JSON.parse(line) as CompilerRequest);
+  const reply: CompilerReply = { answers, memoryMb: memoryInUseMb() };
+  process.stdout.write(`${JSON.stringify(reply)}\n`);
+  idleTimer = setTimeout(collectGarbage, IDLE_AFTER_MS);
 }
+process.exit();

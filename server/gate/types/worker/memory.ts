@@ -1,14 +1,20 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { getHeapStatistics } from "node:v8";
 
+const GARBAGE_WORTH_COLLECTING = 200 * 2 ** 20;
+
 export function isHeapNearlyFull(): boolean {
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
   return used > 0.7 * limit;
 }
 
-/** Another would take no more than the process does now, and the process may take somewhat more than its heap. */
-export function hasRoomForAnotherChecker(): boolean {
-  return 2 * process.memoryUsage.rss() < getHeapStatistics().heap_size_limit;
+let usedAfterCollecting = 0;
+
+/** For idle moments. Left alone, the heap keeps several discarded checkers before it is collected. */
+export function collectGarbage(): void {
+  if (getHeapStatistics().used_heap_size < usedAfterCollecting + GARBAGE_WORTH_COLLECTING) return;
+  globalThis.gc?.();
+  usedAfterCollecting = getHeapStatistics().used_heap_size;
 }
 
 /** The resident memory of this process. On Linux it includes the native compiler, which is a child of it. */

@@ -82,7 +82,6 @@ export async function nativeCompiler(folder: string): Promise<Compiler> {
   };
 
   return {
-    singleThreaded: null,
     // Its API reads a referenced project's sources, as an editor does, where the command line reads its declarations.
     sharesDeclarations: false,
     open: () => compile,

@@ -2,7 +2,6 @@ import type { CheckerError } from "../report";
 import type { Compilation, Compiler, FileResult, ProjectConfig } from "./compiler";
 import { hash, type Scan } from "./disk";
 import type { Outputs } from "./outputs";
-import { checkFromBothEnds } from "./second-thread";
 
 /** Circularities and limits on depth: whether and where these appear depends on what was checked first. */
 const ORDER_SENSITIVE = /^TS(2303|231[03]|2321|2456|250[26]|2577|2589|2590|2615|2716|2859|4109|4110|702[234])$/;
@@ -29,7 +28,7 @@ export class Project {
   private checked = new Map<string, CheckedFile>();
 
   constructor(
-    private readonly compiler: Compiler,
+    compiler: Compiler,
     /** Whether another project refers to this one, and so reads its declarations. */
     private readonly emits: boolean,
   ) {
@@ -67,10 +66,7 @@ export class Project {
       const stale = isQuick ? this.staleFiles(compilation, now, changed, sameLayout) : compilation.files;
       // Before the new checker grows, so that two are never held at once.
       this.release();
-      const compiler = isQuick && this.compiler.singleThreaded;
-      let results = compiler
-        ? checkFromBothEnds(compilation, { compiler, config, outputs: outputs.files, files: stale, emit: this.emits })
-        : compilation.check(stale, this.emits);
+      let results = compilation.check(stale, this.emits);
       this.isExact = !isQuick;
       if (isQuick && [...results.files.values()].some(dependsOnOrder)) {
         // Only a checker that has seen nothing yet takes the files in the order that the command line does.

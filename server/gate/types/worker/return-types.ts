@@ -43,6 +43,8 @@ function originsOf(reader: TypeReader, type: ts.Type, depth: number): string {
 
   if (type.flags & (Is.String | Is.Number | Is.BigInt | Is.ESSymbol | Is.Void | Is.Undefined | Is.Null)) return "";
   if (type.flags & (Is.Unknown | Is.Never | Is.NonPrimitive)) return "";
+  // The type of an expression that has an error prints as `any` too.
+  if (type.flags & Is.Any) return `${(type as { intrinsicName?: string }).intrinsicName}`;
   const symbol = type.getSymbol();
   if (type.flags & Is.Literal) return `${reader.widens(type)}${symbol ? placeOf(reader, symbol) : ""}`;
   const alias = reader.aliasOf(type);
