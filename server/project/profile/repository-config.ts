@@ -7,7 +7,7 @@ import type { Clone } from "../clone";
 
 const FILE = "holdpoint.json";
 
-export const RepositoryConfig = ProfileOverrides.omit({ packageManager: true }).extend({
+const RepositoryConfig = ProfileOverrides.omit({ packageManager: true }).extend({
   protect: z.array(z.string().trim().min(1)).optional(),
   limits: z.strictObject(Limits.shape).partial().optional(),
   policy: Policy.optional(),
