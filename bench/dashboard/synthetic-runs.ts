@@ -97,7 +97,8 @@ export function syntheticLog(random: Random, runId: string, projectId: string, s
       { type: "model.requested", model },
     );
     add(90, "model", { type: "model.replied", parts: [], truncated: false, usage, cost });
-    if (random() < 0.3) add(0, "harness", toolResult(...pick(random, TOOL_ERRORS, 2)));
+    const [tool, error] = pick(random, TOOL_ERRORS, 2);
+    if (random() < 0.3) add(0, "harness", toolResult(tool, error));
     add(0, "harness", { type: "files.changed", changed: [change], restored: [] });
     const details = { failure: null, feedback: "", fixedErrors: [], preexistingErrors: [], outputs: [] };
     add(40, "harness", {

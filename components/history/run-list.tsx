@@ -40,7 +40,8 @@ export function RunList({ rows }: { rows: readonly RunRow[] }): ReactNode {
               {row.files > 0 && <LineCounts {...row} />}
               {row.steps > 0 && (
                 <span>
-                  {count(row.attempts, "attempt")} · {cost(row.usage)}
+                  {row.attempts > 0 && `${count(row.attempts, "attempt")} · `}
+                  {cost(row.usage)}
                 </span>
               )}
             </p>

@@ -12,11 +12,16 @@ import { fileAnchor } from "./file-card";
 import { FileList } from "./file-list";
 import { Findings } from "./findings";
 import { MergeBar } from "./merge-bar";
-import { useReview } from "./use-review";
+import { useReview, type Acknowledgements } from "./use-review";
 import { VerdictView } from "./verdict-view";
 
+interface Props {
+  run: RunView;
+  acknowledgements: Acknowledgements;
+}
+
 /** The change, as a pull request would show it. At a merge checkpoint it can be marked, trimmed and answered. */
-export function Changes({ run }: { run: RunView }): ReactNode {
+export function Changes({ run, acknowledgements }: Props): ReactNode {
   if (run.files.length === 0) {
     return (
       <Card flush>
@@ -24,12 +29,11 @@ export function Changes({ run }: { run: RunView }): ReactNode {
       </Card>
     );
   }
-  // Acknowledgements and open dialogs are about one candidate, and go with its checkpoint.
-  return <Change key={run.checkpoint?.id} run={run} />;
+  // Open dialogs are about one candidate, and go with its checkpoint.
+  return <Change key={run.checkpoint?.id} run={run} acknowledgements={acknowledgements} />;
 }
 
-function Change({ run }: { run: RunView }): ReactNode {
-  const [acknowledged, setAcknowledged] = useState<ReadonlySet<string>>(new Set());
+function Change({ run, acknowledgements }: Props): ReactNode {
   const [filter, setFilter] = useState("");
   const [dropping, setDropping] = useState<{ path: string; hunk?: number } | null>(null);
   const drop = useMutation(api.changes.drop.mutationOptions({ onSuccess: showRun }));
@@ -41,8 +45,6 @@ function Change({ run }: { run: RunView }): ReactNode {
   const paths = new Set(run.files.map(({ path }) => path));
   const account = run.review?.message ?? run.summary;
 
-  const acknowledge = (id: string, given: boolean): void =>
-    setAcknowledged(new Set([...acknowledged].filter((other) => other !== id).concat(given ? [id] : [])));
   const showFile = (path: string): void => {
     const card = document.getElementById(fileAnchor(path));
     if (!card) setFilter(path);
@@ -72,12 +74,14 @@ function Change({ run }: { run: RunView }): ReactNode {
       {verdict && verdict.findings.length > 0 && (
         <Findings
           findings={verdict.findings}
-          acknowledgements={review && { given: acknowledged, set: acknowledge }}
+          acknowledgements={review && acknowledgements}
           onShow={(path) => (paths.has(path) ? () => showFile(path) : null)}
         />
       )}
       <FileList run={run} review={review} findings={verdict?.findings ?? []} filter={filter} onFilter={setFilter} />
-      {review && verdict && <MergeBar run={run} review={review} verdict={verdict} acknowledged={acknowledged} />}
+      {review && verdict && (
+        <MergeBar run={run} review={review} verdict={verdict} acknowledged={acknowledgements.given} />
+      )}
       {review && dropping && (
         <Confirm
           danger

@@ -5,6 +5,7 @@ import { groupBy, number } from "../ui/format";
 import { Card } from "../ui/layout";
 import { Paged } from "../ui/states";
 import { Badge } from "../ui/status";
+import type { Acknowledgements } from "./use-review";
 
 export const FINDING_WORDS: Record<FindingKind, string> = {
   suppression: "Suppressed error",
@@ -24,11 +25,6 @@ export const FINDING_WORDS: Record<FindingKind, string> = {
 
 /** More of one kind than this fold into a line. */
 const FEW = 3;
-
-export interface Acknowledgements {
-  given: ReadonlySet<string>;
-  set: (id: string, acknowledged: boolean) => void;
-}
 
 export function Findings({
   findings,

@@ -10,6 +10,7 @@ import { Button } from "../ui/button";
 import { TextArea } from "../ui/form";
 import { Confirm } from "../ui/overlays";
 import { Notice } from "../ui/states";
+import { Badge } from "../ui/status";
 import { Code } from "../ui/text";
 import type { Review } from "./use-review";
 
@@ -43,7 +44,7 @@ export function MergeBar({
     batch.every((file) => review.isViewed(file)) ? [`batch:${index}`] : [],
   );
   const confirmed = [...acknowledged, ...batches];
-  const missing = missingConfirmations(verdict, confirmed);
+  const missing = missingConfirmations(verdict, run.files, confirmed);
   const comments = review.comments?.drafts ?? [];
   const consequence = `Merge ${count(run.files.length, "file")} into ${run.task.target}`;
   const dialog = { command: answer, onClose: () => ask(null) };
@@ -94,6 +95,9 @@ export function MergeBar({
             rows={6}
             defaultValue={run.checkpoint?.kind === "merge" ? run.checkpoint.message : ""}
           />
+          {run.branch && (
+            <Notice tone="hold">Commits on {run.branch} are part of this only if you have handed it back since.</Notice>
+          )}
           {comments.length > 0 && (
             <Notice tone="hold">Your {count(comments.length, "line comment")} will not be sent.</Notice>
           )}
@@ -112,10 +116,23 @@ export function MergeBar({
             label={comments.length > 0 ? "Anything else (optional)" : "What should change"}
             rows={4}
           />
-          {comments.map(({ path, line, text }, index) => (
-            <p key={index} className="line-clamp-2 text-muted">
-              <Code>{`${path}:${line}`}</Code> {text}
-            </p>
+          {comments.map((comment, index) => (
+            <div key={index} className="flex items-start justify-between gap-2 text-muted">
+              <p className="line-clamp-2">
+                <Code>{`${comment.path}:${comment.line}`}</Code>{" "}
+                {!run.files.some(({ path, version }) => path === comment.path && version === comment.version) && (
+                  <Badge tone="hold">Outdated</Badge>
+                )}{" "}
+                {comment.text}
+              </p>
+              <Button
+                small
+                look="quiet"
+                onClick={() => review.comments?.set(comments.filter((other) => other !== comment))}
+              >
+                Delete
+              </Button>
+            </div>
           ))}
         </Confirm>
       )}

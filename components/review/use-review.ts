@@ -50,3 +50,19 @@ export function useReview(run: RunView, drop: Review["drop"]): Review | null {
     drop,
   };
 }
+
+export interface Acknowledgements {
+  given: ReadonlySet<string>;
+  set: (id: string, acknowledged: boolean) => void;
+}
+
+/** The weakenings that a person has ticked. They count for one checkpoint only. */
+export function useAcknowledgements(checkpointId: string | undefined): Acknowledgements {
+  const [ticks, setTicks] = useState({ checkpointId, ids: [] as string[] });
+  const ids = ticks.checkpointId === checkpointId ? ticks.ids : [];
+  return {
+    given: new Set(ids),
+    set: (id, given) =>
+      setTicks({ checkpointId, ids: [...ids.filter((other) => other !== id), ...(given ? [id] : [])] }),
+  };
+}

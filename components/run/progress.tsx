@@ -2,6 +2,8 @@ import clsx from "clsx";
 import { Check } from "lucide-react";
 import type { ReactNode } from "react";
 import { Phase } from "@/server/run/events";
+import { count } from "@/server/run/text";
+import { isWeakening } from "@/server/run/verdict";
 import type { RunView } from "@/server/run/view";
 import { Button } from "../ui/button";
 import { capitalize } from "../ui/format";
@@ -10,6 +12,7 @@ import { Code } from "../ui/text";
 
 /** Where the run is, and why. */
 function standing(run: RunView): [what: ReactNode, why: string] {
+  const weakenings = run.verdict?.findings.filter(isWeakening).length ?? 0;
   switch (run.status) {
     case "queued":
       return ["Waiting for a free worker.", run.phaseReason];
@@ -17,7 +20,10 @@ function standing(run: RunView): [what: ReactNode, why: string] {
       return [`${run.activity}…`, run.phaseReason];
     case "waiting_approval":
       if (run.checkpoint?.kind !== "merge") return ["Waiting for your answer.", "Nothing goes on until you give it."];
-      return ["Ready for your review.", `The gate passed. Nothing reaches ${run.task.target} until you approve.`];
+      return [
+        "Ready for your review.",
+        `The gate passed${weakenings > 0 ? `, but with ${count(weakenings, "weakening")}` : ""}. Nothing reaches ${run.task.target} until you approve.`,
+      ];
     case "blocked":
       return ["Stopped, with its work kept.", "It goes on when you resume it."];
     case "done":

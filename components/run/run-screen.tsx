@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useParams } from "next/navigation";
 import { Tabs } from "radix-ui";
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { firstLine } from "@/server/run/text";
 import type { RunView } from "@/server/run/view";
 import { CheckpointPanel } from "../checkpoints/checkpoint-panel";
@@ -11,11 +11,13 @@ import { api } from "../data/api";
 import { useAddress } from "../data/use-address";
 import { useTimeline } from "../data/use-timeline";
 import { Changes } from "../review/changes";
+import { useAcknowledgements } from "../review/use-review";
 import { PageTitle } from "../shell/page-title";
 import { number } from "../ui/format";
 import { Loaded } from "../ui/states";
 import { Badge } from "../ui/status";
 import { BranchNotice } from "./branch-notice";
+import { NoteForm } from "./note-form";
 import { Overview } from "./overview";
 import { Progress } from "./progress";
 import { RunHeader } from "./run-header";
@@ -42,13 +44,16 @@ function RunPage({ run }: { run: RunView }): ReactNode {
   const timeline = useTimeline(run.id);
   const [params, setParams] = useAddress();
   const step = Number(params.step) || null;
-  // Until a person chooses, the page shows what the run needs of them.
-  const usual = run.checkpoint?.kind === "merge" && step === null ? "changes" : "activity";
+  // Kept here, since a tab's own state goes when another is shown.
+  const acknowledgements = useAcknowledgements(run.checkpoint?.id);
+  const [note, setNote] = useState("");
+  // Until a person chooses, the page shows what the run needs of them. It doesn't move away from under their typing.
+  const usual = run.checkpoint?.kind === "merge" && step === null && !note ? "changes" : "activity";
   const tab = params.tab === "changes" || params.tab === "activity" ? params.tab : usual;
   return (
     <div className="flex flex-col gap-4">
       <RunHeader run={run} />
-      <Progress run={run} onReview={tab === "changes" ? null : () => setParams({ tab: null, step: null })} />
+      <Progress run={run} onReview={tab === "changes" ? null : () => setParams({ tab: "changes", step: null })} />
       {run.checkpoint && <CheckpointPanel key={run.checkpoint.id} run={run} checkpoint={run.checkpoint} />}
       {run.status === "blocked" && <StopPanel run={run} />}
       <BranchNotice run={run} />
@@ -63,7 +68,9 @@ function RunPage({ run }: { run: RunView }): ReactNode {
           </Tabs.Trigger>
         </Tabs.List>
         <Tabs.Content value="activity" tabIndex={-1} className="grid items-start gap-4 outline-none lg:grid-cols-2">
-          <TimelineCard run={run} timeline={timeline} selected={step} onSelect={(seq) => setParams({ step: seq })} />
+          <TimelineCard run={run} timeline={timeline} selected={step} onSelect={(seq) => setParams({ step: seq })}>
+            <NoteForm run={run} text={note} onChange={setNote} />
+          </TimelineCard>
           {step === null ? (
             <Overview run={run} />
           ) : (
@@ -76,7 +83,7 @@ function RunPage({ run }: { run: RunView }): ReactNode {
           )}
         </Tabs.Content>
         <Tabs.Content value="changes" tabIndex={-1} className="outline-none">
-          <Changes run={run} />
+          <Changes run={run} acknowledgements={acknowledgements} />
         </Tabs.Content>
       </Tabs.Root>
     </div>

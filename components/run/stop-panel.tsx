@@ -5,7 +5,7 @@ import { api, showRun } from "../data/api";
 import { reasonWords } from "../metrics/facts";
 import { LimitFields, readLimits } from "../new-task/limit-fields";
 import { Button, LinkButton } from "../ui/button";
-import { Fold, Form, TextArea } from "../ui/form";
+import { Fold, Form, Input, TextArea } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Refusal } from "../ui/states";
 import { Pre, Prose } from "../ui/text";
@@ -23,10 +23,22 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
     <Card title={asks ? "The agent has a question" : reasonWords(reason)} className="border-hold/50">
       <Prose>{sentence}</Prose>
       {output.length > 0 && <Pre label="Output">{output.join("\n")}</Pre>}
-      <Form onSubmit={(field) => resume.mutate({ runId: run.id, note: field("note"), limits: readLimits(field) })}>
+      <Form
+        onSubmit={(field) =>
+          resume.mutate({
+            runId: run.id,
+            note: field("note"),
+            model: field("model") || undefined,
+            limits: readLimits(field),
+          })
+        }
+      >
         {(reason === "budget" || reason === "attempts") && limits}
         {!BEYOND_THE_AGENT.includes(reason) && (
           <TextArea name="note" rows={2} label={asks ? "Your answer" : "Advice for the agent (optional)"} />
+        )}
+        {["provider", "stuck", "format"].includes(reason) && (
+          <Input mono name="model" label="Another model (optional)" placeholder={run.task.model ?? "provider:id"} />
         )}
         {["stuck", "loop", "format"].includes(reason) && (
           <Fold keep title="Raise a limit">

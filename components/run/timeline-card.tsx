@@ -1,13 +1,11 @@
-import { useMutation } from "@tanstack/react-query";
 import { LoaderCircle } from "lucide-react";
 import { useLayoutEffect, useMemo, useRef, useState, type ReactNode } from "react";
 import type { RunView } from "@/server/run/view";
-import { api, showRun } from "../data/api";
 import type { Timeline } from "../data/use-timeline";
 import { Button } from "../ui/button";
-import { Checkbox, Fold, Form, Input } from "../ui/form";
+import { Checkbox, Fold } from "../ui/form";
 import { Card } from "../ui/layout";
-import { Empty, Loaded, Refusal } from "../ui/states";
+import { Empty, Loaded } from "../ui/states";
 import { describeReads, sectionsOf, type Step } from "./timeline-lines";
 import { TimelineStep } from "./timeline-step";
 
@@ -18,11 +16,13 @@ export function TimelineCard({
   timeline: { query, entries, live, loadEarlier },
   selected,
   onSelect,
+  children,
 }: {
   run: RunView;
   timeline: Timeline;
   selected: number | null;
   onSelect: (seq: number) => void;
+  children: ReactNode;
 }): ReactNode {
   const [errorsOnly, setErrorsOnly] = useState(false);
   const sections = useMemo(
@@ -96,36 +96,7 @@ export function TimelineCard({
           </div>
         )}
       </div>
-      <NoteForm run={run} />
+      {children}
     </Card>
-  );
-}
-
-function NoteForm({ run }: { run: RunView }): ReactNode {
-  const [text, setText] = useState("");
-  const send = useMutation(api.runs.note.mutationOptions({ onSuccess: showRun }));
-  // It stays while it holds text, so that a run which moves on doesn't take a half-written note with it.
-  if (!run.takesNotes && !text) return null;
-  return (
-    <Form
-      className="flex flex-col gap-2 border-t p-2"
-      onSubmit={() => send.mutate({ runId: run.id, text }, { onSuccess: () => setText("") })}
-    >
-      <div className="flex gap-2">
-        <Input
-          bare
-          label="Note for the agent"
-          placeholder="Send the agent a note"
-          autoComplete="off"
-          className="flex-1"
-          value={text}
-          onChange={({ target }) => setText(target.value)}
-        />
-        <Button type="submit" busy={send.isPending}>
-          Send
-        </Button>
-      </div>
-      <Refusal error={send.error} />
-    </Form>
   );
 }

@@ -31,7 +31,7 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^(install|workspace)\./, Package],
   [/^gate\./, ShieldCheck],
   [/^checkpoint\.opened/, CirclePause],
-  [/^(checkpoint\.answered|note\.sent|run\.(created|resumed|cancelled)|branch\.)/, User],
+  [/^(checkpoint\.answered|note\.|ask_human|run\.(created|resumed|cancelled)|branch\.)/, User],
   [/^merge\./, GitMerge],
 ];
 

@@ -3,6 +3,7 @@ import { nodeHTTPRequestHandler } from "@trpc/server/adapters/node-http";
 import type { Services } from "../services";
 import type { Access, Refusal } from "./access";
 import { CSV_PATH, sendHistoryCsv } from "./history-csv";
+import { serveLiveStream, WATCH_PROCEDURE } from "./live-stream";
 import { noticePage, type PageHandler } from "./pages";
 import { appRouter } from "./router";
 
@@ -39,6 +40,8 @@ export async function handleRequest(
   const stranger = access.refuseStranger(request);
   if (stranger) return refuse(stranger);
 
+  if (url?.pathname === `${API_PATH}/${WATCH_PROCEDURE}`)
+    return serveLiveStream(services, url.searchParams.get("input"), request, response);
   if (url && isApi) {
     response.setHeader("cache-control", "no-store");
     return nodeHTTPRequestHandler({

@@ -14,7 +14,10 @@ export async function openPages(): Promise<PageHandler> {
   process.env.NEXT_TELEMETRY_DISABLED = "1";
   const { default: next } = await import("next");
   const app = next({ dir: packagePath(), dev: false, quiet: true });
-  await app.prepare();
+  // Even when told to be quiet, Next says on standard output how long it took to read its settings.
+  const log = console.log.bind(console);
+  console.log = () => undefined;
+  await app.prepare().finally(() => (console.log = log));
   const render = app.getRequestHandler();
 
   return (request, response) => {

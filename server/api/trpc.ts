@@ -28,8 +28,6 @@ const t = initTRPC.context<Services>().create({
     const { reason, message } = explain(error);
     return { ...shape, message, data: { ...shape.data, reason } };
   },
-  // Pings let a page notice a dead connection, and keep proxies from closing a quiet one.
-  sse: { ping: { enabled: true, intervalMs: 5000 }, client: { reconnectAfterInactivityMs: 15_000 } },
 });
 
 export const router = t.router;

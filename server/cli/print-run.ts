@@ -13,6 +13,7 @@ const RESUME_HINTS: Record<string, string> = {
   attempts: " --max-attempts N",
   budget: " --max-steps N (or the limit that was reached)",
   question: " --note ANSWER",
+  provider: " [--model PROVIDER:ID]",
 };
 
 const label = (view: RunView): string => (view.scripted ? `[scripted] ${view.goal}` : view.goal);
@@ -78,11 +79,12 @@ function standing(view: RunView): string[] {
 
 function question(view: RunView, checkpoint: Checkpoint): string[] {
   const { id, kind } = checkpoint;
-  const unconfirmed = kind === "merge" && view.verdict && missingConfirmations(view.verdict, []);
+  const unconfirmed = kind === "merge" && view.verdict && missingConfirmations(view.verdict, view.files, []);
   const revisable = view.kind === "task" && (kind === "merge" || kind === "plan");
   return [
     printable(describeSubject(checkpoint)),
     ...printableBlock(details(checkpoint)),
+    ...(kind === "merge" ? [`  holdpoint show ${view.id} --diff`] : []),
     `  holdpoint approve ${id}${unconfirmed ? ` --acknowledge   (confirms ${unconfirmed})` : ""}`,
     ...(revisable ? [`  holdpoint revise ${id} --note TEXT`] : []),
     `  holdpoint reject ${id}`,

@@ -1,4 +1,4 @@
-import { Command, CommanderError } from "@commander-js/extra-typings";
+import { Command, CommanderError, Option } from "@commander-js/extra-typings";
 import manifest from "../../package.json" with { type: "json" };
 import { messageOf, UserFacingError } from "../run/errors";
 import type { Environment } from "../settings/environment";
@@ -89,16 +89,17 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .option("--note <text>", "why")
     .action((id, options) => withRuns((runs) => runs.answer(id, "reject", options)));
   withLimits(
-    command("resume <run>", "go on with a blocked or interrupted run").option(
-      "--note <text>",
-      "advice or an answer for the agent",
-    ),
-  ).action((id, options) => withRuns((runs) => runs.resume(id, options.note, limitsOf(options))));
+    command("resume <run>", "go on with a blocked or interrupted run")
+      .option("--note <text>", "advice or an answer for the agent")
+      .option("--model <provider:id>", "another model, from here on"),
+  ).action((id, options) => withRuns((runs) => runs.resume(id, options, limitsOf(options))));
   command("cancel <run>", "end a run, leaving the repository as it was").action((id) =>
     withRuns((runs) => runs.cancel(id)),
   );
   command("list", "list all runs, newest first").action(() => withRuns((runs) => runs.list()));
-  command("show <run>", "show where a run stands").action((id) => withRuns((runs) => runs.show(id)));
+  command("show <run>", "show where a run stands")
+    .addOption(new Option("--diff", "print its change as a patch instead").conflicts("json"))
+    .action((id, { diff }) => withRuns((runs) => (diff ? runs.diff(id) : runs.show(id))));
 
   command("check", "run the gate on a branch or the working tree, with no model")
     .option("--repo <dir>", "the repository", ".")

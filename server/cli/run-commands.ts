@@ -6,7 +6,7 @@ import type { Limits } from "../run/task";
 import { summaryOf, type RunView } from "../run/view";
 import type { NewTask } from "../runner/commands";
 import { variable, type Environment } from "../settings/environment";
-import { printableJson } from "./check/printable";
+import { printable, printableJson } from "./check/printable";
 import { Connection, type Api } from "./connection";
 import { EXIT, exitCodeFor } from "./exit-codes";
 import { formatList, formatRun, progressLines } from "./print-run";
@@ -45,20 +45,24 @@ export class RunCommands {
     { note, acknowledge }: { note?: string; acknowledge?: boolean },
   ): Promise<number> {
     const runId = parseCheckpointId(checkpointId)?.runId;
-    const verdict = acknowledge && runId ? (await this.view(runId)).verdict : null;
-    const confirmed = verdict ? Object.values(requiredConfirmations(verdict)).flat() : [];
+    const view = acknowledge && runId ? await this.view(runId) : null;
+    const confirmed = view?.verdict ? Object.values(requiredConfirmations(view.verdict, view.files)).flat() : [];
     const request = { checkpointId, decision, note, confirmed, commandKey: this.commandKey };
     return this.follow(await this.connection.request((api) => api.runs.answer.mutate(request)));
   }
 
-  async resume(runId: string, note: string | undefined, limits: Partial<Limits>): Promise<number> {
+  async resume(
+    runId: string,
+    { note, model }: { note?: string; model?: string },
+    limits: Partial<Limits>,
+  ): Promise<number> {
     const view = await this.view(runId);
     // A run that Ctrl-C interrupted is not blocked: it only needs a process to work on it.
-    if (isRunnable(view.status) && !note && Object.values(limits).every((limit) => limit === undefined))
+    if (isRunnable(view.status) && [note, model, ...Object.values(limits)].every((given) => given === undefined))
       return this.follow(view);
     return this.follow(
       await this.connection.request((api) =>
-        api.runs.resume.mutate({ runId, note, limits, commandKey: this.commandKey }),
+        api.runs.resume.mutate({ runId, note, model, limits, commandKey: this.commandKey }),
       ),
     );
   }
@@ -70,6 +74,14 @@ export class RunCommands {
 
   async show(runId: string): Promise<number> {
     this.print(await this.view(runId));
+    return EXIT.success;
+  }
+
+  async diff(runId: string): Promise<number> {
+    const patch = Buffer.from(await this.connection.request((api) => api.changes.patch.query({ runId })), "base64");
+    // A terminal would obey control characters in the agent's files. A pipe gets the exact bytes, for `git apply`.
+    const forReading = (line: string): string => line.split("\t").map(printable).join("\t");
+    process.stdout.write(process.stdout.isTTY ? patch.toString().split(/\r?\n/).map(forReading).join("\n") : patch);
     return EXIT.success;
   }
 

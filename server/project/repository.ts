@@ -12,7 +12,7 @@ export async function locateRepository(typed: string): Promise<string> {
   if (/^([a-z][a-z0-9+.-]*:\/\/|[\w.-]+@[\w.-]+:)/i.test(path)) {
     throw new UserFacingError("environment", "That is a URL: clone the repository, and give the folder of the clone.");
   }
-  const folder = resolve(untildify(path));
+  const folder = resolve(untildify(path)).replace(/(?<=.)\/\.git$/, "");
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new UserFacingError("environment", `There is no folder at ${folder}: give the folder of a git repository.`);
   }

@@ -77,17 +77,24 @@ export function reviewBatches<File extends FileStat>(files: readonly File[]): Fi
   return Array.from({ length: batches }, (_, batch) => files.slice(edge(batch), edge(batch + 1)));
 }
 
-/** What a person must confirm, one by one, before this verdict's candidate is merged. */
-export function requiredConfirmations(verdict: Verdict): { weakenings: string[]; batches: string[] } {
+/** What a person must confirm, one by one, before a merge. `files` are the run's, in which a rename is two. */
+export function requiredConfirmations(
+  verdict: Verdict,
+  files: readonly FileStat[],
+): { weakenings: string[]; batches: string[] } {
   return {
     weakenings: verdict.findings.flatMap((finding, index) => (isWeakening(finding) ? [`finding:${index}`] : [])),
-    batches: reviewBatches(verdict.files).map((_, index) => `batch:${index}`),
+    batches: reviewBatches(files).map((_, index) => `batch:${index}`),
   };
 }
 
 /** What is still unconfirmed, in words, or null if nothing is. */
-export function missingConfirmations(verdict: Verdict, confirmed: readonly string[]): string | null {
-  const { weakenings, batches } = requiredConfirmations(verdict);
+export function missingConfirmations(
+  verdict: Verdict,
+  files: readonly FileStat[],
+  confirmed: readonly string[],
+): string | null {
+  const { weakenings, batches } = requiredConfirmations(verdict, files);
   const missing = (ids: string[]): number => ids.filter((id) => !confirmed.includes(id)).length;
   const parts = [
     missing(weakenings) > 0 && count(missing(weakenings), "weakening"),

@@ -25,7 +25,8 @@ function approve(run: RunState, checkpoint: Checkpoint, { confirmed, scripts = [
   if (stranger) refuse(`This checkpoint doesn't ask about ${stranger}, so it can't allow its scripts.`);
   if (checkpoint.kind === "plan")
     return [{ type: "phase.entered", phase: "retrieve", reason: "The plan was approved." }];
-  const missing = checkpoint.kind === "merge" && run.gate && missingConfirmations(run.gate.verdict, confirmed);
+  const missing =
+    checkpoint.kind === "merge" && run.gate && missingConfirmations(run.gate.verdict, run.files, confirmed);
   if (missing) refuse(`This change has ${missing} to confirm first: do so on its page, or pass --acknowledge.`);
   return [];
 }
@@ -71,7 +72,10 @@ function reject(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEve
   }
 }
 
-export function resumeRun(run: RunState, { note, limits }: { note: string; limits: Partial<Limits> }): RunEvent[] {
+export function resumeRun(
+  run: RunState,
+  { note, limits, model }: { note: string; limits: Partial<Limits>; model?: string },
+): RunEvent[] {
   const raised = { ...run, limits: { ...run.limits, ...limits } };
   if (run.checkpoint) refuse(`Run ${run.id} waits at checkpoint ${run.checkpoint.id}: approve, revise or reject that.`);
   if (run.status !== "blocked") refuse(`Run ${run.id} is ${run.status}, and only a blocked run can be resumed.`);
@@ -81,10 +85,14 @@ export function resumeRun(run: RunState, { note, limits }: { note: string; limit
   if (still) refuse(`${still} Raise that limit to resume.`);
   if (reason === "question" && !note)
     throw new UserFacingError("usage", "The agent asked a question: answer it in a note.");
+  if (note && (run.review || run.approval || run.phase === "commit"))
+    refuse(`No agent is at work on run ${run.id} to read a note: resume it without one.`);
 
-  const text =
-    reason === "question" ? `You asked: ${run.stop?.message}\nA person answered: ${note}` : `A person says: ${note}`;
-  return [...(note ? [{ type: "note.added", text } as const] : []), { type: "run.resumed", limits: raised.limits }];
+  return [
+    ...(reason === "question" ? [{ type: "note.added", text: `You asked: ${run.stop?.message}` } as const] : []),
+    ...(note ? [{ type: "note.sent", text: note } as const] : []),
+    { type: "run.resumed", limits: raised.limits, model },
+  ];
 }
 
 export function cancelRun(run: RunState): RunEvent[] {

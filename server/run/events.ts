@@ -69,7 +69,8 @@ export const RunEvent = z.discriminatedUnion("type", [
   /** Its worker shut down in good order. */
   event("run.interrupted", {}),
   event("run.blocked", { reason: BlockReason, message: z.string() }),
-  event("run.resumed", { limits: Limits }),
+  /** `model` replaces the task's own choices from here on. */
+  event("run.resumed", { limits: Limits, model: z.string().optional() }),
   event("run.failed", { reason: FailReason, message: z.string() }),
   event("run.cancelled", {}),
   event("phase.entered", { phase: Phase, reason: z.string() }),
@@ -140,7 +141,7 @@ export const RunEvent = z.discriminatedUnion("type", [
   /** A person took the change as a branch of their repository. */
   event("branch.created", { branch: z.string(), commit: Sha }),
   /** A person set the change's files themselves. Whatever was being done or asked about the old ones is void. */
-  event("change.replaced", { by: z.enum(["drop", "rewind", "hand_back"]) }),
+  event("change.replaced", { by: z.enum(["drop", "rewind", "hand_back"]), summary: z.string() }),
 
   /** The target moved on, and the change was carried over to its new tip. */
   event("change.rebased", { base: Sha, files: z.array(FileChange), conflicts: z.array(z.string()) }),

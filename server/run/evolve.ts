@@ -69,6 +69,7 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
       return {
         attempts: run.attempts + Number(run.phase === "edit"),
         unheard: false,
+        handEdited: false,
         conversation: {
           route: event.route,
           system: event.system,
@@ -117,7 +118,7 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
       return { viewed: [...run.viewed.filter((key) => !keys.has(key)), ...(event.viewed ? keys : [])] };
     }
     case "branch.created":
-      return { branch: event.branch };
+      return { branch: event.branch, reviewed: true };
     case "change.replaced":
       return {
         ...FRESH_COUNTERS,
@@ -127,6 +128,9 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
         install: null,
         allowedCall: null,
         approval: null,
+        landing: null,
+        summary: event.summary,
+        handEdited: true,
         // The person has the files in hand now, so neither `yes` nor the agent gets a say before they do.
         reviewed: true,
         weakeningsReturned: true,
@@ -162,19 +166,20 @@ function addNote({ notes, conversation }: RunState, text: string): Partial<RunSt
 
 /** Later verdicts within an attempt are about what a rebase or a person made of it, and not about the agent's work. */
 function withResult(
-  { results, attempts, files }: RunState,
+  { results, attempts, files, summary, handEdited }: RunState,
   { verdict }: EventOf<"gate.finished">,
 ): RunState["results"] {
-  if (results.at(-1)?.attempt === attempts) return results;
+  if (handEdited || results.at(-1)?.attempt === attempts) return results;
   const { passed, typeErrors, tests } = verdict;
   const counts = { typeErrors: typeErrors.introduced.length, failedTests: tests.failed.length };
-  return [...results, { attempt: attempts, passed, ...counts, files }];
+  return [...results, { attempt: attempts, passed, ...counts, summary, files }];
 }
 
-function resume(run: RunState, { limits }: EventOf<"run.resumed">): Partial<RunState> {
+function resume(run: RunState, { limits, model }: EventOf<"run.resumed">): Partial<RunState> {
   // The person may have corrected the project's commands, so it is set up afresh.
   const setup = run.stop?.reason === "environment" ? null : run.setup;
-  return { status: "queued", stop: null, limits, setup, ...FRESH_COUNTERS };
+  const task = model ? { ...run.task, model, routes: {} } : run.task;
+  return { status: "queued", stop: null, task, limits, setup, ...FRESH_COUNTERS };
 }
 
 function enterPhase(run: RunState, { phase, reason }: EventOf<"phase.entered">): Partial<RunState> {
@@ -210,8 +215,9 @@ function answer(run: RunState, event: EventOf<"checkpoint.answered">): Partial<R
     }
     case "merge": {
       const weakenings = run.gate ? weakeningKeys(run.gate.verdict) : [];
-      const approval = { files: run.files, weakenings, message: message ?? checkpoint.message };
-      return { reviewed: true, lastReviewed: run.files, approval: approved ? approval : null };
+      const approval = approved ? { files: run.files, weakenings } : null;
+      const ownMessage = message && message !== checkpoint.message ? message : run.ownMessage;
+      return { reviewed: true, lastReviewed: run.files, approval, ownMessage };
     }
     default:
       return {};

@@ -5,8 +5,14 @@ import { isWeakening, type Verdict } from "./verdict";
 
 const MOST_FILES_UNASKED = 3;
 
+/** Lines move in a rebase, so weakenings of one kind in one file are told apart by counting. */
 export function weakeningKeys(verdict: Verdict): string[] {
-  return verdict.findings.filter(isWeakening).map(({ kind, file }) => `${kind} ${file}`);
+  const seen = new Map<string, number>();
+  return verdict.findings.filter(isWeakening).map(({ kind, file }) => {
+    const number = (seen.get(`${kind} ${file}`) ?? 0) + 1;
+    seen.set(`${kind} ${file}`, number);
+    return `${number} ${kind} ${file}`;
+  });
 }
 
 /** After a rebase, an approval holds only for the very same bytes, and no weakening that wasn't acknowledged. */
@@ -19,8 +25,9 @@ export function mayMergeUnasked(run: RunState, verdict: Verdict): boolean {
   return run.task.yes && !run.reviewed && run.files.length <= MOST_FILES_UNASKED && verdict.findings.length === 0;
 }
 
-export function proposedMessage({ approval, review, task, summary }: RunState): string {
-  return approval?.message ?? review?.message ?? [firstLine(task.goal), summary].filter(Boolean).join("\n\n");
+export function proposedMessage({ ownMessage, review, task, summary }: RunState): string {
+  const [subject, whole] = [firstLine(task.goal), firstLine(task.goal, Infinity)];
+  return ownMessage ?? review?.message ?? [subject, whole !== subject && whole, summary].filter(Boolean).join("\n\n");
 }
 
 /** Git refuses a NUL, and other control characters would play tricks on whoever reads the history. */

@@ -35,6 +35,8 @@ const INSTALLS = {
   declined: "Nothing was installed",
 };
 
+const inOneLine = (text: string): string => firstLine(text.replace(/\s+/g, " "), 300);
+
 /** An event in one line, or null for one that only keeps the books. */
 export function narrate(event: RunEvent): string | null {
   switch (event.type) {
@@ -51,9 +53,9 @@ export function narrate(event: RunEvent): string | null {
     case "phase.entered":
       return `${event.phase}: ${event.reason}`;
     case "note.added":
-      return `Note: ${firstLine(event.text, 200)}`;
+      return `Told the agent: ${inOneLine(event.text)}`;
     case "note.sent":
-      return `A person says: ${firstLine(event.text, 200)}`;
+      return `A person says: ${inOneLine(event.text)}`;
     case "branch.created":
       return `Taken over as the branch ${event.branch}`;
     case "workspace.prepared":

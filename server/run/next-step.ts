@@ -136,6 +136,9 @@ function commit(run: RunState, verdict: Verdict): Step {
 /** The files or the base changed after the gate had passed. */
 function regate(run: RunState): Step {
   const { target } = run.task;
+  if (run.files.length === 0) {
+    return record({ type: "run.failed", reason: "conflict", message: `${target} already has this change.` });
+  }
   if (run.conflicts.length === 0)
     return enter("verify", `${target} has moved, so the change is checked again on its new tip.`);
   const message = `${target} has moved, and the change now conflicts with it in ${listSome(run.conflicts)}.`;

@@ -17,7 +17,7 @@ export interface RunRow {
   title: string;
   status: Status;
   phase: Phase;
-  checkpoint: CheckpointKind | null;
+  checkpoint: { id: string; kind: CheckpointKind } | null;
   reason: StopReason | null;
   /** What it asks, why it stopped or what it is doing. */
   standing: string;
@@ -61,7 +61,7 @@ export function rowOf(run: RunState): RunRow {
     title: firstLine(run.task.goal, 200),
     status: run.status,
     phase: run.phase,
-    checkpoint: run.checkpoint?.kind ?? null,
+    checkpoint: run.checkpoint && { id: run.checkpoint.id, kind: run.checkpoint.kind },
     reason: stopReason(run),
     standing: firstLine(standingOf(run), 300),
     model: modelOf(run),

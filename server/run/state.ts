@@ -25,7 +25,6 @@ export interface Approval {
   files: readonly FileChange[];
   /** The kinds and files of the weakenings that were acknowledged. */
   weakenings: string[];
-  message: string;
 }
 
 /** How one attempt ended at the gate. */
@@ -34,6 +33,7 @@ export interface AttemptResult {
   passed: boolean;
   typeErrors: number;
   failedTests: number;
+  summary: string;
   /** Null once the change has moved to another base, where these files would undo other people's work. */
   files: readonly FileChange[] | null;
 }
@@ -96,9 +96,13 @@ export interface RunState {
   lastReviewed: readonly FileChange[] | null;
   /** The branch that a person took the change over as. */
   branch: string | null;
-  /** A merge checkpoint has been opened before, so `yes` no longer speaks for the person. */
+  /** A person has reviewed or handled the change, so `yes` no longer speaks for the person. */
   reviewed: boolean;
   approval: Approval | null;
+  /** The commit message, if a person has written their own. It outlasts the approval that it came with. */
+  ownMessage: string | null;
+  /** The files are as a person set them, and so no attempt of the agent's. */
+  handEdited: boolean;
   /** A merge that has begun and is not known to have ended. */
   landing: Landing | null;
   merged: { commit: string; branch: string } | null;
@@ -156,6 +160,8 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     branch: null,
     reviewed: false,
     approval: null,
+    ownMessage: null,
+    handEdited: false,
     landing: null,
     merged: null,
     steps: 0,

@@ -2,7 +2,7 @@ import { deltaBetween, sameFiles, type FileChange } from "./change";
 import { openCheckpoint } from "./decisions";
 import { refuse } from "./errors";
 import type { EventOf, RunEvent } from "./events";
-import { hasEnded, type RunState } from "./state";
+import { hasEnded, type AttemptResult, type RunState } from "./state";
 
 // How a person steps into a run without answering its question. Whatever they change goes through the gate again.
 
@@ -25,27 +25,28 @@ export function markViewed(
   return [{ type: "files.viewed", paths, viewed }];
 }
 
-function mayReplace({ status, landing, setup }: RunState): boolean {
-  return !hasEnded(status) && !landing && setup !== null;
+function mayReplace({ status, landing, stop, base }: RunState): boolean {
+  // A merge that was blocked has changed nothing.
+  return !hasEnded(status) && base !== null && (!landing || stop?.reason === "merge");
 }
 
-function filesAfter({ results }: RunState, attempt: number): readonly FileChange[] | null {
-  return results.find((result) => result.attempt === attempt)?.files ?? null;
+function resultOf({ results }: RunState, attempt: number): AttemptResult | undefined {
+  return results.find((result) => result.attempt === attempt);
 }
 
 export function mayRewind(run: RunState, attempt: number): boolean {
-  const files = filesAfter(run, attempt);
+  const files = resultOf(run, attempt)?.files ?? null;
   return !run.review && mayReplace(run) && files !== null && !sameFiles(files, run.files);
 }
 
 export function rewind(run: RunState, attempt: number, note: string): RunEvent[] {
-  const files = filesAfter(run, attempt);
+  const { files, summary } = resultOf(run, attempt) ?? {};
   if (!files || !mayRewind(run, attempt)) {
     refuse(`Run ${run.id} can't go back to attempt ${attempt}: choose one that its page offers.`);
   }
   const told = `A person put the files back as they were after attempt ${attempt}. Your later edits are gone.`;
   return [
-    ...replaceChange(run, { by: "rewind", files, told, reason: `A person went back to attempt ${attempt}.` }),
+    ...replaceChange(run, { by: "rewind", files, summary, told, reason: `A person went back to attempt ${attempt}.` }),
     ...(note ? [{ type: "note.sent", text: note } as const] : []),
   ];
 }
@@ -55,15 +56,18 @@ export interface Replacement {
   files: readonly FileChange[];
   /** The commit that the files are changes to, if it is no longer the run's base. */
   base?: string;
+  /** The account of these files. By default the agent's, with a line on what was done to them since. */
+  summary?: string;
   /** For the agent, should it be called on again. */
   told: string;
   reason: string;
 }
 
-export function replaceChange(run: RunState, { by, files, base, told, reason }: Replacement): RunEvent[] {
+export function replaceChange(run: RunState, replacement: Replacement): RunEvent[] {
+  const { by, files, base, told, reason, summary = `${run.summary}\n\n${reason}`.trim() } = replacement;
   if (!mayReplace(run)) refuse(`Run ${run.id} is ${run.status}, and its files can't be changed now.`);
   return [
-    { type: "change.replaced", by },
+    { type: "change.replaced", by, summary },
     base === undefined || base === run.base
       ? { type: "files.changed", ...deltaBetween(run.files, files) }
       : { type: "change.rebased", base, files: [...files], conflicts: [] },

@@ -54,7 +54,7 @@ export interface RunView extends Summary {
   files: FileView[];
   /** Files of the last review that are no longer changed. Null before the first review has been answered. */
   leftSinceReview: string[] | null;
-  results: (Omit<AttemptResult, "files"> & { rewindable: boolean })[];
+  results: (Omit<AttemptResult, "files" | "summary"> & { rewindable: boolean })[];
   /** The `seq` at which each attempt began. */
   attemptStarts: number[];
   takesNotes: boolean;

@@ -77,7 +77,8 @@ export class Webhook {
       status !== "cancelled" && asText(standing),
       url ? `<${url}|Open the run>` : `holdpoint show ${runId}`,
     ];
-    return { text: lines.filter(Boolean).join("\n"), id, run: { id: runId, status, checkpoint, reason, url } };
+    const stop = status === "blocked" || status === "failed" ? { reason, message: standing } : null;
+    return { text: lines.filter(Boolean).join("\n"), id, run: { id: runId, status, checkpoint, stop, url } };
   }
 
   /** Returns what went wrong, if anything. It never names the address, which is a secret. */

@@ -17,7 +17,7 @@ export function parseJson<T>(bytes: Uint8Array, schema: z.ZodType<T>, name: stri
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.map(({ path, message }) =>
-    path.length ? `${path.join(".")}: ${message}` : message,
+    (path.length ? `${path.join(".")}: ${message}` : message).replace(/\.$/, ""),
   );
   throw new UserFacingError("environment", `${name} needs mending: ${faults.join("; ")}.`);
 }

@@ -70,6 +70,7 @@ describe.each(["with a server", "with no server"])("%s", (mode) => {
       { error: { code: "conflict", message: expect.stringContaining("is not open") } },
     ]);
 
+    expect((await cli.run("show", first.id, "--diff")).stdout).toContain("\n-one\n+three");
     const [approved, done] = await cli.json("approve", /holdpoint approve (\S+)/.exec(resumed.stdout)[1]);
 
     expect([approved, done.merged]).toEqual([0, { commit: cli.repository.head(), branch: "main" }]);

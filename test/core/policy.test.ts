@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { reviewBatches } from "../../server/run/checkpoint";
 import { ruleOnCommand } from "../../server/run/command-policy";
+import { approvalCovers, weakeningKeys } from "../../server/run/merge-policy";
 import { hasStalled } from "../../server/run/progress";
 import { retryDelay } from "../../server/run/retry";
 
@@ -56,6 +57,15 @@ test.each([
     .map((signature) => ({ stage: signature.split(" ")[0], count: Number(signature.split(" ")[1]), signature }));
 
   expect(hasStalled(failures)).toBe(stalled);
+});
+
+test("after a rebase, an approval covers its weakenings wherever they have moved, and no further one", () => {
+  const skipped = (...lines) => ({
+    findings: lines.map((line) => ({ kind: "test_skipped", file: "a.test.ts", line })),
+  });
+  const run = { files: [], approval: { files: [], weakenings: weakeningKeys(skipped(3)) } };
+
+  expect([approvalCovers(run, skipped(9)), approvalCovers(run, skipped(3, 9))]).toEqual([true, false]);
 });
 
 test("retries back off, follow Retry-After, and end", () => {

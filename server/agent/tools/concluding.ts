@@ -26,7 +26,7 @@ const Summary = z.object({ summary: Sentence });
 export const finish = defineTool({
   name: "finish",
   description:
-    "Hand your change to the checks. The summary says what changed and why, for the reviewer and the commit.",
+    "Hand your change to the checks. The summary is for the reviewer and the commit: what all attempts changed, and why.",
   effect: "ends_turn",
   phases: ["edit"],
   input: Summary,

@@ -4,6 +4,7 @@ import { BlobId } from "../../run/change";
 import { Answer } from "../../run/checkpoint";
 import { cancelRun, resumeRun } from "../../run/decisions";
 import { Status } from "../../run/events";
+import { ModelName } from "../../run/model-name";
 import { sendNote } from "../../run/steering";
 import { LimitsChange, requiredText } from "../../run/task";
 import { entryOf } from "../../run/timeline";
@@ -105,7 +106,14 @@ export const runsRouter = router({
     .mutation(async ({ ctx, input: { commandKey, ...given } }) => viewOf(await answer(ctx, given, commandKey))),
 
   resume: procedure
-    .input(OfRun.extend({ note: Answer.shape.note, limits: LimitsChange.default({}), ...Keyed }))
+    .input(
+      OfRun.extend({
+        note: Answer.shape.note,
+        limits: LimitsChange.default({}),
+        model: ModelName.optional(),
+        ...Keyed,
+      }),
+    )
     .mutation(async ({ ctx, input }) =>
       viewOf(
         await ctx.log.append(input.runId, (run) => resumeRun(run, input), {

@@ -2,7 +2,7 @@ import { gitDate, HOLDPOINT_IDENTITY, rebaseChange, writeCommit } from "../../pr
 import { land, runTrailer } from "../../project/land";
 import { branchTip, gitIdentity } from "../../project/repository";
 import type { Landing } from "../../run/events";
-import { commitText } from "../../run/merge-policy";
+import { commitText, proposedMessage } from "../../run/merge-policy";
 import type { RunState } from "../../run/state";
 import type { Candidate } from "../../run/verdict";
 import { changeOfTree } from "../changes";
@@ -42,7 +42,7 @@ async function begin(session: Session, run: RunState, candidate: Candidate): Pro
   const committer = (await gitIdentity(session.clone.repository)) ?? HOLDPOINT_IDENTITY;
   const parts = {
     ...candidate,
-    message: `${commitText(run.approval?.message ?? "")}\n\n${runTrailer(run.id)}\n`,
+    message: `${commitText(proposedMessage(run))}\n\n${runTrailer(run.id)}\n`,
     author: run.review?.author ?? committer,
     committer,
     date: gitDate(),
@@ -52,7 +52,7 @@ async function begin(session: Session, run: RunState, candidate: Candidate): Pro
   return landing;
 }
 
-async function rebase(session: Session, candidate: Candidate, tip: string): Promise<void> {
+export async function rebase(session: Session, candidate: Candidate, tip: string): Promise<void> {
   await session.clone.fetch(tip);
   const { tree, conflicts } = await rebaseChange(session.clone, candidate, tip);
   const { files, blobs } = await changeOfTree(session.clone, tip, tree);

@@ -10,13 +10,19 @@ import type { ReviewedBranch } from "../../run/events";
 import type { RunState } from "../../run/state";
 import { listSome } from "../../run/text";
 import { getProject } from "../../store/projects";
-import { changeOfTree } from "../changes";
+import { changeOfTree, treeOfChange } from "../changes";
 import type { Session } from "../session";
+import { rebase } from "./merge";
 
 /** Fixes the base, installs it and checks it, all before any model is paid. */
 export async function prepare(session: Session, run: RunState): Promise<void> {
   const { clone, signal } = session;
-  const base = run.base ?? (await branchTip(clone.repository, run.task.target));
+  const tip = await branchTip(clone.repository, run.task.target);
+  const base = run.base ?? tip;
+  if (base !== tip && (run.phase === "verify" || run.phase === "commit")) {
+    // It would have to move there anyway, and a base that can't be set up may have been mended since.
+    return rebase(session, { base, tree: await treeOfChange(session.harness.database, clone, base, run.files) }, tip);
+  }
   await clone.fetch(base);
 
   const reviewed = run.review && !run.base ? await reviewedChange(session, run.review, base) : null;
