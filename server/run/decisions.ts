@@ -88,9 +88,9 @@ export function resumeRun(
   if (note && (run.review || run.approval || run.phase === "commit"))
     refuse(`No agent is at work on run ${run.id} to read a note: resume it without one.`);
 
+  const question = reason === "question" ? run.stop?.message : undefined;
   return [
-    ...(reason === "question" ? [{ type: "note.added", text: `You asked: ${run.stop?.message}` } as const] : []),
-    ...(note ? [{ type: "note.sent", text: note } as const] : []),
+    ...(note ? [{ type: "note.sent", text: note, question } as const] : []),
     { type: "run.resumed", limits: raised.limits, model },
   ];
 }

@@ -76,8 +76,8 @@ export const RunEvent = z.discriminatedUnion("type", [
   event("phase.entered", { phase: Phase, reason: z.string() }),
   /** Something that the agent must keep in mind from now on. */
   event("note.added", { text: z.string() }),
-  /** A person's note to an agent at work. Nothing goes to review until the agent has read it. */
-  event("note.sent", { text: z.string() }),
+  /** A person's note to the agent, or answer to its question. Nothing goes to review until the agent has read it. */
+  event("note.sent", { text: z.string(), question: z.string().optional() }),
 
   event("workspace.prepared", {
     base: Sha,

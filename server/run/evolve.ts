@@ -58,8 +58,10 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
       return enterPhase(run, event);
     case "note.added":
       return addNote(run, event.text);
-    case "note.sent":
-      return { ...addNote(run, `A person says: ${event.text}`), unheard: true };
+    case "note.sent": {
+      const lead = event.question ? `You asked: ${event.question}\nA person answered` : "A person says";
+      return { ...addNote(run, `${lead}: ${event.text}`), unheard: true };
+    }
 
     case "workspace.prepared":
       return { base: event.base, setup: event };

@@ -205,7 +205,7 @@ test("the agent's question stops the run, and the answer follows the call's resu
 
   expect(asked.stop).toEqual({ reason: "question", message: "Which file?" });
   expect(app.model.requests[1].messages.slice(-3).map(({ role }) => role)).toEqual(["assistant", "tool", "user"]);
-  expect(app.model.prompt(1)).toContain("A person says: math.ts");
+  expect(app.model.prompt(1)).toContain("A person answered: math.ts");
 });
 
 test("a file that git ignores is no part of the change, so what needs it fails", async () => {
