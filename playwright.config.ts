@@ -12,7 +12,7 @@ export default defineConfig({
   testMatch: "*.spec.ts",
   globalSetup: "./test/support/global-setup.ts",
   reporter: "list",
-  workers: 1,
+  workers: 2,
   forbidOnly: true,
   // Tests install real packages and run real compilers. The limits only catch a hang.
   timeout: 300_000,

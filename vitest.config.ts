@@ -9,5 +9,6 @@ export default defineConfig({
     // Tests install real packages and run real compilers. The limit only catches a hang.
     testTimeout: 240_000,
     hookTimeout: 240_000,
+    teardownTimeout: 240_000,
   },
 });

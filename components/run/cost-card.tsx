@@ -26,7 +26,7 @@ export function CostCard({ run }: { run: RunView }): ReactNode {
           rows={spending.map((row) => [
             <span key="route">
               {ROUTE_WORDS[row.route]}
-              <span className="block font-mono text-xs text-muted">{row.model}</span>
+              <span className="block font-mono text-xs wrap-anywhere text-muted">{row.model}</span>
             </span>,
             compact(row.inputTokens),
             compact(row.cachedInputTokens),

@@ -5,7 +5,8 @@ import type { Diagnostic } from "./verdict";
 
 /** What a run has been through. No decision depends on it: it is for people who look back. */
 export interface Experience {
-  /** The `seq` at which each attempt began. */
+  /** The `seq` at which the present phase began, and at which each attempt did. */
+  phaseStart: number;
   attemptStarts: number[];
   /** Each code once. */
   typeErrorCodes: string[];
@@ -18,6 +19,7 @@ export interface Experience {
 }
 
 export const NO_EXPERIENCE: Experience = {
+  phaseStart: 1,
   attemptStarts: [],
   typeErrorCodes: [],
   toolErrors: [],
@@ -39,9 +41,12 @@ export function gainExperience(
     ),
   });
   switch (event.type) {
+    case "phase.entered":
+      return { ...experience, phaseStart: seq };
     case "conversation.opened":
-      // From the event before, which says why there is another attempt.
-      return phase === "edit" ? { ...experience, attemptStarts: [...experience.attemptStarts, seq - 1] } : experience;
+      return phase === "edit"
+        ? { ...experience, attemptStarts: [...experience.attemptStarts, experience.phaseStart] }
+        : experience;
     case "tool.finished": {
       // A tool's name is the model's own text when no such tool exists.
       const error = event.error === "unknown_tool" ? event.error : event.error && `${event.name} ${event.error}`;
