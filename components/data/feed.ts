@@ -5,6 +5,13 @@ const HEARTBEAT_MS = 5000;
 /** Browsers slow a hidden tab's timers to one a minute. */
 const LONGEST_SILENCE_MS = { visible: 15_000, hidden: 150_000 };
 const RETRY_MS = 3000;
+/** How long a stream outlasts the one that replaces it: once that is listening, and at most. */
+const OVERLAP_MS = { afterConnecting: 1000, longest: 15_000 };
+
+interface Stream {
+  connected: boolean;
+  close: () => void;
+}
 
 interface Want {
   runId: string;
@@ -31,7 +38,8 @@ export class Feed {
   private readonly wants = new Map<number, Want>();
   private rank = 0;
   private heardAt = Date.now();
-  private stream: { unsubscribe(): void } | null = null;
+  private stream: Stream | null = null;
+  private retiring: Stream | null = null;
   private reopening: ReturnType<typeof setTimeout> | undefined;
   leads = false;
 
@@ -42,6 +50,7 @@ export class Feed {
     window.addEventListener("pagehide", () => {
       this.channel.postMessage({ kind: "leave", tab: this.tab, led: this.leads } satisfies Message);
       this.stepDown();
+      this.retiring?.close();
     });
     setInterval(() => {
       if (this.leads) this.channel.postMessage({ kind: "heartbeat" } satisfies Message);
@@ -86,6 +95,7 @@ export class Feed {
         this.advance(message.update);
         return this.listeners.forEach((listener) => listener(message));
       case "connection":
+        if (message.connected && this.retiring) setTimeout(this.retiring.close, OVERLAP_MS.afterConnecting);
         return this.listeners.forEach((listener) => listener(message));
     }
   }
@@ -112,8 +122,17 @@ export class Feed {
     this.leads = false;
     this.heardAt = Date.now();
     clearTimeout(this.reopening);
-    this.stream?.unsubscribe();
+    this.retire();
+  }
+
+  /** Events can be caught up on, but news can't. So a working stream stays until its successor is listening. */
+  private retire(): void {
+    const { stream } = this;
     this.stream = null;
+    if (!stream?.connected) return stream?.close();
+    this.retiring?.close();
+    this.retiring = stream;
+    setTimeout(stream.close, OVERLAP_MS.longest);
   }
 
   private reopen(delayMs: number): void {
@@ -127,27 +146,28 @@ export class Feed {
     for (const { runId, after } of this.wants.values())
       cursors.set(runId, Math.min(after, cursors.get(runId) ?? after));
     // The first update of a connection says that the server is listening: from then on, nothing is missed.
-    let connected = false;
-    const lost = (): void => {
-      connected = false;
-      this.share({ kind: "connection", connected });
+    const stream: Stream = { connected: false, close: () => subscription.unsubscribe() };
+    const report = (connected: boolean): void => {
+      stream.connected = connected;
+      if (stream === this.stream) this.share({ kind: "connection", connected });
     };
-    this.stream?.unsubscribe();
-    this.stream = client.runs.watch.subscribe(
+    this.retire();
+    this.stream = stream;
+    const subscription = client.runs.watch.subscribe(
       { cursors: [...cursors].map((cursor) => cursor.join(":")).join() },
       {
         onData: ({ data: update }) => {
-          if (!connected) this.share({ kind: "connection", connected: (connected = true) });
+          if (!stream.connected) report(true);
           this.share({ kind: "update", update });
         },
         onConnectionStateChange: ({ state, error }) => {
           if (state !== "connecting") return;
-          if (error) lost();
-          connected = false;
+          if (error) report(false);
+          stream.connected = false;
         },
         // The browser tries again by itself, except after a refusal.
         onError: () => {
-          lost();
+          report(false);
           this.reopen(RETRY_MS);
         },
       },

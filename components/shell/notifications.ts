@@ -16,12 +16,18 @@ export function useNotifications(): void {
   const router = useRouter();
   useEffect(() => {
     if (!wanted) return;
+    const heard = new Set<string>();
     return feed().listen((event) => {
-      // Every tab hears the news, and only the one that leads tells it.
-      if (event.kind !== "update" || !feed().leads) return;
+      if (event.kind !== "update") return;
       for (const { row, news } of event.update.rows) {
+        // While one stream takes over from another, both bring the same news.
+        const key = `${row.id} ${row.status} ${row.checkpoint?.id} ${row.updatedAt}`;
+        if (!news || heard.has(key)) continue;
+        heard.add(key);
+        // Every tab hears it, and only the one that leads tells it.
+        if (!feed().leads) continue;
         const path = `/runs/${row.id}`;
-        if (!news || row.status === "cancelled" || (document.hasFocus() && location.pathname === path)) continue;
+        if (row.status === "cancelled" || (document.hasFocus() && location.pathname === path)) continue;
         const title = `${STATUS_WORDS[row.status]}: ${row.scripted ? "[scripted] " : ""}${row.title}`;
         new Notification(title, { body: row.standing, tag: row.id }).onclick = () => {
           window.focus();
