@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { BlobId, FileChange, FilesDelta } from "./change";
-import { Answer, Plan, Subject } from "./checkpoint";
-import { Cost, ReplyPart, Route, TokenUsage } from "./conversation";
-import { Profile } from "./profile";
+import { AGENT_EVENTS } from "./agent-events";
+import { FileChange, FilesDelta } from "./change";
+import { Answer, Subject } from "./checkpoint";
+import { event } from "./define-event";
 import { Limits, Task } from "./task";
-import { Candidate, Diagnostic, GateFailure, Sha, TestFailure, Verdict } from "./verdict";
+import { Candidate, Sha } from "./verdict";
+import { WORKSPACE_EVENTS } from "./workspace-events";
 
 // Stored logs must open in every later version. Add events and optional fields; never change what is here.
 export const EVENT_VERSION = 1;
@@ -51,13 +52,6 @@ export const Landing = Candidate.extend({
 });
 export type Landing = z.infer<typeof Landing>;
 
-function event<Type extends string, Shape extends z.ZodRawShape>(
-  type: Type,
-  shape: Shape,
-): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> {
-  return z.object({ type: z.literal(type), ...shape });
-}
-
 export const RunEvent = z.discriminatedUnion("type", [
   event("run.created", { projectId: z.string(), taskId: z.string(), task: Task, review: ReviewedBranch.nullable() }),
   /** A worker took the run. It notes the facts that policy needs, so that the core never has to look outside the log. */
@@ -79,61 +73,9 @@ export const RunEvent = z.discriminatedUnion("type", [
   /** A person's note to the agent, or answer to its question. Nothing goes to review until the agent has read it. */
   event("note.sent", { text: z.string(), question: z.string().optional() }),
 
-  event("workspace.prepared", {
-    base: Sha,
-    profile: Profile,
-    baseline: z.string(),
-    /** The repository's AGENTS.md. */
-    instructions: z.string().nullable(),
-    outline: z.string(),
-  }),
-  event("context.retrieved", { files: z.array(z.object({ path: z.string(), text: z.string() })) }),
-
-  event("conversation.opened", { route: Route, system: z.string(), prompt: z.string() }),
-  event("model.requested", { model: z.string() }),
-  event("model.replied", {
-    parts: z.array(ReplyPart),
-    /** The output limit cut it short, so none of its calls may run. */
-    truncated: z.boolean(),
-    usage: TokenUsage.nullable(),
-    cost: Cost.nullable(),
-  }),
-  event("model.failed", {
-    cause: z.enum(["rate_limit", "transient", "fatal"]),
-    message: z.string(),
-    retryAfterMs: z.number().nullable(),
-    /** The reply had begun, so the provider may have charged for it. */
-    partial: z.boolean(),
-  }),
-
-  event("tool.started", { callId: z.string() }),
-  event("tool.finished", {
-    callId: z.string(),
-    name: z.string(),
-    target: z.string(),
-    /** A code that the tool declares, or null if it worked. */
-    error: z.string().nullable(),
-    /** What the model is told. */
-    output: z.string(),
-    typeErrors: z.array(Diagnostic).optional(),
-    failedTests: z.array(TestFailure).optional(),
-  }),
+  ...WORKSPACE_EVENTS,
+  ...AGENT_EVENTS,
   event("files.changed", FilesDelta.shape),
-  event("plan.submitted", { plan: Plan }),
-  event("edit.finished", { summary: z.string() }),
-
-  event("install.started", {}),
-  event("install.finished", { outcome: z.enum(["installed", "failed", "declined"]), output: z.string() }),
-
-  event("gate.started", Candidate.shape),
-  event("gate.finished", {
-    verdict: Verdict,
-    failure: GateFailure.nullable(),
-    feedback: z.string(),
-    fixedErrors: z.array(Diagnostic),
-    preexistingErrors: z.array(Diagnostic),
-    outputs: z.array(z.object({ name: z.string(), blob: BlobId })),
-  }),
 
   event("checkpoint.opened", { subject: Subject }),
   event("checkpoint.answered", Answer.shape),

@@ -1,7 +1,8 @@
+import type { Conversation } from "./agent-state";
 import { replyText, toolCalls, type Message } from "./conversation";
 import type { EventOf } from "./events";
 import { spend } from "./spending";
-import type { Conversation, RunState } from "./state";
+import type { RunState } from "./state";
 
 export type ConversationEvent = EventOf<
   "model.requested" | "model.replied" | "model.failed" | "tool.finished" | "plan.submitted" | "edit.finished"

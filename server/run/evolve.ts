@@ -1,8 +1,9 @@
+import { FRESH_AGENT_COUNTERS } from "./agent-state";
 import { applyDelta, contentKey } from "./change";
 import { checkpointId } from "./checkpoint";
 import { isDependencyFile } from "./dependency-files";
 import type { EventOf, LoggedEvent, RunEvent } from "./events";
-import { evolveConversation } from "./evolve-conversation";
+import { evolveAgent } from "./evolve-agent";
 import { gainExperience } from "./experience";
 import { weakeningKeys } from "./merge-policy";
 import { madeProgress } from "./progress";
@@ -24,7 +25,7 @@ const HEADWAY: RunEvent["type"][] = [
   "run.resumed",
 ];
 
-const FRESH_COUNTERS = { failures: [], replanned: false, malformedReplies: 0, modelFailures: [] };
+const FRESH_COUNTERS = { failures: [], replanned: false, ...FRESH_AGENT_COUNTERS };
 
 export function evolve(run: RunState, logged: LoggedEvent): RunState {
   return {
@@ -65,33 +66,6 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
 
     case "workspace.prepared":
       return { base: event.base, setup: event };
-    case "context.retrieved":
-      return { workingSet: event.files };
-    case "conversation.opened":
-      return {
-        attempts: run.attempts + Number(run.phase === "edit"),
-        unheard: false,
-        handEdited: false,
-        conversation: {
-          route: event.route,
-          system: event.system,
-          messages: [{ role: "user", text: event.prompt }],
-          model: null,
-          pending: [],
-          inbox: [],
-          concluded: false,
-        },
-      };
-    case "model.requested":
-    case "model.replied":
-    case "model.failed":
-    case "tool.finished":
-    case "plan.submitted":
-    case "edit.finished":
-      return run.conversation ? evolveConversation(run, run.conversation, event) : {};
-    case "tool.started":
-      // Used up now, so that a command which a crash interrupts goes back to a person.
-      return { allowedCall: null };
     case "files.changed": {
       const files = applyDelta(run.files, event);
       // Going back to the base's packages needs nobody's approval.
@@ -156,6 +130,8 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
       return { landing: event };
     case "merge.finished":
       return { status: "done", landing: null, merged: { commit: event.commit, branch: event.branch } };
+    default:
+      return evolveAgent(run, event);
   }
 }
 

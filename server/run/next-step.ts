@@ -1,35 +1,14 @@
 import { outOfAttempts, overBudget } from "./budget";
 import { checkpointId, type Subject } from "./checkpoint";
-import type { Route, ToolCall } from "./conversation";
-import type { BlockReason, Phase, RunEvent } from "./events";
 import { approvalCovers, mayMergeUnasked, proposedMessage } from "./merge-policy";
+import { nextAgentStep } from "./next-agent-step";
 import { hasStalled } from "./progress";
-import { retryDelay } from "./retry";
 import type { RunState } from "./state";
+import { ask, block, enter, record, type Step } from "./step";
 import { count, listSome } from "./text";
 import { isWeakening, type Verdict } from "./verdict";
 
-export type Step =
-  /** Nothing to do: the run has ended, or waits for a person or a worker. */
-  | { kind: "wait" }
-  /** A decision that needs no effect. */
-  | { kind: "record"; events: RunEvent[] }
-  | { kind: "prepare" }
-  | { kind: "retrieve" }
-  | { kind: "openConversation"; route: Route }
-  | { kind: "askModel"; delayMs: number }
-  | { kind: "runTool"; call: ToolCall }
-  | { kind: "settleDependencies" }
-  | { kind: "runGate" }
-  | { kind: "merge" };
-
 const MOST_CRASHES = 3;
-const MOST_MALFORMED_REPLIES = 3;
-
-const record = (...events: RunEvent[]): Step => ({ kind: "record", events });
-const enter = (phase: Phase, reason: string): Step => record({ type: "phase.entered", phase, reason });
-const block = (reason: BlockReason, message: string): Step => record({ type: "run.blocked", reason, message });
-const ask = (subject: Subject): Step => record({ type: "checkpoint.opened", subject });
 
 /** What happens next, from the log alone. Starting and resuming are the same question. */
 export function nextStep(run: RunState): Step {
@@ -47,46 +26,14 @@ export function nextStep(run: RunState): Step {
 
   switch (run.phase) {
     case "plan":
-    case "edit":
-      return converse(run);
     case "retrieve":
-      if (!run.workingSet) return { kind: "retrieve" };
-      return enter("edit", `The working set holds ${count(run.workingSet.length, "file")}.`);
+    case "edit":
+      return nextAgentStep(run);
     case "verify":
       return run.gated && run.gate ? judge(run, run.gate.verdict) : { kind: "runGate" };
     case "commit":
       return run.gated && run.gate?.verdict.passed ? commit(run, run.gate.verdict) : regate(run);
   }
-}
-
-function converse(run: RunState): Step {
-  const { conversation } = run;
-  if (!conversation) {
-    const exhausted = outOfAttempts(run);
-    return exhausted ? block("attempts", exhausted) : { kind: "openConversation", route: routeFor(run) };
-  }
-  if (conversation.pending[0]) return { kind: "runTool", call: conversation.pending[0] };
-  if (conversation.concluded && !run.unheard) {
-    if (run.phase === "edit") return enter("verify", "The agent says it has finished. The checks decide.");
-    if (run.task.reviewPlan && run.plan) return ask({ kind: "plan", plan: run.plan });
-    return enter("retrieve", `The plan names ${count(run.plan?.files.length ?? 0, "file")}.`);
-  }
-  if (run.malformedReplies >= MOST_MALFORMED_REPLIES) {
-    return block(
-      "format",
-      `The model gave ${run.malformedReplies} unusable replies in a row. It may not support tools.`,
-    );
-  }
-  const over = overBudget(run);
-  if (over) return block("budget", over);
-  const delayMs = retryDelay(run.modelFailures);
-  return delayMs === null ? block("provider", run.modelFailures.at(-1)?.message ?? "") : { kind: "askModel", delayMs };
-}
-
-function routeFor(run: RunState): Route {
-  if (run.phase === "plan") return "plan";
-  // Only a first attempt at a plan has a fresh working set.
-  return run.workingSet ? "generate" : "fix";
 }
 
 function judge(run: RunState, verdict: Verdict): Step {

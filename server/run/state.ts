@@ -1,25 +1,10 @@
+import { INITIAL_AGENT_STATE, type AgentState } from "./agent-state";
 import type { FileChange } from "./change";
-import type { Checkpoint, DependencySubject, Plan } from "./checkpoint";
-import type { Message, Route, ToolCall } from "./conversation";
+import type { Checkpoint, DependencySubject } from "./checkpoint";
 import type { BlockReason, EventOf, FailReason, Landing, LoggedEvent, Phase, ReviewedBranch, Status } from "./events";
 import { NO_EXPERIENCE, type Experience } from "./experience";
-import type { Spending } from "./spending";
 import type { Limits, Task } from "./task";
 import type { GateFailure } from "./verdict";
-
-export interface Conversation {
-  route: Route;
-  system: string;
-  messages: Message[];
-  /** The model of the latest request. */
-  model: string | null;
-  /** Calls of the latest reply that have no result yet. */
-  pending: ToolCall[];
-  /** Notes that arrived since the latest request. They can't be put between a call and its result. */
-  inbox: string[];
-  /** The model has ended this phase. */
-  concluded: boolean;
-}
 
 export interface Approval {
   files: readonly FileChange[];
@@ -39,7 +24,7 @@ export interface AttemptResult {
 }
 
 /** Everything known about a run: the fold of its log. */
-export interface RunState {
+export interface RunState extends AgentState {
   id: string;
   seq: number;
   createdAt: number;
@@ -70,11 +55,6 @@ export interface RunState {
   notes: string[];
   /** A person has sent a note that no request to the model has carried yet. */
   unheard: boolean;
-  plan: Plan | null;
-  workingSet: EventOf<"context.retrieved">["files"] | null;
-  conversation: Conversation | null;
-  /** The agent's account of its change. */
-  summary: string;
 
   /** The latest result of the gate. `gated` says whether it is still about the present files and base. */
   gate: EventOf<"gate.finished"> | null;
@@ -107,19 +87,15 @@ export interface RunState {
   landing: Landing | null;
   merged: { commit: string; branch: string } | null;
 
-  steps: number;
-  attempts: number;
-  spending: Spending;
   /** Milliseconds: at work in all, of that on the model and on checks, and waiting for people. */
   time: { working: number; model: number; checks: number; waiting: number };
-  malformedReplies: number;
-  modelFailures: EventOf<"model.failed">[];
   crashes: number;
   experience: Experience;
 }
 
 export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run.created">>): RunState {
   return {
+    ...INITIAL_AGENT_STATE,
     id: runId,
     seq,
     createdAt: at,
@@ -142,10 +118,6 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     conflicts: [],
     notes: [],
     unheard: false,
-    plan: null,
-    workingSet: null,
-    conversation: null,
-    summary: "",
     gate: null,
     gated: false,
     failures: [],
@@ -164,12 +136,7 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     handEdited: false,
     landing: null,
     merged: null,
-    steps: 0,
-    attempts: 0,
-    spending: { rows: [], complete: true, last: { tokens: 0, usd: 0 } },
     time: { working: 0, model: 0, checks: 0, waiting: 0 },
-    malformedReplies: 0,
-    modelFailures: [],
     crashes: 0,
     experience: NO_EXPERIENCE,
   };

@@ -1,13 +1,13 @@
+import { describeAgentStep } from "./agent-step";
 import { contentKey, versionOf } from "./change";
 import type { Checkpoint, CheckpointKind, Plan } from "./checkpoint";
-import { callTarget, SCRIPTED_MODEL } from "./conversation";
+import { SCRIPTED_MODEL } from "./conversation";
 import type { Phase, ReviewedBranch, Status } from "./events";
 import { nextStep } from "./next-step";
 import { totalUsage, type SpendingRow, type Usage } from "./spending";
 import type { AttemptResult, RunState } from "./state";
 import { mayRewind, maySendNote } from "./steering";
 import type { Limits, Task } from "./task";
-import { firstLine } from "./text";
 import type { Diagnostic, FileStat, Verdict } from "./verdict";
 
 /** What `--json` prints. People script against it: fields may be added, never changed. */
@@ -144,22 +144,16 @@ export function activityOf(run: RunState): string | null {
     case "wait":
       return null;
     case "record":
-    case "retrieve":
-    case "openConversation":
       return "Preparing the next step";
     case "prepare":
       return "Installing and checking the base";
-    case "askModel":
-      return step.delayMs > 0
-        ? `Asking the model again after ${Math.ceil(step.delayMs / 1000)} s`
-        : "Waiting for the model";
-    case "runTool":
-      return `Running ${step.call.name} ${firstLine(callTarget(step.call))}`.trim();
     case "settleDependencies":
       return run.install?.approved ? "Installing the approved packages" : "Undoing the declined packages";
     case "runGate":
       return "Running the checks";
     case "merge":
       return `Merging into ${run.task.target}`;
+    default:
+      return describeAgentStep(step);
   }
 }

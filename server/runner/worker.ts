@@ -1,16 +1,16 @@
 import { Clone } from "../project/clone";
 import { messageOf, UserFacingError } from "../run/errors";
 import type { BlockReason, RunEvent } from "../run/events";
-import { nextStep, type Step } from "../run/next-step";
+import { nextStep } from "../run/next-step";
 import { isRunnable, type RunState } from "../run/state";
+import type { Step } from "../run/step";
 import { getProject } from "../store/projects";
 import { FileError } from "../workspace/files";
 import { Session, Superseded, type Harness } from "./session";
-import { openConversation, requestReply } from "./steps/converse";
+import { performAgentStep } from "./steps/agent";
 import { settleDependencies } from "./steps/install";
 import { merge } from "./steps/merge";
-import { prepare, retrieve } from "./steps/prepare";
-import { runTool } from "./steps/run-tool";
+import { prepare } from "./steps/prepare";
 import { verify } from "./steps/verify";
 
 /** Takes a run as far as it can go without a person. Starting one and resuming one are the same loop. */
@@ -59,20 +59,14 @@ async function perform(session: Session, run: RunState, step: Step): Promise<voi
       return;
     case "prepare":
       return prepare(session, run);
-    case "retrieve":
-      return retrieve(session, run);
-    case "openConversation":
-      return openConversation(session, run, step.route);
-    case "askModel":
-      return requestReply(session, run, step.delayMs);
-    case "runTool":
-      return runTool(session, run, step.call);
     case "settleDependencies":
       return settleDependencies(session, run);
     case "runGate":
       return verify(session, run);
     case "merge":
       return merge(session, run);
+    default:
+      return performAgentStep(session, run, step);
   }
 }
 

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { z } from "zod";
+import { LandAs } from "../run/delivery";
 import { UserFacingError } from "../run/errors";
 import { Policy } from "../run/policy";
 import { ProfileOverrides } from "../run/profile";
@@ -9,6 +10,7 @@ import type { Project as ProjectRow } from "./generated/client";
 export const ProjectSettings = z.object({
   profile: ProfileOverrides.default({}),
   policy: Policy.default({}),
+  land: LandAs.default("merge"),
   /** A person agreed to run this project's code with no sandbox, should the machine have none. */
   sandboxWaived: z.boolean().default(false),
   /** Holdpoint made the repository itself, for the scripted example. */

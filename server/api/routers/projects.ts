@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { inspectProject } from "../../project/inspect";
 import { branchTip } from "../../project/repository";
+import { LandAs } from "../../run/delivery";
 import { Policy } from "../../run/policy";
 import { ProfileOverrides } from "../../run/profile";
 import { addProject } from "../../runner/commands";
@@ -32,6 +33,7 @@ export const projectsRouter = router({
           .object({
             profile: ProfileOverrides,
             policy: Policy,
+            land: LandAs,
             sandboxWaived: z.boolean(),
             allowedCommands: z.array(z.string()),
           })

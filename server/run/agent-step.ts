@@ -1,0 +1,22 @@
+import { callTarget, type Route, type ToolCall } from "./conversation";
+import { firstLine } from "./text";
+
+export type AgentStep =
+  | { kind: "retrieve" }
+  | { kind: "openConversation"; route: Route }
+  | { kind: "askModel"; delayMs: number }
+  | { kind: "runTool"; call: ToolCall };
+
+export function describeAgentStep(step: AgentStep): string {
+  switch (step.kind) {
+    case "retrieve":
+    case "openConversation":
+      return "Preparing the next step";
+    case "askModel":
+      return step.delayMs > 0
+        ? `Asking the model again after ${Math.ceil(step.delayMs / 1000)} s`
+        : "Waiting for the model";
+    case "runTool":
+      return `Running ${step.call.name} ${firstLine(callTarget(step.call))}`.trim();
+  }
+}

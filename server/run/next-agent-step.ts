@@ -1,0 +1,45 @@
+import { outOfAttempts, overBudget } from "./budget";
+import type { Route } from "./conversation";
+import { retryDelay } from "./retry";
+import type { RunState } from "./state";
+import { ask, block, enter, type Step } from "./step";
+import { count } from "./text";
+
+const MOST_MALFORMED_REPLIES = 3;
+
+/** The part of `nextStep` for the phases in which the agent works. */
+export function nextAgentStep(run: RunState): Step {
+  if (run.phase !== "retrieve") return converse(run);
+  if (!run.workingSet) return { kind: "retrieve" };
+  return enter("edit", `The working set holds ${count(run.workingSet.length, "file")}.`);
+}
+
+function converse(run: RunState): Step {
+  const { conversation } = run;
+  if (!conversation) {
+    const exhausted = outOfAttempts(run);
+    return exhausted ? block("attempts", exhausted) : { kind: "openConversation", route: routeFor(run) };
+  }
+  if (conversation.pending[0]) return { kind: "runTool", call: conversation.pending[0] };
+  if (conversation.concluded && !run.unheard) {
+    if (run.phase === "edit") return enter("verify", "The agent says it has finished. The checks decide.");
+    if (run.task.reviewPlan && run.plan) return ask({ kind: "plan", plan: run.plan });
+    return enter("retrieve", `The plan names ${count(run.plan?.files.length ?? 0, "file")}.`);
+  }
+  if (run.malformedReplies >= MOST_MALFORMED_REPLIES) {
+    return block(
+      "format",
+      `The model gave ${run.malformedReplies} unusable replies in a row. It may not support tools.`,
+    );
+  }
+  const over = overBudget(run);
+  if (over) return block("budget", over);
+  const delayMs = retryDelay(run.modelFailures);
+  return delayMs === null ? block("provider", run.modelFailures.at(-1)?.message ?? "") : { kind: "askModel", delayMs };
+}
+
+function routeFor(run: RunState): Route {
+  if (run.phase === "plan") return "plan";
+  // Only a first attempt at a plan has a fresh working set.
+  return run.workingSet ? "generate" : "fix";
+}

@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { BlobId } from "./change";
+import { event } from "./define-event";
+import { Profile } from "./profile";
+import { Candidate, Diagnostic, GateFailure, Sha, Verdict } from "./verdict";
+
+/** What is installed and checked. Like all events, these may gain optional fields and never change otherwise. */
+export const WORKSPACE_EVENTS = [
+  event("workspace.prepared", {
+    base: Sha,
+    profile: Profile,
+    baseline: z.string(),
+    /** The repository's AGENTS.md. */
+    instructions: z.string().nullable(),
+    outline: z.string(),
+  }),
+
+  event("install.started", {}),
+  event("install.finished", { outcome: z.enum(["installed", "failed", "declined"]), output: z.string() }),
+
+  event("gate.started", Candidate.shape),
+  event("gate.finished", {
+    verdict: Verdict,
+    failure: GateFailure.nullable(),
+    feedback: z.string(),
+    fixedErrors: z.array(Diagnostic),
+    preexistingErrors: z.array(Diagnostic),
+    outputs: z.array(z.object({ name: z.string(), blob: BlobId })),
+  }),
+] as const;

@@ -1,0 +1,19 @@
+import type { AgentStep } from "../../run/agent-step";
+import type { RunState } from "../../run/state";
+import type { Session } from "../session";
+import { openConversation, requestReply } from "./converse";
+import { retrieve } from "./retrieve";
+import { runTool } from "./run-tool";
+
+export function performAgentStep(session: Session, run: RunState, step: AgentStep): Promise<void> {
+  switch (step.kind) {
+    case "retrieve":
+      return retrieve(session, run);
+    case "openConversation":
+      return openConversation(session, run, step.route);
+    case "askModel":
+      return requestReply(session, run, step.delayMs);
+    case "runTool":
+      return runTool(session, run, step.call);
+  }
+}
