@@ -121,6 +121,10 @@ try {
   await both("History: two common words", ({ api }) => api.history.search.query({ q: "retry invoices" }));
   await both("History: a word that no run has", ({ api }) => api.history.search.query({ q: "kubernetes" }));
   await both("History: two letters that no run has", ({ api }) => api.history.search.query({ q: "ßß" }));
+  await both("History: one character that no run has", ({ api }) => api.history.search.query({ q: "数" }));
+  await both("History: two common words that no run has together", ({ api }) =>
+    api.history.search.query({ q: "retry paginate" }),
+  );
   await both("History: project, model and status", ({ api, project }) =>
     api.history.search.query({ project, model: MODELS[1], status: "done" }),
   );
@@ -131,6 +135,9 @@ try {
     api.history.search.query({ status: "done", reason: "stuck" }),
   );
   await both("History: the runs behind a figure", ({ api }) => api.history.search.query({ fact: "code:TS2345" }));
+  await both("History: a word, a figure and a model that no run matches together", ({ api }) =>
+    api.history.search.query({ q: "the", fact: "priced", model: MODELS[2] }),
+  );
   await both("Metrics: 30 days", ({ api }) => api.history.metrics.query({ from: daysAgo(29) }));
   await both("Metrics: all time", ({ api }) => api.history.metrics.query({}));
   await both("Metrics: 90 days of one project", ({ api, project }) =>

@@ -1,12 +1,10 @@
 import type { HistoryFilter } from "../run/history-filter";
-import type { RunRow } from "../run/row";
+import { rowOf, type RunRow } from "../run/row";
 import type { RunState } from "../run/state";
 import type { Tally } from "../run/tally";
 import type { Database, Transaction } from "./database";
 import { Prisma } from "./generated/client";
-
-/** The index is of trigrams, which finds any part of a word in any script, but nothing shorter than this. */
-const SHORTEST_INDEXED = 3;
+import { foldCase, termsOfFilter, termsOfRun } from "./search-terms";
 
 export interface HistoryPage {
   rows: RunRow[];
@@ -17,10 +15,6 @@ export interface HistoryPage {
 // A row is written only by `project`, from events that were validated, and is rebuilt when its shape changes.
 export const parseRow = ({ row }: { row: string }): RunRow => JSON.parse(row) as RunRow;
 
-const delimited = (facts: readonly string[]): string => `|${facts.join("|")}|`;
-const phrase = (column: string, text: string): string =>
-  `${column}:"${text.replaceAll('"', '""').replaceAll("\0", "")}"`;
-
 export async function indexForSearch(
   transaction: Transaction,
   number: number,
@@ -28,8 +22,12 @@ export async function indexForSearch(
   { facts }: Tally,
 ): Promise<void> {
   const text = [run.task.goal, run.summary, run.id].join("\n");
+  const { projectId, status, model, reason } = rowOf(run);
+  const terms = termsOfRun(text, { project: projectId, status, model, reason }, Object.keys(facts));
   await transaction.$executeRaw`
-    INSERT OR REPLACE INTO RunSearch (rowid, text, facts) VALUES (CAST(${number} AS INTEGER), ${text}, ${delimited(Object.keys(facts))})`;
+    INSERT OR REPLACE INTO RunSearch (rowid, terms) VALUES (CAST(${number} AS INTEGER), ${terms.join(" ")})`;
+  await transaction.$executeRaw`
+    INSERT OR REPLACE INTO RunText (number, text) VALUES (CAST(${number} AS INTEGER), ${foldCase(text)})`;
 }
 
 /** Newest first. */
@@ -39,29 +37,25 @@ export async function searchHistory(
   { before, limit }: { before?: number; limit: number },
 ): Promise<HistoryPage> {
   const { sql, join, empty } = Prisma;
-  const words = filter.q?.split(/\s+/).filter(Boolean) ?? [];
-  const isIndexed = (word: string): boolean => [...word].length >= SHORTEST_INDEXED;
-  const phrases = [
-    ...words.filter(isIndexed).map((word) => phrase("text", word)),
-    ...(filter.fact ? [phrase("facts", delimited([filter.fact]))] : []),
-  ];
-  const searches = words.length > 0 || phrases.length > 0;
-  // CROSS JOIN fixes the order of the loops: the text index gives its hits newest first, and the rest are tried on each.
-  const tables = searches ? sql`RunSearch CROSS JOIN Run ON Run.number = RunSearch.rowid` : sql`Run`;
+  const { terms, longWords } = termsOfFilter(filter);
+  const searches = terms.length > 0;
+  // CROSS JOIN fixes the order of the loops: the index gives its hits newest first, and the rest are tried on each.
+  const tables = searches
+    ? sql`RunSearch CROSS JOIN RunText ON RunText.number = RunSearch.rowid CROSS JOIN Run ON Run.number = RunText.number`
+    : sql`Run`;
   const position = searches ? sql`RunSearch.rowid` : sql`Run.number`;
 
   const conditions = [
-    phrases.length > 0 && sql`RunSearch MATCH ${phrases.join(" AND ")}`,
-    ...words.filter((word) => !isIndexed(word)).map((word) => sql`instr(lower(RunSearch.text), lower(${word})) > 0`),
-    filter.project && sql`projectId = ${filter.project}`,
-    filter.status && sql`status = ${filter.status}`,
-    filter.model && sql`model = ${filter.model}`,
-    filter.reason && sql`reason = ${filter.reason}`,
-    // Days become bounds on the number, which every index can use without sorting.
+    searches && sql`RunSearch MATCH ${terms.join(" ")}`,
+    ...longWords.map((word) => sql`instr(RunText.text, ${word}) > 0`),
+    // Days become bounds on the number, which need no sorting. The index would take a null for no bound at all.
     filter.from &&
-      sql`${position} >= (SELECT number FROM Run WHERE day >= ${filter.from} ORDER BY day, number LIMIT 1)`,
+      sql`${position} >= coalesce(
+        (SELECT number FROM Run WHERE day >= ${filter.from} ORDER BY day, number LIMIT 1),
+        (SELECT max(number) + 1 FROM Run))`,
     filter.to &&
-      sql`${position} <= (SELECT number FROM Run WHERE day <= ${filter.to} ORDER BY day DESC, number DESC LIMIT 1)`,
+      sql`${position} <= coalesce(
+        (SELECT number FROM Run WHERE day <= ${filter.to} ORDER BY day DESC, number DESC LIMIT 1), 0)`,
     before !== undefined && sql`${position} < CAST(${before} AS INTEGER)`,
   ].filter((condition) => typeof condition === "object");
 

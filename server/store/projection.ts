@@ -36,7 +36,9 @@ export function columnsOf(run: RunState): Columns {
 export async function project(transaction: Transaction, run: RunState, before: RunState | null): Promise<void> {
   const [columns, tally] = [columnsOf(run), tallyOf(run)];
   const where = { id: run.id };
-  if (before?.summary === run.summary && tally === EMPTY_TALLY && tallyOf(before) === EMPTY_TALLY) {
+  const was = before && rowOf(before);
+  const filedAlike = was?.status === columns.status && was.model === columns.model && was.reason === columns.reason;
+  if (filedAlike && before?.summary === run.summary && tally === EMPTY_TALLY && tallyOf(before) === EMPTY_TALLY) {
     await transaction.run.updateMany({ where, data: columns });
     return;
   }

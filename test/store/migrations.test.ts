@@ -3,7 +3,12 @@ import { join } from "node:path";
 import { createClient } from "@libsql/client";
 import { expect, test } from "vitest";
 import { pendingSql } from "../../prisma/schema-engine";
+import { openDatabase } from "../../server/store/database";
+import { searchHistory } from "../../server/store/history";
+import { RunLog } from "../../server/store/log";
 import { migrate } from "../../server/store/migrate";
+import { readMetrics } from "../../server/store/rollups";
+import { getView } from "../../server/store/run-queries";
 import { temporaryFolder } from "../support/machine";
 
 async function migrated() {
@@ -28,4 +33,33 @@ test("a database from a newer version is refused", async () => {
   client.close();
 
   await expect(migrate(file)).rejects.toThrow("written by a newer Holdpoint");
+});
+
+test("a database of the first version opens whole, and its runs are found as before", async () => {
+  const home = temporaryFolder();
+  const client = createClient({ url: `file:${join(home, "holdpoint.db")}` });
+  await client.executeMultiple(readFileSync("prisma/migrations/0001_init/migration.sql", "utf8"));
+  await client.executeMultiple(readFileSync("test/store/first-version.sql", "utf8"));
+  const events = (await client.execute("SELECT * FROM Event")).rows;
+  const runs = (await client.execute("SELECT id, row, view FROM Run ORDER BY number DESC")).rows;
+
+  const database = await openDatabase(home);
+  await new RunLog(database).refreshProjections();
+
+  expect((await client.execute("SELECT * FROM Event")).rows).toEqual(events);
+  const search = async (filter) => (await searchHistory(database, filter, { limit: 9 })).rows;
+  expect(await search({})).toMatchObject(runs.map(({ row }) => JSON.parse(row)));
+  for (const { id, view } of runs) expect(await getView(database, id)).toMatchObject(JSON.parse(view));
+  expect((await readMetrics(database, {})).total).toMatchObject({ runs: 2, success: { part: 1, whole: 2 } });
+  for (const [filter, titles] of [
+    [{ q: "ÜBERSICHT" }, ["Größe der Übersicht"]],
+    [{ q: "登录" }, ["修复登录页面"]],
+    [{ status: "queued" }, ["Still queued"]],
+    [{ fact: "merged", project: "web", from: "2026-03-01" }, ["Größe der Übersicht"]],
+    [{ reason: "cancelled", q: "页" }, ["修复登录页面"]],
+  ]) {
+    expect((await search(filter)).map(({ title }) => title)).toEqual(titles);
+  }
+  client.close();
+  await database.$disconnect();
 });
