@@ -1,18 +1,18 @@
 import type { ReactNode } from "react";
 import { Route } from "@/server/run/conversation";
+import type { Routes } from "@/server/run/model-name";
 import { Input, type Fields } from "../ui/form";
 
 export const ROUTE_WORDS: Record<Route, string> = {
   plan: "Planning",
   generate: "First attempt",
   fix: "Later attempts",
+  summarize: "Summary",
 };
-
-type Routes = Partial<Record<Route, string>>;
 
 export function RouteFields({ initial, placeholder }: { initial?: Routes; placeholder: string }): ReactNode {
   return (
-    <div className="grid gap-2 sm:grid-cols-3">
+    <div className="grid gap-2 sm:grid-cols-2">
       {Route.options.map((route) => (
         <Input
           key={route}
@@ -20,7 +20,7 @@ export function RouteFields({ initial, placeholder }: { initial?: Routes; placeh
           name={route}
           label={ROUTE_WORDS[route]}
           defaultValue={initial?.[route]}
-          placeholder={placeholder}
+          placeholder={route === "summarize" ? "None: the agent’s own" : placeholder}
           className="[&>label]:text-xs [&>label]:font-normal [&>label]:text-muted"
         />
       ))}

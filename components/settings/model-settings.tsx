@@ -9,6 +9,7 @@ import { Card } from "../ui/layout";
 import { Notice, Refusal } from "../ui/states";
 import { Code } from "../ui/text";
 import { refreshSettings, SaveRow } from "./save-row";
+import { readServer, ServerFields } from "./server-fields";
 
 type Settings = Outputs["settings"]["get"];
 
@@ -31,7 +32,7 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
       await client.settings.save.mutate({
         model: field("id") ? `${provider}:${field("id")}` : null,
         routes: readRoutes(field),
-        ...(provider === "compatible" && !environment.compatibleUrl && { compatibleUrl: field("url") || null }),
+        ...(provider === "compatible" && readServer(field, settings)),
       });
       for (const owner of Provider.options) {
         const key = field(`key ${owner}`);
@@ -77,21 +78,7 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
             placeholder={`such as ${PROVIDERS[provider].example}`}
           />
         </div>
-        {provider === "compatible" && (
-          <Input
-            mono
-            name="url"
-            label="Server address"
-            defaultValue={environment.compatibleUrl ?? saved.compatibleUrl ?? ""}
-            disabled={environment.compatibleUrl !== null}
-            placeholder="http://localhost:11434/v1"
-            hint={
-              environment.compatibleUrl
-                ? "From HOLDPOINT_MODEL_URL."
-                : "Ollama, llama.cpp, vLLM, OpenRouter and the like. It ends in /v1."
-            }
-          />
-        )}
+        {provider === "compatible" && <ServerFields settings={settings} />}
         <KeyField key={`key ${provider}`} label="API key" provider={provider} settings={settings} />
         <Fold keep title="Other models for parts of a run" open={Object.keys(saved.routes).length > 0}>
           <div className="flex flex-col gap-4">

@@ -4,6 +4,8 @@ import { firstLine } from "./text";
 export type AgentStep =
   | { kind: "retrieve" }
   | { kind: "openConversation"; route: Route }
+  | { kind: "compact" }
+  | { kind: "summarize" }
   | { kind: "askModel"; delayMs: number }
   | { kind: "runTool"; call: ToolCall };
 
@@ -12,6 +14,10 @@ export function describeAgentStep(step: AgentStep): string {
     case "retrieve":
     case "openConversation":
       return "Preparing the next step";
+    case "compact":
+      return "Compacting the conversation";
+    case "summarize":
+      return "Waiting for the summary";
     case "askModel":
       return step.delayMs > 0
         ? `Asking the model again after ${Math.ceil(step.delayMs / 1000)} s`

@@ -2,12 +2,13 @@ import { totalUsage } from "./spending";
 import type { RunState } from "./state";
 import { count, dollars } from "./text";
 
-/** Why the next request would pass a cap, or null. The latest request stands in for the next one's size. */
-export function overBudget({ limits, steps, spending, time }: RunState): string | null {
+/** Why the next request would pass a cap, or null. The latest request stands in for the next, unless that is larger. */
+export function overBudget({ limits, steps, spending, time, conversation }: RunState, delayMs = 0): string | null {
+  const nextTokens = Math.max(spending.last.tokens, conversation?.tokens ?? 0);
   const { inputTokens, outputTokens } = totalUsage(spending);
   const spent = spending.rows.reduce((total, row) => total + (row.costUsd ?? 0), 0);
   if (steps >= limits.maxSteps) return `The run has used its ${count(limits.maxSteps, "step")}.`;
-  if (limits.maxTokens !== null && inputTokens + outputTokens + spending.last.tokens > limits.maxTokens) {
+  if (limits.maxTokens !== null && inputTokens + outputTokens + nextTokens > limits.maxTokens) {
     return `The next request would pass the limit of ${count(limits.maxTokens, "token")}.`;
   }
   if (limits.maxCost !== null && spent + spending.last.usd > limits.maxCost) {
@@ -15,6 +16,9 @@ export function overBudget({ limits, steps, spending, time }: RunState): string 
   }
   if (limits.maxMinutes !== null && time.working >= limits.maxMinutes * 60_000) {
     return `The run has used its ${count(limits.maxMinutes, "minute")} of working time.`;
+  }
+  if (limits.maxMinutes !== null && time.working + delayMs >= limits.maxMinutes * 60_000) {
+    return `Waiting to ask the model again would pass the limit of ${count(limits.maxMinutes, "minute")}.`;
   }
   return null;
 }

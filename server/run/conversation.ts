@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export const Route = z.enum(["plan", "generate", "fix"]);
+export const Route = z.enum(["plan", "generate", "fix", "summarize"]);
 export type Route = z.infer<typeof Route>;
 
 /** The model of the built-in example. It is a script: no provider is called. */
@@ -31,6 +31,7 @@ export const TokenUsage = z.object({
   cachedInputTokens: z.number(),
   cacheWriteTokens: z.number(),
   outputTokens: z.number(),
+  reasoningTokens: z.number().optional(),
 });
 export type TokenUsage = z.infer<typeof TokenUsage>;
 
@@ -52,6 +53,10 @@ export function replyText(parts: readonly ReplyPart[]): string {
 
 export function partText(part: ReplyPart): string {
   return part.type === "tool-call" ? `${part.name} ${part.input}` : part.text;
+}
+
+export function messageText(message: Message): string {
+  return message.role === "assistant" ? message.parts.map(partText).join("\n") : message.text;
 }
 
 export function toolCalls(parts: readonly ReplyPart[]): ToolCall[] {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Route } from "./conversation";
 
 export const Provider = z.enum(["anthropic", "openai", "google", "compatible"]);
 export type Provider = z.infer<typeof Provider>;
@@ -26,3 +27,7 @@ export const ModelName = z
   .string()
   .trim()
   .refine((name) => parseModelName(name) !== null, { error: ({ input }) => notAModelName(String(input)) });
+
+/** Models for single parts of a run. */
+export const Routes = z.partialRecord(Route, ModelName);
+export type Routes = z.infer<typeof Routes>;

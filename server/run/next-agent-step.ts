@@ -1,8 +1,10 @@
 import { outOfAttempts, overBudget } from "./budget";
+import { needsCompaction } from "./context-budget";
 import type { Route } from "./conversation";
+import { judgeRepetition } from "./loops";
 import { retryDelay } from "./retry";
 import type { RunState } from "./state";
-import { ask, block, enter, type Step } from "./step";
+import { ask, block, enter, record, type Step } from "./step";
 import { count } from "./text";
 
 const MOST_MALFORMED_REPLIES = 3;
@@ -12,6 +14,12 @@ export function nextAgentStep(run: RunState): Step {
   if (run.phase !== "retrieve") return converse(run);
   if (!run.workingSet) return { kind: "retrieve" };
   return enter("edit", `The working set holds ${count(run.workingSet.length, "file")}.`);
+}
+
+/** What comes between a green gate and the merge checkpoint, if the run has a model for summaries. */
+export function summaryStep(run: RunState): Step | null {
+  // What a person has set or approved stays as they left it, and a summary is not worth a stop.
+  return run.wantsSummary && !run.handEdited && !run.approval && !overBudget(run) ? { kind: "summarize" } : null;
 }
 
 function converse(run: RunState): Step {
@@ -32,10 +40,15 @@ function converse(run: RunState): Step {
       `The model gave ${run.malformedReplies} unusable replies in a row. It may not support tools.`,
     );
   }
-  const over = overBudget(run);
-  if (over) return block("budget", over);
+  const repetition = judgeRepetition(run.repetition);
+  if (repetition && "stop" in repetition && !run.unheard) return block("loop", repetition.stop);
   const delayMs = retryDelay(run.modelFailures);
-  return delayMs === null ? block("provider", run.modelFailures.at(-1)?.message ?? "") : { kind: "askModel", delayMs };
+  if (delayMs === null) return block("provider", run.modelFailures.at(-1)?.message ?? "");
+  if (needsCompaction(run, conversation)) return { kind: "compact" };
+  const over = overBudget(run, delayMs);
+  if (over) return block("budget", over);
+  if (repetition && "hint" in repetition) return record({ type: "loop.noticed", hint: repetition.hint });
+  return { kind: "askModel", delayMs };
 }
 
 function routeFor(run: RunState): Route {

@@ -7,6 +7,8 @@ export interface SpendingRow {
   inputTokens: number;
   cachedInputTokens: number;
   outputTokens: number;
+  /** Part of the output. Absent where no provider reported any. */
+  reasoningTokens?: number;
   /** Null if any request had no price. */
   costUsd: number | null;
 }
@@ -33,7 +35,7 @@ export function spend(
 ): Spending {
   const { route, model, usage, cost } = request;
   const known = spending.rows.find((row) => row.route === route && row.model === model);
-  const before = known ?? {
+  const before: SpendingRow = known ?? {
     route,
     model,
     requests: 0,
@@ -48,6 +50,7 @@ export function spend(
     inputTokens: before.inputTokens + (usage?.inputTokens ?? 0),
     cachedInputTokens: before.cachedInputTokens + (usage?.cachedInputTokens ?? 0),
     outputTokens: before.outputTokens + (usage?.outputTokens ?? 0),
+    ...(usage?.reasoningTokens && { reasoningTokens: (before.reasoningTokens ?? 0) + usage.reasoningTokens }),
     costUsd: before.costUsd === null || cost === null ? null : before.costUsd + cost.usd,
   };
   return {

@@ -69,6 +69,7 @@ function describe(event: RunEvent): Omit<TimelineEntry, "seq" | "at" | "type"> {
     case "install.finished":
       return { title, failed: event.outcome === "failed" };
     case "model.failed":
+    case "summary.failed":
     case "run.blocked":
     case "run.failed":
       return { title, failed: true };

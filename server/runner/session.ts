@@ -6,6 +6,7 @@ import type { Database } from "../store/database";
 import type { RunLog } from "../store/log";
 import type { WorkspacePool } from "../workspace/pool";
 import type { Snapshot, Workspace } from "../workspace/workspace";
+import { BaseFiles } from "./base-files";
 import { changeOfTree, treeOfChange } from "./changes";
 
 /** What every worker of a process shares. */
@@ -32,6 +33,9 @@ export class Session {
   private leased: Workspace | null = null;
   /** The snapshot that the workspace is known to hold. */
   private loaded: string | null = null;
+  /** A state whose files the workspace is known to hold. Edits move this on without making a tree. */
+  private held: RunState | null = null;
+  private baseFiles: BaseFiles | null = null;
   private readonly trees = new Map<string, string>();
 
   constructor(
@@ -72,12 +76,13 @@ export class Session {
 
   /** The workspace, for a step that loads it itself or leaves it in an unknown state. */
   async borrow(): Promise<Workspace> {
-    this.loaded = null;
+    this.loaded = this.held = null;
     return (this.leased ??= await this.harness.pool.acquire(this.clone));
   }
 
   /** The workspace, holding this snapshot's files. */
   async open(snapshot: Snapshot): Promise<Workspace> {
+    if (this.held) this.holds(await this.snapshot(this.held));
     if (this.leased && this.loaded === JSON.stringify(snapshot)) return this.leased;
     const workspace = await this.borrow();
     await workspace.load(snapshot, this.signal);
@@ -88,6 +93,28 @@ export class Session {
   /** Notes that a step has left the workspace holding this snapshot. */
   holds(snapshot: Snapshot): void {
     this.loaded = JSON.stringify(snapshot);
+    this.held = null;
+  }
+
+  /** The workspace, holding this state's files. While it does already, no git is started. */
+  async workspaceFor(run: RunState): Promise<Workspace> {
+    const { held, leased } = this;
+    const same = (["setup", "files", "installedFiles", "allowedScripts"] as const).every(
+      (key) => held?.[key] === run[key],
+    );
+    const workspace = leased && same ? leased : await this.open(await this.snapshot(run));
+    this.held = run;
+    return workspace;
+  }
+
+  /** Records a step that has written files, which the workspace therefore holds. */
+  async recordWritten(events: RunEvent[], blobs: Uint8Array[]): Promise<void> {
+    this.held = await this.record(events, { blobs });
+  }
+
+  async filesOf(base: string): Promise<BaseFiles> {
+    if (this.baseFiles?.base !== base) this.baseFiles = await BaseFiles.of(this.clone, base);
+    return this.baseFiles;
   }
 
   /** Reads back how the workspace differs from the log: at the paths that a tool wrote, or anywhere. */
@@ -102,7 +129,13 @@ export class Session {
     const { files, blobs } = await changeOfTree(this.clone, base, tree);
     this.trees.set(treeKey(base, files), tree);
 
-    const delta = deltaBetween(run.files, files);
+    // An edit's lines were counted without git, which may match them up differently. Its count is the one that stays.
+    const counts = new Map(files.map(({ path, added }) => [path, added]));
+    const miscounted = ({ path, added }: FileChange): boolean => (counts.get(path) ?? added) !== added;
+    const delta = deltaBetween(
+      run.files.filter((file) => !miscounted(file)),
+      files,
+    );
     const stillThere = delta.restored.filter((path) => workspace.files.content(path));
     const onBase = await this.clone.readFiles(base, stillThere);
     const ignored = stillThere.filter((path) => !onBase.has(path));

@@ -1,3 +1,4 @@
+import { withToolsAsText } from "../agent/models/text-tools";
 import { toolsFor } from "../agent/tools/catalog";
 import { toolCalls, type Message } from "../run/conversation";
 import { UserFacingError } from "../run/errors";
@@ -38,8 +39,10 @@ export async function promptOf(log: RunLog, runId: string, seq: number): Promise
   const request = events.findLastIndex(({ event }) => event.type === "model.requested");
   const run = request < 0 ? null : fold(events.slice(0, request + 1));
   if (!run?.conversation) throw new UserFacingError("not_found", "The model had not been asked yet at this step.");
-  const { model, system, messages } = run.conversation;
-  const tools = toolsFor(run.phase).map(({ definition: { name, description, inputSchema } }) => {
+  const { model, system, messages, textTools } = run.conversation;
+  const definitions = toolsFor(run.phase).map(({ definition }) => definition);
+  if (textTools) return { model: model ?? "", ...withToolsAsText(system, messages, definitions), tools: [] };
+  const tools = definitions.map(({ name, description, inputSchema }) => {
     return { name, description, schema: JSON.stringify(inputSchema) };
   });
   return { model: model ?? "", system, messages, tools };

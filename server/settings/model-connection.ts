@@ -1,9 +1,18 @@
+import type { z } from "zod";
 import type { Route } from "../run/conversation";
 import { UserFacingError } from "../run/errors";
-import { notAModelName, parseModelName, PROVIDER_LABELS, type Provider } from "../run/model-name";
+import { notAModelName, parseModelName, PROVIDER_LABELS, type Provider, type Routes } from "../run/model-name";
 import type { Task } from "../run/task";
 import { variable, type Environment } from "./environment";
-import { readKeys, readSettings, ServerUrl, type Price } from "./stored-settings";
+import {
+  ContextSize,
+  readKeys,
+  readSettings,
+  ServerUrl,
+  ToolStyle,
+  type Price,
+  type Settings,
+} from "./stored-settings";
 
 /** Holds a key: it goes to the provider's client and nowhere else. */
 export interface ModelConnection {
@@ -14,7 +23,12 @@ export interface ModelConnection {
   key: string | undefined;
   /** From Settings, in place of the built-in list's. */
   price: Price | undefined;
+  /** Null where it is not set. A local server may cut a longer prompt without a word. */
+  contextTokens: number | null;
+  textTools: boolean;
 }
+
+type Choice = Pick<Task, "model" | "routes">;
 
 const KEY_VARIABLES: Record<Provider, string[]> = {
   anthropic: ["ANTHROPIC_API_KEY"],
@@ -28,7 +42,7 @@ export function keyVariable(env: Environment, provider: Provider): string | unde
   return KEY_VARIABLES[provider].find((name) => variable(env, name));
 }
 
-function serverUrl(home: string, env: Environment, provider: Provider): string | null {
+function serverUrl(settings: Settings, env: Environment, provider: Provider): string | null {
   // Anthropic's and Google's own variables leave the version out, though many people put it in.
   const versioned = (name: string, usual: string, version: string): string =>
     `${(variable(env, name) ?? usual).replace(new RegExp(`(/${version})?/*$`), "")}/${version}`;
@@ -40,17 +54,40 @@ function serverUrl(home: string, env: Environment, provider: Provider): string |
     case "openai":
       return variable(env, "OPENAI_BASE_URL") ?? "https://api.openai.com/v1";
     case "compatible":
-      return variable(env, "HOLDPOINT_MODEL_URL") ?? readSettings(home).compatibleUrl;
+      return variable(env, "HOLDPOINT_MODEL_URL") ?? settings.compatibleUrl;
   }
 }
 
+/** A project's routes rank with Settings: they give way to a task's model and to the environment's. */
+export function routesOfTask(env: Environment, task: Choice, ofProject: Routes): Routes {
+  return task.model || variable(env, "HOLDPOINT_MODEL") ? task.routes : { ...ofProject, ...task.routes };
+}
+
+/** A summary costs a request, so only a model that was chosen for that very route is asked for one. */
+export function hasSummarizer(home: string, env: Environment, task?: Choice): boolean {
+  const chosen = routesOfTask(env, task ?? { model: null, routes: {} }, readSettings(home).routes);
+  return chosen.summarize !== undefined;
+}
+
+function parseVariable<T>(name: string, schema: z.ZodType<T>, value: unknown): T {
+  const { data, error } = schema.safeParse(value);
+  if (error) throw new UserFacingError("environment", `${name} needs mending. ${error.issues[0]?.message}`);
+  return data;
+}
+
+function compatibleServer(settings: Settings, env: Environment): Pick<ModelConnection, "contextTokens" | "textTools"> {
+  const [context, tools] = [variable(env, "HOLDPOINT_MODEL_CONTEXT"), variable(env, "HOLDPOINT_MODEL_TOOLS")];
+  return {
+    contextTokens: context
+      ? parseVariable("HOLDPOINT_MODEL_CONTEXT", ContextSize, Number(context))
+      : settings.compatibleContext,
+    textTools: parseVariable("HOLDPOINT_MODEL_TOOLS", ToolStyle, tools ?? settings.compatibleTools) === "text",
+  };
+}
+
 /** A task's own choice wins over the environment, and the environment over Settings. */
-export function resolveModel(
-  home: string,
-  env: Environment,
-  route: Route,
-  task?: Pick<Task, "model" | "routes">,
-): ModelConnection {
+export function resolveModel(home: string, env: Environment, route: Route, task?: Choice): ModelConnection {
+  if (route === "summarize" && !hasSummarizer(home, env, task)) return resolveModel(home, env, "generate", task);
   const settings = readSettings(home);
   const fail = (message: string): never => {
     throw new UserFacingError("environment", message);
@@ -64,7 +101,7 @@ export function resolveModel(
     fail("No model is chosen: pick one in Settings, or set HOLDPOINT_MODEL (such as anthropic:claude-sonnet-4-5).");
   const { provider, id } = parseModelName(name) ?? fail(notAModelName(name));
   const url =
-    serverUrl(home, env, provider) ??
+    serverUrl(settings, env, provider) ??
     fail("The compatible server has no address: give it in Settings, or set HOLDPOINT_MODEL_URL.");
   if (!ServerUrl.safeParse(url).success)
     fail(`"${url}" is not a URL: give the model server's address with http:// or https://.`);
@@ -76,5 +113,7 @@ export function resolveModel(
       `There is no key for ${PROVIDER_LABELS[provider]}: add one in Settings, or set ${KEY_VARIABLES[provider][0]}.`,
     );
   }
-  return { name, provider, id, url, key, price: settings.prices[name] };
+  const server =
+    provider === "compatible" ? compatibleServer(settings, env) : { contextTokens: null, textTools: false };
+  return { name, provider, id, url, key, price: settings.prices[name], ...server };
 }

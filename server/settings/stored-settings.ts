@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { Route } from "../run/conversation";
-import { ModelName, Provider } from "../run/model-name";
+import { SMALLEST_CONTEXT } from "../run/context-budget";
+import { ModelName, Provider, Routes } from "../run/model-name";
 import { readJsonFile, writeJsonFile } from "./json-file";
 
 export const ServerUrl = z.url({
@@ -15,19 +15,36 @@ const Rate = z.number("A price must be a number.").min(0, "A price can't be belo
 export const Price = z.object({ input: Rate, cachedInput: Rate, output: Rate });
 export type Price = z.infer<typeof Price>;
 
+export const ContextSize = z
+  .int("The context size must be a whole number of tokens, such as 32768.")
+  .min(SMALLEST_CONTEXT, `The context size must be at least ${SMALLEST_CONTEXT} tokens.`);
+
+/** Whether the server passes tools to its model, or they have to be described in the prompt's text. */
+export const ToolStyle = z.enum(["native", "text"], 'Tools are passed as "native" or as "text".');
+
 const fields = {
   model: ModelName.nullable(),
-  routes: z.partialRecord(Route, ModelName),
+  routes: Routes,
   /** By model name. These win over the built-in list. */
   prices: z.record(ModelName, Price),
   compatibleUrl: ServerUrl.nullable(),
+  compatibleContext: ContextSize.nullable(),
+  compatibleTools: ToolStyle,
   parallelRuns: z.int("Runs at a time must be a whole number.").min(1, "Allow at least one run at a time.").max(64),
 };
 const Settings = z.object(fields);
 export type Settings = z.infer<typeof Settings>;
 export const SettingsChange = Settings.partial();
 
-const DEFAULTS: Settings = { model: null, routes: {}, prices: {}, compatibleUrl: null, parallelRuns: 2 };
+const DEFAULTS: Settings = {
+  model: null,
+  routes: {},
+  prices: {},
+  compatibleUrl: null,
+  compatibleContext: null,
+  compatibleTools: "native",
+  parallelRuns: 2,
+};
 
 /** A webhook's address is a secret too: whoever has it can post. */
 const KeyName = z.enum([...Provider.options, "webhook"]);

@@ -1,8 +1,5 @@
 import type { RunState } from "../../run/state";
 import type { Done } from "../../run/task";
-import { keepEnds } from "../../run/text";
-
-const MOST_DIFF = 30_000;
 
 const ROLE =
   "You are a careful TypeScript engineer, working on one task in a sandboxed copy of a repository. Paths are from its root.";
@@ -30,10 +27,17 @@ function describeDone(done: Done): string {
 
 const bullets = (items: readonly string[]): string => items.map((item) => `- ${item}`).join("\n");
 
-/** Opens a conversation. `diff` is the run's change so far, which the log holds as bytes and not as text. */
-export function openingPrompt(run: RunState, diff: string): { system: string; prompt: string } {
-  const { task, setup, plan, gate } = run;
-  const phase = run.phase === "plan" ? "plan" : "edit";
+export type Section = [title: string, body: string | null | undefined | false];
+
+export function showSections(sections: readonly Section[]): string[] {
+  return sections.flatMap(([title, body]) => (body ? [`## ${title}\n${body}`] : []));
+}
+
+export const instructionsFor = ({ phase }: RunState): string => INSTRUCTIONS[phase === "plan" ? "plan" : "edit"];
+
+/** The layer that is never cut. It comes first, so that a provider's cache can serve it. */
+export function fixedLayer(run: RunState): string[] {
+  const { task, setup, plan } = run;
   const profile = setup?.profile;
   const project = [
     profile && `Package manager: ${profile.packageManager.name}`,
@@ -43,28 +47,25 @@ export function openingPrompt(run: RunState, diff: string): { system: string; pr
     setup?.baseline,
   ].filter((line) => typeof line === "string");
 
-  // What never changes comes first, so that a provider's cache can serve it.
-  const sections: [title: string, body: string | null | undefined | false][] = [
+  return showSections([
     ["Goal", task.goal],
     ["What counts as done", describeDone(task.done)],
     ["Protected paths, which must not change", bullets([...task.protect, ...(profile?.protect ?? [])])],
     ["Project", bullets(project)],
     ["The repository's AGENTS.md", setup?.instructions],
-    ["Files", phase === "plan" && setup?.outline],
     [
-      phase === "plan" ? "Your earlier plan" : "Your plan",
+      run.phase === "plan" ? "Your earlier plan" : "Your plan",
       plan && [plan.summary, bullets(plan.steps), `Files: ${plan.files.join(", ")}`].filter(Boolean).join("\n"),
     ],
     ["Notes that you must follow", bullets(run.notes)],
-    ...(phase === "edit" ? (run.workingSet ?? []) : []).map(({ path, text }): [string, string] => [
-      `File ${path}`,
-      text,
-    ]),
-    ["Your change so far, already applied", keepEnds(diff, MOST_DIFF)],
-    ["Why you are here again", (gate !== null || run.notes.length > 0) && !run.workingSet && run.phaseReason],
+  ]);
+}
+
+/** Why the agent is back at a change that it had handed over, or at a plan that it had made. */
+export function reasonToReturn(run: RunState): string[] {
+  const isBack = (run.gate !== null || run.notes.length > 0) && (run.phase === "plan" ? run.plan : !run.workingSet);
+  return showSections([
+    ["Why you are here again", isBack && run.phaseReason],
     ["Conflicts", run.conflicts.length > 0 && `Resolve git's conflict markers in:\n${bullets(run.conflicts)}`],
-    ["What the checks said", run.gated && gate?.feedback],
-  ];
-  const prompt = sections.flatMap(([title, body]) => (body ? [`## ${title}\n${body}`] : [])).join("\n\n");
-  return { system: INSTRUCTIONS[phase], prompt };
+  ]);
 }

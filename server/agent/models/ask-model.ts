@@ -6,15 +6,19 @@ import type {
 import { ReplyPart, type Message, type TokenUsage } from "../../run/conversation";
 import type { EventOf } from "../../run/events";
 import type { ModelConnection } from "../../settings/model-connection";
-import { describeFailure, type ModelFailure } from "./failure";
+import { describeFailure, withheld, type ModelFailure } from "./failure";
 import { priceRequest } from "./pricing";
 import { providerClient } from "./providers";
+import { withTextCalls } from "./text-calls";
+import { withToolsAsText } from "./text-tools";
 import { wirePrompt } from "./wire-prompt";
 
 export interface ModelRequest {
   system: string;
   messages: readonly Message[];
   tools: LanguageModelV3FunctionTool[];
+  /** The names that make JSON in the reply's text a call. They include tools that are not on offer now. */
+  toolNames?: readonly string[];
   /** The same for requests that share a prefix. */
   cacheKey: string;
   signal: AbortSignal;
@@ -25,24 +29,31 @@ export interface ModelRequest {
 export type ModelReply = EventOf<"model.replied">;
 type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
 
+/** Gemini's ending for a call that it could not form. That is the model's to correct, like any unusable reply. */
+const MALFORMED_CALL = "MALFORMED_FUNCTION_CALL";
+
 /** One request, with no retries: the log counts those, so that they are visible and survive a restart. */
 export async function askModel(connection: ModelConnection, request: ModelRequest): Promise<ModelReply | ModelFailure> {
   const { model, options } = await providerClient(connection, request.cacheKey);
   const reply = new ReplyBuilder(request.onText);
+  const { system, messages } = connection.textTools
+    ? withToolsAsText(request.system, request.messages, request.tools)
+    : request;
   let begun = false;
   try {
     const { stream } = await model.doStream({
       ...options,
-      prompt: wirePrompt(request.system, request.messages),
-      tools: request.tools.length > 0 ? request.tools : undefined,
+      prompt: wirePrompt(system, messages),
+      tools: request.tools.length > 0 && !connection.textTools ? request.tools : undefined,
       abortSignal: request.signal,
     });
     begun = true;
     for await (const part of stream as unknown as AsyncIterable<LanguageModelV3StreamPart>) reply.add(part);
     // A stream that ends early but cleanly has no error, and may hold a call that only looks whole.
-    const reason = reply.finish?.finishReason.unified ?? "other";
-    if (reason !== "stop" && reason !== "tool-calls" && reason !== "length") {
-      throw new Error(reply.finish?.finishReason.raw ?? "the stream ended early");
+    const { unified = "other", raw } = reply.finish?.finishReason ?? {};
+    if (unified === "content-filter") return withheld(connection, raw);
+    if (!["stop", "tool-calls", "length"].includes(unified) && raw !== MALFORMED_CALL) {
+      throw new Error(raw ?? "the stream ended early");
     }
   } catch (error) {
     request.signal.throwIfAborted();
@@ -51,10 +62,12 @@ export async function askModel(connection: ModelConnection, request: ModelReques
 
   const usage = reply.usage();
   const cost = usage && (await priceRequest(connection, usage));
+  const truncated = reply.finish?.finishReason.unified === "length";
+  const parts = reply.finish?.finishReason.raw === MALFORMED_CALL ? [] : reply.parts();
   return {
     type: "model.replied",
-    parts: reply.parts(),
-    truncated: reply.finish?.finishReason.unified === "length",
+    parts: truncated ? parts : withTextCalls(parts, request.toolNames ?? []),
+    truncated,
     usage,
     cost,
   };
@@ -114,6 +127,7 @@ class ReplyBuilder {
       cachedInputTokens: inputTokens.cacheRead ?? 0,
       cacheWriteTokens: inputTokens.cacheWrite ?? 0,
       outputTokens: outputTokens?.total ?? 0,
+      reasoningTokens: outputTokens?.reasoning,
     };
   }
 

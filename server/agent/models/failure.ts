@@ -9,7 +9,20 @@ import type { ModelConnection } from "../../settings/model-connection";
 export type ModelFailure = EventOf<"model.failed">;
 
 // An error inside a stream arrives as the provider's own JSON.
-const StreamedError = z.object({ message: z.string() });
+const Said = z.object({ message: z.string() });
+const StreamedError = z.union([Said, z.object({ error: Said }).transform(({ error }) => error)]);
+
+// No status tells of an overflow, only the words: Anthropic's, Google's, then those of OpenAI, vLLM and llama.cpp.
+const OVERFLOW =
+  /prompt is too long|exceeds the maximum number of tokens|maximum context length|exceeds? (the )?(available )?context|context (size|length|window) (has been |was )?exceeded/i;
+// These come with a status that says "try again", though only a person can mend them.
+const NO_CREDIT = /insufficient_quota/;
+const NO_TOOLS = /does not support tools|tools param requires|tool choice requires/i;
+
+export function withheld({ provider }: ModelConnection, reason = "refusal"): ModelFailure {
+  const message = `${PROVIDER_LABELS[provider]} withheld its reply (${reason}): resume with a note, or with another model.`;
+  return { type: "model.failed", cause: "fatal", message, retryAfterMs: null, partial: true };
+}
 
 /** Says in a sentence what went wrong and what to do, and whether trying again can help. */
 export function describeFailure(error: unknown, connection: ModelConnection, partial: boolean): ModelFailure {
@@ -21,7 +34,7 @@ export function describeFailure(error: unknown, connection: ModelConnection, par
     type: "model.failed",
     cause,
     message,
-    retryAfterMs: APICallError.isInstance(error) ? retryAfter(error.responseHeaders?.["retry-after"]) : null,
+    retryAfterMs: APICallError.isInstance(error) ? retryAfter(error) : null,
     partial,
   });
 
@@ -31,6 +44,21 @@ export function describeFailure(error: unknown, connection: ModelConnection, par
       "transient",
       `${who} can't be reached at ${new URL(connection.url).origin}: check the address and that it is running.`,
     );
+  }
+  if (status !== 429 && OVERFLOW.test(said)) {
+    return failure(
+      "overflow",
+      `The prompt is too long for ${connection.id} (${detail}): it needs a shorter one, or a larger context.`,
+    );
+  }
+  if (NO_TOOLS.test(said)) {
+    return failure(
+      "fatal",
+      `${who} can't pass tools to ${connection.id} (${detail}): describe them as text, in Settings or with HOLDPOINT_MODEL_TOOLS=text.`,
+    );
+  }
+  if (APICallError.isInstance(error) && NO_CREDIT.test(error.responseBody ?? "")) {
+    return failure("fatal", `${who} has no credit left for this key (${detail}): add some, then resume.`);
   }
   if (status < 300) return failure("transient", `${who} broke off its reply (${detail}): try again in a while.`);
   // Google answers a wrong key with 400.
@@ -51,7 +79,8 @@ export function describeFailure(error: unknown, connection: ModelConnection, par
 }
 
 /** The header holds seconds or a date. */
-function retryAfter(header: string | undefined): number | null {
+function retryAfter({ responseHeaders }: APICallError): number | null {
+  const header = responseHeaders?.["retry-after"];
   if (!header) return null;
   const wait = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return Number.isNaN(wait) ? null : Math.max(0, wait);

@@ -1,4 +1,5 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
+import { promptLimit } from "../../run/context-budget";
 import type { ModelConnection } from "../../settings/model-connection";
 
 export interface ProviderClient {
@@ -11,7 +12,7 @@ const MAX_OUTPUT_TOKENS = 16_384;
 
 /** The address and key are always passed, so that no SDK looks for its own in the process's environment. */
 export async function providerClient(
-  { provider, id, url, key }: ModelConnection,
+  { provider, id, url, key, contextTokens }: ModelConnection,
   cacheKey: string,
 ): Promise<ProviderClient> {
   const settings = { baseURL: url, apiKey: key };
@@ -33,10 +34,11 @@ export async function providerClient(
     }
     case "compatible": {
       const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-      // No output limit: a small local model refuses one that is larger than its context.
+      // A small local model refuses a limit that is larger than its context, so there is none unless that is known.
+      const room = contextTokens && contextTokens - promptLimit(contextTokens);
       return {
         model: createOpenAICompatible({ ...settings, name: "compatible", includeUsage: true })(id),
-        options: {},
+        options: room ? { maxOutputTokens: Math.min(maxOutputTokens, room) } : {},
       };
     }
   }

@@ -15,9 +15,11 @@ export function wirePrompt(system: string, messages: readonly Message[]): Langua
     if (previous?.role === "tool" && next.role === "tool") previous.content.push(...next.content);
     else prompt.push(next);
   }
-  // Only Anthropic's caching has to be asked for.
+  // Only Anthropic's caching has to be asked for, at four places at most. The tools and instructions outlast a
+  // conversation. It looks back only so far for an earlier entry, so the end of the last request is marked again.
+  const marked = [0, prompt.findLastIndex(({ role }) => role === "assistant") - 1, prompt.length - 1];
   return prompt.map((message, index) =>
-    index === prompt.length - 1 ? { ...message, providerOptions: CACHE_UP_TO_HERE } : message,
+    marked.includes(index) ? { ...message, providerOptions: CACHE_UP_TO_HERE } : message,
   );
 }
 

@@ -2,7 +2,8 @@ import type { Phase } from "../../run/events";
 import { askHuman, finish, submitPlan } from "./concluding";
 import type { Tool } from "./contract";
 import { editFile, writeFile } from "./editing";
-import { gitDiff, grepSearch, listDirectory, readFile, recall } from "./reading";
+import { grepSearch } from "./grep";
+import { gitDiff, listDirectory, readFile, recall } from "./reading";
 import { rename } from "./rename";
 import { runCommand, runTests, runTypeCheck } from "./running";
 
@@ -11,6 +12,8 @@ const TOOLS: readonly Tool[] = [
   ...[editFile, writeFile, rename, runTypeCheck, runTests, runCommand],
   ...[submitPlan, finish, askHuman],
 ];
+
+export const TOOL_NAMES = TOOLS.map(({ name }) => name);
 
 /** The only tools that a phase offers, and the only ones that it will run. */
 export function toolsFor(phase: Phase): Tool[] {

@@ -6,9 +6,16 @@ import { FileError, type FileErrorCode } from "../../workspace/files";
 import type { Snapshot, Workspace } from "../../workspace/workspace";
 
 export interface ToolContext {
-  /** Holds the snapshot's files. */
+  /** Holds the run's present files. */
   workspace: Workspace;
-  snapshot: Snapshot;
+  /** It takes git to make one, so file tools do without. */
+  snapshot: () => Promise<Snapshot>;
+  /** The plain files of the base and of the change. */
+  paths: () => Promise<string[]>;
+  /** In characters. It is smaller for a model with a small context. */
+  mostOutput: number;
+  /** Whether the conversation holds this text of a file already. */
+  isInView: (path: string, text: string) => boolean;
   isProtected: (path: string) => boolean;
   /** The results of this run's earlier calls, in every conversation. */
   earlierResults: () => Promise<EventOf<"tool.finished">[]>;
@@ -29,9 +36,14 @@ export function fail<Code extends string>(code: Code, message: string): ToolFail
 }
 
 /** What a call gave: text for the model, and what the log and the page need besides. */
-export interface ToolResult extends Pick<EventOf<"tool.finished">, "error" | "output" | "typeErrors" | "failedTests"> {
+export interface ToolResult extends Pick<
+  EventOf<"tool.finished">,
+  "error" | "output" | "typeErrors" | "failedTests" | "inView"
+> {
   /** The files that the call wrote, or "unknown" if it ran code that may have written any. */
   wrote?: readonly string[] | "unknown";
+  /** What the one file that it wrote held before. */
+  replaced?: Buffer;
   /** Recorded with the result. */
   events?: RunEvent[];
 }
@@ -45,6 +57,8 @@ interface Contract<Input, Output, Code extends string> {
   phases: readonly ("plan" | "edit")[];
   /** It runs the project's code, and so needs the packages that the manifests name. */
   needsPackages?: boolean;
+  /** It is over at once, so its start is not worth an event. */
+  instant?: boolean;
   input: z.ZodType<Input>;
   output: z.ZodType<Output>;
   /** Beside these, any tool can fail with `invalid_input`. */
@@ -70,10 +84,8 @@ export const PATH_ERRORS = [
   "too_large",
 ] as const satisfies FileErrorCode[];
 
-export const MOST_OUTPUT = 40_000;
-
 export function failedResult(code: string, message: string): ToolResult {
-  return { error: code, output: keepEnds(`${code}: ${message}`, MOST_OUTPUT) };
+  return { error: code, output: `${code}: ${message}` };
 }
 
 export function defineTool<Input, Output, const Code extends string>(contract: Contract<Input, Output, Code>): Tool {
@@ -81,7 +93,7 @@ export function defineTool<Input, Output, const Code extends string>(contract: C
   const inputSchema = z.toJSONSchema(input, { io: "input", target: "draft-7" }) as Record<string, unknown>;
   delete inputSchema.$schema;
 
-  async function call(given: unknown, context: ToolContext): Promise<ToolResult> {
+  async function attempt(given: unknown, context: ToolContext): Promise<ToolResult> {
     if (given === undefined)
       return failedResult("invalid_input", "The arguments are not valid JSON. Send the call again.");
     const parsed = input.safeParse(given);
@@ -89,12 +101,16 @@ export function defineTool<Input, Output, const Code extends string>(contract: C
     try {
       const outcome = await contract.run(parsed.data, context);
       if (outcome instanceof ToolFailure) return failedResult(outcome.code, outcome.message);
-      const result = contract.present(output.parse(outcome));
-      return { ...result, error: null, output: keepEnds(result.output, MOST_OUTPUT) };
+      return { ...contract.present(output.parse(outcome)), error: null };
     } catch (error) {
       if (error instanceof FileError) return failedResult(error.code, error.message);
       throw error;
     }
+  }
+
+  async function call(given: unknown, context: ToolContext): Promise<ToolResult> {
+    const result = await attempt(given, context);
+    return { ...result, output: keepEnds(result.output, context.mostOutput) };
   }
 
   // Strict mode would make every optional argument required.

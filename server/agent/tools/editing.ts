@@ -2,7 +2,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { isLockfile } from "../../run/dependency-files";
-import { defineTool, fail, PATH_ERRORS, ToolFailure, type ToolContext } from "./contract";
+import { listSome } from "../../run/text";
+import { Diagnostic } from "../../run/verdict";
+import { plainText } from "../context/working-set";
+import { defineTool, fail, PATH_ERRORS, ToolFailure, type ToolContext, type ToolResult } from "./contract";
+import { nearestText } from "./nearest-text";
+import { newSyntaxError } from "./syntax-errors";
 import { replacePassage, rewrite } from "./text-edits";
 
 export const WRITE_ERRORS = [...PATH_ERRORS, "protected_path"] as const;
@@ -24,30 +29,57 @@ export function writablePath(
   return path;
 }
 
+const Written = z.object({
+  path: z.string(),
+  replaced: z.instanceof(Buffer).optional(),
+  syntaxError: Diagnostic.nullable(),
+});
+type Written = z.infer<typeof Written>;
+
+function save({ workspace }: ToolContext, path: string, bytes: Buffer, replaced: Buffer | undefined): Written {
+  workspace.files.write(path, bytes);
+  return { path, replaced, syntaxError: newSyntaxError(path, bytes, replaced) };
+}
+
+/** A broken edit stays, since it may be the first half of a good one. */
+function report(done: string, { path, replaced, syntaxError }: Written): Omit<ToolResult, "error"> {
+  if (!syntaxError) return { output: done, wrote: [path], replaced };
+  const { line, code, message, context } = syntaxError;
+  const warning = `It now has a syntax error at line ${line}, which you must mend. ${code}: ${message}`;
+  return {
+    output: `${done} ${warning}${context && `\n> ${context}`}`,
+    wrote: [path],
+    replaced,
+    typeErrors: [syntaxError],
+  };
+}
+
 export const editFile = defineTool({
   name: "edit_file",
   description: "Replace one passage of a file. old_content must occur exactly once, so include enough lines.",
   effect: "local",
   phases: ["edit"],
+  instant: true,
   input: z.object({ path: z.string(), old_content: z.string().min(1), new_content: z.string() }),
-  output: z.object({ path: z.string(), line: z.number() }),
+  output: Written.extend({ line: z.number() }),
   errors: [...WRITE_ERRORS, "no_match", "ambiguous"],
   run({ path: asked, old_content, new_content }, context) {
     const path = writablePath(asked, context);
     if (path instanceof ToolFailure) return path;
-    const replaced = replacePassage(context.workspace.files.read(path), old_content, new_content);
-    if ("matches" in replaced) {
-      return replaced.matches === 0
-        ? fail("no_match", `${path} lacks that passage. Read the file again, and copy its present text.`)
-        : fail(
-            "ambiguous",
-            `${path} has that passage ${replaced.matches} times. Add the lines around the one you mean.`,
-          );
+    const before = context.workspace.files.read(path);
+    const result = replacePassage(before, old_content, new_content);
+    if ("bytes" in result) return { ...save(context, path, result.bytes, before), line: result.line };
+    if (result.matches.length > 0) {
+      const where = `${result.matches.length} times, at lines ${listSome(result.matches.map(String))}`;
+      return fail("ambiguous", `${path} has that passage ${where}. Add the lines around the one you mean.`);
     }
-    context.workspace.files.write(path, replaced.bytes);
-    return { path, line: replaced.line };
+    const nearest = nearestText(plainText(before), old_content);
+    const advice = nearest
+      ? `Copy its present text exactly. The nearest is at line ${nearest.line}:\n${nearest.text}`
+      : "Read the file again, and copy its present text.";
+    return fail("no_match", `${path} lacks that passage. ${advice}`);
   },
-  present: ({ path, line }) => ({ output: `Edited ${path} at line ${line}.`, wrote: [path] }),
+  present: (written) => report(`Edited ${written.path} at line ${written.line}.`, written),
 });
 
 export const writeFile = defineTool({
@@ -55,16 +87,16 @@ export const writeFile = defineTool({
   description: "Create a file, or replace all of one. For part of a file, use edit_file.",
   effect: "local",
   phases: ["edit"],
+  instant: true,
   input: z.object({ path: z.string(), content: z.string() }),
-  output: z.object({ path: z.string(), created: z.boolean() }),
+  output: Written,
   errors: WRITE_ERRORS,
   run({ path: asked, content }, context) {
     const path = writablePath(asked, context);
     if (path instanceof ToolFailure) return path;
     const { files, root } = context.workspace;
-    const created = !existsSync(join(root, path));
-    files.write(path, created ? Buffer.from(content) : rewrite(files.read(path), content));
-    return { path, created };
+    const before = existsSync(join(root, path)) ? files.read(path) : undefined;
+    return save(context, path, before ? rewrite(before, content) : Buffer.from(content), before);
   },
-  present: ({ path, created }) => ({ output: `${created ? "Created" : "Replaced"} ${path}.`, wrote: [path] }),
+  present: (written) => report(`${written.replaced ? "Replaced" : "Created"} ${written.path}.`, written),
 });

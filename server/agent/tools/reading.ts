@@ -1,13 +1,13 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { count, firstLine } from "../../run/text";
-import { defineTool, fail, MOST_OUTPUT, optional, PATH_ERRORS } from "./contract";
+import { count, keepEnds } from "../../run/text";
+import { plainText } from "../context/working-set";
+import { defineTool, fail, optional, PATH_ERRORS } from "./contract";
 
 const MOST_ENTRIES = 300;
-const MOST_MATCHES = 100;
 const MOST_RECALLED = 3;
-const SEARCH_TIMEOUT_MS = 20_000;
+const RECALLED_AROUND = 3;
 
 const BOTH_PHASES = ["plan", "edit"] as const;
 const Text = z.object({ text: z.string() });
@@ -25,26 +25,26 @@ export const readFile = defineTool({
   effect: "none",
   phases: BOTH_PHASES,
   input: z.object({ path: z.string(), start_line: optional(z.number()), end_line: optional(z.number()) }),
-  output: z.object({ text: z.string(), from: z.number(), to: z.number(), lines: z.number() }),
+  output: z.object({ text: z.string(), inView: z.boolean() }),
   errors: [...PATH_ERRORS, "binary_file", "out_of_range"],
-  run({ path, start_line, end_line }, { workspace }) {
+  run({ path, start_line, end_line }, { workspace, mostOutput, isInView }) {
     const bytes = workspace.files.read(path);
     if (bytes.includes(0)) return fail("binary_file", `${path} is not text. Leave it alone.`);
-    const lines = new TextDecoder()
-      .decode(bytes)
-      .replace(/\r?\n$/, "")
-      .split(/\r?\n/);
+    const lines = plainText(bytes).split("\n");
     const from = Math.max(1, Math.floor(start_line ?? 1));
     const wanted = lines.slice(from - 1, end_line);
     if (wanted.length === 0)
       return fail("out_of_range", `${path} has ${count(lines.length, "line")}. Ask for a range in it.`);
-    let room = MOST_OUTPUT - 200;
+    let room = mostOutput - 200;
     const shown = wanted.filter((line, index) => (room -= line.length + 1) >= 0 || index === 0);
-    return { text: shown.join("\n"), from, to: from + shown.length - 1, lines: lines.length };
+    const to = from + shown.length - 1;
+    const rest = shown.length < wanted.length ? `\n[For more, use start_line ${to + 1}.]` : "";
+    const range = shown.length < lines.length ? `[lines ${from} to ${to} of ${lines.length}]\n` : "";
+    const text = range + shown.join("\n") + rest || "[empty file]";
+    return { text, inView: isInView(path, text) };
   },
-  present: ({ text, from, to, lines }) => ({
-    output: from === 1 && to === lines ? text || "[empty file]" : `[lines ${from} to ${to} of ${lines}]\n${text}`,
-  }),
+  present: ({ text, inView }) =>
+    inView ? { output: "Unchanged: its text is above. Use that.", inView } : { output: text },
 });
 
 export const listDirectory = defineTool({
@@ -66,46 +66,6 @@ export const listDirectory = defineTool({
   present: ({ entries }) => ({ output: firstOf(entries, MOST_ENTRIES, "Use grep_search.") || "[empty folder]" }),
 });
 
-export const grepSearch = defineTool({
-  name: "grep_search",
-  description: "Find the lines that match a regular expression, in the whole repository or under a path.",
-  effect: "none",
-  phases: BOTH_PHASES,
-  input: z.object({ pattern: z.string().min(1), path: optional(z.string()) }),
-  output: z.object({ matches: z.array(z.string()) }),
-  errors: [...PATH_ERRORS, "bad_pattern", "timeout"],
-  async run({ pattern, path = "." }, { workspace, signal }) {
-    const within = workspace.files.resolve(path) || ".";
-    // In a process of its own, where a pattern that never ends can be killed.
-    const { exitCode, timedOut, output } = await workspace.exec(
-      [
-        "git",
-        "-c",
-        "core.quotePath=false",
-        "--literal-pathspecs",
-        "grep",
-        "--untracked",
-        "-InP",
-        "-e",
-        pattern,
-        "--",
-        within,
-      ],
-      { cwd: ".", timeoutMs: SEARCH_TIMEOUT_MS, signal },
-    );
-    if (timedOut) return fail("timeout", "The search took too long. Use a simpler pattern or a narrower path.");
-    if (exitCode !== 0 && exitCode !== 1)
-      return fail("bad_pattern", `${output.trim()}. Escape characters such as ( and [.`);
-    return {
-      matches: output
-        .split("\n")
-        .filter(Boolean)
-        .map((line) => firstLine(line, 240)),
-    };
-  },
-  present: ({ matches }) => ({ output: firstOf(matches, MOST_MATCHES, "Narrow the search.") || "No line matches." }),
-});
-
 export const gitDiff = defineTool({
   name: "git_diff",
   description: "Show everything that you have changed so far, as a diff.",
@@ -115,7 +75,8 @@ export const gitDiff = defineTool({
   output: Text,
   errors: [],
   async run(_input, { workspace, snapshot }) {
-    return { text: (await workspace.clone.patch(snapshot.base, snapshot.tree)) || "Nothing is changed yet." };
+    const { base, tree } = await snapshot();
+    return { text: (await workspace.clone.patch(base, tree)) || "Nothing is changed yet." };
   },
   present: showText,
 });
@@ -128,13 +89,28 @@ export const recall = defineTool({
   input: z.object({ query: z.string().trim().min(1) }),
   output: Text,
   errors: [],
-  async run({ query }, { earlierResults }) {
+  async run({ query }, { earlierResults, mostOutput }) {
     const terms = query.toLowerCase().split(/\s+/);
-    const found = (await earlierResults())
-      .filter(({ name }) => name !== "recall")
-      .map(({ name, target, output }) => `[${name} ${target}]\n${output}`)
-      .filter((text) => terms.every((term) => text.toLowerCase().includes(term)));
-    return { text: found.slice(-MOST_RECALLED).join("\n\n") || "No earlier result holds all of those words." };
+    const results = (await earlierResults()).filter(({ name, inView }) => name !== "recall" && !inView);
+    const found = [...new Set(results.map(({ name, target, output }) => `[${name} ${target}]\n${output}`).reverse())]
+      .filter((text) => terms.every((term) => text.toLowerCase().includes(term)))
+      .slice(0, MOST_RECALLED)
+      .reverse();
+    const most = Math.floor(mostOutput / 2 / found.length);
+    const text = found.map((result) => (result.length > most ? passages(result, terms, most) : result)).join("\n\n");
+    return { text: text || "No earlier result holds all of those words. Try fewer." };
   },
   present: showText,
 });
+
+/** Of a long result, its heading and the lines around those that hold most of the terms. */
+function passages(result: string, terms: readonly string[], most: number): string {
+  const lines = result.split("\n");
+  const hits = lines.map((line, at) =>
+    at === 0 ? 0 : terms.filter((term) => line.toLowerCase().includes(term)).length,
+  );
+  const best = hits.reduce((a, b) => Math.max(a, b));
+  const isNear = (at: number): boolean =>
+    at === 0 || hits.slice(Math.max(0, at - RECALLED_AROUND), at + RECALLED_AROUND + 1).includes(best);
+  return keepEnds(lines.flatMap((line, at) => (isNear(at) ? [line] : isNear(at - 1) ? ["…"] : [])).join("\n"), most);
+}

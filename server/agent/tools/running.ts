@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { probeTests, probeTypes } from "../../gate/probes";
+import { probeTests, probeTypes, type ProbeRequest } from "../../gate/probes";
 import { keepEnds } from "../../run/text";
 import { Diagnostic, TestFailure } from "../../run/verdict";
 import { defineTool, optional, PATH_ERRORS, type ToolContext } from "./contract";
@@ -11,8 +11,9 @@ const MOST_LISTED = 200;
 
 const Scope = z.object({ path: optional(z.string()) });
 
-function scoped(context: ToolContext, path: string | undefined): ToolContext & { path?: string } {
-  return { ...context, path: (path && context.workspace.files.resolve(path)) || undefined };
+async function scoped(context: ToolContext, path: string | undefined): Promise<ProbeRequest> {
+  const resolved = (path && context.workspace.files.resolve(path)) || undefined;
+  return { ...context, snapshot: await context.snapshot(), path: resolved };
 }
 
 export const runTypeCheck = defineTool({
@@ -24,7 +25,7 @@ export const runTypeCheck = defineTool({
   input: Scope,
   output: z.object({ passed: z.boolean(), errors: z.array(Diagnostic), feedback: z.string() }),
   errors: PATH_ERRORS,
-  run: ({ path }, context) => probeTypes(scoped(context, path)),
+  run: async ({ path }, context) => probeTypes(await scoped(context, path)),
   present: ({ errors, feedback }) => ({ output: feedback, typeErrors: errors.slice(0, MOST_LISTED) }),
 });
 
@@ -37,7 +38,7 @@ export const runTests = defineTool({
   input: Scope,
   output: z.object({ passed: z.boolean(), failed: z.array(TestFailure), feedback: z.string() }),
   errors: PATH_ERRORS,
-  run: ({ path }, context) => probeTests(scoped(context, path)),
+  run: async ({ path }, context) => probeTests(await scoped(context, path)),
   present: ({ failed, feedback }) => ({ output: feedback, failedTests: failed.slice(0, MOST_LISTED) }),
 });
 

@@ -6,20 +6,90 @@ const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
 const linesOf = (text: string): string[] => text.split(/\r?\n/);
 const BYTE_ORDER_MARK = asBytes("\uFEFF");
 
-export type Replacement = { bytes: Buffer; line: number } | { matches: number };
+export type Replacement =
+  | { bytes: Buffer; line: number }
+  /** The lines at which the passage was found, if not once. */
+  | { matches: number[] };
 
-/** Replaces a passage that occurs exactly once, however its lines end. */
+/** Replaces a passage that occurs exactly once: as given or, failing that, with other indentation. */
 export function replacePassage(file: Buffer, oldText: string, newText: string): Replacement {
   const content = file.toString("latin1");
-  const plain = content.replaceAll("\r\n", "\n");
-  const wanted = linesOf(asBytes(oldText)).join("\n");
-  const starts: number[] = [];
-  for (let at = plain.indexOf(wanted); at !== -1; at = plain.indexOf(wanted, at + 1)) starts.push(at);
-  const [start] = starts;
-  if (start === undefined || starts.length > 1) return { matches: starts.length };
+  const mark = content.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+  const plain = content.slice(mark.length).replaceAll("\r\n", "\n");
+  const [wanted, given] = [oldText, newText].map((text) => linesOf(asBytes(text.replace(/^\uFEFF/, "")))) as [
+    string[],
+    string[],
+  ];
+  const exact = exactMatches(plain, wanted.join("\n"), given.join("\n"));
+  const matches = exact.length > 0 ? exact : looseMatches(plain.split("\n"), wanted, given);
+  const [match] = matches;
+  if (!match || matches.length > 1) return { matches: matches.map(({ line }) => line) };
+  return { bytes: withLineEndingsOf(content, mark + match.updated()), line: match.line };
+}
 
-  const updated = plain.slice(0, start) + linesOf(asBytes(newText)).join("\n") + plain.slice(start + wanted.length);
-  return { bytes: withLineEndingsOf(content, updated), line: plain.slice(0, start).split("\n").length };
+interface Match {
+  line: number;
+  updated: () => string;
+}
+
+function exactMatches(text: string, wanted: string, given: string): Match[] {
+  const matches: Match[] = [];
+  let [line, counted] = [1, 0];
+  for (let at = wanted ? text.indexOf(wanted) : -1; at !== -1; at = text.indexOf(wanted, at + 1)) {
+    line += text.slice(counted, at).split("\n").length - 1;
+    counted = at;
+    matches.push({ line, updated: () => text.slice(0, at) + given + text.slice(at + wanted.length) });
+  }
+  return matches;
+}
+
+// Not `trim`, which takes some bytes of UTF-8 for spaces.
+const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? "";
+const bare = (line: string): string => line.slice(indentOf(line).length).replace(/(?<![ \t])[ \t]+$/, "");
+
+/** Whole lines that differ only in the spaces around them. The new lines are indented as the file is. */
+function looseMatches(lines: readonly string[], oldLines: readonly string[], newLines: readonly string[]): Match[] {
+  const [wanted, given] = [[...oldLines], [...newLines]];
+  for (const end of [0, -1]) {
+    while (wanted.length > 0 && !bare(wanted.at(end) ?? "")) {
+      wanted.splice(end, 1);
+      if (!bare(given.at(end) ?? "")) given.splice(end, 1);
+    }
+  }
+  const [have, want] = [lines.map(bare), wanted.map(bare)];
+  return have.flatMap((_, at) => {
+    if (want.length === 0 || !want.every((line, offset) => line === have[at + offset])) return [];
+    const updated = (): string => {
+      const indented = reindent(given, wanted, lines.slice(at, at + want.length));
+      return lines.toSpliced(at, want.length, ...indented).join("\n");
+    };
+    return [{ line: at + 1, updated }];
+  });
+}
+
+/** `written` and `actual` are the same lines, as the model indented them and as the file does. */
+function reindent(given: readonly string[], written: readonly string[], actual: readonly string[]): string[] {
+  const pairs = written.flatMap((line, at) =>
+    bare(line) ? [{ from: indentOf(line).length, to: indentOf(actual[at] ?? "") }] : [],
+  );
+  const [first = { from: 0, to: "" }] = pairs;
+  const other = pairs.find(({ from }) => from !== first.from);
+  const unit = pairs.some(({ to }) => to.includes("\t")) ? "\t" : " ";
+  const usualScale =
+    unit === "\t" && first.from > 0 && !written.join().includes("\t") ? first.to.length / first.from : 1;
+  const scale = other ? (other.to.length - first.to.length) / (other.from - first.from) : usualScale;
+  return given.map((line) => {
+    if (!bare(line)) return "";
+    // A line that stays is left as it is, even if the model flattened the passage.
+    const same = written.indexOf(line);
+    if (same >= 0 && same === written.lastIndexOf(line)) return actual[same] ?? line;
+    const width = indentOf(line).length;
+    const guess = unit.repeat(Math.max(0, Math.round(first.to.length + (width - first.from) * scale)));
+    const known = written.length === given.length ? pairs[given.filter(bare).indexOf(line)] : undefined;
+    return (
+      (known?.from === width ? known.to : (pairs.find(({ from }) => from === width)?.to ?? guess)) + line.slice(width)
+    );
+  });
 }
 
 /** New content for a file, in the old content's conventions. */

@@ -32,6 +32,8 @@ export const settingsRouter = router({
     environment: {
       model: variable(ctx.env, "HOLDPOINT_MODEL") ?? null,
       compatibleUrl: variable(ctx.env, "HOLDPOINT_MODEL_URL") ?? null,
+      compatibleContext: variable(ctx.env, "HOLDPOINT_MODEL_CONTEXT") ?? null,
+      compatibleTools: variable(ctx.env, "HOLDPOINT_MODEL_TOOLS") ?? null,
     },
     keys: Provider.options.map((provider) => ({
       provider,

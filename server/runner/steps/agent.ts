@@ -1,9 +1,10 @@
 import type { AgentStep } from "../../run/agent-step";
 import type { RunState } from "../../run/state";
 import type { Session } from "../session";
-import { openConversation, requestReply } from "./converse";
+import { compact, openConversation, requestReply } from "./converse";
 import { retrieve } from "./retrieve";
 import { runTool } from "./run-tool";
+import { summarize } from "./summarize";
 
 export function performAgentStep(session: Session, run: RunState, step: AgentStep): Promise<void> {
   switch (step.kind) {
@@ -11,6 +12,10 @@ export function performAgentStep(session: Session, run: RunState, step: AgentSte
       return retrieve(session, run);
     case "openConversation":
       return openConversation(session, run, step.route);
+    case "compact":
+      return compact(session, run);
+    case "summarize":
+      return summarize(session, run);
     case "askModel":
       return requestReply(session, run, step.delayMs);
     case "runTool":

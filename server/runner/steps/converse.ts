@@ -1,24 +1,55 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { openingPrompt } from "../../agent/context/prompt";
+import { composeOpening, type Sources } from "../../agent/context/opening";
 import { askModel } from "../../agent/models/ask-model";
 import { exampleReply } from "../../agent/models/example-script";
-import { toolsFor } from "../../agent/tools/catalog";
+import { TOOL_NAMES, toolsFor } from "../../agent/tools/catalog";
+import type { Conversation } from "../../run/agent-state";
+import { contextSize, promptLimit } from "../../run/context-budget";
 import { SCRIPTED_MODEL, type Route } from "../../run/conversation";
-import { isLockfile } from "../../run/dependency-files";
 import { UserFacingError } from "../../run/errors";
+import type { RunEvent } from "../../run/events";
+import { parseModelName } from "../../run/model-name";
 import type { RunState } from "../../run/state";
-import { resolveModel, type ModelConnection } from "../../settings/model-connection";
+import { count } from "../../run/text";
+import { hasSummarizer, resolveModel, type ModelConnection } from "../../settings/model-connection";
 import type { Session } from "../session";
 
 /** The example's script would otherwise be over before a person could follow it. */
 const SCRIPTED_PAUSE_MS = 400;
 
-export async function openConversation(session: Session, run: RunState, route: Route): Promise<void> {
+export function connect(session: Session, run: RunState, route: Route): ModelConnection | UserFacingError {
+  const { home, env } = session.harness.pool.machine;
+  try {
+    return resolveModel(home, env, route, run.task);
+  } catch (error) {
+    if (error instanceof UserFacingError) return error;
+    throw error;
+  }
+}
+
+export async function sourcesFor(session: Session, run: RunState, route: Route): Promise<Sources> {
   const { base, tree } = await session.snapshot(run);
-  const paths = run.files.map(({ path }) => path).filter((path) => !isLockfile(path));
-  const diff = paths.length > 0 ? await session.clone.patch(base, tree, paths) : "";
-  // Decided on the latest state, so that a note which has just arrived is in the prompt.
-  await session.decide((latest) => [{ type: "conversation.opened", route, ...openingPrompt(latest, diff) }]);
+  // A model that can't be had is reported when it is asked.
+  const connection = connect(session, run, route);
+  const contextTokens = contextSize(run, connection instanceof UserFacingError ? null : connection);
+  return { clone: session.clone, base, tree, contextTokens };
+}
+
+/** If a note has arrived meanwhile, the prompt lacks it. Then nothing is recorded, and the step is taken again. */
+async function recordOpening(session: Session, run: RunState, event: RunEvent): Promise<void> {
+  await session.decide((latest) => (latest.notes.length === run.notes.length ? [event] : []));
+}
+
+export async function openConversation(session: Session, run: RunState, route: Route): Promise<void> {
+  const { home, env } = session.harness.pool.machine;
+  const opening = await composeOpening(run, await sourcesFor(session, run, route));
+  const summarize = hasSummarizer(home, env, run.task) || undefined;
+  await recordOpening(session, run, { type: "conversation.opened", route, ...opening, summarize });
+}
+
+export async function compact(session: Session, run: RunState): Promise<void> {
+  const opening = await composeOpening(run, await sourcesFor(session, run, conversationOf(run).route));
+  await recordOpening(session, run, { type: "conversation.compacted", ...opening });
 }
 
 export async function requestReply(session: Session, run: RunState, delayMs: number): Promise<void> {
@@ -31,25 +62,45 @@ export async function requestReply(session: Session, run: RunState, delayMs: num
   }
   if (delayMs > 0) await sleep(delayMs, undefined, { signal });
 
-  let connection: ModelConnection;
-  try {
-    const { home, env } = session.harness.pool.machine;
-    connection = resolveModel(home, env, run.conversation?.route ?? "generate", run.task);
-  } catch (error) {
-    if (!(error instanceof UserFacingError)) throw error;
-    await session.record([{ type: "run.blocked", reason: "provider", message: error.message }]);
-    return;
+  const block = async (message: string): Promise<void> =>
+    void (await session.record([{ type: "run.blocked", reason: "provider", message }]));
+  const before = conversationOf(run);
+  const connection = connect(session, run, before.route);
+  if (connection instanceof UserFacingError) return block(connection.message);
+  const contextTokens = contextSize(run, connection);
+  if (wasMadeForAnother(before, connection, contextTokens)) return compact(session, run);
+  if (before.tokens > (connection.contextTokens ?? Infinity)) {
+    return block(
+      `The goal, the notes, AGENTS.md and the tools are never cut, and the prompt comes to about ${count(before.tokens, "token")}: ` +
+        `that is more than the context of ${connection.id}. Give it a larger one, or resume with another model.`,
+    );
   }
 
-  const { conversation } = await session.record([{ type: "model.requested", model: connection.name }]);
-  if (!conversation) throw new Error(`Run ${run.id} has no open conversation.`);
+  const { name: model, textTools } = connection;
+  const asked = await session.record([
+    { type: "model.requested", model, contextTokens, textTools: textTools || undefined },
+  ]);
+  const { system, messages } = conversationOf(asked);
   const outcome = await askModel(connection, {
-    system: conversation.system,
-    messages: conversation.messages,
+    system,
+    messages,
     tools: toolsFor(run.phase).map(({ definition }) => definition),
+    toolNames: TOOL_NAMES,
     cacheKey: run.id,
     signal,
     onText: session.announce,
   });
   await session.record([outcome], { actor: "model" });
+}
+
+/** The settings have changed under it. One provider can't take another's signed reasoning, or calls without its own. */
+function wasMadeForAnother(conversation: Conversation, { provider }: ModelConnection, contextTokens: number): boolean {
+  const { model, messages, tokens } = conversation;
+  if (contextTokens < conversation.contextTokens && tokens > promptLimit(contextTokens)) return true;
+  return parseModelName(model ?? "")?.provider !== provider && messages.some(({ role }) => role === "assistant");
+}
+
+function conversationOf({ id, conversation }: RunState): Conversation {
+  if (!conversation) throw new Error(`Run ${id} has no open conversation.`);
+  return conversation;
 }

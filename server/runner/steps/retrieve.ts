@@ -1,16 +1,18 @@
+import { retrieveFiles } from "../../agent/context/opening";
 import { outline } from "../../agent/context/outline";
-import { workingSet } from "../../agent/context/working-set";
+import { ProjectIndex } from "../../agent/index/project-index";
 import type { RunState } from "../../run/state";
 import type { Session } from "../session";
+import { sourcesFor } from "./converse";
 
 /** What the agent is shown of the base before it plans. */
-export async function outlineOfBase({ clone }: Session, run: RunState, base: string): Promise<string> {
-  return outline([...(await clone.listFiles(base)).keys()], run.task.goal);
+export async function outlineOfBase({ clone }: Session, { review, task }: RunState, base: string): Promise<string> {
+  if (review) return "";
+  const query = task.done.kind === "expect" ? `${task.goal}\n${task.done.text}` : task.goal;
+  return outline(await ProjectIndex.of(clone, base), query);
 }
 
 export async function retrieve(session: Session, run: RunState): Promise<void> {
-  const snapshot = await session.snapshot(run);
-  const { files } = await session.open(snapshot);
-  const paths = [...(await session.clone.listFiles(snapshot.tree)).keys()];
-  await session.record([{ type: "context.retrieved", files: workingSet(files, run.plan?.files ?? [], paths) }]);
+  const files = await retrieveFiles(run, await sourcesFor(session, run, "generate"));
+  await session.record([{ type: "context.retrieved", files }]);
 }

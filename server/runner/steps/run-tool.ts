@@ -1,28 +1,32 @@
+import { isInView } from "../../agent/context/in-view";
 import { toolsFor } from "../../agent/tools/catalog";
 import { failedResult, type Tool, type ToolResult } from "../../agent/tools/contract";
 import { CommandInput, runCommand } from "../../agent/tools/running";
+import { applyDelta, sameFiles } from "../../run/change";
 import type { Subject } from "../../run/checkpoint";
 import { needsApproval, ruleOnCommand } from "../../run/command-policy";
+import { resultLimit } from "../../run/context-budget";
 import { callInput, callTarget, type ToolCall } from "../../run/conversation";
 import type { RunEvent } from "../../run/events";
 import { protectedBy } from "../../run/protected-paths";
 import type { RunState } from "../../run/state";
 import { listSome } from "../../run/text";
+import type { Workspace } from "../../workspace/workspace";
 import type { Capture, Session } from "../session";
 import { requestedPackages, unapprovedPackages } from "./dependencies";
 
 export function resultEvents(
   call: ToolCall,
-  { error, output, typeErrors, failedTests, events = [] }: ToolResult,
+  { error, output, typeErrors, failedTests, inView, events = [] }: ToolResult,
 ): RunEvent[] {
   const { callId, name } = call;
   return [
-    { type: "tool.finished", callId, name, target: callTarget(call), error, output, typeErrors, failedTests },
+    { type: "tool.finished", callId, name, target: callTarget(call), error, output, typeErrors, failedTests, inView },
     ...events,
   ];
 }
 
-export function captureEvents({ events, ignored }: Capture): RunEvent[] {
+export function captureEvents({ events, ignored }: Omit<Capture, "tree">): RunEvent[] {
   const text = `Git ignores ${listSome(ignored)}, so that is no part of your change and the checks won't see it.`;
   return ignored.length > 0 ? [...events, { type: "note.added", text }] : events;
 }
@@ -57,14 +61,18 @@ async function clear(session: Session, run: RunState, call: ToolCall): Promise<T
 }
 
 async function perform(session: Session, run: RunState, call: ToolCall, tool: Tool): Promise<void> {
-  const snapshot = await session.snapshot(run);
-  const workspace = await session.open(snapshot);
-  if (tool.effect === "local") await session.record([{ type: "tool.started", callId: call.callId }]);
+  const { setup, conversation } = run;
+  if (!setup || !conversation) throw new Error(`Run ${run.id} is not ready for a tool.`);
+  const workspace = await session.workspaceFor(run);
+  if (tool.effect === "local" && !tool.instant) await session.record([{ type: "tool.started", callId: call.callId }]);
 
   const result = await tool.call(callInput(call), {
     workspace,
-    snapshot,
-    isProtected: protectedBy([...run.task.protect, ...snapshot.profile.protect]),
+    snapshot: () => session.snapshot(run),
+    paths: async () => (await session.filesOf(setup.base)).pathsWith(run.files),
+    mostOutput: resultLimit(conversation.contextTokens),
+    isInView: (path, text) => isInView(conversation, path, text),
+    isProtected: protectedBy([...run.task.protect, ...setup.profile.protect]),
     earlierResults: async () =>
       (await session.harness.log.read(run.id)).flatMap(({ event }) => (event.type === "tool.finished" ? [event] : [])),
     signal: session.signal,
@@ -74,11 +82,28 @@ async function perform(session: Session, run: RunState, call: ToolCall, tool: To
   if (!result.wrote) {
     await session.record(resultEvents(call, result));
     // What a check leaves behind, such as a .tsbuildinfo, is not the agent's work. Loading again removes it.
-    if (tool.needsPackages && (await session.capture(run, workspace, "unknown")).events.length > 0)
-      await session.borrow();
+    if (tool.needsPackages) {
+      const { tree } = await session.capture(run, workspace, "unknown");
+      if (tree !== (await session.snapshot(run)).tree) await session.borrow();
+    }
     return;
   }
-  const capture = await session.capture(run, workspace, result.wrote);
-  await session.record([...resultEvents(call, result), ...captureEvents(capture)], { blobs: capture.blobs });
-  session.holds({ ...snapshot, tree: capture.tree });
+  const edit = tool.instant ? await captureEdit(session, run, workspace, result) : null;
+  const capture = edit ?? (await session.capture(run, workspace, result.wrote));
+  await session.recordWritten([...resultEvents(call, result), ...captureEvents(capture)], capture.blobs);
+}
+
+/** The usual edit, of one text file, is recorded without git. Null leaves it to git. */
+async function captureEdit(
+  session: Session,
+  { setup, files }: RunState,
+  workspace: Workspace,
+  { wrote, replaced }: ToolResult,
+): Promise<Omit<Capture, "tree"> | null> {
+  const path = wrote?.[0] ?? "";
+  const content = workspace.files.content(path);
+  const delta = setup && content && (await (await session.filesOf(setup.base)).compare(path, content, replaced));
+  if (!content || !delta) return null;
+  const events: RunEvent[] = sameFiles(files, applyDelta(files, delta)) ? [] : [{ type: "files.changed", ...delta }];
+  return { events, blobs: delta.changed.length > 0 ? [content.bytes] : [], ignored: [] };
 }

@@ -1,0 +1,56 @@
+import { randomBytes } from "node:crypto";
+import { findNodeAtLocation, parseTree, type Node } from "jsonc-parser";
+import { replyText, toolCalls, type ReplyPart, type ToolCall } from "../../run/conversation";
+
+// Small models, and servers whose chat template knows no tools, write calls as JSON in the reply's text.
+
+const NAME_KEYS = ["name", "tool", "function"];
+const ARGUMENT_KEYS = ["arguments", "parameters", "input", "args"];
+const OPENING_TAG = /<tool_calls?>\s*$/;
+
+/** The reply with such calls made real. Give it only a reply that was not cut short. */
+export function withTextCalls(parts: ReplyPart[], tools: readonly string[]): ReplyPart[] {
+  if (tools.length === 0 || toolCalls(parts).length > 0) return parts;
+  const text = replyText(parts);
+  const calls: ToolCall[] = [];
+  let firstCall = text.length;
+
+  const starts = /(\[\s*)?\{\s*"/g;
+  // What a model only thought of doing is no call.
+  starts.lastIndex = Math.max(0, text.indexOf("</think>"));
+  for (let start = starts.exec(text); start; start = starts.exec(text)) {
+    const rest = text.slice(start.index);
+    // This parser goes on after an error, which gives even a broken value's end, so nothing inside one is taken for a call.
+    const value = parseTree(rest);
+    if (!value) continue;
+    starts.lastIndex = start.index + Math.max(1, value.length);
+    const tagged = OPENING_TAG.test(text.slice(0, start.index));
+    const list = value.type === "array" ? value : findNodeAtLocation(value, ["tool_calls"]);
+    const found = (list?.children ?? [value])
+      .flatMap((node) => callAt(node, rest) ?? [])
+      .filter(({ name }) => tagged || tools.includes(name));
+    if (found.length > 0) firstCall = Math.min(firstCall, start.index);
+    calls.push(...found);
+  }
+  if (calls.length === 0) return parts;
+
+  // Text after a call is dropped: a model that runs on there makes up the results.
+  const remark = text.slice(0, firstCall).replace(/(\s|<tool_calls?>|```\w*|\[TOOL_CALLS\])+$/, "");
+  const said: ReplyPart[] = remark ? [{ type: "text", text: remark }] : [];
+  return [...parts.filter(({ type }) => type === "reasoning"), ...said, ...calls];
+}
+
+function callAt(node: Node, source: string): ToolCall | null {
+  const wrapped = findNodeAtLocation(node, ["function"]);
+  const call = wrapped?.type === "object" ? wrapped : node;
+  const field = (keys: string[]): Node | undefined => keys.map((key) => findNodeAtLocation(call, [key])).find(Boolean);
+  const [name, input] = [field(NAME_KEYS), field(ARGUMENT_KEYS)];
+  // An object with a name and other fields, such as a package.json, is only data.
+  if (name?.type !== "string" || (!input && call.children?.length !== 1)) return null;
+  // Broken arguments are passed on as written, never repaired, and so go back to the model as an error.
+  const written =
+    input?.type === "string" ? String(input.value) : input && source.slice(input.offset, input.offset + input.length);
+  // Some servers take only ids of nine letters and digits.
+  const callId = randomBytes(5).toString("hex").slice(1);
+  return { type: "tool-call", callId, name: String(name.value), input: written ?? "{}" };
+}

@@ -1,0 +1,66 @@
+import { createHash } from "node:crypto";
+import { posix } from "node:path";
+import { diffLines } from "diff";
+import QuickLRU from "quick-lru";
+import type { Clone, FileContent, TreeEntry } from "../project/clone";
+import type { FileChange, FilesDelta } from "../run/change";
+import { blobId } from "../store/blobs";
+
+/** Lines added and removed. Counting takes time by their square, so git is quicker at a larger difference. */
+const MOST_COUNTED = 400;
+
+/** What a worker knows of its base, so that reading, searching and editing start no git. */
+export class BaseFiles {
+  private readonly contents = new QuickLRU<string, Buffer>({ maxSize: 200 });
+
+  private constructor(
+    readonly base: string,
+    private readonly clone: Clone,
+    private readonly entries: ReadonlyMap<string, TreeEntry>,
+  ) {}
+
+  static async of(clone: Clone, base: string): Promise<BaseFiles> {
+    return new BaseFiles(base, clone, await clone.listFiles(base));
+  }
+
+  /** The plain files that there are with this change. */
+  pathsWith(change: readonly FileChange[]): string[] {
+    const modes = new Map<string, string | undefined>([...this.entries].map(([path, { mode }]) => [path, mode]));
+    for (const { path, content } of change) modes.set(path, content?.mode);
+    return [...modes].flatMap(([path, mode]) => (mode?.startsWith("100") ? [path] : [])).sort();
+  }
+
+  /** How one written file differs from the base, or null if git must say. `replaced` is what it held just before. */
+  async compare(path: string, { mode, bytes }: FileContent, replaced: Buffer | undefined): Promise<FilesDelta | null> {
+    const entry = this.entries.get(path);
+    if (entry ? entry.mode !== mode : this.isInSubmodule(path)) return null;
+    if (entry && replaced && objectId(replaced, entry) === entry.oid) this.contents.set(path, replaced);
+    const original = entry
+      ? (this.contents.get(path) ?? (await this.clone.readFile(this.base, path)))
+      : Buffer.alloc(0);
+    if (!original || original.includes(0) || bytes.includes(0)) return null;
+    this.contents.set(path, original);
+    if (entry && original.equals(bytes)) return { changed: [], restored: [path] };
+
+    const parts = diffLines(original.toString("latin1"), Buffer.from(bytes).toString("latin1"), {
+      maxEditLength: MOST_COUNTED,
+    });
+    if (!parts) return null;
+    const lines = (side: "added" | "removed"): number =>
+      parts.reduce((sum, part) => sum + (part[side] ? part.count : 0), 0);
+    const content = { mode, blob: blobId(bytes) };
+    return { changed: [{ path, added: lines("added"), removed: lines("removed"), content }], restored: [] };
+  }
+
+  private isInSubmodule(path: string): boolean {
+    const folder = posix.dirname(path);
+    return folder !== "." && (this.entries.has(folder) || this.isInSubmodule(folder));
+  }
+}
+
+function objectId(bytes: Buffer, like: TreeEntry): string {
+  return createHash(like.oid.length === 40 ? "sha1" : "sha256")
+    .update(`blob ${bytes.length}\0`)
+    .update(bytes)
+    .digest("hex");
+}
