@@ -7,6 +7,7 @@ import type { Inspection } from "@/server/project/inspect";
 import type { Project } from "@/server/store/projects";
 import { api, queryClient } from "../data/api";
 import { BranchSelect } from "../new-task/project-choice";
+import { ProjectModels } from "../settings/project-models";
 import { Button, LinkButton } from "../ui/button";
 import { Checkbox } from "../ui/form";
 import { Card, Page } from "../ui/layout";
@@ -43,6 +44,7 @@ export function ProjectScreen(): ReactNode {
             </Loaded>
           </Card>
           <Rules project={project} inspection={inspection.data} />
+          <ProjectModels project={project} />
         </Page>
       )}
     </Loaded>

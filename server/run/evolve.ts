@@ -207,7 +207,7 @@ function passTime({ time, status, updatedAt }: RunState, { at, event }: LoggedEv
   if (status === "waiting_approval" || status === "blocked") return { ...time, waiting: time.waiting + elapsed };
   // Before a start, the run was in the queue or its worker was dead.
   if (status !== "working" || event.type === "run.started") return time;
-  const onModel = event.type === "model.replied" || event.type === "model.failed";
+  const onModel = ["model.replied", "model.failed", "summary.written", "summary.failed"].includes(event.type);
   return {
     ...time,
     working: time.working + elapsed,

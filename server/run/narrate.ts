@@ -1,5 +1,6 @@
 import type { Subject } from "./checkpoint";
 import type { RunEvent, Status } from "./events";
+import { narrateAgent } from "./narrate-agent";
 import { describeDependencyChanges } from "./packages";
 import { count, firstLine, listSome } from "./text";
 
@@ -86,6 +87,6 @@ export function narrate(event: RunEvent): string | null {
     case "merge.finished":
       return `Merged into ${event.branch} as ${event.commit.slice(0, 7)}`;
     default:
-      return null;
+      return narrateAgent(event);
   }
 }

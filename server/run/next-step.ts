@@ -1,7 +1,7 @@
 import { outOfAttempts, overBudget } from "./budget";
 import { checkpointId, type Subject } from "./checkpoint";
 import { approvalCovers, mayMergeUnasked, proposedMessage } from "./merge-policy";
-import { nextAgentStep } from "./next-agent-step";
+import { nextAgentStep, summaryStep } from "./next-agent-step";
 import { hasStalled } from "./progress";
 import type { RunState } from "./state";
 import { ask, block, enter, record, type Step } from "./step";
@@ -32,7 +32,7 @@ export function nextStep(run: RunState): Step {
     case "verify":
       return run.gated && run.gate ? judge(run, run.gate.verdict) : { kind: "runGate" };
     case "commit":
-      return run.gated && run.gate?.verdict.passed ? commit(run, run.gate.verdict) : regate(run);
+      return run.gated && run.gate?.verdict.passed ? (summaryStep(run) ?? commit(run, run.gate.verdict)) : regate(run);
   }
 }
 

@@ -14,7 +14,7 @@ import { ModelName } from "../run/model-name";
 import { strictest, underPolicy } from "../run/policy";
 import type { RunState } from "../run/state";
 import { DEFAULT_LIMITS, LimitsChange, Task } from "../run/task";
-import { resolveModel } from "../settings/model-connection";
+import { resolveModel, routesOfTask } from "../settings/model-connection";
 import { newId } from "../store/database";
 import { ensureProject, getProject, updateProject, type Project } from "../store/projects";
 import type { Harness } from "./session";
@@ -48,8 +48,10 @@ export async function addProject({ database }: Harness, path: string): Promise<P
   return ensureProject(database, location, target);
 }
 
-export function startTask(harness: Harness, request: NewTask, commandKey?: string): Promise<RunState> {
+export async function startTask(harness: Harness, asked: NewTask, commandKey?: string): Promise<RunState> {
   const { home, env } = harness.pool.machine;
+  const { settings } = await getProject(harness.database, asked.projectId);
+  const request = { ...asked, routes: routesOfTask(env, asked, settings.routes) };
   // A missing model or key is refused now, and not after a long install.
   for (const route of Route.options) resolveModel(home, env, route, request);
   return createRun(harness, request, null, commandKey);

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { z } from "zod";
 import { LandAs } from "../run/delivery";
 import { UserFacingError } from "../run/errors";
+import { Routes } from "../run/model-name";
 import { Policy } from "../run/policy";
 import { ProfileOverrides } from "../run/profile";
 import { newId, type Database, type Transaction } from "./database";
@@ -10,6 +11,7 @@ import type { Project as ProjectRow } from "./generated/client";
 export const ProjectSettings = z.object({
   profile: ProfileOverrides.default({}),
   policy: Policy.default({}),
+  routes: Routes.default({}),
   land: LandAs.default("merge"),
   /** A person agreed to run this project's code with no sandbox, should the machine have none. */
   sandboxWaived: z.boolean().default(false),

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { inspectProject } from "../../project/inspect";
 import { branchTip } from "../../project/repository";
 import { LandAs } from "../../run/delivery";
+import { Routes } from "../../run/model-name";
 import { Policy } from "../../run/policy";
 import { ProfileOverrides } from "../../run/profile";
 import { addProject } from "../../runner/commands";
@@ -33,6 +34,7 @@ export const projectsRouter = router({
           .object({
             profile: ProfileOverrides,
             policy: Policy,
+            routes: Routes,
             land: LandAs,
             sandboxWaived: z.boolean(),
             allowedCommands: z.array(z.string()),
