@@ -1,4 +1,5 @@
 import { missingConfirmations, type Checkpoint } from "../run/checkpoint";
+import { describeLanded } from "../run/delivery";
 import type { LoggedEvent } from "../run/events";
 import { describeSubject, narrate } from "../run/narrate";
 import { describeDependencyChanges } from "../run/packages";
@@ -69,12 +70,16 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
 
 /** Where the run stands, and what a person can type next. */
 function standing(view: RunView): string[] {
-  if (view.merged) return [`Merged into ${printable(view.merged.branch)} as ${view.merged.commit.slice(0, 10)}.`];
+  if (view.merged) {
+    const link = view.delivered?.url ? [`Open the pull request: ${view.delivered.url}`] : [];
+    return [`${describeLanded(view.merged, view.delivered)}.`, ...link].map(printable);
+  }
   if (view.checkpoint) return question(view, view.checkpoint);
   if (!view.stop) return [];
   const resume =
     view.status === "blocked" ? [`  holdpoint resume ${view.id}${RESUME_HINTS[view.stop.reason] ?? ""}`] : [];
-  return [`Stopped (${view.stop.reason}):`, ...printableBlock(view.stop.message), ...resume];
+  const instead = view.mayLandAsBranch ? [`  holdpoint resume ${view.id} --as-branch   (a new branch instead)`] : [];
+  return [`Stopped (${view.stop.reason}):`, ...printableBlock(view.stop.message), ...resume, ...instead];
 }
 
 function question(view: RunView, checkpoint: Checkpoint): string[] {

@@ -1,5 +1,6 @@
 import { Command, CommanderError, Option } from "@commander-js/extra-typings";
 import manifest from "../../package.json" with { type: "json" };
+import { LandAs } from "../run/delivery";
 import { messageOf, UserFacingError } from "../run/errors";
 import type { Environment } from "../settings/environment";
 import { printable, printableJson } from "./check/printable";
@@ -49,6 +50,7 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     command("run <goal>", "start a task, and follow it until it ends or needs you")
       .option("--repo <dir>", "the repository", ".")
       .option("--target <branch>", "the branch to merge into (default: the current one)")
+      .addOption(new Option("--land <way>", "in place of the project's way to land").choices(LandAs.options))
       .option("--accept <command>", "done when this command exits with 0")
       .option("--expect <text>", "done when a new test proves this behaviour")
       .option("--refactor", "done when the existing checks are as green as before")
@@ -64,11 +66,12 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
       .option("--yes", "merge up to 3 green files with no findings unasked, and run any command in the sandbox")
       .option("--no-sandbox", NO_SANDBOX),
   ).action((goal, options) => {
-    const { repo, target, protect, priority, model = null, reviewPlan = false, yes = false, sandbox } = options;
+    const { repo, target, land, protect, priority, model = null, reviewPlan = false, yes = false, sandbox } = options;
     const task = {
       goal,
       done: doneOf(options),
       target,
+      land,
       protect,
       priority,
       model,
@@ -91,8 +94,12 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
   withLimits(
     command("resume <run>", "go on with a blocked or interrupted run")
       .option("--note <text>", "advice or an answer for the agent")
-      .option("--model <provider:id>", "another model, from here on"),
+      .option("--model <provider:id>", "another model, from here on")
+      .option("--as-branch", "land on a new local branch, in place of the merge or push that was blocked"),
   ).action((id, options) => withRuns((runs) => runs.resume(id, options, limitsOf(options))));
+  command("undo <run>", "revert a run's commit, through the gate and the merge checkpoint").action((id) =>
+    withRuns((runs) => runs.undo(id)),
+  );
   command("cancel <run>", "end a run, leaving the repository as it was").action((id) =>
     withRuns((runs) => runs.cancel(id)),
   );

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { currentBranch, locateRepository } from "../project/repository";
 import { parseCheckpointId, requiredConfirmations, type Answer } from "../run/checkpoint";
+import { describeLanding, landingBranch } from "../run/delivery";
 import { isRunnable } from "../run/state";
 import type { Limits } from "../run/task";
 import { summaryOf, type RunView } from "../run/view";
@@ -34,7 +35,8 @@ export class RunCommands {
     const model = task.model ?? variable(this.env, "HOLDPOINT_MODEL") ?? null;
     const request = { ...task, projectId: project.id, target, model, commandKey: this.commandKey };
     const view = await this.connection.request((api) => api.runs.create.mutate(request));
-    console.error(`Run ${view.id} will merge into ${view.task.target} of ${project.location}`);
+    const landing = describeLanding(landingBranch(view), view.delivery).replace(/^./, (letter) => letter.toLowerCase());
+    console.error(`Run ${view.id} will ${landing} (${project.location})`);
     if (task.yes && !view.task.yes) console.error("This project's policy doesn't allow --yes, so the run will ask.");
     return this.follow(view);
   }
@@ -53,18 +55,27 @@ export class RunCommands {
 
   async resume(
     runId: string,
-    { note, model }: { note?: string; model?: string },
+    { note, model, asBranch }: { note?: string; model?: string; asBranch?: boolean },
     limits: Partial<Limits>,
   ): Promise<number> {
     const view = await this.view(runId);
     // A run that Ctrl-C interrupted is not blocked: it only needs a process to work on it.
-    if (isRunnable(view.status) && [note, model, ...Object.values(limits)].every((given) => given === undefined))
+    if (
+      isRunnable(view.status) &&
+      [note, model, asBranch, ...Object.values(limits)].every((given) => given === undefined)
+    )
       return this.follow(view);
     return this.follow(
       await this.connection.request((api) =>
-        api.runs.resume.mutate({ runId, note, model, limits, commandKey: this.commandKey }),
+        api.runs.resume.mutate({ runId, note, model, asBranch, limits, commandKey: this.commandKey }),
       ),
     );
+  }
+
+  async undo(runId: string): Promise<number> {
+    const view = await this.connection.request((api) => api.runs.undo.mutate({ runId, commandKey: this.commandKey }));
+    console.error(`Run ${view.id} will undo run ${runId} on ${view.task.target}`);
+    return this.follow(view);
   }
 
   async cancel(runId: string): Promise<number> {

@@ -2,17 +2,22 @@ import type { Identity, Landing } from "../run/events";
 import type { Candidate } from "../run/verdict";
 import { UserFacingError } from "../run/errors";
 import type { Clone } from "./clone";
-import { git, splitNul, tryGit } from "./git";
+import { git, splitNul, tryGit, type GitOptions } from "./git";
 
 export const HOLDPOINT_IDENTITY: Identity = { name: "Holdpoint", email: "holdpoint@localhost" };
 
-type CommitParts = Omit<Landing, "commit" | "branch">;
+export type CommitParts = Omit<Landing, "commit" | "branch">;
 
 /** Writes a commit in the clone. The same parts always give the same commit. */
-export function writeCommit(
-  clone: Clone,
+export function writeCommit(clone: Clone, parts: CommitParts): Promise<string> {
+  if (parts.signed) return git(clone.gitDir, ["hash-object", "-t", "commit", "-w", "--stdin"], { input: parts.signed });
+  return git(clone.gitDir, ...commitTree(parts, "--no-gpg-sign"));
+}
+
+export function commitTree(
   { base, tree, message, author, committer, date }: CommitParts,
-): Promise<string> {
+  signing: "--gpg-sign" | "--no-gpg-sign",
+): [string[], GitOptions] {
   const env = {
     GIT_AUTHOR_NAME: author.name,
     GIT_AUTHOR_EMAIL: author.email,
@@ -21,7 +26,7 @@ export function writeCommit(
     GIT_COMMITTER_EMAIL: committer.email,
     GIT_COMMITTER_DATE: date,
   };
-  return git(clone.gitDir, ["commit-tree", "--no-gpg-sign", "-p", base, tree], { env, input: message });
+  return [["-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, "-p", base, tree], { env, input: message }];
 }
 
 /** The present moment in git's own form, with this machine's offset from UTC. */
@@ -29,6 +34,11 @@ export function gitDate(now = new Date()): string {
   const east = -now.getTimezoneOffset();
   const offset = String(Math.floor(Math.abs(east) / 60) * 100 + (Math.abs(east) % 60)).padStart(4, "0");
   return `${Math.floor(now.getTime() / 1000)} ${east < 0 ? "-" : "+"}${offset}`;
+}
+
+/** The change that takes a commit back. */
+export async function reversalOf(clone: Clone, commit: string): Promise<Candidate> {
+  return { base: commit, tree: await clone.treeOf(`${commit}^`) };
 }
 
 /** Carries a change over to another commit. Conflicting files keep git's markers. */

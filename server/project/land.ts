@@ -1,60 +1,68 @@
 import { execa } from "execa";
-import { UserFacingError } from "../run/errors";
+import { RUN_TRAILER } from "../run/commit-message";
+import { refuse } from "../run/errors";
 import type { Landing } from "../run/events";
 import { listSome } from "../run/text";
 import type { Clone } from "./clone";
 import { writeCommit } from "./commits";
-import { askGit, git, gitArguments, gitEnvironment, QUIET_CONFIG, tryGit } from "./git";
-import { branchTip, currentBranch } from "./repository";
-import { alreadyLanded, listCheckouts, operationOn, pathsInTheWay } from "./user-checkouts";
+import { git, gitArguments, gitEnvironment, QUIET_CONFIG, splitNul, tryGit } from "./git";
+import { branchTip, currentBranch, findBranch } from "./repository";
+import { alreadyLanded, indexLock, listCheckouts, operationOn, pathsInTheWay } from "./user-checkouts";
 
 export type LandingOutcome = { kind: "landed"; commit: string } | { kind: "moved"; tip: string };
 
-/** Ends a commit message, and is how a commit is found again after the user has rebased it. */
-export function runTrailer(runId: string): string {
-  return `Holdpoint-Run: ${runId}`;
-}
-
-function inTheWay(message: string): never {
-  throw new UserFacingError("conflict", message);
+export interface LandingOptions {
+  runId: string;
+  /** The branch is to be made, and so has no tip to compare. */
+  create?: boolean;
+  /** Called once nothing is in the way, and before the branch moves. If it throws, the branch stays. */
+  publish?: () => Promise<void>;
 }
 
 /**
  * Puts one commit on the user's branch, if its tip is still the base. It is safe to call again after a crash.
  * Throws a UserFacingError, having changed none of the user's files, when something of theirs is in the way.
  */
-export async function land(clone: Clone, landing: Landing, runId: string): Promise<LandingOutcome> {
+export async function land(clone: Clone, landing: Landing, options: LandingOptions): Promise<LandingOutcome> {
   const { repository } = clone;
-  const { base, branch } = landing;
-  const tip = await branchTip(repository, branch);
-  if (tip !== base) {
-    const commit = await askGit(repository, [
-      "rev-list",
-      "-1",
-      "--fixed-strings",
-      `--grep=${runTrailer(runId)}`,
-      `${base}..${tip}`,
-    ]);
-    return commit ? { kind: "landed", commit } : { kind: "moved", tip };
+  const { base, commit, branch } = landing;
+  const readTip = (): Promise<string | null> => (options.create ? findBranch : branchTip)(repository, branch);
+  const expected = options.create ? null : base;
+  const tip = await readTip();
+  if (tip !== null && tip !== expected) {
+    const landed = await commitOfRun(repository, options.runId, `${base}..${tip}`);
+    if (landed) return { kind: "landed", commit: landed };
+    if (options.create) refuse(`There is a branch ${branch} already, without this change: rename it, then resume.`);
+    return { kind: "moved", tip };
   }
 
   const checkouts = await listCheckouts(repository);
   for (const checkout of checkouts) {
     const operation = await operationOn(checkout, branch);
-    if (operation) inTheWay(`A ${operation} is under way in ${checkout.folder}: finish or abort it, then resume.`);
+    if (operation) refuse(`A ${operation} is under way in ${checkout.folder}: finish or abort it, then resume.`);
   }
-  const commit = await writeCommit(clone, landing);
-  const holder = checkouts.find((checkout) => checkout.branch === branch);
+  await writeCommit(clone, landing);
+  const folder = checkouts.find((checkout) => checkout.branch === branch)?.folder;
   try {
-    await (holder
-      ? landInCheckout(clone, { ...landing, commit }, holder.folder)
-      : moveBranch(clone, branch, base, commit));
+    const leftOver = folder ? await clearWay(clone, landing, folder) : [];
+    const quietly = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+    await git(repository, ["-c", "protocol.version=2", "fetch", ...quietly, clone.gitDir, commit]);
+    await options.publish?.();
+    await (folder ? landInCheckout(landing, folder, leftOver) : moveBranch(clone, branch, expected, commit));
   } catch (error) {
     // Losing the compare-and-swap is no fault: someone else committed first.
-    if ((await branchTip(repository, branch)) === base) throw error;
-    return land(clone, landing, runId);
+    if ((await readTip()) === expected) throw error;
+    return land(clone, landing, options);
   }
   return { kind: "landed", commit };
+}
+
+/** Only a real trailer counts: a model's summary could name another run. */
+async function commitOfRun(repository: string, runId: string, range: string): Promise<string | null> {
+  const format = `--format=%H %(trailers:key=${RUN_TRAILER},valueonly)`;
+  const log = await git(repository, ["log", "-z", "--no-show-signature", format, "-F", `--grep=${runId}`, range, "--"]);
+  const records = splitNul(log).map((record) => record.split(/\s/));
+  return records.find((words) => words.includes(runId))?.[0] ?? null;
 }
 
 /**
@@ -69,34 +77,30 @@ export async function moveBranch(clone: Clone, branch: string, from: string | nu
     ...["push", "--quiet", "--no-signed", "--no-follow-tags", `--receive-pack=git ${config.join(" ")} receive-pack`],
     ...[`--force-with-lease=refs/heads/${branch}:${from ?? ""}`, clone.repository, `${commit}:refs/heads/${branch}`],
   ]);
-  if (exitCode !== 0) inTheWay(`git refused to update ${branch}: ${stderr}`);
+  if (exitCode !== 0) refuse(`git refused to update ${branch}: ${stderr}`);
 }
 
-async function landInCheckout(clone: Clone, landing: Landing, folder: string): Promise<void> {
-  const { base, commit, branch } = landing;
-  const paths = (await clone.changedFiles(base, commit)).map(({ path }) => path);
+/** Refuses if the user's work is in the way. Returns the paths that an interrupted merge has written already. */
+async function clearWay(clone: Clone, landing: Landing, folder: string): Promise<string[]> {
+  const lock = await indexLock(folder);
+  if (lock)
+    refuse(`git is at work in ${folder}, or was killed there: if it isn't running, delete ${lock}. Then resume.`);
+  const paths = (await clone.changedFiles(landing.base, landing.commit)).map(({ path }) => path);
   const overlapping = await pathsInTheWay(folder, paths);
   const theirs: string[] = [];
   for (const path of overlapping) if (!(await alreadyLanded(folder, clone, landing, path))) theirs.push(path);
   if (theirs.length > 0) {
-    inTheWay(`Your uncommitted work on ${listSome(theirs, 10)} is in the way: commit, stash or move it, then resume.`);
+    refuse(`Your uncommitted work on ${listSome(theirs, 10)} is in the way: commit, stash or move it, then resume.`);
   }
+  return overlapping;
+}
 
-  await git(folder, [
-    "-c",
-    "protocol.version=2",
-    "fetch",
-    "--quiet",
-    "--no-tags",
-    "--no-write-fetch-head",
-    "--no-recurse-submodules",
-    clone.gitDir,
-    commit,
-  ]);
+async function landInCheckout(landing: Landing, folder: string, leftOver: readonly string[]): Promise<void> {
+  const { base, commit, branch } = landing;
   await whileSwapping(folder, landing, async () => {
     if ((await currentBranch(folder)) !== branch)
-      inTheWay(`${folder} left ${branch} during the merge: resume to try again.`);
-    if (overlapping.length > 0) await git(folder, ["update-index", "--add", "--remove", "--", ...overlapping]);
+      refuse(`${folder} left ${branch} during the merge: resume to try again.`);
+    if (leftOver.length > 0) await git(folder, ["update-index", "--add", "--remove", "--", ...leftOver]);
     // It exits with 1 for any edited file, and edits elsewhere are welcome.
     await tryGit(folder, ["update-index", "-q", "--refresh"]);
     const { exitCode, stderr } = await tryGit(folder, [
@@ -107,7 +111,7 @@ async function landInCheckout(clone: Clone, landing: Landing, folder: string): P
       base,
       commit,
     ]);
-    if (exitCode !== 0) inTheWay(`git could not update the files in ${folder} (${stderr}): mend that, then resume.`);
+    if (exitCode !== 0) refuse(`git could not update the files in ${folder} (${stderr}): mend that, then resume.`);
   });
 }
 
@@ -128,7 +132,7 @@ async function whileSwapping(
     for (let reply = await replies.next(); !reply.done; reply = await replies.next()) {
       if (reply.value === expected) return;
     }
-    inTheWay(`git could not lock ${branch} (${(await transaction).stderr}): mend that, then resume.`);
+    refuse(`git could not lock ${branch} (${(await transaction).stderr}): mend that, then resume.`);
   };
   try {
     await send(`start\nupdate refs/heads/${branch} ${commit} ${base}\nprepare\n`, "prepare: ok");

@@ -45,9 +45,13 @@ export async function currentBranch(repository: string): Promise<string | null> 
   return (await askGit(repository, ["symbolic-ref", "--quiet", "HEAD"]))?.replace(/^refs\/heads\//, "") ?? null;
 }
 
+export function findBranch(repository: string, branch: string): Promise<string | null> {
+  return askGit(repository, ["show-ref", "--verify", "--hash", `refs/heads/${branch}`]);
+}
+
 /** The commit at the tip of a branch. */
 export async function branchTip(repository: string, branch: string): Promise<string> {
-  const tip = await askGit(repository, ["show-ref", "--verify", "--hash", `refs/heads/${branch}`]);
+  const tip = await findBranch(repository, branch);
   if (tip) return tip;
   const branches = await listBranches(await locateRepository(repository));
   const remedy = branches.length > 0 ? `choose one of ${listSome(branches)}` : 'create one with "git switch -c"';
@@ -55,8 +59,11 @@ export async function branchTip(repository: string, branch: string): Promise<str
 }
 
 /** Who the user's git configuration says they are. */
-export async function gitIdentity(repository: string): Promise<{ name: string; email: string } | null> {
-  const identity = await askGit(repository, ["-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"]);
+export async function gitIdentity(
+  repository: string,
+  role: "AUTHOR" | "COMMITTER" = "AUTHOR",
+): Promise<{ name: string; email: string } | null> {
+  const identity = await askGit(repository, ["-c", "user.useConfigOnly=true", "var", `GIT_${role}_IDENT`]);
   const [, name, email] = /^(.*) <(.*)> \d+ \S+$/.exec(identity ?? "") ?? [];
   return name && email ? { name, email } : null;
 }

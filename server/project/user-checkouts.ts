@@ -39,6 +39,12 @@ export async function operationOn(
   return Object.entries(markers).find(([name]) => read(name) !== null)?.[1] ?? null;
 }
 
+/** The index's lock file, if there is one. Nothing says whose it is, so it is never removed for the user. */
+export async function indexLock(folder: string): Promise<string | null> {
+  const path = await git(folder, ["rev-parse", "--path-format=absolute", "--git-path", "index.lock"]);
+  return existsSync(path) ? path : null;
+}
+
 /** Staged, unstaged and untracked paths. */
 export async function uncommittedPaths(folder: string): Promise<string[]> {
   const options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];

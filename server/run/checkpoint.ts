@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Delivery } from "./delivery";
 import { DependencyChanges, PackageFacts } from "./packages";
 import { requiredText } from "./task";
 import { count } from "./text";
@@ -22,7 +23,13 @@ export const Subject = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("plan"), plan: Plan }),
   z.object({ kind: z.literal("command"), callId: z.string(), command: z.string(), reason: z.string() }),
   DependencySubject,
-  Candidate.extend({ kind: z.literal("merge"), target: z.string(), message: z.string() }),
+  Candidate.extend({
+    kind: z.literal("merge"),
+    target: z.string(),
+    message: z.string(),
+    /** Left out for a merge onto the target. */
+    delivery: Delivery.extend({ branch: z.string() }).optional(),
+  }),
 ]);
 export type Subject = z.infer<typeof Subject>;
 export type CheckpointKind = Subject["kind"];

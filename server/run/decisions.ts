@@ -1,5 +1,6 @@
 import { outOfAttempts, overBudget } from "./budget";
 import { missingConfirmations, type Answer, type Checkpoint, type LineComment } from "./checkpoint";
+import { NEW_LOCAL_BRANCH } from "./delivery";
 import { refuse, UserFacingError } from "./errors";
 import type { RunEvent } from "./events";
 import { hasEnded, type RunState } from "./state";
@@ -34,6 +35,7 @@ function approve(run: RunState, checkpoint: Checkpoint, { confirmed, scripts = [
 function revise(run: RunState, checkpoint: Checkpoint, { note, comments = [] }: Answer): RunEvent[] {
   const request = [note, ...comments.map(describeComment)].filter(Boolean).join("\n\n");
   if (!request) throw new UserFacingError("usage", "The note is empty: say what the agent should change.");
+  if (run.undoes) refuse("An undo has no agent to make changes: reject it, and start a task instead.");
   if (run.review) refuse("A review has no agent to make changes: change the branch, and review it again.");
   if (checkpoint.kind !== "plan" && checkpoint.kind !== "merge") {
     refuse(`A ${checkpoint.kind} checkpoint can't be revised: approve it, or reject it with a note.`);
@@ -63,7 +65,7 @@ function reject(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEve
       return end("the change");
     case "dependency":
       // With an agent, the runner undoes the manifests' changes and tells it.
-      return run.review ? end("the branch's dependencies") : [];
+      return run.review ? end("the change's dependencies") : [];
     case "command": {
       const { callId, command } = checkpoint;
       const output = `declined: A person declined this command. Go on without it.${said}`;
@@ -74,7 +76,7 @@ function reject(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEve
 
 export function resumeRun(
   run: RunState,
-  { note, limits, model }: { note: string; limits: Partial<Limits>; model?: string },
+  { note, limits, model, asBranch }: { note: string; limits: Partial<Limits>; model?: string; asBranch?: boolean },
 ): RunEvent[] {
   const raised = { ...run, limits: { ...run.limits, ...limits } };
   if (run.checkpoint) refuse(`Run ${run.id} waits at checkpoint ${run.checkpoint.id}: approve, revise or reject that.`);
@@ -87,12 +89,20 @@ export function resumeRun(
     throw new UserFacingError("usage", "The agent asked a question: answer it in a note.");
   if (note && (run.review || run.approval || run.phase === "commit"))
     refuse(`No agent is at work on run ${run.id} to read a note: resume it without one.`);
+  if (asBranch && !mayLandAsBranch(run))
+    refuse(`Run ${run.id} has no blocked merge or push that a new branch could stand in for: resume it as it is.`);
 
   const question = reason === "question" ? run.stop?.message : undefined;
   return [
     ...(note ? [{ type: "note.sent", text: note, question } as const] : []),
+    ...(asBranch ? [{ type: "delivery.changed", ...NEW_LOCAL_BRANCH } as const] : []),
     { type: "run.resumed", limits: raised.limits, model },
   ];
+}
+
+/** Nothing of the user's can be in the way of a new local branch, so it is the way round a blocked merge. */
+export function mayLandAsBranch({ status, stop, delivery }: RunState): boolean {
+  return status === "blocked" && stop?.reason === "merge" && (!delivery || delivery.extend || delivery.remote !== null);
 }
 
 export function cancelRun(run: RunState): RunEvent[] {

@@ -2,7 +2,9 @@ import { z } from "zod";
 import { AGENT_EVENTS } from "./agent-events";
 import { FileChange, FilesDelta } from "./change";
 import { Answer, Subject } from "./checkpoint";
+import { Convention } from "./convention";
 import { event } from "./define-event";
+import { Delivered, Delivery } from "./delivery";
 import { Limits, Task } from "./task";
 import { Candidate, Sha } from "./verdict";
 import { WORKSPACE_EVENTS } from "./workspace-events";
@@ -49,11 +51,23 @@ export const Landing = Candidate.extend({
   committer: Identity,
   /** Git's own form: seconds, and the offset from UTC. */
   date: z.string(),
+  /** The whole commit object, if it is signed: signing again would give another. */
+  signed: z.string().optional(),
 });
 export type Landing = z.infer<typeof Landing>;
 
 export const RunEvent = z.discriminatedUnion("type", [
-  event("run.created", { projectId: z.string(), taskId: z.string(), task: Task, review: ReviewedBranch.nullable() }),
+  event("run.created", {
+    projectId: z.string(),
+    taskId: z.string(),
+    task: Task,
+    review: ReviewedBranch.nullable(),
+    /** The run whose commit this one reverts. `review` then names that commit, and the revert's message and author. */
+    undoes: z.string().optional(),
+    /** Left out for a merge onto the target. */
+    delivery: Delivery.optional(),
+    convention: Convention.optional(),
+  }),
   /** A worker took the run. It notes the facts that policy needs, so that the core never has to look outside the log. */
   event("run.started", {
     sandboxProblem: z.string().nullable(),
@@ -87,8 +101,10 @@ export const RunEvent = z.discriminatedUnion("type", [
 
   /** The target moved on, and the change was carried over to its new tip. */
   event("change.rebased", { base: Sha, files: z.array(FileChange), conflicts: z.array(z.string()) }),
+  /** A person chose another way to land. A merge that had begun was blocked, and is given up. */
+  event("delivery.changed", Delivery.shape),
   event("merge.started", Landing.shape),
-  event("merge.finished", { commit: Sha, branch: z.string() }),
+  event("merge.finished", { commit: Sha, branch: z.string(), delivered: Delivered.optional() }),
 ]);
 export type RunEvent = z.infer<typeof RunEvent>;
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;

@@ -2,7 +2,7 @@ import { FRESH_AGENT_COUNTERS } from "./agent-state";
 import { applyDelta, contentKey } from "./change";
 import { checkpointId } from "./checkpoint";
 import { isDependencyFile } from "./dependency-files";
-import type { EventOf, LoggedEvent, RunEvent } from "./events";
+import type { Actor, EventOf, LoggedEvent, RunEvent } from "./events";
 import { evolveAgent } from "./evolve-agent";
 import { gainExperience } from "./experience";
 import { weakeningKeys } from "./merge-policy";
@@ -39,7 +39,7 @@ export function evolve(run: RunState, logged: LoggedEvent): RunState {
   };
 }
 
-function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> {
+function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<RunState> {
   switch (event.type) {
     case "run.created":
       throw new Error(`Run ${run.id} was created twice.`);
@@ -87,7 +87,7 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
     case "checkpoint.opened":
       return { status: "waiting_approval", checkpoint: { ...event.subject, id: checkpointId(run.id, seq) } };
     case "checkpoint.answered":
-      return { status: "queued", checkpoint: null, ...answer(run, event) };
+      return { status: "queued", checkpoint: null, ...answer(run, event, actor) };
     case "files.viewed": {
       const paths = new Set(event.paths);
       const keys = new Set(run.files.filter(({ path }) => paths.has(path)).map(contentKey));
@@ -126,10 +126,14 @@ function changes(run: RunState, { event, seq }: LoggedEvent): Partial<RunState> 
         gated: false,
         landing: null,
       };
+    case "delivery.changed":
+      return { delivery: { extend: event.extend, remote: event.remote }, landing: null };
     case "merge.started":
       return { landing: event };
-    case "merge.finished":
-      return { status: "done", landing: null, merged: { commit: event.commit, branch: event.branch } };
+    case "merge.finished": {
+      const { commit, branch, delivered = null } = event;
+      return { status: "done", landing: null, merged: { commit, branch }, delivered };
+    }
     default:
       return evolveAgent(run, event);
   }
@@ -178,7 +182,7 @@ function enterPhase(run: RunState, { phase, reason }: EventOf<"phase.entered">):
   }
 }
 
-function answer(run: RunState, event: EventOf<"checkpoint.answered">): Partial<RunState> {
+function answer(run: RunState, event: EventOf<"checkpoint.answered">, actor: Actor): Partial<RunState> {
   const { decision, note, message, scripts = [] } = event;
   const { checkpoint } = run;
   const approved = decision === "approve";
@@ -193,7 +197,7 @@ function answer(run: RunState, event: EventOf<"checkpoint.answered">): Partial<R
     }
     case "merge": {
       const weakenings = run.gate ? weakeningKeys(run.gate.verdict) : [];
-      const approval = approved ? { files: run.files, weakenings } : null;
+      const approval = approved ? { files: run.files, weakenings, waived: actor !== "person" } : null;
       const ownMessage = message && message !== checkpoint.message ? message : run.ownMessage;
       return { reviewed: true, lastReviewed: run.files, approval, ownMessage };
     }

@@ -1,6 +1,5 @@
 import { sameFiles } from "./change";
 import type { RunState } from "./state";
-import { firstLine } from "./text";
 import { isWeakening, type Verdict } from "./verdict";
 
 const MOST_FILES_UNASKED = 3;
@@ -23,14 +22,4 @@ export function approvalCovers({ approval, files }: RunState, verdict: Verdict):
 
 export function mayMergeUnasked(run: RunState, verdict: Verdict): boolean {
   return run.task.yes && !run.reviewed && run.files.length <= MOST_FILES_UNASKED && verdict.findings.length === 0;
-}
-
-export function proposedMessage({ ownMessage, review, task, summary }: RunState): string {
-  const [subject, whole] = [firstLine(task.goal), firstLine(task.goal, Infinity)];
-  return ownMessage ?? review?.message ?? [subject, whole !== subject && whole, summary].filter(Boolean).join("\n\n");
-}
-
-/** Git refuses a NUL, and other control characters would play tricks on whoever reads the history. */
-export function commitText(message: string): string {
-  return message.replace(/(?![\n\t])\p{Cc}/gu, "").trim();
 }

@@ -14,7 +14,10 @@ export interface Ranked {
 
 export interface Headlines {
   runs: number;
+  /** Tasks that landed in any way. */
   success: Ratio;
+  /** Those of them that went onto a branch of their own, and not onto the target. */
+  delivered: number;
   greenFirst: Ratio;
   attemptsToGreen: Ratio;
   costPerMerge: Ratio;
@@ -44,10 +47,11 @@ function ratio(part = 0, whole = 0): Ratio {
 export function headlinesOf({ facts, sums }: Tally): Headlines {
   return {
     runs: facts.stopped ?? 0,
-    success: ratio(facts.merged, facts.stopped),
+    success: ratio(facts.landed, facts.stopped),
+    delivered: facts.delivered ?? 0,
     greenFirst: ratio(facts.green_first, facts.gated),
     attemptsToGreen: ratio(sums.attemptsToGreen, facts.green),
-    costPerMerge: ratio((sums.microDollars ?? 0) / 1e6, facts.priced_merged),
+    costPerMerge: ratio((sums.microDollars ?? 0) / 1e6, facts.priced_landed),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { Subject } from "./checkpoint";
+import { describeLanded, describeLanding } from "./delivery";
 import type { RunEvent, Status } from "./events";
 import { narrateAgent } from "./narrate-agent";
 import { describeDependencyChanges } from "./packages";
@@ -14,6 +15,10 @@ export const STATUS_WORDS: Record<Status, string> = {
   cancelled: "Cancelled",
 };
 
+export function statusWord({ status, delivered }: { status: Status; delivered?: unknown }): string {
+  return delivered ? "Delivered" : STATUS_WORDS[status];
+}
+
 export function describeSubject(subject: Subject): string {
   switch (subject.kind) {
     case "sandbox":
@@ -25,7 +30,7 @@ export function describeSubject(subject: Subject): string {
     case "dependency":
       return `Change the dependencies: ${listSome(describeDependencyChanges(subject), 3)}?`;
     case "merge":
-      return `Merge into ${subject.target}?`;
+      return `${describeLanding(subject.delivery?.branch ?? subject.target, subject.delivery)}?`;
   }
 }
 
@@ -84,8 +89,10 @@ export function narrate(event: RunEvent): string | null {
       return ANSWERS[event.decision];
     case "change.rebased":
       return `Rebased onto ${event.base.slice(0, 7)}${event.conflicts.length > 0 ? `, with conflicts in ${listSome(event.conflicts)}` : ""}`;
+    case "delivery.changed":
+      return "A person chose a new branch instead";
     case "merge.finished":
-      return `Merged into ${event.branch} as ${event.commit.slice(0, 7)}`;
+      return describeLanded(event, event.delivered);
     default:
       return narrateAgent(event);
   }

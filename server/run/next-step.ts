@@ -1,6 +1,8 @@
 import { outOfAttempts, overBudget } from "./budget";
 import { checkpointId, type Subject } from "./checkpoint";
-import { approvalCovers, mayMergeUnasked, proposedMessage } from "./merge-policy";
+import { proposedMessage } from "./commit-message";
+import { landingBranch } from "./delivery";
+import { approvalCovers, mayMergeUnasked } from "./merge-policy";
 import { nextAgentStep, summaryStep } from "./next-agent-step";
 import { hasStalled } from "./progress";
 import type { RunState } from "./state";
@@ -66,7 +68,14 @@ function whyRed({ checks }: Verdict): string {
 function commit(run: RunState, verdict: Verdict): Step {
   if (approvalCovers(run, verdict)) return { kind: "merge" };
   const { base, tree } = verdict;
-  const subject: Subject = { kind: "merge", base, tree, target: run.task.target, message: proposedMessage(run) };
+  const subject: Subject = {
+    kind: "merge",
+    base,
+    tree,
+    target: run.task.target,
+    message: proposedMessage(run),
+    ...(run.delivery && { delivery: { ...run.delivery, branch: landingBranch(run) } }),
+  };
   if (!mayMergeUnasked(run, verdict)) return ask(subject);
   return record(
     { type: "checkpoint.opened", subject },

@@ -1,9 +1,10 @@
 import type { CheckpointKind } from "./checkpoint";
 import { SCRIPTED_MODEL } from "./conversation";
+import { describeLanded } from "./delivery";
 import type { BlockReason, FailReason, Phase, Status } from "./events";
 import { describeSubject } from "./narrate";
 import { totalUsage, type Usage } from "./spending";
-import type { RunState } from "./state";
+import { kindOf, type RunKind, type RunState } from "./state";
 import { firstLine } from "./text";
 import { activityOf } from "./view";
 
@@ -12,7 +13,7 @@ export type StopReason = BlockReason | FailReason | "cancelled";
 /** A run in one line of a list. Unlike its view, it stays small however large the change. */
 export interface RunRow {
   id: string;
-  kind: "task" | "review";
+  kind: RunKind;
   projectId: string;
   title: string;
   status: Status;
@@ -32,6 +33,8 @@ export interface RunRow {
   added: number;
   removed: number;
   commit: string | null;
+  /** Missing from the rows of notices that an earlier version left unsent. */
+  delivered?: boolean;
 }
 
 export function needsPerson(status: Status): boolean {
@@ -49,14 +52,14 @@ function modelOf({ spending: { rows }, conversation, task }: RunState): string |
 
 function standingOf(run: RunState): string {
   if (run.checkpoint) return describeSubject(run.checkpoint);
-  if (run.merged) return `Merged into ${run.merged.branch} as ${run.merged.commit.slice(0, 7)}`;
+  if (run.merged) return describeLanded(run.merged, run.delivered);
   return run.stop?.message ?? activityOf(run) ?? (run.status === "queued" ? "Waiting for a free worker" : "Cancelled");
 }
 
 export function rowOf(run: RunState): RunRow {
   return {
     id: run.id,
-    kind: run.review ? "review" : "task",
+    kind: kindOf(run),
     projectId: run.projectId,
     title: firstLine(run.task.goal, 200),
     status: run.status,
@@ -75,5 +78,6 @@ export function rowOf(run: RunState): RunRow {
     added: run.files.reduce((sum, { added }) => sum + added, 0),
     removed: run.files.reduce((sum, { removed }) => sum + removed, 0),
     commit: run.merged?.commit ?? null,
+    delivered: run.delivered !== null,
   };
 }

@@ -1,6 +1,8 @@
 import { INITIAL_AGENT_STATE, type AgentState } from "./agent-state";
 import type { FileChange } from "./change";
 import type { Checkpoint, DependencySubject } from "./checkpoint";
+import type { Convention } from "./convention";
+import type { Delivered, Delivery } from "./delivery";
 import type { BlockReason, EventOf, FailReason, Landing, LoggedEvent, Phase, ReviewedBranch, Status } from "./events";
 import { NO_EXPERIENCE, type Experience } from "./experience";
 import type { Limits, Task } from "./task";
@@ -10,6 +12,8 @@ export interface Approval {
   files: readonly FileChange[];
   /** The kinds and files of the weakenings that were acknowledged. */
   weakenings: string[];
+  /** No person gave it: the task's `yes` did. */
+  waived: boolean;
 }
 
 /** How one attempt ended at the gate. */
@@ -32,7 +36,12 @@ export interface RunState extends AgentState {
   projectId: string;
   taskId: string;
   task: Task;
+  /** Set for a run with no agent. */
   review: ReviewedBranch | null;
+  undoes: string | null;
+  /** Null for a merge onto the target. */
+  delivery: Delivery | null;
+  convention: Convention | null;
   limits: Limits;
 
   status: Status;
@@ -86,6 +95,7 @@ export interface RunState extends AgentState {
   /** A merge that has begun and is not known to have ended. */
   landing: Landing | null;
   merged: { commit: string; branch: string } | null;
+  delivered: Delivered | null;
 
   /** Milliseconds: at work in all, of that on the model and on checks, and waiting for people. */
   time: { working: number; model: number; checks: number; waiting: number };
@@ -104,10 +114,13 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     taskId: event.taskId,
     task: event.task,
     review: event.review,
+    undoes: event.undoes ?? null,
+    delivery: event.delivery ?? null,
+    convention: event.convention ?? null,
     limits: event.task.limits,
     status: "queued",
     phase: event.review ? "verify" : "plan",
-    phaseReason: event.review ? `${event.review.branch} was sent for review.` : "The task was created.",
+    phaseReason: openingReason(event),
     stop: null,
     checkpoint: null,
     worker: null,
@@ -136,10 +149,22 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     handEdited: false,
     landing: null,
     merged: null,
+    delivered: null,
     time: { working: 0, model: 0, checks: 0, waiting: 0 },
     crashes: 0,
     experience: NO_EXPERIENCE,
   };
+}
+
+function openingReason({ review, undoes }: EventOf<"run.created">): string {
+  if (undoes) return `A person asked to undo run ${undoes}.`;
+  return review ? `${review.branch} was sent for review.` : "The task was created.";
+}
+
+export type RunKind = "task" | "review" | "undo";
+
+export function kindOf({ review, undoes }: RunState): RunKind {
+  return undoes ? "undo" : review ? "review" : "task";
 }
 
 export function hasEnded(status: Status): boolean {

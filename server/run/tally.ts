@@ -44,12 +44,13 @@ export function tallyOf(run: RunState): Tally {
   const reason = stopReason(run);
   const facts = [
     "stopped",
-    run.merged && "merged",
+    run.merged && "landed",
+    run.merged && (run.delivered ? "delivered" : "merged"),
     run.results.length > 0 && "gated",
     green && "green",
     green?.attempt === 1 && "green_first",
     priced ? "priced" : "unpriced",
-    priced && run.merged && "priced_merged",
+    priced && run.merged && "priced_landed",
     reviews.length > 0 && "reviewed",
     reviews.includes("revise") && "revised",
     reviews.includes("reject") && "rejected",

@@ -2,10 +2,12 @@ import { describeAgentStep } from "./agent-step";
 import { contentKey, versionOf } from "./change";
 import type { Checkpoint, CheckpointKind, Plan } from "./checkpoint";
 import { SCRIPTED_MODEL } from "./conversation";
+import { mayLandAsBranch } from "./decisions";
+import { landingBranch, type Delivered, type Delivery } from "./delivery";
 import type { Phase, ReviewedBranch, Status } from "./events";
 import { nextStep } from "./next-step";
 import { totalUsage, type SpendingRow, type Usage } from "./spending";
-import type { AttemptResult, RunState } from "./state";
+import { kindOf, type AttemptResult, type RunKind, type RunState } from "./state";
 import { mayRewind, maySendNote } from "./steering";
 import type { Limits, Task } from "./task";
 import type { Diagnostic, FileStat, Verdict } from "./verdict";
@@ -13,7 +15,7 @@ import type { Diagnostic, FileStat, Verdict } from "./verdict";
 /** What `--json` prints. People script against it: fields may be added, never changed. */
 export interface Summary {
   id: string;
-  kind: "task" | "review";
+  kind: RunKind;
   status: Status;
   phase: Phase;
   steps: number;
@@ -23,6 +25,8 @@ export interface Summary {
   usage: Usage;
   verdict: Verdict | null;
   merged: { commit: string; branch: string } | null;
+  /** Set where `merged` names a branch of Holdpoint's, which people have yet to merge. */
+  delivered: Delivered | null;
   goal: string;
   /** The built-in example, whose model is a script. */
   scripted: boolean;
@@ -44,6 +48,9 @@ export interface RunView extends Summary {
   projectId: string;
   task: Task;
   review: ReviewedBranch | null;
+  undoes: string | null;
+  delivery: Delivery | null;
+  mayLandAsBranch: boolean;
   limits: Limits;
   base: string | null;
   phaseReason: string;
@@ -74,7 +81,7 @@ export interface RunView extends Summary {
 export function viewOf(run: RunState): RunView {
   return {
     id: run.id,
-    kind: run.review ? "review" : "task",
+    kind: kindOf(run),
     status: run.status,
     phase: run.phase,
     steps: run.steps,
@@ -84,6 +91,7 @@ export function viewOf(run: RunState): RunView {
     usage: totalUsage(run.spending),
     verdict: run.gate?.verdict ?? null,
     merged: run.merged,
+    delivered: run.delivered,
     goal: run.task.goal,
     scripted: run.task.model === SCRIPTED_MODEL,
     seq: run.seq,
@@ -92,6 +100,9 @@ export function viewOf(run: RunState): RunView {
     projectId: run.projectId,
     task: run.task,
     review: run.review,
+    undoes: run.undoes,
+    delivery: run.delivery,
+    mayLandAsBranch: mayLandAsBranch(run),
     limits: run.limits,
     base: run.base,
     phaseReason: run.phaseReason,
@@ -133,9 +144,24 @@ function filesOf({ files, viewed, lastReviewed }: RunState): Pick<RunView, "file
 }
 
 export function summaryOf(view: RunView): Summary {
-  const { id, kind, status, phase, steps, attempts, stop, usage, verdict, merged, goal, scripted } = view;
+  const { id, kind, status, phase, steps, attempts, stop, usage, verdict, merged, delivered, goal, scripted } = view;
   const checkpoint = view.checkpoint && { id: view.checkpoint.id, kind: view.checkpoint.kind };
-  return { id, kind, status, phase, steps, attempts, stop, checkpoint, usage, verdict, merged, goal, scripted };
+  return {
+    id,
+    kind,
+    status,
+    phase,
+    steps,
+    attempts,
+    stop,
+    checkpoint,
+    usage,
+    verdict,
+    merged,
+    delivered,
+    goal,
+    scripted,
+  };
 }
 
 export function activityOf(run: RunState): string | null {
@@ -152,7 +178,7 @@ export function activityOf(run: RunState): string | null {
     case "runGate":
       return "Running the checks";
     case "merge":
-      return `Merging into ${run.task.target}`;
+      return run.delivery ? `Delivering ${landingBranch(run)}` : `Merging into ${run.task.target}`;
     default:
       return describeAgentStep(step);
   }

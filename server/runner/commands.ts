@@ -3,13 +3,16 @@ import { EXAMPLE_TASK } from "../agent/models/example-script";
 import { Clone } from "../project/clone";
 import { createExampleRepository } from "../project/example";
 import { readRepositoryConfig } from "../project/profile/repository-config";
+import { pushRemote } from "../project/push";
 import { branchTip, currentBranch, listBranches, locateRepository } from "../project/repository";
 import { describeBranch } from "../project/reviewed-branch";
+import { readConvention } from "../project/user-commit";
 import { parseCheckpointId, type Answer } from "../run/checkpoint";
 import { Route, SCRIPTED_MODEL } from "../run/conversation";
 import { answerCheckpoint } from "../run/decisions";
+import { isDeliveryBranch, LandAs, type Delivery } from "../run/delivery";
 import { UserFacingError } from "../run/errors";
-import type { ReviewedBranch } from "../run/events";
+import type { EventOf } from "../run/events";
 import { ModelName } from "../run/model-name";
 import { strictest, underPolicy } from "../run/policy";
 import type { RunState } from "../run/state";
@@ -31,6 +34,8 @@ export const NewTask = z.object({
   limits: LimitsChange.default({}),
   model: ModelName.nullable().default(null),
   routes: z.partialRecord(Route, ModelName).default({}),
+  /** In place of the project's own way to land. */
+  land: LandAs.optional(),
   /** The run whose task this is another go at. */
   again: z.string().optional(),
   reviewPlan: z.boolean().default(false),
@@ -54,7 +59,7 @@ export async function startTask(harness: Harness, asked: NewTask, commandKey?: s
   const request = { ...asked, routes: routesOfTask(env, asked, settings.routes) };
   // A missing model or key is refused now, and not after a long install.
   for (const route of Route.options) resolveModel(home, env, route, request);
-  return createRun(harness, request, null, commandKey);
+  return createRun(harness, request, { review: null }, commandKey);
 }
 
 export async function startExample(harness: Harness): Promise<RunState> {
@@ -63,7 +68,7 @@ export async function startExample(harness: Harness): Promise<RunState> {
   return createRun(
     harness,
     { ...NewTask.parse({ projectId: project.id, ...EXAMPLE_TASK }), model: SCRIPTED_MODEL },
-    null,
+    { review: null },
   );
 }
 
@@ -82,13 +87,13 @@ export async function startReview(
     goal: `Review ${review.branch}`,
     done: { kind: "refactor" },
   });
-  return createRun(harness, task, review, commandKey);
+  return createRun(harness, task, { review }, commandKey);
 }
 
-async function createRun(
+export async function createRun(
   { database, log, pool }: Harness,
-  { projectId, again, ...request }: NewTask,
-  review: ReviewedBranch | null,
+  { projectId, again, land, ...request }: NewTask,
+  origin: Pick<EventOf<"run.created">, "review" | "undoes">,
   commandKey?: string,
 ): Promise<RunState> {
   const project = await getProject(database, projectId);
@@ -100,7 +105,15 @@ async function createRun(
   const limits = { ...DEFAULT_LIMITS, ...config.limits, ...request.limits };
   const task = underPolicy({ ...request, target, limits }, strictest(config.policy, project.settings.policy));
   const taskId = again ? (await log.state(again)).taskId : newId();
-  return log.create({ type: "run.created", projectId, taskId, task, review }, commandKey);
+  const delivery = await deliveryOf(project.location, target, land ?? project.settings.land);
+  const convention = await readConvention(clone, tip);
+  return log.create({ type: "run.created", projectId, taskId, task, ...origin, delivery, convention }, commandKey);
+}
+
+async function deliveryOf(repository: string, target: string, land: LandAs): Promise<Delivery | undefined> {
+  const extend = isDeliveryBranch(target);
+  if (land === "merge" && !extend) return undefined;
+  return { extend, remote: land === "push" ? await pushRemote(repository, target) : null };
 }
 
 export async function answer({ log }: Harness, given: Answer, commandKey?: string): Promise<RunState> {

@@ -1,11 +1,11 @@
-import { gitDate, HOLDPOINT_IDENTITY, writeCommit } from "../project/commits";
 import { askGit } from "../project/git";
 import { moveBranch } from "../project/land";
-import { branchTip, gitIdentity, listBranches } from "../project/repository";
+import { branchTip, listBranches } from "../project/repository";
+import { commitAsUser } from "../project/user-commit";
 import { withoutHunk } from "../project/without-hunk";
+import { commitText, proposedMessage } from "../run/commit-message";
 import { openCheckpoint } from "../run/decisions";
 import { refuse } from "../run/errors";
-import { commitText, proposedMessage } from "../run/merge-policy";
 import type { RunState } from "../run/state";
 import { replaceChange } from "../run/steering";
 import { changeOfTree, treeOfChange } from "./changes";
@@ -50,15 +50,9 @@ export async function takeOver(harness: Harness, runId: string): Promise<RunStat
   let branch = `holdpoint-${run.id}`;
   for (let number = 2; taken.includes(branch); number++) branch = `holdpoint-${run.id}-${number}`;
 
-  const committer = (await gitIdentity(clone.repository)) ?? HOLDPOINT_IDENTITY;
-  const commit = await writeCommit(clone, {
-    base,
-    tree: await treeOfChange(harness.database, clone, base, run.files),
-    message: `${commitText(proposedMessage(run))}\n`,
-    author: run.review?.author ?? committer,
-    committer,
-    date: gitDate(),
-  });
+  const tree = await treeOfChange(harness.database, clone, base, run.files);
+  const wanted = { base, tree, message: `${commitText(proposedMessage(run))}\n`, author: run.review?.author };
+  const { commit } = await commitAsUser(clone, wanted, { env: harness.pool.machine.env });
   await moveBranch(clone, branch, null, commit);
   return harness.log.append(runId, () => [{ type: "branch.created", branch, commit }], { actor: "person" });
 }

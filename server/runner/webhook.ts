@@ -1,5 +1,5 @@
 import { messageOf, UserFacingError } from "../run/errors";
-import { STATUS_WORDS } from "../run/narrate";
+import { statusWord } from "../run/narrate";
 import type { RunRow } from "../run/row";
 import { readKeys } from "../settings/stored-settings";
 import { oldestNotice, postponeNotice, removeNotice } from "../store/notices";
@@ -70,10 +70,11 @@ export class Webhook {
     }
   }
 
-  private message(id: number, { id: runId, title, status, checkpoint, reason, standing, scripted }: RunRow): object {
+  private message(id: number, row: RunRow): object {
+    const { id: runId, title, status, checkpoint, reason, standing, scripted } = row;
     const url = this.dashboard && `${this.dashboard}/runs/${runId}`;
     const lines = [
-      `${STATUS_WORDS[status]}: ${scripted ? "[scripted] " : ""}${asText(title)}`,
+      `${statusWord(row)}: ${scripted ? "[scripted] " : ""}${asText(title)}`,
       status !== "cancelled" && asText(standing),
       url ? `<${url}|Open the run>` : `holdpoint show ${runId}`,
     ];

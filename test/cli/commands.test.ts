@@ -57,6 +57,7 @@ describe.each(["with a server", "with no server"])("%s", (mode) => {
         usage: { inputTokens: 3000, cachedInputTokens: 0, outputTokens: 300, costUsd: null, complete: true },
         verdict: expect.objectContaining({ passed: true, files: [{ path: "notes.txt", added: 1, removed: 1 }] }),
         merged: null,
+        delivered: null,
       },
     ]);
     expect(await cli.json("revise", first.checkpoint.id, "--note", "Another word.")).toMatchObject([

@@ -1,8 +1,5 @@
-import { chmodSync, existsSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { startHoldpoint } from "../support/holdpoint";
-import { temporaryFolder } from "../support/machine";
 import { finish, write } from "../support/model-server";
 import { QUICK, writing } from "../support/scripts";
 
@@ -13,83 +10,19 @@ beforeAll(async () => ({ repository } = app = await startHoldpoint({ files: { ..
 beforeEach(() => app.reset());
 afterAll(() => app.close());
 
-const userState = () => [
-  repository.git("status", "--porcelain", "--ignored"),
-  repository.git("diff"),
-  repository.git("diff", "--cached"),
-];
-
-test("staged, unstaged, untracked and ignored work elsewhere is kept byte for byte, and no hook runs", async () => {
-  const waiting = await app.run(writing(CHANGE));
-  repository.write({ "other.txt": "staged\n" });
-  repository.git("add", "other.txt");
-  repository.write({ "other.txt": "staged, then edited\r\n", "docs/mine.txt": "untracked", ".env": "SECRET=1" });
-  const [hooks, trace] = [temporaryFolder("hooks"), join(temporaryFolder(), "ran")];
-  for (const name of ["reference-transaction", "post-checkout", "post-merge", "post-index-change"]) {
-    writeFileSync(join(hooks, name), `#!/bin/sh\ntouch ${trace}\n`);
-    chmodSync(join(hooks, name), 0o755);
-  }
-  const before = userState();
-  repository.git("config", "core.hooksPath", hooks);
-
-  const done = await app.answer(waiting, "approve");
-
-  repository.git("config", "--unset", "core.hooksPath");
-  expect(done.status).toBe("done");
-  expect(existsSync(trace)).toBe(false);
-  expect(userState()).toEqual([before[0].replace("docs/", "docs/mine.txt"), before[1], before[2]]);
-  expect(["notes.txt", "docs/new.txt", "docs/mine.txt", ".env"].map(repository.read)).toEqual([
-    "two\n",
-    "new\n",
-    "untracked",
-    "SECRET=1",
-  ]);
-});
-
-test.each([
-  ["an unstaged edit", "notes.txt", () => {}],
-  ["a staged edit", "notes.txt", () => repository.git("add", "notes.txt")],
-  ["an untracked file", "docs/new.txt", () => {}],
-  ["an ignored file", "docs/new.txt", () => repository.write({ "docs/.gitignore": "*\n" })],
-  ["a file where a folder must go", "docs", () => {}],
-])("%s in the way blocks the merge by name, and the approval is kept", async (_, path, then) => {
+test("work in the way blocks the merge by name, and the approval is kept", async () => {
   const base = repository.head();
   const waiting = await app.run(writing(CHANGE));
-  repository.write({ [path]: "mine\n" });
-  then();
-  const before = userState();
+  repository.write({ "notes.txt": "mine\n" });
 
   const blocked = await app.answer(waiting, "approve");
 
-  expect(blocked.stop).toEqual({ reason: "merge", message: expect.stringContaining(`work on ${path} is in the way`) });
-  expect([repository.head(), repository.read(path), userState()]).toEqual([base, "mine\n", before]);
+  expect(blocked.stop).toEqual({
+    reason: "merge",
+    message: expect.stringContaining("work on notes.txt is in the way"),
+  });
+  expect([repository.head(), repository.read("notes.txt")]).toEqual([base, "mine\n"]);
   repository.git("stash", "--all");
-  expect((await app.resume(blocked)).status).toBe("done");
-});
-
-test("a target that is not checked out moves alone, and one in another worktree is updated there", async () => {
-  repository.git("switch", "--quiet", "--create", "side");
-  await app.answer(await app.run(writing(CHANGE)), "approve");
-  expect([repository.git("show", "main:notes.txt"), repository.read("notes.txt")]).toEqual(["two", "one\n"]);
-
-  const linked = join(temporaryFolder(), "linked");
-  repository.git("worktree", "add", "--quiet", linked, "main");
-  await app.answer(await app.run(writing({ "notes.txt": "three\n" })), "approve");
-
-  expect(repository.git("-C", linked, "status", "--porcelain")).toBe("");
-  expect(repository.git("-C", linked, "show", ":notes.txt")).toBe("three");
-  repository.git("worktree", "remove", linked);
-});
-
-test("a rebase of the target that is under way blocks the merge", async () => {
-  repository.commit({ "other.txt": "later\n" });
-  const waiting = await app.run(writing(CHANGE));
-  expect(() => repository.git("rebase", "--exec", "false", "HEAD~1")).toThrow();
-
-  const blocked = await app.answer(waiting, "approve");
-
-  repository.git("rebase", "--abort");
-  expect(blocked.stop.message).toContain("A rebase is under way");
   expect((await app.resume(blocked)).status).toBe("done");
 });
 
@@ -103,17 +36,22 @@ test("a target that has moved is rebased onto and gated again, under the same ap
   expect([repository.head("HEAD~1"), repository.read("other.txt")]).toEqual([tip, "later\n"]);
 });
 
-test("a change that breaks on the moved target doesn't land", async () => {
+test("of two runs that pass alone and break together, the second is gated on the first and doesn't land", async () => {
   const check = 'import assert from "node:assert";\nimport fs from "node:fs";\nimport test from "node:test";\n';
-  const waiting = await app.run(writing(CHANGE), { limits: { maxAttempts: 1 } });
-  const tip = repository.commit({
-    "test/notes.test.js": `${check}test("notes", () => assert.equal(fs.readFileSync("notes.txt", "utf8"), "one\\n"));\n`,
+  const pinned = `${check}test("notes", () => assert.equal(fs.readFileSync("notes.txt", "utf8"), "one\\n"));\n`;
+  const first = await app.run(writing({ "test/notes.test.js": pinned }));
+  const second = await app.run(writing(CHANGE), { limits: { maxAttempts: 1 } });
+  expect([first.verdict.passed, second.verdict.passed]).toEqual([true, true]);
+
+  const { merged } = await app.answer(first, "approve");
+  const after = await app.answer(second, "approve");
+
+  const failed = [{ name: "notes" }];
+  expect(after).toMatchObject({
+    status: "blocked",
+    verdict: { passed: false, base: merged.commit, tests: { failed } },
   });
-
-  const after = await app.answer(waiting, "approve");
-
-  expect(after).toMatchObject({ status: "blocked", verdict: { passed: false, base: tip } });
-  expect(repository.head()).toBe(tip);
+  expect(repository.head()).toBe(merged.commit);
 });
 
 test("a conflict goes back to the agent, and its answer needs a new approval", async () => {

@@ -56,7 +56,8 @@ test("a model that says all checks pass is sent its type error, and only the men
 
   expect(done).toMatchObject({ status: "done", merged: { commit: app.repository.head(), branch: "main" } });
   expect(app.repository.git("log", "-1", "--format=%P %T %an%n%B")).toBe(
-    `${base} ${waiting.verdict.tree} Test User\nImprove the calculator\n\nAdded double.\n\nHoldpoint-Run: ${done.id}\n`,
+    `${base} ${waiting.verdict.tree} Test User\nImprove the calculator\n\nAdded double.\n\nHoldpoint-Run: ${done.id}\n` +
+      "Holdpoint-Verdict: passed types, tests\nApproved-by: Test User <user@example.com>\n",
   );
   expect(app.repository.git("status", "--porcelain")).toBe("");
 });

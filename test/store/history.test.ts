@@ -200,6 +200,7 @@ describe("metrics", () => {
     expect((await readMetrics(database, {})).total).toEqual({
       runs: 6,
       success: ratio(3, 6),
+      delivered: 0,
       greenFirst: ratio(3, 5),
       attemptsToGreen: ratio(5, 4),
       costPerMerge: ratio(1.2, 2),

@@ -11,6 +11,7 @@ import { entryOf } from "../../run/timeline";
 import { viewOf } from "../../run/view";
 import { answer, NewTask, startExample, startReview, startTask } from "../../runner/commands";
 import { promptOf, stepOf } from "../../runner/step-details";
+import { startUndo } from "../../runner/undo";
 import { readBlobs } from "../../store/blobs";
 import { waitForEvents, watchLog } from "../../store/follow";
 import { getView, listViews } from "../../store/run-queries";
@@ -101,6 +102,10 @@ export const runsRouter = router({
     )
     .mutation(async ({ ctx, input }) => viewOf(await startReview(ctx, input, input.commandKey))),
 
+  undo: procedure
+    .input(OfRun.extend(Keyed))
+    .mutation(async ({ ctx, input }) => viewOf(await startUndo(ctx, input.runId, input.commandKey))),
+
   answer: procedure
     .input(Answer.extend(Keyed))
     .mutation(async ({ ctx, input: { commandKey, ...given } }) => viewOf(await answer(ctx, given, commandKey))),
@@ -111,6 +116,7 @@ export const runsRouter = router({
         note: Answer.shape.note,
         limits: LimitsChange.default({}),
         model: ModelName.optional(),
+        asBranch: z.boolean().optional(),
         ...Keyed,
       }),
     )

@@ -1,10 +1,15 @@
-import { gitDate, HOLDPOINT_IDENTITY, rebaseChange, writeCommit } from "../../project/commits";
-import { land, runTrailer } from "../../project/land";
+import { rebaseChange } from "../../project/commits";
+import { land } from "../../project/land";
+import { pullRequestLink } from "../../project/pull-request-link";
+import { push, refuseUnpublishedBase, remoteAddress, track } from "../../project/push";
 import { branchTip, gitIdentity } from "../../project/repository";
+import { commitAsUser, joinTrailers } from "../../project/user-commit";
+import type { GitUser } from "../../project/user-git";
+import { commitText, proposedMessage, trailersOf } from "../../run/commit-message";
+import { landingBranch } from "../../run/delivery";
 import type { Landing } from "../../run/events";
-import { commitText, proposedMessage } from "../../run/merge-policy";
 import type { RunState } from "../../run/state";
-import type { Candidate } from "../../run/verdict";
+import type { Candidate, Verdict } from "../../run/verdict";
 import { changeOfTree } from "../changes";
 import type { Session } from "../session";
 
@@ -23,31 +28,46 @@ export function merge(session: Session, run: RunState): Promise<void> {
 async function mergeInTurn(session: Session, run: RunState): Promise<void> {
   const { clone } = session;
   const { base, tree } = await session.snapshot(run);
-  const approved = run.landing ?? run.gate?.verdict;
-  if (approved?.base !== base || approved.tree !== tree)
+  const verdict = run.gate?.verdict;
+  const approved = run.landing ?? verdict;
+  if (!verdict || approved?.base !== base || approved.tree !== tree)
     throw new Error(`The log of run ${run.id} doesn't rebuild the tree that was approved.`);
 
   if (!run.landing) {
     const tip = await branchTip(clone.repository, run.task.target);
     if (tip !== base) return rebase(session, { base, tree }, tip);
   }
-  const landing = run.landing ?? (await begin(session, run, { base, tree }));
-  const outcome = await land(clone, landing, run.id);
+  const landing = run.landing ?? (await begin(session, run, verdict));
+  const { extend = true, remote = null } = run.delivery ?? {};
+  let output = "";
+  const publish = async (): Promise<void> => {
+    if (!remote) return;
+    if (!extend) await refuseUnpublishedBase(clone.repository, base, run.task.target);
+    output = await push(clone.repository, landing, remote, userOf(session));
+    await track(clone.repository, landing.branch, remote);
+  };
+  const outcome = await land(clone, landing, { runId: run.id, create: !extend, publish });
   if (outcome.kind === "moved") return rebase(session, { base, tree }, outcome.tip);
-  await session.record([{ type: "merge.finished", commit: outcome.commit, branch: landing.branch }]);
+  const pushed = { branch: landing.branch, into: extend ? null : run.task.target, output };
+  const url = remote && pullRequestLink({ ...pushed, address: await remoteAddress(clone.repository, remote) });
+  const delivered = run.delivery ? { remote, url } : undefined;
+  await session.record([{ type: "merge.finished", commit: outcome.commit, branch: landing.branch, delivered }]);
+}
+
+function userOf({ harness, signal }: Session): GitUser {
+  return { env: harness.pool.machine.env, signal };
 }
 
 /** From this record on, the merge can't be cancelled. */
-async function begin(session: Session, run: RunState, candidate: Candidate): Promise<Landing> {
-  const committer = (await gitIdentity(session.clone.repository)) ?? HOLDPOINT_IDENTITY;
-  const parts = {
-    ...candidate,
-    message: `${commitText(proposedMessage(run))}\n\n${runTrailer(run.id)}\n`,
-    author: run.review?.author ?? committer,
-    committer,
-    date: gitDate(),
-  };
-  const landing = { ...parts, branch: run.task.target, commit: await writeCommit(session.clone, parts) };
+async function begin(session: Session, run: RunState, verdict: Verdict): Promise<Landing> {
+  const { clone } = session;
+  const text = commitText(proposedMessage(run));
+  const trailers = trailersOf(run, verdict, await gitIdentity(clone.repository));
+  // A model's last lines must not become trailers, so there they get a paragraph of their own.
+  const byPerson = run.ownMessage !== null || run.review !== null;
+  const message = byPerson ? await joinTrailers(clone, text, trailers) : `${text}\n\n${trailers.join("\n")}\n`;
+  const wanted = { base: verdict.base, tree: verdict.tree, message, author: run.review?.author };
+  const landing = { ...(await commitAsUser(clone, wanted, userOf(session))), branch: landingBranch(run) };
   await session.record([{ type: "merge.started", ...landing }]);
   return landing;
 }

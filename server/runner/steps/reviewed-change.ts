@@ -1,13 +1,15 @@
-import { rebaseChange } from "../../project/commits";
+import type { Clone } from "../../project/clone";
+import { rebaseChange, reversalOf } from "../../project/commits";
 import { askGit } from "../../project/git";
 import { UserFacingError } from "../../run/errors";
 import type { EventOf, ReviewedBranch } from "../../run/events";
 import type { RunState } from "../../run/state";
 import { listSome } from "../../run/text";
+import type { Candidate } from "../../run/verdict";
 import { changeOfTree, type StoredChange } from "../changes";
 import type { Session } from "../session";
 
-/** The branch's work as it would be on the target's tip, since that is what would be merged. Or why there is none. */
+/** What a run with no agent would merge onto the target's tip. Or why there is nothing. */
 export async function reviewedChange(
   { clone }: Session,
   run: RunState,
@@ -15,16 +17,27 @@ export async function reviewedChange(
   tip: string,
 ): Promise<StoredChange | EventOf<"run.failed">> {
   await clone.fetch(review.commit);
-  const forkPoint = await askGit(clone.gitDir, ["merge-base", tip, review.commit]);
-  if (!forkPoint)
-    throw new UserFacingError(
-      "environment",
-      `${review.branch} shares no history with the target: choose another branch.`,
-    );
-  const own = await clone.treeOf(review.commit);
+  const change = run.undoes ? await reversalOf(clone, review.commit) : await ownWork(clone, review, tip);
   const { tree, conflicts } =
-    forkPoint === tip ? { tree: own, conflicts: [] } : await rebaseChange(clone, { base: forkPoint, tree: own }, tip);
-  if (conflicts.length === 0) return changeOfTree(clone, tip, tree);
-  const message = `The branch conflicts with ${run.task.target} in ${listSome(conflicts)}: rebase it, and review it again.`;
-  return { type: "run.failed", reason: "conflict", message };
+    change.base === tip ? { ...change, conflicts: [] } : await rebaseChange(clone, change, tip);
+  const { target } = run.task;
+  const failed = (message: string): EventOf<"run.failed"> => ({ type: "run.failed", reason: "conflict", message });
+  if (conflicts.length > 0) {
+    const where = listSome(conflicts);
+    return failed(
+      run.undoes
+        ? `Later commits on ${target} changed the same lines of ${where}: start a task to take the change out.`
+        : `The branch conflicts with ${target} in ${where}: rebase it, and review it again.`,
+    );
+  }
+  if (run.undoes && tree === (await clone.treeOf(tip)))
+    return failed(`${target} doesn't have this change, so there is nothing to undo.`);
+  return changeOfTree(clone, tip, tree);
+}
+
+async function ownWork(clone: Clone, { branch, commit }: ReviewedBranch, tip: string): Promise<Candidate> {
+  const base = await askGit(clone.gitDir, ["merge-base", tip, commit]);
+  if (!base)
+    throw new UserFacingError("environment", `${branch} shares no history with the target: choose another branch.`);
+  return { base, tree: await clone.treeOf(commit) };
 }

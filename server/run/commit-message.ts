@@ -1,0 +1,45 @@
+import wrap from "wrap-ansi";
+import { inConvention } from "./convention";
+import type { Identity } from "./events";
+import type { RunState } from "./state";
+import { count, firstLine } from "./text";
+import { isWeakening, type Verdict } from "./verdict";
+
+/** A commit is found again by this trailer, even after a person has rebased it. */
+export const RUN_TRAILER = "Holdpoint-Run";
+
+const BODY_WIDTH = 72;
+
+export function proposedMessage({ ownMessage, review, task, summary, convention, files }: RunState): string {
+  const given = ownMessage ?? review?.message;
+  if (given !== undefined) return given;
+  const line = firstLine(task.goal, Infinity);
+  const whole = convention ? inConvention(line, convention, { ...task, paths: files.map(({ path }) => path) }) : line;
+  const subject = firstLine(whole);
+  const body = [whole !== subject && line, summary].filter(Boolean).join("\n\n");
+  // commitlint refuses long lines in the body.
+  return [subject, convention?.conventional ? wrap(body, BODY_WIDTH) : body].filter(Boolean).join("\n\n");
+}
+
+/** Git refuses a NUL, and other control characters would play tricks on whoever reads the history. */
+export function commitText(message: string): string {
+  return message.replace(/(?![\n\t])\p{Cc}/gu, "").trim();
+}
+
+/** What the commit says of how it came to land. `person` is whoever answers this machine's checkpoints. */
+export function trailersOf({ id, approval }: RunState, verdict: Verdict, person: Identity | null): string[] {
+  const named = (outcome: string): string =>
+    verdict.checks.flatMap((check) => (check.outcome === outcome ? check.name : [])).join(", ");
+  const weakenings = verdict.findings.filter(isWeakening).length;
+  const parts = [
+    named("passed") && `passed ${named("passed")}`,
+    named("preexisting") && `nothing new in ${named("preexisting")}`,
+    weakenings > 0 && `${count(weakenings, "weakening")} acknowledged`,
+  ];
+  const approver = person ? `${person.name} <${person.email}>` : "a person with no git identity";
+  return [
+    `${RUN_TRAILER}: ${id}`,
+    `Holdpoint-Verdict: ${parts.filter(Boolean).join("; ")}`,
+    `Approved-by: ${approval?.waived ? "nobody (the task let a small green change merge by itself)" : approver}`,
+  ].map((line) => firstLine(commitText(line), Infinity));
+}

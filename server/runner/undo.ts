@@ -1,0 +1,55 @@
+import { Clone } from "../project/clone";
+import { HOLDPOINT_IDENTITY, rebaseChange, reversalOf } from "../project/commits";
+import { git } from "../project/git";
+import { branchTip, findBranch, gitIdentity } from "../project/repository";
+import { RUN_TRAILER } from "../run/commit-message";
+import { refuse } from "../run/errors";
+import type { RunState } from "../run/state";
+import { getProject } from "../store/projects";
+import { createRun, NewTask } from "./commands";
+import type { Harness } from "./session";
+
+/** Starts a run that reverts another's commit. It is gated and asks, like any change. */
+export async function startUndo(harness: Harness, runId: string, commandKey?: string): Promise<RunState> {
+  const run = await harness.log.state(runId);
+  const { merged, delivery } = run;
+  if (!merged) refuse(`Run ${run.id} has landed nothing, so there is nothing to undo.`);
+  const project = await getProject(harness.database, run.projectId);
+  const { location } = project;
+  const clone = await Clone.open(harness.pool.machine.home, location);
+  await clone.fetch(merged.commit);
+
+  // A delivered change is undone on its own branch, until that has been merged.
+  const destination = delivery?.extend ? project.target : run.task.target;
+  const onBranch =
+    delivery &&
+    (await findBranch(location, merged.branch)) &&
+    !(await holds(clone, destination, run.id, merged.commit));
+  const target = onBranch ? merged.branch : destination;
+
+  const title = `Revert "${await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", merged.commit])}"`;
+  const review = {
+    ...merged,
+    message: `${title}\n\nThis reverts commit ${merged.commit}.`,
+    author: (await gitIdentity(location)) ?? HOLDPOINT_IDENTITY,
+  };
+  const land = delivery?.remote ? "push" : onBranch ? "branch" : undefined;
+  const task = NewTask.parse({
+    projectId: project.id,
+    target,
+    land,
+    noSandbox: run.task.noSandbox,
+    goal: title,
+    done: { kind: "refactor" },
+  });
+  return createRun(harness, task, { review, undoes: run.id }, commandKey);
+}
+
+/** Whether a delivered change has reached a branch. A squashed pull request may keep its trailers, or only its lines. */
+async function holds(clone: Clone, branch: string, runId: string, commit: string): Promise<boolean> {
+  const tip = await branchTip(clone.repository, branch);
+  await clone.fetch(tip);
+  if (await git(clone.gitDir, ["rev-list", "-1", "-F", `--grep=${RUN_TRAILER}: ${runId}`, tip])) return true;
+  const { tree, conflicts } = await rebaseChange(clone, await reversalOf(clone, commit), tip);
+  return conflicts.length === 0 && tree !== (await clone.treeOf(tip));
+}
