@@ -45,6 +45,13 @@ export function termsOfRun(text: string, facets: Facets, facts: readonly string[
 
 const wordsOf = (text: string): string[] => text.split(/\s+/).filter(Boolean);
 
+/** Each term is a list to walk. Those that overlap their neighbours would narrow the search little further. */
+function coveringGrams(word: string): string[] {
+  return grams(word, Math.min([...word].length, LONGEST_GRAM)).filter(
+    (_, start, all) => start % LONGEST_GRAM === 0 || start === all.length - 1,
+  );
+}
+
 /** A run matches if it has all the terms, and its folded text holds each of the words that are longer than a term. */
 export function termsOfFilter(filter: HistoryFilter): { terms: string[]; longWords: string[] } {
   const words = wordsOf(filter.q?.replaceAll("\0", "") ?? "");
@@ -52,7 +59,7 @@ export function termsOfFilter(filter: HistoryFilter): { terms: string[]; longWor
   return {
     terms: [
       ...(narrows ? [facetsTerm(filter) + (filter.fact ? factTerm(filter.fact) : "")] : []),
-      ...new Set(words.flatMap((word) => grams(word, Math.min([...word].length, LONGEST_GRAM)))),
+      ...new Set(words.flatMap(coveringGrams)),
     ],
     longWords: words.filter((word) => [...word].length > LONGEST_GRAM).map(foldCase),
   };
