@@ -5,12 +5,13 @@ import { Paged } from "../ui/states";
 import { Code, Pre } from "../ui/text";
 
 /** The source line, with the word that the compiler points at marked. */
-function SourceLine({ context, column }: Diagnostic): ReactNode {
-  const start = (column ?? 1) - 1;
+function SourceLine({ context, column, indent }: Diagnostic): ReactNode {
+  // Without both, the place is unknown, and no mark is better than a wrong one.
+  const start = column === null || indent === undefined ? context.length : Math.max(0, column - 1 - indent);
   const word = /^([\p{L}\p{N}_$]+|.)/u.exec(context.slice(start))?.[0] ?? "";
   return (
     <p className="rounded bg-raised px-2 py-1 font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap">
-      {context.slice(0, start).trimStart()}
+      {context.slice(0, start)}
       <mark className="bg-transparent font-semibold text-bad underline decoration-wavy underline-offset-3">{word}</mark>
       {context.slice(start + word.length)}
     </p>

@@ -12,8 +12,10 @@ export const Diagnostic = z.object({
   column: z.number().nullable(),
   code: z.string(),
   message: z.string(),
-  /** The source line. */
+  /** The source line, trimmed. */
   context: z.string(),
+  /** How many characters were trimmed from its start, which `column` counts. */
+  indent: z.number().optional(),
 });
 export type Diagnostic = z.infer<typeof Diagnostic>;
 

@@ -95,15 +95,16 @@ function withContext({ root, files }: Workspace, errors: CheckerError[]): Diagno
   const sources = new Map<string, string[]>();
   const lineOf = (file: string, line: number): string => {
     if (!sources.has(file)) sources.set(file, files.readText(file)?.split(/\r\n|[\n\r\u2028\u2029]/) ?? []);
-    return sources.get(file)?.[line - 1]?.trim().slice(0, MAX_CONTEXT) ?? "";
+    return sources.get(file)?.[line - 1] ?? "";
   };
   const unique = new Map<string, Diagnostic>();
   for (const { line, column, code, ...error } of errors) {
     const file = error.file && isAbsolute(error.file) ? relative(root, error.file) : error.file;
     const message = error.message.replaceAll(`${root}/`, "").replaceAll(root, ".");
     const key = JSON.stringify([file, line, column, code, message.split("\n")[0]]);
-    if (!unique.has(key))
-      unique.set(key, { file, line, column, code, message, context: file && line ? lineOf(file, line) : "" });
+    const source = file && line ? lineOf(file, line) : "";
+    const [context, indent] = [source.trim().slice(0, MAX_CONTEXT), source.length - source.trimStart().length];
+    if (!unique.has(key)) unique.set(key, { file, line, column, code, message, context, indent });
   }
   return [...unique.values()];
 }
