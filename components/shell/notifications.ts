@@ -11,6 +11,19 @@ export function useNotificationChoice(): [boolean, (wanted: boolean) => void] {
   return useStored("notify", Wanted);
 }
 
+async function notify(title: string, options: NotificationOptions, open: () => void): Promise<void> {
+  try {
+    new Notification(title, options).onclick = () => {
+      window.focus();
+      open();
+    };
+  } catch {
+    // Android forbids the constructor. Desktops keep to it, since a worker needs a certificate that the browser trusts.
+    await navigator.serviceWorker.register("/notification-worker.js");
+    await (await navigator.serviceWorker.ready).showNotification(title, options);
+  }
+}
+
 export function useNotifications(): void {
   const [wanted] = useNotificationChoice();
   const router = useRouter();
@@ -29,10 +42,7 @@ export function useNotifications(): void {
         const path = `/runs/${row.id}`;
         if (row.status === "cancelled" || (document.hasFocus() && location.pathname === path)) continue;
         const title = `${STATUS_WORDS[row.status]}: ${row.scripted ? "[scripted] " : ""}${row.title}`;
-        new Notification(title, { body: row.standing, tag: row.id }).onclick = () => {
-          window.focus();
-          router.push(path);
-        };
+        notify(title, { body: row.standing, tag: row.id, data: path }, () => router.push(path)).catch(console.warn);
       }
     });
   }, [wanted, router]);
