@@ -82,7 +82,7 @@ export function Ranking({
                 prefetch={false}
                 className="grid grid-cols-[minmax(0,5fr)_minmax(0,4fr)_2.5rem] items-center gap-3 rounded-md px-2 py-1.5 hover:bg-page"
               >
-                <span className="truncate">{label(name)}</span>
+                <span className="wrap-anywhere">{label(name)}</span>
                 <Meter parts={[[runs / most, "bg-edge"]]} />
                 <span className="text-right tabular-nums">{number(runs)}</span>
               </Link>

@@ -6,18 +6,17 @@ import { count, dollars } from "@/server/run/text";
 import type { MetricsReport } from "@/server/store/rollups";
 import { withParams, type Params } from "../data/use-address";
 import { useProjectNames } from "../data/use-project-names";
-import { capitalize, compact, duration, number, percent } from "../ui/format";
+import { capitalize, compact, duration, number, oneDecimal, percent } from "../ui/format";
 import { Card, Table } from "../ui/layout";
 import { Legend, Meter } from "../ui/meter";
 import { Code } from "../ui/text";
 import { reasonWords } from "./facts";
 import { ChartCard, Figure, NO_DATA, Ranking } from "./figures";
-import { RunsChart } from "./runs-chart";
+import { TrendChart } from "./trend-chart";
 
 const show = ({ value }: Ratio, format: (value: number) => string): string | null =>
   value === null ? null : format(value);
 const outOf = ({ part, whole }: Ratio, what: string): string => `${number(part)} of ${number(whole)} ${what}`;
-const oneDecimal = (value: number): string => value.toFixed(1);
 
 export function Report({
   report,
@@ -124,11 +123,11 @@ export function Report({
       </div>
 
       <ChartCard
-        title="Tasks over time"
-        definition="Tasks that have ended or are blocked, by the day on which they were created."
+        title="Over time"
+        definition="The tasks that have ended or are blocked, or one of the first four figures above, by the day on which each task was created."
       >
         {days[0] && (
-          <RunsChart
+          <TrendChart
             days={days}
             from={filter.from ?? days[0].day}
             to={today}
@@ -160,7 +159,7 @@ export function Report({
         />
         <Ranking
           title="Stops by layer"
-          definition="Model: stuck, out of attempts, unusable replies, a question. Harness: a budget or a crash. Environment: the provider, the set-up, a blocked merge. Reviewer: rejected or cancelled."
+          definition="Model: stuck, out of attempts, a loop, unusable replies, a question. Harness: a budget or a crash. Environment: the provider, the set-up, a blocked merge. Reviewer: rejected or cancelled."
           items={total.layers}
           label={capitalize}
           href={(name) => runsOf(`layer:${name}`)}

@@ -9,6 +9,10 @@ export function compact(value: number): string {
   return value.toLocaleString("en-US", { notation: "compact", maximumFractionDigits: 1 });
 }
 
+export function oneDecimal(value: number): string {
+  return value.toFixed(1);
+}
+
 export function percent(share: number): string {
   return `${Math.round(share * 100)}%`;
 }

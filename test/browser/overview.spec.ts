@@ -117,6 +117,8 @@ test("history keeps its filters in the address, and metrics link to the runs beh
   await expect(figure("Success rate")).toContainText("50%1 of 2 merged");
   await expect(figure("Attempts to green")).toContainText("1.5");
   await expect(figure("Cost per merged change")).toContainText("$1.20");
+  await page.getByRole("radio", { name: "Attempts" }).click();
+  await expect(region(page, "Over time").getByRole("link").last()).toHaveAccessibleName(/: 1\.5 over 2 tasks$/);
   await inspect(page, "metrics");
   await button(page, "About “Success rate”").hover();
   await expect(page.getByRole("tooltip")).toContainText("Merged tasks, out of");
