@@ -14,7 +14,12 @@ export function PackageList({ run, subject }: { run: RunView; subject: Dependenc
       {packages.length > 0 && (
         <ul className="divide-y rounded-md border">
           {packages.map((change, index) => (
-            <PackageRow key={index} change={change} facts={facts.find(({ name }) => name === change.name)} />
+            <PackageRow
+              key={index}
+              change={change}
+              sandboxed={run.sandboxed}
+              facts={facts.find(({ name }) => name === change.name)}
+            />
           ))}
         </ul>
       )}
@@ -30,7 +35,15 @@ export function PackageList({ run, subject }: { run: RunView; subject: Dependenc
   );
 }
 
-function PackageRow({ change, facts }: { change: PackageChange; facts: PackageFacts | undefined }): ReactNode {
+function PackageRow({
+  change,
+  facts,
+  sandboxed,
+}: {
+  change: PackageChange;
+  facts: PackageFacts | undefined;
+  sandboxed: boolean;
+}): ReactNode {
   const { name, from, to, dev, source, manifest } = change;
   const scripts = Object.entries(facts?.installScripts ?? {});
   return (
@@ -70,7 +83,9 @@ function PackageRow({ change, facts }: { change: PackageChange; facts: PackageFa
           <Checkbox
             name={`scripts ${name}`}
             label={`Run the install scripts of ${name}`}
-            hint="They run in the sandbox, with no network."
+            hint={
+              sandboxed ? "They run in the sandbox, with no network." : "There is no sandbox: they would run as you."
+            }
           />
         </>
       )}

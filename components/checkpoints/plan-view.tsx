@@ -1,18 +1,21 @@
 import type { ReactNode } from "react";
 import type { Plan } from "@/server/run/checkpoint";
 import { listSome } from "@/server/run/text";
-import { Code, Prose } from "../ui/text";
+import { Markdown } from "../ui/markdown";
+import { Code } from "../ui/text";
 
 const MOST_FILES = 60;
 
 export function PlanView({ plan: { summary, steps, files } }: { plan: Plan }): ReactNode {
   return (
     <div className="flex flex-col gap-2">
-      <Prose>{summary}</Prose>
+      <Markdown>{summary}</Markdown>
       {steps.length > 0 && (
         <ol className="flex list-decimal flex-col gap-0.5 pl-6 marker:text-muted">
           {steps.map((step, index) => (
-            <li key={index}>{step}</li>
+            <li key={index}>
+              <Markdown inline>{step}</Markdown>
+            </li>
           ))}
         </ol>
       )}

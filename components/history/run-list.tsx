@@ -24,13 +24,15 @@ export function RunList({ rows }: { rows: readonly RunRow[] }): ReactNode {
               <Link
                 href={`/runs/${row.id}`}
                 prefetch={false}
-                className="truncate font-medium after:absolute after:inset-0"
+                className="line-clamp-2 font-medium wrap-anywhere after:absolute after:inset-0"
               >
                 {row.title}
               </Link>
               {row.scripted && <Badge>Scripted</Badge>}
             </div>
-            {row.status !== "cancelled" && <p className="truncate text-muted">{row.standing}</p>}
+            {row.status !== "cancelled" && (
+              <p className="line-clamp-2 wrap-anywhere text-muted md:line-clamp-1">{row.standing}</p>
+            )}
           </div>
           <div className="flex flex-wrap gap-x-3 gap-y-1 text-xs text-muted md:flex-col md:items-end md:pt-0.5">
             <p>

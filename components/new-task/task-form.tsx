@@ -13,6 +13,7 @@ import { Notice, Refusal } from "../ui/states";
 import { BaseLine } from "./base-line";
 import { DoneFields, readDone } from "./done-fields";
 import { LimitFields, numberOrText, readLimits } from "./limit-fields";
+import { ModelInput } from "./model-input";
 import { BranchSelect } from "./project-choice";
 import { readRoutes, RouteFields } from "./route-fields";
 import { useOpenRun } from "./use-open-run";
@@ -71,8 +72,10 @@ export function TaskForm({
           <div className="flex min-h-5 flex-col gap-2">
             {inspection.data ? (
               <BaseLine target={target} inspection={inspection.data} />
-            ) : (
+            ) : inspection.error ? (
               <Refusal error={inspection.error} />
+            ) : (
+              <p className="text-muted">Reading the repository…</p>
             )}
           </div>
         </div>
@@ -113,9 +116,7 @@ export function TaskForm({
               hint="One glob a line. A change to any of them fails the gate."
             />
             <div className="flex flex-col gap-2">
-              <Input
-                mono
-                name="model"
+              <ModelInput
                 label="Model"
                 defaultValue={earlier?.scripted ? "" : (task?.model ?? "")}
                 placeholder={settings?.active.model ?? "provider:id"}

@@ -1,9 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState, type ReactNode } from "react";
+import { useEffect, useState, type ReactNode } from "react";
 import type { RunView } from "@/server/run/view";
 import { api, showRun } from "../data/api";
+import { useAddress } from "../data/use-address";
 import { describeDone } from "../run/overview";
 import { Card } from "../ui/layout";
+import { Markdown } from "../ui/markdown";
 import { Confirm } from "../ui/overlays";
 import { Empty } from "../ui/states";
 import { Badge } from "../ui/status";
@@ -34,7 +36,14 @@ export function Changes({ run, acknowledgements }: Props): ReactNode {
 }
 
 function Change({ run, acknowledgements }: Props): ReactNode {
-  const [filter, setFilter] = useState("");
+  const [{ file: linked }, setParams] = useAddress();
+  const [filter, setFilter] = useState(linked ?? "");
+  // A link to one file holds for one visit, so that it never narrows a later review.
+  useEffect(() => {
+    if (!linked) return;
+    document.getElementById("files")?.scrollIntoView();
+    setParams({ file: null });
+  }, [linked, setParams]);
   const [dropping, setDropping] = useState<{ path: string; hunk?: number } | null>(null);
   const drop = useMutation(api.changes.drop.mutationOptions({ onSuccess: showRun }));
   const review = useReview(run, ({ path }, hunk) => {
@@ -43,7 +52,6 @@ function Change({ run, acknowledgements }: Props): ReactNode {
   });
   const verdict = run.gated ? run.verdict : null;
   const paths = new Set(run.files.map(({ path }) => path));
-  const account = run.review?.message ?? run.summary;
 
   const showFile = (path: string): void => {
     const card = document.getElementById(fileAnchor(path));
@@ -56,7 +64,7 @@ function Change({ run, acknowledgements }: Props): ReactNode {
       {verdict && (
         <div className="grid gap-4 lg:grid-cols-2">
           <Card title="Summary" aside={run.review ? `By ${run.review.author.name}` : "In the agent’s words"}>
-            <Prose>{account || "None was given."}</Prose>
+            {run.review ? <Prose>{run.review.message}</Prose> : <Markdown>{run.summary || "None was given."}</Markdown>}
             {run.kind === "task" && <p className="wrap-anywhere text-muted">Done when {describeDone(run.task.done)}</p>}
           </Card>
           <Card

@@ -1,4 +1,4 @@
-import { MessageSquarePlus } from "lucide-react";
+import { MessageSquarePlus, UnfoldVertical } from "lucide-react";
 import { useMemo, useState, type KeyboardEvent, type ReactNode } from "react";
 import {
   Decoration,
@@ -19,6 +19,7 @@ import { LineCommentBox, placeOf } from "./line-comment";
 import { highlight, parsePatch } from "./parse-patch";
 
 const FIRST_LINES = 400;
+const CONTEXT_STEP = 25;
 
 function firstLines(hunks: readonly HunkData[], most: number): HunkData[] {
   let room = most;
@@ -49,7 +50,14 @@ export function DiffView({
   findings = [],
   layout,
   sinceReview,
-}: FileProps & { patch: string }): ReactNode {
+  context,
+  onContext,
+}: FileProps & {
+  patch: string;
+  /** Unchanged lines around each change, once a person has asked for more than the usual. */
+  context: number | undefined;
+  onContext: (lines: number | undefined) => void;
+}): ReactNode {
   const [limit, setLimit] = useState(FIRST_LINES);
   const [editing, setEditing] = useState<string | null>(null);
   const parsed = useMemo(() => parsePatch(patch), [patch]);
@@ -107,7 +115,8 @@ export function DiffView({
     );
   };
 
-  const droppable = review && parsed.modified && parsed.hunks.length > 1 && !sinceReview;
+  // More context joins hunks, and the server counts them in the usual diff.
+  const droppable = review && parsed.modified && parsed.hunks.length > 1 && !sinceReview && !context;
   return (
     <div className="flex flex-col">
       {parsed.remarks.length > 0 && (
@@ -120,15 +129,32 @@ export function DiffView({
       ) : (
         <Diff
           diffType="modify"
-          viewType={layout ?? "unified"}
+          // A new or deleted file has only one side.
+          viewType={(parsed.modified && layout) || "unified"}
           widgets={Object.fromEntries(widgets)}
           {...{ hunks, tokens, renderGutter }}
         >
           {(shown) =>
             shown.flatMap((hunk, index) => [
               <Decoration key={`header ${index}`}>
-                <div className="flex min-h-7 items-center justify-between gap-2 bg-page pr-1 pl-3 text-muted">
-                  <span className="truncate">{hunk.content}</span>
+                <div className="flex min-h-7 items-center gap-2 bg-page px-1 text-muted">
+                  {parsed.modified && (
+                    <Button
+                      small
+                      look="quiet"
+                      aria-label="Show more context"
+                      title="Show more context"
+                      onClick={() => onContext((context ?? 0) + CONTEXT_STEP)}
+                    >
+                      <UnfoldVertical />
+                    </Button>
+                  )}
+                  <span className="flex-1 truncate first:pl-2">{hunk.content}</span>
+                  {context && (
+                    <Button small look="quiet" className="font-sans" onClick={() => onContext(undefined)}>
+                      Less context
+                    </Button>
+                  )}
                   {droppable && (
                     <Button small look="quiet" className="font-sans" onClick={() => review.drop(file, index)}>
                       Drop this hunk

@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import type { LockfileChange } from "@/server/project/lockfile-changes";
 import { count } from "@/server/run/text";
@@ -17,18 +17,20 @@ const UNSHOWN = {
 export function FileBody(props: FileProps): ReactNode {
   const { runId, file, sinceReview, review } = props;
   const [raw, setRaw] = useState(false);
-  const input = { runId, path: file.path, version: file.version, sinceReview, raw };
+  const [context, setContext] = useState<number>();
+  const input = { runId, path: file.path, version: file.version, sinceReview, raw, context };
   // A file's version names only its new side. The old one changes with a rebase or a review, and so with the checkpoint.
   const query = useQuery(
     api.changes.diff.queryOptions(
       { ...input, checkpointId: review?.checkpointId },
-      { staleTime: review ? Infinity : 0 },
+      { staleTime: review ? Infinity : 0, placeholderData: context ? keepPreviousData : undefined },
     ),
   );
   return (
     <Loaded query={query}>
       {(diff) => {
-        if (diff.kind === "text") return <DiffView {...props} patch={diff.patch} />;
+        if (diff.kind === "text")
+          return <DiffView {...props} patch={diff.patch} context={context} onContext={setContext} />;
         if (diff.kind === "lockfile") return <LockfileSummary packages={diff.packages} onRaw={() => setRaw(true)} />;
         return <p className="p-4 text-muted">{UNSHOWN[diff.kind]}</p>;
       }}

@@ -38,9 +38,9 @@ export function LineCommentBox({
   };
   if (draft && !editing) {
     return (
-      <div className="flex items-start gap-2 px-1">
+      <div className="flex flex-wrap items-start gap-x-2 px-1">
         <MessageSquare className="mt-1.5 text-busy" />
-        <div className="min-w-0 flex-1 pt-1">
+        <div className="min-w-0 flex-1 basis-28 pt-1">
           <Prose>{draft.text}</Prose>
         </div>
         <Button small look="quiet" onClick={() => onEditing(true)}>

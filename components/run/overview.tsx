@@ -1,7 +1,9 @@
+import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Done } from "@/server/run/task";
 import type { RunView } from "@/server/run/view";
 import { PlanView } from "../checkpoints/plan-view";
+import { withParams } from "../data/use-address";
 import { VerdictView } from "../review/verdict-view";
 import { Card, Facts } from "../ui/layout";
 import { Paged } from "../ui/states";
@@ -46,7 +48,14 @@ export function Overview({ run }: { run: RunView }): ReactNode {
               <ul className="flex flex-col gap-1">
                 {files.map((file) => (
                   <li key={file.path} className="flex items-baseline justify-between gap-3">
-                    <Code>{file.path}</Code>
+                    <Link
+                      href={withParams(`/runs/${run.id}`, { tab: "changes", file: file.path })}
+                      prefetch={false}
+                      scroll={false}
+                      className="hover:underline"
+                    >
+                      <Code>{file.path}</Code>
+                    </Link>
                     <LineCounts {...file} />
                   </li>
                 ))}

@@ -25,6 +25,8 @@ function standing(run: RunView): [what: ReactNode, why: string] {
         `The gate passed${weakenings > 0 ? `, but with ${count(weakenings, "weakening")}` : ""}. Nothing reaches ${run.task.target} until you approve.`,
       ];
     case "blocked":
+      if (run.stop?.reason === "question") return ["Waiting for your answer.", "The agent’s work is kept."];
+      if (run.stop?.reason === "merge") return ["Not merged yet.", "The approval is kept, and resuming tries again."];
       return ["Stopped, with its work kept.", "It goes on when you resume it."];
     case "done":
       return [

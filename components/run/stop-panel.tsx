@@ -4,9 +4,11 @@ import type { RunView } from "@/server/run/view";
 import { api, showRun } from "../data/api";
 import { reasonWords } from "../metrics/facts";
 import { LimitFields, readLimits } from "../new-task/limit-fields";
+import { ModelInput } from "../new-task/model-input";
 import { Button, LinkButton } from "../ui/button";
-import { Fold, Form, Input, TextArea } from "../ui/form";
+import { Fold, Form, TextArea } from "../ui/form";
 import { Card } from "../ui/layout";
+import { Markdown } from "../ui/markdown";
 import { Refusal } from "../ui/states";
 import { Pre, Prose } from "../ui/text";
 
@@ -21,7 +23,7 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
   const limits = <LimitFields present={run.limits} />;
   return (
     <Card title={asks ? "The agent has a question" : reasonWords(reason)} className="border-hold/50">
-      <Prose>{sentence}</Prose>
+      {asks ? <Markdown>{sentence}</Markdown> : <Prose>{sentence}</Prose>}
       {output.length > 0 && <Pre label="Output">{output.join("\n")}</Pre>}
       <Form
         onSubmit={(field) =>
@@ -37,8 +39,8 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
         {!BEYOND_THE_AGENT.includes(reason) && (
           <TextArea name="note" rows={2} label={asks ? "Your answer" : "Advice for the agent (optional)"} />
         )}
-        {["provider", "stuck", "format"].includes(reason) && (
-          <Input mono name="model" label="Another model (optional)" placeholder={run.task.model ?? "provider:id"} />
+        {["provider", "stuck", "attempts", "loop", "format"].includes(reason) && (
+          <ModelInput label="Another model (optional)" placeholder={run.task.model ?? "provider:id"} />
         )}
         {["stuck", "loop", "format"].includes(reason) && (
           <Fold keep title="Raise a limit">

@@ -18,6 +18,7 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { capitalize, duration } from "../ui/format";
+import { Markdown } from "../ui/markdown";
 import type { Step } from "./timeline-lines";
 
 const ICONS: [RegExp, LucideIcon][] = [
@@ -60,7 +61,9 @@ export function TimelineStep({
       <Icon className={clsx("mt-0.5", failed ? "text-bad" : green ? "text-good" : "text-muted")} />
       <span className="min-w-0 flex-1 wrap-anywhere">
         {type === "model.replied" ? (
-          <span className="line-clamp-6 whitespace-pre-wrap">{text}</span>
+          <span className="line-clamp-6">
+            <Markdown inline>{text ?? ""}</Markdown>
+          </span>
         ) : type === "phase.entered" ? (
           <>
             <span className="font-semibold">{capitalize(target ?? "")}</span>{" "}

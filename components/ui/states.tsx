@@ -16,7 +16,7 @@ export function Notice({ tone, action, children }: { tone: Tone; action?: ReactN
     >
       <Icon className="mt-0.5" />
       <div className="min-w-0 flex-1 basis-48 whitespace-pre-wrap">{children}</div>
-      {action}
+      {action && <div className="-my-1">{action}</div>}
     </div>
   );
 }

@@ -40,7 +40,7 @@ export function Block({ title, children }: { title: string; children: string }):
   );
 }
 
-/** What a person or a model wrote. It is never read as markup. */
+/** What a person wrote. It is never read as markup. */
 export function Prose({ children }: { children: string }): ReactNode {
   return <p className="wrap-anywhere whitespace-pre-wrap">{children}</p>;
 }

@@ -158,12 +158,12 @@ export class Clone {
   }
 
   /** A unified diff, of everything or of some paths. */
-  patch(from: string, to: string, paths: readonly string[] = []): Promise<string> {
+  patch(from: string, to: string, paths: readonly string[] = [], context = 3): Promise<string> {
     return git(this.gitDir, [
       "-c",
       "core.quotePath=false",
       ...PLAIN_DIFF,
-      "--patch",
+      `--unified=${context}`,
       "--text",
       from,
       to,

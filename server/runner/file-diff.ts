@@ -18,7 +18,13 @@ export type FileDiff =
 export async function fileDiff(
   harness: Harness,
   runId: string,
-  { path, version, sinceReview, raw }: { path: string; version: string; sinceReview: boolean; raw: boolean },
+  {
+    path,
+    version,
+    sinceReview,
+    raw,
+    context,
+  }: { path: string; version: string; sinceReview: boolean; raw: boolean; context?: number },
 ): Promise<FileDiff> {
   const { run, base, clone } = await openChange(harness, runId);
   const file = run.files.find((change) => change.path === path);
@@ -29,7 +35,7 @@ export async function fileDiff(
 
   const packages = isLockfile(path) && !raw ? await lockfileChanges(clone, from, to, path) : null;
   if (packages) return { kind: "lockfile", packages };
-  const patch = await clone.patch(from, to, [path]);
+  const patch = await clone.patch(from, to, [path], context);
   // A NUL in a comment must not be able to hide source code from its reviewer.
   if (patch.includes("\0") && !/\.[cm]?[jt]sx?$/.test(path)) return { kind: "binary" };
   return patch.length > MOST_CHARACTERS ? { kind: "too_large" } : { kind: "text", patch };

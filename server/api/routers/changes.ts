@@ -21,6 +21,8 @@ export const changesRouter = router({
         sinceReview: z.boolean().default(false),
         /** A lockfile's lines, in place of its summary. */
         raw: z.boolean().default(false),
+        /** Unchanged lines around each change, if not the usual three. */
+        context: z.int().min(0).max(1_000_000).optional(),
       }),
     )
     .query(({ ctx, input }) => fileDiff(ctx, input.runId, input)),
