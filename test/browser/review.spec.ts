@@ -33,6 +33,7 @@ test("revising one of two viewed files clears only its mark, and voids the old a
   await page.getByLabel("Comment", { exact: true }).fill("End it with an exclamation mark.");
   await button(page, "Add the comment").click();
   await page.getByRole("radio", { name: "Split" }).click();
+  await expect(fileCard(page, MATH).locator(".diff-split")).toBeVisible();
   await inspect(page, "comment-split");
   await page.getByRole("radio", { name: "Unified" }).click();
   for (const path of [MATH, TEXT]) await viewed(page, path).click();
@@ -73,16 +74,30 @@ test("dropping a file that another imports fails the gate, and the agent is told
   expect(app.model.prompt()).toContain(`A reviewer dropped the change to ${TEXT}.`);
 });
 
-test("one hunk can be dropped, and the patch of the rest applies", async ({ app, page }) => {
+test("dropping a hunk outdates a comment on its file, and the patch of the rest applies", async ({ app, page }) => {
   const lines = Array.from({ length: 20 }, (_, index) => `export const n${index} = ${index};\r\n`).join("");
   app.repository.commit({ [TEXT]: lines });
   await app.show(
     await app.run([plan(TEXT), edit(TEXT, "n0 = 0", "n0 = 100"), edit(TEXT, "n19 = 19", "n19 = 119"), finish()]),
   );
 
+  await button(page, "Show more context").first().click();
+  await button(page, "Comment on line 10").click();
+  await page.getByLabel("Comment", { exact: true }).fill("Why nine?");
+  await button(page, "Add the comment").click();
+  await expect(button(page, "Drop this hunk")).toHaveCount(0);
+  await button(page, "Less context").click();
+
   await button(page, "Drop this hunk").first().click();
   await button(page, "Drop it").click();
   await expect(fileCard(page, TEXT)).toContainText("+1 −1");
+  // The comment was on the file as it was before.
+  await button(page, "Request changes (1)").click();
+  await expect(page.getByRole("dialog")).toContainText(`${TEXT}:10 Outdated Why nine?`);
+  await button(page.getByRole("dialog"), "Delete").click();
+  await button(page, "Back").click();
+  await expect(button(page, "Request changes")).toBeVisible();
+
   const download = page.waitForEvent("download");
   await chooseAction(page, "Download the patch");
   app.repository.git("apply", "--whitespace=nowarn", await (await download).path());
@@ -106,7 +121,14 @@ test("weakenings and batches must be confirmed, all by keyboard", async ({ app, 
   await expect(fileCard(page, "src/part0.ts")).toContainText("Suppressed error");
   await inspect(page, "weakenings");
 
-  await page.getByRole("checkbox", { name: "Acknowledge Suppressed error at src/part0.ts:1" }).press("Space");
+  const acknowledged = page.getByRole("checkbox", { name: "Acknowledge Suppressed error at src/part0.ts:1" });
+  await acknowledged.press("Space");
+  await page.getByRole("tab", { name: "Activity" }).press("Enter");
+  await region(page, "Files").getByRole("link", { name: "src/part5.ts" }).press("Enter");
+  await expect(fileCard(page, "src/part5.ts")).toBeInViewport();
+  await expect(acknowledged).toBeChecked();
+  await page.getByLabel("Filter files").clear();
+  await acknowledged.focus();
   for (const key of "jvjvjv") await page.keyboard.press(key);
   await expect(page.getByText("Confirm 1 batch of files first.")).toBeVisible();
   await page.getByRole("checkbox", { name: "Confirm batch 2" }).press("Space");
@@ -117,10 +139,35 @@ test("weakenings and batches must be confirmed, all by keyboard", async ({ app, 
   await expect(standing(page)).toContainText("Merged into main");
 });
 
-test("work can be taken over as a branch, handed back, and approved on a phone", async ({ app, page }) => {
+test("a phone is notified, and there work can be taken over, handed back and approved", async ({
+  app,
+  page,
+  context,
+}) => {
   const { repository } = app;
-  const run = await app.run(GOOD);
+  await context.grantPermissions(["notifications"]);
+  // As on Android, where only a service worker may show one.
+  await page.addInitScript(() => {
+    window.Notification = new Proxy(Notification, {
+      construct() {
+        throw new TypeError("Illegal constructor.");
+      },
+    });
+    const { prototype } = ServiceWorkerRegistration;
+    const show = prototype.showNotification;
+    prototype.showNotification = async function (title, options) {
+      await show.call(this, title, options);
+      window.shown = [title, options.data];
+    };
+  });
   await page.setViewportSize({ width: 390, height: 844 });
+  await app.show("/settings");
+  await page.getByLabel("Notify me in this browser").click();
+  const run = await app.run(GOOD);
+  await expect
+    .poll(() => page.evaluate(() => window.shown))
+    .toEqual(["Needs approval: Improve the calculator", `/runs/${run.id}`]);
+
   await app.show(run);
   await chooseAction(page, "Take over as a branch");
   await button(page, "Create the branch").click();
@@ -171,14 +218,18 @@ test("markup, formulas and shell syntax stay text in pages, the export and the c
   const markup = '<img src="http://127.0.0.1:9/x.png" onerror="document.title=1"><script>document.title=1</script>';
   const goal = `=CMD("calc") $(touch pwned) ${markup}`;
   const path = "src/<b>$(touch pwned) 数 [1].md";
-  const said = `![x](http://127.0.0.1:9/y.png) ${markup}`;
-  const run = await app.run([{ ...plan(path), text: said }, write(path, `${markup}\n`), finish(said)], { goal });
+  const said = `![x](http://127.0.0.1:9/y.png) [x](javascript:1) ${markup}`;
+  const run = await app.run(
+    [{ ...plan(path), text: said }, write(path, `${markup}\n`), finish(`${said}\n\n- Uses \`<b>\``)],
+    { goal },
+  );
   const injected = page.locator("main").locator("img, script, b");
 
   await app.show(run);
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(goal);
   await expect(fileCard(page, path)).toContainText(markup);
   await expect(region(page, "Summary")).toContainText(said);
+  await expect(region(page, "Summary").getByRole("listitem").locator("code")).toHaveText("<b>");
   await expect(injected).toHaveCount(0);
   await merge(page);
   await expect(region(page, "Timeline")).toContainText(said);

@@ -1,7 +1,9 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { startHoldpoint } from "../support/holdpoint";
+import { temporaryFolder } from "../support/machine";
 import { call, command, edit, finish, held, plan } from "../support/model-server";
-import { addDouble, GOOD, MATH } from "../support/scripts";
+import { addDouble, GOOD, MATH, QUICK } from "../support/scripts";
 import { button, expect, fileCard, inspect, mergeButton, region, standing, test } from "./fixtures";
 
 test("a plan, a command, a question and a limit each wait for a person", async ({ app, page }) => {
@@ -51,6 +53,35 @@ test("a plan, a command, a question and a limit each wait for a person", async (
   await expect(page.getByText("None. You can allow one")).toBeVisible();
 });
 
+test("a machine with no sandbox asks first, and a run whose model fails resumes with another", async ({ page }) => {
+  const bin = temporaryFolder("bin");
+  writeFileSync(join(bin, "bwrap"), "#!/bin/sh\necho No user namespaces; exit 1\n", { mode: 0o755 });
+  const env = () => ({ PATH: `${bin}${delimiter}${process.env.PATH}` });
+  const app = await startHoldpoint({ dashboard: true, files: QUICK, env });
+  try {
+    const script = [{ status: 404, message: "No such model" }, call("ask_human", { question: "Which one?" })];
+    const run = await app.run(script, { noSandbox: false });
+    await page.request.get(app.server.signInLink);
+    await page.goto(`${app.server.url}/runs/${run.id}`);
+    await expect(region(page, "Run this project’s code without a sandbox?")).toContainText("run as you");
+    await inspect(page, "sandbox");
+    await button(page, "Decline").click();
+    await button(page.getByRole("dialog"), "Decline").click();
+    await button(region(page, "Could not be set up"), "Resume").click();
+    await expect(button(page, "Run without a sandbox")).toBeVisible();
+    expect(await app.events(run, "workspace.prepared")).toEqual([]);
+    await button(page, "Run without a sandbox").click();
+
+    await region(page, "The provider failed").getByLabel("Another model").fill("compatible:other");
+    await button(page, "Resume").click();
+    await expect(region(page, "The agent has a question")).toBeVisible();
+    await expect(page.getByText("No sandbox", { exact: true })).toBeVisible();
+    expect(app.model.requests.map(({ model }) => model)).toEqual(["scripted", "other"]);
+  } finally {
+    await app.close();
+  }
+});
+
 test("a note reaches an agent that was about to finish, and each step shows its prompt and output", async ({
   app,
   page,
@@ -61,9 +92,15 @@ test("a note reaches an agent that was about to finish, and each step shows its 
   await finishing.reached;
 
   await page.getByLabel("Note for the agent").fill("Call it twice.");
+  await page.getByRole("tab", { name: "Changes" }).click();
+  await page.getByRole("tab", { name: "Activity" }).click();
   await button(page, "Send").click();
   await expect(region(page, "Timeline")).toContainText("A person says: Call it twice.");
+  await page.getByLabel("Note for the agent").fill("And also");
   finishing.release();
+  await expect(standing(page)).toContainText("Ready for your review");
+  await expect(page.getByLabel("Note for the agent")).toHaveValue("And also");
+  await button(page, "Review the change").click();
   await expect(fileCard(page, MATH)).toContainText("export const twice");
 
   await page.getByRole("tab", { name: "Activity" }).click();
@@ -85,14 +122,15 @@ test("a note reaches an agent that was about to finish, and each step shows its 
 });
 
 test("a run can go back to an earlier attempt, and be run again", async ({ app, page }) => {
-  const first = await app.run([...GOOD, edit(MATH, "): number =>", "): string =>"), finish()], {
+  const first = await app.run([...GOOD, edit(MATH, "return a + b", "return a + unknownName"), finish()], {
     goal: "Add double",
     limits: { maxAttempts: 2 },
   });
   await app.show(await app.answer(first, "revise", { note: "Return text." }));
   await expect(region(page, "Out of attempts")).toBeVisible();
   await page.getByLabel("Errors only").click();
-  await expect(region(page, "Timeline").getByRole("button")).toHaveText([/The gate failed.*TS2322/, /Blocked/]);
+  await expect(region(page, "Timeline").getByRole("button")).toHaveText([/The gate failed.*TS2304/, /Blocked/]);
+  await expect(region(page, "Latest verdict").locator("mark")).toHaveText("unknownName");
 
   await button(page, "Rewind to attempt 1").click();
   await button(page.getByRole("dialog"), "Rewind").click();
