@@ -21,5 +21,5 @@ export function firstLine(text: string, most = 72): string {
 
 export function dollars(amount: number | null): string {
   if (amount === null) return "unpriced";
-  return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+  return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2).replace(/(\.\d\d\d*?)0+$/, "$1")}`;
 }
