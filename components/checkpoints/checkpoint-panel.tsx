@@ -54,7 +54,7 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
           title="Change the dependencies?"
           yes="Approve and install"
           no="Decline"
-          ifNo={run.kind === "task" ? "The agent is told, and goes on without them." : "The review ends."}
+          ifNo={run.kind === "task" ? "The agent is told, and goes on without them." : "The run ends."}
           terms={(field) => ({
             scripts: checkpoint.facts.map(({ name }) => name).filter((name) => field(`scripts ${name}`)),
           })}

@@ -55,7 +55,12 @@ export function HistoryScreen(): ReactNode {
         <Input {...field("from")} type="date" label="From" className="text-xs" />
         <Input {...field("to")} type="date" label="To" className="text-xs" />
         <ProjectAndModel />
-        <AddressSelect name="status" label="Status" all="Any status" choices={Object.entries(STATUS_WORDS)} />
+        <AddressSelect
+          name="status"
+          label="Status"
+          all="Any status"
+          choices={Object.entries({ ...STATUS_WORDS, done: "Merged or delivered" })}
+        />
         <AddressSelect
           name="reason"
           label="Reason for stopping"

@@ -17,7 +17,7 @@ export function RunList({ rows }: { rows: readonly RunRow[] }): ReactNode {
           className="relative grid gap-x-4 gap-y-1.5 px-4 py-3 last:rounded-b-lg hover:bg-page md:grid-cols-[8.5rem_minmax(0,1fr)_auto]"
         >
           <div>
-            <StatusBadge status={row.status} />
+            <StatusBadge run={row} />
           </div>
           <div className="min-w-0">
             <div className="flex items-center gap-2">

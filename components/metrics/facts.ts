@@ -4,7 +4,9 @@ import { REASON_WORDS } from "../history/filters";
 const FACTS = new Map(
   Object.entries({
     stopped: "Tasks that have ended or are blocked",
-    merged: "Merged tasks",
+    landed: "Tasks that were merged or delivered",
+    merged: "Tasks merged into their target",
+    delivered: "Tasks delivered on a branch",
     green: "Tasks that passed the gate",
     green_first: "Tasks that passed the gate at the first attempt",
     priced: "Tasks with a known cost",

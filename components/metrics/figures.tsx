@@ -14,12 +14,14 @@ export function Figure({
   value,
   detail,
   href,
+  children,
 }: {
   name: string;
   definition: string;
   value: string | null;
   detail: string;
   href: string;
+  children?: ReactNode;
 }): ReactNode {
   return (
     <div role="group" aria-label={name} className="rounded-lg border bg-surface px-4 pt-2.5 pb-3">
@@ -37,6 +39,7 @@ export function Figure({
           <span className="text-xs text-muted">{detail}</span>
         </Link>
       )}
+      {children}
     </div>
   );
 }

@@ -66,11 +66,22 @@ export function Report({
       <div className="grid grid-cols-2 gap-3 lg:grid-cols-4">
         <Figure
           name="Success rate"
-          definition="Merged tasks, out of those that have ended or are blocked. Tasks still at work or waiting for approval count nowhere yet."
+          definition="Tasks merged into their target or delivered on a branch, out of those that have ended or are blocked. Tasks still at work or waiting for approval count nowhere yet."
           value={show(total.success, percent)}
-          detail={outOf(total.success, "merged")}
-          href={runsOf("merged")}
-        />
+          detail={outOf(total.success, total.delivered > 0 ? "landed" : "merged")}
+          href={runsOf("landed")}
+        >
+          {total.delivered > 0 && (
+            <p className="flex flex-wrap gap-x-3 text-xs leading-6">
+              <Link href={runsOf("merged")} prefetch={false} className="link">
+                {number(total.success.part - total.delivered)} merged
+              </Link>
+              <Link href={runsOf("delivered")} prefetch={false} className="link">
+                {number(total.delivered)} delivered
+              </Link>
+            </p>
+          )}
+        </Figure>
         <Figure
           name="Green on the first attempt"
           definition="Tasks whose first attempt passed the gate, out of those that reached the gate."
@@ -87,7 +98,7 @@ export function Report({
         />
         <Figure
           name="Cost per merged change"
-          definition="All that was spent, on failed tasks too, divided by the merged ones. A task with an unpriced or unreported request is left out of both."
+          definition="All that was spent, on failed tasks too, divided by the merged or delivered ones. A task with an unpriced or unreported request is left out of both."
           value={show(total.costPerMerge, dollars)}
           detail={`${dollars(total.costPerMerge.part)} in all${total.unpriced > 0 ? `; ${number(total.unpriced)} unpriced` : ""}`}
           href={runsOf("priced")}
@@ -152,7 +163,7 @@ export function Report({
       <div className="grid gap-4 lg:grid-cols-2">
         <Ranking
           title="Why tasks stop"
-          definition="Tasks that were not merged, by their reason. One that was cancelled while blocked counts under the reason that blocked it."
+          definition="Tasks that did not land, by their reason. One that was cancelled while blocked counts under the reason that blocked it."
           items={total.reasons}
           label={reasonWords}
           href={(name) => runsOf(`reason:${name}`)}

@@ -43,11 +43,13 @@ function columnOf(days: Days, measure: Measure): Column | null {
       bars: [[part / whole, "min-h-0.5 bg-edge"]],
     };
   }
+  const delivered = days.reduce((sum, day) => sum + day.delivered, 0);
   return {
-    text: `${count(whole, "task")}, ${number(part)} merged`,
+    text: `${count(whole, "task")}, ${number(part - delivered)} merged, ${number(delivered)} delivered`,
     bars: [
       [whole - part, "bg-edge"],
-      [part, "bg-good"],
+      [delivered, "bg-busy"],
+      [part - delivered, "bg-good"],
     ],
   };
 }
@@ -118,7 +120,8 @@ export function TrendChart({
           <Legend
             items={[
               ["Merged", "bg-good"],
-              ["Not merged", "bg-edge"],
+              ["Delivered", "bg-busy"],
+              ["Not landed", "bg-edge"],
             ]}
           />
         )}

@@ -11,7 +11,7 @@ import { ProjectChoice } from "./project-choice";
 import { TaskForm } from "./task-form";
 
 export function NewTaskScreen(): ReactNode {
-  const [{ again }] = useAddress();
+  const [{ again, target }] = useAddress();
   const earlier = useQuery(api.runs.get.queryOptions({ runId: again ?? "" }, { enabled: again !== undefined }));
   const form = (from?: RunView): ReactNode => (
     <ProjectChoice key={from?.id} preferred={from?.projectId}>
@@ -19,7 +19,7 @@ export function NewTaskScreen(): ReactNode {
     </ProjectChoice>
   );
   return (
-    <Page narrow title={again ? "Run the task again" : "New task"}>
+    <Page narrow title={again ? "Run the task again" : target ? "Follow up" : "New task"}>
       {again ? <Loaded query={earlier}>{form}</Loaded> : form()}
     </Page>
   );

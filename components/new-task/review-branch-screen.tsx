@@ -45,7 +45,7 @@ function ReviewForm({ project, projectSelect }: { project: Project; projectSelec
                 <Select
                   name="branch"
                   label="Branch to review"
-                  hint="Its commits are merged as one. The branch itself is not changed."
+                  hint="Its commits land as one. The branch itself is not changed."
                 >
                   {others.map((branch) => (
                     <option key={branch}>{branch}</option>

@@ -1,10 +1,14 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
+import { LandAs } from "@/server/run/delivery";
 import { strictest } from "@/server/run/policy";
 import { DEFAULT_LIMITS } from "@/server/run/task";
 import type { RunView } from "@/server/run/view";
 import type { Project } from "@/server/store/projects";
 import { api } from "../data/api";
+import { useAddress } from "../data/use-address";
+import { LandSelect } from "../landing/land-select";
+import { wayOf } from "../landing/words";
 import { Button, LinkButton } from "../ui/button";
 import { Checkbox, Fold, Form, Input, linesOf, TextArea, type Fields } from "../ui/form";
 import { Card } from "../ui/layout";
@@ -28,8 +32,16 @@ export function TaskForm({
   earlier?: RunView;
 }): ReactNode {
   const task = earlier?.task;
-  const [targets, setTargets] = useState(earlier ? { [earlier.projectId]: earlier.task.target } : {});
-  const target = targets[project.id] ?? project.target;
+  const [params] = useAddress();
+  // These hold for one project. They start as an earlier run had them, or as a follow-up's link gives them.
+  const [choices, setChoices] = useState<Record<string, { target?: string; land?: LandAs }>>(
+    earlier
+      ? { [earlier.projectId]: { target: earlier.task.target, land: wayOf(earlier.delivery) } }
+      : { [project.id]: { target: params.target, land: LandAs.safeParse(params.land).data } },
+  );
+  const { target = project.target, land = project.settings.land } = choices[project.id] ?? {};
+  const choose = (choice: (typeof choices)[string]): void =>
+    setChoices({ ...choices, [project.id]: { ...choices[project.id], ...choice } });
   const inspection = useQuery(api.projects.inspect.queryOptions({ projectId: project.id, target }));
   const { data: settings } = useQuery(api.settings.get.queryOptions());
   const create = useMutation(api.runs.create.mutationOptions({ onSuccess: useOpenRun() }));
@@ -41,6 +53,7 @@ export function TaskForm({
       projectId: project.id,
       again: earlier?.id,
       target,
+      land,
       goal: field("goal"),
       done: readDone(field),
       protect: linesOf(field("protect")),
@@ -96,7 +109,7 @@ export function TaskForm({
                 label="Target branch"
                 branches={inspection.data?.branches}
                 value={target}
-                onChange={(branch) => setTargets({ ...targets, [project.id]: branch })}
+                onChange={(branch) => choose({ target: branch })}
               />
               <Input
                 name="priority"
@@ -106,6 +119,7 @@ export function TaskForm({
                 hint="Higher goes first in the queue."
               />
             </div>
+            <LandSelect value={land} onChange={(way) => choose({ land: way })} />
             <TextArea
               mono
               name="protect"

@@ -13,6 +13,7 @@ import { Checkbox } from "../ui/form";
 import { Card, Page } from "../ui/layout";
 import { Loaded, Notice, Refusal } from "../ui/states";
 import { Code } from "../ui/text";
+import { LandingCard } from "./landing-card";
 import { ProfileForm } from "./profile-form";
 
 export function ProjectScreen(): ReactNode {
@@ -44,6 +45,7 @@ export function ProjectScreen(): ReactNode {
             </Loaded>
           </Card>
           <Rules project={project} inspection={inspection.data} />
+          <LandingCard project={project} />
           <ProjectModels project={project} />
         </Page>
       )}

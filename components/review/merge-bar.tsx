@@ -1,11 +1,13 @@
-import { GitMerge } from "lucide-react";
+import { GitBranch, GitMerge } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { missingConfirmations, reviewBatches, type Answer } from "@/server/run/checkpoint";
+import { describeLanding, landingBranch } from "@/server/run/delivery";
 import { count } from "@/server/run/text";
 import type { Verdict } from "@/server/run/verdict";
 import type { RunView } from "@/server/run/view";
 import { useAnswer } from "../checkpoints/use-answer";
 import { useAddress } from "../data/use-address";
+import { approvalWords } from "../landing/words";
 import { Button } from "../ui/button";
 import { TextArea } from "../ui/form";
 import { Confirm } from "../ui/overlays";
@@ -46,7 +48,7 @@ export function MergeBar({
   const confirmed = [...acknowledged, ...batches];
   const missing = missingConfirmations(verdict, run.files, confirmed);
   const comments = review.comments?.drafts ?? [];
-  const consequence = `Merge ${count(run.files.length, "file")} into ${run.task.target}`;
+  const { consequence, verb } = approvalWords(run);
   const dialog = { command: answer, onClose: () => ask(null) };
 
   return (
@@ -56,7 +58,13 @@ export function MergeBar({
           <span className="font-medium text-hold">Confirm {missing} first.</span>
         ) : (
           <>
-            One commit on top of <Code>{verdict.base.slice(0, 7)}</Code>.
+            One commit on top of <Code>{verdict.base.slice(0, 7)}</Code>
+            {run.delivery && (
+              <>
+                , on <Code>{landingBranch(run)}</Code>
+              </>
+            )}
+            .
           </>
         )}
       </p>
@@ -76,16 +84,16 @@ export function MergeBar({
         aria-describedby="merge-standing"
         onClick={() => ask("approve")}
       >
-        <GitMerge />
+        {run.delivery ? <GitBranch /> : <GitMerge />}
         <span className="truncate">{consequence}</span>
       </Button>
 
       {asking === "approve" && (
         <Confirm
           {...dialog}
-          title={consequence}
+          title={run.delivery ? describeLanding(landingBranch(run), run.delivery) : consequence}
           description="What lands is exactly what the gate passed. If the branch has moved, the change is rebased and checked again first."
-          verb="Approve and merge"
+          verb={verb}
           onConfirm={(field) => give("approve", { confirmed, message: field("message") })}
         >
           <TextArea

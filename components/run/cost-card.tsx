@@ -30,7 +30,14 @@ export function CostCard({ run }: { run: RunView }): ReactNode {
             </span>,
             compact(row.inputTokens),
             compact(row.cachedInputTokens),
-            compact(row.outputTokens),
+            <span key="out">
+              {compact(row.outputTokens)}
+              {!!row.reasoningTokens && (
+                <span className="block text-xs whitespace-normal text-muted">
+                  {compact(row.reasoningTokens)} reasoning
+                </span>
+              )}
+            </span>,
             dollars(row.costUsd),
           ])}
         />

@@ -26,7 +26,10 @@ export function Overview({ run }: { run: RunView }): ReactNode {
   const { task, review } = run;
   const facts: ([string, ReactNode] | false | null)[] = [
     review
-      ? ["Branch", <Code key="branch">{`${review.branch} at ${review.commit.slice(0, 7)}`}</Code>]
+      ? [
+          run.undoes ? "Reverts" : "Branch",
+          <Code key="branch">{`${review.branch} at ${review.commit.slice(0, 7)}`}</Code>,
+        ]
       : ["Goal", <Prose key="goal">{task.goal}</Prose>],
     review ? ["Author", review.author.name] : ["Done when", describeDone(task.done)],
     task.protect.length > 0 && ["Protected", <Code key="protect">{task.protect.join(", ")}</Code>],

@@ -1,14 +1,15 @@
 import clsx from "clsx";
 import { Check } from "lucide-react";
 import type { ReactNode } from "react";
+import { describeLanded } from "@/server/run/delivery";
 import { Phase } from "@/server/run/events";
 import { count } from "@/server/run/text";
 import { isWeakening } from "@/server/run/verdict";
 import type { RunView } from "@/server/run/view";
+import { LandedActions } from "../landing/landed-actions";
 import { Button } from "../ui/button";
 import { capitalize } from "../ui/format";
 import { SOFT, STATUS_LOOKS, StatusIcon } from "../ui/status";
-import { Code } from "../ui/text";
 
 /** Where the run is, and why. */
 function standing(run: RunView): [what: ReactNode, why: string] {
@@ -22,19 +23,15 @@ function standing(run: RunView): [what: ReactNode, why: string] {
       if (run.checkpoint?.kind !== "merge") return ["Waiting for your answer.", "Nothing goes on until you give it."];
       return [
         "Ready for your review.",
-        `The gate passed${weakenings > 0 ? `, but with ${count(weakenings, "weakening")}` : ""}. Nothing reaches ${run.task.target} until you approve.`,
+        `The gate passed${weakenings > 0 ? `, but with ${count(weakenings, "weakening")}` : ""}. Nothing ${run.delivery ? "lands" : `reaches ${run.task.target}`} until you approve.`,
       ];
     case "blocked":
       if (run.stop?.reason === "question") return ["Waiting for your answer.", "The agent’s work is kept."];
-      if (run.stop?.reason === "merge") return ["Not merged yet.", "The approval is kept, and resuming tries again."];
+      if (run.stop?.reason === "merge")
+        return ["It has not landed yet.", "The approval is kept, and resuming tries again."];
       return ["Stopped, with its work kept.", "It goes on when you resume it."];
     case "done":
-      return [
-        <>
-          Merged into <Code>{run.merged?.branch}</Code> as <Code>{run.merged?.commit.slice(0, 7)}</Code>.
-        </>,
-        "It is exactly what the gate passed.",
-      ];
+      return [run.merged && `${describeLanded(run.merged, run.delivered)}.`, "It is exactly what the gate passed."];
     case "failed":
       return [run.stop?.message, "Nothing was merged."];
     case "cancelled":
@@ -75,6 +72,7 @@ export function Progress({ run, onReview }: { run: RunView; onReview: (() => voi
             Review the change
           </Button>
         )}
+        <LandedActions run={run} />
       </div>
     </div>
   );

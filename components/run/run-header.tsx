@@ -22,7 +22,7 @@ export function RunHeader({ run }: { run: RunView }): ReactNode {
         <h1 className="text-xl font-semibold tracking-tight wrap-anywhere">{firstLine(run.goal, 160)}</h1>
         <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5 text-muted tabular-nums">
           <span className="flex flex-wrap gap-1.5">
-            <StatusBadge status={run.status} />
+            <StatusBadge run={run} />
             {run.scripted && <Badge>Scripted example</Badge>}
             {!run.sandboxed && <Badge tone="hold">No sandbox</Badge>}
           </span>
@@ -35,6 +35,11 @@ export function RunHeader({ run }: { run: RunView }): ReactNode {
             </Link>{" "}
             → <Code>{run.task.target}</Code>
           </span>
+          {run.undoes && (
+            <Link href={`/runs/${run.undoes}`} className="link">
+              The run that it undoes
+            </Link>
+          )}
           <span title="Since it was created">
             {hasEnded(run.status) ? duration(run.updatedAt - run.createdAt) : <Elapsed since={run.createdAt} />}
           </span>

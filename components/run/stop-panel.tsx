@@ -52,6 +52,11 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
           <Button type="submit" look="primary" busy={resume.isPending}>
             {asks ? "Answer and resume" : "Resume"}
           </Button>
+          {run.mayLandAsBranch && (
+            <Button disabled={resume.isPending} onClick={() => resume.mutate({ runId: run.id, asBranch: true })}>
+              Land on a new branch instead
+            </Button>
+          )}
           {reason === "provider" && <LinkButton href="/settings#model">Check the model’s settings</LinkButton>}
           {reason === "environment" && (
             <LinkButton href={`/projects/${run.projectId}`}>Check the project’s commands</LinkButton>

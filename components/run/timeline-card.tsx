@@ -71,7 +71,7 @@ export function TimelineCard({
                     ? `Attempt ${attempt}`
                     : run.kind === "task"
                       ? "Setting up and planning"
-                      : "Checking the branch"}
+                      : `Checking the ${run.undoes ? "revert" : "branch"}`}
                 </h3>
                 {lines.map((line) =>
                   line.length === 1 ? (

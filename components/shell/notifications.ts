@@ -1,7 +1,7 @@
 import { useRouter } from "next/navigation";
 import { useEffect } from "react";
 import { z } from "zod";
-import { STATUS_WORDS } from "@/server/run/narrate";
+import { statusWord } from "@/server/run/narrate";
 import { feed } from "../data/feed";
 import { useStored } from "../data/use-stored";
 
@@ -41,7 +41,7 @@ export function useNotifications(): void {
         if (!feed().leads) continue;
         const path = `/runs/${row.id}`;
         if (row.status === "cancelled" || (document.hasFocus() && location.pathname === path)) continue;
-        const title = `${STATUS_WORDS[row.status]}: ${row.scripted ? "[scripted] " : ""}${row.title}`;
+        const title = `${statusWord(row)}: ${row.scripted ? "[scripted] " : ""}${row.title}`;
         notify(title, { body: row.standing, tag: row.id, data: path }, () => router.push(path)).catch(console.warn);
       }
     });

@@ -1,8 +1,18 @@
 import clsx from "clsx";
-import { Ban, CirclePause, CircleX, Clock, GitMerge, LoaderCircle, OctagonAlert, type LucideIcon } from "lucide-react";
+import {
+  Ban,
+  CirclePause,
+  CircleX,
+  Clock,
+  GitBranch,
+  GitMerge,
+  LoaderCircle,
+  OctagonAlert,
+  type LucideIcon,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import type { Status } from "@/server/run/events";
-import { STATUS_WORDS } from "@/server/run/narrate";
+import { statusWord } from "@/server/run/narrate";
 
 export type Tone = "good" | "bad" | "hold" | "busy" | "neutral";
 
@@ -42,11 +52,11 @@ export function StatusIcon({ status }: { status: Status }): ReactNode {
   return <Icon className={clsx("size-3.5", status === "working" && "motion-safe:animate-spin")} />;
 }
 
-export function StatusBadge({ status }: { status: Status }): ReactNode {
+export function StatusBadge({ run }: { run: Parameters<typeof statusWord>[0] }): ReactNode {
   return (
-    <Badge tone={STATUS_LOOKS[status][1]}>
-      <StatusIcon status={status} />
-      {STATUS_WORDS[status]}
+    <Badge tone={STATUS_LOOKS[run.status][1]}>
+      {run.delivered ? <GitBranch className="size-3.5" /> : <StatusIcon status={run.status} />}
+      {statusWord(run)}
     </Badge>
   );
 }

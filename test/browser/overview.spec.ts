@@ -121,7 +121,7 @@ test("history keeps its filters in the address, and metrics link to the runs beh
   await expect(region(page, "Over time").getByRole("link").last()).toHaveAccessibleName(/: 1\.5 over 2 tasks$/);
   await inspect(page, "metrics");
   await button(page, "About “Success rate”").hover();
-  await expect(page.getByRole("tooltip")).toContainText("Merged tasks, out of");
+  await expect(page.getByRole("tooltip")).toContainText("out of those that have ended");
   await region(page, "Commonest type errors").getByRole("link", { name: "TS2322" }).click();
   await expect(region(page, "Tasks that introduced TS2322").getByRole("link")).toHaveText(["Doubling, the hard way"]);
 });

@@ -78,6 +78,10 @@ const answer = (decision, seconds = 60, actor = "person") => [
   { type: "checkpoint.answered", checkpointId: "", decision, note: "", confirmed: [] },
 ];
 const merged = [started, [0, "harness", { type: "merge.finished", commit: SHA, branch: "main" }]];
+const delivered = [
+  started,
+  [0, "harness", { type: "merge.finished", commit: SHA, branch: "b", delivered: { remote: null, url: null } }],
+];
 const blocked = (reason) => [0, "harness", { type: "run.blocked", reason, message: "" }];
 const rejected = [0, "person", { type: "run.failed", reason: "rejected", message: "" }];
 const resumed = [20, "person", { type: "run.resumed", limits: DEFAULT_LIMITS }];
@@ -88,7 +92,7 @@ const cancelled = [40, "person", { type: "run.cancelled" }];
  *
  *    day project model  ends            green at  in    cached  out  dollars   model checks people  reviewer
  * A  1   web     big    merged          1         1000  0       100  0.10      10    5      60      approved
- * B  1   web     big    merged          2         9000  5000    300  0.90      30    15     140     revised, approved
+ * B  1   web     big    delivered       2         9000  5000    300  0.90      30    15     140     revised, approved
  * C  2   api     big    rejected        1         2000  1000    100  0.20      10    5      60      rejected
  * D  2   api     small  stuck, dropped  never     4000  0       200  unpriced  20    10     40
  * E  3   web     small  merged by yes   1         4000  0       100  unpriced  10    5      0
@@ -111,7 +115,7 @@ const STORIES = [
       started,
     ]
       .concat([...reply(BIG, 3000, 2000, 0.3), gate(), asked, answer("revise"), started])
-      .concat([...reply(BIG, 4000, 3000, 0.4), gate(), asked, answer("approve"), ...merged]),
+      .concat([...reply(BIG, 4000, 3000, 0.4), gate(), asked, answer("approve"), ...delivered]),
   ],
   [
     "C: 修复登录页面",
@@ -200,7 +204,7 @@ describe("metrics", () => {
     expect((await readMetrics(database, {})).total).toEqual({
       runs: 6,
       success: ratio(3, 6),
-      delivered: 0,
+      delivered: 1,
       greenFirst: ratio(3, 5),
       attemptsToGreen: ratio(5, 4),
       costPerMerge: ratio(1.2, 2),
@@ -283,6 +287,9 @@ describe("history", () => {
     [{ from: "2026-03-02", to: "2026-03-02" }, "DC"],
     [{ from: "2026-03-02", q: "trim" }, "D"],
     [{ from: "2026-04-01" }, ""],
+    [{ fact: "landed" }, "EBA"],
+    [{ fact: "merged" }, "EA"],
+    [{ fact: "delivered" }, "B"],
     [{ fact: "green" }, "ECBA"],
     [{ fact: "green_first" }, "ECA"],
     [{ fact: "code:TS2322" }, "DB"],

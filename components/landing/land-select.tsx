@@ -1,0 +1,26 @@
+import type { ReactNode } from "react";
+import { LandAs } from "@/server/run/delivery";
+import { Select } from "../ui/form";
+
+const WAYS: Record<LandAs, [name: string, hint: string]> = {
+  merge: ["Is merged into the target", "One commit on the target branch. A checkout of that branch is updated."],
+  branch: ["Goes on a local branch", "One commit on a holdpoint/ branch, for you to merge."],
+  push: ["Is pushed for a pull request", "One commit on a holdpoint/ branch, pushed with your git credentials."],
+};
+
+export function LandSelect({ value, onChange }: { value: LandAs; onChange: (land: LandAs) => void }): ReactNode {
+  return (
+    <Select
+      label="An approved change"
+      hint={WAYS[value][1]}
+      value={value}
+      onChange={({ target }) => onChange(LandAs.parse(target.value))}
+    >
+      {LandAs.options.map((way) => (
+        <option key={way} value={way}>
+          {WAYS[way][0]}
+        </option>
+      ))}
+    </Select>
+  );
+}

@@ -1,0 +1,15 @@
+import type { Delivery, LandAs } from "@/server/run/delivery";
+import { count } from "@/server/run/text";
+import type { RunView } from "@/server/run/view";
+
+export function wayOf(delivery: Delivery | null): LandAs {
+  return !delivery ? "merge" : delivery.remote ? "push" : "branch";
+}
+
+/** What approving does: for the merge bar's button, and for its dialog's. */
+export function approvalWords({ files, task, delivery }: RunView): { consequence: string; verb: string } {
+  const change = count(files.length, "file");
+  if (!delivery) return { consequence: `Merge ${change} into ${task.target}`, verb: "Approve and merge" };
+  if (delivery.remote) return { consequence: `Push ${change} to ${delivery.remote}`, verb: "Approve and push" };
+  return { consequence: `Commit ${change} to ${delivery.extend ? "the" : "a new"} branch`, verb: "Approve and commit" };
+}
