@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { FileStat } from "../run/verdict";
 import { askGit, git, gitBytes, splitNul } from "./git";
@@ -24,6 +24,7 @@ export interface ChangedFile extends FileStat {
 
 // A `-diff` attribute or an external driver could otherwise hide a change from its reviewer.
 const PLAIN_DIFF = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv"];
+const MOST_BY_PATH = 200;
 
 /** Where everything that Holdpoint keeps about one repository lives. All of it can be made again. */
 export function projectFolder(home: string, repository: string): string {
@@ -88,12 +89,14 @@ export class Clone {
   async readFiles(treeish: string, paths: readonly string[]): Promise<Map<string, Buffer>> {
     const files = new Map<string, Buffer>();
     if (paths.length === 0) return files;
-    const names = paths.map((path) => `${treeish}:${path}`);
+    // git reads a folder's whole listing again for each path in it, so many are asked for by their ids.
+    const entries = paths.length > MOST_BY_PATH ? await this.listFiles(treeish) : null;
+    const names = paths.map((path) => entries?.get(path)?.oid ?? `${treeish}:${path}`);
     const input = names.map((name) => `${name}\0`).join("");
     const output = await gitBytes(this.gitDir, ["cat-file", "-z", "--batch=%(objecttype) %(objectsize)"], { input });
     let at = 0;
-    for (const path of paths) {
-      const missing = Buffer.from(`${treeish}:${path} missing\n`);
+    for (const [index, path] of paths.entries()) {
+      const missing = Buffer.from(`${names[index]} missing\n`);
       if (output.subarray(at, at + missing.length).equals(missing)) {
         at += missing.length;
         continue;
@@ -117,11 +120,7 @@ export class Clone {
     if (files.size === 0) return this.treeOf(treeish);
     return this.inTemporaryFolder(async (folder) => {
       const written = [...files].flatMap(([path, content]) => (content ? [{ path, ...content }] : []));
-      for (const [index, { bytes }] of written.entries()) await writeFile(join(folder, `${index}`), bytes);
-      const input = written.map((_, index) => `${join(folder, `${index}`)}\n`).join("");
-      const oids = (await git(this.gitDir, ["hash-object", "-w", "--no-filters", "--stdin-paths"], { input })).split(
-        "\n",
-      );
+      const oids = await this.writeBlobs(written.map(({ bytes }) => bytes));
 
       const none = "0".repeat(treeish.length);
       const removals = [...files].filter(([, content]) => !content).map(([path]) => `0 ${none}\t${path}\0`);
@@ -175,6 +174,16 @@ export class Clone {
   /** A patch that `git apply` takes, binary files included. It is bytes, since files need not be UTF-8. */
   applicablePatch(from: string, to: string): Promise<Buffer> {
     return gitBytes(this.gitDir, [...PLAIN_DIFF, "--patch", "--binary", from, to]);
+  }
+
+  /** Their ids, in order. Many go into one pack, where each would otherwise be a file of its own. */
+  private async writeBlobs(contents: readonly Uint8Array[]): Promise<string[]> {
+    const stream = contents.flatMap((bytes) => [
+      Buffer.from(`blob\nmark :1\ndata ${bytes.length}\n`),
+      bytes,
+      Buffer.from("\nget-mark :1\n"),
+    ]);
+    return (await git(this.gitDir, ["fast-import", "--quiet"], { input: Buffer.concat(stream) })).split("\n");
   }
 
   private async inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {

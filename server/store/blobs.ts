@@ -1,16 +1,15 @@
 import { createHash } from "node:crypto";
-import type { Database, Transaction } from "./database";
+import type { Database, Statement } from "./database";
 
 export function blobId(bytes: Uint8Array): string {
   return createHash("sha256").update(bytes).digest("hex");
 }
 
-export async function writeBlobs(transaction: Transaction, contents: readonly Uint8Array[]): Promise<void> {
-  const fresh = new Map(contents.map((bytes) => [blobId(bytes), bytes]));
-  if (fresh.size === 0) return;
-  const known = await transaction.blob.findMany({ where: { id: { in: [...fresh.keys()] } }, select: { id: true } });
-  for (const { id } of known) fresh.delete(id);
-  await transaction.blob.createMany({ data: [...fresh].map(([id, bytes]) => ({ id, bytes: new Uint8Array(bytes) })) });
+export function blobStatement(bytes: Uint8Array): Statement {
+  return {
+    sql: `INSERT INTO "Blob" ("id", "bytes") VALUES (?, ?) ON CONFLICT DO NOTHING`,
+    args: [blobId(bytes), bytes],
+  };
 }
 
 export async function readBlobs(database: Database, ids: readonly string[]): Promise<Map<string, Uint8Array>> {

@@ -1,6 +1,6 @@
 import type { LoggedEvent } from "../run/events";
 import { rowOf, type RunRow } from "../run/row";
-import type { RunState } from "../run/state";
+import { isRunnable, type RunState } from "../run/state";
 import { entryOf, type TimelineEntry } from "../run/timeline";
 import type { RunLog } from "./log";
 
@@ -101,15 +101,24 @@ function drain<Value>(map: Map<string, Value>): [string, Value][] {
   return entries;
 }
 
-/** Returns once the run has an event after `after`, or after a while without one. */
+/** Returns once the run has an event after `after`, or after a while without one. A burst of events is waited out. */
 export async function waitForEvents(log: RunLog, runId: string, after: number, signal?: AbortSignal): Promise<void> {
-  const stop = new AbortController();
-  const abort = (): void => stop.abort();
-  const patience = setTimeout(abort, LONGEST_WAIT_MS);
-  signal?.addEventListener("abort", abort);
-  for await (const [, cursors] of watchLog(log, new Map([[runId, after]]), stop.signal)) {
-    if (cursors.get(runId) !== after) break;
+  let done = (): void => undefined;
+  const over = new Promise<void>((resolve) => (done = resolve));
+  const timers = [setTimeout(done, LONGEST_WAIT_MS)];
+  const look = ({ id, seq, status }: RunState): void => {
+    if (id !== runId || seq <= after) return;
+    if (isRunnable(status)) timers.push(setTimeout(done, LIVE_INTERVAL_MS));
+    else done();
+  };
+  log.signals.on("appended", look);
+  signal?.addEventListener("abort", done);
+  try {
+    look(await log.state(runId));
+    await over;
+  } finally {
+    timers.forEach(clearTimeout);
+    log.signals.off("appended", look);
+    signal?.removeEventListener("abort", done);
   }
-  clearTimeout(patience);
-  signal?.removeEventListener("abort", abort);
 }

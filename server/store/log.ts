@@ -3,10 +3,10 @@ import QuickLRU from "quick-lru";
 import { Actor, EVENT_VERSION, RunEvent, type EventOf, type LoggedEvent } from "../run/events";
 import { evolve, fold } from "../run/evolve";
 import type { RunState } from "../run/state";
-import { writeBlobs } from "./blobs";
-import { newId, type Database, type Transaction } from "./database";
+import { blobStatement } from "./blobs";
+import { newId, type Database, type Statement, type Transaction } from "./database";
 import { addNotice, isNews } from "./notices";
-import { project, PROJECTION_VERSION } from "./projection";
+import { plainProjection, project, PROJECTION_VERSION } from "./projection";
 import { unknownRun } from "./run-queries";
 
 const MOST_FOLDS = 32;
@@ -87,7 +87,7 @@ export class RunLog {
     const where = { projection: { not: PROJECTION_VERSION } };
     for (const { id } of await this.database.run.findMany({ where, select: { id: true } })) {
       const state = await this.state(id);
-      await this.database.$transaction((transaction) => project(transaction, state, null));
+      await this.database.$transaction((transaction) => project(transaction, state));
     }
   }
 
@@ -110,22 +110,21 @@ export class RunLog {
     const after = before ? logged.reduce(evolve, before) : fold(logged);
     const news = isNews(before, after);
 
-    await this.database.$transaction(async (transaction) => {
-      await writeBlobs(transaction, options.blobs ?? []);
-      await transaction.event.createMany({
-        data: logged.map(({ event: { type, ...data }, ...place }, index) => ({
-          ...place,
-          at: new Date(at),
-          type,
-          version: EVENT_VERSION,
-          data: JSON.stringify(data),
-          commandKey: index === 0 ? options.commandKey : undefined,
-        })),
+    const statements = [
+      ...(options.blobs ?? []).map(blobStatement),
+      ...logged.map((event, index) => eventStatement(event, index === 0 ? options.commandKey : undefined)),
+    ];
+    // Nearly every step of an agent takes the first way.
+    const plain = before && !news && !options.alongside && plainProjection(after, before);
+    if (plain) await this.database.writeDirectly([...statements, plain]);
+    else {
+      await this.database.$transaction(async (transaction) => {
+        for (const { sql, args } of statements) await transaction.$executeRawUnsafe(sql, ...args);
+        await project(transaction, after);
+        if (news) await addNotice(transaction, after);
+        if (before) await options.alongside?.(transaction, before);
       });
-      await project(transaction, after, before);
-      if (news) await addNotice(transaction, after);
-      if (before) await options.alongside?.(transaction, before);
-    });
+    }
 
     this.folds.set(runId, after);
     this.signals.emit("appended", after, logged, news);
@@ -143,4 +142,15 @@ export class RunLog {
     this.writes = result.catch(() => undefined);
     return result;
   }
+}
+
+function eventStatement(
+  { runId, seq, at, actor, cause, event: { type, ...data } }: LoggedEvent,
+  commandKey?: string,
+): Statement {
+  return {
+    sql: `INSERT INTO "Event" ("runId", "seq", "type", "version", "data", "actor", "cause", "at", "commandKey")
+          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    args: [runId, seq, type, EVENT_VERSION, JSON.stringify(data), actor, cause, new Date(at), commandKey ?? null],
+  };
 }

@@ -2,7 +2,7 @@ import { rowOf } from "../run/row";
 import type { RunState } from "../run/state";
 import { EMPTY_TALLY, tallyOf, type Tally } from "../run/tally";
 import { viewOf } from "../run/view";
-import type { Transaction } from "./database";
+import type { Statement, Transaction } from "./database";
 import type { Prisma } from "./generated/client";
 import { indexForSearch } from "./history";
 import { moveTally } from "./rollups";
@@ -32,17 +32,20 @@ export function columnsOf(run: RunState): Columns {
   };
 }
 
-/** Brings all that is derived from a run in line with its state. `before` lets it skip what hasn't changed. */
-export async function project(transaction: Transaction, run: RunState, before: RunState | null): Promise<void> {
+/** The one write that is needed if the run has only moved on, and is filed and counted as before. Otherwise null. */
+export function plainProjection(run: RunState, before: RunState): Statement | null {
+  if (before.summary !== run.summary || tallyOf(run) !== EMPTY_TALLY || tallyOf(before) !== EMPTY_TALLY) return null;
+  const [was, row] = [rowOf(before), rowOf(run)];
+  if (was.status !== row.status || was.model !== row.model || was.reason !== row.reason) return null;
+  if (before.task.priority !== run.task.priority) return null;
+  const args = [JSON.stringify(row), JSON.stringify(viewOf(run)), run.id];
+  return { sql: `UPDATE "Run" SET "row" = ?, "view" = ? WHERE "id" = ?`, args };
+}
+
+/** Brings all that is derived from a run in line with its state. */
+export async function project(transaction: Transaction, run: RunState): Promise<void> {
   const [columns, tally] = [columnsOf(run), tallyOf(run)];
   const where = { id: run.id };
-  const was = before && rowOf(before);
-  const filedAlike = was?.status === columns.status && was.model === columns.model && was.reason === columns.reason;
-  if (filedAlike && before?.summary === run.summary && tally === EMPTY_TALLY && tallyOf(before) === EMPTY_TALLY) {
-    await transaction.run.updateMany({ where, data: columns });
-    return;
-  }
-
   const old = await transaction.run.findUnique({ where, select: { model: true, tally: true } });
   const { number, day } = await transaction.run.upsert({
     where,

@@ -1,4 +1,5 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
+import QuickLRU from "quick-lru";
 import { promptLimit } from "../../run/context-budget";
 import type { ModelConnection } from "../../settings/model-connection";
 
@@ -10,8 +11,18 @@ export interface ProviderClient {
 // Left unset, the limit is 64,000 or more, and rate limits count against it.
 const MAX_OUTPUT_TOKENS = 16_384;
 
+/** A client compiles its schemas when it is first used, so a run keeps its own from request to request. */
+const clients = new QuickLRU<string, ProviderClient>({ maxSize: 64 });
+
+export async function providerClient(connection: ModelConnection, cacheKey: string): Promise<ProviderClient> {
+  const key = JSON.stringify([connection, cacheKey]);
+  const client = clients.get(key) ?? (await createClient(connection, cacheKey));
+  clients.set(key, client);
+  return client;
+}
+
 /** The address and key are always passed, so that no SDK looks for its own in the process's environment. */
-export async function providerClient(
+async function createClient(
   { provider, id, url, key, contextTokens }: ModelConnection,
   cacheKey: string,
 ): Promise<ProviderClient> {
