@@ -120,6 +120,11 @@ export async function generateProject(folder: string, typescript: string): Promi
     files[`src/feature${feature}/index.ts`] = indexes.map((index) => `export * from "./item${index}.js";\n`).join("");
     files[`test/feature${feature}.test.ts`] = testText(nameOf(0), `../src/feature${feature}/index.js`);
   }
+  await commitFiles(folder, files);
+}
+
+/** Makes a git repository of these files. */
+export async function commitFiles(folder: string, files: Record<string, string>): Promise<void> {
   for (const [path, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), text);

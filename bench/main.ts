@@ -1,30 +1,46 @@
 // Each figure is measured beside its baseline, and a missed target exits 1.
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { Command } from "@commander-js/extra-typings";
+import { Command, Option } from "@commander-js/extra-typings";
 import { locateRepository } from "../server/project/repository";
 import { UserFacingError } from "../server/run/errors";
 import { Sandbox } from "../server/sandbox/sandbox";
 import { WorkspacePool } from "../server/workspace/pool";
+import { measureAgent } from "./agent/suite";
 import { generateProject } from "./generate";
 import { measure, type Row } from "./measure";
 import { Subject } from "./subject";
 
 const program = new Command("npm run bench --")
   .argument("[repository]", "a git repository to measure at its HEAD, in place of the generated project")
+  .addOption(new Option("--suite <name>", "only one of the suites").choices(["compiler", "agent"] as const))
   .option("--typescript <versions...>", "the compilers for the generated project", ["5.9", "6.0", "7.1"])
   .option("--no-verify", "leave out the row that runs the tests")
+  .option("--pi <path>", "pi's command, to play the agent's jobs beside it")
+  .option("--pi-node <path>", "the Node that runs pi, if the one on the PATH is too old for it")
   .parse();
-const { typescript: compilers, verify } = program.opts();
+const { suite, typescript: compilers, verify, pi, piNode } = program.opts();
+
+const AGENT_ROUNDS = 5;
+
+// npm runs scripts from the package's root, and tells where it was called from.
+const fromCaller = (path: string): string => resolve(process.env.INIT_CWD ?? ".", path);
+
+function piCommand(): [string, ...string[]] | undefined {
+  if (pi === undefined) return undefined;
+  const [program, node] = [fromCaller(pi), piNode && fromCaller(piNode)];
+  const missing = [program, node].find((path) => path && !existsSync(path));
+  if (missing) throw new UserFacingError("environment", `${missing} does not exist: give the path of a program.`);
+  return node ? [node, program] : [program];
+}
 
 async function measureAll(home: string, path: string | undefined): Promise<Row[]> {
   const sandbox = await Sandbox.detect(home, process.env);
   if (sandbox.problem) console.error(`Running with no sandbox. ${sandbox.problem}`);
   const pool = new WorkspacePool({ home, env: process.env, sandbox });
   try {
-    // npm runs scripts from the package's root, and tells where it was called from.
-    const repository = path && (await locateRepository(resolve(process.env.INIT_CWD ?? ".", path)));
+    const repository = path && (await locateRepository(fromCaller(path)));
     if (repository) return await measure(await Subject.open(pool, repository), { verify });
     const rows: Row[] = [];
     for (const version of compilers) {
@@ -54,13 +70,23 @@ process.once("exit", () => rmSync(home, { recursive: true, force: true }));
 process.once("SIGINT", () => process.exit(130));
 try {
   const load = loadavg()[0]?.toFixed(1);
-  const rows = await measureAll(home, program.args[0]);
-  console.log(`${availableParallelism()} × ${cpus()[0]?.model}, Node ${process.version}, load ${load} at the start\n`);
-  console.log(
-    "| Compiler | After | Baseline | Holdpoint | Faster by | Target |\n| --- | --- | --- | --- | --- | --- |",
-  );
-  console.log(rows.map(formatRow).join("\n"));
-  if (rows.some(misses)) process.exitCode = 1;
+  const [repository] = program.args;
+  const agent = { pi: piCommand(), rounds: AGENT_ROUNDS };
+  console.log(`${availableParallelism()} × ${cpus()[0]?.model}, Node ${process.version}, load ${load} at the start`);
+  if (suite !== "agent") {
+    const rows = await measureAll(home, repository);
+    console.log(
+      "\n| Compiler | After | Baseline | Holdpoint | Faster by | Target |\n| --- | --- | --- | --- | --- | --- |",
+    );
+    console.log(rows.map(formatRow).join("\n"));
+    if (rows.some(misses)) process.exitCode = 1;
+  }
+  // The agent's jobs have repositories of their own.
+  if (suite === "agent" || (!suite && !repository)) {
+    const { table, missed } = await measureAgent(home, agent);
+    console.log(`\n${table}`);
+    if (missed) process.exitCode = 1;
+  }
 } catch (error) {
   if (!(error instanceof UserFacingError)) throw error;
   console.error(error.message);
