@@ -18,7 +18,8 @@ export function ProjectModels({ project }: { project: Project }): ReactNode {
         onSubmit={(field) => save.mutate({ projectId: project.id, settings: { routes: readRoutes(field) } })}
       >
         <p className="text-muted">
-          For this project’s new tasks, in place of those in Settings. Write each as <Code>provider:id</Code>.
+          For this project’s new tasks, in place of those in Settings. Write each as <Code>provider:id</Code>. A task’s
+          own choice wins over these, and so does <Code>HOLDPOINT_MODEL</Code>.
         </p>
         <RouteFields initial={project.settings.routes} placeholder="As in Settings" />
         <SaveRow command={save} />

@@ -10,12 +10,16 @@ const KEPT_RESULTS = 4;
 const OLD_RESULTS_TOKENS = 12_000;
 const REREADS_TO_DOUBLE = 3;
 
-const CHARACTERS_PER_TOKEN = 3.5;
+const CHARACTERS_PER_TOKEN = 3;
 
-/** Tokenizers differ, so this errs high: code runs at 3 to 4 characters a token, and other scripts at about one. */
+// What tokenizers tend to make one token of: a short word, a few capitals, two digits, two marks, indentation, two
+// letters of another alphabet, or any other character. A single space goes with what follows it.
+const TOKEN =
+  /[A-Z]?[a-z]{1,9}|[A-Z]{1,3}|\d{1,2}|[!-/:-@[-`{-~]{1,2}|\s{2,16}|[\u00c0-\u02af\u0370-\u052f]{1,2}|[^ ]/g;
+
+/** Tokenizers differ, so this errs a little high. Counting characters would be a third too low on JSON and numbers. */
 export function estimateTokens(text: string): number {
-  const foreign = text.length - text.replace(/[^\0-\x7f]+/g, "").length;
-  return Math.ceil((text.length - foreign) / CHARACTERS_PER_TOKEN) + foreign;
+  return text.match(TOKEN)?.length ?? 0;
 }
 
 /** How many characters of this text come to about so many tokens. */

@@ -2,9 +2,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { startHoldpoint } from "../support/holdpoint";
-import { call, finish, MODEL_KEY, plan, write } from "../support/model-server";
+import { call, finish, held, MODEL_KEY, plan, write } from "../support/model-server";
 import { QUICK } from "../support/scripts";
 
+const STOP = call("ask_human", { question: "Stop." });
 const CHANGE = write("notes.txt", "two\n");
 
 let app;
@@ -32,7 +33,7 @@ describe.each([
 
   test("completes a run, with signatures sent back and cached tokens priced as such", async () => {
     await app.api.settings.save.mutate({ prices: isHosted ? {} : { [model]: { input, cachedInput, output } } });
-    const usage = { input: 17_111, cached: 17_102, output: 50 };
+    const usage = { input: 17_111, cached: 17_102, output: 50, reasoning: 20 };
     const both = {
       text: "Looking first.",
       calls: [...call("read_file", { path: "notes.txt" }).calls, ...CHANGE.calls],
@@ -52,6 +53,8 @@ describe.each([
       costUsd: expect.closeTo((3 * (9 * input + 17_102 * cachedInput + 50 * output)) / 1e6, 9),
       complete: true,
     });
+    // Anthropic reports no count of its own for reasoning.
+    expect(done.spending[0].reasoningTokens).toBe(model.startsWith("anthropic") ? undefined : 20);
     const last = JSON.stringify(app.model.requests.at(-1));
     expect(last).toContain("Replaced notes.txt.");
     expect(last.includes("signed-thought")).toBe(isHosted);
@@ -96,6 +99,69 @@ test("each route can have its own provider, and an unknown model is unpriced", a
     { route: "generate", model: "compatible:scripted", costUsd: null },
   ]);
   expect(usage.costUsd).toBeNull();
+});
+
+test("twelve rate limits in a row are waited out, each in plain sight", async () => {
+  const limited = (seconds) => ({ status: 429, headers: { "retry-after": seconds } });
+  const last = held(STOP);
+  app.model.play(...Array(11).fill(limited("0")), limited("0.2"), last.reply);
+  const created = await app.create();
+  await last.reached;
+
+  expect((await app.api.runs.get.query({ runId: created.id })).activity).toBe("Asking the model again after 1 s");
+  last.release();
+  const run = await app.settle(created);
+  expect(run).toMatchObject({ stop: { reason: "question" }, steps: 1 });
+  expect((await app.events(run, "model.failed")).map(({ retryAfterMs }) => retryAfterMs)).toEqual([
+    ...Array(11).fill(0),
+    200,
+  ]);
+});
+
+test("at 40 cents a call, a cap of a dollar holds across a restart", async () => {
+  await app.api.settings.save.mutate({ prices: { "compatible:dear": { input: 400, cachedInput: 0, output: 0 } } });
+  const second = held(STOP);
+  app.model.play(plan("notes.txt"), second.reply, CHANGE, finish());
+  const created = await app.create({ model: "compatible:dear", limits: { maxCost: 1 } });
+  await second.reached;
+
+  await app.restart();
+  const blocked = await app.settle(created);
+
+  expect(blocked).toMatchObject({ stop: { reason: "budget" }, steps: 2, usage: { costUsd: 0.8 } });
+  expect(app.model.requests).toHaveLength(3);
+});
+
+test("a cap on tokens is checked before the first request too", async () => {
+  const run = await app.run([STOP], { limits: { maxTokens: 100 } });
+
+  expect([run.stop.reason, app.model.requests]).toEqual(["budget", []]);
+});
+
+test("a run resumed with another provider sends it none of the first one's signatures", async () => {
+  const blocked = await app.run([call("read_file", { path: "notes.txt" }), STOP, STOP], {
+    model: "anthropic:claude-sonnet-4-5",
+  });
+  expect(JSON.stringify(app.model.requests.at(-1)).match(/cache_control/g)).toHaveLength(3);
+
+  await app.resume(blocked, { model: "google:gemini-2.5-pro", note: "Go on." });
+
+  const sent = JSON.stringify(app.model.requests.at(-1).contents);
+  expect(sent).toMatch(/Go on\..*You called read_file/);
+  expect(sent).not.toMatch(/signed-thought|functionCall/);
+});
+
+test("a project's routes win over those in Settings, and give way to a task's", async () => {
+  const setRoutes = (routes) => app.api.projects.update.mutate({ projectId: app.project.id, settings: { routes } });
+  const models = async (task) => (await app.run([plan(), STOP], task)).spending.map(({ model }) => model);
+  delete app.env.HOLDPOINT_MODEL;
+  await app.api.settings.save.mutate({ model: "compatible:usual", routes: { plan: "compatible:planner" } });
+  await setRoutes({ plan: "openai:gpt-5" });
+
+  expect(await models()).toEqual(["openai:gpt-5", "compatible:usual"]);
+  expect(await models({ routes: { generate: "compatible:own" } })).toEqual(["openai:gpt-5", "compatible:own"]);
+  expect(await models({ model: "compatible:own" })).toEqual(["compatible:own", "compatible:own"]);
+  await expect(setRoutes({ plan: "gpt-5" })).rejects.toThrow("is not a model name");
 });
 
 test("no key is anywhere in the data folder but its own file", () => {

@@ -144,6 +144,49 @@ test("a symbol and a file are renamed with their importers", async () => {
   );
 });
 
+test("a symbol that 60 files use is renamed in one step, and is quick to review", async () => {
+  const user = 'import { add } from "./math.js";\n\nexport const twice = (n: number): number => add(n, n);\n';
+  repository.commit(Object.fromEntries(Array.from({ length: 60 }, (_, index) => [`src/user${index}.ts`, user])));
+
+  const waiting = await app.run([plan(MATH), call("rename", { path: MATH, symbol: "add", to: "sum" }), finish()]);
+
+  expect(waiting).toMatchObject({ checkpoint: { kind: "merge" }, steps: 3, attempts: 1 });
+  expect(waiting.files).toHaveLength(62);
+  const confirmed = Array.from({ length: 10 }, (_, index) => `batch:${index}`);
+  expect((await app.answer(waiting, "approve", { confirmed })).status).toBe("done");
+  expect(repository.read("src/user59.ts")).toBe(user.replaceAll("add", "sum"));
+});
+
+test("an edit that misses shows the nearest text, and one that breaks the syntax says so", async () => {
+  const { results } = await use([
+    edit(MATH, "return a+b;", "x"),
+    edit(MATH, "a + b;", "(a + b;"),
+    edit(MATH, "(a + b;", "a + b;"),
+  ]);
+
+  expect(results.map(({ output }) => output)).toEqual([
+    expect.stringMatching(/^no_match: .*line 2:\n {2}return a \+ b;$/),
+    expect.stringMatching(/^Edited .* syntax error at line 2.*TS1005: '\)' expected.\n> return \(a \+ b;$/),
+    `Edited ${MATH} at line 2.`,
+  ]);
+});
+
+test("a search sees new files and no ignored ones, and a pattern that never ends is stopped", async () => {
+  const search = (pattern, path) => call("grep_search", { pattern, path });
+
+  const { results } = await use([
+    write("docs/né [1].md", `Needle 42\r\n${"a".repeat(60)}!\r\n`),
+    ...[search("(?i)^needle [[:digit:]]+$"), search("Needle", "src"), search("createProgram"), search("^(a+)+$")],
+  ]);
+
+  expect(results.slice(1).map(({ error, output }) => error ?? output)).toEqual([
+    "docs/né [1].md:1:Needle 42",
+    "No line matches.",
+    "No line matches.",
+    "timeout",
+  ]);
+});
+
 test("three unusable replies in a row stop the run", async () => {
   const run = await app.run([{ text: "Thinking." }, call("no_such_tool"), { ...plan(), truncated: true }]);
 

@@ -29,6 +29,7 @@ function compatible({ text, calls, usage, truncated }) {
         prompt_tokens: usage.input,
         completion_tokens: usage.output,
         prompt_tokens_details: { cached_tokens: usage.cached },
+        completion_tokens_details: { reasoning_tokens: usage.reasoning },
       },
     },
     "[DONE]",
@@ -114,6 +115,7 @@ function openai({ text, calls, usage }) {
           input_tokens: usage.input,
           input_tokens_details: { cached_tokens: usage.cached },
           output_tokens: usage.output,
+          output_tokens_details: { reasoning_tokens: usage.reasoning },
         },
       },
     },
@@ -132,7 +134,9 @@ function google({ text, calls, usage }) {
       usageMetadata: {
         promptTokenCount: usage.input,
         cachedContentTokenCount: usage.cached,
-        candidatesTokenCount: usage.output,
+        // Google alone leaves reasoning out of its output count.
+        candidatesTokenCount: usage.output - (usage.reasoning ?? 0),
+        thoughtsTokenCount: usage.reasoning,
       },
     },
   ];

@@ -82,7 +82,8 @@ export async function composeOpening(run: RunState, sources: Sources): Promise<O
   const diff = changed.length > 0 && room.takeEnds(await clone.patch(base, tree, changed), share(1 / 3, MOST.diff));
   const paths = run.phase === "plan" ? (run.setup?.outline ?? "").split("\n") : [];
   const outline = room.takeLines(paths, share(1 / 2, MOST.outline));
-  room.within(grown(MOST.files, run), (part) => set.add(useful, part));
+  // Files that the agent has had in view once, and is not working on, earn less room the second time.
+  room.within(grown(MOST.files / (conversation ? 2 : 1), run), (part) => set.add(useful, part));
   const attempts = room.takeLines(run.results.slice(0, -1).map(describeAttempt), MOST.summaries);
 
   const prompt = [

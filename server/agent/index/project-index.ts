@@ -16,6 +16,9 @@ const NOTHING: FileIndex = { declarations: [], imports: [] };
 /** By blob and extension, so that only the files that differ from any tree seen before are parsed. */
 const parsed = new QuickLRU<string, FileIndex>({ maxSize: 30_000 });
 
+/** A tree is asked for again at each compaction, and often has not changed. */
+const latest = new QuickLRU<string, ProjectIndex>({ maxSize: 2 });
+
 export interface Located extends Declaration {
   path: string;
 }
@@ -35,6 +38,12 @@ export class ProjectIndex {
   }
 
   static async of(clone: Clone, tree: string): Promise<ProjectIndex> {
+    const built = latest.get(tree) ?? (await ProjectIndex.build(clone, tree));
+    latest.set(tree, built);
+    return built;
+  }
+
+  private static async build(clone: Clone, tree: string): Promise<ProjectIndex> {
     const files = new Map<string, FileIndex>();
     const unread: [path: string, key: string][] = [];
     for (const [path, { mode, oid }] of await clone.listFiles(tree)) {
