@@ -100,9 +100,15 @@ export function Report({
           name="Cost per merged change"
           definition="All that was spent, on failed tasks too, divided by the merged or delivered ones. A task with an unpriced or unreported request is left out of both."
           value={show(total.costPerMerge, dollars)}
-          detail={`${dollars(total.costPerMerge.part)} in all${total.unpriced > 0 ? `; ${number(total.unpriced)} unpriced` : ""}`}
+          detail={`${dollars(total.costPerMerge.part)} in all`}
           href={runsOf("priced")}
-        />
+        >
+          {total.unpriced > 0 && (
+            <Link href={runsOf("unpriced")} prefetch={false} className="link block text-xs leading-6">
+              {number(total.unpriced)} unpriced
+            </Link>
+          )}
+        </Figure>
         <Figure
           name="Tokens"
           definition="Input and output tokens as the providers reported them. Input includes cached tokens, and output includes reasoning."

@@ -14,7 +14,7 @@ export function NewTaskScreen(): ReactNode {
   const [{ again, target }] = useAddress();
   const earlier = useQuery(api.runs.get.queryOptions({ runId: again ?? "" }, { enabled: again !== undefined }));
   const form = (from?: RunView): ReactNode => (
-    <ProjectChoice key={from?.id} preferred={from?.projectId}>
+    <ProjectChoice key={from?.id ?? target} preferred={from?.projectId}>
       {(project, select) => <TaskForm project={project} projectSelect={select} earlier={from} />}
     </ProjectChoice>
   );

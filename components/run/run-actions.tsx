@@ -38,7 +38,7 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
       {ended && again && (
         <LinkButton href={again}>
           <RotateCw />
-          Run again
+          <span className="max-sm:sr-only">Run again</span>
         </LinkButton>
       )}
       <Menu

@@ -17,45 +17,45 @@ export function RunHeader({ run }: { run: RunView }): ReactNode {
   const nameOf = useProjectNames();
   const { usage } = run;
   return (
-    <div className="flex items-start justify-between gap-3">
-      <div className="flex min-w-0 flex-col gap-2">
-        <h1 className="text-xl font-semibold tracking-tight wrap-anywhere">{firstLine(run.goal, 160)}</h1>
-        <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5 text-muted tabular-nums">
-          <span className="flex flex-wrap gap-1.5">
-            <StatusBadge run={run} />
-            {run.scripted && <Badge>Scripted example</Badge>}
-            {!run.sandboxed && <Badge tone="hold">No sandbox</Badge>}
-          </span>
-          <span>
-            <Link
-              href={`/projects/${run.projectId}`}
-              className="underline decoration-current/40 underline-offset-2 hover:text-ink"
-            >
-              {nameOf(run.projectId) || "Project"}
-            </Link>{" "}
-            → <Code>{run.task.target}</Code>
-          </span>
-          {run.undoes && (
-            <Link href={`/runs/${run.undoes}`} className="link">
-              The run that it undoes
-            </Link>
-          )}
-          <span title="Since it was created">
-            {hasEnded(run.status) ? duration(run.updatedAt - run.createdAt) : <Elapsed since={run.createdAt} />}
-          </span>
-          {run.attempts > 0 && (
-            <span>
-              Attempt {run.attempts} of {run.limits.maxAttempts}
-            </span>
-          )}
-          {run.steps > 0 && !run.scripted && (
-            <span title={count(usage.inputTokens + usage.outputTokens, "token")}>
-              {compact(usage.inputTokens + usage.outputTokens)} tokens · {cost(usage)}
-            </span>
-          )}
-        </div>
+    <div className="flex flex-col gap-1.5">
+      <div className="flex items-start justify-between gap-3">
+        <h1 className="min-w-0 pt-1 text-xl font-semibold tracking-tight wrap-anywhere">{firstLine(run.goal, 160)}</h1>
+        <RunActions run={run} />
       </div>
-      <RunActions run={run} />
+      <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5 text-muted tabular-nums">
+        <span className="flex flex-wrap gap-1.5">
+          <StatusBadge run={run} />
+          {run.scripted && <Badge>Scripted example</Badge>}
+          {!run.sandboxed && <Badge tone="hold">No sandbox</Badge>}
+        </span>
+        <span>
+          <Link
+            href={`/projects/${run.projectId}`}
+            className="underline decoration-current/40 underline-offset-2 hover:text-ink"
+          >
+            {nameOf(run.projectId) || "Project"}
+          </Link>{" "}
+          → <Code>{run.task.target}</Code>
+        </span>
+        {run.undoes && (
+          <Link href={`/runs/${run.undoes}`} className="link">
+            The run that it undoes
+          </Link>
+        )}
+        <span title="Since it was created">
+          {hasEnded(run.status) ? duration(run.updatedAt - run.createdAt) : <Elapsed since={run.createdAt} />}
+        </span>
+        {run.attempts > 0 && (
+          <span>
+            Attempt {run.attempts} of {run.limits.maxAttempts}
+          </span>
+        )}
+        {run.steps > 0 && !run.scripted && (
+          <span title={count(usage.inputTokens + usage.outputTokens, "token")}>
+            {compact(usage.inputTokens + usage.outputTokens)} tokens · {cost(usage)}
+          </span>
+        )}
+      </div>
     </div>
   );
 }

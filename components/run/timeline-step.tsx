@@ -23,7 +23,7 @@ import type { Step } from "./timeline-lines";
 
 const ICONS: [RegExp, LucideIcon][] = [
   [/^phase\./, ArrowRight],
-  [/^model\./, Bot],
+  [/^(model|summary|conversation|loop)\./, Bot],
   [/^(edit_file|write_file|rename)$/, Pencil],
   [/^run_/, SquareTerminal],
   [/^(read_|list_|grep_|git_|recall)/, Search],
@@ -32,7 +32,7 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^(install|workspace)\./, Package],
   [/^gate\./, ShieldCheck],
   [/^checkpoint\.opened/, CirclePause],
-  [/^(checkpoint\.answered|note\.|ask_human|run\.(created|resumed|cancelled)|branch\.)/, User],
+  [/^(checkpoint\.answered|note\.|ask_human|run\.(created|resumed|cancelled)|branch\.|delivery\.)/, User],
   [/^merge\./, GitMerge],
 ];
 
