@@ -96,7 +96,7 @@ export function TrendChart({
         ) : (
           columns.map(({ period, column }) => {
             if (!column) return <div key={period.from} className="flex-1" />;
-            const label = `${[...new Set([period.from, period.to])].map(dayLabel).join(" to ")}: ${column.text}`;
+            const label = `${[...new Set([period.from, period.to])].map((day) => dayLabel(day, to)).join(" to ")}: ${column.text}`;
             return (
               <Link
                 key={period.from}
@@ -115,7 +115,10 @@ export function TrendChart({
         )}
       </div>
       <div className="col-start-2 flex justify-between gap-3 text-xs whitespace-nowrap text-muted">
-        <span>{dayLabel(from)}</span>
+        <span>{dayLabel(from, to)}</span>
+        <span>{dayLabel(to, to)}</span>
+      </div>
+      <div className="col-start-2 flex justify-center">
         {measure === "tasks" && (
           <Legend
             items={[
@@ -125,7 +128,6 @@ export function TrendChart({
             ]}
           />
         )}
-        <span>{dayLabel(to)}</span>
       </div>
     </div>
   );

@@ -22,6 +22,8 @@ import { BranchSelect } from "./project-choice";
 import { readRoutes, RouteFields } from "./route-fields";
 import { useOpenRun } from "./use-open-run";
 
+const UNASKED: Record<LandAs, string> = { merge: "Merge", branch: "Commit", push: "Push" };
+
 export function TaskForm({
   project,
   projectSelect,
@@ -149,7 +151,7 @@ export function TaskForm({
             <Checkbox
               key={`yes ${policy.allowYes}`}
               name="yes"
-              label="Merge a small green change by itself"
+              label={`${UNASKED[land]} a small green change by itself`}
               defaultChecked={policy.allowYes && task?.yes}
               disabled={!policy.allowYes}
               hint={
