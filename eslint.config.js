@@ -10,7 +10,7 @@ export default defineConfig(
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ["{app,components,server,prisma,bench}/**/*.{ts,tsx}"],
+    files: ["{app,components,server,prisma,bench,eval}/**/*.{ts,tsx}"],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
