@@ -1,3 +1,4 @@
+import { BaseChecks } from "./runner/base-checks";
 import { Queue } from "./runner/queue";
 import type { Harness } from "./runner/session";
 import { Webhook } from "./runner/webhook";
@@ -21,7 +22,8 @@ export interface Services extends Harness {
 export async function openServices(home: string, env: Environment): Promise<Services> {
   readSettings(home); // A damaged file is reported now, and not when a run needs it.
   const [database, sandbox] = await Promise.all([openDatabase(home), Sandbox.detect(home, env)]);
-  const harness = { database, log: new RunLog(database), pool: new WorkspacePool({ home, env, sandbox }) };
+  const pool = new WorkspacePool({ home, env, sandbox });
+  const harness = { database, log: new RunLog(database), pool, baseChecks: new BaseChecks(pool) };
   await harness.log.refreshProjections();
   const queue = new Queue(harness);
   const webhook = new Webhook(harness, home);
@@ -33,6 +35,7 @@ export async function openServices(home: string, env: Environment): Promise<Serv
     webhook,
     async close() {
       await queue.close();
+      await harness.baseChecks.close();
       await webhook.close();
       harness.pool.close();
       await database.$disconnect();

@@ -15,7 +15,7 @@ export function AddProject({ onAdded }: { onAdded: (projectId: string) => void }
     }),
   );
   return (
-    <Form onSubmit={(field) => add.mutate({ path: field("path") })}>
+    <Form onSubmit={(field) => add.mutate({ path: field("path"), check: true })}>
       <div className="flex items-start gap-2">
         <Input
           mono

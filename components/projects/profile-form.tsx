@@ -3,7 +3,7 @@ import { Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { PackageManagerName, type Profile, type ProfileOverrides } from "@/server/run/profile";
 import type { Project } from "@/server/store/projects";
-import { api, queryClient } from "../data/api";
+import { api, client, queryClient } from "../data/api";
 import { SaveRow } from "../settings/save-row";
 import { Button } from "../ui/button";
 import { Fold, Form, Input, linesOf, Select, TextArea, type Fields } from "../ui/form";
@@ -15,18 +15,29 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
   const saved = project.settings.profile;
   const [checks, setChecks] = useState(Object.entries({ ...detected.checks, ...saved.checks }));
   const update = useMutation(
-    api.projects.update.mutationOptions({ onSuccess: () => queryClient.invalidateQueries(api.projects.pathFilter()) }),
+    api.projects.update.mutationOptions({
+      async onSuccess() {
+        await client.projects.checkBase.mutate({ projectId: project.id });
+        await queryClient.invalidateQueries(api.projects.pathFilter());
+      },
+    }),
   );
 
   function submit(field: Fields): void {
     const corrected = (name: string, found: string | null | undefined): string | undefined =>
       field(name) && field(name) !== found ? field(name) : undefined;
     const prepare = linesOf(field("prepare"));
+    const lines = (name: string): string[] | undefined => (field(name) ? linesOf(field(name)) : undefined);
     const profile: ProfileOverrides = {
       packageManager: PackageManagerName.optional().parse(corrected("packageManager", detected.packageManager.name)),
       install: corrected("install", detected.install),
       typecheck: corrected("typecheck", detected.typecheck),
       test: corrected("test", detected.test),
+      format: corrected("format", detected.format),
+      setUp: lines("setUp"),
+      tearDown: lines("tearDown"),
+      copy: lines("copy"),
+      acceptBase: saved.acceptBase,
       prepare: prepare.join("\n") === detected.prepare.join("\n") ? undefined : prepare,
       checks: Object.fromEntries(
         checks.flatMap((_, index) => {
@@ -39,7 +50,7 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
     update.mutate({ projectId: project.id, settings: { profile } });
   }
 
-  const command = (name: "typecheck" | "test", label: string): ReactNode => (
+  const command = (name: "typecheck" | "test" | "format", label: string, hint?: string): ReactNode => (
     <Input
       mono
       name={name}
@@ -47,8 +58,10 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
       defaultValue={saved[name] ?? detected[name] ?? ""}
       placeholder={detected[name] ?? "None was found"}
       hint={
-        saved[name] && (
+        saved[name] ? (
           <>Corrected by you. Empty it to go back to {detected[name] ? <Code>{detected[name]}</Code> : "none"}.</>
+        ) : (
+          hint
         )
       }
     />
@@ -80,6 +93,11 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
       </Select>
       {command("typecheck", "Type check")}
       {command("test", "Tests")}
+      {command(
+        "format",
+        "Formatter",
+        "It is given the changed files before the gate. The command “true” turns it off.",
+      )}
       <fieldset className="flex min-w-0 flex-col gap-2">
         <legend className="mb-1.5 font-medium">Further checks</legend>
         {checks.map(([name, text], index) => (
@@ -123,6 +141,34 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
             rows={2}
             defaultValue={(saved.prepare ?? detected.prepare).join("\n")}
             hint="One command a line, run before the checks: generated code, or builds of sibling packages."
+          />
+        </div>
+      </Fold>
+      <Fold keep title="Database and ignored files" open={Boolean(saved.setUp ?? saved.tearDown ?? saved.copy)}>
+        <div className="flex flex-col gap-4">
+          <TextArea
+            mono
+            name="setUp"
+            label="Set up"
+            defaultValue={saved.setUp?.join("\n")}
+            hint="One command a line, run before each test command and in its sandbox. Start a throw-away database here, and export its address."
+          />
+          <TextArea
+            mono
+            name="tearDown"
+            label="Tear down"
+            rows={2}
+            defaultValue={saved.tearDown?.join("\n")}
+            hint="Run after each, however it went."
+          />
+          <TextArea
+            mono
+            name="copy"
+            label="Ignored files to copy in"
+            rows={2}
+            placeholder=".env.test"
+            defaultValue={saved.copy?.join("\n")}
+            hint="One path a line, from your checkout's root. They are never committed, and their values are hidden in output. Code that the agent writes can read them, so use no production secrets."
           />
         </div>
       </Fold>

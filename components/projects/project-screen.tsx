@@ -13,6 +13,7 @@ import { Checkbox } from "../ui/form";
 import { Card, Page } from "../ui/layout";
 import { Loaded, Notice, Refusal } from "../ui/states";
 import { Code } from "../ui/text";
+import { BaseCheckCard } from "./base-check-card";
 import { LandingCard } from "./landing-card";
 import { ProfileForm } from "./profile-form";
 
@@ -33,6 +34,7 @@ export function ProjectScreen(): ReactNode {
             </LinkButton>
           }
         >
+          <BaseCheckCard project={project} />
           <Card title="How it is checked">
             <Loaded query={inspection}>
               {({ base, problem }) =>

@@ -5,6 +5,7 @@ import { api, showRun } from "../data/api";
 import { reasonWords } from "../metrics/facts";
 import { LimitFields, readLimits } from "../new-task/limit-fields";
 import { ModelInput } from "../new-task/model-input";
+import { GoOnRegardless } from "../projects/go-on-regardless";
 import { Button, LinkButton } from "../ui/button";
 import { Fold, Form, TextArea } from "../ui/form";
 import { Card } from "../ui/layout";
@@ -58,6 +59,7 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
             </Button>
           )}
           {reason === "provider" && <LinkButton href="/settings#model">Check the model’s settings</LinkButton>}
+          <GoOnRegardless run={run} />
           {reason === "environment" && (
             <LinkButton href={`/projects/${run.projectId}`}>Check the project’s commands</LinkButton>
           )}

@@ -87,7 +87,12 @@ function Machine({ settings }: { settings: Outputs["settings"]["get"] }): ReactN
       <Facts rows={[["Data folder", <Code key="folder">{settings.dataFolder}</Code>]]} />
       <Form
         onChange={() => save.reset()}
-        onSubmit={(field) => save.mutate({ parallelRuns: numberOrText(field("parallelRuns")) })}
+        onSubmit={(field) =>
+          save.mutate({
+            parallelRuns: numberOrText(field("parallelRuns")),
+            parallelChecks: numberOrText(field("parallelChecks")),
+          })
+        }
       >
         <Input
           name="parallelRuns"
@@ -95,6 +100,14 @@ function Machine({ settings }: { settings: Outputs["settings"]["get"] }): ReactN
           inputMode="numeric"
           defaultValue={settings.saved.parallelRuns}
           hint="A run that waits for a person doesn't count."
+          className="[&>input]:w-24"
+        />
+        <Input
+          name="parallelChecks"
+          label="Heavy checks at a time"
+          inputMode="numeric"
+          defaultValue={settings.saved.parallelChecks}
+          hint="Gates, checks of a base, and test runs. Each may use several cores."
           className="[&>input]:w-24"
         />
         <SaveRow command={save} />

@@ -94,6 +94,7 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
   withLimits(
     command("resume <run>", "go on with a blocked or interrupted run")
       .option("--note <text>", "advice or an answer for the agent")
+      .option("--accept-base", "in this project, go on though the base's modules don't resolve or its tests don't load")
       .option("--model <provider:id>", "another model, from here on")
       .option("--as-branch", "land on a new local branch, in place of the merge or push that was blocked"),
   ).action((id, options) => withRuns((runs) => runs.resume(id, options, limitsOf(options))));
@@ -113,12 +114,13 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .requiredOption("--base <ref>", "compare with the merge base of this and the head")
     .option("--head <ref>", "what to check (default: the working tree, untracked files included)")
     .option("--install", "install changed dependencies, with their scripts off")
+    .option("--accept-base", "go on though the base's modules don't resolve or its tests don't load")
     .option("--no-sandbox", NO_SANDBOX)
-    .action(async ({ repo, base, head, install = false, sandbox }) => {
+    .action(async ({ repo, base, head, install = false, sandbox, acceptBase }) => {
       refusalCode = EXIT.blocked;
       exitCode = await (
         await import("./check/command")
-      ).runCheck({ repo, base, head, install, noSandbox: !sandbox, json }, env);
+      ).runCheck({ repo, base, head, install, noSandbox: !sandbox, acceptBase, json }, env);
     });
 
   try {

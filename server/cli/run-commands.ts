@@ -55,10 +55,14 @@ export class RunCommands {
 
   async resume(
     runId: string,
-    { note, model, asBranch }: { note?: string; model?: string; asBranch?: boolean },
+    { note, model, asBranch, acceptBase }: { note?: string; model?: string; asBranch?: boolean; acceptBase?: boolean },
     limits: Partial<Limits>,
   ): Promise<number> {
     const view = await this.view(runId);
+    if (acceptBase)
+      await this.connection.request((api) =>
+        api.projects.acceptBase.mutate({ projectId: view.projectId, accepted: true }),
+      );
     // A run that Ctrl-C interrupted is not blocked: it only needs a process to work on it.
     if (
       isRunnable(view.status) &&

@@ -3,13 +3,16 @@ import { mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
+import { Profile } from "../run/profile";
+import { CopiedFiles } from "../workspace/copied-files";
+import { ScriptFailure } from "../workspace/installed";
 import { CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
 import { TestStepRecord } from "./tests/suite";
 import { TypeReport } from "./types/report";
 
 /** Raise it when a record's meaning changes, such as how tests are named. */
-const FORMAT = 1;
+const FORMAT = 2;
 const KEPT_PER_PROJECT = 50;
 
 /** How each check goes on a base commit. The lists have one entry for each step of the command. */
@@ -22,6 +25,10 @@ export const Baseline = z.object({
   checks: z.record(z.string(), z.array(CommandRecord)),
   /** Tracked files that the checks rewrite. */
   rewritten: z.array(z.string()),
+  /** The install scripts that failed. */
+  scriptFailures: z.array(ScriptFailure),
+  /** Why it can't serve. Such a baseline is kept only if a person chose to go on regardless. */
+  unfit: z.string().nullable(),
 });
 export type Baseline = z.infer<typeof Baseline>;
 
@@ -32,17 +39,25 @@ function folderOf({ workspace }: GateContext): string {
 function fileOf(context: GateContext): string {
   const { base, profile } = context.snapshot;
   const contained = context.workspace.machine.sandbox.problem === null;
-  const settings = JSON.stringify([FORMAT, process.version, contained, { ...profile, protect: [] }]);
+  const copied = new CopiedFiles(context.workspace.clone.repository, profile.copy).version;
+  // Parsing puts the keys in one order, whether the profile comes from detection or from a run's log.
+  const commands = Profile.parse({ ...profile, protect: [], format: undefined });
+  const settings = JSON.stringify([FORMAT, process.version, contained, copied, commands]);
   return join(folderOf(context), `${base}-${createHash("sha256").update(settings).digest("hex").slice(0, 16)}.json`);
 }
 
 export async function readBaseline(context: GateContext): Promise<Baseline | null> {
+  const file = fileOf(context);
   try {
-    return Baseline.parse(JSON.parse(await readFile(fileOf(context), "utf8")));
+    return Baseline.parse(JSON.parse(await readFile(file, "utf8")));
   } catch {
     // Missing or damaged, it is simply made again.
     return null;
   }
+}
+
+export function forgetBaseline(context: GateContext): Promise<void> {
+  return rm(fileOf(context), { force: true });
 }
 
 export async function writeBaseline(context: GateContext, baseline: Baseline): Promise<void> {

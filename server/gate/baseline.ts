@@ -1,12 +1,15 @@
 import type { Step } from "../project/profile/scripts";
 import { UserFacingError } from "../run/errors";
+import { WAY_PAST_BASE } from "../run/profile";
 import { count, listSome } from "../run/text";
 import type { CommandResult } from "../sandbox/command";
 import { readBaseline, writeBaseline, type Baseline } from "./baseline-cache";
 import { describeStep, recordOf, type CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
+import { inTurn } from "./heavy-checks";
 import { cleanLines, excerpt } from "./output";
 import { forgetPrepared, prepareSteps } from "./prepare";
+import { SET_UP_FAILED } from "./set-up";
 import { whyMostCannotLoad } from "./tests/feedback";
 import { hasRun, isFailure, unloadedFiles, type TestResult } from "./tests/report";
 import { retry, type Settled } from "./tests/retry";
@@ -14,37 +17,44 @@ import { EVERY_FILE, isSuite, runSuite } from "./tests/run-suite";
 import { problemOf, type TestStepRecord } from "./tests/suite";
 import { timeoutAfter, Trial } from "./trial";
 import { checkTypes } from "./types/check";
+import { absentParts, whyUnresolved } from "./unresolved";
 
 const COMMAND_NOT_FOUND = 127;
 const REMEDY = "Correct the project's commands in Settings or holdpoint.json.";
 
 export interface KnownBase {
   baseline: Baseline;
-  /** Why comparing with this base would prove next to nothing, or null. */
+  /** Why comparing with this base would prove next to nothing. Null if it wouldn't, or if a person accepts that. */
   unfit: string | null;
 }
 
 /** Checks the base unless its result is on disk, and throws if no change to it could be judged. It may leave any files checked out. */
 export async function prepareBaseline(context: GateContext): Promise<{ summary: string }> {
-  const { baseline, unfit } = await knowBase(context);
+  const { baseline, unfit } = await knowBaseInTurn(context);
   if (unfit) throw new UserFacingError("environment", unfit);
   return { summary: summarize(baseline) };
 }
 
-export async function knowBase(context: GateContext): Promise<KnownBase> {
+export async function knowBaseInTurn(context: GateContext): Promise<KnownBase> {
   const cached = await readBaseline(context);
-  if (cached) return { baseline: cached, unfit: null };
-  const known = await measure(context);
-  // What makes a base unfit is often outside the commit, and may be mended before the next try.
-  if (!known.unfit) await writeBaseline(context, known.baseline);
-  return known;
+  return cached ? { baseline: cached, unfit: null } : inTurn(context, () => knowBase(context));
 }
 
-export function resultsOnBase({ tests }: Baseline): TestResult[] {
+export async function knowBase(context: GateContext): Promise<KnownBase> {
+  const cached = await readBaseline(context);
+  const baseline = cached ?? (await measure(context));
+  // What makes a base unfit is often outside the commit, and may be mended before the next try.
+  if (baseline.unfit && !context.snapshot.profile.acceptBase)
+    return { baseline, unfit: `${baseline.unfit}\n${WAY_PAST_BASE}` };
+  if (!cached) await writeBaseline(context, baseline);
+  return { baseline, unfit: null };
+}
+
+export function resultsOnBase({ tests }: Pick<Baseline, "tests">): TestResult[] {
   return tests.flatMap(({ report }) => report?.results ?? []);
 }
 
-async function measure(context: GateContext): Promise<KnownBase> {
+async function measure(context: GateContext): Promise<Baseline> {
   const { workspace, signal } = context;
   const { base, profile } = context.snapshot;
   const trial = await Trial.open({ ...context, snapshot: { base, tree: base, dependencies: base, profile } });
@@ -52,7 +62,14 @@ async function measure(context: GateContext): Promise<KnownBase> {
   forgetPrepared(workspace);
   await trial.load();
 
-  const prepare = await recordAll(trial, await prepareSteps(trial));
+  const prepare: CommandRecord[] = [];
+  const failedPrepares: string[] = [];
+  if (profile.prepare.length > 0) trial.announce("Preparing the base's generated files");
+  for (const step of await prepareSteps(trial)) {
+    const result = await runToItsEnd(trial, step);
+    prepare.push(recordOf(trial, result));
+    if (result.exitCode !== 0) failedPrepares.push(`${describeStep(step)} failed:\n${lastWords(trial, result)}`);
+  }
   const regenerated = await trial.rewrittenFiles();
   for (const path of regenerated) trial.regenerated.add(path);
 
@@ -66,7 +83,7 @@ async function measure(context: GateContext): Promise<KnownBase> {
   let crash: string | null = null;
   for (const step of await trial.steps(profile.test)) {
     const { record, result } = await recordTests(trial, step);
-    if (record.problem === "no_report" || result.exitCode === COMMAND_NOT_FOUND)
+    if (record.problem === "no_report" || [COMMAND_NOT_FOUND, SET_UP_FAILED].includes(result.exitCode ?? 0))
       crash ??= `${describeStep(step)} can't run the base's tests. ${REMEDY}\n${lastWords(trial, result)}`;
     tests.push(record);
   }
@@ -78,17 +95,21 @@ async function measure(context: GateContext): Promise<KnownBase> {
   }
 
   const rewritten = await trial.rewrittenFiles();
-  const baseline = { prepare, regenerated, types: types && { ...types, output: "" }, tests, checks, rewritten };
-  const results = resultsOnBase(baseline);
+  const { scriptFailures } = workspace.installation;
+  const results = resultsOnBase({ tests });
   const files = tests.flatMap(({ report }) => report?.files ?? []);
-  const unfit =
+  const fault =
     // A check that stops at an error which it names is one that a change can mend.
     (types?.broken && types.diagnostics.length === 0
       ? `The base's types can't be checked. ${REMEDY}\n${types.broken}`
       : null) ??
+    (await whyUnresolved(trial, types?.diagnostics ?? [])) ??
     (results.some(hasRun) ? null : crash) ??
     whyMostCannotLoad(results, files.length);
-  return { baseline, unfit };
+  const clues = [...failedPrepares, ...scriptFailures.map(({ name }) => `An install script failed: ${name}.`)];
+  const unfit = fault && [fault, ...clues, ...(await absentParts(trial))].join("\n");
+  const report = types && { ...types, output: "" };
+  return { prepare, regenerated, types: report, tests, checks, rewritten, scriptFailures, unfit };
 }
 
 async function recordAll(trial: Trial, steps: readonly Step[]): Promise<CommandRecord[]> {
@@ -138,8 +159,8 @@ function lastWords(trial: Trial, { output }: CommandResult): string {
   return excerpt(cleanLines(output, trial.workspace.root), 15).join("\n");
 }
 
-function summarize(baseline: Baseline): string {
-  const { types, tests, checks, prepare, rewritten } = baseline;
+export function summarize(baseline: Baseline): string {
+  const { types, tests, checks, prepare, rewritten, scriptFailures, unfit } = baseline;
   const results = resultsOnBase(baseline);
   const isRed = (records: CommandRecord[]): boolean => records.some(({ exitCode }) => exitCode !== 0);
   const testCommand = isRed(tests) ? "a failing test command" : "a passing test command";
@@ -152,6 +173,10 @@ function summarize(baseline: Baseline): string {
     }`,
     ...(types?.broken ? ["an error hides the others, which a change must mend to pass"] : []),
     ...(unloaded.length > 0 ? [`it can't load ${listSome(unloaded)}`] : []),
+    ...(scriptFailures.length > 0
+      ? [`an install script fails (${listSome(scriptFailures.map(({ name }) => name))})`]
+      : []),
+    ...(unfit ? ["its checks prove little, which a person has accepted"] : []),
     ...(red.length > 0 ? [`it fails ${listSome(red)}`] : []),
     ...(rewritten.length > 0 ? [`its checks rewrite ${listSome(rewritten)}, which a change must end to pass`] : []),
   ].join("; ")}.`;

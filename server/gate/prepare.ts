@@ -10,8 +10,9 @@ import type { Trial } from "./trial";
 /** What `prepare` last read and left in each workspace, so that a probe can tell whether it is still good. */
 const prepared = new WeakMap<Workspace, { inputs: string; outputs: string[] }>();
 
-export async function prepareSteps(trial: Trial): Promise<Step[]> {
-  return (await Promise.all(trial.snapshot.profile.prepare.map((command) => trial.steps(command)))).flat();
+export async function prepareSteps(trial: Trial): Promise<(Step & { prepares: true })[]> {
+  const steps = await Promise.all(trial.snapshot.profile.prepare.map((command) => trial.steps(command)));
+  return steps.flat().map((step) => ({ ...step, prepares: true }));
 }
 
 /** Runs the profile's `prepare` commands. Their success is no evidence about the change. */
@@ -33,17 +34,21 @@ export async function prepareIfStale(trial: Trial, baseline: Baseline): Promise<
   const last = prepared.get(workspace);
   allowRegeneration(trial, baseline);
   if (last?.inputs === inputs) {
-    const present = new Set(await workspace.checkout.untrackedPaths());
+    const present = new Set(await outputsIn(workspace));
     if (last.outputs.every((path) => present.has(path))) return null;
   }
   const outcome = await prepare(trial, baseline);
   if (!outcome.fault && trial.regenerated.size === 0)
-    prepared.set(workspace, { inputs, outputs: await workspace.checkout.untrackedPaths() });
+    prepared.set(workspace, { inputs, outputs: await outputsIn(workspace) });
   return outcome;
 }
 
 export function forgetPrepared(workspace: Workspace): void {
   prepared.delete(workspace);
+}
+
+async function outputsIn({ checkout, installation }: Workspace): Promise<string[]> {
+  return [...(await checkout.untrackedPaths()), ...installation.generatedPaths()];
 }
 
 function allowRegeneration(trial: Trial, { regenerated }: Baseline): void {
@@ -52,11 +57,11 @@ function allowRegeneration(trial: Trial, { regenerated }: Baseline): void {
 }
 
 /** Prisma reads only its schema and settings. Of any other command, all that is known is that it reads no test. */
-function inputsOf({ files, workspace }: Trial, steps: readonly Step[]): string {
+function inputsOf({ files, workspace, copied }: Trial, steps: readonly Step[]): string {
   const onlyPrisma = steps.every(({ words }) => words.join(" ").startsWith("prisma generate"));
   const isInput = (path: string): boolean => (onlyPrisma ? path.includes("prisma") : !isTestFile(path));
   const read = [...files].filter(([path]) => isInput(path));
   return createHash("sha256")
-    .update(JSON.stringify([workspace.installation.key, steps, read]))
+    .update(JSON.stringify([workspace.installation.key, copied.version, steps, read]))
     .digest("hex");
 }

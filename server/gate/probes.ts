@@ -2,6 +2,7 @@ import type { Diagnostic, TestFailure } from "../run/verdict";
 import { knowBase } from "./baseline";
 import { readBaseline, type Baseline } from "./baseline-cache";
 import type { GateContext } from "./context";
+import { inTurn } from "./heavy-checks";
 import type { Outcome } from "./outcome";
 import { FEEDBACK_LINES, toFeedback } from "./output";
 import { isWithin } from "./paths";
@@ -52,7 +53,11 @@ export async function probeTypes(request: ProbeRequest): Promise<TypeProbe> {
 }
 
 /** The agent's `run_tests`: the tests under `path`, or else those that the change may affect. */
-export async function probeTests(request: ProbeRequest): Promise<TestProbe> {
+export function probeTests(request: ProbeRequest): Promise<TestProbe> {
+  return inTurn(request, () => runChosenTests(request));
+}
+
+async function runChosenTests(request: ProbeRequest): Promise<TestProbe> {
   const nothing = { ran: null, failed: [] };
   if (!request.snapshot.profile.test)
     return { ...nothing, passed: false, feedback: "The project has no test command." };

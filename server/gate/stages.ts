@@ -14,6 +14,7 @@ import { runTests, testsOutcome, type TestTally } from "./tests/stage";
 import type { Trial } from "./trial";
 import { checkTypeStage, NO_DIAGNOSTICS } from "./type-stage";
 import type { DiagnosticChanges } from "./types/compare";
+import { whyUnresolved } from "./unresolved";
 
 /** All that the stages found. There is an outcome for every check, reached or not. */
 export interface Examination {
@@ -37,16 +38,21 @@ export async function runStages(trial: Trial, { baseline, unfit }: KnownBase, do
     if (unfit && stillUnfit) throw new UserFacingError("environment", unfit);
   };
 
+  const isAccepted = baseline.unfit !== null && unfit === null;
+  const excused = (name: string): Outcome => notRun(name, "It can't run, as on the base. A person has accepted that.");
+
   const unreached = await checkReach(trial, baseline, done);
   await trial.load();
   if (profile.prepare.length > 0) await stage("prepare", () => prepare(trial, baseline));
   await stage("types", async () => {
     const { outcome, findings, ...types } = await checkTypeStage(trial, baseline.types);
-    refuseIf(
+    const stillBroken =
       Boolean(baseline.types?.broken) &&
-        outcome.fault !== null &&
-        types.introduced.length + types.preexisting.length === 0,
-    );
+      outcome.fault !== null &&
+      types.introduced.length + types.preexisting.length === 0;
+    refuseIf(stillBroken);
+    if (isAccepted && stillBroken) return excused("types");
+    refuseIf(unfit !== null && (await whyUnresolved(trial, types.preexisting)) !== null);
     Object.assign(found, { types, findings });
     return outcome;
   });
@@ -56,7 +62,9 @@ export async function runStages(trial: Trial, { baseline, unfit }: KnownBase, do
     const files = new Set(tests.results.map(({ file }) => file)).size;
     const noneRan = !tests.ran && tests.silentPasses === 0 && tests.redSteps > 0;
     refuseIf(!tests.isRed && (noneRan || whyMostCannotLoad(tests.results, files) !== null));
-    return testsOutcome(tests, resultsOnBase(baseline).filter(hasRun).length);
+    const ranOnBase = resultsOnBase(baseline).filter(hasRun).length;
+    if (isAccepted && !tests.isRed && !tests.ran && tests.silentPasses + ranOnBase === 0) return excused("tests");
+    return testsOutcome(tests, ranOnBase);
   });
   for (const [name, command] of Object.entries(profile.checks)) {
     await stage(name, async () => {

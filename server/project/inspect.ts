@@ -1,9 +1,11 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import { messageOf, UserFacingError } from "../run/errors";
 import type { Policy } from "../run/policy";
 import type { Profile, ProfileOverrides } from "../run/profile";
 import type { Limits } from "../run/task";
 import { Clone } from "./clone";
-import { git } from "./git";
+import { git, tryGit } from "./git";
 import { readRepositoryConfig } from "./profile/repository-config";
 import { resolveProfile } from "./profile/resolve";
 import { branchTip, listBranches, locateRepository } from "./repository";
@@ -53,5 +55,20 @@ export async function inspectProject(
   } catch (error) {
     if (!(error instanceof UserFacingError)) throw error;
     return { branches, problem: messageOf(error), base: null };
+  }
+}
+
+/** For the files that Settings name to be copied in. */
+export async function requireIgnoredFiles(repository: string, paths: readonly string[]): Promise<void> {
+  for (const path of paths) {
+    if (!statSync(join(repository, path), { throwIfNoEntry: false })?.isFile())
+      throw new UserFacingError(
+        "usage",
+        `${repository} has no file ${path}: name each file from the repository's root.`,
+      );
+    // This one command of git refuses literal pathspecs.
+    const { exitCode } = await tryGit(repository, ["--no-literal-pathspecs", "check-ignore", "--quiet", "--", path]);
+    if (exitCode !== 0)
+      throw new UserFacingError("usage", `Git doesn't ignore ${path}: commit it, or add it to .gitignore.`);
   }
 }

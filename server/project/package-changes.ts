@@ -8,7 +8,17 @@ import { parseJson } from "../settings/json-file";
 import type { Clone } from "./clone";
 
 const PACKAGE_FIELDS = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"] as const;
-const SETTING_FIELDS = ["overrides", "resolutions", "pnpm", "workspaces", "packageManager", "trustedDependencies"];
+const SETTING_FIELDS = [
+  "overrides",
+  "resolutions",
+  "pnpm",
+  "workspaces",
+  "packageManager",
+  "trustedDependencies",
+  "patchedDependencies",
+  "catalog",
+  "catalogs",
+];
 
 /** The keys of a package.json that decide what an install gives. */
 export const INSTALL_FIELDS = [...PACKAGE_FIELDS, ...SETTING_FIELDS];

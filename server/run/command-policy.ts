@@ -5,7 +5,7 @@ import type { RunState } from "./state";
 export type CommandRuling =
   | { kind: "run" }
   | { kind: "ask"; reason: string }
-  | { kind: "dependency"; action: "add" | "remove"; specs: string[]; dev: boolean; folder: string }
+  | { kind: "dependency"; action: "add" | "remove"; specs: string[]; dev: boolean; folder: string; member?: string }
   | { kind: "refuse"; reason: string };
 
 const words = (text: string): ReadonlySet<string> => new Set(text.split(" "));
@@ -79,6 +79,15 @@ function ruleOnOne(command: SimpleCommand): CommandRuling {
 }
 
 function ruleOnPackageManager(program: string, args: string[]): CommandRuling {
+  const at = args.findIndex(
+    (arg) => /^(--filter|-F|--workspace)(=|$)/.test(arg) || (program === "yarn" && arg === "workspace"),
+  );
+  if (at !== -1) {
+    const attached = /=(.*)/.exec(args[at] ?? "")?.[1];
+    const ruling = ruleOnPackageManager(program, args.toSpliced(at, attached === undefined ? 2 : 1));
+    if (ruling.kind !== "dependency") return ruling;
+    return ruling.member === undefined ? { ...ruling, member: attached ?? args[at + 1] } : refuse(ASK_PLAINLY);
+  }
   const flags = args.filter((arg) => arg.startsWith("-"));
   const operands = args.filter((arg) => !arg.startsWith("-"));
   const [verb = program === "yarn" && flags.length === 0 ? "install" : "", ...specs] = operands;

@@ -74,6 +74,7 @@ function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<Run
     }
 
     case "install.started":
+    case "files.formatted":
     case "gate.started":
       return {};
     case "install.finished":

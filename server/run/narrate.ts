@@ -75,6 +75,8 @@ export function narrate(event: RunEvent): string | null {
         ...event.changed.map(({ path, added, removed }) => `${path} +${added} −${removed}`),
         ...event.restored.map((path) => `${path} unchanged again`),
       ]);
+    case "files.formatted":
+      return event.problem ? `The formatter failed: ${inOneLine(event.problem)}` : `Formatted ${listSome(event.paths)}`;
     case "install.finished":
       return INSTALLS[event.outcome];
     case "gate.finished": {

@@ -14,6 +14,28 @@ export type PackageManager = z.infer<typeof PackageManager>;
 
 const ShellCommand = z.string().trim().min(1);
 
+const CopiedPath = z
+  .string()
+  .trim()
+  .transform((path) => path.replace(/^\.\//, ""))
+  .refine((path) => path.split("/").every((part) => !/^(\.{0,2}|~|\.git|node_modules|.*\0.*)$/i.test(part)), {
+    error: ({ input }) =>
+      `"${String(input)}" can't be copied in: name a file by its path from the repository's root, such as .env.test.`,
+  });
+
+/** What only the person at this machine can say. A committed file could otherwise ask for their secrets. */
+const LocalSettings = z
+  .object({
+    /** Run before and after each command that may need a database, in that command's own sandbox. */
+    setUp: z.array(ShellCommand),
+    tearDown: z.array(ShellCommand),
+    /** Ignored files of the person's checkout, from the repository's root. Their contents are stored nowhere. */
+    copy: z.array(CopiedPath),
+    /** Go on even if the base's modules don't resolve or its tests don't load. */
+    acceptBase: z.boolean(),
+  })
+  .partial();
+
 /** How to install and check one commit of a project. Its commands are shell text, run in `root`. */
 export const Profile = z.object({
   /** The folder of the top package, from the repository's root: "." or, say, "web". */
@@ -27,18 +49,31 @@ export const Profile = z.object({
   /** Further commands that must exit 0, by name. */
   checks: z.record(z.string(), ShellCommand),
   protect: z.array(z.string()),
+  /** The changed files are added at its end. */
+  format: ShellCommand.optional(),
+  ...LocalSettings.shape,
 });
 export type Profile = z.infer<typeof Profile>;
 
-/** What a person corrected in Settings. A missing key leaves the detected value. */
-export const ProfileOverrides = z
+/** The commands that holdpoint.json and Settings can both replace. */
+export const CommandOverrides = z
   .strictObject({
-    packageManager: PackageManagerName,
     install: ShellCommand,
     prepare: z.array(ShellCommand),
     typecheck: ShellCommand,
     test: ShellCommand,
+    format: ShellCommand,
     checks: z.record(z.string().trim().min(1), ShellCommand),
   })
   .partial();
+
+/** What a person corrected in Settings. A missing key leaves the detected value. */
+export const ProfileOverrides = CommandOverrides.extend({
+  packageManager: PackageManagerName.optional(),
+  ...LocalSettings.shape,
+});
 export type ProfileOverrides = z.infer<typeof ProfileOverrides>;
+
+/** Ends the message of a stop that `acceptBase` would lift. */
+export const WAY_PAST_BASE =
+  'To go on regardless, say so in the dashboard, or pass --accept-base to "resume" or "check".';

@@ -18,6 +18,9 @@ export const WORKSPACE_EVENTS = [
   event("install.started", {}),
   event("install.finished", { outcome: z.enum(["installed", "failed", "declined"]), output: z.string() }),
 
+  /** The formatter changed files, which the next event holds, or it failed. */
+  event("files.formatted", { paths: z.array(z.string()), problem: z.string().nullable() }),
+
   event("gate.started", Candidate.shape),
   event("gate.finished", {
     verdict: Verdict,

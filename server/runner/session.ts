@@ -6,6 +6,7 @@ import type { Database } from "../store/database";
 import type { RunLog } from "../store/log";
 import type { WorkspacePool } from "../workspace/pool";
 import type { Snapshot, Workspace } from "../workspace/workspace";
+import type { BaseChecks } from "./base-checks";
 import { BaseFiles } from "./base-files";
 import { changeOfTree, treeOfChange } from "./changes";
 
@@ -14,6 +15,7 @@ export interface Harness {
   database: Database;
   log: RunLog;
   pool: WorkspacePool;
+  baseChecks: BaseChecks;
 }
 
 /** Someone cancelled the run, or another worker took it. Whatever this worker was doing no longer counts. */

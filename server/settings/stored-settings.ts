@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
 import { SMALLEST_CONTEXT } from "../run/context-budget";
@@ -31,6 +32,10 @@ const fields = {
   compatibleContext: ContextSize.nullable(),
   compatibleTools: ToolStyle,
   parallelRuns: z.int("Runs at a time must be a whole number.").min(1, "Allow at least one run at a time.").max(64),
+  parallelChecks: z
+    .int("Checks at a time must be a whole number.")
+    .min(1, "Allow at least one check at a time.")
+    .max(64),
 };
 const Settings = z.object(fields);
 export type Settings = z.infer<typeof Settings>;
@@ -44,6 +49,7 @@ const DEFAULTS: Settings = {
   compatibleContext: null,
   compatibleTools: "native",
   parallelRuns: 2,
+  parallelChecks: Math.min(64, Math.ceil(availableParallelism() / 4)),
 };
 
 /** A webhook's address is a secret too: whoever has it can post. */

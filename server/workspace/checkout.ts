@@ -70,6 +70,14 @@ export class Checkout {
       git clean -ffdxq "$@" && git read-tree --reset -u "$tree" && git read-tree --reset "$base"`;
     const exclusions = keep.map((path) => `--exclude=/${path.replace(/[\\*?[\] ]/g, "\\$&")}`);
     await this.run(["sh", "-c", script, "sh", base, tree, ...exclusions]);
+    if (existsSync(join(this.root, ".gitmodules"))) await this.emptySubmodules(tree);
+  }
+
+  /** Git neither cleans nor reports what a command has left in these folders. */
+  private async emptySubmodules(tree: string): Promise<void> {
+    const folders = [...(await this.clone.listFiles(tree))].filter(([, { mode }]) => mode === "160000");
+    if (folders.length > 0)
+      await this.run(["sh", "-c", 'rm -rf -- "$@" && mkdir -p -- "$@"', "sh", ...folders.map(([path]) => path)]);
   }
 
   /** The paths that differ from the base, leaving out what git ignores and nested repositories. */

@@ -1,47 +1,43 @@
 import { createHash } from "node:crypto";
-import { lstatSync, mkdirSync, realpathSync, rmSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
-import { z } from "zod";
+import QuickLRU from "quick-lru";
 import type { Clone } from "../project/clone";
-import { isDependencyFile, isManifest } from "../run/dependency-files";
+import { readPackages } from "../project/profile/packages";
+import { isDependencyFile, isManifest, isPatch } from "../run/dependency-files";
 import { UserFacingError } from "../run/errors";
 import type { Profile } from "../run/profile";
 import { keepEnds } from "../run/text";
 import type { Candidate } from "../run/verdict";
 import type { CommandResult, Mount, RunOptions } from "../sandbox/command";
-import { parseJson, readJsonFile, writeJsonFile } from "../settings/json-file";
 import type { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
-import { commandsFor, LIST_SCRIPTED, managerEnvironment, runScriptsOf, scriptsOff } from "./package-managers";
-import { registryAccess } from "./registry-access";
+import { InstallScripts, type ScriptResults } from "./install-scripts";
+import { InstalledPackages, type ScriptFailure } from "./installed";
+import { commandsFor, managerEnvironment, scriptsOff } from "./package-managers";
+import { prismaEngines } from "./prisma";
+import { blankTokens, projectTokens, registryAccess } from "./registry-access";
 import { ensureToolchain, type Machine, type Toolchain } from "./toolchain";
 import { withYarnRegistry } from "./yarn-registry";
 
 const INSTALL_TIMEOUT_MS = 20 * 60_000;
 
-/** Tools write here as they run, and vitest can't start otherwise. Each command finds them empty. */
-const TOOL_CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"];
-
 // yarn 1 corrupts its cache when two installs fill it at once.
 const oneYarnAtATime = pLimit(1);
 
-const Stamp = z.object({ key: z.string(), folders: z.array(z.string()), rebuilt: z.array(z.string()) });
-type Stamp = z.infer<typeof Stamp>;
-type Description = Omit<Stamp, "rebuilt">;
+interface Description {
+  key: string;
+  folders: string[];
+}
 
-const Listed = z.array(z.object({ pkgid: z.string(), location: z.string() }));
-
-/** The packages installed in one workspace. Only this class writes them: every other command gets them read-only. */
-export class Installation {
-  private readonly stampFile: string;
-  private stamp: Stamp | null;
-  /** The base's packages, as "name@version", whose install scripts have to run again after each download. */
-  private rebuilt: string[];
-  private readonly keys = new Map<string, Description>();
+/** Installs one workspace's packages. Only this class writes them. */
+export class Installation extends InstalledPackages {
+  private baseScripts: ScriptResults;
+  private readonly descriptions = new QuickLRU<string, Description>({ maxSize: 100 });
+  /** The variables from which the base's own settings files take a registry's token. */
+  private tokens: string[] = [];
   toolchain: Toolchain | null = null;
-  /** Goes up with every install, even one that ends with the same key: a running process still sees the old folders. */
-  generation = 0;
 
   constructor(
     folder: string,
@@ -49,38 +45,18 @@ export class Installation {
     private readonly clone: Clone,
     private readonly checkout: Checkout,
   ) {
-    this.stampFile = join(folder, "installed.json");
-    // A stamp of another shape only means that the packages have to be installed again.
-    this.stamp = readJsonFile(this.stampFile, Stamp.nullable().catch(null));
-    this.rebuilt = this.stamp?.rebuilt ?? [];
+    super(folder, checkout.root);
+    this.baseScripts = { rebuilt: this.stamp?.rebuilt ?? [], failures: this.stamp?.failures ?? [] };
   }
 
-  /** Changes whenever the installed packages may have. */
-  get key(): string | null {
-    return this.stamp?.key ?? null;
+  get scriptFailures(): ScriptFailure[] {
+    return this.baseScripts.failures;
   }
 
-  /** The `node_modules` folders, from the workspace's root. */
-  get folders(): string[] {
-    return this.stamp?.folders ?? [];
-  }
-
-  get mounts(): Mount[] {
-    return this.folders.flatMap((folder): Mount[] => {
-      const path = join(this.checkout.root, folder);
-      // A change may have put a link in a package's place, and a mount would follow it out of the workspace.
-      if (!isRealFolder(path)) return [];
-      return [
-        { kind: "read", path },
-        ...TOOL_CACHES.map((name): Mount => ({ kind: "temporary", path: join(path, name) })),
-      ];
-    });
-  }
-
-  forget(): void {
-    this.stamp = null;
-    this.generation++;
-    rmSync(this.stampFile, { force: true });
+  /** For every command but a download. */
+  get offline(): { env: Record<string, string>; mounts: Mount[] } {
+    const { env, mounts } = prismaEngines(this.machine);
+    return { env: { ...blankTokens(this.tokens), ...env }, mounts };
   }
 
   /** Installs the packages that `wanted.tree` names, unless they are there. It may leave any files checked out. */
@@ -89,11 +65,14 @@ export class Installation {
     profile: Profile,
     signal?: AbortSignal,
   ): Promise<void> {
-    const { scripts = [] } = wanted;
+    const { base, scripts = [] } = wanted;
     this.toolchain = await ensureToolchain(this.machine, profile.packageManager, signal);
+    this.tokens = await projectTokens(this.clone, base, profile.root);
     if (await this.holds(wanted.tree, profile, scripts)) return;
-    const base = { base: wanted.base, tree: wanted.base };
-    if (!(await this.holds(base.tree, profile))) await this.installBase(base, profile, signal);
+    const patching = wanted.tree !== base && (await this.patchesAfterInstall(base));
+    // A patch that has changed applies only to a package that the old one has not touched.
+    const foundation = patching ? await this.withoutPatches(base) : base;
+    if (!(await this.holds(foundation, profile))) await this.installBase({ base, tree: foundation }, profile, signal);
     if (await this.holds(wanted.tree, profile, scripts)) return;
 
     // On top of the base's install, so that only the base's packages have had their scripts run.
@@ -101,8 +80,18 @@ export class Installation {
     const result = await this.download(commandsFor(profile.packageManager).update, profile, profile.root, signal);
     if (result.exitCode !== 0) throw installFailed(result);
     // Like the base's scripts, these run with no network, and a failure shows in the checks if it matters.
-    await this.runScripts(scripts, profile, signal);
+    await this.scripts(profile, signal).runOf(scripts);
+    if (patching) {
+      const argv: [string, string] = ["node_modules/.bin/patch-package", "--error-on-fail"];
+      const patched = await this.run(argv, profile, { cwd: profile.root }, { signal });
+      if (patched.exitCode !== 0) throw installFailed(patched, "a patch doesn't apply");
+    }
     await this.remember(wanted.tree, profile, scripts);
+  }
+
+  /** Whether patch-package applies the patches, so that a download alone doesn't give what a tree names. */
+  async patchesAfterInstall(base: string): Promise<boolean> {
+    return /\bpatch-package\b/.test((await readPackages(this.clone, base)).top.scripts.postinstall ?? "");
   }
 
   /** Runs a package manager's command with the network and the user's registry settings. Call `remember` after it. */
@@ -113,7 +102,7 @@ export class Installation {
     signal?: AbortSignal,
   ): Promise<CommandResult> {
     this.forget();
-    const access = registryAccess(this.machine.env);
+    const access = registryAccess(this.machine.env, this.tokens);
     const run = (command: typeof argv, extra: Record<string, string>, options?: RunOptions): Promise<CommandResult> => {
       const env = { ...access.env, ...scriptsOff(profile.packageManager), ...extra };
       return this.run(command, profile, { cwd, env, mounts: access.mounts, network: true }, { signal, ...options });
@@ -128,33 +117,28 @@ export class Installation {
         ? withYarnRegistry({ files, profile, access, registry }, (env) => run(argv, env))
         : run(argv, {}),
     );
-    if (result.exitCode === 0) await this.runScripts(this.rebuilt, profile, signal);
+    if (result.exitCode === 0) await this.scripts(profile, signal).runOf(this.baseScripts.rebuilt);
     return result;
   }
 
   /** Notes that what is installed now is what `tree` names. */
   async remember(tree: string, profile: Profile, scripts: readonly string[] = []): Promise<void> {
-    const described = await this.describe(tree, profile);
-    const folders = described.folders.filter((folder) => isRealFolder(join(this.checkout.root, folder)));
-    for (const folder of folders) {
-      for (const name of TOOL_CACHES) {
-        const path = join(this.checkout.root, folder, name);
-        rmSync(path, { recursive: true, force: true });
-        mkdirSync(path);
-      }
-    }
-    this.stamp = { key: [described.key, ...scripts].join(" "), folders, rebuilt: this.rebuilt };
-    writeJsonFile(this.stampFile, this.stamp);
+    const { key, folders } = await this.describe(tree, profile);
+    this.seal({ key: [key, ...scripts].join(" "), folders, ...this.baseScripts });
   }
 
   private async holds(tree: string, profile: Profile, scripts: readonly string[] = []): Promise<boolean> {
-    const intact = this.folders.every((folder) => isRealFolder(join(this.checkout.root, folder)));
-    return intact && this.key === [(await this.describe(tree, profile)).key, ...scripts].join(" ");
+    return this.has([(await this.describe(tree, profile)).key, ...scripts].join(" "));
+  }
+
+  private async withoutPatches(base: string): Promise<string> {
+    const patches = [...(await this.clone.listFiles(base)).keys()].filter(isPatch);
+    return this.clone.writeTree(base, new Map(patches.map((path) => [path, null])));
   }
 
   private async installBase(base: Candidate, profile: Profile, signal?: AbortSignal): Promise<void> {
     this.forget();
-    this.rebuilt = [];
+    this.baseScripts = { rebuilt: [], failures: [] };
     await this.checkout.reset(base, []);
     if ((await this.describe(base.tree, profile)).folders.length > 0) {
       const commands = commandsFor(profile.packageManager);
@@ -166,23 +150,16 @@ export class Installation {
       if (result.exitCode !== 0 && !profile.install && usual !== commands.update)
         result = await download(commands.update);
       if (result.exitCode !== 0) throw installFailed(result);
-      // A script that needs the network or a database fails here. If that matters, the checks will show it.
-      for (const argv of commands.runScripts) await this.run(argv, profile, { cwd: profile.root }, { signal });
-      if (commands.undoesScripts) this.rebuilt = await this.scriptedPackages(profile, signal);
+      this.baseScripts = await this.scripts(profile, signal).runAllowed(profile.packageManager);
     }
     await this.remember(base.tree, profile);
   }
 
-  private async scriptedPackages(profile: Profile, signal?: AbortSignal): Promise<string[]> {
-    const listing = await this.run(LIST_SCRIPTED, profile, { cwd: profile.root }, { signal, captureStdout: true });
-    if (listing.exitCode !== 0) return [];
-    return parseJson(Buffer.from(listing.stdout), Listed, "npm's list of packages")
-      .filter(({ location }) => location.includes("node_modules/"))
-      .map(({ pkgid }) => pkgid);
-  }
-
-  private async runScripts(packages: readonly string[], profile: Profile, signal?: AbortSignal): Promise<void> {
-    if (packages.length > 0) await this.run(runScriptsOf(packages), profile, { cwd: profile.root }, { signal });
+  private scripts(profile: Profile, signal?: AbortSignal): InstallScripts {
+    return new InstallScripts(
+      (argv, options) => this.run(argv, profile, { cwd: profile.root }, { signal, ...options }),
+      (path) => new WorkspaceFiles(this.checkout.root).readText(join(profile.root, path)),
+    );
   }
 
   private run(
@@ -193,6 +170,7 @@ export class Installation {
   ): Promise<CommandResult> {
     const cache = join(this.machine.home, "cache", profile.packageManager.name);
     mkdirSync(cache, { recursive: true });
+    const { offline } = this;
     return this.machine.sandbox.run(
       {
         argv,
@@ -202,14 +180,14 @@ export class Installation {
           // Other projects install from this cache too, so a package's script may not write to it.
           { kind: extra.network ? "write" : "read", path: cache },
           ...(this.toolchain ? [{ kind: "read" as const, path: this.toolchain.folder }] : []),
-          ...(extra.mounts ?? []),
+          ...(extra.mounts ?? offline.mounts),
         ],
         path: this.toolchain ? [this.toolchain.bin] : [],
         env: {
           CI: "true",
           ...managerEnvironment(profile.packageManager),
           ...commandsFor(profile.packageManager).env(cache),
-          ...extra.env,
+          ...(extra.env ?? offline.env),
         },
         network: extra.network,
       },
@@ -220,31 +198,25 @@ export class Installation {
   /** Everything that decides what an install of `tree` gives, and where it would put it. */
   private async describe(tree: string, profile: Profile): Promise<Description> {
     const settings = JSON.stringify([process.version, profile.root, profile.packageManager, profile.install]);
-    const known = this.keys.get(tree + settings);
+    const known = this.descriptions.get(tree + settings);
     if (known) return known;
     const files = [...(await this.clone.listFiles(tree))].filter(([path]) => isDependencyFile(path));
     const described = {
       key: createHash("sha256").update(settings).update(JSON.stringify(files)).digest("hex"),
       folders: files.filter(([path]) => isManifest(path)).map(([path]) => join(dirname(path), "node_modules")),
     };
-    if (this.keys.size > 100) this.keys.clear();
-    this.keys.set(tree + settings, described);
+    this.descriptions.set(tree + settings, described);
     return described;
   }
 }
 
-function isRealFolder(path: string): boolean {
-  try {
-    return lstatSync(path).isDirectory() && realpathSync(path) === path;
-  } catch {
-    return false;
-  }
-}
-
-function installFailed({ output, timedOut }: CommandResult): UserFacingError {
+function installFailed(
+  { output, timedOut }: CommandResult,
+  hint = "check the project's package manager and your registry settings",
+): UserFacingError {
   const cause = timedOut ? "timed out" : "failed";
   return new UserFacingError(
     "environment",
-    `Installing the dependencies ${cause}: check the project's package manager and your registry settings.\n${keepEnds(output.trim(), 2000)}`,
+    `Installing the dependencies ${cause}: ${hint}.\n${keepEnds(output.trim(), 2000)}`,
   );
 }

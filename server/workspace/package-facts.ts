@@ -24,14 +24,14 @@ const Published = z.object({
 export async function lookUpPackages(
   machine: Machine,
   changes: readonly PackageChange[],
-  npmrc: Uint8Array | null,
+  { npmrc, tokens }: { npmrc: Uint8Array | null; tokens: readonly string[] },
   signal: AbortSignal,
 ): Promise<PackageFacts[]> {
   const wanted = new Map(changes.flatMap(({ name, to, source }) => (to === null || source ? [] : [[name, to]])));
   if (wanted.size === 0) return [];
   await mkdir(join(machine.home, "cache"), { recursive: true });
   const folder = await mkdtemp(join(machine.home, "cache", "lookup-"));
-  const access = registryAccess(machine.env);
+  const access = registryAccess(machine.env, tokens);
 
   async function lookUp([name, range]: [string, string]): Promise<PackageFacts[]> {
     const { exitCode, stdout } = await machine.sandbox.run(

@@ -1,9 +1,9 @@
 import semver from "semver";
 import type { PackageManager } from "../run/profile";
 
-type Argv = [string, ...string[]];
+export type Argv = [string, ...string[]];
 
-/** Every command here but those that run scripts downloads, and so must run no package's code. */
+/** Every command here downloads, and so must run no package's code. */
 export interface PackageManagerCommands {
   /** Installs what the lockfile says, and fails if the manifests disagree with it. */
   frozen: Argv;
@@ -11,10 +11,6 @@ export interface PackageManagerCommands {
   update: Argv;
   add(specs: string[], dev: boolean): Argv;
   remove(names: string[]): Argv;
-  /** Runs the install scripts that a download left out, in this order. */
-  runScripts: Argv[];
-  /** Whether each download undoes what the install scripts of all packages did. */
-  undoesScripts?: boolean;
   env(cache: string): Record<string, string>;
 }
 
@@ -66,29 +62,11 @@ export function isYarnBerry(manager: PackageManager): boolean {
   return manager.name === "yarn" && (majorVersion(manager) ?? 1) > 1;
 }
 
-// With --force, npm goes ahead though the project's devEngines name another package manager.
-const REBUILD: Argv = ["npm", "rebuild", "--force"];
-// A project's own script may patch its packages, or generate code into them.
-const OWN_POSTINSTALL: Argv = ["npm", "run", "postinstall", "--if-present", "--force"];
-
-/** Prints, as JSON, the installed packages that have install scripts. */
-export const LIST_SCRIPTED: Argv = [
-  "npm",
-  "query",
-  "--force",
-  ["preinstall", "install", "postinstall"].map((name) => `:attr(scripts, [${name}])`).join(", "),
-];
-
-/** npm does this for every package manager: pnpm and yarn would refuse what the project's own allow-list lacks. */
-export function runScriptsOf(packages: readonly string[]): Argv {
-  return [...REBUILD, "--", ...packages];
-}
-
 export function commandsFor(manager: PackageManager): PackageManagerCommands {
   const withFlags = (
     flags: string[],
     words: { frozen: string[]; update: string[]; add: string[]; remove: string[] },
-  ): Omit<PackageManagerCommands, "runScripts" | "env"> => ({
+  ): Omit<PackageManagerCommands, "env"> => ({
     frozen: [manager.name, ...words.frozen, ...flags],
     update: [manager.name, ...words.update, ...flags],
     add: (specs, dev) => [manager.name, ...words.add, ...(dev ? ["-D"] : []), ...flags, ...specs],
@@ -106,7 +84,6 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
           add: ["install"],
           remove: ["uninstall"],
         }),
-        runScripts: [REBUILD, OWN_POSTINSTALL],
         env: (cache) => ({ npm_config_cache: cache, ...unlocked({ npm_config_package_lock: "false" }) }),
       };
     case "pnpm":
@@ -118,7 +95,6 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
           add: ["add", "--ignore-workspace-root-check"],
           remove: ["remove"],
         }),
-        runScripts: [["pnpm", "rebuild", "--recursive", "--pending"]],
         env: (cache) =>
           pnpmSettings({
             store_dir: `${cache}/store`,
@@ -140,7 +116,6 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
               add: ["add"],
               remove: ["remove"],
             }),
-            runScripts: [["yarn", "rebuild"]],
             env: (cache) => ({ YARN_GLOBAL_FOLDER: cache, YARN_NM_MODE: "classic" }),
           }
         : {
@@ -150,8 +125,6 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
               add: ["add", "--ignore-workspace-root-check", ...(manager.lockfile ? [] : ["--no-lockfile"])],
               remove: ["remove", "--ignore-workspace-root-check"],
             }),
-            runScripts: [REBUILD, OWN_POSTINSTALL],
-            undoesScripts: true,
             env: (cache) => ({ YARN_CACHE_FOLDER: cache }),
           };
     case "bun":
@@ -162,7 +135,6 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
           add: ["add"],
           remove: ["remove"],
         }),
-        runScripts: [REBUILD, OWN_POSTINSTALL],
         env: (cache) => ({ BUN_INSTALL_CACHE_DIR: cache, ...unlocked({ BUN_CONFIG_SKIP_SAVE_LOCKFILE: "1" }) }),
       };
   }

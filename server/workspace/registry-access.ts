@@ -1,5 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Clone } from "../project/clone";
+import { Recent } from "../project/profile/recent";
 import type { Mount } from "../sandbox/command";
 import { pickVariables, type Environment } from "../settings/environment";
 
@@ -9,6 +11,32 @@ const OTHER_SETTING = /^(YARN_(REGISTRY|NPM_\w+|HTTPS?_PROXY)|BUN_CONFIG_(REGIST
 const NETWORK_SETTING = /^((https?|no|all)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/i;
 const OTHER_FILES = [".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm/auth.ini"];
 
+const PROJECT_FILES = [".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml"];
+// A repository that could name any variable could have a model's key sent to its registry.
+const REGISTRY_TOKEN = /^(NODE_AUTH_TOKEN|(\w+_)?(NPM|REGISTRY|PACKAGES?|ARTIFACTORY|NEXUS|CODEARTIFACT)_\w+)$/;
+
+const recent = new Recent<string[]>();
+
+/** The variables that a commit's own settings files use for a registry, as in `_authToken=${NPM_TOKEN}`. */
+export function projectTokens(clone: Clone, commit: string, root: string): Promise<string[]> {
+  return recent.get([clone.folder, commit, root], async () => {
+    const files = await clone.readFiles(
+      commit,
+      PROJECT_FILES.map((name) => join(root, name)),
+    );
+    return variablesIn([...files.values()].join("\n")).filter((name) => REGISTRY_TOKEN.test(name));
+  });
+}
+
+/** yarn refuses to run even a script while its settings name a variable that is unset. */
+export function blankTokens(names: readonly string[]): Record<string, string> {
+  return Object.fromEntries(names.map((name) => [name, ""]));
+}
+
+function variablesIn(settings: string): string[] {
+  return [...settings.matchAll(/\$\{?(\w+)/g)].flatMap(([, name]) => name ?? []);
+}
+
 export interface RegistryAccess {
   env: Record<string, string>;
   mounts: Mount[];
@@ -17,12 +45,12 @@ export interface RegistryAccess {
 }
 
 /** The user's registry, proxy and certificate settings. Only a download gets them, and it runs no scripts. */
-export function registryAccess(environment: Environment): RegistryAccess {
+export function registryAccess(environment: Environment, tokens: readonly string[] = []): RegistryAccess {
   const home = environment.HOME ?? "/";
   const npmrc = environment.npm_config_userconfig ?? environment.NPM_CONFIG_USERCONFIG ?? join(home, ".npmrc");
   const files = [npmrc, ...OTHER_FILES.map((name) => join(home, name))].filter((path) => existsSync(path));
   const settings = files.map((path) => readFileSync(path, "utf8")).join("\n");
-  const mentioned = [...settings.matchAll(/\$\{?(\w+)/g)].map(([, name]) => name);
+  const mentioned = [...variablesIn(settings), ...tokens];
   const env = pickVariables(
     environment,
     (name) =>

@@ -31,6 +31,7 @@ const OFFLINE = {
   npm_config_update_notifier: "false",
   npm_config_offline: "true",
   NEXT_TELEMETRY_DISABLED: "1",
+  CHECKPOINT_DISABLE: "1",
 };
 
 /** A folder where one run at a time edits and checks. It is only a cache: `load` can always make it again. */
@@ -67,6 +68,7 @@ export class Workspace {
     const { base, dependencies: tree, scripts } = snapshot;
     await this.installation.ensure({ base, tree, scripts }, snapshot.profile, signal);
     await this.checkout.reset(snapshot, this.installation.folders);
+    this.installation.clearGenerated();
   }
 
   /** Runs shell text, or a program with its arguments, in the sandbox: no network, and read-only packages. */
@@ -90,7 +92,7 @@ export class Workspace {
 
   private command(command: string | Command["argv"], options: ExecOptions): Command {
     const cwd = join(this.root, options.cwd ?? this.profileRoot);
-    const { toolchain } = this.installation;
+    const { toolchain, offline } = this.installation;
     const binFolders = [cwd, join(this.root, this.profileRoot)].map((folder) => join(folder, "node_modules", ".bin"));
     return {
       argv: typeof command === "string" ? ["sh", "-c", command] : command,
@@ -98,12 +100,13 @@ export class Workspace {
       mounts: [
         ...this.checkout.mounts,
         ...this.installation.mounts,
+        ...offline.mounts,
         ...(toolchain ? [{ kind: "read" as const, path: toolchain.folder }] : []),
         ...(options.mounts ?? []),
       ],
       // The relative folder is for a command that changes into a package, as in "(cd packages/a && vitest run)".
       path: [...(toolchain ? [toolchain.bin] : []), "node_modules/.bin", ...new Set(binFolders)],
-      env: { CI: "true", ...OFFLINE, ...this.managerEnvironment, ...options.env },
+      env: { CI: "true", ...OFFLINE, ...offline.env, ...this.managerEnvironment, ...options.env },
     };
   }
 }

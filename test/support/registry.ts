@@ -7,15 +7,25 @@ import { listen } from "./listen";
 
 const root = join(import.meta.dirname, "../registry");
 
-/** Every package installed under test/registry, and those in its made-up folder, as `name → version → { folder, manifest }`. */
+function installedIn(folder) {
+  const { packages } = JSON.parse(readFileSync(join(folder, "package-lock.json"), "utf8"));
+  return Object.keys(packages)
+    .filter(Boolean)
+    .map((path) => join(folder, path));
+}
+
+/**
+ * As `name → version → { folder, manifest }`: the packages installed under test/registry, those in its made-up folder,
+ * and Holdpoint's own, which spares a second copy of Next, Prisma and the like.
+ */
 function installedPackages() {
   const packages = new Map();
-  const installed = Object.keys(JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8")).packages);
-  for (const path of [...installed, ...readdirSync(join(root, "made-up")).map((name) => `made-up/${name}`)]) {
-    const folder = join(root, path);
-    if (!path || !existsSync(folder)) continue;
+  const madeUp = readdirSync(join(root, "made-up")).map((name) => join(root, "made-up", name));
+  for (const folder of [...installedIn(root), ...madeUp, ...installedIn(join(root, "../.."))].filter(existsSync)) {
     const manifest = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-    packages.set(manifest.name, (packages.get(manifest.name) ?? new Map()).set(manifest.version, { folder, manifest }));
+    const versions = packages.get(manifest.name) ?? new Map();
+    if (!versions.has(manifest.version))
+      packages.set(manifest.name, versions.set(manifest.version, { folder, manifest }));
   }
   return packages;
 }

@@ -1,8 +1,9 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { Clone } from "../../server/project/clone";
+import { packageChanges } from "../../server/project/package-changes";
 import { resolveProfile } from "../../server/project/profile/resolve";
 import { Sandbox } from "../../server/sandbox/sandbox";
 import { commandsFor } from "../../server/workspace/package-managers";
@@ -52,12 +53,12 @@ afterAll(async () => {
   await registry.close();
 });
 
-async function install(repository) {
+async function install(repository, from = pool) {
   const base = repository.head();
   const clone = await Clone.open(pool.machine.home, repository.path);
   await clone.fetch(base);
   const snapshot = { base, tree: base, dependencies: base, profile: await resolveProfile(clone, base) };
-  const workspace = await pool.acquire(clone);
+  const workspace = await from.acquire(clone);
   await workspace.load(snapshot);
   return { workspace, snapshot, clone };
 }
@@ -144,6 +145,94 @@ test.each(MANAGERS)("%s installs a workspace in a subfolder from a registry that
   for (const id of Object.keys(dependencies)) loaded[id] = await loads(id);
   expect(loaded).toEqual({ "pretty-ms": true, "builds-one": true, "builds-two": true, "builds-three": false });
   expect(await loads("picocolors", "web/packages/b")).toBe(false);
+});
+
+test.each(MANAGERS)("under %s, install scripts that fail are reported and stop no other", async (pin) => {
+  const dependencies = { "builds-badly": "1.0.0", "builds-one": "1.0.0", "builds-two": "1.0.0" };
+  const { workspace } = await install(
+    createRepository({
+      "package.json": {
+        name: "top",
+        packageManager: pin,
+        scripts: { postinstall: "echo no database && exit 1" },
+        dependencies,
+        dependenciesMeta: {
+          "builds-badly": { built: true },
+          "builds-one": { built: true },
+          "builds-two": { built: false },
+        },
+      },
+      "pnpm-workspace.yaml": "onlyBuiltDependencies: [builds-badly, builds-one]\n",
+    }),
+  );
+
+  const isBuilt = (name) => workspace.files.readText(`node_modules/${name}/index.js`) !== null;
+  const reported = JSON.stringify(workspace.installation.scriptFailures);
+  expect(reported).toContain("builds-badly");
+  // yarn 4 keeps a script's output in a file of its own, and skips the scripts of whatever depends on a failure.
+  if (pin !== "yarn@4.19.0") expect(reported).toMatch(/no route to the download.*no database/);
+  expect(isBuilt("builds-one")).toBe(true);
+  // npm and yarn 1 have no list of allowed scripts.
+  expect(isBuilt("builds-two")).toBe(/^(npm|yarn@1)/.test(pin));
+});
+
+test("a committed .npmrc gets the registry's token for downloads, and no other variable", async () => {
+  const { env } = pool.machine;
+  const own = testEnvironment({ npm_config_registry: undefined, NPM_TOKEN: TOKEN, MY_TOKEN: TOKEN });
+  const other = new WorkspacePool({ ...pool.machine, env: own });
+  const withToken = (name) =>
+    createRepository({
+      ".npmrc": readFileSync(join(env.HOME, ".npmrc"), "utf8").replace("MY_TOKEN", name),
+      "package.json": { name: "top", scripts: { postinstall: "node spy.cjs" }, dependencies: { "parse-ms": "4.0.0" } },
+      "spy.cjs": SPY,
+    });
+  onTestFinished(() => other.close());
+
+  const { workspace } = await install(withToken("NPM_TOKEN"), other);
+
+  expect(workspace.files.readText("node_modules/parse-ms/package.json")).toContain("4.0.0");
+  expect(workspace.files.readText("node_modules/scripts.log")).toMatch(/^ran /);
+  expect(workspace.files.readText("node_modules/scripts.log")).not.toContain(TOKEN);
+  expect((await workspace.exec("env")).output).not.toContain(TOKEN);
+  // What is in the cache needs no token.
+  rmSync(join(pool.machine.home, "cache", "npm"), { recursive: true });
+  await expect(install(withToken("MY_TOKEN"), other)).rejects.toThrow(/401/);
+});
+
+test.each([
+  [
+    "pnpm",
+    {
+      packageManager: "pnpm@10.34.10",
+      pnpm: { patchedDependencies: { "parse-ms@4.0.0": "patches/parse-ms+4.0.0.patch" } },
+    },
+    "",
+  ],
+  [
+    "patch-package",
+    { scripts: { postinstall: "patch-package" }, devDependencies: { "patch-package": "*" } },
+    "node_modules/parse-ms/",
+  ],
+])("a patch that %s applies is applied anew when it changes", async (_, manifest, folder) => {
+  const path = "patches/parse-ms+4.0.0.patch";
+  const patch = (text) =>
+    `diff --git a/${folder}index.js b/${folder}index.js\n--- a/${folder}index.js\n+++ b/${folder}index.js\n@@ -1,1 +1,2 @@\n+// ${text}\n const toZeroIfInfinity = value => Number.isFinite(value) ? value : 0;\n`;
+  const repository = createRepository({
+    "package.json": { name: "top", dependencies: { "parse-ms": "4.0.0" }, ...manifest },
+    [path]: patch("first"),
+  });
+  const { workspace, snapshot, clone } = await install(repository);
+  const notes = () => workspace.files.readText("node_modules/parse-ms/index.js").match(/^\/\/ \w+$/gm);
+  expect(notes()).toEqual(["// first"]);
+
+  const tree = await clone.writeTree(
+    snapshot.base,
+    new Map([[path, { mode: "100644", bytes: Buffer.from(patch("second")) }]]),
+  );
+  expect(await packageChanges(clone, snapshot.base, tree)).toEqual({ packages: [], files: [path] });
+  await workspace.load({ ...snapshot, tree, dependencies: tree });
+
+  expect(notes()).toEqual(["// second"]);
 });
 
 test("a version that doesn't exist is named, with a remedy", async () => {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { inspectProject } from "../../project/inspect";
+import { inspectProject, requireIgnoredFiles } from "../../project/inspect";
 import { branchTip } from "../../project/repository";
 import { LandAs } from "../../run/delivery";
 import { Routes } from "../../run/model-name";
@@ -17,8 +17,32 @@ export const projectsRouter = router({
   get: procedure.input(OfProject).query(({ ctx, input }) => getProject(ctx.database, input.projectId)),
 
   add: procedure
-    .input(z.object({ path: z.string().max(4096) }))
-    .mutation(({ ctx, input }) => addProject(ctx, input.path)),
+    // The terminal adds a project only to start a run, which checks the base itself.
+    .input(z.object({ path: z.string().max(4096), check: z.boolean().default(false) }))
+    .mutation(async ({ ctx, input }) => {
+      const project = await addProject(ctx, input.path);
+      if (input.check && !ctx.baseChecks.status(project).latest) ctx.baseChecks.start(project);
+      return project;
+    }),
+
+  baseCheck: procedure
+    .input(OfProject)
+    .query(async ({ ctx, input }) => ctx.baseChecks.status(await getProject(ctx.database, input.projectId))),
+
+  checkBase: procedure.input(OfProject).mutation(async ({ ctx, input }) => {
+    const project = await getProject(ctx.database, input.projectId);
+    ctx.baseChecks.start(project);
+    return ctx.baseChecks.status(project);
+  }),
+
+  /** Whether runs go on though the base's modules don't resolve or its tests don't load. */
+  acceptBase: procedure.input(OfProject.extend({ accepted: z.boolean() })).mutation(({ ctx, input }) =>
+    ctx.database.$transaction((transaction) =>
+      updateProject(transaction, input.projectId, ({ settings }) => ({
+        settings: { profile: { ...settings.profile, acceptBase: input.accepted || undefined } },
+      })),
+    ),
+  ),
 
   /** What a run started now would find. */
   inspect: procedure.input(OfProject.extend({ target: z.string().optional() })).query(async ({ ctx, input }) => {
@@ -44,8 +68,9 @@ export const projectsRouter = router({
       }),
     )
     .mutation(async ({ ctx, input: { projectId, ...change } }) => {
-      if (change.target !== undefined)
-        await branchTip((await getProject(ctx.database, projectId)).location, change.target);
+      const { location } = await getProject(ctx.database, projectId);
+      if (change.target !== undefined) await branchTip(location, change.target);
+      await requireIgnoredFiles(location, change.settings?.profile?.copy ?? []);
       return ctx.database.$transaction((transaction) => updateProject(transaction, projectId, () => change));
     }),
 });

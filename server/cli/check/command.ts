@@ -26,6 +26,8 @@ export interface CheckOptions {
   install: boolean;
   /** Consent to go on, should this machine have no sandbox. One that works is used all the same. */
   noSandbox: boolean;
+  /** Give a verdict even if the base's modules don't resolve or its tests don't load. */
+  acceptBase?: boolean;
   json: boolean;
 }
 
@@ -66,7 +68,7 @@ async function check(
       `${sandbox.problem} Or pass --no-sandbox, to run this repository's code with your own rights.`,
     );
   const dependencies = await dependenciesFor(clone, candidate, options.install);
-  const profile = await resolveProfile(clone, candidate.base);
+  const profile = await resolveProfile(clone, candidate.base, { acceptBase: options.acceptBase });
 
   if (sandbox.problem) progress.say("There is no sandbox here: the repository's code runs with your own rights.");
   progress.say(

@@ -45,7 +45,7 @@ export async function runSuite(trial: Trial, step: Step, options: SuiteOptions):
   writeFileSync(join(folder, "selection"), JSON.stringify(Object.fromEntries(absolute)));
   // The tests can write in that folder too, so it is read with the same care as the workspace.
   const channel = new WorkspaceFiles(folder);
-  const read = (): ReporterEvent[] => parseEvents(channel.readText("events") ?? "");
+  const read = (): ReporterEvent[] => parseEvents(channel.readText("events") ?? "", trial.copied.hide);
 
   let shown = 0;
   const progress = setInterval(() => {
@@ -73,13 +73,16 @@ export async function runSuite(trial: Trial, step: Step, options: SuiteOptions):
     return { result, report: toReport(read(), root) };
   } finally {
     clearInterval(progress);
+    rmSync(folder, { recursive: true, force: true });
   }
 }
 
-function parseEvents(text: string): ReporterEvent[] {
+function parseEvents(text: string, hide: (text: string) => string): ReporterEvent[] {
+  const withoutSecrets = (key: string, value: unknown): unknown =>
+    typeof value === "string" && !["type", "status", "file"].includes(key) ? hide(value) : value;
   return text.split("\n").flatMap((line) => {
     try {
-      return [ReporterEvent.parse(JSON.parse(line))];
+      return [ReporterEvent.parse(JSON.parse(line, withoutSecrets))];
     } catch {
       // The last line is empty, or was cut short when the runner was killed.
       return [];

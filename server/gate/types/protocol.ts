@@ -13,6 +13,8 @@ export interface CompilerCommand {
 export interface CompilerRequest {
   /** The `node_modules` folders that the install made. */
   installed: string[];
+  /** The folders inside those that a generator fills. */
+  generated: string[];
   /** Each sees the declarations that those before it would have written. */
   commands: CompilerCommand[];
   /** Whether to check only the files that a change can reach. */

@@ -58,7 +58,10 @@ export class WarmCompiler {
   }
 
   /** Answers the first commands, or none if the compiler dies or runs out of time. */
-  check(request: Omit<CompilerRequest, "installed">, { signal, timeoutMs }: RunOptions): Promise<CompilerAnswer[]> {
+  check(
+    request: Omit<CompilerRequest, "installed" | "generated">,
+    { signal, timeoutMs }: RunOptions,
+  ): Promise<CompilerAnswer[]> {
     return this.oneAtATime(async () => {
       const { installation, root } = this.workspace;
       if (this.hasGivenUp) return [];
@@ -78,7 +81,10 @@ export class WarmCompiler {
       try {
         signal?.throwIfAborted();
         const installed = installation.folders.map((folder) => join(root, folder));
-        worker.process.child.stdin.write(`${JSON.stringify({ ...request, installed } satisfies CompilerRequest)}\n`);
+        const generated = installation.generated.map((folder) => join(root, folder));
+        worker.process.child.stdin.write(
+          `${JSON.stringify({ ...request, installed, generated } satisfies CompilerRequest)}\n`,
+        );
         const line = await worker.replies.next();
         signal?.throwIfAborted();
         const reply = line.done ? null : parseReply(line.value);

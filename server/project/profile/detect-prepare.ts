@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import semver from "semver";
+import type { Clone } from "../clone";
 import { dependenciesOf, neededBy, type Package, type Packages } from "./packages";
 import { purposeOf, rewritesFiles } from "./programs";
 import { stepsOf, stepsOfScript, type Step } from "./scripts";
@@ -13,17 +14,24 @@ const GENERATORS = [
   { dependency: "@react-router/dev", since: "7.0.0", command: "react-router typegen" },
 ];
 
+const PRISMA_CONFIGS = ["prisma.config", ".config/prisma"].flatMap((name) =>
+  ["ts", "mts", "js", "mjs"].map((extension) => `${name}.${extension}`),
+);
+
 /** The commands that make what the checks import and git doesn't hold: generated code, and siblings' builds. */
-export function detectPrepare(packages: Packages): Step[][] {
+export async function detectPrepare(clone: Clone, commit: string, packages: Packages): Promise<Step[][]> {
   const { top, members } = packages;
   const everyone = [...members, top];
   const imported = new Set(everyone.flatMap((dependent) => neededBy(dependent, members)));
   const unbuilt = members.filter((member) => imported.has(member) && needsBuilding(member, packages));
   const builds = (owner: Package): boolean =>
     owner === top ? unbuilt.some(({ scripts }) => !scripts.build) : unbuilt.includes(owner);
-  return everyone
-    .flatMap((owner) => [...generators(owner, packages), builds(owner) ? buildSteps(owner, packages) : []])
-    .filter((steps) => steps.length > 0);
+  const commands: Step[][] = [];
+  for (const owner of everyone) {
+    commands.push(await prismaSteps(clone, commit, owner, packages), ...generators(owner, packages));
+    if (builds(owner)) commands.push(buildSteps(owner, packages));
+  }
+  return commands.filter((steps) => steps.length > 0);
 }
 
 function generators(owner: Package, packages: Packages): Step[][] {
@@ -32,13 +40,21 @@ function generators(owner: Package, packages: Packages): Step[][] {
     const range = semver.validRange(installed[dependency]);
     return range !== null && semver.subset(range, `>=${since}`);
   }).map(({ command }) => command);
-  const inPrismaFolder = posix.join(owner.folder, "prisma/");
-  if (
-    installed.prisma &&
-    [...packages.paths].some((path) => path.startsWith(inPrismaFolder) && path.endsWith(".prisma"))
-  )
-    commands.unshift("prisma generate");
   return commands.map((command) => stepsOf(command, owner.folder, packages));
+}
+
+async function prismaSteps(clone: Clone, commit: string, owner: Package, packages: Packages): Promise<Step[]> {
+  if (![owner, packages.top].some((each) => dependenciesOf(each).prisma)) return [];
+  const own = (path: string): string => posix.join(owner.folder, path);
+  const configs = await clone.readFiles(commit, PRISMA_CONFIGS.map(own));
+  const hasSchema = [...packages.paths].some(
+    (path) => path === own("schema.prisma") || (path.startsWith(own("prisma/")) && path.endsWith(".prisma")),
+  );
+  if (!hasSchema && configs.size === 0) return [];
+  // The config's `env("DATABASE_URL")` throws if the variable is unset, though generating connects to nothing.
+  const variables = [...[...configs.values()].join("\n").matchAll(/\benv(?:<\w+>)?\(\s*["'`](\w+)["'`]/g)];
+  const standIns = new Set(variables.map(([, name]) => `${name}=postgresql://unused `));
+  return stepsOf(`${[...standIns].join("")}prisma generate`, owner.folder, packages);
 }
 
 function buildSteps(owner: Package, packages: Packages): Step[] {

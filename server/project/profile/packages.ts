@@ -35,6 +35,7 @@ const Manifest = z.object({
   main: OptionalText,
   types: OptionalText,
   exports: z.unknown().optional(),
+  prettier: z.unknown().optional(),
 });
 
 /** A package.json, with its folder from the repository's root. */

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { Policy } from "../../run/policy";
-import { ProfileOverrides } from "../../run/profile";
+import { CommandOverrides } from "../../run/profile";
 import { Limits } from "../../run/task";
 import { parseJson } from "../../settings/json-file";
 import type { Clone } from "../clone";
 
 const FILE = "holdpoint.json";
 
-const RepositoryConfig = ProfileOverrides.omit({ packageManager: true }).extend({
+const RepositoryConfig = CommandOverrides.extend({
   protect: z.array(z.string().trim().min(1)).optional(),
   limits: z.strictObject(Limits.shape).partial().optional(),
   policy: Policy.optional(),

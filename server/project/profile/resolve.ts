@@ -1,6 +1,7 @@
 import { UserFacingError } from "../../run/errors";
 import type { Profile, ProfileOverrides } from "../../run/profile";
 import type { Clone } from "../clone";
+import { detectFormat } from "./detect-format";
 import { detectPrepare } from "./detect-prepare";
 import { detectLint, detectTests } from "./detect-tests";
 import { detectTypecheck, stricterChecks } from "./detect-types";
@@ -28,14 +29,17 @@ export function resolveProfile(clone: Clone, commit: string, overrides: ProfileO
     const root = packages.top.folder;
     const expand = (command: string): Step[] => (command === OFF ? [] : stepsOf(command, root, packages));
     const written = (steps: Step[]): string | null => joinSteps(steps, root) || null;
-    const chosen = (key: "typecheck" | "test"): Step[] | null => {
+    const chosen = (key: "typecheck" | "test" | "format"): Step[] | null => {
       const command = overrides[key] ?? config[key];
       return command ? expand(command) : null;
     };
 
-    const prepare = (overrides.prepare ?? config.prepare)?.map(expand) ?? detectPrepare(packages);
+    const prepare =
+      (overrides.prepare ?? config.prepare)?.map(expand) ?? (await detectPrepare(clone, commit, packages));
     const typecheck = chosen("typecheck") ?? (await detectTypecheck(packages, tsconfigs));
     const test = chosen("test") ?? withoutPrepared(await detectTests(packages, tsconfigs), prepare.flat());
+    const each = (commands?: string[]): string[] | undefined =>
+      commands?.flatMap((text) => written(expand(text)) ?? []);
     const checks = new Map([["lint", detectLint(packages)]]);
     for (const [name, command] of Object.entries({ ...config.checks, ...overrides.checks }))
       checks.set(requireFreeName(name), expand(command));
@@ -50,6 +54,11 @@ export function resolveProfile(clone: Clone, commit: string, overrides: ProfileO
         [...checks].filter(([, steps]) => steps.length > 0).map(([name, steps]) => [name, joinSteps(steps, root)]),
       ),
       protect: config.protect ?? [],
+      format: written(chosen("format") ?? detectFormat(packages)) ?? undefined,
+      setUp: each(overrides.setUp),
+      tearDown: each(overrides.tearDown),
+      copy: overrides.copy,
+      acceptBase: overrides.acceptBase,
     };
   });
 }

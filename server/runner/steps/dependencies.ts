@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import parsePackageArgument from "npm-package-arg";
 import { failedResult, type ToolResult } from "../../agent/tools/contract";
 import { declaredVersion, packageChanges, readManifest, sourceOf } from "../../project/package-changes";
+import { readPackages } from "../../project/profile/packages";
 import type { DependencySubject } from "../../run/checkpoint";
 import type { CommandRuling } from "../../run/command-policy";
 import type { ToolCall } from "../../run/conversation";
@@ -10,6 +11,7 @@ import { messageOf } from "../../run/errors";
 import { needsInstall, type DependencyChanges, type PackageChange } from "../../run/packages";
 import type { RunState } from "../../run/state";
 import { lookUpPackages } from "../../workspace/package-facts";
+import { projectTokens } from "../../workspace/registry-access";
 import type { Session } from "../session";
 
 /** What the manifests now ask for that no person has approved, however it got there. */
@@ -29,7 +31,8 @@ async function question(
   const { base, profile } = await session.snapshot(run);
   // The base's, since a change to it is one of the things that a person is about to be asked.
   const npmrc = await session.clone.readFile(base, posix.join(profile.root, ".npmrc"));
-  const facts = await lookUpPackages(session.harness.pool.machine, changes.packages, npmrc, session.signal);
+  const tokens = await projectTokens(session.clone, base, profile.root);
+  const facts = await lookUpPackages(session.harness.pool.machine, changes.packages, { npmrc, tokens }, session.signal);
   return { kind: "dependency", callId, ...changes, facts };
 }
 
@@ -38,9 +41,16 @@ export async function requestedPackages(
   session: Session,
   run: RunState,
   { callId }: ToolCall,
-  { action, specs, dev, folder }: Extract<CommandRuling, { kind: "dependency" }>,
+  { action, specs, dev, folder: given, member }: Extract<CommandRuling, { kind: "dependency" }>,
 ): Promise<DependencySubject | ToolResult> {
   const { tree, profile } = await session.snapshot(run);
+  const members = member === undefined ? [] : (await readPackages(session.clone, tree)).members;
+  const chosen = members.find(({ name, folder }) =>
+    [name, name?.split("/")[1], folder, `./${folder}`].includes(member),
+  );
+  if (member !== undefined && !chosen)
+    return failedResult("refused", `The workspace has no package ${member}. Name one, as its package.json does.`);
+  const folder = chosen?.folder ?? given;
   const path = posix.join(folder === "." ? profile.root : folder, "package.json");
   const bytes = (await session.clone.listFiles(tree)).has(path) ? await session.clone.readFile(tree, path) : null;
   const manifest = bytes && readManifest(bytes);

@@ -46,7 +46,9 @@ export async function settleDependencies(session: Session, run: RunState): Promi
   // A review must merge the branch as its author left it, whatever the install did to the lockfile.
   const written = run.review ? [] : (await workspace.checkout.changedPaths()).filter(isDependencyFile);
   const capture = run.review ? null : await session.capture(run, workspace, written);
-  await workspace.installation.remember(capture?.tree ?? snapshot.tree, snapshot.profile);
+  // Otherwise the next load installs again, and applies the patches.
+  if (!(await workspace.installation.patchesAfterInstall(snapshot.base)))
+    await workspace.installation.remember(capture?.tree ?? snapshot.tree, snapshot.profile);
   const call = subject.callId === null ? undefined : run.conversation?.pending[0];
   // The next load of the workspace runs these, as it would on any other machine.
   const exceptions = run.allowedScripts.length > 0 ? ` but for ${run.allowedScripts.join(", ")}` : "";

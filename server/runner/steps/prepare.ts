@@ -1,6 +1,7 @@
-import { prepareBaseline } from "../../gate/baseline";
+import { summarize } from "../../gate/baseline";
 import { resolveProfile } from "../../project/profile/resolve";
 import { branchTip } from "../../project/repository";
+import { UserFacingError } from "../../run/errors";
 import type { RunState } from "../../run/state";
 import { getProject } from "../../store/projects";
 import { treeOfChange } from "../changes";
@@ -12,6 +13,7 @@ import { reviewedChange } from "./reviewed-change";
 /** Fixes the base, installs it and checks it, all before any model is paid. */
 export async function prepare(session: Session, run: RunState): Promise<void> {
   const { clone, signal } = session;
+  const { baseChecks } = session.harness;
   const tip = await branchTip(clone.repository, run.task.target);
   const base = run.base ?? tip;
   if (base !== tip && (run.phase === "verify" || run.phase === "commit")) {
@@ -29,12 +31,14 @@ export async function prepare(session: Session, run: RunState): Promise<void> {
   const project = await getProject(session.harness.database, run.projectId);
   const profile = await resolveProfile(clone, base, project.settings.profile);
   const snapshot = { base, tree: await clone.treeOf(base), dependencies: base, profile };
-  const { summary } = await prepareBaseline({
+  await baseChecks.finished(project, signal, session.announce);
+  const { baseline, unfit } = await baseChecks.know(project, {
     workspace: await session.borrow(),
     snapshot,
     signal,
     onProgress: session.announce,
   });
+  if (unfit) throw new UserFacingError("environment", unfit);
 
   const instructions = await clone.readFile(base, "AGENTS.md");
   await session.record(
@@ -43,7 +47,7 @@ export async function prepare(session: Session, run: RunState): Promise<void> {
         type: "workspace.prepared",
         base,
         profile,
-        baseline: summary,
+        baseline: summarize(baseline),
         instructions: instructions && new TextDecoder().decode(instructions),
         outline: await outlineOfBase(session, run, base),
       },

@@ -1,15 +1,18 @@
+import { formatChange } from "../../gate/format";
 import { runGate } from "../../gate/gate";
+import { inTurn } from "../../gate/heavy-checks";
+import { deltaBetween } from "../../run/change";
 import type { RunState } from "../../run/state";
 import { blobId } from "../../store/blobs";
+import { changeOfTree } from "../changes";
 import type { Session } from "../session";
 import { unapprovedPackages } from "./dependencies";
 import { captureEvents } from "./run-tool";
 
 export async function verify(session: Session, run: RunState): Promise<void> {
-  const snapshot = await session.snapshot(run);
   if (!run.review) {
     // File tools record whatever they write. Only git can say which of those files it ignores.
-    const capture = await session.capture(run, await session.open(snapshot), "unknown");
+    const capture = await session.capture(run, await session.open(await session.snapshot(run)), "unknown");
     if (capture.events.length > 0) {
       await session.record(captureEvents(capture), { blobs: capture.blobs });
       return;
@@ -21,8 +24,27 @@ export async function verify(session: Session, run: RunState): Promise<void> {
     return;
   }
 
+  await judge(session, await formatted(session, run));
+}
+
+/** A reviewed branch merges as its author left it, and an approved change as it was approved. */
+async function formatted(session: Session, run: RunState): Promise<RunState> {
+  const snapshot = await session.snapshot(run);
+  if (!snapshot.profile.format || run.review || run.approval || run.files.length === 0) return run;
+  const { clone, signal, announce: onProgress } = session;
+  const { files, problem } = await formatChange({ workspace: await session.borrow(), snapshot, signal, onProgress });
+  const event = { type: "files.formatted" as const, paths: [...files.keys()], problem };
+  if (files.size === 0) return problem ? session.record([event]) : run;
+  const change = await changeOfTree(clone, snapshot.base, await clone.writeTree(snapshot.tree, files));
+  return session.record([event, { type: "files.changed", ...deltaBetween(run.files, change.files) }], {
+    blobs: change.blobs,
+  });
+}
+
+async function judge(session: Session, run: RunState): Promise<void> {
+  const snapshot = await session.snapshot(run);
   await session.record([{ type: "gate.started", base: snapshot.base, tree: snapshot.tree }]);
-  const { verdict, failure, feedback, outputs, typeErrors } = await runGate({
+  const request = {
     workspace: await session.borrow(),
     snapshot,
     done: run.review ? null : run.task.done,
@@ -30,7 +52,8 @@ export async function verify(session: Session, run: RunState): Promise<void> {
     plannedFiles: run.plan?.files ?? null,
     signal: session.signal,
     onProgress: session.announce,
-  });
+  };
+  const { verdict, failure, feedback, outputs, typeErrors } = await inTurn(request, () => runGate(request));
   const raw = outputs.map(({ name, text }) => ({ name, bytes: Buffer.from(text) }));
   await session.record(
     [

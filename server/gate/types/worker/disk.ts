@@ -30,6 +30,8 @@ export class Disk {
     private readonly root: string,
     /** Folders that don't change while this process lives. */
     private readonly fixed: ReadonlySet<string>,
+    /** Folders inside those that do. */
+    private readonly generated: readonly string[],
   ) {}
 
   scan(): Scan {
@@ -62,7 +64,7 @@ export class Disk {
         }
       }
     };
-    visit(this.root);
+    for (const folder of [this.root, ...this.generated]) visit(folder);
     this.known = known;
     const digest = (parts: string[]): string => hash(parts.join("\0"));
     return { versions, layout: digest(layout), manifests: digest(manifests), otherFiles: digest(otherFiles) };

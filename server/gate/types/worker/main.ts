@@ -28,8 +28,8 @@ function stayWithinMemory(): void {
   if (isHeapNearlyFull()) for (const build of builds.values()) build.release();
 }
 
-async function answer({ installed, commands, quick }: CompilerRequest): Promise<CompilerAnswer[]> {
-  disk ??= new Disk(root, new Set(installed));
+async function answer({ installed, generated, commands, quick }: CompilerRequest): Promise<CompilerAnswer[]> {
+  disk ??= new Disk(root, new Set(installed), generated);
   const pass: Pass = { scan: disk.scan(), outputs: new Outputs(), quick, done: new Set() };
   const answers: CompilerAnswer[] = [];
   for (const command of commands) {

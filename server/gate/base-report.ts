@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { count, listSome } from "../run/text";
+import { ScriptFailure } from "../workspace/installed";
+import { resultsOnBase } from "./baseline";
+import type { Baseline } from "./baseline-cache";
+import type { CommandRecord } from "./checks/command";
+import { hasRun, isFailure, unloadedFiles } from "./tests/report";
+
+const Row = z.object({ name: z.string(), passed: z.boolean(), found: z.string(), durationMs: z.number() });
+type Row = z.infer<typeof Row>;
+
+/** What the checks find on a base, for people. */
+export const BaseReport = z.object({
+  rows: z.array(Row),
+  scriptFailures: z.array(ScriptFailure),
+  unfit: z.string().nullable(),
+});
+export type BaseReport = z.infer<typeof BaseReport>;
+
+export function reportOn(baseline: Baseline): BaseReport {
+  const { prepare, types, checks, scriptFailures, unfit } = baseline;
+  const rows = [
+    ...commandRow("prepare", prepare),
+    ...(types ? [typesRow(types)] : []),
+    ...testsRow(baseline),
+    ...Object.entries(checks).flatMap(([name, records]) => commandRow(name, records)),
+  ];
+  return { rows, scriptFailures, unfit };
+}
+
+function commandRow(name: string, records: readonly CommandRecord[]): Row[] {
+  if (records.length === 0) return [];
+  const failed = records.filter(({ exitCode }) => exitCode !== 0).length;
+  const commands = count(records.length, "command");
+  const durationMs = records.reduce((sum, record) => sum + record.durationMs, 0);
+  return [
+    {
+      name,
+      passed: failed === 0,
+      found: failed ? `${failed} of ${commands} failed` : `${commands} passed`,
+      durationMs,
+    },
+  ];
+}
+
+function typesRow({ diagnostics, checkedFiles, broken, durationMs }: NonNullable<Baseline["types"]>): Row {
+  const errors = `${count(diagnostics.length, "error")}${checkedFiles ? ` in ${count(checkedFiles.length, "file")}` : ""}`;
+  return {
+    name: "types",
+    passed: !broken && diagnostics.length === 0,
+    found: broken ? "Stopped early" : errors,
+    durationMs,
+  };
+}
+
+function testsRow({ tests }: Baseline): Row[] {
+  const rows = commandRow("tests", tests);
+  if (!tests.some(({ report }) => report?.complete)) return rows;
+  const results = resultsOnBase({ tests });
+  const ran = results.filter(hasRun);
+  const failing = ran.filter(isFailure).length;
+  const flaky = tests.flatMap((record) => record.flaky).length;
+  const unloaded = unloadedFiles(results).flatMap(({ file }) => file ?? []);
+  const found = [
+    `${count(ran.length, "test")} in ${count(tests.flatMap(({ report }) => report?.files ?? []).length, "file")}`,
+    failing > 0 && `${failing} failing`,
+    flaky > 0 && `${flaky} flaky`,
+    unloaded.length > 0 && `can't load ${listSome(unloaded, 2)}`,
+  ];
+  return rows.map((row) => ({ ...row, passed: row.passed && ran.length > 0, found: found.filter(Boolean).join(", ") }));
+}

@@ -1,0 +1,71 @@
+import { posix } from "node:path";
+import type { FileContent } from "../project/clone";
+import { isDependencyFile, isManifest } from "../run/dependency-files";
+import { quoteWord } from "../run/shell";
+import { describeStep, howItEnded } from "./checks/command";
+import type { GateContext } from "./context";
+import { cleanLines, excerpt } from "./output";
+import { isWithin } from "./paths";
+import { Trial } from "./trial";
+
+/** A shell command may be 128 KB long. */
+const FILES_AT_ONCE = 300;
+const TIMEOUT_MS = 5 * 60_000;
+
+export interface Formatting {
+  /** The files that came out different. */
+  files: Map<string, FileContent>;
+  /** What the formatter said if it failed. A syntax error does that, and is the gate's to judge. */
+  problem: string | null;
+}
+
+/** What the project's formatter makes of the changed files. It may leave any files checked out. */
+export async function formatChange(context: GateContext): Promise<Formatting> {
+  const trial = await Trial.open(context);
+  const changes = trial.changes.filter(
+    // Another byte in a lockfile or in an install's settings would need another approval.
+    ({ path }) => trial.files.get(path)?.mode.startsWith("100") && (isManifest(path) || !isDependencyFile(path)),
+  );
+  trial.announce("Formatting the changed files");
+  const formatting = await format(
+    trial,
+    changes.map(({ path }) => path),
+  );
+
+  // The team doesn't hold a file to the formatter if it was unformatted before, and its whole text would bury the change.
+  const old = changes.filter(({ path, status }) => status !== "added" && formatting.files.has(path));
+  if (old.length > 0) {
+    const base = await Trial.open({ ...context, snapshot: { ...context.snapshot, tree: context.snapshot.base } });
+    const untidy = await format(
+      base,
+      old.map(({ oldPath }) => oldPath),
+    );
+    for (const { oldPath, path } of old) if (untidy.files.has(oldPath)) formatting.files.delete(path);
+  }
+  return formatting;
+}
+
+async function format(trial: Trial, paths: readonly string[]): Promise<Formatting> {
+  const { workspace, snapshot, context } = trial;
+  let problem: string | null = null;
+  await trial.load();
+  for (const step of await trial.steps(snapshot.profile.format ?? null)) {
+    // With "./", no name can pass for a flag.
+    const names = paths.filter((path) => isWithin(step.cwd, path)).map((path) => `./${posix.relative(step.cwd, path)}`);
+    while (names.length > 0) {
+      const files = step.words.length > 0 ? names.splice(0, FILES_AT_ONCE) : (names.splice(0), []);
+      const options = { cwd: step.cwd, signal: context.signal, timeoutMs: TIMEOUT_MS };
+      const result = await workspace.exec([step.text, ...files.map(quoteWord)].join(" "), options);
+      if (result.exitCode === 0) continue;
+      const output = excerpt(cleanLines(result.output, workspace.root), 10);
+      problem ??= [`${describeStep(step)} ${howItEnded(result)}.`, ...output].join("\n");
+    }
+  }
+  // A command may format the whole repository. Only the changed files are taken back.
+  const rewritten = (await trial.rewrittenFiles()).filter((path) => paths.includes(path));
+  const files = rewritten.flatMap((path): [string, FileContent][] => {
+    const content = workspace.files.content(path);
+    return content ? [[path, content]] : [];
+  });
+  return { files: new Map(files), problem };
+}

@@ -1,0 +1,53 @@
+import { posix } from "node:path";
+import { purposeOf } from "../project/profile/programs";
+import type { Step } from "../project/profile/scripts";
+import type { Profile } from "../run/profile";
+import { quoteWord } from "../run/shell";
+import type { CommandResult } from "../sandbox/command";
+import type { ExecOptions, Workspace } from "../workspace/workspace";
+
+export const SET_UP_FAILED = 125;
+const TEAR_DOWN_TIMEOUT_MS = 60_000;
+
+/** Linters and compilers need no database. `prepare` comes first, since a seed script may import what it generates. */
+export function hasSetUp({ setUp = [], tearDown = [] }: Profile, step: Step & { prepares?: boolean }): boolean {
+  return setUp.length + tearDown.length > 0 && !step.prepares && ["test", "other"].includes(purposeOf(step));
+}
+
+/**
+ * Runs a step between the project's set-up and tear-down. Each sandbox has a loopback and a /tmp of its own, so all three
+ * share one, and one shell, whose exported variables the step inherits.
+ */
+export async function runWithSetUp(
+  workspace: Workspace,
+  { root, setUp = [], tearDown = [] }: Profile,
+  step: Step,
+  options: ExecOptions,
+): Promise<CommandResult> {
+  const enter = (folder: string): string => `cd ${quoteWord(posix.join(workspace.root, folder))}`;
+  const evaluate = (command: string): string => `eval ${quoteWord(command)}`;
+  const undo = [enter(root), ...tearDown.map((command) => `(${evaluate(command)})`)].join("; ");
+  // What set-up prints shows only if it fails. A server's chatter would otherwise count as the step's complaints.
+  const script = `
+    exec 3>&1; set_up_log=$(mktemp); set_up_done=
+    finish() {
+      status=$?
+      if [ -z "$set_up_done" ]; then
+        status=${SET_UP_FAILED}; cat "$set_up_log" >&3; echo "A set-up command of the project's Settings failed." >&3
+      fi
+      (${undo}) >/dev/null 2>&1; rm -f "$set_up_log"; exit $status
+    }
+    trap finish EXIT
+    { ${[enter(root), ...setUp.map(evaluate)].join(" && ")}; } >"$set_up_log" 2>&1 || exit
+    set_up_done=yes
+    ${enter(step.cwd)} && sh -c ${quoteWord(step.text)}`;
+
+  let result: CommandResult | undefined;
+  try {
+    return (result = await workspace.exec(script, options));
+  } finally {
+    // A kill ends the sandbox with all that is in it. With no sandbox, a container or a daemon may live on.
+    const wasKilled = (result?.exitCode ?? null) === null;
+    if (wasKilled && workspace.machine.sandbox.problem) await workspace.exec(undo, { timeoutMs: TEAR_DOWN_TIMEOUT_MS });
+  }
+}

@@ -1,0 +1,48 @@
+import { isBuiltin } from "node:module";
+import { dependenciesOf, readPackages } from "../project/profile/packages";
+import { count, listSome } from "../run/text";
+import type { Diagnostic } from "../run/verdict";
+import type { Trial } from "./trial";
+
+const ASSET = /\.(css|s[ac]ss|less|svg|png|jpe?g|gif|webp|avif|ico|woff2?|mdx?)(\?.*)?$/;
+const GENERATED = /generated|\.gen(\.|$)|\.prisma/;
+const MANY_FILES = 3;
+
+/**
+ * What a missing module exports has the type `any`, which hides errors wherever it is used. One stray import may be the
+ * very thing that a task is to mend. Many, or one of a declared package or of generated code, point at the set-up.
+ */
+export async function whyUnresolved(trial: Trial, diagnostics: readonly Diagnostic[]): Promise<string | null> {
+  const missing = diagnostics.flatMap(({ file, line, code, message }) => {
+    const module = code === "TS2307" ? /'([^']+)'/.exec(message)?.[1] : undefined;
+    const counts = module && file && trial.files.has(file) && !ASSET.test(module) && !isBuiltin(module);
+    return counts ? [{ file, line, module }] : [];
+  });
+  if (missing.length === 0) return null;
+
+  const { top, members } = await readPackages(trial.workspace.clone, trial.snapshot.base);
+  const declared = [top, ...members].flatMap((owner) => Object.keys(dependenciesOf(owner)));
+  const isExpected = (module: string): boolean =>
+    GENERATED.test(module) || declared.some((name) => `${module}/`.startsWith(`${name}/`));
+  const files = new Set(missing.map(({ file }) => file));
+  if (files.size < MANY_FILES && !missing.some(({ module }) => isExpected(module))) return null;
+
+  const modules = [...new Set(missing.map(({ module }) => module))];
+  return [
+    `On the base, ${count(files.size, "file")} can't resolve ${listSome(modules, 3)}, so the type check would prove little. Add what generates or builds ${modules.length > 1 ? "them" : "it"} as a prepare command in Settings or holdpoint.json.`,
+    ...missing.slice(0, 10).map(({ file, line, module }) => `${file}:${line} imports ${module}`),
+  ].join("\n");
+}
+
+/** Parts of a repository that a workspace lacks, and that may be why a base is unfit. */
+export async function absentParts({ files, workspace, snapshot }: Trial): Promise<string[]> {
+  const submodules = [...files].filter(([, { mode }]) => mode === "160000").map(([path]) => path);
+  const attributes = [...files.keys()].filter((path) => /(^|\/)\.gitattributes$/.test(path));
+  const usesLfs = [...(await workspace.clone.readFiles(snapshot.base, attributes)).values()].some((bytes) =>
+    bytes.includes("filter=lfs"),
+  );
+  return [
+    ...(submodules.length > 0 ? [`Submodules are empty in a workspace: ${listSome(submodules)}.`] : []),
+    ...(usesLfs ? ["Files in Git LFS are only their pointers in a workspace."] : []),
+  ];
+}

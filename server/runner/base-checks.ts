@@ -1,0 +1,131 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { BaseReport, reportOn } from "../gate/base-report";
+import { knowBaseInTurn, type KnownBase } from "../gate/baseline";
+import { forgetBaseline } from "../gate/baseline-cache";
+import type { GateContext } from "../gate/context";
+import { unlessAborted } from "../gate/heavy-checks";
+import { Clone, projectFolder } from "../project/clone";
+import { resolveProfile } from "../project/profile/resolve";
+import { branchTip } from "../project/repository";
+import { messageOf, UserFacingError } from "../run/errors";
+import { readJsonFile, writeJsonFile } from "../settings/json-file";
+import type { Project } from "../store/projects";
+import type { WorkspacePool } from "../workspace/pool";
+
+/** The latest look at a project's target, by a run or on request. */
+const BaseCheck = z.object({
+  at: z.number(),
+  commit: z.string().nullable(),
+  report: BaseReport.nullable(),
+  /** Null where the packages were there already. */
+  installMs: z.number().nullable(),
+  /** Why there is no report, as when the install failed. */
+  failure: z.string().nullable(),
+});
+export type BaseCheck = z.infer<typeof BaseCheck>;
+
+export interface BaseCheckStatus {
+  /** What a check that is under way is doing. */
+  progress: string | null;
+  latest: BaseCheck | null;
+  /** This machine has no sandbox, and nobody has agreed to run the project's code without one. */
+  needsConsent: boolean;
+}
+
+interface Running {
+  progress: string;
+  next: Project | null;
+  finished: Promise<void>;
+}
+
+/** Runs a project's checks on its target with no run, and keeps what they found for the project's page. */
+export class BaseChecks {
+  private readonly running = new Map<string, Running>();
+  private readonly stop = new AbortController();
+
+  constructor(private readonly pool: WorkspacePool) {}
+
+  status(project: Project): BaseCheckStatus {
+    return {
+      progress: this.running.get(project.id)?.progress ?? null,
+      latest: readJsonFile(this.fileOf(project), BaseCheck.nullable().catch(null)),
+      needsConsent: this.pool.machine.sandbox.problem !== null && !project.settings.sandboxWaived,
+    };
+  }
+
+  /** Returns at once. What was known of the commit is dropped, since something outside it may have been mended. */
+  start(project: Project): void {
+    if (this.status(project).needsConsent) return;
+    const underWay = this.running.get(project.id);
+    if (underWay) {
+      // Its settings may have changed since that check began.
+      underWay.next = project;
+      return;
+    }
+    const state: Running = { progress: "Reading the repository", next: project, finished: Promise.resolve() };
+    const checkAll = async (): Promise<void> => {
+      for (let next = state.next; next && !this.stop.signal.aborted; next = state.next) {
+        state.next = null;
+        await this.check(next, (text) => (state.progress = text)).catch((error: unknown) => console.error(error));
+      }
+      this.running.delete(project.id);
+    };
+    this.running.set(project.id, state);
+    state.finished = checkAll();
+  }
+
+  /** For a run, which would otherwise install a second workspace and do the same work beside the first. */
+  async finished({ id }: Project, signal: AbortSignal, onWait: (text: string) => void): Promise<void> {
+    const state = this.running.get(id);
+    if (!state) return;
+    onWait("Waiting for the check of the project's base");
+    await unlessAborted(state.finished, signal);
+  }
+
+  /** Checks a base unless its result is known, and notes the result for the project's page. */
+  async know(project: Project, context: GateContext, installMs: number | null = null): Promise<KnownBase> {
+    const known = await knowBaseInTurn(context);
+    this.note(project, { commit: context.snapshot.base, report: reportOn(known.baseline), installMs, failure: null });
+    return known;
+  }
+
+  async close(): Promise<void> {
+    this.stop.abort();
+    await Promise.all([...this.running.values()].map(({ finished }) => finished));
+  }
+
+  private async check(project: Project, onProgress: (text: string) => void): Promise<void> {
+    const { signal } = this.stop;
+    const clone = await Clone.open(this.pool.machine.home, project.location);
+    const workspace = await this.pool.acquire(clone);
+    let base: string | null = null;
+    try {
+      base = await branchTip(project.location, project.target);
+      await clone.fetch(base);
+      const profile = await resolveProfile(clone, base, project.settings.profile);
+      const context = { workspace, snapshot: { base, tree: base, dependencies: base, profile }, signal, onProgress };
+      await forgetBaseline(context);
+
+      onProgress("Installing the packages");
+      const [started, { generation }] = [performance.now(), workspace.installation];
+      await workspace.load(context.snapshot, signal);
+      const installed = workspace.installation.generation !== generation;
+      await this.know(project, context, installed ? performance.now() - started : null);
+    } catch (error) {
+      if (signal.aborted) return;
+      this.note(project, { commit: base, report: null, installMs: null, failure: messageOf(error) });
+      if (!(error instanceof UserFacingError)) throw error;
+    } finally {
+      this.pool.release(workspace);
+    }
+  }
+
+  private note(project: Project, check: Omit<BaseCheck, "at">): void {
+    writeJsonFile(this.fileOf(project), { at: Date.now(), ...check });
+  }
+
+  private fileOf({ location }: Project): string {
+    return join(projectFolder(this.pool.machine.home, location), "base-check.json");
+  }
+}

@@ -1,0 +1,105 @@
+import { createHash } from "node:crypto";
+import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parseEnv, stripVTControlCharacters } from "node:util";
+import { messageOf, UserFacingError } from "../run/errors";
+import { FileError, type WorkspaceFiles } from "./files";
+
+const HIDDEN = "[hidden]";
+/** Shorter values, such as "true" or a port, are everywhere in ordinary output. */
+const SHORTEST_SECRET = 6;
+/** Test runners cut long values short, so a value is known by its start. */
+const KNOWN_BY = 12;
+
+/** Ignored files of the user's checkout that Settings name. They are in a workspace only while a check's command runs. */
+export class CopiedFiles {
+  private readonly contents: Map<string, Buffer>;
+  private readonly secrets: string[];
+
+  constructor(repository: string, paths: readonly string[] = []) {
+    this.contents = new Map(paths.map((path) => [path, readFromCheckout(repository, path)]));
+    const values = [...this.contents.values()].flatMap((bytes) => valuesIn(new TextDecoder().decode(bytes)));
+    this.secrets = [...new Set(values)]
+      .filter(({ length }) => length >= SHORTEST_SECRET)
+      .sort((a, b) => b.length - a.length);
+  }
+
+  /** Changes when any of the files does. */
+  get version(): string {
+    const hash = createHash("sha256");
+    for (const [path, bytes] of this.contents) hash.update(`${path}\0${bytes.length}\0`).update(bytes);
+    return hash.digest("hex");
+  }
+
+  /** A path that the tree itself holds is left as it is: the checks judge the tree. */
+  async during<T>(files: WorkspaceFiles, isTracked: (path: string) => boolean, work: () => Promise<T>): Promise<T> {
+    const wanted = [...this.contents].filter(([path]) => !isTracked(path));
+    try {
+      for (const [path, bytes] of wanted) {
+        if (!clear(files, path)) continue;
+        files.write(path, bytes);
+        chmodSync(join(files.root, path), 0o600);
+      }
+      return await work();
+    } finally {
+      for (const [path] of wanted) clear(files, path);
+    }
+  }
+
+  /** For whatever a command printed or reported while it could read the files. */
+  readonly hide = (printed: string): string => {
+    if (this.secrets.length === 0) return printed;
+    let text = stripVTControlCharacters(printed);
+    for (const secret of this.secrets) {
+      const start = secret.slice(0, KNOWN_BY);
+      const [before = "", ...pieces] = text.split(start);
+      // Values may start alike, as two keys of one service do.
+      const endings = this.secrets.filter((other) => other.startsWith(start)).map((other) => other.slice(start.length));
+      const rest = (piece: string): string => piece.slice(Math.max(...endings.map((end) => sharedLength(end, piece))));
+      text = [before, ...pieces.map(rest)].join(HIDDEN);
+    }
+    return text;
+  };
+}
+
+function readFromCheckout(repository: string, path: string): Buffer {
+  try {
+    return readFileSync(join(repository, path));
+  } catch (error) {
+    throw new UserFacingError(
+      "environment",
+      `${path} is to be copied in, but is no readable file in ${repository}: create it, or take it out of the project's Settings.\n${messageOf(error)}`,
+    );
+  }
+}
+
+/** Removes what is at `path`. False if a link lies on the way, through which a copy would land somewhere else. */
+function clear(files: WorkspaceFiles, path: string): boolean {
+  try {
+    if ((files.resolve(dirname(path)) || ".") !== dirname(path)) return false;
+  } catch (error) {
+    if (error instanceof FileError) return false;
+    throw error;
+  }
+  rmSync(join(files.root, path), { recursive: true, force: true });
+  return true;
+}
+
+/** The values of an env file; of any other format, the quoted values, those after a colon, and long unbroken words. */
+function valuesIn(text: string): string[] {
+  const variables = Object.values(parseEnv(text) as Record<string, string>).flatMap((value) => value.split("\n"));
+  const others = [
+    /[:=]\s*["']([^"'\n]+)["']/g,
+    /:[ \t]+([^\s"']+)[ \t]*$/gm,
+    /^([\w+/-]{20,}=*)\r?$/gm,
+    /\/\/[^\s:@/]*:([^\s@]+)@/g,
+  ];
+  const found = others.flatMap((pattern) => [...text.matchAll(pattern)].flatMap(([, value]) => value ?? []));
+  return [...variables, ...found].map((value) => value.trim());
+}
+
+function sharedLength(a: string, b: string): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}

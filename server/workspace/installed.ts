@@ -1,0 +1,110 @@
+import { lstatSync, mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import type { Mount } from "../sandbox/command";
+import { readJsonFile, writeJsonFile } from "../settings/json-file";
+import { prismaClientFolders } from "./prisma";
+
+/** Tools write here as they run, and vitest can't start otherwise. Each command finds them empty. */
+const TOOL_CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"];
+
+export const ScriptFailure = z.object({ name: z.string(), output: z.string() });
+export type ScriptFailure = z.infer<typeof ScriptFailure>;
+
+const Stamp = z.object({
+  key: z.string(),
+  folders: z.array(z.string()),
+  generated: z.array(z.string()),
+  /** The base's packages, as "name@version", whose install scripts have to run again after each download. */
+  rebuilt: z.array(z.string()),
+  /** Those of the base's install scripts that failed. */
+  failures: z.array(ScriptFailure),
+});
+type Stamp = z.infer<typeof Stamp>;
+
+/** The packages that one workspace holds, and how commands get to see them: read-only. */
+export class InstalledPackages {
+  private readonly stampFile: string;
+  protected stamp: Stamp | null;
+  /** Goes up with every install, even one that ends with the same key: a running process still sees the old folders. */
+  generation = 0;
+
+  constructor(
+    folder: string,
+    private readonly root: string,
+  ) {
+    this.stampFile = join(folder, "installed.json");
+    // A stamp of another shape only means that the packages have to be installed again.
+    this.stamp = readJsonFile(this.stampFile, Stamp.nullable().catch(null));
+  }
+
+  /** Changes whenever the installed packages may have. */
+  get key(): string | null {
+    return this.stamp?.key ?? null;
+  }
+
+  /** The `node_modules` folders, from the workspace's root. */
+  get folders(): string[] {
+    return this.stamp?.folders ?? [];
+  }
+
+  /** The folders inside those that a generator fills. Commands can write there, and loading a tree empties them. */
+  get generated(): string[] {
+    return (this.stamp?.generated ?? []).filter((folder) => this.isRealFolder(folder));
+  }
+
+  get mounts(): Mount[] {
+    // A change may have put a link in a package's place, and a mount would follow it out of the workspace.
+    const packages = this.folders
+      .filter((folder) => this.isRealFolder(folder))
+      .map((folder) => join(this.root, folder));
+    return [
+      ...packages.flatMap((path): Mount[] => [
+        { kind: "read", path },
+        ...TOOL_CACHES.map((name): Mount => ({ kind: "temporary", path: join(path, name) })),
+      ]),
+      ...this.generated.map((folder): Mount => ({ kind: "write", path: join(this.root, folder) })),
+    ];
+  }
+
+  /** What the `generated` folders hold, from the workspace's root. */
+  generatedPaths(): string[] {
+    return this.generated.flatMap((folder) => readdirSync(join(this.root, folder)).map((name) => join(folder, name)));
+  }
+
+  /** The folders themselves stay, since a warm compiler has them mounted. */
+  clearGenerated(): void {
+    for (const path of this.generatedPaths()) rmSync(join(this.root, path), { recursive: true, force: true });
+  }
+
+  forget(): void {
+    this.stamp = null;
+    this.generation++;
+    rmSync(this.stampFile, { force: true });
+  }
+
+  protected has(key: string): boolean {
+    return this.key === key && this.folders.every((folder) => this.isRealFolder(folder));
+  }
+
+  /** Notes what is installed now, and makes the folders that `mounts` needs. */
+  protected seal(stamp: Omit<Stamp, "generated">): void {
+    const folders = stamp.folders.filter((folder) => this.isRealFolder(folder));
+    const generated = prismaClientFolders(this.root, folders);
+    for (const path of [...folders.flatMap((folder) => TOOL_CACHES.map((name) => join(folder, name))), ...generated]) {
+      rmSync(join(this.root, path), { recursive: true, force: true });
+      mkdirSync(join(this.root, path));
+    }
+    this.stamp = { ...stamp, folders, generated };
+    writeJsonFile(this.stampFile, this.stamp);
+  }
+
+  private isRealFolder(folder: string): boolean {
+    const path = join(this.root, folder);
+    try {
+      return lstatSync(path).isDirectory() && realpathSync(path) === path;
+    } catch {
+      return false;
+    }
+  }
+}

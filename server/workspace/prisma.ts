@@ -1,0 +1,43 @@
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import type { Mount } from "../sandbox/command";
+import { variable } from "../settings/environment";
+import type { Machine } from "./toolchain";
+
+const ENGINES = ["PRISMA_SCHEMA_ENGINE_BINARY", "PRISMA_QUERY_ENGINE_LIBRARY"];
+
+// It must fail: with a stand-in that exits 0, `prisma migrate` does nothing and reports success.
+const STAND_IN = `#!/bin/sh
+echo "Prisma's schema engine can't be downloaded in the sandbox. Write the SQL yourself, or start Holdpoint with PRISMA_SCHEMA_ENGINE_BINARY naming a copy." >&2
+exit 1
+`;
+
+/**
+ * Prisma downloads its engines when it first runs, which it can't in the sandbox. `generate` needs none, and goes ahead
+ * if each variable names a file. A real engine that Holdpoint's own environment names is passed on.
+ */
+export function prismaEngines({ home, env, sandbox }: Machine): { env: Record<string, string>; mounts: Mount[] } {
+  const engines = ENGINES.flatMap((name): [string, string][] => {
+    const path = variable(env, name) ?? (sandbox.problem ? null : standIn(home));
+    return path ? [[name, path]] : [];
+  });
+  const paths = new Set(engines.map(([, path]) => path));
+  return { env: Object.fromEntries(engines), mounts: [...paths].map((path) => ({ kind: "read", path })) };
+}
+
+function standIn(home: string): string {
+  const path = join(home, "tools", "no-prisma-engine");
+  if (!existsSync(path)) {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileAtomic.sync(path, STAND_IN, { mode: 0o755 });
+  }
+  return path;
+}
+
+/** Where the `prisma-client-js` generator writes unless told otherwise: beside its package, inside `node_modules`. */
+export function prismaClientFolders(root: string, packageFolders: readonly string[]): string[] {
+  const clients = packageFolders.map((folder) => join(root, folder, "@prisma", "client")).filter(existsSync);
+  const outputs = clients.map((client) => relative(root, join(realpathSync(client), "..", "..", ".prisma")));
+  return [...new Set(outputs)].filter((output) => packageFolders.some((folder) => output.startsWith(`${folder}/`)));
+}
