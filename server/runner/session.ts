@@ -109,9 +109,9 @@ export class Session {
     return workspace;
   }
 
-  /** Records a step that has written files, which the workspace therefore holds. */
-  async recordWritten(events: RunEvent[], blobs: Uint8Array[]): Promise<void> {
-    this.held = await this.record(events, { blobs });
+  /** For a step that has left the workspace holding the very files that its events give the run. */
+  async decideInWorkspace(decide: (run: RunState) => RunEvent[], blobs: Uint8Array[]): Promise<RunState> {
+    return (this.held = await this.decide(decide, { blobs }));
   }
 
   async filesOf(base: string): Promise<BaseFiles> {

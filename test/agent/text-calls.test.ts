@@ -36,9 +36,15 @@ test("a call inside another's arguments is only text", () => {
 test.each([
   'I added {"name": "lodash", "arguments": {}} to the list.',
   'It has {"name": "read_file", "version": "1.0.0"}.',
-  `<think>Perhaps ${READ}</think>No need.`,
 ])("%s is no call", (text) => {
   expect(parse(text)).toEqual([text]);
+});
+
+test("what a model only thought is neither a call nor its words", () => {
+  expect(withTextCalls([{ type: "text", text: `<think>Perhaps ${READ}</think>\nNo need.` }], ["read_file"])).toEqual([
+    { type: "reasoning", text: `Perhaps ${READ}` },
+    { type: "text", text: "No need." },
+  ]);
 });
 
 test("broken arguments are never repaired", () => {

@@ -45,7 +45,7 @@ export function describeFailure(error: unknown, connection: ModelConnection, par
       `${who} can't be reached at ${new URL(connection.url).origin}: check the address and that it is running.`,
     );
   }
-  if (status !== 429 && OVERFLOW.test(said)) {
+  if (status === 413 || (status !== 429 && OVERFLOW.test(said))) {
     return failure(
       "overflow",
       `The prompt is too long for ${connection.id} (${detail}): it needs a shorter one, or a larger context.`,

@@ -1,6 +1,9 @@
 import { Cost, type TokenUsage } from "../../run/conversation";
 import type { ModelConnection } from "../../settings/model-connection";
 
+/** It is large, so a command that asks no model never loads it. */
+let priceList: Promise<typeof import("@pydantic/genai-prices")> | undefined;
+
 /** Prices one request alone, since a tier applies to a whole request. Null means unpriced, which is not free. */
 export async function priceRequest(connection: ModelConnection, usage: TokenUsage): Promise<Cost | null> {
   const { provider, id, url, price: rates } = connection;
@@ -9,7 +12,7 @@ export async function priceRequest(connection: ModelConnection, usage: TokenUsag
     const perMillion = (inputTokens - cached) * rates.input + cached * rates.cachedInput + outputTokens * rates.output;
     return { usd: perMillion / 1e6, rates };
   }
-  const { calcPrice, findProvider } = await import("@pydantic/genai-prices");
+  const { calcPrice, findProvider } = await (priceList ??= import("@pydantic/genai-prices"));
   // A local server may serve a model under a hosted one's name, so a compatible server is known by its address alone.
   const seller = findProvider(provider === "compatible" ? { providerApiUrl: url } : { providerId: provider });
   const tokens = {

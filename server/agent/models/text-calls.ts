@@ -8,16 +8,22 @@ const NAME_KEYS = ["name", "tool", "function"];
 const ARGUMENT_KEYS = ["arguments", "parameters", "input", "args"];
 const OPENING_TAG = /<tool_calls?>\s*$/;
 
+/** Some servers leave reasoning in the text too. What a model only thought is neither a call nor its summary. */
+function withThoughtsApart(part: ReplyPart): ReplyPart[] {
+  const [, thought, rest] = (part.type === "text" && /^\s*<think>(.*?)<\/think>\s*(.*)$/s.exec(part.text)) || [];
+  if (thought === undefined) return [part];
+  return [{ type: "reasoning", text: thought }, ...(rest ? [{ type: "text" as const, text: rest }] : [])];
+}
+
 /** The reply with such calls made real. Give it only a reply that was not cut short. */
-export function withTextCalls(parts: ReplyPart[], tools: readonly string[]): ReplyPart[] {
+export function withTextCalls(written: ReplyPart[], tools: readonly string[]): ReplyPart[] {
+  const parts = written.flatMap(withThoughtsApart);
   if (tools.length === 0 || toolCalls(parts).length > 0) return parts;
   const text = replyText(parts);
   const calls: ToolCall[] = [];
   let firstCall = text.length;
 
   const starts = /(\[\s*)?\{\s*"/g;
-  // What a model only thought of doing is no call.
-  starts.lastIndex = Math.max(0, text.indexOf("</think>"));
   for (let start = starts.exec(text); start; start = starts.exec(text)) {
     const rest = text.slice(start.index);
     // This parser goes on after an error, which gives even a broken value's end, so nothing inside one is taken for a call.

@@ -73,10 +73,10 @@ export const runsRouter = router({
 
   /** For the terminal: has this process work on the run, and answers once there is news of it. */
   follow: procedure.input(After).mutation(async ({ ctx, input, signal }) => {
-    await getView(ctx.database, input.runId);
+    await ctx.log.state(input.runId);
     ctx.queue.adopt(input.runId);
     await waitForEvents(ctx.log, input.runId, input.after, signal);
-    const view = await getView(ctx.database, input.runId);
+    const view = viewOf(await ctx.log.state(input.runId));
     return { view, events: await ctx.log.read(input.runId, { after: input.after, limit: view.seq - input.after }) };
   }),
 

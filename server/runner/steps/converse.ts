@@ -8,7 +8,9 @@ import { contextSize, promptLimit } from "../../run/context-budget";
 import { SCRIPTED_MODEL, type Route } from "../../run/conversation";
 import { UserFacingError } from "../../run/errors";
 import type { RunEvent } from "../../run/events";
+import { evolve } from "../../run/evolve";
 import { parseModelName } from "../../run/model-name";
+import { nextStep } from "../../run/next-step";
 import type { RunState } from "../../run/state";
 import { count } from "../../run/text";
 import { hasSummarizer, resolveModel, type ModelConnection } from "../../settings/model-connection";
@@ -62,32 +64,63 @@ export async function requestReply(session: Session, run: RunState, delayMs: num
   }
   if (delayMs > 0) await sleep(delayMs, undefined, { signal });
 
-  const block = async (message: string): Promise<void> =>
-    void (await session.record([{ type: "run.blocked", reason: "provider", message }]));
-  const before = conversationOf(run);
-  const connection = connect(session, run, before.route);
+  const next = prepareRequest(session, run);
+  if (next === "compact") return compact(session, run);
+  const recorded = await session.record([next.event]);
+  if (next.connection) await awaitReply(session, recorded, next.connection);
+}
+
+/**
+ * Records a tool's result. If a request comes next it is made at once, and the two are stored together: transactions
+ * are most of what a step costs.
+ */
+export async function recordResult(session: Session, events: RunEvent[], blobs: Uint8Array[] = []): Promise<void> {
+  let connection: ModelConnection | undefined;
+  const recorded = await session.decideInWorkspace((latest) => {
+    const place = { runId: latest.id, seq: latest.seq, at: Date.now(), actor: "harness", cause: null } as const;
+    const run = events.reduce((state, event) => evolve(state, { ...place, event }), latest);
+    const step = nextStep(run);
+    const asksNow = step.kind === "askModel" && step.delayMs === 0 && run.task.model !== SCRIPTED_MODEL;
+    const next = asksNow && !session.signal.aborted ? prepareRequest(session, run) : null;
+    if (!next || next === "compact") return events;
+    connection = next.connection;
+    return [...events, next.event];
+  }, blobs);
+  if (connection) await awaitReply(session, recorded, connection);
+}
+
+/** The event that announces a request, with its connection. Or else the one that says why none can be made. */
+function prepareRequest(
+  session: Session,
+  run: RunState,
+): "compact" | { event: RunEvent; connection?: ModelConnection } {
+  const block = (message: string): { event: RunEvent } => ({
+    event: { type: "run.blocked", reason: "provider", message },
+  });
+  const conversation = conversationOf(run);
+  const connection = connect(session, run, conversation.route);
   if (connection instanceof UserFacingError) return block(connection.message);
   const contextTokens = contextSize(run, connection);
-  if (wasMadeForAnother(before, connection, contextTokens)) return compact(session, run);
-  if (before.tokens > (connection.contextTokens ?? Infinity)) {
+  if (wasMadeForAnother(conversation, connection, contextTokens)) return "compact";
+  if (conversation.tokens > (connection.contextTokens ?? Infinity)) {
     return block(
-      `The goal, the notes, AGENTS.md and the tools are never cut, and the prompt comes to about ${count(before.tokens, "token")}: ` +
+      `The goal, the notes, AGENTS.md and the tools are never cut, and the prompt comes to about ${count(conversation.tokens, "token")}: ` +
         `that is more than the context of ${connection.id}. Give it a larger one, or resume with another model.`,
     );
   }
-
   const { name: model, textTools } = connection;
-  const asked = await session.record([
-    { type: "model.requested", model, contextTokens, textTools: textTools || undefined },
-  ]);
-  const { system, messages } = conversationOf(asked);
+  return { event: { type: "model.requested", model, contextTokens, textTools: textTools || undefined }, connection };
+}
+
+async function awaitReply(session: Session, run: RunState, connection: ModelConnection): Promise<void> {
+  const { system, messages } = conversationOf(run);
   const outcome = await askModel(connection, {
     system,
     messages,
     tools: toolsFor(run.phase).map(({ definition }) => definition),
     toolNames: TOOL_NAMES,
     cacheKey: run.id,
-    signal,
+    signal: session.signal,
     onText: session.announce,
   });
   await session.record([outcome], { actor: "model" });

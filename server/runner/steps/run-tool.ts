@@ -13,6 +13,7 @@ import type { RunState } from "../../run/state";
 import { listSome } from "../../run/text";
 import type { Workspace } from "../../workspace/workspace";
 import type { Capture, Session } from "../session";
+import { recordResult } from "./converse";
 import { requestedPackages, unapprovedPackages } from "./dependencies";
 
 export function resultEvents(
@@ -80,17 +81,16 @@ async function perform(session: Session, run: RunState, call: ToolCall, tool: To
   });
 
   if (!result.wrote) {
+    if (!tool.needsPackages) return recordResult(session, resultEvents(call, result));
     await session.record(resultEvents(call, result));
     // What a check leaves behind, such as a .tsbuildinfo, is not the agent's work. Loading again removes it.
-    if (tool.needsPackages) {
-      const { tree } = await session.capture(run, workspace, "unknown");
-      if (tree !== (await session.snapshot(run)).tree) await session.borrow();
-    }
+    const { tree } = await session.capture(run, workspace, "unknown");
+    if (tree !== (await session.snapshot(run)).tree) await session.borrow();
     return;
   }
   const edit = tool.instant ? await captureEdit(session, run, workspace, result) : null;
   const capture = edit ?? (await session.capture(run, workspace, result.wrote));
-  await session.recordWritten([...resultEvents(call, result), ...captureEvents(capture)], capture.blobs);
+  await recordResult(session, [...resultEvents(call, result), ...captureEvents(capture)], capture.blobs);
 }
 
 /** The usual edit, of one text file, is recorded without git. Null leaves it to git. */
