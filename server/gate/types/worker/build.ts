@@ -45,7 +45,7 @@ export class Build {
   ) {}
 
   /** Null if the command has to be run instead. */
-  check({ scan, outputs, quick, done }: Pass, afterEachProject: () => void): CompilerAnswer | null {
+  async check({ scan, outputs, quick, done }: Pass, afterEachProject: () => void): Promise<CompilerAnswer | null> {
     // Relative paths in flags, and in some messages, are taken from here.
     if (!existsSync(this.command.cwd)) return null;
     process.chdir(this.command.cwd);
@@ -58,18 +58,20 @@ export class Build {
       ...(this.isFollowed ? declaring.map(({ path }) => path) : []),
     ]);
     if (read.size > 0 && !this.compiler.sharesDeclarations) return null;
-    const results = plan.configs.map((config) => {
+    const checkProject = async (config: ProjectConfig): Promise<Omit<CompilerAnswer, "writes">> => {
       if (!hasSources(config)) return { errors: config.errors, files: [] };
       const key = JSON.stringify([this.command.compiler, config.path, config.options, read.has(config.path)]);
       if (done.has(key)) return { errors: [], files: [] };
       done.add(key);
       const project = this.projects.get(key) ?? new Project(this.compiler, read.has(config.path));
       this.projects.set(key, project);
-      project.update(config, scan, outputs, quick);
+      await project.update(config, scan, outputs, quick);
       afterEachProject();
       const files = config.options.noCheck ? [] : project.files.filter((file) => !outputs.files.has(file));
       return { errors: project.errors, files };
-    });
+    };
+    const results = [];
+    for (const config of plan.configs) results.push(await checkProject(config));
     return {
       errors: results.flatMap(({ errors }) => errors),
       files: results.flatMap(({ files }) => files),

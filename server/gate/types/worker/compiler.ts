@@ -1,6 +1,7 @@
 import type ts from "typescript";
 import type { CheckerError } from "../report";
 import type { Outputs } from "./outputs";
+import type { Partner } from "./partner";
 
 /** A tsconfig, as the repository's compiler reads it. */
 export interface ProjectConfig {
@@ -49,6 +50,8 @@ export interface Update {
 export interface Compiler {
   /** Whether one project can read another's declarations without their being written. */
   sharesDeclarations: boolean;
+  /** Takes a share of a long quick check. */
+  partner?: Partner;
   /** Null if the arguments are wrong. */
   parseArguments(args: readonly string[]): { options: ts.CompilerOptions; fileNames: readonly string[] } | null;
   readConfig(path: string, overrides: ts.CompilerOptions): ProjectConfig;

@@ -1,16 +1,18 @@
 // The warm compiler. It runs in the sandbox, as one bundled file, and loads the repository's own TypeScript.
 // It reads one request a line from standard input, answers each with one line, and ends when its input does.
+import { availableParallelism } from "node:os";
 import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
 import type { CompilerAnswer, CompilerCommand, CompilerReply, CompilerRequest } from "../protocol";
 import { Build, type Pass } from "./build";
 import { classicCompiler } from "./classic";
 import type { Compiler } from "./compiler";
 import { Disk } from "./disk";
-import { collectGarbage, isHeapNearlyFull, memoryInUseMb } from "./memory";
+import { collectGarbageWhenIdle, isHeapNearlyFull, memoryInUseMb, postponeCollecting } from "./memory";
 import { nativeCompiler } from "./native";
 import { Outputs } from "./outputs";
-
-const IDLE_AFTER_MS = 3000;
+import { Partner, PARTNER_FLAG } from "./partner";
+import { servePartner } from "./serve-partner";
 
 const root = process.cwd();
 const compilers = new Map<string, Compiler>();
@@ -18,14 +20,21 @@ const builds = new Map<string, Build>();
 let disk: Disk | undefined;
 
 async function compilerOf({ compiler: folder, native }: CompilerCommand): Promise<Compiler> {
-  const compiler = compilers.get(folder) ?? (native ? await nativeCompiler(folder) : classicCompiler(folder));
+  const compiler = compilers.get(folder) ?? (native ? await nativeCompiler(folder) : withPartner(folder));
   compilers.set(folder, compiler);
   return compiler;
 }
 
+function withPartner(folder: string): Compiler {
+  const partner = availableParallelism() > 1 ? new Partner(fileURLToPath(import.meta.url), folder) : undefined;
+  return { ...classicCompiler(folder), partner };
+}
+
 /** A workspace of many packages may not fit all at once, though each one does. */
 function stayWithinMemory(): void {
-  if (isHeapNearlyFull()) for (const build of builds.values()) build.release();
+  if (!isHeapNearlyFull()) return;
+  for (const build of builds.values()) build.release();
+  for (const { partner } of compilers.values()) partner?.release();
 }
 
 async function answer({ installed, generated, commands, quick }: CompilerRequest): Promise<CompilerAnswer[]> {
@@ -37,19 +46,24 @@ async function answer({ installed, generated, commands, quick }: CompilerRequest
     const key = JSON.stringify([command, isFollowed]);
     const build = builds.get(key) ?? new Build(await compilerOf(command), command, isFollowed);
     builds.set(key, build);
-    const result = build.check(pass, stayWithinMemory);
+    const result = await build.check(pass, stayWithinMemory);
     if (!result) break;
     answers.push({ ...result, files: result.files.filter((file) => !file.includes("/node_modules/", root.length)) });
   }
   return answers;
 }
 
-let idleTimer: NodeJS.Timeout | undefined;
-for await (const line of createInterface({ input: process.stdin })) {
-  clearTimeout(idleTimer);
-  const answers = await answer(JSON.parse(line) as CompilerRequest);
-  const reply: CompilerReply = { answers, memoryMb: memoryInUseMb() };
-  process.stdout.write(`${JSON.stringify(reply)}\n`);
-  idleTimer = setTimeout(collectGarbage, IDLE_AFTER_MS);
+async function serve(): Promise<never> {
+  for await (const line of createInterface({ input: process.stdin })) {
+    postponeCollecting();
+    const answers = await answer(JSON.parse(line) as CompilerRequest);
+    const reply: CompilerReply = { answers, memoryMb: memoryInUseMb() };
+    process.stdout.write(`${JSON.stringify(reply)}\n`);
+    collectGarbageWhenIdle();
+  }
+  process.exit();
 }
-process.exit();
+
+const [role, compilerFolder] = process.argv.slice(2);
+if (role === PARTNER_FLAG && compilerFolder) servePartner(compilerFolder);
+else await serve();

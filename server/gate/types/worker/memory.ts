@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { getHeapStatistics } from "node:v8";
 
 const GARBAGE_WORTH_COLLECTING = 200 * 2 ** 20;
+const IDLE_AFTER_MS = 3000;
 
 export function isHeapNearlyFull(): boolean {
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
@@ -9,15 +10,25 @@ export function isHeapNearlyFull(): boolean {
 }
 
 let usedAfterCollecting = 0;
+let idleTimer: NodeJS.Timeout | undefined;
 
-/** For idle moments. Left alone, the heap keeps several discarded checkers before it is collected. */
-export function collectGarbage(): void {
+/** Left alone, the heap keeps several discarded checkers before it is collected. */
+export function collectGarbageWhenIdle(): void {
+  postponeCollecting();
+  idleTimer = setTimeout(collectGarbage, IDLE_AFTER_MS);
+}
+
+export function postponeCollecting(): void {
+  clearTimeout(idleTimer);
+}
+
+function collectGarbage(): void {
   if (getHeapStatistics().used_heap_size < usedAfterCollecting + GARBAGE_WORTH_COLLECTING) return;
   globalThis.gc?.();
   usedAfterCollecting = getHeapStatistics().used_heap_size;
 }
 
-/** The resident memory of this process. On Linux it includes the native compiler, which is a child of it. */
+/** The resident memory of this process. On Linux it includes its children: the native compiler, or a partner. */
 export function memoryInUseMb(): number {
   const others = existsSync("/proc") ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
   return Math.ceil(others.reduce((sum, id) => sum + bytesIfChild(id), process.memoryUsage.rss()) / 2 ** 20);

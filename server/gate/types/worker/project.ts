@@ -6,6 +6,9 @@ import type { Outputs } from "./outputs";
 /** Circularities and limits on depth: whether and where these appear depends on what was checked first. */
 const ORDER_SENSITIVE = /^TS(2303|231[03]|2321|2456|250[26]|2577|2589|2590|2615|2716|2859|4109|4110|702[234])$/;
 
+/** With fewer, a partner would seldom have read the program before the check is over. */
+const FILES_WORTH_SHARING = 100;
+
 interface CheckedFile extends FileResult {
   realPath: string;
   version: string | undefined;
@@ -28,7 +31,7 @@ export class Project {
   private checked = new Map<string, CheckedFile>();
 
   constructor(
-    compiler: Compiler,
+    private readonly compiler: Compiler,
     /** Whether another project refers to this one, and so reads its declarations. */
     private readonly emits: boolean,
   ) {
@@ -44,7 +47,7 @@ export class Project {
   }
 
   /** Brings the errors up to date, and adds this project's declarations to `outputs`. */
-  update(config: ProjectConfig, scan: Scan, outputs: Outputs, quick: boolean): void {
+  async update(config: ProjectConfig, scan: Scan, outputs: Outputs, quick: boolean): Promise<void> {
     const layout = scan.layout + hash([...config.fileNames, ...outputs.files.keys()].join("\0"));
     const versionOf = (realPath: string): string | undefined =>
       outputs.files.get(realPath) ?? scan.versions.get(realPath);
@@ -66,7 +69,22 @@ export class Project {
       const stale = isQuick ? this.staleFiles(compilation, now, changed, sameLayout) : compilation.files;
       // Before the new checker grows, so that two are never held at once.
       this.release();
-      let results = compilation.check(stale, this.emits);
+      const partner = isQuick && stale.length >= FILES_WORTH_SHARING ? this.compiler.partner : undefined;
+      let results = compilation.check(partner ? [] : stale, this.emits);
+      if (partner) {
+        const versions = new Map([...now].map(([file, { version }]) => [file, version]));
+        const shared = {
+          identity: this,
+          config: plain(config),
+          layout,
+          versions,
+          outputs: outputs.files,
+          emit: this.emits,
+        };
+        const checkHere = (file: string): FileResult =>
+          compilation.check([file], this.emits).files.get(file) as FileResult;
+        results.files = await partner.checkTogether(shared, stale, checkHere);
+      }
       this.isExact = !isQuick;
       if (isQuick && [...results.files.values()].some(dependsOnOrder)) {
         // Only a checker that has seen nothing yet takes the files in the order that the command line does.
@@ -129,6 +147,11 @@ export class Project {
     const mayBeReworded = (file: string): boolean => !sameLayout && now.get(file)?.errors.length !== 0;
     return everything.filter((file) => reached.has(file) || edited.has(file) || mayBeReworded(file));
   }
+}
+
+/** Without the compiler's own additions, which can't be sent to another process. */
+function plain({ path, fileNames, options, projectReferences }: ProjectConfig): ProjectConfig {
+  return { path, fileNames, options, projectReferences, errors: [] };
 }
 
 function dependsOnOrder({ errors }: FileResult): boolean {
