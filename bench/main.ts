@@ -11,10 +11,13 @@ import { measureAgent } from "./agent/suite";
 import { generateProject } from "./generate";
 import { measure, type Row } from "./measure";
 import { Subject } from "./subject";
+import { measureWorkspaces } from "./workspace";
 
 const program = new Command("npm run bench --")
   .argument("[repository]", "a git repository to measure at its HEAD, in place of the generated project")
-  .addOption(new Option("--suite <name>", "only one of the suites").choices(["compiler", "agent"] as const))
+  .addOption(
+    new Option("--suite <name>", "only one of the suites").choices(["compiler", "workspace", "agent"] as const),
+  )
   .option("--typescript <versions...>", "the compilers for the generated project", ["5.9", "6.0", "7.1"])
   .option("--no-verify", "leave out the row that runs the tests")
   .option("--pi <path>", "pi's command, to play the agent's jobs beside it")
@@ -73,13 +76,21 @@ try {
   const [repository] = program.args;
   const agent = { pi: piCommand(), rounds: AGENT_ROUNDS };
   console.log(`${availableParallelism()} × ${cpus()[0]?.model}, Node ${process.version}, load ${load} at the start`);
-  if (suite !== "agent") {
+  if (!suite || suite === "compiler") {
     const rows = await measureAll(home, repository);
     console.log(
       "\n| Compiler | After | Baseline | Holdpoint | Faster by | Target |\n| --- | --- | --- | --- | --- | --- |",
     );
     console.log(rows.map(formatRow).join("\n"));
     if (rows.some(misses)) process.exitCode = 1;
+  }
+  if (!suite || suite === "workspace") {
+    const { table, missed } = await measureWorkspaces(
+      home,
+      repository && (await locateRepository(fromCaller(repository))),
+    );
+    console.log(`\n${table}`);
+    if (missed) process.exitCode = 1;
   }
   // The agent's jobs have repositories of their own.
   if (suite === "agent" || (!suite && !repository)) {
