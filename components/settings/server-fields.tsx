@@ -10,7 +10,8 @@ export function readServer(field: Fields, { environment }: Settings): Partial<Sa
   const context = field("context").replace(/[\s,_]/g, "");
   return {
     ...(!environment.compatibleUrl && { compatibleUrl: field("url") || null }),
-    ...(!environment.compatibleContext && { compatibleContext: context ? Number(context) : null }),
+    // NaN would reach the server as null and clear the setting, where 0 is refused.
+    ...(!environment.compatibleContext && { compatibleContext: context ? Number(context) || 0 : null }),
     ...(!environment.compatibleTools && { compatibleTools: field("tools") === "text" ? "text" : "native" }),
   };
 }

@@ -16,9 +16,8 @@ const Rate = z.number("A price must be a number.").min(0, "A price can't be belo
 export const Price = z.object({ input: Rate, cachedInput: Rate, output: Rate });
 export type Price = z.infer<typeof Price>;
 
-export const ContextSize = z
-  .int("The context size must be a whole number of tokens, such as 32768.")
-  .min(SMALLEST_CONTEXT, `The context size must be at least ${SMALLEST_CONTEXT} tokens.`);
+const NOT_A_SIZE = `The context size must be a whole number of tokens from ${SMALLEST_CONTEXT}, such as 32768.`;
+export const ContextSize = z.int(NOT_A_SIZE).min(SMALLEST_CONTEXT, NOT_A_SIZE);
 
 /** Whether the server passes tools to its model, or they have to be described in the prompt's text. */
 export const ToolStyle = z.enum(["native", "text"], 'Tools are passed as "native" or as "text".');
