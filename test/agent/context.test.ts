@@ -208,5 +208,5 @@ test("a server that can't pass tools gets them as text, and a call written as te
   expect(run.files).toMatchObject([{ path: "notes.txt", added: 1, removed: 1 }]);
   const { tools, messages } = app.model.requests.at(-1);
   expect([tools, messages.map(({ role }) => role)]).toEqual([undefined, ["system", "user", "assistant", "user"]]);
-  expect(messages[0].content).toContain('"name":"edit_file"');
+  expect(messages[0].content).toContain('{"name": "write_file", "arguments": {"path": "...", "content": "..."}}');
 });

@@ -99,6 +99,7 @@ test("a call that can't work says why, and changes nothing", async () => {
     ...["not_found", "no_match", "ambiguous", "protected_path", "forbidden_path", "bad_pattern"],
     ...["invalid_input", "invalid_input", "unknown_tool"],
   ]);
+  expect(results[6].output).toBe('invalid_input: You left out "path". Call read_file with {"path": "..."}');
   expect(run.files).toEqual([]);
 });
 

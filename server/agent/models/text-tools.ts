@@ -1,5 +1,9 @@
 import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
 import type { Message, ReplyPart } from "../../run/conversation";
+import { callShape } from "./call-shape";
+
+/** Without it, a small model answers the last thing that it read, in prose. */
+const REMINDER = "Reply with your next <tool_call>.";
 
 /** The same conversation for a server that can't pass tools to its model: all of it is plain text. */
 export function withToolsAsText(
@@ -14,18 +18,19 @@ export function withToolsAsText(
     if (previous?.role === "user" && message.role === "user") previous.text += `\n\n${message.text}`;
     else plain.push(message);
   }
-  return { system: tools.length > 0 ? `${system}\n\n${describeTools(tools)}` : system, messages: plain };
+  if (tools.length === 0) return { system, messages: plain };
+  // On every turn, and not only the last, so that each request begins with the one before.
+  for (const message of plain) if (message.role === "user") message.text += `\n\n${REMINDER}`;
+  return { system: `${system}\n\n${describeTools(tools)}`, messages: plain };
 }
 
 function describeTools(tools: readonly LanguageModelV3FunctionTool[]): string {
-  const listed = tools.map(({ name, description, inputSchema: { properties, required } }) =>
-    JSON.stringify({ name, description, parameters: { properties, required } }),
-  );
-  return `You act only by calling these tools:
-${listed.join("\n")}
-
-Write each call like this, then stop and wait for its result:
-<tool_call>{"name": "TOOL_NAME", "arguments": {"ARGUMENT": "VALUE"}}</tool_call>`;
+  const listed = tools.map((tool) => {
+    const { required, optional } = callShape(tool);
+    const more = optional.length > 0 ? ` Optional: ${optional.join(", ")}.` : "";
+    return `${tool.description}${more}\n<tool_call>{"name": "${tool.name}", "arguments": ${required}}</tool_call>`;
+  });
+  return `You act only by calling these tools. Write a call, then stop and wait for its result.\n\n${listed.join("\n\n")}`;
 }
 
 function asText(message: Message): Message {

@@ -4,6 +4,7 @@ import type { EventOf, RunEvent } from "../../run/events";
 import { keepEnds } from "../../run/text";
 import { FileError, type FileErrorCode } from "../../workspace/files";
 import type { Snapshot, Workspace } from "../../workspace/workspace";
+import { callShape } from "../models/call-shape";
 
 export interface ToolContext {
   /** Holds the run's present files. */
@@ -92,12 +93,15 @@ export function defineTool<Input, Output, const Code extends string>(contract: C
   const { name, description, input, output } = contract;
   const inputSchema = z.toJSONSchema(input, { io: "input", target: "draft-7" }) as Record<string, unknown>;
   delete inputSchema.$schema;
+  // Strict mode would make every optional argument required.
+  const definition = { type: "function", name, description, inputSchema, strict: false } as const;
+  const invalid = (faults: string): ToolResult =>
+    failedResult("invalid_input", `${faults} Call ${name} with ${callShape(definition).required}`);
 
   async function attempt(given: unknown, context: ToolContext): Promise<ToolResult> {
-    if (given === undefined)
-      return failedResult("invalid_input", "The arguments are not valid JSON. Send the call again.");
-    const parsed = input.safeParse(given);
-    if (!parsed.success) return failedResult("invalid_input", `${z.prettifyError(parsed.error)}\nSend the call again.`);
+    if (given === undefined) return invalid("The arguments are not valid JSON.");
+    const parsed = input.safeParse(given, { reportInput: true });
+    if (!parsed.success) return invalid(parsed.error.issues.map(describeIssue).join(" "));
     try {
       const outcome = await contract.run(parsed.data, context);
       if (outcome instanceof ToolFailure) return failedResult(outcome.code, outcome.message);
@@ -113,8 +117,12 @@ export function defineTool<Input, Output, const Code extends string>(contract: C
     return { ...result, output: keepEnds(result.output, context.mostOutput) };
   }
 
-  // Strict mode would make every optional argument required.
-  return { ...contract, definition: { type: "function", name, description, inputSchema, strict: false }, call };
+  return { ...contract, definition, call };
+}
+
+function describeIssue({ path, input, message }: z.core.$ZodIssue): string {
+  const argument = path.length > 0 ? `"${path.join(".")}"` : "The arguments";
+  return input === undefined ? `You left out ${argument}.` : `${argument}: ${message}.`;
 }
 
 /** For arguments that a model may leave out, or send as null. */
