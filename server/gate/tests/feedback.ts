@@ -39,7 +39,7 @@ export function whyMostCannotLoad(results: readonly TestResult[], files: number)
   const unloaded = unloadedFiles(results);
   if (unloaded.length < 2 || unloaded.length <= files / 2) return null;
   return [
-    `${unloaded.length} of ${count(files, "test file")} can't even load on the base, so the tests would prove little. Mend them, or add what they need as a prepare command in Settings or holdpoint.json.`,
+    `${unloaded.length} of ${count(files, "test file")} can't even load on the base, so the tests would prove little. Mend them, or give them what they need in the project's Settings: a prepare command, a set-up command, or an ignored file to copy in.`,
     ...describeFailures(unloaded, 12),
   ].join("\n");
 }

@@ -37,7 +37,11 @@ export async function detectPrepare(clone: Clone, commit: string, packages: Pack
 function generators(owner: Package, packages: Packages): Step[][] {
   const installed = dependenciesOf(owner);
   const commands = GENERATORS.filter(({ dependency, since }) => {
-    const range = semver.validRange(installed[dependency]);
+    const spec = installed[dependency];
+    const catalog = /^catalog:(.*)/.exec(spec ?? "")?.[1];
+    const range = semver.validRange(
+      catalog === undefined ? spec : packages.catalogs[catalog || "default"]?.[dependency],
+    );
     return range !== null && semver.subset(range, `>=${since}`);
   }).map(({ command }) => command);
   return commands.map((command) => stepsOf(command, owner.folder, packages));

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { projectOf } from "./detect-types";
 import { dependenciesOf, type Package, type Packages } from "./packages";
 import { programOf, purposeOf, rewritesFiles, runOnce } from "./programs";
@@ -15,7 +16,10 @@ export async function detectTests(packages: Packages, tsconfigs: Tsconfigs): Pro
   if (steps.length > 0) return steps;
 
   const installed = dependenciesOf(packages.top);
-  const runner = installed.vitest ? "vitest run" : installed.jest ? "jest" : null;
+  const usesBun = ["bun.lock", "bun.lockb", "bunfig.toml"].some((name) =>
+    packages.paths.has(posix.join(packages.top.folder, name)),
+  );
+  const runner = installed.vitest ? "vitest run" : installed.jest ? "jest" : usesBun ? "bun test" : null;
   const hasTests = [...packages.paths].some((path) => /\.(test|spec)\.[cm]?[jt]sx?$|(^|\/)__tests__\//.test(path));
   return runner && hasTests ? stepsOf(runner, packages.top.folder, packages) : [];
 }

@@ -21,6 +21,10 @@ const OptionalText = z.string().optional().catch(undefined);
 const Globs = z.array(z.string());
 const GlobsUnderPackages = z.object({ packages: Globs }).transform(({ packages }) => packages);
 
+const Catalogs = z
+  .object({ catalog: Strings, catalogs: z.record(z.string(), Strings).catch({}) })
+  .catch({ catalog: {}, catalogs: {} });
+
 const Manifest = z.object({
   name: OptionalText,
   packageManager: OptionalText,
@@ -49,6 +53,8 @@ export interface Packages {
   top: Package;
   /** The packages of the top one's workspace, each after those that it depends on. */
   members: Package[];
+  /** The versions that `catalog:NAME` stands for, with pnpm's unnamed catalog as "default". */
+  catalogs: Record<string, Record<string, string>>;
 }
 
 const NOT_THE_PRODUCT = /(^|\/)(docs?|examples?|website|e2e|fixtures?|scripts|\.[^/]+)(\/|$)/;
@@ -83,7 +89,9 @@ export function readPackages(clone: Clone, commit: string): Promise<Packages> {
     const workspaceFile = await clone.readFile(commit, posix.join(root, PNPM_WORKSPACE));
     const pnpmWorkspace: unknown = parseDocument(new TextDecoder().decode(workspaceFile ?? undefined)).toJS();
     const globs = GlobsUnderPackages.catch(top.workspaces).parse(pnpmWorkspace);
-    return { paths, byFolder, top, members: inDependencyOrder(membersOf(top, globs, [...byFolder.values()])) };
+    const { catalog, catalogs } = Catalogs.parse(pnpmWorkspace);
+    const members = inDependencyOrder(membersOf(top, globs, [...byFolder.values()]));
+    return { paths, byFolder, top, members, catalogs: { default: catalog, ...catalogs } };
   });
 }
 

@@ -38,3 +38,16 @@ test("Prisma is found by its config, whose variables get stand-ins", async () =>
 
   expect(prepare).toEqual(["DB_URL=postgresql://unused prisma generate"]);
 });
+
+test("a framework's version is looked up in pnpm's catalog", async () => {
+  const files = {
+    ...scripted({}, { dependencies: { next: "catalog:" } }),
+    "pnpm-workspace.yaml": "catalog:\n  next: ^16.0.0\n",
+  };
+
+  expect((await profileOf(files)).prepare).toEqual(["next typegen"]);
+});
+
+test("bun runs tests with no script and no package", async () => {
+  expect((await profileOf({ ...scripted({}), "bun.lock": "{}", "a.test.ts": "" })).test).toBe("bun test");
+});
