@@ -2,8 +2,11 @@ import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
 import type { Message, ReplyPart } from "../../run/conversation";
 import { callShape } from "./call-shape";
 
-/** Without it, a small model answers the last thing that it read, in prose. */
-const REMINDER = "Reply with your next <tool_call>.";
+/** Without these, a small model answers the last thing that it read in prose, or asks a person what to do next. */
+const REMINDERS: Record<string, string> = {
+  submit_plan: "Reply with a <tool_call>. Once you know which files must change, call submit_plan.",
+  finish: "Reply with a <tool_call>. Change the code until the goal is met, and then call finish.",
+};
 
 /** The same conversation for a server that can't pass tools to its model: all of it is plain text. */
 export function withToolsAsText(
@@ -20,7 +23,8 @@ export function withToolsAsText(
   }
   if (tools.length === 0) return { system, messages: plain };
   // On every turn, and not only the last, so that each request begins with the one before.
-  for (const message of plain) if (message.role === "user") message.text += `\n\n${REMINDER}`;
+  const reminder = tools.map(({ name }) => REMINDERS[name]).find(Boolean);
+  for (const message of plain) if (reminder && message.role === "user") message.text += `\n\n${reminder}`;
   return { system: `${system}\n\n${describeTools(tools)}`, messages: plain };
 }
 
