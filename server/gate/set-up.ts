@@ -29,18 +29,16 @@ export async function runWithSetUp(
   const undo = [enter(root), ...tearDown.map((command) => `(${evaluate(command)})`)].join("; ");
   // What set-up prints shows only if it fails. A server's chatter would otherwise count as the step's complaints.
   const script = `
-    exec 3>&1; set_up_log=$(mktemp); set_up_done=
-    finish() {
-      status=$?
-      if [ -z "$set_up_done" ]; then
-        status=${SET_UP_FAILED}; cat "$set_up_log" >&3; echo "A set-up command of the project's Settings failed." >&3
-      fi
-      (${undo}) >/dev/null 2>&1; rm -f "$set_up_log"; exit $status
-    }
-    trap finish EXIT
-    { ${[enter(root), ...setUp.map(evaluate)].join(" && ")}; } >"$set_up_log" 2>&1 || exit
-    set_up_done=yes
-    ${enter(step.cwd)} && sh -c ${quoteWord(step.text)}`;
+    set_up_log=$(mktemp)
+    (
+      trap ${quoteWord(`(${undo}) >/dev/null 2>&1`)} EXIT
+      { ${[enter(root), ...setUp.map(evaluate)].join(" && ")}; } >"$set_up_log" 2>&1 || exit
+      rm "$set_up_log" && ${enter(step.cwd)} && sh -c ${quoteWord(step.text)}
+    )
+    status=$?
+    [ -e "$set_up_log" ] || exit $status
+    cat "$set_up_log"; rm "$set_up_log"; echo "A set-up command of the project's Settings failed."
+    exit ${SET_UP_FAILED}`;
 
   let result: CommandResult | undefined;
   try {

@@ -1,9 +1,8 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { BaseReport, reportOn } from "../gate/base-report";
-import { knowBaseInTurn, type KnownBase } from "../gate/baseline";
-import { forgetBaseline } from "../gate/baseline-cache";
-import type { GateContext } from "../gate/context";
+import { knowBaseInTurn } from "../gate/baseline";
+import { forgetBaseline, type Baseline } from "../gate/baseline-cache";
 import { unlessAborted } from "../gate/heavy-checks";
 import { Clone, projectFolder } from "../project/clone";
 import { resolveProfile } from "../project/profile/resolve";
@@ -83,11 +82,9 @@ export class BaseChecks {
     await unlessAborted(state.finished, signal);
   }
 
-  /** Checks a base unless its result is known, and notes the result for the project's page. */
-  async know(project: Project, context: GateContext, installMs: number | null = null): Promise<KnownBase> {
-    const known = await knowBaseInTurn(context);
-    this.note(project, { commit: context.snapshot.base, report: reportOn(known.baseline), installMs, failure: null });
-    return known;
+  /** For a run that has checked the project's usual target. */
+  found(project: Project, commit: string, baseline: Baseline, installMs: number | null = null): void {
+    this.note(project, { commit, report: reportOn(baseline), installMs, failure: null });
   }
 
   async close(): Promise<void> {
@@ -111,7 +108,8 @@ export class BaseChecks {
       const [started, { generation }] = [performance.now(), workspace.installation];
       await workspace.load(context.snapshot, signal);
       const installed = workspace.installation.generation !== generation;
-      await this.know(project, context, installed ? performance.now() - started : null);
+      const installMs = installed ? performance.now() - started : null;
+      this.found(project, base, (await knowBaseInTurn(context)).baseline, installMs);
     } catch (error) {
       if (signal.aborted) return;
       this.note(project, { commit: base, report: null, installMs: null, failure: messageOf(error) });

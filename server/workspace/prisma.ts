@@ -1,15 +1,20 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { quoteWord } from "../run/shell";
 import type { Mount } from "../sandbox/command";
 import { variable } from "../settings/environment";
 import type { Machine } from "./toolchain";
 
 const ENGINES = ["PRISMA_SCHEMA_ENGINE_BINARY", "PRISMA_QUERY_ENGINE_LIBRARY"];
 
+const MISSING =
+  "It can't be downloaded in Holdpoint's sandbox. Write the migration's SQL yourself, or start Holdpoint with PRISMA_SCHEMA_ENGINE_BINARY naming a copy.";
+
 // It must fail: with a stand-in that exits 0, `prisma migrate` does nothing and reports success.
+// Prisma skips an engine's first line, and reads the others as JSON.
 const STAND_IN = `#!/bin/sh
-echo "Prisma's schema engine can't be downloaded in the sandbox. Write the SQL yourself, or start Holdpoint with PRISMA_SCHEMA_ENGINE_BINARY naming a copy." >&2
+printf '\\n%s\\n' ${quoteWord(JSON.stringify({ level: "ERROR", fields: { message: MISSING } }))} >&2
 exit 1
 `;
 

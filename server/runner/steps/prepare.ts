@@ -1,4 +1,4 @@
-import { summarize } from "../../gate/baseline";
+import { knowBaseInTurn, summarize } from "../../gate/baseline";
 import { resolveProfile } from "../../project/profile/resolve";
 import { branchTip } from "../../project/repository";
 import { UserFacingError } from "../../run/errors";
@@ -32,12 +32,13 @@ export async function prepare(session: Session, run: RunState): Promise<void> {
   const profile = await resolveProfile(clone, base, project.settings.profile);
   const snapshot = { base, tree: await clone.treeOf(base), dependencies: base, profile };
   await baseChecks.finished(project, signal, session.announce);
-  const { baseline, unfit } = await baseChecks.know(project, {
+  const { baseline, unfit } = await knowBaseInTurn({
     workspace: await session.borrow(),
     snapshot,
     signal,
     onProgress: session.announce,
   });
+  if (run.task.target === project.target) baseChecks.found(project, base, baseline);
   if (unfit) throw new UserFacingError("environment", unfit);
 
   const instructions = await clone.readFile(base, "AGENTS.md");
