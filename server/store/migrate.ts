@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { createClient } from "@libsql/client";
-import { UserFacingError } from "../run/errors";
+import { createClient, type Client } from "@libsql/client";
+import { messageOf, UserFacingError } from "../run/errors";
 import { packagePath } from "../settings/package-root";
 
 export const MIGRATIONS_FOLDER = packagePath("prisma", "migrations");
@@ -29,7 +29,9 @@ export async function migrate(databaseFile: string): Promise<void> {
       throw new UserFacingError("environment", `${databaseFile} was written by a newer Holdpoint: upgrade to open it.`);
     }
 
-    for (const name of known.filter((migration) => !applied.includes(migration))) {
+    const missing = known.filter((migration) => !applied.includes(migration));
+    if (applied.length > 0 && missing[0]) await keepCopy(client, `${databaseFile}.before-${missing[0]}`);
+    for (const name of missing) {
       const sql = readFileSync(join(MIGRATIONS_FOLDER, name, "migration.sql"), "utf8");
       const transaction = await client.transaction("write");
       try {
@@ -47,4 +49,20 @@ export async function migrate(databaseFile: string): Promise<void> {
   } finally {
     client.close();
   }
+}
+
+/** The way back to the earlier version, which refuses a migrated database. A copy under this name is always whole. */
+async function keepCopy(client: Client, path: string): Promise<void> {
+  const partial = `${path}.partial`;
+  rmSync(partial, { force: true });
+  try {
+    await client.execute({ sql: "VACUUM INTO ?", args: [partial] });
+  } catch (error) {
+    rmSync(partial, { force: true });
+    throw new UserFacingError(
+      "environment",
+      `The database can't be copied to ${path} before its upgrade (${messageOf(error)}): make room, and start again.`,
+    );
+  }
+  renameSync(partial, path);
 }

@@ -47,6 +47,9 @@ test("a database of the first version opens whole, and its runs are found as bef
   await new RunLog(database).refreshProjections();
 
   expect((await client.execute("SELECT * FROM Event")).rows).toEqual(events);
+  const copy = createClient({ url: `file:${join(home, "holdpoint.db.before-0002_search_terms")}` });
+  expect((await copy.execute("SELECT id, row, view FROM Run ORDER BY number DESC")).rows).toEqual(runs);
+  copy.close();
   const search = async (filter) => (await searchHistory(database, filter, { limit: 9 })).rows;
   expect(await search({})).toMatchObject(runs.map(({ row }) => JSON.parse(row)));
   for (const { id, view } of runs) expect(await getView(database, id)).toMatchObject(JSON.parse(view));
