@@ -117,6 +117,8 @@ export class ClaimReader {
     const chain = chainOf(called);
     // A subtest has claims of its own, and the count in `expect.assertions` grows as assertions are added.
     if (this.testCalls.has(called)) return;
+    // ava's `t.is.skip(…)` checks nothing.
+    if (chain[0] === "t" && chain[2] === "skip") return;
     if (chain[0] === "console" || /^(expect\.assertions|t\.plan)$/.test(chain.join("."))) return;
     if (asserts(node)) {
       const key = this.claim("assertion", node, guard);

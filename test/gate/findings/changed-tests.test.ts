@@ -46,6 +46,7 @@ describe("what a test checks has changed", () => {
     ["an inline snapshot", "expect(add()).toMatchInlineSnapshot(`1`);", "expect(add()).toMatchInlineSnapshot(`2`);"],
     ["node:assert", "assert.strictEqual(add(), 1);", "assert.equal(add(), 1);"],
     ["ava", "t.is(add(), 1);", "t.truthy(add());"],
+    ["skipped in ava", "t.is(add(), 1);", "t.is.skip(add(), 1);"],
     ["chai", "expect(add()).to.be.true;", "expect(add()).to.be.ok;"],
     ["supertest", "await request(add).expect(200);", "await request(add).expect(500);"],
     [
@@ -118,6 +119,7 @@ describe.each([
 describe("what a test checks is the same", () => {
   test.each([
     ["an added assertion", ADDS, ZERO + ADDS],
+    ["an assertion that is no longer skipped", "t.is.skip(add(), 1);", "t.is(add(), 1);"],
     ["reordered assertions", ADDS + ZERO, ZERO + ADDS],
     ["a higher assertion count", `expect.assertions(1); ${ADDS}`, `expect.assertions(2); ${ADDS}${ZERO}`],
     ["a comment, and a dropped log", `console.log(add); ${ADDS}`, `/* Two and three. */ ${ADDS}`],
