@@ -5,7 +5,7 @@ import { callShape } from "./call-shape";
 /** Without these, a small model answers the last thing that it read in prose, or asks a person what to do next. */
 const REMINDERS: Record<string, string> = {
   submit_plan: "Reply with a <tool_call>. Once you know which files must change, call submit_plan.",
-  finish: "Reply with a <tool_call>. Change the code until the goal is met, and then call finish.",
+  edit_file: "Reply with a <tool_call>. Use edit_file until the goal is met, and then call finish.",
 };
 
 /** The same conversation for a server that can't pass tools to its model: all of it is plain text. */
@@ -29,11 +29,16 @@ export function withToolsAsText(
 }
 
 function describeTools(tools: readonly LanguageModelV3FunctionTool[]): string {
-  const listed = tools.map((tool) => {
-    const { required, optional } = callShape(tool);
-    const more = optional.length > 0 ? ` Optional: ${optional.join(", ")}.` : "";
-    return `${tool.description}${more}\n<tool_call>{"name": "${tool.name}", "arguments": ${required}}</tool_call>`;
-  });
+  // A small model tends to copy the last example, so that is the phase's main tool, and never the way out.
+  const place = ({ name }: LanguageModelV3FunctionTool): number =>
+    name === "ask_human" ? -1 : Number(name in REMINDERS);
+  const listed = tools
+    .toSorted((a, b) => place(a) - place(b))
+    .map((tool) => {
+      const { required, optional } = callShape(tool);
+      const more = optional.length > 0 ? ` Optional: ${optional.join(", ")}.` : "";
+      return `${tool.description}${more}\n<tool_call>{"name": "${tool.name}", "arguments": ${required}}</tool_call>`;
+    });
   return `You act only by calling these tools. Write a call, then stop and wait for its result.\n\n${listed.join("\n\n")}`;
 }
 

@@ -46,8 +46,13 @@ async function clear(session: Session, run: RunState, call: ToolCall): Promise<T
   if (run.conversation?.concluded) return failedResult("not_run", "An earlier call in this reply ended the phase.");
   const offered = toolsFor(run.phase);
   const tool = offered.find(({ name }) => name === call.name);
-  if (!tool)
-    return failedResult("unknown_tool", `In this phase, use one of: ${offered.map(({ name }) => name).join(", ")}.`);
+  if (!tool) {
+    const later = run.phase === "plan" ? " The tools for editing come after submit_plan." : "";
+    return failedResult(
+      "unknown_tool",
+      `In this phase, use one of: ${offered.map(({ name }) => name).join(", ")}.${later}`,
+    );
+  }
 
   const unapproved = tool.needsPackages ? await unapprovedPackages(session, run) : null;
   if (unapproved) return unapproved;
