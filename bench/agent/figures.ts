@@ -23,6 +23,8 @@ export interface Figures {
   instructions: number;
   readMs: number;
   editMs: number;
+  readBusyMs: number;
+  editBusyMs: number;
   /** The mean of both kinds, which shows what a median hides: compactions. */
   meanMs: number;
 }
@@ -65,8 +67,8 @@ export function figuresOf(exchanges: readonly Exchange[]): Figures {
       sharedStart(parts[firstNew] ?? "", requests[index - 1]?.[firstNew] ?? ""),
     ]);
   });
-  const times = (wanted: string): number[] =>
-    exchanges.flatMap(({ kind, harnessMs }) => (kind === wanted && harnessMs ? [harnessMs] : []));
+  const times = (wanted: string, key: "harnessMs" | "busyMs" = "harnessMs"): number[] =>
+    exchanges.flatMap((exchange) => (exchange.kind === wanted ? (exchange[key] ?? []) : []));
   const input = sum(requests.map(tokensOf));
   const steps = [...times("read"), ...times("edit")];
   return {
@@ -76,6 +78,8 @@ export function figuresOf(exchanges: readonly Exchange[]): Figures {
     instructions: Math.max(...requests.map((parts) => tokensOf(parts.slice(0, 2)))),
     readMs: median(times("read")),
     editMs: median(times("edit")),
+    readBusyMs: median(times("read", "busyMs")),
+    editBusyMs: median(times("edit", "busyMs")),
     meanMs: sum(steps) / steps.length,
   };
 }

@@ -47,7 +47,7 @@ export function playHoldpoint(job: Job, { repository, home }: Place, planFirst =
   const plan = { name: "submit_plan", input: { summary: GOAL, files: editedPaths(job) } };
   const before = ({ kind }: Action, request: string): Call =>
     (planFirst || kind !== "read") && request.includes('"name":"submit_plan"') ? plan : null;
-  return playJob(job, { call: holdpointCall, before }, async (url) => {
+  return playJob(job, { call: holdpointCall, before }, async (url, watch) => {
     const env = {
       ...ENVIRONMENT,
       HOLDPOINT_HOME: home,
@@ -56,7 +56,9 @@ export function playHoldpoint(job: Job, { repository, home }: Place, planFirst =
     };
     const args = ["run", GOAL, "--repo", repository, "--refactor", "--no-sandbox", "--json"];
     const options = { env, extendEnv: false, reject: false };
-    const { stdout, stderr } = await execa(process.execPath, [packagePath("dist", "holdpoint.js"), ...args], options);
+    const { stdout, stderr } = await watch(
+      execa(process.execPath, [packagePath("dist", "holdpoint.js"), ...args], options),
+    );
     const { verdict } = JSON.parse(stdout || "{}") as { verdict?: { passed: boolean; files: unknown[] } | null };
     if (!verdict?.passed) throw new Error(`Holdpoint did not get to a green gate:\n${stdout}\n${stderr}`);
     expectEdited(job, verdict.files.length);
@@ -89,16 +91,18 @@ export async function playPi(
     ...options,
     env: ENVIRONMENT,
   });
-  return playJob(job, { call: piCall }, async (baseUrl) => {
+  return playJob(job, { call: piCall }, async (baseUrl, watch) => {
     const scripted = { baseUrl, api: "openai-completions", apiKey: "none", models: [{ id: "scripted" }] };
     mkdirSync(home, { recursive: true });
     writeFileSync(join(home, "models.json"), JSON.stringify({ providers: { scripted } }));
     const offline = { PI_OFFLINE: "1", PI_TELEMETRY: "0", PI_SKIP_VERSION_CHECK: "1" };
     const env = { PATH: process.env.PATH, HOME: home, PI_CODING_AGENT_DIR: home, ...offline };
-    await execa(command[0], [...command.slice(1), "--model", "scripted/scripted", "--print", GOAL], {
-      ...options,
-      env,
-    });
+    await watch(
+      execa(command[0], [...command.slice(1), "--model", "scripted/scripted", "--print", GOAL], {
+        ...options,
+        env,
+      }),
+    );
     expectEdited(job, (await git(repository, ["diff", "--name-only"])).split("\n").filter(Boolean).length);
     await git(repository, ["checkout", "--", "."]);
   });

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
@@ -19,6 +20,14 @@ export interface Exchange {
   kind: Action["kind"] | "other";
   /** From the end of the reply to the end of the next request. */
   harnessMs: number | null;
+  /** How much of that its main thread was running. */
+  busyMs: number | null;
+}
+
+/** Only Linux tells, and elsewhere this is NaN. */
+function busyMsOf(pid: number | undefined): number {
+  const file = `/proc/${pid}/schedstat`;
+  return existsSync(file) ? parseInt(readFileSync(file, "utf8")) / 1e6 : NaN;
 }
 
 function streamOf(call: Call, id: string): string {
@@ -37,11 +46,16 @@ function streamOf(call: Call, id: string): string {
 }
 
 /** Serves a job as an OpenAI-compatible model with no latency, for as long as `work` takes. */
-export async function playJob(job: Job, dialect: Dialect, work: (url: string) => Promise<void>): Promise<Exchange[]> {
+export async function playJob(
+  job: Job,
+  dialect: Dialect,
+  work: (url: string, watch: <Child extends { pid?: number }>(child: Child) => Child) => Promise<void>,
+): Promise<Exchange[]> {
   const left = [...job.actions];
   const exchanges: Exchange[] = [];
   const edited = new Set<string>();
-  let repliedAt = 0;
+  let [repliedAt, busyAt] = [0, 0];
+  let pid: number | undefined;
 
   function next(request: string): [Exchange["kind"], Call] {
     const action = left[0] ?? { kind: "finish" };
@@ -60,17 +74,22 @@ export async function playJob(job: Job, dialect: Dialect, work: (url: string) =>
   const server = createServer((incoming, response) => {
     void text(incoming).then((request) => {
       const previous = exchanges.at(-1);
-      if (previous) previous.harnessMs = performance.now() - repliedAt;
+      if (previous)
+        Object.assign(previous, { harnessMs: performance.now() - repliedAt, busyMs: busyMsOf(pid) - busyAt });
       const [kind, call] = next(request);
-      exchanges.push({ request, kind, harnessMs: null });
+      exchanges.push({ request, kind, harnessMs: null, busyMs: null });
       const stream = streamOf(call, `call_${exchanges.length}`);
+      busyAt = busyMsOf(pid);
       repliedAt = performance.now();
       response.writeHead(200, { "content-type": "text/event-stream" }).end(stream);
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   try {
-    await work(`http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`);
+    await work(`http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`, (child) => {
+      pid = child.pid;
+      return child;
+    });
   } finally {
     server.closeAllConnections();
     server.close();

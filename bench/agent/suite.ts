@@ -58,6 +58,8 @@ export async function measureAgent(home: string, options: AgentOptions): Promise
     row("Long job: a read step", long, "readMs", 1),
     row("Long job: an edit step", long, "editMs", 1),
     row("Long job: the mean of both", long, "meanMs"),
+    row("Long job: a read step, processor time", long, "readBusyMs"),
+    row("Long job: an edit step, processor time", long, "editBusyMs"),
     row("Long job: requests", long, "requests"),
     row("Long job: input tokens", long, "input", 0.6),
     row("Long job: weighted tokens", long, "weighted", 0.8),

@@ -10,7 +10,14 @@ export const ROUTE_WORDS: Record<Route, string> = {
   summarize: "Summary",
 };
 
-export function RouteFields({ initial, placeholder }: { initial?: Routes; placeholder: string }): ReactNode {
+interface Props {
+  initial?: Routes;
+  /** What an empty field means. */
+  placeholder: string;
+  summaryPlaceholder?: string;
+}
+
+export function RouteFields({ initial, placeholder, summaryPlaceholder = placeholder }: Props): ReactNode {
   return (
     <div className="grid gap-2 sm:grid-cols-2">
       {Route.options.map((route) => (
@@ -20,7 +27,7 @@ export function RouteFields({ initial, placeholder }: { initial?: Routes; placeh
           name={route}
           label={ROUTE_WORDS[route]}
           defaultValue={initial?.[route]}
-          placeholder={route === "summarize" ? "None: the agent’s own" : placeholder}
+          placeholder={route === "summarize" ? summaryPlaceholder : placeholder}
           className="[&>label]:text-xs [&>label]:font-normal [&>label]:text-muted"
         />
       ))}

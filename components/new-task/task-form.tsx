@@ -137,7 +137,7 @@ export function TaskForm({
                 defaultValue={earlier?.scripted ? "" : (task?.model ?? "")}
                 placeholder={settings?.active.model ?? "provider:id"}
               />
-              <RouteFields initial={task?.routes} placeholder="The same" />
+              <RouteFields initial={task?.routes} placeholder="The same" summaryPlaceholder="Only if one is set" />
             </div>
             <LimitFields present={{ ...DEFAULT_LIMITS, ...base?.limits }} initial={earlier?.limits} />
             <Checkbox

@@ -85,7 +85,7 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
             <p className="text-muted">
               Write each as <Code>provider:id</Code>, such as <Code>openai:gpt-5</Code>.
             </p>
-            <RouteFields initial={saved.routes} placeholder="The same" />
+            <RouteFields initial={saved.routes} placeholder="The same" summaryPlaceholder="None: the agent’s own" />
             {Provider.options
               .filter((other) => other !== provider)
               .map((other) => (

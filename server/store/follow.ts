@@ -7,6 +7,7 @@ import type { RunLog } from "./log";
 const PAGE = 500;
 const LIVE_INTERVAL_MS = 80;
 const LIVE_CHARACTERS = 4000;
+const BURST_MS = 200;
 const LONGEST_WAIT_MS = 20_000;
 
 /** For each run that is being watched, the `seq` of the last event that the watcher has. */
@@ -108,7 +109,7 @@ export async function waitForEvents(log: RunLog, runId: string, after: number, s
   const timers = [setTimeout(done, LONGEST_WAIT_MS)];
   const look = ({ id, seq, status }: RunState): void => {
     if (id !== runId || seq <= after) return;
-    if (isRunnable(status)) timers.push(setTimeout(done, LIVE_INTERVAL_MS));
+    if (isRunnable(status)) timers.push(setTimeout(done, BURST_MS));
     else done();
   };
   log.signals.on("appended", look);

@@ -5,7 +5,9 @@ import type { Diagnostic } from "../../run/verdict";
 import { plainText } from "../context/working-set";
 
 const LARGEST_PARSED = 1_000_000;
-const OPTIONS: ts.CompilerOptions = { noLib: true, noResolve: true, allowJs: true, types: [] };
+
+/** The public way to the parser's errors is through a program, which takes as long to make as the parse does. */
+type Parsed = ts.SourceFile & { parseDiagnostics: ts.DiagnosticWithLocation[] };
 
 /** The first syntax error of a file that was just written, unless it had that one before. Later ones follow from it. */
 export function newSyntaxError(path: string, bytes: Buffer, before: Buffer | undefined): Diagnostic | null {
@@ -19,20 +21,8 @@ export function newSyntaxError(path: string, bytes: Buffer, before: Buffer | und
 
 function syntaxErrors(path: string, text: string): Diagnostic[] {
   const options = { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
-  const file = ts.createSourceFile(path, text, options);
-  // A program of this one file is the public way to the parser's errors. It reads nothing from disk.
-  const program = ts.createProgram([path], OPTIONS, {
-    getSourceFile: () => file,
-    fileExists: () => false,
-    readFile: () => undefined,
-    writeFile: () => undefined,
-    getDefaultLibFileName: () => "lib.d.ts",
-    getCurrentDirectory: () => "/",
-    getCanonicalFileName: (name) => name,
-    useCaseSensitiveFileNames: () => true,
-    getNewLine: () => "\n",
-  });
-  return program.getSyntacticDiagnostics(file).map(({ start, code, messageText }) => {
+  const file = ts.createSourceFile(path, text, options) as Parsed;
+  return file.parseDiagnostics.map(({ start, code, messageText }) => {
     const { line, character } = file.getLineAndCharacterOfPosition(start);
     const context = firstLine(text.slice(start - character, start + 200).split("\n")[0] ?? "", 200);
     const message = ts.flattenDiagnosticMessageText(messageText, " ");
