@@ -14,7 +14,7 @@ const MANY_FILES = 3;
  */
 export async function whyUnresolved(trial: Trial, diagnostics: readonly Diagnostic[]): Promise<string | null> {
   const missing = diagnostics.flatMap(({ file, line, code, message }) => {
-    const module = code === "TS2307" ? /'([^']+)'/.exec(message)?.[1] : undefined;
+    const module = missingModule(code, message);
     const counts = module && file && trial.files.has(file) && !ASSET.test(module) && !isBuiltin(module);
     return counts ? [{ file, line, module }] : [];
   });
@@ -32,6 +32,12 @@ export async function whyUnresolved(trial: Trial, diagnostics: readonly Diagnost
     `On the base, ${count(files.size, "file")} can't resolve ${listSome(modules, 3)}, so the type check would prove little. Add what generates or builds ${modules.length > 1 ? "them" : "it"} as a prepare command in Settings or holdpoint.json.`,
     ...missing.slice(0, 10).map(({ file, line, module }) => `${file}:${line} imports ${module}`),
   ].join("\n");
+}
+
+function missingModule(code: string, message: string): string | undefined {
+  if (code === "TS2307") return /'([^']+)'/.exec(message)?.[1];
+  // Until it is generated, this package is there but empty.
+  return code === "TS2305" ? /"(@prisma\/client)".*'PrismaClient'/.exec(message)?.[1] : undefined;
 }
 
 /** Parts of a repository that a workspace lacks, and that may be why a base is unfit. */

@@ -80,7 +80,8 @@ function ruleOnOne(command: SimpleCommand): CommandRuling {
 
 function ruleOnPackageManager(program: string, args: string[]): CommandRuling {
   const at = args.findIndex(
-    (arg) => /^(--filter|-F|--workspace)(=|$)/.test(arg) || (program === "yarn" && arg === "workspace"),
+    (arg, index) =>
+      /^(--filter|-F|--workspace)(=|$)/.test(arg) || (program === "yarn" && index === 0 && arg === "workspace"),
   );
   if (at !== -1) {
     const attached = /=(.*)/.exec(args[at] ?? "")?.[1];

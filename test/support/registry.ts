@@ -33,7 +33,7 @@ function installedPackages() {
 function pack({ folder, manifest }) {
   const bundles = manifest.bundleDependencies ?? manifest.bundledDependencies;
   const entries = readdirSync(folder).filter((name) => name !== "node_modules" || bundles);
-  return create({ cwd: folder, prefix: "package", gzip: { level: 1 }, portable: true, sync: true }, entries).read();
+  return create({ cwd: folder, prefix: "package", gzip: { level: 0 }, portable: true, sync: true }, entries).read();
 }
 
 /** An npm registry on loopback, so that tests run real installs of real packages with no network. */

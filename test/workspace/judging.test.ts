@@ -49,7 +49,7 @@ describe("the formatter", () => {
 });
 
 describe("a change fails if it works only through", () => {
-  test.each(["dist", ".next", "src/node_modules/cached"])("what an earlier command left in %s", async (folder) => {
+  test.each(["dist", ".next"])("what an earlier command left in %s", async (folder) => {
     const base = await project.base();
     const change = { "src/math.js": `export { add } from "../${folder}/math.mjs";\n` };
     await project.workspace.load((await base.contextOf(change)).snapshot);

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { basename } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { addAndCheck } from "../support/base-check";
 import { holdpoint } from "../support/cli";
 import { nodeTests } from "../support/gate";
 import { startHoldpoint } from "../support/holdpoint";
@@ -86,7 +87,7 @@ test("has " + key, () => { console.log(key.slice(0, 20)); assert.equal(${expecte
     await configure({ copy: [".env.test"] });
     const script = [
       plan("notes.txt"),
-      command("ln -s leak.log .env.test"),
+      command(`node -e "fs.symlinkSync('leak.log', '.env.test')"`),
       call("run_tests"),
       command("cat leak.log"),
       ...NOTE.slice(1),
@@ -167,11 +168,8 @@ describe("a base that proves little", () => {
       ...needing("../dist/built.js"),
       "holdpoint.json": { checks: { size: "false" } },
     });
-    const { id: projectId } = await app.api.projects.add.mutate({ path, check: true });
-    const status = () => app.api.projects.baseCheck.query({ projectId });
-    await expect.poll(async () => (await status()).progress, { timeout: 200_000 }).toBeNull();
+    const { report } = await addAndCheck(app, path);
 
-    const { report } = (await status()).latest;
     expect(report.rows).toMatchObject([
       { name: "tests", passed: false, found: "1 test in 3 files, can't load test/a.test.js, test/b.test.js" },
       { name: "size", passed: false, found: "1 of 1 command failed" },
