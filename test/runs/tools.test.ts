@@ -91,13 +91,14 @@ test("a call that can't work says why, and changes nothing", async () => {
       call("read_file", {}),
       call("read_file", '{"path": '),
       call("submit_plan", { summary: "Again.", files: [] }),
+      edit(MATH, "a + b", "a + b"),
     ],
     { protect: ["test/**"] },
   );
 
   expect(results.map(({ error }) => error)).toEqual([
     ...["not_found", "no_match", "ambiguous", "protected_path", "forbidden_path", "bad_pattern"],
-    ...["invalid_input", "invalid_input", "unknown_tool"],
+    ...["invalid_input", "invalid_input", "unknown_tool", "no_change"],
   ]);
   expect(results[6].output).toBe('invalid_input: You left out "path". Call read_file with {"path": "..."}');
   expect(run.files).toEqual([]);

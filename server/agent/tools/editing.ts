@@ -62,10 +62,12 @@ export const editFile = defineTool({
   instant: true,
   input: z.object({ path: z.string(), old_content: z.string().min(1), new_content: z.string() }),
   output: Written.extend({ line: z.number() }),
-  errors: [...WRITE_ERRORS, "no_match", "ambiguous"],
+  errors: [...WRITE_ERRORS, "no_match", "ambiguous", "no_change"],
   run({ path: asked, old_content, new_content }, context) {
     const path = writablePath(asked, context);
     if (path instanceof ToolFailure) return path;
+    if (old_content === new_content)
+      return fail("no_change", "new_content is the same as old_content. Put the text as it should be in new_content.");
     const before = context.workspace.files.read(path);
     const result = replacePassage(before, old_content, new_content);
     if ("bytes" in result) return { ...save(context, path, result.bytes, before), line: result.line };

@@ -98,7 +98,9 @@ export const recall = defineTool({
       .reverse();
     const most = Math.floor(mostOutput / 2 / found.length);
     const text = found.map((result) => (result.length > most ? passages(result, terms, most) : result)).join("\n\n");
-    return { text: text || "No earlier result holds all of those words. Try fewer." };
+    return {
+      text: text || "No earlier result holds all of those words. Try fewer, or search the files with grep_search.",
+    };
   },
   present: showText,
 });
