@@ -19,6 +19,8 @@ import { showFile, WorkingSet } from "./working-set";
 const MOST = { files: 10_000, diff: 6000, outline: 2000, summaries: 1500 };
 /** Of what the fixed layer leaves. The rest is for the conversation to grow into. */
 const OPENING_SHARE = 0.6;
+/** Of the context, however long the fixed layer: without its newest result or failure an agent can't go on. */
+const LEAST_SHARE = 0.1;
 
 const EDITING = ["edit_file", "write_file"];
 const CHECKING = ["run_type_check", "run_tests"];
@@ -36,7 +38,8 @@ function toolTokens({ phase }: RunState): number {
 
 function roomFor(run: RunState, contextTokens: number): Room {
   const fixed = estimateTokens([instructionsFor(run), ...fixedLayer(run), ...reasonToReturn(run)].join("\n\n"));
-  return new Room((promptLimit(contextTokens) - fixed - toolTokens(run)) * OPENING_SHARE);
+  const left = promptLimit(contextTokens) - fixed - toolTokens(run);
+  return new Room(Math.max(left * OPENING_SHARE, contextTokens * LEAST_SHARE));
 }
 
 /** The working set for the first attempt at a plan. */
@@ -63,8 +66,7 @@ export async function composeOpening(run: RunState, sources: Sources): Promise<O
   const room = roomFor(run, contextTokens);
   const share = (part: number, most = Infinity): number => Math.min(most, room.tokens * part);
   const verdict = (conversation ? conversation.afterGate : run.gated) ? run.gate?.feedback : undefined;
-  // Without the failures an attempt is pointless, so they get a little even when there is no room.
-  const feedback = verdict && (room.takeEnds(verdict, share(1 / 3)) || new Room(100).takeEnds(verdict));
+  const feedback = verdict && room.takeEnds(verdict, share(1 / 3));
   const kept: string[] = [];
   const keep = (exchange: Exchange, part: Room): boolean => {
     const text = showExchange(exchange);
