@@ -1,7 +1,9 @@
 import { useState, type ReactNode } from "react";
 import type { Answer } from "@/server/run/checkpoint";
+import { store } from "../data/use-stored";
 import { Button } from "../ui/button";
-import { Form, TextArea, type Fields } from "../ui/form";
+import { DraftArea } from "../ui/draft-area";
+import { Form, type Fields } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Confirm } from "../ui/overlays";
 import { Refusal } from "../ui/states";
@@ -29,6 +31,9 @@ export function Question({
   children: ReactNode;
 }): ReactNode {
   const answer = useAnswer(id);
+  const draft = `answer:${id}`;
+  const give = (decision: Answer["decision"], rest?: Partial<Answer>): void =>
+    answer.give(decision, rest, () => store(draft, null));
   const [asking, setAsking] = useState<"revise" | "reject" | null>(null);
   const ask = (decision: typeof asking): void => {
     answer.reset();
@@ -36,7 +41,7 @@ export function Question({
   };
   return (
     <Card title={title} className="border-hold/50">
-      <Form onSubmit={(field) => answer.give("approve", terms?.(field))}>
+      <Form onSubmit={(field) => give("approve", terms?.(field))}>
         {children}
         {!asking && <Refusal error={answer.error} />}
         <div className="flex flex-wrap gap-2">
@@ -63,10 +68,10 @@ export function Question({
               }
             : { title: `${no}?`, description: ifNo, verb: no, danger: true })}
           command={answer}
-          onConfirm={(field) => answer.give(asking, { note: field("note") })}
+          onConfirm={(field) => give(asking, { note: field("note") })}
           onClose={() => ask(null)}
         >
-          <TextArea name="note" label={asking === "revise" ? "What should change" : "Why (optional)"} />
+          <DraftArea draft={draft} name="note" label={asking === "revise" ? "What should change" : "Why (optional)"} />
         </Confirm>
       )}
     </Card>

@@ -1,5 +1,5 @@
 import { useMemo, useSyncExternalStore } from "react";
-import type { z } from "zod";
+import { z } from "zod";
 
 const CHANGED = "holdpoint-stored";
 
@@ -8,19 +8,30 @@ function subscribe(onChange: () => void): () => void {
   return () => ["storage", CHANGED].forEach((name) => window.removeEventListener(name, onChange));
 }
 
+const keyOf = (name: string): string => `holdpoint:${name}`;
+
+/** Null forgets it. */
+export function store(name: string, value: unknown): void {
+  if (value === null) localStorage.removeItem(keyOf(name));
+  else localStorage.setItem(keyOf(name), JSON.stringify(value));
+  window.dispatchEvent(new Event(CHANGED));
+}
+
 /** A value that this browser keeps. `schema` must catch what is missing, and be the same object at every render. */
 export function useStored<T>(name: string, schema: z.ZodType<T>): [T, (value: T | null) => void] {
-  const key = `holdpoint:${name}`;
   const text = useSyncExternalStore(
     subscribe,
-    () => localStorage.getItem(key),
+    () => localStorage.getItem(keyOf(name)),
     () => null,
   );
   const value = useMemo(() => schema.parse(text === null ? undefined : JSON.parse(text)), [schema, text]);
-  const store = (next: T | null): void => {
-    if (next === null) localStorage.removeItem(key);
-    else localStorage.setItem(key, JSON.stringify(next));
-    window.dispatchEvent(new Event(CHANGED));
-  };
-  return [value, store];
+  return [value, (next) => store(name, next)];
+}
+
+const Draft = z.string().catch("");
+
+/** Text that is not sent yet, and outlasts a reload. Whoever sends it forgets it. */
+export function useDraft(name: string): [string, (text: string) => void] {
+  const [text, setText] = useStored(name, Draft);
+  return [text, (next) => setText(next || null)];
 }

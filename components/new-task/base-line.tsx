@@ -17,9 +17,9 @@ export function BaseLine({
   const { commit, subject, uncommitted } = base;
   return (
     <>
-      <p className="flex items-center gap-1.5 text-muted">
-        <GitCommitHorizontal />
-        <span className="truncate">
+      <p className="flex gap-1.5 text-muted">
+        <GitCommitHorizontal className="mt-0.5" />
+        <span className="line-clamp-3 wrap-anywhere">
           Starts from <Code>{target}</Code> at <Code>{commit.slice(0, 7)}</Code>: {subject}
         </span>
       </p>

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Limits } from "@/server/run/task";
 import { Input, type Fields } from "../ui/form";
+import { number } from "../ui/format";
 
 const LABELS: Record<keyof Limits, string> = {
   maxAttempts: "Attempts",
@@ -10,6 +11,10 @@ const LABELS: Record<keyof Limits, string> = {
   maxMinutes: "Minutes",
 };
 const NAMES = Object.keys(LABELS) as (keyof Limits)[];
+
+export function describeLimits(limits: Limits): string {
+  return NAMES.flatMap((name) => (limits[name] === null ? [] : `${LABELS[name]}: ${number(limits[name])}`)).join(" · ");
+}
 
 /** `present` holds where a field is left empty. */
 export function LimitFields({ present, initial }: { present: Limits; initial?: Partial<Limits> }): ReactNode {

@@ -19,7 +19,11 @@ export function NewTaskScreen(): ReactNode {
     </ProjectChoice>
   );
   return (
-    <Page narrow title={again ? "Run the task again" : target ? "Follow up" : "New task"}>
+    <Page
+      narrow
+      title={again ? "Run the task again" : target ? "Follow up" : "New task"}
+      lead={!again && target && "This task starts from the delivered branch, and adds its commit to it."}
+    >
       {again ? <Loaded query={earlier}>{form}</Loaded> : form()}
     </Page>
   );

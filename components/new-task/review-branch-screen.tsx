@@ -51,7 +51,12 @@ function ReviewForm({ project, projectSelect }: { project: Project; projectSelec
                     <option key={branch}>{branch}</option>
                   ))}
                 </Select>
-                <BranchSelect label="Merge into" branches={branches} value={target} onChange={setTarget} />
+                <BranchSelect
+                  label={project.settings.land === "merge" ? "Merge into" : "Target branch"}
+                  branches={branches}
+                  value={target}
+                  onChange={setTarget}
+                />
               </div>
             )
           }

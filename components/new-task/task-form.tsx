@@ -7,9 +7,11 @@ import type { RunView } from "@/server/run/view";
 import type { Project } from "@/server/store/projects";
 import { api } from "../data/api";
 import { useAddress } from "../data/use-address";
+import { store } from "../data/use-stored";
 import { LandSelect } from "../landing/land-select";
 import { wayOf } from "../landing/words";
 import { Button, LinkButton } from "../ui/button";
+import { DraftArea } from "../ui/draft-area";
 import { Checkbox, Fold, Form, Input, linesOf, TextArea, type Fields } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Key } from "../ui/shortcut";
@@ -46,7 +48,16 @@ export function TaskForm({
     setChoices({ ...choices, [project.id]: { ...choices[project.id], ...choice } });
   const inspection = useQuery(api.projects.inspect.queryOptions({ projectId: project.id, target }));
   const { data: settings } = useQuery(api.settings.get.queryOptions());
-  const create = useMutation(api.runs.create.mutationOptions({ onSuccess: useOpenRun() }));
+  const openRun = useOpenRun();
+  const draft = earlier ? `goal:${earlier.id}` : "goal";
+  const create = useMutation(
+    api.runs.create.mutationOptions({
+      onSuccess(run) {
+        store(draft, null);
+        openRun(run);
+      },
+    }),
+  );
   const base = inspection.data?.base;
   const policy = strictest(project.settings.policy, base?.policy);
 
@@ -94,7 +105,8 @@ export function TaskForm({
             )}
           </div>
         </div>
-        <TextArea
+        <DraftArea
+          draft={draft}
           autoFocus
           name="goal"
           label="Goal"

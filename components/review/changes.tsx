@@ -14,16 +14,11 @@ import { fileAnchor } from "./file-card";
 import { FileList } from "./file-list";
 import { Findings } from "./findings";
 import { MergeBar } from "./merge-bar";
-import { useReview, type Acknowledgements } from "./use-review";
+import { useAcknowledgements, useReview } from "./use-review";
 import { VerdictView } from "./verdict-view";
 
-interface Props {
-  run: RunView;
-  acknowledgements: Acknowledgements;
-}
-
 /** The change, as a pull request would show it. At a merge checkpoint it can be marked, trimmed and answered. */
-export function Changes({ run, acknowledgements }: Props): ReactNode {
+export function Changes({ run }: { run: RunView }): ReactNode {
   if (run.files.length === 0) {
     return (
       <Card flush>
@@ -32,10 +27,11 @@ export function Changes({ run, acknowledgements }: Props): ReactNode {
     );
   }
   // Open dialogs are about one candidate, and go with its checkpoint.
-  return <Change key={run.checkpoint?.id} run={run} acknowledgements={acknowledgements} />;
+  return <Change key={run.checkpoint?.id} run={run} />;
 }
 
-function Change({ run, acknowledgements }: Props): ReactNode {
+function Change({ run }: { run: RunView }): ReactNode {
+  const acknowledgements = useAcknowledgements(run);
   const [{ file: linked }, setParams] = useAddress();
   const [filter, setFilter] = useState(linked ?? "");
   // A link to one file holds for one visit, so that it never narrows a later review.

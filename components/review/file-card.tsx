@@ -5,7 +5,7 @@ import type { FileView } from "@/server/run/view";
 import { Checkbox } from "../ui/form";
 import { Menu } from "../ui/overlays";
 import { Badge } from "../ui/status";
-import { LineCounts } from "../ui/text";
+import { Breakable, LineCounts } from "../ui/text";
 import { FileBody } from "./file-body";
 import type { Review } from "./use-review";
 
@@ -60,7 +60,9 @@ export function FileCard(props: FileProps): ReactNode {
           className="group flex min-h-8 min-w-0 flex-1 basis-40 items-center gap-1.5 rounded text-left font-mono text-xs font-medium wrap-anywhere"
         >
           <ChevronRight className="text-muted transition-transform group-aria-expanded:rotate-90" />
-          {file.path}
+          <span className="min-w-0">
+            <Breakable>{file.path}</Breakable>
+          </span>
         </button>
         <div className="ml-auto flex items-center gap-3">
           {file.deleted && <Badge tone="bad">Deleted</Badge>}

@@ -7,8 +7,10 @@ import type { Verdict } from "@/server/run/verdict";
 import type { RunView } from "@/server/run/view";
 import { useAnswer } from "../checkpoints/use-answer";
 import { useAddress } from "../data/use-address";
+import { store } from "../data/use-stored";
 import { approvalWords } from "../landing/words";
 import { Button } from "../ui/button";
+import { DraftArea } from "../ui/draft-area";
 import { TextArea } from "../ui/form";
 import { Confirm } from "../ui/overlays";
 import { Notice } from "../ui/states";
@@ -37,7 +39,7 @@ export function MergeBar({
   };
   const give = (decision: Answer["decision"], rest: Partial<Answer>): void =>
     answer.give(decision, rest, () => {
-      review.comments?.set(null);
+      for (const kept of ["comments", "acknowledged", "request"]) store(`${kept}:${run.id}`, null);
       setParams({ tab: null });
       scrollTo({ top: 0 });
     });
@@ -92,7 +94,7 @@ export function MergeBar({
         <Confirm
           {...dialog}
           title={run.delivery ? describeLanding(landingBranch(run), run.delivery) : consequence}
-          description="What lands is exactly what the gate passed. If the branch has moved, the change is rebased and checked again first."
+          description={`What lands is exactly what the gate passed. If ${run.task.target} has moved, the change is rebased and checked again first.`}
           verb={verb}
           onConfirm={(field) => give("approve", { confirmed, message: field("message") })}
         >
@@ -100,7 +102,7 @@ export function MergeBar({
             mono
             name="message"
             label="Commit message"
-            rows={6}
+            rows={10}
             defaultValue={run.checkpoint?.kind === "merge" ? run.checkpoint.message : ""}
           />
           {run.branch && (
@@ -119,7 +121,8 @@ export function MergeBar({
           verb="Send to the agent"
           onConfirm={(field) => give("revise", { note: field("note"), comments })}
         >
-          <TextArea
+          <DraftArea
+            draft={`request:${run.id}`}
             name="note"
             label={comments.length > 0 ? "Anything else (optional)" : "What should change"}
             rows={4}

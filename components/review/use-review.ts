@@ -56,10 +56,16 @@ export interface Acknowledgements {
   set: (id: string, acknowledged: boolean) => void;
 }
 
-/** The weakenings that a person has ticked. They count for one checkpoint only. */
-export function useAcknowledgements(checkpointId: string | undefined): Acknowledgements {
-  const [ticks, setTicks] = useState({ checkpointId, ids: [] as string[] });
-  const ids = ticks.checkpointId === checkpointId ? ticks.ids : [];
+const Ticks = z
+  .object({ checkpointId: z.string(), ids: z.array(z.string()) })
+  .nullable()
+  .catch(null);
+
+/** The weakenings that a person has ticked in this browser. They count for one checkpoint only. */
+export function useAcknowledgements(run: RunView): Acknowledgements {
+  const [ticks, setTicks] = useStored(`acknowledged:${run.id}`, Ticks);
+  const checkpointId = run.checkpoint?.id ?? "";
+  const ids = ticks?.checkpointId === checkpointId ? ticks.ids : [];
   return {
     given: new Set(ids),
     set: (id, given) =>

@@ -58,9 +58,9 @@ export function VerdictView({
           return (
             <li key={name} className="flex items-start gap-2">
               <Icon role="img" aria-label={word} className={`mt-0.5 ${color}`} />
-              <p className="min-w-0 flex-1 wrap-anywhere">
-                <span className="mr-1 inline-block min-w-11 font-medium">{name}</span>{" "}
-                <span className="text-muted">{message}</span>
+              <p className="flex min-w-0 flex-1 flex-wrap gap-x-2 wrap-anywhere">
+                <span className="min-w-11 font-medium">{name}</span>{" "}
+                <span className="flex-1 basis-32 text-muted">{message}</span>
               </p>
               {output && outputButton(output, "Raw output")}
             </li>

@@ -2,9 +2,10 @@ import type { ReactNode } from "react";
 import { dollars } from "@/server/run/text";
 import type { RunView } from "@/server/run/view";
 import { ROUTE_WORDS } from "../new-task/route-fields";
-import { compact, cost, number } from "../ui/format";
-import { Card, Table } from "../ui/layout";
+import { compact, cost, describeTokens, number } from "../ui/format";
+import { Card } from "../ui/layout";
 import { Meter } from "../ui/meter";
+import { Breakable } from "../ui/text";
 
 const NEARLY_SPENT = 0.9;
 
@@ -20,27 +21,20 @@ export function CostCard({ run }: { run: RunView }): ReactNode {
   return (
     <Card title="Cost and budget" aside={run.scripted ? "A script costs nothing" : cost(usage)}>
       {spending.length > 0 && !run.scripted && (
-        <Table
-          label="Cost by route and model"
-          columns={["Route and model", "In", "Cached", "Out", "Cost"]}
-          rows={spending.map((row) => [
-            <span key="route">
-              {ROUTE_WORDS[row.route]}
-              <span className="block font-mono text-xs wrap-anywhere text-muted">{row.model}</span>
-            </span>,
-            compact(row.inputTokens),
-            compact(row.cachedInputTokens),
-            <span key="out">
-              {compact(row.outputTokens)}
-              {!!row.reasoningTokens && (
-                <span className="block text-xs whitespace-normal text-muted">
-                  {compact(row.reasoningTokens)} reasoning
+        <ul aria-label="Cost by route and model" className="flex flex-col gap-2">
+          {spending.map((row, index) => (
+            <li key={index} className="grid grid-cols-[minmax(0,1fr)_auto] gap-x-3 border-b pb-2 tabular-nums">
+              <p>
+                {ROUTE_WORDS[row.route]}{" "}
+                <span className="font-mono text-xs wrap-anywhere text-muted">
+                  <Breakable>{row.model}</Breakable>
                 </span>
-              )}
-            </span>,
-            dollars(row.costUsd),
-          ])}
-        />
+              </p>
+              <p>{dollars(row.costUsd)}</p>
+              <p className="col-span-2 text-xs text-muted">{describeTokens(row, compact)}</p>
+            </li>
+          ))}
+        </ul>
       )}
       <ul className="grid grid-cols-[auto_minmax(0,1fr)_auto] items-center gap-x-3 gap-y-1.5">
         {budgets.map(

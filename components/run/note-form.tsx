@@ -15,14 +15,18 @@ export function NoteForm({
   text: string;
   onChange: (text: string) => void;
 }): ReactNode {
-  const send = useMutation(api.runs.note.mutationOptions({ onSuccess: showRun }));
+  const send = useMutation(
+    api.runs.note.mutationOptions({
+      onSuccess(noted) {
+        onChange("");
+        showRun(noted);
+      },
+    }),
+  );
   // It stays while it holds text, so that a run which moves on doesn't take a half-written note with it.
   if (!run.takesNotes && !text) return null;
   return (
-    <Form
-      className="flex flex-col gap-2 border-t p-2"
-      onSubmit={() => send.mutate({ runId: run.id, text }, { onSuccess: () => onChange("") })}
-    >
+    <Form className="flex flex-col gap-2 border-t p-2" onSubmit={() => send.mutate({ runId: run.id, text })}>
       <div className="flex gap-2">
         <Input
           bare

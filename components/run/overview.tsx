@@ -36,6 +36,8 @@ export function Overview({ run }: { run: RunView }): ReactNode {
     run.base !== null && ["Base", <Code key="base">{run.base.slice(0, 7)}</Code>],
     ["Run", <Code key="id">{run.id}</Code>],
   ];
+  // A first attempt that passed leaves nothing to chart, until there is a way back to it.
+  const hasStory = run.results.length > 1 || run.results.some(({ passed, rewindable }) => !passed || rewindable);
   return (
     <div className="flex min-w-0 flex-col gap-4">
       {run.verdict && (
@@ -43,7 +45,7 @@ export function Overview({ run }: { run: RunView }): ReactNode {
           <VerdictView verdict={run.verdict} details={run} />
         </Card>
       )}
-      {run.kind === "task" && run.results.length > 0 && <AttemptsCard run={run} />}
+      {run.kind === "task" && hasStory && <AttemptsCard run={run} />}
       {run.files.length > 0 && (
         <Card title="Files">
           <Paged items={run.files} size={10}>

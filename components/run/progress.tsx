@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { describeLanded } from "@/server/run/delivery";
 import { Phase } from "@/server/run/events";
 import { count } from "@/server/run/text";
+import type { TimelineEntry } from "@/server/run/timeline";
 import { isWeakening } from "@/server/run/verdict";
 import type { RunView } from "@/server/run/view";
 import { LandedActions } from "../landing/landed-actions";
@@ -12,13 +13,13 @@ import { capitalize } from "../ui/format";
 import { SOFT, STATUS_LOOKS, StatusIcon } from "../ui/status";
 
 /** Where the run is, and why. */
-function standing(run: RunView): [what: ReactNode, why: string] {
+function standing(run: RunView, latest?: TimelineEntry): [what: ReactNode, why: string] {
   const weakenings = run.verdict?.findings.filter(isWeakening).length ?? 0;
   switch (run.status) {
     case "queued":
       return ["Waiting for a free worker.", run.phaseReason];
     case "working":
-      return [`${run.activity}…`, run.phaseReason];
+      return [`${run.activity}…`, latest?.type === "model.failed" ? latest.title : run.phaseReason];
     case "waiting_approval":
       if (run.checkpoint?.kind !== "merge") return ["Waiting for your answer.", "Nothing goes on until you give it."];
       return [
@@ -39,10 +40,18 @@ function standing(run: RunView): [what: ReactNode, why: string] {
   }
 }
 
-export function Progress({ run, onReview }: { run: RunView; onReview: (() => void) | null }): ReactNode {
+export function Progress({
+  run,
+  latest,
+  onReview,
+}: {
+  run: RunView;
+  latest?: TimelineEntry;
+  onReview: (() => void) | null;
+}): ReactNode {
   const phases = Phase.options.filter((phase) => run.kind === "task" || phase === "verify" || phase === "commit");
   const reached = phases.indexOf(run.phase);
-  const [what, why] = standing(run);
+  const [what, why] = standing(run, latest);
   return (
     <div className="rounded-lg border bg-surface">
       <ol aria-label="Phases" className="flex gap-1 border-b p-1.5">

@@ -6,12 +6,8 @@ import type { RunView } from "@/server/run/view";
 import { useProjectNames } from "../data/use-project-names";
 import { compact, cost, duration } from "../ui/format";
 import { Badge, StatusBadge } from "../ui/status";
-import { Code, useNow } from "../ui/text";
+import { Code, Elapsed } from "../ui/text";
 import { RunActions } from "./run-actions";
-
-function Elapsed({ since }: { since: number }): ReactNode {
-  return duration(useNow(1000) - since).replace(/\.\d/, "");
-}
 
 export function RunHeader({ run }: { run: RunView }): ReactNode {
   const nameOf = useProjectNames();

@@ -3,15 +3,15 @@
 import { useQuery } from "@tanstack/react-query";
 import { useParams } from "next/navigation";
 import { Tabs } from "radix-ui";
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { firstLine } from "@/server/run/text";
 import type { RunView } from "@/server/run/view";
 import { CheckpointPanel } from "../checkpoints/checkpoint-panel";
 import { api } from "../data/api";
 import { useAddress } from "../data/use-address";
+import { useDraft } from "../data/use-stored";
 import { useTimeline } from "../data/use-timeline";
 import { Changes } from "../review/changes";
-import { useAcknowledgements } from "../review/use-review";
 import { PageTitle } from "../shell/page-title";
 import { number } from "../ui/format";
 import { Loaded } from "../ui/states";
@@ -44,16 +44,18 @@ function RunPage({ run }: { run: RunView }): ReactNode {
   const timeline = useTimeline(run.id);
   const [params, setParams] = useAddress();
   const step = Number(params.step) || null;
-  // Kept here, since a tab's own state goes when another is shown.
-  const acknowledgements = useAcknowledgements(run.checkpoint?.id);
-  const [note, setNote] = useState("");
+  const [note, setNote] = useDraft(`note:${run.id}`);
   // Until a person chooses, the page shows what the run needs of them. It doesn't move away from under their typing.
   const usual = run.checkpoint?.kind === "merge" && step === null && !note ? "changes" : "activity";
   const tab = params.tab === "changes" || params.tab === "activity" ? params.tab : usual;
   return (
     <div className="flex flex-col gap-4">
       <RunHeader run={run} />
-      <Progress run={run} onReview={tab === "changes" ? null : () => setParams({ tab: "changes", step: null })} />
+      <Progress
+        run={run}
+        latest={timeline.entries.findLast(({ type, title }) => title && type !== "run.interrupted")}
+        onReview={tab === "changes" ? null : () => setParams({ tab: "changes", step: null })}
+      />
       {run.checkpoint && <CheckpointPanel key={run.checkpoint.id} run={run} checkpoint={run.checkpoint} />}
       {run.status === "blocked" && <StopPanel run={run} />}
       <BranchNotice run={run} />
@@ -83,7 +85,7 @@ function RunPage({ run }: { run: RunView }): ReactNode {
           )}
         </Tabs.Content>
         <Tabs.Content value="changes" tabIndex={-1} className="outline-none">
-          <Changes run={run} acknowledgements={acknowledgements} />
+          <Changes run={run} />
         </Tabs.Content>
       </Tabs.Root>
     </div>

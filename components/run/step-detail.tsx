@@ -3,18 +3,31 @@ import { X } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
 import { callInput, partText } from "@/server/run/conversation";
 import type { RunEvent } from "@/server/run/events";
-import { narrate } from "@/server/run/narrate";
 import { dollars, firstLine } from "@/server/run/text";
+import { describeEvent } from "@/server/run/timeline";
 import { api } from "../data/api";
 import { FailedTests, TypeErrors } from "../review/faults";
 import { VerdictView } from "../review/verdict-view";
 import { Button } from "../ui/button";
 import { Fold } from "../ui/form";
-import { capitalize, number } from "../ui/format";
+import { capitalize, describeTokens, number } from "../ui/format";
 import { Card } from "../ui/layout";
 import { Loaded } from "../ui/states";
 import { Block, Pre } from "../ui/text";
 import { PromptModal } from "./prompt-modal";
+import { StepFacts } from "./step-facts";
+
+const TITLES: Partial<Record<RunEvent["type"], string>> = {
+  "workspace.prepared": "The base is ready",
+  "phase.entered": "A new phase",
+  "files.changed": "Changed files",
+  "model.failed": "The request failed",
+  "loop.noticed": "A hint about a loop",
+  "note.added": "Told the agent",
+  "note.sent": "From a person",
+  "run.blocked": "Blocked",
+  "run.failed": "Failed",
+};
 
 export function StepDetail({ runId, seq, onClose }: { runId: string; seq: number; onClose: () => void }): ReactNode {
   const query = useQuery(api.runs.step.queryOptions({ runId, seq }, { staleTime: Infinity }));
@@ -39,16 +52,19 @@ export function StepDetail({ runId, seq, onClose }: { runId: string; seq: number
     </>
   );
   return (
-    <div ref={top} className="min-w-0">
-      <Card
-        title={event ? firstLine(narrate(event) ?? capitalize(event.type.replace(".", " ")), 60) : "Step"}
-        aside={actions}
-      >
+    <div ref={top} className="min-w-0 wrap-anywhere">
+      <Card title={event ? titleOf(event) : "Step"} aside={actions}>
         <Loaded query={query}>{({ input }) => event && <EventBody event={event} input={input} />}</Loaded>
       </Card>
       {showsPrompt && <PromptModal runId={runId} seq={seq} onClose={() => setShowsPrompt(false)} />}
     </div>
   );
+}
+
+/** As its line in the timeline names it, unless that line is a message which the pane gives whole. */
+function titleOf(event: RunEvent): string {
+  const { title, target } = describeEvent(event);
+  return TITLES[event.type] ?? (firstLine([title, target].filter(Boolean).join(" "), 60) || "Step");
 }
 
 /** Each argument on its own, so that code in one reads as code and not as an escaped string. */
@@ -78,7 +94,7 @@ function EventBody({ event, input }: { event: RunEvent; input: string | null }):
         <>
           <p className="text-muted">
             {event.usage
-              ? `${number(event.usage.inputTokens)} tokens in (${number(event.usage.cachedInputTokens)} cached), ${number(event.usage.outputTokens)} out · ${dollars(event.cost?.usd ?? null)}`
+              ? `${describeTokens(event.usage, number)} · ${dollars(event.cost?.usd ?? null)}`
               : "The provider reported no usage."}
           </p>
           {event.parts.filter(partText).map((part, index) => (
@@ -102,6 +118,13 @@ function EventBody({ event, input }: { event: RunEvent; input: string | null }):
     case "install.finished":
       return <Block title="Output">{event.output || "None."}</Block>;
     default:
-      return <Block title="As it is recorded">{JSON.stringify(event, null, 2)}</Block>;
+      return (
+        <>
+          <StepFacts event={event} />
+          <Fold title="As it is recorded">
+            <Pre label="The event">{JSON.stringify(event, null, 2)}</Pre>
+          </Fold>
+        </>
+      );
   }
 }

@@ -2,31 +2,45 @@ import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { RunView } from "@/server/run/view";
 import { api, showRun } from "../data/api";
+import { store } from "../data/use-stored";
 import { reasonWords } from "../metrics/facts";
 import { LimitFields, readLimits } from "../new-task/limit-fields";
 import { ModelInput } from "../new-task/model-input";
 import { GoOnRegardless } from "../projects/go-on-regardless";
 import { Button, LinkButton } from "../ui/button";
-import { Fold, Form, TextArea } from "../ui/form";
+import { DraftArea } from "../ui/draft-area";
+import { Fold, Form } from "../ui/form";
 import { Card } from "../ui/layout";
-import { Markdown } from "../ui/markdown";
 import { Refusal } from "../ui/states";
-import { Pre, Prose } from "../ui/text";
+import { StopMessage } from "./stop-message";
 
 /** Stops that are not the agent's doing, so that a note to it wouldn't help. */
 const BEYOND_THE_AGENT = ["provider", "environment", "merge", "crash"];
 
+/** Offered to a run that has none left, which could not be resumed with its limit as it is. */
+const FURTHER_ATTEMPTS = 2;
+
 export function StopPanel({ run }: { run: RunView }): ReactNode {
-  const resume = useMutation(api.runs.resume.mutationOptions({ onSuccess: showRun }));
+  // The next stop can arrive before the answer to this one's resume, and must not show the words that were just sent.
+  const draft = `advice:${run.id}:${run.steps}`;
+  const resume = useMutation(
+    api.runs.resume.mutationOptions({
+      onSuccess(resumed) {
+        store(draft, null);
+        showRun(resumed);
+      },
+    }),
+  );
   const { reason, message } = run.stop ?? { reason: "", message: "" };
   const asks = reason === "question";
-  const [sentence = "", ...output] = asks ? [message] : message.split("\n");
-  const limits = <LimitFields present={run.limits} />;
+  const raised = reason === "attempts" ? { maxAttempts: run.attempts + FURTHER_ATTEMPTS } : {};
+  const limits = <LimitFields present={run.limits} initial={raised} />;
   return (
     <Card title={asks ? "The agent has a question" : reasonWords(reason)} className="border-hold/50">
-      {asks ? <Markdown>{sentence}</Markdown> : <Prose>{sentence}</Prose>}
-      {output.length > 0 && <Pre label="Output">{output.join("\n")}</Pre>}
+      <StopMessage reason={reason} message={message} />
+      {reason === "crash" && <p className="text-muted">That output is in the terminal or log of Holdpoint’s server.</p>}
       <Form
+        key={`${draft} ${reason}`}
         onSubmit={(field) =>
           resume.mutate({
             runId: run.id,
@@ -38,7 +52,12 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
       >
         {(reason === "budget" || reason === "attempts") && limits}
         {!BEYOND_THE_AGENT.includes(reason) && (
-          <TextArea name="note" rows={2} label={asks ? "Your answer" : "Advice for the agent (optional)"} />
+          <DraftArea
+            draft={draft}
+            name="note"
+            rows={2}
+            label={asks ? "Your answer" : "Advice for the agent (optional)"}
+          />
         )}
         {["provider", "stuck", "attempts", "loop", "format"].includes(reason) && (
           <ModelInput label="Another model (optional)" placeholder={run.task.model ?? "provider:id"} />
@@ -58,7 +77,9 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
               Land on a new branch instead
             </Button>
           )}
-          {reason === "provider" && <LinkButton href="/settings#model">Check the model’s settings</LinkButton>}
+          {(reason === "provider" || reason === "format") && (
+            <LinkButton href="/settings#model">Check the model’s settings</LinkButton>
+          )}
           <GoOnRegardless run={run} />
           {reason === "environment" && (
             <LinkButton href={`/projects/${run.projectId}`}>Check the project’s commands</LinkButton>

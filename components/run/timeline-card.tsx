@@ -6,6 +6,7 @@ import { Button } from "../ui/button";
 import { Checkbox, Fold } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Empty, Loaded } from "../ui/states";
+import { Elapsed } from "../ui/text";
 import { describeReads, sectionsOf, type Step } from "./timeline-lines";
 import { TimelineStep } from "./timeline-step";
 
@@ -78,7 +79,9 @@ export function TimelineCard({
                     show(line[0])
                   ) : (
                     <div key={line[0].seq} className="px-2 py-1">
-                      <Fold title={<span className="pl-1.5 font-normal text-ink">{describeReads(line)}</span>}>
+                      <Fold
+                        title={<span className="pl-1.5 font-normal wrap-anywhere text-ink">{describeReads(line)}</span>}
+                      >
                         {line.map(show)}
                       </Fold>
                     </div>
@@ -93,6 +96,9 @@ export function TimelineCard({
           <div className="flex gap-2.5 px-2 py-1.5">
             <LoaderCircle className="mt-0.5 text-busy motion-safe:animate-spin" />
             <p className="min-w-0 flex-1 wrap-anywhere whitespace-pre-wrap text-muted">{live ?? `${run.activity}…`}</p>
+            <span title="Since the last step" className="mt-0.5 text-xs whitespace-nowrap text-muted tabular-nums">
+              <Elapsed since={run.updatedAt} />
+            </span>
           </div>
         )}
       </div>

@@ -1,9 +1,11 @@
-import { count } from "@/server/run/text";
+import { count, firstLine } from "@/server/run/text";
 import type { TimelineEntry } from "@/server/run/timeline";
 
 export interface Step extends TimelineEntry {
   /** Null where the time before it was spent on something else. */
   durationMs: number | null;
+  /** How often in a row a request failed in the same way. */
+  times: number;
 }
 
 /** Steps that only look at the repository fold into one line. */
@@ -21,10 +23,29 @@ const TIMED = ["model.replied", "tool.finished", "gate.finished", "install.finis
 const isRead = ({ tool, failed }: TimelineEntry): boolean => READS.includes(tool ?? "") && !failed;
 
 /** A reply with no words is only its tool calls, which have lines of their own. */
-const isShown = ({ type, title, text }: TimelineEntry): boolean =>
-  type === "model.replied" ? Boolean(text) : title !== "";
+const isShown = ({ type, title, text, failed }: TimelineEntry): boolean =>
+  type === "model.replied" ? Boolean(text || failed) : title !== "";
+
+/** An edit's line, or the formatter's, with how its file now stands. Null if `next` says anything else. */
+function withCounts(step: Step, next: Step): Step | null {
+  if (next.type !== "files.changed" || next.seq !== step.seq + 1) return null;
+  if (step.type === "files.formatted" && !step.failed) return { ...step, title: "Formatted", target: next.title };
+  const isItsFile = next.title.startsWith(`${step.target} +`) && !next.title.includes(", ");
+  return isItsFile ? { ...step, target: next.title } : null;
+}
+
+/** One line for a failed request and what only repeats it: the same failure again, or the stop that quotes it. */
+function withRepeat(step: Step, next: Step): Step | null {
+  if (step.type !== "model.failed" || !next.title.includes(firstLine(step.title, 300))) return null;
+  if (next.type === "model.failed") return { ...next, times: step.times + 1 };
+  return next.type === "run.blocked" ? { ...step, title: next.title } : null;
+}
 
 export function describeReads(line: Line): string {
+  const [{ title, target }] = line;
+  if (line.every((step) => step.title === title && step.target === target)) {
+    return `${[title, target].filter(Boolean).join(" ")}, ${line.length} times`;
+  }
   const onlyFiles = line.every(({ tool }) => tool === "read_file");
   return onlyFiles
     ? `Read ${count(new Set(line.map(({ target }) => target)).size, "file")}`
@@ -40,18 +61,13 @@ export function sectionsOf(
   for (const [index, entry] of entries.entries()) {
     if (!isShown(entry) || (errorsOnly && !entry.failed)) continue;
     const before = entries[index - 1];
-    const step = { ...entry, durationMs: before && TIMED.includes(entry.type) ? entry.at - before.at : null };
+    const step = { ...entry, times: 1, durationMs: before && TIMED.includes(entry.type) ? entry.at - before.at : null };
     const attempt = attemptStarts.filter((start) => start <= entry.seq).length;
     if (sections.at(-1)?.attempt !== attempt) sections.push({ attempt, lines: [] });
     const lines = sections.at(-1)?.lines ?? [];
     const last = lines.at(-1);
-    // An edit's line says how its file now stands.
-    const isItsCount =
-      last &&
-      entry.type === "files.changed" &&
-      entry.title.startsWith(`${last[0].target} +`) &&
-      !entry.title.includes(", ");
-    if (isItsCount && last[0].seq === entry.seq - 1) last[0] = { ...last[0], target: entry.title };
+    const joined = last && (withCounts(last[0], step) ?? withRepeat(last[0], step));
+    if (joined) last[0] = joined;
     else if (last && isRead(last[0]) && isRead(step)) last.push(step);
     else lines.push([step]);
   }

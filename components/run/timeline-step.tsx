@@ -31,7 +31,7 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^files\./, FileDiff],
   [/^(install|workspace)\./, Package],
   [/^gate\./, ShieldCheck],
-  [/^checkpoint\.opened/, CirclePause],
+  [/^(checkpoint\.opened|run\.(blocked|interrupted))/, CirclePause],
   [/^(checkpoint\.answered|note\.|ask_human|run\.(created|resumed|cancelled)|branch\.|delivery\.)/, User],
   [/^merge\./, GitMerge],
 ];
@@ -48,7 +48,7 @@ export function TimelineStep({
   selected: boolean;
   onSelect: () => void;
 }): ReactNode {
-  const { type, title, target, text, failed, durationMs } = step;
+  const { type, title, target, text, failed, durationMs, times } = step;
   const [, Icon] = failed ? [null, CircleX] : (ICONS.find(([kinds]) => kinds.test(step.tool ?? type)) ?? [null, Dot]);
   const green = !failed && (type === "gate.finished" || type === "merge.finished");
   return (
@@ -60,7 +60,7 @@ export function TimelineStep({
     >
       <Icon className={clsx("mt-0.5", failed ? "text-bad" : green ? "text-good" : "text-muted")} />
       <span className="min-w-0 flex-1 wrap-anywhere">
-        {type === "model.replied" ? (
+        {type === "model.replied" && !failed ? (
           <span className="line-clamp-6">
             <Markdown inline>{text ?? ""}</Markdown>
           </span>
@@ -73,6 +73,7 @@ export function TimelineStep({
           <>
             <span className={clsx(type === "files.changed" && "font-mono text-xs text-muted")}>{title}</span>{" "}
             {target && <span className="font-mono text-xs text-muted">{target}</span>}
+            {times > 1 && <span className="whitespace-nowrap text-muted">({times} times)</span>}
             {text && <span className="block font-mono text-xs leading-5 text-bad">{text}</span>}
           </>
         )}

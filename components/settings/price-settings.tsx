@@ -8,6 +8,7 @@ import { Button } from "../ui/button";
 import { Form, Input, type Fields } from "../ui/form";
 import { Card, Table } from "../ui/layout";
 import { Refusal } from "../ui/states";
+import { Breakable } from "../ui/text";
 import { refreshSettings } from "./save-row";
 
 export function PriceSettings({ prices }: { prices: Record<string, Price> }): ReactNode {
@@ -32,12 +33,22 @@ export function PriceSettings({ prices }: { prices: Record<string, Price> }): Re
       {Object.keys(prices).length > 0 && (
         <Table
           label="Your prices"
-          columns={["Model", "Input", "Cached", "Output", "Remove"]}
-          rows={Object.entries(prices).map(([model, { input, cachedInput, output }]) => [
-            <span key="model" className="font-mono text-xs whitespace-nowrap">
-              {model}
+          columns={[
+            "Model",
+            "Input",
+            "Cached",
+            "Output",
+            <span key="remove" className="sr-only">
+              Remove
             </span>,
-            ...[input, cachedInput, output].map((rate) => `$${rate}`),
+          ]}
+          rows={Object.entries(prices).map(([model, { input, cachedInput, output }]) => [
+            <span key="model" className="font-mono text-xs wrap-anywhere">
+              <Breakable>{model}</Breakable>
+            </span>,
+            ...[input, cachedInput, output].map(
+              (rate) => `$${rate.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 6 })}`,
+            ),
             <Button
               key="remove"
               small

@@ -1,3 +1,4 @@
+import type { TokenUsage } from "@/server/run/conversation";
 import type { Usage } from "@/server/run/spending";
 import { dollars } from "@/server/run/text";
 
@@ -29,6 +30,16 @@ export function duration(ms: number): string {
 /** A request that reported no usage makes the total a lower bound. */
 export function cost({ costUsd, complete }: Usage): string {
   return `${complete || costUsd === null ? "" : "≥ "}${dollars(costUsd)}`;
+}
+
+/** The cached tokens are among those in, and the reasoning ones among those out. */
+export function describeTokens(
+  usage: Omit<TokenUsage, "cacheWriteTokens">,
+  format: (tokens: number) => string,
+): string {
+  const part = (tokens: number | undefined, kind: string): string => (tokens ? ` (${format(tokens)} ${kind})` : "");
+  const input = `${format(usage.inputTokens)} tokens in${part(usage.cachedInputTokens, "cached")}`;
+  return `${input}, ${format(usage.outputTokens)} out${part(usage.reasoningTokens, "reasoning")}`;
 }
 
 export function capitalize(text: string): string {

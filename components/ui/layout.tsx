@@ -55,7 +55,7 @@ export function Card({
     >
       {title && (
         <div className="flex min-h-11 flex-wrap items-center justify-between gap-x-3 gap-y-1 border-b px-4 py-1.5">
-          <h2 id={heading} className="min-w-0 font-semibold">
+          <h2 id={heading} className="min-w-0 flex-1 basis-28 font-semibold">
             {title}
           </h2>
           {aside && <div className="flex flex-wrap items-center gap-3 text-muted">{aside}</div>}
@@ -87,17 +87,17 @@ export function Table({
   rows,
 }: {
   label: string;
-  columns: readonly string[];
+  columns: readonly ReactNode[];
   rows: readonly (readonly ReactNode[])[];
 }): ReactNode {
   const cell = "py-1.5 pl-4 text-right whitespace-nowrap first:pl-0 first:text-left first:whitespace-normal";
   return (
-    <div role="group" aria-label={label} tabIndex={0} className="overflow-x-auto">
+    <div role="group" aria-label={label} tabIndex={0} className="relative overflow-x-auto">
       <table className="w-full tabular-nums">
         <thead>
           <tr className="text-xs text-muted">
-            {columns.map((column) => (
-              <th key={column} scope="col" className={clsx(cell, "font-medium")}>
+            {columns.map((column, index) => (
+              <th key={index} scope="col" className={clsx(cell, "font-medium")}>
                 {column}
               </th>
             ))}

@@ -1,9 +1,19 @@
 import clsx from "clsx";
-import { useEffect, useState, type ReactNode } from "react";
+import { Fragment, useEffect, useState, type ReactNode } from "react";
 import { duration, number } from "./format";
 
 export function Code({ children }: { children: ReactNode }): ReactNode {
   return <code className="font-mono text-[0.92em] wrap-anywhere">{children}</code>;
+}
+
+/** A path or a model's name, which wraps after a slash or a colon sooner than within a word. */
+export function Breakable({ children }: { children: string }): ReactNode {
+  return children.split(/(?<=[/:])/).map((part, index) => (
+    <Fragment key={index}>
+      {part}
+      <wbr />
+    </Fragment>
+  ));
 }
 
 /** Output, prompts and commands, exactly as they are. */
@@ -60,6 +70,10 @@ export function useNow(everyMs: number): number {
     return () => clearInterval(timer);
   }, [everyMs]);
   return now;
+}
+
+export function Elapsed({ since }: { since: number }): ReactNode {
+  return duration(useNow(1000) - since).replace(/\.\d/, "");
 }
 
 const DAY_MS = 86_400_000;

@@ -1,4 +1,4 @@
-import { replyText } from "./conversation";
+import { replyText, toolCalls } from "./conversation";
 import type { LoggedEvent, RunEvent } from "./events";
 import { narrate } from "./narrate";
 import { firstLine, keepEnds } from "./text";
@@ -46,15 +46,21 @@ function firstFault(errors: readonly Diagnostic[] = [], tests: readonly TestFail
   return test && `${firstLine(test.name, 120)}: ${firstLine(test.message, 240)}`;
 }
 
-function describe(event: RunEvent): Omit<TimelineEntry, "seq" | "at" | "type"> {
+export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at" | "type"> {
   const title = narrate(event) ?? "";
   switch (event.type) {
     case "run.created":
       return { title: "Created" };
     case "phase.entered":
       return { title: event.reason, target: event.phase };
-    case "model.replied":
-      return { title: "Model", text: keepEnds(replyText(event.parts), MOST_TEXT) };
+    case "model.replied": {
+      const text = keepEnds(replyText(event.parts), MOST_TEXT);
+      if (event.truncated) return { title: "The reply hit the output limit, and was discarded", failed: true };
+      if (!text && toolCalls(event.parts).length === 0) return { title: "The reply was empty", failed: true };
+      return { title: "Model", text };
+    }
+    case "files.formatted":
+      return { title, failed: event.problem !== null };
     case "tool.finished": {
       const text = event.error ? firstLine(event.output, 240) : firstFault(event.typeErrors, event.failedTests);
       const verb = VERBS.get(event.name) ?? firstLine(event.name);
@@ -68,9 +74,10 @@ function describe(event: RunEvent): Omit<TimelineEntry, "seq" | "at" | "type"> {
     }
     case "install.finished":
       return { title, failed: event.outcome === "failed" };
+    case "run.blocked":
+      return { title, failed: event.reason !== "question" };
     case "model.failed":
     case "summary.failed":
-    case "run.blocked":
     case "run.failed":
       return { title, failed: true };
     default:
@@ -79,5 +86,5 @@ function describe(event: RunEvent): Omit<TimelineEntry, "seq" | "at" | "type"> {
 }
 
 export function entryOf({ seq, at, event }: LoggedEvent): TimelineEntry {
-  return { seq, at, type: event.type, ...describe(event) };
+  return { seq, at, type: event.type, ...describeEvent(event) };
 }

@@ -123,6 +123,7 @@ test("weakenings and batches must be confirmed, all by keyboard", async ({ app, 
 
   const acknowledged = page.getByRole("checkbox", { name: "Acknowledge Suppressed error at src/part0.ts:1" });
   await acknowledged.press("Space");
+  await page.reload();
   await page.getByRole("tab", { name: "Activity" }).press("Enter");
   await region(page, "Files").getByRole("link", { name: "src/part5.ts" }).press("Enter");
   await expect(fileCard(page, "src/part5.ts")).toBeInViewport();

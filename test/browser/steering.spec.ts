@@ -22,6 +22,9 @@ test("a plan, a command, a question and a limit each wait for a person", async (
   await inspect(page, "plan");
   await page.keyboard.press("r");
   await page.getByLabel("What should change").fill("Keep it small.");
+  await page.reload();
+  await button(page, "Request changes").click();
+  await expect(page.getByLabel("What should change")).toHaveValue("Keep it small.");
   await button(page, "Send to the agent").click();
   await expect(region(page, "Timeline").getByText("Asked: Go ahead with this plan?")).toHaveCount(2);
   await expect(page.getByRole("dialog")).toBeHidden();
@@ -36,15 +39,21 @@ test("a plan, a command, a question and a limit each wait for a person", async (
   await button(page, "Answer and resume").click();
   await expect(page.getByText("answer it in a note")).toBeVisible();
   await page.getByLabel("Your answer").fill("Never.");
+  await page.reload();
+  await expect(page.getByLabel("Your answer")).toHaveValue("Never.");
   await button(page, "Answer and resume").click();
 
   await expect(region(page, "Over budget")).toContainText("has used its 6 steps");
+  await expect(page.getByLabel("Advice for the agent")).toBeEmpty();
+  await button(page, "Changes requested").click();
+  await expect(region(page, "Changes requested").getByRole("definition")).toContainText(["Keep it small."]);
   await inspect(page, "blocked");
   await page.getByLabel("Steps").fill("ten");
   await button(page, "Resume").click();
   await expect(page.getByText("The limit on steps must be a whole number.")).toBeVisible();
   await page.getByLabel("Steps").fill("10");
   await button(page, "Resume").click();
+  await button(page, "Review the change").click();
   await expect(mergeButton(page)).toBeVisible();
   expect(app.model.prompt()).toMatch(/Keep it small\..*Never\./s);
 
@@ -59,7 +68,9 @@ test("a machine with no sandbox asks first, and a run whose model fails resumes 
   const env = () => ({ PATH: `${bin}${delimiter}${process.env.PATH}` });
   const app = await startHoldpoint({ dashboard: true, files: QUICK, env });
   try {
-    const script = [{ status: 404, message: "No such model" }, call("ask_human", { question: "Which one?" })];
+    const limited = { status: 429, message: "Slow down", headers: { "retry-after": "0" } };
+    const failures = [limited, limited, { text: "" }, { status: 404, message: "No such model" }];
+    const script = [...failures, call("ask_human", { question: "Which one?" })];
     const run = await app.run(script, { noSandbox: false });
     await page.request.get(app.server.signInLink);
     await page.goto(`${app.server.url}/runs/${run.id}`);
@@ -73,10 +84,17 @@ test("a machine with no sandbox asks first, and a run whose model fails resumes 
     await button(page, "Run without a sandbox").click();
 
     await region(page, "The provider failed").getByLabel("Another model").fill("compatible:other");
+    await page.getByLabel("Errors only").click();
+    await expect(region(page, "Timeline").getByRole("button")).toHaveText([
+      /^Blocked \(environment\)/,
+      /Slow down.*\(2 times\)/,
+      /^The reply was empty/,
+      /^Blocked \(provider\).*No such model/,
+    ]);
     await button(page, "Resume").click();
     await expect(region(page, "The agent has a question")).toBeVisible();
     await expect(page.getByText("No sandbox", { exact: true })).toBeVisible();
-    expect(app.model.requests.map(({ model }) => model)).toEqual(["scripted", "other"]);
+    expect(app.model.requests.map(({ model }) => model)).toEqual([...failures.map(() => "scripted"), "other"]);
   } finally {
     await app.close();
   }
@@ -92,10 +110,10 @@ test("a note reaches an agent that was about to finish, and each step shows its 
   await finishing.reached;
 
   await page.getByLabel("Note for the agent").fill("Call it twice.");
-  await page.getByRole("tab", { name: "Changes" }).click();
-  await page.getByRole("tab", { name: "Activity" }).click();
+  await page.reload();
   await button(page, "Send").click();
   await expect(region(page, "Timeline")).toContainText("A person says: Call it twice.");
+  await expect(page.getByLabel("Note for the agent")).toBeEmpty();
   await page.getByLabel("Note for the agent").fill("And also");
   finishing.release();
   await expect(standing(page)).toContainText("Ready for your review");
@@ -127,7 +145,7 @@ test("a run can go back to an earlier attempt, and be run again", async ({ app, 
     limits: { maxAttempts: 2 },
   });
   await app.show(await app.answer(first, "revise", { note: "Return text." }));
-  await expect(region(page, "Out of attempts")).toBeVisible();
+  await expect(region(page, "Out of attempts").getByLabel("Attempts")).toHaveValue("4");
   await page.getByLabel("Errors only").click();
   await expect(region(page, "Timeline").getByRole("button")).toHaveText([/The gate failed.*TS2304/, /Blocked/]);
   await expect(region(page, "Latest verdict").locator("mark")).toHaveText("unknownName");

@@ -1,0 +1,127 @@
+import type { ReactNode } from "react";
+import type { Answer, Subject } from "@/server/run/checkpoint";
+import type { EventOf, RunEvent } from "@/server/run/events";
+import { narrate } from "@/server/run/narrate";
+import { describeDependencyChanges } from "@/server/run/packages";
+import { listSome } from "@/server/run/text";
+import { PlanView } from "../checkpoints/plan-view";
+import { describeLimits } from "../new-task/limit-fields";
+import { capitalize, duration } from "../ui/format";
+import { Facts } from "../ui/layout";
+import { Markdown } from "../ui/markdown";
+import { Block, Code, Prose } from "../ui/text";
+import { describeDone } from "./overview";
+import { StopMessage } from "./stop-message";
+
+const MOST_LISTED = 60;
+
+const code = (text: string | null | undefined): ReactNode => text && <Code>{text}</Code>;
+const prose = (text: string | undefined): ReactNode => text && <Prose>{text}</Prose>;
+
+/** Leaves out what has no value. */
+function facts(values: Record<string, ReactNode>): ReactNode {
+  return <Facts rows={Object.entries(values).filter(([, value]) => value)} />;
+}
+
+/** A step that has no output of its own, in words. */
+export function StepFacts({ event }: { event: RunEvent }): ReactNode {
+  switch (event.type) {
+    case "run.created":
+      return created(event);
+    case "workspace.prepared": {
+      const { packageManager, typecheck, test, format, checks } = event.profile;
+      return facts({
+        Base: code(event.base.slice(0, 7)),
+        State: prose(event.baseline),
+        Packages: code(packageManager.name),
+        Types: code(typecheck),
+        Tests: code(test),
+        Formatter: code(format),
+        "Further checks": code(Object.values(checks).join(", ")),
+      });
+    }
+    case "checkpoint.opened":
+      return asked(event.subject);
+    case "checkpoint.answered":
+      return answered(event, narrate(event));
+    case "run.resumed":
+      return facts({ Limits: describeLimits(event.limits), Model: code(event.model) });
+    case "run.blocked":
+    case "run.failed":
+      return <StopMessage {...event} />;
+    case "note.sent":
+      return facts({ Question: prose(event.question), [event.question ? "Answer" : "Note"]: prose(event.text) });
+    case "note.added":
+      return <Block title="What the model was told">{event.text}</Block>;
+    case "loop.noticed":
+      return <Block title="What the model was told">{event.hint}</Block>;
+    case "conversation.compacted":
+      return <Block title="What the model was given in place of the conversation">{event.prompt}</Block>;
+    case "model.failed":
+      return facts({
+        Error: prose(event.message),
+        "Asked to wait": event.retryAfterMs && duration(event.retryAfterMs),
+        Cost: event.partial && "The reply had begun, so the provider may have charged for it.",
+      });
+    case "summary.written":
+      return <Markdown>{event.summary}</Markdown>;
+    case "files.formatted":
+      return facts({ Formatted: code(listSome(event.paths, MOST_LISTED)), Problem: prose(event.problem ?? "") });
+    case "merge.finished":
+      return facts({ Commit: code(event.commit), Branch: code(event.branch), Remote: code(event.delivered?.remote) });
+    case "phase.entered":
+      return facts({ Phase: capitalize(event.phase), Why: prose(event.reason) });
+    default:
+      return prose(narrate(event) ?? "This step only keeps the books.");
+  }
+}
+
+function created({ task, review, undoes }: EventOf<"run.created">): ReactNode {
+  const target = code(task.target);
+  if (review) {
+    const source = code(`${review.branch} at ${review.commit.slice(0, 7)}`);
+    return facts({ [undoes ? "Reverts" : "Branch"]: source, Author: review.author.name, Target: target });
+  }
+  return facts({
+    Goal: prose(task.goal),
+    "Done when": describeDone(task.done),
+    Target: target,
+    Protected: code(task.protect.join(", ")),
+    Model: code(task.model),
+    Limits: describeLimits(task.limits),
+    Plan: task.reviewPlan && "A person reviews it first",
+    Approval: task.yes && "Not needed for a small green change",
+  });
+}
+
+function asked(subject: Subject): ReactNode {
+  switch (subject.kind) {
+    case "sandbox":
+      return prose(subject.problem);
+    case "plan":
+      return <PlanView plan={subject.plan} />;
+    case "command":
+      return facts({ Command: code(subject.command), "Why it asked": subject.reason });
+    case "dependency":
+      return prose(describeDependencyChanges(subject).join("\n"));
+    case "merge":
+      return <Block title="Proposed commit message">{subject.message}</Block>;
+  }
+}
+
+function answered({ note, comments, message, always, scripts }: Answer, decision: string | null): ReactNode {
+  return facts({
+    Answer: always ? `${decision}, and always allowed in this project` : decision,
+    Note: prose(note),
+    Comments:
+      comments?.length &&
+      comments.map(({ path, line, text }, index) => (
+        <div key={index} className="not-last:mb-2">
+          <Code>{`${path}:${line}`}</Code>
+          <Prose>{text}</Prose>
+        </div>
+      )),
+    "Install scripts": code(scripts?.join(", ")),
+    "Commit message": prose(message),
+  });
+}
