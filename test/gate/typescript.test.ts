@@ -165,7 +165,7 @@ describe("one package", () => {
     test("prepare runs again only when its inputs have changed", async () => {
       const base = await project.base({}, { typecheck: null, prepare: ["date > made.log"] });
       const context = await holding({ "src/math.ts": `${MATH}\n` }, base);
-      const preparations = ({ progress }) => progress.filter((text) => text.startsWith("Preparing")).length;
+      const preparations = ({ progress }) => progress.filter((text) => text === "Preparing generated files").length;
 
       await probeTypes(context);
       await probeTypes(context);
