@@ -2,7 +2,6 @@ import { isRunnable, type RunState } from "../run/state";
 import { readSettings } from "../settings/stored-settings";
 import { runnableIds } from "../store/run-queries";
 import type { Harness } from "./session";
-import { work } from "./worker";
 
 const RETRY_AFTER_FAULT_MS = 5000;
 
@@ -55,7 +54,9 @@ export class Queue {
       if (this.workers.size >= parallelRuns) return;
       if (this.workers.has(runId) || this.adopted?.has(runId) === false) continue;
       const stop = new AbortController();
-      const finished = work(this.harness, runId, stop.signal)
+      // It brings in the compiler, which commands such as "list" shouldn't wait for.
+      const finished = import("./worker")
+        .then(({ work }) => work(this.harness, runId, stop.signal))
         .finally(() => this.workers.delete(runId))
         .then(
           () => this.fill(),

@@ -1,5 +1,4 @@
 import { withToolsAsText } from "../agent/models/text-tools";
-import { toolsFor } from "../agent/tools/catalog";
 import { toolCalls, type Message } from "../run/conversation";
 import { UserFacingError } from "../run/errors";
 import type { RunEvent } from "../run/events";
@@ -40,6 +39,8 @@ export async function promptOf(log: RunLog, runId: string, seq: number): Promise
   const run = request < 0 ? null : fold(events.slice(0, request + 1));
   if (!run?.conversation) throw new UserFacingError("not_found", "The model had not been asked yet at this step.");
   const { model, system, messages, textTools } = run.conversation;
+  // The tools bring in the compiler, which would slow the start of every command.
+  const { toolsFor } = await import("../agent/tools/catalog");
   const definitions = toolsFor(run.phase).map(({ definition }) => definition);
   if (textTools) return { model: model ?? "", ...withToolsAsText(system, messages, definitions), tools: [] };
   const tools = definitions.map(({ name, description, inputSchema }) => {
