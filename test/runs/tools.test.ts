@@ -179,6 +179,7 @@ test("a search sees new files and no ignored ones, and a pattern that never ends
   const { results } = await use([
     write("docs/né [1].md", `Needle 42\r\n${"a".repeat(60)}!\r\n`),
     ...[search("(?i)^needle [[:digit:]]+$"), search("Needle", "src"), search("createProgram"), search("^(a+)+$")],
+    search("docs/.*md"),
   ]);
 
   expect(results.slice(1).map(({ error, output }) => error ?? output)).toEqual([
@@ -186,6 +187,7 @@ test("a search sees new files and no ignored ones, and a pattern that never ends
     "No line matches.",
     "No line matches.",
     "timeout",
+    "No line matches. To see docs/né [1].md, use read_file.",
   ]);
 });
 

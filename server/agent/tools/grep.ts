@@ -3,7 +3,7 @@ import { createContext, Script } from "node:vm";
 import { z } from "zod";
 import { isWithin } from "../../gate/paths";
 import { messageOf } from "../../run/errors";
-import { firstLine } from "../../run/text";
+import { firstLine, listSome } from "../../run/text";
 import { FileError, type WorkspaceFiles } from "../../workspace/files";
 import { plainText } from "../context/working-set";
 import { defineTool, fail, optional, PATH_ERRORS } from "./contract";
@@ -64,7 +64,7 @@ export const grepSearch = defineTool({
   effect: "none",
   phases: ["plan", "edit"],
   input: z.object({ pattern: z.string().min(1), path: optional(z.string()) }),
-  output: z.object({ matches: z.array(z.string()), more: z.number() }),
+  output: z.object({ matches: z.array(z.string()), more: z.number(), named: z.array(z.string()) }),
   errors: [...PATH_ERRORS, "bad_pattern", "timeout"],
   async run({ pattern, path = "." }, { workspace: { files }, paths, signal }) {
     const within = files.resolve(path) || ".";
@@ -75,12 +75,13 @@ export const grepSearch = defineTool({
       return fail("bad_pattern", `${messageOf(error)}. Escape characters such as ( and [.`);
     }
 
-    const found = { matches: [] as string[], more: 0 };
+    const found = { matches: [] as string[], more: 0, named: [] as string[] };
     const left = (await paths()).filter((file) => isWithin(within, file));
     while (left.length > 0) {
       const batch = left.splice(0, FILES_PER_BATCH).map((file) => ({ file, lines: linesOf(files, file) }));
       const search = (): void => {
         for (const { file, lines } of batch) {
+          if (expression.test(file)) found.named.push(file);
           for (const [at, line] of lines.entries()) {
             if (!expression.test(line)) continue;
             if (found.matches.length === MOST_MATCHES) found.more++;
@@ -94,7 +95,10 @@ export const grepSearch = defineTool({
     }
     return found;
   },
-  present: ({ matches, more }) => ({
-    output: [...matches, ...(more > 0 ? [`[${more} more. Narrow the search.]`] : [])].join("\n") || "No line matches.",
-  }),
+  present({ matches, more, named }) {
+    const lines = [...matches, ...(more > 0 ? [`[${more} more. Narrow the search.]`] : [])];
+    // A model that wants a file often searches for its name.
+    const hint = named.length > 0 ? ` To see ${listSome(named)}, use read_file.` : "";
+    return { output: lines.join("\n") || `No line matches.${hint}` };
+  },
 });
