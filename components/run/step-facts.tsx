@@ -20,7 +20,7 @@ const prose = (text: string | undefined): ReactNode => text && <Prose>{text}</Pr
 
 /** Leaves out what has no value. */
 function facts(values: Record<string, ReactNode>): ReactNode {
-  return <Facts rows={Object.entries(values).filter(([, value]) => value)} />;
+  return <Facts rows={Object.entries(values).filter(([, value]) => Boolean(value))} />;
 }
 
 /** A step that has no output of its own, in words. */
