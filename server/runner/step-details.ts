@@ -40,8 +40,8 @@ export async function promptOf(log: RunLog, runId: string, seq: number): Promise
   if (!run?.conversation) throw new UserFacingError("not_found", "The model had not been asked yet at this step.");
   const { model, system, messages, textTools } = run.conversation;
   // The tools bring in the compiler, which would slow the start of every command.
-  const { toolsFor } = await import("../agent/tools/catalog");
-  const definitions = toolsFor(run.phase).map(({ definition }) => definition);
+  const { definitionsFor } = await import("../agent/tools/catalog");
+  const definitions = definitionsFor(run.phase, run.conversation);
   if (textTools) return { model: model ?? "", ...withToolsAsText(system, messages, definitions), tools: [] };
   const tools = definitions.map(({ name, description, inputSchema }) => {
     return { name, description, schema: JSON.stringify(inputSchema) };

@@ -219,3 +219,13 @@ test("a server that can't pass tools gets them as text, and a call written as te
   expect([tools, messages.map(({ role }) => role)]).toEqual([undefined, ["system", "user", "assistant", "user"]]);
   expect(messages[0].content).toContain('{"name": "write_file", "arguments": {"path": "...", "content": "..."}}');
 });
+
+test("tools as text include recall only once a compaction has dropped something", async () => {
+  await app.api.settings.save.mutate({ compatibleTools: "text", compatibleContext: 8192 });
+  const asText = ({ calls: [{ name, input }] }) => ({ text: JSON.stringify({ name, arguments: input }) });
+
+  await app.run([plan(), ...range(8).map(read), STOP].map(asText));
+
+  const listed = app.model.requests.map(({ messages }) => messages[0].content.includes('"name": "recall"'));
+  expect([listed[0], listed[1], listed.at(-1)]).toEqual([false, false, true]);
+});

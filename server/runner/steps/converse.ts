@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { composeOpening, type Sources } from "../../agent/context/opening";
 import { askModel } from "../../agent/models/ask-model";
 import { exampleReply } from "../../agent/models/example-script";
-import { TOOL_NAMES, toolsFor } from "../../agent/tools/catalog";
+import { definitionsFor, TOOL_NAMES } from "../../agent/tools/catalog";
 import type { Conversation } from "../../run/agent-state";
 import { contextSize, promptLimit } from "../../run/context-budget";
 import { SCRIPTED_MODEL, type Route } from "../../run/conversation";
@@ -117,7 +117,7 @@ async function awaitReply(session: Session, run: RunState, connection: ModelConn
   const outcome = await askModel(connection, {
     system,
     messages,
-    tools: toolsFor(run.phase).map(({ definition }) => definition),
+    tools: definitionsFor(run.phase, conversationOf(run)),
     toolNames: TOOL_NAMES,
     cacheKey: run.id,
     signal: session.signal,
