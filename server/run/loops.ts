@@ -34,14 +34,23 @@ export function withReply({ replies, sinceHint }: Repetition, calls: readonly To
   return { replies: latest, sinceHint: sinceHint !== null && cycleOf(latest) ? sinceHint + 1 : null };
 }
 
+/** A small model that is only told to try another way does not find one. */
+const WAYS_FORWARD = {
+  plan: "Call submit_plan now, with the files that must change.",
+  edit: "If the goal is met, call finish. If it is not, make a different change.",
+};
+
 /** What to tell the model, or why to stop, or null while it is getting on. */
-export function judgeRepetition({ replies, sinceHint }: Repetition): { hint: string } | { stop: string } | null {
+export function judgeRepetition(
+  { replies, sinceHint }: Repetition,
+  phase: keyof typeof WAYS_FORWARD,
+): { hint: string } | { stop: string } | null {
   const length = cycleOf(replies);
   if (!length) return null;
   const what = length === 1 ? "the same call" : `the same ${length} calls in turn`;
   if (sinceHint === null) {
     return {
-      hint: `You have made ${what} ${ROUNDS_TO_HINT} times, and once more will give nothing new. Act on what you have, try another way, or call ask_human.`,
+      hint: `You have made ${what} ${ROUNDS_TO_HINT} times, and once more will give nothing new. If the task can't be done, call ask_human. ${WAYS_FORWARD[phase]}`,
     };
   }
   return sinceHint >= length * ROUNDS_AFTER_HINT ? { stop: `The agent kept making ${what}, even after a hint.` } : null;

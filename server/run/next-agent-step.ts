@@ -40,7 +40,7 @@ function converse(run: RunState): Step {
       `The model gave ${run.malformedReplies} unusable replies in a row. It may not support tools.`,
     );
   }
-  const repetition = judgeRepetition(run.repetition);
+  const repetition = judgeRepetition(run.repetition, run.phase === "plan" ? "plan" : "edit");
   if (repetition && "stop" in repetition && !run.unheard) return block("loop", repetition.stop);
   const delayMs = retryDelay(run.modelFailures);
   if (delayMs === null) return block("provider", run.modelFailures.at(-1)?.message ?? "");

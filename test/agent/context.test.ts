@@ -195,7 +195,7 @@ test.each([
   const blocked = await app.run([plan(), ...replies]);
 
   expect(blocked).toMatchObject({ stop: { reason: "loop" }, steps: 1 + steps });
-  expect(app.model.prompt().match(/You have made the same/g)).toHaveLength(1);
+  expect(app.model.prompt().match(/You have made the same.*call finish/g)).toHaveLength(1);
   app.model.play(read(0), read(0), STOP);
   expect((await app.resume(blocked)).stop.reason).toBe("question");
 });

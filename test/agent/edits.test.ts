@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { nearestText } from "../../server/agent/tools/nearest-text";
 import { newSyntaxError } from "../../server/agent/tools/syntax-errors";
@@ -69,4 +70,20 @@ test("only a syntax error that an edit brought is reported", () => {
   expect(error("a.tsx", "const a: string = <b>{1}</b>;")).toBeNull();
   expect(error("tsconfig.json", '{ "a": 1, // Why.\n}')).toBeNull();
   expect(error("a.md", "(((")).toBeNull();
+});
+
+test("parsing only the statements around an edit misses no error that the whole file shows", () => {
+  const file = Buffer.from(
+    "export const a = `\nexport const quoted = 'q';\nexport {};\n`;\n/*\nexport const old = 'o';\nexport {};\n*/\n" +
+      "export function b() {\n  return [1];\n}\nexport namespace N {\nexport const c = 1;\n}\nexport const d = 2;\n",
+  );
+  const typed = fc.constantFrom("", "x", "`", "``", "${", "/*", "/**/", "{", "}", "(", "'", "\nexport ", ";", "\n");
+
+  fc.assert(
+    fc.property(fc.nat(file.length), fc.nat(4), typed, (at, removed, text) => {
+      const edited = Buffer.concat([file.subarray(0, at), Buffer.from(text), file.subarray(at + removed)]);
+      expect(newSyntaxError("a.ts", edited, file)).toEqual(newSyntaxError("a.ts", edited, undefined));
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
 });

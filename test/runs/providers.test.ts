@@ -118,6 +118,13 @@ test("twelve rate limits in a row are waited out, each in plain sight", async ()
   ]);
 });
 
+test("a dropped connection is told from a wrong address, and tried again", async () => {
+  const run = await app.run([{ drop: true }, STOP]);
+
+  expect(run.stop.reason).toBe("question");
+  expect(await app.events(run, "model.failed")).toMatchObject([{ message: expect.stringContaining("dropped") }]);
+});
+
 test("at 40 cents a call, a cap of a dollar holds across a restart", async () => {
   await app.api.settings.save.mutate({ prices: { "compatible:dear": { input: 400, cachedInput: 0, output: 0 } } });
   const second = held(STOP);

@@ -164,12 +164,14 @@ test("an edit that misses shows the nearest text, and one that breaks the syntax
     edit(MATH, "return a+b;", "x"),
     edit(MATH, "a + b;", "(a + b;"),
     edit(MATH, "(a + b;", "a + b;"),
+    edit(MATH, "return (a + b;", "return a + b;"),
   ]);
 
   expect(results.map(({ output }) => output)).toEqual([
     expect.stringMatching(/^no_match: .*line 2:\n {2}return a \+ b;$/),
     expect.stringMatching(/^Edited .* syntax error at line 2.*TS1005: '\)' expected.\n> return \(a \+ b;$/),
     `Edited ${MATH} at line 2.`,
+    expect.stringMatching(/^no_change: .* has this edit already, at line 2/),
   ]);
 });
 

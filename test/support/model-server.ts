@@ -28,7 +28,8 @@ export function held(reply) {
 
 /**
  * A scripted model behind all four providers' real protocols, on loopback. Each request takes the script's next entry:
- * a reply, `{ status, headers }` for an HTTP error, or a function that gives either. `cutAfter` ends a stream early.
+ * a reply, `{ status, headers }` for an HTTP error, or a function that gives either. `cutAfter` ends a stream early,
+ * and `drop` closes the connection unanswered.
  */
 export async function startModelServer() {
   const script = [];
@@ -47,6 +48,7 @@ export async function startModelServer() {
     requests.push(body);
     const entry = script.shift() ?? { status: 400, message: "The test's script has run out" };
     const reply = typeof entry === "function" ? await entry(body) : entry;
+    if (reply.drop) return response.destroy();
     if (reply.status) return refuse(reply.status, reply.message ?? "Scripted failure", reply.headers);
 
     const calls = (reply.calls ?? []).map((toolCall, index) => ({

@@ -12,6 +12,8 @@ export type ModelFailure = EventOf<"model.failed">;
 const Said = z.object({ message: z.string() });
 const StreamedError = z.union([Said, z.object({ error: Said }).transform(({ error }) => error)]);
 
+const Dropped = z.object({ cause: z.object({ code: z.enum(["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"]) }) });
+
 // No status tells of an overflow, only the words: Anthropic's, Google's, then those of OpenAI, vLLM and llama.cpp.
 const OVERFLOW =
   /prompt is too long|exceeds the maximum number of tokens|maximum context length|exceeds? (the )?(available )?context|context (size|length|window) (has been |was )?exceeded/i;
@@ -39,6 +41,10 @@ export function describeFailure(error: unknown, connection: ModelConnection, par
   });
 
   const status = APICallError.isInstance(error) ? error.statusCode : 200;
+  if (status === undefined && Dropped.safeParse(error).success) {
+    // llama.cpp closes its connection just after a reply, so a request that follows at once can be lost with it.
+    return failure("transient", `${who} dropped the connection before it answered: try again in a while.`);
+  }
   if (status === undefined) {
     return failure(
       "transient",

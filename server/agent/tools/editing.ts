@@ -76,6 +76,12 @@ export const editFile = defineTool({
       return fail("ambiguous", `${path} has that passage ${where}. Add the lines around the one you mean.`);
     }
     const nearest = nearestText(plainText(before), old_content);
+    // Shown the nearest text, which is its own edit, a small model sends the same call again.
+    if (new_content.trim() && nearest?.text.trim() === new_content.trim())
+      return fail(
+        "no_change",
+        `${path} has this edit already, at line ${nearest.line}. Make the next, or call finish.`,
+      );
     const advice = nearest
       ? `Copy its present text exactly. The nearest is at line ${nearest.line}:\n${nearest.text}`
       : "Read the file again, and copy its present text.";
