@@ -4,6 +4,7 @@ import type { Harness } from "./runner/session";
 import { Webhook } from "./runner/webhook";
 import { Sandbox } from "./sandbox/sandbox";
 import type { Environment } from "./settings/environment";
+import { ownSecrets } from "./settings/secrets";
 import { readSettings } from "./settings/stored-settings";
 import { openDatabase } from "./store/database";
 import { RunLog } from "./store/log";
@@ -23,8 +24,9 @@ export async function openServices(home: string, env: Environment): Promise<Serv
   readSettings(home); // A damaged file is reported now, and not when a run needs it.
   const [database, sandbox] = await Promise.all([openDatabase(home), Sandbox.detect(home, env)]);
   const pool = new WorkspacePool({ home, env, sandbox });
-  const harness = { database, log: new RunLog(database), pool, baseChecks: new BaseChecks(pool) };
-  await harness.log.refreshProjections();
+  const log = new RunLog(database, () => ownSecrets(home, env));
+  const harness = { database, log, pool, baseChecks: new BaseChecks(pool) };
+  await log.refreshProjections();
   const queue = new Queue(harness);
   const webhook = new Webhook(harness, home);
   return {

@@ -6,7 +6,7 @@ import type { Project } from "@/server/store/projects";
 import { api, client, queryClient } from "../data/api";
 import { SaveRow } from "../settings/save-row";
 import { Button } from "../ui/button";
-import { Fold, Form, Input, linesOf, Select, TextArea, type Fields } from "../ui/form";
+import { Checkbox, Fold, Form, Input, linesOf, Select, TextArea, type Fields } from "../ui/form";
 import { Notice } from "../ui/states";
 import { Code } from "../ui/text";
 
@@ -37,6 +37,8 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
       setUp: lines("setUp"),
       tearDown: lines("tearDown"),
       copy: lines("copy"),
+      network: field("network") ? true : undefined,
+      variables: lines("variables"),
       acceptBase: saved.acceptBase,
       prepare: prepare.join("\n") === detected.prepare.join("\n") ? undefined : prepare,
       checks: Object.fromEntries(
@@ -169,6 +171,26 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
             placeholder=".env.test"
             defaultValue={saved.copy?.join("\n")}
             hint="One path a line, from your checkout's root. They are never committed, and their values are hidden in output. Code that the agent writes can read them, so use no production secrets."
+          />
+        </div>
+      </Fold>
+      <Fold keep title="Network and variables" open={Boolean(saved.network ?? saved.variables)}>
+        <div className="flex flex-col gap-4">
+          <Checkbox
+            name="network"
+            label="Let the tests use the network"
+            defaultChecked={saved.network}
+            onChange={() => update.reset()}
+            hint="The agent writes tests too, so its code can then send your source anywhere, and call servers on this machine."
+          />
+          <TextArea
+            mono
+            name="variables"
+            label="Variables to pass to the tests"
+            rows={2}
+            placeholder="TEST_DATABASE_URL"
+            defaultValue={saved.variables?.join("\n")}
+            hint="One name a line. Each gets the value that Holdpoint was started with, which is hidden in output."
           />
         </div>
       </Fold>

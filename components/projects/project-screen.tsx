@@ -16,6 +16,7 @@ import { Code } from "../ui/text";
 import { BaseCheckCard } from "./base-check-card";
 import { LandingCard } from "./landing-card";
 import { ProfileForm } from "./profile-form";
+import { RelocateCard } from "./relocate-card";
 
 export function ProjectScreen(): ReactNode {
   const { id: projectId } = useParams<{ id: string }>();
@@ -34,18 +35,24 @@ export function ProjectScreen(): ReactNode {
             </LinkButton>
           }
         >
-          <BaseCheckCard project={project} />
-          <Card title="How it is checked">
-            <Loaded query={inspection}>
-              {({ base, problem }) =>
-                base ? (
-                  <ProfileForm project={project} detected={base.detected} />
-                ) : (
-                  <Notice tone="bad">{problem}</Notice>
-                )
-              }
-            </Loaded>
-          </Card>
+          {inspection.data?.gone ? (
+            <RelocateCard project={project} />
+          ) : (
+            <>
+              <BaseCheckCard project={project} />
+              <Card title="How it is checked">
+                <Loaded query={inspection}>
+                  {({ base, problem }) =>
+                    base ? (
+                      <ProfileForm project={project} detected={base.detected} />
+                    ) : (
+                      <Notice tone="bad">{problem}</Notice>
+                    )
+                  }
+                </Loaded>
+              </Card>
+            </>
+          )}
           <Rules project={project} inspection={inspection.data} />
           <LandingCard project={project} />
           <ProjectModels project={project} />

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { nodeHTTPRequestHandler } from "@trpc/server/adapters/node-http";
+import { MOST } from "../run/size-limits";
 import type { Services } from "../services";
 import type { Access, Refusal } from "./access";
 import { CSV_PATH, sendHistoryCsv } from "./history-csv";
@@ -9,7 +10,6 @@ import { appRouter } from "./router";
 
 export const API_PATH = "/api/trpc";
 export const SIGN_IN_PATH = "/sign-in";
-const MAX_REQUEST_BYTES = 2 * 1024 ** 2;
 
 /** The one door for every request: no route is reached except through its checks. */
 export async function handleRequest(
@@ -50,7 +50,7 @@ export async function handleRequest(
       path: url.pathname.slice(API_PATH.length + 1),
       router: appRouter,
       createContext: () => services,
-      maxBodySize: MAX_REQUEST_BYTES,
+      maxBodySize: MOST.requestBytes,
       onError({ error }) {
         if (error.code === "INTERNAL_SERVER_ERROR" && !request.socket.destroyed) console.error(error.cause ?? error);
       },

@@ -2,7 +2,8 @@ import { Command, CommanderError, Option } from "@commander-js/extra-typings";
 import manifest from "../../package.json" with { type: "json" };
 import { LandAs } from "../run/delivery";
 import { messageOf, UserFacingError } from "../run/errors";
-import type { Environment } from "../settings/environment";
+import { asKnownFault } from "../settings/disk";
+import { dataFolder, type Environment } from "../settings/environment";
 import { printable, printableJson } from "./check/printable";
 import { EXIT } from "./exit-codes";
 import { doneOf, limitsOf, toNumber, toPort, withLimits } from "./options";
@@ -123,6 +124,12 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
       ).runCheck({ repo, base, head, install, noSandbox: !sandbox, acceptBase, json }, env);
     });
 
+  command("doctor", "check git, the sandbox, the data folder and the model, and say how to mend each").action(
+    async () => {
+      exitCode = await (await import("./doctor")).runDoctor(env, json);
+    },
+  );
+
   try {
     // Not commander's default command, which would take a mistyped name for an argument of `serve`.
     const serves = argv.length === 0 || /^--(port|host)/.test(argv[0] ?? "");
@@ -130,7 +137,7 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return EXIT.success;
-    const { code, message } = explain(error);
+    const { code, message } = explain(asKnownFault(error, dataFolder(env)) ?? error);
     if (json) console.log(printableJson({ error: { code, message } }));
     else console.error(message.split("\n").map(printable).join("\n"));
     return code === "usage" ? EXIT.usage : refusalCode;

@@ -10,6 +10,7 @@ import { stopSignal } from "./stop-signal";
 
 /** Long enough for a command such as `holdpoint list` to finish and hand the data folder back. */
 const PATIENCE_MS = 5000;
+const RECLAIM_EVERY_MS = 60 * 60_000;
 
 export async function serve({ host, port }: { host: string; port: number }, env: Environment): Promise<void> {
   const stopped = once(stopSignal(), "abort");
@@ -23,7 +24,11 @@ export async function serve({ host, port }: { host: string; port: number }, env:
   if (!isLoopback(host))
     console.error("Other machines can reach this server, and it doesn't encrypt: put it behind HTTPS or a VPN.");
   console.log(`Holdpoint is ready. Its data is in ${home}\nSign in: ${server.signInLink}`);
+  const reclaim = (): void => void server.services.pool.reclaim().catch(console.error);
+  const reclaiming = setInterval(reclaim, RECLAIM_EVERY_MS);
+  reclaim();
   await stopped;
+  clearInterval(reclaiming);
   await server.close();
 }
 

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { Profile } from "../run/profile";
-import { CopiedFiles } from "../workspace/copied-files";
 import { ScriptFailure } from "../workspace/installed";
+import { LentSecrets } from "../workspace/lent-secrets";
 import { CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
 import { TestStepRecord } from "./tests/suite";
@@ -39,10 +39,10 @@ function folderOf({ workspace }: GateContext): string {
 function fileOf(context: GateContext): string {
   const { base, profile } = context.snapshot;
   const contained = context.workspace.machine.sandbox.problem === null;
-  const copied = new CopiedFiles(context.workspace.clone.repository, profile.copy).version;
+  const lent = new LentSecrets(context.workspace, profile).version;
   // Parsing puts the keys in one order, whether the profile comes from detection or from a run's log.
   const commands = Profile.parse({ ...profile, protect: [], format: undefined });
-  const settings = JSON.stringify([FORMAT, process.version, contained, copied, commands]);
+  const settings = JSON.stringify([FORMAT, process.version, contained, lent, commands]);
   return join(folderOf(context), `${base}-${createHash("sha256").update(settings).digest("hex").slice(0, 16)}.json`);
 }
 

@@ -3,6 +3,7 @@ import { UserFacingError } from "../run/errors";
 import { WAY_PAST_BASE } from "../run/profile";
 import { count, listSome } from "../run/text";
 import type { CommandResult } from "../sandbox/command";
+import { repeatAfterSleep } from "../settings/awake-clock";
 import { readBaseline, writeBaseline, type Baseline } from "./baseline-cache";
 import { describeStep, recordOf, type CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
@@ -42,7 +43,13 @@ export async function knowBaseInTurn(context: GateContext): Promise<KnownBase> {
 
 export async function knowBase(context: GateContext): Promise<KnownBase> {
   const cached = await readBaseline(context);
-  const baseline = cached ?? (await measure(context));
+  // What a sleep made fail on the base would excuse a change that breaks it.
+  const baseline =
+    cached ??
+    (await repeatAfterSleep(
+      () => measure(context),
+      () => true,
+    ));
   // What makes a base unfit is often outside the commit, and may be mended before the next try.
   if (baseline.unfit && !context.snapshot.profile.acceptBase)
     return { baseline, unfit: `${baseline.unfit}\n${WAY_PAST_BASE}` };

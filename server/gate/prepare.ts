@@ -57,11 +57,11 @@ function allowRegeneration(trial: Trial, { regenerated }: Baseline): void {
 }
 
 /** Prisma reads only its schema and settings. Of any other command, all that is known is that it reads no test. */
-function inputsOf({ files, workspace, copied }: Trial, steps: readonly Step[]): string {
+function inputsOf({ files, workspace, lent }: Trial, steps: readonly Step[]): string {
   const onlyPrisma = steps.every(({ words }) => words.join(" ").startsWith("prisma generate"));
   const isInput = (path: string): boolean => (onlyPrisma ? path.includes("prisma") : !isTestFile(path));
   const read = [...files].filter(([path]) => isInput(path));
   return createHash("sha256")
-    .update(JSON.stringify([workspace.installation.key, copied.version, steps, read]))
+    .update(JSON.stringify([workspace.installation.key, lent.version, steps, read]))
     .digest("hex");
 }

@@ -10,8 +10,12 @@ export const SET_UP_FAILED = 125;
 const TEAR_DOWN_TIMEOUT_MS = 60_000;
 
 /** Linters and compilers need no database. `prepare` comes first, since a seed script may import what it generates. */
-export function hasSetUp({ setUp = [], tearDown = [] }: Profile, step: Step & { prepares?: boolean }): boolean {
-  return setUp.length + tearDown.length > 0 && !step.prepares && ["test", "other"].includes(purposeOf(step));
+export function mayRunTests(step: Step & { prepares?: boolean }): boolean {
+  return !step.prepares && ["test", "other"].includes(purposeOf(step));
+}
+
+export function hasSetUp({ setUp = [], tearDown = [] }: Profile, step: Step): boolean {
+  return setUp.length + tearDown.length > 0 && mayRunTests(step);
 }
 
 /**

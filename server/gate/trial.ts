@@ -4,11 +4,11 @@ import type { ChangedFile, TreeEntry } from "../project/clone";
 import { purposeOf, runOnce } from "../project/profile/programs";
 import { expandCommand, type Step } from "../project/profile/scripts";
 import type { CommandResult } from "../sandbox/command";
-import { CopiedFiles } from "../workspace/copied-files";
 import { FileError } from "../workspace/files";
+import { LentSecrets } from "../workspace/lent-secrets";
 import type { ExecOptions, Snapshot, Workspace } from "../workspace/workspace";
 import type { GateContext } from "./context";
-import { hasSetUp, runWithSetUp } from "./set-up";
+import { hasSetUp, mayRunTests, runWithSetUp } from "./set-up";
 
 const SUBMODULE = "160000";
 const FIRST_RUN_TIMEOUT_MS = 30 * 60_000;
@@ -24,7 +24,7 @@ export class Trial {
   readonly snapshot: Snapshot;
   /** Tracked files that `prepare` rewrites on the base too, so that no check is blamed for them. */
   readonly regenerated = new Set<string>();
-  readonly copied: CopiedFiles;
+  readonly lent: LentSecrets;
   private readonly successes = new Set<string>();
   private readonly renames: Map<string, string>;
 
@@ -36,7 +36,7 @@ export class Trial {
   ) {
     this.workspace = context.workspace;
     this.snapshot = context.snapshot;
-    this.copied = new CopiedFiles(this.workspace.clone.repository, this.snapshot.profile.copy);
+    this.lent = new LentSecrets(this.workspace, this.snapshot.profile);
     this.renames = new Map(changes.map(({ oldPath, path }) => [oldPath, path]));
   }
 
@@ -82,17 +82,18 @@ export class Trial {
   }
 
   async run(step: Step, given: ExecOptions): Promise<CommandResult> {
-    const { workspace, copied } = this;
+    const { workspace, lent } = this;
     const { profile } = this.snapshot;
-    const env = { ...this.cacheFor(step), ...given.env };
-    const options = { cwd: step.cwd, signal: this.context.signal, ...given, env };
-    const result = await copied.during(
+    const isTest = mayRunTests(step);
+    const env = { ...(isTest && lent.variables), ...this.cacheFor(step), ...given.env };
+    const options = { cwd: step.cwd, signal: this.context.signal, network: isTest && profile.network, ...given, env };
+    const result = await lent.during(
       workspace.files,
       (path) => this.files.has(path),
       () =>
         hasSetUp(profile, step) ? runWithSetUp(workspace, profile, step, options) : workspace.exec(step.text, options),
     );
-    return { ...result, output: copied.hide(result.output) };
+    return { ...result, output: lent.hide(result.output) };
   }
 
   succeeded(step: Step): void {

@@ -4,6 +4,7 @@ import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { FileStat } from "../run/verdict";
 import { askGit, git, gitBytes, splitNul } from "./git";
+import { requireInPlace } from "./repository";
 
 export interface TreeEntry {
   /** 100644, 100755, 120000 (a link) or 160000 (a submodule). */
@@ -24,6 +25,7 @@ export interface ChangedFile extends FileStat {
 
 // A `-diff` attribute or an external driver could otherwise hide a change from its reviewer.
 const PLAIN_DIFF = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv"];
+const FETCH_OPTIONS = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"];
 const MOST_BY_PATH = 200;
 
 /** Where everything that Holdpoint keeps about one repository lives. All of it can be made again. */
@@ -50,6 +52,7 @@ export class Clone {
   }
 
   private async create(): Promise<void> {
+    requireInPlace(this.repository);
     const format = await git(this.repository, ["rev-parse", "--show-object-format"]);
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await this.inTemporaryFolder(async (folder) => {
@@ -65,8 +68,14 @@ export class Clone {
   async fetch(commit: string): Promise<void> {
     const ref = `refs/fetched/${commit}`;
     if (await askGit(this.gitDir, ["rev-parse", "--quiet", "--verify", ref])) return;
-    const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"];
-    await git(this.gitDir, ["-c", "protocol.version=2", "fetch", ...options, this.repository, `${commit}:${ref}`]);
+    requireInPlace(this.repository);
+    const fetch = ["-c", "protocol.version=2", "fetch", ...FETCH_OPTIONS];
+    await git(this.gitDir, [...fetch, this.repository, `${commit}:${ref}`]);
+  }
+
+  /** Takes over the commits of the clone that the repository had in its earlier place. */
+  async inherit(earlier: string): Promise<void> {
+    await git(this.gitDir, ["fetch", ...FETCH_OPTIONS, earlier, "refs/fetched/*:refs/fetched/*"]);
   }
 
   treeOf(commit: string): Promise<string> {
@@ -115,6 +124,14 @@ export class Clone {
     return (await this.readFiles(treeish, [path])).get(path) ?? null;
   }
 
+  /** The sizes of these objects in bytes, in order. One that is missing, as a submodule's commit is, has none. */
+  async sizes(oids: readonly string[]): Promise<number[]> {
+    if (oids.length === 0) return [];
+    const input = oids.map((oid) => `${oid}\n`).join("");
+    const rows = await git(this.gitDir, ["cat-file", "--batch-check=%(objectsize)"], { input });
+    return rows.split("\n").map((row) => Number(row) || 0);
+  }
+
   /** The tree of `treeish` with these files replaced or, for null, removed. Bytes are stored exactly as given. */
   async writeTree(treeish: string, files: ReadonlyMap<string, FileContent | null>): Promise<string> {
     if (files.size === 0) return this.treeOf(treeish);
@@ -139,9 +156,10 @@ export class Clone {
   async changedFiles(from: string, to: string, { renames = false } = {}): Promise<ChangedFile[]> {
     const args = [...PLAIN_DIFF, "-z", renames ? "--find-renames" : "--no-renames", "--raw", "--numstat", from, to];
     const fields = (await git(this.gitDir, args)).split("\0");
-    const next = (): string => fields.shift() ?? "";
+    let at = 0;
+    const next = (): string => fields[at++] ?? "";
     const files: ChangedFile[] = [];
-    while (fields[0]?.startsWith(":")) {
+    while (fields[at]?.startsWith(":")) {
       const letter = next().split(" ")[4]?.[0];
       const oldPath = next();
       const status = letter === "A" ? "added" : letter === "D" ? "deleted" : letter === "R" ? "renamed" : "modified";
@@ -150,7 +168,7 @@ export class Clone {
     for (const file of files) {
       // A binary file has "-" for both counts, and a rename's two paths follow as fields of their own.
       const [added, removed] = next().split("\t");
-      if (file.status === "renamed") fields.splice(0, 2);
+      if (file.status === "renamed") at += 2;
       Object.assign(file, { added: Number(added) || 0, removed: Number(removed) || 0 });
     }
     return files;

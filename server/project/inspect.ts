@@ -8,11 +8,13 @@ import { Clone } from "./clone";
 import { git, tryGit } from "./git";
 import { readRepositoryConfig } from "./profile/repository-config";
 import { resolveProfile } from "./profile/resolve";
-import { branchTip, listBranches, locateRepository } from "./repository";
+import { branchTip, isInPlace, listBranches, locateRepository } from "./repository";
 import { listCheckouts, uncommittedPaths } from "./user-checkouts";
 
 export interface Inspection {
   branches: string[];
+  /** The repository is no longer where it was. */
+  gone: boolean;
   /** Why no run could start on this target, in which case `base` is null. */
   problem: string | null;
   base: {
@@ -35,7 +37,8 @@ export async function inspectProject(
   target: string,
   overrides: ProfileOverrides,
 ): Promise<Inspection> {
-  const branches = await listBranches(await locateRepository(repository));
+  const gone = !isInPlace(repository);
+  const branches = gone ? [] : await listBranches(await locateRepository(repository));
   try {
     const commit = await branchTip(repository, target);
     const clone = await Clone.open(home, repository);
@@ -51,10 +54,10 @@ export async function inspectProject(
       profile: await resolveProfile(clone, commit, overrides),
       uncommitted: checkout ? await uncommittedPaths(checkout.folder) : [],
     };
-    return { branches, problem: null, base };
+    return { branches, gone, problem: null, base };
   } catch (error) {
     if (!(error instanceof UserFacingError)) throw error;
-    return { branches, problem: messageOf(error), base: null };
+    return { branches, gone, problem: messageOf(error), base: null };
   }
 }
 

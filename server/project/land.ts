@@ -6,7 +6,7 @@ import { listSome } from "../run/text";
 import type { Clone } from "./clone";
 import { writeCommit } from "./commits";
 import { git, gitArguments, gitEnvironment, QUIET_CONFIG, splitNul, tryGit } from "./git";
-import { branchTip, currentBranch, findBranch } from "./repository";
+import { branchTip, currentBranch, findBranch, requireInPlace } from "./repository";
 import { alreadyLanded, indexLock, listCheckouts, operationOn, pathsInTheWay } from "./user-checkouts";
 
 export type LandingOutcome = { kind: "landed"; commit: string } | { kind: "moved"; tip: string };
@@ -26,6 +26,7 @@ export interface LandingOptions {
 export async function land(clone: Clone, landing: Landing, options: LandingOptions): Promise<LandingOutcome> {
   const { repository } = clone;
   const { base, commit, branch } = landing;
+  requireInPlace(repository);
   const readTip = (): Promise<string | null> => (options.create ? findBranch : branchTip)(repository, branch);
   const expected = options.create ? null : base;
   const tip = await readTip();

@@ -1,5 +1,5 @@
-import { realpathSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import untildify from "untildify";
 import { UserFacingError } from "../run/errors";
 import { listSome } from "../run/text";
@@ -33,6 +33,18 @@ export async function locateRepository(typed: string): Promise<string> {
   return root;
 }
 
+export function isInPlace(repository: string): boolean {
+  return [".git", "HEAD"].some((name) => existsSync(join(repository, name)));
+}
+
+export function requireInPlace(repository: string): void {
+  if (isInPlace(repository)) return;
+  throw new UserFacingError(
+    "environment",
+    `The repository at ${repository} is gone: put it back, or give its new folder on the project's page.`,
+  );
+}
+
 /** Most recently changed first. */
 export async function listBranches(repository: string): Promise<string[]> {
   const format = "--format=%(refname:lstrip=2)";
@@ -51,6 +63,7 @@ export function findBranch(repository: string, branch: string): Promise<string |
 
 /** The commit at the tip of a branch. */
 export async function branchTip(repository: string, branch: string): Promise<string> {
+  requireInPlace(repository);
   const tip = await findBranch(repository, branch);
   if (tip) return tip;
   const branches = await listBranches(await locateRepository(repository));

@@ -1,4 +1,5 @@
 import { execa } from "execa";
+import { guardGroup } from "../sandbox/reaper";
 import { pickVariables, type Environment } from "../settings/environment";
 import { gitArguments, gitEnvironment, type GitOptions } from "./git";
 
@@ -38,16 +39,11 @@ export async function gitAsUser(
     reject: false,
   });
   // The whole group, since it is the signer or ssh that hangs, and not git.
-  const kill = (): void => {
-    try {
-      if (running.pid) process.kill(-running.pid, "SIGKILL");
-    } catch {
-      // It has just ended.
-    }
-  };
+  const { kill, release } = guardGroup(running.pid);
   stop.addEventListener("abort", kill);
   const { exitCode, stdout, stderr } = await running;
   stop.removeEventListener("abort", kill);
+  release();
 
   if (exitCode === 0) return { ok: true, stdout, stderr };
   signal?.throwIfAborted();

@@ -1,6 +1,8 @@
 import type { ToolCall } from "./conversation";
 import { simpleCommands, type SimpleCommand } from "./shell";
+import { MOST } from "./size-limits";
 import type { RunState } from "./state";
+import { count } from "./text";
 
 export type CommandRuling =
   | { kind: "run" }
@@ -15,9 +17,12 @@ const EVERYDAY = words(
   "cd pwd ls cat head tail wc sort uniq cut tr grep rg find diff echo printf true test [ sed " +
     "mkdir touch cp mv rm rmdir node tsc tsx vitest jest eslint prettier biome",
 );
-const PRIVILEGED = words("sudo su doas");
+const PRIVILEGED = words("sudo su doas pkexec run0 runuser");
 const SHELLS = words("sh bash dash zsh");
 const WRAPPERS = words("env command exec time nice nohup corepack");
+/** These run a command that stands somewhere among their arguments. */
+const CARRIERS = words("timeout xargs setsid stdbuf watch flock");
+const FIND_ACTIONS = words("-exec -execdir -ok -okdir");
 const PACKAGE_MANAGERS = words("npm pnpm yarn bun");
 const PACKAGE_RUNNERS = words("npx pnpx bunx");
 const ADDS = words("install i add ci");
@@ -33,11 +38,15 @@ const ask = (reason: string): CommandRuling => ({ kind: "ask", reason });
 const refuse = (reason: string): CommandRuling => ({ kind: "refuse", reason });
 const ASK_PLAINLY = 'Ask for packages with one plain command, such as "npm install NAME", or edit package.json.';
 
+const MOST_DEPTH = 8;
+
 /** Classes shell text by its strictest part. */
-export function ruleOnCommand(source: string): CommandRuling {
-  const commands = simpleCommands(source);
+export function ruleOnCommand(source: string, depth = 0): CommandRuling {
+  if (source.length > MOST.commandCharacters)
+    return refuse(`That is over ${count(MOST.commandCharacters, "character")}. Write files with write_file.`);
+  const commands = source.includes("\0") ? null : simpleCommands(source);
   if (!commands) return refuse("That is not valid shell syntax. Check its quotes.");
-  const rulings = commands.map(ruleOnOne);
+  const rulings = commands.map((command) => ruleOnOne(command, depth));
   const refusal = rulings.find(({ kind }) => kind === "refuse");
   if (refusal) return refusal;
 
@@ -57,25 +66,51 @@ export function needsApproval({ task, worker, allowedCall }: RunState, call: Too
   return !task.yes || worker?.sandboxProblem !== null;
 }
 
-function ruleOnOne(command: SimpleCommand): CommandRuling {
+function ruleOnOne(command: SimpleCommand, depth: number): CommandRuling {
+  if (depth > MOST_DEPTH) return refuse("Too many commands are wrapped in one another. Run the last one by itself.");
   const [path, ...args] = command.words;
   if (path === undefined) return RUN;
   const program = path.replace(/^(\.\/)?node_modules\/\.bin\/|^(\/usr)?\/bin\//, "");
   const operands = args.filter((arg) => !arg.startsWith("-"));
   const inner = (name: string | undefined): CommandRuling =>
-    ruleOnOne({ ...command, words: name === undefined ? [] : args.slice(args.indexOf(name)) });
+    ruleOnOne({ ...command, words: name === undefined ? [] : args.slice(args.indexOf(name)) }, depth + 1);
+  const unknown = ask(`${program} is not among the commands that run unasked.`);
+  // What is carried is refused as it would be alone. It can't be an install, for which Holdpoint has its own command.
+  const carrying = (ruling: CommandRuling, otherwise: CommandRuling): CommandRuling =>
+    ruling.kind === "dependency" ? refuse(ASK_PLAINLY) : ruling.kind === "run" ? otherwise : ruling;
+  const carried = args.find((arg) => isKnown(arg.slice(arg.lastIndexOf("/") + 1)));
 
-  if (PRIVILEGED.has(program)) return refuse(`${program} is never allowed. Do without more privileges.`);
-  if (WRAPPERS.has(program)) return inner(operands.find((operand) => !operand.includes("=")));
+  if (PRIVILEGED.has(path.slice(path.lastIndexOf("/") + 1))) return refuse(`${program} is never allowed. Do without more privileges.`);
+  if (WRAPPERS.has(program)) {
+    const ruling = inner(operands.find((operand) => !operand.includes("=")));
+    // An option's value, as in "nice -n 5", looks like an unknown program.
+    return ruling.kind === "ask" && args[0]?.startsWith("-") ? carrying(inner(carried), ruling) : ruling;
+  }
+  if (CARRIERS.has(program)) return carrying(inner(carried), unknown);
+  if (program === "eval") return carrying(ruleOnCommand(args.join(" "), depth + 1), unknown);
+  if (program === "find") {
+    const action = args.findIndex((arg) => FIND_ACTIONS.has(arg));
+    if (action === -1) return RUN;
+    const end = args.findIndex((arg, index) => index > action && (arg === ";" || arg === "+"));
+    const [acted, rest] = end === -1 ? [args.slice(action + 1), []] : [args.slice(action + 1, end), args.slice(end)];
+    const rule = (part: string[]): CommandRuling => ruleOnOne({ ...command, words: part }, depth + 1);
+    const [first, others] = [carrying(rule(acted), RUN), rule([path, ...rest])];
+    return first.kind === "run" || others.kind === "refuse" ? others : first;
+  }
   if (PACKAGE_RUNNERS.has(program)) return inner(operands[0]);
-  if (SHELLS.has(program) && args[0]?.endsWith("c") && args[1] && !command.dynamic) return ruleOnCommand(args[1]);
+  if (SHELLS.has(program) && args[0]?.endsWith("c") && args[1] && !command.dynamic)
+    return ruleOnCommand(args[1], depth + 1);
   if (program === "git") {
     if (GIT_READS.has(operands[0] ?? "")) return RUN;
     return refuse("Holdpoint alone commits, merges and pushes. git can only read here: use mv and rm for files.");
   }
   if (PACKAGE_MANAGERS.has(program))
     return operands[0] === "exec" ? inner(operands[1]) : ruleOnPackageManager(program, args);
-  return EVERYDAY.has(program) ? RUN : ask(`${program} is not among the commands that run unasked.`);
+  return EVERYDAY.has(program) ? RUN : unknown;
+}
+
+function isKnown(program: string): boolean {
+  return program === "git" || [EVERYDAY, PRIVILEGED, SHELLS, PACKAGE_MANAGERS].some((known) => known.has(program));
 }
 
 function ruleOnPackageManager(program: string, args: string[]): CommandRuling {

@@ -76,6 +76,8 @@ export const RunEvent = z.discriminatedUnion("type", [
   }),
   /** Its worker shut down in good order. */
   event("run.interrupted", {}),
+  /** The machine slept for this long since the event before. That is no working time. */
+  event("machine.slept", { ms: z.number() }),
   event("run.blocked", { reason: BlockReason, message: z.string() }),
   /** `model` replaces the task's own choices from here on. */
   event("run.resumed", { limits: Limits, model: z.string().optional() }),

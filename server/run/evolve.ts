@@ -15,14 +15,11 @@ export function fold(log: readonly LoggedEvent[]): RunState {
   return rest.reduce(evolve, initialState({ ...first, event: first.event }));
 }
 
-/** Events that show a worker got something done, so that an earlier crash wasn't the run's doing. */
-const HEADWAY: RunEvent["type"][] = [
-  "workspace.prepared",
-  "model.replied",
-  "tool.finished",
-  "install.finished",
-  "gate.finished",
-  "run.resumed",
+/** These can come before each try at a step that crashes. Any other event shows that the step was got past. */
+const NO_HEADWAY: RunEvent["type"][] = [
+  ...(["run.started", "run.interrupted", "machine.slept"] as const),
+  ...(["model.requested", "tool.started", "install.started", "files.formatted", "gate.started"] as const),
+  ...(["note.sent", "files.viewed", "branch.created"] as const),
 ];
 
 const FRESH_COUNTERS = { failures: [], replanned: false, ...FRESH_AGENT_COUNTERS };
@@ -33,7 +30,7 @@ export function evolve(run: RunState, logged: LoggedEvent): RunState {
     seq: logged.seq,
     updatedAt: logged.at,
     time: passTime(run, logged),
-    crashes: HEADWAY.includes(logged.event.type) ? 0 : run.crashes,
+    crashes: NO_HEADWAY.includes(logged.event.type) ? run.crashes : 0,
     experience: gainExperience(run, logged),
     ...changes(run, logged),
   };
@@ -73,6 +70,7 @@ function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<Run
       return { files, installedFiles, gated: false };
     }
 
+    case "machine.slept":
     case "install.started":
     case "files.formatted":
     case "gate.started":
@@ -208,7 +206,7 @@ function answer(run: RunState, event: EventOf<"checkpoint.answered">, actor: Act
 }
 
 function passTime({ time, status, updatedAt }: RunState, { at, event }: LoggedEvent): RunState["time"] {
-  const elapsed = Math.max(0, at - updatedAt);
+  const elapsed = Math.max(0, at - updatedAt - (event.type === "machine.slept" ? event.ms : 0));
   if (status === "waiting_approval" || status === "blocked") return { ...time, waiting: time.waiting + elapsed };
   // Before a start, the run was in the queue or its worker was dead.
   if (status !== "working" || event.type === "run.started") return time;

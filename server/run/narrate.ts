@@ -48,6 +48,8 @@ export function narrate(event: RunEvent): string | null {
   switch (event.type) {
     case "run.interrupted":
       return "Interrupted by a shutdown";
+    case "machine.slept":
+      return `The machine slept for ${count(Math.ceil(event.ms / 60_000), "minute")}`;
     case "run.blocked":
       return `Blocked (${event.reason}): ${firstLine(event.message, 300)}`;
     case "run.resumed":

@@ -23,6 +23,14 @@ const CopiedPath = z
       `"${String(input)}" can't be copied in: name a file by its path from the repository's root, such as .env.test.`,
   });
 
+const VariableName = z
+  .string()
+  .trim()
+  .regex(/^(?!HOLDPOINT_|(PATH|HOME)$)[A-Za-z_]\w*$/, {
+    error: ({ input }) =>
+      `"${String(input).replace(/=.*/s, "=…")}" can't be passed on: give a name alone, such as DATABASE_URL, and none that Holdpoint sets.`,
+  });
+
 /** What only the person at this machine can say. A committed file could otherwise ask for their secrets. */
 const LocalSettings = z
   .object({
@@ -31,6 +39,9 @@ const LocalSettings = z
     tearDown: z.array(ShellCommand),
     /** Ignored files of the person's checkout, from the repository's root. Their contents are stored nowhere. */
     copy: z.array(CopiedPath),
+    /** Whether test commands get the network, and which of Holdpoint's own variables they get. */
+    network: z.boolean(),
+    variables: z.array(VariableName),
     /** Go on even if the base's modules don't resolve or its tests don't load. */
     acceptBase: z.boolean(),
   })

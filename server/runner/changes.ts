@@ -1,6 +1,7 @@
 import type { Clone, FileContent } from "../project/clone";
 import { FileChange } from "../run/change";
 import { UserFacingError } from "../run/errors";
+import { whyTooLarge } from "../run/size-limits";
 import { blobId, readBlobs } from "../store/blobs";
 import type { Database } from "../store/database";
 
@@ -16,7 +17,12 @@ const Mode = FileChange.shape.content.unwrap().shape.mode;
 export async function changeOfTree(clone: Clone, base: string, tree: string): Promise<StoredChange> {
   const changed = await clone.changedFiles(base, tree);
   const present = changed.filter(({ status }) => status !== "deleted").map(({ path }) => path);
-  const [entries, contents] = await Promise.all([clone.listFiles(tree), clone.readFiles(tree, present)]);
+  const entries = await clone.listFiles(tree);
+  const sizes = await clone.sizes(present.map((path) => entries.get(path)?.oid ?? ""));
+  const bytesOf = new Map(present.map((path, index) => [path, sizes[index]]));
+  const excess = whyTooLarge(changed.map(({ path }) => ({ path, bytes: bytesOf.get(path) ?? 0 })));
+  if (excess) throw new UserFacingError("environment", `${excess} Merge that part by hand.`);
+  const contents = await clone.readFiles(tree, present);
   const files = changed.map(({ path, status, added, removed }): FileChange => {
     if (status === "deleted") return { path, added, removed, content: null };
     const bytes = contents.get(path);

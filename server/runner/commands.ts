@@ -15,6 +15,7 @@ import { UserFacingError } from "../run/errors";
 import type { EventOf } from "../run/events";
 import { ModelName } from "../run/model-name";
 import { strictest, underPolicy } from "../run/policy";
+import { MOST } from "../run/size-limits";
 import type { RunState } from "../run/state";
 import { DEFAULT_LIMITS, LimitsChange, Task } from "../run/task";
 import { resolveModel, routesOfTask } from "../settings/model-connection";
@@ -29,7 +30,9 @@ export const NewTask = z.object({
   goal: Task.shape.goal,
   done: Task.shape.done,
   target: z.string().trim().min(1, "The target is empty: name a branch.").optional(),
-  protect: Task.shape.protect.default([]),
+  protect: z
+    .array(Task.shape.protect.element.max(MOST.pathCharacters, "A protected path is longer than any path can be."))
+    .default([]),
   priority: Task.shape.priority.default(0),
   limits: LimitsChange.default({}),
   model: ModelName.nullable().default(null),

@@ -1,4 +1,5 @@
 import { isRunnable, type RunState } from "../run/state";
+import { asKnownFault } from "../settings/disk";
 import { readSettings } from "../settings/stored-settings";
 import { runnableIds } from "../store/run-queries";
 import type { Harness } from "./session";
@@ -10,6 +11,8 @@ export class Queue {
   private readonly workers = new Map<string, { stop: AbortController; finished: Promise<void> }>();
   /** A command-line process works only on the runs that it is asked about. Null means every run. */
   private adopted: Set<string> | null = new Set();
+  /** Runs whose worker has just failed. They must not keep the others from a turn. */
+  private readonly resting = new Set<string>();
   private filling: Promise<void> = Promise.resolve();
   private closed = false;
 
@@ -52,7 +55,7 @@ export class Queue {
     const { parallelRuns } = readSettings(this.harness.pool.machine.home);
     for (const runId of await runnableIds(this.harness.database)) {
       if (this.workers.size >= parallelRuns) return;
-      if (this.workers.has(runId) || this.adopted?.has(runId) === false) continue;
+      if (this.workers.has(runId) || this.resting.has(runId) || this.adopted?.has(runId) === false) continue;
       const stop = new AbortController();
       // It brings in the compiler, which commands such as "list" shouldn't wait for.
       const finished = import("./worker")
@@ -60,15 +63,23 @@ export class Queue {
         .finally(() => this.workers.delete(runId))
         .then(
           () => this.fill(),
-          (error: unknown) => this.retryLater(error),
+          (error: unknown) => {
+            this.resting.add(runId);
+            this.retryLater(error, () => this.resting.delete(runId));
+            this.fill();
+          },
         );
       this.workers.set(runId, { stop, finished });
     }
   }
 
   /** For a fault that could not even be recorded, such as a full disk. */
-  private retryLater(error: unknown): void {
-    console.error(error);
-    setTimeout(() => this.fill(), RETRY_AFTER_FAULT_MS).unref();
+  private retryLater(error: unknown, first?: () => void): void {
+    const known = asKnownFault(error, this.harness.pool.machine.home);
+    console.error(known?.message ?? error);
+    setTimeout(() => {
+      first?.();
+      this.fill();
+    }, RETRY_AFTER_FAULT_MS).unref();
   }
 }

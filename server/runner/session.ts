@@ -1,9 +1,12 @@
 import type { Clone } from "../project/clone";
 import { contentKey, deltaBetween, isEmptyDelta, type FileChange } from "../run/change";
 import type { Actor, RunEvent } from "../run/events";
+import { whyTooLarge } from "../run/size-limits";
 import type { RunState } from "../run/state";
+import { sleptMs } from "../settings/awake-clock";
 import type { Database } from "../store/database";
 import type { RunLog } from "../store/log";
+import { FileError } from "../workspace/files";
 import type { WorkspacePool } from "../workspace/pool";
 import type { Snapshot, Workspace } from "../workspace/workspace";
 import type { BaseChecks } from "./base-checks";
@@ -39,6 +42,7 @@ export class Session {
   private held: RunState | null = null;
   private baseFiles: BaseFiles | null = null;
   private readonly trees = new Map<string, string>();
+  private sleptMs = sleptMs();
 
   constructor(
     readonly harness: Harness,
@@ -52,15 +56,21 @@ export class Session {
     return this.decide(() => events, options);
   }
 
-  decide(
+  async decide(
     decide: (run: RunState) => RunEvent[],
     options: { actor?: Actor; blobs?: Uint8Array[] } = {},
   ): Promise<RunState> {
-    const fenced = (run: RunState): RunEvent[] => {
-      if (run.status !== "working" || run.worker?.seq !== this.hold.startSeq) throw new Superseded();
-      return decide(run);
+    const append = (make: typeof decide, given: typeof options): Promise<RunState> => {
+      const fenced = (run: RunState): RunEvent[] => {
+        if (run.status !== "working" || run.worker?.seq !== this.hold.startSeq) throw new Superseded();
+        return make(run);
+      };
+      return this.harness.log.append(this.hold.runId, fenced, { actor: "harness", ...given });
     };
-    return this.harness.log.append(this.hold.runId, fenced, { actor: "harness", ...options });
+    const ms = sleptMs() - this.sleptMs;
+    this.sleptMs += ms;
+    if (ms > 0) await append(() => [{ type: "machine.slept", ms }], {});
+    return append(decide, options);
   }
 
   /** Shows watchers what is going on between events. It is not stored. */
@@ -85,7 +95,7 @@ export class Session {
   /** The workspace, holding this snapshot's files. */
   async open(snapshot: Snapshot): Promise<Workspace> {
     if (this.held) this.holds(await this.snapshot(this.held));
-    if (this.leased && this.loaded === JSON.stringify(snapshot)) return this.leased;
+    if (this.leased?.checkout.exists && this.loaded === JSON.stringify(snapshot)) return this.leased;
     const workspace = await this.borrow();
     await workspace.load(snapshot, this.signal);
     this.holds(snapshot);
@@ -104,7 +114,7 @@ export class Session {
     const same = (["setup", "files", "installedFiles", "allowedScripts"] as const).every(
       (key) => held?.[key] === run[key],
     );
-    const workspace = leased && same ? leased : await this.open(await this.snapshot(run));
+    const workspace = leased?.checkout.exists && same ? leased : await this.open(await this.snapshot(run));
     this.held = run;
     return workspace;
   }
@@ -124,10 +134,12 @@ export class Session {
     const { base } = await this.snapshot(run);
     const known = run.files.map(({ path }) => path);
     const paths = new Set(wrote === "unknown" ? await workspace.checkout.changedPaths() : [...known, ...wrote]);
-    const tree = await this.clone.writeTree(
-      base,
-      new Map([...paths].map((path) => [path, workspace.files.content(path)])),
-    );
+    const excess = whyTooLarge([...paths].map((path) => ({ path, bytes: workspace.files.size(path) })));
+    if (excess) throw new FileError("too_large", excess);
+    const contents = new Map([...paths].map((path) => [path, workspace.files.content(path)]));
+    // Or its files would be taken as deleted by the agent.
+    workspace.checkout.requireWhole();
+    const tree = await this.clone.writeTree(base, contents);
     const { files, blobs } = await changeOfTree(this.clone, base, tree);
     this.trees.set(treeKey(base, files), tree);
 

@@ -4,8 +4,10 @@ import type { BlockReason, RunEvent } from "../run/events";
 import { nextStep } from "../run/next-step";
 import { isRunnable, type RunState } from "../run/state";
 import type { Step } from "../run/step";
+import { diskFull, hasRoom, isDiskFull, requireRoom } from "../settings/disk";
 import { getProject } from "../store/projects";
 import { FileError } from "../workspace/files";
+import { PlaceInLine } from "./landing-line";
 import { Session, Superseded, type Harness } from "./session";
 import { performAgentStep } from "./steps/agent";
 import { settleDependencies } from "./steps/install";
@@ -34,17 +36,26 @@ export async function work(harness: Harness, runId: string, signal: AbortSignal)
     log.append(runId, (run) => (holds(run) ? [event] : []), { actor: "harness" });
   let session: Session | undefined;
   let step: Step | undefined;
+  const { home } = pool.machine;
+  const place = new PlaceInLine();
   try {
-    session = new Session(harness, await Clone.open(pool.machine.home, project.location), { runId, startSeq }, signal);
+    session = new Session(harness, await Clone.open(home, project.location), { runId, startSeq }, signal);
     for (let run = await log.state(runId); holds(run); run = await log.state(runId)) {
       signal.throwIfAborted();
+      requireRoom(home);
+      await place.follow(run, session);
       step = nextStep(run);
       await perform(session, run, step);
     }
   } catch (error) {
     if (error instanceof Superseded) return;
-    await leave(signal.aborted ? { type: "run.interrupted" } : blockedBy(error, step));
+    // Git and others have their own words for it, and what filled the disk may be in a workspace.
+    const isFull = isDiskFull(error) || !hasRoom(home);
+    session?.close();
+    if (isFull) await pool.reclaim(0);
+    await leave(signal.aborted ? { type: "run.interrupted" } : blockedBy(isFull ? diskFull(home) : error, step));
   } finally {
+    place.leave();
     session?.close();
   }
 }

@@ -1,13 +1,14 @@
 import { lstatSync, readlinkSync, realpathSync } from "node:fs";
-import { dirname } from "node:path";
+import which from "which";
 import type { Command, Mount } from "./command";
+import { NODE_PARTS, type Confinement } from "./confinement";
+import { prlimitOptions, RESOURCE_LIMITS } from "./limits";
 
 // An allowlist: binding all of `/` read-only would leave secrets and Unix sockets within reach.
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
 const SYSTEM_FILES = ["alternatives", "ld.so.cache", "passwd", "group", "hosts", "nsswitch.conf", "localtime"];
 const NETWORK_FILES = ["resolv.conf", "ssl/certs", "ssl/openssl.cnf", "pki", "ca-certificates"];
-
-export const NODE_FOLDER = dirname(realpathSync(process.execPath));
+const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"];
 
 function systemMounts(): string[] {
   return SYSTEM_FOLDERS.flatMap((path) => {
@@ -26,18 +27,43 @@ function mountArguments({ kind, path }: Mount): string[] {
   return kind === "write" ? ["--bind", path, path] : readable(path);
 }
 
-export function bubblewrapArguments(command: Command): string[] {
+function sandboxOptions(command: Command, home: string): string[] {
   const files = command.network ? [...SYSTEM_FILES, ...NETWORK_FILES] : SYSTEM_FILES;
-  // Node may live under the home folder, so only its own parts are shown, not the prefix around them.
-  const node = ["bin", "lib", "include"].map((part) => `${dirname(NODE_FOLDER)}/${part}`);
   return [
     ...["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"],
     ...(command.network ? ["--share-net"] : []),
     ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--dir", "/tmp/home"],
     ...systemMounts(),
-    ...[NODE_FOLDER, ...node, ...files.map((name) => `/etc/${name}`)].flatMap(readable),
+    ...[...NODE_PARTS, ...files.map((name) => `/etc/${name}`)].flatMap(readable),
+    // The data folder may lie within one of those.
+    ...["--tmpfs", home],
     ...command.mounts.flatMap(mountArguments),
-    ...["--chdir", command.cwd, "--"],
-    ...command.argv,
+    ...["--chdir", command.cwd],
   ];
+}
+
+/** Linux's sandbox, or what is missing for it. It uses nothing that older versions lack, such as overlays. */
+export async function findBubblewrap(home: string, hostPath: string): Promise<Confinement | string> {
+  const [bwrap, found] = await Promise.all([
+    which("bwrap", { path: hostPath, nothrow: true }),
+    which("prlimit", { path: [...SYSTEM_PATH, hostPath].join(":"), nothrow: true }),
+  ]);
+  if (!bwrap) return 'bubblewrap is not installed. Install it ("sudo apt install bubblewrap") and restart Holdpoint.';
+  if (!found) return "The sandbox's limits need prlimit. Install util-linux, and restart Holdpoint.";
+  const prlimit = realpathSync(found);
+  return {
+    name: "bubblewrap",
+    remedy: "Allow it to create user namespaces, and restart Holdpoint.",
+    launch: (command) => ({
+      // The limits are set inside, where only the sandbox's own processes count towards them.
+      argv: [
+        bwrap,
+        ...[...sandboxOptions(command, home), "--"],
+        ...[prlimit, ...prlimitOptions({ ...RESOURCE_LIMITS, ...command.limits }), "--"],
+        ...command.argv,
+      ],
+      env: { HOME: "/tmp/home" },
+      path: SYSTEM_PATH,
+    }),
+  };
 }

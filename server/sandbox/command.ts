@@ -1,3 +1,5 @@
+import type { ResourceLimits } from "./limits";
+
 export type Mount =
   | { kind: "read" | "write"; path: string }
   /** Empty, writable, and gone when the command ends. */
@@ -13,6 +15,8 @@ export interface Command {
   /** Folders to search for programs before Node's and the system's. */
   path?: readonly string[];
   network?: boolean;
+  /** In place of the usual ones. */
+  limits?: Partial<ResourceLimits>;
 }
 
 export interface RunOptions {

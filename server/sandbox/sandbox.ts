@@ -1,15 +1,23 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
-import { mkdirSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import which from "which";
-import type { Environment } from "../settings/environment";
+import { delimiter } from "node:path";
 import { messageOf } from "../run/errors";
-import { bubblewrapArguments, NODE_FOLDER } from "./bubblewrap";
+import { count } from "../run/text";
+import { afterAwake, awakeNow } from "../settings/awake-clock";
+import { requireRoom } from "../settings/disk";
+import type { Environment } from "../settings/environment";
+import { findBubblewrap } from "./bubblewrap";
 import type { Command, CommandResult, RunOptions } from "./command";
+import { NODE_FOLDER, unconfined, type Confinement } from "./confinement";
+import { RESOURCE_LIMITS } from "./limits";
 import { OutputBuffer } from "./output-buffer";
+import { guardGroup } from "./reaper";
+import { seatbelt } from "./seatbelt";
+import { selfTest } from "./self-test";
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
-const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"];
+const SELF_TEST_TIMEOUT_MS = 30_000;
+/** How long a command's streams may stay open after its end. Only a child that left its group holds them for longer. */
+const LAST_OUTPUT_MS = 5000;
 
 export interface SandboxProcess {
   child: ChildProcessWithoutNullStreams;
@@ -17,7 +25,12 @@ export interface SandboxProcess {
   kill: () => void;
 }
 
-type Confinement = { bubblewrap: string } | { problem: string };
+/** This system's way to contain commands, or why it has none. */
+async function findConfinement(home: string, hostPath: string): Promise<Confinement | string> {
+  if (process.platform === "linux") return findBubblewrap(home, hostPath);
+  if (process.platform === "darwin") return seatbelt(home);
+  return "The sandbox needs Linux or macOS. To get one, run Holdpoint in a Linux virtual machine.";
+}
 
 /**
  * The one way to run a repository's or an agent's code. When `problem` is set nothing is contained, and callers must
@@ -25,78 +38,78 @@ type Confinement = { bubblewrap: string } | { problem: string };
  */
 export class Sandbox {
   private constructor(
-    private readonly confinement: Confinement,
+    private readonly confinement: Pick<Confinement, "launch">,
     private readonly home: string,
-    private readonly hostPath: string,
+    /** Why this machine has no sandbox and how to get one, or null if it has. */
+    readonly problem: string | null,
   ) {}
 
-  /** Tries the sandbox once: an installed bubblewrap may still be forbidden to make namespaces. */
+  /** Only a sandbox that passes its self-test counts: an installed one may still be forbidden to do its work. */
   static async detect(home: string, env: Environment): Promise<Sandbox> {
     const hostPath = env.PATH ?? "";
-    const uncontained = (problem: string): Sandbox => new Sandbox({ problem }, home, hostPath);
-    if (process.platform !== "linux") {
-      return uncontained(
-        "The sandbox needs Linux with bubblewrap. To get one, run Holdpoint in a Linux virtual machine.",
-      );
-    }
-    const bubblewrap = await which("bwrap", { path: hostPath, nothrow: true });
-    if (!bubblewrap) {
-      return uncontained(
-        'bubblewrap is not installed. Install it ("sudo apt install bubblewrap") and restart Holdpoint.',
-      );
-    }
-    const sandbox = new Sandbox({ bubblewrap }, home, hostPath);
-    const trial = await sandbox.run({ argv: ["node", "--version"], cwd: "/", mounts: [] }, { timeoutMs: 30_000 });
-    if (trial.exitCode === 0) return sandbox;
-    return uncontained(
-      `bubblewrap can't start here (${trial.output.trim()}). Allow it to create user namespaces, and restart Holdpoint.`,
-    );
-  }
-
-  /** Why this machine has no sandbox and how to get one, or null if it has. */
-  get problem(): string | null {
-    return "problem" in this.confinement ? this.confinement.problem : null;
+    const uncontained = (problem: string): Sandbox => new Sandbox(unconfined(home, hostPath), home, problem);
+    const confinement = await findConfinement(home, hostPath);
+    if (typeof confinement === "string") return uncontained(confinement);
+    const sandbox = new Sandbox(confinement, home, null);
+    const fault = await selfTest(home, (command) => sandbox.follow(command, { timeoutMs: SELF_TEST_TIMEOUT_MS }));
+    return fault ? uncontained(`${confinement.name} failed its self-test (${fault}). ${confinement.remedy}`) : sandbox;
   }
 
   /** Starts a process that stays, such as a warm compiler. */
   spawn(command: Command): SandboxProcess {
-    const [program, ...args] =
-      "bubblewrap" in this.confinement ? [this.confinement.bubblewrap, ...bubblewrapArguments(command)] : command.argv;
-    // Its own process group lets one signal reach every child, with or without bubblewrap.
-    const child = spawn(program, args, { cwd: command.cwd, env: this.environment(command), detached: true });
+    const launch = this.confinement.launch(command);
+    const [program, ...args] = launch.argv;
+    const PATH = [...(command.path ?? []), NODE_FOLDER, ...launch.path].join(delimiter);
+    // Next's types make NODE_ENV a required variable, but a repository's commands must not inherit Holdpoint's.
+    const env: Record<string, string> = { PATH, ...launch.env, LANG: "C.UTF-8", ...command.env };
+    // Its own process group lets one signal reach every child, with or without a sandbox.
+    const child = spawn(program, args, { cwd: command.cwd, env: env as NodeJS.ProcessEnv, detached: true });
+    const { kill } = guardGroup(child.pid);
     child.stdin.on("error", () => undefined); // A command may end without reading its input.
-    const kill = (): void => {
-      try {
-        if (child.pid) process.kill(-child.pid, "SIGKILL");
-      } catch {
-        // The group has already gone.
-      }
-    };
     // A background child would otherwise outlive the command and hold its output open.
-    child.once("exit", kill);
+    child.once("exit", kill).once("close", () => launch.cleanUp?.());
     return { child, kill };
   }
 
   async run(command: Command, options: RunOptions = {}): Promise<CommandResult> {
+    const result = await this.follow(command, options);
+    // On a full disk anything fails, and that must count against neither the change nor its base.
+    if (result.exitCode !== 0) requireRoom(this.home);
+    return result;
+  }
+
+  private async follow(command: Command, options: RunOptions): Promise<CommandResult> {
     options.signal?.throwIfAborted();
-    const started = performance.now();
+    const started = awakeNow();
     const { child, kill } = this.spawn(command);
     child.stdin.end();
 
+    const { outputCharacters } = { ...RESOURCE_LIMITS, ...command.limits };
     const output = new OutputBuffer();
-    let stdout = "";
+    let [stdout, printed] = ["", 0];
     const collect = (text: string): void => {
       output.add(text);
       options.onOutput?.(text);
     };
-    child.stdout.setEncoding("utf8").on("data", options.captureStdout ? (text: string) => (stdout += text) : collect);
-    child.stderr.setEncoding("utf8").on("data", collect);
+    const counted = (keep: (text: string) => void) => (text: string) => {
+      printed += text.length;
+      if (printed > outputCharacters) kill();
+      else keep(text);
+    };
+    child.stdout.setEncoding("utf8").on("data", counted(options.captureStdout ? (text) => (stdout += text) : collect));
+    child.stderr.setEncoding("utf8").on("data", counted(collect));
 
     let timedOut = false;
-    const timer = setTimeout(() => {
+    let cancelTimer = afterAwake(options.timeoutMs ?? DEFAULT_TIMEOUT_MS, () => {
       timedOut = true;
       kill();
-    }, options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+    });
+    child.once("exit", () => {
+      cancelTimer();
+      // After one more look at the streams, in case this thread has been too busy to read them.
+      const stopReading = (): void => [child.stdout, child.stderr].forEach((stream) => stream.destroy());
+      cancelTimer = afterAwake(LAST_OUTPUT_MS, () => setImmediate(stopReading));
+    });
     options.signal?.addEventListener("abort", kill);
     const exitCode = await new Promise<number | null>((resolve) => {
       child.once("close", resolve).once("error", (error) => {
@@ -104,19 +117,13 @@ export class Sandbox {
         resolve(127);
       });
     });
-    clearTimeout(timer);
+    cancelTimer();
     options.signal?.removeEventListener("abort", kill);
     options.signal?.throwIfAborted();
-    return { exitCode, timedOut, output: output.toString(), stdout, durationMs: performance.now() - started };
-  }
 
-  private environment(command: Command): NodeJS.ProcessEnv {
-    const contained = this.problem === null;
-    const home = contained ? "/tmp/home" : join(this.home, "command-home");
-    if (!contained) mkdirSync(home, { recursive: true });
-    const path = [...(command.path ?? []), NODE_FOLDER, ...(contained ? SYSTEM_PATH : [this.hostPath])];
-    // Next's types make NODE_ENV a required variable, but a repository's commands must not inherit Holdpoint's.
-    const env: Record<string, string> = { PATH: path.join(delimiter), HOME: home, LANG: "C.UTF-8", ...command.env };
-    return env as NodeJS.ProcessEnv;
+    const flooded = printed > outputCharacters;
+    if (flooded) collect(`\nStopped for printing more than ${count(outputCharacters, "character")}.\n`);
+    const durationMs = awakeNow() - started;
+    return { exitCode: flooded ? null : exitCode, timedOut, output: output.toString(), stdout, durationMs };
   }
 }

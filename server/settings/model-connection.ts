@@ -30,7 +30,7 @@ export interface ModelConnection {
 
 type Choice = Pick<Task, "model" | "routes">;
 
-const KEY_VARIABLES: Record<Provider, string[]> = {
+export const KEY_VARIABLES: Record<Provider, string[]> = {
   anthropic: ["ANTHROPIC_API_KEY"],
   openai: ["OPENAI_API_KEY"],
   google: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"],

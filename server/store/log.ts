@@ -1,10 +1,13 @@
 import { EventEmitter } from "node:events";
 import QuickLRU from "quick-lru";
+import { UserFacingError } from "../run/errors";
 import { Actor, EVENT_VERSION, RunEvent, type EventOf, type LoggedEvent } from "../run/events";
 import { evolve, fold } from "../run/evolve";
 import type { RunState } from "../run/state";
+import { withoutSecrets } from "../settings/secrets";
 import { blobStatement } from "./blobs";
 import { newId, type Database, type Statement, type Transaction } from "./database";
+import type { Event as EventRow } from "./generated/client";
 import { addNotice, isNews } from "./notices";
 import { plainProjection, project, PROJECTION_VERSION } from "./projection";
 import { unknownRun } from "./run-queries";
@@ -35,7 +38,11 @@ export class RunLog {
   private readonly folds = new QuickLRU<string, RunState>({ maxSize: MOST_FOLDS });
   private writes: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    /** Hidden wherever they turn up. Prompts and pages are made from the log, so they never get them either. */
+    private readonly secrets: () => readonly string[] = () => [],
+  ) {}
 
   create(event: EventOf<"run.created">, commandKey?: string): Promise<RunState> {
     return this.inTurn(async () => {
@@ -72,19 +79,21 @@ export class RunLog {
       orderBy: { seq: "asc" },
       take: limit,
     });
-    return rows.map(({ seq, at, actor, cause, type, data }) => ({
+    return rows.map(({ seq, at, actor, cause, type, version, data }) => ({
       runId,
       seq,
       at: at.getTime(),
       actor: Actor.parse(actor),
       cause,
-      event: RunEvent.parse({ ...JSON.parse(data), type }),
+      event: parseEvent({ runId, seq, type, version, data }),
     }));
   }
 
   /** Projects again every run that another version of the code projected. */
   async refreshProjections(): Promise<void> {
-    const where = { projection: { not: PROJECTION_VERSION } };
+    if (await this.database.run.findFirst({ where: { projection: { gt: PROJECTION_VERSION } }, select: { id: true } }))
+      throw new UserFacingError("environment", "The database was written by a newer Holdpoint: upgrade to open it.");
+    const where = { projection: { lt: PROJECTION_VERSION } };
     for (const { id } of await this.database.run.findMany({ where, select: { id: true } })) {
       const state = await this.state(id);
       await this.database.$transaction((transaction) => project(transaction, state));
@@ -99,7 +108,7 @@ export class RunLog {
   ): Promise<RunState> {
     const last = before?.seq ?? 0;
     const at = Date.now();
-    const logged = events.map((event, index): LoggedEvent => ({
+    const logged = withoutSecrets(events, this.secrets()).map((event, index): LoggedEvent => ({
       runId,
       seq: last + index + 1,
       at,
@@ -142,6 +151,21 @@ export class RunLog {
     this.writes = result.catch(() => undefined);
     return result;
   }
+}
+
+function parseEvent({
+  runId,
+  seq,
+  type,
+  version,
+  data,
+}: Omit<EventRow, "at" | "actor" | "cause" | "commandKey">): RunEvent {
+  const event = version <= EVENT_VERSION && RunEvent.safeParse({ ...JSON.parse(data), type }).data;
+  if (event) return event;
+  throw new UserFacingError(
+    "environment",
+    `Event ${seq} of run ${runId} (${type}) was written by a newer Holdpoint, or is damaged: upgrade, or restore a back-up.`,
+  );
 }
 
 function eventStatement(

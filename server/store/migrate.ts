@@ -15,22 +15,14 @@ const HISTORY_TABLE = `CREATE TABLE IF NOT EXISTS "_prisma_migrations" (
   "applied_steps_count" INTEGER UNSIGNED NOT NULL DEFAULT 0)`;
 
 /** Applies each missing migration in a transaction of its own, which Prisma's engine would not. */
-export async function migrate(databaseFile: string): Promise<void> {
-  // One connection, because a pragma holds only for the connection that set it.
-  const client = createClient({ url: pathToFileURL(databaseFile).href, concurrency: 1 });
-  try {
+export function migrate(databaseFile: string): Promise<void> {
+  return withClient(databaseFile, async (client) => {
+    const { applied, missing } = await readHistory(client, databaseFile);
     await client.execute("PRAGMA journal_mode = WAL");
     // Inside a transaction this has no effect, and rebuilding a table would then delete its children's rows.
     await client.execute("PRAGMA foreign_keys = OFF");
     await client.execute(HISTORY_TABLE);
-    const applied = (await client.execute("SELECT migration_name FROM _prisma_migrations")).rows.map((row) => row[0]);
-    const known = readdirSync(MIGRATIONS_FOLDER).sort();
-    if (applied.some((name) => typeof name !== "string" || !known.includes(name))) {
-      throw new UserFacingError("environment", `${databaseFile} was written by a newer Holdpoint: upgrade to open it.`);
-    }
-
-    const missing = known.filter((migration) => !applied.includes(migration));
-    if (applied.length > 0 && missing[0]) await keepCopy(client, `${databaseFile}.before-${missing[0]}`);
+    if (applied > 0 && missing[0]) await keepCopy(client, `${databaseFile}.before-${missing[0]}`);
     for (const name of missing) {
       const sql = readFileSync(join(MIGRATIONS_FOLDER, name, "migration.sql"), "utf8");
       const transaction = await client.transaction("write");
@@ -46,9 +38,43 @@ export async function migrate(databaseFile: string): Promise<void> {
         transaction.close();
       }
     }
+  });
+}
+
+/** Throws if this version couldn't use the database. It changes nothing, so another process may own it meanwhile. */
+export function checkDatabase(databaseFile: string): Promise<void> {
+  return withClient(databaseFile, async (client) => {
+    await readHistory(client, databaseFile);
+    const fault = (await client.execute("PRAGMA quick_check(1)")).rows[0]?.[0];
+    if (fault !== "ok") throw damaged(databaseFile, typeof fault === "string" ? fault.replace(/\s+/g, " ") : "");
+  });
+}
+
+function damaged(file: string, cause: string): UserFacingError {
+  return new UserFacingError("environment", `${file} is damaged (${cause}): restore a back-up, or move it away.`);
+}
+
+async function withClient(file: string, work: (client: Client) => Promise<void>): Promise<void> {
+  let client: Client | undefined;
+  try {
+    // One connection, because a pragma holds only for the connection that set it.
+    client = createClient({ url: pathToFileURL(file).href, concurrency: 1 });
+    await work(client);
+  } catch (error) {
+    throw /SQLITE_(NOTADB|CORRUPT)/.test(messageOf(error)) ? damaged(file, messageOf(error)) : error;
   } finally {
-    client.close();
+    client?.close();
   }
+}
+
+async function readHistory(client: Client, file: string): Promise<{ applied: number; missing: string[] }> {
+  const { rows: tables } = await client.execute("SELECT 1 FROM sqlite_schema WHERE name = '_prisma_migrations'");
+  const rows = tables.length > 0 ? (await client.execute("SELECT migration_name FROM _prisma_migrations")).rows : [];
+  const applied = rows.map((row) => row[0]);
+  const known = readdirSync(MIGRATIONS_FOLDER).sort();
+  if (applied.some((name) => typeof name !== "string" || !known.includes(name)))
+    throw new UserFacingError("environment", `${file} was written by a newer Holdpoint: upgrade to open it.`);
+  return { applied: applied.length, missing: known.filter((migration) => !applied.includes(migration)) };
 }
 
 /** The way back to the earlier version, which refuses a migrated database. A copy under this name is always whole. */

@@ -59,10 +59,10 @@ export async function ensureProject(
 export async function updateProject(
   transaction: Transaction,
   id: string,
-  change: (project: Project) => { target?: string; settings?: Partial<ProjectSettings> },
+  change: (project: Project) => { location?: string; target?: string; settings?: Partial<ProjectSettings> },
 ): Promise<Project> {
   const project = await getProject(transaction, id);
-  const { target, settings } = change(project);
-  const data = { target, settings: JSON.stringify({ ...project.settings, ...settings }) };
+  const { location, target, settings } = change(project);
+  const data = { location, target, settings: JSON.stringify({ ...project.settings, ...settings }) };
   return fromRow(await transaction.project.update({ where: { id }, data }));
 }

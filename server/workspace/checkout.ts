@@ -7,6 +7,7 @@ import { UserFacingError } from "../run/errors";
 import type { Candidate } from "../run/verdict";
 import type { Mount } from "../sandbox/command";
 import type { Sandbox } from "../sandbox/sandbox";
+import { removeFolder } from "./remove-folder";
 
 // Files hold exactly their blobs' bytes, so what is checked is what is merged, and no filter program runs.
 const NO_CONVERSION = "* -text -eol -filter -ident -working-tree-encoding\n";
@@ -29,6 +30,15 @@ export class Checkout {
     return existsSync(join(this.root, ".git")) && existsSync(join(this.gitDir, "info", "exclude"));
   }
 
+  /** For after a failure: one that came of the folder's loss must count against nobody's change. */
+  requireWhole(): void {
+    if (this.exists) return;
+    throw new UserFacingError(
+      "environment",
+      `The workspace ${this.root} was deleted while in use. No work is lost: try again, and it is rebuilt.`,
+    );
+  }
+
   /** What a command needs to change the files, and to read but not change their history. */
   get mounts(): Mount[] {
     return [
@@ -41,7 +51,7 @@ export class Checkout {
   }
 
   async create(): Promise<void> {
-    for (const path of [this.root, this.gitDir]) await rm(path, { recursive: true, force: true });
+    for (const path of [this.root, this.gitDir]) await removeFolder(path);
     await mkdir(this.root, { recursive: true });
     const format = await git(this.clone.gitDir, ["rev-parse", "--show-object-format"]);
     // The folder is empty, so this one git command is safe on the host.
@@ -64,10 +74,14 @@ export class Checkout {
     if (existsSync(shallow)) await copyFile(shallow, join(this.gitDir, "shallow"));
 
     // Staging `tree` and refreshing tells git which files are right already, so that it rewrites only the others.
+    // A command may have left folders that not even their owner can enter.
     const script = `
       base=$1 tree=$2; shift 2
-      git read-tree --reset "$tree" && git update-index -q --refresh
-      git clean -ffdxq "$@" && git read-tree --reset -u "$tree" && git read-tree --reset "$base"`;
+      reset() {
+        git read-tree --reset "$tree" && git update-index -q --refresh
+        git clean -ffdxq "$@" && git read-tree --reset -u "$tree" && git read-tree --reset "$base"
+      }
+      reset "$@" || { chmod -Rf u+rwX .; reset "$@"; }`;
     const exclusions = keep.map((path) => `--exclude=/${path.replace(/[\\*?[\] ]/g, "\\$&")}`);
     await this.run(["sh", "-c", script, "sh", base, tree, ...exclusions]);
     if (existsSync(join(this.root, ".gitmodules"))) await this.emptySubmodules(tree);
@@ -115,7 +129,8 @@ export class Checkout {
       },
       { captureStdout: true },
     );
-    if (exitCode !== 0) throw new UserFacingError("environment", `git failed in the workspace: ${output.trim()}`);
-    return stdout;
+    if (exitCode === 0) return stdout;
+    this.requireWhole();
+    throw new UserFacingError("environment", `git failed in the workspace: ${output.trim()}`);
   }
 }

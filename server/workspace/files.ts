@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, readFileSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { FileContent } from "../project/clone";
+import { megabytes, MOST } from "../run/size-limits";
 
 export type FileErrorCode = "outside_workspace" | "forbidden_path" | "not_found" | "not_a_file" | "too_large";
 
@@ -13,7 +14,7 @@ export class FileError extends Error {
   }
 }
 
-const MAX_FILE_BYTES = 50 * 1024 ** 2;
+const MOST_NAME_BYTES = 255;
 
 /**
  * The host's only way into a workspace's files. The agent's commands can plant links there, so every path is resolved
@@ -24,6 +25,9 @@ export class WorkspaceFiles {
 
   /** Where `path` really leads, from the root and with links followed. It need not exist. */
   resolve(path: string): string {
+    const isLong = (name: string): boolean => Buffer.byteLength(name) > MOST_NAME_BYTES;
+    if (Buffer.byteLength(this.root + path) >= MOST.pathCharacters || path.split("/").some(isLong))
+      throw new FileError("too_large", "That path is longer than the system allows. Use a shorter one.");
     if (isAbsolute(path) || path.includes("\0")) {
       throw new FileError("outside_workspace", `${path} is not allowed. Give a path from the repository's root.`);
     }
@@ -44,7 +48,8 @@ export class WorkspaceFiles {
     if (!stats)
       throw new FileError("not_found", `${path} does not exist. Use list_directory or grep_search to find it.`);
     if (!stats.isFile()) throw new FileError("not_a_file", `${path} is not a file. Use list_directory for a folder.`);
-    if (stats.size > MAX_FILE_BYTES) throw new FileError("too_large", `${path} is over 50 MB. Leave it alone.`);
+    if (stats.size > MOST.fileBytes)
+      throw new FileError("too_large", `${path} is over ${megabytes(MOST.fileBytes)}. Leave it alone.`);
     return readFileSync(absolute);
   }
 
@@ -70,6 +75,11 @@ export class WorkspaceFiles {
       throw new FileError("not_a_file", `A part of ${dirname(path)} is a file, not a folder. Choose another path.`);
     }
     writeFileSync(absolute, bytes);
+  }
+
+  /** Of what is at `path` itself, with no link followed. */
+  size(path: string): number {
+    return Number(statIfThere(join(this.root, path))?.size ?? 0);
   }
 
   /** What git would store for `path`: a link as a link, and null for anything that it doesn't track. */

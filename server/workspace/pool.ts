@@ -1,11 +1,13 @@
 import { mkdirSync, realpathSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Clone } from "../project/clone";
 import { tryLock, type ProcessLock } from "../settings/process-lock";
+import { IDLE_LIMIT_MS, isIdle, noteUse, removeIdleFolders } from "./reclaim";
 import type { Machine } from "./toolchain";
 import { Workspace } from "./workspace";
 
 interface Slot {
+  folder: string;
   workspace: Workspace;
   lock: ProcessLock;
   busy: boolean;
@@ -26,11 +28,15 @@ export class WorkspacePool {
     }
     for (let number = 1; ; number++) {
       const folder = join(clone.folder, "workspaces", `${number}`);
-      mkdirSync(folder, { recursive: true });
+      // Its lock may have been deleted along with it.
+      if (this.slots.some((slot) => slot.folder === folder)) continue;
+      mkdirSync(dirname(folder), { recursive: true });
       const lock = await tryLock(`${folder}.lock`);
       if (!lock) continue;
+      mkdirSync(folder, { recursive: true });
+      noteUse(folder);
       const workspace = new Workspace(realpathSync(folder), clone, this.machine);
-      this.slots.push({ workspace, lock, busy: true });
+      this.slots.push({ folder, workspace, lock, busy: true });
       return workspace;
     }
   }
@@ -38,11 +44,24 @@ export class WorkspacePool {
   release(workspace: Workspace): void {
     const index = this.slots.findIndex((slot) => slot.workspace === workspace);
     const [slot] = index === -1 ? [] : this.slots.splice(index, 1);
-    if (slot) this.slots.push({ ...slot, busy: false });
+    if (!slot) return;
+    noteUse(slot.folder);
+    this.slots.push({ ...slot, busy: false });
+  }
+
+  /** Deletes the workspaces that nothing has used for this long, whichever process left them. */
+  async reclaim(idleMs = IDLE_LIMIT_MS): Promise<void> {
+    for (const slot of this.slots.filter(({ busy, folder }) => !busy && isIdle(folder, idleMs))) {
+      this.slots.splice(this.slots.indexOf(slot), 1);
+      slot.workspace.dispose();
+      slot.lock.release();
+    }
+    await removeIdleFolders(this.machine.home, idleMs);
   }
 
   close(): void {
-    for (const { workspace, lock } of this.slots.splice(0)) {
+    for (const { folder, workspace, lock, busy } of this.slots.splice(0)) {
+      if (busy) noteUse(folder);
       workspace.dispose();
       lock.release();
     }

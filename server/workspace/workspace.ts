@@ -24,6 +24,7 @@ export interface ExecOptions extends RunOptions {
   cwd?: string;
   env?: Record<string, string>;
   mounts?: readonly Mount[];
+  network?: boolean;
 }
 
 // These programs otherwise try the network before they do their work.
@@ -71,9 +72,11 @@ export class Workspace {
     this.installation.clearGenerated();
   }
 
-  /** Runs shell text, or a program with its arguments, in the sandbox: no network, and read-only packages. */
-  exec(command: string | Command["argv"], options: ExecOptions = {}): Promise<CommandResult> {
-    return this.machine.sandbox.run(this.command(command, options), options);
+  /** Runs shell text, or a program with its arguments, in the sandbox: read-only packages and, unless asked, no network. */
+  async exec(command: string | Command["argv"], options: ExecOptions = {}): Promise<CommandResult> {
+    const result = await this.machine.sandbox.run(this.command(command, options), options);
+    if (result.exitCode !== 0) this.checkout.requireWhole();
+    return result;
   }
 
   /** Like `exec`, for a process that stays. It must be restarted when `installation.generation` changes. */
@@ -107,6 +110,7 @@ export class Workspace {
       // The relative folder is for a command that changes into a package, as in "(cd packages/a && vitest run)".
       path: [...(toolchain ? [toolchain.bin] : []), "node_modules/.bin", ...new Set(binFolders)],
       env: { CI: "true", ...OFFLINE, ...offline.env, ...this.managerEnvironment, ...options.env },
+      network: options.network,
     };
   }
 }

@@ -28,6 +28,15 @@ test.each([
   ["npm publish", "refuse"],
   ["ls; sudo ls", "refuse"],
   ["echo 'unclosed", "refuse"],
+  ["/usr/local/bin/sudo ls", "refuse"],
+  ["timeout 60 git push", "refuse"],
+  ["nice -n 5 npm publish", "refuse"],
+  ["echo x | xargs npm install", "refuse"],
+  ["eval 'git push'", "refuse"],
+  ["find . -exec ls {} + -exec sudo rm {} +", "refuse"],
+  ["find . -exec python3 {} +", "ask"],
+  ["find . -name '*.ts' -exec wc -l {} +", "run"],
+  ["ls | xargs grep sudo", "ask"],
 ])("%s: %s", (command, kind) => {
   expect(ruleOnCommand(command).kind).toBe(kind);
 });

@@ -5,6 +5,7 @@ import type {
 } from "@ai-sdk/provider";
 import { ReplyPart, type Message, type TokenUsage } from "../../run/conversation";
 import type { EventOf } from "../../run/events";
+import { MOST } from "../../run/size-limits";
 import type { ModelConnection } from "../../settings/model-connection";
 import { describeFailure, withheld, type ModelFailure } from "./failure";
 import { priceRequest } from "./pricing";
@@ -48,7 +49,11 @@ export async function askModel(connection: ModelConnection, request: ModelReques
       abortSignal: request.signal,
     });
     begun = true;
-    for await (const part of stream as unknown as AsyncIterable<LanguageModelV3StreamPart>) reply.add(part);
+    for await (const part of stream as unknown as AsyncIterable<LanguageModelV3StreamPart>) {
+      reply.add(part);
+      if (reply.characters > MOST.replyCharacters)
+        return { type: "model.replied", parts: [], truncated: true, usage: null, cost: null };
+    }
     // A stream that ends early but cleanly has no error, and may hold a call that only looks whole.
     const { unified = "other", raw } = reply.finish?.finishReason ?? {};
     if (unified === "content-filter") return withheld(connection, raw);
@@ -76,11 +81,13 @@ export async function askModel(connection: ModelConnection, request: ModelReques
 /** Gathers a stream into whole parts, each with the signatures that its provider attached along the way. */
 class ReplyBuilder {
   finish: Finish | null = null;
+  characters = 0;
   private readonly blocks = new Map<string, { part: ReplyPart; metadata?: SharedV3ProviderMetadata }>();
 
   constructor(private readonly onText?: (text: string) => void) {}
 
   add(chunk: LanguageModelV3StreamPart): void {
+    if ("delta" in chunk) this.characters += chunk.delta.length;
     switch (chunk.type) {
       case "text-start":
       case "text-delta":

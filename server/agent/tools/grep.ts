@@ -4,6 +4,7 @@ import { z } from "zod";
 import { isWithin } from "../../gate/paths";
 import { messageOf } from "../../run/errors";
 import { firstLine, listSome } from "../../run/text";
+import { awakeNow } from "../../settings/awake-clock";
 import { FileError, type WorkspaceFiles } from "../../workspace/files";
 import { plainText } from "../context/working-set";
 import { defineTool, fail, optional, PATH_ERRORS } from "./contract";
@@ -12,6 +13,7 @@ const MOST_MATCHES = 100;
 const FILES_PER_BATCH = 100;
 /** A batch holds up the server's thread, so a pattern that never ends must be stopped soon. */
 const BATCH_TIMEOUT_MS = 2000;
+const SEARCH_TIMEOUT_MS = 60_000;
 
 const POSIX_CLASSES = new Map(
   Object.entries({
@@ -77,6 +79,7 @@ export const grepSearch = defineTool({
 
     const found = { matches: [] as string[], more: 0, named: [] as string[] };
     const left = (await paths()).filter((file) => isWithin(within, file));
+    const deadline = awakeNow() + SEARCH_TIMEOUT_MS;
     while (left.length > 0) {
       const batch = left.splice(0, FILES_PER_BATCH).map((file) => ({ file, lines: linesOf(files, file) }));
       const search = (): void => {
@@ -89,7 +92,7 @@ export const grepSearch = defineTool({
           }
         }
       };
-      if (!finishesInTime(search))
+      if (awakeNow() > deadline || !finishesInTime(search))
         return fail("timeout", "The search took too long. Use a simpler pattern or a narrower path.");
       await breathe(undefined, { signal });
     }

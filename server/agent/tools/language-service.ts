@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { z } from "zod";
+import { afterAwake } from "../../settings/awake-clock";
 import type { Workspace } from "../../workspace/workspace";
 
 const TIMEOUT_MS = 5 * 60_000;
@@ -34,7 +35,7 @@ export async function withLanguageService<T>(
     },
   );
   const stop = (): void => server.kill();
-  const deadline = setTimeout(stop, TIMEOUT_MS);
+  const cancelTimer = afterAwake(TIMEOUT_MS, stop);
   signal.addEventListener("abort", stop);
   server.child.stderr.resume();
   const lines = createInterface({ input: server.child.stdout })[Symbol.asyncIterator]();
@@ -54,7 +55,7 @@ export async function withLanguageService<T>(
   try {
     return await work(ask);
   } finally {
-    clearTimeout(deadline);
+    cancelTimer();
     signal.removeEventListener("abort", stop);
     stop();
   }

@@ -5,11 +5,14 @@ import { LandAs } from "../../run/delivery";
 import { Routes } from "../../run/model-name";
 import { Policy } from "../../run/policy";
 import { ProfileOverrides } from "../../run/profile";
+import { MOST } from "../../run/size-limits";
 import { addProject } from "../../runner/commands";
+import { relocateProject } from "../../runner/relocate";
 import { getProject, listProjects, updateProject } from "../../store/projects";
 import { procedure, router } from "../trpc";
 
 const OfProject = z.object({ projectId: z.string() });
+const Path = z.string().max(MOST.pathCharacters);
 
 export const projectsRouter = router({
   list: procedure.query(({ ctx }) => listProjects(ctx.database)),
@@ -18,12 +21,16 @@ export const projectsRouter = router({
 
   add: procedure
     // The terminal adds a project only to start a run, which checks the base itself.
-    .input(z.object({ path: z.string().max(4096), check: z.boolean().default(false) }))
+    .input(z.object({ path: Path, check: z.boolean().default(false) }))
     .mutation(async ({ ctx, input }) => {
       const project = await addProject(ctx, input.path);
       if (input.check && !ctx.baseChecks.status(project).latest) ctx.baseChecks.start(project);
       return project;
     }),
+
+  relocate: procedure
+    .input(OfProject.extend({ path: Path }))
+    .mutation(({ ctx, input }) => relocateProject(ctx, input.projectId, input.path)),
 
   baseCheck: procedure
     .input(OfProject)

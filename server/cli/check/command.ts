@@ -2,7 +2,7 @@ import { Clone } from "../../project/clone";
 import { packageChanges } from "../../project/package-changes";
 import { resolveProfile } from "../../project/profile/resolve";
 import { locateRepository } from "../../project/repository";
-import { UserFacingError } from "../../run/errors";
+import { messageOf, UserFacingError } from "../../run/errors";
 import { listSome } from "../../run/text";
 import { isWeakening, type Candidate, type Verdict } from "../../run/verdict";
 import { Sandbox } from "../../sandbox/sandbox";
@@ -90,6 +90,7 @@ async function check(
     return verdict;
   } finally {
     pool.close();
+    await pool.reclaim().catch((error: unknown) => progress.say(`Old workspaces stay for now: ${messageOf(error)}`));
   }
 }
 

@@ -45,7 +45,7 @@ export async function runSuite(trial: Trial, step: Step, options: SuiteOptions):
   writeFileSync(join(folder, "selection"), JSON.stringify(Object.fromEntries(absolute)));
   // The tests can write in that folder too, so it is read with the same care as the workspace.
   const channel = new WorkspaceFiles(folder);
-  const read = (): ReporterEvent[] => parseEvents(channel.readText("events") ?? "", trial.copied.hide);
+  const read = (): ReporterEvent[] => parseEvents(channel.readText("events") ?? "", trial.lent.hide);
 
   let shown = 0;
   const progress = setInterval(() => {

@@ -3,6 +3,7 @@ import { purposeOf } from "../../project/profile/programs";
 import { expandCommand, type Step } from "../../project/profile/scripts";
 import type { Diagnostic } from "../../run/verdict";
 import type { RunOptions } from "../../sandbox/command";
+import { awakeNow } from "../../settings/awake-clock";
 import type { Snapshot, Workspace } from "../../workspace/workspace";
 import { CommandLine } from "./cold";
 import { asCompilerCommand } from "./find-compiler";
@@ -26,10 +27,13 @@ export async function checkTypes(
   snapshot: Snapshot,
   { signal, timeoutMs = DEFAULT_TIMEOUT_MS, quick = false }: TypeCheckOptions = {},
 ): Promise<TypeReport> {
-  const started = performance.now();
+  const started = awakeNow();
   const { typecheck, root } = snapshot.profile;
   const steps = typecheck ? await expandCommand(workspace.clone, snapshot.base, typecheck, root) : [];
-  const limits = (): RunOptions => ({ signal, timeoutMs: Math.max(1, started + timeoutMs - performance.now()) });
+  const limits = (): RunOptions & { timeoutMs: number } => ({
+    signal,
+    timeoutMs: Math.max(1, started + timeoutMs - awakeNow()),
+  });
   const commands = steps.map((step) => asCompilerCommand(workspace, step, root));
   const commandLine = new CommandLine(workspace, snapshot.tree);
   const results: StepResult[] = [];
@@ -56,7 +60,7 @@ export async function checkTypes(
   }
   const report = summarize(workspace, steps, results);
   await commandLine.removeOutputs();
-  return { ...report, durationMs: performance.now() - started };
+  return { ...report, durationMs: awakeNow() - started };
 }
 
 function formatError({ file, line, column, code, message }: CheckerError): string {

@@ -5,6 +5,7 @@ import { createInterface } from "node:readline";
 import pLimit from "p-limit";
 import type { RunOptions } from "../../sandbox/command";
 import type { SandboxProcess } from "../../sandbox/sandbox";
+import { afterAwake } from "../../settings/awake-clock";
 import type { Workspace } from "../../workspace/workspace";
 import { CompilerReply, type CompilerAnswer, type CompilerRequest } from "./protocol";
 import { workerSource } from "./worker-file";
@@ -60,7 +61,7 @@ export class WarmCompiler {
   /** Answers the first commands, or none if the compiler dies or runs out of time. */
   check(
     request: Omit<CompilerRequest, "installed" | "generated">,
-    { signal, timeoutMs }: RunOptions,
+    { signal, timeoutMs }: RunOptions & { timeoutMs: number },
   ): Promise<CompilerAnswer[]> {
     return this.oneAtATime(async () => {
       const { installation, root } = this.workspace;
@@ -76,7 +77,7 @@ export class WarmCompiler {
         this.stop();
       };
       // The process itself never keeps Holdpoint alive, so while it works this timer does.
-      const timer = setTimeout(stop, timeoutMs);
+      const cancelTimer = afterAwake(timeoutMs, stop);
       signal?.addEventListener("abort", stop);
       try {
         signal?.throwIfAborted();
@@ -93,7 +94,7 @@ export class WarmCompiler {
         this.hasGivenUp = !reply && isNew && !wasStopped;
         return reply?.answers ?? [];
       } finally {
-        clearTimeout(timer);
+        cancelTimer();
         signal?.removeEventListener("abort", stop);
         this.idleTimer = setTimeout(() => this.stop(), IDLE_LIMIT_MS).unref();
       }

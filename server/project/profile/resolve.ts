@@ -58,6 +58,8 @@ export function resolveProfile(clone: Clone, commit: string, overrides: ProfileO
       setUp: each(overrides.setUp),
       tearDown: each(overrides.tearDown),
       copy: overrides.copy,
+      network: overrides.network,
+      variables: overrides.variables,
       acceptBase: overrides.acceptBase,
     };
   });

@@ -13,19 +13,8 @@ import type { Candidate, Verdict } from "../../run/verdict";
 import { changeOfTree } from "../changes";
 import type { Session } from "../session";
 
-const turns = new Map<string, Promise<unknown>>();
-
-/** One merge at a time for each project. */
-export function merge(session: Session, run: RunState): Promise<void> {
-  const turn = (turns.get(run.projectId) ?? Promise.resolve()).then(() => mergeInTurn(session, run));
-  turns.set(
-    run.projectId,
-    turn.catch(() => undefined),
-  );
-  return turn;
-}
-
-async function mergeInTurn(session: Session, run: RunState): Promise<void> {
+/** The caller has the project's turn in the landing line. */
+export async function merge(session: Session, run: RunState): Promise<void> {
   const { clone } = session;
   const { base, tree } = await session.snapshot(run);
   const verdict = run.gate?.verdict;

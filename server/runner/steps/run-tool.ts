@@ -11,6 +11,7 @@ import type { RunEvent } from "../../run/events";
 import { protectedBy } from "../../run/protected-paths";
 import type { RunState } from "../../run/state";
 import { listSome } from "../../run/text";
+import { FileError } from "../../workspace/files";
 import type { Workspace } from "../../workspace/workspace";
 import type { Capture, Session } from "../session";
 import { recordResult } from "./converse";
@@ -89,13 +90,30 @@ async function perform(session: Session, run: RunState, call: ToolCall, tool: To
     if (!tool.needsPackages) return recordResult(session, resultEvents(call, result));
     await session.record(resultEvents(call, result));
     // What a check leaves behind, such as a .tsbuildinfo, is not the agent's work. Loading again removes it.
-    const { tree } = await session.capture(run, workspace, "unknown");
-    if (tree !== (await session.snapshot(run)).tree) await session.borrow();
+    const left = await captureUnlessTooLarge(session, run, workspace, "unknown");
+    if ("tree" in left && left.tree !== (await session.snapshot(run)).tree) await session.borrow();
     return;
   }
   const edit = tool.instant ? await captureEdit(session, run, workspace, result) : null;
-  const capture = edit ?? (await session.capture(run, workspace, result.wrote));
-  await recordResult(session, [...resultEvents(call, result), ...captureEvents(capture)], capture.blobs);
+  const capture = edit ?? (await captureUnlessTooLarge(session, run, workspace, result.wrote));
+  if (capture instanceof FileError) {
+    const message = `${capture.message} This call's changes were undone. Put large output in /tmp.`;
+    await session.record(resultEvents(call, failedResult(capture.code, message)));
+  } else await recordResult(session, [...resultEvents(call, result), ...captureEvents(capture)], capture.blobs);
+}
+
+/** After a refusal, the workspace is loaded again before its next use. */
+async function captureUnlessTooLarge(
+  session: Session,
+  ...what: Parameters<Session["capture"]>
+): Promise<Capture | FileError> {
+  try {
+    return await session.capture(...what);
+  } catch (error) {
+    if (!(error instanceof FileError) || error.code !== "too_large") throw error;
+    await session.borrow();
+    return error;
+  }
 }
 
 /** The usual edit, of one text file, is recorded without git. Null leaves it to git. */

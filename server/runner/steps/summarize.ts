@@ -6,6 +6,7 @@ import { isLockfile } from "../../run/dependency-files";
 import { UserFacingError } from "../../run/errors";
 import type { RunEvent } from "../../run/events";
 import type { RunState } from "../../run/state";
+import { ownSecrets, withoutSecrets } from "../../settings/secrets";
 import type { Session } from "../session";
 import { connect } from "./converse";
 
@@ -27,10 +28,12 @@ async function summaryEvent(session: Session, run: RunState): Promise<RunEvent> 
   const { base, tree } = await session.snapshot(run);
   const paths = run.files.map(({ path }) => path).filter((path) => !isLockfile(path));
   const room = new Room(Math.min(MOST_TOKENS, promptLimit(contextSize(run, connection))));
+  const { home, env } = session.harness.pool.machine;
+  const diff = withoutSecrets(await session.clone.patch(base, tree, paths), ownSecrets(home, env));
   const text = [
     `## Goal\n${room.takeEnds(run.task.goal, room.tokens / 4)}`,
     `## The author's account\n${room.takeEnds(run.summary, room.tokens / 4)}`,
-    `## Diff\n${room.takeEnds(await session.clone.patch(base, tree, paths))}`,
+    `## Diff\n${room.takeEnds(diff)}`,
   ].join("\n\n");
   const outcome = await askModel(connection, {
     system: INSTRUCTIONS,

@@ -3,6 +3,8 @@ import { runGate } from "../../gate/gate";
 import { inTurn } from "../../gate/heavy-checks";
 import { deltaBetween } from "../../run/change";
 import type { RunState } from "../../run/state";
+import { repeatAfterSleep } from "../../settings/awake-clock";
+import { ownSecrets, withoutSecrets } from "../../settings/secrets";
 import { blobId } from "../../store/blobs";
 import { changeOfTree } from "../changes";
 import type { Session } from "../session";
@@ -53,8 +55,16 @@ async function judge(session: Session, run: RunState): Promise<void> {
     signal: session.signal,
     onProgress: session.announce,
   };
-  const { verdict, failure, feedback, outputs, typeErrors } = await inTurn(request, () => runGate(request));
-  const raw = outputs.map(({ name, text }) => ({ name, bytes: Buffer.from(text) }));
+  const { verdict, failure, feedback, outputs, typeErrors } = await repeatAfterSleep(
+    () => inTurn(request, () => runGate(request)),
+    (outcome) => !outcome.verdict.passed,
+  );
+  request.workspace.checkout.requireWhole();
+  const { home, env } = request.workspace.machine;
+  const raw = withoutSecrets(outputs, ownSecrets(home, env)).map(({ name, text }) => ({
+    name,
+    bytes: Buffer.from(text),
+  }));
   await session.record(
     [
       {

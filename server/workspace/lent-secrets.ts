@@ -3,31 +3,43 @@ import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseEnv, stripVTControlCharacters } from "node:util";
 import { messageOf, UserFacingError } from "../run/errors";
+import type { Profile } from "../run/profile";
+import { HIDDEN } from "../settings/secrets";
 import { FileError, type WorkspaceFiles } from "./files";
+import { passedVariables } from "./passed-variables";
+import type { Workspace } from "./workspace";
 
-const HIDDEN = "[hidden]";
 /** Shorter values, such as "true" or a port, are everywhere in ordinary output. */
 const SHORTEST_SECRET = 6;
 /** Test runners cut long values short, so a value is known by its start. */
 const KNOWN_BY = 12;
 
-/** Ignored files of the user's checkout that Settings name. They are in a workspace only while a check's command runs. */
-export class CopiedFiles {
+/**
+ * What Settings lend to a project's checks: ignored files of the user's checkout, and variables. The files are in a
+ * workspace only while a check's command runs.
+ */
+export class LentSecrets {
+  readonly variables: Record<string, string>;
   private readonly contents: Map<string, Buffer>;
   private readonly secrets: string[];
 
-  constructor(repository: string, paths: readonly string[] = []) {
-    this.contents = new Map(paths.map((path) => [path, readFromCheckout(repository, path)]));
-    const values = [...this.contents.values()].flatMap((bytes) => valuesIn(new TextDecoder().decode(bytes)));
+  constructor({ clone, machine }: Workspace, { copy = [], variables }: Profile) {
+    this.variables = passedVariables(machine, variables);
+    this.contents = new Map(copy.map((path) => [path, readFromCheckout(clone.repository, path)]));
+    const values = [
+      ...[...this.contents.values()].flatMap((bytes) => valuesIn(new TextDecoder().decode(bytes))),
+      ...Object.values(this.variables).flatMap((value) => [value, ...valuesIn(value)]),
+    ];
     this.secrets = [...new Set(values)]
       .filter(({ length }) => length >= SHORTEST_SECRET)
       .sort((a, b) => b.length - a.length);
   }
 
-  /** Changes when any of the files does. */
+  /** Changes when any of them does. */
   get version(): string {
     const hash = createHash("sha256");
     for (const [path, bytes] of this.contents) hash.update(`${path}\0${bytes.length}\0`).update(bytes);
+    for (const entry of Object.entries(this.variables)) hash.update(entry.join("\0"));
     return hash.digest("hex");
   }
 
@@ -46,7 +58,7 @@ export class CopiedFiles {
     }
   }
 
-  /** For whatever a command printed or reported while it could read the files. */
+  /** For whatever a command printed or reported while it could read them. */
   readonly hide = (printed: string): string => {
     if (this.secrets.length === 0) return printed;
     let text = stripVTControlCharacters(printed);

@@ -1,0 +1,76 @@
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import semver from "semver";
+import { testConnection } from "../agent/models/test-connection";
+import { git } from "../project/git";
+import { Route } from "../run/conversation";
+import { messageOf, UserFacingError } from "../run/errors";
+import { Sandbox } from "../sandbox/sandbox";
+import { freeMb, requireRoom } from "../settings/disk";
+import type { Environment } from "../settings/environment";
+import { resolveModel } from "../settings/model-connection";
+import { ensureDataFolder, readOwner } from "../settings/ownership";
+import { readKeys, readSettings } from "../settings/stored-settings";
+import { readToken } from "../settings/token";
+import { checkDatabase } from "../store/migrate";
+import { printable, printableJson } from "./check/printable";
+import { EXIT } from "./exit-codes";
+
+const OLDEST_GIT = "2.38.0";
+
+/** Each says what it found, or throws the fault with its remedy. */
+const CHECKS: Record<string, (env: Environment) => Promise<string>> = {
+  async git() {
+    const version = semver.coerce(await git("/", ["version"]))?.version ?? "0.0.0";
+    if (semver.lt(version, OLDEST_GIT)) fault(`Version ${version} is too old: install git ${OLDEST_GIT} or newer.`);
+    return `Version ${version}.`;
+  },
+
+  async sandbox(env) {
+    const { problem } = await Sandbox.detect(ensureDataFolder(env), env);
+    return problem ? fault(problem) : "It passed its self-test.";
+  },
+
+  async data(env) {
+    const home = ensureDataFolder(env);
+    try {
+      accessSync(home, constants.W_OK);
+    } catch {
+      fault(`${home} is not yours to write: change its owner, or set HOLDPOINT_HOME to another.`);
+    }
+    if (statSync(home).mode & 0o077) fault(`Other users can look into ${home}: run "chmod 700" on it.`);
+    requireRoom(home);
+    for (const read of [readSettings, readKeys, readToken, readOwner]) read(home);
+    const database = join(home, "holdpoint.db");
+    if (existsSync(database)) await checkDatabase(database);
+    const free = freeMb(home);
+    return `${home} is sound${free === Infinity ? "" : `, with ${(free / 1024).toFixed(1)} GB free`}.`;
+  },
+
+  async model(env) {
+    const connections = Route.options.map((route) => resolveModel(ensureDataFolder(env), env, route));
+    const byName = new Map(connections.map((connection) => [connection.name, connection]));
+    for (const connection of byName.values()) await testConnection(connection);
+    return `${[...byName.keys()].join(" and ")} answered.`;
+  },
+};
+
+function fault(message: string): never {
+  throw new UserFacingError("environment", message);
+}
+
+/** `holdpoint doctor`. It takes no lock and migrates nothing, so it works beside a server, or when none will start. */
+export async function runDoctor(env: Environment, json: boolean): Promise<number> {
+  const checks = [];
+  for (const [name, check] of Object.entries(CHECKS)) {
+    const result = await check(env).then(
+      (message) => ({ name, ok: true, message }),
+      (error: unknown) => ({ name, ok: false, message: messageOf(error) }),
+    );
+    checks.push(result);
+    if (!json) console.log(`${result.ok ? "ok    " : "FAILED"}  ${name.padEnd(7)}  ${printable(result.message)}`);
+  }
+  const ok = checks.every((check) => check.ok);
+  if (json) console.log(printableJson({ ok, checks }));
+  return ok ? EXIT.success : EXIT.failed;
+}
