@@ -9,6 +9,7 @@ import { Sandbox } from "../server/sandbox/sandbox";
 import { WorkspacePool } from "../server/workspace/pool";
 import { measureAgent } from "./agent/suite";
 import { generateProject } from "./generate";
+import { measureLoad } from "./load/suite";
 import { measure, type Row } from "./measure";
 import { Subject } from "./subject";
 import { measureWorkspaces } from "./workspace";
@@ -16,7 +17,7 @@ import { measureWorkspaces } from "./workspace";
 const program = new Command("npm run bench --")
   .argument("[repository]", "a git repository to measure at its HEAD, in place of the generated project")
   .addOption(
-    new Option("--suite <name>", "only one of the suites").choices(["compiler", "workspace", "agent"] as const),
+    new Option("--suite <name>", "only one of the suites").choices(["compiler", "workspace", "agent", "load"] as const),
   )
   .option("--typescript <versions...>", "the compilers for the generated project", ["5.9", "6.0", "7.1"])
   .option("--no-verify", "leave out the row that runs the tests")
@@ -92,9 +93,14 @@ try {
     console.log(`\n${table}`);
     if (missed) process.exitCode = 1;
   }
-  // The agent's jobs have repositories of their own.
+  // These two have repositories of their own.
   if (suite === "agent" || (!suite && !repository)) {
     const { table, missed } = await measureAgent(home, agent);
+    console.log(`\n${table}`);
+    if (missed) process.exitCode = 1;
+  }
+  if (suite === "load" || (!suite && !repository)) {
+    const { table, missed } = await measureLoad(home);
     console.log(`\n${table}`);
     if (missed) process.exitCode = 1;
   }

@@ -14,7 +14,7 @@ export interface Place {
 }
 
 /** What an install needs, and no model key. */
-const ENVIRONMENT = pickVariables(process.env, (name) =>
+export const ENVIRONMENT = pickVariables(process.env, (name) =>
   /^(PATH|HOME|npm_config_.*|\w*_proxy|NODE_EXTRA_CA_CERTS)$/i.test(name),
 );
 
@@ -54,7 +54,7 @@ export function playHoldpoint(job: Job, { repository, home }: Place, planFirst =
       HOLDPOINT_MODEL: "compatible:scripted",
       HOLDPOINT_MODEL_URL: url,
     };
-    const args = ["run", GOAL, "--repo", repository, "--refactor", "--no-sandbox", "--json"];
+    const args = ["run", GOAL, "--repo", repository, "--refactor", "--no-sandbox", "--max-steps", "2000", "--json"];
     const options = { env, extendEnv: false, reject: false };
     const { stdout, stderr } = await watch(
       execa(process.execPath, [packagePath("dist", "holdpoint.js"), ...args], options),

@@ -82,3 +82,15 @@ export const LONG: Job = {
     { kind: "finish" },
   ],
 };
+
+/** A thousand steps: each edit follows a read of its module. */
+export const ENDLESS: Job = {
+  files: LONG.files,
+  actions: [
+    ...range(500).flatMap((turn) => {
+      const [module, index] = [turn % 40, Math.floor(turn / 40)];
+      return [read(module), edit(module, rateLine(module, index), `  const total = n * ${turn};`)];
+    }),
+    { kind: "finish" },
+  ],
+};

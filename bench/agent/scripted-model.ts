@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import { busyMsOf, memoryMbOf } from "../process-figures";
 import type { Action, Job } from "./jobs";
 
 /** A call of one of a harness's tools, or null for a reply that is only text. */
@@ -22,15 +22,11 @@ export interface Exchange {
   harnessMs: number | null;
   /** How much of that its main thread was running. */
   busyMs: number | null;
+  /** The harness's memory when it made the request. */
+  residentMb: number;
 }
 
-/** Only Linux tells, and elsewhere this is NaN. */
-function busyMsOf(pid: number | undefined): number {
-  const file = `/proc/${pid}/schedstat`;
-  return existsSync(file) ? parseInt(readFileSync(file, "utf8")) / 1e6 : NaN;
-}
-
-function streamOf(call: Call, id: string): string {
+export function streamOf(call: Call, id: string): string {
   const frame = (choices: object[], usage?: object): string =>
     `data: ${JSON.stringify({ id, object: "chat.completion.chunk", choices, usage })}\n\n`;
   const calling = call && { name: call.name, arguments: JSON.stringify(call.input) };
@@ -77,7 +73,7 @@ export async function playJob(
       if (previous)
         Object.assign(previous, { harnessMs: performance.now() - repliedAt, busyMs: busyMsOf(pid) - busyAt });
       const [kind, call] = next(request);
-      exchanges.push({ request, kind, harnessMs: null, busyMs: null });
+      exchanges.push({ request, kind, harnessMs: null, busyMs: null, residentMb: memoryMbOf(pid) });
       const stream = streamOf(call, `call_${exchanges.length}`);
       busyAt = busyMsOf(pid);
       repliedAt = performance.now();

@@ -1,5 +1,8 @@
 import { parse, type Command, type SyntaxNode } from "unbash";
 
+// The parser reads the text again for each $(…) that it is within. This depth of its tree is about ten of them.
+const [MOST_DEPTH, MOST_SUBSTITUTIONS] = [100, 500];
+
 export interface SimpleCommand {
   /** The program and its arguments, with quotes removed. Expansions and globs stay as written. */
   words: string[];
@@ -11,9 +14,16 @@ export interface SimpleCommand {
   text: string;
 }
 
-/** Every simple command in shell text, however deeply nested, in source order. Null if the text doesn't parse. */
+/** Every simple command in shell text, nested ones too, in source order. Null if the text doesn't parse. */
 export function simpleCommands(source: string): SimpleCommand[] | null {
-  const nodes = descendants(parse(source));
+  if (source.split("$(").length > MOST_SUBSTITUTIONS) return null;
+  let nodes: SyntaxNode[];
+  try {
+    nodes = descendants(parse(source));
+  } catch (error) {
+    if (error instanceof RangeError) return null;
+    throw error;
+  }
   if (nodes.some((node) => node.type === "Script" && node.errors?.length)) return null;
   return nodes
     .filter((node): node is Command => node.type === "Command")
@@ -39,8 +49,13 @@ export function quoteWord(word: string): string {
 // The parser fills in nested nodes lazily, and serialising is its one way to have them all.
 function descendants(root: SyntaxNode): SyntaxNode[] {
   const nodes: SyntaxNode[] = [];
-  JSON.stringify(root, (_key, value: unknown) => {
-    if (typeof value === "object" && value !== null && "type" in value) nodes.push(value as SyntaxNode);
+  const depths = new Map<unknown, number>();
+  JSON.stringify(root, function (this: unknown, _key, value: unknown) {
+    if (typeof value !== "object" || value === null) return value;
+    const depth = (depths.get(this) ?? 0) + 1;
+    if (depth > MOST_DEPTH) throw new RangeError("The text is nested too deeply.");
+    depths.set(value, depth);
+    if ("type" in value) nodes.push(value as SyntaxNode);
     return value;
   });
   return nodes;

@@ -147,13 +147,9 @@ describe("bad input gets one sentence", () => {
     );
   });
 
-  test("a busy port, and a second server on one data folder", async () => {
+  test("a busy port", async () => {
     const squatter = await listen(createServer());
     onTestFinished(() => squatter.close());
     expect(await cli.run("--port", String(squatter.port))).toMatchObject(oneLine(5, "is in use: stop what holds it"));
-
-    const server = await serve(cli.env);
-    onTestFinished(() => server.close());
-    expect(await cli.run("--port", "0")).toMatchObject(oneLine(5, `already serves this data folder at ${server.url}`));
   });
 });

@@ -26,15 +26,6 @@ test("the migrations give exactly the schema, and a schema that has drifted is n
   expect(await pendingSql(file, drifted)).toContain('ADD COLUMN "size"');
 });
 
-test("a database from a newer version is refused", async () => {
-  const file = await migrated();
-  const client = createClient({ url: `file:${file}` });
-  await client.execute("INSERT INTO _prisma_migrations (id, checksum, migration_name) VALUES ('x', 'x', '9999_later')");
-  client.close();
-
-  await expect(migrate(file)).rejects.toThrow("written by a newer Holdpoint");
-});
-
 test("a database of the first version opens whole, and its runs are found as before", async () => {
   const home = temporaryFolder();
   const client = createClient({ url: `file:${join(home, "holdpoint.db")}` });

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 
-const BIN = join(import.meta.dirname, "../../dist/holdpoint.js");
+export const BIN = join(import.meta.dirname, "../../dist/holdpoint.js");
 
 /** The built command, with nothing in its environment but `env`. */
 export function holdpoint(args, env, options = {}) {
@@ -9,14 +9,20 @@ export function holdpoint(args, env, options = {}) {
 }
 
 /** The real server with the built dashboard, as a process of its own. */
-export async function serve(env, port = 0) {
-  const child = holdpoint(["--port", String(port)], env);
+export function serve(env, port = 0) {
+  return served(holdpoint(["--port", String(port)], env));
+}
+
+/** Waits until a server that has been started is ready. */
+export async function served(child) {
   const [, signInLink] = await printed(child, "stdout", /Sign in: (\S+)\n/);
   const address = new URL(signInLink);
   return {
     url: address.origin,
     port: address.port,
     signInLink,
+    pid: child.pid,
+    ended: child.then((result) => result),
     close(signal = "SIGTERM") {
       child.kill(signal);
       return child;

@@ -6,7 +6,11 @@ import { replyText, toolCalls, type ReplyPart, type ToolCall } from "../../run/c
 
 const NAME_KEYS = ["name", "tool", "function"];
 const ARGUMENT_KEYS = ["arguments", "parameters", "input", "args"];
-const OPENING_TAG = /<tool_calls?>\s*$/;
+const OPENING_TAG = /<tool_calls?>$/;
+/** What leads up to a call is looked for only this close to it. */
+const LEAD = 200;
+/** After each value the parser may read on to the end, so a reply with more of either is taken as mere text. */
+const [MOST_VALUES, MOST_CHARACTERS] = [500, 1_000_000];
 
 /** Some servers leave reasoning in the text too. What a model only thought is neither a call nor its summary. */
 function withThoughtsApart(part: ReplyPart): ReplyPart[] {
@@ -20,17 +24,18 @@ export function withTextCalls(written: ReplyPart[], tools: readonly string[]): R
   const parts = written.flatMap(withThoughtsApart);
   if (tools.length === 0 || toolCalls(parts).length > 0) return parts;
   const text = replyText(parts);
+  if (text.length > MOST_CHARACTERS) return parts;
   const calls: ToolCall[] = [];
   let firstCall = text.length;
 
   const starts = /(\[\s*)?\{\s*"/g;
-  for (let start = starts.exec(text); start; start = starts.exec(text)) {
+  for (let start = starts.exec(text), values = 0; start; start = starts.exec(text)) {
     const rest = text.slice(start.index);
     // This parser goes on after an error, which gives even a broken value's end, so nothing inside one is taken for a call.
-    const value = parseTree(rest);
-    if (!value) continue;
+    const value = ++values > MOST_VALUES ? null : parseUnlessTooDeep(rest);
+    if (!value) return parts;
     starts.lastIndex = start.index + Math.max(1, value.length);
-    const tagged = OPENING_TAG.test(text.slice(0, start.index));
+    const tagged = OPENING_TAG.test(text.slice(0, start.index).trimEnd().slice(-LEAD));
     const list = value.type === "array" ? value : findNodeAtLocation(value, ["tool_calls"]);
     const found = (list?.children ?? [value])
       .flatMap((node) => callAt(node, rest) ?? [])
@@ -41,9 +46,20 @@ export function withTextCalls(written: ReplyPart[], tools: readonly string[]): R
   if (calls.length === 0) return parts;
 
   // Text after a call is dropped: a model that runs on there makes up the results.
-  const remark = text.slice(0, firstCall).replace(/(\s|<tool_calls?>|```\w*|\[TOOL_CALLS\])+$/, "");
+  const before = text.slice(0, firstCall).trimEnd();
+  const lead = before.slice(-LEAD).replace(/(\s|<tool_calls?>|```\w*|\[TOOL_CALLS\])+$/, "");
+  const remark = before.slice(0, -LEAD) + lead;
   const said: ReplyPart[] = remark ? [{ type: "text", text: remark }] : [];
   return [...parts.filter(({ type }) => type === "reasoning"), ...said, ...calls];
+}
+
+function parseUnlessTooDeep(text: string): Node | undefined {
+  try {
+    return parseTree(text);
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
 }
 
 function callAt(node: Node, source: string): ToolCall | null {

@@ -12,7 +12,7 @@ const NO_COMPLAINT = [
   // What TAP adds to every test.
   /^\s*duration_ms:/,
   // Source lines around a fault, which change with every edit nearby.
-  /^\s*>?\s*\d*\s*[|│┃]|^\s*\d+:\s/,
+  /^\s*(>\s*)?(\d+\s*)?[|│┃]|^\s*\d+:\s/,
   /^\s*at .*:\d+/,
   // Totals and rows of dots.
   /^\W*(Found )?\d+ (problem|error|warning|test|pass|fail|pending|skip)/i,
@@ -31,7 +31,7 @@ export function complaintsIn(lines: readonly string[], isFile: (path: string) =>
     if (!/^\s/.test(line)) heading = "";
     if (NO_COMPLAINT.some((pattern) => pattern.test(line))) return [];
     const wording = line
-      .replace(/\(?\b\d[\d.,]*\s?(m?s|µs)\b\)?/g, "")
+      .replace(/\(?\b\d[\d.,]{0,30}\s?(m?s|µs)\b\)?/g, "")
       // Digits within a word belong to a name, such as a file's or a rule's.
       .replace(/(?<![\p{L}\d_-])\d+/gu, "#")
       .replace(/(# \p{L}+?)s\b/gu, "$1")

@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import { pathToFileURL } from "node:url";
 import { cleanLines, firstLines, shorten } from "../output";
 import type { ReportedError } from "./report";
@@ -25,7 +26,7 @@ function places(stack: string, testFile: string | null, root: string): string[] 
   const frames = stack.split("\n").flatMap((line) => {
     const [, frame] = /^\s*at (.*:\d+):\d+\)?( \{)?$/.exec(line) ?? [];
     const asUrl = frame?.split(url)[1];
-    const place = asUrl ? decodeURIComponent(asUrl) : frame?.split(`${root}/`)[1];
+    const place = asUrl ? unescape(asUrl) : frame?.split(`${root}/`)[1];
     return place && !place.includes("node_modules/") ? [place] : [];
   });
   const inTest = frames.find((frame) => frame.startsWith(`${testFile}:`));
@@ -34,7 +35,7 @@ function places(stack: string, testFile: string | null, root: string): string[] 
 
 /** One line each. Long values start shortly before they first differ, or the cut would leave two equal lines. */
 function comparison(expectedText: string, actualText: string, root: string): string[] {
-  const oneLine = (text: string): string => text.replaceAll(`${root}/`, "").replace(/\s*\n\s*/g, " ");
+  const oneLine = (text: string): string => text.replaceAll(`${root}/`, "").replace(/(?<!\s)[^\S\n]*\n\s*/g, " ");
   const [expected, actual] = [oneLine(expectedText), oneLine(actualText)];
   let same = 0;
   while (same < expected.length && expected[same] === actual[same]) same++;

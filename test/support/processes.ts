@@ -1,0 +1,19 @@
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { expect, vi } from "vitest";
+
+/** The limit only catches what never happens. */
+export const eventually = (check) => vi.waitFor(check, { timeout: 120_000, interval: 50 });
+
+export const noProcessIn = (folder) => eventually(() => expect(processesIn(folder)).toEqual([]));
+
+/** The command lines of the living processes that name this folder, or work in it. Linux only. */
+export function processesIn(folder) {
+  return readdirSync("/proc").flatMap((id) => {
+    try {
+      const line = readFileSync(`/proc/${id}/cmdline`, "utf8").replaceAll("\0", " ");
+      return /^\d+$/.test(id) && `${line} ${readlinkSync(`/proc/${id}/cwd`)}`.includes(folder) ? [line] : [];
+    } catch {
+      return []; // It is no process, has just ended, or is someone else's.
+    }
+  });
+}
