@@ -52,7 +52,7 @@ async function passes(services: Services, run: RunState, hiddenTest: string): Pr
   const laidOver = Object.entries({ ...COMMON_FILES, [HIDDEN_TEST_PATH]: hiddenTest }).map(
     ([path, text]): [string, FileContent] => [path, { mode: "100644", bytes: Buffer.from(text) }],
   );
-  const tree = await clone.writeTree(await treeOfChange(services.database, clone, base, run.files), new Map(laidOver));
+  const tree = await clone.writeTree(await treeOfChange(services.log, clone, base, run.files), new Map(laidOver));
   const workspace = await services.pool.acquire(clone);
   try {
     await workspace.load({ base, tree, dependencies: base, profile: run.setup.profile });

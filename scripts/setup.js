@@ -46,7 +46,7 @@ function step(title, inputs, output, action) {
 const lockfile = "package-lock.json";
 
 step("Installing dependencies", [lockfile], "node_modules", () =>
-  run("npm", "ci", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error"),
+  run("npm", "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"),
 );
 step("Generating the database client", [lockfile, "prisma/schema.prisma"], "server/store/generated", () =>
   run("node_modules/.bin/prisma", "generate", "--no-hints"),

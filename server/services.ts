@@ -1,6 +1,8 @@
+import { hasEnded } from "./run/state";
 import { BaseChecks } from "./runner/base-checks";
+import { McpConnections } from "./runner/mcp/connections";
 import { Queue } from "./runner/queue";
-import type { Harness } from "./runner/session";
+import type { Harness } from "./runner/harness";
 import { Webhook } from "./runner/webhook";
 import { Sandbox } from "./sandbox/sandbox";
 import type { Environment } from "./settings/environment";
@@ -25,7 +27,9 @@ export async function openServices(home: string, env: Environment): Promise<Serv
   const [database, sandbox] = await Promise.all([openDatabase(home), Sandbox.detect(home, env)]);
   const pool = new WorkspacePool({ home, env, sandbox });
   const log = new RunLog(database, () => ownSecrets(home, env));
-  const harness = { database, log, pool, baseChecks: new BaseChecks(pool) };
+  const mcp = new McpConnections({ home, env });
+  log.signals.on("appended", ({ id, status }) => hasEnded(status) && void mcp.release(id));
+  const harness = { database, log, pool, mcp, baseChecks: new BaseChecks(pool) };
   await log.refreshProjections();
   const queue = new Queue(harness);
   const webhook = new Webhook(harness, home);
@@ -39,6 +43,7 @@ export async function openServices(home: string, env: Environment): Promise<Serv
       await queue.close();
       await harness.baseChecks.close();
       await webhook.close();
+      await mcp.close();
       harness.pool.close();
       await database.$disconnect();
     },

@@ -105,7 +105,7 @@ export async function playCrowd(folder: string): Promise<Crowd> {
   const args = [packagePath("dist", "holdpoint.js"), "--port", "0"];
   const server = execa(process.execPath, args, { env, extendEnv: false, reject: false, stderr: "inherit" });
   try {
-    for await (const line of server.iterable()) {
+    for await (const line of createInterface({ input: server.stdout })) {
       const url = /^Sign in: (http:\/\/[^/]+)/.exec(line)?.[1];
       if (url) return await drive({ url, token: readToken(home) ?? "", pid: server.pid }, repository);
     }

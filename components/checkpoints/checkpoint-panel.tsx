@@ -28,7 +28,20 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
         </Question>
       );
     case "command":
-      return (
+      return checkpoint.tool ? (
+        <Question
+          id={id}
+          title="Call this MCP tool?"
+          yes="Call it"
+          no="Decline"
+          ifNo="The agent is told, and goes on without it."
+          terms={(field) => ({ always: field("always") !== "" })}
+        >
+          <Pre label="The call">{checkpoint.command}</Pre>
+          <p className="text-muted">{checkpoint.reason}</p>
+          <Checkbox name="always" label="Always allow this tool in this project, with any arguments" />
+        </Question>
+      ) : (
         <Question
           id={id}
           title="Run this command?"

@@ -13,8 +13,10 @@ import { Checkbox } from "../ui/form";
 import { Card, Page } from "../ui/layout";
 import { Loaded, Notice, Refusal } from "../ui/states";
 import { Code } from "../ui/text";
+import { AllowedList } from "./allowed-list";
 import { BaseCheckCard } from "./base-check-card";
 import { LandingCard } from "./landing-card";
+import { McpCard } from "./mcp-card";
 import { ProfileForm } from "./profile-form";
 import { RelocateCard } from "./relocate-card";
 
@@ -56,6 +58,7 @@ export function ProjectScreen(): ReactNode {
           <Rules project={project} inspection={inspection.data} />
           <LandingCard project={project} />
           <ProjectModels project={project} />
+          <McpCard project={project} />
         </Page>
       )}
     </Loaded>
@@ -112,24 +115,11 @@ function Rules({ project, inspection }: { project: Project; inspection: Inspecti
           This project’s code may run without a sandbox, should the machine have none.
         </Notice>
       )}
-      <div className="flex flex-col gap-1.5">
-        <h3 className="font-medium">Commands that are always allowed</h3>
-        {allowedCommands.length === 0 && (
-          <p className="text-muted">None. You can allow one when a run asks about it.</p>
-        )}
-        {allowedCommands.map((command) => (
-          <div key={command} className="flex items-center justify-between gap-3">
-            <Code>{command}</Code>
-            <Button
-              small
-              aria-label={`Revoke ${command}`}
-              onClick={() => save({ allowedCommands: allowedCommands.filter((other) => other !== command) })}
-            >
-              Revoke
-            </Button>
-          </div>
-        ))}
-      </div>
+      <AllowedList
+        title="Commands that are always allowed"
+        allowed={allowedCommands}
+        onChange={(allowed) => save({ allowedCommands: allowed })}
+      />
       <Refusal error={update.error} />
     </Card>
   );

@@ -23,7 +23,7 @@ export function RelocateCard({ project }: { project: Project }): ReactNode {
           hint="The project keeps its runs and its settings. A run that was blocked meanwhile can then be resumed."
         />
         <Refusal error={relocate.error} />
-        <Button type="submit" look="primary" className="self-start" disabled={relocate.isPending}>
+        <Button type="submit" look="primary" className="self-start" busy={relocate.isPending}>
           Use this folder
         </Button>
       </Form>

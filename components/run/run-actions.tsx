@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { Ban, Download, GitBranch, RotateCw } from "lucide-react";
+import { Ban, Download, FileJson, GitBranch, RotateCw } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { hasEnded } from "@/server/run/state";
@@ -9,13 +9,15 @@ import { LinkButton } from "../ui/button";
 import { Confirm, Menu, Modal } from "../ui/overlays";
 import { Refusal } from "../ui/states";
 
+function save(href: string, download: string): void {
+  Object.assign(document.createElement("a"), { href, download }).click();
+}
+
 async function downloadPatch(runId: string): Promise<void> {
   const encoded = await client.changes.patch.query({ runId });
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0))]));
-  link.download = `holdpoint-${runId}.patch`;
-  link.click();
-  URL.revokeObjectURL(link.href);
+  const url = URL.createObjectURL(new Blob([Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0))]));
+  save(url, `holdpoint-${runId}.patch`);
+  URL.revokeObjectURL(url);
 }
 
 export function RunActions({ run }: { run: RunView }): ReactNode {
@@ -45,6 +47,7 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
         label="More actions"
         items={[
           hasWork && { icon: Download, label: "Download the patch", onSelect: () => download.mutate(run.id) },
+          { icon: FileJson, label: "Export the run", onSelect: () => save(`/api/runs/${run.id}.jsonl`, "") },
           hasWork &&
             !run.merged && { icon: GitBranch, label: "Take over as a branch", onSelect: () => setAsking("takeOver") },
           !ended && again !== false && { icon: RotateCw, label: "Run again", onSelect: () => router.push(again) },

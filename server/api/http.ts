@@ -7,6 +7,7 @@ import { CSV_PATH, sendHistoryCsv } from "./history-csv";
 import { serveLiveStream, WATCH_PROCEDURE } from "./live-stream";
 import { noticePage, type PageHandler } from "./pages";
 import { appRouter } from "./router";
+import { exportedRun, sendRunExport } from "./run-export";
 
 export const API_PATH = "/api/trpc";
 export const SIGN_IN_PATH = "/sign-in";
@@ -57,6 +58,8 @@ export async function handleRequest(
     });
   }
   if (url?.pathname === CSV_PATH) return sendHistoryCsv(services, url.searchParams, response);
+  const exported = exportedRun(url?.pathname ?? "");
+  if (exported) return sendRunExport(services, exported, response);
   if (pages) return pages(request, response);
   response.writeHead(404).end();
 }

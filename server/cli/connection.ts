@@ -18,6 +18,7 @@ const PATIENCE_MS = 30_000;
 export class Connection {
   private readonly home: string;
   private server: RunningServer | null = null;
+  private finding: Promise<string | undefined> | undefined;
 
   constructor(private readonly env: Environment) {
     this.home = ensureDataFolder(env);
@@ -50,11 +51,26 @@ export class Connection {
     }
   }
 
-  async close(): Promise<void> {
-    await this.server?.close();
+  /** A file that the owner serves. Call it after a request, which makes sure that there is an owner. */
+  async download(path: string): Promise<ReadableStream<Uint8Array>> {
+    const response = await fetch(`${await this.ownerUrl()}${path}`, { headers: this.headers });
+    if (!response.ok || !response.body) throw new UserFacingError("environment", await response.text());
+    return response.body;
   }
 
-  private async ownerUrl(): Promise<string | undefined> {
+  /** Gives up the data folder. A later request takes it again. */
+  async close(): Promise<void> {
+    const { server } = this;
+    this.server = null;
+    await server?.close();
+  }
+
+  /** Requests that lose their server at the same moment must not both try to succeed it. */
+  private ownerUrl(): Promise<string | undefined> {
+    return (this.finding ??= this.findOwner().finally(() => (this.finding = undefined)));
+  }
+
+  private async findOwner(): Promise<string | undefined> {
     const ownership = this.server ? null : await tryToOwn(this.home);
     if (ownership) {
       const { startServer } = await import("../api/server");
@@ -70,8 +86,11 @@ export class Connection {
     return this.server?.url ?? readOwner(this.home)?.url;
   }
 
+  private get headers(): Record<string, string> {
+    return { authorization: `Bearer ${readToken(this.home)}` };
+  }
+
   private client(url: string): Api {
-    const headers = { authorization: `Bearer ${readToken(this.home)}` };
-    return createTRPCClient<AppRouter>({ links: [httpLink({ url: `${url}/api/trpc`, headers })] });
+    return createTRPCClient<AppRouter>({ links: [httpLink({ url: `${url}/api/trpc`, headers: this.headers })] });
   }
 }

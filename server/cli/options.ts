@@ -31,15 +31,15 @@ export function limitsOf({ maxSteps, maxAttempts, maxTokens, maxCost, maxMinutes
   return { maxSteps, maxAttempts, maxTokens, maxCost, maxMinutes };
 }
 
-export function doneOf({ accept, expect, refactor }: { accept?: string; expect?: string; refactor?: boolean }): Done {
+export function doneOf(
+  { accept, expect, refactor }: { accept?: string; expect?: string; refactor?: boolean },
+  names = "--accept COMMAND, --expect TEXT and --refactor",
+): Done {
   const [done, another] = [
     ...(accept === undefined ? [] : [{ kind: "accept", command: accept } as const]),
     ...(expect === undefined ? [] : [{ kind: "expect", text: expect } as const]),
     ...(refactor ? [{ kind: "refactor" } as const] : []),
   ];
   if (done && !another) return done;
-  throw new UserFacingError(
-    "usage",
-    "Say what counts as done, with exactly one of --accept COMMAND, --expect TEXT and --refactor.",
-  );
+  throw new UserFacingError("usage", `Say what counts as done, with exactly one of ${names}.`);
 }

@@ -4,12 +4,13 @@ import type { LoggedEvent } from "../run/events";
 import { describeSubject, narrate } from "../run/narrate";
 import { describeDependencyChanges } from "../run/packages";
 import { count, dollars, firstLine } from "../run/text";
-import type { Diagnostic } from "../run/verdict";
+import { describeEvent } from "../run/timeline";
 import type { RunView } from "../run/view";
-import { formatVerdict } from "./check/print-verdict";
+import { formatFile, formatVerdict } from "./check/print-verdict";
 import { printable, printableBlock } from "./check/printable";
+import { painter, type Paint } from "./paint";
 
-const MOST_ERRORS = 5;
+const [MOST_ERRORS, MOST_FILES] = [5, 10];
 const RESUME_HINTS: Record<string, string> = {
   attempts: " --max-attempts N",
   budget: " --max-steps N (or the limit that was reached)",
@@ -19,23 +20,32 @@ const RESUME_HINTS: Record<string, string> = {
 
 const label = (view: RunView): string => (view.scripted ? `[scripted] ${view.goal}` : view.goal);
 
-export function progressLines({ event }: LoggedEvent): string[] {
+export function progressLines({ event }: LoggedEvent, paint: Paint): string[] {
   const line = narrate(event);
   if (line === null) return [];
-  const errors: Diagnostic[] =
-    event.type === "gate.finished"
-      ? event.verdict.typeErrors.introduced
-      : event.type === "tool.finished"
-        ? (event.typeErrors ?? [])
-        : [];
+  if (event.type === "phase.entered") return [`${paint("bold", `${event.phase}:`)} ${printable(event.reason)}`];
+  if (event.type === "files.changed" && event.restored.length === 0 && event.changed.length <= MOST_FILES)
+    return event.changed.map((file) => `  ${formatFile(file, paint)}`);
+  const found = event.type === "gate.finished" ? event.verdict : null;
+  const called = event.type === "tool.finished" ? event : null;
+  const faults = [
+    ...(found?.typeErrors.introduced ?? called?.typeErrors ?? []).map(({ file, line, code, message }) => ({
+      place: file && `${file}:${line}`,
+      text: `${code} ${firstLine(message, 200)}`,
+    })),
+    ...(found?.tests.failed ?? called?.failedTests ?? []).map(({ file, name }) => ({
+      place: file,
+      text: firstLine(name, 200),
+    })),
+  ];
+  const style = describeEvent(event).failed ? "red" : found && "green";
   return [
-    event.type === "phase.entered" ? line : `  ${line}`,
-    ...errors
+    `  ${style ? paint(style, printable(line)) : printable(line)}`,
+    ...faults
       .slice(0, MOST_ERRORS)
-      .map(
-        ({ file, line, code, message }) => `    ${file ? `${file}:${line} ` : ""}${code} ${firstLine(message, 200)}`,
-      ),
-  ].map(printable);
+      .map(({ place, text }) => `    ${place ? `${paint("cyan", printable(place))} ` : ""}${printable(text)}`),
+    ...(faults.length > MOST_ERRORS ? [`    and ${faults.length - MOST_ERRORS} more`] : []),
+  ];
 }
 
 export function formatList(views: readonly RunView[]): string {
@@ -59,7 +69,7 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
     ],
     verdict && view.gated
       ? [formatVerdict(verdict, { color })]
-      : view.files.map(({ path, added, removed }) => `  ${printable(path)} +${added} −${removed}`),
+      : view.files.map((file) => `  ${formatFile(file, painter(color))}`),
     standing(view),
   ];
   return sections

@@ -5,19 +5,13 @@ import { messageOf, UserFacingError } from "../run/errors";
 import { asKnownFault } from "../settings/disk";
 import { dataFolder, type Environment } from "../settings/environment";
 import { printable, printableJson } from "./check/printable";
+import { examplesOf } from "./examples";
 import { EXIT } from "./exit-codes";
 import { doneOf, limitsOf, toNumber, toPort, withLimits } from "./options";
 import type { RunCommands } from "./run-commands";
 
 const DEFAULT_PORT = 4653;
 const NO_SANDBOX = "go on without a sandbox, should this machine have none";
-
-const EXAMPLES = `
-Examples:
-  holdpoint
-  holdpoint run "Trim names before saving" --expect "A name with spaces around it is stored without them"
-  holdpoint approve k3v9x2m7qa-41
-  holdpoint check --base main`;
 
 /** Runs one command line, and returns its exit code. Each command loads its own code, so that small ones start quickly. */
 export async function runProgram(argv: readonly string[], env: Environment): Promise<number> {
@@ -33,7 +27,7 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
   const program = new Command("holdpoint")
     .description(manifest.description)
     .version(manifest.version)
-    .addHelpText("after", EXAMPLES)
+    .addHelpText("afterAll", ({ command: asked }) => examplesOf(asked.name()))
     .exitOverride()
     .configureOutput({ outputError: () => undefined });
   // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- commander derives it from `usage`
@@ -110,6 +104,20 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .addOption(new Option("--diff", "print its change as a patch instead").conflicts("json"))
     .action((id, { diff }) => withRuns((runs) => (diff ? runs.diff(id) : runs.show(id))));
 
+  command("export <run>", "print a run as JSON Lines: prompts, replies, tool calls, verdicts and approvals").action(
+    (id) => withRuns((runs) => runs.export(id)),
+  );
+  command("replay <file>", "do an exported run's steps again, with no model, and name the first that differs")
+    .option("--repo <dir>", "a repository that has the run's base commit", ".")
+    .option("--yes", "run its unusual commands")
+    .option("--install", "install its changed dependencies, with their scripts off")
+    .option("--no-sandbox", NO_SANDBOX)
+    .action(async (file, { repo, yes = false, install = false, sandbox }) => {
+      exitCode = await (
+        await import("./replay")
+      ).runReplay(file, { repo, yes, install, noSandbox: !sandbox, json }, env);
+    });
+
   command("check", "run the gate on a branch or the working tree, with no model")
     .option("--repo <dir>", "the repository", ".")
     .requiredOption("--base <ref>", "compare with the merge base of this and the head")
@@ -123,6 +131,16 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
         await import("./check/command")
       ).runCheck({ repo, base, head, install, noSandbox: !sandbox, acceptBase, json }, env);
     });
+
+  program
+    .command("mcp")
+    .description("give another agent the checks, as an MCP server on standard input and output")
+    .option("--repo <dir>", "the repository", ".")
+    .option("--install", "install changed dependencies, with their scripts off")
+    .option("--no-sandbox", NO_SANDBOX)
+    .action(async ({ repo, install = false, sandbox }) =>
+      (await import("./mcp/serve")).serveMcp({ repo, install, noSandbox: !sandbox }, env),
+    );
 
   command("doctor", "check git, the sandbox, the data folder and the model, and say how to mend each").action(
     async () => {

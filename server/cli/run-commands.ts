@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { pipeline } from "node:stream/promises";
 import { currentBranch, locateRepository } from "../project/repository";
-import { parseCheckpointId, requiredConfirmations, type Answer } from "../run/checkpoint";
+import { parseCheckpointId, requiredConfirmations, type Answer, type Checkpoint } from "../run/checkpoint";
 import { describeLanding, landingBranch } from "../run/delivery";
 import { isRunnable } from "../run/state";
 import type { Limits } from "../run/task";
@@ -8,9 +9,12 @@ import { summaryOf, type RunView } from "../run/view";
 import type { NewTask } from "../runner/commands";
 import { variable, type Environment } from "../settings/environment";
 import { printable, printableJson } from "./check/printable";
+import { Progress } from "./check/progress";
 import { Connection, type Api } from "./connection";
 import { EXIT, exitCodeFor } from "./exit-codes";
+import { painter, wantsColor } from "./paint";
 import { formatList, formatRun, progressLines } from "./print-run";
+import { askAtCheckpoint, isInteractive } from "./prompt";
 import { stopSignal } from "./stop-signal";
 
 const PAGE = 200;
@@ -18,7 +22,8 @@ const PAGE = 200;
 /** The commands about runs. Each returns its exit code. */
 export class RunCommands {
   private readonly connection: Connection;
-  private readonly commandKey = randomUUID();
+  private commandKey = randomUUID();
+  private stopped: AbortSignal | undefined;
 
   constructor(
     private readonly env: Environment,
@@ -100,6 +105,12 @@ export class RunCommands {
     return EXIT.success;
   }
 
+  async export(runId: string): Promise<number> {
+    const { id } = await this.view(runId);
+    await pipeline(await this.connection.download(`/api/runs/${id}.jsonl`), process.stdout, { end: false });
+    return EXIT.success;
+  }
+
   async list(): Promise<number> {
     const views: RunView[] = [];
     const nextPage = (api: Api): Promise<RunView[]> => api.runs.list.query({ after: views.at(-1)?.id, limit: PAGE });
@@ -117,31 +128,59 @@ export class RunCommands {
     return this.connection.request((api) => api.runs.get.query({ runId }));
   }
 
-  /** Shows progress until the run ends or needs a person. */
+  /** Shows progress until the run ends or needs a person, and asks one who is there. */
   private async follow(from: RunView): Promise<number> {
-    const signal = stopSignal();
+    const signal = (this.stopped ??= stopSignal());
+    const progress = new Progress(process.stderr, variable(this.env, "TERM"));
+    const paint = painter(wantsColor(process.stderr, this.env));
     let view = from;
+    let since = Date.now();
+    const showActivity = (): void => {
+      const seconds = Math.floor((Date.now() - since) / 1000);
+      progress.status(
+        `${view.phase} · ${view.activity ?? "Waiting for a worker"}${seconds > 1 ? ` · ${seconds} s` : ""}`,
+      );
+    };
+    const ticking = setInterval(showActivity, 1000);
     try {
       while (isRunnable(view.status)) {
+        showActivity();
         const cursor = { runId: view.id, after: view.seq };
         const news = await this.connection.request((api) => api.runs.follow.mutate(cursor, { signal }));
-        for (const line of news.events.flatMap(progressLines)) console.error(line);
+        for (const line of news.events.flatMap((event) => progressLines(event, paint))) progress.print(line);
+        if (news.events.length > 0) since = Date.now();
         view = news.view;
       }
     } catch (error) {
+      progress.clear();
       if (!signal.aborted) throw error;
       const fate = this.connection.isOwner ? "is paused. To go on" : "goes on in the server. To watch it";
       console.error(`\nRun ${view.id} ${fate}: holdpoint resume ${view.id}`);
       if (this.json) this.print(view);
       return EXIT.interrupted;
+    } finally {
+      clearInterval(ticking);
     }
+    progress.clear();
     if (!this.json) console.error();
     this.print(view);
-    return exitCodeFor(view.status);
+    return view.checkpoint && !this.json && isInteractive(this.env)
+      ? this.ask(view, view.checkpoint, signal)
+      : exitCodeFor(view.status);
+  }
+
+  private async ask(view: RunView, checkpoint: Checkpoint, signal: AbortSignal): Promise<number> {
+    // A person may take hours, or start the dashboard to look, and that needs the data folder.
+    await this.connection.close();
+    const showDiff = (): Promise<number> => this.diff(view.id).finally(() => this.connection.close());
+    const typed = await askAtCheckpoint(view, checkpoint, { showDiff, signal });
+    if (!typed) return EXIT.waiting;
+    this.commandKey = randomUUID();
+    return this.answer(checkpoint.id, typed.decision, typed);
   }
 
   private print(view: RunView): void {
-    const color = process.stdout.isTTY && process.stdout.hasColors(this.env);
+    const color = wantsColor(process.stdout, this.env);
     console.log(this.json ? printableJson(summaryOf(view)) : formatRun(view, { color }));
   }
 }

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import { isLoopback } from "../api/access";
 import { openPages } from "../api/pages";
 import { startServer } from "../api/server";
@@ -12,7 +13,17 @@ import { stopSignal } from "./stop-signal";
 const PATIENCE_MS = 5000;
 const RECLAIM_EVERY_MS = 60 * 60_000;
 
+/** A server stays up for weeks, beside compilers and test suites that need the memory more. */
+const LESS_MEMORY = [
+  // Otherwise garbage may grow to three times what is live.
+  "--heap-growing-percent=30",
+  // Optimizing the WebAssembly of Prisma and of `fetch` takes 85 MB, which is never given back.
+  "--no-wasm-dynamic-tiering",
+  "--no-wasm-tier-up",
+];
+
 export async function serve({ host, port }: { host: string; port: number }, env: Environment): Promise<void> {
+  for (const flag of LESS_MEMORY) setFlagsFromString(flag);
   const stopped = once(stopSignal(), "abort");
   const home = ensureDataFolder(env);
   const ownership = await own(home);

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { UserFacingError } from "../run/errors";
-import type { Done } from "../run/task";
 import {
   FindingKind,
   isWeakening,
@@ -16,7 +15,7 @@ import { findInChange } from "./findings/find";
 import type { Fault, Outcome } from "./outcome";
 import { firstLines, FEEDBACK_LINES, toFeedback } from "./output";
 import { forgetPrepared } from "./prepare";
-import { notStarted, runStages, type Examination } from "./stages";
+import { notStarted, runStages, type Demands, type Examination } from "./stages";
 import { toFailure } from "./tests/feedback";
 import { findLostTests } from "./tests/lost-tests";
 import { Trial } from "./trial";
@@ -25,9 +24,7 @@ export type { GateContext } from "./context";
 
 const MOST_LISTED = 200;
 
-export interface GateRequest extends GateContext {
-  /** Null for a review, which has only the project's own checks. */
-  done: Done | null;
+export interface GateRequest extends GateContext, Demands {
   /** Beside the profile's. */
   protect: readonly string[];
   plannedFiles: readonly string[] | null;
@@ -47,7 +44,7 @@ export interface GateResult {
 
 /** Judges a candidate against its base. It loads the workspace itself, and leaves it holding exactly the snapshot. */
 export async function runGate(request: GateRequest): Promise<GateResult> {
-  const { workspace, snapshot, plannedFiles, done } = request;
+  const { workspace, snapshot, plannedFiles } = request;
   requireSomethingToCheck(request);
   const trial = await Trial.open(request);
   forgetPrepared(workspace);
@@ -57,8 +54,8 @@ export async function runGate(request: GateRequest): Promise<GateResult> {
   // It goes on while the checks run, and is awaited after them, so that no fault leaves a command running.
   reading.catch(() => undefined);
   const examination = refusal
-    ? notStarted(trial, done, refusal)
-    : await runStages(trial, await knowBase(request), done);
+    ? notStarted(trial, request, refusal)
+    : await runStages(trial, await knowBase(request), request);
   await trial.load();
 
   const lost = await findLostTests(trial, examination.tests);

@@ -14,7 +14,20 @@ import { Trial } from "./trial";
 import { checkTypeStage } from "./type-stage";
 
 /** The workspace must hold the snapshot's tree. `path` is a file or a folder, from the repository's root. */
-export type ProbeRequest = GateContext & { path?: string };
+export interface ProbeRequest extends GateContext {
+  path?: string;
+  /** Count what fails on the base too. The base is then never checked. */
+  absolute?: boolean;
+}
+
+/** A base on which nothing fails, and so nothing is excused. */
+function flawlessBase({ snapshot }: Trial): Baseline {
+  const types = { diagnostics: [], checkedFiles: null, broken: null, output: "", durationMs: 0 };
+  return {
+    ...{ prepare: [], regenerated: [], tests: [], checks: {}, rewritten: [], scriptFailures: [], unfit: null },
+    types: snapshot.profile.typecheck ? types : null,
+  };
+}
 
 export interface TypeProbe {
   passed: boolean;
@@ -38,11 +51,11 @@ export async function probeTypes(request: ProbeRequest): Promise<TypeProbe> {
   const trial = await Trial.open(request);
   const isWanted = under(request.path);
   if (![...trial.files.keys()].some(isWanted)) return { ...noSuchPath(request), errors: [] };
-  const { baseline, unprepared } = await begin(trial);
+  const { baseline, unprepared } = await begin(trial, request);
   if (unprepared) return { ...answer(unprepared), errors: [] };
 
   const { outcome, introduced } = await checkTypeStage(trial, baseline.types, isWanted);
-  if ((outcome.fault && introduced.length === 0) || baseline.prepare.length > 0) await tidyUp(trial);
+  if ((outcome.fault && introduced.length === 0) || trial.snapshot.profile.prepare.length > 0) await tidyUp(trial);
   const { passed, feedback } = answer(outcome);
   const scoped = passed && request.path !== undefined;
   return {
@@ -64,7 +77,7 @@ async function runChosenTests(request: ProbeRequest): Promise<TestProbe> {
   const trial = await Trial.open(request);
   const wanted = request.path === undefined ? null : [...trial.files.keys()].filter(under(request.path));
   if (wanted?.length === 0) return { ...noSuchPath(request), ...nothing };
-  const { baseline, unprepared } = await begin(trial);
+  const { baseline, unprepared } = await begin(trial, request);
   if (unprepared) return { ...answer(unprepared), ...nothing };
 
   const isEmpty = (tally: TestTally): boolean => tally.ran === 0 && tally.results.length === 0 && !tally.isRed;
@@ -94,8 +107,11 @@ async function runChosenTests(request: ProbeRequest): Promise<TestProbe> {
   return { ...found, ...answer(outcome, old) };
 }
 
-async function begin(trial: Trial): Promise<{ baseline: Baseline; unprepared: Outcome | null }> {
-  const cached = await readBaseline(trial.context);
+async function begin(
+  trial: Trial,
+  { absolute }: ProbeRequest,
+): Promise<{ baseline: Baseline; unprepared: Outcome | null }> {
+  const cached = absolute ? flawlessBase(trial) : await readBaseline(trial.context);
   const baseline = cached ?? (await knowBase(trial.context)).baseline;
   if (!cached) await trial.load();
   const prepared = await prepareIfStale(trial, baseline);

@@ -3,6 +3,7 @@ import type { Done } from "../run/task";
 import type { Finding } from "../run/verdict";
 import { resultsOnBase, type KnownBase } from "./baseline";
 import { checkAcceptance } from "./checks/acceptance";
+import { checkOutside, type OutsideCheck } from "./checks/outside";
 import { checkCommands } from "./checks/stage";
 import { failed, notRun, type Outcome } from "./outcome";
 import { prepare } from "./prepare";
@@ -16,6 +17,13 @@ import { checkTypeStage, NO_DIAGNOSTICS } from "./type-stage";
 import type { DiagnosticChanges } from "./types/compare";
 import { whyUnresolved } from "./unresolved";
 
+/** What a candidate must meet beside the profile's checks. */
+export interface Demands {
+  /** Null for a review, which has only the project's own checks. */
+  done: Done | null;
+  outside?: readonly OutsideCheck[];
+}
+
 /** All that the stages found. There is an outcome for every check, reached or not. */
 export interface Examination {
   outcomes: Outcome[];
@@ -26,7 +34,11 @@ export interface Examination {
 }
 
 /** Cheapest first, up to the first red one. It may leave any files checked out. */
-export async function runStages(trial: Trial, { baseline, unfit }: KnownBase, done: Done | null): Promise<Examination> {
+export async function runStages(
+  trial: Trial,
+  { baseline, unfit }: KnownBase,
+  { done, outside = [] }: Demands,
+): Promise<Examination> {
   const { profile } = trial.snapshot;
   const found = nothingFound();
   const stage = async (name: string, run: () => Promise<Outcome>): Promise<void> => {
@@ -78,6 +90,7 @@ export async function runStages(trial: Trial, { baseline, unfit }: KnownBase, do
     });
   }
   if (done?.kind === "accept") await stage("accept", () => checkAcceptance(trial, done.command));
+  for (const check of outside) await stage(check.name, () => checkOutside(trial, check));
 
   const isGreen = found.outcomes.every(({ fault }) => !fault);
   if (isGreen && found.tests) {
@@ -93,9 +106,15 @@ export async function runStages(trial: Trial, { baseline, unfit }: KnownBase, do
 }
 
 /** For a change that is refused before anything runs. */
-export function notStarted({ snapshot }: Trial, done: Done | null, refusal: Outcome): Examination {
+export function notStarted({ snapshot }: Trial, { done, outside = [] }: Demands, refusal: Outcome): Examination {
   const last = done?.kind === "accept" ? ["accept"] : done?.kind === "expect" ? ["proof"] : [];
-  const names = ["types", "tests", ...Object.keys(snapshot.profile.checks), ...last];
+  const names = [
+    "types",
+    "tests",
+    ...Object.keys(snapshot.profile.checks),
+    ...last,
+    ...outside.map(({ name }) => name),
+  ];
   return { ...nothingFound(), outcomes: [refusal, ...names.map((name) => notReached(name, refusal))] };
 }
 

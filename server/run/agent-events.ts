@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Plan } from "./checkpoint";
 import { Cost, ReplyPart, Route, TokenUsage } from "./conversation";
 import { event } from "./define-event";
+import { McpTool } from "./mcp";
 import { Diagnostic, TestFailure } from "./verdict";
 
 const opening = {
@@ -19,6 +20,9 @@ export type ShownFile = z.infer<typeof ShownFile>;
 /** What the agent is shown and does. Like all events, these may gain optional fields and never change otherwise. */
 export const AGENT_EVENTS = [
   event("context.retrieved", { files: z.array(ShownFile) }),
+
+  /** What the project's MCP servers offer from here on, and why any of it is missing. */
+  event("mcp.listed", { tools: z.array(McpTool), problems: z.array(z.string()) }),
 
   /** With `summarize`, a model of its own is to write the summary once the change is green. */
   event("conversation.opened", { route: Route, ...opening, summarize: z.boolean().optional() }),

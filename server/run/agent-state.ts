@@ -44,6 +44,7 @@ export interface Conversation {
 /** The part of a run's state that the agent's events change. */
 export interface AgentState {
   plan: Plan | null;
+  mcp: Omit<EventOf<"mcp.listed">, "type">;
   workingSet: EventOf<"context.retrieved">["files"] | null;
   conversation: Conversation | null;
   /** The agent's account of its change. */
@@ -72,6 +73,7 @@ export const FRESH_AGENT_COUNTERS = {
 export const INITIAL_AGENT_STATE: AgentState = {
   ...FRESH_AGENT_COUNTERS,
   plan: null,
+  mcp: { tools: [], problems: [] },
   workingSet: null,
   conversation: null,
   summary: "",

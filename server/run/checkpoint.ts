@@ -21,7 +21,14 @@ export type DependencySubject = z.infer<typeof DependencySubject>;
 export const Subject = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("sandbox"), problem: z.string() }),
   z.object({ kind: z.literal("plan"), plan: Plan }),
-  z.object({ kind: z.literal("command"), callId: z.string(), command: z.string(), reason: z.string() }),
+  z.object({
+    kind: z.literal("command"),
+    callId: z.string(),
+    command: z.string(),
+    reason: z.string(),
+    /** Set for a call of an MCP server's tool. `command` then shows the tool with its arguments. */
+    tool: z.string().optional(),
+  }),
   DependencySubject,
   Candidate.extend({
     kind: z.literal("merge"),
@@ -54,7 +61,7 @@ export const Answer = z.object({
   confirmed: z.array(z.string()).default([]),
   /** For a merge: a commit message in place of the proposed one. */
   message: z.string().trim().min(1, "The commit message is empty: write a subject line.").max(50_000).optional(),
-  /** For a command: don't ask about it again in this project. */
+  /** For a command or an MCP tool: don't ask about it again in this project. */
   always: z.boolean().optional(),
   /** For a revised merge. */
   comments: z.array(LineComment).optional(),

@@ -20,6 +20,8 @@ const EVERYDAY = words(
 const PRIVILEGED = words("sudo su doas pkexec run0 runuser");
 const SHELLS = words("sh bash dash zsh");
 const WRAPPERS = words("env command exec time nice nohup corepack");
+/** Those that take a value, as in "nice -n 5". */
+const WRAPPER_OPTIONS = words("-n -u --unset -C --chdir -a -f -o");
 /** These run a command that stands somewhere among their arguments. */
 const CARRIERS = words("timeout xargs setsid stdbuf watch flock");
 const FIND_ACTIONS = words("-exec -execdir -ok -okdir");
@@ -31,6 +33,7 @@ const UPDATES = words("update up upgrade dedupe link dlx create");
 const SCRIPTS = words("run run-script test t ls list why typecheck lint build");
 const GIT_READS = words("status diff log show grep blame ls-files rev-parse");
 const DEV_FLAGS = words("-D -d --save-dev --dev");
+const FOLDER_OPTIONS = words("--prefix -C --dir --cwd");
 const HARMLESS_FLAGS = words("--save -S --save-prod -w -W --ignore-scripts --frozen-lockfile");
 
 const RUN: CommandRuling = { kind: "run" };
@@ -70,7 +73,7 @@ function ruleOnOne(command: SimpleCommand, depth: number): CommandRuling {
   if (depth > MOST_DEPTH) return refuse("Too many commands are wrapped in one another. Run the last one by itself.");
   const [path, ...args] = command.words;
   if (path === undefined) return RUN;
-  const program = path.replace(/^(\.\/)?node_modules\/\.bin\/|^(\/usr)?\/bin\//, "");
+  const program = path.replace(/^(\.\/)?node_modules\/\.bin\/|^(\/usr(\/local)?)?\/bin\//, "");
   const operands = args.filter((arg) => !arg.startsWith("-"));
   const inner = (name: string | undefined): CommandRuling =>
     ruleOnOne({ ...command, words: name === undefined ? [] : args.slice(args.indexOf(name)) }, depth + 1);
@@ -80,11 +83,11 @@ function ruleOnOne(command: SimpleCommand, depth: number): CommandRuling {
     ruling.kind === "dependency" ? refuse(ASK_PLAINLY) : ruling.kind === "run" ? otherwise : ruling;
   const carried = args.find((arg) => isKnown(arg.slice(arg.lastIndexOf("/") + 1)));
 
-  if (PRIVILEGED.has(path.slice(path.lastIndexOf("/") + 1))) return refuse(`${program} is never allowed. Do without more privileges.`);
+  if (PRIVILEGED.has(path.slice(path.lastIndexOf("/") + 1)))
+    return refuse(`${program} is never allowed. Do without more privileges.`);
   if (WRAPPERS.has(program)) {
-    const ruling = inner(operands.find((operand) => !operand.includes("=")));
-    // An option's value, as in "nice -n 5", looks like an unknown program.
-    return ruling.kind === "ask" && args[0]?.startsWith("-") ? carrying(inner(carried), ruling) : ruling;
+    const at = args.findIndex((arg, index) => !/^-|=/.test(arg) && !WRAPPER_OPTIONS.has(args[index - 1] ?? ""));
+    return ruleOnOne({ ...command, words: at === -1 ? [] : args.slice(at) }, depth + 1);
   }
   if (CARRIERS.has(program)) return carrying(inner(carried), unknown);
   if (program === "eval") return carrying(ruleOnCommand(args.join(" "), depth + 1), unknown);
@@ -98,8 +101,14 @@ function ruleOnOne(command: SimpleCommand, depth: number): CommandRuling {
     return first.kind === "run" || others.kind === "refuse" ? others : first;
   }
   if (PACKAGE_RUNNERS.has(program)) return inner(operands[0]);
-  if (SHELLS.has(program) && args[0]?.endsWith("c") && args[1] && !command.dynamic)
-    return ruleOnCommand(args[1], depth + 1);
+  if (SHELLS.has(program)) {
+    const flag = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
+    const script = flag === -1 ? undefined : args[flag + 1];
+    if (!script) return unknown;
+    const ruling = ruleOnCommand(script, depth + 1);
+    // A variable's value becomes part of the script, and a file before the flag is what really runs.
+    return command.dynamic || flag !== args.indexOf(operands[0] ?? "") - 1 ? carrying(ruling, unknown) : ruling;
+  }
   if (program === "git") {
     if (GIT_READS.has(operands[0] ?? "")) return RUN;
     return refuse("Holdpoint alone commits, merges and pushes. git can only read here: use mv and rm for files.");
@@ -116,7 +125,10 @@ function isKnown(program: string): boolean {
 function ruleOnPackageManager(program: string, args: string[]): CommandRuling {
   const at = args.findIndex(
     (arg, index) =>
-      /^(--filter|-F|--workspace)(=|$)/.test(arg) || (program === "yarn" && index === 0 && arg === "workspace"),
+      /^(--filter|-F|--workspace)(=|$)/.test(arg) ||
+      // To pnpm, -w is the workspace's root, and takes no value.
+      (program === "npm" && arg === "-w") ||
+      (program === "yarn" && index === 0 && arg === "workspace"),
   );
   if (at !== -1) {
     const attached = /=(.*)/.exec(args[at] ?? "")?.[1];
@@ -125,7 +137,7 @@ function ruleOnPackageManager(program: string, args: string[]): CommandRuling {
     return ruling.member === undefined ? { ...ruling, member: attached ?? args[at + 1] } : refuse(ASK_PLAINLY);
   }
   const flags = args.filter((arg) => arg.startsWith("-"));
-  const operands = args.filter((arg) => !arg.startsWith("-"));
+  const operands = args.filter((arg, index) => !arg.startsWith("-") && !FOLDER_OPTIONS.has(args[index - 1] ?? ""));
   const [verb = program === "yarn" && flags.length === 0 ? "install" : "", ...specs] = operands;
 
   if (SCRIPTS.has(verb) || (EVERYDAY.has(verb) && !REMOVES.has(verb))) return RUN;

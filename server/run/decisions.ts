@@ -67,9 +67,10 @@ function reject(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEve
       // With an agent, the runner undoes the manifests' changes and tells it.
       return run.review ? end("the change's dependencies") : [];
     case "command": {
-      const { callId, command } = checkpoint;
-      const output = `declined: A person declined this command. Go on without it.${said}`;
-      return [{ type: "tool.finished", callId, name: "run_command", target: command, error: "declined", output }];
+      const { callId, command, tool } = checkpoint;
+      const output = `declined: A person declined this ${tool ? "call" : "command"}. Go on without it.${said}`;
+      const name = run.conversation?.pending[0]?.name ?? "run_command";
+      return [{ type: "tool.finished", callId, name, target: tool ? "" : command, error: "declined", output }];
     }
   }
 }

@@ -73,10 +73,11 @@ export const RunEvent = z.discriminatedUnion("type", [
     sandboxProblem: z.string().nullable(),
     sandboxWaived: z.boolean(),
     allowedCommands: z.array(z.string()),
+    allowedTools: z.array(z.string()).optional(),
   }),
   /** Its worker shut down in good order. */
   event("run.interrupted", {}),
-  /** The machine slept for this long since the event before. That is no working time. */
+  /** The machine slept for this long. The time since the event before is no working time. */
   event("machine.slept", { ms: z.number() }),
   event("run.blocked", { reason: BlockReason, message: z.string() }),
   /** `model` replaces the task's own choices from here on. */

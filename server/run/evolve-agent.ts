@@ -11,6 +11,8 @@ export function evolveAgent(run: RunState, event: AgentEvent): Partial<RunState>
   switch (event.type) {
     case "context.retrieved":
       return { workingSet: event.files };
+    case "mcp.listed":
+      return { mcp: { tools: event.tools, problems: event.problems } };
     case "conversation.opened":
       return {
         attempts: run.attempts + Number(run.phase === "edit"),

@@ -157,8 +157,8 @@ function withResult(
 }
 
 function resume(run: RunState, { limits, model }: EventOf<"run.resumed">): Partial<RunState> {
-  // The person may have corrected the project's commands, so it is set up afresh.
-  const setup = run.stop?.reason === "environment" ? null : run.setup;
+  // The person may have corrected the project's commands, so it is set up afresh. A merge that has begun is past that.
+  const setup = run.stop?.reason === "environment" && !run.landing ? null : run.setup;
   const task = model ? { ...run.task, model, routes: {} } : run.task;
   return { status: "queued", stop: null, task, limits, setup, ...FRESH_COUNTERS };
 }
@@ -206,10 +206,10 @@ function answer(run: RunState, event: EventOf<"checkpoint.answered">, actor: Act
 }
 
 function passTime({ time, status, updatedAt }: RunState, { at, event }: LoggedEvent): RunState["time"] {
-  const elapsed = Math.max(0, at - updatedAt - (event.type === "machine.slept" ? event.ms : 0));
+  const elapsed = Math.max(0, at - updatedAt);
   if (status === "waiting_approval" || status === "blocked") return { ...time, waiting: time.waiting + elapsed };
   // Before a start, the run was in the queue or its worker was dead.
-  if (status !== "working" || event.type === "run.started") return time;
+  if (status !== "working" || event.type === "run.started" || event.type === "machine.slept") return time;
   const onModel = ["model.replied", "model.failed", "summary.written", "summary.failed"].includes(event.type);
   return {
     ...time,

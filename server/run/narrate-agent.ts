@@ -6,6 +6,8 @@ export function narrateAgent(event: RunEvent): string | null {
   switch (event.type) {
     case "conversation.compacted":
       return `Compacted the conversation, keeping ${count(event.kept, "result")} whole`;
+    case "mcp.listed":
+      return firstLine([`The agent has ${count(event.tools.length, "MCP tool")}.`, ...event.problems].join(" "), 900);
     case "loop.noticed":
       return `Told the agent: ${firstLine(event.hint, 300)}`;
     case "summary.written":

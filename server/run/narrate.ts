@@ -26,7 +26,7 @@ export function describeSubject(subject: Subject): string {
     case "plan":
       return "Go ahead with this plan?";
     case "command":
-      return `Run ${firstLine(subject.command)}?`;
+      return subject.tool ? `Call the MCP tool ${firstLine(subject.tool)}?` : `Run ${firstLine(subject.command)}?`;
     case "dependency":
       return `Change the dependencies: ${listSome(describeDependencyChanges(subject), 3)}?`;
     case "merge":

@@ -59,6 +59,8 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
       if (!text && toolCalls(event.parts).length === 0) return { title: "The reply was empty", failed: true };
       return { title: "Model", text };
     }
+    case "mcp.listed":
+      return { title, failed: event.problems.length > 0 };
     case "files.formatted":
       return { title, failed: event.problem !== null };
     case "tool.finished": {

@@ -2,8 +2,8 @@ import type { Clone, FileContent } from "../project/clone";
 import { FileChange } from "../run/change";
 import { UserFacingError } from "../run/errors";
 import { whyTooLarge } from "../run/size-limits";
-import { blobId, readBlobs } from "../store/blobs";
-import type { Database } from "../store/database";
+import { blobId } from "../store/blobs";
+import type { Journal } from "./journal";
 
 // A change has two forms: a git tree, which checks and merges use, and a list of files whose bytes are in the log.
 
@@ -38,15 +38,12 @@ export async function changeOfTree(clone: Clone, base: string, tree: string): Pr
 
 /** The base plus the log gives the same tree hash on any machine. */
 export async function treeOfChange(
-  database: Database,
+  source: Pick<Journal, "readBlobs">,
   clone: Clone,
   base: string,
   files: readonly FileChange[],
 ): Promise<string> {
-  const blobs = await readBlobs(
-    database,
-    files.flatMap(({ content }) => (content ? [content.blob] : [])),
-  );
+  const blobs = await source.readBlobs(files.flatMap(({ content }) => (content ? [content.blob] : [])));
   const contents = files.map(({ path, content }): [string, FileContent | null] => {
     if (!content) return [path, null];
     const bytes = blobs.get(content.blob);

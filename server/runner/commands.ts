@@ -21,7 +21,7 @@ import { DEFAULT_LIMITS, LimitsChange, Task } from "../run/task";
 import { resolveModel, routesOfTask } from "../settings/model-connection";
 import { newId } from "../store/database";
 import { ensureProject, getProject, updateProject, type Project } from "../store/projects";
-import type { Harness } from "./session";
+import type { Harness } from "./harness";
 
 // What people ask for that needs more than the pure core: a look at the repository, or a write beside the log.
 
@@ -139,8 +139,11 @@ export async function answer({ log }: Harness, given: Answer, commandKey?: strin
       if (subject.kind === "sandbox")
         await updateProject(transaction, projectId, () => ({ settings: { sandboxWaived: true } }));
       if (subject.kind !== "command" || !given.always) return;
+      const [list, entry] = subject.tool
+        ? (["allowedTools", subject.tool] as const)
+        : (["allowedCommands", subject.command] as const);
       await updateProject(transaction, projectId, ({ settings }) => ({
-        settings: { allowedCommands: [...new Set([...settings.allowedCommands, subject.command])] },
+        settings: { [list]: [...new Set([...settings[list], entry])] },
       }));
     },
   });

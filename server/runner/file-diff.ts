@@ -4,7 +4,7 @@ import { isLockfile } from "../run/dependency-files";
 import { refuse } from "../run/errors";
 import { treeOfChange } from "./changes";
 import { openChange } from "./open-change";
-import type { Harness } from "./session";
+import type { Harness } from "./harness";
 
 const MOST_CHARACTERS = 3_000_000;
 
@@ -30,8 +30,8 @@ export async function fileDiff(
   const file = run.files.find((change) => change.path === path);
   if (!file || versionOf(file) !== version) refuse(`${path} has changed again since the page listed it.`);
   const earlier = sinceReview ? (run.lastReviewed ?? []).filter((change) => change.path === path) : [];
-  const from = await treeOfChange(harness.database, clone, base, earlier);
-  const to = await treeOfChange(harness.database, clone, base, [file]);
+  const from = await treeOfChange(harness.log, clone, base, earlier);
+  const to = await treeOfChange(harness.log, clone, base, [file]);
 
   const packages = isLockfile(path) && !raw ? await lockfileChanges(clone, from, to, path) : null;
   if (packages) return { kind: "lockfile", packages };
@@ -43,5 +43,5 @@ export async function fileDiff(
 
 export async function wholePatch(harness: Harness, runId: string): Promise<Buffer> {
   const { run, base, clone } = await openChange(harness, runId);
-  return clone.applicablePatch(base, await treeOfChange(harness.database, clone, base, run.files));
+  return clone.applicablePatch(base, await treeOfChange(harness.log, clone, base, run.files));
 }

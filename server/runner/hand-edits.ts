@@ -10,7 +10,7 @@ import type { RunState } from "../run/state";
 import { replaceChange } from "../run/steering";
 import { changeOfTree, treeOfChange } from "./changes";
 import { openChange } from "./open-change";
-import type { Harness } from "./session";
+import type { Harness } from "./harness";
 
 // A person's own edits to a run's change. Like the agent's, they reach the target only through the gate.
 
@@ -22,7 +22,7 @@ export async function dropFromChange(
   if (openCheckpoint(run, checkpointId).kind !== "merge") refuse("Files can be dropped only at a merge checkpoint.");
   if (!run.files.some((file) => file.path === path)) refuse(`${path} is no part of this change.`);
 
-  const treeOf = (files: RunState["files"]): Promise<string> => treeOfChange(harness.database, clone, base, files);
+  const treeOf = (files: RunState["files"]): Promise<string> => treeOfChange(harness.log, clone, base, files);
   const trimmed =
     hunk === undefined
       ? { tree: await treeOf(run.files.filter((file) => file.path !== path)), what: `the change to ${path}` }
@@ -50,7 +50,7 @@ export async function takeOver(harness: Harness, runId: string): Promise<RunStat
   let branch = `holdpoint-${run.id}`;
   for (let number = 2; taken.includes(branch); number++) branch = `holdpoint-${run.id}-${number}`;
 
-  const tree = await treeOfChange(harness.database, clone, base, run.files);
+  const tree = await treeOfChange(harness.log, clone, base, run.files);
   const wanted = { base, tree, message: `${commitText(proposedMessage(run))}\n`, author: run.review?.author };
   const { commit } = await commitAsUser(clone, wanted, { env: harness.pool.machine.env });
   await moveBranch(clone, branch, null, commit);

@@ -2,6 +2,9 @@ import { unlessAborted } from "../gate/heavy-checks";
 import type { RunState } from "../run/state";
 import type { Session } from "./session";
 
+/** Told when a worker starts to wait for its turn, and when it stops. Meanwhile it needs no place among the workers. */
+export type OnWait = (isWaiting: boolean) => void;
+
 const lines = new Map<string, Promise<unknown>>();
 
 /**
@@ -11,8 +14,10 @@ const lines = new Map<string, Promise<unknown>>();
 export class PlaceInLine {
   private giveUp: (() => void) | null = null;
 
+  constructor(private readonly onWait: OnWait) {}
+
   /** Waits for the run's turn if it is on its way to a merge, and leaves the line if it is not. */
-  async follow({ projectId, approval, landing }: RunState, { signal, announce }: Session): Promise<void> {
+  async follow({ projectId, approval, landing }: RunState, session: Session): Promise<void> {
     if (!approval && !landing) return this.leave();
     if (this.giveUp) return;
     const ahead = lines.get(projectId);
@@ -21,8 +26,10 @@ export class PlaceInLine {
     });
     lines.set(projectId, end);
     if (!ahead) return;
-    announce("Waiting for the changes that were approved earlier to land");
-    await unlessAborted(ahead, signal);
+    session.close();
+    session.announce("Waiting for the changes that were approved earlier to land");
+    this.onWait(true);
+    await unlessAborted(ahead, session.signal).finally(() => this.onWait(false));
   }
 
   leave(): void {

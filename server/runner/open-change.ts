@@ -2,7 +2,7 @@ import { Clone } from "../project/clone";
 import { refuse } from "../run/errors";
 import type { RunState } from "../run/state";
 import { getProject } from "../store/projects";
-import type { Harness } from "./session";
+import type { Harness } from "./harness";
 
 /** What it takes to read or rewrite a run's change from outside its worker. */
 export async function openChange(

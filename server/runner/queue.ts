@@ -2,7 +2,7 @@ import { isRunnable, type RunState } from "../run/state";
 import { asKnownFault } from "../settings/disk";
 import { readSettings } from "../settings/stored-settings";
 import { runnableIds } from "../store/run-queries";
-import type { Harness } from "./session";
+import type { Harness } from "./harness";
 
 const RETRY_AFTER_FAULT_MS = 5000;
 
@@ -13,6 +13,8 @@ export class Queue {
   private adopted: Set<string> | null = new Set();
   /** Runs whose worker has just failed. They must not keep the others from a turn. */
   private readonly resting = new Set<string>();
+  /** Those whose worker only waits for its turn to land. */
+  private readonly inLine = new Set<string>();
   private filling: Promise<void> = Promise.resolve();
   private closed = false;
 
@@ -54,12 +56,16 @@ export class Queue {
     if (this.closed) return;
     const { parallelRuns } = readSettings(this.harness.pool.machine.home);
     for (const runId of await runnableIds(this.harness.database)) {
-      if (this.workers.size >= parallelRuns) return;
+      if (this.workers.size - this.inLine.size >= parallelRuns) return;
       if (this.workers.has(runId) || this.resting.has(runId) || this.adopted?.has(runId) === false) continue;
       const stop = new AbortController();
+      const onWait = (isWaiting: boolean): void => {
+        this.inLine[isWaiting ? "add" : "delete"](runId);
+        if (isWaiting) this.fill();
+      };
       // It brings in the compiler, which commands such as "list" shouldn't wait for.
       const finished = import("./worker")
-        .then(({ work }) => work(this.harness, runId, stop.signal))
+        .then(({ work }) => work(this.harness, runId, stop.signal, onWait))
         .finally(() => this.workers.delete(runId))
         .then(
           () => this.fill(),

@@ -5,7 +5,7 @@ import { git } from "../project/git";
 import { locateRepository } from "../project/repository";
 import { refuse } from "../run/errors";
 import { getProject, listProjects, updateProject, type Project } from "../store/projects";
-import type { Harness } from "./session";
+import type { Harness } from "./harness";
 
 /** Follows a repository that has moved. The project keeps its runs and its settings. */
 export async function relocateProject({ database, pool }: Harness, projectId: string, path: string): Promise<Project> {

@@ -1,28 +1,15 @@
 import type { Clone } from "../project/clone";
 import { contentKey, deltaBetween, isEmptyDelta, type FileChange } from "../run/change";
-import type { Actor, RunEvent } from "../run/events";
+import type { RunEvent } from "../run/events";
 import { whyTooLarge } from "../run/size-limits";
 import type { RunState } from "../run/state";
-import { sleptMs } from "../settings/awake-clock";
-import type { Database } from "../store/database";
-import type { RunLog } from "../store/log";
 import { FileError } from "../workspace/files";
 import type { WorkspacePool } from "../workspace/pool";
 import type { Snapshot, Workspace } from "../workspace/workspace";
-import type { BaseChecks } from "./base-checks";
 import { BaseFiles } from "./base-files";
 import { changeOfTree, treeOfChange } from "./changes";
-
-/** What every worker of a process shares. */
-export interface Harness {
-  database: Database;
-  log: RunLog;
-  pool: WorkspacePool;
-  baseChecks: BaseChecks;
-}
-
-/** Someone cancelled the run, or another worker took it. Whatever this worker was doing no longer counts. */
-export class Superseded extends Error {}
+import type { Journal, RecordOptions } from "./journal";
+import type { ProjectServers } from "./mcp/project-servers";
 
 export interface Capture {
   tree: string;
@@ -42,41 +29,25 @@ export class Session {
   private held: RunState | null = null;
   private baseFiles: BaseFiles | null = null;
   private readonly trees = new Map<string, string>();
-  private sleptMs = sleptMs();
 
   constructor(
-    readonly harness: Harness,
+    readonly pool: WorkspacePool,
     readonly clone: Clone,
-    private readonly hold: { runId: string; startSeq: number },
+    readonly journal: Journal,
     readonly signal: AbortSignal,
+    /** Null in a replay, which calls none. */
+    readonly servers: ProjectServers | null,
   ) {}
 
-  /** Records what happened, unless the run has been taken from this worker. */
-  record(events: RunEvent[], options: { actor?: Actor; blobs?: Uint8Array[] } = {}): Promise<RunState> {
+  record(events: RunEvent[], options?: RecordOptions): Promise<RunState> {
     return this.decide(() => events, options);
   }
 
-  async decide(
-    decide: (run: RunState) => RunEvent[],
-    options: { actor?: Actor; blobs?: Uint8Array[] } = {},
-  ): Promise<RunState> {
-    const append = (make: typeof decide, given: typeof options): Promise<RunState> => {
-      const fenced = (run: RunState): RunEvent[] => {
-        if (run.status !== "working" || run.worker?.seq !== this.hold.startSeq) throw new Superseded();
-        return make(run);
-      };
-      return this.harness.log.append(this.hold.runId, fenced, { actor: "harness", ...given });
-    };
-    const ms = sleptMs() - this.sleptMs;
-    this.sleptMs += ms;
-    if (ms > 0) await append(() => [{ type: "machine.slept", ms }], {});
-    return append(decide, options);
+  decide(decide: (run: RunState) => RunEvent[], options: RecordOptions = {}): Promise<RunState> {
+    return this.journal.decide(decide, options);
   }
 
-  /** Shows watchers what is going on between events. It is not stored. */
-  readonly announce = (text: string): void => {
-    this.harness.log.signals.emit("live", this.hold.runId, text);
-  };
+  readonly announce = (text: string): void => this.journal.announce(text);
 
   async snapshot(run: RunState): Promise<Snapshot> {
     if (!run.setup) throw new Error(`Run ${run.id} has no workspace yet.`);
@@ -89,7 +60,7 @@ export class Session {
   /** The workspace, for a step that loads it itself or leaves it in an unknown state. */
   async borrow(): Promise<Workspace> {
     this.loaded = this.held = null;
-    return (this.leased ??= await this.harness.pool.acquire(this.clone));
+    return (this.leased ??= await this.pool.acquire(this.clone));
   }
 
   /** The workspace, holding this snapshot's files. */
@@ -157,13 +128,13 @@ export class Session {
   }
 
   close(): void {
-    if (this.leased) this.harness.pool.release(this.leased);
+    if (this.leased) this.pool.release(this.leased);
     this.leased = null;
   }
 
-  private async treeOf(base: string, files: readonly FileChange[]): Promise<string> {
+  async treeOf(base: string, files: readonly FileChange[]): Promise<string> {
     const key = treeKey(base, files);
-    const tree = this.trees.get(key) ?? (await treeOfChange(this.harness.database, this.clone, base, files));
+    const tree = this.trees.get(key) ?? (await treeOfChange(this.journal, this.clone, base, files));
     if (this.trees.size > 8) this.trees.clear();
     this.trees.set(key, tree);
     return tree;

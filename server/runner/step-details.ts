@@ -41,7 +41,7 @@ export async function promptOf(log: RunLog, runId: string, seq: number): Promise
   const { model, system, messages, textTools } = run.conversation;
   // The tools bring in the compiler, which would slow the start of every command.
   const { definitionsFor } = await import("../agent/tools/catalog");
-  const definitions = definitionsFor(run.phase, run.conversation);
+  const definitions = definitionsFor(run);
   if (textTools) return { model: model ?? "", ...withToolsAsText(system, messages, definitions), tools: [] };
   const tools = definitions.map(({ name, description, inputSchema }) => {
     return { name, description, schema: JSON.stringify(inputSchema) };

@@ -7,7 +7,7 @@ import { refuse } from "../run/errors";
 import type { RunState } from "../run/state";
 import { getProject } from "../store/projects";
 import { createRun, NewTask } from "./commands";
-import type { Harness } from "./session";
+import type { Harness } from "./harness";
 
 /** Starts a run that reverts another's commit. It is gated and asks, like any change. */
 export async function startUndo(harness: Harness, runId: string, commandKey?: string): Promise<RunState> {

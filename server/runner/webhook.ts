@@ -3,7 +3,7 @@ import { statusWord } from "../run/narrate";
 import type { RunRow } from "../run/row";
 import { readKeys } from "../settings/stored-settings";
 import { oldestNotice, postponeNotice, removeNotice } from "../store/notices";
-import type { Harness } from "./session";
+import type { Harness } from "./harness";
 
 const PATIENCE_MS = 10_000;
 const MOST_ATTEMPTS = 12;

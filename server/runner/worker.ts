@@ -7,8 +7,11 @@ import type { Step } from "../run/step";
 import { diskFull, hasRoom, isDiskFull, requireRoom } from "../settings/disk";
 import { getProject } from "../store/projects";
 import { FileError } from "../workspace/files";
-import { PlaceInLine } from "./landing-line";
-import { Session, Superseded, type Harness } from "./session";
+import type { Harness } from "./harness";
+import { Superseded, workerJournal } from "./journal";
+import { PlaceInLine, type OnWait } from "./landing-line";
+import { ProjectServers } from "./mcp/project-servers";
+import { Session } from "./session";
 import { performAgentStep } from "./steps/agent";
 import { settleDependencies } from "./steps/install";
 import { merge } from "./steps/merge";
@@ -16,15 +19,16 @@ import { prepare } from "./steps/prepare";
 import { verify } from "./steps/verify";
 
 /** Takes a run as far as it can go without a person. Starting one and resuming one are the same loop. */
-export async function work(harness: Harness, runId: string, signal: AbortSignal): Promise<void> {
+export async function work(harness: Harness, runId: string, signal: AbortSignal, onWait: OnWait): Promise<void> {
   const { database, log, pool } = harness;
   const project = await getProject(database, (await log.state(runId)).projectId);
-  const { sandboxWaived, allowedCommands } = project.settings;
+  const { sandboxWaived, allowedCommands, allowedTools } = project.settings;
   const started: RunEvent = {
     type: "run.started",
     sandboxProblem: pool.machine.sandbox.problem,
     sandboxWaived,
     allowedCommands,
+    allowedTools: allowedTools.length > 0 ? allowedTools : undefined,
   };
   const { status, seq: startSeq } = await log.append(runId, (run) => (isRunnable(run.status) ? [started] : []), {
     actor: "harness",
@@ -37,22 +41,24 @@ export async function work(harness: Harness, runId: string, signal: AbortSignal)
   let session: Session | undefined;
   let step: Step | undefined;
   const { home } = pool.machine;
-  const place = new PlaceInLine();
+  const place = new PlaceInLine(onWait);
   try {
-    session = new Session(harness, await Clone.open(home, project.location), { runId, startSeq }, signal);
+    const clone = await Clone.open(home, project.location);
+    const servers = new ProjectServers(harness.mcp, project, runId);
+    session = new Session(pool, clone, workerJournal(log, runId, startSeq), signal, servers);
     for (let run = await log.state(runId); holds(run); run = await log.state(runId)) {
       signal.throwIfAborted();
       requireRoom(home);
       await place.follow(run, session);
       step = nextStep(run);
-      await perform(session, run, step);
+      await perform(harness, session, run, step);
     }
   } catch (error) {
     if (error instanceof Superseded) return;
     // Git and others have their own words for it, and what filled the disk may be in a workspace.
-    const isFull = isDiskFull(error) || !hasRoom(home);
+    const isFull = (!(error instanceof UserFacingError) && isDiskFull(error)) || !hasRoom(home);
     session?.close();
-    if (isFull) await pool.reclaim(0);
+    if (isFull) await pool.reclaim(0).catch(() => undefined);
     await leave(signal.aborted ? { type: "run.interrupted" } : blockedBy(isFull ? diskFull(home) : error, step));
   } finally {
     place.leave();
@@ -60,7 +66,7 @@ export async function work(harness: Harness, runId: string, signal: AbortSignal)
   }
 }
 
-async function perform(session: Session, run: RunState, step: Step): Promise<void> {
+async function perform(harness: Harness, session: Session, run: RunState, step: Step): Promise<void> {
   switch (step.kind) {
     case "wait":
       return;
@@ -69,7 +75,7 @@ async function perform(session: Session, run: RunState, step: Step): Promise<voi
       await session.decide((latest) => (latest.seq === run.seq ? step.events : []));
       return;
     case "prepare":
-      return prepare(session, run);
+      return prepare(harness, session, run);
     case "settleDependencies":
       return settleDependencies(session, run);
     case "runGate":

@@ -62,6 +62,8 @@ export async function findBubblewrap(home: string, hostPath: string): Promise<Co
         ...[prlimit, ...prlimitOptions({ ...RESOURCE_LIMITS, ...command.limits }), "--"],
         ...command.argv,
       ],
+      // It starts outside, with the command's variables: in the workspace, LD_LIBRARY_PATH could load the agent's code.
+      cwd: "/",
       env: { HOME: "/tmp/home" },
       path: SYSTEM_PATH,
     }),

@@ -9,6 +9,8 @@ export const NODE_PARTS = [NODE_FOLDER, ...["bin", "lib", "include"].map((part) 
 /** A command as the system is to start it. */
 export interface Launch {
   argv: readonly [string, ...string[]];
+  /** Where the first program starts, if not in the command's folder. */
+  cwd?: string;
   /** HOME, and whatever else names a folder of the command's own. */
   env: Record<string, string>;
   /** Where the system's programs are. */

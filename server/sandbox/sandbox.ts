@@ -63,7 +63,11 @@ export class Sandbox {
     // Next's types make NODE_ENV a required variable, but a repository's commands must not inherit Holdpoint's.
     const env: Record<string, string> = { PATH, ...launch.env, LANG: "C.UTF-8", ...command.env };
     // Its own process group lets one signal reach every child, with or without a sandbox.
-    const child = spawn(program, args, { cwd: command.cwd, env: env as NodeJS.ProcessEnv, detached: true });
+    const child = spawn(program, args, {
+      cwd: launch.cwd ?? command.cwd,
+      env: env as NodeJS.ProcessEnv,
+      detached: true,
+    });
     const { kill } = guardGroup(child.pid);
     child.stdin.on("error", () => undefined); // A command may end without reading its input.
     // A background child would otherwise outlive the command and hold its output open.

@@ -6,14 +6,24 @@ const LONGEST_GAP_MS = 30_000;
 
 let lastTick = Date.now();
 let slept = 0;
+let latest = { until: 0, ms: 0 };
 
 /** The milliseconds for which this process has slept so far. */
 export function sleptMs(): number {
   const now = Date.now();
   // A clock that is set back counts as a negative sleep, so that waking time never falls.
   if (now - lastTick > LONGEST_GAP_MS || now < lastTick) slept += now - lastTick;
+  if (now - lastTick > LONGEST_GAP_MS) latest = { until: now, ms: now - lastTick };
+  // Or else it would seem to come after every event, until the clock had caught up.
+  if (now < latest.until) latest = { until: 0, ms: 0 };
   lastTick = now;
   return slept;
+}
+
+/** The length of the latest sleep, if it came after this time. Otherwise 0. */
+export function sleepSince(time: number): number {
+  sleptMs();
+  return latest.until > time ? latest.ms : 0;
 }
 
 setInterval(sleptMs, TICK_MS).unref();

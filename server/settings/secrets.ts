@@ -16,11 +16,27 @@ export function ownSecrets(home: string, env: Environment): string[] {
   );
 }
 
+/** How Holdpoint marks where it has cut a text. A secret may have been cut in two there. */
+const CUT = /(\n\[… [^\]\n]{1,60} …\]\n|…)/;
+const SHORTEST_PART = 8;
+
+function hide(text: string, secret: string): string {
+  const lengths = Array.from({ length: secret.length - SHORTEST_PART }, (_, less) => secret.length - 1 - less);
+  const pieces = text.replaceAll(secret, HIDDEN).split(CUT);
+  const hidden = pieces.map((piece, index) => {
+    const tail = index > 0 ? lengths.find((length) => piece.startsWith(secret.slice(-length))) : undefined;
+    const head =
+      index < pieces.length - 1 ? lengths.find((length) => piece.endsWith(secret.slice(0, length))) : undefined;
+    return (tail ? HIDDEN : "") + piece.slice(tail, head && -head) + (head ? HIDDEN : "");
+  });
+  return hidden.join("");
+}
+
 /** A text, or JSON data, with each secret in it hidden. */
 export function withoutSecrets<T>(value: T, secrets: readonly string[]): T {
   const json = JSON.stringify(value);
-  if (!secrets.some((secret) => json.includes(JSON.stringify(secret).slice(1, -1)))) return value;
-  return JSON.parse(json, (_key, part: unknown) =>
-    typeof part === "string" ? secrets.reduce((text, secret) => text.replaceAll(secret, HIDDEN), part) : part,
-  ) as T;
+  const occurs = (part: string): boolean => json.includes(JSON.stringify(part).slice(1, -1));
+  const found = secrets.filter((secret) => [secret.slice(0, SHORTEST_PART), secret.slice(-SHORTEST_PART)].some(occurs));
+  if (found.length === 0) return value;
+  return JSON.parse(json, (_key, part: unknown) => (typeof part === "string" ? found.reduce(hide, part) : part)) as T;
 }

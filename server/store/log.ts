@@ -4,8 +4,9 @@ import { UserFacingError } from "../run/errors";
 import { Actor, EVENT_VERSION, RunEvent, type EventOf, type LoggedEvent } from "../run/events";
 import { evolve, fold } from "../run/evolve";
 import type { RunState } from "../run/state";
+import { sleepSince } from "../settings/awake-clock";
 import { withoutSecrets } from "../settings/secrets";
-import { blobStatement } from "./blobs";
+import { blobStatement, readBlobs } from "./blobs";
 import { newId, type Database, type Statement, type Transaction } from "./database";
 import type { Event as EventRow } from "./generated/client";
 import { addNotice, isNews } from "./notices";
@@ -54,7 +55,7 @@ export class RunLog {
   /** Decides on the very latest state, and stores what was decided. */
   append(runId: string, decide: (run: RunState) => RunEvent[], options: AppendOptions): Promise<RunState> {
     return this.inTurn(async () => {
-      const before = await this.state(runId);
+      const before = await this.withSleep(await this.state(runId));
       if ((await this.runOfCommand(options.commandKey)) === runId) return before;
       const events = decide(before);
       return events.length > 0 ? this.write(runId, before, events, options) : before;
@@ -89,15 +90,24 @@ export class RunLog {
     }));
   }
 
+  /** The bytes that events name. */
+  readBlobs(ids: readonly string[]): Promise<Map<string, Uint8Array>> {
+    return readBlobs(this.database, ids);
+  }
+
   /** Projects again every run that another version of the code projected. */
   async refreshProjections(): Promise<void> {
-    if (await this.database.run.findFirst({ where: { projection: { gt: PROJECTION_VERSION } }, select: { id: true } }))
-      throw new UserFacingError("environment", "The database was written by a newer Holdpoint: upgrade to open it.");
     const where = { projection: { lt: PROJECTION_VERSION } };
     for (const { id } of await this.database.run.findMany({ where, select: { id: true } })) {
       const state = await this.state(id);
       await this.database.$transaction((transaction) => project(transaction, state));
     }
+  }
+
+  /** Whoever writes first after a sleep, it must not pass for working time. */
+  private async withSleep(run: RunState): Promise<RunState> {
+    const ms = run.status === "working" ? sleepSince(run.updatedAt) : 0;
+    return ms > 0 ? this.write(run.id, run, [{ type: "machine.slept", ms }], { actor: "harness" }) : run;
   }
 
   private async write(

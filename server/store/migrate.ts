@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { createClient, type Client } from "@libsql/client";
 import { messageOf, UserFacingError } from "../run/errors";
 import { packagePath } from "../settings/package-root";
+import { PROJECTION_VERSION } from "./projection";
 
 export const MIGRATIONS_FOLDER = packagePath("prisma", "migrations");
 
@@ -72,7 +73,9 @@ async function readHistory(client: Client, file: string): Promise<{ applied: num
   const rows = tables.length > 0 ? (await client.execute("SELECT migration_name FROM _prisma_migrations")).rows : [];
   const applied = rows.map((row) => row[0]);
   const known = readdirSync(MIGRATIONS_FOLDER).sort();
-  if (applied.some((name) => typeof name !== "string" || !known.includes(name)))
+  const newer = { sql: `SELECT 1 FROM "Run" WHERE "projection" > ? LIMIT 1`, args: [PROJECTION_VERSION] };
+  const isUnknown = applied.some((name) => typeof name !== "string" || !known.includes(name));
+  if (isUnknown || (applied.length > 0 && (await client.execute(newer)).rows.length > 0))
     throw new UserFacingError("environment", `${file} was written by a newer Holdpoint: upgrade to open it.`);
   return { applied: applied.length, missing: known.filter((migration) => !applied.includes(migration)) };
 }

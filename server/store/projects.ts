@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { z } from "zod";
 import { LandAs } from "../run/delivery";
 import { UserFacingError } from "../run/errors";
+import { McpSettings } from "../run/mcp";
 import { Routes } from "../run/model-name";
 import { Policy } from "../run/policy";
 import { ProfileOverrides } from "../run/profile";
@@ -19,6 +20,9 @@ export const ProjectSettings = z.object({
   example: z.boolean().default(false),
   /** Exact commands that need no checkpoint. */
   allowedCommands: z.array(z.string()).default([]),
+  ...McpSettings.shape,
+  /** MCP tools that need no checkpoint, as "server/tool". */
+  allowedTools: z.array(z.string()).default([]),
 });
 export type ProjectSettings = z.infer<typeof ProjectSettings>;
 

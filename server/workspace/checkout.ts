@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Clone } from "../project/clone";
@@ -28,6 +28,11 @@ export class Checkout {
 
   get exists(): boolean {
     return existsSync(join(this.root, ".git")) && existsSync(join(this.gitDir, "info", "exclude"));
+  }
+
+  /** A command can shut the root to its owner, and then no other could start there to open it again. */
+  reopen(): void {
+    if (existsSync(this.root)) chmodSync(this.root, 0o755);
   }
 
   /** For after a failure: one that came of the folder's loss must count against nobody's change. */

@@ -2,7 +2,8 @@ import { mkdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Clone } from "../project/clone";
 import { tryLock, type ProcessLock } from "../settings/process-lock";
-import { IDLE_LIMIT_MS, isIdle, noteUse, removeIdleFolders } from "./reclaim";
+import { IDLE_LIMIT_MS, isIdle, noteUse, removeIdleFolders, setAside } from "./reclaim";
+import { removeFolder } from "./remove-folder";
 import type { Machine } from "./toolchain";
 import { Workspace } from "./workspace";
 
@@ -51,11 +52,14 @@ export class WorkspacePool {
 
   /** Deletes the workspaces that nothing has used for this long, whichever process left them. */
   async reclaim(idleMs = IDLE_LIMIT_MS): Promise<void> {
-    for (const slot of this.slots.filter(({ busy, folder }) => !busy && isIdle(folder, idleMs))) {
+    const own = this.slots.filter(({ busy, folder }) => !busy && isIdle(folder, idleMs));
+    // By the locks that it holds already, since on a full disk no other could be taken.
+    const doomed = own.map((slot) => {
       this.slots.splice(this.slots.indexOf(slot), 1);
       slot.workspace.dispose();
-      slot.lock.release();
-    }
+      return setAside(slot.folder, slot.lock);
+    });
+    for (const folder of doomed) await removeFolder(folder);
     await removeIdleFolders(this.machine.home, idleMs);
   }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, renameSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { tryLock } from "../settings/process-lock";
+import { tryLock, type ProcessLock } from "../settings/process-lock";
 import { removeFolder } from "./remove-folder";
 
 export const IDLE_LIMIT_MS = 24 * 60 * 60_000;
@@ -27,15 +27,18 @@ export async function removeIdleFolders(home: string, idleMs: number): Promise<v
 
     for (const folder of foldersIn(join(project, "workspaces"))) {
       const lock = isIdle(folder, idleMs) && (await tryLock(`${folder}.lock`));
-      if (!lock) continue;
-      // It is moved away first, since half a workspace would pass for an installed one.
-      const doomed = join(project, `tmp-${randomUUID()}`);
-      try {
-        if (existsSync(folder)) renameSync(folder, doomed);
-      } finally {
-        lock.release();
-      }
-      await removeFolder(doomed);
+      if (lock) await removeFolder(setAside(folder, lock));
     }
   }
+}
+
+/** Moves a workspace away before it is deleted, since half of one would pass for an installed one. Gives its new path. */
+export function setAside(folder: string, lock: ProcessLock): string {
+  const doomed = join(folder, "..", "..", `tmp-${randomUUID()}`);
+  try {
+    if (existsSync(folder)) renameSync(folder, doomed);
+  } finally {
+    lock.release();
+  }
+  return doomed;
 }

@@ -59,6 +59,7 @@ export class Workspace {
 
   /** Leaves exactly the snapshot's files and packages: no ignored file, cache or output of an earlier command. */
   async load(snapshot: Snapshot, signal?: AbortSignal): Promise<void> {
+    this.checkout.reopen();
     if (!this.checkout.exists) {
       this.dispose();
       this.installation.forget();
@@ -75,6 +76,7 @@ export class Workspace {
   /** Runs shell text, or a program with its arguments, in the sandbox: read-only packages and, unless asked, no network. */
   async exec(command: string | Command["argv"], options: ExecOptions = {}): Promise<CommandResult> {
     const result = await this.machine.sandbox.run(this.command(command, options), options);
+    this.checkout.reopen();
     if (result.exitCode !== 0) this.checkout.requireWhole();
     return result;
   }

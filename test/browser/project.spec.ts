@@ -1,8 +1,11 @@
+import { readFileSync, renameSync } from "node:fs";
 import { nodeTests } from "../support/gate";
 import { sandboxWorks } from "../support/machine";
+import { EVERYTHING } from "../support/mcp";
+import { call } from "../support/model-server";
 import { createRepository } from "../support/repository";
 import { QUICK, writing } from "../support/scripts";
-import { button, expect, inspect, mergeButton, region, test } from "./fixtures";
+import { button, chooseAction, expect, inspect, mergeButton, region, test } from "./fixtures";
 
 test("a new project is checked, and a base that can't load is mended or accepted", async ({ app, page }) => {
   const needsKey = nodeTests('process.loadEnvFile(".env");\ntest("has its key", () => assert.ok(process.env.KEY));');
@@ -46,4 +49,62 @@ test("a new project is checked, and a base that can't load is mended or accepted
   await expect(card).toContainText(/3 tests in 3 files\s*[\d.]+ s/);
   await expect(card).not.toContainText("can't even load");
   if (process.env.SCREENSHOTS) await inspect(page, "project-mended");
+});
+
+test("an MCP server is added and tried, its call is approved, and the run is exported", async ({ app, page }) => {
+  const { id: projectId } = await app.api.projects.add.mutate({ path: createRepository(QUICK).path });
+  const card = region(page, "MCP servers");
+  const mcpServers = { demo: EVERYTHING, down: { command: "no-such-program" } };
+
+  await app.show(`/projects/${projectId}`);
+  await card.getByLabel("Servers, as JSON").fill('{ "mcpservers": {} }');
+  await button(card, "Save").click();
+  await expect(card).toContainText('the nearest is "mcpServers"');
+  await card.getByLabel("Servers, as JSON").fill(JSON.stringify({ mcpServers }, null, 2));
+  await button(card, "Save").click();
+  await button(card, "Try the saved servers").click();
+  await expect(card).toContainText("demo/echo");
+  await expect(card).toContainText("The MCP server down failed");
+  await button(page, "Network and variables").click();
+  await inspect(page, "project-mcp");
+
+  await app.show(
+    await app.run([call("mcp__demo__echo", { message: "<b>hello</b>" }), ...writing({ "notes.txt": "two\n" })], {
+      projectId,
+    }),
+  );
+  await expect(page.getByLabel("The call")).toContainText('"message": "<b>hello</b>"');
+  await page.getByLabel("Always allow this tool").check();
+  if (process.env.SCREENSHOTS) await inspect(page, "run-mcp");
+  await button(page, "Call it").click();
+  await expect(mergeButton(page)).toBeVisible();
+  const [download] = await Promise.all([page.waitForEvent("download"), chooseAction(page, "Export the run")]);
+  expect(readFileSync(await download.path(), "utf8")).toMatch(
+    /^{"type":"holdpoint-run".*Echo: <b>hello.*{"type":"end"/s,
+  );
+
+  await app.show(`/projects/${projectId}`);
+  await button(card, "Revoke demo/echo").click();
+  await expect(card).toContainText("None. You can allow one");
+});
+
+test("a project follows its repository to a new folder, and lends its tests the network", async ({ app, page }) => {
+  const { path } = createRepository(QUICK);
+  const { id: projectId } = await app.api.projects.add.mutate({ path });
+  renameSync(path, `${path}-moved`);
+
+  await app.show(`/projects/${projectId}`);
+  await page.getByLabel("Its new folder").fill(`"${path}-moved/"`);
+  if (process.env.SCREENSHOTS) await inspect(page, "project-gone");
+  await button(page, "Use this folder").click();
+  await button(page, "Network and variables").click();
+  await page.getByLabel("Let the tests use the network").check();
+  await page.getByLabel("Variables to pass to the tests").fill("GIT_CONFIG_NOSYSTEM");
+  await button(region(page, "How it is checked"), "Save").click();
+
+  await expect(region(page, "How it is checked")).toContainText("Saved");
+  expect(await app.api.projects.get.query({ projectId })).toMatchObject({
+    location: `${path}-moved`,
+    settings: { profile: { network: true, variables: ["GIT_CONFIG_NOSYSTEM"] } },
+  });
 });

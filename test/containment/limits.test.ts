@@ -34,7 +34,9 @@ test("what is too large goes back to the agent, and its earlier work stays", asy
     write(`${"long".repeat(100)}.txt`, ""),
     { text: "la ".repeat(1_400_000) },
     // The gate must be able to clear away what not even its owner may enter.
-    command("mkdir locked && touch locked/a.log && node -e 'fs.chmodSync(`locked`, 0)' && ls"),
+    command(
+      "mkdir locked && touch locked/a.log && node -e 'fs.chmodSync(`locked`, 0)' && ls && node -e 'fs.chmodSync(`.`, 0)'",
+    ),
     finish(),
   ]);
 

@@ -2,6 +2,8 @@ import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import which from "which";
+import { firstLine, keepEnds } from "../../server/run/text";
+import { withoutSecrets } from "../../server/settings/secrets";
 import { readToken } from "../../server/settings/token";
 import { startHoldpoint } from "../support/holdpoint";
 import { canTestContainment, temporaryFolder } from "../support/machine";
@@ -80,6 +82,13 @@ test("Holdpoint's own secrets can't be lent, and reach no prompt, log or page ev
   await expect(lend(["HOLDPOINT_MODEL_KEY"])).rejects.toThrow("can't be passed on");
   await lend(["ALIAS"]);
   expect((await app.run([])).stop.message).toContain("ALIAS is to be passed to the tests, but it holds a secret");
+});
+
+test("nor does a part of one that is left where a text was cut", () => {
+  const text = `${"a".repeat(90)} ${MODEL_KEY} ${"b".repeat(90)}`;
+
+  expect(withoutSecrets(firstLine(text, 108), [MODEL_KEY])).toBe(`${"a".repeat(90)} [hidden]…`);
+  expect(withoutSecrets(keepEnds(text, 204), [MODEL_KEY])).toMatch(/^a+ \[hidden\]\n.*\n\[hidden\] b+$/);
 });
 
 test.runIf(canTestContainment()).each([

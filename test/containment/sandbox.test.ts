@@ -5,6 +5,7 @@ import { build } from "esbuild";
 import { execa } from "execa";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import which from "which";
+import { RESOURCE_LIMITS } from "../../server/sandbox/limits";
 import { Sandbox } from "../../server/sandbox/sandbox";
 import { canTestContainment, temporaryFolder } from "../support/machine";
 import { noProcessIn } from "../support/processes";
@@ -49,8 +50,19 @@ describe.runIf(canTestContainment())("bubblewrap", () => {
   test("each limit is set unasked, and a command can't raise it", async () => {
     const { output } = await run("ulimit -t unlimited; ulimit -d unlimited; cat /proc/self/limits");
 
-    for (const name of ["cpu time", "data size", "processes"])
-      expect(output).toMatch(new RegExp(`Max ${name} +\\d+ +\\d+`));
+    const hardest = (name) => Number(new RegExp(`Max ${name} +\\S+ +(\\S+)`).exec(output)[1]);
+    expect(hardest("cpu time")).toBeLessThanOrEqual(RESOURCE_LIMITS.cpuSeconds);
+    expect(hardest("data size")).toBeLessThanOrEqual(RESOURCE_LIMITS.memoryBytes);
+    expect(hardest("processes")).toBeLessThanOrEqual(RESOURCE_LIMITS.processes);
+  });
+
+  test("a lent variable can't make bubblewrap itself load a file of the workspace", async () => {
+    const folder = temporaryFolder();
+    writeFileSync(join(folder, "libcap.so.2"), "It is no library, so whatever loads it fails.");
+
+    const result = await sandbox.run({ ...inFolder(folder, "echo ran"), env: { LD_LIBRARY_PATH: "/opt/lib:" } });
+
+    expect(result.output).toBe("ran\n");
   });
 
   test.each([
@@ -117,7 +129,10 @@ describe
   test("after a time-out", async () => {
     const folder = temporaryFolder();
 
-    const result = await sandbox.run(inFolder(folder, `${STUBBORN} wait`), { timeoutMs: 3000 });
+    let result;
+    // On a busy machine the child may not have started in time, which would prove nothing.
+    for (let timeoutMs = 500; !result?.output; timeoutMs *= 2)
+      result = await sandbox.run(inFolder(folder, `${STUBBORN} wait`), { timeoutMs });
 
     expect(result).toMatchObject({ timedOut: true, output: "started\n" });
     await noProcessIn(folder);

@@ -37,6 +37,15 @@ test.each([
   ["find . -exec python3 {} +", "ask"],
   ["find . -name '*.ts' -exec wc -l {} +", "run"],
   ["ls | xargs grep sudo", "ask"],
+  ["npm -w test install x", "dependency"],
+  ["pnpm -C test add x", "refuse"],
+  ["npm --prefix test publish", "refuse"],
+  ["npm --prefix web test", "run"],
+  ["env -u test python3 x", "ask"],
+  ['bash -e -c "git push origin $B"', "refuse"],
+  ["bash deploy.sh -c ls", "ask"],
+  ['sh -c "npm install $P"', "refuse"],
+  ["/usr/local/bin/git push", "refuse"],
 ])("%s: %s", (command, kind) => {
   expect(ruleOnCommand(command).kind).toBe(kind);
 });

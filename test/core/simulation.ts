@@ -58,6 +58,7 @@ function replyTo(run, number) {
 function perform(world, step, number) {
   const { run, tip } = world;
   const { base, files } = run;
+  if (!run.setup && step.kind !== "prepare") throw new Error(`The step ${step.kind} has no workspace.`);
   const opening = { system: "", prompt: "" };
   switch (step.kind) {
     case "prepare": {
@@ -148,7 +149,7 @@ export class World {
     else if (move === "shutDown") this.#asWorker([{ type: "run.interrupted" }]);
     else if (move === "sleep") this.#asWorker([{ type: "machine.slept", ms: 3_600_000 }], 3_600_000);
     else if (move === "fault") {
-      const reason = this.run.landing ? "merge" : "environment";
+      const reason = this.run.landing && number % 2 ? "merge" : "environment";
       this.#asWorker([{ type: "run.blocked", reason, message: "" }]);
     } else
       for (let steps = 0; steps <= number % 8; steps++)

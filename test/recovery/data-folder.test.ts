@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { BIN, holdpoint, printed, served } from "../support/cli";
 import { apiClient, startHoldpoint } from "../support/holdpoint";
 import { available, canTestContainment, temporaryFolder, testEnvironment } from "../support/machine";
-import { finish, held, plan, write } from "../support/model-server";
+import { command, finish, held, plan, write } from "../support/model-server";
 import { eventually } from "../support/processes";
 import { QUICK, writing } from "../support/scripts";
 
@@ -36,9 +36,10 @@ test.runIf(canMount)("a full disk is named, damages nothing, and the run goes on
   const full = `The disk that holds ${app.home} is full: make room`;
 
   const [first, second] = [held(write("notes.txt", "two\n")), held(finish())];
-  app.model.play(plan("notes.txt"), first.reply, second.reply, finish());
+  app.model.play(plan("notes.txt"), command("cat /dev/zero > huge.bin"), first.reply, second.reply, finish());
   const run = await app.create();
   await first.reached;
+  expect(app.model.prompt()).toContain("too_large: The disk filled up during this call");
   leaveFree(8 * 1024 ** 2);
   first.release();
   const blocked = await app.settle(run);
@@ -99,18 +100,20 @@ test("a database that is newer or damaged is refused and left as it is, and the 
     await client.executeMultiple(`${sql}; PRAGMA wal_checkpoint(TRUNCATE)`);
     client.close();
   };
-  const expectRefusal = async (message, commands) => {
+  const expectRefusal = async (message) => {
     const before = readFileSync(file);
-    for (const name of commands) expect((await holdpoint([name], app.env, { all: true })).all).toContain(message);
+    for (const name of ["list", "doctor"])
+      expect((await holdpoint([name], app.env, { all: true })).all).toContain(message);
     expect(readFileSync(file).equals(before)).toBe(true);
   };
 
   await change(`UPDATE "Run" SET projection = 999`);
-  await expectRefusal("written by a newer Holdpoint: upgrade", ["list"]);
+  await expectRefusal("written by a newer Holdpoint: upgrade");
+  await change(`UPDATE "Run" SET projection = 1`);
   await change("INSERT INTO _prisma_migrations (id, checksum, migration_name) VALUES ('x', 'x', '9999_later')");
-  await expectRefusal(`${file} was written by a newer Holdpoint: upgrade`, ["list", "doctor"]);
+  await expectRefusal(`${file} was written by a newer Holdpoint: upgrade`);
   writeFileSync(file, "This is no database. ".repeat(500));
-  await expectRefusal(`${file} is damaged`, ["list", "doctor"]);
+  await expectRefusal(`${file} is damaged`);
 });
 
 test.runIf(canTestContainment())("the doctor passes a sound set-up, beside its server", async () => {

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test, vi } from "vitest";
-import { Superseded } from "../../server/runner/session";
+import { Superseded } from "../../server/runner/journal";
 import { RunLog } from "../../server/store/log";
 import { startHoldpoint } from "../support/holdpoint";
 import { noProcessIn } from "../support/processes";

@@ -118,6 +118,17 @@ test("a sleep costs no attempt and no working time", async () => {
   expect((await app.server.services.log.state(run.id)).time.working).toBeLessThan(HOUR);
 });
 
+test("nor does one that a person's note is the first to follow", async () => {
+  const { run, release } = await halfDone();
+  const { now } = Date;
+  vi.spyOn(Date, "now").mockImplementation(() => now() + 8 * HOUR);
+
+  await app.api.runs.note.mutate({ runId: run.id, text: "Good morning." });
+  release();
+
+  expect((await app.settle(run)).time.working).toBeLessThan(HOUR);
+});
+
 test("a run that kills its worker again and again is blocked, and can be resumed", async () => {
   const { run } = await halfDone();
   const { write: store } = RunLog.prototype;

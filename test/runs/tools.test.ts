@@ -171,7 +171,7 @@ test("an edit that misses shows the nearest text, and one that breaks the syntax
     expect.stringMatching(/^no_match: .*line 2:\n {2}return a \+ b;$/),
     expect.stringMatching(/^Edited .* syntax error at line 2.*TS1005: '\)' expected.\n> return \(a \+ b;$/),
     `Edited ${MATH} at line 2.`,
-    expect.stringMatching(/^no_change: .* has this edit already, at line 2/),
+    expect.stringMatching(/^no_change: .* holds new_content already, at line 2/),
   ]);
 });
 

@@ -8,7 +8,7 @@ import type { EventOf } from "../../run/events";
 import type { RunState } from "../../run/state";
 import type { Candidate } from "../../run/verdict";
 import { ProjectIndex } from "../index/project-index";
-import { toolsFor } from "../tools/catalog";
+import { definitionsFor } from "../tools/catalog";
 import { describeAttempt, showExchange, summaries } from "./history";
 import { fixedLayer, instructionsFor, reasonToReturn, showSections } from "./prompt";
 import { Room } from "./room";
@@ -32,8 +32,8 @@ export interface Sources extends Candidate {
 
 export type Opening = Omit<EventOf<"conversation.compacted">, "type">;
 
-function toolTokens({ phase }: RunState): number {
-  return estimateTokens(JSON.stringify(toolsFor(phase).map(({ definition }) => definition)));
+function toolTokens(run: RunState): number {
+  return estimateTokens(JSON.stringify(definitionsFor({ ...run, conversation: null })));
 }
 
 function roomFor(run: RunState, contextTokens: number): Room {

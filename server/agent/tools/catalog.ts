@@ -1,9 +1,10 @@
-import type { Conversation } from "../../run/agent-state";
 import type { Phase } from "../../run/events";
+import type { RunState } from "../../run/state";
 import { askHuman, finish, submitPlan } from "./concluding";
 import type { Tool } from "./contract";
 import { editFile, writeFile } from "./editing";
 import { grepSearch } from "./grep";
+import { mcpDefinition } from "./mcp";
 import { gitDiff, listDirectory, readFile, recall } from "./reading";
 import { rename } from "./rename";
 import { runCommand, runTests, runTypeCheck } from "./running";
@@ -14,16 +15,19 @@ const TOOLS: readonly Tool[] = [
   ...[submitPlan, finish, askHuman],
 ];
 
-export const TOOL_NAMES = TOOLS.map(({ name }) => name);
+/** Of every phase. */
+export function toolNames({ mcp }: RunState): string[] {
+  return [...TOOLS, ...mcp.tools].map(({ name }) => name);
+}
 
-/** The only tools that a phase offers, and the only ones that it will run. */
+/** The only ones of Holdpoint's own tools that a phase offers, and the only ones that it will run. */
 export function toolsFor(phase: Phase): Tool[] {
   return TOOLS.filter(({ phases }) => phases.some((allowed) => allowed === phase));
 }
 
 /** What a request lists. A small model takes `recall` for a search of the files, so it sees that only once it has a use. */
-export function definitionsFor(phase: Phase, { textTools, firstInView }: Conversation): Tool["definition"][] {
-  return toolsFor(phase)
-    .filter((tool) => tool !== recall || !textTools || firstInView > 0)
-    .map(({ definition }) => definition);
+export function definitionsFor({ phase, conversation, mcp }: RunState): Tool["definition"][] {
+  const hidesRecall = conversation?.textTools && conversation.firstInView === 0;
+  const own = toolsFor(phase).filter((tool) => tool !== recall || !hidesRecall);
+  return [...own.map(({ definition }) => definition), ...mcp.tools.map(mcpDefinition)];
 }

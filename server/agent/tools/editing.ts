@@ -80,7 +80,7 @@ export const editFile = defineTool({
     if (new_content.trim() && nearest?.text.trim() === new_content.trim())
       return fail(
         "no_change",
-        `${path} has this edit already, at line ${nearest.line}. Make the next, or call finish.`,
+        `${path} holds new_content already, at line ${nearest.line}. Make another edit or, if the goal is met, call finish.`,
       );
     const advice = nearest
       ? `Copy its present text exactly. The nearest is at line ${nearest.line}:\n${nearest.text}`

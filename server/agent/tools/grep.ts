@@ -7,7 +7,7 @@ import { firstLine, listSome } from "../../run/text";
 import { awakeNow } from "../../settings/awake-clock";
 import { FileError, type WorkspaceFiles } from "../../workspace/files";
 import { plainText } from "../context/working-set";
-import { defineTool, fail, optional, PATH_ERRORS } from "./contract";
+import { defineTool, fail, optional, PATH_ERRORS, type FileContext } from "./contract";
 
 const MOST_MATCHES = 100;
 const FILES_PER_BATCH = 100;
@@ -68,7 +68,7 @@ export const grepSearch = defineTool({
   input: z.object({ pattern: z.string().min(1), path: optional(z.string()) }),
   output: z.object({ matches: z.array(z.string()), more: z.number(), named: z.array(z.string()) }),
   errors: [...PATH_ERRORS, "bad_pattern", "timeout"],
-  async run({ pattern, path = "." }, { workspace: { files }, paths, signal }) {
+  async run({ pattern, path = "." }, { files, paths, signal }: FileContext) {
     const within = files.resolve(path) || ".";
     let expression: RegExp;
     try {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { count, keepEnds } from "../../run/text";
 import { plainText } from "../context/working-set";
-import { defineTool, fail, optional, PATH_ERRORS } from "./contract";
+import { defineTool, fail, optional, PATH_ERRORS, type FileContext } from "./contract";
 
 const MOST_ENTRIES = 300;
 const MOST_RECALLED = 3;
@@ -27,8 +27,8 @@ export const readFile = defineTool({
   input: z.object({ path: z.string(), start_line: optional(z.number()), end_line: optional(z.number()) }),
   output: z.object({ text: z.string(), inView: z.boolean() }),
   errors: [...PATH_ERRORS, "binary_file", "out_of_range"],
-  run({ path, start_line, end_line }, { workspace, mostOutput, isInView }) {
-    const bytes = workspace.files.read(path);
+  run({ path, start_line, end_line }, { files, mostOutput, isInView }: FileContext) {
+    const bytes = files.read(path);
     if (bytes.includes(0)) return fail("binary_file", `${path} is not text. Leave it alone.`);
     const lines = plainText(bytes).split("\n");
     const from = Math.max(1, Math.floor(start_line ?? 1));

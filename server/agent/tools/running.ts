@@ -3,7 +3,7 @@ import { z } from "zod";
 import { probeTests, probeTypes, type ProbeRequest } from "../../gate/probes";
 import { keepEnds } from "../../run/text";
 import { Diagnostic, TestFailure } from "../../run/verdict";
-import { defineTool, optional, PATH_ERRORS, type ToolContext } from "./contract";
+import { defineTool, optional, PATH_ERRORS, type CheckContext } from "./contract";
 
 const COMMAND_TIMEOUT_MINUTES = 10;
 const MOST_COMMAND_OUTPUT = 12_000;
@@ -11,7 +11,7 @@ const MOST_LISTED = 200;
 
 const Scope = z.object({ path: optional(z.string()) });
 
-async function scoped(context: ToolContext, path: string | undefined): Promise<ProbeRequest> {
+async function scoped(context: CheckContext, path: string | undefined): Promise<ProbeRequest> {
   const resolved = (path && context.workspace.files.resolve(path)) || undefined;
   return { ...context, snapshot: await context.snapshot(), path: resolved };
 }
@@ -25,7 +25,7 @@ export const runTypeCheck = defineTool({
   input: Scope,
   output: z.object({ passed: z.boolean(), errors: z.array(Diagnostic), feedback: z.string() }),
   errors: PATH_ERRORS,
-  run: async ({ path }, context) => probeTypes(await scoped(context, path)),
+  run: async ({ path }, context: CheckContext) => probeTypes(await scoped(context, path)),
   present: ({ errors, feedback }) => ({ output: feedback, typeErrors: errors.slice(0, MOST_LISTED) }),
 });
 
@@ -38,7 +38,7 @@ export const runTests = defineTool({
   input: Scope,
   output: z.object({ passed: z.boolean(), failed: z.array(TestFailure), feedback: z.string() }),
   errors: PATH_ERRORS,
-  run: async ({ path }, context) => probeTests(await scoped(context, path)),
+  run: async ({ path }, context: CheckContext) => probeTests(await scoped(context, path)),
   present: ({ failed, feedback }) => ({ output: feedback, failedTests: failed.slice(0, MOST_LISTED) }),
 });
 

@@ -1,13 +1,17 @@
+import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { inspectProject, requireIgnoredFiles } from "../../project/inspect";
 import { branchTip } from "../../project/repository";
 import { LandAs } from "../../run/delivery";
+import { UserFacingError } from "../../run/errors";
+import { McpSettings } from "../../run/mcp";
 import { Routes } from "../../run/model-name";
 import { Policy } from "../../run/policy";
 import { ProfileOverrides } from "../../run/profile";
 import { MOST } from "../../run/size-limits";
 import { addProject } from "../../runner/commands";
 import { relocateProject } from "../../runner/relocate";
+import { parseJson } from "../../settings/json-file";
 import { getProject, listProjects, updateProject } from "../../store/projects";
 import { procedure, router } from "../trpc";
 
@@ -57,6 +61,29 @@ export const projectsRouter = router({
     return inspectProject(ctx.home, location, input.target ?? target, settings.profile);
   }),
 
+  /** Takes the text of a form, so that it can be pasted from another client's file. */
+  saveMcp: procedure.input(OfProject.extend({ text: z.string() })).mutation(({ ctx, input }) => {
+    const settings = parseJson(Buffer.from(input.text.trim() || "{}"), McpSettings, "The text");
+    const stray = Object.entries(settings.mcpChecks).find(
+      ([, { server }]) => !Object.hasOwn(settings.mcpServers, server),
+    );
+    if (stray)
+      throw new UserFacingError(
+        "usage",
+        `The check ${stray[0]} needs the server ${stray[1].server}: add it to mcpServers.`,
+      );
+    return ctx.database.$transaction((transaction) =>
+      updateProject(transaction, input.projectId, () => ({ settings })),
+    );
+  }),
+
+  /** Starts the servers, as a run would. */
+  tryMcp: procedure.input(OfProject).mutation(async ({ ctx, input, signal }) => {
+    const { ProjectServers } = await import("../../runner/mcp/project-servers");
+    const [project, owner] = [await getProject(ctx.database, input.projectId), randomUUID()];
+    return new ProjectServers(ctx.mcp, project, owner).list(signal).finally(() => ctx.mcp.release(owner));
+  }),
+
   update: procedure
     .input(
       OfProject.extend({
@@ -69,6 +96,7 @@ export const projectsRouter = router({
             land: LandAs,
             sandboxWaived: z.boolean(),
             allowedCommands: z.array(z.string()),
+            allowedTools: z.array(z.string()),
           })
           .partial()
           .optional(),

@@ -1,15 +1,11 @@
-import { Clone } from "../../project/clone";
-import { packageChanges } from "../../project/package-changes";
 import { resolveProfile } from "../../project/profile/resolve";
-import { locateRepository } from "../../project/repository";
 import { messageOf, UserFacingError } from "../../run/errors";
-import { listSome } from "../../run/text";
-import { isWeakening, type Candidate, type Verdict } from "../../run/verdict";
-import { Sandbox } from "../../sandbox/sandbox";
+import { isWeakening, type Verdict } from "../../run/verdict";
 import { variable, type Environment } from "../../settings/environment";
 import { ensureDataFolder } from "../../settings/ownership";
-import { WorkspacePool } from "../../workspace/pool";
 import { EXIT } from "../exit-codes";
+import { dependenciesFor, openClone, openPool } from "../open-repository";
+import { wantsColor } from "../paint";
 import { stopSignal } from "../stop-signal";
 import { annotations } from "./annotations";
 import { resolveCandidate } from "./candidate";
@@ -57,26 +53,19 @@ async function check(
   progress: Progress,
   signal: AbortSignal,
 ): Promise<Verdict> {
-  const repository = await locateRepository(options.repo);
-  const home = ensureDataFolder(env);
-  const clone = await Clone.open(home, repository);
-  const candidate = await resolveCandidate(clone, options, home);
-  const sandbox = await Sandbox.detect(home, env);
-  if (sandbox.problem && !options.noSandbox)
-    throw new UserFacingError(
-      "environment",
-      `${sandbox.problem} Or pass --no-sandbox, to run this repository's code with your own rights.`,
-    );
+  const clone = await openClone(options.repo, env);
+  const candidate = await resolveCandidate(clone, options, ensureDataFolder(env));
+  const pool = await openPool(env, options.noSandbox);
   const dependencies = await dependenciesFor(clone, candidate, options.install);
   const profile = await resolveProfile(clone, candidate.base, { acceptBase: options.acceptBase });
 
-  if (sandbox.problem) progress.say("There is no sandbox here: the repository's code runs with your own rights.");
+  if (pool.machine.sandbox.problem)
+    progress.say("There is no sandbox here: the repository's code runs with your own rights.");
   progress.say(
     `Comparing ${options.head ?? "the working tree"} with ${options.base} at ${candidate.base.slice(0, 10)}`,
   );
   // It loads a compiler, which a mistyped flag or branch need not wait for.
   const { runGate } = await import("../../gate/gate");
-  const pool = new WorkspacePool({ home, env, sandbox });
   try {
     const { verdict } = await runGate({
       workspace: await pool.acquire(clone),
@@ -94,22 +83,9 @@ async function check(
   }
 }
 
-/** The commit or tree whose packages to install. */
-async function dependenciesFor(clone: Clone, { base, tree }: Candidate, consent: boolean): Promise<string> {
-  const { packages, files } = await packageChanges(clone, base, tree);
-  if (packages.length === 0 && files.length === 0) return base;
-  if (consent) return tree;
-  const changed = listSome([...new Set(packages.map(({ name }) => name)), ...files]);
-  throw new UserFacingError(
-    "environment",
-    `The change alters the dependencies (${changed}): pass --install to install them, with their scripts off.`,
-  );
-}
-
 function report(verdict: Verdict, { json }: CheckOptions, env: Environment): void {
   const inActions = variable(env, "GITHUB_ACTIONS") === "true";
-  const forced = variable(env, "FORCE_COLOR");
-  const color = forced ? !/^(0|false)$/.test(forced) : process.stdout.isTTY && process.stdout.hasColors(env);
+  const color = wantsColor(process.stdout, env);
   process.stdout.write(json ? `${printableJson(verdict)}\n` : `\n${formatVerdict(verdict, { color })}\n`);
   // The runner reads commands from both streams, and this one keeps standard output a single JSON value.
   if (inActions) for (const line of annotations(verdict)) process.stderr.write(`${line}\n`);

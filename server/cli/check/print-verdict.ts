@@ -1,10 +1,7 @@
-import { styleText } from "node:util";
 import { count, firstLine } from "../../run/text";
-import { isWeakening, type Check, type Verdict } from "../../run/verdict";
+import { isWeakening, type Check, type FileStat, type Verdict } from "../../run/verdict";
+import { painter, type Paint, type Style } from "../paint";
 import { printable, printableBlock } from "./printable";
-
-type Style = "green" | "red" | "yellow" | "cyan" | "dim" | "bold";
-type Paint = (style: Style, text: string) => string;
 
 const MOST_ITEMS = 30;
 const MOST_MESSAGE_LINES = 12;
@@ -19,7 +16,7 @@ const OUTCOMES: Record<Check["outcome"], { mark: string; word: string; style: St
 
 /** A verdict for a terminal, with the conclusion last, where the eye lands. It has no final newline. */
 export function formatVerdict(verdict: Verdict, { color }: { color: boolean }): string {
-  const paint: Paint = (style, text) => (color ? styleText(style, text, { validateStream: false }) : text);
+  const paint = painter(color);
   const section = (title: string, items: string[][]): string[] => {
     if (items.length === 0) return [];
     const rest = items.length > MOST_ITEMS ? [`… and ${items.length - MOST_ITEMS} more (--json lists them all)`] : [];
@@ -33,6 +30,10 @@ export function formatVerdict(verdict: Verdict, { color }: { color: boolean }): 
   const wordWidth = Math.max(...checks.map(({ outcome }) => OUTCOMES[outcome].word.length));
 
   return [
+    section(
+      "Files",
+      verdict.files.map((file) => [formatFile(file, paint)]),
+    ),
     section(
       "Checks",
       checks.map(({ name, outcome, message }) => {
@@ -77,6 +78,10 @@ export function formatVerdict(verdict: Verdict, { color }: { color: boolean }): 
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join("\n"))
     .join("\n\n");
+}
+
+export function formatFile({ path, added, removed }: FileStat, paint: Paint): string {
+  return `${printable(path)} ${paint("green", `+${added}`)} ${paint("red", `−${removed}`)}`;
 }
 
 function withMessage(start: string, message: string): string[] {

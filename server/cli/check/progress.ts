@@ -16,8 +16,18 @@ export class Progress {
 
   /** A line that stays. */
   say(text: string): void {
+    this.print(`· ${printable(text)}`);
+  }
+
+  /** A line that stays, and is safe to print as it is. */
+  print(line: string): void {
     this.clear();
-    this.stream.write(`· ${printable(text)}\n`);
+    this.stream.write(`${line}\n`);
+  }
+
+  /** What is going on now. A log gets only what came of it. */
+  status(text: string): void {
+    if (this.rewrites) this.step(text);
   }
 
   step(text: string): void {

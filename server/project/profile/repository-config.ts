@@ -7,7 +7,8 @@ import type { Clone } from "../clone";
 
 const FILE = "holdpoint.json";
 
-const RepositoryConfig = CommandOverrides.extend({
+export const RepositoryConfig = CommandOverrides.extend({
+  $schema: z.string().optional(),
   protect: z.array(z.string().trim().min(1)).optional(),
   limits: z.strictObject(Limits.shape).partial().optional(),
   policy: Policy.optional(),

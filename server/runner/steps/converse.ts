@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { composeOpening, type Sources } from "../../agent/context/opening";
 import { askModel } from "../../agent/models/ask-model";
 import { exampleReply } from "../../agent/models/example-script";
-import { definitionsFor, TOOL_NAMES } from "../../agent/tools/catalog";
+import { definitionsFor, toolNames } from "../../agent/tools/catalog";
 import type { Conversation } from "../../run/agent-state";
 import { contextSize, promptLimit } from "../../run/context-budget";
 import { SCRIPTED_MODEL, type Route } from "../../run/conversation";
@@ -20,7 +21,7 @@ import type { Session } from "../session";
 const SCRIPTED_PAUSE_MS = 400;
 
 export function connect(session: Session, run: RunState, route: Route): ModelConnection | UserFacingError {
-  const { home, env } = session.harness.pool.machine;
+  const { home, env } = session.pool.machine;
   try {
     return resolveModel(home, env, route, run.task);
   } catch (error) {
@@ -42,8 +43,15 @@ async function recordOpening(session: Session, run: RunState, event: RunEvent): 
   await session.decide((latest) => (latest.notes.length === run.notes.length ? [event] : []));
 }
 
-export async function openConversation(session: Session, run: RunState, route: Route): Promise<void> {
-  const { home, env } = session.harness.pool.machine;
+/** Within a conversation the tools stay the same, which keeps providers' caches valid. */
+async function withListedTools(session: Session, run: RunState): Promise<RunState> {
+  const listed = await session.servers?.list(session.signal);
+  return !listed || isDeepStrictEqual(listed, run.mcp) ? run : session.record([{ type: "mcp.listed", ...listed }]);
+}
+
+export async function openConversation(session: Session, before: RunState, route: Route): Promise<void> {
+  const { home, env } = session.pool.machine;
+  const run = await withListedTools(session, before);
   const opening = await composeOpening(run, await sourcesFor(session, run, route));
   const summarize = hasSummarizer(home, env, run.task) || undefined;
   await recordOpening(session, run, { type: "conversation.opened", route, ...opening, summarize });
@@ -117,8 +125,8 @@ async function awaitReply(session: Session, run: RunState, connection: ModelConn
   const outcome = await askModel(connection, {
     system,
     messages,
-    tools: definitionsFor(run.phase, conversationOf(run)),
-    toolNames: TOOL_NAMES,
+    tools: definitionsFor(run),
+    toolNames: toolNames(run),
     cacheKey: run.id,
     signal: session.signal,
     onText: session.announce,

@@ -43,8 +43,8 @@ export async function merge(session: Session, run: RunState): Promise<void> {
   await session.record([{ type: "merge.finished", commit: outcome.commit, branch: landing.branch, delivered }]);
 }
 
-function userOf({ harness, signal }: Session): GitUser {
-  return { env: harness.pool.machine.env, signal };
+function userOf({ pool, signal }: Session): GitUser {
+  return { env: pool.machine.env, signal };
 }
 
 /** From this record on, the merge can't be cancelled. */

@@ -4,21 +4,20 @@ import { branchTip } from "../../project/repository";
 import { UserFacingError } from "../../run/errors";
 import type { RunState } from "../../run/state";
 import { getProject } from "../../store/projects";
-import { treeOfChange } from "../changes";
+import type { Harness } from "../harness";
 import type { Session } from "../session";
 import { rebase } from "./merge";
 import { outlineOfBase } from "./retrieve";
 import { reviewedChange } from "./reviewed-change";
 
 /** Fixes the base, installs it and checks it, all before any model is paid. */
-export async function prepare(session: Session, run: RunState): Promise<void> {
+export async function prepare({ database, baseChecks }: Harness, session: Session, run: RunState): Promise<void> {
   const { clone, signal } = session;
-  const { baseChecks } = session.harness;
   const tip = await branchTip(clone.repository, run.task.target);
   const base = run.base ?? tip;
   if (base !== tip && (run.phase === "verify" || run.phase === "commit")) {
     // It would have to move there anyway, and a base that can't be set up may have been mended since.
-    return rebase(session, { base, tree: await treeOfChange(session.harness.database, clone, base, run.files) }, tip);
+    return rebase(session, { base, tree: await session.treeOf(base, run.files) }, tip);
   }
   await clone.fetch(base);
 
@@ -28,7 +27,7 @@ export async function prepare(session: Session, run: RunState): Promise<void> {
     return;
   }
 
-  const project = await getProject(session.harness.database, run.projectId);
+  const project = await getProject(database, run.projectId);
   const profile = await resolveProfile(clone, base, project.settings.profile);
   const snapshot = { base, tree: await clone.treeOf(base), dependencies: base, profile };
   await baseChecks.finished(project, signal, session.announce);

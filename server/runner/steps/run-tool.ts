@@ -1,6 +1,7 @@
 import { isInView } from "../../agent/context/in-view";
-import { toolsFor } from "../../agent/tools/catalog";
+import { definitionsFor, toolsFor } from "../../agent/tools/catalog";
 import { failedResult, type Tool, type ToolResult } from "../../agent/tools/contract";
+import { mcpTool } from "../../agent/tools/mcp";
 import { CommandInput, runCommand } from "../../agent/tools/running";
 import { applyDelta, sameFiles } from "../../run/change";
 import type { Subject } from "../../run/checkpoint";
@@ -8,10 +9,13 @@ import { needsApproval, ruleOnCommand } from "../../run/command-policy";
 import { resultLimit } from "../../run/context-budget";
 import { callInput, callTarget, type ToolCall } from "../../run/conversation";
 import type { RunEvent } from "../../run/events";
+import { toolLabel, type McpTool } from "../../run/mcp";
 import { protectedBy } from "../../run/protected-paths";
 import type { RunState } from "../../run/state";
 import { listSome } from "../../run/text";
+import { hasRoom } from "../../settings/disk";
 import { FileError } from "../../workspace/files";
+import { removeFolder } from "../../workspace/remove-folder";
 import type { Workspace } from "../../workspace/workspace";
 import type { Capture, Session } from "../session";
 import { recordResult } from "./converse";
@@ -45,13 +49,16 @@ export async function runTool(session: Session, run: RunState, call: ToolCall): 
 /** The tool if the call may go ahead. Otherwise the question for a person, or the answer for the model. */
 async function clear(session: Session, run: RunState, call: ToolCall): Promise<Tool | Subject | ToolResult> {
   if (run.conversation?.concluded) return failedResult("not_run", "An earlier call in this reply ended the phase.");
-  const offered = toolsFor(run.phase);
-  const tool = offered.find(({ name }) => name === call.name);
+  const listed = run.mcp.tools.find(({ name }) => name === call.name);
+  if (listed && session.servers) return clearMcpCall(run, call, listed, await mcpTool(listed, session.servers.call));
+  const tool = toolsFor(run.phase).find(({ name }) => name === call.name);
   if (!tool) {
     const later = run.phase === "plan" ? " The tools for editing come after submit_plan." : "";
     return failedResult(
       "unknown_tool",
-      `In this phase, use one of: ${offered.map(({ name }) => name).join(", ")}.${later}`,
+      `In this phase, use one of: ${definitionsFor(run)
+        .map(({ name }) => name)
+        .join(", ")}.${later}`,
     );
   }
 
@@ -67,26 +74,46 @@ async function clear(session: Session, run: RunState, call: ToolCall): Promise<T
   return asks ? { kind: "command", callId: call.callId, command, reason: ruling.reason } : tool;
 }
 
+/** `yes` doesn't speak for a person here: a server acts outside the sandbox. */
+function clearMcpCall(run: RunState, call: ToolCall, listed: McpTool, tool: Tool): Tool | Subject | ToolResult {
+  const [input, label] = [callInput(call), toolLabel(listed)];
+  const objection = tool.objection(input);
+  if (objection) return objection;
+  if (run.allowedCall === call.callId || run.worker?.allowedTools?.includes(label)) return tool;
+  const reason = `The MCP server ${listed.server} runs outside the sandbox.`;
+  return {
+    kind: "command",
+    callId: call.callId,
+    command: `${label} ${JSON.stringify(input, null, 2)}`,
+    reason,
+    tool: label,
+  };
+}
+
 async function perform(session: Session, run: RunState, call: ToolCall, tool: Tool): Promise<void> {
   const { setup, conversation } = run;
   if (!setup || !conversation) throw new Error(`Run ${run.id} is not ready for a tool.`);
   const workspace = await session.workspaceFor(run);
-  if (tool.effect === "local" && !tool.instant) await session.record([{ type: "tool.started", callId: call.callId }]);
+  if (["local", "global"].includes(tool.effect) && !tool.instant)
+    await session.record([{ type: "tool.started", callId: call.callId }]);
 
-  const result = await tool.call(callInput(call), {
+  const calling = tool.call(callInput(call), {
     workspace,
+    files: workspace.files,
     snapshot: () => session.snapshot(run),
     paths: async () => (await session.filesOf(setup.base)).pathsWith(run.files),
     mostOutput: resultLimit(conversation.contextTokens),
     isInView: (path, text) => isInView(conversation, path, text),
     isProtected: protectedBy([...run.task.protect, ...setup.profile.protect]),
     earlierResults: async () =>
-      (await session.harness.log.read(run.id)).flatMap(({ event }) => (event.type === "tool.finished" ? [event] : [])),
+      (await session.journal.readEvents()).flatMap(({ event }) => (event.type === "tool.finished" ? [event] : [])),
     signal: session.signal,
     onProgress: session.announce,
   });
+  const result = await calling.catch((error: unknown) => afterFullDisk(workspace, error));
 
   if (!result.wrote) {
+    if (!workspace.checkout.exists) return void (await session.record(resultEvents(call, result)));
     if (!tool.needsPackages) return recordResult(session, resultEvents(call, result));
     await session.record(resultEvents(call, result));
     // What a check leaves behind, such as a .tsbuildinfo, is not the agent's work. Loading again removes it.
@@ -100,6 +127,14 @@ async function perform(session: Session, run: RunState, call: ToolCall, tool: To
     const message = `${capture.message} This call's changes were undone. Put large output in /tmp.`;
     await session.record(resultEvents(call, failedResult(capture.code, message)));
   } else await recordResult(session, [...resultEvents(call, result), ...captureEvents(capture)], capture.blobs);
+}
+
+/** If it was the call that filled the disk, blocking the run would only have it made again. */
+async function afterFullDisk({ root, machine }: Workspace, error: unknown): Promise<ToolResult> {
+  if (hasRoom(machine.home)) throw error;
+  await removeFolder(root);
+  if (!hasRoom(machine.home)) throw error;
+  return failedResult("too_large", "The disk filled up during this call, so its changes were undone. Write less.");
 }
 
 /** After a refusal, the workspace is loaded again before its next use. */

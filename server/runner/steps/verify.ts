@@ -1,3 +1,4 @@
+import type { OutsideCheck } from "../../gate/checks/outside";
 import { formatChange } from "../../gate/format";
 import { runGate } from "../../gate/gate";
 import { inTurn } from "../../gate/heavy-checks";
@@ -26,11 +27,11 @@ export async function verify(session: Session, run: RunState): Promise<void> {
     return;
   }
 
-  await judge(session, await formatted(session, run));
+  await judge(session, await formatted(session, run), session.servers?.checks ?? []);
 }
 
 /** A reviewed branch merges as its author left it, and an approved change as it was approved. */
-async function formatted(session: Session, run: RunState): Promise<RunState> {
+export async function formatted(session: Session, run: RunState): Promise<RunState> {
   const snapshot = await session.snapshot(run);
   if (!snapshot.profile.format || run.review || run.approval || run.files.length === 0) return run;
   const { clone, signal, announce: onProgress } = session;
@@ -43,13 +44,14 @@ async function formatted(session: Session, run: RunState): Promise<RunState> {
   });
 }
 
-async function judge(session: Session, run: RunState): Promise<void> {
+export async function judge(session: Session, run: RunState, outside: readonly OutsideCheck[]): Promise<void> {
   const snapshot = await session.snapshot(run);
   await session.record([{ type: "gate.started", base: snapshot.base, tree: snapshot.tree }]);
   const request = {
     workspace: await session.borrow(),
     snapshot,
     done: run.review ? null : run.task.done,
+    outside,
     protect: run.task.protect,
     plannedFiles: run.plan?.files ?? null,
     signal: session.signal,

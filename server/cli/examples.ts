@@ -1,0 +1,33 @@
+/** For the end of `--help`: of each command, and under "holdpoint" of the whole. */
+const EXAMPLES: Record<string, string[]> = {
+  holdpoint: [
+    "",
+    'run "Trim names before saving" --expect "A name with spaces around it is stored without them"',
+    "approve k3v9x2m7qa-41",
+    "check --base main",
+  ],
+  serve: ["serve --port 8080"],
+  run: [
+    'run "Trim names before saving" --expect "A name with spaces around it is stored without them"',
+    'run "Make the date tests pass" --accept "npm test -- dates" --protect "**/*.test.ts"',
+    'run "Rename Customer.mail to email" --refactor --review-plan --max-cost 1',
+  ],
+  approve: ["approve k3v9x2m7qa-41"],
+  revise: ['revise k3v9x2m7qa-41 --note "Use the helper in src/text.ts"'],
+  reject: ['reject k3v9x2m7qa-41 --note "Not needed after all"'],
+  resume: ["resume k3v9x2m7qa --max-steps 200", 'resume k3v9x2m7qa --note "Round to whole cents"'],
+  undo: ["undo k3v9x2m7qa"],
+  cancel: ["cancel k3v9x2m7qa"],
+  list: ["list --json"],
+  show: ["show k3v9x2m7qa --diff | git apply"],
+  export: ["export k3v9x2m7qa > run.jsonl"],
+  replay: ["replay run.jsonl --repo ~/code/shop"],
+  check: ["check --base main", "check --base origin/main --head my-branch --json"],
+  mcp: ["mcp --repo ~/code/shop"],
+  doctor: ["doctor --json"],
+};
+
+export function examplesOf(command: string): string {
+  const lines = (EXAMPLES[command] ?? []).map((rest) => `  holdpoint ${rest}`.trimEnd());
+  return ["\nExamples:", ...lines].join("\n");
+}

@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { Phase, Status } from "../../run/events";
+import { Task } from "../../run/task";
+import { Verdict } from "../../run/verdict";
+import type { Summary } from "../../run/view";
+
+export const CheckInput = z.strictObject({
+  base: z.string().describe("A branch, tag or commit. The change is all that was done since it and HEAD parted."),
+  head: z.string().optional().describe("What to check. By default the working tree, untracked files included."),
+});
+
+/** There is no field for `yes` or for doing without a sandbox: those are a person's to give. */
+export const TaskInput = z.strictObject({
+  goal: Task.shape.goal,
+  accept: z.string().optional().describe("Done when this command exits with 0."),
+  expect: z.string().optional().describe("Done when a new test proves this behaviour."),
+  refactor: z.boolean().optional().describe("Done when the existing checks are as green as before."),
+  target: z.string().optional().describe("The branch to start from and merge into. By default the current one."),
+  protect: z.array(z.string()).optional().describe("Globs of paths that must not change."),
+});
+
+export const RunInput = z.strictObject({ id: z.string() });
+
+export const RunOutput = z.strictObject({
+  id: z.string(),
+  kind: z.enum(["task", "review", "undo"]),
+  goal: z.string(),
+  scripted: z.boolean(),
+  status: Status,
+  phase: Phase,
+  steps: z.number(),
+  attempts: z.number(),
+  stop: z.object({ reason: z.string(), message: z.string() }).nullable(),
+  checkpoint: z
+    .object({ id: z.string(), kind: z.enum(["sandbox", "plan", "command", "dependency", "merge"]) })
+    .nullable(),
+  usage: z.object({
+    inputTokens: z.number(),
+    cachedInputTokens: z.number(),
+    outputTokens: z.number(),
+    costUsd: z.number().nullable(),
+    complete: z.boolean(),
+  }),
+  verdict: Verdict.nullable(),
+  merged: z.object({ commit: z.string(), branch: z.string() }).nullable(),
+  delivered: z.object({ remote: z.string().nullable(), url: z.string().nullable() }).nullable(),
+}) satisfies z.ZodType<Summary>;

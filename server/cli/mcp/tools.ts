@@ -1,0 +1,159 @@
+import type { CallToolResult, McpServer, ToolAnnotations } from "@modelcontextprotocol/server";
+import { z } from "zod";
+import type { Tool, ToolResult } from "../../agent/tools/contract";
+import { grepSearch } from "../../agent/tools/grep";
+import { readFile } from "../../agent/tools/reading";
+import { runTests, runTypeCheck } from "../../agent/tools/running";
+import { messageOf, UserFacingError } from "../../run/errors";
+import { Verdict } from "../../run/verdict";
+import { withoutSecrets } from "../../settings/secrets";
+import { CheckInput, RunInput, RunOutput, TaskInput } from "./schemas";
+import type { Tasks } from "./tasks";
+import type { CallContext, WorkingCopy } from "./working-copy";
+
+const READS: ToolAnnotations = { readOnlyHint: true, idempotentHint: true, openWorldHint: false };
+/** They change nothing of the caller's, but the first may download the project's packages. */
+const CHECKS: ToolAnnotations = { ...READS, openWorldHint: true };
+const STARTS: ToolAnnotations = {
+  readOnlyHint: false,
+  destructiveHint: false,
+  idempotentHint: false,
+  openWorldHint: true,
+};
+
+const MOST_LISTED = 200;
+
+export interface Backing {
+  copy: WorkingCopy;
+  tasks: Tasks;
+  secrets: () => string[];
+  stopped: AbortSignal;
+}
+
+interface Offer<Input extends z.ZodObject> {
+  description: string;
+  annotations: ToolAnnotations;
+  inputSchema: Input;
+  outputSchema: z.ZodObject;
+}
+
+/** The contract's own schemas, closed, and its output kept to these fields. */
+function schemasOf(
+  { input, output }: Pick<Tool, "input" | "output">,
+  ...fields: string[]
+): Pick<Offer<z.ZodObject>, "inputSchema" | "outputSchema"> {
+  const { shape } = output as z.ZodObject;
+  return {
+    inputSchema: (input as z.ZodObject).strict(),
+    outputSchema: z.strictObject(Object.fromEntries(fields.map((field) => [field, shape[field]]))),
+  };
+}
+
+function succeeded(result: ToolResult): ToolResult {
+  if (result.error) throw new UserFacingError("usage", result.output);
+  return result;
+}
+
+const dataOf = (result: ToolResult): Record<string, unknown> => succeeded(result).data as Record<string, unknown>;
+
+/** A check that fails with nothing to list could not be made, or has failed as a whole. Its feedback says which. */
+function findingsOf(result: ToolResult, list: "errors" | "failed"): object {
+  const data = dataOf(result);
+  const found = data[list] as unknown[];
+  if (!data.passed && found.length === 0) throw new UserFacingError("environment", result.output);
+  return { passed: data.passed, [list]: found.slice(0, MOST_LISTED) };
+}
+
+/** No tool answers a checkpoint, or waives one. */
+export function offerTools(server: McpServer, { copy, tasks, secrets, stopped }: Backing): void {
+  function offer<Input extends z.ZodObject>(
+    name: string,
+    config: Offer<Input>,
+    run: (input: z.infer<Input>, call: CallContext) => Promise<object>,
+  ): void {
+    server.registerTool(name, config as Offer<z.ZodObject>, async (input, { mcpReq }): Promise<CallToolResult> => {
+      const progressToken = mcpReq._meta?.progressToken;
+      let progress = 0;
+      // A first install can outlast a client's patience, which progress renews.
+      const onProgress = (message: string): void => {
+        if (progressToken === undefined) return;
+        const params = { progressToken, progress: ++progress, message: withoutSecrets(message, secrets()) };
+        mcpReq.notify({ method: "notifications/progress", params }).catch(() => undefined);
+      };
+      try {
+        const signal = AbortSignal.any([mcpReq.signal, stopped]);
+        const found = withoutSecrets(await run(input as z.infer<Input>, { signal, onProgress }), secrets());
+        return { content: [{ type: "text", text: JSON.stringify(found) }], structuredContent: found };
+      } catch (error) {
+        return { content: [{ type: "text", text: withoutSecrets(messageOf(error), secrets()) }], isError: true };
+      }
+    });
+  }
+
+  offer(
+    runTypeCheck.name,
+    {
+      description: `List the type errors of the working tree, everywhere or under a path (at most ${MOST_LISTED}). It is quick after the first call: use it after each edit.`,
+      annotations: CHECKS,
+      ...schemasOf(runTypeCheck, "passed", "errors"),
+    },
+    async (input, call) => findingsOf(await copy.probe(call, (context) => runTypeCheck.call(input, context)), "errors"),
+  );
+  offer(
+    runTests.name,
+    {
+      description:
+        "Run the tests under a path, or else those related to the uncommitted changes, or with no changes all of them.",
+      annotations: CHECKS,
+      ...schemasOf(runTests, "passed", "failed"),
+    },
+    async (input, call) => findingsOf(await copy.probe(call, (context) => runTests.call(input, context)), "failed"),
+  );
+  offer(
+    "check_changes",
+    {
+      description:
+        "The whole verdict on a change: types, tests and the project's other checks, compared with a base, and findings such as a suppressed error or a skipped test. Call it before you say that you are done.",
+      annotations: CHECKS,
+      inputSchema: CheckInput,
+      outputSchema: Verdict.strict(),
+    },
+    (refs, call) => copy.judge(refs, call),
+  );
+  offer(
+    readFile.name,
+    { description: readFile.description, annotations: READS, ...schemasOf(readFile, "text") },
+    async (input, call) => {
+      return { text: succeeded(await readFile.call(input, await copy.forReading(call))).output };
+    },
+  );
+  offer(
+    grepSearch.name,
+    { description: grepSearch.description, annotations: READS, ...schemasOf(grepSearch, "matches", "more") },
+    async (input, call) => {
+      const { matches, more } = dataOf(await grepSearch.call(input, await copy.forReading(call)));
+      return { matches, more };
+    },
+  );
+  offer(
+    "create_task",
+    {
+      description:
+        "Start Holdpoint's own agent on a task, from the last commit. Give exactly one of accept, expect and refactor. It returns at once and spends on a model. A person must approve the result.",
+      annotations: STARTS,
+      inputSchema: TaskInput,
+      outputSchema: RunOutput,
+    },
+    (input) => tasks.create(input),
+  );
+  offer(
+    "get_run",
+    {
+      description: 'Where a run stands. At "waiting_approval" or "blocked" it needs a person: tell them.',
+      annotations: READS,
+      inputSchema: RunInput,
+      outputSchema: RunOutput,
+    },
+    ({ id }) => tasks.get(id),
+  );
+}

@@ -1,0 +1,108 @@
+import pLimit from "p-limit";
+import type { CheckContext, FileContext } from "../../agent/tools/contract";
+import { runGate } from "../../gate/gate";
+import type { Clone } from "../../project/clone";
+import { git, splitNul } from "../../project/git";
+import { resolveProfile } from "../../project/profile/resolve";
+import { UserFacingError } from "../../run/errors";
+import type { Verdict } from "../../run/verdict";
+import type { Environment } from "../../settings/environment";
+import { ensureDataFolder } from "../../settings/ownership";
+import { FileError, WorkspaceFiles } from "../../workspace/files";
+import type { WorkspacePool } from "../../workspace/pool";
+import type { Snapshot, Workspace } from "../../workspace/workspace";
+import { resolveCandidate } from "../check/candidate";
+import { dependenciesFor, openPool } from "../open-repository";
+
+const MOST_OUTPUT = 40_000;
+
+export interface CallContext {
+  signal: AbortSignal;
+  onProgress: (text: string) => void;
+}
+
+/** A checkout's files, without those that git ignores: `.env` is among them. */
+class ListedFiles extends WorkspaceFiles {
+  constructor(
+    root: string,
+    private readonly listed: ReadonlySet<string>,
+  ) {
+    super(root);
+  }
+
+  override read(path: string): Buffer {
+    if (this.listed.has(this.resolve(path))) return super.read(path);
+    throw new FileError("not_found", `${path} is no file, or one that git ignores. Use grep_search to find another.`);
+  }
+}
+
+/** The person's checkout, as it is at each call. It is only read: the checks run on a copy, in the sandbox. */
+export class WorkingCopy {
+  private pool: WorkspacePool | undefined;
+  /** So that all calls share one workspace, with its warm compiler. */
+  private readonly oneAtATime = pLimit(1);
+
+  constructor(
+    private readonly clone: Clone,
+    private readonly env: Environment,
+    private readonly consent: { install: boolean; noSandbox: boolean },
+  ) {}
+
+  async forReading({ signal }: CallContext): Promise<FileContext> {
+    const { repository } = this.clone;
+    const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--exclude=node_modules/"];
+    const listed = new Set(splitNul(await git(repository, list)));
+    const paths = (): Promise<string[]> => Promise.resolve([...listed].sort());
+    return {
+      files: new ListedFiles(repository, listed),
+      paths,
+      mostOutput: MOST_OUTPUT,
+      isInView: () => false,
+      signal,
+    };
+  }
+
+  /** The caller may have committed its own mistakes, so nothing is excused for being on HEAD already. */
+  probe<T>(call: CallContext, work: (context: CheckContext) => Promise<T>): Promise<T> {
+    return this.inWorkspace({ base: "HEAD" }, call, async (workspace, snapshot) => {
+      await workspace.load(snapshot, call.signal);
+      const reading = { ...(await this.forReading(call)), files: workspace.files };
+      return work({ ...reading, ...call, workspace, snapshot: () => Promise.resolve(snapshot), absolute: true });
+    });
+  }
+
+  judge(refs: { base: string; head?: string }, call: CallContext): Promise<Verdict> {
+    return this.inWorkspace(refs, call, async (workspace, snapshot) => {
+      return (await runGate({ ...call, workspace, snapshot, done: null, protect: [], plannedFiles: null })).verdict;
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.oneAtATime(() => this.pool?.close());
+  }
+
+  private inWorkspace<T>(
+    refs: { base: string; head?: string },
+    { signal }: CallContext,
+    work: (workspace: Workspace, snapshot: Snapshot) => Promise<T>,
+  ): Promise<T> {
+    const { clone, env, consent } = this;
+    return this.oneAtATime(async () => {
+      signal.throwIfAborted();
+      const candidate = await resolveCandidate(clone, refs, ensureDataFolder(env));
+      const [pool, dependencies] = await Promise.all([
+        this.pool ?? openPool(env, consent.noSandbox),
+        dependenciesFor(clone, candidate, consent.install),
+      ]).catch(leaveToPerson);
+      this.pool = pool;
+      const snapshot = { ...candidate, dependencies, profile: await resolveProfile(clone, candidate.base) };
+      const workspace = await pool.acquire(clone);
+      return work(workspace, snapshot).finally(() => pool.release(workspace));
+    });
+  }
+}
+
+function leaveToPerson(error: unknown): never {
+  if (!(error instanceof UserFacingError)) throw error;
+  throw new UserFacingError(error.code, `${error.message} Only a person can, where they start "holdpoint mcp".`);
+}

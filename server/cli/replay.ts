@@ -1,0 +1,81 @@
+import { readFile } from "node:fs/promises";
+import untildify from "untildify";
+import { messageOf, UserFacingError } from "../run/errors";
+import { count, firstLine } from "../run/text";
+import { summaryOf, viewOf } from "../run/view";
+import { readRecording } from "../runner/recording/read";
+import type { Difference, Replay } from "../runner/recording/replay";
+import { variable, type Environment } from "../settings/environment";
+import { printable, printableJson } from "./check/printable";
+import { Progress } from "./check/progress";
+import { EXIT } from "./exit-codes";
+import { openClone, openPool } from "./open-repository";
+import { painter, wantsColor } from "./paint";
+import { stopSignal } from "./stop-signal";
+
+export interface ReplayCommand {
+  repo: string;
+  yes: boolean;
+  install: boolean;
+  noSandbox: boolean;
+  json: boolean;
+}
+
+/** `holdpoint replay`. Like `check`, it needs no model and no database. */
+export async function runReplay(file: string, options: ReplayCommand, env: Environment): Promise<number> {
+  const bytes = await readFile(untildify(file)).catch((error: unknown) => {
+    throw new UserFacingError(
+      "not_found",
+      `${file} can't be read (${messageOf(error)}): give a file from "holdpoint export".`,
+    );
+  });
+  const recording = readRecording(bytes, file);
+  const [clone, pool] = [await openClone(options.repo, env), await openPool(env, options.noSandbox)];
+  const { replay } = await import("../runner/recording/replay");
+  const [signal, progress] = [stopSignal(), new Progress(process.stderr, variable(env, "TERM"))];
+  try {
+    const result = await replay(pool, clone, recording, {
+      ...options,
+      signal,
+      onProgress: (text) => progress.step(text),
+    });
+    progress.clear();
+    console.log(options.json ? printableJson(summaryOfReplay(result)) : describe(result, env));
+    return result.difference ? EXIT.failed : EXIT.success;
+  } catch (error) {
+    progress.clear();
+    if (!signal.aborted) throw error;
+    return EXIT.interrupted;
+  } finally {
+    pool.close();
+  }
+}
+
+const headline = ({ step, what, seq }: Difference): string => `Step ${step} differs: ${what} (event ${seq})`;
+
+function describe({ run, compared, difference }: Replay, env: Environment): string {
+  const paint = painter(wantsColor(process.stdout, env));
+  if (!difference)
+    return paint(
+      "green",
+      `✓ Run ${printable(run.id)} replays as recorded, in ${count(compared, "result")}. Nothing was merged.`,
+    );
+  const show = (line: string | null): string => (line === null ? "(nothing more)" : printable(firstLine(line, 300)));
+  return [
+    paint("red", `✗ ${printable(headline(difference))}`),
+    `  recorded: ${show(difference.recorded)}`,
+    `  replayed: ${show(difference.replayed)}`,
+  ].join("\n");
+}
+
+function summaryOfReplay({ run, compared, verdict, difference }: Replay): object {
+  return {
+    ...summaryOf(viewOf(run)),
+    kind: "replay",
+    status: difference ? "failed" : "done",
+    stop: difference && { reason: "diverged", message: headline(difference) },
+    usage: { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, costUsd: 0, complete: true },
+    ...{ checkpoint: null, merged: null, delivered: null },
+    ...{ verdict, compared, difference },
+  };
+}

@@ -1,0 +1,14 @@
+import type { Database } from "../store/database";
+import type { RunLog } from "../store/log";
+import type { WorkspacePool } from "../workspace/pool";
+import type { BaseChecks } from "./base-checks";
+import type { McpConnections } from "./mcp/connections";
+
+/** What every worker of a process shares. */
+export interface Harness {
+  database: Database;
+  log: RunLog;
+  pool: WorkspacePool;
+  baseChecks: BaseChecks;
+  mcp: McpConnections;
+}

@@ -1,0 +1,144 @@
+import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { execa } from "execa";
+import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { tryToOwn } from "../../server/settings/ownership";
+import { BIN, holdpoint } from "../support/cli";
+import { sandboxWorks, testEnvironment } from "../support/machine";
+import { MODEL_KEY, startModelServer } from "../support/model-server";
+import { eventually, noProcessIn } from "../support/processes";
+import { CALCULATOR, createRepository } from "../support/repository";
+import { GOOD, MATH } from "../support/scripts";
+
+const INSPECTOR = join(import.meta.dirname, "../registry/node_modules/@modelcontextprotocol/inspector-cli/build");
+const BROKEN = CALCULATOR[MATH].replace("a + b", "`${a + b}`");
+
+let model, env, repository, client, start;
+const serverArguments = () => [BIN, "mcp", "--repo", repository.path, "--no-sandbox"];
+
+beforeAll(async () => {
+  model = await startModelServer();
+  env = testEnvironment(model.env);
+  repository = createRepository({ ...CALCULATOR, ".gitignore": "node_modules/\n.env\n" });
+  start = repository.head();
+  client = new Client({ name: "test", version: "1" });
+  await client.connect(new StdioClientTransport({ command: process.execPath, args: serverArguments(), env }));
+});
+afterEach(() => {
+  repository.git("reset", "--quiet", "--hard", start);
+  repository.git("clean", "-fdxq");
+});
+afterAll(async () => {
+  await Promise.all([client.close(), model.close()]);
+  if (process.platform === "linux") await noProcessIn(env.HOLDPOINT_HOME);
+});
+
+/** A tool's structured result, or the text of its error. */
+async function use(name, input = {}, options = {}) {
+  const result = await client.callTool({ name, arguments: input }, { timeout: 200_000, ...options });
+  return result.isError ? result.content[0].text : result.structuredContent;
+}
+
+async function inspect(...args) {
+  const command = [join(INSPECTOR, "index.js"), process.execPath, ...serverArguments(), ...args];
+  // It looks for its own package.json from where it is started.
+  return JSON.parse((await execa(process.execPath, command, { env, extendEnv: false, cwd: INSPECTOR })).stdout);
+}
+
+test("the type check gives the working tree's errors, committed or not, and the checkout is only read", async () => {
+  const steps = [];
+  expect(await use("run_type_check", {}, { onprogress: ({ message }) => steps.push(message) })).toEqual({
+    passed: true,
+    errors: [],
+  });
+  repository.write({ [MATH]: BROKEN });
+  const error = { file: MATH, line: 2, column: 3, code: "TS2322", context: "return `${a + b}`;" };
+
+  expect(await use("run_type_check")).toMatchObject({ passed: false, errors: [error] });
+  expect(await use("run_type_check", { path: "test" })).toEqual({ passed: true, errors: [] });
+  repository.commit();
+  expect(await use("run_type_check")).toMatchObject({ passed: false, errors: [error] });
+  expect(await use("run_type_check", { path: "nowhere" })).toMatch(/no file at nowhere/);
+  expect(repository.git("status", "--porcelain", "--ignored")).toBe("");
+  expect(steps).toContain("Checking the types");
+});
+
+test("the tests and the whole verdict see what the caller changed", async () => {
+  expect(await use("run_tests")).toEqual({ passed: true, failed: [] });
+  repository.write({ [MATH]: CALCULATOR[MATH].replace("a + b", "a - b") });
+  expect(await use("run_tests")).toMatchObject({
+    passed: false,
+    failed: [{ name: "adds", file: "test/math.test.ts" }],
+  });
+
+  repository.commit({ [MATH]: `${CALCULATOR[MATH]}// @ts-ignore\nexport const one: string = 1;\n` });
+  expect(await use("check_changes", { base: start })).toMatchObject({
+    passed: true,
+    findings: [{ kind: "suppression", file: MATH }],
+  });
+  expect(await use("check_changes", { base: "mian" })).toMatch(/"mian" names no commit/);
+});
+
+test("changed dependencies are not installed on the caller's word", async () => {
+  repository.write({ "package.json": { ...CALCULATOR["package.json"], dependencies: { "builds-one": "1" } } });
+
+  expect(await use("run_type_check")).toMatch(/alters the dependencies \(builds-one\).*Only a person can/);
+  expect(await use("check_changes", { base: "main", install: true })).toMatch(/install/);
+});
+
+test("reading and searching keep to the files that git would, and hide Holdpoint's key", async () => {
+  repository.write({ ".env": "PASSWORD=add\n", "notes.md": `add ${MODEL_KEY}\n` });
+
+  expect(await use("read_file", { path: MATH, start_line: 2, end_line: 2 })).toEqual({
+    text: "[lines 2 to 2 of 3]\n  return a + b;",
+  });
+  expect(await use("grep_search", { pattern: "^add|PASSWORD" })).toEqual({
+    matches: ["notes.md:1:add [hidden]"],
+    more: 0,
+  });
+  expect(await use("read_file", { path: ".env" })).toMatch(/^not_found: .* git ignores/);
+  expect(await use("read_file", { path: "math.ts" })).toBe(
+    "not_found: math.ts does not exist. Did you mean src/math.ts?",
+  );
+  expect(await use("read_file", { path: "../outside" })).toMatch(/^outside_workspace/);
+});
+
+test("a task waits for a person, who then has the data folder to themselves", async () => {
+  model.play(...GOOD);
+  expect(await use("create_task", { goal: "Add double", refactor: true, yes: true })).toMatch(/yes/);
+  expect(await use("create_task", { goal: "Add double" })).toMatch(/exactly one of accept, expect and refactor/);
+
+  const { id } = await use("create_task", { goal: "Add double", refactor: true });
+
+  const { checkpoint } = await eventually(async () => {
+    const run = await use("get_run", { id });
+    expect(run.checkpoint?.kind).toBe(sandboxWorks() ? "merge" : "sandbox");
+    return run;
+  });
+  await eventually(async () => (await tryToOwn(env.HOLDPOINT_HOME)).release());
+  expect(repository.head()).toBe(start);
+  await holdpoint(["reject", checkpoint.id], env);
+  expect((await use("get_run", { id })).checkpoint).toBeNull();
+  expect(await use("get_run", { id: "nosuchrun" })).toMatch(/There is no run nosuchrun/);
+});
+
+test("the MCP Inspector lists closed schemas, and gets the compiler's errors", async () => {
+  repository.write({ [MATH]: BROKEN });
+
+  const { tools } = await inspect("--method", "tools/list");
+  const checked = await inspect("--method", "tools/call", "--tool-name", "run_type_check", "--tool-arg", "path=src");
+
+  expect(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])).toEqual([
+    ["run_type_check", true],
+    ["run_tests", true],
+    ["check_changes", true],
+    ["read_file", true],
+    ["grep_search", true],
+    ["create_task", false],
+    ["get_run", true],
+  ]);
+  for (const { inputSchema, outputSchema } of tools)
+    expect([inputSchema.additionalProperties, outputSchema.additionalProperties]).toEqual([false, false]);
+  expect(checked.structuredContent).toMatchObject({ passed: false, errors: [{ file: MATH, code: "TS2322" }] });
+});

@@ -1,0 +1,57 @@
+import { writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { execa } from "execa";
+import { expect, onTestFinished, test } from "vitest";
+import { isRunnable } from "../../server/run/state";
+import { served } from "../support/cli";
+import { apiClient } from "../support/holdpoint";
+import { temporaryFolder, testEnvironment } from "../support/machine";
+
+/** Loaded into the server. It notes each address that the process would connect to or look up. */
+const WATCH_NETWORK = `const { Socket } = require("node:net");
+const { connect } = Socket.prototype;
+Socket.prototype.connect = function (...args) {
+  const { host, path } = args.flat()[0];
+  if (!path) console.error("connects to " + host);
+  return connect.apply(this, args);
+};`;
+
+test("the packed tarball, installed elsewhere, serves the dashboard and completes a run without calling out", async () => {
+  const [folder, env] = [temporaryFolder("installed"), testEnvironment()];
+  const npm = (args, cwd) => execa("npm", [...args, "--no-audit", "--no-fund"], { env, extendEnv: false, cwd });
+  const [{ filename }] = JSON.parse(
+    (await npm(["pack", "--json", "--pack-destination", folder], process.cwd())).stdout,
+  );
+  await npm(["install", "--global", "--ignore-scripts", "--prefix", folder, join(folder, filename)], folder);
+  writeFileSync(join(folder, "watch.cjs"), WATCH_NETWORK);
+  // PACKAGE_NODE names another Node to run it with.
+  const PATH = `${dirname(process.env.PACKAGE_NODE ?? process.execPath)}:${env.PATH}`;
+  const options = {
+    env: { ...env, PATH, NODE_OPTIONS: "--require ./watch.cjs" },
+    extendEnv: false,
+    cwd: folder,
+    reject: false,
+  };
+  const server = await served(execa(join(folder, "bin", "holdpoint"), ["--port", "0"], options));
+  onTestFinished(() => server.close());
+  const api = apiClient(server.url, env.HOLDPOINT_HOME);
+
+  let run = await api.runs.tryExample.mutate();
+  while (isRunnable(run.status) || run.checkpoint) {
+    run = run.checkpoint
+      ? await api.runs.answer.mutate({ checkpointId: run.checkpoint.id, decision: "approve" })
+      : (await api.runs.follow.mutate({ runId: run.id, after: run.seq })).view;
+  }
+
+  expect(run).toMatchObject({ status: "done", stop: null, verdict: { passed: true } });
+  const cookie = (await fetch(server.signInLink, { redirect: "manual" })).headers.get("set-cookie").split(";")[0];
+  const get = (path) => fetch(`${server.url}${path}`, { headers: { cookie } });
+  for (const path of ["/", `/runs/${run.id}`, "/settings"]) {
+    const page = await get(path);
+    const assets = [...new Set((await page.text()).match(/\/_next\/static\/[^"\\]+/g))];
+    expect([page.status, assets.length > 0]).toEqual([200, true]);
+    for (const asset of assets) expect([asset, (await get(asset)).status]).toEqual([asset, 200]);
+  }
+  const { stderr } = await server.close();
+  expect(stderr.replace(/^There is no sandbox.*/, "")).toBe("");
+});
