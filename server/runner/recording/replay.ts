@@ -74,7 +74,9 @@ export async function replay(
       // A new worker starts from the log, without what earlier commands left in the workspace.
       if (event.type === "run.started" && result.compared > 0) await session.borrow();
       const before = withConsent(result.run, options);
-      const effect = effectOf(session, journal, before, logged, events[index + 2]);
+      // A call that asked for packages has the install's outcome for its result.
+      const isInstall = event.type === "tool.finished" && events[index]?.event.type === "install.finished";
+      const effect = isInstall ? null : effectOf(session, journal, before, logged, events[index + 2]);
       if (effect) {
         if (before.installedFiles.length > 0 && !options.install)
           refuse(
@@ -136,9 +138,8 @@ function effectOf(
   switch (event.type) {
     case "tool.finished": {
       const call = before.conversation?.pending[0];
-      const wasAnswered = actor === "person" || before.install !== null;
       const isOwnTool = !before.mcp.tools.some(({ name }) => name === call?.name);
-      if (!call || !before.setup || wasAnswered || !isOwnTool) return null;
+      if (!call || !before.setup || actor === "person" || !isOwnTool) return null;
       return {
         what: `${call.name} ${firstLine(event.target)}`.trim(),
         recorded: [...factsOfCall(event), ...filesAfter()],
