@@ -11,7 +11,8 @@ const [major, minor] = process.versions.node.split(".").map(Number);
 if (major < 20 || (major === 20 && minor < 19))
   fail(`Holdpoint needs Node 20.19 or newer, and this is ${process.version}.`);
 
-const env = { ...process.env, NEXT_TELEMETRY_DISABLED: "1", CHECKPOINT_DISABLE: "1" };
+// When npm installs Holdpoint from git, it runs this with that install's own options, "--global" among them.
+const env = { ...process.env, npm_config_global: "false", NEXT_TELEMETRY_DISABLED: "1", CHECKPOINT_DISABLE: "1" };
 
 function fail(message) {
   console.error(message);
