@@ -44,6 +44,11 @@ function step(title, inputs, output, action) {
   writeFileSync(stamp, current);
 }
 
+// npm would link the command to its temporary clone, and then delete that.
+const { _PACOTE_NO_PREPARE_: fromGit, npm_config_global: global, npm_config_install_links: copies } = process.env;
+if (fromGit && global === "true" && copies !== "true")
+  fail("To install Holdpoint globally from git, add --install-links.");
+
 const lockfile = "package-lock.json";
 
 step("Installing dependencies", [lockfile], "node_modules", () =>
