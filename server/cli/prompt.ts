@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { missingConfirmations, type Answer, type Checkpoint } from "../run/checkpoint";
 import type { RunView } from "../run/view";
 import { variable, type Environment } from "../settings/environment";
@@ -12,6 +13,15 @@ export interface TypedAnswer {
 /** Whether a person is there to be asked. Some CI services give a job a terminal. */
 export function isInteractive(env: Environment): boolean {
   return process.stdin.isTTY && process.stdout.isTTY && process.stderr.isTTY && !variable(env, "CI");
+}
+
+/** What was typed while the run worked is no answer to a question that had not been shown. */
+async function dropTypedAhead(): Promise<void> {
+  process.stdin.setRawMode(true).resume();
+  await sleep(50);
+  // A timer that is late fires before the input has been looked at.
+  await nextTurn();
+  process.stdin.setRawMode(false).pause();
 }
 
 /** Null after Ctrl-C or Ctrl-D. */
@@ -35,6 +45,7 @@ export async function askAtCheckpoint(
     (word) => word !== false,
   );
   const unconfirmed = kind === "merge" && view.verdict && missingConfirmations(view.verdict, view.files, []);
+  await dropTypedAhead();
   for (;;) {
     const typed = (await askLine(`\nType ${choices.join(", ")}, or Enter to decide later: `, signal))?.toLowerCase();
     if (!typed) return null;

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import untildify from "untildify";
 import { messageOf, UserFacingError } from "../run/errors";
-import { count, firstLine } from "../run/text";
+import { count, firstLine, listSome } from "../run/text";
 import { summaryOf, viewOf } from "../run/view";
 import { readRecording } from "../runner/recording/read";
 import type { Difference, Replay } from "../runner/recording/replay";
@@ -53,7 +53,7 @@ export async function runReplay(file: string, options: ReplayCommand, env: Envir
 
 const headline = ({ step, what, seq }: Difference): string => `Step ${step} differs: ${what} (event ${seq})`;
 
-function describe({ run, compared, difference }: Replay, env: Environment): string {
+function describe({ run, compared, difference, withheld }: Replay, env: Environment): string {
   const paint = painter(wantsColor(process.stdout, env));
   if (!difference)
     return paint(
@@ -65,6 +65,9 @@ function describe({ run, compared, difference }: Replay, env: Environment): stri
     paint("red", `✗ ${printable(headline(difference))}`),
     `  recorded: ${show(difference.recorded)}`,
     `  replayed: ${show(difference.replayed)}`,
+    ...(withheld.length > 0
+      ? [printable(`The run's tests were lent ${listSome(withheld)}, and a replay's are not.`)]
+      : []),
   ].join("\n");
 }
 

@@ -36,7 +36,13 @@ export async function checkTypeStage(
   const changes = hides
     ? { ...all, fixed: [] }
     : { ...all, introduced: all.introduced.filter(({ file }) => !file || !within || within(file)) };
-  return { ...changes, outcome: await outcomeOf(trial, report, changes), findings: droppedFiles(trial, base, report) };
+  const outcome = await outcomeOf(trial, report, changes);
+  const isUnseen = within && !outcome.fault && report.checkedFiles?.some(within) === false;
+  return {
+    ...changes,
+    outcome: isUnseen ? notRun("types", "The type check covers no file there.") : outcome,
+    findings: droppedFiles(trial, base, report),
+  };
 }
 
 async function outcomeOf(trial: Trial, report: TypeReport, changes: DiagnosticChanges): Promise<Outcome> {

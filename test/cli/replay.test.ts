@@ -1,11 +1,13 @@
 import { existsSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { readRecording } from "../../server/runner/recording/read";
 import { FILES, REPLIES, TASK } from "../recovery/whole-run";
 import { holdpoint } from "../support/cli";
 import { startHoldpoint } from "../support/holdpoint";
-import { temporaryFolder, testEnvironment } from "../support/machine";
+import { listen } from "../support/listen";
+import { canTestContainment, temporaryFolder, testEnvironment } from "../support/machine";
 import { saveMcp, UNRULY } from "../support/mcp";
 import { call, command, finish, MODEL_KEY, plan, write } from "../support/model-server";
 import { createRepository } from "../support/repository";
@@ -104,6 +106,19 @@ test("a file can't choose the install, be lent a secret, or have an MCP server c
     exitCode: 0,
     stdout: expect.stringContaining("replays as recorded, in 5 results"),
   });
+});
+
+test.runIf(canTestContainment())("nor can it have the network, and the difference says so", async () => {
+  const server = await listen(createServer((_, response) => response.end()));
+  const setProfile = (profile) => app.api.projects.update.mutate({ projectId: app.project.id, settings: { profile } });
+  onTestFinished(() => Promise.all([server.close(), setProfile({})]));
+  await setProfile({ network: true });
+  const done = { kind: "accept", command: `node -e 'fetch("${server.url}")'` };
+  const text = await exportOf(await app.run([plan(), write("new.txt", "two\n"), finish()], { done }));
+
+  expect((await replay(text)).stdout).toMatch(/recorded: accept: passed\n.*accept: failed\n.* were lent the network/);
+  const formatting = text.replace('"install":null', `"install":null,"format":"sh -c 'echo more >> $0'"`);
+  expect((await replay(formatting)).stdout).toContain("Step 3 differs: the formatter");
 });
 
 test("a changed file that holds a key is left out", async () => {

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { quoteWord } from "../../server/run/shell";
 import { BIN, holdpoint } from "../support/cli";
 import { testEnvironment } from "../support/machine";
-import { edit, finish, startModelServer } from "../support/model-server";
+import { edit, finish, held, startModelServer } from "../support/model-server";
 import { eventually } from "../support/processes";
 import { createRepository } from "../support/repository";
 import { QUICK, writing } from "../support/scripts";
@@ -60,6 +60,21 @@ describe.runIf(process.platform === "linux")("in a terminal", () => {
     expect(stdout).toContain("\u001b[31mThe gate failed on tests");
     expect(stdout).toContain("\r\u001b[K· verify · Running the checks");
     expect(stripVTControlCharacters(stdout)).toMatch(/test\/math.test.js adds.*notes.txt \+1 −1.*-one\r\n\+two/s);
+  });
+
+  test("what is typed while the run works doesn't answer the next checkpoint", async () => {
+    const next = held(finish());
+    model.play(...writing({ "notes.txt": "two\n" }).with(-1, next.reply));
+    const { repository, answer, ended } = inTerminal([...TASK, "--review-plan"]);
+
+    await answer(PROMPT, "a\r");
+    await next.reached;
+    await answer("", "approve\r");
+    await answer("approve\r\n", "");
+    next.release();
+    await answer(PROMPT, "\r");
+
+    expect([(await ended).exitCode, repository.read("notes.txt")]).toEqual([3, "one\n"]);
   });
 
   test.each([

@@ -1,6 +1,6 @@
 import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import { execa } from "execa";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -106,7 +106,7 @@ describe.runIf(canTestContainment())("bubblewrap", () => {
       ...nobody,
       cwd: "/",
       extendEnv: false,
-      env: { HOME: home, PATH: "/usr/bin:/bin" },
+      env: { HOME: home, PATH: `${dirname(which.sync("bwrap"))}:/usr/bin:/bin` },
     });
 
     const [user, problem, seen, unlimited, limited] = JSON.parse(stdout);

@@ -134,11 +134,13 @@ test("one that misbehaves gives the agent an error, and is started again", async
   expect(JSON.stringify(await app.events(run))).not.toMatch(new RegExp(`${TOKEN}|${MODEL_KEY}`));
 });
 
-test("a call that never ends is given up", async () => {
-  await saveMcp(app, { mcpServers: { x: { ...UNRULY, timeoutSeconds: 0.2 } } });
+test("a call that never ends is given up, and its server is ended with all that it started", async () => {
+  const wrapped = { command: "sh", args: ["-c", 'sleep 600 & "$@"; wait', "sh", UNRULY.command, ...UNRULY.args] };
+  await saveMcp(app, { mcpServers: { x: { ...wrapped, timeoutSeconds: 0.2 } } });
   await allow("x/hang");
 
   expect(await outputs(await app.run([call("mcp__x__hang"), STOP]))).toEqual([expect.stringMatching(/timed out/)]);
+  if (process.platform === "linux") await noProcessIn(app.repository.path);
 });
 
 test("a server keeps its state while its run waits for a person, and shares none with the next run", async () => {

@@ -84,7 +84,25 @@ test("changed dependencies are not installed on the caller's word", async () => 
   repository.write({ "package.json": { ...CALCULATOR["package.json"], dependencies: { "builds-one": "1" } } });
 
   expect(await use("run_type_check")).toMatch(/alters the dependencies \(builds-one\).*Only a person can/);
-  expect(await use("check_changes", { base: "main", install: true })).toMatch(/install/);
+  expect(await use("check_changes", { base: "main", install: true })).toMatch(/Unrecognized key/);
+  repository.commit();
+  expect(await use("run_tests")).toMatch(/alters the dependencies/);
+  repository.write({ "package.json": CALCULATOR["package.json"] });
+  expect(await use("check_changes", { base: "HEAD" })).toMatch(/alters the dependencies/);
+
+  repository.commit({ "holdpoint.json": { install: "echo Run with the network; exit 7" } });
+  expect(await use("run_type_check")).toEqual({ passed: true, errors: [] });
+});
+
+test("nothing passes that the working tree's own commands would fail, or don't look at", async () => {
+  repository.commit({ [MATH]: CALCULATOR[MATH].replace("a + b", "a - b") });
+  repository.write({ "test/other.test.ts": "export {};\n", "scripts/tool.ts": "export const name: string = 1;\n" });
+
+  expect(await use("run_tests")).toMatchObject({ passed: false });
+  expect(await use("run_type_check", { path: "scripts" })).toBe("The type check covers no file there.");
+  const scripts = { ...CALCULATOR["package.json"].scripts, typecheck: "tsc --noEmit && tsc --noEmit -p scripts" };
+  repository.write({ "package.json": { ...CALCULATOR["package.json"], scripts }, "scripts/tsconfig.json": {} });
+  expect(await use("run_type_check")).toMatchObject({ passed: false, errors: [{ file: "scripts/tool.ts" }] });
 });
 
 test("reading and searching keep to the files that git would, and hide Holdpoint's key", async () => {
@@ -101,6 +119,7 @@ test("reading and searching keep to the files that git would, and hide Holdpoint
   expect(await use("read_file", { path: "math.ts" })).toBe(
     "not_found: math.ts does not exist. Did you mean src/math.ts?",
   );
+  expect(await use("grep_search", { pattern: "add", path: "scr" })).toMatch(/^not_found/);
   expect(await use("read_file", { path: "../outside" })).toMatch(/^outside_workspace/);
 });
 

@@ -79,6 +79,8 @@ export const grepSearch = defineTool({
 
     const found = { matches: [] as string[], more: 0, named: [] as string[] };
     const left = (await paths()).filter((file) => isWithin(within, file));
+    if (left.length === 0 && within !== ".")
+      return fail("not_found", `${path} has no file to search. Leave out the path.`);
     const deadline = awakeNow() + SEARCH_TIMEOUT_MS;
     while (left.length > 0) {
       const batch = left.splice(0, FILES_PER_BATCH).map((file) => ({ file, lines: linesOf(files, file) }));

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import manifest from "../../../package.json" with { type: "json" };
+import { git } from "../../project/git";
 import type { Environment } from "../../settings/environment";
 import { ensureDataFolder } from "../../settings/ownership";
 import { ownSecrets } from "../../settings/secrets";
@@ -17,10 +18,12 @@ export async function serveMcp(
   env: Environment,
 ): Promise<void> {
   const clone = await openClone(options.repo, env);
+  const trusted = await git(clone.repository, ["rev-parse", "--verify", "HEAD"]);
+  await clone.fetch(trusted);
   const gone = new AbortController();
   process.stdin.once("end", () => gone.abort());
   const stopped = AbortSignal.any([gone.signal, stopSignal()]);
-  const copy = new WorkingCopy(clone, env, options);
+  const copy = new WorkingCopy(clone, env, { ...options, trusted });
   const tasks = new Tasks(clone.repository, env, stopped);
   const secrets = (): string[] => ownSecrets(ensureDataFolder(env), env);
 

@@ -102,8 +102,7 @@ export function offerTools(server: McpServer, { copy, tasks, secrets, stopped }:
   offer(
     runTests.name,
     {
-      description:
-        "Run the tests under a path, or else those related to the uncommitted changes, or with no changes all of them.",
+      description: "Run the working tree's tests: all of them, or those that are under a path or import it.",
       annotations: CHECKS,
       ...schemasOf(runTests, "passed", "failed"),
     },

@@ -3,7 +3,6 @@ import type { CheckContext, FileContext } from "../../agent/tools/contract";
 import { runGate } from "../../gate/gate";
 import type { Clone } from "../../project/clone";
 import { git, splitNul } from "../../project/git";
-import { resolveProfile } from "../../project/profile/resolve";
 import { UserFacingError } from "../../run/errors";
 import type { Verdict } from "../../run/verdict";
 import type { Environment } from "../../settings/environment";
@@ -12,7 +11,8 @@ import { FileError, WorkspaceFiles } from "../../workspace/files";
 import type { WorkspacePool } from "../../workspace/pool";
 import type { Snapshot, Workspace } from "../../workspace/workspace";
 import { resolveCandidate } from "../check/candidate";
-import { dependenciesFor, openPool } from "../open-repository";
+import { openPool } from "../open-repository";
+import { asItsOwnBase, snapshotOf } from "./snapshots";
 
 const MOST_OUTPUT = 40_000;
 
@@ -45,7 +45,7 @@ export class WorkingCopy {
   constructor(
     private readonly clone: Clone,
     private readonly env: Environment,
-    private readonly consent: { install: boolean; noSandbox: boolean },
+    private readonly consent: { trusted: string; install: boolean; noSandbox: boolean },
   ) {}
 
   async forReading({ signal }: CallContext): Promise<FileContext> {
@@ -64,7 +64,7 @@ export class WorkingCopy {
 
   /** The caller may have committed its own mistakes, so nothing is excused for being on HEAD already. */
   probe<T>(call: CallContext, work: (context: CheckContext) => Promise<T>): Promise<T> {
-    return this.inWorkspace({ base: "HEAD" }, call, async (workspace, snapshot) => {
+    return this.inWorkspace(null, call, async (workspace, snapshot) => {
       await workspace.load(snapshot, call.signal);
       const reading = { ...(await this.forReading(call)), files: workspace.files };
       return work({ ...reading, ...call, workspace, snapshot: () => Promise.resolve(snapshot), absolute: true });
@@ -81,21 +81,19 @@ export class WorkingCopy {
     await this.oneAtATime(() => this.pool?.close());
   }
 
+  /** With no `refs`, the working tree stands alone. */
   private inWorkspace<T>(
-    refs: { base: string; head?: string },
+    refs: { base: string; head?: string } | null,
     { signal }: CallContext,
     work: (workspace: Workspace, snapshot: Snapshot) => Promise<T>,
   ): Promise<T> {
     const { clone, env, consent } = this;
     return this.oneAtATime(async () => {
       signal.throwIfAborted();
-      const candidate = await resolveCandidate(clone, refs, ensureDataFolder(env));
-      const [pool, dependencies] = await Promise.all([
-        this.pool ?? openPool(env, consent.noSandbox),
-        dependenciesFor(clone, candidate, consent.install),
-      ]).catch(leaveToPerson);
-      this.pool = pool;
-      const snapshot = { ...candidate, dependencies, profile: await resolveProfile(clone, candidate.base) };
+      const found = await resolveCandidate(clone, refs ?? { base: "HEAD" }, ensureDataFolder(env));
+      const candidate = refs ? found : await asItsOwnBase(clone, found);
+      const pool = (this.pool ??= await openPool(env, consent.noSandbox).catch(leaveToPerson));
+      const snapshot = await snapshotOf(clone, candidate, consent.trusted, consent.install).catch(leaveToPerson);
       const workspace = await pool.acquire(clone);
       return work(workspace, snapshot).finally(() => pool.release(workspace));
     });
@@ -103,6 +101,6 @@ export class WorkingCopy {
 }
 
 function leaveToPerson(error: unknown): never {
-  if (!(error instanceof UserFacingError)) throw error;
+  if (!(error instanceof UserFacingError) || !/pass --/.test(error.message)) throw error;
   throw new UserFacingError(error.code, `${error.message} Only a person can, where they start "holdpoint mcp".`);
 }

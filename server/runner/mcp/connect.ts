@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import { Client, ProtocolError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import untildify from "untildify";
 import manifest from "../../../package.json" with { type: "json" };
 import { messageOf } from "../../run/errors";
@@ -8,6 +7,7 @@ import type { McpServer } from "../../run/mcp";
 import { pickVariables, variable } from "../../settings/environment";
 import { ownSecrets, withoutSecrets } from "../../settings/secrets";
 import type { Machine } from "../../workspace/toolchain";
+import { startServerProcess } from "./server-process";
 
 /** Long enough for npx to fetch a server. */
 const START_TIMEOUT_MS = 60_000;
@@ -52,21 +52,19 @@ export async function connect(
       }),
     );
 
-  const transport =
+  const inherited = pickVariables(env, (name) => /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|TMPDIR)$/.test(name));
+  const local =
     server.command === undefined
-      ? new StreamableHTTPClientTransport(new URL(fill(server.url ?? "")), {
-          requestInit: { headers: fillAll(server.headers) },
-        })
-      : new StdioClientTransport({
-          command: untildify(fill(server.command)),
-          args: server.args?.map(fill),
-          env: { ...pickVariables(env, (name) => name === "PATH" || name === "HOME"), ...fillAll(server.env) },
+      ? null
+      : await startServerProcess(untildify(fill(server.command)), server.args?.map(fill) ?? [], {
+          env: { ...inherited, ...fillAll(server.env) },
           cwd: resolve(repository, untildify(fill(server.cwd ?? "."))),
-          stderr: "pipe",
         });
-  let printed = "";
-  if ("stderr" in transport)
-    transport.stderr?.on("data", (chunk: Buffer) => (printed = (printed + chunk.toString()).slice(-10 * LAST_WORDS)));
+  const transport =
+    local?.transport ??
+    new StreamableHTTPClientTransport(new URL(fill(server.url ?? "")), {
+      requestInit: { headers: fillAll(server.headers) },
+    });
 
   const hide = <T>(value: T): T =>
     withoutSecrets(
@@ -75,11 +73,15 @@ export async function connect(
     );
   const explain = (error: unknown): string => {
     const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : "";
+    const printed = local?.printed() ?? "";
     const words = printed.trim() && `. It printed: ${hide(printed).trim().slice(-LAST_WORDS)}`;
     return (hide(messageOf(error) + cause).slice(0, LAST_WORDS) + words).replace(/\s+/g, " ");
   };
   const client = new Client({ name: manifest.name, version: manifest.version });
-  const close = (): Promise<void> => client.close().catch(() => undefined);
+  const close = async (): Promise<void> => {
+    await client.close().catch(() => undefined);
+    await local?.end();
+  };
   try {
     await client.connect(transport, { timeout: START_TIMEOUT_MS, signal });
   } catch (error) {

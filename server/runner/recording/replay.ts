@@ -43,6 +43,8 @@ export interface Replay {
   compared: number;
   /** The latest that the replay itself came to. */
   verdict: Verdict | null;
+  /** What the run had and the replay hasn't, which may be why they differ. */
+  withheld: string[];
   difference: Difference | null;
 }
 
@@ -64,7 +66,7 @@ export async function replay(
   options: ReplayOptions,
 ): Promise<Replay> {
   const { events } = recording;
-  const result: Replay = { run: fold(events.slice(0, 1)), compared: 0, verdict: null, difference: null };
+  const result: Replay = { run: fold(events.slice(0, 1)), compared: 0, verdict: null, withheld: [], difference: null };
   const { home, env } = pool.machine;
   const journal = new ReplayJournal(recording, result.run, ownSecrets(home, env), options.onProgress);
   const session = new Session(pool, clone, journal, options.signal, null);
@@ -76,7 +78,9 @@ export async function replay(
       const before = withConsent(result.run, options);
       // A call that asked for packages has the install's outcome for its result.
       const isInstall = event.type === "tool.finished" && events[index]?.event.type === "install.finished";
-      const effect = isInstall ? null : effectOf(session, journal, before, logged, events[index + 2]);
+      const isFormatted =
+        event.type === "gate.started" && [index - 1, index].some((at) => events[at]?.event.type === "files.formatted");
+      const effect = isInstall || isFormatted ? null : effectOf(session, journal, before, logged, events[index + 2]);
       if (effect) {
         if (before.installedFiles.length > 0 && !options.install)
           refuse(
@@ -89,6 +93,7 @@ export async function replay(
         if (event.type === "gate.finished") result.verdict = journal.state.gate?.verdict ?? null;
         if (lines) return { ...result, difference: { seq, step: before.steps, what: effect.what, ...lines } };
       }
+      if (event.type === "workspace.prepared") result.withheld = lentIn(event.profile);
       const trusted =
         event.type === "workspace.prepared" ? { ...event, profile: await profileFor(clone, event) } : event;
       result.run = evolve(result.run, { ...logged, event: trusted });
@@ -109,6 +114,10 @@ function withConsent(run: RunState, { yes }: ReplayOptions): RunState {
     allowedCall: (yes && run.conversation?.pending[0]?.callId) || null,
     allowedScripts: [],
   };
+}
+
+function lentIn({ copy = [], variables = [], network }: Profile): string[] {
+  return [...copy, ...variables, ...(network ? ["the network"] : [])];
 }
 
 /** The recorded commands that run with no network. A file must not choose how to download, or ask to be lent anything. */
@@ -156,7 +165,10 @@ function effectOf(
         },
       };
     }
+    // A formatter that changed nothing has no event of its own.
+    case "gate.started":
     case "files.formatted":
+      if (!before.setup?.profile.format) return null;
       return {
         what: "the formatter",
         recorded: filesAfter(),
