@@ -1,6 +1,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { delimiter } from "node:path";
 import { messageOf } from "../run/errors";
+import { UserFacingError } from "../run/errors";
 import { count } from "../run/text";
 import { afterAwake, awakeNow } from "../settings/awake-clock";
 import { requireRoom } from "../settings/disk";
@@ -76,6 +77,8 @@ export class Sandbox {
   }
 
   async run(command: Command, options: RunOptions = {}): Promise<CommandResult> {
+    if (command.argv.some((word) => word.includes("\0")))
+      throw new UserFacingError("environment", "One of the project's commands holds a NUL character: take it out.");
     const result = await this.follow(command, options);
     // On a full disk anything fails, and that must count against neither the change nor its base.
     if (result.exitCode !== 0) requireRoom(this.home);

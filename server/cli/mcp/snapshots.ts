@@ -29,7 +29,7 @@ export async function snapshotOf(
   trusted: string,
   install: boolean,
 ): Promise<Snapshot> {
-  const { base, tree } = candidate;
+  const { base } = candidate;
   const isOld = (await askGit(clone.gitDir, ["merge-base", "--is-ancestor", base, trusted])) !== null;
   const dependencies = await dependenciesFor(clone, candidate, true);
   for (const installed of new Set([base, dependencies]))

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Transport } from "@modelcontextprotocol/client";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
@@ -27,7 +28,11 @@ export async function startServerProcess(
   const child = spawn(command, args, { env: env as NodeJS.ProcessEnv, cwd, detached: true });
   const { kill } = guardGroup(child.pid);
   const closed = new Promise((resolve) => child.once("exit", kill).once("close", resolve));
-  await once(child, "spawn");
+  await once(child, "spawn").catch((error: NodeJS.ErrnoException) => {
+    throw error.code === "ENOENT"
+      ? new Error(existsSync(cwd) ? `there is no program ${command}` : `there is no folder ${cwd}`)
+      : error;
+  });
   let printed = "";
   child.stderr.setEncoding("utf8").on("data", (text: string) => (printed = (printed + text).slice(-KEPT_CHARACTERS)));
   child.stdin.on("error", () => undefined);
