@@ -43,7 +43,7 @@ export function progressLines({ event }: LoggedEvent, paint: Paint): string[] {
     `  ${style ? paint(style, printable(line)) : printable(line)}`,
     ...faults
       .slice(0, MOST_ERRORS)
-      .map(({ place, text }) => `    ${place ? `${paint("cyan", printable(place))} ` : ""}${printable(text)}`),
+      .map(({ place, text }) => `    ✗ ${place ? `${paint("cyan", printable(place))} ` : ""}${printable(text)}`),
     ...(faults.length > MOST_ERRORS ? [`    and ${faults.length - MOST_ERRORS} more`] : []),
   ];
 }

@@ -39,7 +39,10 @@ function verdictWith(text = "", file = "src/a.ts") {
 
 test("a verdict reads from the checks down to the conclusion, with or without colour", () => {
   const plain = formatVerdict(verdictWith(), { color: false });
-  expect(plain).toBe(`Checks
+  expect(plain).toBe(`Files
+  • src/a.ts +3 −1
+
+Checks
   ✗ types  failed   1 new error.
   - lint   not run  Not reached.
 

@@ -102,7 +102,7 @@ test("through a pipe there are plain lines and no question", async () => {
   });
 
   expect([exitCode, all]).toEqual([3, stripVTControlCharacters(all)]);
-  expect(all).toContain("\n  The gate failed on tests\n    test/math.test.js adds\n");
+  expect(all).toContain("\n  The gate failed on tests\n    ✗ test/math.test.js adds\n");
   expect(all).not.toMatch(/\r|decide later/);
 });
 

@@ -36,7 +36,7 @@ test.runIf(process.platform === "linux")("after a kill -9 in each phase, the run
   const app = await startHoldpoint({ files: FILES, dashboard: true, env: () => ({ PATH: git.PATH }) });
   onTestFinished(() => app.close());
   // How many calls of git each phase gets through. Each makes more than its most.
-  const most = { plan: 1, retrieve: 1, edit: 3, verify: 12, install: 8, commit: 20 };
+  const most = { retrieve: 1, edit: 3, verify: 12, install: 8, commit: 20 };
   const [calls] = fc.sample(
     fc.record(Object.fromEntries(Object.entries(most).map(([name, max]) => [name, fc.noBias(fc.nat({ max }))]))),
     { seed: SEED, numRuns: 1 },
@@ -63,7 +63,11 @@ test.runIf(process.platform === "linux")("after a kill -9 in each phase, the run
   const asked = playByTheLog(
     app,
     () => run,
-    (reply) => killIn({ 0: "plan", 3: "edit", 4: "verify" }[reply]),
+    async (reply) => {
+      // Planning starts no git, so that kill comes while the model is being asked.
+      if (reply === 1 && asked[1].length === 1) await app.server.close("SIGKILL");
+      killIn({ 3: "edit", 4: "verify" }[reply]);
+    },
   );
   let run = await app.create(TASK);
   const approved = [];
@@ -81,5 +85,5 @@ test.runIf(process.platform === "linux")("after a kill -9 in each phase, the run
     return before.status === "working" ? [before.phase] : [];
   });
   expect(killedIn).toEqual(["plan", "retrieve", "edit", "verify", "edit", "commit"]);
-  expect(asked.map(({ length }) => length)).toEqual(REPLIES.map(() => 1));
+  expect(asked.map(({ length }) => length)).toEqual(REPLIES.map((_, reply) => (reply === 1 ? 2 : 1)));
 });

@@ -80,8 +80,9 @@ export function formatVerdict(verdict: Verdict, { color }: { color: boolean }): 
     .join("\n\n");
 }
 
+/** The bullet keeps a name that starts with "::" from being a command to GitHub's runner. */
 export function formatFile({ path, added, removed }: FileStat, paint: Paint): string {
-  return `${printable(path)} ${paint("green", `+${added}`)} ${paint("red", `−${removed}`)}`;
+  return `• ${printable(path)} ${paint("green", `+${added}`)} ${paint("red", `−${removed}`)}`;
 }
 
 function withMessage(start: string, message: string): string[] {

@@ -1,22 +1,14 @@
-import type { OutsideCheck } from "../../gate/checks/outside";
 import type { Clone } from "../../project/clone";
-import { resolveProfile } from "../../project/profile/resolve";
-import { SCRIPTED_MODEL } from "../../run/conversation";
-import { refuse, UserFacingError } from "../../run/errors";
-import type { EventOf, LoggedEvent } from "../../run/events";
+import { refuse } from "../../run/errors";
 import { evolve, fold } from "../../run/evolve";
-import { MCP_CHECK_PREFIX } from "../../run/mcp";
-import { describeSubject } from "../../run/narrate";
-import type { Profile } from "../../run/profile";
 import type { RunState } from "../../run/state";
-import { firstLine } from "../../run/text";
 import type { Verdict } from "../../run/verdict";
 import { ownSecrets } from "../../settings/secrets";
 import type { WorkspacePool } from "../../workspace/pool";
 import { Session } from "../session";
-import { runTool } from "../steps/run-tool";
-import { formatted, judge } from "../steps/verify";
-import { factsOfCall, factsOfFiles, factsOfVerdict, firstDifference } from "./compare";
+import { firstDifference } from "./compare";
+import { lentIn, profileFor, withConsent } from "./distrust";
+import { effectOf } from "./effects";
 import { ReplayJournal } from "./journal";
 import type { Recording } from "./read";
 
@@ -46,13 +38,6 @@ export interface Replay {
   /** What the run had and the replay hasn't, which may be why they differ. */
   withheld: string[];
   difference: Difference | null;
-}
-
-/** One thing to do again: what it came to then, and a way to have what it comes to now. */
-interface Effect {
-  what: string;
-  recorded: string[];
-  replay: () => Promise<string[]>;
 }
 
 /**
@@ -102,97 +87,4 @@ export async function replay(
   } finally {
     session.close();
   }
-}
-
-/** Without anything that a person, or the task, allowed at the time. */
-function withConsent(run: RunState, { yes }: ReplayOptions): RunState {
-  return {
-    ...run,
-    // The scripted model is the one for which a tool's result doesn't go straight on to a request.
-    task: { ...run.task, yes: false, model: SCRIPTED_MODEL },
-    worker: run.worker && { ...run.worker, allowedCommands: [] },
-    allowedCall: (yes && run.conversation?.pending[0]?.callId) || null,
-    allowedScripts: [],
-  };
-}
-
-function lentIn({ copy = [], variables = [], network }: Profile): string[] {
-  return [...copy, ...variables, ...(network ? ["the network"] : [])];
-}
-
-/** The recorded commands that run with no network. A file must not choose how to download, or ask to be lent anything. */
-async function profileFor(clone: Clone, { base, profile }: EventOf<"workspace.prepared">): Promise<Profile> {
-  await clone.fetch(base).catch((error: unknown) => {
-    if (!(error instanceof UserFacingError)) throw error;
-    refuse(`${clone.repository} lacks the run's base, ${base}: fetch its whole history, or name another with --repo.`);
-  });
-  const { root, packageManager, install } = await resolveProfile(clone, base, {
-    packageManager: profile.packageManager.name,
-  });
-  return { ...profile, root, packageManager, install, copy: undefined, network: undefined, variables: undefined };
-}
-
-function effectOf(
-  session: Session,
-  journal: ReplayJournal,
-  before: RunState,
-  logged: LoggedEvent,
-  change: LoggedEvent | undefined,
-): Effect | null {
-  const { event, actor } = logged;
-  const filesAfter = (): string[] => {
-    const isOwn = change?.event.type === "files.changed" && change.at === logged.at && change.actor === "harness";
-    return factsOfFiles((isOwn ? evolve(before, change) : before).files);
-  };
-  switch (event.type) {
-    case "tool.finished": {
-      const call = before.conversation?.pending[0];
-      const isOwnTool = !before.mcp.tools.some(({ name }) => name === call?.name);
-      if (!call || !before.setup || actor === "person" || !isOwnTool) return null;
-      return {
-        what: `${call.name} ${firstLine(event.target)}`.trim(),
-        recorded: [...factsOfCall(event), ...filesAfter()],
-        async replay() {
-          await runTool(session, before, call);
-          const finished = journal.outcome.find((made) => made.type === "tool.finished");
-          if (finished) return [...factsOfCall(finished), ...factsOfFiles(journal.state.files)];
-          const { checkpoint } = journal.state;
-          if (checkpoint?.kind === "command")
-            refuse(
-              `The run goes on with an unusual command, and a recorded approval is none: pass --yes to run ${firstLine(checkpoint.command, 200)}`,
-            );
-          return [`asks: ${checkpoint ? describeSubject(checkpoint) : ""}`];
-        },
-      };
-    }
-    // A formatter that changed nothing has no event of its own.
-    case "gate.started":
-    case "files.formatted":
-      if (!before.setup?.profile.format) return null;
-      return {
-        what: "the formatter",
-        recorded: filesAfter(),
-        replay: async () => factsOfFiles((await formatted(session, before)).files),
-      };
-    case "gate.finished":
-      return {
-        what: "the gate",
-        recorded: factsOfVerdict(event.verdict),
-        async replay() {
-          await judge(session, before, recordedChecks(before, event.verdict));
-          return journal.state.gate ? factsOfVerdict(journal.state.gate.verdict) : [];
-        },
-      };
-    default:
-      return null;
-  }
-}
-
-function recordedChecks({ setup }: RunState, { checks }: Verdict): OutsideCheck[] {
-  return checks
-    .filter(({ name }) => name.startsWith(MCP_CHECK_PREFIX) && !(name in (setup?.profile.checks ?? {})))
-    .map(({ name, outcome }) => ({
-      name,
-      run: () => Promise.resolve({ passed: outcome === "passed", what: "The recording", output: "" }),
-    }));
 }

@@ -1,15 +1,9 @@
 import { isInView } from "../../agent/context/in-view";
-import { definitionsFor, toolsFor } from "../../agent/tools/catalog";
 import { failedResult, type Tool, type ToolResult } from "../../agent/tools/contract";
-import { mcpTool } from "../../agent/tools/mcp";
-import { CommandInput, runCommand } from "../../agent/tools/running";
 import { applyDelta, sameFiles } from "../../run/change";
-import type { Subject } from "../../run/checkpoint";
-import { needsApproval, ruleOnCommand } from "../../run/command-policy";
 import { resultLimit } from "../../run/context-budget";
 import { callInput, callTarget, type ToolCall } from "../../run/conversation";
 import type { RunEvent } from "../../run/events";
-import { toolLabel, type McpTool } from "../../run/mcp";
 import { protectedBy } from "../../run/protected-paths";
 import type { RunState } from "../../run/state";
 import { listSome } from "../../run/text";
@@ -18,8 +12,8 @@ import { FileError } from "../../workspace/files";
 import { removeFolder } from "../../workspace/remove-folder";
 import type { Workspace } from "../../workspace/workspace";
 import type { Capture, Session } from "../session";
+import { clearCall } from "./clear-call";
 import { recordResult } from "./converse";
-import { requestedPackages, unapprovedPackages } from "./dependencies";
 
 export function resultEvents(
   call: ToolCall,
@@ -38,56 +32,12 @@ export function captureEvents({ events, ignored }: Omit<Capture, "tree">): RunEv
 }
 
 export async function runTool(session: Session, run: RunState, call: ToolCall): Promise<void> {
-  const cleared = await clear(session, run, call);
+  const cleared = await clearCall(session, run, call);
   if ("definition" in cleared) await perform(session, run, call, cleared);
   else
     await session.record(
       "kind" in cleared ? [{ type: "checkpoint.opened", subject: cleared }] : resultEvents(call, cleared),
     );
-}
-
-/** The tool if the call may go ahead. Otherwise the question for a person, or the answer for the model. */
-async function clear(session: Session, run: RunState, call: ToolCall): Promise<Tool | Subject | ToolResult> {
-  if (run.conversation?.concluded) return failedResult("not_run", "An earlier call in this reply ended the phase.");
-  const listed = run.mcp.tools.find(({ name }) => name === call.name);
-  if (listed && session.servers) return clearMcpCall(run, call, listed, await mcpTool(listed, session.servers.call));
-  const tool = toolsFor(run.phase).find(({ name }) => name === call.name);
-  if (!tool) {
-    const later = run.phase === "plan" ? " The tools for editing come after submit_plan." : "";
-    return failedResult(
-      "unknown_tool",
-      `In this phase, use one of: ${definitionsFor(run)
-        .map(({ name }) => name)
-        .join(", ")}.${later}`,
-    );
-  }
-
-  const unapproved = tool.needsPackages ? await unapprovedPackages(session, run) : null;
-  if (unapproved) return unapproved;
-
-  const command = tool === runCommand ? CommandInput.safeParse(callInput(call)).data?.command : undefined;
-  if (command === undefined) return tool;
-  const ruling = ruleOnCommand(command);
-  if (ruling.kind === "refuse") return failedResult("refused", ruling.reason);
-  if (ruling.kind === "dependency") return requestedPackages(session, run, call, ruling);
-  const asks = ruling.kind === "ask" && needsApproval(run, call, command);
-  return asks ? { kind: "command", callId: call.callId, command, reason: ruling.reason } : tool;
-}
-
-/** `yes` doesn't speak for a person here: a server acts outside the sandbox. */
-function clearMcpCall(run: RunState, call: ToolCall, listed: McpTool, tool: Tool): Tool | Subject | ToolResult {
-  const [input, label] = [callInput(call), toolLabel(listed)];
-  const objection = tool.objection(input);
-  if (objection) return objection;
-  if (run.allowedCall === call.callId || run.worker?.allowedTools?.includes(label)) return tool;
-  const reason = `The MCP server ${listed.server} runs outside the sandbox.`;
-  return {
-    kind: "command",
-    callId: call.callId,
-    command: `${label} ${JSON.stringify(input, null, 2)}`,
-    reason,
-    tool: label,
-  };
 }
 
 async function perform(session: Session, run: RunState, call: ToolCall, tool: Tool): Promise<void> {

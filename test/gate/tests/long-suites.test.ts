@@ -4,6 +4,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { knowBase } from "../../../server/gate/baseline";
 import { writeBaseline } from "../../../server/gate/baseline-cache";
+import { awakeNow } from "../../../server/settings/awake-clock";
 import { nodeTests, openProject, PLAIN } from "../../support/gate";
 
 const HANGS = {
@@ -49,11 +50,12 @@ test.each(["node --test test/*.test.js", "node --test"])(
 test("a suite that hangs shows its progress, and is stopped at a limit that follows from the base's time", async () => {
   const base = await baseTaking(2000, "node --test --test-concurrency=1 test/*.test.js");
   const progress = [];
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "setInterval", "clearInterval"] });
+  vi.useFakeTimers({ toFake: ["Date", "setTimeout", "clearTimeout", "setInterval", "clearInterval"] });
 
   const running = base.gate(HANGS, { onProgress: (text) => progress.push(text) });
   await untilItHangs();
-  vi.advanceTimersByTime(70_000);
+  // In steps, and with a look at the clock after each: one leap would pass for a laptop's sleep.
+  for (const end = awakeNow() + 70_000; awakeNow() < end;) vi.advanceTimersByTime(5000);
   const { verdict, feedback } = await running;
 
   expect(progress).toContain("Ran 1 of 3 test files");
