@@ -61,8 +61,8 @@ test("from an empty dashboard to a merge, and back to it after a restart", async
 
     await expect(page.getByLabel("Package manager")).toHaveValue("npm");
     await expect(page.getByLabel("Type check")).toHaveValue("tsc --noEmit");
-    await expect(page.getByLabel("Tests")).toHaveValue("node --import tsx --test test/*.test.ts");
-    await page.getByLabel("Tests").fill(`node --import tsx --test ${TEST}`);
+    await expect(page.getByLabel("Tests", { exact: true })).toHaveValue("node --import tsx --test test/*.test.ts");
+    await page.getByLabel("Tests", { exact: true }).fill(`node --import tsx --test ${TEST}`);
     await button(region(page, "How it is checked"), "Save").click();
     await expect(page.getByText("Corrected by you")).toBeVisible();
     await inspect(page, "project");
