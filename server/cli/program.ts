@@ -43,7 +43,7 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
 
   withLimits(
     command("run <goal>", "start a task, and follow it until it ends or needs you")
-      .option("--repo <dir>", "the repository", ".")
+      .option("--repo <dir|url>", "the repository's folder, or its git URL", ".")
       .option("--target <branch>", "the branch to merge into (default: the current one)")
       .addOption(new Option("--land <way>", "in place of the project's way to land").choices(LandAs.options))
       .option("--accept <command>", "done when this command exits with 0")

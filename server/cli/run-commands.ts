@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { pipeline } from "node:stream/promises";
-import { currentBranch, locateRepository } from "../project/repository";
+import { locateProject } from "../project/remote-url";
+import { currentBranch } from "../project/repository";
 import { parseCheckpointId, requiredConfirmations, type Answer, type Checkpoint } from "../run/checkpoint";
 import { describeLanding, landingBranch } from "../run/delivery";
+import { isRemoteUrl } from "../run/location";
 import { isRunnable } from "../run/state";
 import type { Limits } from "../run/task";
 import { summaryOf, type RunView } from "../run/view";
@@ -33,10 +35,10 @@ export class RunCommands {
   }
 
   async run(repo: string, task: Omit<NewTask, "projectId" | "routes">): Promise<number> {
-    const path = await locateRepository(repo);
+    const path = await locateProject(repo);
     const project = await this.connection.request((api) => api.projects.add.mutate({ path }));
     // In a terminal, "here" is the branch that one is on.
-    const target = task.target ?? (await currentBranch(path)) ?? undefined;
+    const target = task.target ?? (isRemoteUrl(path) ? null : await currentBranch(path)) ?? undefined;
     const model = task.model ?? variable(this.env, "HOLDPOINT_MODEL") ?? null;
     const request = { ...task, projectId: project.id, target, model, commandKey: this.commandKey };
     const view = await this.connection.request((api) => api.runs.create.mutate(request));

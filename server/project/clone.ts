@@ -2,9 +2,14 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { isRemoteUrl } from "../run/location";
 import type { FileStat } from "../run/verdict";
-import { askGit, git, gitBytes, splitNul } from "./git";
-import { requireInPlace } from "./repository";
+import type { Environment } from "../settings/environment";
+import { FolderOrigin } from "./folder-origin";
+import { askGit, FETCH, git, gitBytes, splitNul } from "./git";
+import type { Origin } from "./origin";
+import { RemoteOrigin } from "./remote-origin";
+import { SharedWork } from "./shared-work";
 
 export interface TreeEntry {
   /** 100644, 100755, 120000 (a link) or 160000 (a submodule). */
@@ -25,8 +30,9 @@ export interface ChangedFile extends FileStat {
 
 // A `-diff` attribute or an external driver could otherwise hide a change from its reviewer.
 const PLAIN_DIFF = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv"];
-const FETCH_OPTIONS = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"];
 const MOST_BY_PATH = 200;
+
+const fetches = new SharedWork();
 
 /** Where everything that Holdpoint keeps about one repository lives. All of it can be made again. */
 export function projectFolder(home: string, repository: string): string {
@@ -37,23 +43,27 @@ export function projectFolder(home: string, repository: string): string {
 /** Holdpoint's own bare copy of a repository. No repository code runs in it or can write to it. */
 export class Clone {
   readonly gitDir: string;
+  readonly origin: Origin;
 
   private constructor(
     readonly folder: string,
+    /** The project's location: a folder or a URL. */
     readonly repository: string,
+    env: Environment,
   ) {
     this.gitDir = join(folder, "clone.git");
+    this.origin = isRemoteUrl(repository) ? new RemoteOrigin(this, env) : new FolderOrigin(this, env);
   }
 
-  static async open(home: string, repository: string): Promise<Clone> {
-    const clone = new Clone(projectFolder(home, repository), repository);
+  /** `env` is where ssh and credential helpers find their agents. */
+  static async open(home: string, repository: string, env: Environment = {}): Promise<Clone> {
+    const clone = new Clone(projectFolder(home, repository), repository, env);
     if (!existsSync(clone.gitDir)) await clone.create();
     return clone;
   }
 
   private async create(): Promise<void> {
-    requireInPlace(this.repository);
-    const format = await git(this.repository, ["rev-parse", "--show-object-format"]);
+    const format = await this.origin.objectFormat();
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await this.inTemporaryFolder(async (folder) => {
       await git(folder, ["init", "--quiet", "--bare", "--template=", `--object-format=${format}`, "clone.git"]);
@@ -64,18 +74,26 @@ export class Clone {
     });
   }
 
-  /** Copies a commit from the user's repository. A fetch, because a local clone would share files by hard link. */
-  async fetch(commit: string): Promise<void> {
+  /** Copies a commit and its history from the origin, unless that has been done. */
+  fetch(commit: string, signal?: AbortSignal): Promise<void> {
     const ref = `refs/fetched/${commit}`;
-    if (await askGit(this.gitDir, ["rev-parse", "--quiet", "--verify", ref])) return;
-    requireInPlace(this.repository);
-    const fetch = ["-c", "protocol.version=2", "fetch", ...FETCH_OPTIONS];
-    await git(this.gitDir, [...fetch, this.repository, `${commit}:${ref}`]);
+    const fetchOnce = async (stop: AbortSignal): Promise<void> => {
+      if (!(await askGit(this.gitDir, ["rev-parse", "--quiet", "--verify", ref])))
+        await this.origin.download(commit, ref, stop);
+    };
+    return fetches.join(join(this.gitDir, ref), fetchOnce, signal);
+  }
+
+  /** Fetches the commit at the tip of one of the origin's branches, and returns it. */
+  async fetchTip(branch: string, signal?: AbortSignal): Promise<string> {
+    const tip = await this.origin.branchTip(branch, signal);
+    await this.fetch(tip, signal);
+    return tip;
   }
 
   /** Takes over the commits of the clone that the repository had in its earlier place. */
   async inherit(earlier: string): Promise<void> {
-    await git(this.gitDir, ["fetch", ...FETCH_OPTIONS, earlier, "refs/fetched/*:refs/fetched/*"]);
+    await git(this.gitDir, [...FETCH, earlier, "refs/fetched/*:refs/fetched/*"]);
   }
 
   treeOf(commit: string): Promise<string> {

@@ -1,3 +1,4 @@
+import { RUN_TRAILER } from "../run/commit-message";
 import type { Identity, Landing } from "../run/events";
 import type { Candidate } from "../run/verdict";
 import { UserFacingError } from "../run/errors";
@@ -34,6 +35,14 @@ export function gitDate(now = new Date()): string {
   const east = -now.getTimezoneOffset();
   const offset = String(Math.floor(Math.abs(east) / 60) * 100 + (Math.abs(east) % 60)).padStart(4, "0");
   return `${Math.floor(now.getTime() / 1000)} ${east < 0 ? "-" : "+"}${offset}`;
+}
+
+/** Only a real trailer counts: a model's summary could name another run. */
+export async function commitOfRun(repository: string, runId: string, range: string): Promise<string | null> {
+  const format = `--format=%H %(trailers:key=${RUN_TRAILER},valueonly)`;
+  const log = await git(repository, ["log", "-z", "--no-show-signature", format, "-F", `--grep=${runId}`, range, "--"]);
+  const records = splitNul(log).map((record) => record.split(/\s/));
+  return records.find((words) => words.includes(runId))?.[0] ?? null;
 }
 
 /** The change that takes a commit back. */

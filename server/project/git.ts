@@ -5,6 +5,12 @@ import { pickVariables } from "../settings/environment";
 /** Hooks and file-system monitors are programs that a repository chooses, so they never run outside the sandbox. */
 export const QUIET_CONFIG = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
 
+/** Brings objects, and the refs that it is told to. Version 2 of the protocol lets any commit be asked for by its id. */
+export const FETCH = [
+  ...["-c", "protocol.version=2", "fetch", "--quiet"],
+  ...["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"],
+];
+
 // Leaves out model keys, and the GIT_DIR or GIT_INDEX_FILE of a hook that Holdpoint may have been started from.
 const INHERITED = /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR|TZ|EMAIL|GIT_(CONFIG_\w+|(AUTHOR|COMMITTER)_(NAME|EMAIL)))$/;
 

@@ -4,16 +4,16 @@ import { messageOf, UserFacingError } from "../run/errors";
 import type { Policy } from "../run/policy";
 import type { Profile, ProfileOverrides } from "../run/profile";
 import type { Limits } from "../run/task";
+import type { Environment } from "../settings/environment";
 import { Clone } from "./clone";
 import { git, tryGit } from "./git";
 import { readRepositoryConfig } from "./profile/repository-config";
 import { resolveProfile } from "./profile/resolve";
-import { branchTip, isInPlace, listBranches, locateRepository } from "./repository";
-import { listCheckouts, uncommittedPaths } from "./user-checkouts";
+import { requireFolderToLend } from "./repository";
 
 export interface Inspection {
   branches: string[];
-  /** The repository is no longer where it was. */
+  /** The repository is no longer where it was, or its URL can't be read. */
   gone: boolean;
   /** Why no run could start on this target, in which case `base` is null. */
   problem: string | null;
@@ -36,14 +36,13 @@ export async function inspectProject(
   repository: string,
   target: string,
   overrides: ProfileOverrides,
+  env: Environment,
 ): Promise<Inspection> {
-  const gone = !isInPlace(repository);
-  const branches = gone ? [] : await listBranches(await locateRepository(repository));
+  let branches: string[] | null = null;
   try {
-    const commit = await branchTip(repository, target);
-    const clone = await Clone.open(home, repository);
-    await clone.fetch(commit);
-    const checkout = (await listCheckouts(repository)).find(({ branch }) => branch === target);
+    const clone = await Clone.open(home, repository, env);
+    branches = await clone.origin.branches();
+    const commit = await clone.fetchTip(target);
     const { limits = {}, policy = {} } = await readRepositoryConfig(clone, commit);
     const base = {
       limits,
@@ -52,18 +51,19 @@ export async function inspectProject(
       subject: await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", commit]),
       detected: await resolveProfile(clone, commit),
       profile: await resolveProfile(clone, commit, overrides),
-      uncommitted: checkout ? await uncommittedPaths(checkout.folder) : [],
+      uncommitted: await clone.origin.uncommitted(target),
     };
-    return { branches, gone, problem: null, base };
+    return { branches, gone: false, problem: null, base };
   } catch (error) {
     if (!(error instanceof UserFacingError)) throw error;
-    return { branches, gone, problem: messageOf(error), base: null };
+    return { branches: branches ?? [], gone: !branches, problem: messageOf(error), base: null };
   }
 }
 
 /** For the files that Settings name to be copied in. */
 export async function requireIgnoredFiles(repository: string, paths: readonly string[]): Promise<void> {
   for (const path of paths) {
+    requireFolderToLend(repository);
     if (!statSync(join(repository, path), { throwIfNoEntry: false })?.isFile())
       throw new UserFacingError(
         "usage",

@@ -1,15 +1,13 @@
 import { execa } from "execa";
-import { RUN_TRAILER } from "../run/commit-message";
 import { refuse } from "../run/errors";
 import type { Landing } from "../run/events";
 import { listSome } from "../run/text";
 import type { Clone } from "./clone";
-import { writeCommit } from "./commits";
-import { git, gitArguments, gitEnvironment, QUIET_CONFIG, splitNul, tryGit } from "./git";
+import { commitOfRun, writeCommit } from "./commits";
+import { git, gitArguments, gitEnvironment, QUIET_CONFIG, tryGit } from "./git";
+import type { LandingOutcome } from "./origin";
 import { branchTip, currentBranch, findBranch, requireInPlace } from "./repository";
 import { alreadyLanded, indexLock, listCheckouts, operationOn, pathsInTheWay } from "./user-checkouts";
-
-export type LandingOutcome = { kind: "landed"; commit: string } | { kind: "moved"; tip: string };
 
 export interface LandingOptions {
   runId: string;
@@ -56,14 +54,6 @@ export async function land(clone: Clone, landing: Landing, options: LandingOptio
     return land(clone, landing, options);
   }
   return { kind: "landed", commit };
-}
-
-/** Only a real trailer counts: a model's summary could name another run. */
-async function commitOfRun(repository: string, runId: string, range: string): Promise<string | null> {
-  const format = `--format=%H %(trailers:key=${RUN_TRAILER},valueonly)`;
-  const log = await git(repository, ["log", "-z", "--no-show-signature", format, "-F", `--grep=${runId}`, range, "--"]);
-  const records = splitNul(log).map((record) => record.split(/\s/));
-  return records.find((words) => words.includes(runId))?.[0] ?? null;
 }
 
 /**

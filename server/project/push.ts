@@ -4,6 +4,9 @@ import { count } from "../run/text";
 import { askGit, git } from "./git";
 import { gitAsUser, type GitUser } from "./user-git";
 
+/** Sends one commit and nothing else, and runs no hook on this side. */
+export const PUSH = ["push", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
+
 /** The remote that `git push` would use on this branch. */
 export async function pushRemote(repository: string, branch: string): Promise<string> {
   const remotes = (await git(repository, ["remote"])).split("\n").filter(Boolean);
@@ -35,12 +38,7 @@ export async function push(
   remote: string,
   user: GitUser,
 ): Promise<string> {
-  const options = ["--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
-  const result = await gitAsUser(
-    repository,
-    ["push", ...options, "--", remote, `${commit}:refs/heads/${branch}`],
-    user,
-  );
+  const result = await gitAsUser(repository, [...PUSH, "--", remote, `${commit}:refs/heads/${branch}`], user);
   if (!result.ok) {
     refuse(
       /\((fetch first|non-fast-forward)\)/.test(result.problem)

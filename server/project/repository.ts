@@ -2,15 +2,19 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import untildify from "untildify";
 import { UserFacingError } from "../run/errors";
+import { isRemoteUrl, unquoted } from "../run/location";
 import { listSome } from "../run/text";
 import { askGit, git, tryGit } from "./git";
 
 /** Finds the root of the user's repository from a path as a person types or pastes it. */
 export async function locateRepository(typed: string): Promise<string> {
-  const path = typed.trim().replace(/^(["'])(.*)\1$/, "$2");
+  const path = unquoted(typed);
   if (!path) throw new UserFacingError("usage", "The path is empty: give the folder of a git repository.");
-  if (/^([a-z][a-z0-9+.-]*:\/\/|[\w.-]+@[\w.-]+:)/i.test(path)) {
-    throw new UserFacingError("environment", "That is a URL: clone the repository, and give the folder of the clone.");
+  if (isRemoteUrl(path)) {
+    throw new UserFacingError(
+      "environment",
+      "That is a URL, and this command needs a folder: clone the repository, and give the folder of the clone.",
+    );
   }
   const folder = resolve(untildify(path)).replace(/(?<=.)\/\.git$/, "");
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
@@ -42,6 +46,15 @@ export function requireInPlace(repository: string): void {
   throw new UserFacingError(
     "environment",
     `The repository at ${repository} is gone: put it back, or give its new folder on the project's page.`,
+  );
+}
+
+/** For what only a checkout has. */
+export function requireFolderToLend(location: string): void {
+  if (!isRemoteUrl(location)) return;
+  throw new UserFacingError(
+    "usage",
+    "A project that is a URL has no checkout to copy ignored files from: name none in its Settings, and pass variables to the tests instead.",
   );
 }
 

@@ -1,12 +1,12 @@
 import { UserFacingError } from "../run/errors";
 import type { ReviewedBranch } from "../run/events";
+import type { Clone } from "./clone";
 import { git, splitNul } from "./git";
-import { branchTip } from "./repository";
 
 /** A branch's commits as the one commit that would be merged, under its author's name. */
-export async function describeBranch(repository: string, branch: string, target: string): Promise<ReviewedBranch> {
-  const [commit, tip] = [await branchTip(repository, branch), await branchTip(repository, target)];
-  const log = await git(repository, [
+export async function describeBranch(clone: Clone, branch: string, target: string): Promise<ReviewedBranch> {
+  const [commit, tip] = [await clone.fetchTip(branch), await clone.fetchTip(target)];
+  const log = await git(clone.gitDir, [
     "log",
     "-z",
     "--reverse",

@@ -17,7 +17,7 @@ export async function commitAsUser(
   wanted: Candidate & { message: string; author?: Identity },
   user: GitUser,
 ): Promise<Omit<Landing, "branch">> {
-  const { repository } = clone;
+  const repository = clone.origin.configuredIn;
   const author = wanted.author ?? (await gitIdentity(repository)) ?? HOLDPOINT_IDENTITY;
   const committer = (await gitIdentity(repository, "COMMITTER")) ?? HOLDPOINT_IDENTITY;
   const parts = { ...wanted, author, committer, date: gitDate() };

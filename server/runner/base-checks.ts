@@ -6,11 +6,11 @@ import { forgetBaseline, type Baseline } from "../gate/baseline-cache";
 import { unlessAborted } from "../gate/heavy-checks";
 import { Clone, projectFolder } from "../project/clone";
 import { resolveProfile } from "../project/profile/resolve";
-import { branchTip } from "../project/repository";
 import { messageOf, UserFacingError } from "../run/errors";
 import { readJsonFile, writeJsonFile } from "../settings/json-file";
 import type { Project } from "../store/projects";
 import type { WorkspacePool } from "../workspace/pool";
+import type { Workspace } from "../workspace/workspace";
 
 /** The latest look at a project's target, by a run or on request. */
 const BaseCheck = z.object({
@@ -94,12 +94,13 @@ export class BaseChecks {
 
   private async check(project: Project, onProgress: (text: string) => void): Promise<void> {
     const { signal } = this.stop;
-    const clone = await Clone.open(this.pool.machine.home, project.location);
-    const workspace = await this.pool.acquire(clone);
+    const { home, env } = this.pool.machine;
+    let workspace: Workspace | null = null;
     let base: string | null = null;
     try {
-      base = await branchTip(project.location, project.target);
-      await clone.fetch(base);
+      const clone = await Clone.open(home, project.location, env);
+      workspace = await this.pool.acquire(clone);
+      base = await clone.fetchTip(project.target, signal);
       const profile = await resolveProfile(clone, base, project.settings.profile);
       const context = { workspace, snapshot: { base, tree: base, dependencies: base, profile }, signal, onProgress };
       await forgetBaseline(context);
@@ -115,7 +116,7 @@ export class BaseChecks {
       this.note(project, { commit: base, report: null, installMs: null, failure: messageOf(error) });
       if (!(error instanceof UserFacingError)) throw error;
     } finally {
-      this.pool.release(workspace);
+      if (workspace) this.pool.release(workspace);
     }
   }
 

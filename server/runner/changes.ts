@@ -42,6 +42,7 @@ export async function treeOfChange(
   clone: Clone,
   base: string,
   files: readonly FileChange[],
+  signal?: AbortSignal,
 ): Promise<string> {
   const blobs = await source.readBlobs(files.flatMap(({ content }) => (content ? [content.blob] : [])));
   const contents = files.map(({ path, content }): [string, FileContent | null] => {
@@ -50,6 +51,6 @@ export async function treeOfChange(
     if (!bytes) throw new Error(`The database lacks the contents of ${path}.`);
     return [path, { mode: content.mode, bytes }];
   });
-  await clone.fetch(base);
+  await clone.fetch(base, signal);
   return clone.writeTree(base, new Map(contents));
 }

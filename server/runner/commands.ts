@@ -2,9 +2,9 @@ import { z } from "zod";
 import { EXAMPLE_TASK } from "../agent/models/example-script";
 import { Clone } from "../project/clone";
 import { createExampleRepository } from "../project/example";
+import { usualTarget, type Origin } from "../project/origin";
 import { readRepositoryConfig } from "../project/profile/repository-config";
-import { pushRemote } from "../project/push";
-import { branchTip, currentBranch, listBranches, locateRepository } from "../project/repository";
+import { locateProject } from "../project/remote-url";
 import { describeBranch } from "../project/reviewed-branch";
 import { readConvention } from "../project/user-commit";
 import { parseCheckpointId, type Answer } from "../run/checkpoint";
@@ -47,10 +47,10 @@ export const NewTask = z.object({
 });
 export type NewTask = z.infer<typeof NewTask>;
 
-export async function addProject({ database }: Harness, path: string): Promise<Project> {
-  const location = await locateRepository(path);
-  const [current, branches] = await Promise.all([currentBranch(location), listBranches(location)]);
-  const target = [current, "main", "master", branches[0]].find((name) => name && branches.includes(name));
+export async function addProject({ database, pool }: Harness, path: string): Promise<Project> {
+  const location = await locateProject(path);
+  const { origin } = await Clone.open(pool.machine.home, location, pool.machine.env);
+  const target = await usualTarget(origin);
   if (!target)
     throw new UserFacingError("environment", `${location} has no branch: create one with "git switch -c main".`);
   return ensureProject(database, location, target);
@@ -83,7 +83,8 @@ export async function startReview(
 ): Promise<RunState> {
   const project = await getProject(harness.database, request.projectId);
   const target = request.target ?? project.target;
-  const review = await describeBranch(project.location, request.branch, target);
+  const { home, env } = harness.pool.machine;
+  const review = await describeBranch(await Clone.open(home, project.location, env), request.branch, target);
   const task = NewTask.parse({
     projectId: project.id,
     target,
@@ -101,22 +102,21 @@ export async function createRun(
 ): Promise<RunState> {
   const project = await getProject(database, projectId);
   const target = request.target ?? project.target;
-  const tip = await branchTip(project.location, target);
-  const clone = await Clone.open(pool.machine.home, project.location);
-  await clone.fetch(tip);
+  const clone = await Clone.open(pool.machine.home, project.location, pool.machine.env);
+  const tip = await clone.fetchTip(target);
   const config = await readRepositoryConfig(clone, tip);
   const limits = { ...DEFAULT_LIMITS, ...config.limits, ...request.limits };
   const task = underPolicy({ ...request, target, limits }, strictest(config.policy, project.settings.policy));
   const taskId = again ? (await log.state(again)).taskId : newId();
-  const delivery = await deliveryOf(project.location, target, land ?? project.settings.land);
+  const delivery = await deliveryOf(clone.origin, target, land ?? project.settings.land);
   const convention = await readConvention(clone, tip);
   return log.create({ type: "run.created", projectId, taskId, task, ...origin, delivery, convention }, commandKey);
 }
 
-async function deliveryOf(repository: string, target: string, land: LandAs): Promise<Delivery | undefined> {
+async function deliveryOf(origin: Origin, target: string, land: LandAs): Promise<Delivery | undefined> {
   const extend = isDeliveryBranch(target);
   if (land === "merge" && !extend) return undefined;
-  return { extend, remote: land === "push" ? await pushRemote(repository, target) : null };
+  return { extend, remote: await origin.deliveryRemote(target, land) };
 }
 
 export async function answer({ log }: Harness, given: Answer, commandKey?: string): Promise<RunState> {

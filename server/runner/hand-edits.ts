@@ -1,6 +1,4 @@
 import { askGit } from "../project/git";
-import { moveBranch } from "../project/land";
-import { branchTip, listBranches } from "../project/repository";
 import { commitAsUser } from "../project/user-commit";
 import { withoutHunk } from "../project/without-hunk";
 import { commitText, proposedMessage } from "../run/commit-message";
@@ -46,14 +44,14 @@ export async function dropFromChange(
 export async function takeOver(harness: Harness, runId: string): Promise<RunState> {
   const { run, base, clone } = await openChange(harness, runId);
   if (run.files.length === 0) refuse(`Run ${run.id} has changed no file yet.`);
-  const taken = await listBranches(clone.repository);
+  const taken = await clone.origin.branches();
   let branch = `holdpoint-${run.id}`;
   for (let number = 2; taken.includes(branch); number++) branch = `holdpoint-${run.id}-${number}`;
 
   const tree = await treeOfChange(harness.log, clone, base, run.files);
   const wanted = { base, tree, message: `${commitText(proposedMessage(run))}\n`, author: run.review?.author };
   const { commit } = await commitAsUser(clone, wanted, { env: harness.pool.machine.env });
-  await moveBranch(clone, branch, null, commit);
+  await clone.origin.createBranch(branch, commit);
   return harness.log.append(runId, () => [{ type: "branch.created", branch, commit }], { actor: "person" });
 }
 
@@ -62,8 +60,7 @@ export async function handBack(harness: Harness, runId: string): Promise<RunStat
   const { run, clone } = await openChange(harness, runId);
   const { branch, task } = run;
   if (!branch) refuse(`Run ${run.id} has no branch to hand back: take it over first.`);
-  const tips = [await branchTip(clone.repository, branch), await branchTip(clone.repository, task.target)] as const;
-  for (const tip of tips) await clone.fetch(tip);
+  const tips = [await clone.fetchTip(branch), await clone.fetchTip(task.target)] as const;
   // The person may have rebased the branch, or merged the target into it.
   const base = await askGit(clone.gitDir, ["merge-base", ...tips]);
   if (!base) refuse(`${branch} shares no history with ${task.target}: rebase it, and hand it back again.`);

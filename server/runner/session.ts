@@ -96,7 +96,10 @@ export class Session {
   }
 
   async filesOf(base: string): Promise<BaseFiles> {
-    if (this.baseFiles?.base !== base) this.baseFiles = await BaseFiles.of(this.clone, base);
+    if (this.baseFiles?.base !== base) {
+      await this.clone.fetch(base, this.signal);
+      this.baseFiles = await BaseFiles.of(this.clone, base);
+    }
     return this.baseFiles;
   }
 
@@ -134,7 +137,7 @@ export class Session {
 
   async treeOf(base: string, files: readonly FileChange[]): Promise<string> {
     const key = treeKey(base, files);
-    const tree = this.trees.get(key) ?? (await treeOfChange(this.journal, this.clone, base, files));
+    const tree = this.trees.get(key) ?? (await treeOfChange(this.journal, this.clone, base, files, this.signal));
     if (this.trees.size > 8) this.trees.clear();
     this.trees.set(key, tree);
     return tree;

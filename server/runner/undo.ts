@@ -1,7 +1,7 @@
 import { Clone } from "../project/clone";
 import { HOLDPOINT_IDENTITY, rebaseChange, reversalOf } from "../project/commits";
 import { git } from "../project/git";
-import { branchTip, findBranch, gitIdentity } from "../project/repository";
+import { gitIdentity } from "../project/repository";
 import { RUN_TRAILER } from "../run/commit-message";
 import { refuse } from "../run/errors";
 import type { RunState } from "../run/state";
@@ -15,15 +15,15 @@ export async function startUndo(harness: Harness, runId: string, commandKey?: st
   const { merged, delivery } = run;
   if (!merged) refuse(`Run ${run.id} has landed nothing, so there is nothing to undo.`);
   const project = await getProject(harness.database, run.projectId);
-  const { location } = project;
-  const clone = await Clone.open(harness.pool.machine.home, location);
+  const { home, env } = harness.pool.machine;
+  const clone = await Clone.open(home, project.location, env);
   await clone.fetch(merged.commit);
 
   // A delivered change is undone on its own branch, until that has been merged.
   const destination = delivery?.extend ? project.target : run.task.target;
   const onBranch =
     delivery &&
-    (await findBranch(location, merged.branch)) &&
+    (await clone.origin.findBranch(merged.branch)) &&
     !(await holds(clone, destination, run.id, merged.commit));
   const target = onBranch ? merged.branch : destination;
 
@@ -31,7 +31,7 @@ export async function startUndo(harness: Harness, runId: string, commandKey?: st
   const review = {
     ...merged,
     message: `${title}\n\nThis reverts commit ${merged.commit}.`,
-    author: (await gitIdentity(location)) ?? HOLDPOINT_IDENTITY,
+    author: (await gitIdentity(clone.origin.configuredIn)) ?? HOLDPOINT_IDENTITY,
   };
   const land = delivery?.remote ? "push" : onBranch ? "branch" : undefined;
   const task = NewTask.parse({
@@ -47,8 +47,7 @@ export async function startUndo(harness: Harness, runId: string, commandKey?: st
 
 /** Whether a delivered change has reached a branch. A squashed pull request may keep its trailers, or only its lines. */
 async function holds(clone: Clone, branch: string, runId: string, commit: string): Promise<boolean> {
-  const tip = await branchTip(clone.repository, branch);
-  await clone.fetch(tip);
+  const tip = await clone.fetchTip(branch);
   if (await git(clone.gitDir, ["rev-list", "-1", "-F", `--grep=${RUN_TRAILER}: ${runId}`, tip])) return true;
   const { tree, conflicts } = await rebaseChange(clone, await reversalOf(clone, commit), tip);
   return conflicts.length === 0 && tree !== (await clone.treeOf(tip));

@@ -43,7 +43,7 @@ export async function work(harness: Harness, runId: string, signal: AbortSignal,
   const { home } = pool.machine;
   const place = new PlaceInLine(onWait);
   try {
-    const clone = await Clone.open(home, project.location);
+    const clone = await Clone.open(home, project.location, pool.machine.env);
     const servers = new ProjectServers(harness.mcp, project, runId);
     session = new Session(pool, clone, workerJournal(log, runId, startSeq), signal, servers);
     for (let run = await log.state(runId); holds(run); run = await log.state(runId)) {

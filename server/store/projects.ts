@@ -1,7 +1,7 @@
-import { basename } from "node:path";
 import { z } from "zod";
 import { LandAs } from "../run/delivery";
 import { UserFacingError } from "../run/errors";
+import { repositoryName } from "../run/location";
 import { McpSettings } from "../run/mcp";
 import { Routes } from "../run/model-name";
 import { Policy } from "../run/policy";
@@ -56,7 +56,7 @@ export async function ensureProject(
   example = false,
 ): Promise<Project> {
   const settings = JSON.stringify({ example });
-  const create = { id: newId(), name: basename(location), location, target, settings, createdAt: new Date() };
+  const create = { id: newId(), name: repositoryName(location), location, target, settings, createdAt: new Date() };
   return fromRow(await database.$transaction((tx) => tx.project.upsert({ where: { location }, create, update: {} })));
 }
 

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseEnv, stripVTControlCharacters } from "node:util";
+import { requireFolderToLend } from "../project/repository";
 import { messageOf, UserFacingError } from "../run/errors";
 import type { Profile } from "../run/profile";
 import { HIDDEN } from "../settings/secrets";
@@ -75,6 +76,7 @@ export class LentSecrets {
 }
 
 function readFromCheckout(repository: string, path: string): Buffer {
+  requireFolderToLend(repository);
   try {
     return readFileSync(join(repository, path));
   } catch (error) {

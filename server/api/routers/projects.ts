@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { Clone } from "../../project/clone";
 import { inspectProject, requireIgnoredFiles } from "../../project/inspect";
-import { branchTip } from "../../project/repository";
 import { LandAs } from "../../run/delivery";
 import { UserFacingError } from "../../run/errors";
 import { McpSettings } from "../../run/mcp";
@@ -58,7 +58,7 @@ export const projectsRouter = router({
   /** What a run started now would find. */
   inspect: procedure.input(OfProject.extend({ target: z.string().optional() })).query(async ({ ctx, input }) => {
     const { location, target, settings } = await getProject(ctx.database, input.projectId);
-    return inspectProject(ctx.home, location, input.target ?? target, settings.profile);
+    return inspectProject(ctx.home, location, input.target ?? target, settings.profile, ctx.pool.machine.env);
   }),
 
   /** Takes the text of a form, so that it can be pasted from another client's file. */
@@ -104,7 +104,10 @@ export const projectsRouter = router({
     )
     .mutation(async ({ ctx, input: { projectId, ...change } }) => {
       const { location } = await getProject(ctx.database, projectId);
-      if (change.target !== undefined) await branchTip(location, change.target);
+      if (change.target !== undefined) {
+        const { origin } = await Clone.open(ctx.home, location, ctx.pool.machine.env);
+        await origin.branchTip(change.target);
+      }
       await requireIgnoredFiles(location, change.settings?.profile?.copy ?? []);
       return ctx.database.$transaction((transaction) => updateProject(transaction, projectId, () => change));
     }),

@@ -1,8 +1,5 @@
 import { rebaseChange } from "../../project/commits";
-import { land } from "../../project/land";
-import { pullRequestLink } from "../../project/pull-request-link";
-import { push, refuseUnpublishedBase, remoteAddress, track } from "../../project/push";
-import { branchTip, gitIdentity } from "../../project/repository";
+import { gitIdentity } from "../../project/repository";
 import { commitAsUser, joinTrailers } from "../../project/user-commit";
 import type { GitUser } from "../../project/user-git";
 import { commitText, proposedMessage, trailersOf } from "../../run/commit-message";
@@ -15,7 +12,7 @@ import type { Session } from "../session";
 
 /** The caller has the project's turn in the landing line. */
 export async function merge(session: Session, run: RunState): Promise<void> {
-  const { clone } = session;
+  const { clone, signal } = session;
   const { base, tree } = await session.snapshot(run);
   const verdict = run.gate?.verdict;
   const approved = run.landing ?? verdict;
@@ -23,24 +20,15 @@ export async function merge(session: Session, run: RunState): Promise<void> {
     throw new Error(`The log of run ${run.id} doesn't rebuild the tree that was approved.`);
 
   if (!run.landing) {
-    const tip = await branchTip(clone.repository, run.task.target);
+    const tip = await clone.origin.branchTip(run.task.target, signal);
     if (tip !== base) return rebase(session, { base, tree }, tip);
   }
   const landing = run.landing ?? (await begin(session, run, verdict));
-  const { extend = true, remote = null } = run.delivery ?? {};
-  let output = "";
-  const publish = async (): Promise<void> => {
-    if (!remote) return;
-    if (!extend) await refuseUnpublishedBase(clone.repository, base, run.task.target);
-    output = await push(clone.repository, landing, remote, userOf(session));
-    await track(clone.repository, landing.branch, remote);
-  };
-  const outcome = await land(clone, landing, { runId: run.id, create: !extend, publish });
+  const request = { runId: run.id, target: run.task.target, delivery: run.delivery, signal };
+  const outcome = await clone.origin.land(landing, request);
   if (outcome.kind === "moved") return rebase(session, { base, tree }, outcome.tip);
-  const pushed = { branch: landing.branch, into: extend ? null : run.task.target, output };
-  const url = remote && pullRequestLink({ ...pushed, address: await remoteAddress(clone.repository, remote) });
-  const delivered = run.delivery ? { remote, url } : undefined;
-  await session.record([{ type: "merge.finished", commit: outcome.commit, branch: landing.branch, delivered }]);
+  const { commit, delivered } = outcome;
+  await session.record([{ type: "merge.finished", commit, branch: landing.branch, delivered }]);
 }
 
 function userOf({ pool, signal }: Session): GitUser {
@@ -51,7 +39,7 @@ function userOf({ pool, signal }: Session): GitUser {
 async function begin(session: Session, run: RunState, verdict: Verdict): Promise<Landing> {
   const { clone } = session;
   const text = commitText(proposedMessage(run));
-  const trailers = trailersOf(run, verdict, await gitIdentity(clone.repository));
+  const trailers = trailersOf(run, verdict, await gitIdentity(clone.origin.configuredIn));
   // A model's last lines must not become trailers, so there they get a paragraph of their own.
   const byPerson = run.ownMessage !== null || run.review !== null;
   const message = byPerson ? await joinTrailers(clone, text, trailers) : `${text}\n\n${trailers.join("\n")}\n`;
@@ -62,7 +50,7 @@ async function begin(session: Session, run: RunState, verdict: Verdict): Promise
 }
 
 export async function rebase(session: Session, candidate: Candidate, tip: string): Promise<void> {
-  await session.clone.fetch(tip);
+  await session.clone.fetch(tip, session.signal);
   const { tree, conflicts } = await rebaseChange(session.clone, candidate, tip);
   const { files, blobs } = await changeOfTree(session.clone, tip, tree);
   await session.record([{ type: "change.rebased", base: tip, files, conflicts }], { blobs });

@@ -1,6 +1,5 @@
 import { knowBaseInTurn, summarize } from "../../gate/baseline";
 import { resolveProfile } from "../../project/profile/resolve";
-import { branchTip } from "../../project/repository";
 import { UserFacingError } from "../../run/errors";
 import type { RunState } from "../../run/state";
 import { getProject } from "../../store/projects";
@@ -13,13 +12,13 @@ import { reviewedChange } from "./reviewed-change";
 /** Fixes the base, installs it and checks it, all before any model is paid. */
 export async function prepare({ database, baseChecks }: Harness, session: Session, run: RunState): Promise<void> {
   const { clone, signal } = session;
-  const tip = await branchTip(clone.repository, run.task.target);
+  const tip = await clone.origin.branchTip(run.task.target, signal);
   const base = run.base ?? tip;
   if (base !== tip && (run.phase === "verify" || run.phase === "commit")) {
     // It would have to move there anyway, and a base that can't be set up may have been mended since.
     return rebase(session, { base, tree: await session.treeOf(base, run.files) }, tip);
   }
-  await clone.fetch(base);
+  await clone.fetch(base, signal);
 
   const change = run.review && !run.base ? await reviewedChange(session, run, run.review, base) : null;
   if (change && "type" in change) {

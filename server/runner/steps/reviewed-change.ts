@@ -11,12 +11,12 @@ import type { Session } from "../session";
 
 /** What a run with no agent would merge onto the target's tip. Or why there is nothing. */
 export async function reviewedChange(
-  { clone }: Session,
+  { clone, signal }: Session,
   run: RunState,
   review: ReviewedBranch,
   tip: string,
 ): Promise<StoredChange | EventOf<"run.failed">> {
-  await clone.fetch(review.commit);
+  await clone.fetch(review.commit, signal);
   const change = run.undoes ? await reversalOf(clone, review.commit) : await ownWork(clone, review, tip);
   const { tree, conflicts } =
     change.base === tip ? { ...change, conflicts: [] } : await rebaseChange(clone, change, tip);
