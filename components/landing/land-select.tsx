@@ -3,8 +3,14 @@ import { LandAs } from "@/server/run/delivery";
 import { Select } from "../ui/form";
 
 const WAYS: Record<LandAs, [name: string, hint: string]> = {
-  merge: ["Is merged into the target", "One commit on the target branch. A checkout of that branch is updated."],
-  branch: ["Goes on a local branch", "One commit on a holdpoint/ branch, for you to merge."],
+  merge: [
+    "Is merged into the target",
+    "One commit on the target branch. A project’s folder has its checkout updated, and a URL is pushed to.",
+  ],
+  branch: [
+    "Goes on a new branch",
+    "One commit on a holdpoint/ branch of the project’s folder or URL, for you to merge.",
+  ],
   push: ["Is pushed for a pull request", "One commit on a holdpoint/ branch, pushed with your git credentials."],
 };
 

@@ -20,9 +20,9 @@ export function AddProject({ onAdded }: { onAdded: (projectId: string) => void }
         <Input
           mono
           name="path"
-          label="Repository folder"
+          label="Repository folder or URL"
           placeholder="~/code/my-app"
-          hint="A git repository on the machine that runs Holdpoint. Only what you approve is written to it."
+          hint="A git repository on the machine that runs Holdpoint, or a remote such as git@host:team/app.git. Only what you approve is written to it."
           className="flex-1"
         />
         <Button type="submit" className="mt-6.5" busy={add.isPending}>

@@ -1,30 +1,36 @@
-import { useMutation } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState, type ReactNode } from "react";
+import { isRemoteUrl, unquoted } from "@/server/run/location";
 import type { Project } from "@/server/store/projects";
 import { api, queryClient } from "../data/api";
 import { Button } from "../ui/button";
 import { Form, Input } from "../ui/form";
 import { Card } from "../ui/layout";
-import { Refusal } from "../ui/states";
+import { Notice, Refusal } from "../ui/states";
 
 export function RelocateCard({ project }: { project: Project }): ReactNode {
+  const [givesUrl, setGivesUrl] = useState(false);
+  const inspection = useQuery(api.projects.inspect.queryOptions({ projectId: project.id }));
+  const isRemote = isRemoteUrl(project.location);
   const relocate = useMutation(
     api.projects.relocate.mutationOptions({
       onSuccess: () => queryClient.invalidateQueries(api.projects.pathFilter()),
     }),
   );
   return (
-    <Card title="The repository is gone">
+    <Card title={isRemote ? "The remote can’t be read" : "The repository is gone"}>
       <Form onSubmit={(field) => relocate.mutate({ projectId: project.id, path: field("path") })}>
+        {isRemote && <Notice tone="bad">{inspection.data?.problem}</Notice>}
         <Input
           mono
           name="path"
-          label="Its new folder"
+          label="Its new folder or URL"
+          onChange={({ target }) => setGivesUrl(isRemoteUrl(unquoted(target.value)))}
           hint="The project keeps its runs and its settings. A run that was blocked meanwhile can then be resumed."
         />
         <Refusal error={relocate.error} />
         <Button type="submit" look="primary" className="self-start" busy={relocate.isPending}>
-          Use this folder
+          {givesUrl ? "Use this URL" : "Use this folder"}
         </Button>
       </Form>
     </Card>
