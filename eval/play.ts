@@ -2,7 +2,8 @@ import { cancelRun } from "../server/run/decisions";
 import { UserFacingError } from "../server/run/errors";
 import type { LoggedEvent } from "../server/run/events";
 import { hasEnded, isRunnable, type RunState } from "../server/run/state";
-import { answer, NewTask, startTask } from "../server/runner/commands";
+import { answer } from "../server/runner/answer";
+import { NewTask, startTask } from "../server/runner/commands";
 import type { Services } from "../server/services";
 import { waitForEvents } from "../server/store/follow";
 import type { EvalTask } from "./task";
@@ -16,7 +17,7 @@ export async function play(services: Services, task: EvalTask, choices: Choices)
     services,
     NewTask.parse({ ...choices, goal: task.goal, done: task.done, target: task.name }),
   );
-  queue.adopt(run.id);
+  queue?.adopt(run.id);
   for (; isRunnable(run.status) || (await answerAside(services, run)); run = await log.state(run.id)) {
     await waitForEvents(log, run.id, run.seq);
   }
@@ -33,6 +34,10 @@ async function answerAside(services: Services, { checkpoint }: RunState): Promis
   if (!checkpoint || checkpoint.kind === "merge") return false;
   if (checkpoint.kind === "sandbox")
     throw new UserFacingError("environment", `${checkpoint.problem} To go on without a sandbox, pass --no-sandbox.`);
-  await answer(services, { checkpointId: checkpoint.id, decision: "reject", note: "", confirmed: [] });
+  await answer(
+    services,
+    { role: "admin" },
+    { checkpointId: checkpoint.id, decision: "reject", note: "", confirmed: [] },
+  );
   return true;
 }

@@ -2,11 +2,16 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { PGlite } from "@electric-sql/pglite";
 import { PrismaLibSql } from "@prisma/adapter-libsql";
 import { bindMigrationAwareSqlAdapterFactory } from "@prisma/driver-adapter-utils";
 import type { SchemaEngine } from "@prisma/schema-engine-wasm";
 import * as bindings from "@prisma/schema-engine-wasm/schema_engine_bg";
+import { PrismaPGlite } from "pglite-prisma-adapter";
+import { postgresSchema } from "../scripts/postgres-schema.js";
 import { packagePath } from "../server/settings/package-root";
+import { migrate } from "../server/store/migrate";
+import { POSTGRES_MIGRATIONS, readMigrations } from "../server/store/migration-files";
 
 const glue = bindings as unknown as { SchemaEngine: typeof SchemaEngine; __wbg_set_wasm(exports: unknown): void };
 
@@ -21,12 +26,32 @@ glue.__wbg_set_wasm(instance.exports);
 /** Prisma can't describe an FTS5 table, or those that SQLite keeps for it. */
 const SEARCH_TABLES = ["", "_data", "_idx", "_content", "_docsize", "_config"].map((suffix) => `RunSearch${suffix}`);
 
-/** The SQL that would bring a database in line with the schema, or null if it is. Uses Prisma's WebAssembly engine. */
-export async function pendingSql(
+/** The SQL that would bring SQLite's migrations in line with the schema, or null if they are. */
+export async function pendingSqlite(
   databaseFile: string,
   schema = readFileSync(packagePath("prisma", "schema.prisma"), "utf8"),
 ): Promise<string | null> {
-  const adapter = bindMigrationAwareSqlAdapterFactory(new PrismaLibSql({ url: pathToFileURL(databaseFile).href }));
+  await migrate(databaseFile);
+  return pendingSql(new PrismaLibSql({ url: pathToFileURL(databaseFile).href }), schema, SEARCH_TABLES);
+}
+
+/** The same for PostgreSQL. The engine can't read a schema through adapter-pg, so this is PostgreSQL as WebAssembly. */
+export async function pendingPostgres(schema = postgresSchema()): Promise<string | null> {
+  const database = new PGlite();
+  try {
+    for (const { sql } of readMigrations(POSTGRES_MIGRATIONS)) await database.exec(sql);
+    return await pendingSql(new PrismaPGlite(database), schema, []);
+  } finally {
+    if (!database.closed) await database.close();
+  }
+}
+
+async function pendingSql(
+  factory: Parameters<typeof bindMigrationAwareSqlAdapterFactory>[0],
+  schema: string,
+  externalTables: string[],
+): Promise<string | null> {
+  const adapter = bindMigrationAwareSqlAdapterFactory(factory);
   const engine = await glue.SchemaEngine.new({ datamodels: [["schema.prisma", schema]] }, () => undefined, adapter);
   const files = [{ path: "schema.prisma", content: schema }];
   const { exitCode, stdout } = await engine.diff({
@@ -34,7 +59,7 @@ export async function pendingSql(
     to: { tag: "schemaDatamodel", files },
     script: true,
     exitCode: true,
-    filters: { externalTables: SEARCH_TABLES, externalEnums: [] },
+    filters: { externalTables, externalEnums: [] },
   });
   return exitCode === 0 ? null : stdout;
 }

@@ -1,29 +1,29 @@
-// `npm run migration NAME` writes the migration from the existing ones to prisma/schema.prisma.
+// `npm run migration NAME` writes, for each database, the migration from the existing ones to its schema.
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { migrate, MIGRATIONS_FOLDER } from "../server/store/migrate";
-import { pendingSql } from "./schema-engine";
+import { POSTGRES_MIGRATIONS, SQLITE_MIGRATIONS } from "../server/store/migration-files";
+import { pendingPostgres, pendingSqlite } from "./schema-engine";
 
 const name = process.argv[2];
 if (!name || !/^\w+$/.test(name)) {
-  console.error("Name the migration with letters, digits and underscores: npm run migration add_workers");
+  console.error("Name the migration with letters, digits and underscores: npm run migration add_labels");
   process.exit(2);
 }
 
 const scratch = mkdtempSync(join(tmpdir(), "holdpoint-migration-"));
-const database = join(scratch, "shadow.db");
-await migrate(database);
-const sql = await pendingSql(database);
+const pending = new Map([
+  [SQLITE_MIGRATIONS, await pendingSqlite(join(scratch, "shadow.db"))],
+  [POSTGRES_MIGRATIONS, await pendingPostgres()],
+]);
 rmSync(scratch, { recursive: true });
 
-if (sql === null) {
-  console.log("The migrations already match the schema.");
-} else {
-  const folder = join(
-    MIGRATIONS_FOLDER,
-    `${String(readdirSync(MIGRATIONS_FOLDER).length + 1).padStart(4, "0")}_${name}`,
-  );
+for (const [migrations, sql] of pending) {
+  if (sql === null) {
+    console.log(`${migrations} already matches its schema.`);
+    continue;
+  }
+  const folder = join(migrations, `${String(readdirSync(migrations).length + 1).padStart(4, "0")}_${name}`);
   mkdirSync(folder);
   writeFileSync(join(folder, "migration.sql"), sql);
   console.log(`Wrote ${folder}`);

@@ -1,9 +1,10 @@
-// Installs and builds whatever is missing or out of date. It runs in a fresh clone, so it imports only Node itself.
+// Installs and builds whatever is missing or out of date. It runs in a fresh clone, so it imports no package.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { postgresSchema } from "./postgres-schema.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
@@ -54,9 +55,16 @@ const lockfile = "package-lock.json";
 step("Installing dependencies", [lockfile], "node_modules", () =>
   run("npm", "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"),
 );
-step("Generating the database client", [lockfile, "prisma/schema.prisma"], "server/store/generated", () =>
-  run("node_modules/.bin/prisma", "generate", "--no-hints"),
-);
+const schemas = ["prisma/schema.prisma", "prisma/postgres.prisma"];
+step("Generating the database clients", [lockfile, ...schemas], "server/store/generated", () => {
+  const composed = "prisma/postgres.generated.prisma";
+  // Prisma refuses to write over what it leaves of one client when it replaces the other.
+  rmSync("server/store/generated", { recursive: true, force: true });
+  writeFileSync(composed, postgresSchema());
+  for (const schema of [schemas[0], composed])
+    run("node_modules/.bin/prisma", "generate", "--no-hints", "--schema", schema);
+  rmSync(composed);
+});
 step("Building the server", [lockfile, "package.json", "server", "scripts"], "dist", () =>
   run(process.execPath, "scripts/build-server.js"),
 );

@@ -1,50 +1,72 @@
 import { hasEnded } from "./run/state";
-import { BaseChecks } from "./runner/base-checks";
+import { BaseChecks, type BaseCheckDesk } from "./runner/base-checks";
+import type { Harness } from "./runner/harness";
 import { McpConnections } from "./runner/mcp/connections";
 import { Queue } from "./runner/queue";
-import type { Harness } from "./runner/harness";
 import { Webhook } from "./runner/webhook";
 import { Sandbox } from "./sandbox/sandbox";
 import type { Environment } from "./settings/environment";
 import { ownSecrets } from "./settings/secrets";
-import { readSettings } from "./settings/stored-settings";
+import { readSettings, saveToFiles, type SavedChange } from "./settings/stored-settings";
 import { openDatabase } from "./store/database";
 import { RunLog } from "./store/log";
+import type { Team } from "./store/postgres/team";
 import { WorkspacePool } from "./workspace/pool";
 
 /** What the doors use. */
 export interface Services extends Harness {
   home: string;
   env: Environment;
-  queue: Queue;
+  /** One or the other: a team's runs go to its workers, and one person's are worked on in this process. */
+  team: Team | null;
+  queue: Queue | null;
+  baseCheckDesk: BaseCheckDesk;
   webhook: Webhook;
+  save(change: SavedChange): Promise<void> | void;
   close(): Promise<void>;
 }
 
-/** For the process that owns the data folder. No run is worked on until the queue adopts it. */
-export async function openServices(home: string, env: Environment): Promise<Services> {
-  readSettings(home); // A damaged file is reported now, and not when a run needs it.
-  const [database, sandbox] = await Promise.all([openDatabase(home), Sandbox.detect(home, env)]);
-  const pool = new WorkspacePool({ home, env, sandbox });
-  const log = new RunLog(database, () => ownSecrets(home, env));
+export async function openHarness(
+  home: string,
+  env: Environment,
+  { database, log }: Pick<Harness, "database" | "log">,
+): Promise<Harness> {
+  const pool = new WorkspacePool({ home, env, sandbox: await Sandbox.detect(home, env) });
   const mcp = new McpConnections({ home, env });
-  log.signals.on("appended", ({ id, status }) => hasEnded(status) && void mcp.release(id));
-  const harness = { database, log, pool, mcp, baseChecks: new BaseChecks(pool) };
-  await log.refreshProjections();
+  log.signals.on("appended", ({ runId, status }) => hasEnded(status) && void mcp.release(runId));
+  return { database, log, pool, mcp, baseChecks: new BaseChecks(pool) };
+}
+
+export async function closeHarness({ baseChecks, mcp, pool }: Harness): Promise<void> {
+  await baseChecks.close();
+  await mcp.close();
+  pool.close();
+}
+
+/** For the process that owns the data folder. No run is worked on until the queue adopts it. */
+export async function openServices(home: string, env: Environment): Promise<Services & { queue: Queue }> {
+  readSettings(home); // A damaged file is reported now, and not when a run needs it.
+  const database = await openDatabase(home);
+  const log = new RunLog(database, () => ownSecrets(home, env));
+  const [harness] = await Promise.all([openHarness(home, env, { database, log }), log.refreshProjections()]);
   const queue = new Queue(harness);
   const webhook = new Webhook(harness, home);
   return {
     ...harness,
     home,
     env,
+    team: null,
     queue,
+    baseCheckDesk: harness.baseChecks,
     webhook,
+    save(change) {
+      saveToFiles(home, change);
+      queue.fill();
+    },
     async close() {
       await queue.close();
-      await harness.baseChecks.close();
+      await closeHarness(harness);
       await webhook.close();
-      await mcp.close();
-      harness.pool.close();
       await database.$disconnect();
     },
   };

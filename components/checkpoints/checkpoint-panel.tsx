@@ -18,6 +18,7 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
       return (
         <Question
           id={id}
+          run={run}
           revisable
           title="Go ahead with this plan?"
           yes="Approve the plan"
@@ -31,6 +32,7 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
       return checkpoint.tool ? (
         <Question
           id={id}
+          run={run}
           title="Call this MCP tool?"
           yes="Call it"
           no="Decline"
@@ -44,6 +46,7 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
       ) : (
         <Question
           id={id}
+          run={run}
           title="Run this command?"
           yes="Run it"
           no="Decline"
@@ -64,6 +67,7 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
       return (
         <Question
           id={id}
+          run={run}
           title="Change the dependencies?"
           yes="Approve and install"
           no="Decline"
@@ -79,6 +83,7 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
       return (
         <Question
           id={id}
+          run={run}
           title="Run this project’s code without a sandbox?"
           yes="Run without a sandbox"
           no="Decline"

@@ -1,5 +1,7 @@
+import type { RunView } from "@/server/run/view";
 import { useState, type ReactNode } from "react";
 import type { Answer } from "@/server/run/checkpoint";
+import { useCaller, useWhyNotApprove } from "../data/use-caller";
 import { store } from "../data/use-stored";
 import { Button } from "../ui/button";
 import { DraftArea } from "../ui/draft-area";
@@ -12,6 +14,7 @@ import { useAnswer } from "./use-answer";
 /** A checkpoint's subject, and the ways to answer it. Saying yes has no single-key shortcut, so that no slip is consent. */
 export function Question({
   id,
+  run,
   title,
   yes,
   no,
@@ -21,6 +24,7 @@ export function Question({
   children,
 }: {
   id: string;
+  run: RunView;
   title: string;
   yes: string;
   no: string;
@@ -31,6 +35,7 @@ export function Question({
   children: ReactNode;
 }): ReactNode {
   const answer = useAnswer(id);
+  const [{ is }, whyNot] = [useCaller(), useWhyNotApprove(run)];
   const draft = `answer:${id}`;
   const give = (decision: Answer["decision"], rest?: Partial<Answer>): void =>
     answer.give(decision, rest, () => store(draft, null));
@@ -44,8 +49,9 @@ export function Question({
       <Form onSubmit={(field) => give("approve", terms?.(field))}>
         {children}
         {!asking && <Refusal error={answer.error} />}
-        <div className="flex flex-wrap gap-2">
-          <Button type="submit" look="primary" busy={answer.isPending}>
+        {whyNot && <p className="font-medium text-hold">{whyNot}</p>}
+        <fieldset disabled={!is("member")} className="flex min-w-0 flex-wrap gap-2">
+          <Button type="submit" look="primary" disabled={whyNot !== null} busy={answer.isPending}>
             {yes}
           </Button>
           {revisable && (
@@ -56,7 +62,7 @@ export function Question({
           <Button look="danger" shortcut="x" onClick={() => ask("reject")}>
             {no}
           </Button>
-        </div>
+        </fieldset>
       </Form>
       {asking && (
         <Confirm

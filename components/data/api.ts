@@ -32,10 +32,19 @@ export const queryClient = new QueryClient({
   },
 });
 
+export function isSignedOut(error: unknown): boolean {
+  return isTRPCClientError<AppRouter>(error) && error.data?.httpStatus === 401;
+}
+
 export const api = createTRPCOptionsProxy<AppRouter>({ client, queryClient });
 
+/** A refusal from a route that is not tRPC's. */
+export class Answered extends Error {}
+
 export function explain(error: { message: string }): string {
-  return wasAnswered(error) ? error.message : "Holdpoint can't be reached: check that it is running, and try again.";
+  return wasAnswered(error) || error instanceof Answered
+    ? error.message
+    : "Holdpoint can't be reached: check that it is running, and try again.";
 }
 
 /** Shows what a command answered, unless something newer has already arrived. */

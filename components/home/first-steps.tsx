@@ -3,6 +3,7 @@ import clsx from "clsx";
 import { Check, Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../data/api";
+import { useCaller } from "../data/use-caller";
 import { useOpenRun } from "../new-task/use-open-run";
 import { Button, LinkButton } from "../ui/button";
 import { Card } from "../ui/layout";
@@ -13,6 +14,7 @@ export function FirstSteps(): ReactNode {
   const { data: settings } = useQuery(api.settings.get.queryOptions());
   const { data: projects } = useQuery(api.projects.list.queryOptions());
   const example = useMutation(api.runs.tryExample.mutationOptions({ onSuccess: useOpenRun() }));
+  const { inTeam } = useCaller();
   const project = projects?.find((listed) => !listed.settings.example);
   const steps = [
     {
@@ -57,20 +59,29 @@ export function FirstSteps(): ReactNode {
           ))}
         </ol>
       </Card>
-      <Card title="No API key yet?">
-        <p>
-          Watch a whole run on a small example repository. The agent asks for a package, claims that all checks pass
-          while a type error remains, is sent back to mend it, and asks you to merge.
-        </p>
-        <p className="text-muted">
-          The model is a script. The workspace, compiler, tests, checkpoints and merge are the real ones.
-        </p>
-        <Refusal error={example.error} />
-        <Button className="self-start" busy={example.isPending} onClick={() => example.mutate()}>
-          <Play />
-          Try the example
-        </Button>
-      </Card>
+      {inTeam ? (
+        <Card title="Bring your team">
+          <p>Each person has an account and a role. The log and each merge commit say who approved.</p>
+          <div>
+            <LinkButton href="/settings#people">Invite people</LinkButton>
+          </div>
+        </Card>
+      ) : (
+        <Card title="No API key yet?">
+          <p>
+            Watch a whole run on a small example repository. The agent asks for a package, claims that all checks pass
+            while a type error remains, is sent back to mend it, and asks you to merge.
+          </p>
+          <p className="text-muted">
+            The model is a script. The workspace, compiler, tests, checkpoints and merge are the real ones.
+          </p>
+          <Refusal error={example.error} />
+          <Button className="self-start" busy={example.isPending} onClick={() => example.mutate()}>
+            <Play />
+            Try the example
+          </Button>
+        </Card>
+      )}
     </div>
   );
 }

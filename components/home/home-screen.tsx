@@ -7,7 +7,9 @@ import type { ReactNode } from "react";
 import { needsPerson, type RunRow } from "@/server/run/row";
 import { hasEnded } from "@/server/run/state";
 import { api } from "../data/api";
+import { useCaller } from "../data/use-caller";
 import { RunList } from "../history/run-list";
+import { NoWorkerNotice } from "../team/workers-screen";
 import { LinkButton } from "../ui/button";
 import { Card, Page } from "../ui/layout";
 import { Empty, Loaded, Notice } from "../ui/states";
@@ -19,7 +21,8 @@ export function HomeScreen(): ReactNode {
   const latest = useQuery(api.history.search.queryOptions({}));
   const open = useQuery(api.history.open.queryOptions());
   const settings = useQuery(api.settings.get.queryOptions());
-  const review = (
+  const { inTeam, is } = useCaller();
+  const review = is("member") && (
     <LinkButton href="/review">
       <GitPullRequestArrow />
       Review a branch
@@ -30,11 +33,12 @@ export function HomeScreen(): ReactNode {
       {settings.data?.sandboxProblem && (
         <Notice tone="hold">This machine has no sandbox. {settings.data.sandboxProblem}</Notice>
       )}
+      {inTeam && <NoWorkerNotice />}
       <Loaded query={latest}>
         {({ rows }) => {
           const ended = rows.filter(({ status }) => hasEnded(status)).slice(0, MOST_RECENT);
-          const firstSteps = rows.every(({ scripted }) => scripted) && <FirstSteps />;
-          if (rows.length === 0) return firstSteps;
+          const firstSteps = is("admin") && rows.every(({ scripted }) => scripted) && <FirstSteps />;
+          if (rows.length === 0 && firstSteps) return firstSteps;
           return (
             <>
               <Loaded query={open}>{(unfinished) => <OpenRuns rows={unfinished} />}</Loaded>
@@ -61,11 +65,16 @@ export function HomeScreen(): ReactNode {
 }
 
 function OpenRuns({ rows }: { rows: RunRow[] }): ReactNode {
+  const { inTeam } = useCaller();
   const waiting = rows.filter(({ status }) => needsPerson(status));
   const atWork = ["working", "queued"].flatMap((wanted) => rows.filter(({ status }) => status === wanted));
   return (
     <>
-      <Card flush title="Needs you" className={waiting.length > 0 ? "border-hold/50" : undefined}>
+      <Card
+        flush
+        title={inTeam ? "Needs a person" : "Needs you"}
+        className={waiting.length > 0 ? "border-hold/50" : undefined}
+      >
         {waiting.length > 0 ? (
           <RunList rows={waiting} />
         ) : (

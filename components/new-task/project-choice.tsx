@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Project } from "@/server/store/projects";
 import { api } from "../data/api";
 import { useAddress } from "../data/use-address";
+import { useCaller } from "../data/use-caller";
 import { useStored } from "../data/use-stored";
 import { AddProject } from "../projects/add-project";
 import { Select } from "../ui/form";
@@ -21,6 +22,7 @@ export function ProjectChoice({
   children: (project: Project, select: ReactNode) => ReactNode;
 }): ReactNode {
   const query = useQuery(api.projects.list.queryOptions());
+  const { is } = useCaller();
   const [params, setParams] = useAddress();
   const [last, setLast] = useStored("project", ProjectId);
   const choose = (id: string): void => {
@@ -36,7 +38,7 @@ export function ProjectChoice({
         if (!project) {
           return (
             <Card title="First, add a repository">
-              <AddProject onAdded={choose} />
+              {is("admin") ? <AddProject onAdded={choose} /> : <p>That takes an admin.</p>}
             </Card>
           );
         }

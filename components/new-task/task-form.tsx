@@ -7,6 +7,7 @@ import type { RunView } from "@/server/run/view";
 import type { Project } from "@/server/store/projects";
 import { api } from "../data/api";
 import { useAddress } from "../data/use-address";
+import { useCaller } from "../data/use-caller";
 import { store } from "../data/use-stored";
 import { LandSelect } from "../landing/land-select";
 import { wayOf } from "../landing/words";
@@ -59,7 +60,9 @@ export function TaskForm({
     }),
   );
   const base = inspection.data?.base;
-  const policy = strictest(project.settings.policy, base?.policy);
+  const { is } = useCaller();
+  const mayApprove = is("approver") && !project.settings.separateApprover;
+  const policy = strictest(project.settings.policy, base?.policy, { allowYes: mayApprove });
 
   const submit = (field: Fields): void =>
     create.mutate({
@@ -169,7 +172,9 @@ export function TaskForm({
               hint={
                 policy.allowYes
                   ? "At most 3 files and no findings. Unusual commands then run unasked too, inside the sandbox. Packages always ask."
-                  : "This project's policy doesn't allow it."
+                  : is("approver")
+                    ? "This project's policy doesn't allow it."
+                    : "That takes the role approver."
               }
             />
           </div>

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import type { BaseCheck } from "@/server/runner/base-checks";
 import type { Project } from "@/server/store/projects";
 import { api, queryClient } from "../data/api";
+import { useCaller } from "../data/use-caller";
 import { Button } from "../ui/button";
 import { Fold } from "../ui/form";
 import { capitalize, duration } from "../ui/format";
@@ -17,6 +18,7 @@ const refresh = { onSuccess: () => queryClient.invalidateQueries(api.projects.pa
 /** What the project's checks find on its target, before any change. */
 export function BaseCheckCard({ project }: { project: Project }): ReactNode {
   const projectId = project.id;
+  const { inTeam, is } = useCaller();
   const query = useQuery({
     ...api.projects.baseCheck.queryOptions({ projectId }),
     refetchInterval: ({ state }) => (state.data?.progress ? 1000 : false),
@@ -43,7 +45,7 @@ export function BaseCheckCard({ project }: { project: Project }): ReactNode {
               <When time={latest.at} />
             </span>
           )}
-          {query.data && !needsConsent && !progress && (
+          {is("member") && query.data && !needsConsent && !progress && (
             <Button small busy={check.isPending} onClick={() => check.mutate({ projectId })}>
               {latest ? "Check again" : "Check now"}
             </Button>
@@ -63,7 +65,9 @@ export function BaseCheckCard({ project }: { project: Project }): ReactNode {
                   </Button>
                 }
               >
-                This machine has no sandbox, so this project’s code would run with your own rights.
+                {inTeam
+                  ? "A worker has no sandbox, so this project’s code would run with that worker’s own rights."
+                  : "This machine has no sandbox, so this project’s code would run with your own rights."}
               </Notice>
             )}
             {progress && <Notice tone="busy">{progress}…</Notice>}

@@ -1,13 +1,16 @@
 "use client";
 
+import { isRemoteUrl } from "@/server/run/location";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useParams } from "next/navigation";
 import type { ReactNode } from "react";
 import type { Inspection } from "@/server/project/inspect";
 import type { Project } from "@/server/store/projects";
 import { api, queryClient } from "../data/api";
+import { useCaller } from "../data/use-caller";
 import { BranchSelect } from "../new-task/project-choice";
 import { ProjectModels } from "../settings/project-models";
+import { TeamRulesCard } from "../team/team-rules-card";
 import { Button, LinkButton } from "../ui/button";
 import { Checkbox } from "../ui/form";
 import { Card, Page } from "../ui/layout";
@@ -24,6 +27,7 @@ export function ProjectScreen(): ReactNode {
   const { id: projectId } = useParams<{ id: string }>();
   const query = useQuery(api.projects.get.queryOptions({ projectId }));
   const inspection = useQuery(api.projects.inspect.queryOptions({ projectId }));
+  const { inTeam, is } = useCaller();
   return (
     <Loaded query={query}>
       {(project) => (
@@ -32,16 +36,20 @@ export function ProjectScreen(): ReactNode {
           title={project.name}
           lead={<Code>{project.location}</Code>}
           actions={
-            <LinkButton look="primary" href={`/new?project=${project.id}`}>
-              Start a task here
-            </LinkButton>
+            is("member") && (
+              <LinkButton look="primary" href={`/new?project=${project.id}`}>
+                Start a task here
+              </LinkButton>
+            )
           }
         >
-          {inspection.data?.gone ? (
-            <RelocateCard project={project} />
-          ) : (
-            <>
-              <BaseCheckCard project={project} />
+          {!inspection.data?.gone && <BaseCheckCard project={project} />}
+          {!is("admin") && <Notice tone="neutral">Only an admin can change what follows.</Notice>}
+          <fieldset disabled={!is("admin")} className="flex min-w-0 flex-col gap-6">
+            {(inspection.data?.gone || (inTeam && !isRemoteUrl(project.location))) && (
+              <RelocateCard project={project} />
+            )}
+            {!inspection.data?.gone && (
               <Card title="How it is checked">
                 <Loaded query={inspection}>
                   {({ base, problem }) =>
@@ -53,12 +61,13 @@ export function ProjectScreen(): ReactNode {
                   }
                 </Loaded>
               </Card>
-            </>
-          )}
-          <Rules project={project} inspection={inspection.data} />
-          <LandingCard project={project} />
-          <ProjectModels project={project} />
-          <McpCard project={project} />
+            )}
+            <Rules project={project} inspection={inspection.data} />
+            {inTeam && <TeamRulesCard project={project} />}
+            <LandingCard project={project} />
+            <ProjectModels project={project} />
+          </fieldset>
+          {is("admin") && <McpCard project={project} />}
         </Page>
       )}
     </Loaded>

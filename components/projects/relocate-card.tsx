@@ -12,15 +12,21 @@ export function RelocateCard({ project }: { project: Project }): ReactNode {
   const [givesUrl, setGivesUrl] = useState(false);
   const inspection = useQuery(api.projects.inspect.queryOptions({ projectId: project.id }));
   const isRemote = isRemoteUrl(project.location);
+  const isGone = inspection.data?.gone === true;
   const relocate = useMutation(
     api.projects.relocate.mutationOptions({
       onSuccess: () => queryClient.invalidateQueries(api.projects.pathFilter()),
     }),
   );
   return (
-    <Card title={isRemote ? "The remote can’t be read" : "The repository is gone"}>
+    <Card title={isRemote ? "The remote can’t be read" : isGone ? "The repository is gone" : "Move it to a remote"}>
       <Form onSubmit={(field) => relocate.mutate({ projectId: project.id, path: field("path") })}>
         {isRemote && <Notice tone="bad">{inspection.data?.problem}</Notice>}
+        {!isRemote && !isGone && (
+          <Notice tone="hold">
+            This project is a folder, which a worker on another machine can’t reach. Give its remote’s URL.
+          </Notice>
+        )}
         <Input
           mono
           name="path"

@@ -7,6 +7,7 @@ import type { Verdict } from "@/server/run/verdict";
 import type { RunView } from "@/server/run/view";
 import { useAnswer } from "../checkpoints/use-answer";
 import { useAddress } from "../data/use-address";
+import { useCaller, useWhyNotApprove } from "../data/use-caller";
 import { store } from "../data/use-stored";
 import { approvalWords } from "../landing/words";
 import { Button } from "../ui/button";
@@ -31,6 +32,7 @@ export function MergeBar({
   acknowledged: ReadonlySet<string>;
 }): ReactNode {
   const answer = useAnswer(review.checkpointId);
+  const [{ is }, whyNot] = [useCaller(), useWhyNotApprove(run)];
   const [, setParams] = useAddress();
   const [asking, setAsking] = useState<Answer["decision"] | null>(null);
   const ask = (decision: typeof asking): void => {
@@ -56,8 +58,8 @@ export function MergeBar({
   return (
     <div className="sticky bottom-0 z-20 -mx-3 flex flex-wrap items-center gap-2 border-t bg-surface px-3 py-3 sm:bottom-3 sm:mx-0 sm:rounded-lg sm:border sm:px-4 sm:shadow-lg">
       <p id="merge-standing" className="min-w-0 flex-1 basis-full text-muted md:basis-0">
-        {missing ? (
-          <span className="font-medium text-hold">Confirm {missing} first.</span>
+        {whyNot || missing ? (
+          <span className="font-medium text-hold">{whyNot ?? `Confirm ${missing} first.`}</span>
         ) : (
           <>
             One commit on top of <Code>{verdict.base.slice(0, 7)}</Code>
@@ -70,11 +72,17 @@ export function MergeBar({
           </>
         )}
       </p>
-      <Button look="danger" shortcut="x" className="max-sm:flex-1" onClick={() => ask("reject")}>
+      <Button
+        look="danger"
+        shortcut="x"
+        disabled={!is("member")}
+        className="max-sm:flex-1"
+        onClick={() => ask("reject")}
+      >
         Reject
       </Button>
       {review.comments && (
-        <Button shortcut="r" className="max-sm:flex-1" onClick={() => ask("revise")}>
+        <Button shortcut="r" disabled={!is("member")} className="max-sm:flex-1" onClick={() => ask("revise")}>
           Request changes{comments.length > 0 && ` (${comments.length})`}
         </Button>
       )}
@@ -82,7 +90,7 @@ export function MergeBar({
         look="primary"
         shortcut="m"
         className="max-w-full max-sm:w-full"
-        disabled={missing !== null}
+        disabled={whyNot !== null || missing !== null}
         aria-describedby="merge-standing"
         onClick={() => ask("approve")}
       >

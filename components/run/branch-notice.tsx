@@ -1,4 +1,5 @@
-import { useMutation } from "@tanstack/react-query";
+import { isRemoteUrl } from "@/server/run/location";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { hasEnded } from "@/server/run/state";
 import type { RunView } from "@/server/run/view";
@@ -9,6 +10,8 @@ import { Code } from "../ui/text";
 
 export function BranchNotice({ run }: { run: RunView }): ReactNode {
   const handBack = useMutation(api.changes.handBack.mutationOptions({ onSuccess: showRun }));
+  const { data: projects } = useQuery(api.projects.list.queryOptions());
+  const isRemote = projects?.some(({ id, location }) => id === run.projectId && isRemoteUrl(location));
   if (!run.branch || run.merged) return null;
   const open = !hasEnded(run.status);
   const action = open && (
@@ -19,9 +22,13 @@ export function BranchNotice({ run }: { run: RunView }): ReactNode {
   return (
     <>
       <Notice tone="busy" action={action}>
-        The work is on a branch of your repository: <Code>git switch {run.branch}</Code>.{" "}
+        The work is on a branch of your repository:{" "}
+        <Code>
+          {isRemote && "git fetch && "}git switch {run.branch}
+        </Code>
+        .{" "}
         {open
-          ? "Commit there, then hand it back: it replaces this run’s change."
+          ? `Commit ${isRemote ? "and push" : "there"}, then hand it back: it replaces this run’s change.`
           : "To merge it, use “Review a branch”."}
       </Notice>
       <Refusal error={handBack.error} />

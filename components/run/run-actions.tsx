@@ -5,6 +5,7 @@ import { useState, type ReactNode } from "react";
 import { hasEnded } from "@/server/run/state";
 import type { RunView } from "@/server/run/view";
 import { api, client, showRun } from "../data/api";
+import { useCaller } from "../data/use-caller";
 import { LinkButton } from "../ui/button";
 import { Confirm, Menu, Modal } from "../ui/overlays";
 import { Refusal } from "../ui/states";
@@ -31,8 +32,9 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
   const cancel = useMutation(api.runs.cancel.mutationOptions({ onSuccess }));
   const takeOver = useMutation(api.changes.takeOver.mutationOptions({ onSuccess }));
   const download = useMutation({ mutationFn: downloadPatch });
+  const { is } = useCaller();
   const ended = hasEnded(run.status);
-  const again = run.kind === "task" && `/new?again=${run.id}`;
+  const again = is("member") && run.kind === "task" && `/new?again=${run.id}`;
   const hasWork = run.files.length > 0;
 
   return (
@@ -49,9 +51,10 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
           hasWork && { icon: Download, label: "Download the patch", onSelect: () => download.mutate(run.id) },
           { icon: FileJson, label: "Export the run", onSelect: () => save(`/api/runs/${run.id}.jsonl`, "") },
           hasWork &&
+            is("approver") &&
             !run.merged && { icon: GitBranch, label: "Take over as a branch", onSelect: () => setAsking("takeOver") },
           !ended && again !== false && { icon: RotateCw, label: "Run again", onSelect: () => router.push(again) },
-          !ended && { icon: Ban, label: "Cancel the run", onSelect: () => setAsking("cancel") },
+          !ended && is("member") && { icon: Ban, label: "Cancel the run", onSelect: () => setAsking("cancel") },
         ]}
       />
       {asking === "cancel" && (

@@ -33,6 +33,8 @@ export function RunHeader({ run }: { run: RunView }): ReactNode {
           </Link>{" "}
           → <Code>{run.task.target}</Code>
         </span>
+        {run.author && <span title={run.author.email}>Started by {run.author.name}</span>}
+        {run.approver && <span title={run.approver.email}>Approved by {run.approver.name}</span>}
         {run.undoes && (
           <Link href={`/runs/${run.undoes}`} className="link">
             The run that it undoes

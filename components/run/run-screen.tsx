@@ -9,10 +9,12 @@ import type { RunView } from "@/server/run/view";
 import { CheckpointPanel } from "../checkpoints/checkpoint-panel";
 import { api } from "../data/api";
 import { useAddress } from "../data/use-address";
+import { useCaller } from "../data/use-caller";
 import { useDraft } from "../data/use-stored";
 import { useTimeline } from "../data/use-timeline";
 import { Changes } from "../review/changes";
 import { PageTitle } from "../shell/page-title";
+import { NoWorkerNotice } from "../team/workers-screen";
 import { number } from "../ui/format";
 import { Loaded } from "../ui/states";
 import { Badge } from "../ui/status";
@@ -42,6 +44,7 @@ export function RunScreen(): ReactNode {
 
 function RunPage({ run }: { run: RunView }): ReactNode {
   const timeline = useTimeline(run.id);
+  const { inTeam, is } = useCaller();
   const [params, setParams] = useAddress();
   const step = Number(params.step) || null;
   const [note, setNote] = useDraft(`note:${run.id}`);
@@ -53,12 +56,17 @@ function RunPage({ run }: { run: RunView }): ReactNode {
       <RunHeader run={run} />
       <Progress
         run={run}
-        latest={timeline.entries.findLast(({ type, title }) => title && type !== "run.interrupted")}
+        latest={timeline.entries.findLast(
+          ({ type, title }) => title && type !== "run.interrupted" && type !== "run.requeued",
+        )}
         onReview={tab === "changes" ? null : () => setParams({ tab: "changes", step: null })}
       />
+      {inTeam && run.status === "queued" && <NoWorkerNotice />}
       {run.checkpoint && <CheckpointPanel key={run.checkpoint.id} run={run} checkpoint={run.checkpoint} />}
-      {run.status === "blocked" && <StopPanel run={run} />}
-      <BranchNotice run={run} />
+      <fieldset disabled={!is("member")} className="flex min-w-0 flex-col gap-4 empty:hidden">
+        {run.status === "blocked" && <StopPanel run={run} />}
+        <BranchNotice run={run} />
+      </fieldset>
       <Tabs.Root value={tab} onValueChange={(chosen) => setParams({ tab: chosen })}>
         <Tabs.List aria-label="Views of the run" className="mb-4 flex gap-5 border-b">
           <Tabs.Trigger value="activity" className={TAB}>
@@ -71,7 +79,7 @@ function RunPage({ run }: { run: RunView }): ReactNode {
         </Tabs.List>
         <Tabs.Content value="activity" tabIndex={-1} className="grid items-start gap-4 outline-none lg:grid-cols-2">
           <TimelineCard run={run} timeline={timeline} selected={step} onSelect={(seq) => setParams({ step: seq })}>
-            <NoteForm run={run} text={note} onChange={setNote} />
+            {is("member") && <NoteForm run={run} text={note} onChange={setNote} />}
           </TimelineCard>
           {step === null ? (
             <Overview run={run} />

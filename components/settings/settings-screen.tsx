@@ -6,8 +6,10 @@ import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { useEffect, type ReactNode } from "react";
 import { api, type Outputs } from "../data/api";
+import { useCaller } from "../data/use-caller";
 import { numberOrText } from "../new-task/limit-fields";
 import { AddProject } from "../projects/add-project";
+import { PeopleCard } from "../team/people-card";
 import { Form, Input } from "../ui/form";
 import { Card, Facts, Page } from "../ui/layout";
 import { Loaded, Notice } from "../ui/states";
@@ -20,18 +22,20 @@ import { refreshSettings, SaveRow } from "./save-row";
 
 export function SettingsScreen(): ReactNode {
   const query = useQuery(api.settings.get.queryOptions());
+  const { inTeam, is } = useCaller();
   // The sections arrive after the browser has looked for the one that the address names.
   useEffect(() => void document.getElementById(location.hash.slice(1))?.scrollIntoView(), [query.isSuccess]);
   return (
-    <Page narrow title="Settings">
+    <Page narrow title="Settings" lead={!is("admin") && "An admin manages the projects, the models and the people."}>
       <Projects />
+      {inTeam && is("admin") && <PeopleCard />}
       <Loaded query={query}>
         {(settings) => (
           <>
-            <ModelSettings settings={settings} />
-            <PriceSettings prices={settings.saved.prices} />
+            {is("admin") && <ModelSettings settings={settings} />}
+            {is("admin") && <PriceSettings prices={settings.saved.prices} />}
             <NotificationSettings settings={settings} />
-            <Machine settings={settings} />
+            {!inTeam && <Machine settings={settings} />}
           </>
         )}
       </Loaded>
@@ -42,6 +46,7 @@ export function SettingsScreen(): ReactNode {
 function Projects(): ReactNode {
   const query = useQuery(api.projects.list.queryOptions());
   const router = useRouter();
+  const { is } = useCaller();
   return (
     <Card flush id="projects" title="Projects" aside="Each has its own checks and policy">
       <Loaded query={query}>
@@ -64,9 +69,11 @@ function Projects(): ReactNode {
           ))
         }
       </Loaded>
-      <div className="p-4">
-        <AddProject onAdded={(id) => router.push(`/projects/${id}`)} />
-      </div>
+      {is("admin") && (
+        <div className="p-4">
+          <AddProject onAdded={(id) => router.push(`/projects/${id}`)} />
+        </div>
+      )}
     </Card>
   );
 }

@@ -1,14 +1,16 @@
 "use client";
 
-import { QueryClientProvider } from "@tanstack/react-query";
-import { Plus, WifiOff } from "lucide-react";
+import { QueryClientProvider, useQuery } from "@tanstack/react-query";
+import { CircleUser, Plus, WifiOff } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
-import { useSyncExternalStore, type ReactNode } from "react";
+import { useEffect, useSyncExternalStore, type ReactNode } from "react";
 import { z } from "zod";
-import { queryClient } from "../data/api";
+import { api, isSignedOut, queryClient } from "../data/api";
+import { useCaller } from "../data/use-caller";
 import { useLiveQueries } from "../data/use-live-queries";
 import { LinkButton } from "../ui/button";
+import { Loaded } from "../ui/states";
 import { Badge } from "../ui/status";
 import { useNotifications } from "./notifications";
 import { useWaitingCount } from "./page-title";
@@ -22,10 +24,15 @@ const PLACES = [
   ["/", "Home"],
   ["/history", "History"],
   ["/metrics", "Metrics"],
+  ["/workers", "Workers"],
   ["/settings", "Settings"],
 ] as const;
 
+/** The pages for people who have not signed in. */
+const DOORS = ["/sign-in", "/join"];
+
 export function Shell({ theme, children }: { theme: Theme; children: ReactNode }): ReactNode {
+  const isDoor = DOORS.includes(usePathname());
   return (
     <QueryClientProvider client={queryClient}>
       <a
@@ -34,10 +41,10 @@ export function Shell({ theme, children }: { theme: Theme; children: ReactNode }
       >
         Skip to the content
       </a>
-      <Header theme={theme} />
-      <Connection />
+      {!isDoor && <Header theme={theme} />}
+      {!isDoor && <Connection />}
       <main id="content" className="mx-auto max-w-7xl px-3 py-5 sm:px-6 sm:py-7">
-        <OnceInteractive>{children}</OnceInteractive>
+        <OnceInteractive>{isDoor ? children : <OnceKnown>{children}</OnceKnown>}</OnceInteractive>
       </main>
     </QueryClientProvider>
   );
@@ -56,9 +63,18 @@ function OnceInteractive({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
+/** What a page offers depends on who is looking. Someone whose session has ended goes back to the door. */
+function OnceKnown({ children }: { children: ReactNode }): ReactNode {
+  const query = useQuery(api.account.me.queryOptions());
+  const mustSignIn = isSignedOut(query.error) && Boolean(query.data?.person);
+  useEffect(() => void (mustSignIn && location.reload()), [mustSignIn]);
+  return <Loaded query={query}>{() => children}</Loaded>;
+}
+
 function Header({ theme }: { theme: Theme }): ReactNode {
   const path = usePathname();
   const waiting = useWaitingCount();
+  const { inTeam, person, is } = useCaller();
   return (
     <header className="border-b bg-surface">
       <div className="mx-auto flex max-w-7xl flex-wrap items-center gap-x-6 px-3 sm:px-6">
@@ -66,8 +82,8 @@ function Header({ theme }: { theme: Theme }): ReactNode {
           <img src="/icon.svg" alt="" width={24} height={24} />
           Holdpoint
         </Link>
-        <nav aria-label="Main" className="flex gap-5 max-sm:order-last max-sm:w-full">
-          {PLACES.map(([href, name]) => (
+        <nav aria-label="Main" className="flex gap-4 sm:gap-5 max-sm:order-last max-sm:w-full">
+          {PLACES.filter(([href]) => inTeam || href !== "/workers").map(([href, name]) => (
             <Link
               key={href}
               href={href}
@@ -83,10 +99,18 @@ function Header({ theme }: { theme: Theme }): ReactNode {
           <OnceInteractive>
             <ThemeSwitch initial={theme} />
           </OnceInteractive>
-          <LinkButton href="/new" shortcut="n">
-            <Plus />
-            New task
-          </LinkButton>
+          {person && (
+            <LinkButton look="quiet" href="/account" aria-label={`Account of ${person.name}`}>
+              <CircleUser />
+              <span className="max-w-40 truncate max-lg:hidden">{person.name}</span>
+            </LinkButton>
+          )}
+          {is("member") && (
+            <LinkButton href="/new" shortcut="n">
+              <Plus />
+              New task
+            </LinkButton>
+          )}
         </div>
       </div>
     </header>

@@ -1,65 +1,84 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { nodeHTTPRequestHandler } from "@trpc/server/adapters/node-http";
+import type { Registry } from "prom-client";
 import { MOST } from "../run/size-limits";
 import type { Services } from "../services";
-import type { Access, Refusal } from "./access";
+import { API_PATH, type Access, type Exchange, type Refusal } from "./access";
 import { CSV_PATH, sendHistoryCsv } from "./history-csv";
 import { serveLiveStream, WATCH_PROCEDURE } from "./live-stream";
+import type { Origins } from "./origins";
 import { noticePage, type PageHandler } from "./pages";
 import { appRouter } from "./router";
 import { exportedRun, sendRunExport } from "./run-export";
+import { DATABASE_AWAY, type Context } from "./trpc";
 
-export const API_PATH = "/api/trpc";
-export const SIGN_IN_PATH = "/sign-in";
+const METRICS_PATH = "/api/metrics";
+const CODES = { 401: "UNAUTHORIZED", 403: "FORBIDDEN", 503: "SERVICE_UNAVAILABLE" };
+
+export interface Door {
+  services: Services;
+  origins: Origins;
+  access: Access;
+  pages: PageHandler | null;
+  metrics?: Registry;
+}
 
 /** The one door for every request: no route is reached except through its checks. */
-export async function handleRequest(
-  { services, access, pages }: { services: Services; access: Access; pages: PageHandler | null },
-  request: IncomingMessage,
-  response: ServerResponse,
-): Promise<void> {
+export async function handleRequest(door: Door, request: IncomingMessage, response: ServerResponse): Promise<void> {
   response.setHeader("x-content-type-options", "nosniff").setHeader("referrer-policy", "same-origin");
-  const url = URL.parse(request.url ?? "/", "http://holdpoint");
-  const isApi = url?.pathname.startsWith(`${API_PATH}/`) === true;
-  const refuse = ({ status, message }: Refusal): void => {
-    response.writeHead(status, { "content-type": isApi ? "application/json" : "text/html; charset=utf-8" });
-    // In tRPC's shape, so that its clients show the sentence.
-    const error = {
-      message,
-      code: -32001,
-      data: { code: status === 401 ? "UNAUTHORIZED" : "FORBIDDEN", httpStatus: status },
-    };
-    response.end(isApi ? JSON.stringify({ error }) : noticePage(message));
-  };
+  const url = URL.parse(request.url ?? "/", "http://holdpoint") ?? new URL("http://holdpoint/unreadable");
+  const exchange = { url, request, response };
 
-  const foreign = access.refuseForeign(request);
-  if (foreign) return refuse(foreign);
-  if (url?.pathname === SIGN_IN_PATH && access.isToken(url.searchParams.get("token"))) {
-    response.writeHead(303, { location: "/", "set-cookie": access.cookie, "cache-control": "no-store" }).end();
-    return;
-  }
-  const stranger = access.refuseStranger(request);
-  if (stranger) return refuse(stranger);
+  const foreign = door.origins.whyForeign(request);
+  if (foreign) return refuse(exchange, { status: 403, message: foreign });
+  const caller = await door.access.admit(exchange).catch((error: unknown): Refusal => {
+    console.error(error);
+    return { status: 503, message: DATABASE_AWAY };
+  });
+  if (caller === "answered") return;
+  if (caller === "public") return sendPage(door, exchange);
+  if ("status" in caller) return refuse(exchange, caller);
+  return route(door, { ...door.services, accounts: door.access.accounts, caller, person: caller.person }, exchange);
+}
 
-  if (url?.pathname === `${API_PATH}/${WATCH_PROCEDURE}`)
-    return serveLiveStream(services, url.searchParams.get("input"), request, response);
-  if (url && isApi) {
+/** Beside the procedures, which each name a role, there is only what a viewer may read. */
+async function route(door: Door, context: Context, exchange: Exchange): Promise<void> {
+  const { url, request, response } = exchange;
+  if (url.pathname === `${API_PATH}/${WATCH_PROCEDURE}`)
+    return serveLiveStream(context, url.searchParams.get("input"), request, response);
+  if (url.pathname.startsWith(`${API_PATH}/`)) {
     response.setHeader("cache-control", "no-store");
     return nodeHTTPRequestHandler({
       req: request,
       res: response,
       path: url.pathname.slice(API_PATH.length + 1),
       router: appRouter,
-      createContext: () => services,
+      createContext: () => context,
       maxBodySize: MOST.requestBytes,
       onError({ error }) {
         if (error.code === "INTERNAL_SERVER_ERROR" && !request.socket.destroyed) console.error(error.cause ?? error);
       },
     });
   }
-  if (url?.pathname === CSV_PATH) return sendHistoryCsv(services, url.searchParams, response);
-  const exported = exportedRun(url?.pathname ?? "");
-  if (exported) return sendRunExport(services, exported, response);
-  if (pages) return pages(request, response);
-  response.writeHead(404).end();
+  if (url.pathname === CSV_PATH) return sendHistoryCsv(context, url.searchParams, response);
+  if (url.pathname === METRICS_PATH && door.metrics) {
+    const text = await door.metrics.metrics();
+    return void response.writeHead(200, { "content-type": door.metrics.contentType }).end(text);
+  }
+  const exported = exportedRun(url.pathname);
+  return exported ? sendRunExport(context, exported, response) : sendPage(door, exchange);
+}
+
+async function sendPage({ pages }: Door, { request, response }: Exchange): Promise<void> {
+  if (pages) await pages(request, response);
+  else response.writeHead(404).end();
+}
+
+function refuse({ url, response }: Exchange, { status, message }: Refusal): void {
+  if (response.headersSent) return void response.end();
+  const isApi = url.pathname.startsWith(`${API_PATH}/`);
+  response.writeHead(status, { "content-type": isApi ? "application/json" : "text/html; charset=utf-8" });
+  // In tRPC's shape, so that its clients show the sentence.
+  const error = { message, code: -32001, data: { code: CODES[status], httpStatus: status } };
+  response.end(isApi ? JSON.stringify({ error }) : noticePage(message));
 }

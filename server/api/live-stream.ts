@@ -2,8 +2,8 @@ import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { isTrackedEnvelope } from "@trpc/server";
 import { z } from "zod";
-import type { Services } from "../services";
 import { appRouter } from "./router";
+import type { Context } from "./trpc";
 
 export const WATCH_PROCEDURE = "runs.watch";
 
@@ -18,7 +18,7 @@ const Input = z.object({ cursors: z.string() });
  * web streams in several pieces, which with a hundred viewers takes far longer than storing the event.
  */
 export async function serveLiveStream(
-  services: Services,
+  context: Context,
   input: string | null,
   request: IncomingMessage,
   response: ServerResponse,
@@ -28,7 +28,7 @@ export async function serveLiveStream(
   response.once("close", () => closed.abort());
   const lastEventId = request.headers["last-event-id"]?.toString();
   const subscribe = async (): Promise<AsyncIterable<unknown>> =>
-    appRouter.createCaller(services, { signal }).runs.watch({ ...Input.parse(JSON.parse(input ?? "")), lastEventId });
+    appRouter.createCaller(context, { signal }).runs.watch({ ...Input.parse(JSON.parse(input ?? "")), lastEventId });
   const updates = await subscribe().catch(() => null);
   if (!updates) return void response.writeHead(400).end("The stream's input must name its cursors.");
 
@@ -45,6 +45,8 @@ export async function serveLiveStream(
       const [id, data] = update;
       if (!response.write(`data: ${JSON.stringify(data)}\nid: ${id}\n\n`)) await once(response, "drain", { signal });
     }
+    // The client connects again, and so is asked again who it is.
+    response.end();
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {

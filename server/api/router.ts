@@ -1,16 +1,20 @@
+import { accountRouter } from "./routers/account";
 import { changesRouter } from "./routers/changes";
 import { historyRouter } from "./routers/history";
 import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
 import { settingsRouter } from "./routers/settings";
+import { teamRouter } from "./routers/team";
 import { router } from "./trpc";
 
 /** Private to the dashboard and the `holdpoint` command, which ship together with it. */
 export const appRouter = router({
+  account: accountRouter,
   changes: changesRouter,
   history: historyRouter,
   projects: projectsRouter,
   runs: runsRouter,
   settings: settingsRouter,
+  team: teamRouter,
 });
 export type AppRouter = typeof appRouter;

@@ -1,13 +1,25 @@
 import { initTRPC, TRPCError } from "@trpc/server";
 import { z } from "zod";
+import type { Accounts, Member } from "../accounts/accounts";
 import { UserFacingError, type ErrorCode } from "../run/errors";
+import { forbidIf, lacksRole, type Caller, type Role } from "../run/roles";
 import { megabytes, MOST } from "../run/size-limits";
 import type { Services } from "../services";
 import { asKnownFault } from "../settings/disk";
+import { isOutage, isUnstorableText } from "../store/postgres/faults";
+
+export interface Context extends Services {
+  caller: Caller | Member;
+  /** Null for one person, who has no account. */
+  accounts: Accounts | null;
+}
+
+export const DATABASE_AWAY = "The database is away: try again in a moment.";
 
 const STATUS = {
   usage: "BAD_REQUEST",
   not_found: "NOT_FOUND",
+  forbidden: "FORBIDDEN",
   conflict: "CONFLICT",
   environment: "PRECONDITION_FAILED",
 } as const;
@@ -25,7 +37,7 @@ function explain({ cause, code, message }: TRPCError): { reason: ErrorCode | "in
   };
 }
 
-const t = initTRPC.context<Services>().create({
+const t = initTRPC.context<Context>().create({
   // Never send a stack trace.
   isDev: false,
   errorFormatter({ shape, error }) {
@@ -40,9 +52,39 @@ export const OfRun = z.object({ runId: z.string() });
 /** A client that isn't sure whether a command arrived can send it again with the same key. */
 export const Keyed = { commandKey: z.string().max(100).optional() };
 
-export const procedure = t.procedure.use(async ({ next, ctx }) => {
+const explained = t.procedure.use(async ({ next, ctx }) => {
   const result = await next();
-  const cause = result.ok ? null : asKnownFault(result.error.cause, ctx.home);
+  if (result.ok) return result;
+  const fault = result.error.cause;
+  if (ctx.team && isOutage(fault)) throw new TRPCError({ code: "SERVICE_UNAVAILABLE", message: DATABASE_AWAY });
+  const cause = isUnstorableText(fault)
+    ? new UserFacingError("usage", "The text holds a NUL character: take it out.")
+    : asKnownFault(fault, ctx.home);
   if (cause) throw new TRPCError({ code: STATUS[cause.code], cause });
   return result;
 });
+
+const forRole = (least: Role): typeof explained =>
+  explained.use(({ next, ctx }) => {
+    forbidIf(lacksRole(ctx.caller, least));
+    return next();
+  });
+
+// There is no procedure without a role: each starts from the least that may call it.
+export const viewer = forRole("viewer");
+export const member = forRole("member");
+export const approver = forRole("approver");
+export const admin = forRole("admin");
+
+export function teamOf({ team }: Context): NonNullable<Context["team"]> {
+  if (team) return team;
+  throw new UserFacingError("environment", "This is for a team, and this Holdpoint has no HOLDPOINT_DATABASE_URL.");
+}
+
+/** For what only a person in a browser may do. */
+export function signedIn(context: Context): { accounts: Accounts; me: Member } {
+  const { accounts, caller } = context;
+  teamOf(context);
+  if (accounts && "userId" in caller && !caller.byKey) return { accounts, me: caller };
+  throw new UserFacingError("forbidden", "An API key can't manage keys or people: sign in to the dashboard.");
+}

@@ -2,26 +2,31 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createTRPCClient, httpLink, isTRPCClientError, type TRPCClient } from "@trpc/client";
 import type { AppRouter } from "../api/router";
 import type { RunningServer } from "../api/server";
-import { UserFacingError } from "../run/errors";
-import type { Environment } from "../settings/environment";
+import { messageOf, UserFacingError } from "../run/errors";
+import { databaseUrl, serverUrl, variable, type Environment } from "../settings/environment";
 import { ensureDataFolder, readOwner, tryToOwn } from "../settings/ownership";
 import { readToken } from "../settings/token";
 
 export type Api = TRPCClient<AppRouter>;
 
 const PATIENCE_MS = 30_000;
+const FIRST_PATIENCE_MS = 2000;
 
 /**
  * The way to a data folder's database: through the process that owns it or, if none does, by becoming that process.
- * Either way every request goes through the same API, so the terminal has no rules of its own.
+ * With HOLDPOINT_URL it is the way to that server instead. Every request goes through the same API, so the terminal has no rules of its own.
  */
 export class Connection {
+  /** The server of HOLDPOINT_URL. */
+  readonly remote: string | undefined;
   private readonly home: string;
+  private hasAnswered = false;
   private server: RunningServer | null = null;
   private finding: Promise<string | undefined> | undefined;
 
   constructor(private readonly env: Environment) {
     this.home = ensureDataFolder(env);
+    this.remote = serverUrl(env);
   }
 
   /** Whether runs stop being worked on when this process ends. */
@@ -31,21 +36,33 @@ export class Connection {
 
   /** If the owner goes away meanwhile, the request is sent again, to its successor. So it must be safe to repeat. */
   async request<T>(send: (api: Api) => Promise<T>): Promise<T> {
-    for (let deadline: number | undefined; ; await sleep(100)) {
+    this.requireWayIn();
+    for (let deadline: number | undefined; ; await sleep(this.remote ? 500 : 100)) {
       const url = await this.ownerUrl();
+      let problem = "";
       try {
-        if (url) return await send(this.client(url));
+        if (url) {
+          const answer = await send(this.client(url));
+          this.hasAnswered = true;
+          return answer;
+        }
       } catch (error) {
         if (!isTRPCClientError<AppRouter>(error)) throw error;
         const reason = error.data?.reason;
         if (reason && reason !== "internal") throw new UserFacingError(reason, error.message);
-        if (error.data || error.cause?.name === "AbortError") throw error;
+        const status = error.data?.httpStatus;
+        if (status === 401 || status === 403) throw new UserFacingError("forbidden", error.message);
+        if ((status && status !== 503) || error.cause?.name === "AbortError") throw error;
+        problem = messageOf(error.cause?.cause ?? error);
       }
-      deadline ??= Date.now() + PATIENCE_MS;
+      // A server that has never answered is more likely misspelt than restarting.
+      deadline ??= Date.now() + (this.remote && !this.hasAnswered ? FIRST_PATIENCE_MS : PATIENCE_MS);
       if (Date.now() > deadline) {
         throw new UserFacingError(
           "environment",
-          `Another process holds ${this.home} but doesn't answer: stop it, and try again.`,
+          this.remote
+            ? `${this.remote} doesn't answer as Holdpoint does (${problem}): check HOLDPOINT_URL.`
+            : `Another process holds ${this.home} but doesn't answer: stop it, and try again.`,
         );
       }
     }
@@ -65,12 +82,27 @@ export class Connection {
     await server?.close();
   }
 
+  private requireWayIn(): void {
+    if (this.remote && !variable(this.env, "HOLDPOINT_TOKEN"))
+      throw new UserFacingError(
+        "environment",
+        `HOLDPOINT_URL needs HOLDPOINT_TOKEN: make an API key at ${this.remote}/account.`,
+      );
+    // Or it would quietly use the history of one person, and a team's commands need someone's name.
+    if (!this.remote && databaseUrl(this.env))
+      throw new UserFacingError(
+        "environment",
+        "A team's runs are reached through its server: set HOLDPOINT_URL and HOLDPOINT_TOKEN.",
+      );
+  }
+
   /** Requests that lose their server at the same moment must not both try to succeed it. */
   private ownerUrl(): Promise<string | undefined> {
     return (this.finding ??= this.findOwner().finally(() => (this.finding = undefined)));
   }
 
   private async findOwner(): Promise<string | undefined> {
+    if (this.remote) return this.remote;
     const ownership = this.server ? null : await tryToOwn(this.home);
     if (ownership) {
       const { startServer } = await import("../api/server");
@@ -87,7 +119,7 @@ export class Connection {
   }
 
   private get headers(): Record<string, string> {
-    return { authorization: `Bearer ${readToken(this.home)}` };
+    return { authorization: `Bearer ${this.remote ? variable(this.env, "HOLDPOINT_TOKEN") : readToken(this.home)}` };
   }
 
   private client(url: string): Api {

@@ -5,12 +5,13 @@ import { testConnection } from "../agent/models/test-connection";
 import { git } from "../project/git";
 import { Route } from "../run/conversation";
 import { messageOf, UserFacingError } from "../run/errors";
+import { count } from "../run/text";
 import { Sandbox } from "../sandbox/sandbox";
 import { freeMb, requireRoom } from "../settings/disk";
-import type { Environment } from "../settings/environment";
+import { requireDatabaseUrl, variable, type Environment } from "../settings/environment";
 import { resolveModel } from "../settings/model-connection";
 import { ensureDataFolder, readOwner } from "../settings/ownership";
-import { readKeys, readSettings } from "../settings/stored-settings";
+import { readKeys, readSettings, replaceSaved } from "../settings/stored-settings";
 import { readToken } from "../settings/token";
 import { checkDatabase } from "../store/migrate";
 import { printable, printableJson } from "./check/printable";
@@ -55,6 +56,14 @@ const CHECKS: Record<string, (env: Environment) => Promise<string>> = {
   },
 };
 
+/** For a team. It comes before the model's check, since that needs the settings that it reads. */
+async function checkTeam(env: Environment): Promise<string> {
+  const { examineDatabase } = await import("../store/postgres/examine");
+  const { version, workers, saved } = await examineDatabase(requireDatabaseUrl(env));
+  replaceSaved(ensureDataFolder(env), saved);
+  return `PostgreSQL ${version} answered, and lists ${count(workers, "worker")}.`;
+}
+
 function fault(message: string): never {
   throw new UserFacingError("environment", message);
 }
@@ -62,7 +71,8 @@ function fault(message: string): never {
 /** `holdpoint doctor`. It takes no lock and migrates nothing, so it works beside a server, or when none will start. */
 export async function runDoctor(env: Environment, json: boolean): Promise<number> {
   const checks = [];
-  for (const [name, check] of Object.entries(CHECKS)) {
+  const all = { ...(variable(env, "HOLDPOINT_DATABASE_URL") && { team: checkTeam }), ...CHECKS };
+  for (const [name, check] of Object.entries(all)) {
     const result = await check(env).then(
       (message) => ({ name, ok: true, message }),
       (error: unknown) => ({ name, ok: false, message: messageOf(error) }),

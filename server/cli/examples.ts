@@ -7,6 +7,9 @@ const EXAMPLES: Record<string, string[]> = {
     "check --base main",
   ],
   serve: ["serve --port 8080"],
+  worker: ["worker --runs 4 --checks 2"],
+  db: ["db copy"],
+  copy: ["db copy --json"],
   run: [
     'run "Trim names before saving" --expect "A name with spaces around it is stored without them"',
     'run "Make the date tests pass" --accept "npm test -- dates" --protect "**/*.test.ts"',

@@ -13,6 +13,12 @@ export function toPort(text: string): number {
   return Number(text);
 }
 
+export function toParallel(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) < 1 || Number(text) > 64)
+    throw new InvalidArgumentError("It must be from 1 to 64.");
+  return Number(text);
+}
+
 export function withLimits<Args extends unknown[], Options extends Record<string, unknown>>(
   command: Command<Args, Options>,
 ): Command<Args, Options & Partial<Record<keyof Limits, number>>> {

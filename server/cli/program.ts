@@ -7,7 +7,7 @@ import { dataFolder, type Environment } from "../settings/environment";
 import { printable, printableJson } from "./check/printable";
 import { examplesOf } from "./examples";
 import { EXIT } from "./exit-codes";
-import { doneOf, limitsOf, toNumber, toPort, withLimits } from "./options";
+import { doneOf, limitsOf, toNumber, toParallel, toPort, withLimits } from "./options";
 import type { RunCommands } from "./run-commands";
 
 const DEFAULT_PORT = 4653;
@@ -40,6 +40,26 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .option("--port <n>", "the port to listen on", toPort, DEFAULT_PORT)
     .option("--host <host>", "the address to listen on", "127.0.0.1")
     .action(async (options) => (await import("./serve")).serve(options, env));
+
+  program
+    .command("worker")
+    .description("work on a team's runs, from the PostgreSQL database of HOLDPOINT_DATABASE_URL")
+    .option("--runs <n>", "runs at a time (default: 2)", toParallel)
+    .option("--checks <n>", "heavy checks at a time (default: one for four cores)", toParallel)
+    .option("--port <n>", "answer /api/health and /api/ready on this port", toPort)
+    .option("--host <host>", "the address for --port", "127.0.0.1")
+    .action(async ({ runs, checks, ...probes }) => {
+      const machine = { ...(runs && { parallelRuns: runs }), ...(checks && { parallelChecks: checks }) };
+      await (await import("./team")).runWorker(machine, probes, env);
+    });
+
+  program
+    .command("db")
+    .description("move to a team's database")
+    .command("copy")
+    .description("copy this data folder's history into the PostgreSQL database of HOLDPOINT_DATABASE_URL")
+    .option("--json", "print one JSON value")
+    .action(async () => (await import("./db-copy")).copyDatabase(env, json));
 
   withLimits(
     command("run <goal>", "start a task, and follow it until it ends or needs you")

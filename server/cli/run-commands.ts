@@ -1,10 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { pipeline } from "node:stream/promises";
 import { locateProject } from "../project/remote-url";
-import { currentBranch } from "../project/repository";
 import { parseCheckpointId, requiredConfirmations, type Answer, type Checkpoint } from "../run/checkpoint";
 import { describeLanding, landingBranch } from "../run/delivery";
-import { isRemoteUrl } from "../run/location";
 import { isRunnable } from "../run/state";
 import type { Limits } from "../run/task";
 import { summaryOf, type RunView } from "../run/view";
@@ -16,6 +14,7 @@ import { Connection, type Api } from "./connection";
 import { EXIT, exitCodeFor } from "./exit-codes";
 import { painter, wantsColor } from "./paint";
 import { formatList, formatRun, progressLines } from "./print-run";
+import { projectOf, targetOf } from "./project-of";
 import { askAtCheckpoint, isInteractive } from "./prompt";
 import { stopSignal } from "./stop-signal";
 
@@ -36,9 +35,8 @@ export class RunCommands {
 
   async run(repo: string, task: Omit<NewTask, "projectId" | "routes">): Promise<number> {
     const path = await locateProject(repo);
-    const project = await this.connection.request((api) => api.projects.add.mutate({ path }));
-    // In a terminal, "here" is the branch that one is on.
-    const target = task.target ?? (isRemoteUrl(path) ? null : await currentBranch(path)) ?? undefined;
+    const project = await projectOf(this.connection, path);
+    const target = task.target ?? (await targetOf(path));
     const model = task.model ?? variable(this.env, "HOLDPOINT_MODEL") ?? null;
     const request = { ...task, projectId: project.id, target, model, commandKey: this.commandKey };
     const view = await this.connection.request((api) => api.runs.create.mutate(request));

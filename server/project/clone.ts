@@ -77,9 +77,13 @@ export class Clone {
   /** Copies a commit and its history from the origin, unless that has been done. */
   fetch(commit: string, signal?: AbortSignal): Promise<void> {
     const ref = `refs/fetched/${commit}`;
+    const isFetched = (): Promise<string | null> => askGit(this.gitDir, ["rev-parse", "--quiet", "--verify", ref]);
     const fetchOnce = async (stop: AbortSignal): Promise<void> => {
-      if (!(await askGit(this.gitDir, ["rev-parse", "--quiet", "--verify", ref])))
-        await this.origin.download(commit, ref, stop);
+      if (await isFetched()) return;
+      await this.origin.download(commit, ref, stop).catch(async (error: unknown) => {
+        // Another process with the same data folder may have got there first.
+        if (!(await isFetched())) throw error;
+      });
     };
     return fetches.join(join(this.gitDir, ref), fetchOnce, signal);
   }

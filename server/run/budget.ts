@@ -1,4 +1,4 @@
-import { totalUsage } from "./spending";
+import { pricedUsd, totalUsage } from "./spending";
 import type { RunState } from "./state";
 import { count, dollars } from "./text";
 
@@ -6,7 +6,7 @@ import { count, dollars } from "./text";
 export function overBudget({ limits, steps, spending, time, conversation }: RunState, delayMs = 0): string | null {
   const nextTokens = Math.max(spending.last.tokens, conversation?.tokens ?? 0);
   const { inputTokens, outputTokens } = totalUsage(spending);
-  const spent = spending.rows.reduce((total, row) => total + (row.costUsd ?? 0), 0);
+  const spent = pricedUsd(spending);
   if (steps >= limits.maxSteps) return `The run has used its ${count(limits.maxSteps, "step")}.`;
   if (limits.maxTokens !== null && inputTokens + outputTokens + nextTokens > limits.maxTokens) {
     return `The next request would pass the limit of ${count(limits.maxTokens, "token")}.`;
@@ -25,4 +25,10 @@ export function overBudget({ limits, steps, spending, time, conversation }: RunS
 
 export function outOfAttempts({ attempts, limits }: RunState): string | null {
   return attempts >= limits.maxAttempts ? `The run has used its ${count(limits.maxAttempts, "attempt")}.` : null;
+}
+
+/** Why a project may make no further request this month, or null. `next` is what one is likely to cost. */
+export function overMonthlyCap(cap: number, spent: number, next = 0): string | null {
+  if (spent < cap && spent + next <= cap) return null;
+  return `This project has spent ${dollars(spent)} of its ${dollars(cap)} for the month: an admin can raise the cap.`;
 }

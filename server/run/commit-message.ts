@@ -26,8 +26,8 @@ export function commitText(message: string): string {
   return message.replace(/(?![\n\t])\p{Cc}/gu, "").trim();
 }
 
-/** What the commit says of how it came to land. `person` is whoever answers this machine's checkpoints. */
-export function trailersOf({ id, approval }: RunState, verdict: Verdict, person: Identity | null): string[] {
+/** What the commit says of how it came to land. With no accounts, `user` is whoever answers checkpoints. */
+export function trailersOf({ id, approval }: RunState, verdict: Verdict, user: Identity | null): string[] {
   const named = (outcome: string): string =>
     verdict.checks.flatMap((check) => (check.outcome === outcome ? check.name : [])).join(", ");
   const weakenings = verdict.findings.filter(isWeakening).length;
@@ -36,6 +36,7 @@ export function trailersOf({ id, approval }: RunState, verdict: Verdict, person:
     named("preexisting") && `nothing new in ${named("preexisting")}`,
     weakenings > 0 && `${count(weakenings, "weakening")} acknowledged`,
   ];
+  const person = approval?.by ?? user;
   const approver = person ? `${person.name} <${person.email}>` : "a person with no git identity";
   return [
     `${RUN_TRAILER}: ${id}`,

@@ -12,6 +12,8 @@ export type ErrorCode =
   /** The request is malformed. */
   | "usage"
   | "not_found"
+  /** The person's role doesn't allow it. */
+  | "forbidden"
   /** The request is well formed, but doesn't fit the state that things are in. */
   | "conflict"
   /** The repository, the machine or the settings are not fit for the work. */

@@ -3,7 +3,7 @@ import { AGENT_EVENTS } from "./agent-events";
 import { FileChange, FilesDelta } from "./change";
 import { Answer, Subject } from "./checkpoint";
 import { Convention } from "./convention";
-import { event } from "./define-event";
+import { event, Identity } from "./define-event";
 import { Delivered, Delivery } from "./delivery";
 import { Limits, Task } from "./task";
 import { Candidate, Sha } from "./verdict";
@@ -35,8 +35,7 @@ export type BlockReason = z.infer<typeof BlockReason>;
 export const FailReason = z.enum(["rejected", "gate", "conflict"]);
 export type FailReason = z.infer<typeof FailReason>;
 
-export const Identity = z.object({ name: z.string(), email: z.string() });
-export type Identity = z.infer<typeof Identity>;
+export { Identity };
 
 /** The work that a run with no agent takes through the gate. */
 export const ReviewedBranch = z.object({ branch: z.string(), commit: Sha, message: z.string(), author: Identity });
@@ -74,9 +73,13 @@ export const RunEvent = z.discriminatedUnion("type", [
     sandboxWaived: z.boolean(),
     allowedCommands: z.array(z.string()),
     allowedTools: z.array(z.string()).optional(),
+    /** Which of a team's workers. */
+    workerId: z.string().optional(),
   }),
   /** Its worker shut down in good order. */
   event("run.interrupted", {}),
+  /** In a team: its worker fell silent, or lost the database, or gave up the project's turn to land. */
+  event("run.requeued", { reason: z.enum(["worker_lost", "outage", "not_landing"]) }),
   /** The machine slept for this long. The time since the event before is no working time. */
   event("machine.slept", { ms: z.number() }),
   event("run.blocked", { reason: BlockReason, message: z.string() }),

@@ -17,7 +17,7 @@ export function fold(log: readonly LoggedEvent[]): RunState {
 
 /** These can come before each try at a step that crashes. Any other event shows that the step was got past. */
 const NO_HEADWAY: RunEvent["type"][] = [
-  ...(["run.started", "run.interrupted", "machine.slept"] as const),
+  ...(["run.started", "run.interrupted", "run.requeued", "machine.slept"] as const),
   ...(["model.requested", "tool.started", "install.started", "files.formatted", "gate.started"] as const),
   ...(["note.sent", "files.viewed", "branch.created"] as const),
 ];
@@ -44,6 +44,8 @@ function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<Run
       return { status: "working", worker: { ...event, seq }, crashes: run.crashes + Number(run.status === "working") };
     case "run.interrupted":
       return { status: "queued" };
+    case "run.requeued":
+      return { status: "queued", crashes: run.crashes + Number(event.reason !== "not_landing") };
     case "run.blocked":
       return { status: "blocked", stop: { reason: event.reason, message: event.message } };
     case "run.resumed":
@@ -196,7 +198,7 @@ function answer(run: RunState, event: EventOf<"checkpoint.answered">, actor: Act
     }
     case "merge": {
       const weakenings = run.gate ? weakeningKeys(run.gate.verdict) : [];
-      const approval = approved ? { files: run.files, weakenings, waived: actor !== "person" } : null;
+      const approval = approved ? { files: run.files, weakenings, waived: actor !== "person", by: event.person } : null;
       const ownMessage = message && message !== checkpoint.message ? message : run.ownMessage;
       return { reviewed: true, lastReviewed: run.files, approval, ownMessage };
     }
@@ -209,7 +211,7 @@ function passTime({ time, status, updatedAt }: RunState, { at, event }: LoggedEv
   const elapsed = Math.max(0, at - updatedAt);
   if (status === "waiting_approval" || status === "blocked") return { ...time, waiting: time.waiting + elapsed };
   // Before a start, the run was in the queue or its worker was dead.
-  if (status !== "working" || event.type === "run.started" || event.type === "machine.slept") return time;
+  if (status !== "working" || ["run.started", "run.requeued", "machine.slept"].includes(event.type)) return time;
   const onModel = ["model.replied", "model.failed", "summary.written", "summary.failed"].includes(event.type);
   return {
     ...time,

@@ -41,31 +41,41 @@ const INSTALLS = {
   declined: "Nothing was installed",
 };
 
+const REQUEUED = {
+  worker_lost: "Its worker fell silent, so another takes over",
+  outage: "The database was away, so the step is taken again",
+  not_landing: null,
+};
+
 const inOneLine = (text: string): string => firstLine(text.replace(/\s+/g, " "), 300);
 
 /** An event in one line, or null for one that only keeps the books. */
 export function narrate(event: RunEvent): string | null {
+  const name = event.person && firstLine(event.person.name);
+  const by = name ? ` by ${name}` : "";
   switch (event.type) {
     case "run.interrupted":
       return "Interrupted by a shutdown";
+    case "run.requeued":
+      return REQUEUED[event.reason];
     case "machine.slept":
       return `The machine slept for ${count(Math.ceil(event.ms / 60_000), "minute")}`;
     case "run.blocked":
       return `Blocked (${event.reason}): ${firstLine(event.message, 300)}`;
     case "run.resumed":
-      return "Resumed";
+      return `Resumed${by}`;
     case "run.failed":
       return `Failed: ${firstLine(event.message, 300)}`;
     case "run.cancelled":
-      return "Cancelled";
+      return `Cancelled${by}`;
     case "phase.entered":
       return `${event.phase}: ${event.reason}`;
     case "note.added":
       return `Told the agent: ${inOneLine(event.text)}`;
     case "note.sent":
-      return `A person says: ${inOneLine(event.text)}`;
+      return `${name ?? "A person"} says: ${inOneLine(event.text)}`;
     case "branch.created":
-      return `Taken over as the branch ${event.branch}`;
+      return `Taken over${by} as the branch ${event.branch}`;
     case "workspace.prepared":
       return `Base ${event.base.slice(0, 7)} is ready. ${event.baseline}`;
     case "model.failed":
@@ -90,11 +100,11 @@ export function narrate(event: RunEvent): string | null {
     case "checkpoint.opened":
       return `Asked: ${describeSubject(event.subject)}`;
     case "checkpoint.answered":
-      return ANSWERS[event.decision];
+      return ANSWERS[event.decision] + by;
     case "change.rebased":
       return `Rebased onto ${event.base.slice(0, 7)}${event.conflicts.length > 0 ? `, with conflicts in ${listSome(event.conflicts)}` : ""}`;
     case "delivery.changed":
-      return "A person chose a new branch instead";
+      return `${name ?? "A person"} chose a new branch instead`;
     case "merge.finished":
       return describeLanded(event, event.delivered);
     default:

@@ -70,3 +70,8 @@ export function totalUsage({ rows, complete }: Spending): Usage {
     complete,
   };
 }
+
+/** What is known to have been spent. */
+export function pricedUsd({ rows }: Spending): number {
+  return rows.reduce((total, row) => total + (row.costUsd ?? 0), 0);
+}

@@ -3,7 +3,17 @@ import type { FileChange } from "./change";
 import type { Checkpoint, DependencySubject } from "./checkpoint";
 import type { Convention } from "./convention";
 import type { Delivered, Delivery } from "./delivery";
-import type { BlockReason, EventOf, FailReason, Landing, LoggedEvent, Phase, ReviewedBranch, Status } from "./events";
+import type {
+  BlockReason,
+  EventOf,
+  FailReason,
+  Identity,
+  Landing,
+  LoggedEvent,
+  Phase,
+  ReviewedBranch,
+  Status,
+} from "./events";
 import { NO_EXPERIENCE, type Experience } from "./experience";
 import type { Limits, Task } from "./task";
 import type { GateFailure } from "./verdict";
@@ -14,6 +24,8 @@ export interface Approval {
   weakenings: string[];
   /** No person gave it: the task's `yes` did. */
   waived: boolean;
+  /** Which person, in a team. */
+  by?: Identity;
 }
 
 /** How one attempt ended at the gate. */
@@ -36,6 +48,8 @@ export interface RunState extends AgentState {
   projectId: string;
   taskId: string;
   task: Task;
+  /** Who started it, in a team. */
+  author?: Identity;
   /** Set for a run with no agent. */
   review: ReviewedBranch | null;
   undoes: string | null;
@@ -113,6 +127,7 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     projectId: event.projectId,
     taskId: event.taskId,
     task: event.task,
+    author: event.person,
     review: event.review,
     undoes: event.undoes ?? null,
     delivery: event.delivery ?? null,
@@ -174,4 +189,9 @@ export function hasEnded(status: Status): boolean {
 /** Whether a run wants a worker. */
 export function isRunnable(status: Status): boolean {
   return status === "queued" || status === "working";
+}
+
+/** Such runs take turns within their project. */
+export function isOnItsWayToLand({ approval, landing }: RunState): boolean {
+  return approval !== null || landing !== null;
 }

@@ -50,7 +50,7 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
   const title = narrate(event) ?? "";
   switch (event.type) {
     case "run.created":
-      return { title: "Created" };
+      return { title: event.person ? `Created by ${firstLine(event.person.name)}` : "Created" };
     case "phase.entered":
       return { title: event.reason, target: event.phase };
     case "model.replied": {

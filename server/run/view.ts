@@ -4,7 +4,7 @@ import type { Checkpoint, CheckpointKind, Plan } from "./checkpoint";
 import { SCRIPTED_MODEL } from "./conversation";
 import { mayLandAsBranch } from "./decisions";
 import { landingBranch, type Delivered, type Delivery } from "./delivery";
-import type { Phase, ReviewedBranch, Status } from "./events";
+import type { Identity, Phase, ReviewedBranch, Status } from "./events";
 import { nextStep } from "./next-step";
 import { totalUsage, type SpendingRow, type Usage } from "./spending";
 import { kindOf, type AttemptResult, type RunKind, type RunState } from "./state";
@@ -47,6 +47,9 @@ export interface RunView extends Summary {
   updatedAt: number;
   projectId: string;
   task: Task;
+  /** In a team: who started it, and who approved its merge. */
+  author?: Identity;
+  approver?: Identity;
   review: ReviewedBranch | null;
   undoes: string | null;
   delivery: Delivery | null;
@@ -99,6 +102,8 @@ export function viewOf(run: RunState): RunView {
     updatedAt: run.updatedAt,
     projectId: run.projectId,
     task: run.task,
+    author: run.author,
+    approver: run.approval?.by,
     review: run.review,
     undoes: run.undoes,
     delivery: run.delivery,

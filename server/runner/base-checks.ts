@@ -13,7 +13,7 @@ import type { WorkspacePool } from "../workspace/pool";
 import type { Workspace } from "../workspace/workspace";
 
 /** The latest look at a project's target, by a run or on request. */
-const BaseCheck = z.object({
+export const BaseCheck = z.object({
   at: z.number(),
   commit: z.string().nullable(),
   report: BaseReport.nullable(),
@@ -32,6 +32,14 @@ export interface BaseCheckStatus {
   needsConsent: boolean;
 }
 
+/** Where the project's page asks. */
+export interface BaseCheckDesk {
+  status(project: Project): BaseCheckStatus | Promise<BaseCheckStatus>;
+  start(project: Project): void | Promise<void>;
+}
+
+export type BaseCheckNews = Pick<BaseCheckStatus, "progress"> | { latest: BaseCheck };
+
 interface Running {
   progress: string;
   next: Project | null;
@@ -39,7 +47,9 @@ interface Running {
 }
 
 /** Runs a project's checks on its target with no run, and keeps what they found for the project's page. */
-export class BaseChecks {
+export class BaseChecks implements BaseCheckDesk {
+  /** For a team, whose pages are served by other processes. */
+  onNews: (projectId: string, news: BaseCheckNews) => void = () => undefined;
   private readonly running = new Map<string, Running>();
   private readonly stop = new AbortController();
 
@@ -63,10 +73,14 @@ export class BaseChecks {
       return;
     }
     const state: Running = { progress: "Reading the repository", next: project, finished: Promise.resolve() };
+    const onProgress = (progress: string): void => {
+      state.progress = progress;
+      this.onNews(project.id, { progress });
+    };
     const checkAll = async (): Promise<void> => {
       for (let next = state.next; next && !this.stop.signal.aborted; next = state.next) {
         state.next = null;
-        await this.check(next, (text) => (state.progress = text)).catch((error: unknown) => console.error(error));
+        await this.check(next, onProgress).catch((error: unknown) => console.error(error));
       }
       this.running.delete(project.id);
     };
@@ -75,7 +89,7 @@ export class BaseChecks {
   }
 
   /** For a run, which would otherwise install a second workspace and do the same work beside the first. */
-  async finished({ id }: Project, signal: AbortSignal, onWait: (text: string) => void): Promise<void> {
+  async finished({ id }: Project, signal: AbortSignal | undefined, onWait: (text: string) => void): Promise<void> {
     const state = this.running.get(id);
     if (!state) return;
     onWait("Waiting for the check of the project's base");
@@ -121,7 +135,9 @@ export class BaseChecks {
   }
 
   private note(project: Project, check: Omit<BaseCheck, "at">): void {
-    writeJsonFile(this.fileOf(project), { at: Date.now(), ...check });
+    const latest = { at: Date.now(), ...check };
+    writeJsonFile(this.fileOf(project), latest);
+    this.onNews(project.id, { latest });
   }
 
   private fileOf({ location }: Project): string {

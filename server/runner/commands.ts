@@ -4,15 +4,14 @@ import { Clone } from "../project/clone";
 import { createExampleRepository } from "../project/example";
 import { usualTarget, type Origin } from "../project/origin";
 import { readRepositoryConfig } from "../project/profile/repository-config";
-import { locateProject } from "../project/remote-url";
+import { locateProject, sameRepository } from "../project/remote-url";
 import { describeBranch } from "../project/reviewed-branch";
 import { readConvention } from "../project/user-commit";
-import { parseCheckpointId, type Answer } from "../run/checkpoint";
 import { Route, SCRIPTED_MODEL } from "../run/conversation";
-import { answerCheckpoint } from "../run/decisions";
 import { isDeliveryBranch, LandAs, type Delivery } from "../run/delivery";
-import { UserFacingError } from "../run/errors";
+import { refuse, UserFacingError } from "../run/errors";
 import type { EventOf } from "../run/events";
+import { isRemoteUrl } from "../run/location";
 import { ModelName } from "../run/model-name";
 import { strictest, underPolicy } from "../run/policy";
 import { MOST } from "../run/size-limits";
@@ -20,10 +19,12 @@ import type { RunState } from "../run/state";
 import { DEFAULT_LIMITS, LimitsChange, Task } from "../run/task";
 import { resolveModel, routesOfTask } from "../settings/model-connection";
 import { newId } from "../store/database";
-import { ensureProject, getProject, updateProject, type Project } from "../store/projects";
+import { isPostgres } from "../store/dialect";
+import { ensureProject, getProject, listProjects, type Project } from "../store/projects";
 import type { Harness } from "./harness";
+import { whyOverCap } from "./team/monthly-cap";
 
-// What people ask for that needs more than the pure core: a look at the repository, or a write beside the log.
+// Adding projects and starting runs, which need more than the pure core: a look at the repository.
 
 export const NewTask = z.object({
   projectId: z.string(),
@@ -47,8 +48,22 @@ export const NewTask = z.object({
 });
 export type NewTask = z.infer<typeof NewTask>;
 
-export async function addProject({ database, pool }: Harness, path: string): Promise<Project> {
+/** The project that is this repository, by whichever of its URLs. */
+export async function findProject({ database }: Harness, location: string): Promise<Project | undefined> {
+  const projects = await listProjects(database);
+  return (
+    projects.find((project) => project.location === location) ??
+    projects.find(
+      (project) => [project.location, location].every(isRemoteUrl) && sameRepository(project.location, location),
+    )
+  );
+}
+
+export async function addProject(harness: Harness, path: string): Promise<Project> {
+  const { database, pool } = harness;
   const location = await locateProject(path);
+  const known = isRemoteUrl(location) && (await findProject(harness, location));
+  if (known) return known;
   const { origin } = await Clone.open(pool.machine.home, location, pool.machine.env);
   const target = await usualTarget(origin);
   if (!target)
@@ -58,7 +73,10 @@ export async function addProject({ database, pool }: Harness, path: string): Pro
 
 export async function startTask(harness: Harness, asked: NewTask, commandKey?: string): Promise<RunState> {
   const { home, env } = harness.pool.machine;
-  const { settings } = await getProject(harness.database, asked.projectId);
+  const { database } = harness;
+  const { settings } = await getProject(database, asked.projectId);
+  const overCap = isPostgres(database) && (await whyOverCap(database, asked.projectId));
+  if (overCap) refuse(overCap);
   const request = { ...asked, routes: routesOfTask(env, asked, settings.routes) };
   // A missing model or key is refused now, and not after a long install.
   for (const route of Route.options) resolveModel(home, env, route, request);
@@ -66,6 +84,10 @@ export async function startTask(harness: Harness, asked: NewTask, commandKey?: s
 }
 
 export async function startExample(harness: Harness): Promise<RunState> {
+  if (isPostgres(harness.database))
+    refuse(
+      "The example is a folder on this machine, which a team's workers can't reach: try it without HOLDPOINT_DATABASE_URL.",
+    );
   const location = await createExampleRepository(harness.pool.machine.home);
   const project = await ensureProject(harness.database, location, "main", true);
   return createRun(
@@ -95,7 +117,7 @@ export async function startReview(
 }
 
 export async function createRun(
-  { database, log, pool }: Harness,
+  { database, log, pool, person }: Harness,
   { projectId, again, land, ...request }: NewTask,
   origin: Pick<EventOf<"run.created">, "review" | "undoes">,
   commandKey?: string,
@@ -106,45 +128,23 @@ export async function createRun(
   const tip = await clone.fetchTip(target);
   const config = await readRepositoryConfig(clone, tip);
   const limits = { ...DEFAULT_LIMITS, ...config.limits, ...request.limits };
-  const task = underPolicy({ ...request, target, limits }, strictest(config.policy, project.settings.policy));
+  const { policy, separateApprover } = project.settings;
+  const task = underPolicy(
+    { ...request, target, limits },
+    strictest(config.policy, policy, { allowYes: !separateApprover }),
+  );
   const taskId = again ? (await log.state(again)).taskId : newId();
   const delivery = await deliveryOf(clone.origin, target, land ?? project.settings.land);
   const convention = await readConvention(clone, tip);
-  return log.create({ type: "run.created", projectId, taskId, task, ...origin, delivery, convention }, commandKey);
+  return log.create(
+    { type: "run.created", projectId, taskId, task, ...origin, delivery, convention },
+    commandKey,
+    person,
+  );
 }
 
 async function deliveryOf(origin: Origin, target: string, land: LandAs): Promise<Delivery | undefined> {
   const extend = isDeliveryBranch(target);
   if (land === "merge" && !extend) return undefined;
   return { extend, remote: await origin.deliveryRemote(target, land) };
-}
-
-export async function answer({ log }: Harness, given: Answer, commandKey?: string): Promise<RunState> {
-  const place = parseCheckpointId(given.checkpointId);
-  const [opening] = place ? await log.read(place.runId, { after: place.seq - 1, limit: 1 }) : [];
-  if (opening?.event.type !== "checkpoint.opened") {
-    throw new UserFacingError(
-      "not_found",
-      `There is no checkpoint ${given.checkpointId}: take its id from the run that is waiting.`,
-    );
-  }
-  const { subject } = opening.event;
-  return log.append(opening.runId, (run) => answerCheckpoint(run, given), {
-    actor: "person",
-    cause: opening.seq,
-    commandKey,
-    // These two approvals reach beyond the run, so the project remembers them.
-    alongside: async (transaction, { projectId }) => {
-      if (given.decision !== "approve") return;
-      if (subject.kind === "sandbox")
-        await updateProject(transaction, projectId, () => ({ settings: { sandboxWaived: true } }));
-      if (subject.kind !== "command" || !given.always) return;
-      const [list, entry] = subject.tool
-        ? (["allowedTools", subject.tool] as const)
-        : (["allowedCommands", subject.command] as const);
-      await updateProject(transaction, projectId, ({ settings }) => ({
-        settings: { [list]: [...new Set([...settings[list], entry])] },
-      }));
-    },
-  });
 }

@@ -8,7 +8,7 @@ import type { RunState } from "../run/state";
 import { replaceChange } from "../run/steering";
 import { changeOfTree, treeOfChange } from "./changes";
 import { openChange } from "./open-change";
-import type { Harness } from "./harness";
+import { byPerson, type Harness } from "./harness";
 
 // A person's own edits to a run's change. Like the agent's, they reach the target only through the gate.
 
@@ -36,7 +36,7 @@ export async function dropFromChange(
       openCheckpoint(latest, checkpointId);
       return replaceChange(latest, { by: "drop", files, told, reason });
     },
-    { actor: "person", blobs },
+    { ...byPerson(harness), blobs },
   );
 }
 
@@ -49,10 +49,15 @@ export async function takeOver(harness: Harness, runId: string): Promise<RunStat
   for (let number = 2; taken.includes(branch); number++) branch = `holdpoint-${run.id}-${number}`;
 
   const tree = await treeOfChange(harness.log, clone, base, run.files);
-  const wanted = { base, tree, message: `${commitText(proposedMessage(run))}\n`, author: run.review?.author };
+  const wanted = {
+    base,
+    tree,
+    message: `${commitText(proposedMessage(run))}\n`,
+    author: run.review?.author ?? run.author,
+  };
   const { commit } = await commitAsUser(clone, wanted, { env: harness.pool.machine.env });
   await clone.origin.createBranch(branch, commit);
-  return harness.log.append(runId, () => [{ type: "branch.created", branch, commit }], { actor: "person" });
+  return harness.log.append(runId, () => [{ type: "branch.created", branch, commit }], byPerson(harness));
 }
 
 /** Makes what is committed on the branch that was taken over the run's change, and gates it. */
@@ -70,7 +75,7 @@ export async function handBack(harness: Harness, runId: string): Promise<RunStat
   const told = "A person has worked on your change. Keep their edits.";
   const reason = `A person handed back ${branch}.`;
   return harness.log.append(runId, (latest) => replaceChange(latest, { by: "hand_back", files, base, told, reason }), {
-    actor: "person",
+    ...byPerson(harness),
     blobs,
   });
 }

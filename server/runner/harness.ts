@@ -1,5 +1,6 @@
+import type { Identity } from "../run/events";
 import type { Database } from "../store/database";
-import type { RunLog } from "../store/log";
+import type { AppendOptions, RunLog } from "../store/log";
 import type { WorkspacePool } from "../workspace/pool";
 import type { BaseChecks } from "./base-checks";
 import type { McpConnections } from "./mcp/connections";
@@ -11,4 +12,10 @@ export interface Harness {
   pool: WorkspacePool;
   baseChecks: BaseChecks;
   mcp: McpConnections;
+  /** For a request in a team: who is asking. */
+  person?: Identity;
+}
+
+export function byPerson({ person }: Harness, commandKey?: string): AppendOptions {
+  return { actor: "person", person, commandKey };
 }

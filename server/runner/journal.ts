@@ -30,7 +30,7 @@ export function workerJournal(log: RunLog, runId: string, startSeq: number): Jou
       };
       return log.append(runId, fenced, { actor: "harness", ...options });
     },
-    announce: (text) => void log.signals.emit("live", runId, text),
+    announce: (text) => log.announce(runId, text),
     readEvents: () => log.read(runId),
     readBlobs: (ids) => log.readBlobs(ids),
   };

@@ -1,8 +1,10 @@
-import { isRunnable, type RunState } from "../run/state";
+import { isRunnable } from "../run/state";
 import { asKnownFault } from "../settings/disk";
 import { readSettings } from "../settings/stored-settings";
+import type { Advance } from "../store/log";
 import { runnableIds } from "../store/run-queries";
 import type { Harness } from "./harness";
+import { PlaceInLine } from "./landing-line";
 
 const RETRY_AFTER_FAULT_MS = 5000;
 
@@ -19,7 +21,7 @@ export class Queue {
   private closed = false;
 
   constructor(private readonly harness: Harness) {
-    harness.log.signals.on("appended", (run) => this.notice(run));
+    harness.log.signals.on("appended", (advance) => this.notice(advance));
   }
 
   adoptAll(): void {
@@ -46,10 +48,10 @@ export class Queue {
     await Promise.all([...this.workers.values()].map(({ finished }) => finished));
   }
 
-  private notice(run: RunState): void {
-    if (run.status === "working") return;
-    this.workers.get(run.id)?.stop.abort();
-    if (isRunnable(run.status)) this.fill();
+  private notice({ runId, status }: Advance): void {
+    if (status === "working") return;
+    this.workers.get(runId)?.stop.abort();
+    if (isRunnable(status)) this.fill();
   }
 
   private async startWorkers(): Promise<void> {
@@ -65,7 +67,7 @@ export class Queue {
       };
       // It brings in the compiler, which commands such as "list" shouldn't wait for.
       const finished = import("./worker")
-        .then(({ work }) => work(this.harness, runId, stop.signal, onWait))
+        .then(({ work }) => work(this.harness, runId, stop.signal, new PlaceInLine(onWait)))
         .finally(() => this.workers.delete(runId))
         .then(
           () => this.fill(),

@@ -22,6 +22,8 @@ export interface Capture {
 
 /** One worker's hold on one run, from its `run.started` until the run ends or waits. */
 export class Session {
+  /** Why the project may pay for no further request, as of the present step. */
+  overCap: string | null = null;
   private leased: Workspace | null = null;
   /** The snapshot that the workspace is known to hold. */
   private loaded: string | null = null;

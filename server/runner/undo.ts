@@ -31,7 +31,7 @@ export async function startUndo(harness: Harness, runId: string, commandKey?: st
   const review = {
     ...merged,
     message: `${title}\n\nThis reverts commit ${merged.commit}.`,
-    author: (await gitIdentity(clone.origin.configuredIn)) ?? HOLDPOINT_IDENTITY,
+    author: harness.person ?? (await gitIdentity(clone.origin.configuredIn)) ?? HOLDPOINT_IDENTITY,
   };
   const land = delivery?.remote ? "push" : onBranch ? "branch" : undefined;
   const task = NewTask.parse({

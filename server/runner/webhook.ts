@@ -2,7 +2,8 @@ import { messageOf, UserFacingError } from "../run/errors";
 import { statusWord } from "../run/narrate";
 import type { RunRow } from "../run/row";
 import { readKeys } from "../settings/stored-settings";
-import { oldestNotice, postponeNotice, removeNotice } from "../store/notices";
+import { isPostgres } from "../store/dialect";
+import { claimNotice, oldestNotice, postponeNotice, removeNotice } from "../store/notices";
 import type { Harness } from "./harness";
 
 const PATIENCE_MS = 10_000;
@@ -29,7 +30,7 @@ export class Webhook {
   /** `dashboard` is the address for links, if this process serves one. */
   start(dashboard: string | null): void {
     this.dashboard = dashboard;
-    this.harness.log.signals.on("appended", (_run, _events, news) => news && this.wake());
+    this.harness.log.signals.on("appended", ({ news }) => news && this.wake()).on("reset", () => this.wake());
     this.wake();
   }
 
@@ -61,6 +62,8 @@ export class Webhook {
         this.retry = setTimeout(() => this.wake(), notice.dueAt - Date.now()).unref();
         return;
       }
+      // A team's web processes all hear the news, and one of them posts it.
+      if (url && isPostgres(database) && !(await claimNotice(database, notice, Date.now() + 2 * PATIENCE_MS))) continue;
       const failed = url !== undefined && (await this.post(url, this.message(notice.id, notice.row))) !== null;
       if (failed && notice.attempts + 1 < MOST_ATTEMPTS) {
         await postponeNotice(database, notice.id, Date.now() + Math.min(LONGEST_PAUSE_MS, 1000 * 2 ** notice.attempts));

@@ -2,16 +2,16 @@ import { Clone } from "../project/clone";
 import { messageOf, UserFacingError } from "../run/errors";
 import type { BlockReason, RunEvent } from "../run/events";
 import { nextStep } from "../run/next-step";
-import { isRunnable, type RunState } from "../run/state";
+import type { RunState } from "../run/state";
 import type { Step } from "../run/step";
 import { diskFull, hasRoom, isDiskFull, requireRoom } from "../settings/disk";
 import { getProject } from "../store/projects";
 import { FileError } from "../workspace/files";
 import type { Harness } from "./harness";
 import { Superseded, workerJournal } from "./journal";
-import { PlaceInLine, type OnWait } from "./landing-line";
 import { ProjectServers } from "./mcp/project-servers";
 import { Session } from "./session";
+import type { Shift } from "./shift";
 import { performAgentStep } from "./steps/agent";
 import { settleDependencies } from "./steps/install";
 import { merge } from "./steps/merge";
@@ -19,7 +19,7 @@ import { prepare } from "./steps/prepare";
 import { verify } from "./steps/verify";
 
 /** Takes a run as far as it can go without a person. Starting one and resuming one are the same loop. */
-export async function work(harness: Harness, runId: string, signal: AbortSignal, onWait: OnWait): Promise<void> {
+export async function work(harness: Harness, runId: string, signal: AbortSignal, shift: Shift): Promise<void> {
   const { database, log, pool } = harness;
   const project = await getProject(database, (await log.state(runId)).projectId);
   const { sandboxWaived, allowedCommands, allowedTools } = project.settings;
@@ -29,11 +29,15 @@ export async function work(harness: Harness, runId: string, signal: AbortSignal,
     sandboxWaived,
     allowedCommands,
     allowedTools: allowedTools.length > 0 ? allowedTools : undefined,
+    workerId: shift.workerId,
   };
-  const { status, seq: startSeq } = await log.append(runId, (run) => (isRunnable(run.status) ? [started] : []), {
-    actor: "harness",
-  });
-  if (status !== "working") return;
+  let hasStarted = false;
+  const start = (run: RunState): RunEvent[] => {
+    hasStarted = shift.mayStart(run);
+    return hasStarted ? [started] : [];
+  };
+  const { seq: startSeq } = await log.append(runId, start, { actor: "harness" });
+  if (!hasStarted) return;
 
   const holds = (run: RunState): boolean => run.status === "working" && run.worker?.seq === startSeq;
   const leave = (event: RunEvent): Promise<RunState> =>
@@ -41,7 +45,6 @@ export async function work(harness: Harness, runId: string, signal: AbortSignal,
   let session: Session | undefined;
   let step: Step | undefined;
   const { home } = pool.machine;
-  const place = new PlaceInLine(onWait);
   try {
     const clone = await Clone.open(home, project.location, pool.machine.env);
     const servers = new ProjectServers(harness.mcp, project, runId);
@@ -49,19 +52,22 @@ export async function work(harness: Harness, runId: string, signal: AbortSignal,
     for (let run = await log.state(runId); holds(run); run = await log.state(runId)) {
       signal.throwIfAborted();
       requireRoom(home);
-      await place.follow(run, session);
+      if (!(await shift.goesOn(run, session)))
+        return void (await leave({ type: "run.requeued", reason: "not_landing" }));
       step = nextStep(run);
       await perform(harness, session, run, step);
     }
   } catch (error) {
     if (error instanceof Superseded) return;
+    if (!signal.aborted && shift.isOutage?.(error))
+      return void (await leave({ type: "run.requeued", reason: "outage" }));
     // Git and others have their own words for it, and what filled the disk may be in a workspace.
     const isFull = (!(error instanceof UserFacingError) && isDiskFull(error)) || !hasRoom(home);
     session?.close();
     if (isFull) await pool.reclaim(0).catch(() => undefined);
     await leave(signal.aborted ? { type: "run.interrupted" } : blockedBy(isFull ? diskFull(home) : error, step));
   } finally {
-    place.leave();
+    shift.end?.();
     session?.close();
   }
 }

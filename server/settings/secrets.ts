@@ -8,10 +8,14 @@ export const HIDDEN = "[hidden]";
 /** Local servers take any key, and people give them words such as "ollama", which are in ordinary text too. */
 const SHORTEST_SECRET = 20;
 
-/** Holdpoint's own secrets: the models' keys, the webhook's address and the sign-in token. */
+const SECRET_VARIABLES = [...Object.values(KEY_VARIABLES).flat(), "HOLDPOINT_TOKEN", "HOLDPOINT_OIDC_CLIENT_SECRET"];
+
+/** Holdpoint's own secrets: the models' keys, the webhook's address, and what signs in to it or to its database. */
 export function ownSecrets(home: string, env: Environment): string[] {
-  const fromEnvironment = Object.values(KEY_VARIABLES).flatMap((names) => names.map((name) => variable(env, name)));
-  return [...fromEnvironment, ...Object.values(readKeys(home)), readToken(home)].flatMap((secret) =>
+  const fromEnvironment = SECRET_VARIABLES.map((name) => variable(env, name));
+  // Not the whole address, whose start and end are in any project that uses PostgreSQL.
+  const databasePassword = URL.parse(variable(env, "HOLDPOINT_DATABASE_URL") ?? "")?.password;
+  return [...fromEnvironment, databasePassword, ...Object.values(readKeys(home)), readToken(home)].flatMap((secret) =>
     secret && secret.length >= SHORTEST_SECRET ? [secret] : [],
   );
 }

@@ -53,26 +53,46 @@ const DEFAULTS: Settings = {
 
 /** A webhook's address is a secret too: whoever has it can post. */
 const KeyName = z.enum([...Provider.options, "webhook"]);
+export type KeyName = z.infer<typeof KeyName>;
 const Keys = z.partialRecord(KeyName, z.string());
 
+/** Keys are kept apart, so that the settings can be shown and shared whole. */
+export const Saved = z.object({ settings: SettingsChange, keys: Keys });
+export type Saved = z.infer<typeof Saved>;
+
+/** A key of null is removed. */
+export type SavedChange = { settings: Partial<Settings> } | { name: KeyName; key: string | null };
+
+/** By data folder, what stands in for its files. A team's settings come from its database, and reach no disk. */
+const standIns = new Map<string, Saved>();
+
+export function replaceSaved(home: string, saved: Saved | null): void {
+  if (saved) standIns.set(home, saved);
+  else standIns.delete(home);
+}
+
 export function readSettings(home: string): Settings {
-  return { ...DEFAULTS, ...readJsonFile(join(home, "settings.json"), SettingsChange) };
+  return {
+    ...DEFAULTS,
+    ...(standIns.get(home)?.settings ?? readJsonFile(join(home, "settings.json"), SettingsChange)),
+  };
 }
 
-export function saveSettings(home: string, change: Partial<Settings>): void {
-  const before = readSettings(home);
-  const after = { ...before, ...change };
+export function readKeys(home: string): Saved["keys"] {
+  return standIns.get(home)?.keys ?? readJsonFile(join(home, "keys.json"), Keys) ?? {};
+}
+
+export function applyChange({ settings, keys }: Saved, change: SavedChange): Saved {
+  if ("name" in change) return { settings, keys: { ...keys, [change.name]: change.key ?? undefined } };
+  const after = { ...settings, ...change.settings };
   // A key belongs to the server that it was entered for.
-  const origin = ({ compatibleUrl }: Settings): string | null => compatibleUrl && new URL(compatibleUrl).origin;
-  if (before.compatibleUrl && origin(before) !== origin(after)) saveKey(home, "compatible", null);
-  writeJsonFile(join(home, "settings.json"), after);
+  const [was, is] = [settings, after].map(({ compatibleUrl }) => compatibleUrl && new URL(compatibleUrl).origin);
+  return { settings: after, keys: was && was !== is ? { ...keys, compatible: undefined } : keys };
 }
 
-/** Keys have a file of their own, so that the settings can be shown and shared whole. */
-export function readKeys(home: string): z.infer<typeof Keys> {
-  return readJsonFile(join(home, "keys.json"), Keys) ?? {};
-}
-
-export function saveKey(home: string, name: z.infer<typeof KeyName>, key: string | null): void {
-  writeJsonFile(join(home, "keys.json"), { ...readKeys(home), [name]: key ?? undefined });
+export function saveToFiles(home: string, change: SavedChange): void {
+  const before = { settings: readSettings(home), keys: readKeys(home) };
+  const { settings, keys } = applyChange(before, change);
+  if (keys !== before.keys) writeJsonFile(join(home, "keys.json"), keys);
+  if (settings !== before.settings) writeJsonFile(join(home, "settings.json"), settings);
 }

@@ -4,8 +4,10 @@ import { pathToFileURL } from "node:url";
 import { createClient } from "@libsql/client";
 import { PrismaLibSql } from "@prisma/adapter-libsql";
 import { PrismaClient, type Prisma } from "./generated/client";
+import type { Prisma as TeamPrisma } from "./generated/postgres/client";
 import { migrate } from "./migrate";
 
+/** Its parameters are written as "?", for either database. */
 export interface Statement {
   sql: string;
   args: (string | number | Date | Uint8Array | null)[];
@@ -16,6 +18,9 @@ export type Database = PrismaClient & {
   writeDirectly(statements: readonly Statement[]): Promise<void>;
 };
 export type Transaction = Prisma.TransactionClient;
+
+/** PostgreSQL's client has the same models, and those of a team besides. */
+export type TeamTransaction = Transaction & Omit<TeamPrisma.TransactionClient, keyof Transaction>;
 
 /** The adapter's own libsql client opens a connection for every transaction and never closes it. Ours keeps a pool. */
 class PooledLibSql extends PrismaLibSql {

@@ -1,8 +1,8 @@
 import type { LoggedEvent } from "../run/events";
-import { rowOf, type RunRow } from "../run/row";
-import { isRunnable, type RunState } from "../run/state";
+import type { RunRow } from "../run/row";
+import { isRunnable } from "../run/state";
 import { entryOf, type TimelineEntry } from "../run/timeline";
-import type { RunLog } from "./log";
+import type { Advance, RunLog } from "./log";
 
 const PAGE = 500;
 const LIVE_INTERVAL_MS = 80;
@@ -22,18 +22,17 @@ export interface Update {
   rows: { row: RunRow; news: boolean }[];
 }
 
-/** Rows and entries are the same for every watcher, so each is made once. */
-function once<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
-  const made = new WeakMap<Key, Value>();
-  return (key) => {
-    if (!made.has(key)) made.set(key, make(key));
-    return made.get(key) as Value;
-  };
+/** An entry is the same for every watcher, so it is made once. */
+const entries = new WeakMap<LoggedEvent, TimelineEntry>();
+
+function sharedEntry(logged: LoggedEvent): TimelineEntry {
+  const entry = entries.get(logged) ?? entryOf(logged);
+  entries.set(logged, entry);
+  return entry;
 }
-const [sharedRow, sharedEntry] = [once(rowOf), once(entryOf)];
 
 /**
- * Catches up from the cursors, then follows until the signal aborts. The first update comes at once, even if empty.
+ * Catches up from the cursors, then follows until the signal aborts or the log resets. The first update comes at once, even if empty.
  * Nothing piles up for a slow reader: it gets only the newest rows and live text, and reads events from the log.
  */
 export async function* watchLog(log: RunLog, from: Cursors, signal: AbortSignal): AsyncGenerator<[Update, Cursors]> {
@@ -41,17 +40,17 @@ export async function* watchLog(log: RunLog, from: Cursors, signal: AbortSignal)
   /** A run's latest append, which spares a reader who is up to date a query. */
   const behind = new Map<string, readonly LoggedEvent[]>([...from.keys()].map((runId) => [runId, []]));
   const live = new Map<string, string>();
-  const moved = new Map<string, { run: RunState; news: boolean }>();
+  const moved = new Map<string, Advance>();
+  let isOver = signal.aborted;
   let wake = (): void => undefined;
   let liveTimer: NodeJS.Timeout | undefined;
 
-  const onAppended = (run: RunState, events: LoggedEvent[], news: boolean): void => {
-    moved.set(run.id, {
-      run,
-      news: news || (moved.get(run.id)?.run.status === run.status && moved.get(run.id)?.news === true),
-    });
-    if (cursors.has(run.id)) behind.set(run.id, events);
-    live.delete(run.id);
+  const onAppended = (advance: Advance): void => {
+    const { runId, status, events } = advance;
+    const earlier = moved.get(runId);
+    moved.set(runId, earlier?.news && earlier.status === status ? { ...advance, news: true } : advance);
+    if (cursors.has(runId)) behind.set(runId, events);
+    live.delete(runId);
     wake();
   };
   const onLive = (runId: string, text: string): void => {
@@ -62,7 +61,10 @@ export async function* watchLog(log: RunLog, from: Cursors, signal: AbortSignal)
       wake();
     }, LIVE_INTERVAL_MS);
   };
-  const onAbort = (): void => wake();
+  const end = (): void => {
+    isOver = true;
+    wake();
+  };
 
   async function catchUp(runId: string, latest: readonly LoggedEvent[]): Promise<TimelineEntry[]> {
     const after = cursors.get(runId) ?? 0;
@@ -73,33 +75,36 @@ export async function* watchLog(log: RunLog, from: Cursors, signal: AbortSignal)
   }
 
   // Listening starts before the first read, so that no event can fall between the two.
-  log.signals.on("appended", onAppended).on("live", onLive);
-  signal.addEventListener("abort", onAbort);
+  log.signals.on("appended", onAppended).on("live", onLive).on("reset", end);
+  signal.addEventListener("abort", end);
   try {
-    while (!signal.aborted) {
+    while (!isOver) {
       const update: Update = { entries: [], live: [], rows: [] };
       for (const [runId, latest] of drain(behind))
         update.entries.push({ runId, entries: await catchUp(runId, latest) });
-      update.rows = drain(moved).map(([, { run, news }]) => ({ row: sharedRow(run), news }));
+      for (const [, advance] of drain(moved)) {
+        const row = await advance.row();
+        update.rows.push({ row, news: advance.news && row.status === advance.status });
+      }
       update.live = drain(live).map(([runId, text]) => {
         return { runId, seq: cursors.get(runId) ?? 0, text: text.slice(-LIVE_CHARACTERS) };
       });
       yield [update, cursors];
-      while (!signal.aborted && behind.size + moved.size === 0 && (live.size === 0 || liveTimer)) {
+      while (!isOver && behind.size + moved.size === 0 && (live.size === 0 || liveTimer)) {
         await new Promise<void>((resolve) => (wake = resolve));
       }
     }
   } finally {
     clearTimeout(liveTimer);
-    log.signals.off("appended", onAppended).off("live", onLive);
-    signal.removeEventListener("abort", onAbort);
+    log.signals.off("appended", onAppended).off("live", onLive).off("reset", end);
+    signal.removeEventListener("abort", end);
   }
 }
 
 function drain<Value>(map: Map<string, Value>): [string, Value][] {
-  const entries = [...map];
+  const all = [...map];
   map.clear();
-  return entries;
+  return all;
 }
 
 /** Returns once the run has an event after `after`, or after a while without one. A burst of events is waited out. */
@@ -107,19 +112,19 @@ export async function waitForEvents(log: RunLog, runId: string, after: number, s
   let done = (): void => undefined;
   const over = new Promise<void>((resolve) => (done = resolve));
   const timers = [setTimeout(done, LONGEST_WAIT_MS)];
-  const look = ({ id, seq, status }: RunState): void => {
+  const look = ({ runId: id, seq, status }: Pick<Advance, "runId" | "seq" | "status">): void => {
     if (id !== runId || seq <= after) return;
     if (isRunnable(status)) timers.push(setTimeout(done, BURST_MS));
     else done();
   };
-  log.signals.on("appended", look);
+  log.signals.on("appended", look).on("reset", done);
   signal?.addEventListener("abort", done);
   try {
-    look(await log.state(runId));
+    look({ ...(await log.state(runId)), runId });
     await over;
   } finally {
     timers.forEach(clearTimeout);
-    log.signals.off("appended", look);
+    log.signals.off("appended", look).off("reset", done);
     signal?.removeEventListener("abort", done);
   }
 }

@@ -1,13 +1,23 @@
 import { EventEmitter } from "node:events";
 import QuickLRU from "quick-lru";
 import { UserFacingError } from "../run/errors";
-import { Actor, EVENT_VERSION, RunEvent, type EventOf, type LoggedEvent } from "../run/events";
+import {
+  Actor,
+  EVENT_VERSION,
+  RunEvent,
+  type EventOf,
+  type Identity,
+  type LoggedEvent,
+  type Status,
+} from "../run/events";
 import { evolve, fold } from "../run/evolve";
+import { rowOf, type RunRow } from "../run/row";
 import type { RunState } from "../run/state";
 import { sleepSince } from "../settings/awake-clock";
 import { withoutSecrets } from "../settings/secrets";
 import { blobStatement, readBlobs } from "./blobs";
 import { newId, type Database, type Statement, type Transaction } from "./database";
+import { execute } from "./dialect";
 import type { Event as EventRow } from "./generated/client";
 import { addNotice, isNews } from "./notices";
 import { plainProjection, project, PROJECTION_VERSION } from "./projection";
@@ -17,6 +27,8 @@ const MOST_FOLDS = 32;
 
 export interface AppendOptions {
   actor: Actor;
+  /** Which person, in a team. */
+  person?: Identity;
   /** By default, the event before. */
   cause?: number;
   /** A command sent again with the same key does nothing. */
@@ -27,16 +39,41 @@ export interface AppendOptions {
   alongside?: (transaction: Transaction, before: RunState) => Promise<unknown>;
 }
 
+/** How far a run has come. */
+export interface Advance {
+  runId: string;
+  seq: number;
+  status: Status;
+  /** It has just come to need a person, or ended. */
+  news: boolean;
+  /** Empty if another process wrote them. */
+  events: readonly LoggedEvent[];
+  /** As of `seq`, or later. Every caller gets the same object. */
+  row(): RunRow | Promise<RunRow>;
+}
+
+/** All that one transaction stores. */
+export interface Write {
+  before: RunState | null;
+  after: RunState;
+  logged: LoggedEvent[];
+  news: boolean;
+  options: AppendOptions;
+  consequences?: Statement[];
+}
+
 /** The event log. Its key, `(runId, seq)`, settles every race between people, workers and retries. */
 export class RunLog {
   readonly signals = new EventEmitter<{
     /** Events are safely stored. This is only a nudge: the log is the truth. */
-    appended: [run: RunState, events: LoggedEvent[], news: boolean];
+    appended: [Advance];
     /** What a run is doing between events, such as the model's text so far. It is never stored. */
     live: [runId: string, text: string];
+    /** Signals may have been missed, or someone's access has ended. Whoever follows the log must start over. */
+    reset: [];
   }>().setMaxListeners(0);
   /** Folds of the runs in use, so that a step or a diff doesn't cost more as the log grows. */
-  private readonly folds = new QuickLRU<string, RunState>({ maxSize: MOST_FOLDS });
+  protected readonly folds = new QuickLRU<string, RunState>({ maxSize: MOST_FOLDS });
   private writes: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -45,18 +82,21 @@ export class RunLog {
     private readonly secrets: () => readonly string[] = () => [],
   ) {}
 
-  create(event: EventOf<"run.created">, commandKey?: string): Promise<RunState> {
-    return this.inTurn(async () => {
+  create(event: EventOf<"run.created">, commandKey?: string, person?: Identity): Promise<RunState> {
+    const runId = newId();
+    return this.inTurn(runId, async () => {
       const repeated = await this.runOfCommand(commandKey);
-      return repeated ? this.state(repeated) : this.write(newId(), null, [event], { actor: "person", commandKey });
+      return repeated
+        ? this.state(repeated)
+        : this.write(runId, null, [event], { actor: "person", person, commandKey });
     });
   }
 
-  /** Decides on the very latest state, and stores what was decided. */
+  /** Decides on the very latest state, and stores what was decided. `decide` may be called more than once. */
   append(runId: string, decide: (run: RunState) => RunEvent[], options: AppendOptions): Promise<RunState> {
-    return this.inTurn(async () => {
+    return this.inTurn(runId, async () => {
       const before = await this.withSleep(await this.state(runId));
-      if ((await this.runOfCommand(options.commandKey)) === runId) return before;
+      if ((await this.runOfCommand(options.commandKey)) === runId) return this.state(runId);
       const events = decide(before);
       return events.length > 0 ? this.write(runId, before, events, options) : before;
     });
@@ -95,17 +135,27 @@ export class RunLog {
     return readBlobs(this.database, ids);
   }
 
-  /** Projects again every run that another version of the code projected. */
+  /** Shows watchers what a run is doing between events. */
+  announce(runId: string, text: string): void {
+    this.signals.emit("live", runId, text);
+  }
+
+  /** Projects again every run that an earlier version of the code projected. */
   async refreshProjections(): Promise<void> {
-    const where = { projection: { lt: PROJECTION_VERSION } };
-    for (const { id } of await this.database.run.findMany({ where, select: { id: true } })) {
+    const outdated = { projection: { lt: PROJECTION_VERSION } };
+    for (const { id } of await this.database.run.findMany({ where: outdated, select: { id: true } })) {
       const state = await this.state(id);
-      await this.database.$transaction((transaction) => project(transaction, state));
+      await this.database.$transaction(async (transaction) => {
+        // Another process may have got there first, and with later events.
+        const data = { projection: PROJECTION_VERSION };
+        const { count } = await transaction.run.updateMany({ where: { id, ...outdated }, data });
+        if (count > 0) await project(transaction, state);
+      });
     }
   }
 
   /** Whoever writes first after a sleep, it must not pass for working time. */
-  private async withSleep(run: RunState): Promise<RunState> {
+  protected async withSleep(run: RunState): Promise<RunState> {
     const ms = run.status === "working" ? sleepSince(run.updatedAt) : 0;
     return ms > 0 ? this.write(run.id, run, [{ type: "machine.slept", ms }], { actor: "harness" }) : run;
   }
@@ -124,30 +174,34 @@ export class RunLog {
       at,
       actor: options.actor,
       cause: index === 0 ? (options.cause ?? before?.seq ?? null) : last + index,
-      event: RunEvent.parse(event),
+      event: RunEvent.parse(options.person ? { ...event, person: options.person } : event),
     }));
     const after = before ? logged.reduce(evolve, before) : fold(logged);
     const news = isNews(before, after);
+    await this.commit({ before, after, logged, news, options });
 
+    this.folds.set(runId, after);
+    let row: RunRow | undefined;
+    const { seq, status } = after;
+    this.signals.emit("appended", { runId, seq, status, news, events: logged, row: () => (row ??= rowOf(after)) });
+    return after;
+  }
+
+  protected async commit({ before, after, logged, news, options, consequences = [] }: Write): Promise<void> {
     const statements = [
       ...(options.blobs ?? []).map(blobStatement),
       ...logged.map((event, index) => eventStatement(event, index === 0 ? options.commandKey : undefined)),
     ];
     // Nearly every step of an agent takes the first way.
     const plain = before && !news && !options.alongside && plainProjection(after, before);
-    if (plain) await this.database.writeDirectly([...statements, plain]);
-    else {
-      await this.database.$transaction(async (transaction) => {
-        for (const { sql, args } of statements) await transaction.$executeRawUnsafe(sql, ...args);
-        await project(transaction, after);
-        if (news) await addNotice(transaction, after);
-        if (before) await options.alongside?.(transaction, before);
-      });
-    }
-
-    this.folds.set(runId, after);
-    this.signals.emit("appended", after, logged, news);
-    return after;
+    if (plain) return this.database.writeDirectly([...statements, plain, ...consequences]);
+    await this.database.$transaction(async (transaction) => {
+      for (const statement of statements) await execute(transaction, statement);
+      await project(transaction, after);
+      if (news) await addNotice(transaction, after);
+      if (before) await options.alongside?.(transaction, before);
+      for (const statement of consequences) await execute(transaction, statement);
+    });
   }
 
   private async runOfCommand(commandKey: string | undefined): Promise<string | undefined> {
@@ -156,7 +210,7 @@ export class RunLog {
   }
 
   /** SQLite takes one writer at a time, so writers queue here and don't collide there. */
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+  protected inTurn<T>(_runId: string, work: () => Promise<T>): Promise<T> {
     const result = this.writes.then(work);
     this.writes = result.catch(() => undefined);
     return result;

@@ -1,13 +1,10 @@
-import { createHash, randomUUID } from "node:crypto";
-import { readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { randomUUID } from "node:crypto";
+import { renameSync, rmSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { createClient, type Client } from "@libsql/client";
 import { messageOf, UserFacingError } from "../run/errors";
-import { packagePath } from "../settings/package-root";
+import { readMigrations, SQLITE_MIGRATIONS, type Migration } from "./migration-files";
 import { PROJECTION_VERSION } from "./projection";
-
-export const MIGRATIONS_FOLDER = packagePath("prisma", "migrations");
 
 // Prisma's own table, so that its tools agree about what has been applied.
 const HISTORY_TABLE = `CREATE TABLE IF NOT EXISTS "_prisma_migrations" (
@@ -23,16 +20,15 @@ export function migrate(databaseFile: string): Promise<void> {
     // Inside a transaction this has no effect, and rebuilding a table would then delete its children's rows.
     await client.execute("PRAGMA foreign_keys = OFF");
     await client.execute(HISTORY_TABLE);
-    if (applied > 0 && missing[0]) await keepCopy(client, `${databaseFile}.before-${missing[0]}`);
-    for (const name of missing) {
-      const sql = readFileSync(join(MIGRATIONS_FOLDER, name, "migration.sql"), "utf8");
+    if (applied > 0 && missing[0]) await keepCopy(client, `${databaseFile}.before-${missing[0].name}`);
+    for (const { name, sql, checksum } of missing) {
       const transaction = await client.transaction("write");
       try {
         await transaction.executeMultiple(sql);
         await transaction.execute({
           sql: `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
                 VALUES (?, ?, ?, current_timestamp, 1)`,
-          args: [randomUUID(), createHash("sha256").update(sql).digest("hex"), name],
+          args: [randomUUID(), checksum, name],
         });
         await transaction.commit();
       } finally {
@@ -68,16 +64,16 @@ async function withClient(file: string, work: (client: Client) => Promise<void>)
   }
 }
 
-async function readHistory(client: Client, file: string): Promise<{ applied: number; missing: string[] }> {
+async function readHistory(client: Client, file: string): Promise<{ applied: number; missing: Migration[] }> {
   const { rows: tables } = await client.execute("SELECT 1 FROM sqlite_schema WHERE name = '_prisma_migrations'");
   const rows = tables.length > 0 ? (await client.execute("SELECT migration_name FROM _prisma_migrations")).rows : [];
   const applied = rows.map((row) => row[0]);
-  const known = readdirSync(MIGRATIONS_FOLDER).sort();
+  const known = readMigrations(SQLITE_MIGRATIONS);
   const newer = { sql: `SELECT 1 FROM "Run" WHERE "projection" > ? LIMIT 1`, args: [PROJECTION_VERSION] };
-  const isUnknown = applied.some((name) => typeof name !== "string" || !known.includes(name));
+  const isUnknown = applied.some((name) => !known.some((migration) => migration.name === name));
   if (isUnknown || (applied.length > 0 && (await client.execute(newer)).rows.length > 0))
     throw new UserFacingError("environment", `${file} was written by a newer Holdpoint: upgrade to open it.`);
-  return { applied: applied.length, missing: known.filter((migration) => !applied.includes(migration)) };
+  return { applied: applied.length, missing: known.filter(({ name }) => !applied.includes(name)) };
 }
 
 /** The way back to the earlier version, which refuses a migrated database. A copy under this name is always whole. */

@@ -26,9 +26,15 @@ export async function oldestNotice(database: Database): Promise<Notice | null> {
 
 export async function postponeNotice(database: Database, id: number, dueAt: number): Promise<void> {
   const data = { attempts: { increment: 1 }, dueAt: new Date(dueAt) };
-  await database.$transaction((transaction) => transaction.notice.update({ where: { id }, data }));
+  await database.$transaction((transaction) => transaction.notice.updateMany({ where: { id }, data }));
 }
 
 export async function removeNotice(database: Database, id: number): Promise<void> {
-  await database.$transaction((transaction) => transaction.notice.delete({ where: { id } }));
+  await database.$transaction((transaction) => transaction.notice.deleteMany({ where: { id } }));
+}
+
+/** Puts a notice off while one process sends it. False means that another was first. */
+export async function claimNotice(database: Database, { id, dueAt }: Notice, until: number): Promise<boolean> {
+  const where = { id, dueAt: new Date(dueAt) };
+  return (await database.notice.updateMany({ where, data: { dueAt: new Date(until) } })).count > 0;
 }

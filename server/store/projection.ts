@@ -47,12 +47,11 @@ export async function project(transaction: Transaction, run: RunState): Promise<
   const [columns, tally] = [columnsOf(run), tallyOf(run)];
   const where = { id: run.id };
   const old = await transaction.run.findUnique({ where, select: { model: true, tally: true } });
-  const { number, day } = await transaction.run.upsert({
-    where,
-    create: { id: run.id, day: dayOf(run.createdAt), ...columns },
-    update: columns,
-    select: { number: true, day: true },
-  });
+  const select = { number: true, day: true };
+  // In PostgreSQL an upsert would use up a number each time.
+  const { number, day } = old
+    ? await transaction.run.update({ where, data: columns, select })
+    : await transaction.run.create({ data: { id: run.id, day: dayOf(run.createdAt), ...columns }, select });
   await indexForSearch(transaction, number, run, tally);
   const taken = old && { model: old.model, tally: JSON.parse(old.tally) as Tally };
   await moveTally(transaction, { projectId: run.projectId, day }, taken, { model: columns.model ?? null, tally });

@@ -23,6 +23,10 @@ export const ProjectSettings = z.object({
   ...McpSettings.shape,
   /** MCP tools that need no checkpoint, as "server/tool". */
   allowedTools: z.array(z.string()).default([]),
+  /** In a team: nobody approves a task of their own. */
+  separateApprover: z.boolean().optional(),
+  /** In a team: dollars for a calendar month. */
+  monthlyCap: z.number().nullable().optional(),
 });
 export type ProjectSettings = z.infer<typeof ProjectSettings>;
 
@@ -57,7 +61,9 @@ export async function ensureProject(
 ): Promise<Project> {
   const settings = JSON.stringify({ example });
   const create = { id: newId(), name: repositoryName(location), location, target, settings, createdAt: new Date() };
-  return fromRow(await database.$transaction((tx) => tx.project.upsert({ where: { location }, create, update: {} })));
+  return fromRow(
+    await database.$transaction((tx) => tx.project.upsert({ where: { location }, create, update: { location } })),
+  );
 }
 
 export async function updateProject(
@@ -65,6 +71,8 @@ export async function updateProject(
   id: string,
   change: (project: Project) => { location?: string; target?: string; settings?: Partial<ProjectSettings> },
 ): Promise<Project> {
+  // A write, so that the row is locked against other processes from before it is read.
+  await transaction.project.updateMany({ where: { id }, data: { id } });
   const project = await getProject(transaction, id);
   const { location, target, settings } = change(project);
   const data = { location, target, settings: JSON.stringify({ ...project.settings, ...settings }) };

@@ -34,15 +34,12 @@ export async function moveTally(
       counts(share) && (model === ALL || share.model === model) ? [share.tally] : [];
     for (const projectId of [ALL, place.projectId]) {
       const key = { projectId, model, day: place.day };
-      const known = await transaction.rollup.findUnique({ where: { projectId_model_day: key } });
-      const tally = JSON.stringify(
-        sumTallies([known ? parseTally(known) : EMPTY_TALLY, ...within(added)], within(taken)),
-      );
-      await transaction.rollup.upsert({
-        where: { projectId_model_day: key },
-        create: { ...key, tally },
-        update: { tally },
-      });
+      const where = { projectId_model_day: key };
+      // A write, so that the row is locked against other processes from before it is read.
+      const create = { ...key, tally: JSON.stringify(EMPTY_TALLY) };
+      const known = await transaction.rollup.upsert({ where, create, update: { day: key.day } });
+      const tally = JSON.stringify(sumTallies([parseTally(known), ...within(added)], within(taken)));
+      await transaction.rollup.update({ where, data: { tally } });
     }
   }
 }

@@ -4,13 +4,14 @@ import { markViewed, rewind } from "../../run/steering";
 import { viewOf } from "../../run/view";
 import { fileDiff, wholePatch } from "../../runner/file-diff";
 import { dropFromChange, handBack, takeOver } from "../../runner/hand-edits";
-import { OfRun, procedure, router } from "../trpc";
+import { byPerson } from "../../runner/harness";
+import { OfRun, approver, member, viewer, router } from "../trpc";
 
 const OfCheckpoint = OfRun.extend({ checkpointId: z.string() });
 
 /** Reading a run's files, and changing them by hand. */
 export const changesRouter = router({
-  diff: procedure
+  diff: viewer
     .input(
       OfRun.extend({
         path: z.string(),
@@ -28,28 +29,27 @@ export const changesRouter = router({
     .query(({ ctx, input }) => fileDiff(ctx, input.runId, input)),
 
   /** In base64. */
-  patch: procedure
-    .input(OfRun)
-    .query(async ({ ctx, input }) => (await wholePatch(ctx, input.runId)).toString("base64")),
+  patch: viewer.input(OfRun).query(async ({ ctx, input }) => (await wholePatch(ctx, input.runId)).toString("base64")),
 
-  markViewed: procedure
+  markViewed: member
     .input(OfCheckpoint.extend({ paths: z.array(z.string()), viewed: z.boolean() }))
     .mutation(async ({ ctx, input: { runId, ...marks } }) =>
-      viewOf(await ctx.log.append(runId, (run) => markViewed(run, marks), { actor: "person" })),
+      viewOf(await ctx.log.append(runId, (run) => markViewed(run, marks), byPerson(ctx))),
     ),
 
   /** `hunk` counts from 0 in the file's whole diff. Without it, the file goes. */
-  drop: procedure
+  drop: member
     .input(OfCheckpoint.extend({ path: z.string(), hunk: z.int().min(0).optional() }))
     .mutation(async ({ ctx, input }) => viewOf(await dropFromChange(ctx, input))),
 
-  rewind: procedure
+  rewind: member
     .input(OfRun.extend({ attempt: z.int(), note: Answer.shape.note }))
     .mutation(async ({ ctx, input: { runId, attempt, note } }) =>
-      viewOf(await ctx.log.append(runId, (run) => rewind(run, attempt, note), { actor: "person" })),
+      viewOf(await ctx.log.append(runId, (run) => rewind(run, attempt, note), byPerson(ctx))),
     ),
 
-  takeOver: procedure.input(OfRun).mutation(async ({ ctx, input }) => viewOf(await takeOver(ctx, input.runId))),
+  /** It puts a change that nobody has approved on a branch of the repository. */
+  takeOver: approver.input(OfRun).mutation(async ({ ctx, input }) => viewOf(await takeOver(ctx, input.runId))),
 
-  handBack: procedure.input(OfRun).mutation(async ({ ctx, input }) => viewOf(await handBack(ctx, input.runId))),
+  handBack: member.input(OfRun).mutation(async ({ ctx, input }) => viewOf(await handBack(ctx, input.runId))),
 });

@@ -4,20 +4,20 @@ import { modelsUsed, searchHistory } from "../../store/history";
 import { dayOf } from "../../store/projection";
 import { readMetrics } from "../../store/rollups";
 import { openRows } from "../../store/run-queries";
-import { procedure, router } from "../trpc";
+import { viewer, router } from "../trpc";
 
 const MOST_OPEN = 500;
 
 /** Lists and figures over many runs. */
 export const historyRouter = router({
-  open: procedure.query(({ ctx }) => openRows(ctx.database, MOST_OPEN)),
+  open: viewer.query(({ ctx }) => openRows(ctx.database, MOST_OPEN)),
 
-  search: procedure
+  search: viewer
     .input(HistoryFilter.extend({ before: z.int().optional(), limit: z.int().min(1).max(200).default(25) }))
     .query(({ ctx, input: { before, limit, ...filter } }) => searchHistory(ctx.database, filter, { before, limit })),
 
   /** What the filters offer. */
-  choices: procedure.query(async ({ ctx }) => ({ models: await modelsUsed(ctx.database), today: dayOf(Date.now()) })),
+  choices: viewer.query(async ({ ctx }) => ({ models: await modelsUsed(ctx.database), today: dayOf(Date.now()) })),
 
-  metrics: procedure.input(PeriodFilter).query(({ ctx, input }) => readMetrics(ctx.database, input)),
+  metrics: viewer.input(PeriodFilter).query(({ ctx, input }) => readMetrics(ctx.database, input)),
 });

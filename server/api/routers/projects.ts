@@ -8,46 +8,65 @@ import { McpSettings } from "../../run/mcp";
 import { Routes } from "../../run/model-name";
 import { Policy } from "../../run/policy";
 import { ProfileOverrides } from "../../run/profile";
+import { hasRole, type Caller } from "../../run/roles";
 import { MOST } from "../../run/size-limits";
-import { addProject } from "../../runner/commands";
+import { addProject, findProject } from "../../runner/commands";
 import { relocateProject } from "../../runner/relocate";
 import { parseJson } from "../../settings/json-file";
-import { getProject, listProjects, updateProject } from "../../store/projects";
-import { procedure, router } from "../trpc";
+import { getProject, listProjects, updateProject, type Project } from "../../store/projects";
+import { admin, member, router, teamOf, viewer } from "../trpc";
 
 const OfProject = z.object({ projectId: z.string() });
 const Path = z.string().max(MOST.pathCharacters);
 
+/** The settings of MCP servers may hold their tokens. */
+function shownTo(caller: Caller, project: Project): Project {
+  return hasRole(caller, "admin")
+    ? project
+    : { ...project, settings: { ...project.settings, mcpServers: {}, mcpChecks: {} } };
+}
+
 export const projectsRouter = router({
-  list: procedure.query(({ ctx }) => listProjects(ctx.database)),
+  list: viewer.query(async ({ ctx }) =>
+    (await listProjects(ctx.database)).map((project) => shownTo(ctx.caller, project)),
+  ),
 
-  get: procedure.input(OfProject).query(({ ctx, input }) => getProject(ctx.database, input.projectId)),
+  get: viewer
+    .input(OfProject)
+    .query(async ({ ctx, input }) => shownTo(ctx.caller, await getProject(ctx.database, input.projectId))),
 
-  add: procedure
+  /** For a terminal on another machine: the project that is the first of these to be one. */
+  find: viewer.input(z.object({ locations: z.array(Path).max(20) })).query(async ({ ctx, input }) => {
+    const found = await Promise.all(input.locations.map((location) => findProject(ctx, location)));
+    const project = found.find((candidate) => candidate !== undefined);
+    return project ? shownTo(ctx.caller, project) : null;
+  }),
+
+  add: admin
     // The terminal adds a project only to start a run, which checks the base itself.
     .input(z.object({ path: Path, check: z.boolean().default(false) }))
     .mutation(async ({ ctx, input }) => {
       const project = await addProject(ctx, input.path);
-      if (input.check && !ctx.baseChecks.status(project).latest) ctx.baseChecks.start(project);
+      if (input.check && !(await ctx.baseCheckDesk.status(project)).latest) await ctx.baseCheckDesk.start(project);
       return project;
     }),
 
-  relocate: procedure
+  relocate: admin
     .input(OfProject.extend({ path: Path }))
     .mutation(({ ctx, input }) => relocateProject(ctx, input.projectId, input.path)),
 
-  baseCheck: procedure
+  baseCheck: viewer
     .input(OfProject)
-    .query(async ({ ctx, input }) => ctx.baseChecks.status(await getProject(ctx.database, input.projectId))),
+    .query(async ({ ctx, input }) => ctx.baseCheckDesk.status(await getProject(ctx.database, input.projectId))),
 
-  checkBase: procedure.input(OfProject).mutation(async ({ ctx, input }) => {
+  checkBase: member.input(OfProject).mutation(async ({ ctx, input }) => {
     const project = await getProject(ctx.database, input.projectId);
-    ctx.baseChecks.start(project);
-    return ctx.baseChecks.status(project);
+    await ctx.baseCheckDesk.start(project);
+    return ctx.baseCheckDesk.status(project);
   }),
 
   /** Whether runs go on though the base's modules don't resolve or its tests don't load. */
-  acceptBase: procedure.input(OfProject.extend({ accepted: z.boolean() })).mutation(({ ctx, input }) =>
+  acceptBase: admin.input(OfProject.extend({ accepted: z.boolean() })).mutation(({ ctx, input }) =>
     ctx.database.$transaction((transaction) =>
       updateProject(transaction, input.projectId, ({ settings }) => ({
         settings: { profile: { ...settings.profile, acceptBase: input.accepted || undefined } },
@@ -56,13 +75,13 @@ export const projectsRouter = router({
   ),
 
   /** What a run started now would find. */
-  inspect: procedure.input(OfProject.extend({ target: z.string().optional() })).query(async ({ ctx, input }) => {
+  inspect: viewer.input(OfProject.extend({ target: z.string().optional() })).query(async ({ ctx, input }) => {
     const { location, target, settings } = await getProject(ctx.database, input.projectId);
     return inspectProject(ctx.home, location, input.target ?? target, settings.profile, ctx.pool.machine.env);
   }),
 
   /** Takes the text of a form, so that it can be pasted from another client's file. */
-  saveMcp: procedure.input(OfProject.extend({ text: z.string() })).mutation(({ ctx, input }) => {
+  saveMcp: admin.input(OfProject.extend({ text: z.string() })).mutation(({ ctx, input }) => {
     const settings = parseJson(Buffer.from(input.text.trim() || "{}"), McpSettings, "The text");
     const stray = Object.entries(settings.mcpChecks).find(
       ([, { server }]) => !Object.hasOwn(settings.mcpServers, server),
@@ -78,13 +97,13 @@ export const projectsRouter = router({
   }),
 
   /** Starts the servers, as a run would. */
-  tryMcp: procedure.input(OfProject).mutation(async ({ ctx, input, signal }) => {
+  tryMcp: admin.input(OfProject).mutation(async ({ ctx, input, signal }) => {
     const { ProjectServers } = await import("../../runner/mcp/project-servers");
     const [project, owner] = [await getProject(ctx.database, input.projectId), randomUUID()];
     return new ProjectServers(ctx.mcp, project, owner).list(signal).finally(() => ctx.mcp.release(owner));
   }),
 
-  update: procedure
+  update: admin
     .input(
       OfProject.extend({
         target: z.string().optional(),
@@ -97,6 +116,8 @@ export const projectsRouter = router({
             sandboxWaived: z.boolean(),
             allowedCommands: z.array(z.string()),
             allowedTools: z.array(z.string()),
+            separateApprover: z.boolean(),
+            monthlyCap: z.number("The cap must be a number of dollars.").min(0, "The cap can't be below 0.").nullable(),
           })
           .partial()
           .optional(),
@@ -104,6 +125,7 @@ export const projectsRouter = router({
     )
     .mutation(async ({ ctx, input: { projectId, ...change } }) => {
       const { location } = await getProject(ctx.database, projectId);
+      if (change.settings?.separateApprover || typeof change.settings?.monthlyCap === "number") teamOf(ctx);
       if (change.target !== undefined) {
         const { origin } = await Clone.open(ctx.home, location, ctx.pool.machine.env);
         await origin.branchTip(change.target);

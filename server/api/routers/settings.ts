@@ -6,8 +6,8 @@ import { Provider } from "../../run/model-name";
 import type { Services } from "../../services";
 import { variable } from "../../settings/environment";
 import { keyVariable, resolveModel } from "../../settings/model-connection";
-import { readKeys, readSettings, saveKey, saveSettings, SettingsChange } from "../../settings/stored-settings";
-import { procedure, router } from "../trpc";
+import { readKeys, readSettings, SettingsChange } from "../../settings/stored-settings";
+import { admin, viewer, router } from "../trpc";
 
 const WebhookUrl = z
   .string()
@@ -27,7 +27,7 @@ function readiness({ home, env }: Services): { model: string | null; problem: st
 
 export const settingsRouter = router({
   /** Says where each key comes from, and never what it is. */
-  get: procedure.query(({ ctx }) => ({
+  get: viewer.query(({ ctx }) => ({
     saved: readSettings(ctx.home),
     environment: {
       model: variable(ctx.env, "HOLDPOINT_MODEL") ?? null,
@@ -43,17 +43,15 @@ export const settingsRouter = router({
     active: readiness(ctx),
     webhookHost: URL.parse(readKeys(ctx.home).webhook ?? "")?.host ?? null,
     webhookProblem: ctx.webhook.problem,
-    sandboxProblem: ctx.pool.machine.sandbox.problem,
+    // A team's web processes run no code: each worker has a sandbox of its own.
+    sandboxProblem: ctx.team ? null : ctx.pool.machine.sandbox.problem,
     dataFolder: ctx.home,
   })),
 
-  save: procedure.input(SettingsChange).mutation(({ ctx, input }) => {
-    saveSettings(ctx.home, input);
-    ctx.queue.fill();
-  }),
+  save: admin.input(SettingsChange).mutation(({ ctx, input }) => ctx.save({ settings: input })),
 
   /** Null removes the key. */
-  saveKey: procedure
+  saveKey: admin
     .input(
       z.object({
         provider: Provider,
@@ -64,10 +62,10 @@ export const settingsRouter = router({
           .nullable(),
       }),
     )
-    .mutation(({ ctx, input }) => saveKey(ctx.home, input.provider, input.key)),
+    .mutation(({ ctx, input }) => ctx.save({ name: input.provider, key: input.key })),
 
   /** Tries each model that a route uses. */
-  testConnection: procedure.mutation(async ({ ctx }) => {
+  testConnection: admin.mutation(async ({ ctx }) => {
     const connections = Route.options.map((route) => resolveModel(ctx.home, ctx.env, route));
     const distinct = new Map(connections.map((connection) => [connection.name, connection]));
     for (const connection of distinct.values()) await testConnection(connection);
@@ -75,9 +73,9 @@ export const settingsRouter = router({
   }),
 
   /** Null removes it. */
-  saveWebhook: procedure
+  saveWebhook: admin
     .input(z.object({ url: WebhookUrl.nullable() }))
-    .mutation(({ ctx, input }) => saveKey(ctx.home, "webhook", input.url)),
+    .mutation(({ ctx, input }) => ctx.save({ name: "webhook", key: input.url })),
 
-  testWebhook: procedure.mutation(({ ctx }) => ctx.webhook.test()),
+  testWebhook: admin.mutation(({ ctx }) => ctx.webhook.test()),
 });

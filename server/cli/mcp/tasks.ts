@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
 import type { z } from "zod";
-import { currentBranch } from "../../project/repository";
 import { isRunnable } from "../../run/state";
 import { summaryOf, type RunView, type Summary } from "../../run/view";
 import { variable, type Environment } from "../../settings/environment";
-import { Connection, type Api } from "../connection";
+import { Connection } from "../connection";
 import { doneOf } from "../options";
+import { projectOf, targetOf } from "../project-of";
 import type { TaskInput } from "./schemas";
 
 /**
@@ -29,28 +29,28 @@ export class Tasks {
   async create({ goal, target, protect, ...done }: z.infer<typeof TaskInput>): Promise<Summary> {
     const task = {
       ...{ goal, protect, done: doneOf(done, "accept, expect and refactor"), commandKey: randomUUID() },
-      target: target ?? (await currentBranch(this.repository)) ?? undefined,
+      target: target ?? (await targetOf(this.repository)),
       model: variable(this.env, "HOLDPOINT_MODEL") ?? null,
     };
-    return this.request({ follow: true }, async (api) => {
-      const { id: projectId } = await api.projects.add.mutate({ path: this.repository });
-      return api.runs.create.mutate({ ...task, projectId });
+    return this.request({ follow: true }, async () => {
+      const { id: projectId } = await projectOf(this.connection, this.repository);
+      return this.connection.request((api) => api.runs.create.mutate({ ...task, projectId }));
     });
   }
 
   get(runId: string): Promise<Summary> {
-    return this.request({ follow: false }, (api) => api.runs.get.query({ runId }));
+    return this.request({ follow: false }, () => this.connection.request((api) => api.runs.get.query({ runId })));
   }
 
   close(): Promise<void> {
     return this.oneAtATime(() => this.connection.close());
   }
 
-  private request({ follow }: { follow: boolean }, send: (api: Api) => Promise<RunView>): Promise<Summary> {
+  private request({ follow }: { follow: boolean }, send: () => Promise<RunView>): Promise<Summary> {
     return this.oneAtATime(async () => {
       try {
-        const view = await this.connection.request(send);
-        if (follow) void this.follow(view);
+        const view = await send();
+        if (follow && !this.connection.remote) void this.follow(view);
         return summaryOf(view);
       } finally {
         await this.letGoIfIdle();

@@ -1,8 +1,10 @@
+import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { Client, ProtocolError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import untildify from "untildify";
 import manifest from "../../../package.json" with { type: "json" };
 import { messageOf } from "../../run/errors";
+import { isRemoteUrl } from "../../run/location";
 import type { McpServer } from "../../run/mcp";
 import { pickVariables, variable } from "../../settings/environment";
 import { ownSecrets, withoutSecrets } from "../../settings/secrets";
@@ -58,7 +60,8 @@ export async function connect(
       ? null
       : await startServerProcess(untildify(fill(server.command)), server.args?.map(fill) ?? [], {
           env: { ...inherited, ...fillAll(server.env) },
-          cwd: resolve(repository, untildify(fill(server.cwd ?? "."))),
+          // A project that is a URL has no folder to start in.
+          cwd: resolve(isRemoteUrl(repository) ? homedir() : repository, untildify(fill(server.cwd ?? "."))),
         });
   const transport =
     local?.transport ??

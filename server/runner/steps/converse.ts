@@ -85,6 +85,7 @@ export async function requestReply(session: Session, run: RunState, delayMs: num
 export async function recordResult(session: Session, events: RunEvent[], blobs: Uint8Array[] = []): Promise<void> {
   let connection: ModelConnection | undefined;
   const recorded = await session.decideInWorkspace((latest) => {
+    connection = undefined;
     const place = { runId: latest.id, seq: latest.seq, at: Date.now(), actor: "harness", cause: null } as const;
     const run = events.reduce((state, event) => evolve(state, { ...place, event }), latest);
     const step = nextStep(run);
@@ -105,6 +106,7 @@ function prepareRequest(
   const block = (message: string): { event: RunEvent } => ({
     event: { type: "run.blocked", reason: "provider", message },
   });
+  if (session.overCap) return { event: { type: "run.blocked", reason: "budget", message: session.overCap } };
   const conversation = conversationOf(run);
   const connection = connect(session, run, conversation.route);
   if (connection instanceof UserFacingError) return block(connection.message);

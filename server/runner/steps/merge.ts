@@ -24,7 +24,9 @@ export async function merge(session: Session, run: RunState): Promise<void> {
     if (tip !== base) return rebase(session, { base, tree }, tip);
   }
   const landing = run.landing ?? (await begin(session, run, verdict));
-  const request = { runId: run.id, target: run.task.target, delivery: run.delivery, signal };
+  // It records nothing, but throws for a worker that was frozen meanwhile and has lost the run.
+  const publish = async (): Promise<void> => void (await session.record([]));
+  const request = { runId: run.id, target: run.task.target, delivery: run.delivery, signal, publish };
   const outcome = await clone.origin.land(landing, request);
   if (outcome.kind === "moved") return rebase(session, { base, tree }, outcome.tip);
   const { commit, delivered } = outcome;
@@ -43,7 +45,7 @@ async function begin(session: Session, run: RunState, verdict: Verdict): Promise
   // A model's last lines must not become trailers, so there they get a paragraph of their own.
   const byPerson = run.ownMessage !== null || run.review !== null;
   const message = byPerson ? await joinTrailers(clone, text, trailers) : `${text}\n\n${trailers.join("\n")}\n`;
-  const wanted = { base: verdict.base, tree: verdict.tree, message, author: run.review?.author };
+  const wanted = { base: verdict.base, tree: verdict.tree, message, author: run.review?.author ?? run.author };
   const landing = { ...(await commitAsUser(clone, wanted, userOf(session))), branch: landingBranch(run) };
   await session.record([{ type: "merge.started", ...landing }]);
   return landing;

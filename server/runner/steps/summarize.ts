@@ -21,6 +21,7 @@ export async function summarize(session: Session, run: RunState): Promise<void> 
 }
 
 async function summaryEvent(session: Session, run: RunState): Promise<RunEvent> {
+  if (session.overCap) return { type: "summary.failed", message: session.overCap, partial: false };
   const connection = connect(session, run, "summarize");
   if (connection instanceof UserFacingError)
     return { type: "summary.failed", message: connection.message, partial: false };

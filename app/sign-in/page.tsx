@@ -1,0 +1,1 @@
+export { SignInScreen as default } from "@/components/account/door-screens";

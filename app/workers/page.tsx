@@ -1,0 +1,1 @@
+export { WorkersScreen as default } from "@/components/team/workers-screen";

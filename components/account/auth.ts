@@ -1,0 +1,40 @@
+import { useQuery, type UseQueryResult } from "@tanstack/react-query";
+import type { Door } from "@/server/api/team/access";
+import { Answered } from "../data/api";
+
+/** In place of better-auth's own words. */
+const REFUSALS: Record<string, string> = {
+  INVALID_EMAIL: "That is not an e-mail address.",
+  VALIDATION_ERROR: "Give an e-mail address and a password.",
+  INVALID_EMAIL_OR_PASSWORD: "The address or the password is wrong.",
+  INVALID_PASSWORD: "The present password is wrong.",
+  PASSWORD_TOO_SHORT: "A password needs at least 10 characters.",
+  PASSWORD_TOO_LONG: "A password can have at most 128 characters.",
+  USER_ALREADY_EXISTS_USE_ANOTHER_EMAIL: "That address has an account already: sign in.",
+  PROVIDER_NOT_FOUND: "The identity provider can't be reached: try again, or tell an admin.",
+};
+
+/** Calls one of the routes for signing in and out. With a body, it is a POST. */
+export async function askAuth<Result>(route: string, body?: object): Promise<Result> {
+  const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(`/api/auth/${route}`, body && post);
+  if (response.status === 429) throw new Answered("There were too many tries: wait a minute.");
+  const answer = (await response.json()) as Result & { code?: string; message?: string };
+  if (response.ok) return answer;
+  throw new Answered(REFUSALS[answer.code ?? ""] ?? answer.message);
+}
+
+export function useDoor(): UseQueryResult<Door> {
+  return useQuery({ queryKey: ["door"], queryFn: () => askAuth<Door>("door") });
+}
+
+/** Unlike other fields, it is taken as typed, with any spaces at its ends. */
+export function passwordOf(form: HTMLFormElement, name: string): string {
+  return new FormData(form).get(name) as string;
+}
+
+/** A whole new load, so that nothing of one person's stays in the page for the next. It never leaves this site. */
+export function enter(path: string | undefined = "/"): void {
+  const url = URL.canParse(path, location.origin) ? new URL(path, location.origin) : null;
+  location.assign(url?.origin === location.origin ? url : "/");
+}

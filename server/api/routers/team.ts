@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { Email, invite, listInvitations } from "../../accounts/invitations";
+import { listPeople, removePerson, setRole } from "../../accounts/people";
+import { Role } from "../../run/roles";
+import { spentThisMonth } from "../../store/postgres/spending";
+import { listWorkers } from "../../store/postgres/workers";
+import { admin, router, signedIn, teamOf, viewer } from "../trpc";
+
+const ById = z.object({ id: z.string() });
+
+export const teamRouter = router({
+  workers: viewer.query(async ({ ctx }) => {
+    const { database } = teamOf(ctx);
+    return { workers: await listWorkers(database), queued: await database.run.count({ where: { status: "queued" } }) };
+  }),
+
+  /** Dollars, in this calendar month. */
+  spent: viewer
+    .input(z.object({ projectId: z.string() }))
+    .query(({ ctx, input }) => spentThisMonth(teamOf(ctx).database, input.projectId)),
+
+  people: admin.query(async ({ ctx }) => {
+    const { database } = signedIn(ctx).accounts;
+    return { people: await listPeople(database), invitations: await listInvitations(database) };
+  }),
+
+  invite: admin.input(z.object({ email: Email, role: Role })).mutation(async ({ ctx, input }) => {
+    const { accounts } = signedIn(ctx);
+    return { link: accounts.joinLink(await invite(accounts.database, input.email, input.role)) };
+  }),
+
+  revokeInvitation: admin.input(ById).mutation(async ({ ctx, input }) => {
+    await signedIn(ctx).accounts.database.invitation.deleteMany({ where: input });
+  }),
+
+  setRole: admin
+    .input(ById.extend({ role: Role }))
+    .mutation(({ ctx, input }) => setRole(signedIn(ctx).accounts.database, input.id, input.role)),
+
+  remove: admin.input(ById).mutation(({ ctx, input }) => removePerson(signedIn(ctx).accounts.database, input.id)),
+});

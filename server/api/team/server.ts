@@ -1,0 +1,70 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { Accounts } from "../../accounts/accounts";
+import { oidcProvider } from "../../accounts/auth";
+import { inviteFirstAdmin } from "../../accounts/invitations";
+import { serverUrl } from "../../settings/environment";
+import type { Logger } from "../../settings/logger";
+import { openWebServices, type TeamProcess } from "../../team-services";
+import { API_PATH, SIGN_IN_PATH } from "../access";
+import { handleRequest } from "../http";
+import { listen } from "../listen";
+import { Origins } from "../origins";
+import type { RunningServer, ServerOptions } from "../server";
+import { TeamAccess } from "./access";
+import { answerProbe } from "./probes";
+import { openPrometheus, type Prometheus } from "./prometheus";
+
+/** One of a team's web processes. It keeps nothing of its own, so any number can stand behind one address. */
+export async function startTeamServer(
+  options: TeamProcess & Pick<ServerOptions, "host" | "port" | "pages">,
+): Promise<RunningServer> {
+  const { env, logger, host, port, pages } = options;
+  // Bad settings are reported before anything is opened.
+  const publicUrl = serverUrl(env);
+  oidcProvider(env);
+  const services = await openWebServices(options);
+  const { team } = services;
+  const listener = await listen(host, port).catch(async (error: unknown) => {
+    await services.close();
+    throw error;
+  });
+
+  const url = publicUrl ?? listener.url;
+  const accounts = await Accounts.open(team.database, env, url);
+  const prometheus = openPrometheus(team.database);
+  const access = new TeamAccess(accounts, url.startsWith("https:"));
+  const door = { services, pages, access, origins: new Origins(host, publicUrl), metrics: prometheus.registry };
+  listener.serve(async (request, response) => {
+    if (await answerProbe(team, request, response)) return;
+    observe(request, response, prometheus, logger);
+    await handleRequest(door, request, response);
+  });
+  services.webhook.start(url);
+
+  const token = await inviteFirstAdmin(team.database);
+  return {
+    url: listener.url,
+    signInLink: token ? accounts.joinLink(token) : url + SIGN_IN_PATH,
+    services,
+    async close() {
+      listener.close();
+      await services.close();
+    },
+  };
+}
+
+/** Times every request, and logs those that change something or fail. The query is left out: it may hold a token. */
+function observe(request: IncomingMessage, response: ServerResponse, { requests }: Prometheus, logger: Logger): void {
+  const [path = ""] = (request.url ?? "").split("?");
+  const isStream = [`${API_PATH}/runs.watch`, `${API_PATH}/runs.follow`].includes(path);
+  const stop = requests.startTimer({ kind: isStream ? "stream" : path.startsWith("/api/") ? "api" : "page" });
+  response.once("close", () => {
+    const { statusCode: status } = response;
+    const ms = Math.round(stop({ status }) * 1000);
+    if (status >= 400 || (request.method !== "GET" && !isStream))
+      logger[status >= 500 ? "error" : "info"](
+        { method: request.method, path: path.slice(0, 200), status, ms },
+        "Answered a request",
+      );
+  });
+}

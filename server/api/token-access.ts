@@ -1,0 +1,42 @@
+import { createHash, createHmac, timingSafeEqual } from "node:crypto";
+import { parse, serialize } from "cookie";
+import type { Caller } from "../run/roles";
+import { SIGN_IN_PATH, type Access, type Exchange, type Refusal } from "./access";
+
+const COOKIE_LIFETIME_S = 90 * 24 * 60 * 60;
+
+/** For one person: the data folder's token opens everything. */
+export class TokenAccess implements Access {
+  readonly accounts = null;
+  private readonly session: string;
+  private readonly cookieName: string;
+
+  constructor(private readonly token: string) {
+    this.session = createHmac("sha256", token).update("session").digest("base64url");
+    // Browsers share cookies among ports, so each data folder needs a name of its own.
+    this.cookieName = `holdpoint-${createHmac("sha256", token).update("name").digest("hex").slice(0, 8)}`;
+  }
+
+  admit(exchange: Exchange): Promise<Caller | Refusal | "answered"> {
+    return Promise.resolve(this.decide(exchange));
+  }
+
+  private decide({ url, request: { headers }, response }: Exchange): Caller | Refusal | "answered" {
+    if (url.pathname === SIGN_IN_PATH && sameSecret(url.searchParams.get("token"), this.token)) {
+      // The link's token is exchanged, so that it stays out of the address bar and out of scripts' reach.
+      const options = { httpOnly: true, sameSite: "lax", path: "/", maxAge: COOKIE_LIFETIME_S } as const;
+      const cookie = serialize(this.cookieName, this.session, options);
+      response.writeHead(303, { location: "/", "set-cookie": cookie, "cache-control": "no-store" }).end();
+      return "answered";
+    }
+    const bearer = /^Bearer (.+)$/.exec(headers.authorization ?? "")?.[1];
+    if (sameSecret(bearer, this.token) || sameSecret(parse(headers.cookie ?? "")[this.cookieName], this.session))
+      return { role: "admin" };
+    return { status: 401, message: "You are not signed in: open the link that Holdpoint printed when it started." };
+  }
+}
+
+function sameSecret(given: string | null | undefined, expected: string): boolean {
+  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+  return typeof given === "string" && timingSafeEqual(digest(given), digest(expected));
+}

@@ -1,0 +1,33 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { refuse, UserFacingError } from "../run/errors";
+import { count } from "../run/text";
+import { requireDatabaseUrl, type Environment } from "../settings/environment";
+import { ensureDataFolder, tryToOwn } from "../settings/ownership";
+import { readKeys, readSettings } from "../settings/stored-settings";
+import { openDatabase } from "../store/database";
+import { copyHistory } from "../store/postgres/copy";
+import { openTeamDatabase } from "../store/postgres/database";
+import { printableJson } from "./check/printable";
+
+/** `holdpoint db copy`. The data folder's history stays as it is, and can be used again without the variable. */
+export async function copyDatabase(env: Environment, json: boolean): Promise<void> {
+  const url = requireDatabaseUrl(env);
+  const home = ensureDataFolder(env);
+  if (!existsSync(join(home, "holdpoint.db")))
+    throw new UserFacingError("environment", `${home} has no history: set HOLDPOINT_HOME to the data folder to copy.`);
+  const ownership = (await tryToOwn(home)) ?? refuse(`Holdpoint is at work in ${home}: stop it, and copy again.`);
+  try {
+    const [from, to] = [await openDatabase(home), await openTeamDatabase(url, "holdpoint db copy")];
+    const saved = { settings: readSettings(home), keys: readKeys(home) };
+    const copied = await copyHistory(from, saved, to).finally(() => Promise.all([from.$disconnect(), to.close()]));
+    const { projects, runs, events, blobs } = copied;
+    console.log(
+      json
+        ? printableJson(copied)
+        : `Copied ${count(projects, "project")}, ${count(runs, "run")}, ${count(events, "event")} and ${count(blobs, "stored file")}.`,
+    );
+  } finally {
+    ownership.release();
+  }
+}

@@ -1,0 +1,14 @@
+import type { RunState } from "../run/state";
+import type { Session } from "./session";
+
+/** The terms on which a queue has given a run to a worker. */
+export interface Shift {
+  /** In a team. */
+  workerId?: string;
+  mayStart(run: RunState): boolean;
+  /** Called before each step, and may wait. False gives the run back to the queue. */
+  goesOn(run: RunState, session: Session): Promise<boolean>;
+  /** Whether an error says only that the log can't be reached, so that the run is not to blame. */
+  isOutage?(error: unknown): boolean;
+  end?(): void;
+}

@@ -1,0 +1,157 @@
+import { hostname } from "node:os";
+import { Logger as JobLogger, runTaskList, type Task, type WorkerPool } from "graphile-worker";
+import manifest from "../../../package.json" with { type: "json" };
+import type { Logger } from "../../settings/logger";
+import { readSettings } from "../../settings/stored-settings";
+import type { Advance } from "../../store/log";
+import { BaseCheckJob, RunJob } from "../../store/postgres/jobs";
+import type { Team } from "../../store/postgres/team";
+import { beat, lockedJobs, unlockJobs, type WorkerFacts } from "../../store/postgres/workers";
+import { getProject } from "../../store/projects";
+import type { Harness } from "../harness";
+import { work } from "../worker";
+import { shareBaseChecks } from "./base-checks";
+import { everyBeat, startSweeping, takeBack } from "./sweep";
+import { Ticket } from "./ticket";
+
+const POLL_MS = 1000;
+
+/** One machine's part in a team: it takes jobs from graphile-worker, and shows that it lives. */
+export class TeamWorker {
+  /** What stops each run in hand. */
+  private readonly tickets = new Map<Ticket, AbortController>();
+  private readonly jobsInHand = new Set<string>();
+  /** Those that were locked for this worker at the last beat, and not in hand. */
+  private strayJobs: string[] = [];
+  private readonly shareBaseCheck: ReturnType<typeof shareBaseChecks>;
+  private running: { jobs: WorkerPool; stopBeats: (() => Promise<void>)[] } | undefined;
+  private isClosing = false;
+
+  constructor(
+    readonly id: string,
+    private readonly harness: Harness,
+    private readonly team: Team,
+    private readonly logger: Logger,
+  ) {
+    this.shareBaseCheck = shareBaseChecks(team.database);
+  }
+
+  async start(): Promise<void> {
+    const { team, logger } = this;
+    const { home, sandbox } = this.harness.pool.machine;
+    team.log.signals.on("appended", (advance) => this.notice(advance)).on("reset", () => this.lookAgain());
+    this.harness.baseChecks.onNews = (projectId, news) =>
+      void this.shareBaseCheck(projectId, news).catch(console.error);
+
+    const slots = readSettings(home).parallelRuns;
+    let join = (): void => undefined;
+    const joined = new Promise<void>((resolve) => (join = resolve));
+    const jobs = runTaskList(
+      {
+        concurrency: slots,
+        pollInterval: POLL_MS,
+        noHandleSignals: true,
+        // It asks before each fetch. A job that is taken before the worker is listed could never be freed.
+        forbiddenFlags: () => joined.then(() => null),
+        logger: new JobLogger(() => (level, message) => /error|warning/.test(level) && logger.warn(message)),
+      },
+      {
+        run: this.task((payload) => this.run(RunJob.parse(payload))),
+        check_base: this.task((payload) => this.checkBase(payload)),
+      },
+      team.database.pool,
+    );
+    const facts: WorkerFacts = {
+      ...{ id: this.id, host: hostname(), pid: process.pid, version: manifest.version, startedAt: new Date() },
+      ...{ poolId: jobs.id, slots, sandboxProblem: sandbox.problem },
+    };
+    await beat(team.database, facts);
+    join();
+    const stopBeats = [
+      everyBeat(() => beat(team.database, facts), logger),
+      everyBeat(() => this.dropStrays(jobs.id), logger),
+      startSweeping(team, logger),
+    ];
+    this.running = { jobs, stopBeats };
+    logger.info({ slots }, "Ready for runs");
+  }
+
+  /** Interrupts its runs, which go on elsewhere at once. */
+  async close(): Promise<void> {
+    if (!this.running || this.isClosing) return;
+    this.isClosing = true;
+    const { jobs, stopBeats } = this.running;
+    const { database, log } = this.team;
+    log.stopWaiting();
+    const stopped = jobs.gracefulShutdown();
+    for (const stop of this.tickets.values()) stop.abort();
+    await this.harness.baseChecks.close();
+    await Promise.allSettled([stopped]);
+    await Promise.all(stopBeats.map((stop) => stop()));
+    // Should this fail, its silence has the same effect.
+    await unlockJobs(database, jobs.id)
+      .then(() => database.worker.deleteMany({ where: { id: this.id } }))
+      .catch(() => undefined);
+  }
+
+  private task(perform: (payload: unknown) => Promise<void>): Task {
+    return async (payload, { job }) => {
+      this.jobsInHand.add(job.id);
+      try {
+        await this.team.settings.refresh();
+        await perform(payload);
+      } finally {
+        this.jobsInHand.delete(job.id);
+      }
+    };
+  }
+
+  private async run(job: RunJob): Promise<void> {
+    const [ticket, stop] = [new Ticket(this.team.database, this.id, job), new AbortController()];
+    if (this.isClosing) stop.abort();
+    this.tickets.set(ticket, stop);
+    const began = performance.now();
+    await work(this.harness, job.runId, stop.signal, ticket).finally(() => this.tickets.delete(ticket));
+    if (ticket.startedAfter === Infinity) return;
+    const { status, phase } = await this.team.log.state(job.runId);
+    this.logger.info({ runId: job.runId, status, phase, ms: Math.round(performance.now() - began) }, "Left a run");
+  }
+
+  private async checkBase(payload: unknown): Promise<void> {
+    const project = await getProject(this.team.database, BaseCheckJob.parse(payload).projectId);
+    const { baseChecks } = this.harness;
+    baseChecks.start(project);
+    await baseChecks.finished(project, undefined, () => undefined);
+    if (this.isClosing) throw new Error("The worker stopped in the midst of a check, which another will make.");
+    await this.shareBaseCheck(project.id, { progress: null });
+  }
+
+  /** News from before a ticket's own start may arrive after it. */
+  private notice({ runId, seq, status }: Pick<Advance, "runId" | "seq" | "status">): void {
+    for (const [{ job, startedAfter }, stop] of this.tickets)
+      if (job.runId === runId && seq > startedAfter && status !== "working") stop.abort();
+  }
+
+  /** After a gap in the news, in which a run may have been cancelled or given to another worker. */
+  private lookAgain(): void {
+    for (const [ticket, stop] of this.tickets) {
+      this.team.log.state(ticket.job.runId).then(({ seq, status, worker }) => {
+        const isHeld = status === "working" && worker?.seq === ticket.startedAfter + 1;
+        if (seq > ticket.startedAfter && !isHeld) stop.abort();
+      }, console.error);
+    }
+  }
+
+  /** An outage can leave a run or a job in this worker's name that it has let go of, or never heard that it got. */
+  private async dropStrays(poolId: string): Promise<void> {
+    const { database, log } = this.team;
+    for (const held of await database.hold.findMany({ where: { workerId: this.id } })) {
+      const isStray = (): boolean => ![...this.tickets.keys()].some(({ job }) => job.runId === held.runId);
+      if (isStray()) await takeBack(log, held, "outage", isStray);
+    }
+    const strays = (await lockedJobs(database, poolId)).filter((id) => !this.jobsInHand.has(id));
+    // This frees the jobs in hand too, whose tickets then find their runs working.
+    if (strays.some((id) => this.strayJobs.includes(id))) await unlockJobs(database, poolId);
+    this.strayJobs = strays;
+  }
+}

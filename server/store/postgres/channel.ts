@@ -1,0 +1,96 @@
+import { EventEmitter, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type pg from "pg";
+import { z } from "zod";
+import { Status } from "../../run/events";
+import type { Statement, Transaction } from "../database";
+import { execute } from "../dialect";
+
+/** What processes tell each other. Each is only a nudge, and may be missed: the tables are the truth. */
+const Message = z.discriminatedUnion("kind", [
+  z.object({
+    kind: z.literal("appended"),
+    from: z.string(),
+    runId: z.string(),
+    seq: z.int(),
+    status: Status,
+    news: z.boolean(),
+  }),
+  z.object({ kind: z.literal("live"), runId: z.string(), text: z.string() }),
+  z.object({ kind: z.literal("settings") }),
+  /** Someone has lost their access. */
+  z.object({ kind: z.literal("access") }),
+]);
+export type Message = z.infer<typeof Message>;
+
+/** Only web processes listen on the second, which is the busier. */
+const CHANNELS = { all: "holdpoint", live: "holdpoint_live" };
+const RECONNECT_MS = 500;
+
+/** It is delivered when its transaction commits, and not if that fails. */
+export function notification(message: Message): Statement {
+  const channel = message.kind === "live" ? CHANNELS.live : CHANNELS.all;
+  return { sql: "SELECT pg_notify(?, ?)", args: [channel, JSON.stringify(message)] };
+}
+
+export function notify(transaction: Transaction, message: Message): Promise<void> {
+  return execute(transaction, notification(message));
+}
+
+/** Listens for as long as the process runs. `gap` says that it is listening again, and may have missed anything. */
+export class Channel extends EventEmitter<{ message: [Message]; gap: [] }> {
+  isListening = false;
+  private readonly closing = new AbortController();
+  private listening: Promise<void> | undefined;
+
+  constructor(
+    private readonly pool: pg.Pool,
+    private readonly wants: { live: boolean },
+  ) {
+    super();
+  }
+
+  async open(): Promise<void> {
+    this.listening = this.keepListening(await this.connect());
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.listening;
+  }
+
+  private async connect(): Promise<pg.PoolClient> {
+    const client = await this.pool.connect();
+    client.on("notification", ({ payload = "" }) => this.receive(payload));
+    const channels = this.wants.live ? Object.values(CHANNELS) : [CHANNELS.all];
+    await client.query(channels.map((name) => `LISTEN ${name};`).join("")).catch((error: unknown) => {
+      client.release(true);
+      throw error;
+    });
+    return client;
+  }
+
+  private receive(payload: string): void {
+    try {
+      this.emit("message", Message.parse(JSON.parse(payload)));
+    } catch (error) {
+      console.error(error);
+    }
+  }
+
+  private async keepListening(first: pg.PoolClient): Promise<void> {
+    const { signal } = this.closing;
+    for (let client: pg.PoolClient | null = first; ; client = await this.connect().catch(() => null)) {
+      if (client) {
+        this.isListening = true;
+        if (client !== first) this.emit("gap");
+        // It rejects when the connection breaks, or the channel is closed.
+        await once(client, "end", { signal }).catch(() => undefined);
+        this.isListening = false;
+        client.release(true);
+      }
+      await sleep(RECONNECT_MS, undefined, { signal }).catch(() => undefined);
+      if (signal.aborted) return;
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import { PrismaPg } from "@prisma/adapter-pg";
+import pg from "pg";
+import { messageOf, UserFacingError } from "../../run/errors";
+import type { Database, Statement, TeamTransaction } from "../database";
+import { withNumberedParameters } from "../dialect";
+import { PrismaClient } from "../generated/postgres/client";
+import { migratePostgres } from "./migrate";
+
+export type TeamDatabase = {
+  $transaction<T>(work: (transaction: TeamTransaction) => Promise<T>): Promise<T>;
+} & Database &
+  TeamTransaction & { pool: pg.Pool; close(): Promise<void> };
+
+const MOST_CONNECTIONS = 8;
+
+/** `name` is how the process shows in `pg_stat_activity`. */
+export function createPool(url: string, name: string): pg.Pool {
+  const pool = new pg.Pool({
+    connectionString: url,
+    application_name: name,
+    max: MOST_CONNECTIONS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+    connectionTimeoutMillis: 10_000,
+    // A process that is frozen within a transaction would otherwise hold its locks against everyone else.
+    idle_in_transaction_session_timeout: 15_000,
+  });
+  // A broken connection fails the query that is on it, if any. Unheard, the event would end the process.
+  return pool.on("error", () => undefined).on("connect", (client) => client.on("error", () => undefined));
+}
+
+/** Any number of processes may call this at once. */
+export async function openTeamDatabase(url: string, name: string): Promise<TeamDatabase> {
+  const pool = createPool(url, name);
+  try {
+    await migratePostgres(pool);
+  } catch (error) {
+    await pool.end();
+    throw explainFailure(error);
+  }
+  const client = new PrismaClient({
+    adapter: new PrismaPg(pool),
+    transactionOptions: { maxWait: 120_000, timeout: 120_000 },
+  });
+  return Object.assign(client, {
+    pool,
+    writeDirectly: (statements: readonly Statement[]) => writeAll(pool, statements),
+    async close() {
+      await client.$disconnect();
+      await pool.end();
+    },
+  }) as unknown as TeamDatabase;
+}
+
+/** It never repeats the address, which may hold a password. */
+export function explainFailure(error: unknown): UserFacingError {
+  if (error instanceof UserFacingError) return error;
+  const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  return new UserFacingError(
+    "environment",
+    `PostgreSQL can't be used (${cause}): see that it runs, and check HOLDPOINT_DATABASE_URL.`,
+  );
+}
+
+async function writeAll(pool: pg.Pool, statements: readonly Statement[]): Promise<void> {
+  const client = await pool.connect();
+  try {
+    await client.query("BEGIN");
+    for (const { sql, args } of statements) {
+      // Prisma keeps times in UTC, in columns with no zone. The driver would send local time.
+      const values = args.map((value) => (value instanceof Date ? value.toISOString() : value));
+      await client.query(withNumberedParameters(sql), values);
+    }
+    await client.query("COMMIT");
+    client.release();
+  } catch (error) {
+    await client.query("ROLLBACK").then(
+      () => client.release(),
+      () => client.release(true),
+    );
+    throw error;
+  }
+}

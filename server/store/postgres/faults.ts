@@ -1,0 +1,42 @@
+// What went wrong, whether the driver reports it, or Prisma does in a wrapping of its own.
+
+/** SQLSTATEs of a broken or refused connection, then the system's codes, then Prisma's. */
+const OUTAGE_CODES =
+  /^(08...|57P0[1-3]|25P03|53300|E(CONNREFUSED|CONNRESET|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH|NOENT)|P10(01|02|08|17)|P2037)$/;
+/** The driver gives these no code. */
+const OUTAGE_MESSAGES = /Connection terminated|timeout exceeded when trying to connect|and is not queryable/;
+
+interface Wrapped {
+  code?: unknown;
+  originalCode?: unknown;
+  syscall?: unknown;
+  path?: unknown;
+  cause?: unknown;
+  meta?: { driverAdapterError?: unknown };
+}
+
+function codesOf(error: unknown): string[] {
+  if (typeof error !== "object" || error === null) return [];
+  const { code, originalCode, path, cause, meta } = error as Wrapped;
+  // A missing file is an ENOENT too, like the socket of a server that is down.
+  const own = path ? [] : [code, originalCode].filter((value) => typeof value === "string");
+  return [...own, ...codesOf(cause), ...codesOf(meta?.driverAdapterError)];
+}
+
+/** The database is away. A write that failed so may have been committed all the same. */
+export function isOutage(error: unknown): boolean {
+  return (
+    codesOf(error).some((code) => OUTAGE_CODES.test(code)) ||
+    (error instanceof Error && OUTAGE_MESSAGES.test(error.message))
+  );
+}
+
+const hasCode =
+  (code: string) =>
+  (error: unknown): boolean =>
+    codesOf(error).includes(code);
+
+export const isDuplicate = hasCode("23505");
+export const isDeadlock = hasCode("40P01");
+/** PostgreSQL's text can't hold a NUL. */
+export const isUnstorableText = hasCode("22021");

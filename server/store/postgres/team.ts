@@ -1,0 +1,49 @@
+import { requireDatabaseUrl, type Environment } from "../../settings/environment";
+import { ownSecrets } from "../../settings/secrets";
+import { Channel } from "./channel";
+import { openTeamDatabase, type TeamDatabase } from "./database";
+import { SharedSettings, type MachineSettings } from "./settings";
+import { SharedLog } from "./shared-log";
+
+/** One process's share in what a team has in common. */
+export interface Team {
+  database: TeamDatabase;
+  log: SharedLog;
+  channel: Channel;
+  settings: SharedSettings;
+  /** Whether the database answers, and its notifications arrive. */
+  isReady(): Promise<boolean>;
+  close(): Promise<void>;
+}
+
+export async function joinTeam(
+  home: string,
+  env: Environment,
+  { name, live = false, machine = {} }: { name: string; live?: boolean; machine?: MachineSettings },
+): Promise<Team> {
+  const database = await openTeamDatabase(requireDatabaseUrl(env), name);
+  const channel = new Channel(database.pool, { live });
+  const log = new SharedLog(database, () => ownSecrets(home, env));
+  const settings = new SharedSettings(database, home, machine);
+  log.hear(channel);
+  settings.hear(channel);
+  await channel.open();
+  await settings.refresh();
+  await log.refreshProjections();
+  return {
+    database,
+    log,
+    channel,
+    settings,
+    isReady: () =>
+      database.pool.query("SELECT 1").then(
+        () => channel.isListening,
+        () => false,
+      ),
+    async close() {
+      await channel.close();
+      await settings.close();
+      await database.close();
+    },
+  };
+}
