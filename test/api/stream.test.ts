@@ -1,7 +1,6 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { readToken } from "../../server/settings/token";
 import { startHoldpoint } from "../support/holdpoint";
 import { call } from "../support/model-server";
 import { QUICK } from "../support/scripts";
@@ -24,7 +23,7 @@ async function read(cursors, until, lastEventId) {
   const response = await fetch(
     `${app.server.url}/api/trpc/runs.watch?input=${encodeURIComponent(JSON.stringify({ cursors }))}`,
     {
-      headers: { authorization: `Bearer ${readToken(app.home)}`, ...(lastEventId && { "last-event-id": lastEventId }) },
+      headers: { ...app.headers, ...(lastEventId && { "last-event-id": lastEventId }) },
     },
   );
   const body = Readable.fromWeb(response.body);

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
+import { available } from "../support/available";
 import { startHoldpoint } from "../support/holdpoint";
-import { available, sandboxWorks } from "../support/machine";
+import { sandboxWorks } from "../support/machine";
 
 export { expect };
 

@@ -1,50 +1,10 @@
 import fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { applyDelta, contentKey } from "../../server/run/change";
-import { fold } from "../../server/run/evolve";
-import { metricsOf } from "../../server/run/metrics";
-import { sumTallies, tallyOf } from "../../server/run/tally";
 import { isWeakening } from "../../server/run/verdict";
-import { openDatabase } from "../../server/store/database";
-import { RunLog } from "../../server/store/log";
-import { columnsOf } from "../../server/store/projection";
-import { ensureProject } from "../../server/store/projects";
-import { readMetrics } from "../../server/store/rollups";
-import { temporaryFolder } from "../support/machine";
 import { SEED } from "../support/seed";
-import { PRICE, treeOf, USAGE, World } from "./simulation";
-
-const WEIGHTS = {
-  ...{ work: 120, approve: 40, resume: 16, commitElsewhere: 10, crash: 10, revise: 4, note: 3, replace: 3, rewind: 3 },
-  ...{ fault: 3, shutDown: 3, sleep: 3, reject: 2, cancel: 0.3 },
-};
-const move = fc.oneof(
-  ...Object.entries(WEIGHTS).map(([name, weight]) => ({ arbitrary: fc.constant(name), weight: weight * 10 })),
-);
-const sometimes = (arbitrary) => fc.oneof(fc.constant(null), fc.constant(null), arbitrary);
-const task = fc
-  .record({
-    yes: fc.boolean(),
-    reviewPlan: fc.boolean(),
-    limits: fc.record({
-      maxSteps: fc.integer({ min: 2, max: 30 }),
-      maxAttempts: fc.integer({ min: 1, max: 5 }),
-      maxTokens: sometimes(fc.integer({ min: 1000, max: 20_000 })),
-      maxCost: sometimes(fc.integer({ min: 1, max: 5 })),
-      maxMinutes: sometimes(fc.constantFrom(0.5, 1, 2)),
-    }),
-  })
-  .map((drawn) => ({
-    ...{ goal: "Do it", done: { kind: "refactor" }, target: "main", protect: [], priority: 0 },
-    ...{ model: null, routes: {}, noSandbox: false, ...drawn },
-  }));
-const moves = fc.array(fc.tuple(move, fc.nat()), { maxLength: 150, size: "max" });
-
-function played(given, script) {
-  const world = new World(given);
-  for (const next of script) world.play(next);
-  return world;
-}
+import { moves, played, task } from "./scenarios";
+import { PRICE, treeOf, USAGE } from "./simulation";
 
 /** Each event with who wrote it. The checks below go by these alone, and not by the state that the core keeps. */
 const eventsOf = ({ writes }) => writes.flatMap(({ actor, events }) => events.map((event) => ({ ...event, actor })));
@@ -123,27 +83,4 @@ test("working time stays within its cap, leaves out sleep, and an ended run stay
     }),
     { seed: SEED, numRuns: 300, unbiased: true },
   );
-});
-
-test("what the database holds of each run, and of all together, is the fold of their logs", async () => {
-  const database = await openDatabase(temporaryFolder());
-  onTestFinished(() => database.$disconnect());
-  const log = new RunLog(database);
-  const { id: projectId } = await ensureProject(database, "/nowhere", "main");
-  const runs = [];
-
-  for (const [given, script] of fc.sample(fc.tuple(task, moves), { seed: SEED, numRuns: 20, unbiased: true })) {
-    const [creation, ...writes] = played(given, script).writes;
-    const { id } = await log.create({ ...creation.events[0], projectId });
-    const logged = [];
-    for (const { actor, events } of writes) {
-      await log.append(id, () => events, { actor });
-      logged.push(...(await log.read(id, { after: logged.length })));
-      expect(await database.run.findUnique({ where: { id } })).toMatchObject(columnsOf(fold(logged)));
-    }
-    runs.push(fold(await log.read(id)));
-  }
-
-  expect((await readMetrics(database, {})).total).toEqual(metricsOf(sumTallies(runs.map(tallyOf))));
-  expect(runs.map(({ status }) => status)).toEqual(expect.arrayContaining(["done", "blocked"]));
 });

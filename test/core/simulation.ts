@@ -147,6 +147,7 @@ export class World {
     if (move === "commitElsewhere") this.tip = sha(this.tip);
     else if (move === "crash") this.#worker = null;
     else if (move === "shutDown") this.#asWorker([{ type: "run.interrupted" }]);
+    else if (move === "loseWorker") this.#asWorker([{ type: "run.requeued", reason: "worker_lost" }], 20_000);
     else if (move === "sleep") this.#asWorker([{ type: "machine.slept", ms: 3_600_000 }], 3_600_000);
     else if (move === "fault") {
       const reason = this.run.landing && number % 2 ? "merge" : "environment";

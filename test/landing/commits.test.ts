@@ -6,8 +6,9 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { Clone } from "../../server/project/clone";
 import { commitAsUser } from "../../server/project/user-commit";
 import { gitAsUser } from "../../server/project/user-git";
+import { available } from "../support/available";
 import { startHoldpoint } from "../support/holdpoint";
-import { available, temporaryFolder } from "../support/machine";
+import { temporaryFolder } from "../support/machine";
 import { QUICK, writing } from "../support/scripts";
 
 const canSign = available(which.sync("ssh-keygen", { nothrow: true }), "The signing test needs OpenSSH's ssh-keygen.");

@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { startHoldpoint } from "../support/holdpoint";
+import { ON_POSTGRES } from "../support/machine";
 import { call, command, edit, finish, held, plan, write } from "../support/model-server";
 import { addDouble, GOOD, MATH } from "../support/scripts";
 
@@ -226,7 +227,7 @@ test("a file that git ignores is no part of the change, so what needs it fails",
 });
 
 test("the queue goes by priority, then age, within its limit", async () => {
-  await app.api.settings.save.mutate({ parallelRuns: 1 });
+  await app.limitRuns(1);
   const question = call("ask_human", { question: "Go on?" });
   const pause = held(question);
   app.model.play(pause.reply, question, question, question);
@@ -251,7 +252,8 @@ test("the queue goes by priority, then age, within its limit", async () => {
   ]);
 });
 
-test("the example errs, mends it and asks for a package, with no model", async () => {
+// A team is refused the example, whose repository is on one machine.
+test.skipIf(ON_POSTGRES)("the example errs, mends it and asks for a package, with no model", async () => {
   app.model.play();
   let view = await app.settle(await app.api.runs.tryExample.mutate());
   if (view.checkpoint.kind === "sandbox") view = await app.answer(view, "approve");

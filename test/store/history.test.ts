@@ -1,11 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { DEFAULT_LIMITS } from "../../server/run/task";
-import { openDatabase } from "../../server/store/database";
 import { modelsUsed, searchHistory } from "../../server/store/history";
-import { RunLog } from "../../server/store/log";
 import { ensureProject } from "../../server/store/projects";
 import { readMetrics } from "../../server/store/rollups";
-import { temporaryFolder } from "../support/machine";
+import { openStore } from "../support/store";
 
 const SHA = "a".repeat(40);
 const [BIG, SMALL] = ["anthropic:big", "compatible:small"];
@@ -162,11 +160,11 @@ const STORIES = [
   ],
 ];
 
-let database, log;
+let store, database;
 const projects = {};
 beforeAll(async () => {
-  database = await openDatabase(temporaryFolder());
-  log = new RunLog(database);
+  ({ database } = store = await openStore());
+  const log = store.newLog();
   for (const name of ["web", "api"]) projects[name] = (await ensureProject(database, `/${name}`, "main")).id;
   vi.useFakeTimers({ toFake: ["Date"] });
   for (const [goal, day, project, { model = null, review = null }, steps] of STORIES) {
@@ -192,7 +190,7 @@ beforeAll(async () => {
   }
   vi.useRealTimers();
 });
-afterAll(() => database.$disconnect());
+afterAll(() => store.close());
 
 const ratio = (part, whole) => ({ part: expect.closeTo(part, 9), whole, value: expect.closeTo(part / whole, 9) });
 const ranked = (counts) => Object.entries(counts).map(([name, runs]) => ({ name, runs }));
@@ -252,7 +250,7 @@ describe("metrics", () => {
     const before = [await readMetrics(database, {}), await searchHistory(database, { q: "trim" }, { limit: 9 })];
     await database.run.updateMany({ data: { projection: 0, row: "{}" } });
 
-    await new RunLog(database).refreshProjections();
+    await store.newLog().refreshProjections();
 
     expect([await readMetrics(database, {}), await searchHistory(database, { q: "trim" }, { limit: 9 })]).toEqual(
       before,

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createClient } from "@libsql/client";
 import { expect, test } from "vitest";
-import { pendingSql } from "../../prisma/schema-engine";
+import { pendingPostgres, pendingSqlite } from "../../prisma/schema-engine";
+import { postgresSchema } from "../../scripts/postgres-schema.js";
 import { openDatabase } from "../../server/store/database";
 import { searchHistory } from "../../server/store/history";
 import { RunLog } from "../../server/store/log";
@@ -22,8 +23,15 @@ test("the migrations give exactly the schema, and a schema that has drifted is n
   await migrate(file);
   const drifted = readFileSync("prisma/schema.prisma", "utf8").replace("model Blob {", "model Blob {\n  size Int?");
 
-  expect(await pendingSql(file)).toBeNull();
-  expect(await pendingSql(file, drifted)).toContain('ADD COLUMN "size"');
+  expect(await pendingSqlite(file)).toBeNull();
+  expect(await pendingSqlite(file, drifted)).toContain('ADD COLUMN "size"');
+});
+
+test("so do PostgreSQL's, for the models that it shares with SQLite and for its own", async () => {
+  const drifted = postgresSchema().replace(/model (Blob|Worker) \{/g, "$&\n  size Int?");
+
+  expect(await pendingPostgres()).toBeNull();
+  expect(await pendingPostgres(drifted)).toMatch(/"Blob" ADD COLUMN +"size".*"Worker" ADD COLUMN +"size"/s);
 });
 
 test("a database of the first version opens whole, and its runs are found as before", async () => {

@@ -1,16 +1,15 @@
-import { createTRPCClient, httpLink } from "@trpc/client";
 import { isRunnable } from "../../server/run/state";
 import { readToken } from "../../server/settings/token";
+import { clientWith, visitor } from "./accounts";
 import { serve } from "./cli";
-import { sandboxWorks, testEnvironment } from "./machine";
+import { ON_POSTGRES, sandboxWorks, testEnvironment } from "./machine";
 import { startModelServer } from "./model-server";
+import { createDatabase } from "./postgres";
 import { CALCULATOR, createRepository } from "./repository";
+import { serveTeamInProcess } from "./team";
 
-export function apiClient(url, home) {
-  return createTRPCClient({
-    links: [httpLink({ url: `${url}/api/trpc`, headers: { authorization: `Bearer ${readToken(home)}` } })],
-  });
-}
+const tokenHeaders = (home) => ({ authorization: `Bearer ${readToken(home)}` });
+export const apiClient = (url, home) => clientWith(url, tokenHeaders(home));
 
 async function serveInProcess(env) {
   const { startServer } = await import("../../server/api/server");
@@ -31,15 +30,19 @@ async function serveInProcess(env) {
 /**
  * The real server, with one project and a scripted model. Tests reach it over HTTP, as any door does.
  * With `dashboard` it is the built command, and otherwise it runs in this process. `bare` leaves out project and model.
+ * In a `team` it is on PostgreSQL, and tests act as its first admin. The built command then has no worker.
  */
 export async function startHoldpoint({
   files = CALCULATOR,
   env: extra = () => ({}),
   dashboard = false,
   bare = false,
+  team = ON_POSTGRES,
 } = {}) {
   const model = await startModelServer();
-  const env = testEnvironment({ ...(bare ? {} : model.env), ...extra(model) });
+  const database = team && { HOLDPOINT_DATABASE_URL: await createDatabase() };
+  const env = testEnvironment({ ...(bare ? {} : model.env), ...database, ...extra(model) });
+  const machine = {};
   const home = env.HOLDPOINT_HOME;
   const repository = createRepository(files);
   const start = repository.head();
@@ -51,8 +54,15 @@ export async function startHoldpoint({
     home,
     env,
     async open() {
-      app.server = await (dashboard ? serve(env, app.server?.port) : serveInProcess(env));
-      app.api = apiClient(app.server.url, home);
+      if (dashboard) app.server = await serve(env, app.server?.port);
+      else app.server = await (team ? serveTeamInProcess(env, machine) : serveInProcess(env));
+      if (team) app.admin ??= await visitor(() => app.server.url).join(app.server.signInLink);
+      app.headers = team ? app.admin.headers : tokenHeaders(home);
+      app.api = clientWith(app.server.url, app.headers);
+    },
+    async limitRuns(parallelRuns) {
+      if (!team) return app.api.settings.save.mutate({ parallelRuns });
+      await app.restart(() => Object.assign(machine, { parallelRuns }));
     },
     async restart(whileDown = () => {}) {
       await app.server.close();

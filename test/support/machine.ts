@@ -1,6 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { available } from "./available";
+
+/** Some files run twice: vitest.config.ts names them. */
+export const ON_POSTGRES = process.env.TEST_DATABASE === "postgres";
 
 /** A new folder, removed when all tests have run. */
 export function temporaryFolder(name = "folder") {
@@ -17,14 +21,6 @@ export function testEnvironment(extra = {}) {
     npm_config_registry: process.env.TEST_REGISTRY,
     ...extra,
   };
-}
-
-/** Whether a test that needs a program can run. Under CI, a missing program is a failure and not a skip. */
-export function available(found, remedy) {
-  if (found) return true;
-  if (process.env.HOLDPOINT_TEST_STRICT) throw new Error(remedy);
-  console.warn(`Skipping some tests. ${remedy}`);
-  return false;
 }
 
 export function sandboxWorks() {

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { formatChange } from "../../server/gate/format";
 import { inTurn } from "../../server/gate/heavy-checks";
-import { saveSettings } from "../../server/settings/stored-settings";
+import { saveToFiles } from "../../server/settings/stored-settings";
 import { holdpoint } from "../support/cli";
 import { HARMLESS, openProject, PLAIN } from "../support/gate";
 import { canTestContainment, testEnvironment } from "../support/machine";
@@ -73,7 +73,7 @@ describe("a change fails if it works only through", () => {
 
 test("heavy checks take turns, and one that is cancelled while it waits gives up its place", async () => {
   const { workspace } = project;
-  saveSettings(workspace.machine.home, { parallelChecks: 2 });
+  saveToFiles(workspace.machine.home, { settings: { parallelChecks: 2 } });
   const [started, progress, ends] = [[], [], {}];
   const cancel = new AbortController();
   const check = (name, signal) =>

@@ -1,0 +1,106 @@
+import { available } from "../support/available";
+import { PASSWORD } from "../support/accounts";
+import { serve } from "../support/cli";
+import { sandboxWorks, testEnvironment } from "../support/machine";
+import { finish, held, plan, startModelServer, write } from "../support/model-server";
+import { createDatabase, POSTGRES_PROGRAMS } from "../support/postgres";
+import { QUICK } from "../support/scripts";
+import { createRemote, startWorkerProcess } from "../support/team";
+import { button, expect, inspect, merge, mergeButton, region, standing, test } from "./fixtures";
+
+const REMEDY = 'The tests of teams need PostgreSQL\'s server: "sudo apt install postgresql".';
+
+async function join(page, link, name, email) {
+  await page.goto(link);
+  await page.getByLabel("Name").fill(name);
+  if (email) await page.getByLabel("E-mail address").fill(email);
+  await page.getByLabel("Password").fill(PASSWORD);
+  await button(page, "Create the account").click();
+  await expect(page.getByRole("heading", { name: "Home" })).toBeVisible();
+}
+
+test("a team: the first admin invites a member, whose task a worker does and the admin approves", async ({
+  page,
+  browser,
+}) => {
+  test.skip(!available(POSTGRES_PROGRAMS, REMEDY) || !sandboxWorks(), REMEDY);
+  const model = await startModelServer();
+  const shared = { ...model.env, HOLDPOINT_DATABASE_URL: await createDatabase() };
+  const [server, remote] = [await serve(testEnvironment(shared)), createRemote(QUICK)];
+  const theirs = await (await browser.newContext()).newPage();
+  let worker;
+  try {
+    await page.goto(server.signInLink);
+    await expect(page.getByText("Yours is the first account")).toBeVisible();
+    await inspect(page, "join");
+    await join(page, server.signInLink, "Test Admin", "admin@example.com");
+    await expect(page.getByText("No worker is running")).toBeVisible();
+    await inspect(page, "team-home");
+
+    await page.getByRole("link", { name: "Invite people" }).click();
+    await page.getByLabel("Invite by e-mail address").fill("member@example.com");
+    await button(page, "Make a link").click();
+    const link = await page.getByLabel("The invitation’s link").inputValue();
+    await inspect(page, "people");
+    await join(theirs, link, "Test Member");
+
+    worker = await startWorkerProcess(testEnvironment(shared));
+    await page.getByLabel(/folder or URL/i).fill(remote.url);
+    await page.keyboard.press("Enter");
+    const rules = region(page, "Approvers and spending");
+    await rules.getByLabel("Nobody approves their own work").check();
+    await rules.getByLabel("Dollars a month").fill("50");
+    await button(rules, "Save").click();
+    await expect(rules.getByText("Saved")).toBeVisible();
+    await expect(button(page, "Check again")).toBeVisible();
+    await inspect(page, "team-project");
+
+    const editing = held(write("notes.txt", "two\n"));
+    model.play(plan("notes.txt"), editing.reply, finish());
+    await theirs.goto(`${server.url}/new`);
+    await theirs.getByLabel("Goal").fill("Count to two");
+    await theirs.getByRole("radio", { name: /refactor/ }).click();
+    await button(theirs, /^Start the task/).click();
+    await page.getByRole("link", { name: "Workers" }).click();
+    await editing.reached;
+    await expect(page.getByText("1 of 2 in use")).toBeVisible();
+    await inspect(page, "workers");
+    await page.getByRole("link", { name: "Count to two" }).click();
+    editing.release();
+
+    await expect(theirs.getByText("Approving this takes the role approver, and yours is member.")).toBeVisible();
+    await expect(mergeButton(theirs)).toBeDisabled();
+    await inspect(theirs, "member-at-merge");
+    await merge(page);
+    await expect(standing(theirs)).toContainText("Merged into");
+    await expect(theirs.getByText("Approved by Test Admin")).toHaveCount(2);
+    expect(remote.git("log", "-1", "--format=%an %b")).toMatch(
+      /^Test Member .*Approved-by: Test Admin <admin@example.com>/s,
+    );
+
+    await theirs.getByRole("link", { name: "Account of Test Member" }).click();
+    await theirs.getByLabel("Name of a new key").fill("Laptop");
+    await button(theirs, "Create the key").click();
+    await expect(theirs.getByLabel("The new key")).toHaveValue(/^hp_/);
+    await inspect(theirs, "account");
+    await button(theirs, "Sign out").click();
+    await expect(button(theirs, "Sign in")).toBeVisible();
+    await theirs.goto(`${server.url}/history`);
+    await theirs.getByLabel("E-mail address").fill("member@example.com");
+    await theirs.getByLabel("Password").fill("not the password");
+    await button(theirs, "Sign in").click();
+    await expect(theirs.getByText("The address or the password is wrong.")).toBeVisible();
+    await inspect(theirs, "sign-in");
+    await theirs.getByLabel("Password").fill(PASSWORD);
+    await button(theirs, "Sign in").click();
+    await expect(theirs.getByRole("heading", { name: "History" })).toBeVisible();
+
+    // Their open page goes back to the door by itself.
+    await page.goto(`${server.url}/settings`);
+    await button(page, "Remove member@example.com").click();
+    await button(page, "Remove the account").click();
+    await expect(button(theirs, "Sign in")).toBeVisible();
+  } finally {
+    await Promise.all([theirs.context().close(), worker?.close(), server.close(), model.close()]);
+  }
+});

@@ -1,0 +1,40 @@
+import pino from "pino";
+import { holdpoint, printed } from "./cli";
+import { temporaryFolder } from "./machine";
+import { createRepository } from "./repository";
+
+/** A web server and a worker in this process, each with a data folder of its own. */
+export async function serveTeamInProcess(env, machine) {
+  const [{ startTeamServer }, { startWorker }] = [
+    await import("../../server/api/team/server"),
+    await import("../../server/team-services"),
+  ];
+  const logger = pino({ level: "error" });
+  const server = await startTeamServer({
+    home: temporaryFolder("web"),
+    env,
+    logger,
+    host: "127.0.0.1",
+    port: 0,
+    pages: null,
+  });
+  const worker = await startWorker({ home: env.HOLDPOINT_HOME, env, logger }, machine);
+  return { ...server, worker, close: () => Promise.all([worker.close(), server.close()]) };
+}
+
+/** The built command. */
+export async function startWorkerProcess(env, ...args) {
+  const child = holdpoint(["worker", ...args], env);
+  const [line] = await printed(child, "stderr", /^.*"Ready for runs".*$/m);
+  const close = (signal = "SIGTERM") => (child.kill(signal), child);
+  return { id: JSON.parse(line).workerId, pid: child.pid, env, close };
+}
+
+/** A bare repository, reached by its URL. */
+export function createRemote(files) {
+  const source = createRepository(files);
+  const path = temporaryFolder("remote");
+  source.git("clone", "--quiet", "--bare", ".", path);
+  source.git("remote", "add", "origin", `file://${path}`);
+  return { path, url: `file://${path}`, source, git: (...args) => source.git("--git-dir", path, ...args) };
+}

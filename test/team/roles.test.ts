@@ -1,0 +1,182 @@
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { appRouter } from "../../server/api/router";
+import { addPerson } from "../support/accounts";
+import { startHoldpoint } from "../support/holdpoint";
+import { sandboxWorks } from "../support/machine";
+import { command, finish, plan, write } from "../support/model-server";
+import { saveMcp } from "../support/mcp";
+import { QUICK, writing } from "../support/scripts";
+
+const ROLES = ["viewer", "member", "approver", "admin"];
+
+/** Written apart from the routers, so that a procedure that is added or loosened fails here. */
+const LEAST_ROLE = {
+  viewer: {
+    account: "me get createKey revokeKey",
+    changes: "diff patch",
+    history: "open search choices metrics",
+    projects: "list get find baseCheck inspect",
+    runs: "list get events timeline step prompt watch follow output",
+    settings: "get",
+    team: "workers spent",
+  },
+  member: {
+    changes: "markViewed drop rewind handBack",
+    projects: "checkBase",
+    runs: "create tryExample review undo answer resume note cancel",
+  },
+  approver: { changes: "takeOver" },
+  admin: {
+    projects: "add relocate acceptBase saveMcp tryMcp update",
+    settings: "save saveKey testConnection saveWebhook testWebhook",
+    team: "people invite revokeInvitation setRole remove",
+  },
+};
+const PROCEDURES = Object.entries(LEAST_ROLE).flatMap(([least, routers]) =>
+  Object.entries(routers).flatMap(([router, names]) => names.split(" ").map((name) => [`${router}.${name}`, least])),
+);
+const NOT_BY_KEY = /^(account\.(get|\w+Key)|team\.(people|invite|revokeInvitation|setRole|remove))$/;
+
+/** Enough to get past the check of the input, to what the procedure itself refuses. It names nothing that exists. */
+const INPUT = {
+  id: "none",
+  runId: "none",
+  projectId: "none",
+  name: "Key",
+  role: "viewer",
+  email: "new@example.com",
+  cursors: "",
+};
+
+let app;
+const [people, keys] = [{}, {}];
+beforeAll(async () => {
+  app = await startHoldpoint({ files: QUICK });
+  await app.api.projects.update.mutate({ projectId: app.project.id, settings: { sandboxWaived: !sandboxWorks() } });
+  for (const role of ROLES) {
+    people[role] = await addPerson(app, role);
+    // An admin's, so that it is the key's own role that counts.
+    keys[role] = (await app.api.account.createKey.mutate({ name: role, role })).key;
+  }
+});
+beforeEach(() => app.reset());
+afterAll(() => app.close());
+
+async function statusOf(path, headers) {
+  const input = JSON.stringify(INPUT);
+  const url = `${app.server.url}/api/trpc/${path}`;
+  const response = await (appRouter._def.procedures[path]._def.type === "mutation"
+    ? fetch(url, { method: "POST", headers: { ...headers, "content-type": "application/json" }, body: input })
+    : fetch(`${url}?input=${encodeURIComponent(input)}`, { headers }));
+  await response.body.cancel();
+  return [200, 400, 404, 409, 412].includes(response.status) ? "admitted" : response.status;
+}
+
+test("every procedure has its line in the table", () => {
+  expect(PROCEDURES.map(([path]) => path).sort()).toEqual(Object.keys(appRouter._def.procedures).sort());
+});
+
+test.each(PROCEDURES)("%s takes the role %s", async (path, least) => {
+  const expected = ROLES.map((_, rank) => (rank >= ROLES.indexOf(least) ? "admitted" : 403));
+  const forEachRole = (headersOf) => Promise.all(ROLES.map((role) => statusOf(path, headersOf(role))));
+
+  expect(await forEachRole((role) => people[role].headers)).toEqual(expected);
+  expect(await forEachRole((role) => ({ authorization: `Bearer ${keys[role]}` }))).toEqual(
+    NOT_BY_KEY.test(path) ? ROLES.map(() => 403) : expected,
+  );
+  for (const stranger of [{}, { authorization: "Bearer hp_guess" }, { cookie: "holdpoint.session_token=a.b" }])
+    expect(await statusOf(path, stranger)).toBe(401);
+});
+
+test.each(["/api/history.csv", "/api/metrics", "/api/runs/none.jsonl"])("%s takes a viewer", async (path) => {
+  expect((await fetch(app.server.url + path)).status).toBe(401);
+  expect((await people.viewer.fetch(path)).status).toBe(path.includes("none") ? 404 : 200);
+});
+
+describe("what depends on the request", () => {
+  const CHANGE = writing({ "notes.txt": "two\n" });
+  const create = ({ api }, task) =>
+    api.runs.create.mutate({ projectId: app.project.id, goal: "Note it", done: { kind: "refactor" }, ...task });
+  const runBy = (who, script, task) => (app.model.play(...script), create(who, task).then(app.settle));
+  const answer = ({ api }, { checkpoint }, decision = "approve") =>
+    api.runs.answer.mutate({ checkpointId: checkpoint.id, decision, note: "So." }).then(app.settle);
+
+  test("a member approves only a plan, and the log and the commit name who did what", async () => {
+    const { member, approver } = people;
+    const script = [plan("notes.txt"), command("seq 3"), write("notes.txt", "two\n"), finish()];
+    const asksCommand = await answer(member, await runBy(member, script, { reviewPlan: true }));
+    await expect(answer(member, asksCommand)).rejects.toThrow("takes the role approver, and yours is member");
+    const asksMerge = await answer(approver, asksCommand);
+    await expect(answer(member, asksMerge)).rejects.toThrow("takes the role approver");
+
+    const done = await answer(approver, asksMerge);
+
+    expect(done).toMatchObject({ status: "done", author: member.person, approver: approver.person });
+    expect((await app.events(done, "checkpoint.answered")).map(({ person }) => person)).toEqual([
+      member.person,
+      approver.person,
+      approver.person,
+    ]);
+    expect(app.repository.git("log", "-1", "--format=%an <%ae>%n%(trailers:key=Approved-by)")).toBe(
+      `${member.person.name} <${member.person.email}>\nApproved-by: ${approver.person.name} <${approver.person.email}>\n`,
+    );
+  });
+
+  test("a request can't say who sent it", async () => {
+    const waiting = await runBy(people.member, CHANGE, { person: people.admin.person });
+    const forged = { checkpointId: waiting.checkpoint.id, decision: "reject", person: people.admin.person };
+
+    await people.member.api.runs.answer.mutate(forged);
+
+    expect(new Set((await app.events(waiting)).flatMap(({ person }) => person?.email ?? []))).toEqual(
+      new Set([people.member.person.email]),
+    );
+  });
+
+  test("merging unasked takes an approver, and going without a sandbox an admin", async () => {
+    await expect(create(people.member, { yes: true })).rejects.toThrow(
+      "Merging without asking takes the role approver",
+    );
+    await expect(create(people.approver, { noSandbox: true })).rejects.toThrow("takes the role admin");
+
+    expect((await runBy(people.approver, CHANGE, { yes: true })).status).toBe("done");
+  });
+
+  test("a project can keep everyone from approving their own work", async () => {
+    const { approver, admin } = people;
+    const require = (separateApprover) =>
+      app.api.projects.update.mutate({ projectId: app.project.id, settings: { separateApprover } });
+    await require(true);
+    const waiting = await runBy(admin, CHANGE, { yes: true });
+    app.repository.git("switch", "--quiet", "-c", "theirs");
+    app.repository.write({ "other.txt": "" });
+    app.repository.git("add", "--all");
+    app.repository.git("commit", "-m", "Add", `--author=Them <${approver.person.email.toUpperCase()}>`);
+    app.repository.git("switch", "--quiet", "main");
+    const review = await people.member.api.runs.review
+      .mutate({ projectId: app.project.id, branch: "theirs" })
+      .then(app.settle);
+
+    await expect(answer(admin, waiting)).rejects.toThrow("nobody approves their own work");
+    await expect(answer(approver, review)).rejects.toThrow("nobody approves their own work");
+    expect((await answer(approver, waiting)).status).toBe("done");
+    await require(false);
+  });
+
+  test("only an admin sees the settings of MCP servers", async () => {
+    await saveMcp(app, {
+      mcpServers: { tracker: { url: "http://127.0.0.1:1/", headers: { key: "its-token" }, disabled: true } },
+    });
+    const seenBy = async ({ api: { projects } }) =>
+      [
+        await projects.list.query(),
+        await projects.get.query({ projectId: app.project.id }),
+        await projects.find.query({ locations: [app.project.location] }),
+      ].map((answered) => JSON.stringify(answered).includes("its-token"));
+
+    expect([await seenBy(people.approver), await seenBy(people.admin)]).toEqual([
+      Array(3).fill(false),
+      Array(3).fill(true),
+    ]);
+  });
+});
