@@ -7,6 +7,7 @@ import type { FileStat } from "../run/verdict";
 import type { Environment } from "../settings/environment";
 import { FolderOrigin } from "./folder-origin";
 import { askGit, FETCH, git, gitBytes, splitNul } from "./git";
+import { blobs, isObjectId, keepBlob, listings, trees } from "./known-objects";
 import type { Origin } from "./origin";
 import { RemoteOrigin } from "./remote-origin";
 import { SharedWork } from "./shared-work";
@@ -77,6 +78,8 @@ export class Clone {
   /** Copies a commit and its history from the origin, unless that has been done. */
   fetch(commit: string, signal?: AbortSignal): Promise<void> {
     const ref = `refs/fetched/${commit}`;
+    // Nothing packs the clone's refs, so this spares nearly every call a process.
+    if (existsSync(join(this.gitDir, ref))) return Promise.resolve();
     const isFetched = (): Promise<string | null> => askGit(this.gitDir, ["rev-parse", "--quiet", "--verify", ref]);
     const fetchOnce = async (stop: AbortSignal): Promise<void> => {
       if (await isFetched()) return;
@@ -100,46 +103,70 @@ export class Clone {
     await git(this.gitDir, [...FETCH, earlier, "refs/fetched/*:refs/fetched/*"]);
   }
 
-  treeOf(commit: string): Promise<string> {
-    return git(this.gitDir, ["rev-parse", `${commit}^{tree}`]);
+  async treeOf(commit: string): Promise<string> {
+    const tree = trees.get(commit) ?? (await git(this.gitDir, ["rev-parse", `${commit}^{tree}`]));
+    if (isObjectId(commit)) trees.set(commit, tree);
+    return tree;
   }
 
   /** Every file of a commit or tree, by path. */
-  async listFiles(treeish: string): Promise<Map<string, TreeEntry>> {
+  async listFiles(treeish: string): Promise<ReadonlyMap<string, TreeEntry>> {
+    const known = listings.get(trees.get(treeish) ?? treeish);
+    if (known) return known;
     const rows = splitNul(await git(this.gitDir, ["ls-tree", "-r", "-z", treeish]));
-    return new Map(
+    const listing = new Map(
       rows.map((row) => {
         const tab = row.indexOf("\t");
         const [mode = "", , oid = ""] = row.slice(0, tab).split(" ");
         return [row.slice(tab + 1), { mode, oid }];
       }),
     );
+    if (isObjectId(treeish)) listings.set(trees.get(treeish) ?? treeish, listing);
+    return listing;
   }
 
-  /** Those of `paths` that are files in a commit or tree, read with one process. */
+  /** Those of `paths` that are files in a commit or tree, read with one process at most. */
   async readFiles(treeish: string, paths: readonly string[]): Promise<Map<string, Buffer>> {
-    const files = new Map<string, Buffer>();
-    if (paths.length === 0) return files;
     // git reads a folder's whole listing again for each path in it, so many are asked for by their ids.
-    const entries = paths.length > MOST_BY_PATH ? await this.listFiles(treeish) : null;
-    const names = paths.map((path) => entries?.get(path)?.oid ?? `${treeish}:${path}`);
+    const entries =
+      paths.length > MOST_BY_PATH ? await this.listFiles(treeish) : listings.get(trees.get(treeish) ?? treeish);
+    const names = new Map(paths.map((path) => [path, entries ? entries.get(path)?.oid : `${treeish}:${path}`]));
+    const known = new Map([...names.values()].map((name) => [name, blobs.get(name ?? "")]));
+    const read = await this.readBlobs([...known].flatMap(([name, bytes]) => (name && !bytes ? [name] : [])));
+    const files = new Map<string, Buffer>();
+    for (const [path, name = ""] of names) {
+      const bytes = known.get(name) ?? read.get(name);
+      if (bytes) files.set(path, bytes);
+    }
+    return files;
+  }
+
+  private async readBlobs(names: readonly string[]): Promise<Map<string, Buffer>> {
+    const found = new Map<string, Buffer>();
+    if (names.length === 0) return found;
     const input = names.map((name) => `${name}\0`).join("");
-    const output = await gitBytes(this.gitDir, ["cat-file", "-z", "--batch=%(objecttype) %(objectsize)"], { input });
+    const output = await gitBytes(
+      this.gitDir,
+      ["cat-file", "-z", "--batch=%(objecttype) %(objectsize) %(objectname)"],
+      { input },
+    );
     let at = 0;
-    for (const [index, path] of paths.entries()) {
-      const missing = Buffer.from(`${names[index]} missing\n`);
+    for (const name of names) {
+      const missing = Buffer.from(`${name} missing\n`);
       if (output.subarray(at, at + missing.length).equals(missing)) {
         at += missing.length;
         continue;
       }
       const start = output.indexOf("\n", at) + 1;
-      const [type, size = "0"] = output.toString("utf8", at, start - 1).split(" ");
+      const [type, size = "0", oid = ""] = output.toString("utf8", at, start - 1).split(" ");
       // Newer versions of git answer "<oid> submodule" for a submodule, with no content.
       if (size === "submodule") at = start;
       else at = start + Number(size) + 1;
-      if (type === "blob") files.set(path, output.subarray(start, at - 1));
+      if (type !== "blob") continue;
+      found.set(name, output.subarray(start, at - 1));
+      if (names.length <= MOST_BY_PATH) keepBlob(oid, output.subarray(start, at - 1));
     }
-    return files;
+    return found;
   }
 
   async readFile(treeish: string, path: string): Promise<Buffer | null> {

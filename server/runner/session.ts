@@ -3,6 +3,7 @@ import { contentKey, deltaBetween, isEmptyDelta, type FileChange } from "../run/
 import type { RunEvent } from "../run/events";
 import { whyTooLarge } from "../run/size-limits";
 import type { RunState } from "../run/state";
+import { blobId } from "../store/blobs";
 import { FileError } from "../workspace/files";
 import type { WorkspacePool } from "../workspace/pool";
 import type { Snapshot, Workspace } from "../workspace/workspace";
@@ -115,7 +116,12 @@ export class Session {
     const contents = new Map([...paths].map((path) => [path, workspace.files.content(path)]));
     // Or its files would be taken as deleted by the agent.
     workspace.checkout.requireWhole();
-    const tree = await this.clone.writeTree(base, contents);
+    const isAsLogged = ({ path, content }: FileChange): boolean => {
+      const found = contents.get(path);
+      return found ? found.mode === content?.mode && blobId(found.bytes) === content.blob : found === null && !content;
+    };
+    const isUnchanged = contents.size === run.files.length && run.files.every(isAsLogged);
+    const tree = await (isUnchanged ? this.treeOf(base, run.files) : this.clone.writeTree(base, contents));
     const { files, blobs } = await changeOfTree(this.clone, base, tree);
     this.trees.set(treeKey(base, files), tree);
 
