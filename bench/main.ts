@@ -12,12 +12,19 @@ import { generateProject } from "./generate";
 import { measureLoad } from "./load/suite";
 import { measure, type Row } from "./measure";
 import { Subject } from "./subject";
+import { measureTeam } from "./team/suite";
 import { measureWorkspaces } from "./workspace";
 
 const program = new Command("npm run bench --")
   .argument("[repository]", "a git repository to measure at its HEAD, in place of the generated project")
   .addOption(
-    new Option("--suite <name>", "only one of the suites").choices(["compiler", "workspace", "agent", "load"] as const),
+    new Option("--suite <name>", "only one of the suites").choices([
+      "compiler",
+      "workspace",
+      "agent",
+      "load",
+      "team",
+    ] as const),
   )
   .option("--typescript <versions...>", "the compilers for the generated project", ["5.9", "6.0", "7.1"])
   .option("--no-verify", "leave out the row that runs the tests")
@@ -93,14 +100,15 @@ try {
     console.log(`\n${table}`);
     if (missed) process.exitCode = 1;
   }
-  // These two have repositories of their own.
-  if (suite === "agent" || (!suite && !repository)) {
-    const { table, missed } = await measureAgent(home, agent);
-    console.log(`\n${table}`);
-    if (missed) process.exitCode = 1;
-  }
-  if (suite === "load" || (!suite && !repository)) {
-    const { table, missed } = await measureLoad(home);
+  // These have repositories of their own.
+  const others = {
+    agent: () => measureAgent(home, agent),
+    load: () => measureLoad(home),
+    team: () => measureTeam(home),
+  };
+  for (const [name, measureSuite] of Object.entries(others)) {
+    if (suite !== name && (suite || repository)) continue;
+    const { table, missed } = await measureSuite();
     console.log(`\n${table}`);
     if (missed) process.exitCode = 1;
   }

@@ -18,7 +18,7 @@ export default async function setUp() {
   });
   return async () => {
     await registry.close();
-    await cluster?.remove();
+    cluster?.remove();
     await rm(folder, { recursive: true, force: true });
   };
 }

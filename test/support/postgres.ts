@@ -3,7 +3,7 @@ import { randomBytes, randomInt } from "node:crypto";
 import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { execa } from "execa";
+import { execa, execaSync } from "execa";
 import pg from "pg";
 import which from "which";
 
@@ -22,7 +22,7 @@ export interface Cluster {
   /** "immediate" is a crash: the next start replays the write-ahead log. */
   stop(mode?: "fast" | "immediate"): Promise<void>;
   start(): Promise<void>;
-  remove(): Promise<void>;
+  remove(): void;
 }
 
 /** PostgreSQL refuses to run as root. */
@@ -77,14 +77,24 @@ export async function startCluster({ durable = false } = {}): Promise<Cluster> {
     );
   };
   await start().catch(() => ((port = randomInt(15_000, 30_000)), start()));
+  // pg_ctl detaches the server, which would otherwise outlive a run that is interrupted.
+  const abandon = (): void => {
+    execaSync(join(POSTGRES_PROGRAMS ?? "", "pg_ctl"), ["stop", "-D", data, "-m", "immediate"], {
+      ...as,
+      cwd: folder,
+      reject: false,
+    });
+    rmSync(folder, { recursive: true, force: true });
+  };
+  process.once("exit", abandon);
   const stop: Cluster["stop"] = (mode = "fast") => run("pg_ctl", "stop", "-w", "-t", "200", "-m", mode);
   return {
     url: `postgresql://holdpoint:${password}@127.0.0.1:${port}/postgres`,
     start,
     stop,
-    async remove() {
-      await stop("immediate").catch(() => undefined);
-      rmSync(folder, { recursive: true, force: true });
+    remove() {
+      process.off("exit", abandon);
+      abandon();
     },
   };
 }

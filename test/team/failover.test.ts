@@ -60,7 +60,8 @@ test(
     ]);
     onTestFinished(async () => {
       await Promise.all([...webs, ...workers].map(({ close }) => close("SIGKILL")));
-      await Promise.all([cluster.remove(), model.close()]);
+      cluster.remove();
+      await model.close();
     });
     const { headers, person } = await visitor(() => webs[0].url).join(webs[0].signInLink);
     const [first, second] = webs.map(({ url }) => clientWith(url, headers));
