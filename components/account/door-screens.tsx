@@ -105,7 +105,7 @@ export function JoinScreen(): ReactNode {
           invitation ? (
             <Card>
               <p>
-                {invitation.email ? "You are invited" : "Yours is the first account, and it is set up"} as{" "}
+                {invitation.email ? "You are invited" : "Yours is the first account. You join"} as{" "}
                 <strong className="font-semibold">{invitation.role}</strong>, who {ROLE_WORDS[invitation.role]}.
               </p>
               {singleSignOn && <SingleSignOn>Join with single sign-on</SingleSignOn>}

@@ -85,7 +85,7 @@ function Rules({ project, inspection }: { project: Project; inspection: Inspecti
     }),
   );
   const save = (settings: Partial<Project["settings"]>): void => update.mutate({ projectId: project.id, settings });
-  const { policy, allowedCommands, sandboxWaived } = project.settings;
+  const { policy, allowedCommands, sandboxWaived, separateApprover } = project.settings;
   const committed = inspection?.base?.policy ?? {};
   const fromFile = "Set by the repository's holdpoint.json.";
   return (
@@ -106,10 +106,14 @@ function Rules({ project, inspection }: { project: Project; inspection: Inspecti
       <Checkbox
         label="Let a task merge a small green change by itself"
         hint={
-          committed.allowYes === false ? fromFile : "Only if the task asks for it. Unticked, --yes counts for nothing."
+          committed.allowYes === false
+            ? fromFile
+            : separateApprover
+              ? "Not while nobody approves their own work."
+              : "Only if the task asks for it. Unticked, --yes counts for nothing."
         }
-        checked={policy.allowYes !== false && committed.allowYes !== false}
-        disabled={committed.allowYes === false}
+        checked={policy.allowYes !== false && committed.allowYes !== false && !separateApprover}
+        disabled={committed.allowYes === false || separateApprover}
         onChange={(allowYes) => save({ policy: { ...policy, allowYes } })}
       />
       {sandboxWaived && (

@@ -7,13 +7,14 @@ import { count } from "@/server/run/text";
 import type { TimelineEntry } from "@/server/run/timeline";
 import { isWeakening } from "@/server/run/verdict";
 import type { RunView } from "@/server/run/view";
+import { useWhyNotApprove } from "../data/use-caller";
 import { LandedActions } from "../landing/landed-actions";
 import { Button } from "../ui/button";
 import { capitalize } from "../ui/format";
 import { SOFT, STATUS_LOOKS, StatusIcon } from "../ui/status";
 
 /** Where the run is, and why. */
-function standing(run: RunView, latest?: TimelineEntry): [what: ReactNode, why: string] {
+function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [what: ReactNode, why: string] {
   const weakenings = run.verdict?.findings.filter(isWeakening).length ?? 0;
   switch (run.status) {
     case "queued":
@@ -21,10 +22,13 @@ function standing(run: RunView, latest?: TimelineEntry): [what: ReactNode, why: 
     case "working":
       return [`${run.activity}…`, latest?.type === "model.failed" ? latest.title : run.phaseReason];
     case "waiting_approval":
-      if (run.checkpoint?.kind !== "merge") return ["Waiting for your answer.", "Nothing goes on until you give it."];
+      if (run.checkpoint?.kind !== "merge")
+        return mayApprove
+          ? ["Waiting for your answer.", "Nothing goes on until you give it."]
+          : ["Waiting for an answer.", "Someone else must approve this."];
       return [
-        "Ready for your review.",
-        `The gate passed${weakenings > 0 ? `, but with ${count(weakenings, "weakening")}` : ""}. Nothing ${run.delivery ? "lands" : `reaches ${run.task.target}`} until you approve.`,
+        mayApprove ? "Ready for your review." : "Ready for review.",
+        `The gate passed${weakenings > 0 ? `, but with ${count(weakenings, "weakening")}` : ""}. Nothing ${run.delivery ? "lands" : `reaches ${run.task.target}`} until ${mayApprove ? "you approve" : "someone else approves"}.`,
       ];
     case "blocked":
       if (run.stop?.reason === "question") return ["Waiting for your answer.", "The agent’s work is kept."];
@@ -51,7 +55,7 @@ export function Progress({
 }): ReactNode {
   const phases = Phase.options.filter((phase) => run.kind === "task" || phase === "verify" || phase === "commit");
   const reached = phases.indexOf(run.phase);
-  const [what, why] = standing(run, latest);
+  const [what, why] = standing(run, useWhyNotApprove(run) === null, latest);
   return (
     <div className="rounded-lg border bg-surface">
       <ol aria-label="Phases" className="flex gap-1 border-b p-1.5">

@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useRef, useState, type ReactNode } from "react";
 import { parseModelName, Provider } from "@/server/run/model-name";
 import { api, client, type Outputs } from "../data/api";
+import { useCaller } from "../data/use-caller";
 import { readRoutes, RouteFields } from "../new-task/route-fields";
 import { Button } from "../ui/button";
 import { fieldsOf, Fold, Form, Input, Select } from "../ui/form";
@@ -108,6 +109,7 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
 function KeyField({ label, provider, settings }: { label: string; provider: Provider; settings: Settings }): ReactNode {
   const { saved, variable } = settings.keys.find((key) => key.provider === provider) ?? {};
   const remove = useMutation(api.settings.saveKey.mutationOptions({ onSuccess: refreshSettings }));
+  const place = useCaller().inTeam ? "the team’s database" : "a file that only you can read";
   const none = provider === "compatible" ? "None, unless the server needs one" : "";
   return (
     <div className="flex items-start gap-2">
@@ -119,7 +121,7 @@ function KeyField({ label, provider, settings }: { label: string; provider: Prov
         label={label}
         disabled={Boolean(variable)}
         placeholder={variable ? `From ${variable}` : saved ? "Saved. Type to replace it" : none}
-        hint={label === "API key" && "Kept in a file that only you can read, and never sent back to a browser."}
+        hint={label === "API key" && `Kept in ${place}, and never sent back to a browser.`}
         className="flex-1"
       />
       {saved && (

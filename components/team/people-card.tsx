@@ -61,7 +61,7 @@ function PersonRow({ person: { id, name, email, role } }: { person: Person }): R
   const remove = useMutation(api.team.remove.mutationOptions(refresh));
   return (
     <div className={ROW}>
-      <div className="min-w-0 flex-1 basis-40">
+      <div className="min-w-0 flex-1 basis-full sm:basis-40">
         <p className="truncate font-medium">{name}</p>
         <p className="truncate text-xs text-muted">{email}</p>
       </div>
