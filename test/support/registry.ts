@@ -51,7 +51,7 @@ export async function startRegistry() {
     const described = [...versions].map(([version, entry]) => {
       const dist = {
         tarball: `http://${request.headers.host}/${name}/-/${name.split("/").at(-1)}-${version}.tgz`,
-        integrity: `sha512-${createHash("sha512").update(tarball(entry)).digest("base64")}`,
+        integrity: (entry.integrity ??= `sha512-${createHash("sha512").update(tarball(entry)).digest("base64")}`),
       };
       return [version, { ...entry.manifest, dist }];
     });
