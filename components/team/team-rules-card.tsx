@@ -34,7 +34,7 @@ export function TeamRulesCard({ project: { id: projectId, settings } }: { projec
           inputMode="decimal"
           placeholder="No cap"
           defaultValue={settings.monthlyCap ?? ""}
-          hint="At the cap, runs stop before their next request and new tasks are refused. Months are in UTC. Unpriced models don’t count."
+          hint="At the cap, runs stop before their next request and new tasks are refused. Months are in UTC. Every model then needs a price."
           className="[&>input]:w-28"
         />
         <SaveRow command={save} />

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { listen } from "../api/listen";
 import { isLoopback, UNENCRYPTED } from "../api/origins";
 import { answerProbe } from "../api/team/probes";
@@ -12,6 +13,9 @@ import { reclaimUntil, spareMemory } from "./long-running";
 import { stopSignal } from "./stop-signal";
 
 // The two kinds of process that make up a team.
+
+/** graphile-worker waits for minutes for a database that is starting up. What is left behind, a sweep frees. */
+const LONGEST_STOP_MS = 15_000;
 
 async function asTeamProcess(
   role: "web" | "worker",
@@ -28,7 +32,8 @@ async function asTeamProcess(
     logger.warn("The database is away");
   });
   const releaseConsole = captureConsole(logger);
-  await live({ home, env, logger }, stopped).finally(releaseConsole);
+  const overdue = stopped.then(() => sleep(LONGEST_STOP_MS)).then(() => logger.warn("Stopping without the database"));
+  await Promise.race([live({ home, env, logger }, stopped), overdue]).finally(releaseConsole);
 }
 
 export function serveTeam({ host, port }: { host: string; port: number }, env: Environment): Promise<void> {

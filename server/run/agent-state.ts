@@ -81,5 +81,5 @@ export const INITIAL_AGENT_STATE: AgentState = {
   rereads: 0,
   steps: 0,
   attempts: 0,
-  spending: { rows: [], complete: true, last: { tokens: 0, usd: 0 } },
+  spending: { rows: [], complete: true, pricedUsd: 0, last: { tokens: 0, usd: 0 } },
 };

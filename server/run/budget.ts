@@ -1,4 +1,4 @@
-import { pricedUsd, totalUsage } from "./spending";
+import { totalUsage } from "./spending";
 import type { RunState } from "./state";
 import { count, dollars } from "./text";
 
@@ -6,7 +6,7 @@ import { count, dollars } from "./text";
 export function overBudget({ limits, steps, spending, time, conversation }: RunState, delayMs = 0): string | null {
   const nextTokens = Math.max(spending.last.tokens, conversation?.tokens ?? 0);
   const { inputTokens, outputTokens } = totalUsage(spending);
-  const spent = pricedUsd(spending);
+  const spent = spending.pricedUsd;
   if (steps >= limits.maxSteps) return `The run has used its ${count(limits.maxSteps, "step")}.`;
   if (limits.maxTokens !== null && inputTokens + outputTokens + nextTokens > limits.maxTokens) {
     return `The next request would pass the limit of ${count(limits.maxTokens, "token")}.`;

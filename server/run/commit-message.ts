@@ -44,3 +44,8 @@ export function trailersOf({ id, approval }: RunState, verdict: Verdict, user: I
     `Approved-by: ${approval?.waived ? "nobody (the task let a small green change merge by itself)" : approver}`,
   ].map((line) => firstLine(commitText(line), Infinity));
 }
+
+/** In a team, only Holdpoint says who approved. */
+export function withoutApprovals(message: string): string {
+  return message.replace(/^Approved-by\s*:.*\n?/gim, "").trim();
+}

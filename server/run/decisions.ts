@@ -102,7 +102,8 @@ export function resumeRun(
 }
 
 /** Nothing of the user's can be in the way of a new local branch, so it is the way round a blocked merge. */
-export function mayLandAsBranch({ status, stop, delivery }: RunState): boolean {
+export function mayLandAsBranch({ status, stop, delivery, mayHaveLanded }: RunState): boolean {
+  if (mayHaveLanded) return false;
   return status === "blocked" && stop?.reason === "merge" && (!delivery || delivery.extend || delivery.remote !== null);
 }
 

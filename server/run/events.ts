@@ -78,11 +78,18 @@ export const RunEvent = z.discriminatedUnion("type", [
   }),
   /** Its worker shut down in good order. */
   event("run.interrupted", {}),
-  /** In a team: its worker fell silent, or lost the database, or gave up the project's turn to land. */
-  event("run.requeued", { reason: z.enum(["worker_lost", "outage", "not_landing"]) }),
+  /**
+   * In a team: its worker fell silent, lost the database, gave up the project's turn to land, or is unfit for the
+   * project, which `message` explains.
+   */
+  event("run.requeued", {
+    reason: z.enum(["worker_lost", "outage", "not_landing", "unfit"]),
+    message: z.string().optional(),
+  }),
   /** The machine slept for this long. The time since the event before is no working time. */
   event("machine.slept", { ms: z.number() }),
-  event("run.blocked", { reason: BlockReason, message: z.string() }),
+  /** `mayHaveLanded`: a push had begun, and the remote can't be asked how it ended. */
+  event("run.blocked", { reason: BlockReason, message: z.string(), mayHaveLanded: z.boolean().optional() }),
   /** `model` replaces the task's own choices from here on. */
   event("run.resumed", { limits: Limits, model: z.string().optional() }),
   event("run.failed", { reason: FailReason, message: z.string() }),

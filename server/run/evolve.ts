@@ -25,12 +25,15 @@ const NO_HEADWAY: RunEvent["type"][] = [
 const FRESH_COUNTERS = { failures: [], replanned: false, ...FRESH_AGENT_COUNTERS };
 
 export function evolve(run: RunState, logged: LoggedEvent): RunState {
+  const { person } = logged.event;
   return {
     ...run,
     seq: logged.seq,
     updatedAt: logged.at,
     time: passTime(run, logged),
     crashes: NO_HEADWAY.includes(logged.event.type) ? run.crashes : 0,
+    // `yes` is its author's approval of their own task, and not of what someone else has steered it to.
+    reviewed: run.reviewed || (person !== undefined && person.email !== run.author?.email),
     experience: gainExperience(run, logged),
     ...changes(run, logged),
   };
@@ -45,9 +48,13 @@ function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<Run
     case "run.interrupted":
       return { status: "queued" };
     case "run.requeued":
-      return { status: "queued", crashes: run.crashes + Number(event.reason !== "not_landing") };
+      return requeue(run, event);
     case "run.blocked":
-      return { status: "blocked", stop: { reason: event.reason, message: event.message } };
+      return {
+        status: "blocked",
+        stop: { reason: event.reason, message: event.message },
+        mayHaveLanded: event.mayHaveLanded === true,
+      };
     case "run.resumed":
       return resume(run, event);
     case "run.failed":
@@ -108,6 +115,7 @@ function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<Run
         landing: null,
         summary: event.summary,
         handEdited: true,
+        coAuthors: event.by === "hand_back" && event.person ? [...run.coAuthors, event.person] : run.coAuthors,
         // The person has the files in hand now, so neither `yes` nor the agent gets a say before they do.
         reviewed: true,
         weakeningsReturned: true,
@@ -158,11 +166,26 @@ function withResult(
   return [...results, { attempt: attempts, passed, ...counts, summary, files }];
 }
 
+function requeue({ crashes, unfitWorkers, worker }: RunState, { reason }: EventOf<"run.requeued">): Partial<RunState> {
+  if (reason === "unfit")
+    return { status: "queued", unfitWorkers: [...new Set([...unfitWorkers, worker?.workerId ?? ""])] };
+  return { status: "queued", crashes: crashes + Number(reason !== "not_landing") };
+}
+
 function resume(run: RunState, { limits, model }: EventOf<"run.resumed">): Partial<RunState> {
   // The person may have corrected the project's commands, so it is set up afresh. A merge that has begun is past that.
   const setup = run.stop?.reason === "environment" && !run.landing ? null : run.setup;
   const task = model ? { ...run.task, model, routes: {} } : run.task;
-  return { status: "queued", stop: null, task, limits, setup, ...FRESH_COUNTERS };
+  return {
+    status: "queued",
+    stop: null,
+    task,
+    limits,
+    setup,
+    mayHaveLanded: false,
+    unfitWorkers: [],
+    ...FRESH_COUNTERS,
+  };
 }
 
 function enterPhase(run: RunState, { phase, reason }: EventOf<"phase.entered">): Partial<RunState> {

@@ -57,7 +57,9 @@ export function narrate(event: RunEvent): string | null {
     case "run.interrupted":
       return "Interrupted by a shutdown";
     case "run.requeued":
-      return REQUEUED[event.reason];
+      return event.reason === "unfit"
+        ? `A worker passed it on: ${inOneLine(event.message ?? "")}`
+        : REQUEUED[event.reason];
     case "machine.slept":
       return `The machine slept for ${count(Math.ceil(event.ms / 60_000), "minute")}`;
     case "run.blocked":

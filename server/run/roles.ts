@@ -38,12 +38,12 @@ const TO_APPROVE: Record<CheckpointKind, Role> = {
 export function whyNotApprove(
   caller: Caller,
   kind: CheckpointKind,
-  run: { author?: Identity; review: ReviewedBranch | null; undoes: string | null },
+  run: { author?: Identity; coAuthors?: Identity[]; review: ReviewedBranch | null; undoes: string | null },
   project: { separateApprover?: boolean },
 ): string | null {
   const lack = lacksRole(caller, TO_APPROVE[kind], "Approving this");
   if (lack || !project.separateApprover || TO_APPROVE[kind] !== "approver") return lack;
-  const authors = [run.author, run.undoes ? undefined : run.review?.author];
+  const authors = [run.author, ...(run.coAuthors ?? []), run.undoes ? undefined : run.review?.author];
   const isOwn = authors.some((author) => author && author.email.toLowerCase() === caller.person?.email);
   return isOwn ? "In this project nobody approves their own work: ask another approver." : null;
 }

@@ -17,6 +17,8 @@ export interface Spending {
   rows: SpendingRow[];
   /** False once any request has reported no usage: unknown is not zero. */
   complete: boolean;
+  /** What is known to have been spent, which one request with no price doesn't erase. */
+  pricedUsd: number;
   /** The latest request, as the best guess at the next. */
   last: { tokens: number; usd: number };
 }
@@ -56,6 +58,7 @@ export function spend(
   return {
     rows: known ? spending.rows.map((other) => (other === known ? row : other)) : [...spending.rows, row],
     complete: spending.complete && usage !== null,
+    pricedUsd: spending.pricedUsd + (cost?.usd ?? 0),
     last: usage ? { tokens: usage.inputTokens + usage.outputTokens, usd: cost?.usd ?? 0 } : spending.last,
   };
 }
@@ -69,9 +72,4 @@ export function totalUsage({ rows, complete }: Spending): Usage {
     costUsd: rows.some((row) => row.costUsd === null) ? null : sum((row) => row.costUsd ?? 0),
     complete,
   };
-}
-
-/** What is known to have been spent. */
-export function pricedUsd({ rows }: Spending): number {
-  return rows.reduce((total, row) => total + (row.costUsd ?? 0), 0);
 }

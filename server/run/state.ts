@@ -50,6 +50,8 @@ export interface RunState extends AgentState {
   task: Task;
   /** Who started it, in a team. */
   author?: Identity;
+  /** Those who have handed back work of their own as its change. */
+  coAuthors: Identity[];
   /** Set for a run with no agent. */
   review: ReviewedBranch | null;
   undoes: string | null;
@@ -65,6 +67,8 @@ export interface RunState extends AgentState {
   checkpoint: Checkpoint | null;
   /** The latest start. Only the worker that recorded it may record what it did. */
   worker: (EventOf<"run.started"> & { seq: number }) | null;
+  /** Workers that have passed it on since it was last resumed, for a fault of their own machine. */
+  unfitWorkers: string[];
 
   base: string | null;
   /** Null until the base has been installed and checked. */
@@ -108,6 +112,8 @@ export interface RunState extends AgentState {
   handEdited: boolean;
   /** A merge that has begun and is not known to have ended. */
   landing: Landing | null;
+  /** It is blocked, and only resuming can tell whether that merge went through. */
+  mayHaveLanded: boolean;
   merged: { commit: string; branch: string } | null;
   delivered: Delivered | null;
 
@@ -128,6 +134,7 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     taskId: event.taskId,
     task: event.task,
     author: event.person,
+    coAuthors: [],
     review: event.review,
     undoes: event.undoes ?? null,
     delivery: event.delivery ?? null,
@@ -139,6 +146,7 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     stop: null,
     checkpoint: null,
     worker: null,
+    unfitWorkers: [],
     base: null,
     setup: null,
     files: [],
@@ -163,6 +171,7 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     ownMessage: null,
     handEdited: false,
     landing: null,
+    mayHaveLanded: false,
     merged: null,
     delivered: null,
     time: { working: 0, model: 0, checks: 0, waiting: 0 },

@@ -25,9 +25,9 @@ export function markViewed(
   return [{ type: "files.viewed", paths, viewed }];
 }
 
-function mayReplace({ status, landing, stop, base }: RunState): boolean {
-  // A merge that was blocked has changed nothing.
-  return !hasEnded(status) && base !== null && (!landing || stop?.reason === "merge");
+function mayReplace({ status, landing, stop, base, mayHaveLanded }: RunState): boolean {
+  // A merge that was blocked has changed nothing, if that is known.
+  return !hasEnded(status) && base !== null && (!landing || (stop?.reason === "merge" && !mayHaveLanded));
 }
 
 function resultOf({ results }: RunState, attempt: number): AttemptResult | undefined {

@@ -47,8 +47,9 @@ export interface RunView extends Summary {
   updatedAt: number;
   projectId: string;
   task: Task;
-  /** In a team: who started it, and who approved its merge. */
+  /** In a team: who started it, who handed work back, and who approved its merge. */
   author?: Identity;
+  coAuthors?: Identity[];
   approver?: Identity;
   review: ReviewedBranch | null;
   undoes: string | null;
@@ -103,6 +104,7 @@ export function viewOf(run: RunState): RunView {
     projectId: run.projectId,
     task: run.task,
     author: run.author,
+    coAuthors: run.coAuthors.length > 0 ? run.coAuthors : undefined,
     approver: run.approval?.by,
     review: run.review,
     undoes: run.undoes,

@@ -75,11 +75,11 @@ export async function startTask(harness: Harness, asked: NewTask, commandKey?: s
   const { home, env } = harness.pool.machine;
   const { database } = harness;
   const { settings } = await getProject(database, asked.projectId);
-  const overCap = isPostgres(database) && (await whyOverCap(database, asked.projectId));
-  if (overCap) refuse(overCap);
   const request = { ...asked, routes: routesOfTask(env, asked, settings.routes) };
   // A missing model or key is refused now, and not after a long install.
-  for (const route of Route.options) resolveModel(home, env, route, request);
+  const models = Route.options.map((route) => resolveModel(home, env, route, request));
+  const overCap = isPostgres(database) && (await whyOverCap(database, asked.projectId, models));
+  if (overCap) refuse(overCap);
   return createRun(harness, request, { review: null }, commandKey);
 }
 

@@ -10,5 +10,7 @@ export interface Shift {
   goesOn(run: RunState, session: Session): Promise<boolean>;
   /** Whether an error says only that the log can't be reached, so that the run is not to blame. */
   isOutage?(error: unknown): boolean;
+  /** For a fault that may be this machine's alone: whether the run is left to another. */
+  passesOn?(run: RunState): Promise<boolean>;
   end?(): void;
 }

@@ -38,7 +38,8 @@ export async function startUndo(harness: Harness, runId: string, commandKey?: st
     projectId: project.id,
     target,
     land,
-    noSandbox: run.task.noSandbox,
+    // In a team that consent is an admin's to give, so the run asks for it.
+    noSandbox: run.task.noSandbox && !harness.person,
     goal: title,
     done: { kind: "refactor" },
   });

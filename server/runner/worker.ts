@@ -1,6 +1,7 @@
 import { Clone } from "../project/clone";
 import { messageOf, UserFacingError } from "../run/errors";
-import type { BlockReason, RunEvent } from "../run/events";
+import type { BlockReason, EventOf, RunEvent } from "../run/events";
+import { isRemoteUrl } from "../run/location";
 import { nextStep } from "../run/next-step";
 import type { RunState } from "../run/state";
 import type { Step } from "../run/step";
@@ -17,6 +18,8 @@ import { settleDependencies } from "./steps/install";
 import { merge } from "./steps/merge";
 import { prepare } from "./steps/prepare";
 import { verify } from "./steps/verify";
+
+const IN_DOUBT = "Its push may have arrived all the same: resuming finds out, and cancelling doesn't take it back.";
 
 /** Takes a run as far as it can go without a person. Starting one and resuming one are the same loop. */
 export async function work(harness: Harness, runId: string, signal: AbortSignal, shift: Shift): Promise<void> {
@@ -65,7 +68,15 @@ export async function work(harness: Harness, runId: string, signal: AbortSignal,
     const isFull = (!(error instanceof UserFacingError) && isDiskFull(error)) || !hasRoom(home);
     session?.close();
     if (isFull) await pool.reclaim(0).catch(() => undefined);
-    await leave(signal.aborted ? { type: "run.interrupted" } : blockedBy(isFull ? diskFull(home) : error, step));
+    if (signal.aborted) return void (await leave({ type: "run.interrupted" }));
+    const [fault, run] = [isFull ? diskFull(home) : error, await log.state(runId)];
+    // With no session, this machine could not even make its clone.
+    if ((isFull || !session) && (await shift.passesOn?.(run)))
+      return void (await leave({ type: "run.requeued", reason: "unfit", message: messageOf(fault) }));
+    const blocked = blockedBy(fault, step);
+    const wasRefused = fault instanceof UserFacingError && fault.code === "conflict";
+    const isInDoubt = run.landing !== null && isRemoteUrl(project.location) && !wasRefused;
+    await leave(isInDoubt ? { ...blocked, message: `${blocked.message} ${IN_DOUBT}`, mayHaveLanded: true } : blocked);
   } finally {
     shift.end?.();
     session?.close();
@@ -93,8 +104,12 @@ async function perform(harness: Harness, session: Session, run: RunState, step: 
   }
 }
 
-function blockedBy(error: unknown, step: Step | undefined): RunEvent {
-  const block = (reason: BlockReason, message: string): RunEvent => ({ type: "run.blocked", reason, message });
+function blockedBy(error: unknown, step: Step | undefined): EventOf<"run.blocked"> {
+  const block = (reason: BlockReason, message: string): EventOf<"run.blocked"> => ({
+    type: "run.blocked",
+    reason,
+    message,
+  });
   if (error instanceof UserFacingError || error instanceof FileError) {
     return block(step?.kind === "merge" ? "merge" : "environment", error.message);
   }

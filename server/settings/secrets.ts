@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import { variable, type Environment } from "./environment";
 import { KEY_VARIABLES } from "./model-connection";
 import { readKeys } from "./stored-settings";
@@ -14,8 +15,11 @@ const SECRET_VARIABLES = [...Object.values(KEY_VARIABLES).flat(), "HOLDPOINT_TOK
 export function ownSecrets(home: string, env: Environment): string[] {
   const fromEnvironment = SECRET_VARIABLES.map((name) => variable(env, name));
   // Not the whole address, whose start and end are in any project that uses PostgreSQL.
-  const databasePassword = URL.parse(variable(env, "HOLDPOINT_DATABASE_URL") ?? "")?.password;
-  return [...fromEnvironment, databasePassword, ...Object.values(readKeys(home)), readToken(home)].flatMap((secret) =>
+  const database = URL.parse(variable(env, "HOLDPOINT_DATABASE_URL") ?? "");
+  const passwords = database
+    ? [database.password, unescape(database.password), database.searchParams.get("password")]
+    : [];
+  return [...fromEnvironment, ...passwords, ...Object.values(readKeys(home)), readToken(home)].flatMap((secret) =>
     secret && secret.length >= SHORTEST_SECRET ? [secret] : [],
   );
 }

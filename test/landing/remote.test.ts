@@ -98,7 +98,12 @@ test("a push that arrived just before the remote went away is recognised, under 
   const inspection = await app.api.projects.inspect.query({ projectId: app.project.id });
   renameSync(`${remote}-away`, remote);
   expect(blocked.stop.message).toMatch(/can't be read.*does not appear to be a git repository/);
-  expect(inspection).toMatchObject({ gone: true, problem: blocked.stop.message });
+  expect(inspection).toMatchObject({
+    gone: true,
+    problem: blocked.stop.message.split(" Its push may have arrived")[0],
+  });
+  await expect(app.resume(blocked, { asBranch: true })).rejects.toThrow("resume it as it is");
+  expect([blocked.mayLandAsBranch, blocked.stop.message]).toEqual([false, expect.stringContaining("may have arrived")]);
 
   rmSync(join(remote, "hooks/post-receive"));
   colleague.git("pull", "--quiet", "--ff-only", "origin", "main");

@@ -1,3 +1,4 @@
+import { connect, createServer } from "node:net";
 import pino from "pino";
 import { holdpoint, printed } from "./cli";
 import { temporaryFolder } from "./machine";
@@ -37,4 +38,21 @@ export function createRemote(files) {
   source.git("clone", "--quiet", "--bare", ".", path);
   source.git("remote", "add", "origin", `file://${path}`);
   return { path, url: `file://${path}`, source, git: (...args) => source.git("--git-dir", path, ...args) };
+}
+
+/** Stands between a process and its database. For each piece that goes by, a filter says "pass", "swallow" or "break". */
+export async function relayTo(url, { toDatabase = () => "pass", toClient = () => "pass" }) {
+  const { hostname, port } = new URL(url);
+  const relay = createServer((near) => {
+    const far = connect(Number(port), hostname);
+    for (const [from, to, filter] of [
+      [near, far, toDatabase],
+      [far, near, toClient],
+    ]) {
+      from.on("error", () => undefined).on("close", () => to.destroy());
+      from.on("data", (bytes) => ({ pass: () => to.write(bytes), break: () => from.destroy() })[filter(bytes)]?.());
+    }
+  });
+  await new Promise((resolve) => relay.listen(0, "127.0.0.1", resolve));
+  return { url: url.replace(`:${port}/`, `:${relay.address().port}/`), close: () => void relay.close() };
 }

@@ -25,7 +25,7 @@ function compatible({ text, calls, usage, truncated }) {
     {
       id: "chat-1",
       choices: [],
-      usage: {
+      usage: usage && {
         prompt_tokens: usage.input,
         completion_tokens: usage.output,
         prompt_tokens_details: { cached_tokens: usage.cached },

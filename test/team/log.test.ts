@@ -1,4 +1,3 @@
-import { connect, createServer } from "node:net";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { DEFAULT_LIMITS } from "../../server/run/task";
 import { openTeamDatabase } from "../../server/store/postgres/database";
@@ -8,6 +7,7 @@ import { readMetrics } from "../../server/store/rollups";
 import { temporaryFolder } from "../support/machine";
 import { createDatabase, query } from "../support/postgres";
 import { eventually } from "../support/processes";
+import { relayTo } from "../support/team";
 
 const HARNESS = { actor: "harness" };
 const STARTED = { type: "run.started", sandboxProblem: null, sandboxWaived: false, allowedCommands: [], workerId: "w" };
@@ -106,18 +106,10 @@ describe.each(["before", "after"])("a connection that breaks just %s its COMMIT"
     ["a change of status", [STARTED]],
   ])("stores %s once", async (_, events) => {
     let breaks = 0;
-    const target = new URL(url);
-    const proxy = createServer((near) => {
-      const far = connect(Number(target.port), target.hostname);
-      for (const socket of [near, far])
-        socket.on("error", () => undefined).on("close", () => (near.destroy(), far.destroy()));
-      const [talker, listener] = when === "before" ? [near, far] : [far, near];
-      listener.pipe(talker);
-      talker.on("data", (bytes) => (bytes.includes("COMMIT") && breaks-- > 0 ? near.destroy() : listener.write(bytes)));
-    });
-    await new Promise((resolve) => proxy.listen(0, "127.0.0.1", resolve));
-    const behind = await join(url.replace(`:${target.port}/`, `:${proxy.address().port}/`), "behind");
-    onTestFinished(() => behind.close().then(() => proxy.close()));
+    const filter = (bytes) => (bytes.includes("COMMIT") && breaks-- > 0 ? "break" : "pass");
+    const relay = await relayTo(url, { [when === "before" ? "toDatabase" : "toClient"]: filter });
+    const behind = await join(relay.url, "behind");
+    onTestFinished(() => behind.close().then(relay.close));
     const { id } = await create(behind);
 
     breaks = 1;

@@ -3,13 +3,12 @@ import { json } from "node:stream/consumers";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
-import { takeBack } from "../../server/runner/team/sweep";
 import { addPerson, clientWith } from "../support/accounts";
 import { BIN, holdpoint } from "../support/cli";
 import { startHoldpoint } from "../support/holdpoint";
 import { listen } from "../support/listen";
 import { sandboxWorks, testEnvironment } from "../support/machine";
-import { call, finish, held, MODEL_KEY, plan, write } from "../support/model-server";
+import { call, MODEL_KEY } from "../support/model-server";
 import { query } from "../support/postgres";
 import { eventually } from "../support/processes";
 import { QUICK, writing } from "../support/scripts";
@@ -63,50 +62,16 @@ test("a project stops at its monthly cap, and goes on once that is raised", asyn
   await update({ monthlyCap: null });
 });
 
-test("a worker shows its run, and records nothing once the run has been taken from it", async () => {
-  const late = held(write("notes.txt", "late\n"));
-  app.model.play(plan("notes.txt"), late.reply, write("notes.txt", "two\n"), finish());
-  const run = await app.create();
-  await late.reached;
-  const { id: workerId, team } = app.server.worker;
-  expect((await app.api.team.workers.query()).workers).toMatchObject([
-    { id: workerId, slots: 2, runs: [{ id: run.id }] },
-  ]);
+test("a reply with no usage, or a model with no price, is no way round the cap", async () => {
+  await query(app.env.HOLDPOINT_DATABASE_URL, 'DELETE FROM "Spending"');
+  await update({ monthlyCap: 1.5 });
+  await expect(app.create({ model: "compatible:unlisted" })).rejects.toThrow("compatible:unlisted has no price");
 
-  // As deaf as a worker that was frozen, so that only the log stands in its way.
-  const listeners = team.channel.listeners("message");
-  team.channel.removeAllListeners("message");
-  await takeBack(app.server.services.log, { runId: run.id, workerId }, "worker_lost");
-  const waiting = await app.settle(run);
-  late.release();
-  await eventually(async () =>
-    expect(await query(app.env.HOLDPOINT_DATABASE_URL, "SELECT FROM graphile_worker.jobs")).toEqual([]),
-  );
-  for (const listener of listeners) team.channel.on("message", listener);
+  const blocked = await app.run([{ ...call("read_file", { path: "notes.txt" }), usage: null }, ...CHANGE]);
 
-  expect((await app.api.runs.get.query({ runId: run.id })).seq).toBe(waiting.seq);
-  await app.answer(waiting, "approve");
-  expect(app.repository.read("notes.txt")).toBe("two\n");
-});
-
-test("a run or a turn to land that an outage left in a living worker's name is freed", async () => {
-  const { id: workerId } = app.server.worker;
-  const { log, database } = app.server.services;
-  const waiting = await app.run(CHANGE);
-  const { poolId } = await database.worker.findUnique({ where: { id: workerId } });
-  await query(
-    app.env.HOLDPOINT_DATABASE_URL,
-    `BEGIN;
-     SELECT graphile_worker.add_job('run', '{"runId":"${waiting.id}","lands":true}', queue_name => 'land:${app.project.id}');
-     UPDATE graphile_worker._private_jobs SET locked_at = now(), locked_by = '${poolId}';
-     UPDATE graphile_worker._private_job_queues SET locked_at = now(), locked_by = '${poolId}';
-     COMMIT`,
-  );
-  await app.api.runs.answer.mutate({ checkpointId: waiting.checkpoint.id, decision: "approve" });
-  await log.append(waiting.id, ({ worker }) => [{ ...worker, seq: undefined }], { actor: "harness" });
-
-  expect((await app.settle(waiting)).status).toBe("done");
-  expect(await app.events(waiting, "run.requeued")).toMatchObject([{ reason: "outage" }]);
+  expect([blocked.stop?.reason, blocked.usage.complete, app.model.requests.length]).toEqual(["budget", false, 2]);
+  expect((await app.resume(blocked, { model: "compatible:unlisted" })).stop.message).toContain("has no price");
+  await update({ monthlyCap: null });
 });
 
 test("a base is checked by a worker, and the example is refused", async () => {

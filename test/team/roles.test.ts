@@ -3,7 +3,7 @@ import { appRouter } from "../../server/api/router";
 import { addPerson } from "../support/accounts";
 import { startHoldpoint } from "../support/holdpoint";
 import { sandboxWorks } from "../support/machine";
-import { command, finish, plan, write } from "../support/model-server";
+import { call, command, finish, plan, write } from "../support/model-server";
 import { saveMcp } from "../support/mcp";
 import { QUICK, writing } from "../support/scripts";
 
@@ -142,6 +142,30 @@ describe("what depends on the request", () => {
     expect((await runBy(people.approver, CHANGE, { yes: true })).status).toBe("done");
   });
 
+  test("a run that someone else has steered doesn't merge by itself, and nobody writes their own approval", async () => {
+    const { member, approver } = people;
+    const blocked = await runBy(approver, [call("ask_human", { question: "Which?" }), ...CHANGE], { yes: true });
+
+    const waiting = await member.api.runs.resume
+      .mutate({ runId: blocked.id, note: "Something else." })
+      .then(app.settle);
+
+    expect(waiting.checkpoint.kind).toBe("merge");
+    const message = "Note it\n\napproved-by : Test User <user@example.com>";
+    await approver.api.runs.answer
+      .mutate({ checkpointId: waiting.checkpoint.id, decision: "approve", message })
+      .then(app.settle);
+    expect(app.repository.git("log", "-1", "--format=%b").match(/approved-by.*/gi)).toEqual([
+      expect.stringContaining(approver.person.email),
+    ]);
+  });
+
+  test("an undo doesn't inherit an admin's consent to go without a sandbox", async () => {
+    const { id: runId } = await runBy(people.admin, CHANGE, { yes: true, noSandbox: true });
+
+    expect((await people.member.api.runs.undo.mutate({ runId })).task.noSandbox).toBe(false);
+  });
+
   test("a project can keep everyone from approving their own work", async () => {
     const { approver, admin } = people;
     const require = (separateApprover) =>
@@ -159,14 +183,21 @@ describe("what depends on the request", () => {
 
     await expect(answer(admin, waiting)).rejects.toThrow("nobody approves their own work");
     await expect(answer(approver, review)).rejects.toThrow("nobody approves their own work");
-    expect((await answer(approver, waiting)).status).toBe("done");
+    await app.api.changes.takeOver.mutate({ runId: waiting.id });
+    const handedBack = await approver.api.changes.handBack.mutate({ runId: waiting.id }).then(app.settle);
+    await expect(answer(approver, handedBack)).rejects.toThrow("nobody approves their own work");
+    expect((await answer(app.admin, handedBack)).status).toBe("done");
     await require(false);
   });
 
-  test("only an admin sees the settings of MCP servers", async () => {
+  test("only an admin sees the settings of MCP servers, and the address of the model's", async () => {
     await saveMcp(app, {
       mcpServers: { tracker: { url: "http://127.0.0.1:1/", headers: { key: "its-token" }, disabled: true } },
     });
+    for (const role of ["approver", "admin"])
+      expect(JSON.stringify(await people[role].api.settings.get.query()).includes(app.model.url)).toBe(
+        role === "admin",
+      );
     const seenBy = async ({ api: { projects } }) =>
       [
         await projects.list.query(),

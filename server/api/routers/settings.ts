@@ -3,6 +3,7 @@ import { testConnection } from "../../agent/models/test-connection";
 import { Route } from "../../run/conversation";
 import { messageOf } from "../../run/errors";
 import { Provider } from "../../run/model-name";
+import { hasRole, type Caller } from "../../run/roles";
 import type { Services } from "../../services";
 import { variable } from "../../settings/environment";
 import { keyVariable, resolveModel } from "../../settings/model-connection";
@@ -25,13 +26,18 @@ function readiness({ home, env }: Services): { model: string | null; problem: st
   }
 }
 
+/** A server's address may hold a token. */
+function addressFor(caller: Caller, url: string | null | undefined): string | null {
+  return hasRole(caller, "admin") ? (url ?? null) : null;
+}
+
 export const settingsRouter = router({
   /** Says where each key comes from, and never what it is. */
   get: viewer.query(({ ctx }) => ({
-    saved: readSettings(ctx.home),
+    saved: { ...readSettings(ctx.home), compatibleUrl: addressFor(ctx.caller, readSettings(ctx.home).compatibleUrl) },
     environment: {
       model: variable(ctx.env, "HOLDPOINT_MODEL") ?? null,
-      compatibleUrl: variable(ctx.env, "HOLDPOINT_MODEL_URL") ?? null,
+      compatibleUrl: addressFor(ctx.caller, variable(ctx.env, "HOLDPOINT_MODEL_URL")),
       compatibleContext: variable(ctx.env, "HOLDPOINT_MODEL_CONTEXT") ?? null,
       compatibleTools: variable(ctx.env, "HOLDPOINT_MODEL_TOOLS") ?? null,
     },

@@ -2,7 +2,7 @@ import { rebaseChange } from "../../project/commits";
 import { gitIdentity } from "../../project/repository";
 import { commitAsUser, joinTrailers } from "../../project/user-commit";
 import type { GitUser } from "../../project/user-git";
-import { commitText, proposedMessage, trailersOf } from "../../run/commit-message";
+import { commitText, proposedMessage, trailersOf, withoutApprovals } from "../../run/commit-message";
 import { landingBranch } from "../../run/delivery";
 import type { Landing } from "../../run/events";
 import type { RunState } from "../../run/state";
@@ -40,7 +40,8 @@ function userOf({ pool, signal }: Session): GitUser {
 /** From this record on, the merge can't be cancelled. */
 async function begin(session: Session, run: RunState, verdict: Verdict): Promise<Landing> {
   const { clone } = session;
-  const text = commitText(proposedMessage(run));
+  const proposed = commitText(proposedMessage(run));
+  const text = (run.author ?? run.approval?.by) ? withoutApprovals(proposed) : proposed;
   const trailers = trailersOf(run, verdict, await gitIdentity(clone.origin.configuredIn));
   // A model's last lines must not become trailers, so there they get a paragraph of their own.
   const byPerson = run.ownMessage !== null || run.review !== null;

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { EventOf } from "../../run/events";
 import type { Logger } from "../../settings/logger";
 import type { RunLog } from "../../store/log";
+import { queryPromptly } from "../../store/postgres/database";
 import { isOutage } from "../../store/postgres/faults";
 import type { Team } from "../../store/postgres/team";
 import { abandonedRuns, HEARTBEAT_MS, removeSilentWorkers, SILENCE_S } from "../../store/postgres/workers";
@@ -41,7 +42,7 @@ export function startSweeping({ database, log }: Team, logger: Logger): () => Pr
   /** Workers get time to be heard again after an outage, which is no fault of theirs. */
   let patientUntil = 0;
   return everyBeat(async () => {
-    if (Date.now() < patientUntil) return void (await database.pool.query("SELECT 1").catch(noteOutage));
+    if (Date.now() < patientUntil) return void (await queryPromptly(database.pool, "SELECT 1").catch(noteOutage));
     for (const workerId of await removeSilentWorkers(database).catch(noteOutage))
       logger.warn({ workerId }, "A worker fell silent");
     for (const held of await abandonedRuns(database))

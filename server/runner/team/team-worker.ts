@@ -1,12 +1,22 @@
+import { EventEmitter, once } from "node:events";
 import { hostname } from "node:os";
-import { Logger as JobLogger, runTaskList, type Task, type WorkerPool } from "graphile-worker";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  Logger as JobLogger,
+  runTaskList,
+  type Job,
+  type Task,
+  type WorkerEvents,
+  type WorkerPool,
+} from "graphile-worker";
 import manifest from "../../../package.json" with { type: "json" };
 import type { Logger } from "../../settings/logger";
 import { readSettings } from "../../settings/stored-settings";
 import type { Advance } from "../../store/log";
+import { explainFailure } from "../../store/postgres/database";
 import { BaseCheckJob, RunJob } from "../../store/postgres/jobs";
 import type { Team } from "../../store/postgres/team";
-import { beat, lockedJobs, unlockJobs, type WorkerFacts } from "../../store/postgres/workers";
+import { beat, HEARTBEAT_MS, lockedBy, locksOf, unlockJobs, type WorkerFacts } from "../../store/postgres/workers";
 import { getProject } from "../../store/projects";
 import type { Harness } from "../harness";
 import { work } from "../worker";
@@ -15,14 +25,18 @@ import { everyBeat, startSweeping, takeBack } from "./sweep";
 import { Ticket } from "./ticket";
 
 const POLL_MS = 1000;
+const AVOID_MS = 60_000;
 
 /** One machine's part in a team: it takes jobs from graphile-worker, and shows that it lives. */
 export class TeamWorker {
   /** What stops each run in hand. */
   private readonly tickets = new Map<Ticket, AbortController>();
-  private readonly jobsInHand = new Set<string>();
-  /** Those that were locked for this worker at the last beat, and not in hand. */
-  private strayJobs: string[] = [];
+  private readonly jobsInHand = new Set<Job>();
+  /** Locks that were in this worker's name at the last beat, with no job in hand behind them. */
+  private strayLocks: string[] = [];
+  /** By project, until when. */
+  private readonly avoided = new Map<string, number>();
+  private lastBeatAt = 0;
   private readonly shareBaseCheck: ReturnType<typeof shareBaseChecks>;
   private running: { jobs: WorkerPool; stopBeats: (() => Promise<void>)[] } | undefined;
   private isClosing = false;
@@ -44,15 +58,14 @@ export class TeamWorker {
       void this.shareBaseCheck(projectId, news).catch(console.error);
 
     const slots = readSettings(home).parallelRuns;
-    let join = (): void => undefined;
-    const joined = new Promise<void>((resolve) => (join = resolve));
+    const events = new EventEmitter();
     const jobs = runTaskList(
       {
         concurrency: slots,
         pollInterval: POLL_MS,
         noHandleSignals: true,
-        // It asks before each fetch. A job that is taken before the worker is listed could never be freed.
-        forbiddenFlags: () => joined.then(() => null),
+        events: events as WorkerEvents,
+        forbiddenFlags: () => this.beforeFetch(),
         logger: new JobLogger(() => (level, message) => /error|warning/.test(level) && logger.warn(message)),
       },
       {
@@ -65,14 +78,15 @@ export class TeamWorker {
       ...{ id: this.id, host: hostname(), pid: process.pid, version: manifest.version, startedAt: new Date() },
       ...{ poolId: jobs.id, slots, sandboxProblem: sandbox.problem },
     };
-    await beat(team.database, facts);
-    join();
     const stopBeats = [
-      everyBeat(() => beat(team.database, facts), logger),
+      everyBeat(() => this.beat(facts), logger),
       everyBeat(() => this.dropStrays(jobs.id), logger),
       startSweeping(team, logger),
     ];
     this.running = { jobs, stopBeats };
+    await Promise.all([firstFetch(events), this.beat(facts)]).catch((error: unknown) => {
+      throw explainFailure(error);
+    });
     logger.info({ slots }, "Ready for runs");
   }
 
@@ -94,20 +108,39 @@ export class TeamWorker {
       .catch(() => undefined);
   }
 
+  private async beat(facts: WorkerFacts): Promise<void> {
+    const sentAt = Date.now();
+    await beat(this.team.database, facts);
+    this.lastBeatAt = sentAt;
+  }
+
+  /** Waits while others may take this worker for lost, since they would take its runs back. Gives the projects to leave. */
+  private async beforeFetch(): Promise<string[]> {
+    while (!this.isClosing && Date.now() - this.lastBeatAt > 3 * HEARTBEAT_MS) await sleep(50);
+    return [...this.avoided].flatMap(([projectId, until]) => (until > Date.now() ? [projectId] : []));
+  }
+
   private task(perform: (payload: unknown) => Promise<void>): Task {
     return async (payload, { job }) => {
-      this.jobsInHand.add(job.id);
+      this.jobsInHand.add(job);
       try {
         await this.team.settings.refresh();
         await perform(payload);
       } finally {
-        this.jobsInHand.delete(job.id);
+        this.jobsInHand.delete(job);
       }
     };
   }
 
   private async run(job: RunJob): Promise<void> {
-    const [ticket, stop] = [new Ticket(this.team.database, this.id, job), new AbortController()];
+    const avoid = (projectId: string): void => {
+      this.logger.warn(
+        { projectId, runId: job.runId },
+        "This machine can't work on a project, and leaves it to others for a minute",
+      );
+      this.avoided.set(projectId, Date.now() + AVOID_MS);
+    };
+    const [ticket, stop] = [new Ticket(this.team.database, this.id, job, avoid), new AbortController()];
     if (this.isClosing) stop.abort();
     this.tickets.set(ticket, stop);
     const began = performance.now();
@@ -149,9 +182,18 @@ export class TeamWorker {
       const isStray = (): boolean => ![...this.tickets.keys()].some(({ job }) => job.runId === held.runId);
       if (isStray()) await takeBack(log, held, "outage", isStray);
     }
-    const strays = (await lockedJobs(database, poolId)).filter((id) => !this.jobsInHand.has(id));
+    const locked = await lockedBy(database, poolId);
+    const strays = locked.filter((lock) => ![...this.jobsInHand].flatMap(locksOf).includes(lock));
     // This frees the jobs in hand too, whose tickets then find their runs working.
-    if (strays.some((id) => this.strayJobs.includes(id))) await unlockJobs(database, poolId);
-    this.strayJobs = strays;
+    if (strays.some((lock) => this.strayLocks.includes(lock))) await unlockJobs(database, poolId);
+    this.strayLocks = strays;
   }
+}
+
+/** graphile-worker keeps the outcome of its first query for good, so a worker whose first fetch fails must not go on. */
+async function firstFetch(events: EventEmitter): Promise<void> {
+  const failed = once(events, "worker:getJob:error").then(([event]) =>
+    Promise.reject((event as { error: Error }).error),
+  );
+  await Promise.race([failed, once(events, "worker:getJob:empty"), once(events, "job:start")]);
 }

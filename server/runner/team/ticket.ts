@@ -1,9 +1,11 @@
+import { UserFacingError } from "../../run/errors";
 import { isOnItsWayToLand, type RunState } from "../../run/state";
 import type { TeamDatabase } from "../../store/postgres/database";
 import { isOutage } from "../../store/postgres/faults";
 import type { RunJob } from "../../store/postgres/jobs";
 import type { Session } from "../session";
 import type { Shift } from "../shift";
+import { connect } from "../steps/converse";
 import { whyOverCap } from "./monthly-cap";
 
 /** A job's claim on its run. It holds for as long as the run stays in the line that the job came from. */
@@ -16,6 +18,8 @@ export class Ticket implements Shift {
     private readonly database: TeamDatabase,
     readonly workerId: string,
     readonly job: RunJob,
+    /** Has the worker leave a project's jobs to others for a while. */
+    private readonly avoid: (projectId: string) => void,
   ) {}
 
   /** A run that is working has a worker, until a sweep says otherwise. */
@@ -26,7 +30,19 @@ export class Ticket implements Shift {
   }
 
   async goesOn(run: RunState, session: Session): Promise<boolean> {
-    if (!this.job.lands) session.overCap = await whyOverCap(this.database, run.projectId, run.spending.last.usd);
+    const route = run.phase === "commit" ? "summarize" : run.conversation?.route;
+    if (route && !this.job.lands) {
+      const model = connect(session, run, route);
+      const models = model instanceof UserFacingError ? [] : [model];
+      session.overCap = await whyOverCap(this.database, run.projectId, models, run.spending.last.usd);
+    }
     return isOnItsWayToLand(run) === this.job.lands;
+  }
+
+  /** A broken worker fails quickly, and so would otherwise take every run in the queue and block it. */
+  async passesOn({ projectId, unfitWorkers }: RunState): Promise<boolean> {
+    const untried = await this.database.worker.count({ where: { id: { notIn: [...unfitWorkers, this.workerId] } } });
+    if (untried > 0) this.avoid(projectId);
+    return untried > 0;
   }
 }

@@ -1,6 +1,5 @@
 import { refuse } from "../../run/errors";
 import { evolve, fold } from "../../run/evolve";
-import { pricedUsd } from "../../run/spending";
 import type { Saved } from "../../settings/stored-settings";
 import type { Database, TeamTransaction } from "../database";
 import { execute } from "../dialect";
@@ -84,9 +83,9 @@ async function copyRuns(from: Database, to: TeamTransaction): Promise<void> {
       }
       let run = fold(events.slice(0, 1));
       for (const event of events.slice(1)) {
-        const spent = pricedUsd(run.spending);
+        const spent = run.spending.pricedUsd;
         run = evolve(run, event);
-        const usd = pricedUsd(run.spending) - spent;
+        const usd = run.spending.pricedUsd - spent;
         if (usd > 0) await execute(to, addSpending(run.projectId, event.at, usd));
       }
       await project(to, run);

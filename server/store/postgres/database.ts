@@ -12,9 +12,11 @@ export type TeamDatabase = {
   TeamTransaction & { pool: pg.Pool; close(): Promise<void> };
 
 const MOST_CONNECTIONS = 8;
+/** A connection that has silently died would otherwise keep its query waiting for a quarter of an hour. */
+const PATIENCE_MS = { usual: 60_000, prompt: 4000 };
 
 /** `name` is how the process shows in `pg_stat_activity`. */
-export function createPool(url: string, name: string): pg.Pool {
+export function createPool(url: string, name: string, queryTimeoutMs = PATIENCE_MS.usual): pg.Pool {
   const pool = new pg.Pool({
     connectionString: url,
     application_name: name,
@@ -22,6 +24,7 @@ export function createPool(url: string, name: string): pg.Pool {
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,
     connectionTimeoutMillis: 10_000,
+    query_timeout: queryTimeoutMs,
     // A process that is frozen within a transaction would otherwise hold its locks against everyone else.
     idle_in_transaction_session_timeout: 15_000,
   });
@@ -31,13 +34,16 @@ export function createPool(url: string, name: string): pg.Pool {
 
 /** Any number of processes may call this at once. */
 export async function openTeamDatabase(url: string, name: string): Promise<TeamDatabase> {
-  const pool = createPool(url, name);
+  // A migration takes as long as it takes.
+  const forMigrating = createPool(url, name, 0);
   try {
-    await migratePostgres(pool);
+    await migratePostgres(forMigrating);
   } catch (error) {
-    await pool.end();
     throw explainFailure(error);
+  } finally {
+    await forMigrating.end();
   }
+  const pool = createPool(url, name);
   const client = new PrismaClient({
     adapter: new PrismaPg(pool),
     transactionOptions: { maxWait: 120_000, timeout: 120_000 },
@@ -50,6 +56,12 @@ export async function openTeamDatabase(url: string, name: string): Promise<TeamD
       await pool.end();
     },
   }) as unknown as TeamDatabase;
+}
+
+/** For a query whose answer is worthless if it is late. A connection that misses the time is closed. */
+export async function queryPromptly(pool: pg.Pool, text: string, values: unknown[] = []): Promise<void> {
+  const query = { text, values, query_timeout: PATIENCE_MS.prompt };
+  await pool.query(query);
 }
 
 /** It never repeats the address, which may hold a password. */

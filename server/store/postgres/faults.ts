@@ -4,7 +4,8 @@
 const OUTAGE_CODES =
   /^(08...|57P0[1-3]|25P03|53300|E(CONNREFUSED|CONNRESET|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH|NOENT)|P10(01|02|08|17)|P2037)$/;
 /** The driver gives these no code. */
-const OUTAGE_MESSAGES = /Connection terminated|timeout exceeded when trying to connect|and is not queryable/;
+const OUTAGE_MESSAGES =
+  /Connection terminated|Query read timeout|timeout exceeded when trying to connect|and is not queryable/;
 
 interface Wrapped {
   code?: unknown;

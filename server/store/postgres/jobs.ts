@@ -20,13 +20,15 @@ export function runJob(run: RunState): Statement {
   const job: RunJob = { runId: run.id, lands: isOnItsWayToLand(run) };
   const priority = -Math.max(-MOST_PRIORITY, Math.min(MOST_PRIORITY, run.task.priority));
   // The jobs of a named queue run one at a time. Equal priorities go by `run_at`, which must not be in the future.
+  // The flag lets a worker leave one project's jobs to others.
   return {
-    sql: `SELECT 1 FROM graphile_worker.add_job('run', ?::json, queue_name => ?, priority => ?::integer,
+    sql: `SELECT 1 FROM graphile_worker.add_job('run', ?::json, queue_name => ?, priority => ?::integer, flags => ARRAY[?],
             run_at => least(?::timestamptz, now()))`,
     args: [
       JSON.stringify(job),
       job.lands ? `land:${run.projectId}` : null,
       priority || 0,
+      run.projectId,
       new Date(run.createdAt).toISOString(),
     ],
   };

@@ -3,7 +3,6 @@ import pRetry from "p-retry";
 import type { LoggedEvent } from "../../run/events";
 import { evolve } from "../../run/evolve";
 import type { RunRow } from "../../run/row";
-import { pricedUsd } from "../../run/spending";
 import { isOnItsWayToLand, type RunState } from "../../run/state";
 import type { Statement } from "../database";
 import { parseRow } from "../history";
@@ -144,7 +143,7 @@ export class SharedLog extends RunLog {
 }
 
 function spendingOf(before: RunState | null, after: RunState): Statement[] {
-  const usd = pricedUsd(after.spending) - (before ? pricedUsd(before.spending) : 0);
+  const usd = after.spending.pricedUsd - (before?.spending.pricedUsd ?? 0);
   return usd > 0 ? [addSpending(after.projectId, after.updatedAt, usd)] : [];
 }
 

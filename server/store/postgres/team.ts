@@ -1,7 +1,7 @@
 import { requireDatabaseUrl, type Environment } from "../../settings/environment";
 import { ownSecrets } from "../../settings/secrets";
 import { Channel } from "./channel";
-import { openTeamDatabase, type TeamDatabase } from "./database";
+import { openTeamDatabase, queryPromptly, type TeamDatabase } from "./database";
 import { SharedSettings, type MachineSettings } from "./settings";
 import { SharedLog } from "./shared-log";
 
@@ -36,7 +36,7 @@ export async function joinTeam(
     channel,
     settings,
     isReady: () =>
-      database.pool.query("SELECT 1").then(
+      queryPromptly(database.pool, "SELECT 1").then(
         () => channel.isListening,
         () => false,
       ),

@@ -1,8 +1,8 @@
-import { z } from "zod";
+import type { Job } from "graphile-worker";
 import type { RunRow } from "../../run/row";
 import type { Worker } from "../generated/postgres/client";
 import { parseRow } from "../history";
-import type { TeamDatabase } from "./database";
+import { queryPromptly, type TeamDatabase } from "./database";
 
 export const HEARTBEAT_MS = 3000;
 /** Five missed beats. With the next sweep and a start elsewhere, a run goes on well within half a minute. */
@@ -22,10 +22,13 @@ export const connectionName = (workerId: string): string => `holdpoint worker ${
 /** A worker that was given up for lost joins again by its next beat. */
 export async function beat(database: TeamDatabase, facts: WorkerFacts): Promise<void> {
   const { id, host, pid, version, poolId, slots, sandboxProblem, startedAt } = facts;
-  await database.$executeRaw`
-    INSERT INTO "Worker" (id, host, pid, version, "poolId", slots, "sandboxProblem", "startedAt", "seenAt")
-    VALUES (${id}, ${host}, ${pid}, ${version}, ${poolId}, ${slots}, ${sandboxProblem}, ${startedAt}, timezone('utc', now()))
-    ON CONFLICT (id) DO UPDATE SET "seenAt" = excluded."seenAt"`;
+  await queryPromptly(
+    database.pool,
+    `INSERT INTO "Worker" (id, host, pid, version, "poolId", slots, "sandboxProblem", "startedAt", "seenAt")
+     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, timezone('utc', now()))
+     ON CONFLICT (id) DO UPDATE SET "seenAt" = excluded."seenAt"`,
+    [id, host, pid, version, poolId, slots, sandboxProblem, startedAt.toISOString()],
+  );
 }
 
 /**
@@ -53,12 +56,20 @@ export async function unlockJobs(database: TeamDatabase, poolId: string): Promis
   await database.$executeRaw`SELECT graphile_worker.force_unlock_workers(ARRAY[${poolId}])`;
 }
 
-export async function lockedJobs(database: TeamDatabase, poolId: string): Promise<string[]> {
-  const rows = await database.$queryRaw`SELECT id::text FROM graphile_worker.jobs WHERE locked_by = ${poolId}`;
-  return z
-    .array(z.object({ id: z.string() }))
-    .parse(rows)
-    .map(({ id }) => id);
+/** The names that `lockedBy` gives to what a job in hand keeps locked. */
+export function locksOf({ id, job_queue_id: queue }: Pick<Job, "id" | "job_queue_id">): string[] {
+  return [`job ${id}`, `queue ${queue}`];
+}
+
+/**
+ * A queue can stay locked with no job: a worker that thaws deletes its old job, and its successor then finds none to
+ * complete. No public view shows queues.
+ */
+export async function lockedBy(database: TeamDatabase, poolId: string): Promise<string[]> {
+  const rows = await database.$queryRaw<{ name: string }[]>`
+    SELECT 'job ' || id AS name FROM graphile_worker.jobs WHERE locked_by = ${poolId}
+    UNION ALL SELECT 'queue ' || id FROM graphile_worker._private_job_queues WHERE locked_by = ${poolId}`;
+  return rows.map(({ name }) => name);
 }
 
 /** The working runs whose worker is gone. */
