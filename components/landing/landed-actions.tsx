@@ -4,6 +4,7 @@ import { useState, type ReactNode } from "react";
 import type { RunView } from "@/server/run/view";
 import { api } from "../data/api";
 import { withParams } from "../data/use-address";
+import { useCaller } from "../data/use-caller";
 import { useOpenRun } from "../new-task/use-open-run";
 import { Button, buttonClass, LinkButton } from "../ui/button";
 import { Confirm } from "../ui/overlays";
@@ -13,6 +14,7 @@ import { wayOf } from "./words";
 export function LandedActions({ run }: { run: RunView }): ReactNode {
   const [asking, setAsking] = useState(false);
   const undo = useMutation(api.runs.undo.mutationOptions({ onSuccess: useOpenRun() }));
+  const mayAct = useCaller().is("member");
   if (!run.merged) return null;
   const followUp = { project: run.projectId, target: run.merged.branch, land: wayOf(run.delivery) };
   return (
@@ -23,16 +25,18 @@ export function LandedActions({ run }: { run: RunView }): ReactNode {
           Open the pull request
         </a>
       )}
-      {run.delivered && (
+      {mayAct && run.delivered && (
         <LinkButton href={withParams("/new", followUp)}>
           <CornerDownRight />
           Follow up
         </LinkButton>
       )}
-      <Button onClick={() => setAsking(true)}>
-        <Undo2 />
-        Undo
-      </Button>
+      {mayAct && (
+        <Button onClick={() => setAsking(true)}>
+          <Undo2 />
+          Undo
+        </Button>
+      )}
       {asking && (
         <Confirm
           title="Undo this change?"

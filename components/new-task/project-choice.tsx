@@ -9,7 +9,7 @@ import { useStored } from "../data/use-stored";
 import { AddProject } from "../projects/add-project";
 import { Select } from "../ui/form";
 import { Card } from "../ui/layout";
-import { Loaded } from "../ui/states";
+import { Loaded, Notice } from "../ui/states";
 
 const ProjectId = z.string().catch("");
 
@@ -29,6 +29,7 @@ export function ProjectChoice({
     setLast(id);
     setParams({ project: id });
   };
+  if (!is("member")) return <Notice tone="neutral">Starting a run takes the role member: ask an admin for it.</Notice>;
   return (
     <Loaded query={query}>
       {(projects) => {

@@ -36,7 +36,7 @@ export function RelocateCard({ project }: { project: Project }): ReactNode {
         />
         <Refusal error={relocate.error} />
         <Button type="submit" look="primary" className="self-start" busy={relocate.isPending}>
-          {givesUrl ? "Use this URL" : "Use this folder"}
+          {givesUrl || !isGone ? "Use this URL" : "Use this folder"}
         </Button>
       </Form>
     </Card>

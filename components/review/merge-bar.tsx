@@ -7,7 +7,7 @@ import type { Verdict } from "@/server/run/verdict";
 import type { RunView } from "@/server/run/view";
 import { useAnswer } from "../checkpoints/use-answer";
 import { useAddress } from "../data/use-address";
-import { useCaller, useWhyNotApprove } from "../data/use-caller";
+import { useWhyNotApprove } from "../data/use-caller";
 import { store } from "../data/use-stored";
 import { approvalWords } from "../landing/words";
 import { Button } from "../ui/button";
@@ -32,7 +32,7 @@ export function MergeBar({
   acknowledged: ReadonlySet<string>;
 }): ReactNode {
   const answer = useAnswer(review.checkpointId);
-  const [{ is }, whyNot] = [useCaller(), useWhyNotApprove(run)];
+  const whyNot = useWhyNotApprove(run);
   const [, setParams] = useAddress();
   const [asking, setAsking] = useState<Answer["decision"] | null>(null);
   const ask = (decision: typeof asking): void => {
@@ -75,14 +75,14 @@ export function MergeBar({
       <Button
         look="danger"
         shortcut="x"
-        disabled={!is("member")}
+
         className="max-sm:flex-1"
         onClick={() => ask("reject")}
       >
         Reject
       </Button>
       {review.comments && (
-        <Button shortcut="r" disabled={!is("member")} className="max-sm:flex-1" onClick={() => ask("revise")}>
+        <Button shortcut="r" className="max-sm:flex-1" onClick={() => ask("revise")}>
           Request changes{comments.length > 0 && ` (${comments.length})`}
         </Button>
       )}

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { LineComment } from "@/server/run/checkpoint";
 import type { FileView, RunView } from "@/server/run/view";
 import { api, showRun } from "../data/api";
+import { useCaller } from "../data/use-caller";
 import { useStored } from "../data/use-stored";
 
 /** A comment that is not sent yet. `version` is its file's, since its line number holds for that one only. */
@@ -35,7 +36,8 @@ export function useReview(run: RunView, drop: Review["drop"]): Review | null {
       onSettled: () => void setTimeout(() => setUnsent((marks) => marks.slice(1)), 50),
     }),
   );
-  if (run.checkpoint?.kind !== "merge") return null;
+  const { is } = useCaller();
+  if (run.checkpoint?.kind !== "merge" || !is("member")) return null;
   const checkpointId = run.checkpoint.id;
   return {
     checkpointId,

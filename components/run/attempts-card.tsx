@@ -4,6 +4,7 @@ import { useState, type ReactNode } from "react";
 import { count } from "@/server/run/text";
 import type { RunView } from "@/server/run/view";
 import { api, showRun } from "../data/api";
+import { useCaller } from "../data/use-caller";
 import { Button } from "../ui/button";
 import { TextArea } from "../ui/form";
 import { Card } from "../ui/layout";
@@ -22,6 +23,7 @@ function describe({ passed, typeErrors, failedTests }: RunView["results"][number
 export function AttemptsCard({ run }: { run: RunView }): ReactNode {
   const [asked, setAsked] = useState<number | null>(null);
   const rewind = useMutation(api.changes.rewind.mutationOptions({ onSuccess: showRun }));
+  const { is } = useCaller();
   const most = Math.max(1, ...run.results.map(({ typeErrors, failedTests }) => typeErrors + failedTests));
   return (
     <Card title="Errors by attempt">
@@ -36,7 +38,7 @@ export function AttemptsCard({ run }: { run: RunView }): ReactNode {
               ]}
             />
             <span className={result.passed ? "text-good" : undefined}>{describe(result)}</span>
-            {result.rewindable && (
+            {result.rewindable && is("member") && (
               <Button
                 small
                 look="quiet"

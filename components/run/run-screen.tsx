@@ -16,7 +16,7 @@ import { Changes } from "../review/changes";
 import { PageTitle } from "../shell/page-title";
 import { NoWorkerNotice } from "../team/workers-screen";
 import { number } from "../ui/format";
-import { Loaded } from "../ui/states";
+import { Loaded, Notice } from "../ui/states";
 import { Badge } from "../ui/status";
 import { BranchNotice } from "./branch-notice";
 import { NoteForm } from "./note-form";
@@ -64,6 +64,9 @@ function RunPage({ run }: { run: RunView }): ReactNode {
       {inTeam && run.status === "queued" && <NoWorkerNotice />}
       {run.checkpoint && <CheckpointPanel key={run.checkpoint.id} run={run} checkpoint={run.checkpoint} />}
       <fieldset disabled={!is("member")} className="flex min-w-0 flex-col gap-4 empty:hidden">
+        {run.status === "blocked" && !is("member") && (
+          <Notice tone="neutral">Resuming it takes the role member.</Notice>
+        )}
         {run.status === "blocked" && <StopPanel run={run} />}
         <BranchNotice run={run} />
       </fieldset>

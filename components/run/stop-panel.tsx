@@ -1,3 +1,4 @@
+import { isMonthlyCap } from "@/server/run/budget";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { RunView } from "@/server/run/view";
@@ -32,6 +33,7 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
     }),
   );
   const { reason, message } = run.stop ?? { reason: "", message: "" };
+  const isCapped = isMonthlyCap(run.stop);
   const asks = reason === "question";
   const raised = reason === "attempts" ? { maxAttempts: run.attempts + FURTHER_ATTEMPTS } : {};
   const limits = <LimitFields present={run.limits} initial={raised} />;
@@ -50,8 +52,8 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
           })
         }
       >
-        {(reason === "budget" || reason === "attempts") && limits}
-        {!BEYOND_THE_AGENT.includes(reason) && (
+        {(reason === "budget" || reason === "attempts") && !isCapped && limits}
+        {!BEYOND_THE_AGENT.includes(reason) && !isCapped && (
           <DraftArea
             draft={draft}
             name="note"
@@ -80,6 +82,7 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
           {(reason === "provider" || reason === "format") && (
             <LinkButton href="/settings#model">Check the model’s settings</LinkButton>
           )}
+          {isCapped && <LinkButton href={`/projects/${run.projectId}`}>See the project’s cap</LinkButton>}
           <GoOnRegardless run={run} />
           {reason === "environment" && (
             <LinkButton href={`/projects/${run.projectId}`}>Check the project’s commands</LinkButton>

@@ -66,7 +66,7 @@ function OnceInteractive({ children }: { children: ReactNode }): ReactNode {
 /** What a page offers depends on who is looking. Someone whose session has ended goes back to the door. */
 function OnceKnown({ children }: { children: ReactNode }): ReactNode {
   const query = useQuery(api.account.me.queryOptions());
-  const mustSignIn = isSignedOut(query.error) && Boolean(query.data?.person);
+  const mustSignIn = isSignedOut(query.error) && query.data?.person !== null;
   useEffect(() => void (mustSignIn && location.reload()), [mustSignIn]);
   return <Loaded query={query}>{() => children}</Loaded>;
 }

@@ -179,7 +179,8 @@ export function Fold({
         <ChevronRight className="transition-transform group-data-[state=open]:rotate-90" />
         {title}
       </Collapsible.Trigger>
-      <Collapsible.Content forceMount={keep} className="pt-2 data-[state=closed]:hidden">
+      {/* In a form that is only for reading, the trigger is disabled too. */}
+      <Collapsible.Content forceMount={keep} className="pt-2 data-[state=closed]:hidden [fieldset:disabled_&]:block!">
         {children}
       </Collapsible.Content>
     </Collapsible.Root>

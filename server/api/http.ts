@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { nodeHTTPRequestHandler } from "@trpc/server/adapters/node-http";
 import type { Registry } from "prom-client";
+import { messageOf } from "../run/errors";
 import { MOST } from "../run/size-limits";
 import type { Services } from "../services";
 import { API_PATH, type Access, type Exchange, type Refusal } from "./access";
@@ -29,11 +30,17 @@ export async function handleRequest(door: Door, request: IncomingMessage, respon
   const url = URL.parse(request.url ?? "/", "http://holdpoint") ?? new URL("http://holdpoint/unreadable");
   const exchange = { url, request, response };
 
-  const foreign = door.origins.whyForeign(request);
+  // Prometheus may know a process by any name, and no other site can make a browser send it a key.
+  const isScrape =
+    door.metrics && url.pathname === METRICS_PATH && request.headers.authorization?.startsWith("Bearer ");
+  const foreign = !isScrape && door.origins.whyForeign(request);
   if (foreign) return refuse(exchange, { status: 403, message: foreign });
-  const caller = await door.access.admit(exchange).catch((error: unknown): Refusal => {
-    console.error(error);
-    return { status: 503, message: DATABASE_AWAY };
+  const caller = await door.access.admit(exchange).catch((error: unknown): Refusal | "public" => {
+    console.warn(`A request could not be checked: ${messageOf(error).trim().split("\n").at(-1)}`);
+    // A page holds no data. Once it is there, it says what is wrong and mends itself.
+    return request.method === "GET" && !url.pathname.startsWith("/api/")
+      ? "public"
+      : { status: 503, message: DATABASE_AWAY };
   });
   if (caller === "answered") return;
   if (caller === "public") return sendPage(door, exchange);

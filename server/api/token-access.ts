@@ -3,6 +3,7 @@ import { parse, serialize } from "cookie";
 import type { Caller } from "../run/roles";
 import { SIGN_IN_PATH, type Access, type Exchange, type Refusal } from "./access";
 
+const TEAM_PAGES = [SIGN_IN_PATH, "/join", "/account", "/workers"];
 const COOKIE_LIFETIME_S = 90 * 24 * 60 * 60;
 
 /** For one person: the data folder's token opens everything. */
@@ -30,9 +31,11 @@ export class TokenAccess implements Access {
       return "answered";
     }
     const bearer = /^Bearer (.+)$/.exec(headers.authorization ?? "")?.[1];
-    if (sameSecret(bearer, this.token) || sameSecret(parse(headers.cookie ?? "")[this.cookieName], this.session))
-      return { role: "admin" };
-    return { status: 401, message: "You are not signed in: open the link that Holdpoint printed when it started." };
+    if (!sameSecret(bearer, this.token) && !sameSecret(parse(headers.cookie ?? "")[this.cookieName], this.session))
+      return { status: 401, message: "You are not signed in: open the link that Holdpoint printed when it started." };
+    if (!TEAM_PAGES.includes(url.pathname)) return { role: "admin" };
+    response.writeHead(303, { location: "/" }).end();
+    return "answered";
   }
 }
 

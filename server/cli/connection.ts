@@ -53,16 +53,18 @@ export class Connection {
         const status = error.data?.httpStatus;
         if (status === 401 || status === 403) throw new UserFacingError("forbidden", error.message);
         if ((status && status !== 503) || error.cause?.name === "AbortError") throw error;
-        problem = messageOf(error.cause?.cause ?? error);
+        problem =
+          status === 503
+            ? error.message
+            : `${url} doesn't answer as Holdpoint does (${messageOf(error.cause?.cause ?? error)}): check HOLDPOINT_URL.`;
+        this.hasAnswered ||= status === 503;
       }
       // A server that has never answered is more likely misspelt than restarting.
       deadline ??= Date.now() + (this.remote && !this.hasAnswered ? FIRST_PATIENCE_MS : PATIENCE_MS);
       if (Date.now() > deadline) {
         throw new UserFacingError(
           "environment",
-          this.remote
-            ? `${this.remote} doesn't answer as Holdpoint does (${problem}): check HOLDPOINT_URL.`
-            : `Another process holds ${this.home} but doesn't answer: stop it, and try again.`,
+          this.remote ? problem : `Another process holds ${this.home} but doesn't answer: stop it, and try again.`,
         );
       }
     }

@@ -15,6 +15,7 @@ import { readKeys, readSettings, replaceSaved } from "../settings/stored-setting
 import { readToken } from "../settings/token";
 import { checkDatabase } from "../store/migrate";
 import { printable, printableJson } from "./check/printable";
+import { Connection } from "./connection";
 import { EXIT } from "./exit-codes";
 
 const OLDEST_GIT = "2.38.0";
@@ -64,15 +65,29 @@ async function checkTeam(env: Environment): Promise<string> {
   return `PostgreSQL ${version} answered, and lists ${count(workers, "worker")}.`;
 }
 
+/** For someone whose runs are a server's. It has the models, so theirs is not checked. */
+async function checkServer(env: Environment): Promise<string> {
+  const connection = new Connection(env);
+  const { role, person } = await connection.request((api) => api.account.me.query());
+  return `${connection.remote} takes the key${person ? ` of ${person.name}` : ""}, as ${role}.`;
+}
+
+function checksFor(env: Environment): typeof CHECKS {
+  if (variable(env, "HOLDPOINT_DATABASE_URL")) return { team: checkTeam, ...CHECKS };
+  if (!variable(env, "HOLDPOINT_URL")) return CHECKS;
+  return { ...Object.fromEntries(Object.entries(CHECKS).filter(([name]) => name !== "model")), server: checkServer };
+}
+
 function fault(message: string): never {
   throw new UserFacingError("environment", message);
 }
 
 /** `holdpoint doctor`. It takes no lock and migrates nothing, so it works beside a server, or when none will start. */
 export async function runDoctor(env: Environment, json: boolean): Promise<number> {
-  const checks = [];
-  const all = { ...(variable(env, "HOLDPOINT_DATABASE_URL") && { team: checkTeam }), ...CHECKS };
-  for (const [name, check] of Object.entries(all)) {
+  const checks: { name: string; ok: boolean; message: string }[] = [];
+  for (const [name, check] of Object.entries(checksFor(env))) {
+    // A team's choice of model is in its database.
+    if (name === "model" && checks.some((done) => done.name === "team" && !done.ok)) continue;
     const result = await check(env).then(
       (message) => ({ name, ok: true, message }),
       (error: unknown) => ({ name, ok: false, message: messageOf(error) }),

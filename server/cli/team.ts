@@ -31,7 +31,8 @@ async function asTeamProcess(
     if (!isOutage(error)) throw error;
     logger.warn("The database is away");
   });
-  const releaseConsole = captureConsole(logger);
+  const releaseConsole = captureConsole(logger, isOutage);
+  void stopped.then(() => logger.info("Stopping"));
   const overdue = stopped.then(() => sleep(LONGEST_STOP_MS)).then(() => logger.warn("Stopping without the database"));
   await Promise.race([live({ home, env, logger }, stopped), overdue]).finally(releaseConsole);
 }

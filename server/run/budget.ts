@@ -27,8 +27,19 @@ export function outOfAttempts({ attempts, limits }: RunState): string | null {
   return attempts >= limits.maxAttempts ? `The run has used its ${count(limits.maxAttempts, "attempt")}.` : null;
 }
 
-/** Why a project may make no further request this month, or null. `next` is what one is likely to cost. */
-export function overMonthlyCap(cap: number, spent: number, next = 0): string | null {
-  if (spent < cap && spent + next <= cap) return null;
-  return `This project has spent ${dollars(spent)} of its ${dollars(cap)} for the month: an admin can raise the cap.`;
+const MONTHLY_CAP = "This project has a monthly cap";
+
+/** Why a project may make no further request this month, or null. It is worded to stay true as the message of a stop. */
+export function overMonthlyCap(cap: number, spent: number): string | null {
+  if (spent < cap) return null;
+  return `${MONTHLY_CAP}, and reached it with ${dollars(spent)} of ${dollars(cap)}: go on once an admin has raised it, or the month has turned.`;
+}
+
+export function unpricedUnderCap(model: string): string {
+  return `${MONTHLY_CAP}, and ${model} has no price: an admin can give it one in Settings, or 0 if it is free.`;
+}
+
+/** As opposed to one of the run's own limits. */
+export function isMonthlyCap(stop: { reason: string; message: string } | null): boolean {
+  return stop?.reason === "budget" && stop.message.startsWith(MONTHLY_CAP);
 }

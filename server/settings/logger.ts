@@ -20,14 +20,16 @@ export function openLogger(role: "web" | "worker", home: string, env: Environmen
 }
 
 /** Sends what Holdpoint and its libraries report on the console to the logger, until the result is called. */
-export function captureConsole(logger: Logger): () => void {
+export function captureConsole(logger: Logger, isPassing: (error: unknown) => boolean): () => void {
   const [error, warn] = [console.error.bind(console), console.warn.bind(console)];
   const into =
     (level: "error" | "warn") =>
-    (...parts: unknown[]): void =>
-      parts.length === 1 && parts[0] instanceof Error
-        ? logger[level]({ err: parts[0] }, messageOf(parts[0]))
-        : logger[level](format(...parts));
+    (...parts: unknown[]): void => {
+      const passing = parts.find(isPassing);
+      if (passing) logger.warn(`A connection failed: ${messageOf(passing).trim().split("\n").at(-1)}`);
+      else if (parts.length === 1 && parts[0] instanceof Error) logger[level]({ err: parts[0] }, messageOf(parts[0]));
+      else logger[level](format(...parts));
+    };
   Object.assign(console, { error: into("error"), warn: into("warn") });
   return () => void Object.assign(console, { error, warn });
 }

@@ -44,6 +44,10 @@ test("a team: the first admin invites a member, whose task a worker does and the
     await inspect(page, "people");
     await join(theirs, link, "Test Member");
 
+    // A project with a cap takes no model without a price.
+    await page.getByLabel("Model to price").fill("compatible:scripted");
+    for (const rate of ["Input", "Cached", "Output"]) await page.getByLabel(rate, { exact: true }).fill("10");
+    await button(page, "Set price").click();
     worker = await startWorkerProcess(testEnvironment(shared));
     await page.getByLabel(/folder or URL/i).fill(remote.url);
     await page.keyboard.press("Enter");
@@ -62,7 +66,6 @@ test("a team: the first admin invites a member, whose task a worker does and the
     await theirs.getByRole("radio", { name: /refactor/ }).click();
     await button(theirs, /^Start the task/).click();
     await page.getByRole("link", { name: "Workers" }).click();
-    await editing.reached;
     await expect(page.getByText("1 of 2 in use")).toBeVisible();
     await inspect(page, "workers");
     await page.getByRole("link", { name: "Count to two" }).click();
@@ -77,6 +80,16 @@ test("a team: the first admin invites a member, whose task a worker does and the
     expect(remote.git("log", "-1", "--format=%an %b")).toMatch(
       /^Test Member .*Approved-by: Test Admin <admin@example.com>/s,
     );
+
+    // A new role shows in an open page.
+    await page.goto(`${server.url}/settings`);
+    await page.getByLabel("Role of member@example.com").selectOption("viewer");
+    await expect(button(theirs, "Undo")).toHaveCount(0);
+    await expect(theirs.getByRole("link", { name: "New task" })).toHaveCount(0);
+    await theirs.getByRole("link", { name: /^remote-/ }).click();
+    await expect(theirs.getByText("Only an admin can change what follows.")).toBeVisible();
+    await expect(theirs.getByLabel("Install", { exact: true })).toBeVisible();
+    await inspect(theirs, "viewer-project");
 
     await theirs.getByRole("link", { name: "Account of Test Member" }).click();
     await theirs.getByLabel("Name of a new key").fill("Laptop");
@@ -96,7 +109,6 @@ test("a team: the first admin invites a member, whose task a worker does and the
     await expect(theirs.getByRole("heading", { name: "History" })).toBeVisible();
 
     // Their open page goes back to the door by itself.
-    await page.goto(`${server.url}/settings`);
     await button(page, "Remove member@example.com").click();
     await button(page, "Remove the account").click();
     await expect(button(theirs, "Sign in")).toBeVisible();

@@ -3,15 +3,18 @@ import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { isRunnable } from "../../server/run/state";
+import { visitor } from "../support/accounts";
 import { served } from "../support/cli";
 import { apiClient } from "../support/holdpoint";
 import { temporaryFolder, testEnvironment } from "../support/machine";
+import { createDatabase, POSTGRES_PROGRAMS } from "../support/postgres";
 
 /** Loaded into the server. It notes each address that the process would connect to or look up. */
 const WATCH_NETWORK = `const { Socket } = require("node:net");
 const { connect } = Socket.prototype;
 Socket.prototype.connect = function (...args) {
-  const { host, path } = args.flat()[0];
+  const [first, second] = args.flat();
+  const { host = second, path } = first;
   if (!path) console.error("connects to " + host);
   return connect.apply(this, args);
 };`;
@@ -54,4 +57,13 @@ test("the packed tarball, installed elsewhere, serves the dashboard and complete
   }
   const { stderr } = await server.close();
   expect(stderr.replace(/^There is no sandbox.*/, "")).toBe("");
+
+  // A team's migrations and packages are loaded only now.
+  if (!POSTGRES_PROGRAMS) return;
+  const inTeam = { ...options, env: { ...options.env, HOLDPOINT_DATABASE_URL: await createDatabase() } };
+  const web = await served(execa(join(folder, "bin", "holdpoint"), ["--port", "0"], inTeam));
+  onTestFinished(() => web.close());
+  const admin = await visitor(() => web.url).join(web.signInLink);
+  expect((await admin.api.account.me.query()).role).toBe("admin");
+  expect(new Set((await web.close()).stderr.match(/connects to [^"]+/g))).toEqual(new Set(["connects to 127.0.0.1"]));
 });

@@ -36,7 +36,7 @@ test.runIf(process.platform === "linux")("after a kill -9 in each phase, the run
   const app = await startHoldpoint({ files: FILES, dashboard: true, env: () => ({ PATH: git.PATH }) });
   onTestFinished(() => app.close());
   // How many calls of git each phase gets through. Each makes more than its most.
-  const most = { retrieve: 1, edit: 3, verify: 12, install: 8, commit: 20 };
+  const most = { retrieve: 1, edit: 3, verify: 2, install: 8, commit: 20 };
   const [calls] = fc.sample(
     fc.record(Object.fromEntries(Object.entries(most).map(([name, max]) => [name, fc.noBias(fc.nat({ max }))]))),
     { seed: SEED, numRuns: 1 },

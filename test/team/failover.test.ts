@@ -141,6 +141,7 @@ test(
     const probe = async (path) => (await fetch(webs[0].url + path)).status;
     expect([await probe("/api/health"), await probe("/api/ready")]).toEqual([200, 503]);
     await expect(first.history.open.query()).rejects.toThrow("The database is away");
+    expect((await fetch(`${webs[0].url}/history`, { headers })).status).toBe(200);
     await cluster.start();
 
     await eventually(async () => expect(await probe("/api/ready")).toBe(200));

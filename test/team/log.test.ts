@@ -94,10 +94,10 @@ test("another process hears of events and of live text, and is told when it may 
   one.log.announce(id, `${"\0".repeat(9000)}end`);
   await eventually(() => expect(heard).toEqual(["end"]));
   await query(url, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'other'");
-  await eventually(() => expect(heard).toEqual(["end", "reset"]));
+  await eventually(() => expect(heard).toEqual(["end", "reset", "reset"]));
   await one.log.append(id, () => note("More"), HARNESS);
 
-  await eventually(() => expect(heard).toEqual(["end", "reset", 2]));
+  await eventually(() => expect(heard).toEqual(["end", "reset", "reset", 2]));
 });
 
 describe.each(["before", "after"])("a connection that breaks just %s its COMMIT", (when) => {

@@ -35,17 +35,17 @@ const addProject = async (path) =>
 
 test("a project stops at its monthly cap, and goes on once that is raised", async () => {
   // Each request costs a dollar.
-  await update({ monthlyCap: 2.5 });
+  await update({ monthlyCap: 1.5 });
   const blocked = await app.run(CHANGE);
   expect(blocked.stop).toEqual({
     reason: "budget",
-    message: expect.stringContaining("$2.00 of its $2.50 for the month"),
+    message: expect.stringContaining("$2.00 of $1.50"),
   });
   expect(app.model.requests).toHaveLength(2);
 
   await update({ monthlyCap: 3 });
   expect((await app.resume(blocked)).checkpoint.kind).toBe("merge");
-  await expect(app.create()).rejects.toThrow("$3.00 of its $3.00");
+  await expect(app.create()).rejects.toThrow("$3.00 of $3.00");
 
   const metrics = await (await app.admin.fetch("/api/metrics")).text();
   for (const line of [
@@ -64,7 +64,7 @@ test("a project stops at its monthly cap, and goes on once that is raised", asyn
 
 test("a reply with no usage, or a model with no price, is no way round the cap", async () => {
   await query(app.env.HOLDPOINT_DATABASE_URL, 'DELETE FROM "Spending"');
-  await update({ monthlyCap: 1.5 });
+  await update({ monthlyCap: 1 });
   await expect(app.create({ model: "compatible:unlisted" })).rejects.toThrow("compatible:unlisted has no price");
 
   const blocked = await app.run([{ ...call("read_file", { path: "notes.txt" }), usage: null }, ...CHANGE]);
@@ -144,6 +144,9 @@ test("the terminal and MCP reach the server with a key, from a clone of the proj
     author: { name: expect.stringContaining("member") },
   });
 
+  expect((await holdpoint(["doctor"], member)).stdout).toMatch(
+    /^ok +server .* takes the key of Test member \d+, as member\.$/m,
+  );
   const refusals = await Promise.all(
     [
       [["list"], { ...member, HOLDPOINT_TOKEN: "hp_wrong" }],

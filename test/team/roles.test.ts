@@ -1,3 +1,4 @@
+import { get } from "node:http";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { appRouter } from "../../server/api/router";
 import { addPerson } from "../support/accounts";
@@ -91,6 +92,19 @@ test.each(PROCEDURES)("%s takes the role %s", async (path, least) => {
 test.each(["/api/history.csv", "/api/metrics", "/api/runs/none.jsonl"])("%s takes a viewer", async (path) => {
   expect((await fetch(app.server.url + path)).status).toBe(401);
   expect((await people.viewer.fetch(path)).status).toBe(path.includes("none") ? 404 : 200);
+});
+
+test("metrics answer to any host name, but only for a key", async () => {
+  const statusFor = (headers) =>
+    new Promise((resolve) =>
+      get(`${app.server.url}/api/metrics`, { headers: { ...headers, host: "web1.internal" } }, (response) =>
+        resolve(response.resume().statusCode),
+      ),
+    );
+
+  expect([await statusFor({ authorization: `Bearer ${keys.viewer}` }), await statusFor(people.admin.headers)]).toEqual([
+    200, 403,
+  ]);
 });
 
 describe("what depends on the request", () => {

@@ -1,5 +1,5 @@
 import { priceRequest } from "../../agent/models/pricing";
-import { overMonthlyCap } from "../../run/budget";
+import { overMonthlyCap, unpricedUnderCap } from "../../run/budget";
 import type { ModelConnection } from "../../settings/model-connection";
 import type { TeamTransaction } from "../../store/database";
 import { spentThisMonth } from "../../store/postgres/spending";
@@ -7,18 +7,16 @@ import { getProject } from "../../store/projects";
 
 const NO_TOKENS = { inputTokens: 0, cachedInputTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
 
-/** Why the project may not ask these models, at a cost of about `next`. Otherwise null. */
+/** Why the project may not ask these models, or null. */
 export async function whyOverCap(
   database: TeamTransaction,
   projectId: string,
   models: readonly ModelConnection[],
-  next = 0,
 ): Promise<string | null> {
   const { monthlyCap } = (await getProject(database, projectId)).settings;
   if (typeof monthlyCap !== "number") return null;
   for (const model of models) {
-    if (!(await priceRequest(model, NO_TOKENS)))
-      return `This project has a monthly cap, and ${model.name} has no price: an admin can give it one in Settings, or 0 if it is free.`;
+    if (!(await priceRequest(model, NO_TOKENS))) return unpricedUnderCap(model.name);
   }
-  return overMonthlyCap(monthlyCap, await spentThisMonth(database, projectId), next);
+  return overMonthlyCap(monthlyCap, await spentThisMonth(database, projectId));
 }

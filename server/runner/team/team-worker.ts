@@ -1,14 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  Logger as JobLogger,
-  runTaskList,
-  type Job,
-  type Task,
-  type WorkerEvents,
-  type WorkerPool,
-} from "graphile-worker";
+import { Logger as JobLogger, runTaskList, type Job, type Task, type WorkerPool } from "graphile-worker";
 import manifest from "../../../package.json" with { type: "json" };
 import type { Logger } from "../../settings/logger";
 import { readSettings } from "../../settings/stored-settings";
@@ -64,7 +57,7 @@ export class TeamWorker {
         concurrency: slots,
         pollInterval: POLL_MS,
         noHandleSignals: true,
-        events: events as WorkerEvents,
+        events,
         forbiddenFlags: () => this.beforeFetch(),
         logger: new JobLogger(() => (level, message) => /error|warning/.test(level) && logger.warn(message)),
       },

@@ -34,7 +34,7 @@ export class Ticket implements Shift {
     if (route && !this.job.lands) {
       const model = connect(session, run, route);
       const models = model instanceof UserFacingError ? [] : [model];
-      session.overCap = await whyOverCap(this.database, run.projectId, models, run.spending.last.usd);
+      session.overCap = await whyOverCap(this.database, run.projectId, models);
     }
     return isOnItsWayToLand(run) === this.job.lands;
   }

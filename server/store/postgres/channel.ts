@@ -37,8 +37,8 @@ export function notify(transaction: Transaction, message: Message): Promise<void
   return execute(transaction, notification(message));
 }
 
-/** Listens for as long as the process runs. `gap` says that it is listening again, and may have missed anything. */
-export class Channel extends EventEmitter<{ message: [Message]; gap: [] }> {
+/** Listens for as long as the process runs. After `lost` it may miss anything, until `back`. */
+export class Channel extends EventEmitter<{ message: [Message]; lost: []; back: [] }> {
   isListening = false;
   private readonly closing = new AbortController();
   private listening: Promise<void> | undefined;
@@ -83,11 +83,12 @@ export class Channel extends EventEmitter<{ message: [Message]; gap: [] }> {
     for (let client: pg.PoolClient | null = first; ; client = await this.connect().catch(() => null)) {
       if (client) {
         this.isListening = true;
-        if (client !== first) this.emit("gap");
+        if (client !== first) this.emit("back");
         // It rejects when the connection breaks, or the channel is closed.
         await once(client, "end", { signal }).catch(() => undefined);
         this.isListening = false;
         client.release(true);
+        if (!signal.aborted) this.emit("lost");
       }
       await sleep(RECONNECT_MS, undefined, { signal }).catch(() => undefined);
       if (signal.aborted) return;

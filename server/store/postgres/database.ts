@@ -68,10 +68,10 @@ export async function queryPromptly(pool: pg.Pool, text: string, values: unknown
 export function explainFailure(error: unknown): UserFacingError {
   if (error instanceof UserFacingError) return error;
   const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-  return new UserFacingError(
-    "environment",
-    `PostgreSQL can't be used (${cause}): see that it runs, and check HOLDPOINT_DATABASE_URL.`,
-  );
+  const remedy = cause.includes("Invalid URL")
+    ? "percent-encode any @, /, # or % in the password of HOLDPOINT_DATABASE_URL"
+    : "see that it runs, and check HOLDPOINT_DATABASE_URL";
+  return new UserFacingError("environment", `PostgreSQL can't be used (${cause}): ${remedy}.`);
 }
 
 async function writeAll(pool: pg.Pool, statements: readonly Statement[]): Promise<void> {

@@ -48,7 +48,7 @@ export class SharedSettings {
 
   hear(channel: Channel): void {
     const refresh = (): void => void this.refresh().catch(console.error);
-    channel.on("message", ({ kind }) => kind === "settings" && refresh()).on("gap", refresh);
+    channel.on("message", ({ kind }) => kind === "settings" && refresh()).on("back", refresh);
   }
 
   refresh(): Promise<void> {

@@ -36,7 +36,11 @@ export class SharedLog extends RunLog {
 
   /** Passes on what other processes do as this log's own signals. */
   hear(channel: Channel): void {
-    channel.on("message", (message) => this.relay(message)).on("gap", () => this.signals.emit("reset"));
+    const reset = (): void => void this.signals.emit("reset");
+    channel
+      .on("message", (message) => this.relay(message))
+      .on("lost", reset)
+      .on("back", reset);
   }
 
   /** For a process that is stopping, and must not wait for the database to come back. */
