@@ -50,7 +50,7 @@ export function useLiveQueries(): boolean {
       feed().listen((event) => {
         if (event.kind === "update") return event.update.rows.forEach(({ row }) => apply(row));
         setConnected(event.connected);
-        // A team's server ends every stream when someone's role or access changes.
+        // A team's server ends a person's streams when their role or access changes.
         void refresh(api.account.me.pathFilter());
         if (!event.connected) return;
         void refresh(api.runs.get.pathFilter());

@@ -39,7 +39,7 @@ export async function listKeys(database: TeamDatabase, userId: string): Promise<
 export async function revokeKey(database: TeamDatabase, userId: string, id: string): Promise<void> {
   const { count } = await database.apikey.deleteMany({ where: { id, referenceId: userId } });
   if (count === 0) throw new UserFacingError("not_found", "You have no such key.");
-  await notify(database, { kind: "access" });
+  await notify(database, { kind: "access", userId });
 }
 
 export async function verifyKey(

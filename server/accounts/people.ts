@@ -17,16 +17,17 @@ export async function listPeople(database: TeamDatabase): Promise<Person[]> {
 }
 
 export function setRole(database: TeamDatabase, id: string, role: Role): Promise<void> {
-  return changePerson(database, (transaction) => transaction.user.updateMany({ where: { id }, data: { role } }));
+  return changePerson(database, id, (transaction) => transaction.user.updateMany({ where: { id }, data: { role } }));
 }
 
 /** Their sessions and keys go too. The log keeps their name. */
 export function removePerson(database: TeamDatabase, id: string): Promise<void> {
-  return changePerson(database, (transaction) => transaction.user.deleteMany({ where: { id } }));
+  return changePerson(database, id, (transaction) => transaction.user.deleteMany({ where: { id } }));
 }
 
 function changePerson(
   database: TeamDatabase,
+  userId: string,
   change: (transaction: TeamTransaction) => Promise<{ count: number }>,
 ): Promise<void> {
   return database.$transaction(async (transaction) => {
@@ -35,6 +36,6 @@ function changePerson(
     if ((await change(transaction)).count === 0) throw new UserFacingError("not_found", "There is no such person.");
     if ((await transaction.user.count({ where: { role: "admin" } })) === 0)
       refuse("A team needs an admin: make someone else one first.");
-    await notify(transaction, { kind: "access" });
+    await notify(transaction, { kind: "access", userId });
   });
 }

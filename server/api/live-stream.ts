@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { isTrackedEnvelope } from "@trpc/server";
 import { z } from "zod";
+import type { Message } from "../store/postgres/channel";
 import { appRouter } from "./router";
 import type { Context } from "./trpc";
 
@@ -26,6 +27,12 @@ export async function serveLiveStream(
   const closed = new AbortController();
   const { signal } = closed;
   response.once("close", () => closed.abort());
+  const { caller, team } = context;
+  const onMessage = (message: Message): void => {
+    if (message.kind === "access" && "userId" in caller && message.userId === caller.userId) closed.abort();
+  };
+  team?.channel.on("message", onMessage);
+  response.once("close", () => team?.channel.off("message", onMessage));
   const lastEventId = request.headers["last-event-id"]?.toString();
   const subscribe = async (): Promise<AsyncIterable<unknown>> =>
     appRouter.createCaller(context, { signal }).runs.watch({ ...Input.parse(JSON.parse(input ?? "")), lastEventId });
@@ -45,11 +52,11 @@ export async function serveLiveStream(
       const [id, data] = update;
       if (!response.write(`data: ${JSON.stringify(data)}\nid: ${id}\n\n`)) await once(response, "drain", { signal });
     }
-    // The client connects again, and so is asked again who it is.
-    response.end();
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {
     clearInterval(pings);
   }
+  // The client connects again, and so is asked again who it is.
+  response.end();
 }

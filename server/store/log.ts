@@ -69,7 +69,7 @@ export class RunLog {
     appended: [Advance];
     /** What a run is doing between events, such as the model's text so far. It is never stored. */
     live: [runId: string, text: string];
-    /** Signals may have been missed, or someone's access has ended. Whoever follows the log must start over. */
+    /** Signals may have been missed. Whoever follows the log must start over. */
     reset: [];
   }>().setMaxListeners(0);
   /** Folds of the runs in use, so that a step or a diff doesn't cost more as the log grows. */

@@ -104,6 +104,23 @@ test("a worker that can't make its clone passes runs on, until no worker is left
   expect((await app.resume(blocked)).stop.reason).toBe("question");
 });
 
+test("runs that are approved land one after the other, ahead of a younger one that waits", async () => {
+  const approved = [];
+  for (const name of ["one", "two", "three"]) approved.push(await app.run(writing({ [`${name}.txt`]: name })));
+  const [busy, younger] = [held(QUESTION), held(QUESTION)];
+  app.model.play(busy.reply, younger.reply);
+  await app.create();
+  await busy.reached;
+  await app.create();
+  for (const { checkpoint } of approved)
+    await app.api.runs.answer.mutate({ checkpointId: checkpoint.id, decision: "approve" });
+
+  busy.release();
+  await younger.reached;
+
+  expect(app.repository.git("diff", "--name-only", "HEAD~3")).toBe("one.txt\nthree.txt\ntwo.txt");
+});
+
 test("a heartbeat that hangs is given up, and the next one arrives", async () => {
   let beats = 0;
   const relay = await relayTo(url, {

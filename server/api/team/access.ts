@@ -83,9 +83,9 @@ export class TeamAccess implements Access {
 
     const forwarded = this.isProxied ? headers["x-forwarded-for"]?.toString().split(",").at(-1) : undefined;
     headers[CLIENT_HEADER] = forwarded?.trim() ?? request.socket.remoteAddress;
+    const leaving = ENDS_SESSIONS.includes(route) ? (await this.accounts.identify(headers)).member : null;
     await this.handleAuth(request, response);
-    if (ENDS_SESSIONS.includes(route) && response.statusCode === 200 && headers.cookie)
-      await notify(database, { kind: "access" });
+    if (leaving && response.statusCode === 200) await notify(database, { kind: "access", userId: leaving.userId });
     return "answered";
   }
 }

@@ -9,7 +9,15 @@ import type { Advance } from "../../store/log";
 import { explainFailure } from "../../store/postgres/database";
 import { BaseCheckJob, RunJob } from "../../store/postgres/jobs";
 import type { Team } from "../../store/postgres/team";
-import { beat, HEARTBEAT_MS, lockedBy, locksOf, unlockJobs, type WorkerFacts } from "../../store/postgres/workers";
+import {
+  beat,
+  HEARTBEAT_MS,
+  lockedBy,
+  locksOf,
+  unlockJobs,
+  untilReleased,
+  type WorkerFacts,
+} from "../../store/postgres/workers";
 import { getProject } from "../../store/projects";
 import type { Harness } from "../harness";
 import { work } from "../worker";
@@ -27,6 +35,8 @@ export class TeamWorker {
   private readonly jobsInHand = new Set<Job>();
   /** Locks that were in this worker's name at the last beat, with no job in hand behind them. */
   private strayLocks: string[] = [];
+  /** Jobs of named queues that have just been done. */
+  private readonly justDone: Job[] = [];
   /** By project, until when. */
   private readonly avoided = new Map<string, number>();
   private lastBeatAt = 0;
@@ -109,6 +119,8 @@ export class TeamWorker {
 
   /** Waits while others may take this worker for lost, since they would take its runs back. Gives the projects to leave. */
   private async beforeFetch(): Promise<string[]> {
+    // graphile-worker fetches again before it has freed the queue. The next run to land would lose its place to a new one.
+    for (const job of this.justDone.splice(0)) await untilReleased(this.team.database, job).catch(() => undefined);
     while (!this.isClosing && Date.now() - this.lastBeatAt > 3 * HEARTBEAT_MS) await sleep(50);
     return [...this.avoided].flatMap(([projectId, until]) => (until > Date.now() ? [projectId] : []));
   }
@@ -121,6 +133,7 @@ export class TeamWorker {
         await perform(payload);
       } finally {
         this.jobsInHand.delete(job);
+        if (job.job_queue_id !== null) this.justDone.push(job);
       }
     };
   }

@@ -18,8 +18,8 @@ const Message = z.discriminatedUnion("kind", [
   }),
   z.object({ kind: z.literal("live"), runId: z.string(), text: z.string() }),
   z.object({ kind: z.literal("settings") }),
-  /** Someone has lost their access. */
-  z.object({ kind: z.literal("access") }),
+  /** This person's role has changed, or one of their ways in has been shut. */
+  z.object({ kind: z.literal("access"), userId: z.string() }),
 ]);
 export type Message = z.infer<typeof Message>;
 
@@ -48,6 +48,7 @@ export class Channel extends EventEmitter<{ message: [Message]; lost: []; back: 
     private readonly wants: { live: boolean },
   ) {
     super();
+    this.setMaxListeners(0);
   }
 
   async open(): Promise<void> {

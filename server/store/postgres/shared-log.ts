@@ -134,7 +134,6 @@ export class SharedLog extends RunLog {
 
   private relay(message: Message): void {
     if (message.kind === "live") this.signals.emit("live", message.runId, message.text);
-    if (message.kind === "access") this.signals.emit("reset");
     if (message.kind !== "appended" || message.from === this.id) return;
     const { runId, seq, status, news } = message;
     let row: Promise<RunRow> | undefined;

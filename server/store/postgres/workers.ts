@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "graphile-worker";
 import type { RunRow } from "../../run/row";
 import type { Worker } from "../generated/postgres/client";
@@ -70,6 +71,14 @@ export async function lockedBy(database: TeamDatabase, poolId: string): Promise<
     SELECT 'job ' || id AS name FROM graphile_worker.jobs WHERE locked_by = ${poolId}
     UNION ALL SELECT 'queue ' || id FROM graphile_worker._private_job_queues WHERE locked_by = ${poolId}`;
   return rows.map(({ name }) => name);
+}
+
+/** Gives up after a moment, since the query that releases it may have failed. */
+export async function untilReleased(database: TeamDatabase, job: Job): Promise<void> {
+  for (let tries = 0; tries < 20; tries++) {
+    await sleep(10);
+    if (!(await lockedBy(database, job.locked_by ?? "")).includes(`job ${job.id}`)) return;
+  }
 }
 
 /** The working runs whose worker is gone. */
