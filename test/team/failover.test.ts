@@ -91,6 +91,8 @@ test(
           projectId,
           goal: `Add part ${ids.length}`,
           done: { kind: "refactor" },
+          // Each outranks those before it, and must still not overtake a merge that has begun.
+          priority: ids.length,
           noSandbox: !sandboxWorks(),
         };
         ids.push((await [first, second][ids.length % 2].runs.create.mutate(task)).id);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { EventOf } from "../../run/events";
 import type { Logger } from "../../settings/logger";
+import type { Hold } from "../../store/generated/postgres/client";
 import type { RunLog } from "../../store/log";
 import { queryPromptly } from "../../store/postgres/database";
 import { isOutage } from "../../store/postgres/faults";
@@ -23,7 +24,7 @@ export function everyBeat(work: () => Promise<void>, logger: Logger): () => Prom
 /** From this event on, nothing that the worker records for the run is taken. */
 export async function takeBack(
   log: RunLog,
-  { runId, workerId }: { runId: string; workerId: string },
+  { runId, workerId }: Hold,
   reason: EventOf<"run.requeued">["reason"],
   isStillDue: () => boolean = () => true,
 ): Promise<void> {
@@ -41,14 +42,15 @@ export async function takeBack(
 export function startSweeping({ database, log }: Team, logger: Logger): () => Promise<void> {
   /** Workers get time to be heard again after an outage, which is no fault of theirs. */
   let patientUntil = 0;
+  const requeue = (held: Hold): Promise<void> =>
+    takeBack(log, held, "worker_lost").catch((err: unknown) =>
+      logger.error({ err, ...held }, "A run can't be requeued"),
+    );
   return everyBeat(async () => {
     if (Date.now() < patientUntil) return void (await queryPromptly(database.pool, "SELECT 1").catch(noteOutage));
-    for (const workerId of await removeSilentWorkers(database).catch(noteOutage))
+    for (const workerId of await removeSilentWorkers(database, requeue).catch(noteOutage))
       logger.warn({ workerId }, "A worker fell silent");
-    for (const held of await abandonedRuns(database))
-      await takeBack(log, held, "worker_lost").catch((err: unknown) =>
-        logger.error({ err, ...held }, "A run can't be requeued"),
-      );
+    for (const held of await abandonedRuns(database)) await requeue(held);
   }, logger);
 
   function noteOutage(error: unknown): never {

@@ -18,7 +18,10 @@ const MOST_PRIORITY = 32_767;
 
 export function runJob(run: RunState): Statement {
   const job: RunJob = { runId: run.id, lands: isOnItsWayToLand(run) };
-  const priority = -Math.max(-MOST_PRIORITY, Math.min(MOST_PRIORITY, run.task.priority));
+  // A merge that has begun goes before all else, while its commit still fits the target.
+  const priority = -(run.landing
+    ? MOST_PRIORITY + 1
+    : Math.max(-MOST_PRIORITY, Math.min(MOST_PRIORITY, run.task.priority)));
   // The jobs of a named queue run one at a time. Equal priorities go by `run_at`, which must not be in the future.
   // The flag lets a worker leave one project's jobs to others.
   return {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "graphile-worker";
 import type { RunRow } from "../../run/row";
-import type { Worker } from "../generated/postgres/client";
+import type { Hold, Worker } from "../generated/postgres/client";
 import { parseRow } from "../history";
 import { queryPromptly, type TeamDatabase } from "./database";
 
@@ -33,10 +33,13 @@ export async function beat(database: TeamDatabase, facts: WorkerFacts): Promise<
 }
 
 /**
- * Removes the workers that have fallen silent, and frees their jobs. Nobody could beat while the database was down, so
+ * Removes the workers that have fallen silent, and frees their runs and jobs. Nobody could beat while the database was down, so
  * silence counts only from its start.
  */
-export async function removeSilentWorkers(database: TeamDatabase): Promise<string[]> {
+export async function removeSilentWorkers(
+  database: TeamDatabase,
+  takeBack: (held: Hold) => Promise<void>,
+): Promise<string[]> {
   const silent = await database.$queryRaw<Pick<Worker, "id" | "poolId" | "seenAt">[]>`
     SELECT id, "poolId", "seenAt" FROM "Worker"
     WHERE greatest(timezone('utc', "seenAt"), pg_postmaster_start_time()) < now() - ${SILENCE_S} * interval '1 second'`;
@@ -46,6 +49,8 @@ export async function removeSilentWorkers(database: TeamDatabase): Promise<strin
     await database.$executeRaw`
       SELECT pg_terminate_backend(pid) FROM pg_stat_activity
       WHERE application_name = ${connectionName(id)} AND usename = current_user`;
+    // Before its turn to land is freed, so that a merge which it had begun is back in the line.
+    for (const held of await database.hold.findMany({ where: { workerId: id } })) await takeBack(held);
     await unlockJobs(database, poolId);
     if ((await database.worker.deleteMany({ where: { id, seenAt } })).count > 0) removed.push(id);
   }
@@ -82,7 +87,7 @@ export async function untilReleased(database: TeamDatabase, job: Job): Promise<v
 }
 
 /** The working runs whose worker is gone. */
-export function abandonedRuns(database: TeamDatabase): Promise<{ runId: string; workerId: string }[]> {
+export function abandonedRuns(database: TeamDatabase): Promise<Hold[]> {
   return database.$queryRaw`
     SELECT "runId", "workerId" FROM "Hold" WHERE NOT EXISTS (SELECT FROM "Worker" WHERE id = "workerId")`;
 }
