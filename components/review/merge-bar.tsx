@@ -8,7 +8,6 @@ import type { RunView } from "@/server/run/view";
 import { useAnswer } from "../checkpoints/use-answer";
 import { useAddress } from "../data/use-address";
 import { useWhyNotApprove } from "../data/use-caller";
-import { store } from "../data/use-stored";
 import { approvalWords } from "../landing/words";
 import { Button } from "../ui/button";
 import { DraftArea } from "../ui/draft-area";
@@ -17,7 +16,7 @@ import { Confirm } from "../ui/overlays";
 import { Notice } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Code } from "../ui/text";
-import type { Review } from "./use-review";
+import { forgetReview, storedNames, type Review } from "./use-review";
 
 /** Names the consequence, and says why the button is off when it is. */
 export function MergeBar({
@@ -41,7 +40,7 @@ export function MergeBar({
   };
   const give = (decision: Answer["decision"], rest: Partial<Answer>): void =>
     answer.give(decision, rest, () => {
-      for (const kept of ["comments", "acknowledged", "request"]) store(`${kept}:${run.id}`, null);
+      forgetReview(run);
       setParams({ tab: null });
       scrollTo({ top: 0 });
     });
@@ -72,13 +71,7 @@ export function MergeBar({
           </>
         )}
       </p>
-      <Button
-        look="danger"
-        shortcut="x"
-
-        className="max-sm:flex-1"
-        onClick={() => ask("reject")}
-      >
+      <Button look="danger" shortcut="x" className="max-sm:flex-1" onClick={() => ask("reject")}>
         Reject
       </Button>
       {review.comments && (
@@ -130,7 +123,7 @@ export function MergeBar({
           onConfirm={(field) => give("revise", { note: field("note"), comments })}
         >
           <DraftArea
-            draft={`request:${run.id}`}
+            draft={storedNames(run).request}
             name="note"
             label={comments.length > 0 ? "Anything else (optional)" : "What should change"}
             rows={4}

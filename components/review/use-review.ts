@@ -5,12 +5,21 @@ import { LineComment } from "@/server/run/checkpoint";
 import type { FileView, RunView } from "@/server/run/view";
 import { api, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";
-import { useStored } from "../data/use-stored";
+import { store, useStored } from "../data/use-stored";
 
 /** A comment that is not sent yet. `version` is its file's, since its line number holds for that one only. */
 const Draft = LineComment.extend({ version: z.string() });
 export type Draft = z.infer<typeof Draft>;
 const Drafts = z.array(Draft).catch([]);
+
+/** Where this browser keeps the parts of a review that are not sent yet. */
+export function storedNames({ id }: RunView): Record<"comments" | "acknowledged" | "request", string> {
+  return { comments: `comments:${id}`, acknowledged: `acknowledged:${id}`, request: `request:${id}` };
+}
+
+export function forgetReview(run: RunView): void {
+  for (const name of Object.values(storedNames(run))) store(name, null);
+}
 
 /** What a person can do to the files while a merge checkpoint is open. */
 export interface Review {
@@ -25,7 +34,7 @@ export interface Review {
 }
 
 export function useReview(run: RunView, drop: Review["drop"]): Review | null {
-  const [drafts, setDrafts] = useStored(`comments:${run.id}`, Drafts);
+  const [drafts, setDrafts] = useStored(storedNames(run).comments, Drafts);
   // Marks show at once, and are sent in the order in which they were made.
   const [unsent, setUnsent] = useState<{ paths: Set<string>; viewed: boolean }[]>([]);
   const mark = useMutation(
@@ -65,7 +74,7 @@ const Ticks = z
 
 /** The weakenings that a person has ticked in this browser. They count for one checkpoint only. */
 export function useAcknowledgements(run: RunView): Acknowledgements {
-  const [ticks, setTicks] = useStored(`acknowledged:${run.id}`, Ticks);
+  const [ticks, setTicks] = useStored(storedNames(run).acknowledged, Ticks);
   const checkpointId = run.checkpoint?.id ?? "";
   const ids = ticks?.checkpointId === checkpointId ? ticks.ids : [];
   return {

@@ -1,6 +1,6 @@
-import { isMonthlyCap } from "@/server/run/budget";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { isMonthlyCap } from "@/server/run/budget";
 import type { RunView } from "@/server/run/view";
 import { api, showRun } from "../data/api";
 import { store } from "../data/use-stored";

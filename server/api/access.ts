@@ -4,6 +4,7 @@ import type { Caller } from "../run/roles";
 
 export const API_PATH = "/api/trpc";
 export const SIGN_IN_PATH = "/sign-in";
+export const JOIN_PATH = "/join";
 
 export interface Exchange {
   url: URL;
@@ -24,4 +25,9 @@ export interface Access {
    * that it is for a page's own files, which anyone may have.
    */
   admit(exchange: Exchange): Promise<Caller | Member | Refusal | "answered" | "public">;
+}
+
+export function redirect({ response }: Exchange, location: string, cookie?: string): "answered" {
+  response.writeHead(303, { location, "cache-control": "no-store", ...(cookie && { "set-cookie": cookie }) }).end();
+  return "answered";
 }

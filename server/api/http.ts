@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { nodeHTTPRequestHandler } from "@trpc/server/adapters/node-http";
 import type { Registry } from "prom-client";
-import { messageOf } from "../run/errors";
+import { lastLineOf } from "../run/errors";
 import { MOST } from "../run/size-limits";
 import type { Services } from "../services";
 import { API_PATH, type Access, type Exchange, type Refusal } from "./access";
@@ -36,7 +36,7 @@ export async function handleRequest(door: Door, request: IncomingMessage, respon
   const foreign = !isScrape && door.origins.whyForeign(request);
   if (foreign) return refuse(exchange, { status: 403, message: foreign });
   const caller = await door.access.admit(exchange).catch((error: unknown): Refusal | "public" => {
-    console.warn(`A request could not be checked: ${messageOf(error).trim().split("\n").at(-1)}`);
+    console.warn(`A request could not be checked: ${lastLineOf(error)}`);
     // A page holds no data. Once it is there, it says what is wrong and mends itself.
     return request.method === "GET" && !url.pathname.startsWith("/api/")
       ? "public"

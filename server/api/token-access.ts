@@ -1,9 +1,9 @@
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import { parse, serialize } from "cookie";
 import type { Caller } from "../run/roles";
-import { SIGN_IN_PATH, type Access, type Exchange, type Refusal } from "./access";
+import { JOIN_PATH, redirect, SIGN_IN_PATH, type Access, type Exchange, type Refusal } from "./access";
 
-const TEAM_PAGES = [SIGN_IN_PATH, "/join", "/account", "/workers"];
+const TEAM_PAGES = [SIGN_IN_PATH, JOIN_PATH, "/account", "/workers"];
 const COOKIE_LIFETIME_S = 90 * 24 * 60 * 60;
 
 /** For one person: the data folder's token opens everything. */
@@ -22,20 +22,18 @@ export class TokenAccess implements Access {
     return Promise.resolve(this.decide(exchange));
   }
 
-  private decide({ url, request: { headers }, response }: Exchange): Caller | Refusal | "answered" {
+  private decide(exchange: Exchange): Caller | Refusal | "answered" {
+    const { url } = exchange;
+    const { headers } = exchange.request;
     if (url.pathname === SIGN_IN_PATH && sameSecret(url.searchParams.get("token"), this.token)) {
       // The link's token is exchanged, so that it stays out of the address bar and out of scripts' reach.
       const options = { httpOnly: true, sameSite: "lax", path: "/", maxAge: COOKIE_LIFETIME_S } as const;
-      const cookie = serialize(this.cookieName, this.session, options);
-      response.writeHead(303, { location: "/", "set-cookie": cookie, "cache-control": "no-store" }).end();
-      return "answered";
+      return redirect(exchange, "/", serialize(this.cookieName, this.session, options));
     }
     const bearer = /^Bearer (.+)$/.exec(headers.authorization ?? "")?.[1];
     if (!sameSecret(bearer, this.token) && !sameSecret(parse(headers.cookie ?? "")[this.cookieName], this.session))
       return { status: 401, message: "You are not signed in: open the link that Holdpoint printed when it started." };
-    if (!TEAM_PAGES.includes(url.pathname)) return { role: "admin" };
-    response.writeHead(303, { location: "/" }).end();
-    return "answered";
+    return TEAM_PAGES.includes(url.pathname) ? redirect(exchange, "/") : { role: "admin" };
   }
 }
 

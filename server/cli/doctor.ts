@@ -72,6 +72,7 @@ async function checkServer(env: Environment): Promise<string> {
   return `${connection.remote} takes the key${person ? ` of ${person.name}` : ""}, as ${role}.`;
 }
 
+/** It reads the variables raw, so that a malformed one fails its own check and the others still run. */
 function checksFor(env: Environment): typeof CHECKS {
   if (variable(env, "HOLDPOINT_DATABASE_URL")) return { team: checkTeam, ...CHECKS };
   if (!variable(env, "HOLDPOINT_URL")) return CHECKS;

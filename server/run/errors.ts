@@ -23,6 +23,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Prisma quotes the call that failed, over several lines, before it says why. */
+export function lastLineOf(error: unknown): string {
+  return messageOf(error).trim().split("\n").at(-1) ?? "";
+}
+
 export function refuse(message: string): never {
   throw new UserFacingError("conflict", message);
 }

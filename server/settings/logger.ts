@@ -1,6 +1,6 @@
 import { format } from "node:util";
 import pino, { type Logger } from "pino";
-import { messageOf } from "../run/errors";
+import { lastLineOf, messageOf } from "../run/errors";
 import type { Environment } from "./environment";
 import { ownSecrets, withoutSecrets } from "./secrets";
 
@@ -26,7 +26,7 @@ export function captureConsole(logger: Logger, isPassing: (error: unknown) => bo
     (level: "error" | "warn") =>
     (...parts: unknown[]): void => {
       const passing = parts.find(isPassing);
-      if (passing) logger.warn(`A connection failed: ${messageOf(passing).trim().split("\n").at(-1)}`);
+      if (passing) logger.warn(`A connection failed: ${lastLineOf(passing)}`);
       else if (parts.length === 1 && parts[0] instanceof Error) logger[level]({ err: parts[0] }, messageOf(parts[0]));
       else logger[level](format(...parts));
     };

@@ -4,9 +4,8 @@ import type { Accounts, Member } from "../../accounts/accounts";
 import { AUTH_PATH, CLIENT_HEADER } from "../../accounts/auth";
 import { findInvitation, INVITATION_COOKIE, type Invitation } from "../../accounts/invitations";
 import { notify } from "../../store/postgres/channel";
-import { SIGN_IN_PATH, type Access, type Exchange, type Refusal } from "../access";
+import { JOIN_PATH, redirect, SIGN_IN_PATH, type Access, type Exchange, type Refusal } from "../access";
 
-const JOIN_PATH = "/join";
 const SIGN_UP = `POST ${AUTH_PATH}/sign-up/email`;
 const ENDS_SESSIONS = [`POST ${AUTH_PATH}/sign-out`, `POST ${AUTH_PATH}/change-password`];
 /** better-auth has many more, such as one that changes a name, and through it what a commit says. */
@@ -88,9 +87,4 @@ export class TeamAccess implements Access {
     if (leaving && response.statusCode === 200) await notify(database, { kind: "access", userId: leaving.userId });
     return "answered";
   }
-}
-
-function redirect({ response }: Exchange, location: string, cookie?: string): "answered" {
-  response.writeHead(303, { location, "cache-control": "no-store", ...(cookie && { "set-cookie": cookie }) }).end();
-  return "answered";
 }
