@@ -47,6 +47,11 @@ test("the link's token is swapped for a cookie that scripts can't read, and a wr
   expect([refused.statusCode, refused.headers["set-cookie"]]).toEqual([401, undefined]);
 });
 
+test.each(["/sign-in", "/join", "/account", "/workers"])("%s is a team's page, and leads home", async (path) => {
+  const { statusCode, headers } = await request(path, { cookie });
+  expect([statusCode, headers.location]).toEqual([303, "/"]);
+});
+
 test("a command can't be given by following a link", async () => {
   expect((await request("/api/trpc/runs.tryExample", { cookie })).statusCode).toBe(405);
   expect(await app.api.runs.list.query({})).toEqual([]);

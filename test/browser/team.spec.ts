@@ -90,6 +90,31 @@ test("a team: the first admin invites a member, whose task a worker does and the
     await expect(theirs.getByText("Only an admin can change what follows.")).toBeVisible();
     await expect(theirs.getByLabel("Install", { exact: true })).toBeVisible();
     await inspect(theirs, "viewer-project");
+    await theirs.goto(`${server.url}/new`);
+    await expect(theirs.getByText("Starting a run takes the role member")).toBeVisible();
+
+    // A run that meets the cap points to it, and offers none of its own limits, which wouldn't help.
+    const planning = held(plan("notes.txt"));
+    model.play(planning.reply);
+    await page.goto(`${server.url}/new`);
+    await page.getByLabel("Goal").fill("Count to three");
+    await page.getByRole("radio", { name: /refactor/ }).click();
+    await button(page, /^Start the task/).click();
+    await page.waitForURL(/\/runs\//);
+    await planning.reached;
+    const capped = page.url();
+    await page.getByRole("link", { name: /^remote-/ }).click();
+    await rules.getByLabel("Dollars a month").fill("0.01");
+    await button(rules, "Save").click();
+    await expect(rules.getByText("Saved")).toBeVisible();
+    planning.release();
+    await Promise.all([page.goto(capped), theirs.goto(capped)]);
+    await expect(page.getByRole("link", { name: "See the project’s cap" })).toBeVisible();
+    await expect(page.getByLabel(/Advice for the agent/)).toHaveCount(0);
+    await inspect(page, "capped");
+    await expect(theirs.getByText("Resuming it takes the role member.")).toBeVisible();
+    await expect(button(theirs, "Resume")).toBeDisabled();
+    await inspect(theirs, "viewer-capped");
 
     await theirs.getByRole("link", { name: "Account of Test Member" }).click();
     await theirs.getByLabel("Name of a new key").fill("Laptop");
@@ -109,6 +134,7 @@ test("a team: the first admin invites a member, whose task a worker does and the
     await expect(theirs.getByRole("heading", { name: "History" })).toBeVisible();
 
     // Their open page goes back to the door by itself.
+    await page.goto(`${server.url}/settings`);
     await button(page, "Remove member@example.com").click();
     await button(page, "Remove the account").click();
     await expect(button(theirs, "Sign in")).toBeVisible();
