@@ -13,7 +13,7 @@ const shared = {
 const ON_BOTH = [
   "test/store/history.test.ts",
   "test/core/projections.test.ts",
-  "test/runs/{main-job,landing,steering}.test.ts",
+  "test/runs/*.test.ts",
   "test/api/{stream,webhook}.test.ts",
 ];
 const sqlite = {

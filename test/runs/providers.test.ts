@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { startHoldpoint } from "../support/holdpoint";
+import { ON_POSTGRES } from "../support/machine";
 import { call, finish, held, MODEL_KEY, plan, write } from "../support/model-server";
 import { QUICK } from "../support/scripts";
 
@@ -175,5 +176,6 @@ test("no key is anywhere in the data folder but its own file", () => {
   const files = readdirSync(app.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   const holders = files.filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes(MODEL_KEY));
 
-  expect(holders.map(({ name }) => name)).toEqual(["keys.json"]);
+  // A team keeps its keys in the database.
+  expect(holders.map(({ name }) => name)).toEqual(ON_POSTGRES ? [] : ["keys.json"]);
 });
