@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { listen } from "../api/listen";
 import { isLoopback, UNENCRYPTED } from "../api/origins";
 import { answerProbe } from "../api/team/probes";
+import { withGitLauncher } from "../project/git";
 import { requireDatabaseUrl, serverUrl, type Environment } from "../settings/environment";
 import { captureConsole, openLogger } from "../settings/logger";
 import { ensureDataFolder } from "../settings/ownership";
@@ -58,7 +59,7 @@ export function runWorker(
   env: Environment,
 ): Promise<void> {
   spareMemory();
-  return asTeamProcess("worker", env, async (self, stopped) => {
+  const live = async (self: TeamProcess, stopped: Promise<unknown>): Promise<void> => {
     const listener = probes.port === undefined ? null : await listen(probes.host, probes.port);
     const worker = await startWorker(self, machine);
     listener?.serve(async (request, response) => {
@@ -70,5 +71,6 @@ export function runWorker(
     await reclaimUntil(stopped, worker.pool);
     listener?.close();
     await worker.close();
-  });
+  };
+  return withGitLauncher(() => asTeamProcess("worker", env, live));
 }

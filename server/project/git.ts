@@ -1,6 +1,8 @@
-import { execa, type Options } from "execa";
+import type { Options } from "execa";
 import { UserFacingError } from "../run/errors";
 import { pickVariables } from "../settings/environment";
+import { launchGit, type GitResult } from "./launcher/launch-git";
+import { GitLauncher } from "./launcher/launcher";
 
 /** Hooks and file-system monitors are programs that a repository chooses, so they never run outside the sandbox. */
 export const QUIET_CONFIG = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
@@ -19,10 +21,17 @@ export interface GitOptions {
   env?: Record<string, string>;
 }
 
-export interface GitResult {
-  exitCode: number | undefined;
-  stdout: Buffer;
-  stderr: string;
+let launcher: GitLauncher | null = null;
+
+/** For a process that is large and calls git all day. Any other would only pay for the launcher's start. */
+export async function withGitLauncher(work: () => Promise<void>): Promise<void> {
+  launcher = new GitLauncher();
+  try {
+    await work();
+  } finally {
+    launcher.close();
+    launcher = null;
+  }
 }
 
 export function gitArguments(folder: string, args: readonly string[]): string[] {
@@ -37,22 +46,10 @@ export function gitEnvironment(extra?: Record<string, string>): Pick<Options, "e
 
 /** Runs git on the host: in the user's repository or Holdpoint's clone, never in a workspace. */
 export async function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-  const result = await execa("git", gitArguments(folder, args), {
-    ...gitEnvironment(options.env),
-    input: options.input ?? "",
-    encoding: "buffer",
-    stripFinalNewline: false,
-    maxBuffer: 1024 ** 3,
-    reject: false,
-  });
-  if (result.code === "ENOENT")
-    throw new UserFacingError("environment", "git was not found: install git 2.38 or newer.");
-  const { buffer, byteOffset, byteLength } = result.stdout;
-  return {
-    exitCode: result.exitCode,
-    stdout: Buffer.from(buffer, byteOffset, byteLength),
-    stderr: Buffer.from(result.stderr).toString().trim(),
-  };
+  const call = { args: gitArguments(folder, args), ...gitEnvironment(options.env), input: options.input ?? "" };
+  const result = await (launcher ? launcher.launch(call) : launchGit(call));
+  if (!result) throw new UserFacingError("environment", "git was not found: install git 2.38 or newer.");
+  return result;
 }
 
 export async function gitBytes(folder: string, args: readonly string[], options?: GitOptions): Promise<Buffer> {
