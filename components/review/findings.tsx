@@ -8,12 +8,17 @@ import { Badge } from "../ui/status";
 import type { Acknowledgements } from "./use-review";
 
 export const FINDING_WORDS: Record<FindingKind, string> = {
+  unchecked: "Not checked",
+  flaky: "Flaky test",
   suppression: "Suppressed error",
   any: "Type escape",
   test_skipped: "Test skipped",
   test_removed: "Test removed",
   test_changed: "Test changed",
   config_weakened: "Looser settings",
+  secret: "Secret",
+  elided: "Code left out",
+  non_null: "Non-null assertion",
   export_removed: "Export removed",
   file_deleted: "File deleted",
   dependency: "Dependency",

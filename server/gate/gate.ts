@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { UserFacingError } from "../run/errors";
 import {
   FindingKind,
-  isWeakening,
+  isAvoidable,
   type Diagnostic,
   type Finding,
   type GateFailure,
@@ -108,7 +108,7 @@ function failureOf({ check }: Outcome, { stage, identities }: Fault): GateFailur
 }
 
 function describeWeakenings(findings: readonly Finding[]): string[] {
-  const weakenings = findings.filter(isWeakening);
+  const weakenings = findings.filter(isAvoidable);
   if (weakenings.length === 0) return [];
   return [
     "The checks pass, but the change makes them prove less:",

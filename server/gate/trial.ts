@@ -1,16 +1,14 @@
-import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import type { ChangedFile, TreeEntry } from "../project/clone";
 import { purposeOf, runOnce } from "../project/profile/programs";
 import { expandCommand, type Step } from "../project/profile/scripts";
 import type { CommandResult } from "../sandbox/command";
-import { FileError } from "../workspace/files";
 import { LentSecrets } from "../workspace/lent-secrets";
+import { rewrittenFiles } from "../workspace/rewritten";
 import type { ExecOptions, Snapshot, Workspace } from "../workspace/workspace";
 import type { GateContext } from "./context";
 import { hasSetUp, mayRunTests, runWithSetUp } from "./set-up";
 
-const SUBMODULE = "160000";
 const FIRST_RUN_TIMEOUT_MS = 30 * 60_000;
 
 /** Generous enough for a busy machine and a cold cache, yet an endless loop costs minutes and not half an hour. */
@@ -106,12 +104,8 @@ export class Trial {
 
   /** The tree's files that commands have changed or deleted since it was loaded. */
   async rewrittenFiles(): Promise<string[]> {
-    // Git compares with the base, so it says nothing new about a file that the change had touched already.
-    const suspects = new Set([
-      ...(await this.workspace.checkout.changedPaths()),
-      ...this.changes.map(({ path }) => path),
-    ]);
-    return [...suspects].filter((path) => !this.regenerated.has(path) && this.differs(path)).sort();
+    const changed = this.changes.map(({ path }) => path);
+    return (await rewrittenFiles(this.workspace, this.snapshot, changed)).filter((path) => !this.regenerated.has(path));
   }
 
   /** Puts the tracked files back, and removes all others but the packages and the paths in `keep`. */
@@ -124,21 +118,6 @@ export class Trial {
     const packages = posix.join(step.cwd, "node_modules");
     if (purposeOf(step) !== "lint" || !this.workspace.installation.folders.includes(packages)) return {};
     return { CACHE_DIR: posix.join(this.workspace.root, packages, ".cache") };
-  }
-
-  private differs(path: string): boolean {
-    const entry = this.files.get(path);
-    if (!entry || entry.mode === SUBMODULE) return false;
-    try {
-      const content = this.workspace.files.content(path);
-      if (content?.mode !== entry.mode) return true;
-      const hash = createHash(entry.oid.length === 40 ? "sha1" : "sha256");
-      return hash.update(`blob ${content.bytes.length}\0`).update(content.bytes).digest("hex") !== entry.oid;
-    } catch (error) {
-      // A file too large to read can't be compared, and that is no evidence against it.
-      if (error instanceof FileError) return error.code !== "too_large";
-      throw error;
-    }
   }
 }
 

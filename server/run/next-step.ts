@@ -8,7 +8,7 @@ import { hasStalled } from "./progress";
 import type { RunState } from "./state";
 import { ask, block, enter, record, type Step } from "./step";
 import { count, listSome } from "./text";
-import { isWeakening, type Verdict } from "./verdict";
+import { isAvoidable, type Verdict } from "./verdict";
 
 const MOST_CRASHES = 3;
 
@@ -41,7 +41,7 @@ export function nextStep(run: RunState): Step {
 function judge(run: RunState, verdict: Verdict): Step {
   if (run.unheard) return enter("edit", "A person sent a note that the agent has not read yet.");
   if (verdict.passed) {
-    const weakenings = verdict.findings.filter(isWeakening).length;
+    const weakenings = verdict.findings.filter(isAvoidable).length;
     const mayReturn =
       !run.review && !run.approval && !run.weakeningsReturned && !outOfAttempts(run) && !overBudget(run);
     return weakenings > 0 && mayReturn

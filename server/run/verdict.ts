@@ -25,10 +25,22 @@ export type TestFailure = z.infer<typeof TestFailure>;
 export const FileStat = z.object({ path: z.string(), added: z.number(), removed: z.number() });
 export type FileStat = z.infer<typeof FileStat>;
 
-const Weakening = z.enum(["suppression", "any", "test_skipped", "test_removed", "test_changed", "config_weakened"]);
+const Weakening = z.enum([
+  "unchecked",
+  "flaky",
+  "suppression",
+  "any",
+  "test_skipped",
+  "test_removed",
+  "test_changed",
+  "config_weakened",
+  "secret",
+  "elided",
+]);
 
 export const FindingKind = z.enum([
   ...Weakening.options,
+  "non_null",
   "export_removed",
   "file_deleted",
   "dependency",
@@ -50,6 +62,11 @@ export type Finding = z.infer<typeof Finding>;
 /** A finding that makes the checks prove less than they did. A person must acknowledge it. */
 export function isWeakening(finding: Finding): boolean {
   return Weakening.safeParse(finding.kind).success;
+}
+
+/** A weakening that the agent could do without. What could not be checked here is for a person to judge. */
+export function isAvoidable(finding: Finding): boolean {
+  return isWeakening(finding) && finding.kind !== "unchecked";
 }
 
 export const Check = z.object({
