@@ -31,7 +31,7 @@ export function LandedActions({ run }: { run: RunView }): ReactNode {
           Follow up
         </LinkButton>
       )}
-      {mayAct && (
+      {mayAct && !run.takenAlong && (
         <Button onClick={() => setAsking(true)}>
           <Undo2 />
           Undo

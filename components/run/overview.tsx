@@ -41,7 +41,10 @@ export function Overview({ run }: { run: RunView }): ReactNode {
   return (
     <div className="flex min-w-0 flex-col gap-4">
       {run.verdict && (
-        <Card title="Latest verdict" aside={!run.gated && "The files have changed since"}>
+        <Card
+          title="Latest verdict"
+          aside={!run.gated && `The ${run.checkedAgain ? "checks" : "files"} have changed since`}
+        >
           <VerdictView verdict={run.verdict} details={run} />
         </Card>
       )}

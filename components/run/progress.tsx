@@ -36,7 +36,12 @@ function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [w
         return ["It has not landed yet.", "The approval is kept, and resuming tries again."];
       return ["Stopped, with its work kept.", "It goes on when you resume it."];
     case "done":
-      return [run.merged && `${describeLanded(run.merged, run.delivered)}.`, "It is exactly what the gate passed."];
+      return [
+        run.merged && `${describeLanded(run.merged, run.delivered, run.takenAlong)}.`,
+        run.takenAlong
+          ? "Those files are as the gate passed them. It has not seen the rest of that commit."
+          : "It is exactly what the gate passed.",
+      ];
     case "failed":
       return [run.stop?.message, "Nothing was merged."];
     case "cancelled":

@@ -19,6 +19,8 @@ import { number } from "../ui/format";
 import { Loaded, Notice } from "../ui/states";
 import { Badge } from "../ui/status";
 import { BranchNotice } from "./branch-notice";
+import { ChecksNotice } from "./checks-notice";
+import { ConflictsCard } from "./conflicts-card";
 import { NoteForm } from "./note-form";
 import { Overview } from "./overview";
 import { Progress } from "./progress";
@@ -70,6 +72,8 @@ function RunPage({ run }: { run: RunView }): ReactNode {
         {run.status === "blocked" && <StopPanel run={run} />}
         <BranchNotice run={run} />
       </fieldset>
+      <ChecksNotice run={run} />
+      <ConflictsCard run={run} />
       <Tabs.Root value={tab} onValueChange={(chosen) => setParams({ tab: chosen })}>
         <Tabs.List aria-label="Views of the run" className="mb-4 flex gap-5 border-b">
           <Tabs.Trigger value="activity" className={TAB}>

@@ -70,6 +70,8 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
     verdict && view.gated
       ? [formatVerdict(verdict, { color })]
       : view.files.map((file) => `  ${formatFile(file, painter(color))}`),
+    (view.conflicts ?? []).map(({ what, outcome }) => printable(`Conflict: ${what} ${outcome ?? "It is still open."}`)),
+    view.checkedAgain ? [printable(view.checkedAgain)] : [],
     standing(view),
   ];
   return sections
@@ -82,7 +84,7 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
 function standing(view: RunView): string[] {
   if (view.merged) {
     const link = view.delivered?.url ? [`Open the pull request: ${view.delivered.url}`] : [];
-    return [`${describeLanded(view.merged, view.delivered)}.`, ...link].map(printable);
+    return [`${describeLanded(view.merged, view.delivered, view.takenAlong)}.`, ...link].map(printable);
   }
   if (view.checkpoint) return question(view, view.checkpoint);
   if (!view.stop) return [];

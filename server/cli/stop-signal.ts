@@ -1,6 +1,23 @@
-/** Aborts on Ctrl-C, a closed terminal or SIGTERM. A second one ends the process at once, as usual. */
+import { safeToExit } from "../settings/uninterrupted";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/**
+ * Aborts on Ctrl-C, a closed terminal or SIGTERM. A second one ends the process, as usual, but not in the midst of a
+ * landing: npm passes on the Ctrl-C that the terminal has sent already, so one key press can be two signals.
+ */
 export function stopSignal(): AbortSignal {
   const stop = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => stop.abort());
+  const onSignal = (name: NodeJS.Signals): void => {
+    if (stop.signal.aborted) void safeToExit().then(() => dieOf(name));
+    else stop.abort();
+  };
+  // Not `once`: execa's own listener ends the process if it finds no other, and by then this one would be gone.
+  for (const name of SIGNALS) process.on(name, onSignal);
   return stop.signal;
+
+  function dieOf(name: NodeJS.Signals): void {
+    process.off(name, onSignal);
+    process.kill(process.pid, name);
+  }
 }

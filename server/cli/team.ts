@@ -7,6 +7,7 @@ import { withGitLauncher } from "../project/git";
 import { requireDatabaseUrl, serverUrl, type Environment } from "../settings/environment";
 import { captureConsole, openLogger } from "../settings/logger";
 import { ensureDataFolder } from "../settings/ownership";
+import { safeToExit } from "../settings/uninterrupted";
 import { isOutage } from "../store/postgres/faults";
 import type { MachineSettings } from "../store/postgres/settings";
 import { startWorker, type TeamProcess } from "../team-services";
@@ -34,7 +35,10 @@ async function asTeamProcess(
   });
   const releaseConsole = captureConsole(logger, isOutage);
   void stopped.then(() => logger.info("Stopping"));
-  const overdue = stopped.then(() => sleep(LONGEST_STOP_MS)).then(() => logger.warn("Stopping without the database"));
+  const overdue = stopped
+    .then(() => sleep(LONGEST_STOP_MS))
+    .then(safeToExit)
+    .then(() => logger.warn("Stopping without the database"));
   await Promise.race([live({ home, env, logger }, stopped), overdue]).finally(releaseConsole);
 }
 

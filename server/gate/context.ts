@@ -5,4 +5,6 @@ export interface GateContext {
   snapshot: Snapshot;
   signal?: AbortSignal;
   onProgress?: (text: string) => void;
+  /** Told when the wait for a turn begins, and when it is over. */
+  onWait?: (isWaiting: boolean) => Promise<void>;
 }

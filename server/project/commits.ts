@@ -1,9 +1,8 @@
 import { RUN_TRAILER } from "../run/commit-message";
 import type { Identity, Landing } from "../run/events";
 import type { Candidate } from "../run/verdict";
-import { UserFacingError } from "../run/errors";
 import type { Clone } from "./clone";
-import { git, splitNul, tryGit, type GitOptions } from "./git";
+import { git, splitNul, type GitOptions } from "./git";
 
 export const HOLDPOINT_IDENTITY: Identity = { name: "Holdpoint", email: "holdpoint@localhost" };
 
@@ -48,39 +47,4 @@ export async function commitOfRun(repository: string, runId: string, range: stri
 /** The change that takes a commit back. */
 export async function reversalOf(clone: Clone, commit: string): Promise<Candidate> {
   return { base: commit, tree: await clone.treeOf(`${commit}^`) };
-}
-
-/** Carries a change over to another commit. Conflicting files keep git's markers. */
-export async function rebaseChange(
-  clone: Clone,
-  change: Candidate,
-  onto: string,
-): Promise<{ tree: string; conflicts: string[] }> {
-  // Both sides become children of the base, so that it is the merge base even if the target's history was rewritten.
-  const child = (tree: string): Promise<string> =>
-    writeCommit(clone, {
-      base: change.base,
-      tree,
-      message: "",
-      author: HOLDPOINT_IDENTITY,
-      committer: HOLDPOINT_IDENTITY,
-      date: gitDate(),
-    });
-  const sides = [await child(await clone.treeOf(onto)), await child(change.tree)];
-  const { exitCode, stdout, stderr } = await tryGit(clone.gitDir, [
-    "merge-tree",
-    "--write-tree",
-    "--name-only",
-    "--no-messages",
-    "-z",
-    ...sides,
-  ]);
-  const [tree, ...conflicts] = splitNul(stdout.toString());
-  if (!tree || (exitCode !== 0 && exitCode !== 1)) {
-    throw new UserFacingError(
-      "environment",
-      `The change could not be rebased, which needs git 2.38 or newer: ${stderr}`,
-    );
-  }
-  return { tree, conflicts };
 }

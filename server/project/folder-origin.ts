@@ -74,7 +74,7 @@ export class FolderOrigin implements Origin {
       output = await push(this.folder, landing, remote, { env: this.env, signal });
       await track(this.folder, landing.branch, remote);
     };
-    const outcome = await land(this.clone, landing, { runId, create: !extend, publish });
+    const outcome = await land(this.clone, landing, { runId, create: !extend, again: request.again, publish });
     if (outcome.kind === "moved" || !delivery) return outcome;
     const pushed = { branch: landing.branch, into: extend ? null : target, output };
     const url = remote && pullRequestLink({ ...pushed, address: await remoteAddress(this.folder, remote) });

@@ -1,18 +1,23 @@
-import { execa } from "execa";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import { refuse } from "../run/errors";
 import type { Landing } from "../run/events";
 import { listSome } from "../run/text";
 import type { Clone } from "./clone";
 import { commitOfRun, writeCommit } from "./commits";
-import { git, gitArguments, gitEnvironment, QUIET_CONFIG, tryGit } from "./git";
+import { git, QUIET_CONFIG, tryGit } from "./git";
+import { commitThatTook, isTorn, untilUnlocked, WritingMark } from "./interrupted-merge";
 import type { LandingOutcome } from "./origin";
-import { branchTip, currentBranch, findBranch, requireInPlace } from "./repository";
+import { branchTip, findBranch, requireInPlace } from "./repository";
+import { swapCheckout } from "./swap-checkout";
 import { alreadyLanded, indexLock, listCheckouts, operationOn, pathsInTheWay } from "./user-checkouts";
 
 export interface LandingOptions {
   runId: string;
   /** The branch is to be made, and so has no tip to compare. */
   create?: boolean;
+  /** This landing has been tried before, and may have got some way. */
+  again?: boolean;
   /** Called once nothing is in the way, and before the branch moves. If it throws, the branch stays. */
   publish?: () => Promise<void>;
 }
@@ -22,9 +27,22 @@ export interface LandingOptions {
  * Throws a UserFacingError, having changed none of the user's files, when something of theirs is in the way.
  */
 export async function land(clone: Clone, landing: Landing, options: LandingOptions): Promise<LandingOutcome> {
+  requireInPlace(clone.repository);
+  const mark = new WritingMark(clone, options.runId);
+  if (mark.wasLeft) await untilUnlocked(clone.repository, landing.branch);
+  const outcome = await attempt(clone, landing, options, mark);
+  if (outcome.kind === "landed") mark.clear();
+  return outcome;
+}
+
+async function attempt(
+  clone: Clone,
+  landing: Landing,
+  options: LandingOptions,
+  mark: WritingMark,
+): Promise<LandingOutcome> {
   const { repository } = clone;
   const { base, commit, branch } = landing;
-  requireInPlace(repository);
   const readTip = (): Promise<string | null> => (options.create ? findBranch : branchTip)(repository, branch);
   const expected = options.create ? null : base;
   const tip = await readTip();
@@ -32,7 +50,7 @@ export async function land(clone: Clone, landing: Landing, options: LandingOptio
     const landed = await commitOfRun(repository, options.runId, `${base}..${tip}`);
     if (landed) return { kind: "landed", commit: landed };
     if (options.create) refuse(`There is a branch ${branch} already, without this change: rename it, then resume.`);
-    return { kind: "moved", tip };
+    return options.again ? afterMove(clone, landing, tip, mark) : { kind: "moved", tip };
   }
 
   const checkouts = await listCheckouts(repository);
@@ -43,15 +61,15 @@ export async function land(clone: Clone, landing: Landing, options: LandingOptio
   await writeCommit(clone, landing);
   const folder = checkouts.find((checkout) => checkout.branch === branch)?.folder;
   try {
-    const leftOver = folder ? await clearWay(clone, landing, folder) : [];
+    const leftOver = folder && (await clearWay(clone, landing, folder, mark));
     const quietly = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
     await git(repository, ["-c", "protocol.version=2", "fetch", ...quietly, clone.gitDir, commit]);
     await options.publish?.();
-    await (folder ? landInCheckout(landing, folder, leftOver) : moveBranch(clone, branch, expected, commit));
+    await (leftOver ? landInCheckout(landing, folder, leftOver, mark) : moveBranch(clone, branch, expected, commit));
   } catch (error) {
     // Losing the compare-and-swap is no fault: someone else committed first.
     if ((await readTip()) === expected) throw error;
-    return land(clone, landing, options);
+    return attempt(clone, landing, options, mark);
   }
   return { kind: "landed", commit };
 }
@@ -71,67 +89,58 @@ export async function moveBranch(clone: Clone, branch: string, from: string | nu
   if (exitCode !== 0) refuse(`git refused to update ${branch}: ${stderr}`);
 }
 
-/** Refuses if the user's work is in the way. Returns the paths that an interrupted merge has written already. */
-async function clearWay(clone: Clone, landing: Landing, folder: string): Promise<string[]> {
-  const lock = await indexLock(folder);
-  if (lock)
-    refuse(`git is at work in ${folder}, or was killed there: if it isn't running, delete ${lock}. Then resume.`);
-  const paths = (await clone.changedFiles(landing.base, landing.commit)).map(({ path }) => path);
-  const overlapping = await pathsInTheWay(folder, paths);
-  const theirs: string[] = [];
-  for (const path of overlapping) if (!(await alreadyLanded(folder, clone, landing, path))) theirs.push(path);
-  if (theirs.length > 0) {
-    refuse(`Your uncommitted work on ${listSome(theirs, 10)} is in the way: commit, stash or move it, then resume.`);
-  }
-  return overlapping;
+/** What an interrupted merge has left in a checkout. */
+interface LeftOver {
+  written: string[];
+  torn: string[];
 }
 
-async function landInCheckout(landing: Landing, folder: string, leftOver: readonly string[]): Promise<void> {
-  const { base, commit, branch } = landing;
-  await whileSwapping(folder, landing, async () => {
-    if ((await currentBranch(folder)) !== branch)
-      refuse(`${folder} left ${branch} during the merge: resume to try again.`);
-    if (leftOver.length > 0) await git(folder, ["update-index", "--add", "--remove", "--", ...leftOver]);
-    // It exits with 1 for any edited file, and edits elsewhere are welcome.
-    await tryGit(folder, ["update-index", "-q", "--refresh"]);
-    const { exitCode, stderr } = await tryGit(folder, [
-      "read-tree",
-      "-m",
-      "-u",
-      "--no-recurse-submodules",
-      base,
-      commit,
-    ]);
-    if (exitCode !== 0) refuse(`git could not update the files in ${folder} (${stderr}): mend that, then resume.`);
+/** Refuses if the user's work is in the way. */
+async function clearWay(clone: Clone, landing: Landing, folder: string, mark: WritingMark): Promise<LeftOver> {
+  const cutShort = mark.wasLeft ? `An earlier try at this merge was cut short while it wrote ${folder}. ` : "";
+  const lock = await indexLock(folder);
+  if (lock) {
+    refuse(
+      `${cutShort}git is at work in ${folder}, or was killed there: if it isn't running, delete ${lock}. Then resume.`,
+    );
+  }
+  const leftOver: LeftOver = { written: [], torn: [] };
+  const theirs: string[] = [];
+  for (const path of await pathsInTheWay(folder, await pathsOf(clone, landing))) {
+    if (await alreadyLanded(folder, clone, landing, path)) leftOver.written.push(path);
+    else if (mark.wasLeft && (await isTorn(folder, clone, landing, path))) leftOver.torn.push(path);
+    else theirs.push(path);
+  }
+  if (theirs.length === 0) return leftOver;
+  refuse(
+    `${cutShort}Your uncommitted work on ${listSome(theirs, 10)} is in the way: commit, stash or move it, then resume.`,
+  );
+}
+
+async function pathsOf(clone: Clone, { base, tree }: Landing): Promise<string[]> {
+  return (await clone.changedFiles(base, tree)).map(({ path }) => path);
+}
+
+async function landInCheckout(landing: Landing, folder: string, leftOver: LeftOver, mark: WritingMark): Promise<void> {
+  const { written, torn } = leftOver;
+  await swapCheckout(folder, landing, {
+    async beforeWriting() {
+      for (const path of torn) await rm(join(folder, path), { force: true });
+      if (written.length > 0) await git(folder, ["update-index", "--add", "--remove", "--replace", "--", ...written]);
+      // It exits with 1 for any edited file, and edits elsewhere are welcome.
+      await tryGit(folder, ["update-index", "-q", "--refresh"]);
+      mark.set();
+    },
+    onDeclined() {
+      if (!mark.wasLeft) mark.clear();
+    },
   });
 }
 
-/**
- * Holds the branch's lock while the files are updated, and moves the branch only if they were. Moving it alone would
- * leave a staged reverse diff, and the user's next commit would undo the merge.
- */
-async function whileSwapping(
-  folder: string,
-  { base, commit, branch }: Landing,
-  updateFiles: () => Promise<void>,
-): Promise<void> {
-  const args = gitArguments(folder, ["update-ref", "-m", "holdpoint: merge", "--stdin"]);
-  const transaction = execa("git", args, { ...gitEnvironment(), reject: false });
-  const replies = transaction[Symbol.asyncIterator]();
-  const send = async (commands: string, expected: string): Promise<void> => {
-    transaction.stdin.write(commands);
-    for (let reply = await replies.next(); !reply.done; reply = await replies.next()) {
-      if (reply.value === expected) return;
-    }
-    refuse(`git could not lock ${branch} (${(await transaction).stderr}): mend that, then resume.`);
-  };
-  try {
-    await send(`start\nupdate refs/heads/${branch} ${commit} ${base}\nprepare\n`, "prepare: ok");
-    await updateFiles();
-    await send("commit\n", "commit: ok");
-  } finally {
-    // Without a `commit`, the end of its input aborts the transaction.
-    transaction.stdin.end();
-    await transaction;
-  }
+/** The branch has moved without this run's commit. A try that was cut short may have left its files to be committed. */
+async function afterMove(clone: Clone, landing: Landing, tip: string, mark: WritingMark): Promise<LandingOutcome> {
+  const commit = await commitThatTook(clone, landing, tip);
+  if (commit) return { kind: "landed", commit, takenAlong: true };
+  const uncommitted = new Set(mark.wasLeft ? await clone.origin.uncommitted(landing.branch) : []);
+  return { kind: "moved", tip, leftBehind: (await pathsOf(clone, landing)).filter((path) => uncommitted.has(path)) };
 }

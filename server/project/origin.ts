@@ -1,7 +1,11 @@
 import type { Delivered, Delivery, LandAs } from "../run/delivery";
 import type { Landing } from "../run/events";
 
-export type LandingOutcome = { kind: "landed"; commit: string; delivered?: Delivered } | { kind: "moved"; tip: string };
+export type LandingOutcome =
+  /** `takenAlong`: the commit is the user's own, which took the files of an interrupted merge with it. */
+  | { kind: "landed"; commit: string; delivered?: Delivered; takenAlong?: true }
+  /** `leftBehind`: what an interrupted merge wrote in the user's checkout, and no commit holds. */
+  | { kind: "moved"; tip: string; leftBehind?: string[] };
 
 export interface LandingRequest {
   runId: string;
@@ -9,6 +13,8 @@ export interface LandingRequest {
   target: string;
   delivery: Delivery | null;
   signal?: AbortSignal;
+  /** This landing has been tried before, and may have got some way. */
+  again?: boolean;
   /** Called once nothing is in the way, just before anything is pushed or the branch moves. If it throws, neither is. */
   publish?: () => Promise<void>;
 }

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readFileSync, type Stats } from "node:fs";
+import { existsSync, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Landing } from "../run/events";
 import type { Clone } from "./clone";
@@ -70,14 +70,21 @@ export async function alreadyLanded(
   { base, tree }: Landing,
   path: string,
 ): Promise<boolean> {
-  const [before, after] = await Promise.all(
-    [base, tree].map((side) => askGit(clone.gitDir, ["rev-parse", "--verify", "--quiet", `${side}:${path}`])),
-  );
-  const staged = await askGit(folder, ["rev-parse", "--verify", "--quiet", `:0:${path}`]);
+  const [before, after] = [(await clone.listFiles(base)).get(path), (await clone.listFiles(tree)).get(path)];
+  const staged = (await askGit(folder, ["rev-parse", "--verify", "--quiet", `:0:${path}`])) ?? undefined;
+  const differs = before?.oid !== after?.oid || before?.mode !== after?.mode;
+  if (!differs || (staged !== before?.oid && staged !== after?.oid)) return false;
   const stats = statOf(folder, path);
-  if (stats && !stats.isFile()) return false;
-  const onDisk = stats ? await git(folder, ["hash-object", "--", path]) : null;
-  return before !== after && onDisk === after && (staged === before || staged === after);
+  // Where a file gave way to a folder, what is in that is judged by its own path.
+  if (!after) return !stats || stats.isDirectory();
+  if (after.mode === "120000") {
+    const input = stats?.isSymbolicLink() && readlinkSync(join(folder, path), "buffer");
+    return !!input && (await git(folder, ["hash-object", "--stdin"], { input })) === after.oid;
+  }
+  if (!stats?.isFile()) return false;
+  const mode = stats.mode & 0o100 ? "100755" : "100644";
+  const hasMode = before?.oid !== after.oid || mode === after.mode;
+  return hasMode && (await git(folder, ["hash-object", "--", path])) === after.oid;
 }
 
 function parentsOf(path: string): string[] {

@@ -1,4 +1,5 @@
 import wrap from "wrap-ansi";
+import { givenUp } from "./conflict";
 import { inConvention } from "./convention";
 import type { Identity } from "./events";
 import type { RunState } from "./state";
@@ -10,10 +11,23 @@ export const RUN_TRAILER = "Holdpoint-Run";
 
 const BODY_WIDTH = 72;
 
-export function proposedMessage({ ownMessage, review, task, summary, convention, files }: RunState): string {
+export function proposedMessage(run: RunState): string {
+  const { ownMessage, review, task, files, settled, summary } = run;
   const given = ownMessage ?? review?.message;
-  if (given !== undefined) return given;
-  const line = firstLine(task.goal, Infinity);
+  const unsaid = settled.filter(({ inOwnMessage }) => !inOwnMessage);
+  const losses = [...new Set(unsaid.flatMap((conflict) => givenUp(conflict, files, task.target) ?? []))];
+  if (losses.length === 0) return given ?? composed(run, task.goal, summary);
+
+  // The goal asks for more than now lands. The summary was written after the conflict, so that gives the subject.
+  const [headline = "", ...rest] = summary.trim().split("\n");
+  const message = given ?? composed(run, headline || `Change ${count(files.length, "file")}`, rest.join("\n").trim());
+  const [subject, ...body] = message.split("\n\n");
+  const correction = `After a conflict with ${task.target}, this commit ${losses.join(", and ")}.`;
+  return [subject, wrap(correction, BODY_WIDTH), ...body].join("\n\n");
+}
+
+function composed({ task, convention, files }: RunState, headline: string, summary: string): string {
+  const line = firstLine(headline, Infinity);
   const whole = convention ? inConvention(line, convention, { ...task, paths: files.map(({ path }) => path) }) : line;
   const subject = firstLine(whole);
   const body = [whole !== subject && line, summary].filter(Boolean).join("\n\n");

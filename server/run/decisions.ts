@@ -26,8 +26,10 @@ function approve(run: RunState, checkpoint: Checkpoint, { confirmed, scripts = [
   if (stranger) refuse(`This checkpoint doesn't ask about ${stranger}, so it can't allow its scripts.`);
   if (checkpoint.kind === "plan")
     return [{ type: "phase.entered", phase: "retrieve", reason: "The plan was approved." }];
-  const missing =
-    checkpoint.kind === "merge" && run.gate && missingConfirmations(run.gate.verdict, run.files, confirmed);
+  if (checkpoint.kind !== "merge") return [];
+  if (run.gate.kind !== "judged")
+    refuse(`The change of run ${run.id} has no verdict to approve: reject it, or revise it.`);
+  const missing = missingConfirmations(run.gate.result.verdict, run.files, confirmed);
   if (missing) refuse(`This change has ${missing} to confirm first: do so on its page, or pass --acknowledge.`);
   return [];
 }

@@ -48,8 +48,10 @@ export function describeLanding(branch: string, delivery: Delivery | null | unde
 export function describeLanded(
   { branch, commit }: { branch: string; commit: string },
   delivered: Delivered | null | undefined,
+  takenAlong = false,
 ): string {
   const short = commit.slice(0, 7);
+  if (takenAlong) return `The merge was cut short, and your own commit ${short} took its files onto ${branch}`;
   if (!delivered) return `Merged into ${branch} as ${short}`;
   return delivered.remote
     ? `Pushed ${branch} to ${delivered.remote} as ${short}`

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { AGENT_EVENTS } from "./agent-events";
 import { FileChange, FilesDelta } from "./change";
 import { Answer, Subject } from "./checkpoint";
+import { Side, StoredConflict } from "./conflict";
 import { Convention } from "./convention";
 import { event, Identity } from "./define-event";
 import { Delivered, Delivery } from "./delivery";
@@ -86,6 +87,9 @@ export const RunEvent = z.discriminatedUnion("type", [
     reason: z.enum(["worker_lost", "outage", "not_landing", "unfit"]),
     message: z.string().optional(),
   }),
+  /** Its worker waits for other runs: to land, or to finish their checks. */
+  event("turn.awaited", {}),
+  event("turn.taken", {}),
   /** The machine slept for this long. The time since the event before is no working time. */
   event("machine.slept", { ms: z.number() }),
   /** `mayHaveLanded`: a push had begun, and the remote can't be asked how it ended. */
@@ -112,12 +116,30 @@ export const RunEvent = z.discriminatedUnion("type", [
   /** A person set the change's files themselves. Whatever was being done or asked about the old ones is void. */
   event("change.replaced", { by: z.enum(["drop", "rewind", "hand_back"]), summary: z.string() }),
 
-  /** The target moved on, and the change was carried over to its new tip. */
-  event("change.rebased", { base: Sha, files: z.array(FileChange), conflicts: z.array(z.string()) }),
+  /** The target moved on, and the change was carried over to its new tip. Older logs have only the conflicts' paths. */
+  event("change.rebased", {
+    base: Sha,
+    files: z.array(FileChange),
+    conflicts: z.array(z.string()),
+    details: z.array(StoredConflict).optional(),
+  }),
+  /** One side was chosen. Both events name a conflict by its place among the open ones. */
+  event("conflict.answered", { index: z.int(), side: Side }),
+  event("conflicts.settled", { indexes: z.array(z.int()) }),
+  /** The project is no longer checked as the run was set up to. Its verdict is void, and so is a merge not yet made. */
+  event("checks.changed", { why: z.string() }),
   /** A person chose another way to land. A merge that had begun was blocked, and is given up. */
   event("delivery.changed", Delivery.shape),
   event("merge.started", Landing.shape),
-  event("merge.finished", { commit: Sha, branch: z.string(), delivered: Delivered.optional() }),
+  /** A merge was cut short after it had written these files of the user's checkout, and the branch has moved since. */
+  event("merge.interrupted", { paths: z.array(z.string()) }),
+  /** `takenAlong`: the commit is the user's own, which took the files of an interrupted merge with it. */
+  event("merge.finished", {
+    commit: Sha,
+    branch: z.string(),
+    delivered: Delivered.optional(),
+    takenAlong: z.boolean().optional(),
+  }),
 ]);
 export type RunEvent = z.infer<typeof RunEvent>;
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;

@@ -20,7 +20,13 @@ export function evolveAgent(run: RunState, event: AgentEvent): Partial<RunState>
         handEdited: false,
         repetition: NO_REPETITION,
         wantsSummary: event.summarize ?? false,
-        conversation: { ...begin(event), route: event.route, afterGate: run.gated, exchanges: [], firstInView: 0 },
+        conversation: {
+          ...begin(event),
+          route: event.route,
+          afterGate: run.gate.kind === "judged",
+          exchanges: [],
+          firstInView: 0,
+        },
       };
     case "conversation.compacted": {
       if (!run.conversation) return {};

@@ -5,8 +5,10 @@ import { isDependencyFile } from "./dependency-files";
 import type { Actor, EventOf, LoggedEvent, RunEvent } from "./events";
 import { evolveAgent } from "./evolve-agent";
 import { gainExperience } from "./experience";
+import { latestResult, openConflicts, outdated, presentResult } from "./gate-state";
 import { weakeningKeys } from "./merge-policy";
 import { madeProgress } from "./progress";
+import { afterChoice, afterEdit, afterRebase } from "./settling";
 import { initialState, type RunState } from "./state";
 
 export function fold(log: readonly LoggedEvent[]): RunState {
@@ -19,7 +21,7 @@ export function fold(log: readonly LoggedEvent[]): RunState {
 const NO_HEADWAY: RunEvent["type"][] = [
   ...(["run.started", "run.interrupted", "run.requeued", "machine.slept"] as const),
   ...(["model.requested", "tool.started", "install.started", "files.formatted", "gate.started"] as const),
-  ...(["note.sent", "files.viewed", "branch.created"] as const),
+  ...(["note.sent", "files.viewed", "branch.created", "turn.awaited", "turn.taken"] as const),
 ];
 
 const FRESH_COUNTERS = { failures: [], replanned: false, ...FRESH_AGENT_COUNTERS };
@@ -44,7 +46,15 @@ function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<Run
     case "run.created":
       throw new Error(`Run ${run.id} was created twice.`);
     case "run.started":
-      return { status: "working", worker: { ...event, seq }, crashes: run.crashes + Number(run.status === "working") };
+      return {
+        status: "working",
+        worker: { ...event, seq },
+        crashes: run.crashes + Number(run.status === "working" && !run.awaitsTurn),
+        awaitsTurn: false,
+      };
+    case "turn.awaited":
+    case "turn.taken":
+      return { awaitsTurn: event.type === "turn.awaited" };
     case "run.interrupted":
       return { status: "queued" };
     case "run.requeued":
@@ -76,20 +86,36 @@ function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<Run
       const files = applyDelta(run.files, event);
       // Going back to the base's packages needs nobody's approval.
       const installedFiles = files.some(({ path }) => isDependencyFile(path)) ? run.installedFiles : [];
-      return { files, installedFiles, gated: false };
+      return { files, installedFiles, gate: afterEdit(run.gate, run.files, files), checkedAgain: null };
     }
 
     case "machine.slept":
     case "install.started":
     case "files.formatted":
-    case "gate.started":
+    case "merge.interrupted":
       return {};
+    case "gate.started": {
+      // Older logs go on to the gate with no word of how their conflicts, which have no `own`, were settled.
+      const conflicts = openConflicts(run.gate).filter(({ own }) => own);
+      return { gate: outdated(run.gate, conflicts) };
+    }
+    case "checks.changed":
+      return {
+        ...FRESH_COUNTERS,
+        status: run.checkpoint ? "queued" : run.status,
+        checkpoint: null,
+        setup: null,
+        landing: null,
+        gate: outdated(run.gate),
+        checkedAgain: latestResult(run.gate) && event.why,
+      };
     case "install.finished":
       return { install: null, installedFiles: event.outcome === "installed" ? run.files : run.installedFiles };
     case "gate.finished": {
+      if (run.gate.kind === "conflicted") return {};
       const failures = event.failure ? [...run.failures, event.failure] : [];
       const replanned = run.replanned && !madeProgress(failures);
-      return { gate: event, gated: true, failures, replanned, results: withResult(run, event) };
+      return { gate: { kind: "judged", result: event }, failures, replanned, results: withResult(run, event) };
     }
 
     case "checkpoint.opened":
@@ -115,6 +141,10 @@ function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<Run
         landing: null,
         summary: event.summary,
         handEdited: true,
+        gate: outdated(
+          run.gate,
+          openConflicts(run.gate).map((conflict) => ({ ...conflict, answer: "edit" })),
+        ),
         coAuthors: event.by === "hand_back" && event.person ? [...run.coAuthors, event.person] : run.coAuthors,
         // The person has the files in hand now, so neither `yes` nor the agent gets a say before they do.
         reviewed: true,
@@ -131,17 +161,24 @@ function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<Run
         installedFiles:
           run.installedFiles.length > 0 && run.approval && event.conflicts.length === 0 ? event.files : [],
         results: run.results.map((result) => ({ ...result, files: null })),
-        conflicts: event.conflicts,
-        gated: false,
+        gate: afterRebase(run.gate, event),
         landing: null,
       };
+    case "conflict.answered":
+      return { gate: afterChoice(run.gate, event) };
+    case "conflicts.settled": {
+      const conflicts = openConflicts(run.gate);
+      const settled = conflicts.filter((_, index) => event.indexes.includes(index));
+      const left = conflicts.filter((conflict) => !settled.includes(conflict));
+      return { gate: outdated(run.gate, left), settled: [...run.settled, ...settled] };
+    }
     case "delivery.changed":
       return { delivery: { extend: event.extend, remote: event.remote }, landing: null };
     case "merge.started":
       return { landing: event };
     case "merge.finished": {
-      const { commit, branch, delivered = null } = event;
-      return { status: "done", landing: null, merged: { commit, branch }, delivered };
+      const { commit, branch, delivered = null, takenAlong = false } = event;
+      return { status: "done", landing: null, merged: { commit, branch }, delivered, takenAlong };
     }
     default:
       return evolveAgent(run, event);
@@ -166,10 +203,11 @@ function withResult(
   return [...results, { attempt: attempts, passed, ...counts, summary, files }];
 }
 
-function requeue({ crashes, unfitWorkers, worker }: RunState, { reason }: EventOf<"run.requeued">): Partial<RunState> {
+function requeue(run: RunState, { reason }: EventOf<"run.requeued">): Partial<RunState> {
+  const { crashes, unfitWorkers, worker, awaitsTurn } = run;
   if (reason === "unfit")
     return { status: "queued", unfitWorkers: [...new Set([...unfitWorkers, worker?.workerId ?? ""])] };
-  return { status: "queued", crashes: crashes + Number(reason !== "not_landing") };
+  return { status: "queued", crashes: crashes + Number(reason !== "not_landing" && !awaitsTurn) };
 }
 
 function resume(run: RunState, { limits, model }: EventOf<"run.resumed">): Partial<RunState> {
@@ -196,11 +234,11 @@ function enterPhase(run: RunState, { phase, reason }: EventOf<"phase.entered">):
     case "retrieve":
       return { ...entered, workingSet: null };
     case "edit": {
-      const returnsWeakenings = run.phase === "verify" && run.gated && run.gate?.verdict.passed === true;
+      const returnsWeakenings = run.phase === "verify" && presentResult(run.gate)?.verdict.passed === true;
       return { ...entered, approval: null, weakeningsReturned: run.weakeningsReturned || returnsWeakenings };
     }
     case "verify":
-      return { ...entered, gated: false, conflicts: [], workingSet: null };
+      return { ...entered, gate: outdated(run.gate), workingSet: null };
     case "commit":
       return entered;
   }
@@ -220,10 +258,12 @@ function answer(run: RunState, event: EventOf<"checkpoint.answered">, actor: Act
       return { install: { subject: checkpoint, approved, note }, allowedScripts };
     }
     case "merge": {
-      const weakenings = run.gate ? weakeningKeys(run.gate.verdict) : [];
+      const weakenings = run.gate.kind === "judged" ? weakeningKeys(run.gate.result.verdict) : [];
       const approval = approved ? { files: run.files, weakenings, waived: actor !== "person", by: event.person } : null;
-      const ownMessage = message && message !== checkpoint.message ? message : run.ownMessage;
-      return { reviewed: true, lastReviewed: run.files, approval, ownMessage };
+      const answered = { reviewed: true, lastReviewed: run.files, approval };
+      if (!message || message === checkpoint.message) return answered;
+      const settled = run.settled.map((conflict) => ({ ...conflict, inOwnMessage: true as const }));
+      return { ...answered, ownMessage: message, settled };
     }
     default:
       return {};

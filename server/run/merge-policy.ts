@@ -23,5 +23,7 @@ export function approvalCovers({ approval, files }: RunState, verdict: Verdict):
 }
 
 export function mayMergeUnasked(run: RunState, verdict: Verdict): boolean {
+  // How a conflict was settled is always for a person to see.
+  if (run.settled.length > 0) return false;
   return run.task.yes && !run.reviewed && run.files.length <= MOST_FILES_UNASKED && verdict.findings.length === 0;
 }

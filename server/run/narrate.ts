@@ -105,10 +105,16 @@ export function narrate(event: RunEvent): string | null {
       return ANSWERS[event.decision] + by;
     case "change.rebased":
       return `Rebased onto ${event.base.slice(0, 7)}${event.conflicts.length > 0 ? `, with conflicts in ${listSome(event.conflicts)}` : ""}`;
+    case "conflicts.settled":
+      return `Settled ${count(event.indexes.length, "conflict")}`;
+    case "checks.changed":
+      return "The project's checks have changed";
+    case "merge.interrupted":
+      return `The merge was cut short. It left ${listSome(event.paths)} changed in your checkout, until it lands`;
     case "delivery.changed":
       return `${name ?? "A person"} chose a new branch instead`;
     case "merge.finished":
-      return describeLanded(event, event.delivered);
+      return describeLanded(event, event.delivered, event.takenAlong);
     default:
       return narrateAgent(event);
   }

@@ -1,13 +1,15 @@
 import { outOfAttempts, overBudget } from "./budget";
 import { checkpointId, type Subject } from "./checkpoint";
 import { proposedMessage } from "./commit-message";
+import type { RunConflict } from "./conflict";
 import { landingBranch } from "./delivery";
 import { approvalCovers, mayMergeUnasked } from "./merge-policy";
 import { nextAgentStep, summaryStep } from "./next-agent-step";
 import { hasStalled } from "./progress";
+import { whyOpen } from "./settling";
 import type { RunState } from "./state";
 import { ask, block, enter, record, type Step } from "./step";
-import { count, listSome } from "./text";
+import { count } from "./text";
 import { isAvoidable, type Verdict } from "./verdict";
 
 const MOST_CRASHES = 3;
@@ -32,10 +34,35 @@ export function nextStep(run: RunState): Step {
     case "edit":
       return nextAgentStep(run);
     case "verify":
-      return run.gated && run.gate ? judge(run, run.gate.verdict) : { kind: "runGate" };
     case "commit":
-      return run.gated && run.gate?.verdict.passed ? (summaryStep(run) ?? commit(run, run.gate.verdict)) : regate(run);
+      return towardsLanding(run);
   }
+}
+
+/** Whether this step makes a verdict or acts on one. If the project's checks have changed, the run is set up anew first. */
+export function restsOnChecks({ phase, gate, landing, crashes }: RunState, step: Step): boolean {
+  if (landing || crashes >= MOST_CRASHES || (phase !== "verify" && phase !== "commit")) return false;
+  return step.kind === "runGate" || gate.kind === "judged";
+}
+
+function towardsLanding(run: RunState): Step {
+  const { gate, phase } = run;
+  switch (gate.kind) {
+    case "conflicted":
+      return resolve(run, gate.conflicts);
+    case "due":
+      return regate(run);
+    case "judged": {
+      const { verdict } = gate.result;
+      return phase === "commit" && verdict.passed ? (summaryStep(run) ?? commit(run, verdict)) : judge(run, verdict);
+    }
+  }
+}
+
+function resolve(run: RunState, conflicts: readonly RunConflict[]): Step {
+  const message = whyOpen(conflicts, run.task.target);
+  if (run.review) return record({ type: "run.failed", reason: "conflict", message });
+  return conflicts.some(({ answer }) => answer) ? { kind: "checkConflicts" } : enter("edit", message);
 }
 
 function judge(run: RunState, verdict: Verdict): Step {
@@ -89,14 +116,15 @@ function commit(run: RunState, verdict: Verdict): Step {
   );
 }
 
-/** The files or the base changed after the gate had passed. */
-function regate(run: RunState): Step {
-  const { target } = run.task;
-  if (run.files.length === 0) {
-    return record({ type: "run.failed", reason: "conflict", message: `${target} already has this change.` });
+/** The present files have no verdict. In `commit`, that is because the target moved after the gate had passed. */
+function regate({ task: { target }, files, phase, settled, approval, unheard }: RunState): Step {
+  if (files.length === 0 && !unheard && (settled.length > 0 || approval || phase === "commit")) {
+    const message =
+      settled.length > 0
+        ? `The change conflicted with ${target}, and now that this is settled, nothing is left of it to land.`
+        : `${target} already has this change.`;
+    return record({ type: "run.failed", reason: "conflict", message });
   }
-  if (run.conflicts.length === 0)
-    return enter("verify", `${target} has moved, so the change is checked again on its new tip.`);
-  const message = `${target} has moved, and the change now conflicts with it in ${listSome(run.conflicts)}.`;
-  return run.review ? record({ type: "run.failed", reason: "conflict", message }) : enter("edit", message);
+  if (phase === "verify") return { kind: "runGate" };
+  return enter("verify", `${target} has moved, so the change is checked again on its new tip.`);
 }

@@ -1,6 +1,7 @@
 import { INITIAL_AGENT_STATE, type AgentState } from "./agent-state";
 import type { FileChange } from "./change";
 import type { Checkpoint, DependencySubject } from "./checkpoint";
+import type { RunConflict } from "./conflict";
 import type { Convention } from "./convention";
 import type { Delivered, Delivery } from "./delivery";
 import type {
@@ -15,6 +16,7 @@ import type {
   Status,
 } from "./events";
 import { NO_EXPERIENCE, type Experience } from "./experience";
+import type { GateState } from "./gate-state";
 import type { Limits, Task } from "./task";
 import type { GateFailure } from "./verdict";
 
@@ -76,16 +78,16 @@ export interface RunState extends AgentState {
   files: readonly FileChange[];
   /** The files as they were at the latest approved install. Nothing else is ever installed. */
   installedFiles: readonly FileChange[];
-  /** Files that hold conflict markers from a rebase, until the agent is told. */
-  conflicts: string[];
+  /** Conflicts that are no longer open. `inOwnMessage`: a person has written the commit message since. */
+  settled: readonly (RunConflict & { inOwnMessage?: true })[];
 
   notes: string[];
   /** A person has sent a note that no request to the model has carried yet. */
   unheard: boolean;
 
-  /** The latest result of the gate. `gated` says whether it is still about the present files and base. */
-  gate: EventOf<"gate.finished"> | null;
-  gated: boolean;
+  gate: GateState;
+  /** Why the gate had to judge the same change again, until the agent or a person alters it. */
+  checkedAgain: string | null;
   /** Red verdicts since the counters were last reset. */
   failures: GateFailure[];
   results: AttemptResult[];
@@ -115,11 +117,16 @@ export interface RunState extends AgentState {
   /** It is blocked, and only resuming can tell whether that merge went through. */
   mayHaveLanded: boolean;
   merged: { commit: string; branch: string } | null;
+  /** That commit is the user's own, which took the files of an interrupted merge along. */
+  takenAlong: boolean;
   delivered: Delivered | null;
 
   /** Milliseconds: at work in all, of that on the model and on checks, and waiting for people. */
   time: { working: number; model: number; checks: number; waiting: number };
+  /** How often its worker has died in the present step. */
   crashes: number;
+  /** Its worker only waits for other runs, so a crash meanwhile is not this run's doing. */
+  awaitsTurn: boolean;
   experience: Experience;
 }
 
@@ -151,11 +158,11 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     setup: null,
     files: [],
     installedFiles: [],
-    conflicts: [],
+    settled: [],
     notes: [],
     unheard: false,
-    gate: null,
-    gated: false,
+    gate: { kind: "due", earlier: null },
+    checkedAgain: null,
     failures: [],
     results: [],
     replanned: false,
@@ -173,9 +180,11 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     landing: null,
     mayHaveLanded: false,
     merged: null,
+    takenAlong: false,
     delivered: null,
     time: { working: 0, model: 0, checks: 0, waiting: 0 },
     crashes: 0,
+    awaitsTurn: false,
     experience: NO_EXPERIENCE,
   };
 }

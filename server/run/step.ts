@@ -10,6 +10,7 @@ export type Step =
   | { kind: "prepare" }
   | AgentStep
   | { kind: "settleDependencies" }
+  | { kind: "checkConflicts" }
   | { kind: "runGate" }
   | { kind: "merge" };
 

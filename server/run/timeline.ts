@@ -31,6 +31,7 @@ const VERBS = new Map(
     edit_file: "Edit",
     write_file: "Write",
     rename: "Rename",
+    settle_conflict: "Settle the conflict in",
     run_type_check: "Check types",
     run_tests: "Run tests",
     run_command: "Run",

@@ -1,10 +1,12 @@
 import { describeAgentStep } from "./agent-step";
 import { contentKey, versionOf } from "./change";
 import type { Checkpoint, CheckpointKind, Plan } from "./checkpoint";
+import { describeConflict, givenUp, type RunConflict } from "./conflict";
 import { SCRIPTED_MODEL } from "./conversation";
 import { mayLandAsBranch } from "./decisions";
 import { landingBranch, type Delivered, type Delivery } from "./delivery";
 import type { Identity, Phase, ReviewedBranch, Status } from "./events";
+import { latestResult, openConflicts } from "./gate-state";
 import { nextStep } from "./next-step";
 import { totalUsage, type SpendingRow, type Usage } from "./spending";
 import { kindOf, type AttemptResult, type RunKind, type RunState } from "./state";
@@ -74,6 +76,12 @@ export interface RunView extends Summary {
   outputs: { name: string; blob: string }[];
   /** Whether `verdict` is about the present files. */
   gated: boolean;
+  /** Why the same change had to be judged again. */
+  checkedAgain?: string;
+  /** Its conflicts with the target, if it has had any. An open one has no outcome. */
+  conflicts?: { what: string; outcome: string | null }[];
+  /** `merged` names the user's own commit, which took the files of an interrupted merge along. */
+  takenAlong?: true;
   fixedErrors: Diagnostic[];
   preexistingErrors: Diagnostic[];
   spending: SpendingRow[];
@@ -83,6 +91,7 @@ export interface RunView extends Summary {
 }
 
 export function viewOf(run: RunState): RunView {
+  const result = latestResult(run.gate);
   return {
     id: run.id,
     kind: kindOf(run),
@@ -93,7 +102,7 @@ export function viewOf(run: RunState): RunView {
     stop: run.stop,
     checkpoint: run.checkpoint,
     usage: totalUsage(run.spending),
-    verdict: run.gate?.verdict ?? null,
+    verdict: result?.verdict ?? null,
     merged: run.merged,
     delivered: run.delivered,
     goal: run.task.goal,
@@ -123,14 +132,30 @@ export function viewOf(run: RunState): RunView {
     attemptStarts: run.experience.attemptStarts,
     takesNotes: maySendNote(run),
     branch: run.branch,
-    outputs: run.gate?.outputs ?? [],
-    gated: run.gated,
-    fixedErrors: run.gate?.fixedErrors ?? [],
-    preexistingErrors: run.gate?.preexistingErrors ?? [],
+    outputs: result?.outputs ?? [],
+    gated: run.gate.kind === "judged",
+    checkedAgain: run.checkedAgain ?? undefined,
+    conflicts: conflictsOf(run),
+    takenAlong: run.takenAlong || undefined,
+    fixedErrors: result?.fixedErrors ?? [],
+    preexistingErrors: result?.preexistingErrors ?? [],
     spending: run.spending.rows,
     time: run.time,
     sandboxed: !run.worker?.sandboxProblem,
   };
+}
+
+function conflictsOf({ gate, settled, files, task: { target } }: RunState): RunView["conflicts"] {
+  const outcomeOf = (conflict: RunConflict): string => {
+    const loss = givenUp(conflict, files, target);
+    if (loss) return `Now the change ${loss}.`;
+    return conflict.answer === "edit" ? "It was settled by an edit." : "The change's side was kept.";
+  };
+  const conflicts = [
+    ...openConflicts(gate).map((conflict) => ({ what: describeConflict(conflict, target), outcome: null })),
+    ...settled.map((conflict) => ({ what: describeConflict(conflict, target), outcome: outcomeOf(conflict) })),
+  ];
+  return conflicts.length > 0 ? conflicts : undefined;
 }
 
 function filesOf({ files, viewed, lastReviewed }: RunState): Pick<RunView, "files" | "leftSinceReview"> {
@@ -172,6 +197,7 @@ export function summaryOf(view: RunView): Summary {
 }
 
 export function activityOf(run: RunState): string | null {
+  if (run.status === "working" && run.awaitsTurn) return "Waiting for its turn";
   const step = nextStep(run);
   switch (step.kind) {
     case "wait":
@@ -182,6 +208,8 @@ export function activityOf(run: RunState): string | null {
       return "Installing and checking the base";
     case "settleDependencies":
       return run.install?.approved ? "Installing the approved packages" : "Undoing the declined packages";
+    case "checkConflicts":
+      return "Seeing whether the conflicts are settled";
     case "runGate":
       return "Running the checks";
     case "merge":

@@ -9,6 +9,8 @@ export const WORKSPACE_EVENTS = [
   event("workspace.prepared", {
     base: Sha,
     profile: Profile,
+    /** A digest of each MCP check, by name. */
+    mcpChecks: z.record(z.string(), z.string()).optional(),
     baseline: z.string(),
     /** The repository's AGENTS.md. */
     instructions: z.string().nullable(),

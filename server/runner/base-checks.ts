@@ -3,6 +3,7 @@ import { z } from "zod";
 import { BaseReport, reportOn } from "../gate/base-report";
 import { knowBaseInTurn } from "../gate/baseline";
 import { forgetBaseline, type Baseline } from "../gate/baseline-cache";
+import type { GateContext } from "../gate/context";
 import { unlessAborted } from "../gate/heavy-checks";
 import { Clone, projectFolder } from "../project/clone";
 import { resolveProfile } from "../project/profile/resolve";
@@ -89,11 +90,16 @@ export class BaseChecks implements BaseCheckDesk {
   }
 
   /** For a run, which would otherwise install a second workspace and do the same work beside the first. */
-  async finished({ id }: Project, signal: AbortSignal | undefined, onWait: (text: string) => void): Promise<void> {
+  async finished(
+    { id }: Project,
+    { signal, onProgress, onWait }: Omit<GateContext, "workspace" | "snapshot"> = {},
+  ): Promise<void> {
     const state = this.running.get(id);
     if (!state) return;
-    onWait("Waiting for the check of the project's base");
+    onProgress?.("Waiting for the check of the project's base");
+    await onWait?.(true);
     await unlessAborted(state.finished, signal);
+    await onWait?.(false);
   }
 
   /** For a run that has checked the project's usual target. */

@@ -14,6 +14,8 @@ const lines = new Map<string, Promise<unknown>>();
  */
 export class PlaceInLine implements Shift {
   private giveUp: (() => void) | null = null;
+  /** Ends when the runs before this one have had their turns. */
+  private ahead: Promise<unknown> | undefined;
 
   constructor(private readonly onWait: OnWait) {}
 
@@ -22,27 +24,39 @@ export class PlaceInLine implements Shift {
     return isRunnable(status);
   }
 
-  async goesOn(run: RunState, session: Session): Promise<true> {
+  /** An approved run takes its place in line here. */
+  mustWait(run: RunState): boolean {
     if (!isOnItsWayToLand(run)) this.end();
-    else if (!this.giveUp) await this.waitForTurn(run, session);
+    else if (!this.giveUp) this.join(run);
+    return this.ahead !== undefined;
+  }
+
+  async goesOn(run: RunState, session: Session): Promise<true> {
+    if (this.mustWait(run)) await this.waitForTurn(session);
     return true;
   }
 
   end(): void {
     this.giveUp?.();
     this.giveUp = null;
+    this.ahead = undefined;
   }
 
-  private async waitForTurn({ projectId }: RunState, session: Session): Promise<void> {
-    const ahead = lines.get(projectId);
-    const end = Promise.all([ahead, new Promise<void>((resolve) => (this.giveUp = resolve))]).then(() => {
+  private join({ projectId }: RunState): void {
+    this.ahead = lines.get(projectId);
+    const end = Promise.all([this.ahead, new Promise<void>((resolve) => (this.giveUp = resolve))]).then(() => {
       if (lines.get(projectId) === end) lines.delete(projectId);
     });
     lines.set(projectId, end);
-    if (!ahead) return;
+  }
+
+  private async waitForTurn(session: Session): Promise<void> {
     session.close();
+    await session.noteWait(true);
     session.announce("Waiting for the changes that were approved earlier to land");
     this.onWait(true);
-    await unlessAborted(ahead, session.signal).finally(() => this.onWait(false));
+    await unlessAborted(Promise.resolve(this.ahead), session.signal).finally(() => this.onWait(false));
+    this.ahead = undefined;
+    await session.noteWait(false);
   }
 }

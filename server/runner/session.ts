@@ -52,6 +52,13 @@ export class Session {
 
   readonly announce = (text: string): void => this.journal.announce(text);
 
+  /** While a run waits for others, a crash doesn't count against it. */
+  readonly noteWait = async (isWaiting: boolean): Promise<void> => {
+    await this.decide((run) =>
+      run.awaitsTurn === isWaiting ? [] : [{ type: isWaiting ? "turn.awaited" : "turn.taken" }],
+    );
+  };
+
   async snapshot(run: RunState): Promise<Snapshot> {
     if (!run.setup) throw new Error(`Run ${run.id} has no workspace yet.`);
     const { base, profile } = run.setup;

@@ -6,6 +6,8 @@ export interface Shift {
   /** In a team. */
   workerId?: string;
   mayStart(run: RunState): boolean;
+  /** Whether other runs come first, so that `goesOn` will wait. */
+  mustWait?(run: RunState): boolean;
   /** Called before each step, and may wait. False gives the run back to the queue. */
   goesOn(run: RunState, session: Session): Promise<boolean>;
   /** Whether an error says only that the log can't be reached, so that the run is not to blame. */

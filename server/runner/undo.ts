@@ -1,6 +1,7 @@
 import { Clone } from "../project/clone";
-import { HOLDPOINT_IDENTITY, rebaseChange, reversalOf } from "../project/commits";
+import { HOLDPOINT_IDENTITY, reversalOf } from "../project/commits";
 import { git } from "../project/git";
+import { rebaseChange } from "../project/rebase";
 import { gitIdentity } from "../project/repository";
 import { RUN_TRAILER } from "../run/commit-message";
 import { refuse } from "../run/errors";
@@ -14,6 +15,10 @@ export async function startUndo(harness: Harness, runId: string, commandKey?: st
   const run = await harness.log.state(runId);
   const { merged, delivery } = run;
   if (!merged) refuse(`Run ${run.id} has landed nothing, so there is nothing to undo.`);
+  if (run.takenAlong)
+    refuse(
+      `Run ${run.id} landed within your own commit ${merged.commit.slice(0, 7)}, so an undo would take back your work too: revert its files by hand.`,
+    );
   const project = await getProject(harness.database, run.projectId);
   const { home, env } = harness.pool.machine;
   const clone = await Clone.open(home, project.location, env);

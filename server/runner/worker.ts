@@ -1,19 +1,22 @@
 import { Clone } from "../project/clone";
+import { checkAgain } from "../run/checking";
 import { messageOf, UserFacingError } from "../run/errors";
 import type { BlockReason, EventOf, RunEvent } from "../run/events";
 import { isRemoteUrl } from "../run/location";
-import { nextStep } from "../run/next-step";
+import { nextStep, restsOnChecks } from "../run/next-step";
 import type { RunState } from "../run/state";
 import type { Step } from "../run/step";
 import { diskFull, hasRoom, isDiskFull, requireRoom } from "../settings/disk";
-import { getProject } from "../store/projects";
+import { getProject, type Project } from "../store/projects";
 import { FileError } from "../workspace/files";
+import { whyOutdated } from "./checking";
 import type { Harness } from "./harness";
 import { Superseded, workerJournal } from "./journal";
 import { ProjectServers } from "./mcp/project-servers";
 import { Session } from "./session";
 import type { Shift } from "./shift";
 import { performAgentStep } from "./steps/agent";
+import { checkConflicts } from "./steps/conflicts";
 import { settleDependencies } from "./steps/install";
 import { merge } from "./steps/merge";
 import { prepare } from "./steps/prepare";
@@ -23,6 +26,14 @@ const IN_DOUBT = "Its push may have arrived all the same: resuming finds out, an
 
 /** Takes a run as far as it can go without a person. Starting one and resuming one are the same loop. */
 export async function work(harness: Harness, runId: string, signal: AbortSignal, shift: Shift): Promise<void> {
+  try {
+    await workShift(harness, runId, signal, shift);
+  } finally {
+    shift.end?.();
+  }
+}
+
+async function workShift(harness: Harness, runId: string, signal: AbortSignal, shift: Shift): Promise<void> {
   const { database, log, pool } = harness;
   const project = await getProject(database, (await log.state(runId)).projectId);
   const { sandboxWaived, allowedCommands, allowedTools } = project.settings;
@@ -37,10 +48,13 @@ export async function work(harness: Harness, runId: string, signal: AbortSignal,
   let hasStarted = false;
   const start = (run: RunState): RunEvent[] => {
     hasStarted = shift.mayStart(run);
-    return hasStarted ? [started] : [];
+    if (!hasStarted) return [];
+    // In one write, so that there is no moment at which a run that only waits looks as if it were at work.
+    return shift.mustWait?.(run) ? [started, { type: "turn.awaited" }] : [started];
   };
-  const { seq: startSeq } = await log.append(runId, start, { actor: "harness" });
-  if (!hasStarted) return;
+  const { worker } = await log.append(runId, start, { actor: "harness" });
+  if (!hasStarted || !worker) return;
+  const startSeq = worker.seq;
 
   const holds = (run: RunState): boolean => run.status === "working" && run.worker?.seq === startSeq;
   const leave = (event: RunEvent): Promise<RunState> =>
@@ -78,27 +92,36 @@ export async function work(harness: Harness, runId: string, signal: AbortSignal,
     const isInDoubt = run.landing !== null && isRemoteUrl(project.location) && !wasRefused;
     await leave(isInDoubt ? { ...blocked, message: `${blocked.message} ${IN_DOUBT}`, mayHaveLanded: true } : blocked);
   } finally {
-    shift.end?.();
     session?.close();
   }
 }
 
 async function perform(harness: Harness, session: Session, run: RunState, step: Step): Promise<void> {
+  const { clone } = session;
+  const readProject = (): Promise<Project> => getProject(harness.database, run.projectId);
+  // If a person got in first, the decision is out of date and is made again.
+  const decide = async (events: RunEvent[]): Promise<void> => {
+    await session.decide((latest) => (latest.seq === run.seq ? events : []));
+  };
+  const project = restsOnChecks(run, step) ? await readProject() : null;
+  const why = project && (await whyOutdated(harness, clone, run, project));
+  if (why) return decide(checkAgain(why));
+
   switch (step.kind) {
     case "wait":
       return;
     case "record":
-      // If a person got in first, the decision is out of date and is made again.
-      await session.decide((latest) => (latest.seq === run.seq ? step.events : []));
-      return;
+      return decide(step.events);
     case "prepare":
       return prepare(harness, session, run);
     case "settleDependencies":
       return settleDependencies(session, run);
+    case "checkConflicts":
+      return checkConflicts(session, run);
     case "runGate":
-      return verify(session, run);
+      return verify(session, run, new ProjectServers(harness.mcp, project ?? (await readProject()), run.id).checks);
     case "merge":
-      return merge(session, run);
+      return merge(session, run, async () => whyOutdated(harness, clone, run, await readProject()));
     default:
       return performAgentStep(session, run, step);
   }

@@ -8,7 +8,7 @@ import { indexForSearch } from "./history";
 import { moveTally } from "./rollups";
 
 /** Raise this when anything written here changes. Older rows are rebuilt from the log at the next start. */
-export const PROJECTION_VERSION = 2;
+export const PROJECTION_VERSION = 3;
 
 export function dayOf(time: number): string {
   const local = new Date(time - new Date(time).getTimezoneOffset() * 60_000);

@@ -50,6 +50,21 @@ test("nothing merges without a green verdict on that very tree, and an approval 
   expect([...seen].sort()).toEqual(["by harness", "by harness, rebased", "by person", "by person, rebased"]);
 });
 
+test("no gate is run, and no merge asked about or begun, while a conflict is open", () => {
+  const seen = new Set();
+  holds(500, (events) => {
+    let open = 0;
+    for (const event of events) {
+      if (event.type === "change.rebased") open += event.conflicts.length;
+      if (event.type === "conflicts.settled") open -= event.indexes.length;
+      if (["gate.started", "merge.started"].includes(event.type) || event.subject?.kind === "merge")
+        expect(open).toBe(0);
+      seen.add(event.type);
+    }
+  });
+  expect([...seen]).toEqual(expect.arrayContaining(["conflict.answered", "conflicts.settled", "checks.changed"]));
+});
+
 test("no request is made, and no attempt begun, beyond a cap", () => {
   const stops = new Set();
   holds(500, (events, given) => {

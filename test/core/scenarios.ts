@@ -3,7 +3,7 @@ import { World } from "./simulation";
 
 const WEIGHTS = {
   ...{ work: 120, approve: 40, resume: 16, commitElsewhere: 10, crash: 10, revise: 4, note: 3, replace: 3, rewind: 3 },
-  ...{ fault: 3, shutDown: 3, loseWorker: 3, sleep: 3, reject: 2, cancel: 0.3 },
+  ...{ fault: 3, shutDown: 3, loseWorker: 3, sleep: 3, changeSettings: 3, reject: 2, cancel: 0.3 },
 };
 const move = fc.oneof(
   ...Object.entries(WEIGHTS).map(([name, weight]) => ({ arbitrary: fc.constant(name), weight: weight * 10 })),

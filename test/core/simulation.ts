@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
 import { contentKey } from "../../server/run/change";
+import { checkAgain, whyCheckAgain } from "../../server/run/checking";
 import { requiredConfirmations } from "../../server/run/checkpoint";
 import { answerCheckpoint, cancelRun, resumeRun } from "../../server/run/decisions";
 import { UserFacingError } from "../../server/run/errors";
 import { evolve, fold } from "../../server/run/evolve";
-import { nextStep } from "../../server/run/next-step";
+import { nextStep, restsOnChecks } from "../../server/run/next-step";
+import { chooseSide, settle } from "../../server/run/settling";
 import { isRunnable } from "../../server/run/state";
 import { replaceChange, rewind, sendNote } from "../../server/run/steering";
 
@@ -22,7 +24,7 @@ const file = (number) => ({
 
 export const USAGE = { inputTokens: 900, cachedInputTokens: 0, cacheWriteTokens: 0, outputTokens: 100 };
 export const PRICE = 0.25;
-const PROFILE = {
+export const PROFILE = {
   ...{ root: ".", packageManager: { name: "npm", version: null, lockfile: null }, install: null, prepare: [] },
   ...{ typecheck: "tsc", test: null, checks: {}, protect: [] },
 };
@@ -49,9 +51,20 @@ function replyTo(run, number) {
     return { type: "model.failed", cause, message: "", retryAfterMs: null, partial: false };
   }
   const editing = ["write_file", ...(run.files.length > 0 ? ["finish", "finish"] : []), "run_command"];
+  if (run.gate.kind === "conflicted") editing.push("settle_conflict", "settle_conflict");
   const name = run.phase === "plan" ? "submit_plan" : pick(editing, number >> 1);
   const parts = [{ type: "tool-call", callId: `call${run.seq}`, name, input: JSON.stringify({ number }) }];
   return { type: "model.replied", parts, truncated: false, usage: USAGE, cost: { usd: PRICE, rates: {} } };
+}
+
+const SIDES = ["target", "change"];
+
+function rebased({ run: { files }, tip }, number) {
+  const carried = pick([files, files, files, [...files.slice(1), file(number)], []], number);
+  const unique = [...new Map(carried.map((change) => [change.path, change])).values()];
+  const details = (number % 7 === 0 ? files : []).map((own) => ({ kind: "binary", paths: [own.path], own: [own] }));
+  const conflicts = details.flatMap(({ paths }) => paths);
+  return { type: "change.rebased", base: tip, files: unique, conflicts, details };
 }
 
 /** A step as its intent, which is recorded at once, and its result, which is recorded later or never. */
@@ -62,7 +75,8 @@ function perform(world, step, number) {
   const opening = { system: "", prompt: "" };
   switch (step.kind) {
     case "prepare": {
-      const rest = { profile: PROFILE, baseline: "", instructions: null, outline: "" };
+      if (base && base !== tip && ["verify", "commit"].includes(run.phase)) return [[], [rebased(world, number)]];
+      const rest = { profile: world.profile, baseline: "", instructions: null, outline: "" };
       return [[], [{ type: "workspace.prepared", base: base ?? tip, ...rest }]];
     }
     case "retrieve":
@@ -77,24 +91,26 @@ function perform(world, step, number) {
       const { callId, name } = step.call;
       if (name === "run_command" && run.allowedCall !== callId)
         return [[], [{ type: "checkpoint.opened", subject: { kind: "command", callId, command: "x", reason: "" } }]];
+      const finished = { type: "tool.finished", callId, name, target: "", error: null, output: "" };
+      if (name === "settle_conflict")
+        return [
+          [],
+          [finished, ...chooseSide(run, pick(run.gate.conflicts, number).paths[0], pick(SIDES, number >> 3))],
+        ];
       const outcome = {
         submit_plan: { type: "plan.submitted", plan: { summary: "", files: [], steps: [] } },
         finish: { type: "edit.finished", summary: "" },
       }[name] ?? { type: "files.changed", changed: [file(number)], restored: [] };
-      const finished = { type: "tool.finished", callId, name, target: "", error: null, output: "" };
       return [name === "run_command" ? [{ type: "tool.started", callId }] : [], [finished, outcome]];
     }
+    case "checkConflicts":
+      return [[], settle(run, number % 5 ? [] : files.map(({ path }) => path))];
     case "runGate":
       return [[{ type: "gate.started", base, tree: treeOf(base, files) }], [verdictOn(run, number)]];
     case "merge": {
-      if (base !== tip) {
-        const carried = pick([files, files, files, [...files.slice(1), file(number)], []], number);
-        const unique = [...new Map(carried.map((change) => [change.path, change])).values()];
-        const conflicts = number % 11 === 0 ? unique.map(({ path }) => path) : [];
-        return [[], [{ type: "change.rebased", base: tip, files: unique, conflicts }]];
-      }
+      if (base !== tip) return [[], [rebased(world, number)]];
       // The worker takes these from the verdict too, so a core that let a stale one through would show here.
-      const { base: judged, tree } = run.landing ?? run.gate.verdict;
+      const { base: judged, tree } = run.landing ?? run.gate.result.verdict;
       const person = { name: "", email: "" };
       const place = { commit: sha(tree), branch: "main" };
       const started = { type: "merge.started", base: judged, tree, ...place, message: "", date: "" };
@@ -110,7 +126,8 @@ function perform(world, step, number) {
 function answer({ run, asked }, decision, number) {
   // At times from a page that is out of date, or with a confirmation left out.
   const checkpointId = (number % 4 === 0 ? pick(asked, number >> 2) : run.checkpoint?.id) ?? "none-1";
-  const required = run.gate ? Object.values(requiredConfirmations(run.gate.verdict, run.files)).flat() : [];
+  const verdict = run.gate.result?.verdict;
+  const required = verdict ? Object.values(requiredConfirmations(verdict, run.files)).flat() : [];
   return answerCheckpoint(run, { checkpointId, decision, note: "No.", confirmed: required.slice(number % 3 ? 0 : 1) });
 }
 
@@ -131,6 +148,7 @@ const COMMANDS = {
 
 export class World {
   tip = sha("first");
+  profile = PROFILE;
   /** Every transaction, with the run as it was before. */
   writes = [];
   asked = [];
@@ -145,6 +163,7 @@ export class World {
   play([move, number]) {
     if (move in COMMANDS) return this.#command(() => COMMANDS[move](this, number));
     if (move === "commitElsewhere") this.tip = sha(this.tip);
+    else if (move === "changeSettings") this.profile = { ...PROFILE, test: `test ${number % 2}` };
     else if (move === "crash") this.#worker = null;
     else if (move === "shutDown") this.#asWorker([{ type: "run.interrupted" }]);
     else if (move === "loseWorker") this.#asWorker([{ type: "run.requeued", reason: "worker_lost" }], 20_000);
@@ -166,7 +185,10 @@ export class World {
       this.#append(this.#worker.result);
       this.#worker.result = null;
     } else {
-      const step = nextStep(this.run);
+      const next = nextStep(this.run);
+      const asks = this.run.setup && (restsOnChecks(this.run, next) || next.kind === "merge");
+      const why = asks && whyCheckAgain(this.run.setup, { profile: this.profile });
+      const step = why ? { kind: "record", events: checkAgain(why) } : next;
       const [intent, result] = step.kind === "record" ? [step.events, null] : perform(this, step, number);
       this.#append(intent);
       this.#worker.result = result;

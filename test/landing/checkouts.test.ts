@@ -212,6 +212,51 @@ test("a merge that was killed before the branch moved is finished", async () => 
   expect([repository.head(), git("status", "--porcelain")]).toEqual([landing.commit, ""]);
 });
 
+/** Kills git as it is about to write edited.txt, and leaves that file as given. */
+async function killAmongFiles(edited) {
+  repository.write({ ".git/info/attributes": "edited.txt filter=deadly\n" });
+  git("config", "filter.deadly.smudge", "kill -9 $PPID");
+  await expect(attempt()).rejects.toThrow("could not update the files");
+  repository.write({ ".git/info/attributes": null, "edited.txt": edited });
+  await expect(attempt()).rejects.toThrow(/cut short.*index\.lock/);
+  rmSync(join(repository.path, ".git/index.lock"));
+}
+
+test.each(["", "tw"])("a file that its own git was killed over, and that holds %j, is finished", async (torn) => {
+  await killAmongFiles(torn);
+
+  await attempt();
+
+  expect([repository.head(), git("status", "--porcelain")]).toEqual([landing.commit, ""]);
+});
+
+test("a file that the user has edited since such a kill is kept", async () => {
+  await killAmongFiles("mine");
+
+  await expect(attempt()).rejects.toThrow(/cut short.*work on edited\.txt is in the way/);
+
+  expect(repository.read("edited.txt")).toBe("mine");
+});
+
+test("if the user commits something else after such a kill, what the merge left behind is named", async () => {
+  await killAmongFiles("");
+  repository.write({ "other.txt": "a note\n" });
+  git("commit", "--quiet", "--message", "Note", "other.txt");
+
+  const { kind, leftBehind } = await land(clone, landing, { runId: "abc", again: true });
+
+  expect([kind, leftBehind.sort()]).toEqual(["moved", TOUCHED.toSorted()]);
+});
+
+test("a commit of the user's that took an interrupted merge's files along is named as such", async () => {
+  const commit = repository.commit({ ...AFTER, "other.txt": "a note\n" });
+  repository.commit({ "edited.txt": "three\n" });
+
+  const outcome = await land(clone, landing, { runId: "abc", again: true });
+
+  expect(outcome).toEqual({ kind: "landed", commit, takenAlong: true });
+});
+
 test("a commit that landed and was then rebased is found by its trailer, and not by a mention", async () => {
   await attempt();
   git("rebase", "--quiet", "--onto", "HEAD~2", "HEAD~1");

@@ -1,6 +1,6 @@
-import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { startHoldpoint } from "../support/holdpoint";
-import { finish, write } from "../support/model-server";
+import { call, command, finish, plan, write } from "../support/model-server";
 import { QUICK, writing } from "../support/scripts";
 
 const CHANGE = { "notes.txt": "two\n", "docs/new.txt": "new\n" };
@@ -64,6 +64,47 @@ test("a conflict goes back to the agent, and its answer needs a new approval", a
   expect([again.checkpoint.kind, repository.head()]).toEqual(["merge", tip]);
   await app.answer(again, "approve");
   expect(repository.read("notes.txt")).toBe("both\n");
+});
+
+test("a deletion that conflicts is settled on purpose: finishing is not enough", async () => {
+  const keep = call("settle_conflict", { path: "other.txt", keep: "change" });
+  const script = [plan("other.txt"), command("rm other.txt"), finish(), finish(), keep, command("ls *.txt"), finish()];
+  const waiting = await app.run(script);
+  repository.commit({ "other.txt": "edited\n" });
+
+  const again = await app.answer(waiting, "approve");
+
+  for (const request of [3, 4])
+    expect(app.model.prompt(request)).toContain("deletes other.txt, which main has changed");
+  expect((await app.events(again, "tool.finished")).at(-2).output).toMatch(/^(?!.*other\.txt).*notes\.txt/s);
+  expect(again.conflicts).toMatchObject([{ outcome: "The change's side was kept." }]);
+  await app.answer(again, "approve");
+  expect(repository.git("show", "--name-status", "--format=")).toBe("D\tother.txt");
+});
+
+test("a verdict holds only for the checks that it was made with, up to the moment of landing", async () => {
+  const save = (profile) => app.api.projects.update.mutate({ projectId: app.project.id, settings: { profile } });
+  onTestFinished(() => save({}));
+  const base = repository.head();
+  const waiting = await app.run(writing(CHANGE), { limits: { maxAttempts: 1 } });
+  const whyOutdated = () => app.api.runs.whyOutdated.query({ runId: waiting.id });
+  await save({ network: false, setUp: [] });
+  expect(await whyOutdated()).toBeNull();
+
+  await save({ checks: { notes: "test -f notes.txt" } });
+  expect(await whyOutdated()).toContain("the check notes");
+  repository.write({ "notes.txt": "mine\n" });
+  const blocked = await app.answer(waiting, "approve");
+  expect(blocked).toMatchObject({
+    stop: { reason: "merge" },
+    checkedAgain: expect.stringContaining("the check notes"),
+  });
+  expect(blocked.verdict.checks.at(-1)).toMatchObject({ name: "notes", outcome: "passed" });
+
+  await save({ checks: { notes: "grep one notes.txt" } });
+  repository.git("restore", "notes.txt");
+  expect(await app.resume(blocked)).toMatchObject({ stop: { reason: "attempts" }, verdict: { passed: false } });
+  expect(repository.head()).toBe(base);
 });
 
 test("a branch that was rebased before it is handed back brings only its own work", async () => {

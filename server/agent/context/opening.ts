@@ -5,12 +5,13 @@ import type { Exchange } from "../../run/agent-state";
 import { estimateTokens, grown, promptLimit, recentExchanges } from "../../run/context-budget";
 import { isLockfile } from "../../run/dependency-files";
 import type { EventOf } from "../../run/events";
+import { latestResult } from "../../run/gate-state";
 import type { RunState } from "../../run/state";
 import type { Candidate } from "../../run/verdict";
 import { ProjectIndex } from "../index/project-index";
 import { definitionsFor } from "../tools/catalog";
 import { describeAttempt, showExchange, summaries } from "./history";
-import { fixedLayer, instructionsFor, reasonToReturn, showSections } from "./prompt";
+import { fixedLayer, hasHandedOver, instructionsFor, reasonToReturn, showSections } from "./prompt";
 import { Room } from "./room";
 import { wantFile, wantsOfFailures, wantsOfPlan, wantsOfReturn, type Want } from "./wants";
 import { showFile, WorkingSet } from "./working-set";
@@ -65,7 +66,8 @@ export async function composeOpening(run: RunState, sources: Sources): Promise<O
   // Room is handed out in order of need, which is not the order of the prompt.
   const room = roomFor(run, contextTokens);
   const share = (part: number, most = Infinity): number => Math.min(most, room.tokens * part);
-  const verdict = (conversation ? conversation.afterGate : run.gated) ? run.gate?.feedback : undefined;
+  const isAfterGate = conversation ? conversation.afterGate : run.gate.kind === "judged";
+  const verdict = isAfterGate ? latestResult(run.gate)?.feedback : undefined;
   const feedback = verdict && room.takeEnds(verdict, share(1 / 3));
   const kept: string[] = [];
   const keep = (exchange: Exchange, part: Room): boolean => {
@@ -127,7 +129,7 @@ function wantsOf(index: ProjectIndex, run: RunState, recent: readonly Exchange[]
     ],
     useful: [
       ...(check ? wantsOfFailures(index, run, check) : []),
-      ...(firstTry ? wantsOfPlan(index, run) : run.gate ? wantsOfReturn(index, run) : []),
+      ...(firstTry ? wantsOfPlan(index, run) : hasHandedOver(run) ? wantsOfReturn(index, run) : []),
     ],
   };
 }

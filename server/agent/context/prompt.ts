@@ -1,3 +1,5 @@
+import { describeConflict, hasMarkers, type Conflict, type ConflictKind } from "../../run/conflict";
+import { latestResult, openConflicts } from "../../run/gate-state";
 import type { RunState } from "../../run/state";
 import type { Done } from "../../run/task";
 
@@ -63,9 +65,42 @@ export function fixedLayer(run: RunState): string[] {
 
 /** Why the agent is back at a change that it had handed over, or at a plan that it had made. */
 export function reasonToReturn(run: RunState): string[] {
-  const isBack = (run.gate !== null || run.notes.length > 0) && (run.phase === "plan" ? run.plan : !run.workingSet);
+  const isBack = (hasHandedOver(run) || run.notes.length > 0) && (run.phase === "plan" ? run.plan : !run.workingSet);
   return showSections([
     ["Why you are here again", isBack && run.phaseReason],
-    ["Conflicts", run.conflicts.length > 0 && `Resolve git's conflict markers in:\n${bullets(run.conflicts)}`],
+    ["Conflicts", explainConflicts(run)],
   ]);
+}
+
+export function hasHandedOver({ gate }: RunState): boolean {
+  return gate.kind === "conflicted" || latestResult(gate) !== null;
+}
+
+/** What the workspace holds, where that is not the target's version. */
+const LEFT_BY_GIT: Partial<Record<ConflictKind, string>> = {
+  target_deleted: "Your version is there now.",
+  change_renamed: "Your file is there now.",
+  both_renamed: "Both files are there now, and may hold conflict markers.",
+  folder_moved: 'Where it could, git has moved the file along. Keeping "change" accepts the files where they are.',
+  other: "Look at what is there now.",
+};
+
+function explainConflicts({ gate, task }: RunState): string {
+  const conflicts = openConflicts(gate);
+  if (conflicts.length === 0) return "";
+  const explain = (conflict: Conflict): string => {
+    const { kind, aside } = conflict;
+    const now = aside ? `The target's is there now. Yours is at ${aside}, where it can't stay.` : LEFT_BY_GIT[kind];
+    return `${describeConflict(conflict, task.target)} ${now ?? "The target's version is there now."}`;
+  };
+  const marked = conflicts.filter(hasMarkers).flatMap(({ paths }) => paths);
+  const others = conflicts.filter((conflict) => !hasMarkers(conflict)).map(explain);
+  return [
+    marked.length > 0 && `Resolve git's conflict markers in:\n${bullets(marked)}`,
+    others.length > 0 &&
+      `Decide each of these: change its files, or call settle_conflict to keep one side. Leaving one as it is settles nothing.\n${bullets(others)}`,
+    "Then call finish. Its summary becomes the commit message: start with a short subject line, describe the whole change as it now is, and claim nothing that you gave up.",
+  ]
+    .filter(Boolean)
+    .join("\n");
 }

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { isTestFile } from "../../gate/findings/test-files";
+import { latestResult, openConflicts, presentResult } from "../../run/gate-state";
 import type { RunState } from "../../run/state";
 import type { Diagnostic, TestFailure } from "../../run/verdict";
 import type { Lines } from "../index/file-index";
@@ -86,10 +87,11 @@ export function wantsOfFailures(index: ProjectIndex, run: RunState, failures: Fa
 
 /** When the agent is sent back to its change. What it changed is the likeliest cause, so that comes second. */
 export function wantsOfReturn(index: ProjectIndex, run: RunState): Want[] {
-  const verdict = run.gated || run.conversation?.afterGate ? run.gate?.verdict : undefined;
+  const verdict = (run.conversation?.afterGate ? latestResult(run.gate) : presentResult(run.gate))?.verdict;
   const failures = { typeErrors: verdict?.typeErrors.introduced, failedTests: verdict?.tests.failed };
   const wants = wantsOfFailures(index, run, failures);
-  const own = new Set([...run.conflicts, ...run.files.map(({ path }) => path), ...(run.plan?.files ?? [])]);
+  const conflicting = openConflicts(run.gate).flatMap(({ paths, aside }) => (aside ? [...paths, aside] : paths));
+  const own = new Set([...conflicting, ...run.files.map(({ path }) => path), ...(run.plan?.files ?? [])]);
   return [
     ...wants.filter(({ whole }) => whole),
     ...[...own].slice(0, MOST_FILES).map((path) => wantFile(index, run, path)),

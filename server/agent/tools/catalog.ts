@@ -8,10 +8,11 @@ import { mcpDefinition } from "./mcp";
 import { gitDiff, listDirectory, readFile, recall } from "./reading";
 import { rename } from "./rename";
 import { runCommand, runTests, runTypeCheck } from "./running";
+import { settleConflict } from "./settle-conflict";
 
 const TOOLS: readonly Tool[] = [
   ...[readFile, listDirectory, grepSearch, gitDiff, recall],
-  ...[editFile, writeFile, rename, runTypeCheck, runTests, runCommand],
+  ...[editFile, writeFile, rename, runTypeCheck, runTests, runCommand, settleConflict],
   ...[submitPlan, finish, askHuman],
 ];
 
@@ -26,8 +27,10 @@ export function toolsFor(phase: Phase): Tool[] {
 }
 
 /** What a request lists. A small model takes `recall` for a search of the files, so it sees that only once it has a use. */
-export function definitionsFor({ phase, conversation, mcp }: RunState): Tool["definition"][] {
+export function definitionsFor({ phase, conversation, mcp, gate }: RunState): Tool["definition"][] {
   const hidesRecall = conversation?.textTools && conversation.firstInView === 0;
-  const own = toolsFor(phase).filter((tool) => tool !== recall || !hidesRecall);
+  const own = toolsFor(phase).filter((tool) =>
+    tool === settleConflict ? gate.kind === "conflicted" : tool !== recall || !hidesRecall,
+  );
   return [...own.map(({ definition }) => definition), ...mcp.tools.map(mcpDefinition)];
 }

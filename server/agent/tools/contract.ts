@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
 import { z } from "zod";
+import type { Side } from "../../run/conflict";
 import type { EventOf, RunEvent } from "../../run/events";
 import { keepEnds, listSome } from "../../run/text";
 import { FileError, type FileErrorCode, type WorkspaceFiles } from "../../workspace/files";
@@ -28,10 +29,13 @@ export interface CheckContext extends FileContext {
   /** Whether what fails on the base counts too. */
   absolute?: boolean;
   onProgress: (text: string) => void;
+  onWait?: (isWaiting: boolean) => Promise<void>;
 }
 
 export interface ToolContext extends CheckContext {
   isProtected: (path: string) => boolean;
+  /** The events that give an open conflict to one side, or null if there is none at this path. */
+  chooseSide: (path: string, side: Side) => RunEvent[] | null;
   /** The results of this run's earlier calls, in every conversation. */
   earlierResults: () => Promise<EventOf<"tool.finished">[]>;
 }

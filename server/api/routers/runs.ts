@@ -11,6 +11,7 @@ import { LimitsChange, requiredText } from "../../run/task";
 import { entryOf } from "../../run/timeline";
 import { viewOf } from "../../run/view";
 import { answer } from "../../runner/answer";
+import { checkAgainNow, whyWaitingVerdictIsOld } from "../../runner/checking";
 import { NewTask, startExample, startReview, startTask } from "../../runner/commands";
 import { byPerson } from "../../runner/harness";
 import { promptOf, stepOf } from "../../runner/step-details";
@@ -136,6 +137,15 @@ export const runsRouter = router({
     .mutation(async ({ ctx, input: { runId, text, commandKey } }) =>
       viewOf(await ctx.log.append(runId, (run) => sendNote(run, text), byPerson(ctx, commandKey))),
     ),
+
+  /** Why the verdict that waits for approval no longer holds, or null if it does. */
+  whyOutdated: viewer
+    .input(OfRun)
+    .query(async ({ ctx, input }) => whyWaitingVerdictIsOld(ctx, await ctx.log.state(input.runId))),
+
+  checkAgain: member
+    .input(OfRun.extend(Keyed))
+    .mutation(async ({ ctx, input }) => viewOf(await checkAgainNow(ctx, input.runId, input.commandKey))),
 
   cancel: member
     .input(OfRun.extend(Keyed))

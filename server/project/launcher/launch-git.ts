@@ -15,6 +15,8 @@ export interface GitResult {
 export async function launchGit({ args, ...options }: GitCall): Promise<GitResult | null> {
   const result = await execa("git", args, {
     ...options,
+    // A Ctrl-C goes to the whole process group. It would end git halfway, and its failure would pass for an answer.
+    detached: true,
     encoding: "buffer",
     stripFinalNewline: false,
     maxBuffer: 1024 ** 3,

@@ -2,6 +2,7 @@ import type { OutsideCheck } from "../../gate/checks/outside";
 import { refuse } from "../../run/errors";
 import type { LoggedEvent } from "../../run/events";
 import { evolve } from "../../run/evolve";
+import { presentResult } from "../../run/gate-state";
 import { MCP_CHECK_PREFIX } from "../../run/mcp";
 import { describeSubject } from "../../run/narrate";
 import type { RunState } from "../../run/state";
@@ -69,7 +70,8 @@ export function effectOf(
         recorded: factsOfVerdict(event.verdict),
         async replay() {
           await judge(session, before, recordedChecks(before, event.verdict));
-          return journal.state.gate ? factsOfVerdict(journal.state.gate.verdict) : [];
+          const result = presentResult(journal.state.gate);
+          return result ? factsOfVerdict(result.verdict) : [];
         },
       };
     default:

@@ -1,6 +1,7 @@
 import type { Clone } from "../../project/clone";
 import { refuse } from "../../run/errors";
 import { evolve, fold } from "../../run/evolve";
+import { presentResult } from "../../run/gate-state";
 import type { RunState } from "../../run/state";
 import type { Verdict } from "../../run/verdict";
 import { ownSecrets } from "../../settings/secrets";
@@ -75,7 +76,7 @@ export async function replay(
         journal.begin(before);
         const lines = firstDifference(effect.recorded, await effect.replay());
         result.compared++;
-        if (event.type === "gate.finished") result.verdict = journal.state.gate?.verdict ?? null;
+        if (event.type === "gate.finished") result.verdict = presentResult(journal.state.gate)?.verdict ?? null;
         if (lines) return { ...result, difference: { seq, step: before.steps, what: effect.what, ...lines } };
       }
       if (event.type === "workspace.prepared") result.withheld = lentIn(event.profile);

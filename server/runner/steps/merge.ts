@@ -1,20 +1,26 @@
-import { rebaseChange } from "../../project/commits";
+import type { LandingRequest } from "../../project/origin";
 import { gitIdentity } from "../../project/repository";
 import { commitAsUser, joinTrailers } from "../../project/user-commit";
 import type { GitUser } from "../../project/user-git";
+import { checkAgain } from "../../run/checking";
 import { commitText, proposedMessage, trailersOf, withoutApprovals } from "../../run/commit-message";
 import { landingBranch } from "../../run/delivery";
 import type { Landing } from "../../run/events";
+import { presentResult } from "../../run/gate-state";
 import type { RunState } from "../../run/state";
-import type { Candidate, Verdict } from "../../run/verdict";
-import { changeOfTree } from "../changes";
+import type { Verdict } from "../../run/verdict";
+import { uninterrupted } from "../../settings/uninterrupted";
 import type { Session } from "../session";
+import { rebase } from "./conflicts";
 
-/** The caller has the project's turn in the landing line. */
-export async function merge(session: Session, run: RunState): Promise<void> {
+/** Calls a landing off at the last moment. Its message says what is now checked differently. */
+class ChecksChanged extends Error {}
+
+/** The caller has the project's turn in the landing line. `whyOutdated` asks whether the verdict still holds. */
+export async function merge(session: Session, run: RunState, whyOutdated: () => Promise<string | null>): Promise<void> {
   const { clone, signal } = session;
   const { base, tree } = await session.snapshot(run);
-  const verdict = run.gate?.verdict;
+  const verdict = presentResult(run.gate)?.verdict;
   const approved = run.landing ?? verdict;
   if (!verdict || approved?.base !== base || approved.tree !== tree)
     throw new Error(`The log of run ${run.id} doesn't rebuild the tree that was approved.`);
@@ -24,13 +30,32 @@ export async function merge(session: Session, run: RunState): Promise<void> {
     if (tip !== base) return rebase(session, { base, tree }, tip);
   }
   const landing = run.landing ?? (await begin(session, run, verdict));
-  // It records nothing, but throws for a worker that was frozen meanwhile and has lost the run.
-  const publish = async (): Promise<void> => void (await session.record([]));
-  const request = { runId: run.id, target: run.task.target, delivery: run.delivery, signal, publish };
-  const outcome = await clone.origin.land(landing, request);
-  if (outcome.kind === "moved") return rebase(session, { base, tree }, outcome.tip);
-  const { commit, delivered } = outcome;
-  await session.record([{ type: "merge.finished", commit, branch: landing.branch, delivered }]);
+  const publish = async (): Promise<void> => {
+    // A merge that was blocked may have waited for days, and only here is it known not to have gone through.
+    const why = await whyOutdated();
+    if (why) throw new ChecksChanged(why);
+    // It records nothing, but throws for a worker that was frozen meanwhile and has lost the run.
+    await session.record([]);
+  };
+  const { id: runId, task, delivery } = run;
+  const request = { runId, target: task.target, delivery, signal, publish, again: run.landing !== null };
+  // A signal to stop waits for the outcome to be recorded.
+  await uninterrupted(() => finish(session, landing, request));
+}
+
+async function finish(session: Session, landing: Landing, request: LandingRequest): Promise<void> {
+  const outcome = await session.clone.origin.land(landing, request).catch((error: unknown) => {
+    if (error instanceof ChecksChanged) return { kind: "outdated", why: error.message } as const;
+    throw error;
+  });
+  if (outcome.kind === "outdated") await session.record(checkAgain(outcome.why));
+  else if (outcome.kind === "moved") {
+    if (outcome.leftBehind?.length) await session.record([{ type: "merge.interrupted", paths: outcome.leftBehind }]);
+    await rebase(session, landing, outcome.tip);
+  } else {
+    const { commit, delivered, takenAlong } = outcome;
+    await session.record([{ type: "merge.finished", commit, branch: landing.branch, delivered, takenAlong }]);
+  }
 }
 
 function userOf({ pool, signal }: Session): GitUser {
@@ -50,11 +75,4 @@ async function begin(session: Session, run: RunState, verdict: Verdict): Promise
   const landing = { ...(await commitAsUser(clone, wanted, userOf(session))), branch: landingBranch(run) };
   await session.record([{ type: "merge.started", ...landing }]);
   return landing;
-}
-
-export async function rebase(session: Session, candidate: Candidate, tip: string): Promise<void> {
-  await session.clone.fetch(tip, session.signal);
-  const { tree, conflicts } = await rebaseChange(session.clone, candidate, tip);
-  const { files, blobs } = await changeOfTree(session.clone, tip, tree);
-  await session.record([{ type: "change.rebased", base: tip, files, conflicts }], { blobs });
 }

@@ -1,11 +1,11 @@
 import { knowBaseInTurn, summarize } from "../../gate/baseline";
-import { resolveProfile } from "../../project/profile/resolve";
 import { UserFacingError } from "../../run/errors";
 import type { RunState } from "../../run/state";
 import { getProject } from "../../store/projects";
+import { checkingOf } from "../checking";
 import type { Harness } from "../harness";
 import type { Session } from "../session";
-import { rebase } from "./merge";
+import { rebase } from "./conflicts";
 import { outlineOfBase } from "./retrieve";
 import { reviewedChange } from "./reviewed-change";
 
@@ -27,15 +27,11 @@ export async function prepare({ database, baseChecks }: Harness, session: Sessio
   }
 
   const project = await getProject(database, run.projectId);
-  const profile = await resolveProfile(clone, base, project.settings.profile);
+  const { profile, mcpChecks } = await checkingOf(clone, base, project);
   const snapshot = { base, tree: await clone.treeOf(base), dependencies: base, profile };
-  await baseChecks.finished(project, signal, session.announce);
-  const { baseline, unfit } = await knowBaseInTurn({
-    workspace: await session.borrow(),
-    snapshot,
-    signal,
-    onProgress: session.announce,
-  });
+  const watching = { signal, onProgress: session.announce, onWait: session.noteWait };
+  await baseChecks.finished(project, watching);
+  const { baseline, unfit } = await knowBaseInTurn({ workspace: await session.borrow(), snapshot, ...watching });
   if (run.task.target === project.target) baseChecks.found(project, base, baseline);
   if (unfit) throw new UserFacingError("environment", unfit);
 
@@ -46,6 +42,7 @@ export async function prepare({ database, baseChecks }: Harness, session: Sessio
         type: "workspace.prepared",
         base,
         profile,
+        mcpChecks,
         baseline: summarize(baseline),
         instructions: instructions && new TextDecoder().decode(instructions),
         outline: await outlineOfBase(session, run, base),

@@ -1,6 +1,8 @@
 import type { Clone } from "../../project/clone";
-import { rebaseChange, reversalOf } from "../../project/commits";
+import { reversalOf } from "../../project/commits";
 import { askGit } from "../../project/git";
+import { rebaseChange } from "../../project/rebase";
+import { describeConflicts } from "../../run/conflict";
 import { UserFacingError } from "../../run/errors";
 import type { EventOf, ReviewedBranch } from "../../run/events";
 import type { RunState } from "../../run/state";
@@ -23,11 +25,12 @@ export async function reviewedChange(
   const { target } = run.task;
   const failed = (message: string): EventOf<"run.failed"> => ({ type: "run.failed", reason: "conflict", message });
   if (conflicts.length > 0) {
-    const where = listSome(conflicts);
+    const where = listSome([...new Set(conflicts.flatMap(({ paths }) => paths))]);
+    const how = describeConflicts(conflicts, target);
     return failed(
       run.undoes
-        ? `Later commits on ${target} changed the same lines of ${where}: start a task to take the change out.`
-        : `The branch conflicts with ${target} in ${where}: rebase it, and review it again.`,
+        ? `Later commits on ${target} conflict with the undo in ${where}: start a task to take the change out. ${how}`
+        : `The branch conflicts with ${target} in ${where}: rebase it, and review it again. ${how}`,
     );
   }
   if (run.undoes && tree === (await clone.treeOf(tip)))

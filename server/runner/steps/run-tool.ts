@@ -5,6 +5,7 @@ import { resultLimit } from "../../run/context-budget";
 import { callInput, callTarget, type ToolCall } from "../../run/conversation";
 import type { RunEvent } from "../../run/events";
 import { protectedBy } from "../../run/protected-paths";
+import { chooseSide } from "../../run/settling";
 import type { RunState } from "../../run/state";
 import { listSome } from "../../run/text";
 import { hasRoom } from "../../settings/disk";
@@ -55,15 +56,19 @@ async function perform(session: Session, run: RunState, call: ToolCall, tool: To
     mostOutput: resultLimit(conversation.contextTokens),
     isInView: (path, text) => isInView(conversation, path, text),
     isProtected: protectedBy([...run.task.protect, ...setup.profile.protect]),
+    chooseSide: (path, side) => chooseSide(run, path, side),
     earlierResults: async () =>
       (await session.journal.readEvents()).flatMap(({ event }) => (event.type === "tool.finished" ? [event] : [])),
     signal: session.signal,
     onProgress: session.announce,
+    onWait: session.noteWait,
   });
   const result = await calling.catch((error: unknown) => afterFullDisk(workspace, error));
 
   if (!result.wrote) {
-    if (!workspace.checkout.exists) return void (await session.record(resultEvents(call, result)));
+    // Files that only the log has changed reach the workspace when it is next loaded.
+    const isBehind = result.events?.some(({ type }) => type === "files.changed");
+    if (isBehind || !workspace.checkout.exists) return void (await session.record(resultEvents(call, result)));
     if (!tool.needsPackages) return recordResult(session, resultEvents(call, result));
     await session.record(resultEvents(call, result));
     // What a check leaves behind, such as a .tsbuildinfo, is not the agent's work. Loading again removes it.

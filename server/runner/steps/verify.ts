@@ -12,7 +12,7 @@ import type { Session } from "../session";
 import { unapprovedPackages } from "./dependencies";
 import { captureEvents } from "./run-tool";
 
-export async function verify(session: Session, run: RunState): Promise<void> {
+export async function verify(session: Session, run: RunState, outside: readonly OutsideCheck[]): Promise<void> {
   if (!run.review) {
     // File tools record whatever they write. Only git can say which of those files it ignores.
     const capture = await session.capture(run, await session.open(await session.snapshot(run)), "unknown");
@@ -27,7 +27,7 @@ export async function verify(session: Session, run: RunState): Promise<void> {
     return;
   }
 
-  await judge(session, await formatted(session, run), session.servers?.checks ?? []);
+  await judge(session, await formatted(session, run), outside);
 }
 
 /** A reviewed branch merges as its author left it, and an approved change as it was approved. */
@@ -56,6 +56,7 @@ export async function judge(session: Session, run: RunState, outside: readonly O
     plannedFiles: run.plan?.files ?? null,
     signal: session.signal,
     onProgress: session.announce,
+    onWait: session.noteWait,
   };
   const { verdict, failure, feedback, outputs, typeErrors } = await repeatAfterSleep(
     () => inTurn(request, () => runGate(request)),

@@ -160,7 +160,7 @@ export class TeamWorker {
     const project = await getProject(this.team.database, BaseCheckJob.parse(payload).projectId);
     const { baseChecks } = this.harness;
     baseChecks.start(project);
-    await baseChecks.finished(project, undefined, () => undefined);
+    await baseChecks.finished(project);
     if (this.isClosing) throw new Error("The worker stopped in the midst of a check, which another will make.");
     await this.shareBaseCheck(project.id, { progress: null });
   }

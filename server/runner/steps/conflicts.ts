@@ -1,0 +1,46 @@
+import { REBASE_MARKER, rebaseChange } from "../../project/rebase";
+import { concerns } from "../../run/conflict";
+import type { RunEvent } from "../../run/events";
+import { openConflicts } from "../../run/gate-state";
+import { settle } from "../../run/settling";
+import type { RunState } from "../../run/state";
+import type { Candidate } from "../../run/verdict";
+import { changeOfTree } from "../changes";
+import type { Session } from "../session";
+
+/** Moves the change to the target's tip. Its own side of each conflict is stored too, so that it can still be chosen. */
+export async function rebase(session: Session, candidate: Candidate, tip: string): Promise<void> {
+  const { clone } = session;
+  await clone.fetch(tip, session.signal);
+  const { tree, conflicts, ownTree } = await rebaseChange(clone, candidate, tip);
+  const change = await changeOfTree(clone, tip, tree);
+  const own = ownTree === tree ? change : await changeOfTree(clone, tip, ownTree);
+  const details = conflicts.map((conflict) => ({
+    ...conflict,
+    own: own.files.filter(({ path }) => concerns(conflict, path)),
+  }));
+  const event: RunEvent = {
+    type: "change.rebased",
+    base: tip,
+    files: change.files,
+    conflicts: [...new Set(conflicts.flatMap(({ paths }) => paths))],
+    ...(details.length > 0 && { details }),
+  };
+  await session.record([event], { blobs: own === change ? change.blobs : [...change.blobs, ...own.blobs] });
+}
+
+/** It comes before the formatter, which could make git's markers look like anything. */
+export async function checkConflicts(session: Session, run: RunState): Promise<void> {
+  const conflicts = openConflicts(run.gate);
+  const files = run.files.flatMap(({ path, content }) =>
+    content && conflicts.some((conflict) => concerns(conflict, path)) ? { path, blob: content.blob } : [],
+  );
+  const blobs = await session.journal.readBlobs(files.map(({ blob }) => blob));
+  const marked = files.filter(({ blob }) => REBASE_MARKER.test(new TextDecoder().decode(blobs.get(blob))));
+  await session.record(
+    settle(
+      run,
+      marked.map(({ path }) => path),
+    ),
+  );
+}
