@@ -3,8 +3,9 @@
 import { isRemoteUrl } from "@/server/run/location";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useParams } from "next/navigation";
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import type { Inspection } from "@/server/project/inspect";
+import { HOOK_CHECK } from "@/server/run/hooks";
 import type { Project } from "@/server/store/projects";
 import { api, queryClient } from "../data/api";
 import { useCaller } from "../data/use-caller";
@@ -18,6 +19,7 @@ import { Loaded, Notice, Refusal } from "../ui/states";
 import { Code } from "../ui/text";
 import { AllowedList } from "./allowed-list";
 import { BaseCheckCard } from "./base-check-card";
+import { HooksCard } from "./hooks-card";
 import { LandingCard } from "./landing-card";
 import { McpCard } from "./mcp-card";
 import { ProfileForm } from "./profile-form";
@@ -28,6 +30,8 @@ export function ProjectScreen(): ReactNode {
   const query = useQuery(api.projects.get.queryOptions({ projectId }));
   const inspection = useQuery(api.projects.inspect.queryOptions({ projectId }));
   const { inTeam, is } = useCaller();
+  // The form keeps its own copy of the checks, so it starts again when a hook has been added to them.
+  const [formVersion, setFormVersion] = useState(0);
   return (
     <Loaded query={query}>
       {(project) => (
@@ -54,13 +58,21 @@ export function ProjectScreen(): ReactNode {
                 <Loaded query={inspection}>
                   {({ base, problem }) =>
                     base ? (
-                      <ProfileForm project={project} detected={base.detected} />
+                      <ProfileForm key={formVersion} project={project} detected={base.detected} />
                     ) : (
                       <Notice tone="bad">{problem}</Notice>
                     )
                   }
                 </Loaded>
               </Card>
+            )}
+            {inspection.data?.base && (
+              <HooksCard
+                project={project}
+                hooks={inspection.data.base.hooks}
+                hasCheck={HOOK_CHECK in inspection.data.base.profile.checks}
+                onSaved={() => setFormVersion(formVersion + 1)}
+              />
             )}
             <Rules project={project} inspection={inspection.data} />
             {inTeam && <TeamRulesCard project={project} />}

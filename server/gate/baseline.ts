@@ -98,7 +98,7 @@ async function measure(context: GateContext): Promise<Baseline> {
   const checks: Baseline["checks"] = {};
   for (const [name, command] of Object.entries(profile.checks)) {
     trial.announce(`Running ${name} on the base`);
-    checks[name] = await recordAll(trial, await trial.steps(command));
+    checks[name] = await recordAll(trial, await trial.stepsOfCheck(name, command));
   }
 
   const rewritten = await trial.rewrittenFiles();

@@ -84,7 +84,7 @@ export async function runStages(
       return checkCommands(trial, {
         name,
         stage: "checks",
-        steps: await trial.steps(command),
+        steps: await trial.stepsOfCheck(name, command),
         base: baseline.checks[name] ?? [],
       });
     });

@@ -2,10 +2,12 @@ import { posix } from "node:path";
 import type { ChangedFile, TreeEntry } from "../project/clone";
 import { purposeOf, runOnce } from "../project/profile/programs";
 import { expandCommand, type Step } from "../project/profile/scripts";
+import { HOOK_CHECK } from "../run/hooks";
 import type { CommandResult } from "../sandbox/command";
 import { LentSecrets } from "../workspace/lent-secrets";
 import { rewrittenFiles } from "../workspace/rewritten";
 import type { ExecOptions, Snapshot, Workspace } from "../workspace/workspace";
+import { withChangeStaged } from "./checks/staged";
 import type { GateContext } from "./context";
 import { hasSetUp, mayRunTests, runWithSetUp } from "./set-up";
 
@@ -73,6 +75,11 @@ export class Trial {
     return command ? expandCommand(this.workspace.clone, base, command, profile.root) : Promise.resolve([]);
   }
 
+  async stepsOfCheck(name: string, command: string): Promise<Step[]> {
+    const steps = await this.steps(command);
+    return name === HOOK_CHECK ? steps.map((step) => ({ ...step, staged: true })) : steps;
+  }
+
   /** Whether the change deleted the package that a step belongs to. */
   hasDeleted({ cwd }: Step): boolean {
     const inside = (path: string): boolean => path.startsWith(`${cwd}/`);
@@ -85,11 +92,14 @@ export class Trial {
     const isTest = mayRunTests(step);
     const env = { ...(isTest && lent.variables), ...this.cacheFor(step), ...given.env };
     const options = { cwd: step.cwd, signal: this.context.signal, network: isTest && profile.network, ...given, env };
+    const ready = step.staged ? withChangeStaged(step) : step;
     const result = await lent.during(
       workspace.files,
       (path) => this.files.has(path),
       () =>
-        hasSetUp(profile, step) ? runWithSetUp(workspace, profile, step, options) : workspace.exec(step.text, options),
+        hasSetUp(profile, step)
+          ? runWithSetUp(workspace, profile, ready, options)
+          : workspace.exec(ready.text, options),
     );
     return { ...result, output: lent.hide(result.output) };
   }

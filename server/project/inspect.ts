@@ -1,12 +1,14 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserFacingError } from "../run/errors";
+import type { SkippedHook } from "../run/hooks";
 import type { Policy } from "../run/policy";
 import type { Profile, ProfileOverrides } from "../run/profile";
 import type { Limits } from "../run/task";
 import type { Environment } from "../settings/environment";
 import { Clone } from "./clone";
 import { git, tryGit } from "./git";
+import { findHooks } from "./hooks/find-hooks";
 import { readRepositoryConfig } from "./profile/repository-config";
 import { resolveProfile } from "./profile/resolve";
 import { requireFolderToLend } from "./repository";
@@ -28,6 +30,7 @@ export interface Inspection {
     policy: Policy;
     /** Work in the checkout of the target that the agent won't see. */
     uncommitted: string[];
+    hooks: SkippedHook[];
   } | null;
 }
 
@@ -52,6 +55,7 @@ export async function inspectProject(
       detected: await resolveProfile(clone, commit),
       profile: await resolveProfile(clone, commit, overrides),
       uncommitted: await clone.origin.uncommitted(target),
+      hooks: await findHooks(clone, commit),
     };
     return { branches, gone: false, problem: null, base };
   } catch (error) {

@@ -6,7 +6,7 @@ import { detectConvention } from "../../server/run/convention";
 const SCOPED = ["feat(web): add a page", "fix(api): mend a route", "chore: release", "Initial commit"];
 
 function message(history, goal, paths, { summary = "", rootFiles = [], done = "expect" } = {}) {
-  const run = { ownMessage: null, review: null, task: { goal, done: { kind: done } }, summary };
+  const run = { ownMessage: null, review: null, settled: [], task: { goal, done: { kind: done } }, summary };
   const files = paths.map((path) => ({ path }));
   return proposedMessage({ ...run, files, convention: detectConvention(history, rootFiles) });
 }

@@ -15,6 +15,8 @@ export interface Step {
   words: string[];
   /** The `NAME=value` prefixes in `text`. */
   variables: Record<string, string>;
+  /** It is to find the change staged, as a pre-commit hook would. */
+  staged?: boolean;
 }
 
 interface Scope {
