@@ -55,7 +55,7 @@ async function perform(session: Session, run: RunState, call: ToolCall, tool: To
     paths: async () => (await session.filesOf(setup.base)).pathsWith(run.files),
     mostOutput: resultLimit(conversation.contextTokens),
     isInView: (path, text) => isInView(conversation, path, text),
-    isProtected: protectedBy([...run.task.protect, ...setup.profile.protect]),
+    isProtected: protectedBy(setup.profile.protect, run.task.protect),
     chooseSide: (path, side) => chooseSide(run, path, side),
     earlierResults: async () =>
       (await session.journal.readEvents()).flatMap(({ event }) => (event.type === "tool.finished" ? [event] : [])),

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
+import { protectedBy } from "../../../run/protected-paths";
 import { simpleCommands } from "../../../run/shell";
-import { firstLine } from "../../../run/text";
+import { firstLine, listSome } from "../../../run/text";
 import { noLongerSet, numberMoved, type Comparison, type Loosening } from "./comparison";
 import { named, type Setting } from "./settings";
 
@@ -42,11 +43,23 @@ export function compareHoldpointConfig(comparison: Comparison): Loosening[] {
   return [
     ...commands,
     ...overrides,
-    ...noLongerSet(comparison, /^protect$/, /./),
+    ...noLongerSet(comparison, /^protect$/, /^(?!![^(])/),
+    ...newExceptions(comparison),
     ...noLongerSet(comparison, /^policy\.allowYes$/, /^false$/),
     ...noLongerSet(comparison, /^policy\.reviewPlan$/, /^true$/),
     ...numberMoved(comparison, /^limits\./, "up", Infinity),
   ];
+}
+
+/** Files that lose their protection to a pattern with a `!`, whether it is new or has moved down the list. */
+function newExceptions({ before, after, files }: Comparison): Loosening[] {
+  const [was, is] = [named(before, /^protect$/), named(after, /^protect$/)];
+  const listed = (settings: Setting[]): string[] => settings.map(({ value }) => value);
+  const [held, holds] = [protectedBy(listed(was)), protectedBy(listed(is))];
+  const wouldHold = protectedBy(listed(is).filter((pattern) => !pattern.startsWith("!")));
+  const freed = files.filter((file) => held(file) && !holds(file) && wouldHold(file));
+  const line = is.findLast(({ value }) => value.startsWith("!"))?.line ?? null;
+  return freed.length > 0 ? [{ line, message: `protect now makes an exception of ${listSome(freed, 3)}.` }] : [];
 }
 
 /** The files that check commands run as programs, as in `node scripts/check.js`, from the commands' folder. */
