@@ -39,18 +39,16 @@ export function FileBody(props: FileProps): ReactNode {
 }
 
 function LockfileSummary({ packages, onRaw }: { packages: LockfileChange[]; onRaw: () => void }): ReactNode {
-  const verb = ({ from, to }: LockfileChange): string =>
-    from.length === 0 ? "added" : to.length === 0 ? "removed" : "changed";
-  const totals = ["added", "removed", "changed"].flatMap((wanted) => {
+  const verb = ({ from, to, swapped }: LockfileChange): string =>
+    swapped ? "swapped" : from.length === 0 ? "added" : to.length === 0 ? "removed" : "changed";
+  const totals = ["swapped", "added", "removed", "changed"].flatMap((wanted) => {
     const amount = packages.filter((change) => verb(change) === wanted).length;
     return amount > 0 ? [`${count(amount, "package")} ${wanted}`] : [];
   });
   return (
     <div className="flex flex-col gap-2 p-4">
       <div className="flex flex-wrap items-center justify-between gap-2">
-        <p className="font-medium">
-          {totals.join(", ") || "No version changed. Download addresses or checksums may have."}
-        </p>
+        <p className="font-medium">{totals.join(", ") || "No version, download address or checksum changed."}</p>
         <Button small onClick={onRaw}>
           Show its lines
         </Button>
@@ -61,6 +59,7 @@ function LockfileSummary({ packages, onRaw }: { packages: LockfileChange[]; onRa
             <p key={change.name}>
               <span className="inline-block w-18 text-muted">{verb(change)}</span>
               <Code>{`${change.name} ${[change.from.join(", "), change.to.join(", ")].filter(Boolean).join(" → ")}`}</Code>
+              {change.swapped && ` has the same version, and another ${change.swapped}`}
             </p>
           ))
         }

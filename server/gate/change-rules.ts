@@ -1,10 +1,16 @@
 import { protectedBy } from "../run/protected-paths";
-import { count, listSome } from "../run/text";
+import { count, firstLine, listSome } from "../run/text";
+import { readChangedTexts } from "./findings/changed-texts";
+import { findConflictMarkers } from "./findings/conflict-markers";
 import { failed, type Fault, type Outcome } from "./outcome";
 import type { Trial } from "./trial";
 
-/** The faults that show without running anything: an empty change, or one that touches a protected path. */
-export function checkChange({ touchedPaths, snapshot }: Trial, protect: readonly string[]): Outcome | null {
+/** The faults that show without running anything: an empty change, a protected path, or a new conflict marker. */
+export async function checkChange(trial: Trial, protect: readonly string[]): Promise<Outcome | null> {
+  return checkPaths(trial, protect) ?? (await checkMarkers(trial));
+}
+
+function checkPaths({ touchedPaths, snapshot }: Trial, protect: readonly string[]): Outcome | null {
   if (touchedPaths.length === 0) {
     return failed("change", "Nothing has changed, so there is nothing to pass.", {
       stage: "change",
@@ -12,7 +18,7 @@ export function checkChange({ touchedPaths, snapshot }: Trial, protect: readonly
       details: ["Make the change with the edit tools. Files that git ignores are no part of it."],
     });
   }
-  const isProtected = protectedBy([...snapshot.profile.protect, ...protect]);
+  const isProtected = protectedBy(snapshot.profile.protect, protect);
   const touched = touchedPaths.filter(isProtected);
   if (touched.length === 0) return null;
   return failed("change", `The change touches ${count(touched.length, "protected path")}: ${listSome(touched)}.`, {
@@ -21,6 +27,20 @@ export function checkChange({ touchedPaths, snapshot }: Trial, protect: readonly
     details: [
       "Put these back as they were. If the task can't be done without them, say so with ask_human.",
       ...touched,
+    ],
+  });
+}
+
+async function checkMarkers({ workspace, snapshot, changes }: Trial): Promise<Outcome | null> {
+  const markers = findConflictMarkers(await readChangedTexts(workspace.clone, snapshot, changes));
+  if (markers.length === 0) return null;
+  const files = [...new Set(markers.map(({ file }) => file))];
+  return failed("change", `The change leaves conflict markers in ${count(files.length, "file")}: ${listSome(files)}.`, {
+    stage: "change",
+    identities: markers.map(({ file, text }) => `${file} ${text}`),
+    details: [
+      "Settle each conflict and take its markers out. If one is meant as an example, indent it.",
+      ...markers.map(({ file, line, text }) => `${file}:${line} ${firstLine(text)}`),
     ],
   });
 }

@@ -49,7 +49,7 @@ export async function runGate(request: GateRequest): Promise<GateResult> {
   const trial = await Trial.open(request);
   forgetPrepared(workspace);
 
-  const refusal = checkChange(trial, request.protect);
+  const refusal = await checkChange(trial, request.protect);
   const reading = findInChange({ clone: workspace.clone, candidate: snapshot, files: trial.changes, plannedFiles });
   // It goes on while the checks run, and is awaited after them, so that no fault leaves a command running.
   reading.catch(() => undefined);

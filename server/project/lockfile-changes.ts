@@ -3,12 +3,15 @@ import { parse as parseLockfile } from "lockparse";
 import { parseAllDocuments } from "yaml";
 import { z } from "zod";
 import type { Clone } from "./clone";
+import { swappedPackages, type SwappedPackage } from "./lockfile-sources";
 
 /** The versions of one package that went, and those that came. */
 export interface LockfileChange {
   name: string;
   from: string[];
   to: string[];
+  /** What changed of a package that kept the version in `to`. */
+  swapped?: SwappedPackage["what"];
 }
 
 type Package = { name: string; version: string };
@@ -35,7 +38,7 @@ async function versionsIn(bytes: Buffer | null, fileName: string): Promise<Map<s
   return versions;
 }
 
-/** Which packages a lockfile gained, lost or moved between two trees. Null if it can't be read, as bun's binary one. */
+/** Which packages a lockfile swapped, gained, lost or moved between two trees. Null if it can't be read, as bun's binary one. */
 export async function lockfileChanges(
   clone: Clone,
   from: string,
@@ -48,8 +51,11 @@ export async function lockfileChanges(
   if (!before || !after) return null;
   const only = (name: string, side: typeof before, other: typeof before): string[] =>
     [...(side.get(name) ?? [])].filter((version) => !other.get(name)?.has(version));
-  return [...new Set([...before.keys(), ...after.keys()])]
+  const moved = [...new Set([...before.keys(), ...after.keys()])]
     .sort()
     .map((name) => ({ name, from: only(name, before, after), to: only(name, after, before) }))
     .filter((change) => change.from.length + change.to.length > 0);
+  const [was = "", is = ""] = files.map((bytes) => bytes?.toString().replaceAll("\r\n", "\n"));
+  const swapped = swappedPackages(posix.basename(path), was, is);
+  return [...swapped.map(({ name, version, what }) => ({ name, from: [], to: [version], swapped: what })), ...moved];
 }

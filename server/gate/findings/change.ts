@@ -1,7 +1,7 @@
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type ts from "typescript";
 import type { ChangedFile, Clone } from "../../project/clone";
 import type { Candidate } from "../../run/verdict";
+import { decode } from "./changed-texts";
 import { parseScript } from "./syntax";
 
 /** One side of a change: the base or the candidate. Each file is read and parsed at most once. */
@@ -21,11 +21,10 @@ export class Side {
     return new Side(clone, treeish, new Map(entries.map(([path, { oid }]) => [path, oid])));
   }
 
-  /** Makes these files available to `text` and `script`. As for the compiler, a byte-order mark may say UTF-16. */
+  /** Makes these files available to `text` and `script`. */
   async load(paths: readonly string[]): Promise<void> {
     const wanted = paths.filter((path) => this.files.has(path) && !this.texts.has(path));
-    for (const [path, bytes] of await this.clone.readFiles(this.treeish, wanted))
-      this.texts.set(path, legacyHookDecode(bytes).replaceAll("\r\n", "\n"));
+    for (const [path, bytes] of await this.clone.readFiles(this.treeish, wanted)) this.texts.set(path, decode(bytes));
   }
 
   /** Empty for a file that this side lacks. */
@@ -46,7 +45,8 @@ export interface Change {
   files: readonly ChangedFile[];
 }
 
-const READ_AS_TEXT = /\.([cm]?[jt]sx?|json[c5]?|ya?ml|sql|prisma|snap|snapshot)$|(^|\/)\.\w+(rc|ignore)$/;
+const READ_AS_TEXT =
+  /\.([cm]?[jt]sx?|vue|svelte|astro|json[c5]?|ya?ml|sql|prisma|snap|snapshot)$|(^|\/)\.\w+(rc|ignore)$/;
 
 /** Loads the changed code and configuration on both sides. */
 export async function openChange(clone: Clone, candidate: Candidate, files: readonly ChangedFile[]): Promise<Change> {

@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { ChangedFile } from "../../project/clone";
 import type { Finding } from "../../run/verdict";
@@ -84,28 +83,4 @@ export function findInPaths(files: readonly ChangedFile[]): Finding[] {
     if (what) findings.push({ kind: "sensitive_file", file: path, line: null, message: `${what} was ${verb}.` });
     return findings;
   });
-}
-
-export function compareWithPlan(files: readonly ChangedFile[], plannedFiles: readonly string[]): Finding[] {
-  const planned = [...new Set(plannedFiles.map((path) => posix.normalize(path).replace(/\/$/, "")))];
-  const covers = (name: string, { path, oldPath }: ChangedFile): boolean =>
-    [path, oldPath].some((changed) => changed === name || changed.startsWith(`${name}/`));
-  return [
-    ...files
-      .filter((file) => !planned.some((name) => covers(name, file)))
-      .map(({ path }): Finding => ({
-        kind: "unplanned_file",
-        file: path,
-        line: null,
-        message: "The plan didn't name this file.",
-      })),
-    ...planned
-      .filter((name) => !files.some((file) => covers(name, file)))
-      .map((file): Finding => ({
-        kind: "plan_unfinished",
-        file,
-        line: null,
-        message: "The plan named this file, but it is untouched.",
-      })),
-  ];
 }

@@ -120,6 +120,34 @@ describe("linters", () => {
   });
 });
 
+describe("an obsolete ESLint configuration", () => {
+  const flat = 'export default [...compat.extends("next/core-web-vitals")];';
+  const files = { ...SOURCES, ".eslintrc.json": { extends: "next/core-web-vitals", rules: { eqeqeq: "error" } } };
+
+  test("may be deleted or edited, since ESLint reads only the flat one", async () => {
+    const both = { ...files, "eslint.config.mjs": flat, "src/.eslintrc": { rules: { curly: "error" } } };
+    expect(await weakenings(both, { ".eslintrc.json": null, "src/.eslintrc": null })).toEqual([]);
+    expect(await weakenings(both, { ".eslintrc.json": { rules: { eqeqeq: "off" } } })).toEqual([]);
+  });
+
+  test("doesn't make up for the flat one", async () => {
+    const both = { ...files, "eslint.config.mjs": flat };
+    expect(await weakenings(both, { "eslint.config.mjs": "export default [{ rules: { curly: 2 } }];" })).toEqual([
+      "eslint.config.mjs The preset next/core-web-vitals is no longer used.",
+    ]);
+  });
+
+  test.each([
+    ["a script asks for it", flat, { scripts: { lint: "ESLINT_USE_FLAT_CONFIG=false eslint ." } }],
+    ["the flat one loads it", 'export default [...compat.config(require("./.eslintrc.json"))];', {}],
+  ])("still counts when %s", async (_, config, manifest) => {
+    const both = { ...files, "eslint.config.mjs": config, "package.json": manifest };
+    expect(await weakenings(both, { ".eslintrc.json": null })).toContain(
+      ".eslintrc.json The rule eqeqeq is no longer set.",
+    );
+  });
+});
+
 describe("test runners", () => {
   const vitest = (text) => `export default defineConfig({\n  test: { globals: true, ${text} },\n});`;
   const edit = (before, after) => editOf("vitest.config.ts")(vitest(before), vitest(after));
@@ -194,6 +222,14 @@ describe("check scripts", () => {
 });
 
 describe("holdpoint.json", () => {
+  test("a new exception lowers protection, and dropping one doesn't", async () => {
+    const [whole, partly] = [{ protect: ["src"] }, { protect: ["src", "!src/old"] }];
+    expect(await editOf("holdpoint.json")(whole, partly)).toEqual([
+      "holdpoint.json:4 protect now makes an exception of src/old/b.ts.",
+    ]);
+    expect(await editOf("holdpoint.json")(partly, whole)).toEqual([]);
+  });
+
   const edit = editOf("holdpoint.json");
 
   test.each([

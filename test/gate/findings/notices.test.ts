@@ -169,6 +169,24 @@ test("sensitive files are told from those that only sound like one", async () =>
 });
 
 describe("the plan", () => {
+  const strays = lookingFor("unplanned_file", "plan_unfinished");
+
+  test.each([
+    ["migrations/20260101_tags/", "migrations/20261229163000_tags/migration.sql"],
+    ["prisma/migrations/<timestamp>_tags/migration.sql", "prisma/migrations/20261229163000_tags/migration.sql"],
+    ["db/migrate/YYYYMMDDHHMMSS_tags.ts", "db/migrate/20261229163000_tags.ts"],
+    ["drizzle/0003_tags.sql", "drizzle/0004_tags.sql"],
+    ["posts/2026-01-01-tags.md", "posts/2026-12-29-tags.md"],
+  ])("%s stands for a new %s", async (planned, path) => {
+    expect(await strays({}, { [path]: "new" }, [planned])).toEqual([]);
+  });
+
+  test("a date excuses neither another name nor the edit of an old migration", async () => {
+    const [planned, old] = [["migrations/20260101_tags/"], "migrations/20250101_tags/up.sql"];
+    expect(await strays({}, { "migrations/20261229_users/up.sql": "new" }, planned)).toHaveLength(2);
+    expect(await strays({ [old]: "old" }, { [old]: "new" }, planned)).toHaveLength(2);
+  });
+
   const files = { "src/a.ts": "1", "src/b.ts": "2", "src/old.ts": "3" };
   const change = { "src/a.ts": "4", "docs/a.md": "5", "src/old.ts": null, "src/new.ts": "3" };
 

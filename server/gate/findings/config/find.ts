@@ -6,6 +6,7 @@ import { shapeOf, isScript } from "../syntax";
 import { isFixture, isTestFile } from "../test-files";
 import type { Comparison, Loosening } from "./comparison";
 import { findLooserCompiler } from "./compiler";
+import { eslintFilesInForce } from "./eslint-files";
 import { compareLinter } from "./linters";
 import { compareTestRunner } from "./runners";
 import { checkScripts, compareHoldpointConfig, compareScripts, holdpointChecks, programsOf } from "./scripts";
@@ -18,6 +19,8 @@ interface Tool {
   manifestKey?: string;
   /** Whether it checks anything with no configuration, so that a first file can already loosen it. */
   worksUnconfigured: boolean;
+  /** Those of a folder's configuration files that the tool reads, if it passes over some. */
+  inForce?: (side: Side, paths: string[]) => Promise<string[]>;
   compare: (comparison: Comparison) => Loosening[];
 }
 
@@ -26,6 +29,7 @@ const TOOLS: Tool[] = [
     files: /^(eslint\.config\.[cm]?[jt]s|\.eslintrc(\.\w+)?|\.eslintignore)$/,
     manifestKey: "eslintConfig",
     worksUnconfigured: false,
+    inForce: eslintFilesInForce,
     compare: compareLinter,
   },
   { files: /^(\.oxlintrc\.jsonc?|oxlint\.config\.[cm]?[jt]s)$/, worksUnconfigured: false, compare: compareLinter },
@@ -73,7 +77,7 @@ async function compareFolder({ before, after, files }: Change, tool: Tool, folde
   const read = async (side: Side, name: string): Promise<{ file: string; settings: Setting[] }[]> => {
     const paths = within(side, name).filter((path) => posix.dirname(path) === name && configures(tool, path));
     await side.load(paths);
-    return paths
+    return ((await tool.inForce?.(side, paths)) ?? paths)
       .map((file) => ({ file, settings: settingsFor(tool, side, file) }))
       .filter(({ settings }) => settings.length > 0);
   };

@@ -92,7 +92,7 @@ function rulesIn(settings: Setting[]): Rule[] {
 
 function presetsIn(settings: Setting[]): Setting[] {
   const wrappers =
-    /^(defineConfig|globalIgnores|\w+\.config|includeIgnoreFile|[\w.]*(resolve|join|fileURLToPath))\(\)$|prettier|gitignore/i;
+    /^(defineConfig|globalIgnores|\w+\.(config|extends)|includeIgnoreFile|[\w.]*(resolve|join|fileURLToPath))\(\)$|prettier|gitignore/i;
   return named(settings, /^(|(overrides\.)?extends|rules)$/).filter(({ value }) => !wrappers.test(value));
 }
 
