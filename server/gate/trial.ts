@@ -6,8 +6,8 @@ import { HOOK_CHECK } from "../run/hooks";
 import type { CommandResult } from "../sandbox/command";
 import { LentSecrets } from "../workspace/lent-secrets";
 import { rewrittenFiles } from "../workspace/rewritten";
+import { whileStaged } from "../workspace/staging";
 import type { ExecOptions, Snapshot, Workspace } from "../workspace/workspace";
-import { withChangeStaged } from "./checks/staged";
 import type { GateContext } from "./context";
 import { hasSetUp, mayRunTests, runWithSetUp } from "./set-up";
 
@@ -88,18 +88,20 @@ export class Trial {
 
   async run(step: Step, given: ExecOptions): Promise<CommandResult> {
     const { workspace, lent } = this;
+    if (step.staged) {
+      return whileStaged(workspace, this.touchedPaths, (mounts) =>
+        this.run({ ...step, staged: false }, { ...given, mounts: [...mounts, ...(given.mounts ?? [])] }),
+      );
+    }
     const { profile } = this.snapshot;
     const isTest = mayRunTests(step);
     const env = { ...(isTest && lent.variables), ...this.cacheFor(step), ...given.env };
     const options = { cwd: step.cwd, signal: this.context.signal, network: isTest && profile.network, ...given, env };
-    const ready = step.staged ? withChangeStaged(step) : step;
     const result = await lent.during(
       workspace.files,
       (path) => this.files.has(path),
       () =>
-        hasSetUp(profile, step)
-          ? runWithSetUp(workspace, profile, ready, options)
-          : workspace.exec(ready.text, options),
+        hasSetUp(profile, step) ? runWithSetUp(workspace, profile, step, options) : workspace.exec(step.text, options),
     );
     return { ...result, output: lent.hide(result.output) };
   }

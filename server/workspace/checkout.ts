@@ -15,7 +15,7 @@ const NO_CONVERSION = "* -text -eol -filter -ident -working-tree-encoding\n";
 /** A workspace's files as git sees them. It has its own git directory, and borrows the clone's objects read-only. */
 export class Checkout {
   readonly root: string;
-  private readonly gitDir: string;
+  readonly gitDir: string;
 
   constructor(
     folder: string,

@@ -8,6 +8,7 @@ import { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
 import { Installation } from "./installation";
 import { managerEnvironment } from "./package-managers";
+import { endStaging } from "./staging";
 import type { Machine } from "./toolchain";
 
 /** All that it takes to make a workspace again, on any machine that has the objects. */
@@ -65,6 +66,7 @@ export class Workspace {
       this.installation.forget();
       await this.checkout.create();
     }
+    await endStaging(this);
     this.profileRoot = snapshot.profile.root;
     this.managerEnvironment = managerEnvironment(snapshot.profile.packageManager);
     const { base, dependencies: tree, scripts } = snapshot;

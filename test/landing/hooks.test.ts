@@ -72,7 +72,9 @@ test("installed hooks are found wherever git looks, once each, and a manager's o
 
 test("as a check, a hook sees the change staged, new files too, and the change can't rewrite it", async () => {
   const path = ".husky/pre-commit";
-  const text = `${OLD_HUSKY}if git diff --cached | grep '^+.*DO NOT COMMIT'; then\n  exit 1\nfi\n`;
+  // Like lint-staged, it ignores GIT_DIR, and writes in the git directory.
+  const start = "unset GIT_DIR GIT_WORK_TREE\ngit update-ref refs/backup HEAD || exit 0\n";
+  const text = `${OLD_HUSKY}${start}if git diff --cached | grep '^+.*DO NOT COMMIT'; then\n  exit 1\nfi\n`;
   const project = await openProject({ ...PLAIN, [path]: text });
   onTestFinished(() => project.close());
   const baseWith = (script) => project.base({}, { test: null, checks: { "pre-commit": commandFor(script).command } });
@@ -84,4 +86,5 @@ test("as a check, a hook sees the change staged, new files too, and the change c
   expect([refused.outcomes["pre-commit"], refused.feedback]).toEqual(["failed", expect.stringContaining("+DO NOT")]);
   expect((await committed.gate({ "notes.txt": "fine\n" })).outcomes["pre-commit"]).toBe("passed");
   expect((await local.gate({ "notes.txt": "DO NOT COMMIT\n" })).outcomes["pre-commit"]).toBe("failed");
+  expect((await project.workspace.exec("git for-each-ref refs/backup && git diff --cached")).output).toBe("");
 });
