@@ -1,5 +1,8 @@
+import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import type { FileContent } from "../project/clone";
+import { Conversion } from "../project/conversion";
+import { blobOid } from "../project/known-objects";
 import { isDependencyFile, isManifest } from "../run/dependency-files";
 import { quoteWord } from "../run/shell";
 import { describeStep, howItEnded } from "./checks/command";
@@ -45,10 +48,15 @@ export async function formatChange(context: GateContext): Promise<Formatting> {
   return formatting;
 }
 
-async function format(trial: Trial, paths: readonly string[]): Promise<Formatting> {
+async function format(trial: Trial, wanted: readonly string[]): Promise<Formatting> {
   const { workspace, snapshot, context } = trial;
   let problem: string | null = null;
   await trial.load();
+  const conversion = await Conversion.of(workspace.clone, snapshot.tree, wanted);
+  // A formatter takes every file for UTF-8, and would destroy what is not.
+  const paths = wanted.filter(
+    (path) => !conversion.filterOf(path) && !conversion.encodingOf(path) && isUtf8File(trial, path),
+  );
   for (const step of await trial.steps(snapshot.profile.format ?? null)) {
     // With "./", no name can pass for a flag.
     const names = paths.filter((path) => isWithin(step.cwd, path)).map((path) => `./${posix.relative(step.cwd, path)}`);
@@ -67,5 +75,14 @@ async function format(trial: Trial, paths: readonly string[]): Promise<Formattin
     const content = workspace.files.content(path);
     return content ? [[path, content]] : [];
   });
-  return { files: new Map(files), problem };
+  // Line endings that git would take out again are no difference.
+  const stored = [...(await conversion.stored(snapshot.base, new Map(files)))].filter(
+    ([path, { bytes }]) => blobOid(bytes, snapshot.base) !== trial.files.get(path)?.oid,
+  );
+  return { files: new Map(stored), problem };
+}
+
+function isUtf8File({ workspace }: Trial, path: string): boolean {
+  const bytes = workspace.files.content(path)?.bytes;
+  return bytes !== undefined && isUtf8(bytes) && !bytes.includes(0);
 }

@@ -120,7 +120,7 @@ export class Trial {
     return (await rewrittenFiles(this.workspace, this.snapshot, changed)).filter((path) => !this.regenerated.has(path));
   }
 
-  /** Puts the tracked files back, and removes all others but the packages and the paths in `keep`. */
+  /** Puts the tracked files back, and removes all others but the packages and whatever files are under `keep`. */
   restore(keep: readonly string[] = []): Promise<void> {
     return this.workspace.checkout.reset(this.snapshot, [...this.workspace.installation.folders, ...keep]);
   }

@@ -5,6 +5,7 @@ import { basename, join } from "node:path";
 import { isRemoteUrl } from "../run/location";
 import type { FileStat } from "../run/verdict";
 import type { Environment } from "../settings/environment";
+import { namesIn, whyNotNamable } from "./file-names";
 import { FolderOrigin } from "./folder-origin";
 import { askGit, FETCH, git, gitBytes, splitNul } from "./git";
 import { blobs, isObjectId, keepBlob, listings, trees } from "./known-objects";
@@ -34,6 +35,14 @@ const PLAIN_DIFF = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv"];
 const MOST_BY_PATH = 200;
 
 const fetches = new SharedWork();
+
+/** The paths at which two listings differ. */
+export function differingPaths(from: ReadonlyMap<string, TreeEntry>, to: ReadonlyMap<string, TreeEntry>): string[] {
+  if (from === to) return [];
+  return [...new Set([...from.keys(), ...to.keys()])].filter(
+    (path) => from.get(path)?.oid !== to.get(path)?.oid || from.get(path)?.mode !== to.get(path)?.mode,
+  );
+}
 
 /** Where everything that Holdpoint keeps about one repository lives. All of it can be made again. */
 export function projectFolder(home: string, repository: string): string {
@@ -184,21 +193,21 @@ export class Clone {
   /** The tree of `treeish` with these files replaced or, for null, removed. Bytes are stored exactly as given. */
   async writeTree(treeish: string, files: ReadonlyMap<string, FileContent | null>): Promise<string> {
     if (files.size === 0) return this.treeOf(treeish);
-    return this.inTemporaryFolder(async (folder) => {
-      const written = [...files].flatMap(([path, content]) => (content ? [{ path, ...content }] : []));
-      const oids = await this.writeBlobs(written.map(({ bytes }) => bytes));
+    const written = [...files].flatMap(([path, content]) => (content ? [{ path, ...content }] : []));
+    const oids = await this.writeBlobs(written.map(({ bytes }) => bytes));
+    const entries = new Map(written.map(({ path, mode }, index) => [path, { mode, oid: oids[index] ?? "" }]));
+    return this.writeEntries(treeish, [...files.keys()], entries);
+  }
 
-      const none = "0".repeat(treeish.length);
-      const removals = [...files].filter(([, content]) => !content).map(([path]) => `0 ${none}\t${path}\0`);
-      const additions = written.map(({ path, mode }, index) => `${mode} ${oids[index]}\t${path}\0`);
-      const env = { GIT_INDEX_FILE: join(folder, "index") };
-      await git(this.gitDir, ["read-tree", treeish], { env });
-      await git(this.gitDir, ["update-index", "-z", "--index-info"], {
-        env,
-        input: [...removals, ...additions].join(""),
-      });
-      return git(this.gitDir, ["write-tree"], { env });
-    });
+  /** The tree of `treeish` with these paths as they are in `source`. */
+  async takeFiles(treeish: string, source: string, paths: readonly string[]): Promise<string> {
+    return paths.length === 0 ? this.treeOf(treeish) : this.writeEntries(treeish, paths, await this.listFiles(source));
+  }
+
+  /** Why the files that differ between two commits or trees can't be named, or null. */
+  async whyNotNamable(from: string, to: string): Promise<string | null> {
+    const args = [...PLAIN_DIFF, "-z", "--no-renames", "--name-only", from, to];
+    return whyNotNamable(namesIn(await gitBytes(this.gitDir, args)));
   }
 
   /** What differs between two commits or trees. Without `renames`, a moved file is one deleted and one added. */
@@ -253,7 +262,31 @@ export class Clone {
     return (await git(this.gitDir, ["fast-import", "--quiet"], { input: Buffer.concat(stream) })).split("\n");
   }
 
-  private async inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  /** A path that has no entry is removed. */
+  private writeEntries(
+    treeish: string,
+    paths: readonly string[],
+    entries: ReadonlyMap<string, TreeEntry>,
+  ): Promise<string> {
+    const removals = paths
+      .filter((path) => !entries.has(path))
+      .map((path) => `0 ${"0".repeat(treeish.length)}\t${path}\0`);
+    const additions = paths.flatMap((path) => {
+      const entry = entries.get(path);
+      return entry ? [`${entry.mode} ${entry.oid}\t${path}\0`] : [];
+    });
+    return this.inTemporaryFolder(async (folder) => {
+      const env = { GIT_INDEX_FILE: join(folder, "index") };
+      await git(this.gitDir, ["read-tree", treeish], { env });
+      await git(this.gitDir, ["update-index", "-z", "--index-info"], {
+        env,
+        input: [...removals, ...additions].join(""),
+      });
+      return git(this.gitDir, ["write-tree"], { env });
+    });
+  }
+
+  async inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
     const folder = await mkdtemp(join(this.folder, "tmp-"));
     try {
       return await work(folder);

@@ -13,6 +13,14 @@ export const FETCH = [
   ...["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"],
 ];
 
+/** For an index that is not the user's. A split one would be written into their git directory, and `safecrlf` only nags. */
+export const OWN_INDEX = {
+  "core.splitIndex": "false",
+  "core.sparseCheckout": "false",
+  "index.sparse": "false",
+  "core.safecrlf": "false",
+};
+
 // Leaves out model keys, and the GIT_DIR or GIT_INDEX_FILE of a hook that Holdpoint may have been started from.
 const INHERITED = /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR|TZ|EMAIL|GIT_(CONFIG_\w+|(AUTHOR|COMMITTER)_(NAME|EMAIL)))$/;
 
@@ -42,6 +50,17 @@ export function gitEnvironment(extra?: Record<string, string>): Pick<Options, "e
   const inherited = pickVariables(process.env, (name) => INHERITED.test(name));
   const fixed = { LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_LITERAL_PATHSPECS: "1", GIT_OPTIONAL_LOCKS: "0" };
   return { extendEnv: false, env: { ...inherited, ...fixed, ...extra } };
+}
+
+/** Unlike `-c`, these variables can name a filter with "=" in its name. They follow any that the user has set. */
+export function configVariables(config: Record<string, string>): Record<string, string> {
+  let index = Number(process.env.GIT_CONFIG_COUNT ?? 0);
+  const variables: Record<string, string> = {};
+  for (const [key, value] of Object.entries(config)) {
+    variables[`GIT_CONFIG_KEY_${index}`] = key;
+    variables[`GIT_CONFIG_VALUE_${index++}`] = value;
+  }
+  return { ...variables, GIT_CONFIG_COUNT: `${index}` };
 }
 
 /** Runs git on the host: in the user's repository or Holdpoint's clone, never in a workspace. */

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import QuickLRU from "quick-lru";
 import type { TreeEntry } from "./clone";
 
@@ -13,6 +14,14 @@ export const blobs = new QuickLRU<string, Buffer>({ maxSize: 100 });
 
 export function isObjectId(name: string): boolean {
   return /^([0-9a-f]{40}|[0-9a-f]{64})$/.test(name);
+}
+
+/** The id that git would give these bytes, in the repository that the id `like` is from. */
+export function blobOid(bytes: Uint8Array, like: string): string {
+  return createHash(like.length === 40 ? "sha1" : "sha256")
+    .update(`blob ${bytes.length}\0`)
+    .update(bytes)
+    .digest("hex");
 }
 
 export function keepBlob(oid: string, bytes: Buffer): void {

@@ -1,3 +1,4 @@
+import { isAscii, isUtf8 } from "node:buffer";
 import { parsePatch } from "diff";
 import { refuse } from "../run/errors";
 import type { Candidate } from "../run/verdict";
@@ -22,9 +23,18 @@ export async function withoutHunk(
   const restored = linesOf(before).slice(hunk.oldStart - 1, hunk.oldStart - 1 + hunk.oldLines);
   const lines = linesOf(after);
   const text = [...lines.slice(0, hunk.newStart - 1), ...restored, ...lines.slice(hunk.newStart - 1 + hunk.newLines)];
+  const bytes = Buffer.from(text.join(""), "latin1");
+  const isReencoded = isUtf8(before) !== isUtf8(after) || before.includes(0) !== after.includes(0);
+  const kept = lines.toSpliced(hunk.newStart - 1, hunk.newLines);
+  const isNeutral = (part: string[]): boolean =>
+    isAscii(Buffer.from(part.join(""), "latin1")) && !part.join("").includes("\0");
+  if (isReencoded && !isNeutral(restored) && !isNeutral(kept) && !bytes.equals(before))
+    refuse(
+      `The change alters the encoding of ${path}, and without that hunk it would be in two: drop the whole file instead.`,
+    );
   const line = hunk.newStart + hunk.lines.findIndex((row) => !row.startsWith(" "));
   return {
-    tree: await clone.writeTree(tree, new Map([[path, { mode, bytes: Buffer.from(text.join(""), "latin1") }]])),
+    tree: await clone.writeTree(tree, new Map([[path, { mode, bytes }]])),
     what: `the edit at line ${line} of ${path}`,
   };
 }

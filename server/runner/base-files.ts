@@ -1,17 +1,21 @@
-import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { diffLines } from "diff";
 import QuickLRU from "quick-lru";
 import type { Clone, FileContent, TreeEntry } from "../project/clone";
+import { Conversion } from "../project/conversion";
+import { whyNotStorable } from "../project/filters";
+import { blobOid } from "../project/known-objects";
 import type { FileChange, FilesDelta } from "../run/change";
 import { blobId } from "../store/blobs";
 
 /** Lines added and removed. Counting takes time by their square, so git is quicker at a larger difference. */
 const MOST_COUNTED = 400;
 
-/** What a worker knows of its base, so that reading, searching and editing start no git. */
+/** What a worker knows of its base, so that reading, searching and editing start git only once for a file. */
 export class BaseFiles {
   private readonly contents = new QuickLRU<string, Buffer>({ maxSize: 200 });
+  private readonly conversions = new QuickLRU<string, Promise<Conversion>>({ maxSize: 200 });
+  private readonly unfiltered = new Set<string>();
 
   private constructor(
     readonly base: string,
@@ -30,11 +34,31 @@ export class BaseFiles {
     return [...modes].flatMap(([path, mode]) => (mode?.startsWith("100") ? [path] : [])).sort();
   }
 
+  /** By the base's attributes. */
+  conversionFor(path: string): Promise<Conversion> {
+    const conversion = this.conversions.get(path) ?? Conversion.of(this.clone, this.base, [path]);
+    this.conversions.set(path, conversion);
+    return conversion;
+  }
+
+  /** Whether these very bytes are what git would store, and what it would check out again. */
+  async storesAsWritten(path: string, content: FileContent): Promise<boolean> {
+    const { clone, base } = this;
+    const conversion = await this.conversionFor(path);
+    if (conversion.filterOf(path) || conversion.altersCheckout(path) || conversion.altersStored(path, content))
+      return false;
+    if (this.unfiltered.has(path)) return true;
+    const written = new Map([[path, { mode: content.mode, oid: blobOid(content.bytes, base) }]]);
+    if (await whyNotStorable(clone, { base, tree: base, written, trusted: () => Promise.resolve([]) })) return false;
+    this.unfiltered.add(path);
+    return true;
+  }
+
   /** How one written file differs from the base, or null if git must say. `replaced` is what it held just before. */
   async compare(path: string, { mode, bytes }: FileContent, replaced: Buffer | undefined): Promise<FilesDelta | null> {
     const entry = this.entries.get(path);
     if (entry ? entry.mode !== mode : this.isInSubmodule(path)) return null;
-    if (entry && replaced && objectId(replaced, entry) === entry.oid) this.contents.set(path, replaced);
+    if (entry && replaced && blobOid(replaced, entry.oid) === entry.oid) this.contents.set(path, replaced);
     const original = entry
       ? (this.contents.get(path) ?? (await this.clone.readFile(this.base, path)))
       : Buffer.alloc(0);
@@ -56,11 +80,4 @@ export class BaseFiles {
     const folder = posix.dirname(path);
     return folder !== "." && (this.entries.has(folder) || this.isInSubmodule(folder));
   }
-}
-
-function objectId(bytes: Buffer, like: TreeEntry): string {
-  return createHash(like.oid.length === 40 ? "sha1" : "sha256")
-    .update(`blob ${bytes.length}\0`)
-    .update(bytes)
-    .digest("hex");
 }

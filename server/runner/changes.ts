@@ -16,6 +16,8 @@ const Mode = FileChange.shape.content.unwrap().shape.mode;
 
 export async function changeOfTree(clone: Clone, base: string, tree: string): Promise<StoredChange> {
   const changed = await clone.changedFiles(base, tree);
+  const unnamable = changed.some(({ path }) => path.includes("\uFFFD")) && (await clone.whyNotNamable(base, tree));
+  if (unnamable) throw new UserFacingError("environment", `${unnamable} Rename the file, or merge that part by hand.`);
   const present = changed.filter(({ status }) => status !== "deleted").map(({ path }) => path);
   const entries = await clone.listFiles(tree);
   const sizes = await clone.sizes(present.map((path) => entries.get(path)?.oid ?? ""));

@@ -9,8 +9,13 @@ import { replaceChange } from "../run/steering";
 import { changeOfTree, treeOfChange } from "./changes";
 import { openChange } from "./open-change";
 import { byPerson, type Harness } from "./harness";
+import { requireStorable, type Past } from "./storable";
 
 // A person's own edits to a run's change. Like the agent's, they reach the target only through the gate.
+
+function pastOf({ log }: Harness, runId: string): Past {
+  return { readEvents: () => log.read(runId), readBlobs: (ids) => log.readBlobs(ids) };
+}
 
 export async function dropFromChange(
   harness: Harness,
@@ -27,6 +32,7 @@ export async function dropFromChange(
       : await withoutHunk(clone, { base, tree: await treeOf(run.files) }, path, hunk);
   const { files, blobs } = await changeOfTree(clone, base, trimmed.tree);
   if (files.length === 0) refuse("Nothing would be left of the change: reject it instead.");
+  await requireStorable(pastOf(harness, runId), clone, run, { base, tree: trimmed.tree });
 
   const reason = `A reviewer dropped ${trimmed.what}.`;
   const told = `${reason} Do the task without bringing it back.`;
@@ -49,6 +55,7 @@ export async function takeOver(harness: Harness, runId: string): Promise<RunStat
   for (let number = 2; taken.includes(branch); number++) branch = `holdpoint-${run.id}-${number}`;
 
   const tree = await treeOfChange(harness.log, clone, base, run.files);
+  await requireStorable(pastOf(harness, runId), clone, run, { base, tree });
   const wanted = {
     base,
     tree,

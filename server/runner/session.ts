@@ -1,4 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
+import { attributeFiles, isAttributesFile } from "../project/attributes";
 import type { Clone } from "../project/clone";
+import { Conversion } from "../project/conversion";
 import { contentKey, deltaBetween, isEmptyDelta, type FileChange } from "../run/change";
 import type { RunEvent } from "../run/events";
 import { whyTooLarge } from "../run/size-limits";
@@ -6,6 +9,7 @@ import type { RunState } from "../run/state";
 import { blobId } from "../store/blobs";
 import { FileError } from "../workspace/files";
 import type { WorkspacePool } from "../workspace/pool";
+import { storedForm } from "../workspace/stored-form";
 import type { Snapshot, Workspace } from "../workspace/workspace";
 import { BaseFiles } from "./base-files";
 import { changeOfTree, treeOfChange } from "./changes";
@@ -19,6 +23,8 @@ export interface Capture {
   blobs: Uint8Array[];
   /** Files that the agent wrote but git ignores, and so are no part of the change. */
   ignored: string[];
+  /** The attributes have changed, so a checkout may hold other files in another form than the workspace does. */
+  needsLoading: boolean;
 }
 
 /** One worker's hold on one run, from its `run.started` until the run ends or waits. */
@@ -113,16 +119,25 @@ export class Session {
     return this.baseFiles;
   }
 
+  /** By the attributes that this state's files give a path. */
+  async conversionFor(run: RunState, base: string, path: string): Promise<Conversion> {
+    if (!run.files.some((file) => isAttributesFile(file.path))) return (await this.filesOf(base)).conversionFor(path);
+    return Conversion.of(this.clone, await this.treeOf(base, run.files), [path]);
+  }
+
   /** Reads back how the workspace differs from the log: at the paths that a tool wrote, or anywhere. */
   async capture(run: RunState, workspace: Workspace, wrote: readonly string[] | "unknown"): Promise<Capture> {
-    const { base } = await this.snapshot(run);
+    const last = await this.snapshot(run);
+    const { base } = last;
     const known = run.files.map(({ path }) => path);
     const paths = new Set(wrote === "unknown" ? await workspace.checkout.changedPaths() : [...known, ...wrote]);
+    await workspace.checkout.requireNamable([...paths]);
     const excess = whyTooLarge([...paths].map((path) => ({ path, bytes: workspace.files.size(path) })));
     if (excess) throw new FileError("too_large", excess);
-    const contents = new Map([...paths].map((path) => [path, workspace.files.content(path)]));
+    const written = new Map([...paths].map((path) => [path, workspace.files.content(path)]));
     // Or its files would be taken as deleted by the agent.
     workspace.checkout.requireWhole();
+    const contents = await storedForm(workspace, last, written);
     const isAsLogged = ({ path, content }: FileChange): boolean => {
       const found = contents.get(path);
       return found ? found.mode === content?.mode && blobId(found.bytes) === content.blob : found === null && !content;
@@ -142,7 +157,11 @@ export class Session {
     const stillThere = delta.restored.filter((path) => workspace.files.content(path));
     const onBase = await this.clone.readFiles(base, stillThere);
     const ignored = stillThere.filter((path) => !onBase.has(path));
-    return { tree, blobs, ignored, events: isEmptyDelta(delta) ? [] : [{ type: "files.changed", ...delta }] };
+    const events: RunEvent[] = isEmptyDelta(delta) ? [] : [{ type: "files.changed", ...delta }];
+    const [rules, lastRules] = [await this.clone.listFiles(tree), await this.clone.listFiles(last.tree)].map(
+      attributeFiles,
+    );
+    return { tree, blobs, ignored, events, needsLoading: !isDeepStrictEqual(rules, lastRules) };
   }
 
   close(): void {

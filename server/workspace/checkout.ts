@@ -2,20 +2,56 @@ import { chmodSync, existsSync } from "node:fs";
 import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Clone } from "../project/clone";
+import { whyNotNamable } from "../project/file-names";
 import { git, QUIET_CONFIG, splitNul } from "../project/git";
 import { UserFacingError } from "../run/errors";
 import type { Candidate } from "../run/verdict";
 import type { Mount } from "../sandbox/command";
 import type { Sandbox } from "../sandbox/sandbox";
+import { CheckoutForms } from "./checkout-forms";
+import { FileError } from "./files";
 import { removeFolder } from "./remove-folder";
 
-// Files hold exactly their blobs' bytes, so what is checked is what is merged, and no filter program runs.
+// Git is given trees that are converted already, so it converts nothing here, and no filter program runs.
 const NO_CONVERSION = "* -text -eol -filter -ident -working-tree-encoding\n";
+
+// Git sees neither sockets, FIFOs, a repository in a tracked folder, nor any mode but the right to execute a file.
+// A tracked file that is removed for its mode, or for having a second name, is then written anew.
+// The arguments are patterns of the paths to spare. Installed packages among them are read-only, and too many to walk.
+const RESET = String.raw`
+  base=$1 tree=$2; shift 2
+  umask 022
+  (
+    for path do set -- "$@" -o -path "./$path"; shift; done
+    find . \( -path ./.git -o -name node_modules \( -path ./.git "$@" \) \) -prune \
+      -o -type d ! -perm 755 -exec chmod u=rwx,go=rx,a-st {} \; \
+      -o ! -type d ! -type f ! -type l -exec rm -f {} + &&
+    find . \( -path ./.git "$@" \) -prune \
+      -o \( -name .git -o -type f \( -links +1 -o ! -perm 644 ! -perm 755 \) \) -prune -exec rm -rf {} +
+  ) || exit
+  for path do set -- "$@" "--exclude=/$path"; shift; done
+  # This tells git which files are right already, so that it rewrites only the others.
+  git read-tree --reset "$tree" && git update-index -q --refresh
+  git clean -ffdxq "$@" && git read-tree --reset -u "$tree" && git read-tree --reset "$base"`;
+
+const STATUS = [
+  "git",
+  "status",
+  "--porcelain",
+  "--untracked-files=all",
+  "--no-renames",
+  "--ignore-submodules=all",
+] as const;
+
+const asPattern = (path: string): string => path.replace(/[\\*?[\] ]/g, "\\$&");
 
 /** A workspace's files as git sees them. It has its own git directory, and borrows the clone's objects read-only. */
 export class Checkout {
   readonly root: string;
   readonly gitDir: string;
+  private forms: CheckoutForms;
+  /** The candidate of the last reset, and its form. */
+  private held: { stored: Candidate; form: Candidate } | null = null;
 
   constructor(
     folder: string,
@@ -24,6 +60,7 @@ export class Checkout {
   ) {
     this.root = join(folder, "tree");
     this.gitDir = join(folder, "git");
+    this.forms = new CheckoutForms(clone);
   }
 
   get exists(): boolean {
@@ -56,6 +93,8 @@ export class Checkout {
   }
 
   async create(): Promise<void> {
+    // The clone may have been deleted too, with the trees that were made in it.
+    this.forms = new CheckoutForms(this.clone);
     for (const path of [this.root, this.gitDir]) await removeFolder(path);
     await mkdir(this.root, { recursive: true });
     const format = await git(this.clone.gitDir, ["rev-parse", "--show-object-format"]);
@@ -68,28 +107,39 @@ export class Checkout {
   }
 
   /**
-   * Makes the files exactly `tree`, shown as uncommitted changes on `base`. Everything else goes, ignored files and
-   * nested repositories too, except the paths in `keep`. Files that are already right keep their times.
+   * Makes the files exactly `tree` as a checkout would hold it, shown as uncommitted changes on `base`. Everything else
+   * goes, ignored files and nested repositories too, except the paths in `keep`. Files that are right keep their times.
    */
   async reset({ base, tree }: Candidate, keep: readonly string[]): Promise<void> {
+    this.held = null;
+    this.reopen();
+    const form = await this.forms.of({ base, tree });
     // Only this process uses the folder, so a lock can only be left from a git that was killed.
     await rm(join(this.gitDir, "index.lock"), { force: true });
     await writeFile(join(this.gitDir, "HEAD"), `${base}\n`);
+    await this.standIn(base, form.base);
     const shallow = join(this.clone.gitDir, "shallow");
     if (existsSync(shallow)) await copyFile(shallow, join(this.gitDir, "shallow"));
 
-    // Staging `tree` and refreshing tells git which files are right already, so that it rewrites only the others.
-    // A command may have left folders that not even their owner can enter.
-    const script = `
-      base=$1 tree=$2; shift 2
-      reset() {
-        git read-tree --reset "$tree" && git update-index -q --refresh
-        git clean -ffdxq "$@" && git read-tree --reset -u "$tree" && git read-tree --reset "$base"
-      }
-      reset "$@" || { chmod -Rf u+rwX .; reset "$@"; }`;
-    const exclusions = keep.map((path) => `--exclude=/${path.replace(/[\\*?[\] ]/g, "\\$&")}`);
-    await this.run(["sh", "-c", script, "sh", base, tree, ...exclusions]);
-    if (existsSync(join(this.root, ".gitmodules"))) await this.emptySubmodules(tree);
+    await this.run(["sh", "-c", RESET, "sh", form.base, form.tree, ...keep.map(asPattern)]);
+    await this.emptySubmodules(tree);
+    this.held = { stored: { base, tree }, form };
+  }
+
+  /** The trees whose blobs are the bytes of a candidate's files here. */
+  async formOf({ base, tree }: Candidate): Promise<Candidate> {
+    const { held } = this;
+    return held?.stored.base === base && held.stored.tree === tree ? held.form : this.forms.of({ base, tree });
+  }
+
+  /** Has git take the base's form for its tree, or `git status` would show every converted file as changed. */
+  private async standIn(base: string, form: string): Promise<void> {
+    const folder = join(this.gitDir, "refs", "replace");
+    await rm(folder, { recursive: true, force: true });
+    const tree = form === base ? form : await this.clone.treeOf(base);
+    if (form === tree) return;
+    await mkdir(folder);
+    await writeFile(join(folder, tree), `${form}\n`);
   }
 
   /** Git neither cleans nor reports what a command has left in these folders. */
@@ -101,9 +151,23 @@ export class Checkout {
 
   /** The paths that differ from the base, leaving out what git ignores and nested repositories. */
   async changedPaths(): Promise<string[]> {
-    const options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];
-    const rows = splitNul(await this.run(["git", "status", ...options]));
+    const rows = splitNul(await this.run([...STATUS, "-z"]));
     return [...new Set(rows.map((row) => row.slice(3)))].filter((path) => !path.endsWith("/"));
+  }
+
+  /** Refuses if one of the changed paths has lost bytes in being read as UTF-8. */
+  async requireNamable(changed: readonly string[]): Promise<void> {
+    if (!changed.some((path) => path.includes("\uFFFD"))) return;
+    // Without -z, git writes each byte beyond ASCII in octal.
+    const names = (await this.run([...STATUS])).split("\n").map((row) => {
+      const name = row.slice(3).replace(/^"|"$/g, "");
+      const bytes = name.replace(/\\([0-7]{3}|\\)/g, (_, code: string) =>
+        code === "\\" ? code : String.fromCharCode(parseInt(code, 8)),
+      );
+      return Buffer.from(bytes, "latin1");
+    });
+    const why = whyNotNamable(names);
+    if (why) throw new FileError("wrong_name", `${why} Give a new file another name, and leave an old one alone.`);
   }
 
   /** The untracked and ignored paths, with a wholly untracked folder as one path. */

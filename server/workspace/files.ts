@@ -3,7 +3,15 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import type { FileContent } from "../project/clone";
 import { megabytes, MOST } from "../run/size-limits";
 
-export type FileErrorCode = "outside_workspace" | "forbidden_path" | "not_found" | "not_a_file" | "too_large";
+export type FileErrorCode =
+  | "outside_workspace"
+  | "forbidden_path"
+  | "not_found"
+  | "not_a_file"
+  | "too_large"
+  | "filtered_path"
+  | "wrong_encoding"
+  | "wrong_name";
 
 export class FileError extends Error {
   constructor(

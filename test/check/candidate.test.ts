@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { resolveCandidate } from "../../server/cli/check/candidate";
@@ -12,7 +12,7 @@ async function candidateOf(path, refs = { base: "main" }, home = temporaryFolder
   const clone = await Clone.open(home, path);
   const candidate = await resolveCandidate(clone, refs, home);
   const changed = (await clone.changedFiles(candidate.base, candidate.tree)).map((file) => file.path);
-  return { ...candidate, changed };
+  return { ...candidate, changed, clone };
 }
 
 /** The branch `work`, which is checked out, and `main` have each added a file since they parted. */
@@ -56,14 +56,45 @@ describe("the working tree", () => {
     expect(changed).toEqual(["new.ts"]);
   });
 
-  test("is read without running the repository's filters", async () => {
+  test("is read without running the repository's filters, so a filtered file counts only once it is staged", async () => {
     const repository = createRepository({ ...FILES, ".gitattributes": "*.ts filter=mark\n" });
     const mark = join(temporaryFolder(), "ran");
-    repository.git("config", "filter.mark.clean", `touch ${mark}; cat`);
+    repository.git("config", "filter.mark.clean", `touch ${mark}; tr a-z A-Z`);
     repository.git("config", "filter.mark.required", "true");
     repository.write({ "a.ts": "changed\n" });
-    expect((await candidateOf(repository.path)).changed).toEqual(["a.ts"]);
+    await expect(candidateOf(repository.path)).rejects.toThrow(/"mark" filter applies to a\.ts.*"git add"/);
     expect(existsSync(mark)).toBe(false);
+
+    repository.git("add", "a.ts");
+    const staged = repository.git("write-tree");
+    rmSync(mark);
+
+    expect(await candidateOf(repository.path)).toMatchObject({ changed: ["a.ts"], tree: staged });
+    repository.write({ "a.ts": "altered\n" });
+    await expect(candidateOf(repository.path)).rejects.toThrow('"git add"');
+    expect(existsSync(mark)).toBe(false);
+  });
+
+  test("goes through git-crypt, unless that program is one of the repository's files", async () => {
+    const repository = createRepository({ ...FILES, ".gitattributes": "*.key filter=git-crypt\n" });
+    const install = (folder) => {
+      writeFileSync(join(folder, "git-crypt"), "#!/bin/sh\ntr a-z A-Z\n", { mode: 0o755 });
+      repository.git("config", "filter.git-crypt.clean", `"${folder}/git-crypt" clean`);
+    };
+    repository.write({ "new.key": "secret\n" });
+
+    install(temporaryFolder("bin"));
+    const { tree, clone } = await candidateOf(repository.path);
+    expect(String(await clone.readFile(tree, "new.key"))).toBe("SECRET\n");
+
+    install(repository.path);
+    await expect(candidateOf(repository.path)).rejects.toThrow("runs none of the change's code");
+  });
+
+  test.runIf(process.platform === "linux")("is refused if a new file's name is not UTF-8", async () => {
+    const repository = createRepository(FILES);
+    writeFileSync(Buffer.concat([Buffer.from(repository.path), Buffer.from("/menú.ts", "latin1")]), "");
+    await expect(candidateOf(repository.path)).rejects.toThrow("The name of men\\xfa.ts is not UTF-8");
   });
 
   test("may be a linked one, or a sparse one", async () => {

@@ -65,6 +65,32 @@ test("loading leaves exactly the tree's files, and doesn't touch those that are 
   expect(written()).toEqual(before);
 });
 
+test("nothing that a command leaves survives a reset, though git can't see it", async () => {
+  const listing = async () =>
+    (await workspace.exec("find . -name node_modules -prune -o -printf '%p %y %m\\n' | sort")).output;
+  await load();
+  const pristine = await listing();
+  const listen = `node -e "require('net').createServer().listen('src/app.sock', () => process.exit())"`;
+  const litter = await workspace.exec(
+    `set -e; ${listen}; mkfifo pipe test/pipe; mkdir -p shut/in src/empty; touch shut/in/x; chmod 0 shut/in shut
+     git init -q src; rm tsconfig.json; mkfifo tsconfig.json; chmod 400 src/math.ts; chmod 500 test
+     touch "$(printf 'caf\\351')"; ln -s /tmp link; mkdir hidden; echo '*' > hidden/.gitignore`,
+  );
+  expect(litter).toMatchObject({ exitCode: 0 });
+
+  await load();
+
+  expect(await listing()).toBe(pristine);
+});
+
+test("a reset that spares a folder keeps its files, and not its sockets or FIFOs", async () => {
+  await workspace.exec("mkdir 'out [1]'; touch 'out [1]/built.js' stray; mkfifo 'out [1]/pipe'");
+
+  await workspace.checkout.reset({ base, tree: base }, [...workspace.installation.folders, "out [1]"]);
+
+  expect((await workspace.exec("ls 'out [1]'; ls stray 2>/dev/null")).output).toBe("built.js\n");
+});
+
 test("a busy workspace is not lent twice, and an idle one is lent again", async () => {
   const second = await pool.acquire(clone);
   pool.release(second);

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
 import { z } from "zod";
+import type { Conversion } from "../../project/conversion";
 import type { Side } from "../../run/conflict";
 import type { EventOf, RunEvent } from "../../run/events";
 import { keepEnds, listSome } from "../../run/text";
@@ -17,6 +18,8 @@ export interface FileContext {
   mostOutput: number;
   /** Whether the conversation holds this text of a file already. */
   isInView: (path: string, text: string) => boolean;
+  /** Turns a file's bytes into UTF-8, if its attributes name another encoding. */
+  decode?: (path: string, bytes: Buffer) => Promise<Buffer>;
   signal: AbortSignal;
 }
 
@@ -36,6 +39,8 @@ export interface ToolContext extends CheckContext {
   isProtected: (path: string) => boolean;
   /** The events that give an open conflict to one side, or null if there is none at this path. */
   chooseSide: (path: string, side: Side) => RunEvent[] | null;
+  /** By the attributes that the change's present files give a path. */
+  conversionFor: (path: string) => Promise<Conversion>;
   /** The results of this run's earlier calls, in every conversation. */
   earlierResults: () => Promise<EventOf<"tool.finished">[]>;
 }

@@ -1,16 +1,20 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { unfilterable } from "../../project/filters";
 import { isLockfile } from "../../run/dependency-files";
 import { listSome } from "../../run/text";
 import { Diagnostic } from "../../run/verdict";
+import { FileError } from "../../workspace/files";
+import { LEAVE_FILTERED } from "../../workspace/stored-form";
 import { plainText } from "../context/working-set";
 import { defineTool, fail, PATH_ERRORS, ToolFailure, type ToolContext, type ToolResult } from "./contract";
+import { encodeFile, isPlainText, readDecoded, requireFit, unknownEncoding } from "./file-text";
 import { nearestText } from "./nearest-text";
 import { newSyntaxError } from "./syntax-errors";
 import { replacePassage, rewrite } from "./text-edits";
 
-export const WRITE_ERRORS = [...PATH_ERRORS, "protected_path"] as const;
+export const WRITE_ERRORS = [...PATH_ERRORS, "protected_path", "filtered_path", "wrong_encoding"] as const;
 
 /** The file that writing to `asked` would change, or why the agent may not. */
 export function writablePath(
@@ -29,6 +33,12 @@ export function writablePath(
   return path;
 }
 
+/** Recording the write would refuse it too, but only after the file's stored form had been taken for its text. */
+async function refuseFiltered({ conversionFor }: ToolContext, path: string): Promise<void> {
+  const filter = (await conversionFor(path)).filterOf(path);
+  if (filter) throw new FileError("filtered_path", `${unfilterable(filter, [path])} ${LEAVE_FILTERED}`);
+}
+
 const Written = z.object({
   path: z.string(),
   replaced: z.instanceof(Buffer).optional(),
@@ -36,8 +46,8 @@ const Written = z.object({
 });
 type Written = z.infer<typeof Written>;
 
-function save({ workspace }: ToolContext, path: string, bytes: Buffer, replaced: Buffer | undefined): Written {
-  workspace.files.write(path, bytes);
+async function save(context: ToolContext, path: string, bytes: Buffer, replaced: Buffer | undefined): Promise<Written> {
+  context.workspace.files.write(path, await encodeFile(context, path, bytes));
   return { path, replaced, syntaxError: newSyntaxError(path, bytes, replaced) };
 }
 
@@ -63,14 +73,16 @@ export const editFile = defineTool({
   input: z.object({ path: z.string(), old_content: z.string().min(1), new_content: z.string() }),
   output: Written.extend({ line: z.number() }),
   errors: [...WRITE_ERRORS, "no_match", "ambiguous", "no_change"],
-  run({ path: asked, old_content, new_content }, context) {
+  async run({ path: asked, old_content, new_content }, context) {
     const path = writablePath(asked, context);
     if (path instanceof ToolFailure) return path;
     if (old_content === new_content)
       return fail("no_change", "new_content is the same as old_content. Put the text as it should be in new_content.");
-    const before = context.workspace.files.read(path);
+    await refuseFiltered(context, path);
+    const before = await readDecoded(context, path);
+    requireFit(path, before, isPlainText(before) ? new_content : old_content + new_content);
     const result = replacePassage(before, old_content, new_content);
-    if ("bytes" in result) return { ...save(context, path, result.bytes, before), line: result.line };
+    if ("bytes" in result) return { ...(await save(context, path, result.bytes, before)), line: result.line };
     if (result.matches.length > 0) {
       const where = `${result.matches.length} times, at lines ${listSome(result.matches.map(String))}`;
       return fail("ambiguous", `${path} has that passage ${where}. Add the lines around the one you mean.`);
@@ -99,11 +111,14 @@ export const writeFile = defineTool({
   input: z.object({ path: z.string(), content: z.string() }),
   output: Written,
   errors: WRITE_ERRORS,
-  run({ path: asked, content }, context) {
+  async run({ path: asked, content }, context) {
     const path = writablePath(asked, context);
     if (path instanceof ToolFailure) return path;
-    const { files, root } = context.workspace;
-    const before = existsSync(join(root, path)) ? files.read(path) : undefined;
+    await refuseFiltered(context, path);
+    const before = existsSync(join(context.workspace.root, path)) ? await readDecoded(context, path) : undefined;
+    // The model was shown other characters than the file has, so not even its ASCII can be trusted to keep them.
+    if (before && !isPlainText(before)) throw unknownEncoding(path);
+    requireFit(path, before, content);
     return save(context, path, before ? rewrite(before, content) : Buffer.from(content), before);
   },
   present: (written) => report(`${written.replaced ? "Replaced" : "Created"} ${written.path}.`, written),

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { count, keepEnds } from "../../run/text";
 import { plainText } from "../context/working-set";
 import { defineTool, fail, optional, PATH_ERRORS, type FileContext } from "./contract";
+import { isPlainText, readDecoded } from "./file-text";
 
 const MOST_ENTRIES = 300;
 const MOST_RECALLED = 3;
@@ -26,9 +27,10 @@ export const readFile = defineTool({
   phases: BOTH_PHASES,
   input: z.object({ path: z.string(), start_line: optional(z.number()), end_line: optional(z.number()) }),
   output: z.object({ text: z.string(), inView: z.boolean() }),
-  errors: [...PATH_ERRORS, "binary_file", "out_of_range"],
-  run({ path, start_line, end_line }, { files, mostOutput, isInView }: FileContext) {
-    const bytes = files.read(path);
+  errors: [...PATH_ERRORS, "binary_file", "out_of_range", "filtered_path", "wrong_encoding"],
+  async run({ path, start_line, end_line }, context: FileContext) {
+    const { mostOutput, isInView } = context;
+    const bytes = await readDecoded(context, path);
     if (bytes.includes(0)) return fail("binary_file", `${path} is not text. Leave it alone.`);
     const lines = plainText(bytes).split("\n");
     const from = Math.max(1, Math.floor(start_line ?? 1));
@@ -40,7 +42,8 @@ export const readFile = defineTool({
     const to = from + shown.length - 1;
     const rest = shown.length < wanted.length ? `\n[For more, use start_line ${to + 1}.]` : "";
     const range = shown.length < lines.length ? `[lines ${from} to ${to} of ${lines.length}]\n` : "";
-    const text = range + shown.join("\n") + rest || "[empty file]";
+    const warning = isPlainText(bytes) ? "" : "[Not UTF-8: each \uFFFD stands for bytes that can't be shown.]\n";
+    const text = warning + range + shown.join("\n") + rest || "[empty file]";
     return { text, inView: isInView(path, text) };
   },
   present: ({ text, inView }) =>

@@ -1,10 +1,10 @@
-import { isUtf8 } from "node:buffer";
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { count, listSome } from "../../run/text";
 import { defineTool, fail, optional, ToolFailure } from "./contract";
 import { WRITE_ERRORS, writablePath } from "./editing";
+import { isPlainText } from "./file-text";
 import { LanguageServiceError } from "./language-service";
 import { applyEdits, editsToMoveFile, editsToRenameSymbol, type Edits } from "./rename-edits";
 
@@ -29,6 +29,13 @@ export const rename = defineTool({
       return fail("cannot_rename", `${to} is not an identifier. Choose another name.`);
     if (!symbol && existsSync(join(workspace.root, destination)))
       return fail("cannot_rename", `${to} exists. Choose another path.`);
+    const encodingOf = async (file: string): Promise<string | undefined> =>
+      (await context.conversionFor(file)).encodingOf(file);
+    if ((await encodingOf(path)) !== (await encodingOf(destination)))
+      return fail(
+        "cannot_rename",
+        `Git's attributes give ${to} another encoding than ${path}. Write it with write_file.`,
+      );
 
     let edits: Edits;
     try {
@@ -46,7 +53,8 @@ export const rename = defineTool({
       const allowed = writablePath(file, context);
       if (allowed instanceof ToolFailure) return allowed;
       const bytes = workspace.files.read(allowed);
-      if (!isUtf8(bytes)) return fail("cannot_rename", `${file} is not UTF-8. Use edit_file.`);
+      if (!isPlainText(bytes) || (await encodingOf(allowed)))
+        return fail("cannot_rename", `${file} is not UTF-8. Use edit_file.`);
       updated.set(allowed, Buffer.from(applyEdits(bytes.toString(), changes)));
     }
     if (!symbol) workspace.files.write(destination, new Uint8Array());

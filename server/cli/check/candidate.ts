@@ -32,10 +32,10 @@ export async function resolveCandidate(
     );
   }
   for (const commit of new Set([base, head])) await fetchCommit(clone, commit);
-  return {
-    base,
-    tree: refs.head === undefined ? await recordWorkingTree(clone, head, home) : await clone.treeOf(head),
-  };
+  const tree = refs.head === undefined ? await recordWorkingTree(clone, head, home) : await clone.treeOf(head);
+  const unnamable = await clone.whyNotNamable(base, tree);
+  if (unnamable) throw new UserFacingError("environment", `${unnamable} Rename the file, or commit it apart.`);
+  return { base, tree };
 }
 
 async function fetchCommit(clone: Clone, commit: string): Promise<void> {

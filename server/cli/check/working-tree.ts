@@ -1,15 +1,18 @@
-import { mkdtemp, rm } from "node:fs/promises";
+import { copyFile, utimes } from "node:fs/promises";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import which from "which";
+import { attributesIn, attributesInCheckout, borrowing, valueOf } from "../../project/attributes";
 import type { Clone } from "../../project/clone";
-import { askGit, git, splitNul } from "../../project/git";
+import { namesIn, whyNotNamable } from "../../project/file-names";
+import { configVariables, git, gitBytes, splitNul } from "../../project/git";
+import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "../../project/git-settings";
+import { UserFacingError } from "../../run/errors";
+import { listSome } from "../../run/text";
 
-// A split index would be written into the user's git directory, and `safecrlf` refuses files that are fine to check.
-const OWN_INDEX = {
-  "core.splitIndex": "false",
-  "core.sparseCheckout": "false",
-  "index.sparse": "false",
-  "core.safecrlf": "false",
-};
+/** The commands that git-crypt and Git LFS install. Neither takes code from a repository's files. */
+const KNOWN_FILTER =
+  /^"?((?:\/[\w./+-]*\/)?git-(?:crypt|lfs))"? (?:filter-process|clean|smudge)(?: --skip| --key-name=[\w-]+)?(?: -- %f)?$/;
 
 /**
  * The tree that `git add --all` would stage on top of `head`, which the clone must hold. Git runs in the user's
@@ -17,59 +20,124 @@ const OWN_INDEX = {
  */
 export async function recordWorkingTree(clone: Clone, head: string, home: string): Promise<string> {
   const { repository } = clone;
-  const noFilters = await filtersTurnedOff(repository);
-  const reading = { env: asVariables(noFilters) };
+  const settings = await readGitSettings(clone);
+  const reading = { env: configVariables(filtersOff(settings.filters.keys())) };
   // Judged by size and time, so this lists some files that prove equal once their line endings are converted.
   const diff = ["diff-index", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty", head, "--"];
-  const fields = splitNul(await git(repository, diff, reading));
+  const differences = await gitBytes(repository, diff, reading);
+  const fields = splitNul(differences.toString());
   const deleted = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] === "D");
   const touched = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] !== "D");
   const others = ["ls-files", "-z", "--others", "--exclude-standard", "--exclude=node_modules/"];
   // A nested repository is listed as a folder. CI often keeps the data folder in the checkout, to cache it.
-  const untracked = splitNul(await git(repository, others, reading)).filter(
-    (path) => !path.endsWith("/") && !join(repository, path).startsWith(`${home}/`),
+  const untracked = namesIn(await gitBytes(repository, others, reading)).filter(
+    (name) => !/(^|\/)$/.test(name.toString()) && !join(repository, name.toString()).startsWith(`${home}/`),
   );
+  const unnamable = whyNotNamable([...namesIn(differences), ...untracked]);
+  if (unnamable) throw new UserFacingError("environment", `${unnamable} Rename the file, or have git ignore it.`);
 
-  const folder = await mkdtemp(join(clone.folder, "tmp-"));
-  try {
-    const env = {
-      ...asVariables({ ...noFilters, ...OWN_INDEX }),
-      GIT_INDEX_FILE: join(folder, "index"),
-      GIT_OBJECT_DIRECTORY: join(clone.gitDir, "objects"),
-    };
-    const update = (options: string[], paths: string[]): Promise<string> =>
-      git(repository, ["update-index", ...options, "-z", "--stdin"], {
-        env,
-        input: paths.map((path) => `${path}\0`).join(""),
-      });
+  const paths = [...touched, ...untracked.map(String)];
+  const runnable = await knownFilters(settings, repository);
+  const withheld = await withheldFiles(clone, head, paths, settings, runnable);
+  return clone.inTemporaryFolder(async (folder) => {
+    const staged = await stagedEntries(clone, folder, withheld, reading.env);
+    const env = borrowing(clone, join(folder, "index"), {
+      ...filtersOff([...settings.filters.keys()].filter((name) => !runnable.includes(name))),
+      // Git stores a file in plain when a filter that is not required fails.
+      ...Object.fromEntries(runnable.map((name) => [`filter.${name}.required`, "true"])),
+      "lfs.storage": join(folder, "lfs"),
+    });
+    const update = (options: string[], rows: string[]): Promise<string> =>
+      git(repository, ["update-index", "-z", ...options], { env, input: rows.map((row) => `${row}\0`).join("") });
     await git(repository, ["read-tree", "--no-recurse-submodules", head], { env });
-    await update(["--force-remove"], deleted);
-    await update(["--add", "--remove", "--replace"], [...touched, ...untracked]);
-    return await git(repository, ["write-tree"], { env });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+    await update(["--force-remove", "--stdin"], deleted);
+    if (staged.length > 0) await update(["--index-info"], staged);
+    await update(
+      ["--add", "--remove", "--replace", "--stdin"],
+      paths.filter((path) => !withheld.has(path)),
+    );
+    return git(repository, ["write-tree"], { env });
+  });
 }
 
-/** A filter may be a script in the very change that is being checked. Git skips one whose commands are empty. */
-async function filtersTurnedOff(repository: string): Promise<Record<string, string>> {
-  const keys = await askGit(repository, [
-    "config",
-    "-z",
-    "--name-only",
-    "--get-regexp",
-    "^filter\\..*\\.(clean|smudge|process|required)$",
-  ]);
-  return Object.fromEntries(splitNul(keys ?? "").map((key) => [key, key.endsWith(".required") ? "false" : ""]));
+/** The filters that are sure to run no code of the change. Any other may be, or may call, a script in it. */
+async function knownFilters({ filters, extendsLfs }: GitSettings, repository: string): Promise<string[]> {
+  const isKnown = async (command: string): Promise<boolean> => {
+    const program = KNOWN_FILTER.exec(command)?.[1];
+    if (!program || (extendsLfs && program.endsWith("lfs"))) return false;
+    // Git looks for it from the repository's root, where a relative folder of the PATH would lead.
+    if (!(process.env.PATH ?? "").split(":").every((folder) => folder.startsWith("/"))) return false;
+    const found = await which(program, { nothrow: true });
+    return found !== null && ![found, realpathSync(found)].some((path) => path.startsWith(`${repository}/`));
+  };
+  const known: string[] = [];
+  for (const [name, commands] of filters) {
+    const cleans = commands.some((command) => !command.includes(" smudge"));
+    if (cleans && (await Promise.all(commands.map(isKnown))).every(Boolean)) known.push(name);
+  }
+  return known;
 }
 
-/** Unlike `-c`, these variables can name a filter with "=" in its name. They follow any that the user has set. */
-function asVariables(config: Record<string, string>): Record<string, string> {
-  let index = Number(process.env.GIT_CONFIG_COUNT ?? 0);
-  const variables: Record<string, string> = {};
-  for (const [key, value] of Object.entries(config)) {
-    variables[`GIT_CONFIG_KEY_${index}`] = key;
-    variables[`GIT_CONFIG_VALUE_${index++}`] = value;
+/** The files among `paths` whose filter can't be run, or that the working tree has taken from under one, with its name. */
+async function withheldFiles(
+  clone: Clone,
+  head: string,
+  paths: readonly string[],
+  settings: GitSettings,
+  runnable: readonly string[],
+): Promise<Map<string, string>> {
+  const [now, before] = await Promise.all([attributesInCheckout(clone, paths), attributesIn(clone, head, paths)]);
+  return new Map(
+    paths.flatMap((path): [string, string][] => {
+      const [filter, was] = [now, before].map((all) => filterNamed(valueOf(all.get(path)?.filter), settings));
+      const name = filter ?? was;
+      if (!name || (filter && runnable.includes(filter))) return [];
+      return lstatSync(join(clone.repository, path), { throwIfNoEntry: false })?.isFile() ? [[path, name]] : [];
+    }),
+  );
+}
+
+/** The user's own `git add` has run the filter on what is staged, so those entries serve, and are copied to the clone. */
+async function stagedEntries(
+  clone: Clone,
+  folder: string,
+  withheld: ReadonlyMap<string, string>,
+  noFilters: Record<string, string>,
+): Promise<string[]> {
+  if (withheld.size === 0) return [];
+  const { repository } = clone;
+  // Git reads a file that is as new as the index, and without the filter would find it changed. A later copy spares that.
+  const index = await git(repository, ["rev-parse", "--path-format=absolute", "--git-path", "index"]);
+  const env = { ...noFilters, GIT_INDEX_FILE: join(folder, "staged") };
+  if (existsSync(index)) {
+    await copyFile(index, env.GIT_INDEX_FILE);
+    const later = new Date(Date.now() + 60_000);
+    await utimes(env.GIT_INDEX_FILE, later, later);
   }
-  return { ...variables, GIT_CONFIG_COUNT: `${index}` };
+  const edited = new Set(splitNul(await git(repository, ["ls-files", "-z", "--modified"], { env })));
+  const rows = splitNul(await git(repository, ["ls-files", "-z", "--stage"], { env }));
+  const staged = new Map(rows.map((row) => [row.slice(row.indexOf("\t") + 1), row]));
+  const unstaged = [...withheld].filter(
+    ([path]) =>
+      !/^\d+ \w+ 0\t/.test(staged.get(path) ?? "") ||
+      edited.has(path) ||
+      // Git may compare whole seconds, and so miss an edit that came just after the file was staged.
+      writtenAt(join(repository, path)) > writtenAt(index),
+  );
+  if (unstaged[0]) {
+    const names = listSome(unstaged.map(([path]) => path));
+    throw new UserFacingError(
+      "environment",
+      `Git's "${unstaged[0][1]}" filter applies to ${names}, and Holdpoint can't be sure that it runs none of the change's code: stage that with "git add", then check again.`,
+    );
+  }
+  const entries = [...withheld.keys()].map((path) => staged.get(path) ?? "");
+  const input = entries.map((row) => `${row.split(" ")[1]}\n`).join("");
+  const pack = await gitBytes(repository, ["pack-objects", "--quiet", "--stdout"], { input });
+  await git(clone.gitDir, ["unpack-objects", "-q"], { input: pack });
+  return entries;
+}
+
+function writtenAt(path: string): bigint {
+  return lstatSync(path, { bigint: true }).mtimeNs;
 }

@@ -11,6 +11,7 @@ import type { RunState } from "../../run/state";
 import type { Verdict } from "../../run/verdict";
 import { uninterrupted } from "../../settings/uninterrupted";
 import type { Session } from "../session";
+import { requireStorable } from "../storable";
 import { rebase } from "./conflicts";
 
 /** Calls a landing off at the last moment. Its message says what is now checked differently. */
@@ -28,12 +29,14 @@ export async function merge(session: Session, run: RunState, whyOutdated: () => 
   if (!run.landing) {
     const tip = await clone.origin.branchTip(run.task.target, signal);
     if (tip !== base) return rebase(session, { base, tree }, tip);
+    await requireStorable(session.journal, clone, run, { base, tree });
   }
   const landing = run.landing ?? (await begin(session, run, verdict));
   const publish = async (): Promise<void> => {
     // A merge that was blocked may have waited for days, and only here is it known not to have gone through.
     const why = await whyOutdated();
     if (why) throw new ChecksChanged(why);
+    if (run.landing) await requireStorable(session.journal, clone, run, { base, tree });
     // It records nothing, but throws for a worker that was frozen meanwhile and has lost the run.
     await session.record([]);
   };

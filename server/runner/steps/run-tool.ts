@@ -1,5 +1,8 @@
 import { isInView } from "../../agent/context/in-view";
 import { failedResult, type Tool, type ToolResult } from "../../agent/tools/contract";
+import { decodeFile } from "../../agent/tools/file-text";
+import { isAttributesFile } from "../../project/attributes";
+import type { Conversion } from "../../project/conversion";
 import { applyDelta, sameFiles } from "../../run/change";
 import { resultLimit } from "../../run/context-budget";
 import { callInput, callTarget, type ToolCall } from "../../run/conversation";
@@ -9,12 +12,16 @@ import { chooseSide } from "../../run/settling";
 import type { RunState } from "../../run/state";
 import { listSome } from "../../run/text";
 import { hasRoom } from "../../settings/disk";
-import { FileError } from "../../workspace/files";
+import { FileError, type FileErrorCode } from "../../workspace/files";
 import { removeFolder } from "../../workspace/remove-folder";
-import type { Workspace } from "../../workspace/workspace";
+import { hasReplacement } from "../../workspace/stored-form";
+import type { Snapshot, Workspace } from "../../workspace/workspace";
 import type { Capture, Session } from "../session";
 import { clearCall } from "./clear-call";
 import { recordResult } from "./converse";
+
+/** Why what a call wrote may not be recorded. */
+const REFUSALS: readonly FileErrorCode[] = ["too_large", "filtered_path", "wrong_encoding", "wrong_name"];
 
 export function resultEvents(
   call: ToolCall,
@@ -48,10 +55,14 @@ async function perform(session: Session, run: RunState, call: ToolCall, tool: To
   if (["local", "global"].includes(tool.effect) && !tool.instant)
     await session.record([{ type: "tool.started", callId: call.callId }]);
 
+  const snapshot = (): Promise<Snapshot> => session.snapshot(run);
+  const conversionFor = (path: string): Promise<Conversion> => session.conversionFor(run, setup.base, path);
   const calling = tool.call(callInput(call), {
     workspace,
     files: workspace.files,
-    snapshot: () => session.snapshot(run),
+    snapshot,
+    conversionFor,
+    decode: (path, bytes) => decodeFile({ workspace, snapshot, conversionFor }, path, bytes),
     paths: async () => (await session.filesOf(setup.base)).pathsWith(run.files),
     mostOutput: resultLimit(conversation.contextTokens),
     isInView: (path, text) => isInView(conversation, path, text),
@@ -72,15 +83,19 @@ async function perform(session: Session, run: RunState, call: ToolCall, tool: To
     if (!tool.needsPackages) return recordResult(session, resultEvents(call, result));
     await session.record(resultEvents(call, result));
     // What a check leaves behind, such as a .tsbuildinfo, is not the agent's work. Loading again removes it.
-    const left = await captureUnlessTooLarge(session, run, workspace, "unknown");
+    const left = await captureUnlessRefused(session, run, workspace, "unknown");
     if ("tree" in left && left.tree !== (await session.snapshot(run)).tree) await session.borrow();
     return;
   }
   const edit = tool.instant ? await captureEdit(session, run, workspace, result) : null;
-  const capture = edit ?? (await captureUnlessTooLarge(session, run, workspace, result.wrote));
+  const capture = edit ?? (await captureUnlessRefused(session, run, workspace, result.wrote));
   if (capture instanceof FileError) {
-    const message = `${capture.message} This call's changes were undone. Put large output in /tmp.`;
+    const advice = capture.code === "too_large" ? " Put large output in /tmp." : "";
+    const message = `${capture.message} This call's changes were undone.${advice}`;
     await session.record(resultEvents(call, failedResult(capture.code, message)));
+  } else if (capture.needsLoading) {
+    await session.borrow();
+    await session.record([...resultEvents(call, result), ...captureEvents(capture)], { blobs: capture.blobs });
   } else await recordResult(session, [...resultEvents(call, result), ...captureEvents(capture)], capture.blobs);
 }
 
@@ -93,14 +108,14 @@ async function afterFullDisk({ root, machine }: Workspace, error: unknown): Prom
 }
 
 /** After a refusal, the workspace is loaded again before its next use. */
-async function captureUnlessTooLarge(
+async function captureUnlessRefused(
   session: Session,
   ...what: Parameters<Session["capture"]>
 ): Promise<Capture | FileError> {
   try {
     return await session.capture(...what);
   } catch (error) {
-    if (!(error instanceof FileError) || error.code !== "too_large") throw error;
+    if (!(error instanceof FileError) || !REFUSALS.includes(error.code)) throw error;
     await session.borrow();
     return error;
   }
@@ -115,8 +130,11 @@ async function captureEdit(
 ): Promise<Omit<Capture, "tree"> | null> {
   const path = wrote?.[0] ?? "";
   const content = workspace.files.content(path);
-  const delta = setup && content && (await (await session.filesOf(setup.base)).compare(path, content, replaced));
-  if (!content || !delta) return null;
+  if (!setup || !content || hasReplacement(content.bytes)) return null;
+  if ([path, ...files.map((file) => file.path)].some(isAttributesFile)) return null;
+  const base = await session.filesOf(setup.base);
+  const delta = (await base.storesAsWritten(path, content)) && (await base.compare(path, content, replaced));
+  if (!delta) return null;
   const events: RunEvent[] = sameFiles(files, applyDelta(files, delta)) ? [] : [{ type: "files.changed", ...delta }];
-  return { events, blobs: delta.changed.length > 0 ? [content.bytes] : [], ignored: [] };
+  return { events, blobs: delta.changed.length > 0 ? [content.bytes] : [], ignored: [], needsLoading: false };
 }

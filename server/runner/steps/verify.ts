@@ -9,10 +9,12 @@ import { ownSecrets, withoutSecrets } from "../../settings/secrets";
 import { blobId } from "../../store/blobs";
 import { changeOfTree } from "../changes";
 import type { Session } from "../session";
+import { requireStorable } from "../storable";
 import { unapprovedPackages } from "./dependencies";
 import { captureEvents } from "./run-tool";
 
 export async function verify(session: Session, run: RunState, outside: readonly OutsideCheck[]): Promise<void> {
+  await requireStorable(session.journal, session.clone, run, await session.snapshot(run));
   if (!run.review) {
     // File tools record whatever they write. Only git can say which of those files it ignores.
     const capture = await session.capture(run, await session.open(await session.snapshot(run)), "unknown");

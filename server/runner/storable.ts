@@ -1,0 +1,54 @@
+import { isAttributesFile } from "../project/attributes";
+import { differingPaths, type Clone } from "../project/clone";
+import { whyNotStorable } from "../project/filters";
+import { applyDelta, type FileChange } from "../run/change";
+import { UserFacingError } from "../run/errors";
+import type { RunState } from "../run/state";
+import type { Candidate } from "../run/verdict";
+import { treeOfChange } from "./changes";
+import type { Journal } from "./journal";
+
+export type Past = Pick<Journal, "readEvents" | "readBlobs">;
+
+const BY_HAND = "Commit that part with your own git, where the filter is set up.";
+
+/**
+ * Refuses a change that would put under a filter what the filter has not stored. The rules may have changed since its
+ * files were written, so this comes before the gate and before every commit.
+ */
+export async function requireStorable(past: Past, clone: Clone, run: RunState, candidate: Candidate): Promise<void> {
+  const { base, tree } = candidate;
+  const [old, files] = [await clone.listFiles(base), await clone.listFiles(tree)];
+  const written = new Map(differingPaths(old, files).map((path) => [path, files.get(path) ?? null]));
+  const why = await whyNotStorable(clone, { base, tree, written, trusted: () => committedTrees(past, clone, run) });
+  if (why) throw new UserFacingError("conflict", `${why} ${BY_HAND} "holdpoint show ${run.id} --diff" has the change.`);
+}
+
+/** What people have committed for this run: the branch under review, and whatever they handed back. */
+async function committedTrees(past: Past, clone: Clone, { review, undoes }: RunState): Promise<string[]> {
+  const trees: string[] = [];
+  if (review) {
+    await clone.fetch(review.commit);
+    trees.push(await clone.treeOf(undoes ? `${review.commit}^` : review.commit));
+  }
+  // Bytes that the run had before they were first handed back have not been through a filter on the way.
+  const byPerson = new Map<string, boolean>();
+  let [base, isHandBack] = ["", false];
+  let files: FileChange[] = [];
+  for (const { event } of await past.readEvents()) {
+    if (event.type === "change.replaced") isHandBack = event.by === "hand_back";
+    if (event.type === "workspace.prepared") base = event.base;
+    if (event.type === "change.rebased") ({ base, files } = event);
+    else if (event.type === "files.changed") files = applyDelta(files, event);
+    else continue;
+    for (const { content } of files) if (content && !byPerson.has(content.blob)) byPerson.set(content.blob, isHandBack);
+    if (isHandBack) {
+      const theirs = files.filter(
+        ({ path, content }) => !content || isAttributesFile(path) || byPerson.get(content.blob),
+      );
+      trees.push(await treeOfChange(past, clone, base, theirs));
+    }
+    isHandBack = false;
+  }
+  return trees;
+}

@@ -1,0 +1,48 @@
+import { isDeepStrictEqual } from "node:util";
+import { attributeFiles } from "../project/attributes";
+import { differingPaths, type Clone, type FileContent } from "../project/clone";
+import { Conversion } from "../project/conversion";
+import type { Candidate } from "../run/verdict";
+
+/**
+ * Makes trees whose blobs are the very bytes that a checkout would hold. Git in a workspace then has nothing to
+ * convert, and no file can pass there for another that merely has the same stored form.
+ */
+export class CheckoutForms {
+  /** With `core.autocrlf` that is every file, so a change converts only what differs from it. */
+  private lastBase: { key: string; form: string } | null = null;
+
+  constructor(private readonly clone: Clone) {}
+
+  /** Each side is returned as it was given if a checkout converts nothing in it. */
+  async of({ base, tree }: Candidate): Promise<Candidate> {
+    const { clone } = this;
+    const [old, files] = [await clone.listFiles(base), await clone.listFiles(tree)];
+    const added = [...files.keys()].filter((path) => !old.has(path));
+    const conversion = await Conversion.of(clone, base, [...old.keys(), ...added]);
+    const baseForm = await this.baseForm(conversion, base, [...old.keys()]);
+    if (!isDeepStrictEqual(attributeFiles(old), attributeFiles(files))) {
+      const paths = [...files.keys()];
+      const converted = await (await Conversion.of(clone, tree, paths)).checkedOut(tree, paths);
+      return { base: baseForm, tree: await this.withFiles(tree, converted) };
+    }
+
+    const changed = differingPaths(old, files);
+    const converted = await conversion.checkedOut(tree, changed);
+    const asStored = baseForm === base ? tree : await clone.takeFiles(baseForm, tree, changed);
+    return { base: baseForm, tree: await this.withFiles(asStored, converted) };
+  }
+
+  private async baseForm(conversion: Conversion, base: string, paths: readonly string[]): Promise<string> {
+    const altered = paths.filter((path) => conversion.altersCheckout(path));
+    const { autocrlf, eol } = conversion.settings;
+    const key = JSON.stringify([base, autocrlf, eol, altered.map((path) => [path, conversion.attributes.get(path)])]);
+    if (this.lastBase?.key !== key)
+      this.lastBase = { key, form: await this.withFiles(base, await conversion.checkedOut(base, altered)) };
+    return this.lastBase.form;
+  }
+
+  private async withFiles(tree: string, files: ReadonlyMap<string, FileContent>): Promise<string> {
+    return files.size === 0 ? tree : this.clone.writeTree(tree, files);
+  }
+}

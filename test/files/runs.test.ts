@@ -1,0 +1,174 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { startHoldpoint } from "../support/holdpoint";
+import { call, command, edit, finish, plan, write } from "../support/model-server";
+import { QUICK, writing } from "../support/scripts";
+
+const latin1 = (text) => Buffer.from(text, "latin1");
+const utf16 = (text) => Buffer.from(text, "utf16le");
+
+const FILES = {
+  ...QUICK,
+  ".gitattributes": `secrets/** filter=crypt
+*.cmd text eol=crlf
+*.id ident
+*.rc text eol=crlf working-tree-encoding=UTF-16LE
+*.properties working-tree-encoding=ISO-8859-1
+`,
+  "start.cmd": "one\r\ntwo\r\n",
+  "app.rc": utf16("Menú\r\n"),
+  "es.properties": latin1("title=Menú\n"),
+  "legacy.txt": latin1("Menú\ntoday\n"),
+  "test/files.test.js": `import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { test } from "node:test";
+
+test("scripts end their lines for Windows", () => {
+  for (const name of readdirSync(".").filter((name) => name.endsWith(".cmd")))
+    assert.doesNotMatch(readFileSync(name, "utf8"), /[^\\r]\\n/);
+});
+`,
+};
+
+let app, repository;
+beforeAll(async () => {
+  ({ repository } = app = await startHoldpoint({ files: FILES }));
+  for (const key of ["clean", "smudge"]) repository.git("config", `filter.crypt.${key}`, "tr a-z n-za-m");
+  repository.git("config", "filter.crypt.required", "true");
+});
+beforeEach(async () => {
+  repository.git("config", "core.autocrlf", "false");
+  rmSync(join(repository.path, ".git/info/attributes"), { force: true });
+  await app.reset();
+});
+afterAll(() => app.close());
+
+const onDisk = (path) => readFileSync(join(repository.path, path));
+const stored = (path) => execFileSync("git", ["-C", repository.path, "cat-file", "blob", `HEAD:${path}`]).toString();
+const together = (...replies) => ({ calls: replies.flatMap(({ calls }) => calls) });
+const results = async (run) => (await app.events(run, "tool.finished")).slice(1, -1);
+
+/** With new times on the files, git has to read each of them. */
+function status() {
+  for (const path of repository.git("ls-files", "-z").split("\0"))
+    if (!path.includes("\uFFFD")) utimesSync(join(repository.path, path), 1, 1);
+  return repository.git("status", "--porcelain");
+}
+
+test("no tool puts plain text under a filter, and the rest of the change lands", async () => {
+  repository.commit({ "secrets/old": "secret\n" });
+  const attempts = together(
+    write("secrets/new", "plain\n"),
+    edit("secrets/old", "frperg", "plain"),
+    command("echo plain > secrets/new"),
+    call("rename", { path: "src/math.js", to: "secrets/math.js" }),
+    call("read_file", { path: "secrets/old" }),
+  );
+
+  const run = await app.run([plan("notes.txt"), attempts, write("notes.txt", "two\n"), finish()], { yes: true });
+
+  const answers = await results(run);
+  expect(answers.map(({ error }) => error)).toEqual([...Array(5).fill("filtered_path"), null]);
+  expect(answers[0].output).toContain('"crypt" filter applies to secrets/new');
+  expect(repository.git("show", "--format=", "--name-only")).toBe("notes.txt");
+});
+
+test("a file that comes under a filter while its run waits is neither merged nor put on a branch", async () => {
+  const waiting = await app.run(writing({ "api.key": "plain\n", "notes.txt": "two\n" }));
+  const before = repository.git("rev-list", "--all");
+  repository.write({ ".git/info/attributes": "*.key filter=crypt\n" });
+
+  await expect(app.api.changes.takeOver.mutate({ runId: waiting.id })).rejects.toThrow("applies to api.key");
+  const blocked = await app.answer(waiting, "approve");
+
+  expect(blocked.stop.message).toContain('"crypt" filter applies to api.key');
+  expect(repository.git("rev-list", "--all")).toBe(before);
+});
+
+test("what a person encrypts and hands back lands whole, and its undo is encrypted too", async () => {
+  const lines = (first, last) => `${first}\n${"same\n".repeat(9)}${last}\n`;
+  repository.commit({ "secrets/old": lines("a", "b") });
+  const { id: runId } = await app.run(writing({ "notes.txt": "two\n" }));
+  const { branch } = await app.api.changes.takeOver.mutate({ runId });
+  repository.git("switch", "--quiet", branch);
+  repository.commit({ "secrets/old": lines("c", "d") });
+  repository.git("switch", "--quiet", "main");
+  const waiting = await app.settle(await app.api.changes.handBack.mutate({ runId }));
+
+  const hunk = { runId, checkpointId: waiting.checkpoint.id, path: "secrets/old", hunk: 0 };
+  await expect(app.api.changes.drop.mutate(hunk)).rejects.toThrow('"crypt" filter applies to secrets/old');
+  await app.answer(waiting, "approve");
+  expect([repository.read("secrets/old"), stored("secrets/old")[0]]).toEqual([lines("c", "d"), "p"]);
+
+  await app.answer(await app.settle(await app.api.runs.undo.mutate({ runId })), "approve");
+  expect([repository.read("secrets/old"), stored("secrets/old")[0]]).toEqual([lines("a", "b"), "n"]);
+  expect(status()).toBe("");
+});
+
+test("files are checked as a checkout holds them, and land as git add stores them", async () => {
+  const edits = together(
+    write("build.cmd", "new\n"),
+    edit("start.cmd", "two", "2"),
+    command(String.raw`printf 'made\r\n' >> start.cmd; echo '$Id: stale $' > version.id`),
+    edit("app.rc", "Menú", "Menú 日本"),
+    edit("es.properties", "Menú", "Menú de mañana"),
+  );
+  const paths = ["build.cmd", "start.cmd", "version.id", "app.rc", "es.properties"];
+
+  const run = await app.answer(await app.run([plan(...paths), edits, finish()]), "approve");
+
+  expect(run.status).toBe("done");
+  expect(await app.events(run, "gate.finished")).toMatchObject([{ verdict: { tests: { ran: 2, preexisting: 0 } } }]);
+  expect(paths.map(stored)).toEqual(["new\n", "one\n2\nmade\n", "$Id$\n", "Menú 日本\n", "title=Menú de mañana\n"]);
+  expect(onDisk("app.rc")).toEqual(utf16("Menú 日本\r\n"));
+  expect(onDisk("es.properties")).toEqual(latin1("title=Menú de mañana\n"));
+  expect(status()).toBe("");
+});
+
+test("core.autocrlf and .git/info/attributes count, and so does a rule that the change brings", async () => {
+  repository.git("config", "core.autocrlf", "true");
+  repository.write({ ".git/info/attributes": "*.raw -text\n" });
+  const edits = together(
+    command(String.raw`printf 'a\r\n' > a.raw; cp a.raw a.txt; cat -v notes.txt; git status --short`),
+    write("src/.gitattributes", "*.js eol=lf\n"),
+    command("cat -v src/math.js"),
+  );
+
+  const run = await app.answer(await app.run([plan("a.txt"), edits, finish()]), "approve");
+
+  const [first, , last] = (await results(run)).map(({ output }) => output);
+  expect(first).toContain("one^M\n?? a.raw\n?? a.txt");
+  expect(last).toMatch(/a \+ b;$/m);
+  expect(["a.raw", "a.txt"].map(stored)).toEqual(["a\r\n", "a\n"]);
+  expect(repository.git("show", "--format=", "--name-only")).toBe("a.raw\na.txt\nsrc/.gitattributes");
+  expect(status()).toBe("");
+});
+
+test.runIf(process.platform === "linux")(
+  "bytes and names are kept, or the edit is refused with the cause",
+  async () => {
+    writeFileSync(Buffer.concat([Buffer.from(repository.path), latin1("/menú.txt")]), "kept\n");
+    repository.commit();
+    const odd = '-:(top)a "b"\n[日本]*\\.txt';
+    const refused = [
+      edit("legacy.txt", "today", "mañana"),
+      write("legacy.txt", "Men\uFFFD\ntomorrow\n"),
+      command(`node -e "fs.writeFileSync('legacy.txt', fs.readFileSync('legacy.txt', 'utf8'))"`),
+      edit("es.properties", "Menú", "日本"),
+      command(String.raw`echo x > "$(printf 'caf\351.txt')"`),
+      command("rm men*.txt"),
+    ];
+    const kept = [edit("legacy.txt", "today", "tomorrow"), write(odd, "odd\n")];
+
+    const run = await app.run([plan("legacy.txt", odd), together(...refused, ...kept), finish()], { yes: true });
+
+    const answers = await results(run);
+    const errors = [...Array(4).fill("wrong_encoding"), "wrong_name", "wrong_name", null, null];
+    expect(answers.map(({ error }) => error)).toEqual(errors);
+    expect(answers[4].output).toContain("The name of caf\\xe9.txt is not UTF-8");
+    expect(onDisk("legacy.txt")).toEqual(latin1("Menú\ntomorrow\n"));
+    expect(repository.git("show", "--format=", "--name-only", "-z")).toBe(`${odd}\0legacy.txt\0`);
+  },
+);
