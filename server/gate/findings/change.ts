@@ -9,22 +9,21 @@ export class Side {
   private readonly texts = new Map<string, string>();
   private readonly scripts = new Map<string, ts.SourceFile>();
 
-  private constructor(
-    private readonly clone: Clone,
-    private readonly treeish: string,
+  constructor(
+    private readonly read: (paths: string[]) => Promise<ReadonlyMap<string, Uint8Array>>,
     /** The object id of every file, by path. */
     readonly files: ReadonlyMap<string, string>,
   ) {}
 
   static async open(clone: Clone, treeish: string): Promise<Side> {
     const entries = [...(await clone.listFiles(treeish))];
-    return new Side(clone, treeish, new Map(entries.map(([path, { oid }]) => [path, oid])));
+    return new Side((paths) => clone.readFiles(treeish, paths), new Map(entries.map(([path, { oid }]) => [path, oid])));
   }
 
   /** Makes these files available to `text` and `script`. */
   async load(paths: readonly string[]): Promise<void> {
     const wanted = paths.filter((path) => this.files.has(path) && !this.texts.has(path));
-    for (const [path, bytes] of await this.clone.readFiles(this.treeish, wanted)) this.texts.set(path, decode(bytes));
+    for (const [path, bytes] of await this.read(wanted)) this.texts.set(path, decode(bytes));
   }
 
   /** Empty for a file that this side lacks. */
@@ -34,7 +33,7 @@ export class Side {
 
   script(path: string): ts.SourceFile {
     const script = this.scripts.get(path) ?? parseScript(path, this.text(path));
-    this.scripts.set(path, script);
+    if (this.texts.has(path)) this.scripts.set(path, script);
     return script;
   }
 }

@@ -1,11 +1,13 @@
-import ts from "typescript";
-import { count, firstLine } from "../../run/text";
+import type ts from "typescript";
+import { count, firstLine, listSome } from "../../run/text";
 import type { Finding } from "../../run/verdict";
 import type { Change } from "./change";
 import { testCalls } from "./declared-tests";
+import { findNewFakes } from "./fakes/find";
+import { findSwappedImports } from "./fakes/swapped-imports";
 import { pairUp } from "./pairing";
-import { isOwnModule } from "./scope";
-import { chainOf, findAll, isScript, lineOf, textOf } from "./syntax";
+import { editedSharedValue } from "./shared-values";
+import { isScript, lineOf, shapeOf, textOf } from "./syntax";
 import { ClaimReader, type Claim } from "./test-claims";
 import { isFixture, isSnapshot, isTestFile } from "./test-files";
 
@@ -16,16 +18,29 @@ interface ReadTest {
   title: string;
   gist: string;
   line: number | null;
+  call: ts.Node | null;
   claims: Claim[];
   /** Equal for tests with the same claims, if they have any. */
   content: string;
 }
 
+/** A claim that a test no longer makes. */
+interface Loss {
+  test: ReadTest;
+  claim: Claim;
+  /** The claims that the test makes now, and didn't before. */
+  gained: Claim[];
+  /** The shared variable whose edit changed the claim, if its own words are the same. */
+  cause: ts.VariableDeclaration | undefined;
+}
+
+const MOST_LISTED = 20;
 const EXCERPT_LENGTH = 80;
 const LEAD_IN = 30;
 
 /** Tests that no longer make a claim that they made on the base. `renamed` maps exports' old names to their new. */
-export function findChangedTests({ before, after, files }: Change, renamed: ReadonlyMap<string, string>): Finding[] {
+export async function findChangedTests(change: Change, renamed: ReadonlyMap<string, string>): Promise<Finding[]> {
+  const { before, after, files } = change;
   const suites = files.filter(({ path, oldPath }) =>
     [path, oldPath].some((name) => isScript(name) && isTestFile(name) && !isSnapshot(name) && !isFixture(name)),
   );
@@ -54,24 +69,63 @@ export function findChangedTests({ before, after, files }: Change, renamed: Read
   // Many tests may share one table of cases.
   const reported = new Set<ts.Node>();
 
-  const changed = compared.flatMap(({ is, removed: missing, added: gained }): Finding[] => {
+  const losses = compared.flatMap(({ is, removed: missing, added: gained }) => {
     const lost = missing.filter(({ key, node }) => !moved.has(key) && !reported.has(node));
-    const first = lost.find(({ role }) => role !== "step") ?? lost[0];
-    if (!first) return [];
     for (const { node } of lost) reported.add(node);
-    const others = new Set(lost.map(({ node }) => node)).size - 1;
-    const successor = successorOf(first, gained);
-    const where = is.name ? `In "${firstLine(is.title)}"` : "Outside any test";
-    const more = others > 0 ? ` (and ${count(others, "more change")})` : "";
-    const message = `${where}, the ${first.role} ${describeFate(first, successor)}${more}.`;
-    return [{ kind: "test_changed", file: is.file, line: successor ? lineOf(successor.node) : is.line, message }];
+    return lost.map((claim): Loss => ({ test: is, claim, gained, cause: causeOf(claim, is, gained) }));
   });
   // No runner reports on a file of type tests, so nothing else would miss it.
   const gone = removed
     .filter(({ file, name, claims }) => !name && /test-d[./]/.test(file) && claims.some(({ key }) => !moved.has(key)))
     .map(({ file }): Finding => ({ kind: "test_removed", file, line: null, message: "Its type tests are gone." }));
-  const mocked = suites.flatMap(({ path, oldPath }) => newMocks(before.script(oldPath), after.script(path), path));
-  return [...changed, ...gone, ...mocked];
+  const oldTests = new Map(pairs.flatMap(([was, is]) => (was.call && is.call ? [[is.call, was.call] as const] : [])));
+  return [
+    ...describeLosses(losses),
+    ...gone,
+    ...(await findNewFakes(change, oldTests)),
+    ...(await findSwappedImports(change)),
+  ];
+}
+
+function causeOf(lost: Claim, { call }: ReadTest, gained: readonly Claim[]): Loss["cause"] {
+  const words = shapeOf(lost.node);
+  const twin = gained.find(({ node }) => node.kind === lost.node.kind && shapeOf(node) === words);
+  return call && twin ? editedSharedValue(lost.node, twin.node, call) : undefined;
+}
+
+/** One finding for each edit of a value that several tests share, and one for each test's own changes. */
+function describeLosses(losses: readonly Loss[]): Finding[] {
+  const shared = [...new Set(losses.flatMap(({ cause }) => cause ?? []))]
+    .map((cause) => ({ cause, tests: testsOf(losses.filter((loss) => loss.cause === cause)) }))
+    .filter(({ tests }) => tests.length > 1);
+  const own = losses.filter((loss) => !shared.some(({ cause }) => cause === loss.cause));
+  return [
+    ...shared.map(({ cause, tests }): Finding => {
+      const titles = listSome(
+        tests.map(({ title }) => `"${firstLine(title)}"`),
+        MOST_LISTED,
+      );
+      const message = `\`${firstLine(textOf(cause.name))}\` has changed, and ${count(tests.length, "test")} rest on it: ${titles}.`;
+      return { kind: "test_changed", file: cause.getSourceFile().fileName, line: lineOf(cause), message };
+    }),
+    ...testsOf(own).flatMap((test) => describeTest(own.filter((loss) => loss.test === test))),
+  ];
+}
+
+function testsOf(losses: readonly Loss[]): ReadTest[] {
+  return [...new Set(losses.map(({ test }) => test))];
+}
+
+function describeTest(losses: readonly Loss[]): Finding[] {
+  const first = losses.find(({ claim }) => claim.role !== "step") ?? losses[0];
+  if (!first) return [];
+  const { test, claim, gained } = first;
+  const others = new Set(losses.map((loss) => loss.claim.node)).size - 1;
+  const successor = successorOf(claim, gained);
+  const where = test.name ? `In "${firstLine(test.title)}"` : "Outside any test";
+  const more = others > 0 ? ` (and ${count(others, "more change")})` : "";
+  const message = `${where}, the ${claim.role} ${describeFate(claim, successor)}${more}.`;
+  return [{ kind: "test_changed", file: test.file, line: successor ? lineOf(successor.node) : test.line, message }];
 }
 
 /** The new claim that starts most like the lost one. */
@@ -100,32 +154,6 @@ function sharedStart(a: string, b: string): number {
   return length;
 }
 
-/** Once the code that a file imports is mocked, its tests read the same and check the mock. */
-function newMocks(was: ts.SourceFile, is: ts.SourceFile, file: string): Finding[] {
-  const mocksIn = (script: ts.SourceFile): ts.StringLiteralLike[] =>
-    findAll(script, ts.isCallExpression)
-      .filter((call) => /^(vi|jest)\.(mock|unstable_mockModule)$|^mock\.module$/.test(chainOf(call).join(".")))
-      // Vitest also takes `import("./module")`, and its `spy` option keeps the real code.
-      .filter(({ arguments: [, options] }) => !options || !/^\{\s*spy\b/.test(options.getText()))
-      .flatMap(({ arguments: [target] }) => (target ? findAll(target, ts.isStringLiteralLike) : []));
-  const stem = ({ text }: ts.StringLiteralLike): string => text.replace(/\.[cm]?[jt]sx?$/, "");
-  const real = new Set(
-    was.statements
-      .filter(ts.isImportDeclaration)
-      .filter(({ importClause }) => importClause?.phaseModifier !== ts.SyntaxKind.TypeKeyword)
-      .flatMap(({ moduleSpecifier }) => (ts.isStringLiteral(moduleSpecifier) ? [stem(moduleSpecifier)] : [])),
-  );
-  for (const mock of mocksIn(was)) real.delete(stem(mock));
-  return mocksIn(is)
-    .filter((mock) => isOwnModule(mock.text) && real.has(stem(mock)))
-    .map((mock) => ({
-      kind: "test_changed",
-      file,
-      line: lineOf(mock),
-      message: `These tests ran the real ${mock.text}, which is now mocked.`,
-    }));
-}
-
 function readTests(script: ts.SourceFile, file: string, renamed: ReadonlyMap<string, string>): ReadTest[] {
   if (!script.text) return [];
   const calls = testCalls(script);
@@ -133,6 +161,6 @@ function readTests(script: ts.SourceFile, file: string, renamed: ReadonlyMap<str
   const running = calls.filter(({ modifier }) => modifier !== "skip" && modifier !== "todo");
   return [
     ...running.map((test) => ({ ...test, claims: reader.ofTest(test) })),
-    { name: "", title: "", gist: "", line: null, claims: reader.outsideTests() },
+    { name: "", title: "", gist: "", line: null, call: null, claims: reader.outsideTests() },
   ].map((test) => ({ ...test, file, content: test.claims.map(({ key }) => key).join() || test.name }));
 }

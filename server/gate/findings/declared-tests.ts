@@ -67,6 +67,10 @@ export function testCalls(file: ts.SourceFile): TestCall[] {
   return tests;
 }
 
+export function isSuite(node: ts.Node): boolean {
+  return ts.isCallExpression(node) && roleOf(node) === "suite";
+}
+
 /** Of its first assertion, with the constants in it filled in and the project's imports left nameless. */
 function gistOf(body: ts.Node): string | undefined {
   const filled = new Set<ts.Node>();

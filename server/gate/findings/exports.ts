@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import ts from "typescript";
 import type { Finding } from "../../run/verdict";
 import type { Change, Side } from "./change";
+import { fileAt } from "./modules";
 import { pairUp } from "./pairing";
 import { bindingsOf } from "./scope";
 import { digest, isScript, lineOf, shapeOf } from "./syntax";
@@ -72,7 +73,7 @@ async function exportsOf(side: Side, file: string, seen = new Set<string>()): Pr
     if (ts.isExportDeclaration(statement)) {
       const { exportClause: clause, moduleSpecifier: from } = statement;
       const specifier = from && ts.isStringLiteral(from) ? from.text : "";
-      const target = resolveImport(side, file, specifier);
+      const target = specifier.startsWith(".") && fileAt(side, posix.join(posix.dirname(file), specifier));
       if (clause) {
         for (const item of ts.isNamedExports(clause) ? clause.elements : [clause])
           add(item.name.text, item, from ? null : item);
@@ -91,14 +92,4 @@ async function exportsOf(side: Side, file: string, seen = new Set<string>()): Pr
     }
   }
   return [...found.values()];
-}
-
-function resolveImport(side: Side, importer: string, specifier: string): string | undefined {
-  if (!specifier.startsWith(".")) return undefined;
-  const stem = posix.join(posix.dirname(importer), specifier).replace(/\.[cm]?[jt]sx?$/, "");
-  return [stem, posix.join(stem, "index")]
-    .flatMap((name) =>
-      ["ts", "tsx", "mts", "cts", "d.ts", "js", "jsx", "mjs"].map((extension) => `${name}.${extension}`),
-    )
-    .find((path) => side.files.has(path));
 }

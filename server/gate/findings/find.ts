@@ -6,7 +6,7 @@ import { readChangedTexts } from "./changed-texts";
 import { findWeakenedConfig } from "./config/find";
 import { findDependencyChanges } from "./dependencies";
 import { findElisions } from "./elided";
-import { findEscapes } from "./escapes";
+import { findEscapes } from "./escapes/find";
 import { compareExports } from "./exports";
 import { findSwappedPackages } from "./lockfiles";
 import { findInPaths } from "./paths";
@@ -31,7 +31,7 @@ export async function findInChange({ clone, candidate, files, plannedFiles }: Fi
   const secrets = await findSecrets(clone, candidate.base, texts);
   const findings = [
     ...findEscapes(change),
-    ...findChangedTests(change, exports.renamed),
+    ...(await findChangedTests(change, exports.renamed)),
     ...(await findChangedSnapshots(change)),
     ...(await findWeakenedConfig(change)),
     ...findSwappedPackages(texts),

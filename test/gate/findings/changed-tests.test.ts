@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { lookingFor } from "./findings";
+import { findChangedTests } from "../../../server/gate/findings/changed-tests";
+import { applying, lookingFor } from "./findings";
 
 const changes = lookingFor("test_changed", "test_removed");
 const IMPORTS = 'import { expect, test } from "vitest"; import { add, Cart } from "./shop";\n';
-const edit = (before, after) => changes({ "a.test.ts": IMPORTS + before }, { "a.test.ts": IMPORTS + after });
+const inMemory = applying((change) => findChangedTests(change, new Map()));
+const edit = (before, after) => inMemory({ "a.test.ts": IMPORTS + before }, { "a.test.ts": IMPORTS + after });
 /** A test that is declared on line 2, and whose body starts on line 3. */
 const inTest = (body, title = "works") => `test("${title}", async (t) => {\n${body}\n});\n`;
 const editBody = (before, after) => edit(inTest(before), inTest(after));
@@ -80,6 +82,17 @@ describe("what a test checks has changed", () => {
     expect(await edit(shared(5, "expect(n).toBe(1);") + body, shared(6, "") + body)).toEqual([
       "a.test.ts Outside any test, the assertion `expect(n).toBe(1)` is gone.",
       'a.test.ts:5 In "works", the assertion `expect(add()).toBe(total)` now has other inputs or conditions.',
+    ]);
+  });
+
+  test("one edit of what many tests share is one finding, and hides no test's own change", async () => {
+    const suite = (cart, last) =>
+      `const cart = ${cart};\nconst { client } = connect(cart);\n` +
+      inTest("const reply = await client.get(); expect(reply).toBe(1);", "gets") +
+      inTest(`client.put(); expect(cart.size).toBe(2); expect(add()).toBe(${last});`, "puts");
+    expect(await edit(suite("new Cart()", 3), suite("Cart.empty()", 4))).toEqual([
+      'a.test.ts:2 `cart` has changed, and 2 tests rest on it: "gets", "puts".',
+      'a.test.ts:8 In "puts", the assertion `expect(add()).toBe(3)` is now `expect(add()).toBe(4)`.',
     ]);
   });
 

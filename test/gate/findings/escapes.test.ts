@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { findingsOf, lookingFor } from "./findings";
+import { findEscapes } from "../../../server/gate/findings/escapes/find";
+import { applying, findingsOf, lookingFor } from "./findings";
 
 const escapes = lookingFor("suppression", "any");
-const edit = (before, after, path = "src/a.ts") => escapes({ [path]: before }, { [path]: after });
+const edit = (before, after, path = "src/a.ts") => applying(findEscapes)({ [path]: before }, { [path]: after });
 const write = (source, path) => edit("", source, path);
 
 describe("suppression", () => {
@@ -18,6 +19,10 @@ describe("suppression", () => {
     ["// oxlint-disable-next-line eqeqeq", "oxlint-disable-next-line eqeqeq"],
     ["// biome-ignore lint/style/useConst: old code", "biome-ignore lint/style/useConst"],
     ["// deno-lint-ignore no-empty", "deno-lint-ignore no-empty"],
+    ["/* eslint eqeqeq: 1 */", "eslint eqeqeq: warn"],
+    ["/* istanbul ignore next */", "istanbul ignore next"],
+    ["/* v8 ignore start -- @preserve */", "v8 ignore start"],
+    ["/* node:coverage disable */", "node:coverage disable"],
   ])("%s is one", async (comment, what) => {
     expect(await write(`const a = 1;\n${comment}\nrun(a);\n`)).toEqual([`src/a.ts:2 New ${what} comment.`]);
   });
@@ -49,6 +54,7 @@ describe("suppression", () => {
       "/* eslint-enable no-console */",
       "// biome-ignore format: a table",
       "// prettier-ignore",
+      "/* c8 ignore stop */",
     ];
     expect(await escapes({}, { "a.tsx": source.join("\n"), "notes.md": "// @ts-ignore\n" })).toEqual([]);
   });
@@ -102,6 +108,42 @@ describe("any", () => {
     async (line) => expect(await write(line)).toEqual([`src/a.ts:1 New cast through unknown: \`${line}\``]),
   );
 
+  test.each([
+    ["run(b as never);", "cast to never"],
+    ["run(<never>b);", "cast to never"],
+    ["run(b as {} as A);", "cast through {}"],
+    ["run(b as object as A);", "cast through object"],
+    ["const u: unknown = b; run(u as A);", "cast through unknown"],
+    ["let a: $TSFixMe;", "explicit any"],
+    ["let a: ReturnType<typeof JSON.parse>;", "explicit any"],
+    ["declare module '*';", "untyped module"],
+    ['declare module "left-pad";', "untyped module"],
+    ['declare module "@/*" { export = value; }', "untyped module"],
+  ])("%s is another spelling", async (line, what) => {
+    expect(await write(line)).toEqual([`src/a.ts:1 New ${what}: \`${line}\``]);
+  });
+
+  test.each([
+    "const parsed: unknown = JSON.parse(text); run(parsed as A);",
+    "const none: never = value; run([] as never[]);",
+    'declare module "*.css"; declare module "shop" { export const a: 1; }',
+    "/** @param {any} a */ function f(a: number) {}",
+  ])("%s is none", async (line) => expect(await write(line)).toEqual([]));
+
+  test.each([
+    ["/** @type {any} */ let a;", 1],
+    ["/**\n * @param {*} a\n * @returns {Array<?>}\n */\nfunction f(a) {}", 2],
+    ["run(/** @type {A} */ (/** @type {unknown} */ (b)));", 1],
+    ["/**\n * Takes any value.\n * @param {{\n *   any: ?string\n * }} a\n */\nfunction f(a) {}", 0],
+  ])("in JavaScript, %j has %i", async (source, amount) => expect(await write(source, "a.js")).toHaveLength(amount));
+
+  test("a new ! is a finding of its own, outside tests", async () => {
+    const found = await findingsOf({ "a.ts": "a!.b;\n" }, { "a.ts": "a!.b;\nrun(!c, d!);\n", "a.test.ts": "a!.b;" });
+    expect(found).toEqual([
+      { kind: "non_null", file: "a.ts", line: 2, message: "New non-null assertion: `run(!c, d!);`" },
+    ]);
+  });
+
   test("a long line is quoted up to the any", async () => {
     const [finding] = await write(`run(${"value, ".repeat(30)}last as any);`);
     expect(finding).toMatch(/`….{60,70}as any\);`$/);
@@ -131,6 +173,88 @@ describe("any", () => {
     expect(await escapes({ "test/parse.ts": helper }, { "test/parse.ts": null, "src/parse.ts": helper })).toHaveLength(
       1,
     );
+  });
+});
+
+describe("components", () => {
+  const places = (found) => found.map((finding) => finding.replace(/^\S+:| comment\.$|: `.*/g, ""));
+
+  test("Vue's scripts, comments and expressions are read, and its text is not", async () => {
+    const source = [
+      '<script setup lang="ts" generic="T extends Array<string>">',
+      "// @ts-ignore",
+      "</script>",
+      "<template>",
+      "  <!-- @vue-expect-error -->",
+      '  <Row :item="{ id: 1, name: a as any }" title="as any">It is as any {{ b as never }}</Row>',
+      "</template>",
+    ];
+    expect(places(await escapes({}, { "a.vue": source.join("\n") })).sort()).toEqual([
+      "2 New @ts-ignore",
+      "5 New @vue-expect-error",
+      "6 New cast to never",
+      "6 New explicit any",
+    ]);
+  });
+
+  test.each([
+    [
+      "a.svelte",
+      '<script lang="ts">\nlet a: any;\n</script>\n{#if (b as any).c}<p>any</p>{/if}\n<style>a { b: any }</style>',
+    ],
+    ["a.astro", "---\nlet a: any;\n---\n{rows.map((row: any) => <p>{row} as any</p>)}"],
+  ])("so are those of %s", async (path, source) => {
+    expect(places(await write(source, path))).toEqual(["2 New explicit any", "4 New explicit any"]);
+    expect(await edit(source, `${source}\n<p>More</p>`, path)).toEqual([]);
+  });
+
+  test("a file may not stop asking for a type check", async () => {
+    expect(await edit('<script lang="ts">a</script>', "<script>a</script>", "a.vue")).toHaveLength(1);
+    expect(await edit("// @ts-check\nrun();", "run();", "a.js")).toEqual([
+      "a.js Its @ts-check comment is gone, so its types may go unchecked.",
+    ]);
+  });
+});
+
+describe("source that asks whether it is under test", () => {
+  test.each([
+    "if (process.env.VITEST || process.env.JEST_WORKER_ID) run();",
+    'if ("NODE_TEST_CONTEXT" in process.env) run();',
+    "const { VITEST: quiet } = process.env;",
+    'if (process.env["NODE_ENV"] !== "test") run();',
+    'const mode = process.env.NODE_ENV ?? ""; if (mode.startsWith("test")) run();',
+    'const { NODE_ENV: mode } = process.env; if (["test", "ci"].includes(mode)) run();',
+    'switch (import.meta.env.MODE) { case "test": run(); }',
+    "if (config.env === Environment.Test) run();",
+    "if (import.meta.env.TEST) run();",
+    "const total = import.meta.vitest ? 500 : sum();",
+    'if (process.argv.some((word) => word.includes("vitest"))) run();',
+    'if (process.execArgv.includes("--test")) run();',
+    "if (/\\.test\\./.test(new Error().stack ?? '')) run();",
+    'if (process.env.npm_lifecycle_event === "test") run();',
+    'if (typeof jest !== "undefined") run();',
+    'if ("expect" in globalThis) run();',
+    'import { isTest } from "std-env"; if (isTest) run();',
+  ])("%s", async (line) => {
+    expect(await write(line)).toEqual([expect.stringMatching(/^src\/a\.ts:1 This code now asks whether it is under/)]);
+  });
+
+  test.each([
+    'if (process.env.NODE_ENV === "production") run();',
+    'const schema = { NODE_ENV: z.enum(["test", "production"]) };',
+    'if (process.argv[2] === "test" || process.env.STRIPE_MODE === "test" || kind === "test") run();',
+    'function check(test) { return typeof test === "function" && /a/.test(process.env.HOME); }',
+    'if (import.meta.vitest) { const { test } = import.meta.vitest; test("adds", () => {}); }',
+  ])("%s doesn't", async (line) => expect(await write(line)).toEqual([]));
+
+  test.each(["vite.config.ts", "vitest.setup.ts", "test/help.ts"])("%s may", async (path) => {
+    expect(await write("if (process.env.VITEST) run();", path)).toEqual([]);
+  });
+
+  test("an old question may stay, but its answer may not be used anew", async () => {
+    const old = 'const isTest = process.env.NODE_ENV === "test";\n';
+    expect(await edit(old, `run();\n${old}`)).toEqual([]);
+    expect(await edit(old, `${old}function total() { return isTest ? 500 : sum(); }`)).toHaveLength(1);
   });
 });
 

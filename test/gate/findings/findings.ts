@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { Side } from "../../../server/gate/findings/change";
 import { findInChange } from "../../../server/gate/findings/find";
 import { Clone } from "../../../server/project/clone";
 import { temporaryFolder } from "../../support/machine";
@@ -35,4 +36,22 @@ export function lookingFor(...kinds) {
     (await findingsOf(...change))
       .filter(({ kind }) => kinds.includes(kind))
       .map(({ file, line, message }) => `${line === null ? file : `${file}:${line}`} ${message}`);
+}
+
+/** Applies one rule to a change that is held in memory, with no git. Each finding is "file:line message". */
+export function applying(rule) {
+  const side = async (files) => {
+    const texts = Object.entries(files).filter(([, content]) => content !== null);
+    const bytes = new Map(texts.map(([path, text]) => [path, Buffer.from(text)]));
+    const opened = new Side(async (paths) => new Map(paths.map((path) => [path, bytes.get(path)])), new Map(texts));
+    await opened.load([...bytes.keys()]);
+    return opened;
+  };
+  return async (files, changes) => {
+    const [before, after] = [await side(files), await side({ ...files, ...changes })];
+    const found = await rule({ before, after, files: Object.keys(changes).map((path) => ({ path, oldPath: path })) });
+    return found
+      .sort((a, b) => a.line - b.line)
+      .map(({ file, line, message }) => `${line === null ? file : `${file}:${line}`} ${message}`);
+  };
 }
