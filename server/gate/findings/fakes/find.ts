@@ -35,7 +35,7 @@ export async function findNewFakes(change: Change, oldTests: OldTests): Promise<
   const old = await placedFakes(change, before, oldModules, oldPaths);
   const findings: Finding[] = [];
   for (const fake of await placedFakes(change, after, modules, paths)) {
-    const hadIt = new Set(
+    const hadIt = new Set<ts.Node | typeof OTHER_TESTS>(
       old
         .filter((was) => covers(was, fake))
         .flatMap(({ reached }) => reached.map((test) => (test === OTHER_TESTS ? test : test.call))),
