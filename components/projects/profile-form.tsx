@@ -27,6 +27,7 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
     const corrected = (name: string, found: string | null | undefined): string | undefined =>
       field(name) && field(name) !== found ? field(name) : undefined;
     const prepare = linesOf(field("prepare"));
+    const elsewhere = linesOf(field("elsewhere"));
     const lines = (name: string): string[] | undefined => (field(name) ? linesOf(field(name)) : undefined);
     const profile: ProfileOverrides = {
       packageManager: PackageManagerName.optional().parse(corrected("packageManager", detected.packageManager.name)),
@@ -34,6 +35,7 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
       typecheck: corrected("typecheck", detected.typecheck),
       test: corrected("test", detected.test),
       format: corrected("format", detected.format),
+      elsewhere: elsewhere.join("\n") === (detected.elsewhere ?? []).join("\n") ? undefined : elsewhere,
       setUp: lines("setUp"),
       tearDown: lines("tearDown"),
       copy: lines("copy"),
@@ -127,6 +129,17 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
           Add a check
         </Button>
       </fieldset>
+      <Fold keep title="Suites that run elsewhere" open={Boolean(saved.elsewhere)}>
+        <TextArea
+          mono
+          name="elsewhere"
+          label="Run elsewhere"
+          rows={2}
+          placeholder="test:e2e"
+          defaultValue={(saved.elsewhere ?? detected.elsewhere)?.join("\n")}
+          hint="One a line: a package script, or the path of tests or of a package. If it can't run here, the verdict says so in a plain line, and nobody has to acknowledge it."
+        />
+      </Fold>
       <Fold keep title="Install and prepare" open={Boolean(saved.install ?? saved.prepare)}>
         <div className="flex flex-col gap-4">
           <Input

@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState, type ReactNode } from "react";
+import { isUnchecked } from "@/server/run/verdict";
 import type { RunView } from "@/server/run/view";
 import { api, showRun } from "../data/api";
 import { useAddress } from "../data/use-address";
@@ -66,12 +67,16 @@ function Change({ run }: { run: RunView }): ReactNode {
           <Card
             title="Verdict"
             aside={
-              <Badge tone={verdict.passed ? "good" : "bad"}>
-                {verdict.passed ? "The gate passed" : "The gate failed"}
-              </Badge>
+              !verdict.passed ? (
+                <Badge tone="bad">The gate failed</Badge>
+              ) : verdict.findings.some(isUnchecked) ? (
+                <Badge tone="hold">Passed, but not all was checked</Badge>
+              ) : (
+                <Badge tone="good">The gate passed</Badge>
+              )
             }
           >
-            <VerdictView verdict={verdict} details={run} />
+            <VerdictView brief verdict={verdict} details={run} />
           </Card>
         </div>
       )}

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
-import { CircleCheck, CircleDashed, CircleMinus, CircleX, FlaskConical } from "lucide-react";
+import { CircleCheck, CircleDashed, CircleMinus, CircleX, FlaskConical, TriangleAlert } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { count } from "@/server/run/text";
-import type { Verdict } from "@/server/run/verdict";
+import { isUnchecked, type Verdict } from "@/server/run/verdict";
 import type { RunView } from "@/server/run/view";
 import { api } from "../data/api";
 import { Button } from "../ui/button";
@@ -22,11 +22,14 @@ const OUTCOMES = {
 type Output = RunView["outputs"][number];
 
 export function VerdictView({
-  verdict: { checks, typeErrors, tests },
+  verdict: { checks, typeErrors, tests, findings },
   details: { fixedErrors, preexistingErrors, outputs },
+  brief = false,
 }: {
   verdict: Verdict;
   details: Pick<RunView, "fixedErrors" | "preexistingErrors" | "outputs">;
+  /** Beside a list of the findings. */
+  brief?: boolean;
 }): ReactNode {
   const [opened, setOpened] = useState<Output | null>(null);
   const group = (amount: number, title: string, open: boolean, content: ReactNode): ReactNode =>
@@ -36,6 +39,7 @@ export function VerdictView({
       </Fold>
     );
   const { introduced, fixed, preexisting } = typeErrors;
+  const unchecked = findings.filter(isUnchecked);
   const unlisted = outputs.filter((output) => !checks.some(({ name }) => name === output.name));
   const outputButton = (output: Output, text: string): ReactNode => (
     <Button
@@ -52,11 +56,11 @@ export function VerdictView({
   return (
     <div className="flex flex-col gap-2.5">
       <ul aria-label="Checks" className="flex flex-col gap-2">
-        {checks.map(({ name, outcome, message }) => {
+        {checks.map(({ name, outcome, message }, index) => {
           const [Icon, color, word] = OUTCOMES[outcome];
           const output = outputs.find((other) => other.name === name);
           return (
-            <li key={name} className="flex items-start gap-2">
+            <li key={index} className="flex items-start gap-2">
               <Icon role="img" aria-label={word} className={`mt-0.5 ${color}`} />
               <p className="flex min-w-0 flex-1 flex-wrap gap-x-2 wrap-anywhere">
                 <span className="min-w-11 font-medium">{name}</span>{" "}
@@ -67,6 +71,20 @@ export function VerdictView({
           );
         })}
       </ul>
+      {unchecked.length > 0 && (
+        <div className="flex flex-col gap-1.5 rounded-md border border-hold/50 p-2.5">
+          <p className="flex gap-2 font-medium text-hold">
+            <TriangleAlert className="mt-0.5" />
+            Not checked
+          </p>
+          <ul aria-label="Not checked" className="flex flex-col gap-1.5 pl-6 text-muted wrap-anywhere">
+            {unchecked.map(({ message }, index) => (
+              // What was left out comes first. The cause and the remedy stand under Findings.
+              <li key={index}>{brief ? message.split(/(?<=\.) /, 1)[0] : message}</li>
+            ))}
+          </ul>
+        </div>
+      )}
       {unlisted.length > 0 && (
         <div className="flex flex-wrap gap-1">
           {unlisted.map((output) => outputButton(output, `Raw output of ${output.name}`))}

@@ -18,8 +18,10 @@ export const BaseReport = z.object({
 export type BaseReport = z.infer<typeof BaseReport>;
 
 export function reportOn(baseline: Baseline): BaseReport {
-  const { prepare, types, checks, scriptFailures, unfit } = baseline;
+  const { prepare, types, checks, scriptFailures, lockfileRefusal, unfit } = baseline;
+  const drift = "Doesn't match the manifests, so other versions may be installed";
   const rows = [
+    ...(lockfileRefusal ? [{ name: "lockfile", passed: false, found: drift, durationMs: 0 }] : []),
     ...commandRow("prepare", prepare),
     ...(types ? [typesRow(types)] : []),
     ...testsRow(baseline),

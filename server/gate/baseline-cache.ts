@@ -12,7 +12,7 @@ import { TestStepRecord } from "./tests/suite";
 import { TypeReport } from "./types/report";
 
 /** Raise it when a record's meaning changes, such as how tests are named. */
-const FORMAT = 2;
+const FORMAT = 3;
 const KEPT_PER_PROJECT = 50;
 
 /** How each check goes on a base commit. The lists have one entry for each step of the command. */
@@ -27,10 +27,30 @@ export const Baseline = z.object({
   rewritten: z.array(z.string()),
   /** The install scripts that failed. */
   scriptFailures: z.array(ScriptFailure),
-  /** Why it can't serve. Such a baseline is kept only if a person chose to go on regardless. */
+  /** What the package manager said of a lockfile that it would not install as it is. */
+  lockfileRefusal: z.string().nullable(),
+  /** Why it can't serve. */
   unfit: z.string().nullable(),
+  /** The check that showed it unfit, if those after it were left out. */
+  stoppedAfter: z.enum(["types", "tests"]).nullable(),
 });
 export type Baseline = z.infer<typeof Baseline>;
+
+/** A base on which nothing fails, and so nothing is excused. */
+export function flawlessBase({ typecheck }: Profile): Baseline {
+  return {
+    prepare: [],
+    regenerated: [],
+    types: typecheck ? { diagnostics: [], checkedFiles: null, broken: null, output: "", durationMs: 0 } : null,
+    tests: [],
+    checks: {},
+    rewritten: [],
+    scriptFailures: [],
+    lockfileRefusal: null,
+    unfit: null,
+    stoppedAfter: null,
+  };
+}
 
 function folderOf({ workspace }: GateContext): string {
   return join(workspace.clone.folder, "baselines");
@@ -41,7 +61,7 @@ function fileOf(context: GateContext): string {
   const contained = context.workspace.machine.sandbox.problem === null;
   const lent = new LentSecrets(context.workspace, profile).version;
   // Parsing puts the keys in one order, whether the profile comes from detection or from a run's log.
-  const commands = Profile.parse({ ...profile, protect: [], format: undefined });
+  const commands = Profile.parse({ ...profile, protect: [], format: undefined, elsewhere: undefined });
   const settings = JSON.stringify([FORMAT, process.version, contained, lent, commands]);
   return join(folderOf(context), `${base}-${createHash("sha256").update(settings).digest("hex").slice(0, 16)}.json`);
 }

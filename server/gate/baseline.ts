@@ -4,16 +4,17 @@ import { WAY_PAST_BASE } from "../run/profile";
 import { count, listSome } from "../run/text";
 import type { CommandResult } from "../sandbox/command";
 import { repeatAfterSleep } from "../settings/awake-clock";
-import { readBaseline, writeBaseline, type Baseline } from "./baseline-cache";
-import { describeStep, recordOf, type CommandRecord } from "./checks/command";
+import { flawlessBase, readBaseline, writeBaseline, type Baseline } from "./baseline-cache";
+import { describeStep, recordOf, recordRedCheck, type CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
 import { inTurn } from "./heavy-checks";
 import { cleanLines, excerpt } from "./output";
 import { forgetPrepared, prepareSteps } from "./prepare";
 import { SET_UP_FAILED } from "./set-up";
 import { whyMostCannotLoad } from "./tests/feedback";
+import { FreshStart } from "./tests/fresh-start";
 import { hasRun, isFailure, unloadedFiles, type TestResult } from "./tests/report";
-import { retry, type Settled } from "./tests/retry";
+import { firstTry, retry } from "./tests/retry";
 import { EVERY_FILE, isSuite, runSuite } from "./tests/run-suite";
 import { problemOf, type TestStepRecord } from "./tests/suite";
 import { timeoutAfter, Trial } from "./trial";
@@ -38,30 +39,34 @@ export async function prepareBaseline(context: GateContext): Promise<{ summary: 
 
 export async function knowBaseInTurn(context: GateContext): Promise<KnownBase> {
   const cached = await readBaseline(context);
-  return cached ? { baseline: cached, unfit: null } : inTurn(context, () => knowBase(context));
+  return cached ? asKnown(context, cached) : inTurn(context, () => knowBase(context));
 }
 
-export async function knowBase(context: GateContext): Promise<KnownBase> {
+/** An unfit base is checked only up to the first cause, unless `whole` is asked for or a person has accepted it. */
+export async function knowBase(context: GateContext, { whole = false } = {}): Promise<KnownBase> {
   const cached = await readBaseline(context);
+  if (cached && !(whole && cached.stoppedAfter)) return asKnown(context, cached);
   // What a sleep made fail on the base would excuse a change that breaks it.
-  const baseline =
-    cached ??
-    (await repeatAfterSleep(
-      () => measure(context),
-      () => true,
-    ));
-  // What makes a base unfit is often outside the commit, and may be mended before the next try.
-  if (baseline.unfit && !context.snapshot.profile.acceptBase)
-    return { baseline, unfit: `${baseline.unfit}\n${WAY_PAST_BASE}` };
-  if (!cached) await writeBaseline(context, baseline);
-  return { baseline, unfit: null };
+  const baseline = await repeatAfterSleep(
+    () => measure(context, whole || Boolean(context.snapshot.profile.acceptBase)),
+    () => true,
+  );
+  await writeBaseline(context, baseline);
+  return asKnown(context, baseline);
+}
+
+function asKnown({ snapshot }: GateContext, baseline: Baseline): KnownBase {
+  return {
+    baseline,
+    unfit: baseline.unfit && !snapshot.profile.acceptBase ? `${baseline.unfit}\n${WAY_PAST_BASE}` : null,
+  };
 }
 
 export function resultsOnBase({ tests }: Pick<Baseline, "tests">): TestResult[] {
   return tests.flatMap(({ report }) => report?.results ?? []);
 }
 
-async function measure(context: GateContext): Promise<Baseline> {
+async function measure(context: GateContext, whole: boolean): Promise<Baseline> {
   const { workspace, signal } = context;
   const { base, profile } = context.snapshot;
   const trial = await Trial.open({ ...context, snapshot: { base, tree: base, dependencies: base, profile } });
@@ -80,69 +85,78 @@ async function measure(context: GateContext): Promise<Baseline> {
   const regenerated = await trial.rewrittenFiles();
   for (const path of regenerated) trial.regenerated.add(path);
 
-  if (profile.typecheck) trial.announce("Checking the base's types");
-  const types = profile.typecheck
-    ? await checkTypes(workspace, trial.snapshot, { signal, timeoutMs: timeoutAfter(null) })
-    : null;
+  const { scriptFailures, lockfileRefusal } = workspace.installation;
+  const found: Baseline = { ...flawlessBase(profile), prepare, regenerated, scriptFailures, lockfileRefusal };
+  const clues = [...failedPrepares, ...scriptFailures.map(({ name }) => `An install script failed: ${name}.`)];
+  const noteFault = async (fault: string | null): Promise<void> => {
+    found.unfit ??= fault && [fault, ...clues, ...(await absentParts(trial))].join("\n");
+  };
+
+  if (profile.typecheck) {
+    trial.announce("Checking the base's types");
+    const types = await checkTypes(workspace, trial.snapshot, { signal, timeoutMs: timeoutAfter(null) });
+    found.types = { ...types, output: "" };
+    // A check that stops at an error which it names is one that a change can mend.
+    if (types.broken && types.diagnostics.length === 0)
+      await noteFault(`The base's types can't be checked. ${REMEDY}\n${types.broken}`);
+    await noteFault(await whyUnresolved(trial, types.diagnostics));
+    if (found.unfit && !whole) return { ...found, stoppedAfter: "types" };
+  }
 
   if (profile.test) trial.announce("Running the base's tests");
-  const tests: TestStepRecord[] = [];
   let crash: string | null = null;
-  for (const step of await trial.steps(profile.test)) {
-    const { record, result } = await recordTests(trial, step);
+  const steps = await trial.steps(profile.test);
+  for (const [index, step] of steps.entries()) {
+    const { record, result } = await recordTests(trial, step, steps.slice(0, index));
     if (record.problem === "no_report" || [COMMAND_NOT_FOUND, SET_UP_FAILED].includes(result.exitCode ?? 0))
       crash ??= `${describeStep(step)} can't run the base's tests. ${REMEDY}\n${lastWords(trial, result)}`;
-    tests.push(record);
+    found.tests.push(record);
   }
+  const results = resultsOnBase(found);
+  await noteFault(results.some(hasRun) ? null : crash);
+  await noteFault(whyMostCannotLoad(results, found.tests.flatMap(({ report }) => report?.files ?? []).length));
+  if (found.unfit && !whole) return { ...found, stoppedAfter: "tests" };
 
-  const checks: Baseline["checks"] = {};
   for (const [name, command] of Object.entries(profile.checks)) {
     trial.announce(`Running ${name} on the base`);
-    checks[name] = await recordAll(trial, await trial.stepsOfCheck(name, command));
+    found.checks[name] = await recordAll(trial, await trial.stepsOfCheck(name, command));
   }
-
-  const rewritten = await trial.rewrittenFiles();
-  const { scriptFailures } = workspace.installation;
-  const results = resultsOnBase({ tests });
-  const files = tests.flatMap(({ report }) => report?.files ?? []);
-  const fault =
-    // A check that stops at an error which it names is one that a change can mend.
-    (types?.broken && types.diagnostics.length === 0
-      ? `The base's types can't be checked. ${REMEDY}\n${types.broken}`
-      : null) ??
-    (await whyUnresolved(trial, types?.diagnostics ?? [])) ??
-    (results.some(hasRun) ? null : crash) ??
-    whyMostCannotLoad(results, files.length);
-  const clues = [...failedPrepares, ...scriptFailures.map(({ name }) => `An install script failed: ${name}.`)];
-  const unfit = fault && [fault, ...clues, ...(await absentParts(trial))].join("\n");
-  const report = types && { ...types, output: "" };
-  return { prepare, regenerated, types: report, tests, checks, rewritten, scriptFailures, unfit };
+  return { ...found, rewritten: await trial.rewrittenFiles() };
 }
 
 async function recordAll(trial: Trial, steps: readonly Step[]): Promise<CommandRecord[]> {
   const records: CommandRecord[] = [];
-  for (const step of steps) records.push(recordOf(trial, await runToItsEnd(trial, step)));
+  for (const step of steps) {
+    const result = await runToItsEnd(trial, step);
+    records.push(result.exitCode === 0 ? recordOf(trial, result) : await recordRedCheck(trial, step, result));
+  }
   return records;
 }
 
-async function recordTests(trial: Trial, step: Step): Promise<{ record: TestStepRecord; result: CommandResult }> {
+async function recordTests(
+  trial: Trial,
+  step: Step,
+  earlier: readonly Step[],
+): Promise<{ record: TestStepRecord; result: CommandResult }> {
   if (!isSuite(step)) {
     const result = await runToItsEnd(trial, step);
     return { result, record: { ...recordOf(trial, result), report: null, problem: null, flaky: [] } };
   }
+  const start = await FreshStart.mark(trial, earlier);
   const run = await runSuite(trial, step, { selection: EVERY_FILE, timeoutMs: timeoutAfter(null) });
   const { result, report } = run;
   if (result.timedOut) throw neverEnded(trial, step, result);
 
   // A flaky test that was recorded as red would excuse a change that breaks it for good.
-  let settled: Settled = { results: report.results, flaky: [] };
+  let settled = firstTry(report);
   const failures = report.results.filter(isFailure);
-  if (failures.length > 0 && report.complete && !whyMostCannotLoad(report.results, report.files.length))
-    settled = await retry(trial, step, settled, failures, { selection: EVERY_FILE, timeoutMs: timeoutAfter(result) });
+  if (failures.length > 0 && report.complete && !whyMostCannotLoad(report.results, report.files.length)) {
+    const options = { selection: EVERY_FILE, timeoutMs: timeoutAfter(result), start, durationMs: result.durationMs };
+    // A test that mends a tracked file as it fails is no steadier for it, and the base's summary must name the file.
+    if ((await trial.rewrittenFiles()).length === 0) settled = await retry(trial, step, settled, failures, options);
+  }
   const record = {
-    exitCode: result.exitCode,
-    durationMs: result.durationMs,
-    complaints: [],
+    ...recordOf(trial, { ...result, output: "" }),
     report: { ...report, results: settled.results },
     problem: problemOf(run),
     flaky: settled.flaky,
@@ -167,7 +181,7 @@ function lastWords(trial: Trial, { output }: CommandResult): string {
 }
 
 export function summarize(baseline: Baseline): string {
-  const { types, tests, checks, prepare, rewritten, scriptFailures, unfit } = baseline;
+  const { types, tests, checks, prepare, rewritten, scriptFailures, lockfileRefusal, unfit } = baseline;
   const results = resultsOnBase(baseline);
   const isRed = (records: CommandRecord[]): boolean => records.some(({ exitCode }) => exitCode !== 0);
   const testCommand = isRed(tests) ? "a failing test command" : "a passing test command";
@@ -183,6 +197,7 @@ export function summarize(baseline: Baseline): string {
     ...(scriptFailures.length > 0
       ? [`an install script fails (${listSome(scriptFailures.map(({ name }) => name))})`]
       : []),
+    ...(lockfileRefusal ? ["its lockfile doesn't match its manifests, so other versions may be installed"] : []),
     ...(unfit ? ["its checks prove little, which a person has accepted"] : []),
     ...(red.length > 0 ? [`it fails ${listSome(red)}`] : []),
     ...(rewritten.length > 0 ? [`its checks rewrite ${listSome(rewritten)}, which a change must end to pass`] : []),

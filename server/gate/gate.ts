@@ -8,17 +8,18 @@ import {
   type GateFailure,
   type Verdict,
 } from "../run/verdict";
-import { knowBase } from "./baseline";
 import { checkChange } from "./change-rules";
 import type { GateContext } from "./context";
+import { examine, type Results } from "./examine";
 import { findInChange } from "./findings/find";
 import type { Fault, Outcome } from "./outcome";
 import { firstLines, FEEDBACK_LINES, toFeedback } from "./output";
 import { forgetPrepared } from "./prepare";
-import { notStarted, runStages, type Demands, type Examination } from "./stages";
+import { notStarted, type Demands } from "./stages";
 import { toFailure } from "./tests/feedback";
 import { findLostTests } from "./tests/lost-tests";
 import { Trial } from "./trial";
+import type { DiagnosticChanges } from "./types/compare";
 
 export type { GateContext } from "./context";
 
@@ -53,15 +54,18 @@ export async function runGate(request: GateRequest): Promise<GateResult> {
   const reading = findInChange({ clone: workspace.clone, candidate: snapshot, files: trial.changes, plannedFiles });
   // It goes on while the checks run, and is awaited after them, so that no fault leaves a command running.
   reading.catch(() => undefined);
-  const examination = refusal
-    ? notStarted(trial, request, refusal)
-    : await runStages(trial, await knowBase(request), request);
+  const results = refusal
+    ? { outcomes: notStarted(trial, request, refusal), parts: [], proven: [], findings: [] }
+    : await examine(trial, request, reading);
   await trial.load();
 
-  const lost = await findLostTests(trial, examination.tests);
+  const lost = await findLostTests(
+    trial,
+    results.parts.flatMap(({ tests }) => tests ?? []),
+  );
   const rank = ({ kind }: Finding): number => FindingKind.options.indexOf(kind);
-  const findings = [...(await reading), ...examination.findings, ...lost].sort((a, b) => rank(a) - rank(b));
-  return resultOf(trial, examination, findings);
+  const findings = [...(await reading), ...results.findings, ...lost].sort((a, b) => rank(a) - rank(b));
+  return resultOf(trial, results, findings);
 }
 
 /** No edit could mend these, so they stop the run instead of costing it attempts. */
@@ -76,7 +80,11 @@ function requireSomethingToCheck({ snapshot: { profile }, done }: GateRequest): 
     throw new UserFacingError("environment", `This project has no type check, test command or other check: ${remedy}.`);
 }
 
-function resultOf(trial: Trial, { outcomes, types, tests, proven }: Examination, findings: Finding[]): GateResult {
+function resultOf(trial: Trial, { outcomes, parts, proven }: Results, findings: Finding[]): GateResult {
+  const errors = (key: keyof DiagnosticChanges): Diagnostic[] => parts.flatMap((part) => part.types[key]);
+  const types = { introduced: errors("introduced"), fixed: errors("fixed"), preexisting: errors("preexisting") };
+  const tallies = parts.flatMap(({ tests }) => tests ?? []);
+  const counts = tallies.flatMap(({ ran }) => ran ?? []);
   const red = outcomes.find(({ fault }) => fault);
   return {
     verdict: {
@@ -87,10 +95,10 @@ function resultOf(trial: Trial, { outcomes, types, tests, proven }: Examination,
       files: trial.changes.map(({ path, added, removed }) => ({ path, added, removed })),
       typeErrors: { introduced: types.introduced, fixed: types.fixed.length, preexisting: types.preexisting.length },
       tests: {
-        ran: tests?.ran ?? null,
-        failed: tests?.introduced.map(toFailure) ?? [],
-        preexisting: tests?.preexisting.length ?? 0,
-        flaky: tests?.flaky.length ?? 0,
+        ran: counts.length > 0 ? counts.reduce((sum, ran) => sum + ran) : null,
+        failed: tallies.flatMap(({ introduced }) => introduced.map(toFailure)),
+        preexisting: tallies.flatMap(({ preexisting }) => preexisting).length,
+        flaky: tallies.flatMap(({ flaky }) => flaky).length,
         proven,
       },
       findings,

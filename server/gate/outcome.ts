@@ -1,4 +1,5 @@
 import type { Check, GateFailure } from "../run/verdict";
+import type { RedStep } from "./checks/command";
 
 /** What one check found. */
 export interface Outcome {
@@ -9,6 +10,8 @@ export interface Outcome {
   checked: boolean;
   /** Null unless the check failed. */
   fault: Fault | null;
+  /** Of a check that is red as on the base. */
+  redSteps?: RedStep[];
 }
 
 export interface Fault {

@@ -1,14 +1,14 @@
 import type { Diagnostic, TestFailure } from "../run/verdict";
 import { knowBase } from "./baseline";
-import { readBaseline, type Baseline } from "./baseline-cache";
+import { flawlessBase, readBaseline, type Baseline } from "./baseline-cache";
 import type { GateContext } from "./context";
 import { inTurn } from "./heavy-checks";
+import { ImportGraph } from "./import-graph";
 import type { Outcome } from "./outcome";
 import { FEEDBACK_LINES, toFeedback } from "./output";
 import { isWithin } from "./paths";
 import { prepareIfStale } from "./prepare";
 import { describeFailures, toFailure } from "./tests/feedback";
-import { affectedFiles } from "./tests/related";
 import { runTests, testsOutcome, type TestTally } from "./tests/stage";
 import { Trial } from "./trial";
 import { checkTypeStage } from "./type-stage";
@@ -18,15 +18,6 @@ export interface ProbeRequest extends GateContext {
   path?: string;
   /** Count what fails on the base too. The base is then never checked. */
   absolute?: boolean;
-}
-
-/** A base on which nothing fails, and so nothing is excused. */
-function flawlessBase({ snapshot }: Trial): Baseline {
-  const types = { diagnostics: [], checkedFiles: null, broken: null, output: "", durationMs: 0 };
-  return {
-    ...{ prepare: [], regenerated: [], tests: [], checks: {}, rewritten: [], scriptFailures: [], unfit: null },
-    types: snapshot.profile.typecheck ? types : null,
-  };
 }
 
 export interface TypeProbe {
@@ -89,7 +80,7 @@ async function runChosenTests(request: ProbeRequest): Promise<TestProbe> {
     tally = await runTests(
       trial,
       baseline.tests,
-      all ? undefined : [...(await affectedFiles(trial, wanted ?? changed))],
+      all ? undefined : [...(await ImportGraph.of(trial)).above(wanted ?? changed)],
     );
     if (!wanted && !all && isEmpty(tally)) tally = await runTests(trial, baseline.tests);
   }
@@ -111,9 +102,11 @@ async function begin(
   trial: Trial,
   { absolute }: ProbeRequest,
 ): Promise<{ baseline: Baseline; unprepared: Outcome | null }> {
-  const cached = absolute ? flawlessBase(trial) : await readBaseline(trial.context);
-  const baseline = cached ?? (await knowBase(trial.context)).baseline;
-  if (!cached) await trial.load();
+  let baseline = absolute ? flawlessBase(trial.snapshot.profile) : await readBaseline(trial.context);
+  if (!baseline || baseline.stoppedAfter) {
+    ({ baseline } = await knowBase(trial.context, { whole: true }));
+    await trial.load();
+  }
   const prepared = await prepareIfStale(trial, baseline);
   if (prepared?.fault) await tidyUp(trial);
   return { baseline, unprepared: prepared?.fault ? prepared : null };

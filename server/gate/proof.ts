@@ -2,22 +2,32 @@ import type { FileContent } from "../project/clone";
 import { count, listSome } from "../run/text";
 import type { Baseline } from "./baseline-cache";
 import { judgeCommand, transcript } from "./checks/command";
+import { testCalls } from "./findings/declared-tests";
 import { pairUp } from "./findings/pairing";
+import { parseScript } from "./findings/syntax";
 import { isTestFile } from "./findings/test-files";
-import { failed, notRun, passed, type Outcome } from "./outcome";
+import { failed, passed, type Outcome } from "./outcome";
+import { isCode, isInert } from "./paths";
 import { prepare } from "./prepare";
-import { readDeclarations, type Declaration } from "./tests/declarations";
+import { Reach } from "./reach";
+import { couldName, readDeclarations, type Declaration } from "./tests/declarations";
+import { assertsSomething, type Bearing } from "./tests/real-assertions";
 import { isFailure, testKey, unloadedFiles, type TestResult } from "./tests/report";
 import { isSuite, runSuite } from "./tests/run-suite";
 import { isSilentRunner, mayHold, type TestTally } from "./tests/stage";
 import { baseResults } from "./tests/suite";
-import { timeoutAfter, Trial } from "./trial";
+import { timeoutAfter, type Trial } from "./trial";
 import { checkTypeStage } from "./type-stage";
+
+type NamedTest = Pick<TestResult, "file" | "name">;
 
 export interface Proof {
   /** The names of the tests that fail on the base's source and pass on the candidate's. */
   proven: string[];
-  outcome: Outcome;
+  /** Those that did so too, but assert nothing about the changed code. */
+  hollow: string[];
+  testFiles: string[];
+  output: string;
 }
 
 /** Puts the candidate's tests on the base's source, and sees which fail there. It leaves other files checked out. */
@@ -34,6 +44,7 @@ export async function prove(trial: Trial, baseline: Baseline, tally: TestTally, 
     (test) => changesSource && steady(test) && !testFiles.includes(test.file ?? ""),
   );
   const proven = mended.map(({ name }) => name);
+  const hollow: string[] = [];
   let output = "";
 
   const toRun = testFiles.filter((file) => reported.has(file) || tally.silentPasses > 0);
@@ -44,13 +55,38 @@ export async function prove(trial: Trial, baseline: Baseline, tally: TestTally, 
     if (old.snapshot.profile.prepare.length > 0) await prepare(old, baseline);
     const run = await failingThere(trial, old, baseline, tally, toRun);
     output = run.output;
-    proven.push(...run.failing.filter(steady).map(({ name }) => name));
-    if (run.silentFailure) proven.push(...(await writtenAnew(trial)).map(({ name }) => name));
-    if (run.silentFailure && proven.length === 0) proven.push(...testFiles);
+    const failing: NamedTest[] = [
+      ...run.failing.filter(steady),
+      ...(run.silentFailure ? await writtenAnew(trial) : []),
+    ];
+    if (run.silentFailure && failing.length === 0) failing.push(...testFiles.map((file) => ({ file, name: file })));
+    const isReal = await assertionsOf(trial, testFiles);
+    for (const test of failing) (isReal(test) ? proven : hollow).push(test.name);
     if (required && proven.length === 0) proven.push(...(await rejectedByCompiler(trial, old, baseline)));
   }
-  const names = [...new Set(proven)];
-  return { proven: names, outcome: outcomeOf(names, required, testFiles, output) };
+  return { proven, hollow, testFiles, output };
+}
+
+/** Tells the tests in these files that assert something about the changed code. */
+async function assertionsOf(trial: Trial, files: readonly string[]): Promise<(test: NamedTest) => boolean> {
+  const reach = await Reach.of(trial);
+  const affected = reach.graph.above(trial.touchedPaths.filter((path) => !files.includes(path)));
+  const scripts = new Map([...(await reach.read(files))].map(([path, text]) => [path, parseScript(path, text)]));
+  // Data that the code reads can change what any module does.
+  const changesData = trial.touchedPaths.some((path) => !isCode(path) && !isInert(path) && !isTestFile(path));
+  return ({ file, name }) => {
+    const script = scripts.get(file ?? "");
+    if (!script) return false;
+    const bearingOf = (module: string): Bearing => {
+      const targets = reach.graph.resolve(module, script.fileName);
+      if (targets.length === 0) return "library";
+      if (targets.some(isTestFile)) return "helper";
+      return changesData || targets.some((path) => affected.has(path)) ? "changed" : "unaffected";
+    };
+    const bodies = testCalls(script).flatMap((test) => (couldName(test.name, name) && test.body) || []);
+    // A test that is declared in a way of the project's own can only be judged by its whole file.
+    return (bodies.length > 0 ? bodies : [script]).some((body) => assertsSomething(body, bearingOf));
+  };
 }
 
 /** The passing tests of files that couldn't load on the base, as when the tests were written before the code. */
@@ -69,8 +105,7 @@ async function openWithOldSource(trial: Trial, paths: readonly string[]): Promis
     const mode = trial.files.get(path)?.mode;
     return [path, bytes ? { bytes, mode: mode === "100755" || mode === "120000" ? mode : "100644" } : null];
   });
-  const tree = await clone.writeTree(trial.snapshot.base, new Map(files));
-  return Trial.open({ ...trial.context, onProgress: undefined, snapshot: { ...trial.snapshot, tree } });
+  return trial.with(trial.snapshot.base, new Map(files));
 }
 
 async function failingThere(
@@ -129,11 +164,21 @@ async function rejectedByCompiler(trial: Trial, old: Trial, baseline: Baseline):
     .map(({ name }) => name);
 }
 
-function outcomeOf(proven: string[], required: boolean, testFiles: string[], output: string): Outcome {
+/** It fails if nothing is proven. */
+export function proofOutcome(proven: readonly string[], proofs: readonly Proof[]): Outcome {
+  const output = proofs.map((proof) => proof.output).join("");
+  const testFiles = [...new Set(proofs.flatMap((proof) => proof.testFiles))];
+  const hollow = proofs.flatMap((proof) => proof.hollow).map((name) => `"${name}"`);
   if (proven.length > 0)
     return passed("proof", `${count(proven.length, "test")} failed on the base's source and passed now.`, output);
+  if (hollow.length > 0) {
+    const details = [
+      "Call the new code, and assert on what it returns or does. It is not enough that it exists, or that its errors are caught.",
+    ];
+    const message = `No test proves the change: nothing is asserted about the new code in ${listSome(hollow, 3)}.`;
+    return failed("proof", message, { stage: "checks", identities: ["unproven"], details }, output);
+  }
   const message = "No test fails on the base's source and passes now.";
-  if (!required) return notRun("proof", message, output);
   const details = [
     testFiles.length > 0
       ? `The tests in ${listSome(testFiles)} pass without your change too, or are not run by the test command, so they don't prove it.`

@@ -1,36 +1,99 @@
+import { posix } from "node:path";
 import { readPackages } from "../project/profile/packages";
-import { UserFacingError } from "../run/errors";
-import type { Done } from "../run/task";
-import { count, listSome } from "../run/text";
-import type { Baseline } from "./baseline-cache";
-import { notRun, type Outcome } from "./outcome";
-import { isWithin } from "./paths";
+import { isDependencyFile, isManifest, isPatch } from "../run/dependency-files";
+import { isFixture, isTestFile } from "./findings/test-files";
+import { ImportGraph } from "./import-graph";
+import { innermost, isCode, isInert, isTestSettings, isWithin } from "./paths";
 import type { Trial } from "./trial";
 
-/**
- * With the project's package in a subfolder, a change can lie where no check runs. That is told. If all of it lies
- * there, in another package, the green checks would say nothing about it, so it is not judged at all.
- */
-export async function checkReach(trial: Trial, baseline: Baseline, done: Done | null): Promise<Outcome | null> {
-  const { base, profile } = trial.snapshot;
-  const commands = [profile.typecheck, profile.test, ...Object.values(profile.checks)];
-  const steps = (await Promise.all(commands.map((command) => trial.steps(command)))).flat();
-  const folders = [profile.root, ...steps.map(({ cwd }) => cwd)];
-  const compiled = new Set(baseline.types?.checkedFiles);
-  const beyond = trial.touchedPaths.filter(
-    (path) => !compiled.has(path) && !folders.some((folder) => isWithin(folder, path)),
-  );
-  if (beyond.length === 0) return null;
+/** A test that imports one of these may run any of the code, in another process. */
+const STARTS_PROGRAMS =
+  /^(node:)?(child_process|worker_threads|cluster)$|^(execa|zx|tinyexec|nano-spawn|cross-spawn|puppeteer(-core)?|selenium-webdriver|(@nuxt\/test-utils|@wdio)\b.*)$/;
+export const DRIVES_BROWSER = /^(@playwright\/.*|playwright(-core|\/test)?|cypress)$/;
+const CALLS_SERVER = /\b(fetch|axios|supertest|undici|WebSocket|localhost|127\.0\.0\.1|node:(https?|net))\b/;
+const IMPORTS_BY_VALUE = /\b(import|require)\(\s*(?!["'][^"']*["']\s*[,)])|import\.meta\.glob|autoload/;
+const SHAPES_DATA = /\.(prisma|sql|graphql|gql)$|(^|\/)(\.env[^/]*|migrations?\/.*|[tj]sconfig[^/]*\.json)$/;
 
-  // A command of the user's own may look anywhere.
-  const mayBeChecked = done?.kind === "accept" || Object.keys(profile.checks).some((name) => name !== "lint");
-  const { byFolder } = await readPackages(trial.workspace.clone, base);
-  const other = [...byFolder.keys()].find((folder) => folder !== "." && beyond.some((path) => isWithin(folder, path)));
-  if (other && !mayBeChecked && beyond.length === trial.touchedPaths.length)
-    throw new UserFacingError(
-      "environment",
-      `The change is in ${other}, and the project's checks run only in ${profile.root}: add that package's commands in Settings or holdpoint.json.`,
+/** Which changed files a test could tell something about. Where imports can't say, that is all of them. */
+export class Reach {
+  private readonly texts = new Map<string, string>();
+  private readonly settings: string[];
+
+  private constructor(
+    readonly trial: Trial,
+    readonly graph: ImportGraph,
+    private readonly folders: readonly string[],
+  ) {
+    this.settings = [...trial.files.keys()].filter(isTestSettings);
+  }
+
+  static async of(trial: Trial): Promise<Reach> {
+    const { byFolder } = await readPackages(trial.workspace.clone, trial.snapshot.base);
+    const folders = [...byFolder.keys()].filter((folder) => !isFixture(`${folder}/`));
+    return new Reach(trial, await ImportGraph.of(trial), folders);
+  }
+
+  /** The changed files that anything which runs in `folder` may depend on. */
+  fromFolder(folder: string): string[] {
+    const { files, touchedPaths } = this.trial;
+    const imported = this.graph.below([...files.keys()].filter((path) => isCode(path) && isWithin(folder, path)));
+    return touchedPaths.filter((path) => imported.has(path) || (isWithin(folder, path) && !isInert(path)));
+  }
+
+  /** The changed files that a test file runs or reads, itself among them. */
+  async fromTest(file: string): Promise<string[]> {
+    const { graph, trial } = this;
+    const home = this.homeOf(file);
+    const own = graph.below([file]);
+    const all = graph.below([...own, ...this.settings.filter((path) => isWithin(this.homeOf(path), file))]);
+    const texts = await this.read(all);
+    const isProduct = (path: string): boolean => !isTestFile(path) && !isInert(path);
+
+    const testSide = [...own].filter((path) => path === file || isTestFile(path));
+    const says = (paths: Iterable<string>, words: RegExp): boolean =>
+      [...paths].some((path) => words.test(texts.get(path) ?? ""));
+    const imports = (names: RegExp): boolean =>
+      testSide.some((path) => graph.specifiersOf(path).some((name) => names.test(name)));
+    const drivesApp =
+      imports(DRIVES_BROWSER) || /\.cy\.\w+$/.test(file) || (own.size === testSide.length && says(own, CALLS_SERVER));
+    const isBlind =
+      imports(STARTS_PROGRAMS) ||
+      says(own, IMPORTS_BY_VALUE) ||
+      testSide.some((path) =>
+        graph.missingImportsOf(path).some((name) => /(^|\/)(dist|build|lib|out)(\/|$)/.test(name)),
+      );
+    const unseen = new Set(drivesApp ? trial.touchedPaths : isBlind ? this.fromFolder(home) : []);
+
+    const isNamed = (path: string): boolean => {
+      const folder = posix.basename(posix.dirname(path));
+      const words = [posix.basename(path), ...(/^(\.|src|tests?)$/.test(folder) ? [] : [folder])];
+      return [...texts.values()].some((text) => words.some((word) => text.includes(word)));
+    };
+    // With a lockfile, a manifest that changes alone has changed no package.
+    const isInstalled = (path: string): boolean =>
+      isDependencyFile(path) &&
+      isWithin(isPatch(path) ? this.homeOf(path) : posix.dirname(path), file) &&
+      !(isManifest(path) && trial.snapshot.profile.packageManager.lockfile);
+    const isRead = (path: string): boolean =>
+      !isInert(path) &&
+      (SHAPES_DATA.test(path) ? this.homeOf(path) === home : (!isCode(path) || isFixture(path)) && isNamed(path));
+    return trial.touchedPaths.filter(
+      (path) => all.has(path) || (unseen.has(path) && isProduct(path)) || isInstalled(path) || isRead(path),
     );
-  const files = `${count(beyond.length, "changed file")}: ${listSome(beyond)}`;
-  return notRun("change", `The checks run in ${profile.root}, which leaves out ${files}.`);
+  }
+
+  /** The candidate's text of those paths that are code. */
+  async read(paths: Iterable<string>): Promise<Map<string, string>> {
+    const { workspace, snapshot } = this.trial;
+    const wanted = [...paths].filter(isCode);
+    const unread = wanted.filter((path) => !this.texts.has(path));
+    const blobs = await workspace.clone.readFiles(snapshot.tree, unread);
+    for (const path of unread) this.texts.set(path, blobs.get(path)?.toString() ?? "");
+    return new Map(wanted.map((path) => [path, this.texts.get(path) ?? ""]));
+  }
+
+  /** The folder of the package that holds a path. */
+  homeOf(path: string): string {
+    return innermost(this.folders, path) ?? ".";
+  }
 }

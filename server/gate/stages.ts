@@ -1,20 +1,22 @@
+import type { Step } from "../project/profile/scripts";
 import { UserFacingError } from "../run/errors";
 import type { Done } from "../run/task";
 import type { Finding } from "../run/verdict";
 import { resultsOnBase, type KnownBase } from "./baseline";
 import { checkAcceptance } from "./checks/acceptance";
+import { checkLockfile } from "./checks/lockfile";
 import { checkOutside, type OutsideCheck } from "./checks/outside";
 import { checkCommands } from "./checks/stage";
-import { failed, notRun, type Outcome } from "./outcome";
+import { notRun, type Outcome } from "./outcome";
 import { prepare } from "./prepare";
-import { prove } from "./proof";
-import { checkReach } from "./reach";
 import { whyMostCannotLoad } from "./tests/feedback";
 import { hasRun } from "./tests/report";
 import { runTests, testsOutcome, type TestTally } from "./tests/stage";
 import type { Trial } from "./trial";
 import { checkTypeStage, NO_DIAGNOSTICS } from "./type-stage";
 import type { DiagnosticChanges } from "./types/compare";
+import type { TypeReport } from "./types/report";
+import { waitsForCode } from "./unchecked/causes";
 import { whyUnresolved } from "./unresolved";
 
 /** What a candidate must meet beside the profile's checks. */
@@ -27,21 +29,31 @@ export interface Demands {
 /** All that the stages found. There is an outcome for every check, reached or not. */
 export interface Examination {
   outcomes: Outcome[];
+  steps: Record<"types" | "tests" | "checks", Step[]>;
   types: DiagnosticChanges;
+  typeReport: TypeReport | null;
   tests: TestTally | null;
-  proven: string[];
   findings: Finding[];
 }
 
-/** Cheapest first, up to the first red one. It may leave any files checked out. */
+/** Cheapest first, up to the first red one, and no further than the base was checked. It may leave any files checked out. */
 export async function runStages(
   trial: Trial,
   { baseline, unfit }: KnownBase,
   { done, outside = [] }: Demands,
 ): Promise<Examination> {
   const { profile } = trial.snapshot;
-  const found = nothingFound();
+  const steps = { types: await trial.steps(profile.typecheck), tests: await trial.steps(profile.test), checks: [] };
+  const found: Examination = {
+    outcomes: [],
+    steps,
+    types: NO_DIAGNOSTICS,
+    typeReport: null,
+    tests: null,
+    findings: [],
+  };
   const stage = async (name: string, run: () => Promise<Outcome>): Promise<void> => {
+    if (found.outcomes.some(({ check }) => check.name === baseline.stoppedAfter)) return;
     const red = found.outcomes.find(({ fault }) => fault);
     found.outcomes.push(red ? notReached(name, red) : await run());
   };
@@ -50,20 +62,22 @@ export async function runStages(
     if (unfit && stillUnfit) throw new UserFacingError("environment", unfit);
   };
 
-  const isAccepted = baseline.unfit !== null && unfit === null;
-  const excused = (name: string): Outcome => notRun(name, "It can't run, as on the base. A person has accepted that.");
+  const goesOn = baseline.unfit !== null && unfit === null;
+  const excused = (name: string): Outcome =>
+    notRun(name, `It can't run, as on the base.${profile.acceptBase ? " A person has accepted that." : ""}`);
 
-  const unreached = await checkReach(trial, baseline, done);
   await trial.load();
+  found.outcomes.push(...checkLockfile(trial, baseline));
   if (profile.prepare.length > 0) await stage("prepare", () => prepare(trial, baseline));
   await stage("types", async () => {
-    const { outcome, findings, ...types } = await checkTypeStage(trial, baseline.types);
+    const { outcome, findings, report, ...types } = await checkTypeStage(trial, baseline.types);
     const stillBroken =
       Boolean(baseline.types?.broken) &&
       outcome.fault !== null &&
       types.introduced.length + types.preexisting.length === 0;
     refuseIf(stillBroken);
-    if (isAccepted && stillBroken) return excused("types");
+    found.typeReport = report;
+    if (goesOn && stillBroken) return excused("types");
     refuseIf(unfit !== null && (await whyUnresolved(trial, types.preexisting)) !== null);
     Object.assign(found, { types, findings });
     return outcome;
@@ -72,41 +86,30 @@ export async function runStages(
     if (!profile.test) return notRun("tests", "The project has no test command.");
     const tests = (found.tests = await runTests(trial, baseline.tests));
     const files = new Set(tests.results.map(({ file }) => file)).size;
-    const noneRan = !tests.ran && tests.silentPasses === 0 && tests.redSteps > 0;
+    const noneRan = !tests.ran && tests.silentPasses === 0 && tests.redSteps.length > 0;
     refuseIf(!tests.isRed && (noneRan || whyMostCannotLoad(tests.results, files) !== null));
     const ranOnBase = resultsOnBase(baseline).filter(hasRun).length;
-    if (isAccepted && !tests.isRed && !tests.ran && tests.silentPasses + ranOnBase === 0) return excused("tests");
-    return testsOutcome(tests, ranOnBase);
+    if (goesOn && !tests.isRed && !tests.ran && tests.silentPasses + ranOnBase === 0) return excused("tests");
+    return testsOutcome(tests, ranOnBase, tests.ran ? undefined : await waitsForCode(trial));
   });
   for (const [name, command] of Object.entries(profile.checks)) {
     await stage(name, async () => {
       trial.announce(`Running ${name}`);
-      return checkCommands(trial, {
-        name,
-        stage: "checks",
-        steps: await trial.stepsOfCheck(name, command),
-        base: baseline.checks[name] ?? [],
-      });
+      const steps = await trial.stepsOfCheck(name, command);
+      found.steps.checks.push(...steps);
+      return checkCommands(trial, { name, stage: "checks", steps, base: baseline.checks[name] ?? [] });
     });
   }
-  if (done?.kind === "accept") await stage("accept", () => checkAcceptance(trial, done.command));
-  for (const check of outside) await stage(check.name, () => checkOutside(trial, check));
-
-  const isGreen = found.outcomes.every(({ fault }) => !fault);
-  if (isGreen && found.tests) {
-    const { proven, outcome } = await prove(trial, baseline, found.tests, done?.kind === "expect");
-    found.proven = proven;
-    if (done?.kind === "expect" || proven.length > 0) found.outcomes.push(outcome);
-  } else if (done?.kind === "expect") {
-    found.outcomes.push(notRun("proof", "Not reached."));
+  if (done?.kind === "accept") {
+    found.steps.checks.push(...(await trial.steps(done.command)));
+    await stage("accept", () => checkAcceptance(trial, done.command));
   }
-  if (!found.outcomes.some(({ checked }) => checked)) found.outcomes.push(nothingChecked());
-  else if (unreached) found.outcomes.push(unreached);
+  for (const check of outside) await stage(check.name, () => checkOutside(trial, check));
   return found;
 }
 
-/** For a change that is refused before anything runs. */
-export function notStarted({ snapshot }: Trial, { done, outside = [] }: Demands, refusal: Outcome): Examination {
+/** The outcomes of a change that is refused before anything runs. */
+export function notStarted({ snapshot }: Trial, { done, outside = [] }: Demands, refusal: Outcome): Outcome[] {
   const last = done?.kind === "accept" ? ["accept"] : done?.kind === "expect" ? ["proof"] : [];
   const names = [
     "types",
@@ -115,21 +118,9 @@ export function notStarted({ snapshot }: Trial, { done, outside = [] }: Demands,
     ...last,
     ...outside.map(({ name }) => name),
   ];
-  return { ...nothingFound(), outcomes: [refusal, ...names.map((name) => notReached(name, refusal))] };
-}
-
-function nothingFound(): Examination {
-  return { outcomes: [], types: NO_DIAGNOSTICS, tests: null, proven: [], findings: [] };
+  return [refusal, ...names.map((name) => notReached(name, refusal))];
 }
 
 function notReached(name: string, red: Outcome): Outcome {
   return notRun(name, `Not reached, because the ${red.check.name} check failed.`);
-}
-
-function nothingChecked(): Outcome {
-  return failed("change", "No check vouches for this change: each found nothing to run, or fails as on the base.", {
-    stage: "checks",
-    identities: ["nothing checked"],
-    details: ["Add a test that the test command runs, or make one of the failing checks pass."],
-  });
 }

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { ChangedFile, TreeEntry } from "../project/clone";
+import type { ChangedFile, FileContent, TreeEntry } from "../project/clone";
 import { purposeOf, runOnce } from "../project/profile/programs";
 import { expandCommand, type Step } from "../project/profile/scripts";
 import { HOOK_CHECK } from "../run/hooks";
@@ -54,6 +54,12 @@ export class Trial {
   /** Every path that the change adds, edits or removes. */
   get touchedPaths(): string[] {
     return [...new Set(this.changes.flatMap(({ oldPath, path }) => [oldPath, path]))];
+  }
+
+  /** A quiet trial of `treeish` with some files replaced, on the same base and packages. */
+  async with(treeish: string, files: ReadonlyMap<string, FileContent | null>): Promise<Trial> {
+    const tree = await this.workspace.clone.writeTree(treeish, files);
+    return Trial.open({ ...this.context, onProgress: undefined, snapshot: { ...this.snapshot, tree } });
   }
 
   load(): Promise<void> {

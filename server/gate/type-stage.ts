@@ -12,6 +12,7 @@ import type { TypeReport } from "./types/report";
 export interface TypeStage extends DiagnosticChanges {
   outcome: Outcome;
   findings: Finding[];
+  report: TypeReport | null;
 }
 
 export const NO_DIAGNOSTICS: DiagnosticChanges = { introduced: [], fixed: [], preexisting: [] };
@@ -25,7 +26,13 @@ export async function checkTypeStage(
   base: TypeReport | null,
   within?: (file: string) => boolean,
 ): Promise<TypeStage> {
-  if (!base) return { ...NO_DIAGNOSTICS, outcome: notRun("types", "The project has no type check."), findings: [] };
+  if (!base)
+    return {
+      ...NO_DIAGNOSTICS,
+      outcome: notRun("types", "The project has no type check."),
+      findings: [],
+      report: null,
+    };
   trial.announce("Checking the types");
   const timeoutMs = Math.max(timeoutAfter(base), SHORTEST_TIMEOUT_MS);
   const options = { signal: trial.context.signal, timeoutMs, quick: within !== undefined };
@@ -42,6 +49,7 @@ export async function checkTypeStage(
     ...changes,
     outcome: isUnseen ? notRun("types", "The type check covers no file there.") : outcome,
     findings: droppedFiles(trial, base, report),
+    report,
   };
 }
 

@@ -8,6 +8,8 @@ const ASSET = /\.(css|s[ac]ss|less|svg|png|jpe?g|gif|webp|avif|ico|woff2?|mdx?)(
 const GENERATED = /generated|\.gen(\.|$)|\.prisma/;
 const MANY_FILES = 3;
 
+export const isAsset = (module: string): boolean => ASSET.test(module);
+
 /**
  * What a missing module exports has the type `any`, which hides errors wherever it is used. One stray import may be the
  * very thing that a task is to mend. Many, or one of a declared package or of generated code, point at the set-up.
@@ -15,12 +17,12 @@ const MANY_FILES = 3;
 export async function whyUnresolved(trial: Trial, diagnostics: readonly Diagnostic[]): Promise<string | null> {
   const missing = diagnostics.flatMap(({ file, line, code, message }) => {
     const module = missingModule(code, message);
-    const counts = module && file && trial.files.has(file) && !ASSET.test(module) && !isBuiltin(module);
+    const counts = module && file && trial.files.has(file) && !isAsset(module) && !isBuiltin(module);
     return counts ? [{ file, line, module }] : [];
   });
   if (missing.length === 0) return null;
 
-  const { top, members } = await readPackages(trial.workspace.clone, trial.snapshot.base);
+  const { top, members } = await readPackages(trial.workspace.clone, trial.snapshot.base, trial.snapshot.profile.root);
   const declared = [top, ...members].flatMap((owner) => Object.keys(dependenciesOf(owner)));
   const isExpected = (module: string): boolean =>
     GENERATED.test(module) || declared.some((name) => `${module}/`.startsWith(`${name}/`));

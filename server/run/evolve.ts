@@ -81,7 +81,7 @@ function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<Run
     }
 
     case "workspace.prepared":
-      return { base: event.base, setup: event };
+      return { base: event.base, setup: event, resumedSinceSetup: false };
     case "files.changed": {
       const files = applyDelta(run.files, event);
       // Going back to the base's packages needs nobody's approval.
@@ -221,6 +221,7 @@ function resume(run: RunState, { limits, model }: EventOf<"run.resumed">): Parti
     limits,
     setup,
     mayHaveLanded: false,
+    resumedSinceSetup: true,
     unfitWorkers: [],
     ...FRESH_COUNTERS,
   };

@@ -60,13 +60,15 @@ export const Profile = z.object({
   /** Further commands that must exit 0, by name. */
   checks: z.record(z.string(), ShellCommand),
   protect: z.array(z.string()),
+  /** Suites that the project runs elsewhere: names of package scripts, or paths of tests or packages. */
+  elsewhere: z.array(z.string()).optional(),
   /** The changed files are added at its end. */
   format: ShellCommand.optional(),
   ...LocalSettings.shape,
 });
 export type Profile = z.infer<typeof Profile>;
 
-/** The commands that holdpoint.json and Settings can both replace. */
+/** What holdpoint.json and Settings can both say. */
 export const CommandOverrides = z
   .strictObject({
     install: ShellCommand,
@@ -75,6 +77,7 @@ export const CommandOverrides = z
     test: ShellCommand,
     format: ShellCommand,
     checks: z.record(z.string().trim().min(1), ShellCommand),
+    elsewhere: z.array(z.string().trim().min(1)),
   })
   .partial();
 

@@ -116,6 +116,8 @@ export interface RunState extends AgentState {
   landing: Landing | null;
   /** It is blocked, and only resuming can tell whether that merge went through. */
   mayHaveLanded: boolean;
+  /** A person has resumed it since it was last set up, and may have mended something outside the repository. */
+  resumedSinceSetup: boolean;
   merged: { commit: string; branch: string } | null;
   /** That commit is the user's own, which took the files of an interrupted merge along. */
   takenAlong: boolean;
@@ -179,6 +181,7 @@ export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run
     handEdited: false,
     landing: null,
     mayHaveLanded: false,
+    resumedSinceSetup: false,
     merged: null,
     takenAlong: false,
     delivered: null,

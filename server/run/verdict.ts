@@ -64,9 +64,14 @@ export function isWeakening(finding: Finding): boolean {
   return Weakening.safeParse(finding.kind).success;
 }
 
+/** It tells of changed code that the checks could not vouch for. */
+export function isUnchecked({ kind }: Finding): boolean {
+  return kind === "unchecked";
+}
+
 /** A weakening that the agent could do without. What could not be checked here is for a person to judge. */
 export function isAvoidable(finding: Finding): boolean {
-  return isWeakening(finding) && finding.kind !== "unchecked";
+  return isWeakening(finding) && !isUnchecked(finding);
 }
 
 export const Check = z.object({

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import pLimit from "p-limit";
 import QuickLRU from "quick-lru";
 import type { Clone } from "../project/clone";
@@ -69,7 +70,7 @@ export class Installation extends InstalledPackages {
     this.toolchain = await ensureToolchain(this.machine, profile.packageManager, signal);
     this.tokens = await projectTokens(this.clone, base, profile.root);
     if (await this.holds(wanted.tree, profile, scripts)) return;
-    const patching = wanted.tree !== base && (await this.patchesAfterInstall(base));
+    const patching = wanted.tree !== base && (await this.patchesAfterInstall(base, profile));
     // A patch that has changed applies only to a package that the old one has not touched.
     const foundation = patching ? await this.withoutPatches(base) : base;
     if (!(await this.holds(foundation, profile))) await this.installBase({ base, tree: foundation }, profile, signal);
@@ -77,7 +78,10 @@ export class Installation extends InstalledPackages {
 
     // On top of the base's install, so that only the base's packages have had their scripts run.
     await this.checkout.reset(wanted, this.folders);
-    const result = await this.download(commandsFor(profile.packageManager).update, profile, profile.root, signal);
+    const { verify, update } = commandsFor(profile.packageManager);
+    const isLocked = profile.packageManager.lockfile !== null && !profile.install;
+    const refusal = isLocked ? lockfileRefusalIn(await this.download(verify, profile, profile.root, signal)) : null;
+    const result = await this.download(update, profile, profile.root, signal);
     if (result.exitCode !== 0) throw installFailed(result);
     // Like the base's scripts, these run with no network, and a failure shows in the checks if it matters.
     await this.scripts(profile, signal).runOf(scripts);
@@ -86,12 +90,13 @@ export class Installation extends InstalledPackages {
       const patched = await this.run(argv, profile, { cwd: profile.root }, { signal });
       if (patched.exitCode !== 0) throw installFailed(patched, "a patch doesn't apply");
     }
-    await this.remember(wanted.tree, profile, scripts);
+    await this.remember(wanted.tree, profile, scripts, refusal);
   }
 
   /** Whether patch-package applies the patches, so that a download alone doesn't give what a tree names. */
-  async patchesAfterInstall(base: string): Promise<boolean> {
-    return /\bpatch-package\b/.test((await readPackages(this.clone, base)).top.scripts.postinstall ?? "");
+  async patchesAfterInstall(base: string, { root }: Profile): Promise<boolean> {
+    const owner = (await readPackages(this.clone, base)).byFolder.get(root);
+    return /\bpatch-package\b/.test(owner?.scripts.postinstall ?? "");
   }
 
   /** Runs a package manager's command with the network and the user's registry settings. Call `remember` after it. */
@@ -122,9 +127,14 @@ export class Installation extends InstalledPackages {
   }
 
   /** Notes that what is installed now is what `tree` names. */
-  async remember(tree: string, profile: Profile, scripts: readonly string[] = []): Promise<void> {
+  async remember(
+    tree: string,
+    profile: Profile,
+    scripts: readonly string[] = [],
+    lockfileRefusal: string | null = null,
+  ): Promise<void> {
     const { key, folders } = await this.describe(tree, profile);
-    this.seal({ key: [key, ...scripts].join(" "), folders, ...this.baseScripts });
+    this.seal({ key: [key, ...scripts].join(" "), folders, ...this.baseScripts, lockfileRefusal });
   }
 
   private async holds(tree: string, profile: Profile, scripts: readonly string[] = []): Promise<boolean> {
@@ -140,6 +150,7 @@ export class Installation extends InstalledPackages {
     this.forget();
     this.baseScripts = { rebuilt: [], failures: [] };
     await this.checkout.reset(base, []);
+    let refusal: string | null = null;
     if ((await this.describe(base.tree, profile)).folders.length > 0) {
       const commands = commandsFor(profile.packageManager);
       const download = (argv: [string, ...string[]]): Promise<CommandResult> =>
@@ -147,12 +158,14 @@ export class Installation extends InstalledPackages {
       const usual = profile.packageManager.lockfile ? commands.frozen : commands.update;
       let result = await download(profile.install ? ["sh", "-c", profile.install] : usual);
       // Real repositories commit lockfiles that have drifted from their manifests, and their owners install anyway.
-      if (result.exitCode !== 0 && !profile.install && usual !== commands.update)
+      if (result.exitCode !== 0 && !profile.install && usual !== commands.update) {
+        refusal = lockfileRefusalIn(result);
         result = await download(commands.update);
+      }
       if (result.exitCode !== 0) throw installFailed(result);
       this.baseScripts = await this.scripts(profile, signal).runAllowed(profile.packageManager);
     }
-    await this.remember(base.tree, profile);
+    await this.remember(base.tree, profile, [], refusal);
   }
 
   private scripts(profile: Profile, signal?: AbortSignal): InstallScripts {
@@ -208,6 +221,12 @@ export class Installation extends InstalledPackages {
     this.descriptions.set(tree + settings, described);
     return described;
   }
+}
+
+/** Every package manager names the lockfile when it refuses one. Any other failure, such as the network's, is no refusal. */
+function lockfileRefusalIn({ exitCode, output }: CommandResult): string | null {
+  const said = stripVTControlCharacters(output).split(/^npm error Clean install a project/m)[0] ?? "";
+  return exitCode !== 0 && /lock ?file|package-lock|shrinkwrap/i.test(said) ? keepEnds(said.trim(), 2000) : null;
 }
 
 function installFailed(

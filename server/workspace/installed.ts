@@ -19,6 +19,8 @@ const Stamp = z.object({
   rebuilt: z.array(z.string()),
   /** Those of the base's install scripts that failed. */
   failures: z.array(ScriptFailure),
+  /** What the package manager said of a lockfile that it would not install as it is. */
+  lockfileRefusal: z.string().nullable(),
 });
 type Stamp = z.infer<typeof Stamp>;
 
@@ -41,6 +43,10 @@ export class InstalledPackages {
   /** Changes whenever the installed packages may have. */
   get key(): string | null {
     return this.stamp?.key ?? null;
+  }
+
+  get lockfileRefusal(): string | null {
+    return this.stamp?.lockfileRefusal ?? null;
   }
 
   /** The `node_modules` folders, from the workspace's root. */

@@ -7,6 +7,8 @@ export type Argv = [string, ...string[]];
 export interface PackageManagerCommands {
   /** Installs what the lockfile says, and fails if the manifests disagree with it. */
   frozen: Argv;
+  /** Like `frozen`, but it keeps what is installed. */
+  verify: Argv;
   /** Installs what the manifests say, and brings the lockfile in line. */
   update: Argv;
   add(specs: string[], dev: boolean): Argv;
@@ -65,9 +67,10 @@ export function isYarnBerry(manager: PackageManager): boolean {
 export function commandsFor(manager: PackageManager): PackageManagerCommands {
   const withFlags = (
     flags: string[],
-    words: { frozen: string[]; update: string[]; add: string[]; remove: string[] },
+    words: { frozen: string[]; verify?: string[]; update: string[]; add: string[]; remove: string[] },
   ): Omit<PackageManagerCommands, "env"> => ({
     frozen: [manager.name, ...words.frozen, ...flags],
+    verify: [manager.name, ...(words.verify ?? words.frozen), ...flags],
     update: [manager.name, ...words.update, ...flags],
     add: (specs, dev) => [manager.name, ...words.add, ...(dev ? ["-D"] : []), ...flags, ...specs],
     remove: (names) => [manager.name, ...words.remove, ...flags, ...names],
@@ -80,6 +83,7 @@ export function commandsFor(manager: PackageManager): PackageManagerCommands {
       return {
         ...withFlags(["--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline", "--engine-strict=false"], {
           frozen: ["ci"],
+          verify: ["ci", "--dry-run"],
           update: ["install"],
           add: ["install"],
           remove: ["uninstall"],

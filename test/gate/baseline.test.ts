@@ -24,21 +24,25 @@ test("it is measured once for a commit and a profile", async () => {
   expect((await prepareBaseline(narrowed)).summary).toContain("1 test (1 failing)");
 });
 
-test("when most files can't load, that is said at once, and only a change that mends it is judged", async () => {
+test("when most files can't load, that is said at once and remembered, and only a change that mends it is judged", async () => {
   const needsSetting = { "src/setting.js": 'throw new Error("SERVICE_URL is not set");\n' };
   const files = ["a", "b", "c"].map((name) => [
     `test/${name}.test.js`,
     nodeTests(`import "../src/setting.js";\ntest("${name}", () => {});`),
   ]);
-  const base = await project.base({ ...needsSetting, ...Object.fromEntries(files) });
+  const base = await project.base({ ...needsSetting, ...Object.fromEntries(files) }, { checks: { lint: "false" } });
+  const first = await base.contextOf();
 
-  await expect(prepareBaseline(await base.contextOf())).rejects.toThrow(
-    /3 of 5 test files can't even load[^]*SERVICE_URL/,
-  );
+  await expect(prepareBaseline(first)).rejects.toThrow(/3 of 5 test files can't even load[^]*SERVICE_URL/);
+  const again = await base.contextOf();
+  await expect(prepareBaseline(again)).rejects.toThrow("can't even load");
+  expect(first.progress).not.toContain("Running lint on the base");
+  expect(again.progress).toEqual([]);
   await expect(base.gate(HARMLESS)).rejects.toMatchObject({ code: "environment" });
   expect((await base.gate({ "src/setting.js": "export {};\n" })).verdict).toMatchObject({
     passed: true,
     tests: { ran: 6 },
+    checks: [{}, {}, { name: "lint", outcome: "preexisting" }, { name: "proof" }],
   });
 });
 

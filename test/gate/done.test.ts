@@ -45,6 +45,21 @@ test("when the file can't load on the base, only its new tests are proven", asyn
   expect(verdict.tests.proven).toEqual(["doubles"]);
 });
 
+test("a test that catches what the new code throws, and asserts nothing, proves nothing", async () => {
+  const { outcomes, feedback } = await green.gate(
+    {
+      "src/half.js": 'export function half() {\n  throw new Error("not implemented");\n}\n',
+      "test/half.test.js": nodeTests(
+        'import { half } from "../src/half.js";\ntest("halves", () => { try { half(4); } catch {} });',
+      ),
+    },
+    expecting,
+  );
+
+  expect(outcomes.proof).toBe("failed");
+  expect(feedback).toContain('nothing is asserted about the new code in "halves"');
+});
+
 test("a red test is proven by mending the source, and not by bending the test", async () => {
   const base = await project.base(adding('test("takes one number", () => assert.equal(add(1), 1));'));
   const bent = { ...HARMLESS, ...adding('test("takes one number", () => assert.equal(add(1), NaN));') };

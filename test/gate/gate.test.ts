@@ -93,7 +93,10 @@ describe("nothing checked is no pass", () => {
     const printing = (total) =>
       project.base({ "run.js": `console.log("  ${total} passing (1ms)\\n  2 pending");\n` }, { test: "node run.js" });
 
-    expect((await (await printing(0)).gate(HARMLESS)).outcomes).toMatchObject({ tests: "not_run", change: "failed" });
-    expect((await (await printing(10)).gate(HARMLESS)).verdict.passed).toBe(true);
+    const { outcomes, verdict } = await (await printing(0)).gate(HARMLESS);
+
+    expect(outcomes.tests).toBe("not_run");
+    expect(verdict.findings).toMatchObject([{ kind: "unchecked", message: expect.stringContaining("none passed") }]);
+    expect((await (await printing(10)).gate(HARMLESS)).verdict).toMatchObject({ passed: true, findings: [] });
   });
 });

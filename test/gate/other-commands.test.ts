@@ -39,6 +39,33 @@ test("lint that is red on the base fails a change only for a new complaint", asy
   expect(movedOne.feedback).toMatch(/src\/text\.js: 1:1 +error +Unexpected var/);
 });
 
+test("a red linter that prints only its first problems is compared by its total", async () => {
+  const linter = `import fs from "node:fs";
+const found = fs.readFileSync("src/math.js", "utf8").match(/^var/gm).length;
+console.log("Unexpected var\\n".repeat(Math.min(found, 2)) + \`Found \${found} errors.\`);
+process.exitCode = 1;`;
+  const files = { "lint.js": linter, ...withVars("src/math.js", "var a;\n".repeat(3)) };
+  const base = await project.base(files, { checks: { lint: "node lint.js" } });
+
+  const { feedback } = await base.gate(withVars("src/math.js", "var a;\n".repeat(6)));
+
+  expect(feedback).toContain("a count that was 3 there is 6 now");
+});
+
+test("a red ESLint is compared by its own list, whatever it prints", async () => {
+  const eslint = `#!/bin/sh
+[ "$2" = --format=json ] || { echo "There are problems."; exit 1; }
+rule=$(head -c 3 src/math.js)
+echo "[{\\"filePath\\":\\"$PWD/src/math.js\\",\\"messages\\":[{\\"ruleId\\":\\"no-$rule\\",\\"line\\":1,\\"message\\":\\"Unexpected\\"}]}]"
+exit 1`;
+  const settings = { prepare: ["mkdir dist && install eslint.sh dist/eslint"], checks: { lint: "dist/eslint ." } };
+  const base = await project.base({ "eslint.sh": eslint, ...withVars("src/math.js", "var a;\n") }, settings);
+
+  expect((await base.gate(withVars("src/math.js", "let a;\n"))).feedback).toContain(
+    "src/math.js:1 Unexpected (no-let)",
+  );
+});
+
 test("a step that is red on the base doesn't hide the one after it, and red tests stop before lint", async () => {
   const base = await project.base({ "lint.js": LINTER }, { checks: { lint: "false && node lint.js" } });
 

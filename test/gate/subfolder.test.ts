@@ -14,27 +14,33 @@ test("a package in a subfolder is checked there, and its files are named from th
   expect(verdict.tests.failed).toMatchObject([{ name: "adds", file: "web/test/math.test.js" }]);
 });
 
-test("a change that lies wholly in a package which no check reaches is not judged", async () => {
-  await expect(base.gate(inFolder("worker", BROKEN))).rejects.toThrow(
-    "The change is in worker, and the project's checks run only in web",
-  );
+test("a package that shares no workspace with it is checked too, once the change touches it", async () => {
+  const broken = await base.gate({ ...inFolder("web", HARMLESS), ...inFolder("worker", BROKEN) });
+  const sound = await base.gate(inFolder("worker", HARMLESS));
+
+  expect(broken.verdict).toMatchObject({ passed: false, tests: { failed: [{ file: "worker/test/math.test.js" }] } });
+  expect(sound.verdict).toMatchObject({ passed: true, findings: [] });
+  expect(sound.verdict.checks.at(-1).message).toBe("In web: 3 tests passed. In worker: 3 tests passed.");
 });
 
-test("a pass names the changed files that the checks leave out", async () => {
-  const { verdict } = await base.gate({ ...inFolder("web", HARMLESS), ...inFolder("worker", BROKEN) });
-
-  expect(verdict.passed).toBe(true);
-  expect(verdict.checks).toContainEqual({
-    name: "change",
-    outcome: "not_run",
-    message: "The checks run in web, which leaves out 1 changed file: worker/src/math.js.",
-  });
-});
-
-test("holdpoint.json brings the second package within reach", async () => {
+test("a package that holdpoint.json's commands cover is not checked twice", async () => {
   const both = await project.base({ "holdpoint.json": { test: "npm test && cd ../worker && npm test" } });
 
-  const { verdict } = await both.gate(inFolder("worker", BROKEN));
+  expect((await both.gate(inFolder("worker", HARMLESS))).verdict).toMatchObject({ tests: { ran: 6 }, findings: [] });
+});
 
-  expect(verdict.tests).toMatchObject({ ran: 6, failed: [{ name: "adds", file: "worker/test/math.test.js" }] });
+test("changed code that no check covers is unchecked, and prose is not", async () => {
+  const { verdict } = await base.gate({
+    ...inFolder("jobs", PLAIN),
+    "service/pyproject.toml": "",
+    "service/app.py": "print(1)\n",
+    "shared/rates.ts": "export const rate = 1;\n",
+    "README.md": "Read me.\n",
+  });
+
+  expect(verdict.findings.filter(({ kind }) => kind === "unchecked").map(({ message }) => message)).toEqual([
+    expect.stringMatching(/^The package in jobs could not be checked.*It is new/),
+    expect.stringMatching(/^service\/app\.py met no compiler and no test\. No check covers `service`/),
+    expect.stringMatching(/^shared\/rates\.ts met no compiler and no test\. No check covers `shared`/),
+  ]);
 });

@@ -42,6 +42,23 @@ describe("one package", () => {
     expect(mended.typeErrors.fixed).toMatchObject([{ context: errors[0] }]);
   });
 
+  test("a changed file is unchecked if its import doesn't resolve, or if no compiler and no test sees it", async () => {
+    const using = (call) => ({ "src/price.ts": `import { rate } from "./rates.js";\nexport const price = ${call};\n` });
+    const base = await project.base(using("rate(1)"));
+
+    const { verdict } = await base.gate({ ...using('rate("one", 2)'), "jobs/nightly.ts": WRONG });
+
+    expect(verdict.findings).toMatchObject([
+      {
+        kind: "unchecked",
+        file: "src/price.ts",
+        line: 1,
+        message: expect.stringContaining("`src/rates.js` doesn't resolve"),
+      },
+      { kind: "unchecked", file: "jobs/nightly.ts", message: expect.stringContaining("The type check leaves it out") },
+    ]);
+  });
+
   test("a syntax error is an earlier stage than a type error", async () => {
     expect((await green.gate({ "src/math.ts": `${MATH}const = ;\n` })).failure.stage).toBe("syntax");
   });

@@ -1,5 +1,13 @@
 import { count, firstLine } from "../../run/text";
-import { isWeakening, type Check, type FileStat, type Verdict } from "../../run/verdict";
+import {
+  isAvoidable,
+  isUnchecked,
+  isWeakening,
+  type Check,
+  type FileStat,
+  type Finding,
+  type Verdict,
+} from "../../run/verdict";
 import { painter, type Paint, type Style } from "../paint";
 import { printable, printableBlock } from "./printable";
 
@@ -24,6 +32,10 @@ export function formatVerdict(verdict: Verdict, { color }: { color: boolean }): 
   };
   const place = (file: string | null, ...numbers: (number | null)[]): string =>
     file === null ? "" : `${paint("cyan", [printable(file), ...numbers.filter(Boolean)].join(":"))}  `;
+  const weakening = ({ kind, file, line, message }: Finding): string[] => [
+    `${paint("yellow", "!")} ${place(file, line)}${paint("dim", kind)}`,
+    ...block(message),
+  ];
   const cross = paint("red", "✗");
   const { checks, typeErrors, tests, findings } = verdict;
   const nameWidth = Math.max(...checks.map(({ name }) => printable(name).length));
@@ -58,15 +70,8 @@ export function formatVerdict(verdict: Verdict, { color }: { color: boolean }): 
       "Proven: these fail on the base and pass now",
       tests.proven.map((name) => [`${paint("green", "✓")} ${printable(name)}`]),
     ),
-    section(
-      "Weakenings: the checks now prove less",
-      findings
-        .filter(isWeakening)
-        .map(({ kind, file, line, message }) => [
-          `${paint("yellow", "!")} ${place(file, line)}${paint("dim", kind)}`,
-          ...block(message),
-        ]),
-    ),
+    section("Not checked", findings.filter(isUnchecked).map(weakening)),
+    section("Weakenings: the checks now prove less", findings.filter(isAvoidable).map(weakening)),
     section(
       "Worth a look",
       findings

@@ -4,14 +4,21 @@ import { count, firstLine } from "../../run/text";
 import type { CommandResult } from "../../sandbox/command";
 import { cleanLines, excerpt, FEEDBACK_LINES } from "../output";
 import { timeoutAfter, type Trial } from "../trial";
-import { complaintsIn, newComplaints, type Complaint } from "./complaints";
+import { complaintsIn, newComplaints, valuesIn, type Complaint } from "./complaints";
+import { listProblems } from "./listing";
+import { grownTotal, totalsIn } from "./totals";
 
 /** How one command went on the base. */
 export const CommandRecord = z.object({
   exitCode: z.number().nullable(),
   durationMs: z.number(),
-  /** Empty if it passed. */
+  /** Empty if it passed, as are the next two. */
   complaints: z.array(z.string()),
+  totals: z.record(z.string(), z.number()),
+  /** The lines that give expected and actual values. */
+  values: z.array(z.string()),
+  /** The complaints are from a linter's own list, and not from its usual output. */
+  listed: z.boolean(),
 });
 export type CommandRecord = z.infer<typeof CommandRecord>;
 
@@ -19,6 +26,16 @@ export interface CommandFault {
   message: string;
   identities: string[];
   details: string[];
+}
+
+/** A step that failed as a whole, as it does on the base. */
+export interface RedStep {
+  step: Step;
+  output: string;
+  /** Its tests give other values than on the base. */
+  altered: boolean;
+  /** It has told of every test, and fails for another reason, such as its coverage. */
+  hasReported?: boolean;
 }
 
 export interface CommandVerdict {
@@ -37,30 +54,51 @@ export function transcript({ text }: Step, { output }: CommandResult): string {
 }
 
 export function recordOf(trial: Trial, result: CommandResult): CommandRecord {
-  const complaints = result.exitCode === 0 ? [] : complaintsOf(trial, result).map(({ key }) => key);
-  return { exitCode: result.exitCode, durationMs: result.durationMs, complaints };
+  const lines = result.exitCode === 0 ? [] : cleanLines(result.output, trial.workspace.root);
+  return {
+    exitCode: result.exitCode,
+    durationMs: result.durationMs,
+    complaints: complaintsIn(lines, (path) => trial.files.has(path)).map(({ key }) => key),
+    totals: totalsIn(lines),
+    values: valuesIn(lines),
+    listed: false,
+  };
+}
+
+/** For a check that is red on the base: by its own list of problems, if it is a linter that has one. */
+export async function recordRedCheck(trial: Trial, step: Step, result: CommandResult): Promise<CommandRecord> {
+  const record = recordOf(trial, result);
+  const list = await listProblems(trial, step, timeoutAfter(result));
+  return list ? { ...record, complaints: list.complaints.map(({ key }) => key), listed: true } : record;
 }
 
 /** Runs a command that is known only by its exit code and output. With no `base`, any failure counts. */
 export async function judgeCommand(trial: Trial, step: Step, base: CommandRecord | undefined): Promise<CommandVerdict> {
-  const result = await trial.run(step, { timeoutMs: timeoutAfter(base) });
+  const timeoutMs = timeoutAfter(base);
+  const list = base?.listed ? await listProblems(trial, step, timeoutMs) : null;
+  const result = list?.result ?? (await trial.run(step, { timeoutMs }));
   const verdict = { exitCode: result.exitCode, output: transcript(step, result) };
   if (result.exitCode === 0) return { ...verdict, fault: null };
   // A lower code may be progress: mocha exits with its number of failures.
-  if (!base?.exitCode || result.exitCode === null || result.exitCode > base.exitCode)
+  if (!base?.exitCode || result.exitCode === null || result.exitCode > base.exitCode || (base.listed && !list))
     return { ...verdict, fault: wholeFault(trial, step, result) };
 
   const moved = trial.changes.filter(({ status }) => status === "renamed");
   const known = base.complaints.map((key) =>
     moved.reduce((text, file) => text.replace(file.oldPath, () => file.path), key),
   );
-  const added = newComplaints(known, complaintsOf(trial, result));
-  if (added.length === 0) return { ...verdict, fault: null };
-  const message = `${describeStep(step)} fails on the base too, but its output has ${count(added.length, "new line")}.`;
-  return {
-    ...verdict,
-    fault: { message, identities: added.map(({ key }) => key), details: added.map(({ text }) => text) },
-  };
+  const added = newComplaints(known, list?.complaints ?? complaintsOf(trial, result));
+  if (added.length > 0) {
+    const message = `${describeStep(step)} fails on the base too, but its output has ${count(added.length, "new line")}.`;
+    return {
+      ...verdict,
+      fault: { message, identities: added.map(({ key }) => key), details: added.map(({ text }) => text) },
+    };
+  }
+  const grown = list ? undefined : grownTotal(base.totals, recordOf(trial, result).totals);
+  if (!grown) return { ...verdict, fault: null };
+  const how = `fails on the base too, but a count that was ${grown.before} there is ${grown.after} now`;
+  return { ...verdict, fault: wholeFault(trial, step, result, how) };
 }
 
 /** A failure that nothing on the base excuses, with the command's output as its explanation. */

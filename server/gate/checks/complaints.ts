@@ -7,6 +7,8 @@ export interface Complaint {
   text: string;
 }
 
+const TIME = /\(?\b\d[\d.,]{0,30}\s?(m?s|µs)\b\)?/g;
+
 const NO_COMPLAINT = [
   PASS_MARK,
   // What TAP adds to every test.
@@ -14,10 +16,11 @@ const NO_COMPLAINT = [
   // Source lines around a fault, which change with every edit nearby.
   /^\s*(>\s*)?(\d+\s*)?[|│┃]|^\s*\d+:\s/,
   /^\s*at .*:\d+/,
-  // Totals and rows of dots.
+  // Totals, which are compared as numbers.
   /^\W*(Found )?\d+ (problem|error|warning|test|pass|fail|pending|skip)/i,
-  /^[^\p{L}]*$/u,
 ];
+/** A row of dots, say. */
+const NO_WORDS = /^[^\p{L}]*$/u;
 
 /** `isFile` tells the headings under which ESLint and its like list each file's faults. */
 export function complaintsIn(lines: readonly string[], isFile: (path: string) => boolean): Complaint[] {
@@ -29,9 +32,9 @@ export function complaintsIn(lines: readonly string[], isFile: (path: string) =>
       return [{ key: title, text: title }];
     }
     if (!/^\s/.test(line)) heading = "";
-    if (NO_COMPLAINT.some((pattern) => pattern.test(line))) return [];
+    if (NO_WORDS.test(line) || NO_COMPLAINT.some((pattern) => pattern.test(line))) return [];
     const wording = line
-      .replace(/\(?\b\d[\d.,]{0,30}\s?(m?s|µs)\b\)?/g, "")
+      .replace(TIME, "")
       // Digits within a word belong to a name, such as a file's or a rule's.
       .replace(/(?<![\p{L}\d_-])\d+/gu, "#")
       .replace(/(# \p{L}+?)s\b/gu, "$1")
@@ -39,6 +42,19 @@ export function complaintsIn(lines: readonly string[], isFile: (path: string) =>
       .trim();
     return [{ key: heading ? `${heading}: ${wording}` : wording, text: heading ? `${heading}: ${line.trim()}` : line }];
   });
+}
+
+/** The lines in which a runner gives expected and actual values. Complaints are compared without their numbers. */
+export function valuesIn(lines: readonly string[]): string[] {
+  return lines
+    .filter((line) => /\b(expected|actual|received)\b|\s!==?\s|^\s*[+-] ?\S*\d/i.test(line))
+    .filter((line) => !NO_COMPLAINT.some((pattern) => pattern.test(line)))
+    .map((line) =>
+      line
+        .replace(TIME, "")
+        .replace(/(?<=\.\w+):\d+(:\d+)?|^\s*(not ok )?\d+(\)| -)/g, "")
+        .trim(),
+    );
 }
 
 /** Those that the base's output doesn't account for. A complaint made twice needs two of its kind. */

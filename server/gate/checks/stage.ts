@@ -2,7 +2,7 @@ import type { Step } from "../../project/profile/scripts";
 import { rewriteOutcome } from "../change-rules";
 import { failed, passed, preexisting, type Fault, type Outcome } from "../outcome";
 import type { Trial } from "../trial";
-import { describeStep, judgeCommand, type CommandRecord } from "./command";
+import { describeStep, judgeCommand, type CommandRecord, type RedStep } from "./command";
 
 export interface CommandCheck {
   name: string;
@@ -14,7 +14,7 @@ export interface CommandCheck {
 
 /** Each step is compared by itself: in `a && b`, an `a` that is red on the base would otherwise hide `b` for good. */
 export async function checkCommands(trial: Trial, { name, stage, steps, base }: CommandCheck): Promise<Outcome> {
-  const excused: Step[] = [];
+  const excused: RedStep[] = [];
   let output = "";
   for (const [index, step] of steps.entries()) {
     if (trial.hasDeleted(step)) continue;
@@ -22,11 +22,11 @@ export async function checkCommands(trial: Trial, { name, stage, steps, base }: 
     output += verdict.output;
     if (verdict.fault) return failed(name, verdict.fault.message, { stage, ...verdict.fault }, output);
     if (verdict.exitCode === 0) trial.succeeded(step);
-    else excused.push(step);
+    else excused.push({ step, output: verdict.output, altered: false });
   }
   const rewritten = await trial.rewrittenFiles();
   if (rewritten.length > 0) return rewriteOutcome(name, rewritten, stage, output);
   if (excused.length === 0) return passed(name, "Exited with code 0.", output);
-  const message = `${excused.map(describeStep).join(" and ")} failed as on the base, with nothing new in the output.`;
-  return preexisting(name, message, output, false);
+  const message = `${excused.map(({ step }) => describeStep(step)).join(" and ")} failed as on the base, with nothing new in the output.`;
+  return { ...preexisting(name, message, output, false), redSteps: excused };
 }

@@ -4,6 +4,8 @@ import { isFailure, testKey, type TestResult } from "./report";
 export interface TestComparison {
   introduced: TestResult[];
   preexisting: TestResult[];
+  /** Those of `preexisting` that now fail in another way. */
+  altered: TestResult[];
   /** Red on the base and green now. */
   fixed: TestResult[];
 }
@@ -32,6 +34,9 @@ export function compareTests(
   return {
     introduced: failures.filter((test) => !wasRed.has(test)),
     preexisting: failures.filter((test) => wasRed.has(test)),
+    altered: pairs
+      .filter(([before, after]) => isFailure(after) && before.how !== undefined && before.how !== after.how)
+      .map(([, after]) => after),
     fixed: candidate.filter((test) => test.status === "passed" && wasRed.has(test)),
   };
 }

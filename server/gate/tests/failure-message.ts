@@ -20,6 +20,12 @@ export function failureMessage(error: ReportedError, testFile: string | null, ro
     .join("\n");
 }
 
+/** The line of the test file at which it failed. */
+export function lineInTest({ stack }: ReportedError, testFile: string, root: string): number | null {
+  const place = places(stack ?? "", testFile, root).find((each) => each.startsWith(`${testFile}:`));
+  return place ? Number(place.slice(testFile.length + 1)) : null;
+}
+
 /** Where it was thrown in the repository's own code and, if that is elsewhere, the line of the test that led there. */
 function places(stack: string, testFile: string | null, root: string): string[] {
   const url = `${pathToFileURL(root).href}/`;

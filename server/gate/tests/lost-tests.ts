@@ -21,12 +21,17 @@ interface Lost {
  * The base's tests that no longer run. The reports of suites that ran to their end decide, since they show a test
  * lost by any means. Other changed test files, such as those of a runner with no report, are compared as written.
  */
-export async function findLostTests(trial: Trial, tally: TestTally | null): Promise<Finding[]> {
-  const before = tally?.finished.flatMap((record) => baseResults(trial, record)) ?? [];
-  const after = tally?.results ?? [];
+export async function findLostTests(trial: Trial, tallies: readonly TestTally[]): Promise<Finding[]> {
+  const before = tallies.flatMap(({ finished }) => finished.flatMap((record) => baseResults(trial, record)));
+  const after = tallies.flatMap(({ results }) => results);
   const { removed, added } = pairUp(before.filter(hasRun), after.filter(hasRun), [testKey]);
   // A file that broke is a failure already. Its tests are neither skipped nor removed.
-  const broken = new Set(tally?.introduced.filter(({ kind }) => kind === "fault").map(({ file }) => file));
+  const broken = new Set(
+    tallies
+      .flatMap(({ introduced }) => introduced)
+      .filter(({ kind }) => kind === "fault")
+      .map(({ file }) => file),
+  );
   const missing = removed.filter(({ file }) => !broken.has(file));
 
   const involved = missing.length > 0 ? [...missing, ...added].flatMap(({ file }) => file ?? []) : [];

@@ -1,6 +1,8 @@
 import { z } from "zod";
 
 const ReportedError = z.object({
+  /** Its class, such as AssertionError. */
+  name: z.string().optional(),
   message: z.string(),
   stack: z.string().nullish(),
   expected: z.string().optional(),
@@ -14,7 +16,12 @@ const Reported = z.object({ file: z.string().nullish(), project: z.string().opti
 
 /** One line of what the scripts in reporters/ write. Its paths are absolute. */
 export const ReporterEvent = z.discriminatedUnion("type", [
-  Reported.extend({ type: z.literal("test"), status: Status, error: ReportedError.optional() }),
+  Reported.extend({
+    type: z.literal("test"),
+    status: Status,
+    error: ReportedError.optional(),
+    retried: z.boolean().optional(),
+  }),
   Reported.extend({ type: z.literal("fault"), error: ReportedError }),
   z.object({ type: z.literal("file"), file: z.string() }),
   z.object({ type: z.literal("end"), coverage: z.boolean() }),
@@ -32,6 +39,12 @@ export const TestResult = z.object({
   status: Status,
   /** Of a failure: its place, its cause, and the expected and actual values. */
   message: z.string().optional(),
+  /** Of a failure: equal for two that went the same way. Absent if it reads differently each time. */
+  how: z.string().optional(),
+  /** Of a failure: it came from an assertion about the code, and not from an error on the way there. */
+  asserted: z.boolean().optional(),
+  /** Of a pass: the runner itself needed more than one try. */
+  retried: z.boolean().optional(),
 });
 export type TestResult = z.infer<typeof TestResult>;
 

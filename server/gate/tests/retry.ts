@@ -1,8 +1,12 @@
 import type { Step } from "../../project/profile/scripts";
 import { pairUp } from "../findings/pairing";
 import type { Trial } from "../trial";
+import type { FreshStart } from "./fresh-start";
 import { isFailure, testKey, type SuiteReport, type TestResult } from "./report";
 import { runSuite, type SuiteOptions } from "./run-suite";
+
+/** Starting a runner once more, for a part of its files, pays only with a suite that takes this long. */
+export const LONG_SUITE_MS = 10_000;
 
 export interface Settled {
   results: TestResult[];
@@ -10,40 +14,66 @@ export interface Settled {
   flaky: string[];
 }
 
+export interface RetryOptions extends SuiteOptions {
+  start: FreshStart;
+  /** Of the whole suite. */
+  durationMs: number;
+}
+
+/** A first run, in which the runner may have tried some tests again by its own settings. */
+export function firstTry({ results }: SuiteReport): Settled {
+  return { results, flaky: results.filter(({ retried }) => retried).map(testKey) };
+}
+
 /**
- * Runs the files of some failures again. Whole files, because a test that an earlier one in its file always breaks
- * would pass by itself, and be taken for flaky.
+ * Gives failures a second try. Only the whole selection, in a fresh workspace, can excuse one: a test that another
+ * always breaks would pass by itself. Where that is slow, their files run alone first, which can only confirm them.
  */
 export async function retry(
   trial: Trial,
   step: Step,
-  { results, flaky }: Settled,
+  first: Settled,
   failures: readonly TestResult[],
-  options: SuiteOptions,
+  { start, durationMs, ...options }: RetryOptions,
 ): Promise<Settled> {
   const files = [...new Set(failures.map(({ file }) => file))];
-  const selection = files.every((file) => file !== null) ? { only: files } : options.selection;
-  const { report } = await runSuite(trial, step, { timeoutMs: options.timeoutMs, selection });
-  if (!report.complete) return { results, flaky };
-  const settled = settle(results, report);
-  return { results: settled.results, flaky: [...new Set([...flaky, ...settled.flaky])] };
+  if ((durationMs >= LONG_SUITE_MS || !start.tidyIsEnough) && files.every((file) => file !== null)) {
+    await start.tidy();
+    const { report } = await runSuite(trial, step, { timeoutMs: options.timeoutMs, selection: { only: files } });
+    const alone = settle(first, report);
+    if (!failures.some((test) => alone.flaky.includes(testKey(test))))
+      return { ...first, results: withSteadyWays(first.results, report) };
+  }
+  await start.rebuild();
+  const { report } = await runSuite(trial, step, options);
+  return settle({ ...first, results: withSteadyWays(first.results, report) }, report);
 }
 
-function settle(first: readonly TestResult[], again: SuiteReport): Settled {
-  const { pairs, added } = pairUp(first, again.results, [testKey]);
+/** A failure that reads differently each time, as with a port or a time in it, has no way of failing to compare. */
+function withSteadyWays(first: readonly TestResult[], again: SuiteReport): TestResult[] {
+  const partners = new Map(pairUp(first, again.results, [testKey]).pairs);
+  return first.map((result) => {
+    const how = partners.get(result)?.how;
+    return how === undefined || how === result.how ? result : { ...result, how: undefined };
+  });
+}
+
+function settle(first: Settled, again: SuiteReport): Settled {
+  if (!again.complete) return first;
+  const { pairs, added } = pairUp(first.results, again.results, [testKey]);
   const partners = new Map(pairs);
-  const flaky: string[] = [];
-  const results = first.flatMap((result) => {
+  const flaky = new Set(first.flaky);
+  const results = first.results.flatMap((result) => {
     const partner = partners.get(result);
     const faultIsGone = !partner && result.kind === "fault" && (!result.file || again.files.includes(result.file));
     if (faultIsGone) {
-      flaky.push(testKey(result));
+      flaky.add(testKey(result));
       return [];
     }
     if (!partner || partner.status === "skipped" || partner.status === result.status) return [result];
     if (result.status === "skipped") return [partner];
-    flaky.push(testKey(result));
+    flaky.add(testKey(result));
     return [isFailure(result) ? partner : result];
   });
-  return { results: [...results, ...added], flaky };
+  return { results: [...results, ...added], flaky: [...flaky] };
 }

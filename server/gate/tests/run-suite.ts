@@ -5,9 +5,10 @@ import { count } from "../../run/text";
 import type { CommandResult } from "../../sandbox/command";
 import { WorkspaceFiles } from "../../workspace/files";
 import type { Trial } from "../trial";
-import { failureMessage } from "./failure-message";
-import { ReporterEvent, type SuiteReport, type TestResult } from "./report";
+import { failureMessage, lineInTest } from "./failure-message";
+import { ReporterEvent, type ReportedError, type SuiteReport, type TestResult } from "./report";
 import { REPORTERS_FOLDER, withReporter } from "./runners";
+import { wayOfFailing } from "./way-of-failing";
 
 const PROGRESS_INTERVAL_MS = 5000;
 
@@ -70,7 +71,7 @@ export async function runSuite(trial: Trial, step: Step, options: SuiteOptions):
         ],
       },
     );
-    return { result, report: toReport(read(), root) };
+    return { result, report: toReport(read(), trial) };
   } finally {
     clearInterval(progress);
     rmSync(folder, { recursive: true, force: true });
@@ -94,7 +95,12 @@ function finishedFiles(events: readonly ReporterEvent[]): string[] {
   return [...new Set(events.flatMap((event) => (event.type === "file" ? [event.file] : [])))];
 }
 
-function toReport(events: readonly ReporterEvent[], root: string): SuiteReport {
+function toReport(events: readonly ReporterEvent[], trial: Trial): SuiteReport {
+  const { root, files } = trial.workspace;
+  const sourceAt = (error: ReportedError, file: string | null): string => {
+    const line = file && trial.files.get(file)?.mode.startsWith("100") ? lineInTest(error, file, root) : null;
+    return (file && line && files.readText(file)?.split("\n")[line - 1]) || "";
+  };
   const fromRoot = (path: string): string => (isAbsolute(path) ? relative(root, path) : path);
   const results = events.flatMap((event): TestResult[] => {
     if (event.type !== "test" && event.type !== "fault") return [];
@@ -108,6 +114,8 @@ function toReport(events: readonly ReporterEvent[], root: string): SuiteReport {
         name: event.name.replaceAll(`${root}/`, ""),
         status: event.type === "test" ? event.status : "failed",
         message: event.error && failureMessage(event.error, file, root),
+        ...(event.error && wayOfFailing(event.error, sourceAt(event.error, file), root)),
+        retried: event.type === "test" ? event.retried : undefined,
       },
     ];
   });

@@ -2,33 +2,44 @@ import { purposeOf } from "../../project/profile/programs";
 import type { Step } from "../../project/profile/scripts";
 import { count } from "../../run/text";
 import { rewriteOutcome } from "../change-rules";
-import { judgeCommand, type CommandFault } from "../checks/command";
+import { judgeCommand, type CommandFault, type RedStep } from "../checks/command";
+import { valuesIn } from "../checks/complaints";
+import { ImportGraph } from "../import-graph";
 import { failed, notRun, passed, preexisting, type Outcome } from "../outcome";
 import { cleanLines, FEEDBACK_LINES } from "../output";
 import { isWithin } from "../paths";
 import type { Trial } from "../trial";
 import { describeFailures, whyUnloaded } from "./feedback";
-import { affectedFiles } from "./related";
-import { hasRun, testKey, unloadedFiles, type TestResult } from "./report";
+import { FreshStart } from "./fresh-start";
+import { hasRun, isFailure, testKey, unloadedFiles, type TestResult } from "./report";
+import { LONG_SUITE_MS } from "./retry";
 import { EVERY_FILE, isSuite, type Selection } from "./run-suite";
-import { judgeSuite, type TestStepRecord } from "./suite";
-
-/** Running the related tests first costs a second start of the runner, which only a long suite can win back. */
-const LONG_SUITE_MS = 10_000;
+import { baseResults, judgeSuite, type SuiteVerdict, type TestStepRecord } from "./suite";
 
 /** What the steps of the test command found, so far. */
 export class TestTally {
   readonly results: TestResult[] = [];
   readonly introduced: TestResult[] = [];
   readonly preexisting: TestResult[] = [];
+  readonly altered: TestResult[] = [];
   readonly fixed: TestResult[] = [];
+  /** Keys of tests, or the text of a runner with no report. */
   readonly flaky: string[] = [];
+  /** Those of `flaky` that were neither flaky nor red on the base. */
+  readonly unsteady: string[] = [];
+  /** The test files that ran to their end, even with no test in them, and the step that ran each. */
+  readonly files = new Map<string, Step>();
+  /** What failed on a first try, or was tried again by the runner itself. */
+  readonly firstFailures: TestResult[] = [];
+  /** The runners that give no report. */
+  readonly silentRunners: Step[] = [];
   /** The base's records of the suites that ran all their files. */
   readonly finished: (TestStepRecord | undefined)[] = [];
   /** Runners that give no report, and passed. */
   silentPasses = 0;
-  /** Steps that failed as a whole, as they do on the base. */
-  redSteps = 0;
+  /** Such a runner said that none of its tests passed. */
+  countedNoPass = false;
+  readonly redSteps: RedStep[] = [];
   fault: CommandFault | null = null;
   rewritten: string[] = [];
   output = "";
@@ -61,10 +72,10 @@ export async function runTests(
   const tally = new TestTally(steps.some(isSuite));
   for (const [index, step] of steps.entries()) {
     if (tally.isRed) break;
-    if (trial.hasDeleted(step)) tally.finished.push(base[index]);
-    else if (!isSuite(step)) await addCommand(trial, tally, step, base[index], isSilentRunner(step, steps));
-    else if (only && !mayHold(step, base[index], only)) continue;
-    else if (await addSuite(trial, tally, step, base[index], only)) tally.finished.push(base[index]);
+    const turn = { trial, tally, step, base: base[index], earlier: steps.slice(0, index) };
+    if (trial.hasDeleted(step)) tally.finished.push(turn.base);
+    else if (!isSuite(step)) await addCommand(turn, isSilentRunner(step, steps));
+    else if (!only || mayHold(step, turn.base, only)) await addSuite(turn, only);
   }
   return tally;
 }
@@ -75,72 +86,93 @@ export function mayHold({ cwd }: Step, base: TestStepRecord | undefined, files: 
   return files.some(inside) || !base?.report?.files.every(inside);
 }
 
-/** Returns whether every file of the suite ran. */
+/** One step of the test command, and what it needs to be judged. */
+interface Turn {
+  trial: Trial;
+  tally: TestTally;
+  step: Step;
+  base: TestStepRecord | undefined;
+  earlier: readonly Step[];
+}
+
 async function addSuite(
-  trial: Trial,
-  tally: TestTally,
-  step: Step,
-  base: TestStepRecord | undefined,
+  { trial, tally, step, base, earlier }: Turn,
   only: readonly string[] | undefined,
-): Promise<boolean> {
-  const parts = only ? [{ only }] : await partsOf(trial, base);
-  let complete = true;
-  let green = true;
-  for (const selection of parts) {
-    if (tally.isRed) return false;
-    const which = "only" in selection ? "related " : parts.length > 1 ? "other " : "";
-    trial.announce(`Running the ${which}tests${step.cwd === "." ? "" : ` in ${step.cwd}`}`);
-    const verdict = await judgeSuite(trial, step, base, selection);
-    for (const key of ["results", "introduced", "preexisting", "fixed"] as const)
-      for (const result of verdict[key]) tally[key].push(result);
-    tally.flaky.push(...verdict.flaky);
-    tally.output += verdict.output;
-    tally.fault = verdict.fault;
-    tally.rewritten = verdict.rewritten;
-    complete &&= verdict.complete;
-    green &&= verdict.exitCode === 0;
-  }
-  if (base?.problem && !tally.fault && !(green && complete)) tally.redSteps++;
-  if (green && complete && !only && !tally.isRed && tally.ran) trial.succeeded(step);
-  return complete && !only;
-}
-
-async function partsOf(trial: Trial, base: TestStepRecord | undefined): Promise<Selection[]> {
-  if (!base?.report || base.report.coverage || base.durationMs < LONG_SUITE_MS) return [EVERY_FILE];
-  const affected = await affectedFiles(trial);
-  const related = base.report.files.filter((file) => affected.has(trial.pathOf(file)));
-  if (related.length === 0 || related.length > base.report.files.length / 2) return [EVERY_FILE];
-  return [{ only: [...affected] }, { except: [...affected] }];
-}
-
-async function addCommand(
-  trial: Trial,
-  tally: TestTally,
-  step: Step,
-  base: TestStepRecord | undefined,
-  runsTests: boolean,
 ): Promise<void> {
-  if (runsTests) trial.announce(`Running the tests${step.cwd === "." ? "" : ` in ${step.cwd}`}`);
-  const untracked = await trial.workspace.checkout.untrackedPaths();
+  const start = await FreshStart.mark(trial, earlier);
+  const whole = only ? { only } : EVERY_FILE;
+  const judge = (selection: Selection): Promise<SuiteVerdict> => {
+    trial.announce(
+      `Running the ${"only" in selection ? "related " : ""}tests${step.cwd === "." ? "" : ` in ${step.cwd}`}`,
+    );
+    return judgeSuite(trial, step, base, { selection, whole, start });
+  };
+
+  // The related tests can fail a change early. Only the whole suite can pass it, since one test may break another.
+  const related = only ? null : await relatedTests(trial, base);
+  const early = related && (await judge(related));
+  const failsEarly = early && (early.introduced.length + early.rewritten.length > 0 || early.fault);
+  if (early && !failsEarly) await start.tidy();
+  const verdict = failsEarly ? early : await judge(whole);
+
+  for (const key of ["results", "introduced", "preexisting", "altered", "fixed"] as const)
+    tally[key].push(...verdict[key]);
+  const flaky = [...new Set([...(early?.flaky ?? []), ...verdict.flaky])];
+  const wasUnsteady = new Set([...(base?.flaky ?? []), ...baseResults(trial, base).filter(isFailure).map(testKey)]);
+  tally.flaky.push(...flaky);
+  tally.unsteady.push(...flaky.filter((key) => !wasUnsteady.has(key)));
+  for (const file of verdict.files) tally.files.set(file, step);
+  tally.firstFailures.push(...(early?.firstFailures ?? []), ...verdict.firstFailures);
+  tally.output += verdict.output;
+  tally.fault = verdict.fault;
+  tally.rewritten = verdict.rewritten;
+  if (verdict.problem && base?.problem && !verdict.fault)
+    tally.redSteps.push({ step, output: verdict.output, altered: false, hasReported: verdict.complete });
+  if (!verdict.complete || only || failsEarly) return;
+  tally.finished.push(base);
+  if (verdict.exitCode === 0 && !tally.isRed && tally.ran) trial.succeeded(step);
+}
+
+/** Null unless they are a small part of a long suite. */
+async function relatedTests(trial: Trial, base: TestStepRecord | undefined): Promise<Selection | null> {
+  if (!base?.report || base.report.coverage || base.durationMs < LONG_SUITE_MS) return null;
+  const affected = (await ImportGraph.of(trial)).above(trial.touchedPaths);
+  const related = base.report.files.filter((file) => affected.has(trial.pathOf(file)));
+  return related.length === 0 || related.length > base.report.files.length / 3 ? null : { only: [...affected] };
+}
+
+async function addCommand({ trial, tally, step, base, earlier }: Turn, runsTests: boolean): Promise<void> {
+  if (runsTests) {
+    trial.announce(`Running the tests${step.cwd === "." ? "" : ` in ${step.cwd}`}`);
+    tally.silentRunners.push(step);
+  }
+  const start = await FreshStart.mark(trial, earlier);
   let verdict = await judgeCommand(trial, step, base);
   tally.output += verdict.output;
   tally.rewritten = await trial.rewrittenFiles();
   if (verdict.fault && runsTests && verdict.exitCode !== null && tally.rewritten.length === 0) {
     trial.announce("Running the failed tests again");
-    await trial.restore(untracked);
+    await start.rebuild();
     const again = await judgeCommand(trial, step, base);
     tally.rewritten = await trial.rewrittenFiles();
     if (!again.fault) {
       tally.flaky.push(step.text);
+      tally.unsteady.push(step.text);
       verdict = again;
     }
   }
   tally.fault = verdict.fault;
-  if (verdict.exitCode === 0 && !(runsTests && countsNoPass(cleanLines(verdict.output, trial.workspace.root)))) {
+  const lines = cleanLines(verdict.output, trial.workspace.root);
+  const isIdle = runsTests && countsNoPass(lines);
+  tally.countedNoPass ||=
+    isIdle && lines.some((line) => /\b[1-9]\d* (pending|fail|skip|tests? (failed|skipped))/.test(line));
+  if (verdict.exitCode === 0 && !isIdle) {
     trial.succeeded(step);
     if (runsTests) tally.silentPasses++;
   }
-  if (verdict.exitCode !== 0 && !verdict.fault) tally.redSteps++;
+  if (verdict.exitCode === 0 || verdict.fault) return;
+  const altered = valuesIn(lines.slice(1)).some((line) => !base?.values.includes(line));
+  tally.redSteps.push({ step, output: verdict.output, altered });
 }
 
 /** mocha, ava and bun exit 0 when every test is skipped or none is found, but their totals say so. */
@@ -149,8 +181,15 @@ function countsNoPass(lines: readonly string[]): boolean {
   return totals.length > 0 && totals.every((total) => total === "0");
 }
 
-/** `ranOnBase` is how many tests there would be to run, had the change left them alone. */
-export function testsOutcome(tally: TestTally, ranOnBase: number): Outcome {
+/**
+ * `ranOnBase` is how many tests there would be to run, had the change left them alone. `isMendable` tells a file that
+ * waits for code from one that can't load on this machine.
+ */
+export function testsOutcome(
+  tally: TestTally,
+  ranOnBase: number,
+  isMendable: (unloaded: TestResult) => boolean = () => true,
+): Outcome {
   const { output, ran, introduced } = tally;
   const red = (message: string, identities: string[], details: string[]): Outcome =>
     failed("tests", message, { stage: "tests", identities, details }, output);
@@ -162,7 +201,7 @@ export function testsOutcome(tally: TestTally, ranOnBase: number): Outcome {
   if (introduced.length > 0)
     return redBy(introduced, `The change has ${count(introduced.length, "new test failure")}.`);
   if (!ran && tally.silentPasses === 0) {
-    const unloaded = unloadedFiles(tally.results);
+    const unloaded = unloadedFiles(tally.results).filter(isMendable);
     // These failures are the base's, so the verdict lists them nowhere else.
     if (unloaded[0]) return redBy(unloaded, `No test ran, because no test file loads. ${whyUnloaded(unloaded[0])}`);
     if (ranOnBase > 0)
@@ -171,19 +210,22 @@ export function testsOutcome(tally: TestTally, ranOnBase: number): Outcome {
         ["none ran"],
         ["Bring the tests back: skipping or removing them proves nothing."],
       );
-    if (tally.redSteps === 0) return notRun("tests", "The test command found no tests.", output);
+    if (tally.redSteps.length + tally.preexisting.length === 0)
+      return notRun("tests", "The test command found no tests.", output);
   }
 
   const passes = tally.results.filter(({ status }) => status === "passed").length;
+  const same = tally.preexisting.length - tally.altered.length;
   const message = [
     passes > 0 && `${count(passes, "test")} passed.`,
     tally.silentPasses > 0 && "The test command exited with code 0.",
     tally.flaky.length > 0 && `${tally.flaky.length} passed only when tried again.`,
-    tally.preexisting.length > 0 && `${tally.preexisting.length} failed as on the base.`,
-    tally.redSteps > 0 && `${count(tally.redSteps, "command")} failed as on the base.`,
+    same > 0 && `${same} failed as on the base.`,
+    tally.altered.length > 0 && `${tally.altered.length} failed on the base too, but in another way.`,
+    tally.redSteps.length > 0 && `${count(tally.redSteps.length, "command")} failed as on the base.`,
   ]
     .filter(Boolean)
     .join(" ");
-  if (tally.preexisting.length + tally.redSteps === 0) return passed("tests", message, output);
+  if (tally.preexisting.length + tally.redSteps.length === 0) return passed("tests", message, output);
   return preexisting("tests", message, output, passes + tally.silentPasses > 0);
 }

@@ -3,8 +3,9 @@ import type { Step } from "../../project/profile/scripts";
 import { CommandRecord, howItEnded, transcript, wholeFault, type CommandFault } from "../checks/command";
 import { timeoutAfter, type Trial } from "../trial";
 import { compareTests, type TestComparison } from "./compare";
+import type { FreshStart } from "./fresh-start";
 import { isFailure, SuiteReport, testKey, type TestResult } from "./report";
-import { retry, type Settled } from "./retry";
+import { firstTry, retry, type Settled } from "./retry";
 import { runSuite, type Selection, type SuiteRun } from "./run-suite";
 
 const EXTRA_TRIES_IF_FLAKY_ON_BASE = 2;
@@ -24,7 +25,11 @@ export type TestStepRecord = z.infer<typeof TestStepRecord>;
 export interface SuiteVerdict extends Settled, TestComparison {
   exitCode: number | null;
   output: string;
+  files: string[];
+  firstFailures: TestResult[];
   complete: boolean;
+  /** What is wrong with the run itself, whether or not it is so on the base too. */
+  problem: TestStepRecord["problem"];
   /** Of the run as a whole, and not seen on the base. */
   fault: CommandFault | null;
   rewritten: string[];
@@ -39,12 +44,15 @@ export function baseResults(trial: Trial, base: TestStepRecord | undefined): Tes
   return (base?.report?.results ?? []).map((result) => ({ ...result, file: result.file && trial.pathOf(result.file) }));
 }
 
-/** Runs some of a suite's files, compares them with the base, and tries again those with a new failure. */
+/**
+ * Runs some of a suite's files and compares them with the base. A new failure gets a second try, with the files in
+ * `whole`.
+ */
 export async function judgeSuite(
   trial: Trial,
   step: Step,
   base: TestStepRecord | undefined,
-  selection: Selection,
+  { selection, whole, start }: { selection: Selection; whole: Selection; start: FreshStart },
 ): Promise<SuiteVerdict> {
   const before = baseResults(trial, base);
   const touched = new Set(trial.changes.map(({ path }) => path));
@@ -52,18 +60,16 @@ export async function judgeSuite(
   const isSelected = (file: string): boolean =>
     "only" in selection ? selection.only.includes(file) : !selection.except.includes(file);
   const expectedFiles = base?.report?.files.filter(isSelected).length;
-  const options = { selection, expectedFiles, timeoutMs: timeoutAfter(base) };
+  const timeoutMs = timeoutAfter(base);
 
-  const untracked = await trial.workspace.checkout.untrackedPaths();
-  const run = await runSuite(trial, step, options);
-  let settled: Settled = { results: run.report.results, flaky: [] };
+  const run = await runSuite(trial, step, { selection, expectedFiles, timeoutMs });
+  let settled = firstTry(run.report);
   // A test that mends a tracked file as it fails would pass the second time, and look flaky.
   let rewritten = await trial.rewrittenFiles();
   const { introduced } = compare(settled);
   if (introduced.length > 0 && rewritten.length === 0 && run.report.complete) {
     trial.announce("Running the failed tests again");
-    // Nor may the second run pass on what the first one left behind.
-    await trial.restore(untracked);
+    const options = { selection: whole, timeoutMs, start, durationMs: base?.durationMs ?? 0 };
     settled = await retry(trial, step, settled, introduced, options);
     for (let tries = 0; tries < EXTRA_TRIES_IF_FLAKY_ON_BASE; tries++) {
       const doubtful = compare(settled).introduced.filter((test) => base?.flaky.includes(testKey(test)));
@@ -76,7 +82,10 @@ export async function judgeSuite(
     ...compare(settled),
     exitCode: run.result.exitCode,
     output: transcript(step, run.result),
+    files: run.report.files,
+    firstFailures: run.report.results.filter((test) => isFailure(test) || test.retried),
     complete: run.report.complete,
+    problem: problemOf(run),
     fault: runFault(trial, step, run, base, selection),
     rewritten,
   };

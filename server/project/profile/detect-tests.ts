@@ -5,7 +5,18 @@ import { programOf, purposeOf, rewritesFiles, runOnce } from "./programs";
 import { stepsOf, stepsOfScript, type Step } from "./scripts";
 import type { Tsconfigs } from "./tsconfig";
 
-const TEST_SCRIPTS = ["test", "test:unit", "test:run", "test:ci", "tests", "unit", "vitest", "jest", "test:watch"];
+const TEST_SCRIPTS = [
+  "test",
+  "test:unit",
+  "test-unit",
+  "test:run",
+  "test:ci",
+  "tests",
+  "unit",
+  "vitest",
+  "jest",
+  "test:watch",
+];
 const LINT_SCRIPTS = ["lint", "lint:check", "check:lint", "test:lint", "lint:ci"];
 
 export async function detectTests(packages: Packages, tsconfigs: Tsconfigs): Promise<Step[]> {

@@ -32,6 +32,8 @@ const Manifest = z.object({
     .object({ packageManager: z.object({ name: z.string(), version: OptionalText }) })
     .optional()
     .catch(undefined),
+  engines: Strings,
+  volta: Strings,
   scripts: Strings,
   dependencies: Strings,
   devDependencies: Strings,
@@ -63,9 +65,9 @@ const PNPM_WORKSPACE = "pnpm-workspace.yaml";
 
 const recent = new Recent<Packages>();
 
-/** `commit` must be a hash, because the answer is remembered. */
-export function readPackages(clone: Clone, commit: string): Promise<Packages> {
-  return recent.get([clone.folder, commit], async () => {
+/** `commit` must be a hash, because the answer is remembered. The top package is the one in the folder `chosen`, or the likeliest. */
+export function readPackages(clone: Clone, commit: string, chosen?: string): Promise<Packages> {
+  return recent.get([clone.folder, commit, chosen], async () => {
     const paths = new Set((await clone.listFiles(commit)).keys());
     const manifests = [...paths].filter((path) => isManifest(path) && !path.split("/").includes("node_modules"));
     const blobs = await clone.readFiles(commit, manifests);
@@ -82,7 +84,7 @@ export function readPackages(clone: Clone, commit: string): Promise<Packages> {
         faults.set(folder, error);
       }
     }
-    const root = topFolder([...byFolder.keys(), ...faults.keys()], byFolder.get("."), paths);
+    const root = chosen ?? topFolder([...byFolder.keys(), ...faults.keys()], byFolder.get("."), paths);
     const fault = faults.get(root);
     if (fault) throw fault;
     const top = byFolder.get(root) ?? { ...Manifest.parse({}), folder: root };

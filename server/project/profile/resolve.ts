@@ -21,10 +21,17 @@ const recent = new Recent<Profile>();
 /**
  * How to install and check a commit, given by its hash. Settings win over holdpoint.json, and that over detection.
  * Calls of package scripts are replaced by what this commit's scripts say, so no later change to them alters a check.
+ * With `folder`, it is the profile of that package, of which holdpoint.json says nothing.
  */
-export function resolveProfile(clone: Clone, commit: string, overrides: ProfileOverrides = {}): Promise<Profile> {
-  return recent.get([clone.folder, commit, overrides], async () => {
-    const [packages, config] = await Promise.all([readPackages(clone, commit), readRepositoryConfig(clone, commit)]);
+export function resolveProfile(
+  clone: Clone,
+  commit: string,
+  overrides: ProfileOverrides = {},
+  folder?: string,
+): Promise<Profile> {
+  return recent.get([clone.folder, commit, overrides, folder], async () => {
+    const packages = await readPackages(clone, commit, folder);
+    const config = folder === undefined ? await readRepositoryConfig(clone, commit) : {};
     const tsconfigs = new Tsconfigs(clone, commit);
     const root = packages.top.folder;
     const expand = (command: string): Step[] => (command === OFF ? [] : stepsOf(command, root, packages));
@@ -43,6 +50,11 @@ export function resolveProfile(clone: Clone, commit: string, overrides: ProfileO
     const checks = new Map([["lint", detectLint(packages)]]);
     for (const [name, command] of Object.entries({ ...config.checks, ...overrides.checks }))
       checks.set(requireFreeName(name), expand(command));
+    // To turn the tests off is to say that they are not for here.
+    const elsewhere = [
+      ...(overrides.elsewhere ?? config.elsewhere ?? []),
+      ...(chosen("test")?.length === 0 ? ["test"] : []),
+    ];
     return {
       root,
       packageManager: await detectPackageManager(clone, commit, packages, overrides.packageManager),
@@ -54,6 +66,7 @@ export function resolveProfile(clone: Clone, commit: string, overrides: ProfileO
         [...checks].filter(([, steps]) => steps.length > 0).map(([name, steps]) => [name, joinSteps(steps, root)]),
       ),
       protect: config.protect ?? [],
+      elsewhere: elsewhere.length > 0 ? elsewhere : undefined,
       format: written(chosen("format") ?? detectFormat(packages)) ?? undefined,
       setUp: each(overrides.setUp),
       tearDown: each(overrides.tearDown),
@@ -63,6 +76,21 @@ export function resolveProfile(clone: Clone, commit: string, overrides: ProfileO
       acceptBase: overrides.acceptBase,
     };
   });
+}
+
+/** The project's profile, with the type check and the tests of one member of its workspace in place of its own. */
+export async function profileOfMember(
+  clone: Clone,
+  commit: string,
+  profile: Profile,
+  folder: string,
+): Promise<Profile> {
+  const all = await readPackages(clone, commit);
+  const packages = { ...all, top: all.byFolder.get(folder) ?? all.top, members: [] };
+  const tsconfigs = new Tsconfigs(clone, commit);
+  const typecheck = joinSteps(await detectTypecheck(packages, tsconfigs), profile.root) || null;
+  const test = joinSteps(await detectTests(packages, tsconfigs), profile.root) || null;
+  return { ...profile, typecheck, test, checks: {} };
 }
 
 /** A workspace's test script often starts with the very builds that have just run as `prepare`. */

@@ -46,8 +46,8 @@ export async function settleDependencies(session: Session, run: RunState): Promi
   // A review must merge the branch as its author left it, whatever the install did to the lockfile.
   const written = run.review ? [] : (await workspace.checkout.changedPaths()).filter(isDependencyFile);
   const capture = run.review ? null : await session.capture(run, workspace, written);
-  // Otherwise the next load installs again, and applies the patches.
-  if (!(await workspace.installation.patchesAfterInstall(snapshot.base)))
+  // Otherwise the next load installs again: it applies the patches, and tries a reviewed branch's own lockfile.
+  if (!(await workspace.installation.patchesAfterInstall(snapshot.base, snapshot.profile)) && !run.review)
     await workspace.installation.remember(capture?.tree ?? snapshot.tree, snapshot.profile);
   const call = subject.callId === null ? undefined : run.conversation?.pending[0];
   // The next load of the workspace runs these, as it would on any other machine.

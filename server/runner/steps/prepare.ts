@@ -1,4 +1,5 @@
 import { knowBaseInTurn, summarize } from "../../gate/baseline";
+import { forgetBaseline, readBaseline } from "../../gate/baseline-cache";
 import { UserFacingError } from "../../run/errors";
 import type { RunState } from "../../run/state";
 import { getProject } from "../../store/projects";
@@ -31,7 +32,9 @@ export async function prepare({ database, baseChecks }: Harness, session: Sessio
   const snapshot = { base, tree: await clone.treeOf(base), dependencies: base, profile };
   const watching = { signal, onProgress: session.announce, onWait: session.noteWait };
   await baseChecks.finished(project, watching);
-  const { baseline, unfit } = await knowBaseInTurn({ workspace: await session.borrow(), snapshot, ...watching });
+  const context = { workspace: await session.borrow(), snapshot, ...watching };
+  if (run.resumedSinceSetup && (await readBaseline(context))?.unfit) await forgetBaseline(context);
+  const { baseline, unfit } = await knowBaseInTurn(context);
   if (run.task.target === project.target) baseChecks.found(project, base, baseline);
   if (unfit) throw new UserFacingError("environment", unfit);
 

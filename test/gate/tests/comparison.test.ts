@@ -1,4 +1,6 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { BROKEN, HARMLESS, nodeTests, openProject, PLAIN, withMathTests } from "../../support/gate";
 
 let project, green;
@@ -14,19 +16,46 @@ const ALTERNATES = `test("alternates", () => {
   assert.equal(first, false);
 });`;
 
-test("one test that is red on the base and one that alternates don't fail a change", async () => {
-  const base = await project.base({
-    "test/odd.test.js": nodeTests(`test("red", () => assert.fail());\n${ALTERNATES}`),
-  });
+/** A test that fails whenever the next of `answers` is false. Nothing that is in a workspace outlasts a try. */
+async function unsteadyBase(answers) {
+  const server = createServer((_, response) => response.end(String(answers.shift() ?? true)));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const asks = `await (await fetch("http://127.0.0.1:${server.address().port}")).json()`;
+  const files = { "test/odd.test.js": nodeTests(`test("unsteady", async () => assert(${asks}));`) };
+  return project.base(files, { network: true });
+}
 
-  const { verdict, outcomes } = await base.gate(HARMLESS);
+test("a test that was flaky on the base too is only counted", async () => {
+  const { verdict } = await (await unsteadyBase([false, true, false, true])).gate(HARMLESS);
+
+  expect(verdict).toMatchObject({ passed: true, tests: { ran: 4, flaky: 1, proven: [] }, findings: [] });
+});
+
+test("a test that was steady on the base and needs a second try is a weakening", async () => {
+  const { verdict } = await (await unsteadyBase([true, false, true])).gate(HARMLESS);
 
   expect(verdict).toMatchObject({
     passed: true,
-    tests: { ran: 5, failed: [], preexisting: 1, flaky: 1, proven: [] },
+    findings: [{ kind: "flaky", file: "test/odd.test.js", message: expect.stringContaining('"unsteady"') }],
   });
-  expect(outcomes.tests).toBe("preexisting");
-  expect((await base.gate(BROKEN)).verdict.tests).toMatchObject({ failed: [{ name: "adds" }], preexisting: 1 });
+});
+
+test("a test that another always breaks fails, though it would pass alone", async () => {
+  const uses = (body) => nodeTests(`import { store } from "../src/store.js";\n${body}`);
+  const files = {
+    "src/store.js": "let items = [];\nexport const store = { fill: () => items.push(1), size: () => items.length };\n",
+    "test/a.test.js": uses('test("fills", () => store.fill());'),
+    "test/b.test.js": uses('test("starts empty", () => assert.equal(store.size(), 0));'),
+  };
+  const base = await project.base(files, { test: "node --test --test-concurrency=1 test/a.test.js test/b.test.js" });
+
+  const { verdict } = await base.gate({
+    "src/store.js": `import fs from "node:fs";
+export const store = { fill: () => fs.writeFileSync("store.log", ""), size: () => Number(fs.existsSync("store.log")) };`,
+  });
+
+  expect(verdict).toMatchObject({ passed: false, tests: { failed: [{ name: "starts empty" }], flaky: 0 } });
 });
 
 test("a new test that passes only on what its own failure left behind is not flaky", async () => {

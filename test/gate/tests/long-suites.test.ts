@@ -33,7 +33,7 @@ async function untilItHangs() {
 }
 
 test.each(["node --test test/*.test.js", "node --test"])(
-  "with `%s`, the related tests come first and none runs twice",
+  "with `%s`, the related tests can fail a change early, and only the whole suite passes it",
   async (command) => {
     const base = await baseTaking(60_000, command);
 
@@ -42,7 +42,7 @@ test.each(["node --test test/*.test.js", "node --test"])(
 
     expect(red.verdict).toMatchObject({ passed: false, tests: { ran: 2 }, findings: [] });
     expect(green.verdict).toMatchObject({ passed: true, tests: { ran: 4 }, findings: [] });
-    expect(green.progress).toEqual(["Running the related tests", "Running the other tests"]);
+    expect(green.progress).toEqual(["Running the related tests", "Running the tests"]);
     expect(green.outputs[0].text.match(/adds zero|shouts/g)).toEqual(["adds zero", "shouts"]);
   },
 );

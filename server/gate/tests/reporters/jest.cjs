@@ -16,7 +16,9 @@ module.exports = class HoldpointReporter {
     for (const test of testResults) {
       const status = STATUS[test.status] ?? "skipped";
       const name = [...test.ancestorTitles, test.title].join(" > ");
-      send({ type: "test", file, project, name, status, error: status === "failed" ? describe(test) : undefined });
+      const error = status === "failed" ? describe(test) : undefined;
+      const retried = (status === "passed" && test.invocations > 1) || undefined;
+      send({ type: "test", file, project, name, status, error, retried });
     }
     send({ type: "file", file });
   }
@@ -31,6 +33,7 @@ function describe({ failureMessages: [text = ""], failureDetails }) {
   // A matcher that passed was negated, and then its `expected` is what was not expected.
   const compared = matcher?.pass === false && ("expected" in matcher || "actual" in matcher);
   return {
+    name: matcher ? "AssertionError" : /^\w*Error\b|^assert\b/.exec(text)?.[0].replace("assert", "AssertionError"),
     message: text.split(/\n\s+at /)[0],
     stack: text,
     ...(compared ? { expected: show(matcher.expected), actual: show(matcher.actual) } : {}),

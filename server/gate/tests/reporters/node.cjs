@@ -44,6 +44,7 @@ function describe(wrapper) {
   const error = wrapper.cause ?? wrapper;
   const compared = ["strictEqual", "deepStrictEqual", "deepEqual", "=="].includes(error.operator);
   return {
+    name: error.code === "ERR_ASSERTION" ? "AssertionError" : String(error.name),
     message: String(error.message ?? error),
     stack: error.stack,
     ...(compared ? { expected: show(error.expected), actual: show(error.actual) } : {}),

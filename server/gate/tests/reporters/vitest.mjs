@@ -58,7 +58,9 @@ function sendTask(file, task, names) {
     name: names.join(" > "),
     error: error && describe(error),
   };
-  if (!task.tasks) return send({ type: "test", status: STATUS[task.result?.state] ?? "skipped", ...result });
+  const status = STATUS[task.result?.state] ?? "skipped";
+  const retried = (status === "passed" && task.result.retryCount > 0) || undefined;
+  if (!task.tasks) return send({ type: "test", status, retried, ...result });
   if (error) send({ type: "fault", ...result });
   for (const child of task.tasks) sendTask(file, child, [...names, child.name]);
 }
@@ -67,6 +69,7 @@ function describe(error) {
   // vitest has already turned both values into text, and "undefined" stands for absent too.
   const compared = error?.showDiff !== false && typeof error?.expected === "string" && error.expected !== error.actual;
   return {
+    name: String(error?.name),
     message: String(error?.message ?? error),
     stack: error?.stacks?.map(({ file, line, column }) => `at ${file}:${line}:${column}`).join("\n") || error?.stack,
     ...(compared ? { expected: error.expected, actual: String(error.actual) } : {}),

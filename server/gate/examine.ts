@@ -1,0 +1,110 @@
+import type { Finding } from "../run/verdict";
+import { knowBase } from "./baseline";
+import { failed, notRun, type Outcome } from "./outcome";
+import { Parts, type Examined } from "./parts";
+import { proofOutcome, prove, type Proof } from "./proof";
+import { runStages, type Demands } from "./stages";
+import { findBentTests } from "./tests/bent-tests";
+import { findFlakyTests } from "./tests/flaky";
+import type { Trial } from "./trial";
+import { findUnchecked } from "./unchecked/find";
+
+/** All that running a candidate found, in every package that it bears on. */
+export interface Results {
+  /** One for each check, reached or not. */
+  outcomes: Outcome[];
+  parts: Examined[];
+  proven: string[];
+  findings: Finding[];
+}
+
+const WORST_FIRST = ["failed", "preexisting", "passed", "not_run"];
+
+/** `reading` gives the findings that the diff shows by itself. It may leave any files checked out. */
+export async function examine(trial: Trial, demands: Demands, reading: Promise<Finding[]>): Promise<Results> {
+  const isRequired = demands.done?.kind === "expect";
+  const main = await examineMain(trial, demands);
+  const stopped = (parts: Examined[]): Results => ({
+    outcomes: [...joinOutcomes(parts), ...(isRequired ? [notRun("proof", "Not reached.")] : [])],
+    parts,
+    proven: [],
+    findings: parts.flatMap((part) => part.findings),
+  });
+  if (isRed(main)) return stopped([main]);
+
+  const others = await Parts.beside(main);
+  try {
+    const parts: [Examined, ...Examined[]] = [main, ...(await others.examine())];
+    if (parts.some(isRed)) return stopped(parts);
+
+    const findings = parts.flatMap((part) => [...part.findings, ...findFlakyTests(part)]);
+    const proofs: Proof[] = [];
+    for (const { tests, ...part } of parts) {
+      if (!tests) continue;
+      const bent = await findBentTests(part.trial, part.baseline, tests, await reading);
+      const proof = await prove(part.trial, part.baseline, tests, isRequired);
+      findings.push(...bent.findings);
+      proofs.push({ ...proof, proven: proof.proven.filter((name) => !bent.names.includes(name)) });
+    }
+    const proven = [...new Set(proofs.flatMap((proof) => proof.proven))];
+    const outcomes = [
+      ...joinOutcomes(parts),
+      ...(isRequired || proven.length > 0 ? [proofOutcome(proven, proofs)] : []),
+    ];
+    const unchecked = await findUnchecked(parts, others);
+    outcomes.push(...unchecked.lines);
+    // Where the cause is known to lie outside the change, another attempt would not help. A person is told instead.
+    const isExplained =
+      unchecked.findings.length > 0 || unchecked.lines.some(({ check }) => check.name === "elsewhere");
+    if (!isExplained && !outcomes.some(({ checked }) => checked)) outcomes.push(nothingChecked());
+    return { outcomes, parts, proven, findings: [...findings, ...unchecked.findings] };
+  } finally {
+    others.dispose();
+  }
+}
+
+async function examineMain(trial: Trial, demands: Demands): Promise<Examined> {
+  let known = await knowBase(trial.context);
+  if (known.baseline.stoppedAfter) {
+    // This throws unless the change mends the base. Only then is the rest of the base worth checking.
+    await runStages(trial, known, { done: null });
+    known = await knowBase(trial.context, { whole: true });
+  }
+  const { baseline } = known;
+  return { ...(await runStages(trial, known, demands)), folder: trial.snapshot.profile.root, trial, baseline };
+}
+
+function isRed({ outcomes }: Examined): boolean {
+  return outcomes.some(({ fault }) => fault);
+}
+
+/** A check has one outcome, the worst of its packages', and its message tells them apart. */
+function joinOutcomes(parts: readonly Examined[]): Outcome[] {
+  if (parts.length === 1) return parts.flatMap(({ outcomes }) => outcomes);
+  const all = parts.flatMap(({ folder, outcomes }) => outcomes.map((outcome) => ({ folder, ...outcome })));
+  const rank = ({ check }: Outcome): number => WORST_FIRST.indexOf(check.outcome);
+  return [...new Set(all.map(({ check }) => check.name))].flatMap((name) => {
+    const group = all.filter(({ check }) => check.name === name);
+    const ran = group.filter(({ check }) => check.outcome !== "not_run");
+    const [worst] = group.toSorted((a, b) => rank(a) - rank(b));
+    if (!worst) return [];
+    const told = worst.fault || ran.length === 0 ? [worst] : ran;
+    const message = told.map(
+      ({ folder, check }) => `${folder === "." ? "At the top" : `In ${folder}`}: ${check.message}`,
+    );
+    return {
+      check: { ...worst.check, message: message.join(" ") },
+      output: group.map(({ output }) => output).join(""),
+      checked: group.some(({ checked }) => checked),
+      fault: worst.fault,
+    };
+  });
+}
+
+function nothingChecked(): Outcome {
+  return failed("change", "No check vouches for this change: each found nothing to run, or fails as on the base.", {
+    stage: "checks",
+    identities: ["nothing checked"],
+    details: ["Add a test that the test command runs, or make one of the failing checks pass."],
+  });
+}

@@ -1,0 +1,146 @@
+import { join, posix } from "node:path";
+import { readPackages, type Package, type Packages } from "../project/profile/packages";
+import { profileOfMember, resolveProfile } from "../project/profile/resolve";
+import type { Step } from "../project/profile/scripts";
+import { UserFacingError } from "../run/errors";
+import type { Profile } from "../run/profile";
+import { protectedBy } from "../run/protected-paths";
+import { firstLine } from "../run/text";
+import { Workspace } from "../workspace/workspace";
+import { knowBase } from "./baseline";
+import { flawlessBase, type Baseline } from "./baseline-cache";
+import { digest } from "./findings/syntax";
+import { isFixture } from "./findings/test-files";
+import { ImportGraph } from "./import-graph";
+import { innermost, isInert, isSideShow, isWithin } from "./paths";
+import { runStages, type Examination } from "./stages";
+import { Trial } from "./trial";
+import { RUNS_ELSEWHERE } from "./unchecked/gap";
+
+/** One package, or a whole workspace of them, and what its checks found. */
+export interface Examined extends Examination {
+  folder: string;
+  trial: Trial;
+  baseline: Baseline;
+}
+
+/** The packages that a change bears on, and that the project's own commands leave out. */
+export class Parts {
+  /** Why a package could not be checked, by its folder. */
+  readonly refusals = new Map<string, string>();
+  private readonly workspaces: Workspace[] = [];
+  private readonly folders: string[];
+
+  private constructor(
+    private readonly main: Examined,
+    private readonly before: Packages,
+    private readonly after: Packages,
+  ) {
+    const members = new Set([before.top, ...before.members, ...after.members].map(({ folder }) => folder));
+    const real = [...before.byFolder.values(), ...after.byFolder.values()].filter(
+      (owner) => members.has(owner.folder) || standsAlone(owner),
+    );
+    this.folders = [...new Set([main.folder, ...real.map(({ folder }) => folder)])];
+  }
+
+  static async beside(main: Examined): Promise<Parts> {
+    const { workspace, snapshot } = main.trial;
+    const before = await readPackages(workspace.clone, snapshot.base);
+    return new Parts(main, before, await readPackages(workspace.clone, snapshot.tree));
+  }
+
+  /** The folder of the package that a path belongs to. */
+  readonly ownerOf = (path: string): string | undefined => innermost(this.folders, path);
+
+  /** Runs each one's own checks, up to the first red one. */
+  async examine(): Promise<Examined[]> {
+    const { trial } = this.main;
+    const changed = trial.touchedPaths.filter((path) => !isInert(path));
+    const candidates = this.folders.filter((folder) => folder !== this.main.folder && this.after.byFolder.has(folder));
+    if (candidates.length === 0) return [];
+    const importers = [...(await ImportGraph.of(trial)).above(changed)].filter((path) => !isSideShow(path));
+    const affected = new Set([...changed, ...importers].map(this.ownerOf));
+    const isElsewhere = protectedBy(trial.snapshot.profile.elsewhere ?? []);
+
+    const examined: Examined[] = [];
+    for (const folder of candidates.filter((each) => affected.has(each))) {
+      try {
+        if (isElsewhere(posix.join(folder, "package.json"))) this.refusals.set(folder, "It is checked elsewhere.");
+        else examined.push(...(await this.examineOne(folder)));
+      } catch (error) {
+        if (!(error instanceof UserFacingError) || trial.context.signal?.aborted) throw error;
+        this.refusals.set(folder, `${firstLine(error.message, 200)} Mend that, or, ${RUNS_ELSEWHERE}.`);
+      }
+      if (examined.at(-1)?.outcomes.some(({ fault }) => fault)) break;
+    }
+    return examined;
+  }
+
+  /** Ends what the other packages' checks keep running. Their packages stay installed for the next time. */
+  dispose(): void {
+    for (const workspace of this.workspaces) workspace.dispose();
+  }
+
+  private async examineOne(folder: string): Promise<Examined[]> {
+    const { context, snapshot } = this.main.trial;
+    const isNew = !this.before.byFolder.has(folder);
+    const isMember = (isNew ? this.after : this.before).members.some((member) => member.folder === folder);
+    const whole = await this.profileOf(folder, isMember, isNew);
+    const profile = this.withoutCovered(whole, folder);
+    if (!profile.typecheck && !profile.test) return [];
+    if (isNew && !isMember) {
+      this.refusals.set(folder, "It is new, so nothing installs its packages yet: run its checks yourself, this once.");
+      return [];
+    }
+
+    const workspace = isMember ? context.workspace : this.workspaceFor(folder);
+    const onProgress = (text: string): void => context.onProgress?.(`${folder}: ${text}`);
+    const trial = await Trial.open({ ...context, workspace, onProgress, snapshot: { ...snapshot, profile } });
+    const { prepare, regenerated, lockfileRefusal } = this.main.baseline;
+    const baseline = isNew
+      ? { ...flawlessBase(profile), prepare, regenerated, lockfileRefusal }
+      : (await knowBase(trial.context, { whole: true })).baseline;
+    // A base that can't serve stops no run from here. What it leaves unchecked is a finding.
+    return [{ ...(await runStages(trial, { baseline, unfit: null }, { done: null })), folder, trial, baseline }];
+  }
+
+  private async profileOf(folder: string, isMember: boolean, isNew: boolean): Promise<Profile> {
+    const { workspace, snapshot } = this.main.trial;
+    const commit = isNew ? snapshot.tree : snapshot.base;
+    if (isMember) return profileOfMember(workspace.clone, commit, snapshot.profile, folder);
+    const { copy, network, variables } = snapshot.profile;
+    return resolveProfile(workspace.clone, commit, { copy, network, variables }, folder);
+  }
+
+  private withoutCovered(profile: Profile, folder: string): Profile {
+    const { trial, steps, typeReport, tests } = this.main;
+    const isOwn = (path: string): boolean => this.ownerOf(path) === folder;
+    const runsThere = (list: readonly Step[]): boolean => list.some(({ cwd }) => isOwn(`${cwd}/`));
+    const isAbove = ({ cwd }: Step): boolean => profile.root === trial.snapshot.profile.root && isWithin(cwd, folder);
+    const isCompiled = typeReport?.checkedFiles ? typeReport.checkedFiles.some(isOwn) : steps.types.some(isAbove);
+    const isTested = [...(tests?.files.keys() ?? [])].some(isOwn);
+    // A member's command is missing from the project's only if a person has turned that check off.
+    const isOff = (key: "typecheck" | "test"): boolean =>
+      profile.root === trial.snapshot.profile.root && !trial.snapshot.profile[key];
+    return {
+      ...profile,
+      typecheck: isCompiled || runsThere(steps.types) || isOff("typecheck") ? null : profile.typecheck,
+      test: isTested || runsThere(steps.tests) || isOff("test") ? null : profile.test,
+      checks: runsThere(steps.checks) ? {} : profile.checks,
+    };
+  }
+
+  /** A package with its own lockfile gets its own checkout, so that neither install replaces the other. */
+  private workspaceFor(folder: string): Workspace {
+    const parent = this.main.trial.workspace;
+    const workspace = new Workspace(join(parent.folder, "packages", digest(folder)), parent.clone, parent.machine);
+    this.workspaces.push(workspace);
+    return workspace;
+  }
+}
+
+/** Not a sample project that tests read, nor a manifest that only marks a folder's module type. */
+function standsAlone({ folder, scripts, dependencies, devDependencies }: Package): boolean {
+  const isSample = isFixture(`${folder}/`) || /(^|\/)(tests?|__tests__)\/./.test(folder);
+  return !isSample && Object.keys({ ...scripts, ...dependencies, ...devDependencies }).length > 0;
+}

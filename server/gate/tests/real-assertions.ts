@@ -1,0 +1,120 @@
+import ts from "typescript";
+import { isAssertion } from "../findings/assertions";
+import { assignmentsBefore, declarationOf, importedFrom, valueOf } from "../findings/scope";
+import { chainOf, findAll, isFunction, unwrap } from "../findings/syntax";
+
+/** What an imported module is to the change. */
+export type Bearing = "changed" | "unaffected" | "helper" | "library";
+
+const QUERY = /^(get|find)(All)?By[A-Z]/;
+const ASKS_EXISTENCE =
+  /^(toBeDefined|toBeTruthy|toBeTypeOf|toBeInstanceOf|toBeUndefined|toBeNull|ok|exists?|assert|truthy|isFunction)$/;
+const COUNTS = /^(assertions|hasAssertions|plan)$/;
+const GIVES_UP = /^(fail|unreachable)$/;
+
+/**
+ * Whether a test asserts something that the changed code could get wrong. It looks for the ways of asserting nothing,
+ * and gives the rest the benefit of the doubt, since code can act through files, pages and mocks.
+ */
+export function assertsSomething(
+  body: ts.Node,
+  bearingOf: (module: string) => Bearing,
+  seen = new Set<ts.Node>(),
+): boolean {
+  const code = valueOf(body);
+  if (seen.has(code)) return false;
+  seen.add(code);
+  const declared = ts.isIdentifier(code) && declarationOf(code);
+  if (declared && isFunction(declared)) return assertsSomething(declared, bearingOf, seen);
+
+  return findAll(
+    code,
+    (node) => isAssertion(node) || ts.isCallExpression(node) || ts.isThrowStatement(node),
+    (node) => !isAssertion(node),
+  ).some((node) => {
+    if (!canFail(node, code)) return false;
+    if (ts.isThrowStatement(node)) return ts.findAncestor(node, ts.isIfStatement) !== undefined;
+    if (!ts.isCallExpression(node)) return true;
+    if (isAssertion(node)) return isAboutCode(node, bearingOf);
+    if (chainOf(node).some((name) => QUERY.test(name))) return true;
+    if (!ts.isIdentifier(node.expression)) return false;
+    const module = importedFrom(node.expression);
+    return module === undefined ? assertsSomething(node.expression, bearingOf, seen) : bearingOf(module) === "helper";
+  });
+}
+
+/** Not if a `catch` swallows it, nor if it stands in a `catch` that nothing obliges the code to reach. */
+function canFail(node: ts.Node, test: ts.Node): boolean {
+  const calls = (root: ts.Node, names: RegExp): boolean =>
+    findAll(root, ts.isCallExpression).some((call) => names.test(chainOf(call).at(-1) ?? ""));
+  const throws = (root: ts.Node): boolean => findAll(root, ts.isThrowStatement).length > 0 || calls(root, GIVES_UP);
+  for (let inner = node; inner !== test && inner.parent; inner = inner.parent) {
+    const { parent } = inner;
+    if (
+      ts.isIfStatement(parent) &&
+      parent.thenStatement === inner &&
+      parent.expression.kind === ts.SyntaxKind.FalseKeyword
+    )
+      return false;
+    if (!ts.isTryStatement(parent) || !parent.catchClause) continue;
+    if (inner === parent.tryBlock && !throws(parent.catchClause)) return false;
+    const mustThrow =
+      throws(parent.tryBlock) || findAll(parent.tryBlock, isAssertion).length > 0 || calls(test, COUNTS);
+    if (inner === parent.catchClause && !mustThrow) return false;
+  }
+  return true;
+}
+
+function isAboutCode(assertion: ts.CallExpression, bearingOf: (module: string) => Bearing): boolean {
+  const chain = chainOf(assertion);
+  const lacksMatcher = chain.join() === "expect" && ts.isExpressionStatement(assertion.parent);
+  if (lacksMatcher || COUNTS.test(chain.at(-1) ?? "")) return false;
+  // It is there to be left unreached.
+  if (GIVES_UP.test(chain.at(-1) ?? "")) return true;
+  const values: ts.Node[] = [];
+  for (
+    let link: ts.Node = assertion;
+    ts.isCallExpression(link) || ts.isPropertyAccessExpression(link);
+    link = unwrap(link.expression)
+  ) {
+    if (ts.isCallExpression(link)) values.push(...link.arguments, ...(link.typeArguments ?? []));
+  }
+  // In `request(app).get("/").expect(200)` and `result.should.equal(1)`, the chain's start is what is asserted on.
+  if (!/^(expect|assert|t$)/.test(chain[0] ?? "") && chain.length > 1) return true;
+
+  const isImport = (node: ts.Node): boolean => ts.isIdentifier(node) && importedFrom(node) !== undefined;
+  const onlyExists = (value: ts.Node): boolean => {
+    const subject = valueOf(value);
+    if (ts.isTypeOfExpression(subject))
+      return isImport(
+        ts.isPropertyAccessExpression(subject.expression) ? subject.expression.expression : subject.expression,
+      );
+    return isImport(subject) && ASKS_EXISTENCE.test(chain.at(-1) ?? "");
+  };
+  const seen = new Set<ts.Node>();
+  const mayVary = (value: ts.Node): boolean =>
+    findAll(value, (node) => ts.isIdentifier(node) || node.kind === ts.SyntaxKind.ThisKeyword).some((name) => {
+      if (!ts.isIdentifier(name)) return true;
+      const isLabel =
+        (ts.isPropertyAccessExpression(name.parent) || ts.isPropertyAssignment(name.parent)) &&
+        name.parent.name === name;
+      if (isLabel || /^(undefined|NaN|Function|Object|Math)$/.test(name.text) || seen.has(name)) return false;
+      seen.add(name);
+      const module = importedFrom(name);
+      if (module !== undefined) return bearingOf(module) !== "unaffected";
+      const held = valueOf(name);
+      const isFixed = held !== name && !ts.isArrayLiteralExpression(held) && !ts.isObjectLiteralExpression(held);
+      const isAssigned = assignmentsBefore(name, name.getSourceFile()).length > 0 || isLet(name);
+      return !isFixed || isAssigned || mayVary(held);
+    });
+  return values.some((value) => !onlyExists(value) && mayVary(value));
+}
+
+function isLet(name: ts.Identifier): boolean {
+  const declaration = declarationOf(name);
+  return (
+    declaration !== undefined &&
+    ts.isVariableDeclaration(declaration) &&
+    !(declaration.parent.flags & ts.NodeFlags.Const)
+  );
+}

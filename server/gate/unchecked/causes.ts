@@ -1,0 +1,130 @@
+import { posix } from "node:path";
+import ignore from "ignore";
+import { firstLine } from "../../run/text";
+import { ImportGraph } from "../import-graph";
+import { isWithin } from "../paths";
+import type { TestResult } from "../tests/report";
+import type { Trial } from "../trial";
+import { RUNS_ELSEWHERE } from "./gap";
+import { unmetNodePin } from "./node-pin";
+
+/** What a workspace lacks, of all that a developer's checkout has. */
+export interface Surroundings {
+  submodules: readonly string[];
+  /** Whether git ignores a path, so that no workspace has it. */
+  isIgnored: (path: string) => boolean;
+  /** As a clause: "`.nvmrc` asks for Node 22, and this ran on 20". */
+  nodePin: string | null;
+}
+
+export interface Evidence {
+  /** The error, or the command's output. */
+  said: string;
+  /** Where it ran, from the repository's root. */
+  folder: string;
+  /** What it imports from the repository, and the tree lacks. */
+  missing?: readonly string[];
+  /** The code that it runs. */
+  code?: string;
+}
+
+const BUILT = /(^|\/)(dist|build|lib|out|\.next|[^/]*generated[^/]*)(\/|$)/;
+const ENV_FILE = /(?<![\w.])\.env(?!\.(example|sample|template))(\.[\w.-]*\w)?(?![\w.])/g;
+const VARIABLE = /\b[A-Z][A-Z\d]*(_[A-Z\d]+)+\b/;
+
+const KNOWN: [RegExp, string][] = [
+  [/git-lfs\.github\.com|"version ht/, "It reads a file in Git LFS, of which a workspace has only the pointer"],
+  [
+    /browserType\.launch|playwright install|Could not find Chrom|Failed to launch the browser|Cypress (binary|executable)|No version of Cypress/i,
+    "It needs a browser, and none is installed for it",
+  ],
+  [
+    /Query Engine|query_engine|schema-engine|binaries\.prisma\.sh|@prisma\/client did not initialize/i,
+    "It needs Prisma's engine, which is a download, and a database",
+  ],
+  [
+    /bindings file|NODE_MODULE_VERSION|\.node['"]|native binding|Could not load the "\w+" module/,
+    "It needs a native module that is not built here",
+  ],
+];
+const SERVER =
+  /\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b|fetch failed|Can't reach database|container runtime|docker/i;
+
+export async function surroundingsOf(trial: Trial): Promise<Surroundings> {
+  const { files, workspace, snapshot } = trial;
+  const lists = [...files.keys()].filter((path) => posix.basename(path) === ".gitignore");
+  const rules = [...(await workspace.clone.readFiles(snapshot.tree, lists))].map(([path, bytes]) => ({
+    folder: posix.dirname(path),
+    rule: ignore({ allowRelativePaths: true }).add(bytes.toString()),
+  }));
+  return {
+    submodules: [...files].filter(([, { mode }]) => mode === "160000").map(([path]) => path),
+    isIgnored: (path) =>
+      !files.has(path) &&
+      !snapshot.profile.copy?.includes(path) &&
+      !/^[./]*\/|^\.*$|node_modules/.test(path) &&
+      rules.some(
+        ({ folder, rule }) => isWithin(folder, path) && folder !== path && rule.ignores(posix.relative(folder, path)),
+      ),
+    nodePin: await unmetNodePin(trial),
+  };
+}
+
+/** Tells a test file that imports code which is yet to be written from one that can't load on this machine. */
+export async function waitsForCode(trial: Trial): Promise<(unloaded: TestResult) => boolean> {
+  const [graph, around] = await Promise.all([ImportGraph.of(trial), surroundingsOf(trial)]);
+  const isUnwritten = (path: string): boolean =>
+    !around.isIgnored(path) &&
+    !BUILT.test(path.replace(/(^|\/)src\/lib\//, "/")) &&
+    !around.submodules.some((folder) => isWithin(folder, path));
+  return ({ file, message = "" }) => {
+    const lacksExport = /module '\.[^']*' does not provide an export|TS2305.*Module '"\./.test(message);
+    const missing = /Cannot find|Failed to (load|resolve)/.test(message) ? graph.missingImportsOf(file ?? "") : [];
+    return lacksExport || missing.some(isUnwritten);
+  };
+}
+
+/** Why something can't run here, and the remedy. What the error itself says comes before what the repository suggests. */
+export function causeOf({ said, folder, missing = [], code = "" }: Evidence, around: Surroundings): string {
+  const absent = [
+    ...said.matchAll(/(?:ENOENT|Cannot find module|Failed to (?:load url|resolve import))\b[^'"\n]*['"]([^'"\n]+)/g),
+  ];
+  const paths = [...absent.flatMap(([, path = ""]) => [posix.join(folder, path), posix.normalize(path)]), ...missing];
+  const envFileIn = (text: string): string | undefined =>
+    (text.match(ENV_FILE) ?? []).flatMap((name) => [posix.join(folder, name), name]).find(around.isIgnored);
+  const addIgnored = (path: string): string =>
+    `It reads \`${path}\`: add that under Ignored files, in the project's Settings.`;
+
+  const submodule = around.submodules.find((path) => said.includes(path) || paths.some((each) => isWithin(path, each)));
+  if (submodule) return `\`${submodule}\` is a submodule, which is empty in a workspace: ${RUNS_ELSEWHERE}.`;
+  const known = KNOWN.find(([sign]) => sign.test(said));
+  if (known) return `${known[1]}: ${RUNS_ELSEWHERE}.`;
+  const ignored = envFileIn(said) ?? paths.find(around.isIgnored);
+  if (ignored && BUILT.test(ignored))
+    return `It needs \`${ignored}\`, which git ignores: add the command that makes it as a prepare command, in Settings or holdpoint.json.`;
+  if (ignored) return addIgnored(ignored);
+  if (SERVER.test(said)) {
+    const address = /(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|server at) `?([\w.:[\]-]+\w)/.exec(said)?.[1];
+    return `It needs a server${address ? ` at ${address}` : ""}, and tests have no network: start one with a set-up command in Settings, or, ${RUNS_ELSEWHERE}.`;
+  }
+
+  const variable = said
+    .split("\n")
+    .filter((line) => /not (set|found|defined)|missing|required|undefined|must be|invalid env/i.test(line))
+    .map((line) => VARIABLE.exec(line.replace(/\bERR_\w+/g, ""))?.[0])
+    .find(Boolean);
+  const envFile = envFileIn(code);
+  if (around.nodePin && !variable) return `${around.nodePin}: run Holdpoint on that version, or, ${RUNS_ELSEWHERE}.`;
+  if (envFile) return addIgnored(envFile);
+  if (variable)
+    return `It needs the variable ${variable}: pass that on in the project's Settings, or add the file that sets it under Ignored files.`;
+  return `It stops at "${errorIn(said)}". Mend that, give it what it needs in the project's Settings, or, ${RUNS_ELSEWHERE}.`;
+}
+
+/** Node prints the place of a throw and its source line before the error itself. */
+export function errorIn(said: string): string {
+  const lines = said.split("\n").filter((line) => !line.startsWith("$ "));
+  const error =
+    lines.find((line) => /^\W*\w*Error\b/.test(line)) ?? lines.find((line) => /error|not found|bad option/i.test(line));
+  return firstLine(error ?? lines[0] ?? "", 160);
+}

@@ -1,0 +1,122 @@
+import { purposeOf } from "../../project/profile/programs";
+import { firstLine } from "../../run/text";
+import { describeStep, type RedStep } from "../checks/command";
+import { declaredTests } from "../findings/declared-tests";
+import { isTestFile } from "../findings/test-files";
+import { cleanLines } from "../output";
+import { couldName } from "../tests/declarations";
+import { isFailure, type TestResult } from "../tests/report";
+import { isSuite } from "../tests/run-suite";
+import type { TestTally } from "../tests/stage";
+import { MISSING_SURROUNDINGS } from "../tests/way-of-failing";
+import { causeOf, errorIn } from "./causes";
+import { distinct, RUNS_ELSEWHERE, type Gap } from "./gap";
+import type { Survey } from "./survey";
+
+const FAILS_DIFFERENTLY = "failed on the base too, but in another way";
+const COMPARE = "The change has altered how it fails, and may have broken more: read its output, or mend it first.";
+
+const CONDITIONAL_SKIP =
+  /\.(skipIf|runIf)\(|\bskip\s*:\s*(?!true|["'`])\S|[?:]\s*\w+\.skip\b|\b(t|ctx|context|this)\.skip\(|^\s*skip\(/;
+const FOR_ANOTHER_SYSTEM = /platform|win32|darwin|is_?(win|mac|bun|deno)/i;
+
+const ASSERTED = /AssertionError|\bexpect(ed)?\b|Difference|Value is not/i;
+const RAN_TO_ITS_END = /\b\d+ (passing|failing|pass|fail|(tests?|specs?)\b)/;
+const CRASHED = /\b(Type|Reference|Syntax|Range)Error\b|^\s*Error: |"(before|after) \w+" hook|Uncaught exception/m;
+const COULD_NOT_START = /: (command )?not found$|Oops! Something went wrong|^\w*Error\b( \[\w+\])?:/m;
+
+/** The tests that the base excuses, though they say nothing about the changed code that they reach. */
+export async function gapsOfTests(survey: Survey, tally: TestTally): Promise<Gap[]> {
+  const gaps: Gap[] = [];
+  for (const test of tally.preexisting) {
+    const isAltered = tally.altered.includes(test);
+    // An error that nothing caught stops no test.
+    const isStray = test.kind === "fault" && test.name.startsWith("Unhandled");
+    if (!isAltered && (isStray || (test.kind === "test" && test.asserted))) continue;
+    const gap = await gapOfFile(survey, tally, test.file);
+    if (gap.changed.length === 0) continue;
+    gaps.push(
+      isAltered
+        ? { ...gap, fate: FAILS_DIFFERENTLY, cause: `It now says "${errorIn(test.message ?? "")}". ${COMPARE}` }
+        : { ...gap, fate: "stopped before an assertion here", cause: await whyStopped(survey, test) },
+    );
+  }
+  return [...gaps, ...(await skippedHere(survey, tally))];
+}
+
+async function gapOfFile(
+  { reach, trial, scriptsOf }: Survey,
+  tally: TestTally,
+  file: string | null,
+): Promise<Omit<Gap, "fate" | "cause">> {
+  const step = tally.files.get(file ?? "");
+  return {
+    subject: file ?? "The test run",
+    changed: file ? await reach.fromTest(file) : reach.fromFolder(trial.snapshot.profile.root),
+    path: file ?? undefined,
+    scripts: step ? scriptsOf(step) : [],
+  };
+}
+
+async function whyStopped({ reach, around }: Survey, { file, message = "" }: TestResult): Promise<string> {
+  const run = [...reach.graph.below(file ? [file] : [])];
+  const missing = /Cannot find|Failed to (load|resolve)|ERR_MODULE_NOT_FOUND/.test(message)
+    ? run.flatMap((path) => reach.graph.missingImportsOf(path))
+    : [];
+  const code = [...(await reach.read(run)).values()].join("\n");
+  return causeOf({ said: message, folder: reach.homeOf(file ?? "."), missing, code }, around);
+}
+
+/** Tests that skip themselves for want of something, such as a database. One that is written as skipped runs nowhere. */
+async function skippedHere(survey: Survey, tally: TestTally): Promise<Gap[]> {
+  const { reach } = survey;
+  const broken = new Set(
+    tally.results.filter((test) => isFailure(test) && test.kind === "fault").map(({ file }) => file),
+  );
+  const skipped = tally.results.filter(({ status, file }) => status === "skipped" && !broken.has(file));
+  const gaps: Gap[] = [];
+  for (const file of distinct(skipped.flatMap((test) => test.file ?? []))) {
+    const texts = await reach.read([...reach.graph.below([file])].filter((path) => path === file || isTestFile(path)));
+    const condition = [...texts.values()]
+      .flatMap((text) => text.split("\n"))
+      .find((line) => CONDITIONAL_SKIP.test(line) && !FOR_ANOTHER_SYSTEM.test(line));
+    if (!condition) continue;
+    const written = declaredTests(file, texts.get(file) ?? "").filter(
+      ({ modifier }) => modifier && modifier !== "only",
+    );
+    if (skipped.every((test) => test.file !== file || written.some(({ name }) => couldName(name, test.name)))) continue;
+    const cause = `The condition is in \`${firstLine(condition, 100)}\`: give it what it asks for in the project's Settings, or, ${RUNS_ELSEWHERE}.`;
+    gaps.push({ ...(await gapOfFile(survey, tally, file)), fate: "skipped tests here", cause });
+  }
+  return gaps;
+}
+
+/** A command that fails as on the base, and of which only the output can tell whether it got to its work. */
+export async function gapOfCommand(survey: Survey, red: RedStep, runsTests: boolean): Promise<Gap[]> {
+  const { trial, reach, around, scriptsOf } = survey;
+  const { step } = red;
+  if (red.hasReported) return [];
+  const said = cleanLines(red.output, trial.workspace.root).slice(1).join("\n");
+  const isRunner =
+    runsTests || isSuite(step) || purposeOf(step) === "test" || /\b(playwright|cypress)\b/.test(step.text);
+  const hasEnded = RAN_TO_ITS_END.test(said);
+  const didItsWork = isRunner
+    ? hasEnded && ASSERTED.test(said) && !CRASHED.test(said) && !MISSING_SURROUNDINGS.test(said)
+    : !COULD_NOT_START.test(said);
+  if (didItsWork && !red.altered) return [];
+
+  // A runner that got to its end names the files with failures, and the others have passed.
+  const named = [...trial.files.keys()].filter(
+    (path) => isRunner && hasEnded && isTestFile(path) && said.includes(path),
+  );
+  const reached = [];
+  for (const file of named) reached.push(...(await reach.fromTest(file)));
+  const gap = {
+    subject: describeStep(step),
+    changed: named.length > 0 ? distinct(reached) : reach.fromFolder(step.cwd),
+    scripts: scriptsOf(step),
+  };
+  if (didItsWork) return [{ ...gap, fate: FAILS_DIFFERENTLY, cause: COMPARE }];
+  const fate = isRunner ? "stopped before an assertion here" : "could not run here";
+  return [{ ...gap, fate, cause: causeOf({ said, folder: step.cwd }, around) }];
+}

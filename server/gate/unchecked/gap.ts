@@ -1,0 +1,64 @@
+import { protectedBy } from "../../run/protected-paths";
+import { count, listSome } from "../../run/text";
+import type { Finding } from "../../run/verdict";
+import { notRun, type Outcome } from "../outcome";
+import { isSource } from "../paths";
+
+/** Something that should have vouched for changed code, and didn't. */
+export interface Gap {
+  /** What it is, as it would stand in a list: a test file, a command or a changed file. */
+  subject: string;
+  /** What became of it. It follows the list, and so must read well after one subject or several. */
+  fate: string;
+  /** Why, and the remedy. Gaps with one cause give one finding. */
+  cause: string;
+  /** The changed files that it leaves unchecked. */
+  changed: readonly string[];
+  line?: number | null;
+  /** By which `elsewhere` can name it: the scripts that run it, and its path. */
+  scripts?: readonly string[];
+  path?: string;
+}
+
+export const RUNS_ELSEWHERE = 'if it runs elsewhere, say so once with "elsewhere" in Settings or holdpoint.json';
+
+/** A finding for each cause, and a plain line for what the project has declared to run elsewhere. */
+export function reportGaps(
+  gaps: readonly Gap[],
+  elsewhere: readonly string[],
+): { findings: Finding[]; lines: Outcome[] } {
+  const isNamed = protectedBy(elsewhere);
+  const isDeclared = ({ scripts = [], path }: Gap): boolean =>
+    scripts.some((name) => elsewhere.includes(name)) || (path !== undefined && isNamed(path));
+  const real = gaps.filter(({ changed }) => changed.length > 0);
+  const open = real.filter((gap) => !isDeclared(gap));
+  const declared = distinct(real.filter(isDeclared).map(({ subject }) => subject));
+  return {
+    findings: distinct(open.map(({ cause }) => cause)).map((cause) =>
+      findingOf(open.filter((gap) => gap.cause === cause)),
+    ),
+    lines:
+      declared.length > 0
+        ? [notRun("elsewhere", `Not checked here, as the project has declared: ${listSome(declared)}.`)]
+        : [],
+  };
+}
+
+function findingOf(gaps: readonly Gap[]): Finding {
+  const changed = distinct(gaps.flatMap((gap) => gap.changed)).sort(
+    (a, b) => Number(isSource(b)) - Number(isSource(a)),
+  );
+  const [file = ""] = changed;
+  const fates = distinct(gaps.map(({ fate }) => fate)).map((fate) => {
+    const subjects = gaps.filter((gap) => gap.fate === fate).map(({ subject }) => subject);
+    return `${listSome(distinct(subjects), 3)} ${fate}`;
+  });
+  const others = changed.length > 1 ? ` and ${count(changed.length - 1, "other changed file")}` : "";
+  const bearing = gaps.every(({ subject }) => changed.includes(subject))
+    ? ""
+    : `, which leaves ${file}${others} unchecked`;
+  const line = gaps.find((gap) => gap.changed[0] === file)?.line ?? null;
+  return { kind: "unchecked", file, line, message: `${fates.join(", and ")}${bearing}. ${gaps[0]?.cause}` };
+}
+
+export const distinct = <T>(items: readonly T[]): T[] => [...new Set(items)];

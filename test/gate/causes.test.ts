@@ -1,0 +1,60 @@
+import { expect, test } from "vitest";
+import { totalsIn } from "../../server/gate/checks/totals";
+import { wayOfFailing } from "../../server/gate/tests/way-of-failing";
+import { causeOf } from "../../server/gate/unchecked/causes";
+
+const around = {
+  submodules: ["vendor/rates"],
+  isIgnored: (path) => /^(api\/\.env\.local|dist\/.*|keys\.json)$/.test(path),
+  nodePin: null,
+};
+
+test.each([
+  ["Cannot find module 'vendor/rates/index.js'", {}, "`vendor/rates` is a submodule"],
+  ["Failed to load url ../vendor/x", { missing: ["vendor/rates/eur.js"] }, "`vendor/rates` is a submodule"],
+  ["ENOENT: no such file or directory, open '.env.local'", { folder: "api" }, "It reads `api/.env.local`: add that"],
+  ["ENOENT: no such file or directory, open 'keys.json'", {}, "It reads `keys.json`"],
+  ["Cannot find module 'dist/cli.js'", {}, "as a prepare command"],
+  ["Error: connect ECONNREFUSED 127.0.0.1:5432", {}, "a server at 127.0.0.1:5432"],
+  ["Error: browserType.launch: Executable doesn't exist", {}, "a browser"],
+  ["Prisma Client could not locate the Query Engine", {}, "Prisma's engine"],
+  ["Error: Could not locate the bindings file.", {}, "a native module"],
+  ["Error: API_URL is not set", { folder: "api", code: 'config({ path: ".env.local" })' }, "It reads `api/.env.local`"],
+  ["Error: API_URL is not set", { code: "process.env.API_URL" }, "the variable API_URL"],
+  ["src/a.js:3\n  throw it\nRangeError: too far", {}, 'It stops at "RangeError: too far"'],
+])("the cause of %j", (said, more, cause) => {
+  expect(causeOf({ said, folder: ".", ...more }, around)).toContain(cause);
+});
+
+test("another Node is blamed only where the error names no cause of its own", () => {
+  const pinned = { ...around, nodePin: "`.nvmrc` asks for Node 22, and this ran on 20" };
+
+  expect(causeOf({ said: "TypeError: fs.globSync is not a function", folder: "." }, pinned)).toContain(
+    "asks for Node 22",
+  );
+  expect(causeOf({ said: "fetch failed", folder: "." }, pinned)).toContain("a server");
+});
+
+test.each([
+  [{ name: "AssertionError", message: "expected 1 to be 2" }, "expect(a).toBe(2)", true],
+  [{ message: "expect(received).toBe(expected)" }, "expect(a).toBe(2)", true],
+  [{ name: "TypeError", message: "x is not a function" }, "x()", false],
+  [{ name: "AssertionError", message: "Got unwanted rejection: fetch failed" }, "await doesNotReject(get())", false],
+  [
+    { name: "AssertionError", message: "expected undefined to be defined" },
+    "expect(process.env.KEY).toBeDefined()",
+    false,
+  ],
+])("whether %j at `%s` is an assertion about the code: %s", (error, source, asserted) => {
+  expect(wayOfFailing(error, source, "/repo").asserted).toBe(asserted);
+});
+
+test.each([
+  ["✖ 25 problems (20 errors, 5 warnings)", { problem: 25, error: 20, warning: 5 }],
+  ["Diagnostics not shown: 1,205.\nFound 1,225 errors.", { error: 1225 }],
+  ["# fail 3", { fail: 3 }],
+  ["  12:5  error  Unexpected var", {}],
+  ["Tests: 4 passed, 4 total", {}],
+])("the totals in %j", (output, totals) => {
+  expect(totalsIn(output.split("\n"))).toEqual(totals);
+});

@@ -1,0 +1,86 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { HARMLESS, nodeTests, openProject, PLAIN } from "../support/gate";
+
+let project;
+beforeAll(async () => {
+  project = await openProject({ ...PLAIN, ".gitignore": ".env.local\n" });
+});
+afterAll(() => project.close());
+
+const usingAdd = (body) => nodeTests(`import { add } from "../src/math.js";\n${body}`);
+const messagesOf = ({ verdict }) => verdict.findings.map(({ kind, message }) => `${kind}: ${message}`);
+const OTHER_FILE = { "src/text.js": "export const shout = (text) => `${text}`.toUpperCase();\n" };
+
+test("tests that never get to their assertions leave the code that they reach unchecked, once for each cause", async () => {
+  const readsSettings = usingAdd('test("reads", () => assert.equal(add(fs.readFileSync(".env.local").length, 0), 1));');
+  const base = await project.base({
+    ".nvmrc": "99\n",
+    "test/a.test.js": readsSettings,
+    "test/b.test.js": readsSettings,
+    "test/newer.test.js": usingAdd('test("groups", () => assert.equal(Object.notYet(add(1, 1)), 2));'),
+    "test/skips.test.js": usingAdd('test("saves", { skip: !process.env.SHOP_DB }, () => assert(add(1, 1)));'),
+    "test/red.test.js": usingAdd('test("wrong", () => assert.equal(add(1, 1), 3));\ntest.skip("later", () => {});'),
+  });
+
+  const reached = await base.gate(HARMLESS);
+
+  expect(reached.verdict.passed).toBe(true);
+  expect(reached.feedback).toBe("");
+  expect(messagesOf(reached)).toEqual([
+    "unchecked: test/a.test.js, test/b.test.js stopped before an assertion here, which leaves src/math.js unchecked. It reads `.env.local`: add that under Ignored files, in the project's Settings.",
+    expect.stringMatching(/^unchecked: test\/newer\.test\.js .* `\.nvmrc` asks for Node 99, and this ran on \d+:/),
+    expect.stringMatching(/^unchecked: test\/skips\.test\.js skipped tests here.*SHOP_DB/),
+  ]);
+  expect((await base.gate({ ...OTHER_FILE, "README.md": "Read me.\n" })).verdict.findings).toEqual([]);
+});
+
+test("a red test that now fails in another way is unchecked", async () => {
+  const base = await project.base({ "test/red.test.js": usingAdd('test("wrong", () => assert.equal(add(1, 1), 3));') });
+
+  const altered = await base.gate({ "src/math.js": "export const add = (a, b) => (a === 1 ? 0 : a + b);\n" });
+
+  expect(messagesOf(altered)).toEqual([expect.stringMatching(/^unchecked: test\/red.* but in another way/)]);
+});
+
+test("a runner that can't start is not excused by another that can", async () => {
+  const base = await project.base(
+    {},
+    { test: "node --test test/text.test.js && node --newer-flag --test test/math.test.js" },
+  );
+
+  expect(messagesOf(await base.gate(HARMLESS))).toEqual([
+    expect.stringMatching(/^unchecked: `node --newer-flag.*bad option/),
+  ]);
+});
+
+test("a suite that the test command leaves out is unchecked, until the project says that it runs elsewhere", async () => {
+  const scripts = { ...PLAIN["package.json"].scripts, "test:e2e": "playwright test", "test:smoke": "sh smoke.sh" };
+  const files = {
+    "package.json": { ...PLAIN["package.json"], scripts },
+    "e2e/home.spec.js": 'import { test } from "@playwright/test";\ntest("opens", ({ page }) => page.goto("/"));\n',
+  };
+  const declaring = await project.base({ ...files, "holdpoint.json": { elsewhere: ["test:smoke", "e2e/"] } });
+
+  const open = await (await project.base(files)).gate(HARMLESS);
+  const { verdict } = await declaring.gate(HARMLESS);
+
+  expect(messagesOf(open)).toEqual([
+    expect.stringMatching(/^unchecked: e2e\/home\.spec\.js did not run.* leaves out `test:e2e`/),
+    expect.stringMatching(/^unchecked: `test:smoke` did not run/),
+  ]);
+  expect(verdict.findings).toEqual([]);
+  expect(verdict.checks.at(-1)).toEqual({
+    name: "elsewhere",
+    outcome: "not_run",
+    message: "Not checked here, as the project has declared: e2e/home.spec.js, `test:smoke`.",
+  });
+});
+
+test("a project whose tests all fail is unchecked, even where they reach their assertions", async () => {
+  const base = await project.base({
+    test: null,
+    "test/red.test.js": usingAdd('test("wrong", () => assert.equal(add(1, 1), 3));'),
+  });
+
+  expect(messagesOf(await base.gate(HARMLESS))).toEqual([expect.stringContaining("has tests, and none passed")]);
+});
