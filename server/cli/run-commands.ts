@@ -93,7 +93,11 @@ export class RunCommands {
   }
 
   async show(runId: string): Promise<number> {
-    this.print(await this.view(runId));
+    const view = await this.view(runId);
+    this.print(view);
+    const isWaiting = view.checkpoint?.kind === "merge";
+    const why = isWaiting && (await this.connection.request((api) => api.runs.whyOutdated.query({ runId: view.id })));
+    if (why) console.error(`\n${printable(why)} If you approve, the change is checked again before it lands.`);
     return EXIT.success;
   }
 

@@ -14,6 +14,8 @@ export function stopSignal(): AbortSignal {
   };
   // Not `once`: execa's own listener ends the process if it finds no other, and by then this one would be gone.
   for (const name of SIGNALS) process.on(name, onSignal);
+  // A write to a terminal that has closed fails, and that error would otherwise end the process at once.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
   return stop.signal;
 
   function dieOf(name: NodeJS.Signals): void {

@@ -87,7 +87,7 @@ export const RunEvent = z.discriminatedUnion("type", [
     reason: z.enum(["worker_lost", "outage", "not_landing", "unfit"]),
     message: z.string().optional(),
   }),
-  /** Its worker waits for other runs: to land, or to finish their checks. */
+  /** Its worker only waits: for other runs to land or to finish their checks, or to ask a busy provider again. */
   event("turn.awaited", {}),
   event("turn.taken", {}),
   /** The machine slept for this long. The time since the event before is no working time. */

@@ -127,7 +127,7 @@ export interface RunState extends AgentState {
   time: { working: number; model: number; checks: number; waiting: number };
   /** How often its worker has died in the present step. */
   crashes: number;
-  /** Its worker only waits for other runs, so a crash meanwhile is not this run's doing. */
+  /** Its worker only waits, so a crash meanwhile is not this run's doing. */
   awaitsTurn: boolean;
   experience: Experience;
 }

@@ -197,8 +197,8 @@ export function summaryOf(view: RunView): Summary {
 }
 
 export function activityOf(run: RunState): string | null {
-  if (run.status === "working" && run.awaitsTurn) return "Waiting for its turn";
   const step = nextStep(run);
+  if (run.awaitsTurn && step.kind !== "wait" && step.kind !== "askModel") return "Waiting for its turn";
   switch (step.kind) {
     case "wait":
       return null;

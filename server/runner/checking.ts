@@ -3,7 +3,7 @@ import { Clone } from "../project/clone";
 import { resolveProfile } from "../project/profile/resolve";
 import { checkAgain, whyCheckAgain, type Checking } from "../run/checking";
 import { openCheckpoint } from "../run/decisions";
-import { refuse } from "../run/errors";
+import { refuse, UserFacingError } from "../run/errors";
 import { Profile } from "../run/profile";
 import type { RunState } from "../run/state";
 import { ownSecrets, withoutSecrets } from "../settings/secrets";
@@ -43,7 +43,13 @@ export async function whyWaitingVerdictIsOld(harness: Harness, run: RunState): P
   if (run.checkpoint?.kind !== "merge") return null;
   const { home, env } = harness.pool.machine;
   const project = await getProject(harness.database, run.projectId);
-  return whyOutdated(harness, await Clone.open(home, project.location, env), run, project);
+  try {
+    return await whyOutdated(harness, await Clone.open(home, project.location, env), run, project);
+  } catch (error) {
+    // A run can be looked at while its repository is away. The worker asks again before anything lands.
+    if (error instanceof UserFacingError) return null;
+    throw error;
+  }
 }
 
 /** For a person who wants the new verdict before they approve. Approving first has the change gated again too. */

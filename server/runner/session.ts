@@ -58,7 +58,7 @@ export class Session {
 
   readonly announce = (text: string): void => this.journal.announce(text);
 
-  /** While a run waits for others, a crash doesn't count against it. */
+  /** While a run only waits, a crash doesn't count against it. */
   readonly noteWait = async (isWaiting: boolean): Promise<void> => {
     await this.decide((run) =>
       run.awaitsTurn === isWaiting ? [] : [{ type: isWaiting ? "turn.awaited" : "turn.taken" }],

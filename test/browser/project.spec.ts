@@ -17,6 +17,7 @@ test("a new project is checked, and a base that can't load is mended or accepted
     },
     "test/a.test.js": needsKey,
     "test/b.test.js": needsKey,
+    ".husky/pre-commit": "test -f notes.txt\n",
   });
   repository.write({ ".env": "KEY=for-tests-only\n" });
   const card = region(page, "What the checks find on main");
@@ -40,6 +41,9 @@ test("a new project is checked, and a base that can't load is mended or accepted
   await app.show(projectPage);
   await button(card, "Ask me again").click();
   await expect(button(card, "Go on regardless")).toBeVisible();
+  await expect(region(page, "Git hooks")).toContainText("Skipped");
+  await button(page, "Run it as a check").click();
+  await expect(page.getByLabel("Command of check 1")).toHaveValue("test -f notes.txt");
   await button(page, "Database and ignored files").click();
   await page.getByLabel("Ignored files to copy in").fill(".env.local");
   await button(region(page, "How it is checked"), "Save").click();
@@ -48,6 +52,7 @@ test("a new project is checked, and a base that can't load is mended or accepted
   await button(region(page, "How it is checked"), "Save").click();
   await expect(card).toContainText(/3 tests in 3 files\s*[\d.]+ s/);
   await expect(card).not.toContainText("can't even load");
+  await expect(region(page, "Git hooks")).toContainText("Runs as a check");
   if (process.env.SCREENSHOTS) await inspect(page, "project-mended");
 });
 

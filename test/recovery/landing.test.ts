@@ -1,12 +1,14 @@
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import which from "which";
 import { fold } from "../../server/run/evolve";
-import { holdpoint, served } from "../support/cli";
+import { quoteWord } from "../../server/run/shell";
+import { BIN, holdpoint, served } from "../support/cli";
 import { apiClient, startHoldpoint } from "../support/holdpoint";
 import { temporaryFolder } from "../support/machine";
-import { eventually } from "../support/processes";
+import { eventually, isAlive } from "../support/processes";
 import { QUICK, writing } from "../support/scripts";
 
 // The real command, in a process group of its own, is stopped while git is about to write the checkout.
@@ -24,17 +26,18 @@ beforeAll(async () => {
   ({ repository } = app = await startHoldpoint({ files: QUICK, team: false }));
   await app.api.projects.update.mutate({ projectId: app.project.id, settings: { profile: { test: "test -d src" } } });
   runs = [];
-  for (const name of ["a", "b", "c", "d"]) runs.push(await app.run(writing({ [`${name}.txt`]: name })));
+  for (const name of ["a", "b", "c", "d", "e"]) runs.push(await app.run(writing({ [`${name}.txt`]: name })));
   await app.server.close();
 });
 afterAll(() => app.model.close());
 
-function start(...args) {
+function holdingGit() {
   writeFileSync(HOLD, "");
   rmSync(REACHED, { force: true });
-  return holdpoint(args, { ...app.env, PATH: `${folder}:${process.env.PATH}` }, { detached: true });
+  return { ...app.env, PATH: `${folder}:${process.env.PATH}` };
 }
 
+const start = (...args) => holdpoint(args, holdingGit(), { detached: true });
 const amongFiles = () => eventually(() => expect(existsSync(REACHED)).toBe(true));
 const logOf = async ({ id }) => (await holdpoint(["export", id], app.env)).stdout;
 
@@ -57,6 +60,23 @@ test("Ctrl-C to the whole group, even twice, lets a command's landing finish", a
 
   expectLanded(runs[0], "a");
   expect(await logOf(runs[0])).toContain("merge.finished");
+});
+
+test.runIf(process.platform === "linux")("a closed terminal, which takes no more output, lets it finish", async () => {
+  const pidFile = join(folder, "pid");
+  const command = [process.execPath, BIN, "approve", runs[4].checkpoint.id].map(quoteWord).join(" ");
+  const env = { ...holdingGit(), TERM: "xterm" };
+  const line = `stty cols 80; echo $$ >${pidFile}; exec ${command}`;
+  const terminal = execa("script", ["-qec", line, "/dev/null"], { env, extendEnv: false, reject: false });
+  await amongFiles();
+
+  terminal.kill("SIGKILL");
+  await terminal;
+  rmSync(HOLD);
+  await eventually(() => expect(isAlive(Number(readFileSync(pidFile, "utf8")))).toBe(false));
+
+  expect((await logOf(runs[4])).includes("merge.finished")).toBe(true);
+  expectLanded(runs[4], "e");
 });
 
 test("SIGTERM lets a server's landing finish", async () => {

@@ -17,3 +17,12 @@ export function processesIn(folder) {
     }
   });
 }
+
+/** On Linux. One that has ended counts as gone, whether or not anything has collected it. */
+export function isAlive(pid) {
+  try {
+    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}

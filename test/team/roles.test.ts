@@ -17,14 +17,14 @@ const LEAST_ROLE = {
     changes: "diff patch",
     history: "open search choices metrics",
     projects: "list get find baseCheck inspect",
-    runs: "list get events timeline step prompt watch follow output",
+    runs: "list get events timeline step prompt watch follow output whyOutdated",
     settings: "get",
     team: "workers spent",
   },
   member: {
     changes: "markViewed drop rewind handBack",
     projects: "checkBase",
-    runs: "create tryExample review undo answer resume note cancel",
+    runs: "create tryExample review undo answer resume note checkAgain cancel",
   },
   approver: { changes: "takeOver" },
   admin: {

@@ -70,7 +70,11 @@ export async function requestReply(session: Session, run: RunState, delayMs: num
     await session.record([exampleReply(asked)], { actor: "model" });
     return;
   }
-  if (delayMs > 0) await sleep(delayMs, undefined, { signal });
+  if (delayMs > 0) {
+    await session.noteWait(true);
+    await sleep(delayMs, undefined, { signal });
+    await session.noteWait(false);
+  }
 
   const next = prepareRequest(session, run);
   if (next === "compact") return compact(session, run);
