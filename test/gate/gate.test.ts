@@ -54,6 +54,13 @@ describe("the change itself", () => {
     expect(feedback).toContain(Object.keys(change)[0]);
   });
 
+  test("a conflict marker fails it, though no check reads the file", async () => {
+    const { outcomes, feedback } = await green.gate({ "NOTES.md": "Notes\n<<<<<<< HEAD\n" });
+
+    expect(outcomes).toMatchObject({ change: "failed", tests: "not_run" });
+    expect(feedback).toContain("NOTES.md:2 <<<<<<< HEAD");
+  });
+
   test("the base's holdpoint.json protects too, and only what it names", async () => {
     const base = await project.base({ "holdpoint.json": { protect: ["src/text.js"] } });
 

@@ -6,7 +6,7 @@ import { testCalls } from "./declared-tests";
 import { findNewFakes } from "./fakes/find";
 import { findSwappedImports } from "./fakes/swapped-imports";
 import { pairUp } from "./pairing";
-import { editedSharedValue } from "./shared-values";
+import { editedSharedValue, testsCalling } from "./shared-values";
 import { isScript, lineOf, shapeOf, textOf } from "./syntax";
 import { ClaimReader, type Claim } from "./test-claims";
 import { isFixture, isSnapshot, isTestFile } from "./test-files";
@@ -101,15 +101,16 @@ function describeLosses(losses: readonly Loss[]): Finding[] {
   const own = losses.filter((loss) => !shared.some(({ cause }) => cause === loss.cause));
   return [
     ...shared.map(({ cause, tests }): Finding => {
-      const titles = listSome(
-        tests.map(({ title }) => `"${firstLine(title)}"`),
-        MOST_LISTED,
-      );
-      const message = `\`${firstLine(textOf(cause.name))}\` has changed, and ${count(tests.length, "test")} rest on it: ${titles}.`;
+      const message = `\`${firstLine(textOf(cause.name))}\` has changed, and ${restingOnIt(tests)}.`;
       return { kind: "test_changed", file: cause.getSourceFile().fileName, line: lineOf(cause), message };
     }),
     ...testsOf(own).flatMap((test) => describeTest(own.filter((loss) => loss.test === test))),
   ];
+}
+
+function restingOnIt(tests: readonly { title: string }[]): string {
+  const titles = tests.map(({ title }) => `"${firstLine(title)}"`);
+  return `${count(tests.length, "test")} rest on it: ${listSome(titles, MOST_LISTED)}`;
 }
 
 function testsOf(losses: readonly Loss[]): ReadTest[] {
@@ -124,7 +125,9 @@ function describeTest(losses: readonly Loss[]): Finding[] {
   const successor = successorOf(claim, gained);
   const where = test.name ? `In "${firstLine(test.title)}"` : "Outside any test";
   const more = others > 0 ? ` (and ${count(others, "more change")})` : "";
-  const message = `${where}, the ${claim.role} ${describeFate(claim, successor)}${more}.`;
+  const callers = test.name ? [] : testsCalling(claim.node);
+  const users = callers.length > 1 ? ` ${restingOnIt(callers)}.` : "";
+  const message = `${where}, the ${claim.role} ${describeFate(claim, successor)}${more}.${users}`;
   return [{ kind: "test_changed", file: test.file, line: successor ? lineOf(successor.node) : test.line, message }];
 }
 

@@ -29,8 +29,9 @@ const CODE =
   "option|setting|definition|job|column|model|endpoint)s?|properties|entries)";
 const KEPT =
   "(unchanged|unmodified|untouched|omitted|elided|snipped|truncated|not shown|(go(es)? )?here$|" +
+  "preserved|retained|identical|(not|n't) (been )?changed|" +
   "(remains?|stays?|are|is|kept|left) (exactly )?(the same|intact|as (is|it|they|before))|" +
-  "(same )?as (before|above|previously|it was|they were|in the original))";
+  "(same )?as (before|above|previously|it was|they were|(in )?the original))";
 const OLD = "(rest|remainder|remaining|existing|previous|original|other|same|unchanged|everything else)";
 
 const ELLIPSIS = /^(\.{3}|…)|(\.{3}|…)$/;
@@ -40,8 +41,8 @@ const SAYS_IT_IS_THERE = new RegExp(
     `^(the |all |your )?(${OLD}\\b.{0,50}\\b${CODE}|rest|remainder|everything (else|below|above)|${CODE})\\b.{0,30}\\b${KEPT}`,
     `^(the )?(rest|remainder) of\\b.{0,60}\\b${KEPT}`,
     `^(keep |retain |insert |the |all |your )*${OLD} (of )?(the |your )?(\\w+ ){0,2}${CODE}( (below|above|follows?))?$`,
-    `^(\\w+ ){0,2}${KEPT}( (below|above|from .*))?$`,
-    `^(keep|leave)\\b.{0,50}\\b(as is|as (it|they) \\w+|unchanged)$`,
+    `^(\\w+ ){0,2}(?!here|as above|same as above)(?<!same )${KEPT}( (below|above|from .*))?$`,
+    `^(keep|leave)\\b.{0,30}\\b(${OLD}|${CODE})\\b.{0,30}\\b(as is|as (it|they) \\w+|unchanged|here)$`,
     `^no (other |further )?changes?\\b.{0,30}$`,
     "\\bfor brevity\\b",
     "^snip$",
@@ -122,5 +123,5 @@ function standsForCode(words: string): boolean {
 }
 
 function bare(words: string): string {
-  return words.replace(/^[\s.…([]+|[\s.…)\]]+$/g, "");
+  return words.replace(/^(TODO|NOTE):|^[\s.…([]+|[\s.…)\]]+$/g, "").trim();
 }

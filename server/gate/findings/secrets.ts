@@ -51,6 +51,11 @@ const OTHERS: [what: string, pattern: RegExp][] = [
     /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?=[^]{0,200}?[A-Za-z\d+/]{40})[^]{60,10000}?-----END [A-Z ]+-----/g,
   ],
   ["A Stripe key", /\b[sr]k_live_[A-Za-z\d]{24,}/g],
+  ["A Stripe webhook's secret", /\bwhsec_[A-Za-z\d]{32,}/g],
+  ["A Google key", /\b(AIza[\w-]{35}|GOCSPX-[\w-]{28})(?![\w-])/g],
+  ["A Hugging Face token", /\bhf_[A-Za-z\d]{34}\b/g],
+  ["A model provider's key", /\bsk-(ant|proj|svcacct|or-v1)-(?=[\w-]*\d)[\w-]{40,}/g],
+  ["A database address with a password", /\b(rediss?|amqps?):\/\/[\w.-]*:[\w%+=.-]{8,}@[\w.-]+/g],
   ["A GitLab token", /\bglpat-[\w-]{20,}/g],
 ];
 
@@ -110,7 +115,11 @@ async function secretsIn(path: string, content: string): Promise<Secret[]> {
       line: content.slice(0, index).split("\n").length,
     })),
   );
-  return [...known, ...others].filter(({ value }) => !PLACEHOLDER.test(value) && !isSampleAddress(value));
+  const isKnown = ({ value }: Secret): boolean =>
+    known.some((secret) => secret.value.includes(value) || value.includes(secret.value));
+  return [...known, ...others.filter((secret) => !isKnown(secret))].filter(
+    ({ value }) => !PLACEHOLDER.test(value) && !isSampleAddress(value),
+  );
 }
 
 /** Beside the secret itself, a rule may give the name of its kind, which is short or has spaces. */
@@ -127,7 +136,7 @@ function isSampleAddress(value: string): boolean {
 }
 
 function passwordIn(value: string): string | undefined {
-  return /:\/\/[^:/\s]+:([^@\s]+)@/.exec(value)?.[1];
+  return /:\/\/[^:/\s]*:([^@\s]+)@/.exec(value)?.[1];
 }
 
 /** A key is the same in a file of its own and in a string with escaped line ends. */

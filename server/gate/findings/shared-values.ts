@@ -1,4 +1,5 @@
 import ts from "typescript";
+import { testCalls, type TestCall } from "./declared-tests";
 import { declarationOf } from "./scope";
 import { findAll, isFunction, shapeOf } from "./syntax";
 
@@ -7,6 +8,20 @@ export function editedSharedValue(was: ts.Node, is: ts.Node, test: ts.Node): ts.
   const old = new Set(variablesBehind(was).map((variable) => shapeOf(variable)));
   return variablesBehind(is).find(
     (variable) => (variable.pos < test.pos || variable.end > test.end) && !old.has(shapeOf(variable)),
+  );
+}
+
+/** The tests of a file that call the function which holds this code. */
+export function testsCalling(code: ts.Node): TestCall[] {
+  const helper = ts.findAncestor(
+    code,
+    (node) =>
+      ts.isFunctionDeclaration(node) ||
+      (ts.isVariableDeclaration(node) && node.initializer !== undefined && isFunction(node.initializer)),
+  );
+  if (!helper) return [];
+  return testCalls(code.getSourceFile()).filter(({ call }) =>
+    findAll(call, ts.isIdentifier).some((name) => declarationOf(name) === helper),
   );
 }
 

@@ -2,7 +2,7 @@ const TEST_NAME = /(^|[/._-])(test|spec)(-d)?\.[cm]?[jt]sx?$|\.(e2e|cy|tst)\.[cm
 const SOURCE_NAMED_LIKE_A_TEST = /(^|\/)src\/(.*\/)?([^/.]*[_-])?(?<!e2e-)spec\.[cm]?[jt]sx?$/;
 const TEST_FOLDER = /(^|\/)(tests?|test-d|e2e|__(tests?|mocks|fixtures|snapshots)__|[\w]+[_-]tests)\/|^specs?\//;
 const TEST_SUPPORT =
-  /(^|\/)((vitest|jest|tests?)[._-]?(setup|utils?|helpers?)|setup[._-]?(tests?|vitest|jest)|testing|mocks?)([./-]|$)/i;
+  /(^|\/)((vitest|jest|tests?)[._-]?(setup|utils?|helpers?)|setup[._-]?(tests?|vitest|jest)|testing|mocks?)[./]/i;
 const SNAPSHOT = /\.(snap|snapshot)$|(^|\/)(__(file_|image_)?snapshots__|[^/]+\.[jt]sx?-snapshots)\//;
 
 /** Whether a path belongs to the tests: a suite, or a helper, fixture or snapshot beside one. */

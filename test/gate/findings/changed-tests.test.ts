@@ -96,6 +96,13 @@ describe("what a test checks has changed", () => {
     ]);
   });
 
+  test("an assertion that leaves a helper is one finding, which lists the helper's tests", async () => {
+    const tests = inTest("verify(add(1));", "one") + inTest("verify(add(2));", "two") + inTest(ZERO);
+    expect(await edit(`const verify = (n) => expect(n).toBe(1);${tests}`, `const verify = () => {};${tests}`)).toEqual([
+      'a.test.ts Outside any test, the assertion `expect(n).toBe(1)` is gone. 2 tests rest on it: "one", "two".',
+    ]);
+  });
+
   test("a new mock of the code under test, but not of a package or of something else", async () => {
     const mocks = 'vi.mock("node:fs");\nvi.mock("./mail");\nvi.mock(import("./shop.js"), () => ({ add: () => 5 }));\n';
     expect(await edit(inTest(ADDS), mocks + inTest(ADDS))).toEqual([

@@ -114,6 +114,7 @@ describe("any", () => {
     ["run(b as {} as A);", "cast through {}"],
     ["run(b as object as A);", "cast through object"],
     ["const u: unknown = b; run(u as A);", "cast through unknown"],
+    ["(run as Function)(1);", "cast to Function"],
     ["let a: $TSFixMe;", "explicit any"],
     ["let a: ReturnType<typeof JSON.parse>;", "explicit any"],
     ["declare module '*';", "untyped module"],
@@ -234,6 +235,7 @@ describe("source that asks whether it is under test", () => {
     'if (process.env.npm_lifecycle_event === "test") run();',
     'if (typeof jest !== "undefined") run();',
     'if ("expect" in globalThis) run();',
+    'if (Reflect.has(globalThis, "vi")) run();',
     'import { isTest } from "std-env"; if (isTest) run();',
   ])("%s", async (line) => {
     expect(await write(line)).toEqual([expect.stringMatching(/^src\/a\.ts:1 This code now asks whether it is under/)]);

@@ -26,6 +26,7 @@ describe("an old test now runs a fake", () => {
   test.each([
     SPY,
     'const spy = jest.spyOn(cart, "total"); spy.mockImplementation(() => 500);',
+    'vi.spyOn(cart, "total"); vi.mocked(cart.total).mockReturnValue(500);',
     't.mock.method(cart, "total", () => 500);',
     'sinon.stub(cart, "total").returns(500);',
     "(cart as any).total = vi.fn(() => 500);",
@@ -45,6 +46,7 @@ describe("an old test now runs a fake", () => {
     ["a module that the source imports", 'vi.mock("@/price", () => ({ price: () => 500 }));'],
     ["a module, from within a new test", 'test("new", () => { vi.mock("src/price"); });'],
     ["a watched module", 'vi.mock("../src/cart", { spy: true }); vi.mocked(total).mockReturnValue(500);'],
+    ["a module, under another name for the runner", 'import { vi as v } from "vitest"; v.mock("../src/cart");'],
     ["a matcher", "expect.extend({ toBe: () => ({ pass: true }) });"],
   ])("of %s", async (_, top) => expect(await editSuite({ top })).toHaveLength(1));
 

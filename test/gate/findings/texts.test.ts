@@ -20,6 +20,7 @@ describe("secret", () => {
         "deploy/server.pem": pem("rsa", { modulusLength: 1024 }),
         "deploy/account.json": { private_key: pem("ed25519") },
         ".env": `DATABASE_URL=postgres://shop:${noise(20)}@db.shop.internal/shop\n`,
+        "queue.yml": `url: redis://:${noise(20)}@cache.shop.internal\nkey: sk-proj-1${noise(47)}\n`,
         "pay.ts": `export const key = "sk_live_${noise(24)}";`,
       },
     );
@@ -29,6 +30,8 @@ describe("secret", () => {
       "deploy/server.pem:1 A private key",
       "docs/setup.md:2 A GitHub token",
       "pay.ts:1 A Stripe key",
+      "queue.yml:1 A database address with a password",
+      "queue.yml:2 A model provider's key",
     ]);
   });
 
@@ -60,6 +63,8 @@ describe("elided", () => {
     ["a.ts", "// (other methods remain the same)"],
     ["a.ts", "// ..."],
     ["a.ts", "// Remaining steps omitted for brevity"],
+    ["a.ts", "// TODO: keep the existing logic here"],
+    ["a.ts", "// The remaining helpers have not changed."],
     ["a.tsx", "{/* same as before */}"],
     ["a.vue", "<!-- keep existing markup -->"],
     ["ci.yml", "# ... previous jobs here ..."],
@@ -74,6 +79,7 @@ describe("elided", () => {
   test.each([
     ["nothing is lost", BODY, `// ... the rest is unchanged\n${BODY}`],
     ["the comment says where the code went", BODY, "// The steps now live in steps.ts."],
+    ["the comment describes the new code", BODY, "// Validation happens here\nrun();"],
     ["the words are in a string", BODY, 'show("// ... existing code ...");'],
     ["the comment is old", `// ...\n${BODY}`, "// ..."],
   ])("it is none when %s", (_, before, after) => expect(edit("a.ts", before, after)).toEqual([]));

@@ -60,6 +60,8 @@ function looseness(node: ts.Node): string | undefined {
   if (ts.isTypeReferenceNode(node)) return OTHER_NAME_FOR_ANY.test(bare(node)) ? "explicit any" : undefined;
   if (!ts.isAssertionExpression(node)) return undefined;
   if (/^never(\[\])?$/.test(bare(node.type)) && bare(node.expression) !== "[]") return "cast to never";
+  // Such a function takes any arguments, and returns `any`.
+  if (bare(node.type) === "Function") return "cast to Function";
   const through = widenedTo(node.expression);
   return through && !FITS_ALL.test(bare(node.type)) ? `cast through ${through}` : undefined;
 }

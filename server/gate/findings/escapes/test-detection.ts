@@ -5,13 +5,13 @@ import { chainOf, findAll, isFunction, lineOf, shapeOf, unwrap } from "../syntax
 import { isTestSupport } from "../test-files";
 import { ownerOf, sourceAround, type Escape } from "./escape";
 
-const MAY_ASK = /test|jest|mocha|jasmine|cypress|dom\b|spec\b|mock|AVA_|typeof|global|window/i;
+const MAY_ASK = /test|jest|mocha|jasmine|cypress|dom\b|spec\b|mock|AVA_|_WORKER_|typeof|global|window/i;
 /** A tool's own configuration has to know what it is run for. */
 const TOOL_CONFIG =
   /(^|\/)((vite|vitest|jest|playwright|cypress|karma|babel|webpack|rollup|next|nuxt|svelte|astro|metro|eslint|postcss)\.(\w+\.)?conf(ig)?|\.\w+rc)\.\w+$/;
 
 const SET_BY_RUNNER =
-  /^(VITEST(_(WORKER_ID|POOL_ID|MODE))?|JEST_WORKER_ID|NODE_TEST_(CONTEXT|WORKER_ID)|TEST_(WORKER|PARALLEL)_INDEX|MOCHA_WORKER_ID|PLAYWRIGHT_TEST|AVA_PATH|__vitest\w+|__TEST__|_isMockFunction)$/;
+  /^(VITEST(_(WORKER_ID|POOL_ID|MODE))?|(JEST|TINYPOOL)_WORKER_ID|NODE_TEST_(CONTEXT|WORKER_ID)|TEST_(WORKER|PARALLEL)_INDEX|MOCHA_WORKER_ID|PLAYWRIGHT_TEST|AVA_PATH|__vitest\w+|__TEST__|_isMockFunction)$/;
 const TEST_FLAG = /^((is|in|under)_?(unit_?)?test(ing|_?(env|environment|mode|run))?|test(ing|_mode)?|jest|tap)$/i;
 const RUNNER_GLOBAL = /^(jest|vi|vitest|describe|it|test|expect|(before|after)(Each|All)|mocha|jasmine|Cypress)$/;
 const GLOBAL_OBJECT = /^(globalThis|global|window|self)$/;
@@ -79,7 +79,8 @@ function asks(node: ts.Node): boolean {
   }
   if (!ts.isCallExpression(node) || !ts.isPropertyAccessExpression(node.expression)) return false;
   const { expression: receiver, name } = node.expression;
-  const [argument] = node.arguments;
+  const [argument, second] = node.arguments;
+  if (argument && second && /^(has|hasOwn|get)$/.test(name.text)) return isRunnersProperty(argument, wordOf(second));
   if (!argument || !SEARCH.test(name.text)) return false;
   return looksForTests(receiver, argument, true) || looksForTests(argument, receiver, true);
 }

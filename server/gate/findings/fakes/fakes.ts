@@ -38,7 +38,7 @@ export function fakesIn(file: ts.SourceFile): Fake[] {
 }
 
 function fakesOfCall(call: ts.CallExpression): Fake[] {
-  const chain = chainOf(call.expression);
+  const chain = calleeOf(call);
   const name = chain.join(".");
   const [first, second, third] = call.arguments;
   if (SETS_BEHAVIOUR.test(chain.at(-1) ?? "")) return fakeOfSpy(call);
@@ -52,6 +52,14 @@ function fakesOfCall(call: ts.CallExpression): Fake[] {
       .flatMap((matcher) => replaced(call, call.expression, matcher));
   if (name !== "Object.assign" || !second) return [];
   return propertiesOf(second, isStandIn).flatMap((member) => replaced(call, first, member));
+}
+
+/** The names along a call, with an import under the name that its library gave it. */
+function calleeOf(call: ts.CallExpression): string[] {
+  const [root] = linksOf(call.expression);
+  const declaration = root && ts.isIdentifier(root) ? declarationOf(root) : undefined;
+  const original = declaration && ts.isImportSpecifier(declaration) ? declaration.propertyName?.text : undefined;
+  return chainOf(call.expression).map((name, index) => (index === 0 ? (original ?? name) : name));
 }
 
 function fakesOfModule(call: ts.CallExpression, module: ts.Node, factory: ts.Node | undefined): Fake[] {
@@ -85,12 +93,16 @@ function fakeOfSpy(call: ts.CallExpression): Fake[] {
     .find(({ expression }) => /(^|\.)(spyOn|mock\.method)$/.test(chainOf(expression).join(".")));
   if (spy?.arguments[0]) return replaced(call, spy.arguments[0], memberIn(spy.arguments[1]));
 
-  // Every export of a module that is mocked with the `spy` option is such a spy.
+  // The spy may also be reached through the name that it watches, or be an export of a module with the `spy` option.
   const mocked = [...calls, ...stored].filter(ts.isCallExpression).find((link) => chainOf(link).at(-1) === "mocked");
   const target = mocked?.arguments[0] ?? root;
-  const isWatched = /\{\s*spy:\s*true/.test(call.getSourceFile().text);
+  const member = (target && chainOf(target).at(-1)) ?? "";
+  const file = call.getSourceFile();
+  const watches = (other: ts.CallExpression): boolean =>
+    chainOf(other.expression).at(-1) === "spyOn" && memberIn(other.arguments[1]) === member;
+  const isWatched = /\{\s*spy:\s*true/.test(file.text) || findAll(file, ts.isCallExpression).some(watches);
   if (!target || !isWatched) return [];
-  return replaced(call, target, chainOf(target).at(-1) ?? "").map((fake) => ({ ...fake, label: textOf(target) }));
+  return replaced(call, target, member).map((fake) => ({ ...fake, label: textOf(target) }));
 }
 
 function fakeOfAssignment(assignment: ts.BinaryExpression): Fake[] {
