@@ -1,5 +1,6 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { UserFacingError } from "../run/errors";
 import {
   attributeFiles,
   attributesIn,
@@ -10,10 +11,10 @@ import {
   valueOf,
   type Attributes,
 } from "./attributes";
-import { UserFacingError } from "../run/errors";
 import type { Clone, FileContent, TreeEntry } from "./clone";
 import { git, tryGit } from "./git";
 import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "./git-settings";
+import { findLfsContents, pointerTo } from "./lfs";
 
 // A file has two forms: the one that git stores, and the one that a checkout holds. They differ by line endings,
 // `ident` and `working-tree-encoding`. The user's own git converts between them, in a scratch folder and with no filter.
@@ -51,10 +52,14 @@ export class Conversion {
     return valueOf(this.attributes.get(path)?.["working-tree-encoding"]);
   }
 
-  /** Whether a checkout may hold other bytes than are stored. A file under a filter is held just as it is stored. */
+  isInLfs(path: string): boolean {
+    return this.filterOf(path) === "lfs";
+  }
+
+  /** Whether a workspace may hold other bytes than are stored. Under a filter other than Git LFS it never does. */
   altersCheckout(path: string): boolean {
     const { ident, eol, text, crlf } = this.attributes.get(path) ?? {};
-    if (this.filterOf(path)) return false;
+    if (this.filterOf(path)) return this.isInLfs(path);
     if (ident === "set" || this.encodingOf(path)) return true;
     if (eol === "lf" || (text ?? crlf) === "unset") return false;
     const { autocrlf, eol: usual } = this.settings;
@@ -65,6 +70,20 @@ export class Conversion {
   altersStored(path: string, { mode, bytes }: FileContent): boolean {
     if (mode === "120000" || this.filterOf(path)) return false;
     return bytes.includes(CARRIAGE_RETURN) || this.attributes.get(path)?.ident === "set" || !!this.encodingOf(path);
+  }
+
+  /** The pointer of a file in Git LFS, and any other file as it is. */
+  withPointer(path: string, { mode, bytes }: FileContent): FileContent {
+    return { mode, bytes: mode !== "120000" && this.isInLfs(path) ? pointerTo(bytes) : bytes };
+  }
+
+  /** Where this machine has the contents of those of a tree's files at `paths` that are in Git LFS. */
+  lfsContents(tree: string, paths: readonly string[]): Promise<Map<string, string>> {
+    return findLfsContents(
+      this.clone,
+      tree,
+      paths.filter((path) => this.isInLfs(path)),
+    );
   }
 
   /** These files as `git add` would store them over `base`, whose line endings `text=auto` goes by. */
@@ -90,17 +109,26 @@ export class Conversion {
     const altered = paths.filter((path) => this.altersCheckout(path) && !path.includes("\uFFFD"));
     if (altered.length === 0) return new Map();
     const entries = entriesAt(await this.clone.listFiles(tree), altered).filter(([, { mode }]) => /^100/.test(mode));
-    if (entries.length === 0) return new Map();
-    return this.inScratch(entries, async (folder, run) => {
+    const files = new Map<string, FileContent>();
+    const readEach = async (placeOf: (path: string) => string | undefined): Promise<void> => {
+      for (const [path, { mode }] of entries) {
+        const place = placeOf(path);
+        if (place) files.set(path, { mode: mode === "100755" ? mode : "100644", bytes: await readFile(place) });
+      }
+    };
+    const inLfs = await this.lfsContents(tree, altered);
+    await readEach((path) => inLfs.get(path));
+
+    const converted = entries.filter(([path]) => !this.isInLfs(path));
+    if (converted.length === 0) return files;
+    await this.inScratch(converted, async (folder, run) => {
       await run(
         ["checkout-index", "-z", "--stdin"],
-        entries.map(([path]) => path),
+        converted.map(([path]) => path),
       );
-      const files = new Map<string, FileContent>();
-      for (const [path, { mode }] of entries)
-        files.set(path, { mode: mode === "100755" ? mode : "100644", bytes: await readFile(join(folder, path)) });
-      return files;
+      await readEach((path) => (this.isInLfs(path) ? undefined : join(folder, path)));
     });
+    return files;
   }
 
   /** With an empty working folder, and an index of these entries and the attribute files. */

@@ -3,6 +3,7 @@ import { listSome } from "../run/text";
 import { attributeFiles, attributesIn, attributesInCheckout, valueOf, type Attributes } from "./attributes";
 import type { Clone, TreeEntry } from "./clone";
 import { filterNamed, readGitSettings, type GitSettings } from "./git-settings";
+import { POINTER_START } from "./lfs";
 
 // A filter is a program of the user's choosing, which may hold keys and may run the repository's code. A run starts
 // none, so the only bytes that it can store under one are those that the user's own git has stored under it.
@@ -12,7 +13,7 @@ type Listing = ReadonlyMap<string, TreeEntry>;
 /** How everything that these filters store begins. */
 const SIGNATURES: [RegExp, string][] = [
   [/^git-crypt(-|$)/, "\0GITCRYPT\0"],
-  [/^lfs$/, "version https://git-lfs."],
+  [/^lfs$/, POINTER_START],
 ];
 /** These take their orders from the repository's files, without naming any. */
 const LAUNCHER = /(^|[\s/"'])(npx|npm|pnpm|yarn|bunx?|make)\s|node_modules\//;
@@ -25,6 +26,8 @@ export interface Proposal {
   written: ReadonlyMap<string, TreeEntry | null>;
   /** Trees beside the base whose files are known to be as the user's git stored them. */
   trusted: () => Promise<string[]>;
+  /** Set if no person wrote the change, so that it may take no file from under its filter, even to an older form. */
+  keepsFilters?: boolean;
 }
 
 export function unfilterable(filter: string, paths: readonly string[]): string {
@@ -73,7 +76,9 @@ export async function whyNotStorable(clone: Clone, proposal: Proposal): Promise<
       const plain = source === base ? [] : await lackingSignature(clone, source, under);
       for (const [path, { oid }] of held) if (!plain.includes(path)) known.add(`${oid} ${under.get(path) ?? ""}`);
     }
-    const unknown = suspects.filter(({ oid, filter }) => !known.has(`${oid} ${filter ?? ""}`));
+    const unknown = suspects.filter(
+      ({ oid, filter }) => !known.has(`${oid} ${filter ?? ""}`) || (proposal.keepsFilters && !filter),
+    );
     const names = unknown.map(({ path }) => path);
     if (unknown[0]) return unfilterable(unknown[0].named, names);
   }

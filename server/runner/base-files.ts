@@ -15,6 +15,7 @@ const MOST_COUNTED = 400;
 export class BaseFiles {
   private readonly contents = new QuickLRU<string, Buffer>({ maxSize: 200 });
   private readonly conversions = new QuickLRU<string, Promise<Conversion>>({ maxSize: 200 });
+  private ownConversion: Promise<Conversion> | undefined;
   private readonly unfiltered = new Set<string>();
 
   private constructor(
@@ -34,8 +35,10 @@ export class BaseFiles {
     return [...modes].flatMap(([path, mode]) => (mode?.startsWith("100") ? [path] : [])).sort();
   }
 
-  /** By the base's attributes. */
+  /** By the base's attributes. Git is asked once for all of the base's files, and once for each new one. */
   conversionFor(path: string): Promise<Conversion> {
+    if (this.entries.has(path))
+      return (this.ownConversion ??= Conversion.of(this.clone, this.base, [...this.entries.keys()]));
     const conversion = this.conversions.get(path) ?? Conversion.of(this.clone, this.base, [path]);
     this.conversions.set(path, conversion);
     return conversion;

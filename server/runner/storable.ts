@@ -20,7 +20,8 @@ export async function requireStorable(past: Past, clone: Clone, run: RunState, c
   const { base, tree } = candidate;
   const [old, files] = [await clone.listFiles(base), await clone.listFiles(tree)];
   const written = new Map(differingPaths(old, files).map((path) => [path, files.get(path) ?? null]));
-  const why = await whyNotStorable(clone, { base, tree, written, trusted: () => committedTrees(past, clone, run) });
+  const trusted = (): Promise<string[]> => committedTrees(past, clone, run);
+  const why = await whyNotStorable(clone, { base, tree, written, trusted, keepsFilters: Boolean(run.undoes) });
   if (why) throw new UserFacingError("conflict", `${why} ${BY_HAND} "holdpoint show ${run.id} --diff" has the change.`);
 }
 

@@ -36,7 +36,8 @@ export class CheckoutForms {
   private async baseForm(conversion: Conversion, base: string, paths: readonly string[]): Promise<string> {
     const altered = paths.filter((path) => conversion.altersCheckout(path));
     const { autocrlf, eol } = conversion.settings;
-    const key = JSON.stringify([base, autocrlf, eol, altered.map((path) => [path, conversion.attributes.get(path)])]);
+    const rules = altered.map((path) => [path, conversion.attributes.get(path)]);
+    const key = JSON.stringify([base, autocrlf, eol, rules, [...(await conversion.lfsContents(base, altered)).keys()]]);
     if (this.lastBase?.key !== key)
       this.lastBase = { key, form: await this.withFiles(base, await conversion.checkedOut(base, altered)) };
     return this.lastBase.form;

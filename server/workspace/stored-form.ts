@@ -27,23 +27,21 @@ export async function storedForm(workspace: Workspace, last: Candidate, contents
   const { base } = last;
   const tree = await withAttributesOf(clone, base, contents);
   const [old, recorded] = [await clone.listFiles(base), await clone.listFiles(last.tree)];
-  const written = new Map(
-    [...contents].map(([path, content]): [string, TreeEntry | null] => [
-      path,
-      content && { mode: content.mode, oid: blobOid(content.bytes, base) },
-    ]),
-  );
+  const conversion = await Conversion.of(clone, tree, [...contents.keys()]);
+  const present = new Map<string, FileContent>();
+  const written = new Map<string, TreeEntry | null>();
+  for (const [path, content] of contents) {
+    const file = content && conversion.withPointer(path, content);
+    if (file) present.set(path, file);
+    written.set(path, file && { mode: file.mode, oid: blobOid(file.bytes, base) });
+  }
   // What is recorded already is not the fault of whoever wrote last. It stops the run before the gate.
   const isNew = (path: string): boolean => written.get(path)?.oid !== recorded.get(path)?.oid;
   const hasNews = [...written.keys()].some(isNew) || differingPaths(old, recorded).some((path) => !written.has(path));
   const trusted = (): Promise<string[]> => Promise.resolve([last.tree]);
-  const [conversion, why] = await Promise.all([
-    Conversion.of(clone, tree, [...contents.keys()]),
-    hasNews ? whyNotStorable(clone, { base, tree, written, trusted }) : null,
-  ]);
+  const why = hasNews && (await whyNotStorable(clone, { base, tree, written, trusted }));
   if (why) throw new FileError("filtered_path", `${why} ${LEAVE_FILTERED}`);
 
-  const present = new Map([...contents].flatMap(([path, content]) => (content ? [[path, content] as const] : [])));
   const stored = await conversion.stored(base, present).catch((error: unknown) => {
     throw error instanceof WrongEncoding ? new FileError("wrong_encoding", error.message) : error;
   });
@@ -54,7 +52,7 @@ export async function storedForm(workspace: Workspace, last: Candidate, contents
     altered.size > 0 ? await conversion.checkedOut(await clone.writeTree(tree, altered), [...altered.keys()]) : altered;
   for (const [path, content] of stored) {
     const { bytes } = forms.get(path) ?? content;
-    if (Buffer.compare(bytes, present.get(path)?.bytes ?? bytes) !== 0) workspace.files.write(path, bytes);
+    if (Buffer.compare(bytes, contents.get(path)?.bytes ?? bytes) !== 0) workspace.files.write(path, bytes);
   }
   return new Map([...contents, ...stored]);
 }

@@ -18,13 +18,13 @@ async function given({ files = {}, command = SCRAMBLE, later = {} } = {}) {
   const contentOf = (text) => (text === null ? null : { mode: "100644", bytes: Buffer.from(text) });
   const treeWith = (change) =>
     clone.writeTree(base, new Map(Object.entries(change).map(([path, text]) => [path, contentOf(text)])));
-  return async function why(change, committed) {
+  return async function why(change, committed, options = {}) {
     const tree = await treeWith(change);
     const entries = await clone.listFiles(tree);
     const paths = differingPaths(await clone.listFiles(base), entries);
     const written = new Map(paths.map((path) => [path, entries.get(path) ?? null]));
     const trusted = async () => (committed ? [await treeWith(committed)] : []);
-    return whyNotStorable(clone, { base, tree, written, trusted });
+    return whyNotStorable(clone, { base, tree, written, trusted, ...options });
   };
 }
 
@@ -46,6 +46,12 @@ describe("under a filter", async () => {
 
   test("a file may be deleted, or moved within it", async () => {
     expect(await why({ "secrets/old": null, "secrets/moved": "frperg\n", "a.txt": "b\n" })).toBeNull();
+  });
+
+  test("a person may store a file in plain again, and an undo may not", async () => {
+    const plain = { ".gitattributes": "", "secrets/old": "secret\n" };
+    expect(await why(plain, plain)).toBeNull();
+    expect(await why(plain, plain, { keepsFilters: true })).toContain("secrets/old");
   });
 
   test("what a person has committed is taken as it is, and no part of it", async () => {

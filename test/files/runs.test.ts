@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
@@ -105,6 +106,27 @@ test("what a person encrypts and hands back lands whole, and its undo is encrypt
   await app.answer(await app.settle(await app.api.runs.undo.mutate({ runId })), "approve");
   expect([repository.read("secrets/old"), stored("secrets/old")[0]]).toEqual([lines("a", "b"), "n"]);
   expect(status()).toBe("");
+});
+
+test("a file in Git LFS has its contents if the repository has them, and may be moved but not rewritten", async () => {
+  const hash = createHash("sha256").update("large\n").digest("hex");
+  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${hash}\nsize 6\n`;
+  repository.write({ [`.git/lfs/objects/${hash.slice(0, 2)}/${hash.slice(2, 4)}/${hash}`]: "large\n" });
+  repository.commit({ "data/.gitattributes": "*.bin filter=lfs -text\n", "data/a.bin": pointer });
+  const calls = together(
+    call("read_file", { path: "data/a.bin" }),
+    command("echo more >> data/a.bin"),
+    command("mv data/a.bin data/b.bin; cat data/b.bin"),
+  );
+
+  const run = await app.answer(await app.run([plan("data/b.bin"), calls, finish()]), "approve");
+
+  expect(await results(run)).toMatchObject([
+    { output: "large" },
+    { error: "filtered_path" },
+    { output: "large\nExit code 0." },
+  ]);
+  expect(stored("data/b.bin")).toBe(pointer);
 });
 
 test("files are checked as a checkout holds them, and land as git add stores them", async () => {

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { FileContent } from "../../project/clone";
 import { WrongEncoding } from "../../project/conversion";
+import { isPointer } from "../../project/lfs";
 import { FileError } from "../../workspace/files";
 import { hasReplacement } from "../../workspace/stored-form";
 import type { FileContext, ToolContext } from "./contract";
@@ -22,6 +23,7 @@ export async function readDecoded({ files, decode }: FileContext, path: string):
 export async function decodeFile(context: Context, path: string, bytes: Buffer): Promise<Buffer> {
   const conversion = await context.conversionFor(path);
   const filter = conversion.filterOf(path);
+  if (conversion.isInLfs(path) && !isPointer(bytes)) return bytes;
   if (filter) {
     const cause = `${path} is under git's "${filter}" filter, and a workspace holds only what that has stored.`;
     throw new FileError("filtered_path", `${cause} Ask a person if you need its text.`);

@@ -1,5 +1,5 @@
-import { copyFile, utimes } from "node:fs/promises";
 import { existsSync, lstatSync, realpathSync } from "node:fs";
+import { copyFile, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import which from "which";
 import { attributesIn, attributesInCheckout, borrowing, valueOf } from "../../project/attributes";
@@ -7,6 +7,7 @@ import type { Clone } from "../../project/clone";
 import { namesIn, whyNotNamable } from "../../project/file-names";
 import { configVariables, git, gitBytes, splitNul } from "../../project/git";
 import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "../../project/git-settings";
+import { ownLfsStorage } from "../../project/lfs";
 import { UserFacingError } from "../../run/errors";
 import { listSome } from "../../run/text";
 
@@ -45,7 +46,7 @@ export async function recordWorkingTree(clone: Clone, head: string, home: string
       ...filtersOff([...settings.filters.keys()].filter((name) => !runnable.includes(name))),
       // Git stores a file in plain when a filter that is not required fails.
       ...Object.fromEntries(runnable.map((name) => [`filter.${name}.required`, "true"])),
-      "lfs.storage": join(folder, "lfs"),
+      "lfs.storage": ownLfsStorage(clone),
     });
     const update = (options: string[], rows: string[]): Promise<string> =>
       git(repository, ["update-index", "-z", ...options], { env, input: rows.map((row) => `${row}\0`).join("") });
