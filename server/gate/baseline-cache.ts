@@ -56,18 +56,26 @@ function folderOf({ workspace }: GateContext): string {
   return join(workspace.clone.folder, "baselines");
 }
 
-function fileOf(context: GateContext): string {
+async function fileOf(context: GateContext): Promise<string> {
   const { base, profile } = context.snapshot;
   const contained = context.workspace.machine.sandbox.problem === null;
   const lent = new LentSecrets(context.workspace, profile).version;
   // Parsing puts the keys in one order, whether the profile comes from detection or from a run's log.
   const commands = Profile.parse({ ...profile, protect: [], format: undefined, elsewhere: undefined });
   const settings = JSON.stringify([FORMAT, process.version, contained, lent, commands]);
-  return join(folderOf(context), `${base}-${createHash("sha256").update(settings).digest("hex").slice(0, 16)}.json`);
+  // The user's git settings and what they have pulled from Git LFS decide which bytes the base's files have.
+  const form = await context.workspace.checkout.baseForm(base);
+  return join(
+    folderOf(context),
+    `${base}-${createHash("sha256")
+      .update(settings + form)
+      .digest("hex")
+      .slice(0, 16)}.json`,
+  );
 }
 
 export async function readBaseline(context: GateContext): Promise<Baseline | null> {
-  const file = fileOf(context);
+  const file = await fileOf(context);
   try {
     return Baseline.parse(JSON.parse(await readFile(file, "utf8")));
   } catch {
@@ -76,14 +84,14 @@ export async function readBaseline(context: GateContext): Promise<Baseline | nul
   }
 }
 
-export function forgetBaseline(context: GateContext): Promise<void> {
-  return rm(fileOf(context), { force: true });
+export async function forgetBaseline(context: GateContext): Promise<void> {
+  await rm(await fileOf(context), { force: true });
 }
 
 export async function writeBaseline(context: GateContext, baseline: Baseline): Promise<void> {
   const folder = folderOf(context);
   await mkdir(folder, { recursive: true });
-  await writeFileAtomic(fileOf(context), JSON.stringify(baseline));
+  await writeFileAtomic(await fileOf(context), JSON.stringify(baseline));
 
   const dated = await Promise.all(
     (await readdir(folder)).map(async (name) => {

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
@@ -5,7 +6,7 @@ import { basename, join } from "node:path";
 import { isRemoteUrl } from "../run/location";
 import type { FileStat } from "../run/verdict";
 import type { Environment } from "../settings/environment";
-import { namesIn, whyNotNamable } from "./file-names";
+import { namesIn, whyNotNamable, withEscapes } from "./file-names";
 import { FolderOrigin } from "./folder-origin";
 import { askGit, FETCH, git, gitBytes, splitNul } from "./git";
 import { blobs, isObjectId, keepBlob, listings, trees } from "./known-objects";
@@ -35,6 +36,16 @@ const PLAIN_DIFF = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv"];
 const MOST_BY_PATH = 200;
 
 const fetches = new SharedWork();
+
+/** A line that is not UTF-8 would otherwise look the same whichever bytes it has. */
+function asText(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  const lines = bytes
+    .toString("latin1")
+    .split("\n")
+    .map((line) => Buffer.from(line, "latin1"));
+  return lines.map((line) => (isUtf8(line) ? line.toString() : withEscapes(line))).join("\n");
+}
 
 /** The paths at which two listings differ. */
 export function differingPaths(from: ReadonlyMap<string, TreeEntry>, to: ReadonlyMap<string, TreeEntry>): string[] {
@@ -233,8 +244,8 @@ export class Clone {
   }
 
   /** A unified diff, of everything or of some paths. */
-  patch(from: string, to: string, paths: readonly string[] = [], context = 3): Promise<string> {
-    return git(this.gitDir, [
+  async patch(from: string, to: string, paths: readonly string[] = [], context = 3): Promise<string> {
+    const bytes = await gitBytes(this.gitDir, [
       "-c",
       "core.quotePath=false",
       ...PLAIN_DIFF,
@@ -245,6 +256,7 @@ export class Clone {
       "--",
       ...paths,
     ]);
+    return asText(bytes).replace(/\n$/, "");
   }
 
   /** A patch that `git apply` takes, binary files included. It is bytes, since files need not be UTF-8. */

@@ -1,11 +1,14 @@
 import { isUtf8 } from "node:buffer";
 import { listSome } from "../run/text";
 
+/** For bytes in an unknown encoding: each one beyond ASCII is shown by its number. */
+export function withEscapes(bytes: Buffer): string {
+  return bytes.toString("latin1").replace(/[\x80-\xff]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16)}`);
+}
+
 /** Why files with these names can't be part of a change, or null. A run's log and its tools hold names as text. */
 export function whyNotNamable(names: readonly Buffer[]): string | null {
-  const shown = names
-    .filter((name) => !isUtf8(name))
-    .map((name) => name.toString("latin1").replace(/[\x80-\xff]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16)}`));
+  const shown = names.filter((name) => !isUtf8(name)).map(withEscapes);
   return shown.length > 0 ? `The name of ${listSome(shown)} is not UTF-8, so Holdpoint can't record it.` : null;
 }
 

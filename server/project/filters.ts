@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { listSome } from "../run/text";
+import type { Candidate } from "../run/verdict";
 import { attributeFiles, attributesIn, attributesInCheckout, valueOf, type Attributes } from "./attributes";
-import type { Clone, TreeEntry } from "./clone";
-import { filterNamed, readGitSettings, type GitSettings } from "./git-settings";
+import { differingPaths, type Clone, type TreeEntry } from "./clone";
+import { configVariables } from "./git";
+import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "./git-settings";
 import { POINTER_START } from "./lfs";
 
 // A filter is a program of the user's choosing, which may hold keys and may run the repository's code. A run starts
@@ -15,8 +17,8 @@ const SIGNATURES: [RegExp, string][] = [
   [/^git-crypt(-|$)/, "\0GITCRYPT\0"],
   [/^lfs$/, POINTER_START],
 ];
-/** These take their orders from the repository's files, without naming any. */
-const LAUNCHER = /(^|[\s/"'])(npx|npm|pnpm|yarn|bunx?|make)\s|node_modules\//;
+/** These take no orders from the files of the folder that they run in. */
+const SELF_CONTAINED = /^(git-crypt|git-lfs|cat|tr|rev|sed|expand|unexpand|iconv|base64|gzip|gunzip|openssl|gpg|age)$/;
 
 export interface Proposal {
   base: string;
@@ -122,8 +124,28 @@ function whyFilterWouldRunChange(
     const script = others.find(isNamed);
     if (script) return `Git's "${name}" filter runs ${script}, and would run the change's copy outside the sandbox.`;
     const runsOn = [...filtered].find(([, filter]) => filter === name)?.[0];
-    if (runsOn && others.length > 0 && (LAUNCHER.test(text) || [...old.keys()].some(isNamed)))
-      return `Git's "${name}" filter runs code of the repository to check out ${runsOn}, and that code may use ${listSome(others)}, which the change alters too.`;
+    if (runsOn && others.length > 0 && (!commands.every(isSelfContained) || [...old.keys()].some(isNamed)))
+      return `Git's "${name}" filter would run outside the sandbox to check out ${runsOn}, and may use ${listSome(others)}, which the change alters too.`;
   }
   return null;
+}
+
+function isSelfContained(command: string): boolean {
+  if (/[`<]|\$\(/.test(command)) return false;
+  const parts = command.replace(/'[^']*'/g, "''").split(/[|;&\n]+/);
+  // A relative path leads into the repository.
+  return parts.every((part) => SELF_CONTAINED.test(/^\s*"?(?:\/\S*\/)?([^\s"]*)/.exec(part)?.[1] ?? ""));
+}
+
+/**
+ * Variables for git as it writes a change into the user's checkout. It cleans any recently written file again once the
+ * change's files are there, so the filters that the change doesn't need are turned off.
+ */
+export async function onlyFiltersOf(clone: Clone, { base, tree }: Candidate): Promise<Record<string, string>> {
+  const settings = await readGitSettings(clone);
+  if (settings.filters.size === 0) return {};
+  const paths = differingPaths(await clone.listFiles(base), await clone.listFiles(tree));
+  const sides = await Promise.all([base, tree].map((side) => attributesIn(clone, side, paths)));
+  const needed = new Set(sides.flatMap((side) => [...filtersIn(side, settings).values()]));
+  return configVariables(filtersOff([...settings.filters.keys()].filter((name) => !needed.has(name))));
 }

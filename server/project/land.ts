@@ -5,6 +5,7 @@ import type { Landing } from "../run/events";
 import { listSome } from "../run/text";
 import type { Clone } from "./clone";
 import { commitOfRun, writeCommit } from "./commits";
+import { onlyFiltersOf } from "./filters";
 import { git, QUIET_CONFIG, tryGit } from "./git";
 import { commitThatTook, isTorn, untilUnlocked, WritingMark } from "./interrupted-merge";
 import type { LandingOutcome } from "./origin";
@@ -65,7 +66,9 @@ async function attempt(
     const quietly = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
     await git(repository, ["-c", "protocol.version=2", "fetch", ...quietly, clone.gitDir, commit]);
     await options.publish?.();
-    await (leftOver ? landInCheckout(landing, folder, leftOver, mark) : moveBranch(clone, branch, expected, commit));
+    await (leftOver
+      ? landInCheckout(clone, landing, folder, leftOver, mark)
+      : moveBranch(clone, branch, expected, commit));
   } catch (error) {
     // Losing the compare-and-swap is no fault: someone else committed first.
     if ((await readTip()) === expected) throw error;
@@ -121,9 +124,16 @@ async function pathsOf(clone: Clone, { base, tree }: Landing): Promise<string[]>
   return (await clone.changedFiles(base, tree)).map(({ path }) => path);
 }
 
-async function landInCheckout(landing: Landing, folder: string, leftOver: LeftOver, mark: WritingMark): Promise<void> {
+async function landInCheckout(
+  clone: Clone,
+  landing: Landing,
+  folder: string,
+  leftOver: LeftOver,
+  mark: WritingMark,
+): Promise<void> {
   const { written, torn } = leftOver;
   await swapCheckout(folder, landing, {
+    env: await onlyFiltersOf(clone, landing),
     async beforeWriting() {
       for (const path of torn) await rm(join(folder, path), { force: true });
       if (written.length > 0) await git(folder, ["update-index", "--add", "--remove", "--replace", "--", ...written]);

@@ -14,6 +14,8 @@ const UPDATE_FILES = 'said=$(git "$@" 2>&1) && echo commit && exit; status=$?; e
 const KILLED = 129;
 
 export interface SwapSteps {
+  /** For the git that writes the files. */
+  env: Record<string, string>;
   /** Called under the branch's lock, just before the first file is written. */
   beforeWriting: () => Promise<void>;
   /** Git has declined to write the files, and has said why. */
@@ -45,8 +47,8 @@ export async function swapCheckout(folder: string, landing: Landing, steps: Swap
     await steps.beforeWriting();
 
     const readTree = gitArguments(folder, ["read-tree", "-m", "-u", "--no-recurse-submodules", base, commit]);
-    const { status, stderr } = await start("sh", ["-c", UPDATE_FILES, "sh", ...readTree], ["ignore", stdin, "pipe"])
-      .ended;
+    const writer = start("sh", ["-c", UPDATE_FILES, "sh", ...readTree], ["ignore", stdin, "pipe"], steps.env);
+    const { status, stderr } = await writer.ended;
     if (status !== 0) {
       if (status !== null && status < KILLED) steps.onDeclined();
       refuse(`git could not update the files in ${folder} (${stderr || "it was killed"}): mend that, then resume.`);
@@ -64,8 +66,9 @@ function start(
   program: string,
   args: string[],
   stdio: StdioOptions,
+  env: Record<string, string> = {},
 ): { child: ChildProcess; ended: Promise<{ status: number | null; stderr: string }> } {
-  const child = spawn(program, args, { env: gitEnvironment().env as NodeJS.ProcessEnv, stdio, detached: true });
+  const child = spawn(program, args, { env: gitEnvironment(env).env as NodeJS.ProcessEnv, stdio, detached: true });
   const status = new Promise<number | null>((resolve) =>
     child.once("exit", resolve).once("error", () => resolve(null)),
   );

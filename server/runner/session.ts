@@ -130,7 +130,13 @@ export class Session {
     const last = await this.snapshot(run);
     const { base } = last;
     const known = run.files.map(({ path }) => path);
-    const paths = new Set(wrote === "unknown" ? await workspace.checkout.changedPaths() : [...known, ...wrote]);
+    const old = await this.clone.listFiles(base);
+    // A file that new attributes store in another form has the same bytes in the workspace, so git doesn't list it.
+    const paths = new Set(
+      wrote === "unknown"
+        ? [...known.filter((path) => old.has(path)), ...(await workspace.checkout.changedPaths())]
+        : [...known, ...wrote],
+    );
     await workspace.checkout.requireNamable([...paths]);
     const excess = whyTooLarge([...paths].map((path) => ({ path, bytes: workspace.files.size(path) })));
     if (excess) throw new FileError("too_large", excess);

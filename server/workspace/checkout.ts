@@ -17,6 +17,7 @@ const NO_CONVERSION = "* -text -eol -filter -ident -working-tree-encoding\n";
 
 // Git sees neither sockets, FIFOs, a repository in a tracked folder, nor any mode but the right to execute a file.
 // A tracked file that is removed for its mode, or for having a second name, is then written anew.
+// Git can't remove a folder that is nested too deeply, so one goes as soon as its path is long.
 // The arguments are patterns of the paths to spare. Installed packages among them are read-only, and too many to walk.
 const RESET = String.raw`
   base=$1 tree=$2; shift 2
@@ -24,6 +25,7 @@ const RESET = String.raw`
   (
     for path do set -- "$@" -o -path "./$path"; shift; done
     find . \( -path ./.git -o -name node_modules \( -path ./.git "$@" \) \) -prune \
+      -o -path "$(printf %3000s '' | tr ' ' '?')*" -prune -exec sh -c '[ -L "$0" ] || chmod -Rf u+rwX "$0"; rm -rf "$0"' {} \; \
       -o -type d ! -perm 755 -exec chmod u=rwx,go=rx,a-st {} \; \
       -o ! -type d ! -type f ! -type l -exec rm -f {} + &&
     find . \( -path ./.git "$@" \) -prune \
@@ -130,6 +132,11 @@ export class Checkout {
   async formOf({ base, tree }: Candidate): Promise<Candidate> {
     const { held } = this;
     return held?.stored.base === base && held.stored.tree === tree ? held.form : this.forms.of({ base, tree });
+  }
+
+  /** The same for a base alone, by the user's settings as they are now. */
+  async baseForm(base: string): Promise<string> {
+    return (await this.forms.of({ base, tree: base })).base;
   }
 
   /** Has git take the base's form for its tree, or `git status` would show every converted file as changed. */

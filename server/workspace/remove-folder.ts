@@ -1,11 +1,21 @@
 import { rm } from "node:fs/promises";
 import { execa } from "execa";
 
-/** Even if a command has taken away its owner's right to enter a part of it. Links are not followed. */
+/** Even if a command has taken away its owner's right to enter a part of it, or nested it too deeply for Node. */
 export async function removeFolder(path: string): Promise<void> {
   const remove = (): Promise<void> => rm(path, { recursive: true, force: true });
   await remove().catch(async () => {
-    await execa("/bin/sh", ["-c", 'chmod -Rf u+rwX "$0"', path], { extendEnv: false, env: {}, reject: false });
+    await inShell('chmod -Rf u+rwX "$0"; rm -rf "$0"', path);
     await remove();
   });
+}
+
+/** The folder itself stays, since a process may have it mounted. */
+export function emptyFolder(path: string): Promise<void> {
+  return inShell('chmod -Rf u+rwX "$0"; find "$0" -mindepth 1 -delete', path);
+}
+
+/** Links inside the folder are not followed. */
+async function inShell(script: string, path: string): Promise<void> {
+  await execa("/bin/sh", ["-c", script, path], { extendEnv: false, env: {}, reject: false });
 }

@@ -1,32 +1,31 @@
-import { isUtf8 } from "node:buffer";
-import { differingPaths, type Clone, type FileContent, type TreeEntry } from "../project/clone";
+import { isDeepStrictEqual } from "node:util";
+import { attributeFiles } from "../project/attributes";
+import { differingPaths, type FileContent, type TreeEntry } from "../project/clone";
 import { Conversion, withAttributesOf, WrongEncoding } from "../project/conversion";
 import { whyNotStorable } from "../project/filters";
 import { blobOid } from "../project/known-objects";
+import { unsettledFiles } from "../project/renormalize";
 import type { Candidate } from "../run/verdict";
 import { FileError } from "./files";
+import { refuseMixedEncodings } from "./mixed-encodings";
 import type { Workspace } from "./workspace";
 
 export type Contents = ReadonlyMap<string, FileContent | null>;
 
 export const LEAVE_FILTERED = "Leave that for a person to commit with their own git, and tell them so.";
 
-/** What a decoder puts in the place of bytes that it can't read. */
-const REPLACEMENT = "\uFFFD";
-
-export function hasReplacement(bytes: Uint8Array): boolean {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).includes(REPLACEMENT);
-}
-
 /**
  * What `git add` would store of these files, which are how the workspace differs from the base. `last` is the change as
  * it was last recorded. The workspace is left with the files as a checkout of the result would hold them.
  */
-export async function storedForm(workspace: Workspace, last: Candidate, contents: Contents): Promise<Contents> {
+export async function storedForm(workspace: Workspace, last: Candidate, changed: Contents): Promise<Contents> {
   const { clone } = workspace;
   const { base } = last;
-  const tree = await withAttributesOf(clone, base, contents);
+  const tree = await withAttributesOf(clone, base, changed);
   const [old, recorded] = [await clone.listFiles(base), await clone.listFiles(last.tree)];
+  const hasNewRules = !isDeepStrictEqual(attributeFiles(await clone.listFiles(tree)), attributeFiles(recorded));
+  const unsettled = hasNewRules ? await unsettledFiles(clone, base, tree).catch(tellAgent) : [];
+  const contents: Contents = new Map([...unsettled, ...changed]);
   const conversion = await Conversion.of(clone, tree, [...contents.keys()]);
   const present = new Map<string, FileContent>();
   const written = new Map<string, TreeEntry | null>();
@@ -42,10 +41,11 @@ export async function storedForm(workspace: Workspace, last: Candidate, contents
   const why = hasNews && (await whyNotStorable(clone, { base, tree, written, trusted }));
   if (why) throw new FileError("filtered_path", `${why} ${LEAVE_FILTERED}`);
 
-  const stored = await conversion.stored(base, present).catch((error: unknown) => {
-    throw error instanceof WrongEncoding ? new FileError("wrong_encoding", error.message) : error;
-  });
-  await refuseLostBytes(clone, base, new Map([...stored].filter(([path]) => isNew(path))));
+  const stored = await conversion.stored(base, present).catch(tellAgent);
+  const rewritten = [...present].filter(
+    ([path, { bytes }]) => blobOid(stored.get(path)?.bytes ?? bytes, base) !== recorded.get(path)?.oid,
+  );
+  await refuseMixedEncodings(clone, conversion, base, new Map(rewritten));
 
   const altered = new Map([...stored].filter(([path]) => conversion.altersCheckout(path)));
   const forms =
@@ -57,14 +57,7 @@ export async function storedForm(workspace: Workspace, last: Candidate, contents
   return new Map([...contents, ...stored]);
 }
 
-/** A program that reads any file as UTF-8 and writes it back destroys each byte that it could not read. */
-async function refuseLostBytes(clone: Clone, base: string, files: ReadonlyMap<string, FileContent>): Promise<void> {
-  const suspects = [...files].flatMap(([path, { bytes }]) => (isUtf8(bytes) && hasReplacement(bytes) ? [path] : []));
-  if (suspects.length === 0) return;
-  const damaged = [...(await clone.readFiles(base, suspects))].find(([, bytes]) => !isUtf8(bytes));
-  if (!damaged) return;
-  throw new FileError(
-    "wrong_encoding",
-    `${damaged[0]} is not UTF-8, and was rewritten as if it were, which lost some of its characters. Keep its bytes.`,
-  );
+/** A file that git can't convert is a fault of the call that wrote it, and no reason to stop the run. */
+export function tellAgent(error: unknown): never {
+  throw error instanceof WrongEncoding ? new FileError("wrong_encoding", error.message) : error;
 }

@@ -8,6 +8,7 @@ import { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
 import { Installation } from "./installation";
 import { managerEnvironment } from "./package-managers";
+import { emptyFolder } from "./remove-folder";
 import { endStaging } from "./staging";
 import type { Machine } from "./toolchain";
 
@@ -72,7 +73,13 @@ export class Workspace {
     const { base, dependencies: tree, scripts } = snapshot;
     await this.installation.ensure({ base, tree, scripts }, snapshot.profile, signal);
     await this.checkout.reset(snapshot, this.installation.folders);
-    this.installation.clearGenerated();
+    try {
+      this.installation.clearGenerated();
+    } catch {
+      // A command may have left folders there that not even their owner can enter.
+      for (const folder of this.installation.generated) await emptyFolder(join(this.root, folder));
+      this.installation.clearGenerated();
+    }
   }
 
   /** Runs shell text, or a program with its arguments, in the sandbox: read-only packages and, unless asked, no network. */

@@ -5,6 +5,7 @@ import { temporaryFolder } from "../support/machine";
 import { createRepository } from "../support/repository";
 
 const RULE = "secrets/** filter=crypt\n";
+const config = (command) => `[filter "crypt"]\nsmudge = ${JSON.stringify(command)}\n`;
 const SCRAMBLE = "tr a-z n-za-m";
 
 /** `why` judges a change of the repository, given as stored bytes. `committed` stands for a person's own commit. */
@@ -89,4 +90,16 @@ test("a filter that is a script of the repository is never made to run the chang
   expect(await why({ "tools/crypt.sh": "cat\n" })).toContain("runs tools/crypt.sh");
   expect(await why(theirs, theirs)).toContain("may use tools/helper.sh");
   expect(await why({ "a.txt": "b\n" })).toBeNull();
+});
+
+test.each([
+  ["npx scramble", false],
+  ["cd tools && ./crypt", false],
+  ["tools/tr a b", false],
+  ['tr a "$(node key)"', false],
+  ["sed 's/a|b/c/; s/d/e/' | /usr/bin/tr a b", true],
+])("a filtered file can land beside others under %s: %s", async (command, mayLand) => {
+  const why = await given({ command: null, later: { ".git/config": config(command) } });
+  const theirs = { "secrets/new": "zber\n", "key.js": "\n" };
+  expect((await why(theirs, theirs)) === null).toBe(mayLand);
 });

@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { startHoldpoint } from "../support/holdpoint";
+import { temporaryFolder } from "../support/machine";
 import { call, command, edit, finish, plan, write } from "../support/model-server";
 import { QUICK, writing } from "../support/scripts";
 
@@ -22,6 +23,9 @@ const FILES = {
   "app.rc": utf16("Menú\r\n"),
   "es.properties": latin1("title=Menú\n"),
   "legacy.txt": latin1("Menú\ntoday\n"),
+  // One character in Shift JIS.
+  "japanese.txt": latin1("\x83A\n"),
+  "windows.md": "one\r\n",
   "test/files.test.js": `import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
@@ -168,6 +172,35 @@ test("core.autocrlf and .git/info/attributes count, and so does a rule that the 
   expect(status()).toBe("");
 });
 
+test("files that a new rule would leave changed in every checkout are stored anew", async () => {
+  const rules = "*.md text eol=crlf\nlegacy.txt working-tree-encoding=ISO-8859-1\n";
+  const declare = edit(".gitattributes", "*.id", `${rules}*.id`);
+
+  const waiting = await app.run([plan(".gitattributes"), declare, finish()]);
+  await app.answer(waiting, "approve");
+
+  expect(["windows.md", "legacy.txt"].map(stored)).toEqual(["one\n", "Menú\ntoday\n"]);
+  expect(onDisk("legacy.txt")).toEqual(FILES["legacy.txt"]);
+  expect(status()).toBe("");
+  const { version } = waiting.files.find(({ path }) => path === "legacy.txt");
+  const { patch } = await app.api.changes.diff.query({ runId: waiting.id, path: "legacy.txt", version });
+  expect(patch).toContain("-Men\\xfa\n+Menú");
+});
+
+test("a merge runs no filter among the files that it has written, unless they need it", async () => {
+  const mark = join(temporaryFolder(), "ran");
+  repository.git("config", "filter.reads.clean", `grep -q two n*.txt && touch ${mark}; cat`);
+  repository.commit({ "data/.gitattributes": "*.csv filter=reads\n", "data/a.csv": "a\n" });
+  // Git doubts a file that is as new as its index, and cleans it again whenever it writes that.
+  const later = new Date(Date.now() + 600_000);
+  utimesSync(join(repository.path, "data/a.csv"), later, later);
+
+  const run = await app.run(writing({ "notes.txt": "two\n" }), { yes: true });
+
+  expect([run.status, existsSync(mark)]).toEqual(["done", false]);
+  expect(repository.git("status", "--porcelain")).toBe("");
+});
+
 test.runIf(process.platform === "linux")(
   "bytes and names are kept, or the edit is refused with the cause",
   async () => {
@@ -179,6 +212,9 @@ test.runIf(process.platform === "linux")(
       write("legacy.txt", "Men\uFFFD\ntomorrow\n"),
       command(`node -e "fs.writeFileSync('legacy.txt', fs.readFileSync('legacy.txt', 'utf8'))"`),
       edit("es.properties", "Menú", "日本"),
+      command("echo mañana >> legacy.txt"),
+      command("echo next=mañana >> es.properties"),
+      edit("japanese.txt", "A", "B"),
       command(String.raw`echo x > "$(printf 'caf\351.txt')"`),
       command("rm men*.txt"),
     ];
@@ -187,9 +223,9 @@ test.runIf(process.platform === "linux")(
     const run = await app.run([plan("legacy.txt", odd), together(...refused, ...kept), finish()], { yes: true });
 
     const answers = await results(run);
-    const errors = [...Array(4).fill("wrong_encoding"), "wrong_name", "wrong_name", null, null];
+    const errors = [...Array(7).fill("wrong_encoding"), "wrong_name", "wrong_name", null, null];
     expect(answers.map(({ error }) => error)).toEqual(errors);
-    expect(answers[4].output).toContain("The name of caf\\xe9.txt is not UTF-8");
+    expect(answers[7].output).toContain("The name of caf\\xe9.txt is not UTF-8");
     expect(onDisk("legacy.txt")).toEqual(latin1("Menú\ntomorrow\n"));
     expect(repository.git("show", "--format=", "--name-only", "-z")).toBe(`${odd}\0legacy.txt\0`);
   },

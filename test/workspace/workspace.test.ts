@@ -74,7 +74,8 @@ test("nothing that a command leaves survives a reset, though git can't see it", 
   const litter = await workspace.exec(
     `set -e; ${listen}; mkfifo pipe test/pipe; mkdir -p shut/in src/empty; touch shut/in/x; chmod 0 shut/in shut
      git init -q src; rm tsconfig.json; mkfifo tsconfig.json; chmod 400 src/math.ts; chmod 500 test
-     touch "$(printf 'caf\\351')"; ln -s /tmp link; mkdir hidden; echo '*' > hidden/.gitignore`,
+     touch "$(printf 'caf\\351')"; ln -s /tmp link; mkdir hidden; echo '*' > hidden/.gitignore
+     node -e "for (let n = 0; n < 30; n++) fs.mkdirSync('d'.repeat(200)), process.chdir('d'.repeat(200))"`,
   );
   expect(litter).toMatchObject({ exitCode: 0 });
 

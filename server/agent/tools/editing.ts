@@ -9,7 +9,7 @@ import { FileError } from "../../workspace/files";
 import { LEAVE_FILTERED } from "../../workspace/stored-form";
 import { plainText } from "../context/working-set";
 import { defineTool, fail, PATH_ERRORS, ToolFailure, type ToolContext, type ToolResult } from "./contract";
-import { encodeFile, isPlainText, readDecoded, requireFit, unknownEncoding } from "./file-text";
+import { encodeFile, isPlainText, readDecoded, requireFit, requireWholeCharacters, unknownEncoding } from "./file-text";
 import { nearestText } from "./nearest-text";
 import { newSyntaxError } from "./syntax-errors";
 import { replacePassage, rewrite } from "./text-edits";
@@ -82,7 +82,10 @@ export const editFile = defineTool({
     const before = await readDecoded(context, path);
     requireFit(path, before, isPlainText(before) ? new_content : old_content + new_content);
     const result = replacePassage(before, old_content, new_content);
-    if ("bytes" in result) return { ...(await save(context, path, result.bytes, before)), line: result.line };
+    if ("bytes" in result) {
+      requireWholeCharacters(path, before, result.bytes);
+      return { ...(await save(context, path, result.bytes, before)), line: result.line };
+    }
     if (result.matches.length > 0) {
       const where = `${result.matches.length} times, at lines ${listSome(result.matches.map(String))}`;
       return fail("ambiguous", `${path} has that passage ${where}. Add the lines around the one you mean.`);

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import type { FileContent } from "../../project/clone";
-import { WrongEncoding } from "../../project/conversion";
 import { isPointer } from "../../project/lfs";
 import { FileError } from "../../workspace/files";
-import { hasReplacement } from "../../workspace/stored-form";
+import { hasReplacement } from "../../workspace/mixed-encodings";
+import { tellAgent } from "../../workspace/stored-form";
 import type { FileContext, ToolContext } from "./contract";
 
 // A model reads and writes Unicode. Only a `working-tree-encoding` attribute says how that maps to other bytes.
@@ -30,9 +30,7 @@ export async function decodeFile(context: Context, path: string, bytes: Buffer):
   }
   if (!conversion.encodingOf(path)) return bytes;
   const { base } = await context.snapshot();
-  const stored = await conversion.stored(base, only(path, bytes)).catch((error: unknown) => {
-    throw error instanceof WrongEncoding ? new FileError("wrong_encoding", error.message) : error;
-  });
+  const stored = await conversion.stored(base, only(path, bytes)).catch(tellAgent);
   return Buffer.from(stored.get(path)?.bytes ?? bytes);
 }
 
@@ -58,6 +56,13 @@ export function requireFit(path: string, before: Buffer | undefined, text: strin
       `The text for ${path} holds U+FFFD, which stands for a character that could not be read. Leave it out, or write it as an escape.`,
     );
   }
+}
+
+/** In Shift JIS, GBK and Big5, a byte that looks like ASCII can be the second half of a character. */
+export function requireWholeCharacters(path: string, before: Buffer, after: Buffer): void {
+  if (isPlainText(before)) return;
+  const at = before.findIndex((byte, index) => byte !== after[index]);
+  if ((before[at - 1] ?? 0) >= 0x80 && (before[at] ?? 0) >= 0x40) throw unknownEncoding(path);
 }
 
 export function unknownEncoding(path: string): FileError {
