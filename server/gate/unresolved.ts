@@ -3,6 +3,7 @@ import { dependenciesOf, readPackages } from "../project/profile/packages";
 import { count, listSome } from "../run/text";
 import type { Diagnostic } from "../run/verdict";
 import type { Trial } from "./trial";
+import { filteredFiles } from "./unchecked/filtered";
 
 const ASSET = /\.(css|s[ac]ss|less|svg|png|jpe?g|gif|webp|avif|ico|woff2?|mdx?)(\?.*)?$/;
 const GENERATED = /generated|\.gen(\.|$)|\.prisma/;
@@ -43,14 +44,16 @@ function missingModule(code: string, message: string): string | undefined {
 }
 
 /** Parts of a repository that a workspace lacks, and that may be why a base is unfit. */
-export async function absentParts({ files, workspace, snapshot }: Trial): Promise<string[]> {
-  const submodules = [...files].filter(([, { mode }]) => mode === "160000").map(([path]) => path);
-  const attributes = [...files.keys()].filter((path) => /(^|\/)\.gitattributes$/.test(path));
-  const usesLfs = [...(await workspace.clone.readFiles(snapshot.base, attributes)).values()].some((bytes) =>
-    bytes.includes("filter=lfs"),
-  );
+export async function absentParts(trial: Trial): Promise<string[]> {
+  const submodules = [...trial.files].filter(([, { mode }]) => mode === "160000").map(([path]) => path);
+  const filtered = [...(await filteredFiles(trial))];
+  const pointers = filtered.flatMap(([path, filter]) => (filter === "lfs" ? path : []));
+  const stored = filtered.flatMap(([path, filter]) => (filter === "lfs" ? [] : path));
   return [
     ...(submodules.length > 0 ? [`Submodules are empty in a workspace: ${listSome(submodules)}.`] : []),
-    ...(usesLfs ? ["Files in Git LFS are only their pointers in a workspace."] : []),
+    ...(pointers.length > 0
+      ? [`These files in Git LFS are only their pointers in a workspace: ${listSome(pointers)}.`]
+      : []),
+    ...(stored.length > 0 ? [`These files are as git's filters have stored them: ${listSome(stored)}.`] : []),
   ];
 }

@@ -1,17 +1,18 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
 import { attributeFiles } from "../project/attributes";
 import { differingPaths, type Clone, type FileContent } from "../project/clone";
 import { Conversion } from "../project/conversion";
 import type { Candidate } from "../run/verdict";
+import { readJsonFile, writeJsonFile } from "../settings/json-file";
 
 /**
  * Makes trees whose blobs are the very bytes that a checkout would hold. Git in a workspace then has nothing to
  * convert, and no file can pass there for another that merely has the same stored form.
  */
 export class CheckoutForms {
-  /** With `core.autocrlf` that is every file, so a change converts only what differs from it. */
-  private lastBase: { key: string; form: string } | null = null;
-
   constructor(private readonly clone: Clone) {}
 
   /** Each side is returned as it was given if a checkout converts nothing in it. */
@@ -33,14 +34,19 @@ export class CheckoutForms {
     return { base: baseForm, tree: await this.withFiles(asStored, converted) };
   }
 
+  /** With `core.autocrlf` that is every file, so it is remembered, beside the objects and for as long as they last. */
   private async baseForm(conversion: Conversion, base: string, paths: readonly string[]): Promise<string> {
     const altered = paths.filter((path) => conversion.altersCheckout(path));
+    if (altered.length === 0) return base;
     const { autocrlf, eol } = conversion.settings;
     const rules = altered.map((path) => [path, conversion.attributes.get(path)]);
     const key = JSON.stringify([base, autocrlf, eol, rules, [...(await conversion.lfsContents(base, altered)).keys()]]);
-    if (this.lastBase?.key !== key)
-      this.lastBase = { key, form: await this.withFiles(base, await conversion.checkedOut(base, altered)) };
-    return this.lastBase.form;
+    const file = join(this.clone.gitDir, `form-${createHash("sha256").update(key).digest("hex")}.json`);
+    const known = readJsonFile(file, z.string().nullable().catch(null));
+    if (known) return known;
+    const form = await this.withFiles(base, await conversion.checkedOut(base, altered));
+    writeJsonFile(file, form);
+    return form;
   }
 
   private async withFiles(tree: string, files: ReadonlyMap<string, FileContent>): Promise<string> {

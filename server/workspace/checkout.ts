@@ -51,7 +51,7 @@ const asPattern = (path: string): string => path.replace(/[\\*?[\] ]/g, "\\$&");
 export class Checkout {
   readonly root: string;
   readonly gitDir: string;
-  private forms: CheckoutForms;
+  private readonly forms: CheckoutForms;
   /** The candidate of the last reset, and its form. */
   private held: { stored: Candidate; form: Candidate } | null = null;
 
@@ -95,8 +95,6 @@ export class Checkout {
   }
 
   async create(): Promise<void> {
-    // The clone may have been deleted too, with the trees that were made in it.
-    this.forms = new CheckoutForms(this.clone);
     for (const path of [this.root, this.gitDir]) await removeFolder(path);
     await mkdir(this.root, { recursive: true });
     const format = await git(this.clone.gitDir, ["rev-parse", "--show-object-format"]);

@@ -23,6 +23,8 @@ export class FileError extends Error {
 }
 
 const MOST_NAME_BYTES = 255;
+/** With the other names that it has on Windows, which git refuses to store on any system. */
+const GIT_FOLDER = /^(\.git|git~1)[ .]*($|[:\\])/i;
 
 /**
  * The host's only way into a workspace's files. The agent's commands can plant links there, so every path is resolved
@@ -39,12 +41,14 @@ export class WorkspaceFiles {
     if (isAbsolute(path) || path.includes("\0")) {
       throw new FileError("outside_workspace", `${path} is not allowed. Give a path from the repository's root.`);
     }
+    if (/\p{Surrogate}/u.test(path))
+      throw new FileError("wrong_name", "That path holds half of a character, which no name can. Use another.");
     const inside = relative(this.root, followLinks(resolve(this.root, path), path));
     const segments = inside.split(sep);
     if (segments[0] === "..") {
       throw new FileError("outside_workspace", `${path} leads out of the repository. Use a path inside it.`);
     }
-    if (segments.some((segment) => segment.toLowerCase() === ".git")) {
+    if (segments.some((segment) => GIT_FOLDER.test(segment))) {
       throw new FileError("forbidden_path", `${path} belongs to git. Use git_diff to see your changes.`);
     }
     return inside;

@@ -80,6 +80,21 @@ test("no tool puts plain text under a filter, and the rest of the change lands",
   expect(repository.git("show", "--format=", "--name-only")).toBe("notes.txt");
 });
 
+test("a test that is red only because it reads a filtered file leaves its code unchecked", async () => {
+  const asserts = `${FILES["test/math.test.js"]}
+test("knows the secret", () => assert.equal(add(readFileSync("secrets/old", "utf8"), "!"), "secret!"));\n`;
+  repository.commit({
+    "secrets/old": "secret",
+    "test/math.test.js": `import { readFileSync } from "node:fs";\n${asserts}`,
+  });
+
+  const waiting = await app.run(writing({ "src/math.js": "export const add = (a, b) => (a + b);\n" }), { yes: true });
+
+  const [{ verdict }] = await app.events(waiting, "gate.finished");
+  expect(verdict.findings).toMatchObject([{ kind: "unchecked" }]);
+  expect(JSON.stringify(verdict.findings)).toContain("It reads `secrets/old`");
+});
+
 test("a file that comes under a filter while its run waits is neither merged nor put on a branch", async () => {
   const waiting = await app.run(writing({ "api.key": "plain\n", "notes.txt": "two\n" }));
   const before = repository.git("rev-list", "--all");
@@ -217,13 +232,15 @@ test.runIf(process.platform === "linux")(
       edit("japanese.txt", "A", "B"),
       command(String.raw`echo x > "$(printf 'caf\351.txt')"`),
       command("rm men*.txt"),
+      write("half\uD800.txt", ""),
+      command("touch GIT~1"),
     ];
     const kept = [edit("legacy.txt", "today", "tomorrow"), write(odd, "odd\n")];
 
     const run = await app.run([plan("legacy.txt", odd), together(...refused, ...kept), finish()], { yes: true });
 
     const answers = await results(run);
-    const errors = [...Array(7).fill("wrong_encoding"), "wrong_name", "wrong_name", null, null];
+    const errors = [...Array(7).fill("wrong_encoding"), ...Array(3).fill("wrong_name"), "forbidden_path", null, null];
     expect(answers.map(({ error }) => error)).toEqual(errors);
     expect(answers[7].output).toContain("The name of caf\\xe9.txt is not UTF-8");
     expect(onDisk("legacy.txt")).toEqual(latin1("Menú\ntomorrow\n"));

@@ -6,6 +6,7 @@ import { causeOf } from "../../server/gate/unchecked/causes";
 const around = {
   submodules: ["vendor/rates"],
   isIgnored: (path) => /^(api\/\.env\.local|dist\/.*|keys\.json)$/.test(path),
+  filtered: new Map(),
   nodePin: null,
 };
 

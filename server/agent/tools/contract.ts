@@ -116,6 +116,7 @@ export const PATH_ERRORS = [
   "not_found",
   "not_a_file",
   "too_large",
+  "wrong_name",
 ] as const satisfies FileErrorCode[];
 
 export function failedResult(code: string, message: string): ToolResult {

@@ -55,7 +55,16 @@ export const runCommand = defineTool({
   needsPackages: true,
   input: CommandInput,
   output: z.object({ exitCode: z.number().nullable(), timedOut: z.boolean(), output: z.string() }),
-  errors: ["refused", "declined", "install_failed", "too_large", "filtered_path", "wrong_encoding", "wrong_name"],
+  errors: [
+    "refused",
+    "declined",
+    "install_failed",
+    "too_large",
+    "forbidden_path",
+    "filtered_path",
+    "wrong_encoding",
+    "wrong_name",
+  ],
   run: ({ command }, { workspace, signal }) =>
     workspace.exec(command, { cwd: ".", timeoutMs: COMMAND_TIMEOUT_MINUTES * 60_000, signal }),
   present({ exitCode, timedOut, output }) {

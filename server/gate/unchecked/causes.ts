@@ -5,12 +5,14 @@ import { ImportGraph } from "../import-graph";
 import { isWithin } from "../paths";
 import type { TestResult } from "../tests/report";
 import type { Trial } from "../trial";
+import { filteredFiles, whyFiltered, type FilteredFiles } from "./filtered";
 import { RUNS_ELSEWHERE } from "./gap";
 import { unmetNodePin } from "./node-pin";
 
 /** What a workspace lacks, of all that a developer's checkout has. */
 export interface Surroundings {
   submodules: readonly string[];
+  filtered: FilteredFiles;
   /** Whether git ignores a path, so that no workspace has it. */
   isIgnored: (path: string) => boolean;
   /** As a clause: "`.nvmrc` asks for Node 22, and this ran on 20". */
@@ -59,6 +61,7 @@ export async function surroundingsOf(trial: Trial): Promise<Surroundings> {
   }));
   return {
     submodules: [...files].filter(([, { mode }]) => mode === "160000").map(([path]) => path),
+    filtered: await filteredFiles(trial),
     isIgnored: (path) =>
       !files.has(path) &&
       !snapshot.profile.copy?.includes(path) &&
@@ -97,6 +100,8 @@ export function causeOf({ said, folder, missing = [], code = "" }: Evidence, aro
 
   const submodule = around.submodules.find((path) => said.includes(path) || paths.some((each) => isWithin(path, each)));
   if (submodule) return `\`${submodule}\` is a submodule, which is empty in a workspace: ${RUNS_ELSEWHERE}.`;
+  const filtered = whyFiltered(said, around.filtered);
+  if (filtered) return filtered;
   const known = KNOWN.find(([sign]) => sign.test(said));
   if (known) return `${known[1]}: ${RUNS_ELSEWHERE}.`;
   const ignored = envFileIn(said) ?? paths.find(around.isIgnored);
@@ -108,6 +113,8 @@ export function causeOf({ said, folder, missing = [], code = "" }: Evidence, aro
     return `It needs a server${address ? ` at ${address}` : ""}, and tests have no network: start one with a set-up command in Settings, or, ${RUNS_ELSEWHERE}.`;
   }
 
+  const readsFiltered = whyFiltered(code, around.filtered);
+  if (readsFiltered) return readsFiltered;
   const variable = said
     .split("\n")
     .filter((line) => /not (set|found|defined)|missing|required|undefined|must be|invalid env/i.test(line))

@@ -10,10 +10,12 @@ import { isSuite } from "../tests/run-suite";
 import type { TestTally } from "../tests/stage";
 import { MISSING_SURROUNDINGS } from "../tests/way-of-failing";
 import { causeOf, errorIn } from "./causes";
+import { whyFiltered } from "./filtered";
 import { distinct, RUNS_ELSEWHERE, type Gap } from "./gap";
 import type { Survey } from "./survey";
 
 const FAILS_DIFFERENTLY = "failed on the base too, but in another way";
+const FAILS_HERE = "failed here, as on the base";
 const COMPARE = "The change has altered how it fails, and may have broken more: read its output, or mend it first.";
 
 const CONDITIONAL_SKIP =
@@ -32,7 +34,12 @@ export async function gapsOfTests(survey: Survey, tally: TestTally): Promise<Gap
     const isAltered = tally.altered.includes(test);
     // An error that nothing caught stops no test.
     const isStray = test.kind === "fault" && test.name.startsWith("Unhandled");
-    if (!isAltered && (isStray || (test.kind === "test" && test.asserted))) continue;
+    if (!isAltered && isStray) continue;
+    if (!isAltered && test.kind === "test" && test.asserted) {
+      const cause = await readsFiltered(survey, test.file ? [test.file] : []);
+      if (cause) gaps.push({ ...(await gapOfFile(survey, tally, test.file)), fate: FAILS_HERE, cause });
+      continue;
+    }
     const gap = await gapOfFile(survey, tally, test.file);
     if (gap.changed.length === 0) continue;
     gaps.push(
@@ -56,6 +63,13 @@ async function gapOfFile(
     path: file ?? undefined,
     scripts: step ? scriptsOf(step) : [],
   };
+}
+
+/** An assertion on a file that is encrypted here fails on both sides, and may well pass in the user's checkout. */
+async function readsFiltered({ reach, around }: Survey, files: readonly string[]): Promise<string | undefined> {
+  if (around.filtered.size === 0) return undefined;
+  const run = [...reach.graph.below([...files])];
+  return whyFiltered([...run, ...(await reach.read(run)).values()].join("\n"), around.filtered);
 }
 
 async function whyStopped({ reach, around }: Survey, { file, message = "" }: TestResult): Promise<string> {
@@ -103,12 +117,13 @@ export async function gapOfCommand(survey: Survey, red: RedStep, runsTests: bool
   const didItsWork = isRunner
     ? hasEnded && ASSERTED.test(said) && !CRASHED.test(said) && !MISSING_SURROUNDINGS.test(said)
     : !COULD_NOT_START.test(said);
-  if (didItsWork && !red.altered) return [];
 
   // A runner that got to its end names the files with failures, and the others have passed.
   const named = [...trial.files.keys()].filter(
     (path) => isRunner && hasEnded && isTestFile(path) && said.includes(path),
   );
+  const filtered = await readsFiltered(survey, named);
+  if (didItsWork && !red.altered && !filtered) return [];
   const reached = [];
   for (const file of named) reached.push(...(await reach.fromTest(file)));
   const gap = {
@@ -116,6 +131,7 @@ export async function gapOfCommand(survey: Survey, red: RedStep, runsTests: bool
     changed: named.length > 0 ? distinct(reached) : reach.fromFolder(step.cwd),
     scripts: scriptsOf(step),
   };
+  if (didItsWork && filtered) return [{ ...gap, fate: FAILS_HERE, cause: filtered }];
   if (didItsWork) return [{ ...gap, fate: FAILS_DIFFERENTLY, cause: COMPARE }];
   const fate = isRunner ? "stopped before an assertion here" : "could not run here";
   return [{ ...gap, fate, cause: causeOf({ said, folder: step.cwd }, around) }];

@@ -21,7 +21,13 @@ import { clearCall } from "./clear-call";
 import { recordResult } from "./converse";
 
 /** Why what a call wrote may not be recorded. */
-const REFUSALS: readonly FileErrorCode[] = ["too_large", "filtered_path", "wrong_encoding", "wrong_name"];
+const REFUSALS: readonly FileErrorCode[] = [
+  "too_large",
+  "forbidden_path",
+  "filtered_path",
+  "wrong_encoding",
+  "wrong_name",
+];
 
 export function resultEvents(
   call: ToolCall,
