@@ -17,6 +17,7 @@ const NAMES: Partial<Record<string, string>> = {
   typecheck: "the type check",
   test: "the test command",
   protect: "the protected paths",
+  elsewhere: "the suites that run elsewhere",
   setUp: "the set-up commands",
   tearDown: "the tear-down commands",
   copy: "the ignored files to copy in",
