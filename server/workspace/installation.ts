@@ -5,6 +5,7 @@ import { stripVTControlCharacters } from "node:util";
 import pLimit from "p-limit";
 import QuickLRU from "quick-lru";
 import type { Clone } from "../project/clone";
+import { detectPackageManager } from "../project/profile/package-manager";
 import { readPackages } from "../project/profile/packages";
 import { isDependencyFile, isManifest, isPatch } from "../run/dependency-files";
 import { UserFacingError } from "../run/errors";
@@ -78,10 +79,11 @@ export class Installation extends InstalledPackages {
 
     // On top of the base's install, so that only the base's packages have had their scripts run.
     await this.checkout.reset(wanted, this.folders);
-    const { verify, update } = commandsFor(profile.packageManager);
-    const isLocked = profile.packageManager.lockfile !== null && !profile.install;
-    const refusal = isLocked ? lockfileRefusalIn(await this.download(verify, profile, profile.root, signal)) : null;
-    const result = await this.download(update, profile, profile.root, signal);
+    const locked = await this.withLockfileOf(wanted.tree, profile);
+    const { verify, update } = commandsFor(locked.packageManager);
+    const isLocked = locked.packageManager.lockfile !== null && !profile.install;
+    const refusal = isLocked ? lockfileRefusalIn(await this.download(verify, locked, profile.root, signal)) : null;
+    const result = await this.download(update, locked, profile.root, signal);
     if (result.exitCode !== 0) throw installFailed(result);
     // Like the base's scripts, these run with no network, and a failure shows in the checks if it matters.
     await this.scripts(profile, signal).runOf(scripts);
@@ -139,6 +141,15 @@ export class Installation extends InstalledPackages {
 
   private async holds(tree: string, profile: Profile, scripts: readonly string[] = []): Promise<boolean> {
     return this.has([(await this.describe(tree, profile)).key, ...scripts].join(" "));
+  }
+
+  /** A change may bring a project its first lockfile, whose versions then count. */
+  private async withLockfileOf(tree: string, profile: Profile): Promise<Profile> {
+    const { packageManager: manager, root } = profile;
+    if (manager.lockfile) return profile;
+    const packages = await readPackages(this.clone, tree, root);
+    const { lockfile } = await detectPackageManager(this.clone, tree, packages, manager.name);
+    return { ...profile, packageManager: { ...manager, lockfile } };
   }
 
   private async withoutPatches(base: string): Promise<string> {

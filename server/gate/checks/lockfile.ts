@@ -9,11 +9,12 @@ import type { Trial } from "../trial";
 export function checkLockfile({ workspace, snapshot, changes }: Trial, baseline: Baseline): Outcome[] {
   const refusal = workspace.installation.lockfileRefusal;
   const { root, packageManager } = snapshot.profile;
-  const movesToAnother = changes.some(
+  const added = changes.find(
     ({ path, status }) => status === "added" && isLockfile(path) && posix.dirname(path) === root,
   );
-  if (!refusal || movesToAnother) return [];
-  const refuses = `${packageManager.name} refuses ${posix.join(root, packageManager.lockfile ?? "")}`;
+  // A second lockfile is a move to another package manager, which the base's can't judge.
+  if (!refusal || (added && packageManager.lockfile)) return [];
+  const refuses = `${packageManager.name} refuses ${added?.path ?? posix.join(root, packageManager.lockfile ?? "")}`;
   if (baseline.lockfileRefusal) {
     const message = `${refuses}, as on the base, so the checks ran on versions that it doesn't name. Run \`${packageManager.name} install\`, and commit the lockfile.`;
     return [preexisting("lockfile", message, refusal, false)];

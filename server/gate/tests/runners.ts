@@ -8,6 +8,11 @@ export const REPORTERS_FOLDER = packagePath("server", "gate", "tests", "reporter
 
 const reporter = (name: string): string => `${REPORTERS_FOLDER}/${name}`;
 
+/** Vite may refuse to read a file outside the project. A data URL it leaves to Node, which imports the real one. */
+const VITEST_REPORTER = encodeURI(
+  `data:text/javascript,export{default}from"${pathToFileURL(reporter("vitest.mjs")).href}"`,
+);
+
 /** Programs that only start the one named after them. */
 const LAUNCHERS = /^(npx|pnpx|bunx|npm|pnpm|yarn|node|tsx|env|cross-env|dotenv|dotenvx|env-cmd|c8|nyc|time)$/;
 
@@ -40,7 +45,7 @@ export function withReporter(text: string): string | null {
   const reporters =
     runner === "jest"
       ? ["--reporters=default", `--reporters=${reporter("jest.cjs")}`, `--filter=${reporter("jest-filter.cjs")}`]
-      : ["--reporter=default", `--reporter=${reporter("vitest.mjs")}`];
+      : ["--reporter=default", `--reporter=${VITEST_REPORTER}`];
   // The gate counts the tests itself: the runners disagree on what finding none means.
   const flags = [...reporters, "--bail=0", "--passWithNoTests"].map(quoteWord);
   return variables + [...spelled.slice(0, at + 1), ...own, ...flags].join(" ");

@@ -120,7 +120,9 @@ export function causeOf({ said, folder, missing = [], code = "" }: Evidence, aro
     .filter((line) => /not (set|found|defined)|missing|required|undefined|must be|invalid env/i.test(line))
     .map((line) => VARIABLE.exec(line.replace(/\bERR_\w+/g, ""))?.[0])
     .find(Boolean);
-  const envFile = envFileIn(code);
+  // A name in a sentence is advice to a person. Only a path by itself is read.
+  const loaded = code.match(/["'`][\w./-]*\.env[\w.-]*["'`]/g) ?? (/["']dotenv\b/.test(code) ? [".env"] : []);
+  const envFile = /\bis not (defined|a function)/.test(said) && !variable ? undefined : envFileIn(loaded.join(" "));
   if (around.nodePin && !variable) return `${around.nodePin}: run Holdpoint on that version, or, ${RUNS_ELSEWHERE}.`;
   if (envFile) return addIgnored(envFile);
   if (variable)

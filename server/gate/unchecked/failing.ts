@@ -72,7 +72,7 @@ async function readsFiltered({ reach, around }: Survey, files: readonly string[]
   return whyFiltered([...run, ...(await reach.read(run)).values()].join("\n"), around.filtered);
 }
 
-async function whyStopped({ reach, around }: Survey, { file, message = "" }: TestResult): Promise<string> {
+export async function whyStopped({ reach, around }: Survey, { file, message = "" }: TestResult): Promise<string> {
   const run = [...reach.graph.below(file ? [file] : [])];
   const missing = /Cannot find|Failed to (load|resolve)|ERR_MODULE_NOT_FOUND/.test(message)
     ? run.flatMap((path) => reach.graph.missingImportsOf(path))

@@ -6,7 +6,7 @@ import type { Examined, Parts } from "../parts";
 import { isSource, isWithin } from "../paths";
 import { isSuite } from "../tests/run-suite";
 import { causeOf } from "./causes";
-import { gapOfCommand, gapsOfTests } from "./failing";
+import { gapOfCommand, gapsOfTests, whyStopped } from "./failing";
 import { distinct, reportGaps, RUNS_ELSEWHERE, type Gap } from "./gap";
 import { gapsOfLeftOut } from "./left-out";
 import { surveyOf, type Survey } from "./survey";
@@ -74,10 +74,13 @@ async function gapsOfPart(survey: Survey, { folder, outcomes, tests, types, type
   // A runner with no report may have passed most of its tests, though it failed.
   const hasTests = tests && (tests.results.length > 0 || tests.countedNoPass);
   if (isIdle && hasTests && !ofTests.some((gap) => gap.changed.length > 0)) {
+    const stopped = tests.preexisting.find(({ asserted }) => !asserted);
     gaps.push({
       subject: folder === "." ? "The project" : `The package in ${folder}`,
       fate: "has tests, and none passed",
-      cause: `They all fail or are skipped: mend one that runs this code, or, ${RUNS_ELSEWHERE}.`,
+      cause: stopped
+        ? await whyStopped(survey, stopped)
+        : `They all fail or are skipped: mend one that runs this code, or, ${RUNS_ELSEWHERE}.`,
       changed: changed(),
       scripts: distinct([...tests.files.values(), ...tests.silentRunners]).flatMap(scriptsOf),
     });

@@ -2,7 +2,7 @@ import { protectedBy } from "../../run/protected-paths";
 import { count, listSome } from "../../run/text";
 import type { Finding } from "../../run/verdict";
 import { notRun, type Outcome } from "../outcome";
-import { isSource } from "../paths";
+import { isCode, isSource } from "../paths";
 
 /** Something that should have vouched for changed code, and didn't. */
 export interface Gap {
@@ -45,9 +45,8 @@ export function reportGaps(
 }
 
 function findingOf(gaps: readonly Gap[]): Finding {
-  const changed = distinct(gaps.flatMap((gap) => gap.changed)).sort(
-    (a, b) => Number(isSource(b)) - Number(isSource(a)),
-  );
+  const weight = (path: string): number => (isSource(path) ? 2 : Number(isCode(path)));
+  const changed = distinct(gaps.flatMap((gap) => gap.changed)).sort((a, b) => weight(b) - weight(a));
   const [file = ""] = changed;
   const fates = distinct(gaps.map(({ fate }) => fate)).map((fate) => {
     const subjects = gaps.filter((gap) => gap.fate === fate).map(({ subject }) => subject);

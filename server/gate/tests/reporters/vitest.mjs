@@ -1,7 +1,4 @@
-import { createRequire } from "node:module";
-
-// Vite loads this file, and would take an imported CommonJS file for a module.
-const { isSelected, send } = createRequire(import.meta.url)("./channel.cjs");
+import { isSelected, send } from "./channel.cjs";
 
 const STATUS = { pass: "passed", fail: "failed" };
 
