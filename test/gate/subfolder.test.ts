@@ -44,3 +44,15 @@ test("changed code that no check covers is unchecked, and prose is not", async (
     expect.stringMatching(/^shared\/rates\.ts met no compiler and no test\. No check covers `shared`/),
   ]);
 });
+
+test("a member of a workspace that the top's commands leave out is checked by its own, even a new one", async () => {
+  const top = { private: true, workspaces: ["web", "worker", "jobs"], scripts: { test: "npm test -w web" } };
+  const named = (name) => ({ [`${name}/package.json`]: { ...PLAIN["package.json"], name } });
+  const joined = await project.base({ "package.json": top, ...named("web"), ...named("worker") });
+
+  const old = await joined.gate(inFolder("worker", BROKEN));
+  const added = await joined.gate({ ...inFolder("jobs", { ...PLAIN, ...BROKEN }), ...named("jobs") });
+
+  expect(old.verdict.tests.failed).toMatchObject([{ file: "worker/test/math.test.js" }]);
+  expect(added.verdict.tests.failed).toMatchObject([{ file: "jobs/test/math.test.js" }]);
+});

@@ -136,11 +136,14 @@ test.each(MANAGERS)("%s installs a workspace in a subfolder from a registry that
   expect(workspace.files.readText(lockfile)).not.toContain("parse-ms");
   await download(commands.frozen, "web");
 
+  expect(workspace.installation.lockfileRefusal).toBeNull();
+
   // A manifest edited by hand, with the lockfile left behind, and one new package's install script allowed.
   const dependencies = { "pretty-ms": "9.3.1", "builds-one": "1.0.0", "builds-two": "1.0.0", "builds-three": "1.0.0" };
   const bytes = Buffer.from(JSON.stringify({ ...JSON.parse(repository.read("web/package.json")), dependencies }));
   const tree = await clone.writeTree(snapshot.base, new Map([["web/package.json", { mode: "100644", bytes }]]));
   await workspace.load({ ...snapshot, tree, dependencies: tree, scripts: ["builds-two"] });
+  expect(workspace.installation.lockfileRefusal).toMatch(/lock/i);
   const loaded = {};
   for (const id of Object.keys(dependencies)) loaded[id] = await loads(id);
   expect(loaded).toEqual({ "pretty-ms": true, "builds-one": true, "builds-two": true, "builds-three": false });

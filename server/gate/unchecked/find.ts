@@ -1,3 +1,4 @@
+import { purposeOf } from "../../project/profile/programs";
 import { count, listSome } from "../../run/text";
 import type { Finding } from "../../run/verdict";
 import { isFixture } from "../findings/test-files";
@@ -105,14 +106,17 @@ function coveredBy({ reach, packages }: Survey, all: readonly Examined[], ownerO
       : [];
   const trusted = new Set(blind.flatMap(({ cwd }) => [ownerOf(`${cwd}/`) ?? cwd, ...below(cwd)]));
   const steps = all.flatMap((part) => Object.values(part.steps).flat());
-  const visited = ownersOf(steps.map(({ cwd }) => `${cwd}/`));
+  // A command of the project's own may check anything in the package that it runs in. A linter vouches for no code.
+  const own = all.flatMap((part) => part.steps.checks).filter((step) => !/lint|format/.test(purposeOf(step)));
+  const visited = [packages.top.folder, ...ownersOf(own.map(({ cwd }) => `${cwd}/`))];
   return {
     folders: new Set([
       ...ownersOf([...compiled, ...passing].filter((path) => !isFixture(path))),
       ...trusted,
       ...visited,
     ]),
-    listed: new Set(ownersOf(compiled).filter((folder) => !trusted.has(folder))),
+    typed: new Set(ownersOf(compiled)),
+    trusted,
     compiled: new Set(compiled),
     tested: reach.graph.below(passing),
     steps,

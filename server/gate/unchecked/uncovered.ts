@@ -48,8 +48,10 @@ export function gapsOfImports({ trial, reach, around }: Survey, errors: readonly
 export interface Covered {
   /** The packages in which, or over which, a type check or a test ran. */
   folders: ReadonlySet<string>;
-  /** Of those, the ones whose type check lists its files. */
-  listed: ReadonlySet<string>;
+  /** Of those, the ones with a type check. */
+  typed: ReadonlySet<string>;
+  /** Of those, the ones whose checker or runner doesn't say which files it saw. */
+  trusted: ReadonlySet<string>;
   compiled: ReadonlySet<string>;
   /** All that passing tests import. */
   tested: ReadonlySet<string>;
@@ -76,14 +78,13 @@ export function gapsOfCoverage(
     const isNamed = ({ cwd, text }: Step): boolean =>
       owner !== undefined && (owner === "." ? OTHER_TOOL.test(text) : isWithin(owner, cwd) || text.includes(owner));
 
-    if (isForeign ? covered.steps.some(isNamed) : covered.folders.has(owner ?? "") && !covered.listed.has(owner ?? ""))
-      continue;
+    if (isForeign ? covered.steps.some(isNamed) : covered.trusted.has(owner ?? "")) continue;
     if (isSideShow(path) || (isForeign && owner === undefined)) unseen.push(path);
     else if (isForeign || !covered.folders.has(owner ?? "")) {
       const place = owner ?? path.split("/")[0];
       const cause = `No check covers \`${place}\`: add its commands in Settings or holdpoint.json, or, ${RUNS_ELSEWHERE}.`;
       gaps.push({ ...gap, cause });
-    } else if (TYPED.test(path)) {
+    } else if (TYPED.test(path) && covered.typed.has(owner ?? "")) {
       gaps.push({
         ...gap,
         cause: "The type check leaves it out, and no passing test imports it: add it to the tsconfig, or test it.",

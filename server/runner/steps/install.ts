@@ -34,8 +34,9 @@ export async function settleDependencies(session: Session, run: RunState): Promi
   const workspace = await session.borrow();
   // Loading removes ignored files, such as an .npmrc that nobody was shown.
   await workspace.load(snapshot, session.signal);
+  const files = await session.clone.listFiles(snapshot.tree);
   let output = "";
-  for (const { argv, cwd } of installCommands(subject, snapshot.profile)) {
+  for (const { argv, cwd } of installCommands(subject, snapshot.profile, files)) {
     const result = await workspace.installation.download(argv, snapshot.profile, cwd, session.signal);
     output = keepEnds(stripVTControlCharacters(output + result.output), MOST_OUTPUT);
     if (result.exitCode === 0) continue;
@@ -71,9 +72,16 @@ export async function settleDependencies(session: Session, run: RunState): Promi
 function installCommands(
   { callId, packages }: DependencySubject,
   profile: Profile,
+  files: ReadonlyMap<string, unknown>,
 ): { argv: [string, ...string[]]; cwd: string }[] {
   const commands = commandsFor(profile.packageManager);
-  if (callId === null) return [{ argv: commands.update, cwd: profile.root }];
+  if (callId === null) {
+    // A package outside the workspace has a lockfile of its own, which the gate expects to be in line too.
+    const { lockfile } = profile.packageManager;
+    const folders = packages.map(({ manifest }) => posix.dirname(manifest));
+    const apart = folders.filter((folder) => lockfile && files.has(posix.join(folder, lockfile)));
+    return [...new Set([profile.root, ...apart])].map((cwd) => ({ argv: commands.update, cwd }));
+  }
   const cwd = posix.dirname(packages[0]?.manifest ?? "");
   const removed = packages.filter(({ to }) => to === null).map(({ name }) => name);
   const added = (dev: boolean): string[] =>
