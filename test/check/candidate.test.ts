@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { resolveCandidate } from "../../server/cli/check/candidate";
@@ -91,10 +91,20 @@ describe("the working tree", () => {
     await expect(candidateOf(repository.path)).rejects.toThrow("runs none of the change's code");
   });
 
-  test.runIf(process.platform === "linux")("is refused if a new file's name is not UTF-8", async () => {
+  test.runIf(process.platform === "linux")("is refused if it changes a file whose name is not UTF-8", async () => {
     const repository = createRepository(FILES);
-    writeFileSync(Buffer.concat([Buffer.from(repository.path), Buffer.from("/menú.ts", "latin1")]), "");
-    await expect(candidateOf(repository.path)).rejects.toThrow("The name of men\\xfa.ts is not UTF-8");
+    const file = Buffer.concat([Buffer.from(repository.path), Buffer.from("/menú.ts", "latin1")]);
+    const refusal = "The name of men\\xfa.ts is not UTF-8";
+    writeFileSync(file, "");
+    await expect(candidateOf(repository.path)).rejects.toThrow(refusal);
+
+    repository.commit();
+    utimesSync(file, 1, 1);
+    expect((await candidateOf(repository.path)).changed).toEqual([]);
+    writeFileSync(file, "edited");
+    await expect(candidateOf(repository.path)).rejects.toThrow(refusal);
+    rmSync(file);
+    await expect(candidateOf(repository.path)).rejects.toThrow(refusal);
   });
 
   test("may be a linked one, or a sparse one", async () => {

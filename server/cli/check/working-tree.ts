@@ -25,21 +25,21 @@ export async function recordWorkingTree(clone: Clone, head: string, home: string
   const reading = { env: configVariables(filtersOff(settings.filters.keys())) };
   // Judged by size and time, so this lists some files that prove equal once their line endings are converted.
   const diff = ["diff-index", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty", head, "--"];
-  const differences = await gitBytes(repository, diff, reading);
-  const fields = splitNul(differences.toString());
-  const deleted = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] === "D");
-  const touched = fields.filter((_, index) => index % 2 === 1 && fields[index - 1] !== "D");
+  const fields = namesIn(await gitBytes(repository, diff, reading));
+  const deleted = fields.filter((_, index) => index % 2 === 1 && String(fields[index - 1]) === "D");
+  const touched = fields.filter((_, index) => index % 2 === 1 && String(fields[index - 1]) !== "D");
   const others = ["ls-files", "-z", "--others", "--exclude-standard", "--exclude=node_modules/"];
   // A nested repository is listed as a folder. CI often keeps the data folder in the checkout, to cache it.
   const untracked = namesIn(await gitBytes(repository, others, reading)).filter(
     (name) => !/(^|\/)$/.test(name.toString()) && !join(repository, name.toString()).startsWith(`${home}/`),
   );
-  const unnamable = whyNotNamable([...namesIn(differences), ...untracked]);
+  const unnamable = whyNotNamable(untracked);
   if (unnamable) throw new UserFacingError("environment", `${unnamable} Rename the file, or have git ignore it.`);
 
-  const paths = [...touched, ...untracked.map(String)];
+  // Names stay bytes, since a file whose name is not UTF-8 may prove to be unchanged.
+  const paths = [...touched, ...untracked];
   const runnable = await knownFilters(settings, repository);
-  const withheld = await withheldFiles(clone, head, paths, settings, runnable);
+  const withheld = await withheldFiles(clone, head, paths.map(String), settings, runnable);
   return clone.inTemporaryFolder(async (folder) => {
     const staged = await stagedEntries(clone, folder, withheld, reading.env);
     const env = borrowing(clone, join(folder, "index"), {
@@ -48,14 +48,21 @@ export async function recordWorkingTree(clone: Clone, head: string, home: string
       ...Object.fromEntries(runnable.map((name) => [`filter.${name}.required`, "true"])),
       "lfs.storage": ownLfsStorage(clone),
     });
-    const update = (options: string[], rows: string[]): Promise<string> =>
-      git(repository, ["update-index", "-z", ...options], { env, input: rows.map((row) => `${row}\0`).join("") });
+    const update = (options: string[], rows: Buffer[]): Promise<string> =>
+      git(repository, ["update-index", "-z", ...options], {
+        env,
+        input: Buffer.concat(rows.flatMap((row) => [row, Buffer.of(0)])),
+      });
     await git(repository, ["read-tree", "--no-recurse-submodules", head], { env });
     await update(["--force-remove", "--stdin"], deleted);
-    if (staged.length > 0) await update(["--index-info"], staged);
+    if (staged.length > 0)
+      await update(
+        ["--index-info"],
+        staged.map((row) => Buffer.from(row)),
+      );
     await update(
       ["--add", "--remove", "--replace", "--stdin"],
-      paths.filter((path) => !withheld.has(path)),
+      paths.filter((path) => !withheld.has(String(path))),
     );
     return git(repository, ["write-tree"], { env });
   });
