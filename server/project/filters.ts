@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { listSome } from "../run/text";
 import type { Candidate } from "../run/verdict";
 import { attributeFiles, attributesIn, attributesInCheckout, valueOf, type Attributes } from "./attributes";
-import { differingPaths, type Clone, type TreeEntry } from "./clone";
+import type { Clone, TreeEntry } from "./clone";
 import { configVariables } from "./git";
 import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "./git-settings";
 import { POINTER_START } from "./lfs";
@@ -144,7 +144,7 @@ function isSelfContained(command: string): boolean {
 export async function onlyFiltersOf(clone: Clone, { base, tree }: Candidate): Promise<Record<string, string>> {
   const settings = await readGitSettings(clone);
   if (settings.filters.size === 0) return {};
-  const paths = differingPaths(await clone.listFiles(base), await clone.listFiles(tree));
+  const paths = (await clone.changedFiles(base, tree)).map(({ path }) => path);
   const sides = await Promise.all([base, tree].map((side) => attributesIn(clone, side, paths)));
   const needed = new Set(sides.flatMap((side) => [...filtersIn(side, settings).values()]));
   return configVariables(filtersOff([...settings.filters.keys()].filter((name) => !needed.has(name))));
