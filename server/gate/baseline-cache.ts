@@ -14,6 +14,8 @@ import { TypeReport } from "./types/report";
 /** Raise it when a record's meaning changes, such as how tests are named. */
 const FORMAT = 3;
 const KEPT_PER_PROJECT = 50;
+/** The cause of an unfit base may lie outside the repository, and be mended there with nothing to show for it. */
+const REFUSAL_KEPT_MS = 60 * 60_000;
 
 /** How each check goes on a base commit. The lists have one entry for each step of the command. */
 export const Baseline = z.object({
@@ -77,7 +79,9 @@ async function fileOf(context: GateContext): Promise<string> {
 export async function readBaseline(context: GateContext): Promise<Baseline | null> {
   const file = await fileOf(context);
   try {
-    return Baseline.parse(JSON.parse(await readFile(file, "utf8")));
+    const baseline = Baseline.parse(JSON.parse(await readFile(file, "utf8")));
+    const isStale = baseline.stoppedAfter && Date.now() - (await stat(file)).mtimeMs > REFUSAL_KEPT_MS;
+    return isStale ? null : baseline;
   } catch {
     // Missing or damaged, it is simply made again.
     return null;
