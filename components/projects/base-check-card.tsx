@@ -16,7 +16,7 @@ import { Code, Pre, When } from "../ui/text";
 const refresh = { onSuccess: () => queryClient.invalidateQueries(api.projects.pathFilter()) };
 
 /** What the project's checks find on its target, before any change. */
-export function BaseCheckCard({ project }: { project: Project }): ReactNode {
+export function BaseCheckCard({ project, root = "." }: { project: Project; root?: string }): ReactNode {
   const projectId = project.id;
   const { inTeam, is } = useCaller();
   const query = useQuery({
@@ -72,6 +72,12 @@ export function BaseCheckCard({ project }: { project: Project }): ReactNode {
             )}
             {progress && <Notice tone="busy">{progress}…</Notice>}
             {!progress && latest && <Result project={project} check={latest} />}
+            {!progress && latest?.report && root !== "." && (
+              <p className="text-muted">
+                These are the checks of <Code>{root}</Code>. Any other package is checked with its own commands, once a
+                change bears on it.
+              </p>
+            )}
             {!progress && !latest && <p className="text-muted">Not checked yet. This calls no model.</p>}
           </>
         )}

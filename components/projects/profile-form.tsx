@@ -129,7 +129,7 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
           Add a check
         </Button>
       </fieldset>
-      <Fold keep title="Suites that run elsewhere" open={Boolean(saved.elsewhere)}>
+      <Fold keep title="Suites that run elsewhere" open={Boolean(saved.elsewhere ?? detected.elsewhere)}>
         <TextArea
           mono
           name="elsewhere"
@@ -137,7 +137,7 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
           rows={2}
           placeholder="test:e2e"
           defaultValue={(saved.elsewhere ?? detected.elsewhere)?.join("\n")}
-          hint="One a line: a package script, or the path of tests or of a package. If it can't run here, the verdict says so in a plain line, and nobody has to acknowledge it."
+          hint="One a line: a package script, or the path of tests or of a package. If it doesn’t run here, the verdict says so in a plain line, and nobody has to acknowledge it. A named package outside these commands is not checked at all."
         />
       </Fold>
       <Fold keep title="Install and prepare" open={Boolean(saved.install ?? saved.prepare)}>

@@ -47,7 +47,7 @@ export function ProjectScreen(): ReactNode {
             )
           }
         >
-          {!inspection.data?.gone && <BaseCheckCard project={project} />}
+          {!inspection.data?.gone && <BaseCheckCard project={project} root={inspection.data?.base?.profile.root} />}
           {!is("admin") && <Notice tone="neutral">Only an admin can change what follows.</Notice>}
           <fieldset disabled={!is("admin")} className="flex min-w-0 flex-col gap-6">
             {(inspection.data?.gone || (inTeam && !isRemoteUrl(project.location))) && (
