@@ -66,6 +66,7 @@ function Change({ run }: { run: RunView }): ReactNode {
           </Card>
           <Card
             title="Verdict"
+            className="max-lg:order-first"
             aside={
               !verdict.passed ? (
                 <Badge tone="bad">The gate failed</Badge>
@@ -82,6 +83,7 @@ function Change({ run }: { run: RunView }): ReactNode {
       )}
       {verdict && verdict.findings.length > 0 && (
         <Findings
+          projectId={run.projectId}
           findings={verdict.findings}
           acknowledgements={review && acknowledgements}
           onShow={(path) => (paths.has(path) ? () => showFile(path) : null)}

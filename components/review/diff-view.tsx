@@ -13,6 +13,7 @@ import { isWeakening } from "@/server/run/verdict";
 import { Button } from "../ui/button";
 import { number } from "../ui/format";
 import { Notice } from "../ui/states";
+import { Sentence } from "../ui/text";
 import type { FileProps } from "./file-card";
 import { FINDING_WORDS } from "./findings";
 import { LineCommentBox, placeOf } from "./line-comment";
@@ -83,7 +84,9 @@ export function DiffView({
     const widget = (
       <div className="flex flex-col gap-2 border-y p-2 font-sans text-sm">
         {weakenings.map(({ kind, message }, index) => (
-          <Notice key={index} tone="hold">{`${FINDING_WORDS[kind]}: ${message}`}</Notice>
+          <Notice key={index} tone="hold">
+            <Sentence>{`${FINDING_WORDS[kind]}: ${message}`}</Sentence>
+          </Notice>
         ))}
         {comments && (draft || editing === key) && (
           <LineCommentBox

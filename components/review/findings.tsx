@@ -1,10 +1,12 @@
+import Link from "next/link";
 import type { ReactNode } from "react";
-import { isWeakening, type Finding, type FindingKind } from "@/server/run/verdict";
+import { isAvoidable, isUnchecked, isWeakening, type Finding, type FindingKind } from "@/server/run/verdict";
 import { Checkbox, Fold } from "../ui/form";
 import { groupBy, number } from "../ui/format";
 import { Card } from "../ui/layout";
 import { Paged } from "../ui/states";
 import { Badge } from "../ui/status";
+import { Sentence } from "../ui/text";
 import type { Acknowledgements } from "./use-review";
 
 export const FINDING_WORDS: Record<FindingKind, string> = {
@@ -32,10 +34,12 @@ export const FINDING_WORDS: Record<FindingKind, string> = {
 const FEW = 3;
 
 export function Findings({
+  projectId,
   findings,
   acknowledgements,
   onShow,
 }: {
+  projectId: string;
   findings: readonly Finding[];
   /** Null when no merge is being asked about. */
   acknowledgements: Acknowledgements | null;
@@ -52,7 +56,7 @@ export function Findings({
     return (
       <div key={id} className="flex flex-wrap items-start gap-x-2 gap-y-1">
         <Badge tone={isWeakening(finding) ? "hold" : "neutral"}>{FINDING_WORDS[kind]}</Badge>
-        <p className="min-w-0 flex-1 basis-56 wrap-anywhere">
+        <p className="min-w-0 flex-1 basis-72 wrap-anywhere">
           {show ? (
             <button type="button" className="link text-left font-mono text-xs" onClick={show}>
               {place}
@@ -60,7 +64,14 @@ export function Findings({
           ) : (
             <span className="font-mono text-xs">{place}</span>
           )}{" "}
-          {message}
+          <span className="block">
+            <Sentence>{message}</Sentence>{" "}
+            {isUnchecked(finding) && (
+              <Link href={`/projects/${projectId}`} prefetch={false} className="link">
+                Open the project’s settings
+              </Link>
+            )}
+          </span>
         </p>
         {acknowledgements && isWeakening(finding) && (
           <Checkbox
@@ -86,7 +97,7 @@ export function Findings({
     <Card
       id="findings"
       title="Findings"
-      aside={weakenings.length > 0 && "A weakening makes the checks prove less than they did"}
+      aside={findings.some(isAvoidable) && "A weakening makes the checks prove less than they did"}
       className={weakenings.length > 0 ? "border-hold/50" : undefined}
     >
       <div className="flex flex-col gap-2.5">

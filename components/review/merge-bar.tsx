@@ -3,7 +3,7 @@ import { useState, type ReactNode } from "react";
 import { missingConfirmations, reviewBatches, type Answer } from "@/server/run/checkpoint";
 import { describeLanding, landingBranch } from "@/server/run/delivery";
 import { count } from "@/server/run/text";
-import type { Verdict } from "@/server/run/verdict";
+import { isUnchecked, isWeakening, type Verdict } from "@/server/run/verdict";
 import type { RunView } from "@/server/run/view";
 import { useAnswer } from "../checkpoints/use-answer";
 import { useAddress } from "../data/use-address";
@@ -49,7 +49,14 @@ export function MergeBar({
     batch.every((file) => review.isViewed(file)) ? [`batch:${index}`] : [],
   );
   const confirmed = [...acknowledged, ...batches];
-  const missing = missingConfirmations(verdict, run.files, confirmed);
+  const gaps = verdict.findings.flatMap((finding, index) => (isUnchecked(finding) ? [`finding:${index}`] : []));
+  const unconfirmed = missingConfirmations(verdict, run.files, [...confirmed, ...gaps]);
+  const missing = gaps.every((id) => acknowledged.has(id))
+    ? unconfirmed && `Confirm ${unconfirmed} first.`
+    : `Acknowledge what was not checked${unconfirmed ? `, and confirm ${unconfirmed},` : ""} first.`;
+  const awaitsFinding = verdict.findings.some(
+    (finding, index) => isWeakening(finding) && !acknowledged.has(`finding:${index}`),
+  );
   const comments = review.comments?.drafts ?? [];
   const { consequence, verb } = approvalWords(run);
   const dialog = { command: answer, onClose: () => ask(null) };
@@ -58,7 +65,18 @@ export function MergeBar({
     <div className="sticky bottom-0 z-20 -mx-3 flex flex-wrap items-center gap-2 border-t bg-surface px-3 py-3 sm:bottom-3 sm:mx-0 sm:rounded-lg sm:border sm:px-4 sm:shadow-lg">
       <p id="merge-standing" className="min-w-0 flex-1 basis-full text-muted md:basis-0">
         {whyNot || missing ? (
-          <span className="font-medium text-hold">{whyNot ?? `Confirm ${missing} first.`}</span>
+          <span className="font-medium text-hold">
+            {whyNot ?? missing}{" "}
+            {!whyNot && awaitsFinding && (
+              <button
+                type="button"
+                className="link font-normal"
+                onClick={() => document.getElementById("findings")?.scrollIntoView()}
+              >
+                Show
+              </button>
+            )}
+          </span>
         ) : (
           <>
             One commit on top of <Code>{verdict.base.slice(0, 7)}</Code>

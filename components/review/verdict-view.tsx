@@ -9,7 +9,7 @@ import { Button } from "../ui/button";
 import { Fold } from "../ui/form";
 import { Modal } from "../ui/overlays";
 import { Loaded, Paged } from "../ui/states";
-import { Pre } from "../ui/text";
+import { Pre, Sentence } from "../ui/text";
 import { FailedTests, TypeErrors } from "./faults";
 
 const OUTCOMES = {
@@ -63,8 +63,10 @@ export function VerdictView({
             <li key={index} className="flex items-start gap-2">
               <Icon role="img" aria-label={word} className={`mt-0.5 ${color}`} />
               <p className="flex min-w-0 flex-1 flex-wrap gap-x-2 wrap-anywhere">
-                <span className="min-w-11 font-medium">{name}</span>{" "}
-                <span className="flex-1 basis-32 text-muted">{message}</span>
+                <span className="min-w-11 font-medium sm:min-w-18">{name}</span>{" "}
+                <span className="flex-1 basis-32 text-muted">
+                  <Sentence>{message}</Sentence>
+                </span>
               </p>
               {output && outputButton(output, "Raw output")}
             </li>
@@ -72,7 +74,7 @@ export function VerdictView({
         })}
       </ul>
       {unchecked.length > 0 && (
-        <div className="flex flex-col gap-1.5 rounded-md border border-hold/50 p-2.5">
+        <div className="flex flex-col gap-1.5 rounded-md border border-hold/50 p-2.5 max-sm:order-first">
           <p className="flex gap-2 font-medium text-hold">
             <TriangleAlert className="mt-0.5" />
             Not checked
@@ -80,7 +82,9 @@ export function VerdictView({
           <ul aria-label="Not checked" className="flex flex-col gap-1.5 pl-6 text-muted wrap-anywhere">
             {unchecked.map(({ message }, index) => (
               // What was left out comes first. The cause and the remedy stand under Findings.
-              <li key={index}>{brief ? message.split(/(?<=\.) /, 1)[0] : message}</li>
+              <li key={index}>
+                <Sentence>{brief ? message.replace(/(?<=\.) .*/s, "") : message}</Sentence>
+              </li>
             ))}
           </ul>
         </div>

@@ -5,7 +5,7 @@ import { describeLanded } from "@/server/run/delivery";
 import { Phase } from "@/server/run/events";
 import { count } from "@/server/run/text";
 import type { TimelineEntry } from "@/server/run/timeline";
-import { isWeakening } from "@/server/run/verdict";
+import { isAvoidable, isUnchecked, type Finding } from "@/server/run/verdict";
 import type { RunView } from "@/server/run/view";
 import { useWhyNotApprove } from "../data/use-caller";
 import { LandedActions } from "../landing/landed-actions";
@@ -13,9 +13,17 @@ import { Button } from "../ui/button";
 import { capitalize } from "../ui/format";
 import { SOFT, STATUS_LOOKS, StatusIcon } from "../ui/status";
 
+function describePass(findings: readonly Finding[]): string {
+  const weakenings = findings.filter(isAvoidable).length;
+  const reservations = [
+    weakenings > 0 && `with ${count(weakenings, "weakening")}`,
+    findings.some(isUnchecked) && "not all was checked",
+  ].filter(Boolean);
+  return reservations.length > 0 ? `The gate passed, but ${reservations.join(", and ")}.` : "The gate passed.";
+}
+
 /** Where the run is, and why. */
 function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [what: ReactNode, why: string] {
-  const weakenings = run.verdict?.findings.filter(isWeakening).length ?? 0;
   switch (run.status) {
     case "queued":
       return ["Waiting for a free worker.", run.phaseReason];
@@ -28,7 +36,7 @@ function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [w
           : ["Waiting for an answer.", "Someone else must approve this."];
       return [
         mayApprove ? "Ready for your review." : "Ready for review.",
-        `The gate passed${weakenings > 0 ? `, but with ${count(weakenings, "weakening")}` : ""}. Nothing ${run.delivery ? "lands" : `reaches ${run.task.target}`} until ${mayApprove ? "you approve" : "someone else approves"}.`,
+        `${describePass(run.verdict?.findings ?? [])} Nothing ${run.delivery ? "lands" : `reaches ${run.task.target}`} until ${mayApprove ? "you approve" : "someone else approves"}.`,
       ];
     case "blocked":
       if (run.stop?.reason === "question") return ["Waiting for your answer.", "The agent’s work is kept."];

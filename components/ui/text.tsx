@@ -6,6 +6,13 @@ export function Code({ children }: { children: ReactNode }): ReactNode {
   return <code className="font-mono text-[0.92em] wrap-anywhere">{children}</code>;
 }
 
+/** One of the gate's sentences, which quote code in backticks. Nothing else in it is markup. */
+export function Sentence({ children }: { children: string }): ReactNode {
+  return children
+    .split(/(?<=^|\s)`(.+?)`(?=[.,:;]?(?:\s|$))/)
+    .map((part, index) => (index % 2 ? <Code key={index}>{part}</Code> : part));
+}
+
 /** A path or a model's name, which wraps after a slash or a colon sooner than within a word. */
 export function Breakable({ children }: { children: string }): ReactNode {
   return children.split(/(?<=[/:])/).map((part, index) => (
