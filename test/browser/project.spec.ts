@@ -5,7 +5,7 @@ import { EVERYTHING } from "../support/mcp";
 import { call } from "../support/model-server";
 import { createRepository } from "../support/repository";
 import { QUICK, writing } from "../support/scripts";
-import { button, chooseAction, expect, inspect, mergeButton, region, test } from "./fixtures";
+import { button, chooseAction, expect, inspect, mergeButton, region, standing, test } from "./fixtures";
 
 test("a new project is checked, and a base that can't load is mended or accepted", async ({ app, page }) => {
   const needsKey = nodeTests('process.loadEnvFile(".env");\ntest("has its key", () => assert.ok(process.env.KEY));');
@@ -13,7 +13,7 @@ test("a new project is checked, and a base that can't load is mended or accepted
     ...QUICK,
     "package.json": {
       ...QUICK["package.json"],
-      scripts: { test: "node --test", postinstall: "echo no database; false" },
+      scripts: { test: "node --test", "test:e2e": "sh e2e.sh", postinstall: "echo no database; false" },
     },
     "test/a.test.js": needsKey,
     "test/b.test.js": needsKey,
@@ -32,13 +32,20 @@ test("a new project is checked, and a base that can't load is mended or accepted
   const projectPage = new URL(page.url()).pathname;
 
   await app.show(await app.run([], { projectId: projectPage.split("/").at(-1) }));
-  app.model.play(...writing({ "notes.txt": "two\n" }));
+  app.model.play(...writing({ "src/math.js": "export const add = (a, b) => b + a;\n" }));
   await expect(button(page, "Go on regardless in this project")).toBeVisible();
   if (process.env.SCREENSHOTS) await inspect(page, "run-unfit");
   await button(page, "Go on regardless in this project").click();
-  await expect(mergeButton(page)).toBeVisible();
+  await expect(page.getByRole("list", { name: "Not checked" })).toHaveText(
+    "test:e2e did not run, which leaves src/math.js unchecked.",
+  );
+  await expect(standing(page)).toContainText("The gate passed, but not all was checked.");
+  await expect(mergeButton(page)).toBeDisabled();
+  await expect(mergeButton(page)).toHaveAccessibleDescription(/^Acknowledge what was not checked first/);
+  await page.getByRole("checkbox", { name: "Acknowledge Not checked at src/math.js" }).check();
+  await expect(mergeButton(page)).toBeEnabled();
 
-  await app.show(projectPage);
+  await page.getByRole("link", { name: "Open the project’s settings" }).click();
   await button(card, "Ask me again").click();
   await expect(button(card, "Go on regardless")).toBeVisible();
   await expect(region(page, "Git hooks")).toContainText("Skipped");
@@ -102,6 +109,8 @@ test("a project follows its repository to a new folder, and lends its tests the 
   await page.getByLabel("Its new folder").fill(`"${path}-moved/"`);
   if (process.env.SCREENSHOTS) await inspect(page, "project-gone");
   await button(page, "Use this folder").click();
+  await button(page, "Suites that run elsewhere").click();
+  await page.getByLabel("Run elsewhere").fill("test:e2e\nmobile/");
   await button(page, "Network and variables").click();
   await page.getByLabel("Let the tests use the network").check();
   await page.getByLabel("Variables to pass to the tests").fill("GIT_CONFIG_NOSYSTEM");
@@ -110,6 +119,6 @@ test("a project follows its repository to a new folder, and lends its tests the 
   await expect(region(page, "How it is checked")).toContainText("Saved");
   expect(await app.api.projects.get.query({ projectId })).toMatchObject({
     location: `${path}-moved`,
-    settings: { profile: { network: true, variables: ["GIT_CONFIG_NOSYSTEM"] } },
+    settings: { profile: { elsewhere: ["test:e2e", "mobile/"], network: true, variables: ["GIT_CONFIG_NOSYSTEM"] } },
   });
 });
