@@ -11,6 +11,9 @@ const ASKS_EXISTENCE =
   /^(toBeDefined|toBeTruthy|toBeTypeOf|toBeInstanceOf|toBeUndefined|toBeNull|ok|exists?|assert|truthy|isFunction)$/;
 const COUNTS = /^(assertions|hasAssertions|plan)$/;
 const GIVES_UP = /^(fail|unreachable)$/;
+const UNKNOWN_VALUES = [ts.SyntaxKind.ThisKeyword, ts.SyntaxKind.ImportKeyword];
+const HANDS_ON = /^(done|reject)$/;
+const STUB = /\b(not (yet )?|un)implemented|^\/?todo\b/i;
 
 /**
  * Whether a test asserts something that the changed code could get wrong. It looks for the ways of asserting nothing,
@@ -56,13 +59,46 @@ function canFail(node: ts.Node, test: ts.Node): boolean {
       parent.expression.kind === ts.SyntaxKind.FalseKeyword
     )
       return false;
-    if (!ts.isTryStatement(parent) || !parent.catchClause) continue;
-    if (inner === parent.tryBlock && !throws(parent.catchClause)) return false;
-    const mustThrow =
-      throws(parent.tryBlock) || findAll(parent.tryBlock, isAssertion).length > 0 || calls(test, COUNTS);
-    if (inner === parent.catchClause && !mustThrow) return false;
+    if (ts.isBlock(parent) && parent.statements.some((other) => other.end <= inner.pos && leavesOnError(other)))
+      return false;
+    const { tried, handler } = catchingOf(parent);
+    if (!tried || !handler) continue;
+    if (inner === tried && !throws(handler) && !calls(handler, HANDS_ON)) return false;
+    const mustThrow = throws(tried) || findAll(tried, isAssertion).length > 0 || calls(test, COUNTS);
+    if (inner === handler && !mustThrow) return false;
   }
   return true;
+}
+
+/** The two sides of a `try` and its `catch`, or of a promise and the function written in its `.catch`. */
+function catchingOf(node: ts.Node): { tried?: ts.Node; handler?: ts.Node } {
+  if (ts.isTryStatement(node)) return { tried: node.tryBlock, handler: node.catchClause };
+  if (!ts.isCallExpression(node) || chainOf(node).at(-1) !== "catch") return {};
+  return { tried: node.expression, handler: node.arguments.find(isFunction) };
+}
+
+/** Whether a statement ends the test as passed when the code throws. */
+function leavesOnError(statement: ts.Node): boolean {
+  const [first] = (ts.isTryStatement(statement) && statement.catchClause?.block.statements) || [];
+  return first !== undefined && ts.isReturnStatement(first) && !first.expression;
+}
+
+/** Whether a value is a module, or a name in one, as it was imported. */
+function isImport(node: ts.Node): boolean {
+  const value = valueOf(node);
+  if (ts.isAwaitExpression(value)) return isImport(value.expression);
+  if (ts.isCallExpression(value)) return value.expression.kind === ts.SyntaxKind.ImportKeyword;
+  if (ts.isPropertyAccessExpression(value)) return isImport(value.expression) && !isNamedImport(value.expression);
+  if (!ts.isIdentifier(value)) return false;
+  const declaration = declarationOf(value);
+  const whole = declaration && ts.isBindingElement(declaration) && declaration.parent.parent;
+  const source = whole && ts.isVariableDeclaration(whole) && whole.initializer;
+  return source ? ts.isAwaitExpression(source) && isImport(source) : importedFrom(value) !== undefined;
+}
+
+function isNamedImport(node: ts.Node): boolean {
+  const declaration = ts.isIdentifier(node) ? declarationOf(node) : undefined;
+  return ts.isPropertyAccessExpression(node) || (declaration !== undefined && ts.isImportSpecifier(declaration));
 }
 
 function isAboutCode(assertion: ts.CallExpression, bearingOf: (module: string) => Bearing): boolean {
@@ -82,18 +118,21 @@ function isAboutCode(assertion: ts.CallExpression, bearingOf: (module: string) =
   // In `request(app).get("/").expect(200)` and `result.should.equal(1)`, the chain's start is what is asserted on.
   if (!/^(expect|assert|t$)/.test(chain[0] ?? "") && chain.length > 1) return true;
 
-  const isImport = (node: ts.Node): boolean => ts.isIdentifier(node) && importedFrom(node) !== undefined;
+  const expectsStub = (value: ts.Node): boolean => ts.isLiteralExpression(value) && STUB.test(value.text);
+  if (chain.some((name) => /throw|reject/i.test(name)) && !chain.includes("not") && values.some(expectsStub))
+    return false;
+
   const onlyExists = (value: ts.Node): boolean => {
     const subject = valueOf(value);
-    if (ts.isTypeOfExpression(subject))
-      return isImport(
-        ts.isPropertyAccessExpression(subject.expression) ? subject.expression.expression : subject.expression,
-      );
-    return isImport(subject) && ASKS_EXISTENCE.test(chain.at(-1) ?? "");
+    if (ts.isTypeOfExpression(subject)) return isImport(subject.expression);
+    const matcher = chain.at(-1) ?? "";
+    if (matcher === "toHaveProperty")
+      return isImport(subject) && !isNamedImport(subject) && assertion.arguments.length === 1;
+    return (isImport(subject) || isFunction(subject)) && ASKS_EXISTENCE.test(matcher);
   };
   const seen = new Set<ts.Node>();
   const mayVary = (value: ts.Node): boolean =>
-    findAll(value, (node) => ts.isIdentifier(node) || node.kind === ts.SyntaxKind.ThisKeyword).some((name) => {
+    findAll(value, (node) => ts.isIdentifier(node) || UNKNOWN_VALUES.includes(node.kind)).some((name) => {
       if (!ts.isIdentifier(name)) return true;
       const isLabel =
         (ts.isPropertyAccessExpression(name.parent) || ts.isPropertyAssignment(name.parent)) &&

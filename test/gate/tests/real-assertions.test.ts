@@ -7,6 +7,7 @@ const BEARINGS = { "./half": "changed", "./old": "unaffected", "./helpers": "hel
 
 function asserts(body) {
   const source = `import { half } from "./half";
+import * as all from "./half";
 import { old } from "./old";
 import { check } from "./helpers";
 import { screen, render } from "library";
@@ -30,6 +31,16 @@ test.each([
   "expect.assertions(0);",
   "expect(half(4));",
   "if (false) expect(half(4)).toBe(2);",
+  "await half(4).then((n) => expect(n).toBe(2)).catch(() => {});",
+  "await half(4).catch((error) => expect(error).toBeDefined());",
+  "let n; try { n = half(4); } catch { return; } expect(n).toBe(2);",
+  'expect(() => half(4)).toThrow("not implemented");',
+  "await assert.rejects(half(4), /Not yet implemented/);",
+  "expect(() => half(4)).toBeDefined();",
+  "expect(all.half).toBeDefined();",
+  'expect(all).toHaveProperty("half");',
+  'const loaded = await import("./half"); expect(typeof loaded.half).toBe("function");',
+  'const { half: h } = await import("./half"); expect(h).toBeDefined();',
 ])("nothing is asserted by `%s`", (body) => {
   expect(asserts(body)).toBe(false);
 });
@@ -47,6 +58,14 @@ test.each([
   'render(half); screen.getByText("2");',
   'await request(half).get("/").expect(200);',
   "isHalf(4, 2);",
+  "await half(4).then((n) => expect(n).toBe(2));",
+  "half(4).then((n) => { expect(n).toBe(2); done(); }).catch(done);",
+  "expect.assertions(1); await half().catch((error) => expect(error.code).toBe(1));",
+  "await half().then(() => assert.fail()).catch((error) => assert.equal(error.code, 1));",
+  "const error = await half().catch((error) => error); expect(error.code).toBe(1);",
+  "expect(all.half(4)).toBeDefined();",
+  "expect(half.table.four).toBeDefined();",
+  'const loaded = await import("./half"); expect(loaded.half(4)).toBe(2);',
   "check(half);",
 ])("something is asserted by `%s`", (body) => {
   expect(asserts(body)).toBe(true);
