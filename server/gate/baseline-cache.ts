@@ -12,7 +12,7 @@ import { TestStepRecord } from "./tests/suite";
 import { TypeReport } from "./types/report";
 
 /** Raise it when a record's meaning changes, such as how tests are named. */
-const FORMAT = 3;
+const FORMAT = 4;
 const KEPT_PER_PROJECT = 50;
 /** The cause of an unfit base may lie outside the repository, and be mended there with nothing to show for it. */
 const REFUSAL_KEPT_MS = 60 * 60_000;

@@ -5,7 +5,7 @@ import { count, listSome } from "../run/text";
 import type { CommandResult } from "../sandbox/command";
 import { repeatAfterSleep } from "../settings/awake-clock";
 import { flawlessBase, readBaseline, writeBaseline, type Baseline } from "./baseline-cache";
-import { describeStep, recordOf, recordRedCheck, type CommandRecord } from "./checks/command";
+import { describeStep, recordOf, recordRedCheck, withoutBail, type CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
 import { inTurn } from "./heavy-checks";
 import { cleanLines, excerpt } from "./output";
@@ -165,7 +165,7 @@ async function recordTests(
 }
 
 async function runToItsEnd(trial: Trial, step: Step): Promise<CommandResult> {
-  const result = await trial.run(step, { timeoutMs: timeoutAfter(null) });
+  const result = await trial.run(withoutBail(step), { timeoutMs: timeoutAfter(null) });
   if (result.timedOut) throw neverEnded(trial, step, result);
   return result;
 }

@@ -2,6 +2,7 @@ import type { Finding } from "../run/verdict";
 import { knowBase } from "./baseline";
 import { failed, notRun, type Outcome } from "./outcome";
 import { Parts, type Examined } from "./parts";
+import { isForPeople } from "./paths";
 import { proofOutcome, prove, type Proof } from "./proof";
 import { runStages, type Demands } from "./stages";
 import { findBentTests } from "./tests/bent-tests";
@@ -56,7 +57,8 @@ export async function examine(trial: Trial, demands: Demands, reading: Promise<F
     // Where the cause is known to lie outside the change, another attempt would not help. A person is told instead.
     const isExplained =
       unchecked.findings.length > 0 || unchecked.lines.some(({ check }) => check.name === "elsewhere");
-    if (!isExplained && !outcomes.some(({ checked }) => checked)) outcomes.push(nothingChecked());
+    const needsNoCheck = trial.touchedPaths.length > 0 && trial.touchedPaths.every(isForPeople);
+    if (!isExplained && !needsNoCheck && !outcomes.some(({ checked }) => checked)) outcomes.push(nothingChecked());
     return { outcomes, parts, proven, findings: [...findings, ...unchecked.findings] };
   } finally {
     others.dispose();

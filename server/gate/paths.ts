@@ -6,7 +6,7 @@ const TOOLING =
   /(^|\/)(\.[^/]+|[^/]+\.config(\.\w+)?\.\w+|gulpfile\.\w+)(\/|$)|(?<!(^|\/)src\/.*)(^|\/)(scripts|tools|bench(marks?)?)\//;
 const SIDE_SHOW = /(?<!(^|\/)src\/.*)(^|\/)(docs?|examples?|samples?|demos?|templates?|playgrounds?|website)\//;
 const PROSE =
-  /\.(md|rst|adoc)$|(^|\/)(LICEN[CS]E|NOTICE|AUTHORS|CODEOWNERS)[^/]*$|^docs?\/.*\.(png|jpe?g|gif|svg|webp)$/i;
+  /\.(md|rst|adoc)$|(^|\/)(LICEN[CS]E|NOTICE|AUTHORS|CODEOWNERS)[\w-]*(\.(txt|mit|apache\d*|bsd))?$|^docs?\/.*\.(png|jpe?g|gif|svg|webp)$/i;
 const DOTFILE = /(^|\/)\.(?!env|(babel|swc|mocha)rc)[^/]+(\/|$)/;
 const TEST_SETTINGS =
   /(^|\/)((vite|vitest|jest|ava|babel|playwright|cypress)([.-][\w.-]+)?\.(config|workspace|setup)(\.\w+)+|\.(babel|swc|mocha)rc[\w.]*|bunfig\.toml|(global[.-]?|tests?[.-])?setup([.-]?(tests?|jest|vitest|files?))?\.[cm]?[jt]sx?)$/i;
@@ -45,3 +45,6 @@ export function isSource(path: string): boolean {
 export function isInert(path: string): boolean {
   return (PROSE.test(path) || DOTFILE.test(path)) && !isTestFile(path) && !isFixture(path);
 }
+
+/** Of the inert files, those that only people read. */
+export const isForPeople = (path: string): boolean => PROSE.test(path) && isInert(path);

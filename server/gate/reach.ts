@@ -66,7 +66,9 @@ export class Reach {
 
     const isNamed = (path: string): boolean => {
       const folder = posix.basename(posix.dirname(path));
-      const words = [posix.basename(path), ...(/^(\.|src|tests?)$/.test(folder) ? [] : [folder])];
+      // A folder's name counts only as a whole part of a path: any code has the letters of `db` in it somewhere.
+      const ends = /^(\.|src|tests?)$/.test(folder) ? [] : ["/", '"', "'", "`"];
+      const words = [posix.basename(path), ...ends.flatMap((start) => ends.map((end) => start + folder + end))];
       return [...texts.values()].some((text) => words.some((word) => text.includes(word)));
     };
     // With a lockfile, a manifest that changes alone has changed no package.

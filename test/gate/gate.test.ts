@@ -88,11 +88,13 @@ describe("nothing checked is no pass", () => {
   test("a test command that finds no tests is not run, and then another check must pass", async () => {
     const settings = { test: "node --test" };
 
-    const alone = await (await project.base({ test: null }, settings)).gate(HARMLESS);
+    const bare = await project.base({ test: null }, settings);
+    const alone = await bare.gate(HARMLESS);
     const helped = await project.base({ test: null }, { ...settings, checks: { syntax: "node --check src/math.js" } });
 
     expect(alone.verdict.passed).toBe(false);
     expect(alone.outcomes.tests).toBe("not_run");
+    expect((await bare.gate({ "README.md": "Prose needs no check.\n" })).verdict.passed).toBe(true);
     expect((await helped.gate(HARMLESS)).verdict.passed).toBe(true);
   });
 

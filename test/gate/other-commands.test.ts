@@ -52,18 +52,20 @@ process.exitCode = 1;`;
   expect(feedback).toContain("a count that was 3 there is 6 now");
 });
 
-test("a red ESLint is compared by its own list, whatever it prints", async () => {
+test("a red ESLint is compared by its own list of errors, whatever it prints", async () => {
   const eslint = `#!/bin/sh
 [ "$2" = --format=json ] || { echo "There are problems."; exit 1; }
 rule=$(head -c 3 src/math.js)
-echo "[{\\"filePath\\":\\"$PWD/src/math.js\\",\\"messages\\":[{\\"ruleId\\":\\"no-$rule\\",\\"line\\":1,\\"message\\":\\"Unexpected\\"}]}]"
+warning='{"ruleId":"hint-'$rule'","message":"Hint","severity":1}'
+echo "[{\\"filePath\\":\\"$PWD/src/math.js\\",\\"messages\\":[$warning,{\\"ruleId\\":\\"no-$rule\\",\\"line\\":1,\\"message\\":\\"Unexpected\\"}]}]"
 exit 1`;
   const settings = { prepare: ["mkdir dist && install eslint.sh dist/eslint"], checks: { lint: "dist/eslint ." } };
   const base = await project.base({ "eslint.sh": eslint, ...withVars("src/math.js", "var a;\n") }, settings);
 
-  expect((await base.gate(withVars("src/math.js", "let a;\n"))).feedback).toContain(
-    "src/math.js:1 Unexpected (no-let)",
-  );
+  const { feedback } = await base.gate(withVars("src/math.js", "let a;\n"));
+
+  expect(feedback).toContain("src/math.js:1 Unexpected (no-let)");
+  expect(feedback).not.toContain("hint-let");
 });
 
 test("a step that is red on the base doesn't hide the one after it, and red tests stop before lint", async () => {

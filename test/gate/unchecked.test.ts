@@ -19,6 +19,7 @@ test("tests that never get to their assertions leave the code that they reach un
     "test/b.test.js": readsSettings,
     "test/newer.test.js": usingAdd('test("groups", () => assert.equal(Object.notYet(add(1, 1)), 2));'),
     "test/skips.test.js": usingAdd('test("saves", { skip: !process.env.SHOP_DB }, () => assert(add(1, 1)));'),
+    "test/within.test.js": usingAdd('if (!process.env.SHOP_MAIL) test.skip("mails", () => {});'),
     "test/red.test.js": usingAdd('test("wrong", () => assert.equal(add(1, 1), 3));\ntest.skip("later", () => {});'),
   });
 
@@ -30,8 +31,11 @@ test("tests that never get to their assertions leave the code that they reach un
     "unchecked: test/a.test.js, test/b.test.js stopped before an assertion here, which leaves src/math.js unchecked. It reads `.env.local`: add that under Ignored files, in the project's Settings.",
     expect.stringMatching(/^unchecked: test\/newer\.test\.js .* `\.nvmrc` asks for Node 99, and this ran on \d+:/),
     expect.stringMatching(/^unchecked: test\/skips\.test\.js skipped tests here.*SHOP_DB/),
+    expect.stringMatching(/^unchecked: test\/within\.test\.js skipped tests here.*SHOP_MAIL/),
   ]);
-  expect((await base.gate({ ...OTHER_FILE, "README.md": "Read me.\n" })).verdict.findings).toEqual([]);
+  expect((await base.gate({ ...OTHER_FILE, "README.md": "Read me.\n", "a/b.json": "{}" })).verdict.findings).toEqual(
+    [],
+  );
 });
 
 test("a red test that now fails in another way is unchecked", async () => {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { programOf } from "../../project/profile/programs";
 import type { Step } from "../../project/profile/scripts";
 import { count, firstLine } from "../../run/text";
 import type { CommandResult } from "../../sandbox/command";
@@ -53,6 +54,12 @@ export function transcript({ text }: Step, { output }: CommandResult): string {
   return `$ ${text}\n${output}`;
 }
 
+/** A runner that stops at a test which is red on the base would hide every test after it. */
+export function withoutBail(step: Step): Step {
+  const takesFlag = programOf(step) === "mocha" && !step.words.includes("--");
+  return takesFlag ? { ...step, text: `${step.text} --no-bail` } : step;
+}
+
 export function recordOf(trial: Trial, result: CommandResult): CommandRecord {
   const lines = result.exitCode === 0 ? [] : cleanLines(result.output, trial.workspace.root);
   return {
@@ -76,7 +83,7 @@ export async function recordRedCheck(trial: Trial, step: Step, result: CommandRe
 export async function judgeCommand(trial: Trial, step: Step, base: CommandRecord | undefined): Promise<CommandVerdict> {
   const timeoutMs = timeoutAfter(base);
   const list = base?.listed ? await listProblems(trial, step, timeoutMs) : null;
-  const result = list?.result ?? (await trial.run(step, { timeoutMs }));
+  const result = list?.result ?? (await trial.run(withoutBail(step), { timeoutMs }));
   const verdict = { exitCode: result.exitCode, output: transcript(step, result) };
   if (result.exitCode === 0) return { ...verdict, fault: null };
   // A lower code may be progress: mocha exits with its number of failures.

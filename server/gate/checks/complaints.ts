@@ -25,7 +25,7 @@ const NO_WORDS = /^[^\p{L}]*$/u;
 /** `isFile` tells the headings under which ESLint and its like list each file's faults. */
 export function complaintsIn(lines: readonly string[], isFile: (path: string) => boolean): Complaint[] {
   let heading = "";
-  return lines.flatMap((line) => {
+  return fromMochaSummary(lines).flatMap((line) => {
     const title = line.trim().replace(/:\d+(:\d+)?$/, "");
     if (isFile(title) && title !== heading) {
       heading = title;
@@ -44,9 +44,16 @@ export function complaintsIn(lines: readonly string[], isFile: (path: string) =>
   });
 }
 
+/** mocha lists every failure after its totals. Before them are titles and logs, to which any new test adds. */
+function fromMochaSummary(lines: readonly string[]): readonly string[] {
+  const start = lines.findIndex((line) => /^\s*\d+ passing\b/.test(line));
+  const isRed = start !== -1 && lines.slice(start + 1, start + 3).some((line) => /^\s*\d+ failing$/.test(line));
+  return isRed ? lines.slice(start) : lines;
+}
+
 /** The lines in which a runner gives expected and actual values. Complaints are compared without their numbers. */
 export function valuesIn(lines: readonly string[]): string[] {
-  return lines
+  return fromMochaSummary(lines)
     .filter((line) => /\b(expected|actual|received)\b|\s!==?\s|^\s*[+-] ?\S*\d/i.test(line))
     .filter((line) => !NO_COMPLAINT.some((pattern) => pattern.test(line)))
     .map((line) =>

@@ -12,14 +12,24 @@ interface Problem {
   line: number;
   rule: string;
   message: string;
+  isWarning: boolean;
 }
 
 const EslintReport = z.array(
   z.object({
     filePath: z.string(),
-    messages: z.array(z.object({ ruleId: z.string().nullish(), line: z.number().catch(0), message: z.string() })),
+    messages: z.array(
+      z.object({
+        ruleId: z.string().nullish(),
+        line: z.number().catch(0),
+        message: z.string(),
+        severity: z.number().catch(2),
+      }),
+    ),
   }),
 );
+
+const FAILS_ON_WARNINGS = /--(max|deny|error-on)-warnings\b/;
 
 /** The flags with which a linter lists every problem for a program to read, and how to read the list. */
 const LINTERS: Record<string, { flags: string; read(output: string): Problem[] | null }> = {
@@ -45,7 +55,9 @@ export async function listProblems(
   const problems = linter.read(trial.lent.hide(result.stdout));
   if (!problems || (problems.length === 0 && result.exitCode !== 0)) return null;
 
-  const complaints = problems.map(({ file, line, rule, message }) => {
+  // A warning that would not fail a green project must not fail a red one.
+  const counted = FAILS_ON_WARNINGS.test(step.text) ? problems : problems.filter(({ isWarning }) => !isWarning);
+  const complaints = (counted.length > 0 ? counted : problems).map(({ file, line, rule, message }) => {
     const path = file.startsWith("/") ? relative(root, file) : file;
     const [said = ""] = cleanLines(message, root);
     return { key: `${path}: ${rule} ${said.replace(/\d+/g, "#")}`, text: `${path}:${line} ${said} (${rule})` };
@@ -58,7 +70,13 @@ function fromEslint(output: string): Problem[] | null {
   const report = output.split("\n").findLast((line) => /^\[[{\]]/.test(line));
   try {
     return EslintReport.parse(JSON.parse(report ?? "")).flatMap(({ filePath: file, messages }) =>
-      messages.map(({ ruleId, line, message }) => ({ file, line, rule: ruleId ?? "syntax", message })),
+      messages.map(({ ruleId, line, message, severity }) => ({
+        file,
+        line,
+        rule: ruleId ?? "syntax",
+        message,
+        isWarning: severity === 1,
+      })),
     );
   } catch {
     return null;
@@ -67,13 +85,14 @@ function fromEslint(output: string): Problem[] | null {
 
 /** GitHub's workflow commands: `::error title=RULE,file=PATH,line=3::MESSAGE`. */
 function fromAnnotations(output: string): Problem[] {
-  return [...output.matchAll(/^::(?:error|warning) (.*?)::(.*)$/gm)].map(([, fields = "", message = ""]) => {
+  return [...output.matchAll(/^::(error|warning) (.*?)::(.*)$/gm)].map(([, level, fields = "", message = ""]) => {
     const field = (name: string): string => new RegExp(`(?:^|,)${name}=([^,]*)`).exec(fields)?.[1] ?? "";
     return {
       file: field("file"),
       line: Number(field("line")),
       rule: field("title"),
       message: message.replace(/^\S+:\d+:\d+: /, ""),
+      isWarning: level === "warning",
     };
   });
 }

@@ -97,9 +97,10 @@ function finishedFiles(events: readonly ReporterEvent[]): string[] {
 
 function toReport(events: readonly ReporterEvent[], trial: Trial): SuiteReport {
   const { root, files } = trial.workspace;
-  const sourceAt = (error: ReportedError, file: string | null): string => {
+  const wayOf = (error: ReportedError, file: string | null): ReturnType<typeof wayOfFailing> => {
     const line = file && trial.files.get(file)?.mode.startsWith("100") ? lineInTest(error, file, root) : null;
-    return (file && line && files.readText(file)?.split("\n")[line - 1]) || "";
+    const text = (file && line && files.readText(file)) || "";
+    return wayOfFailing(error, text.split("\n")[(line ?? 1) - 1] ?? "", root, text);
   };
   const fromRoot = (path: string): string => (isAbsolute(path) ? relative(root, path) : path);
   const results = events.flatMap((event): TestResult[] => {
@@ -114,7 +115,7 @@ function toReport(events: readonly ReporterEvent[], trial: Trial): SuiteReport {
         name: event.name.replaceAll(`${root}/`, ""),
         status: event.type === "test" ? event.status : "failed",
         message: event.error && failureMessage(event.error, file, root),
-        ...(event.error && wayOfFailing(event.error, sourceAt(event.error, file), root)),
+        ...(event.error && wayOf(event.error, file)),
         retried: event.type === "test" ? event.retried : undefined,
       },
     ];

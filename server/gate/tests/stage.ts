@@ -33,6 +33,8 @@ export class TestTally {
   readonly firstFailures: TestResult[] = [];
   /** The runners that give no report. */
   readonly silentRunners: Step[] = [];
+  /** Those of them that counted skipped tests. */
+  readonly skippingRunners: Step[] = [];
   /** The base's records of the suites that ran all their files. */
   readonly finished: (TestStepRecord | undefined)[] = [];
   /** Runners that give no report, and passed. */
@@ -163,6 +165,8 @@ async function addCommand({ trial, tally, step, base, earlier }: Turn, runsTests
   }
   tally.fault = verdict.fault;
   const lines = cleanLines(verdict.output, trial.workspace.root);
+  if (runsTests && lines.some((line) => /^\s*[1-9]\d* (pending|skip|tests? skipped)/.test(line)))
+    tally.skippingRunners.push(step);
   const isIdle = runsTests && countsNoPass(lines);
   tally.countedNoPass ||=
     isIdle && lines.some((line) => /\b[1-9]\d* (pending|fail|skip|tests? (failed|skipped))/.test(line));

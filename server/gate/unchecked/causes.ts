@@ -49,6 +49,10 @@ const KNOWN: [RegExp, string][] = [
     "It needs a native module that is not built here",
   ],
 ];
+const NO_PROGRAM = /\bspawn(?:Sync)? (\S+) ENOENT|([\w.-]+): (?:command )?not found$/m;
+/** What a program says when it was written for another version of Node. */
+const OTHER_NODE =
+  /is not (a function|a constructor|defined|iterable)|bad option|provide an export|\bnode:|\bNode(\.js)?\b|ERR_(UNKNOWN|REQUIRE|UNSUPPORTED)|Unknown file extension|SyntaxError(?!.*JSON)/;
 const SERVER =
   /\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b|fetch failed|Can't reach database|container runtime|docker/i;
 
@@ -108,6 +112,8 @@ export function causeOf({ said, folder, missing = [], code = "" }: Evidence, aro
   if (ignored && BUILT.test(ignored))
     return `It needs \`${ignored}\`, which git ignores: add the command that makes it as a prepare command, in Settings or holdpoint.json.`;
   if (ignored) return addIgnored(ignored);
+  const program = NO_PROGRAM.exec(said)?.slice(1).find(Boolean);
+  if (program) return `It runs \`${program}\`, which is not found here: install that, or, ${RUNS_ELSEWHERE}.`;
   if (SERVER.test(said)) {
     const address = /(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|server at) `?([\w.:[\]-]+\w)/.exec(said)?.[1];
     return `It needs a server${address ? ` at ${address}` : ""}, and tests have no network: start one with a set-up command in Settings, or, ${RUNS_ELSEWHERE}.`;
@@ -117,17 +123,21 @@ export function causeOf({ said, folder, missing = [], code = "" }: Evidence, aro
   if (readsFiltered) return readsFiltered;
   const variable = said
     .split("\n")
-    .filter((line) => /not (set|found|defined)|missing|required|undefined|must be|invalid env/i.test(line))
+    .filter((line) =>
+      /\b(un)?set\b|not (found|defined)|missing|require|provide|needs|undefined|must be|invalid env/i.test(line),
+    )
     .map((line) => VARIABLE.exec(line.replace(/\bERR_\w+/g, ""))?.[0])
     .find(Boolean);
   // A name in a sentence is advice to a person. Only a path by itself is read.
   const loaded = code.match(/["'`][\w./-]*\.env[\w.-]*["'`]/g) ?? (/["']dotenv\b/.test(code) ? [".env"] : []);
   const envFile = /\bis not (defined|a function)/.test(said) && !variable ? undefined : envFileIn(loaded.join(" "));
-  if (around.nodePin && !variable) return `${around.nodePin}: run Holdpoint on that version, or, ${RUNS_ELSEWHERE}.`;
+  if (around.nodePin && !variable && OTHER_NODE.test(said))
+    return `${around.nodePin}: run Holdpoint on that version, or, ${RUNS_ELSEWHERE}.`;
   if (envFile) return addIgnored(envFile);
   if (variable)
     return `It needs the variable ${variable}: pass that on in the project's Settings, or add the file that sets it under Ignored files.`;
-  return `It stops at "${errorIn(said)}". Mend that, give it what it needs in the project's Settings, or, ${RUNS_ELSEWHERE}.`;
+  const hint = around.nodePin ? ` ${around.nodePin}, which may be why.` : "";
+  return `It stops at "${errorIn(said)}". Mend that, give it what it needs in the project's Settings, or, ${RUNS_ELSEWHERE}.${hint}`;
 }
 
 /** Node prints the place of a throw and its source line before the error itself. */

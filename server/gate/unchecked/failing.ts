@@ -1,9 +1,13 @@
+import ts from "typescript";
 import { purposeOf } from "../../project/profile/programs";
+import type { Step } from "../../project/profile/scripts";
 import { firstLine } from "../../run/text";
 import { describeStep, type RedStep } from "../checks/command";
-import { declaredTests } from "../findings/declared-tests";
-import { isTestFile } from "../findings/test-files";
+import { testCalls } from "../findings/declared-tests";
+import { isScript, parseScript } from "../findings/syntax";
+import { isFixture, isTestFile } from "../findings/test-files";
 import { cleanLines } from "../output";
+import { isWithin } from "../paths";
 import { couldName } from "../tests/declarations";
 import { isFailure, type TestResult } from "../tests/report";
 import { isSuite } from "../tests/run-suite";
@@ -55,8 +59,8 @@ async function gapOfFile(
   { reach, trial, scriptsOf }: Survey,
   tally: TestTally,
   file: string | null,
+  step: Step | undefined = tally.files.get(file ?? ""),
 ): Promise<Omit<Gap, "fate" | "cause">> {
-  const step = tally.files.get(file ?? "");
   return {
     subject: file ?? "The test run",
     changed: file ? await reach.fromTest(file) : reach.fromFolder(trial.snapshot.profile.root),
@@ -89,20 +93,39 @@ async function skippedHere(survey: Survey, tally: TestTally): Promise<Gap[]> {
   );
   const skipped = tally.results.filter(({ status, file }) => status === "skipped" && !broken.has(file));
   const gaps: Gap[] = [];
-  for (const file of distinct(skipped.flatMap((test) => test.file ?? []))) {
+  // A runner with no report doesn't say in which of its files it skipped.
+  const unreported = new Map(
+    tally.skippingRunners.flatMap((step) =>
+      [...survey.trial.files.keys()]
+        .filter((path) => isWithin(step.cwd, path) && isScript(path) && isTestFile(path) && !isFixture(path))
+        .filter((path) => !tally.files.has(path))
+        .map((path) => [path, step] as const),
+    ),
+  );
+  for (const file of distinct([...skipped.flatMap((test) => test.file ?? []), ...unreported.keys()])) {
     const texts = await reach.read([...reach.graph.below([file])].filter((path) => path === file || isTestFile(path)));
-    const condition = [...texts.values()]
-      .flatMap((text) => text.split("\n"))
-      .find((line) => CONDITIONAL_SKIP.test(line) && !FOR_ANOTHER_SYSTEM.test(line));
-    if (!condition) continue;
-    const written = declaredTests(file, texts.get(file) ?? "").filter(
+    const marked = testCalls(parseScript(file, texts.get(file) ?? "")).filter(
       ({ modifier }) => modifier && modifier !== "only",
     );
-    if (skipped.every((test) => test.file !== file || written.some(({ name }) => couldName(name, test.name)))) continue;
+    const guards = marked.map(({ call }) => ts.findAncestor(call, ts.isIfStatement)?.expression.getText());
+    const condition = [
+      ...[...texts.values()].flatMap(linesOf).filter((line) => CONDITIONAL_SKIP.test(line)),
+      ...guards,
+    ].find((line) => line && !FOR_ANOTHER_SYSTEM.test(line));
+    if (!condition) continue;
+    const written = marked.filter((_, index) => !guards[index]);
+    const isWritten = (test: TestResult): boolean => written.some(({ name }) => couldName(name, test.name));
+    const runner = unreported.get(file);
+    if (!runner && skipped.every((test) => test.file !== file || isWritten(test))) continue;
     const cause = `The condition is in \`${firstLine(condition, 100)}\`: give it what it asks for in the project's Settings, or, ${RUNS_ELSEWHERE}.`;
-    gaps.push({ ...(await gapOfFile(survey, tally, file)), fate: "skipped tests here", cause });
+    gaps.push({ ...(await gapOfFile(survey, tally, file, runner)), fate: "skipped tests here", cause });
   }
   return gaps;
+}
+
+/** A condition that a formatter has spread over lines counts as one. */
+function linesOf(text: string): string[] {
+  return text.replace(/\r?\n[ \t]*(?=[?:] )/g, " ").split("\n");
 }
 
 /** A command that fails as on the base, and of which only the output can tell whether it got to its work. */
