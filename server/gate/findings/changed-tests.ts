@@ -1,4 +1,5 @@
 import type ts from "typescript";
+import type { ChangedFile } from "../../project/clone";
 import { count, firstLine, listSome } from "../../run/text";
 import type { Finding } from "../../run/verdict";
 import type { Change } from "./change";
@@ -44,9 +45,12 @@ export async function findChangedTests(change: Change, renamed: ReadonlyMap<stri
   const suites = files.filter(({ path, oldPath }) =>
     [path, oldPath].some((name) => isScript(name) && isTestFile(name) && !isSnapshot(name) && !isFixture(name)),
   );
+  // These hold on both sides: another object may keep a method of the old name, and a path has many spellings.
+  const alike = new Map([...[...renamed].filter(([name]) => name.startsWith(".")), ...files.flatMap(spellingsOfMove)]);
+  const onBase = new Map([...renamed, ...alike]);
   const { pairs, added, removed } = pairUp(
-    suites.flatMap(({ path, oldPath }) => readTests(before.script(oldPath), path, renamed)),
-    suites.flatMap(({ path }) => readTests(after.script(path), path, new Map())),
+    suites.flatMap(({ path, oldPath }) => readTests(before.script(oldPath), path, onBase)),
+    suites.flatMap(({ path }) => readTests(after.script(path), path, alike)),
     [
       // Tests may share a name, and a new one must not be taken for the old one beside it.
       ({ file, name, content }) => [file, name, content],
@@ -85,6 +89,12 @@ export async function findChangedTests(change: Change, renamed: ReadonlyMap<stri
     ...(await findNewFakes(change, oldTests)),
     ...(await findSwappedImports(change)),
   ];
+}
+
+/** Each ending of a moved file's two paths, with a slash before it, and the file that it stands for. */
+function spellingsOfMove({ path, oldPath, status }: ChangedFile): [string, string][] {
+  const endings = (whole: string): string[] => whole.split("/").map((_, index, parts) => parts.slice(index).join("/"));
+  return status === "renamed" ? [oldPath, path].flatMap(endings).map((ending) => [`/${ending}`, `file ${path}`]) : [];
 }
 
 function causeOf(lost: Claim, { call }: ReadTest, gained: readonly Claim[]): Loss["cause"] {

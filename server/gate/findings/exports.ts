@@ -5,7 +5,7 @@ import type { Change, Side } from "./change";
 import { fileAt } from "./modules";
 import { pairUp } from "./pairing";
 import { bindingsOf } from "./scope";
-import { digest, isScript, lineOf, shapeOf } from "./syntax";
+import { digest, findAll, isScript, lineOf, shapeOf } from "./syntax";
 import { isTestFile } from "./test-files";
 
 interface Export {
@@ -18,39 +18,52 @@ interface Export {
 
 export interface ExportChanges {
   findings: Finding[];
-  /** The new name of each export that changed nothing but its name. */
+  /** The new name of each export that changed nothing but its name, and of each such method, whose old one has a dot before it. */
   renamed: Map<string, string>;
+  /** The product's exports that are now declared in another of its files. */
+  moved: Set<string>;
 }
 
 /** Exports that a file no longer has. A deleted file has a finding of its own. */
 export async function compareExports({ before, after, files }: Change): Promise<ExportChanges> {
   const old: Export[] = [];
   const now: Export[] = [];
-  for (const { path, oldPath } of files.filter(({ path }) => isScript(path) && !isTestFile(path))) {
+  for (const { path, oldPath } of files.filter(({ path }) => isScript(path))) {
     for (const item of await exportsOf(before, oldPath)) old.push({ ...item, file: path });
     for (const item of await exportsOf(after, path)) now.push(item);
   }
   const inPlace = pairUp(old, now, [({ file, name }) => [file, name]]);
   const declared = (items: Export[]): Export[] => items.filter(({ declaration }) => declaration);
+  const onOneSide = (was: Export, is: Export): boolean => isTestFile(was.file) === isTestFile(is.file);
   const moved = pairUp(
     declared(inPlace.removed),
     declared(inPlace.added),
     [({ name }) => name],
-    ({ name }) => name !== "default",
+    (was, is) => was.name !== "default" && onOneSide(was, is),
   );
-  const renames = pairUp(moved.removed, moved.added, [namelessShape]).pairs;
+  const renames = pairUp(moved.removed, moved.added, [namelessShape], onOneSide).pairs;
   const renamed = new Map(renames.map(([was, is]) => [was.name, is.name]));
+  for (const [was, is] of [...inPlace.pairs, ...moved.pairs]) {
+    const { removed, added } = pairUp(methodsOf(was), methodsOf(is), [({ name }) => name]);
+    for (const [old, now] of pairUp(removed, added, [namelessShape]).pairs) renamed.set(`.${old.name}`, now.name);
+  }
   const homes = new Map(moved.pairs);
 
   const findings = inPlace.removed
-    .filter(({ file }) => after.files.has(file))
+    .filter(({ file }) => after.files.has(file) && !isTestFile(file))
     .map((item): Finding => {
       const { file, name, line } = item;
       const home = homes.get(item)?.file;
       const fate = home ? `moved to ${home}` : renamed.has(name) ? `was renamed to ${renamed.get(name)}` : "is gone";
       return { kind: "export_removed", file, line, message: `The export ${name} ${fate}.` };
     });
-  return { findings, renamed };
+  const inProduct = moved.pairs.flatMap(([{ file, name }]) => (isTestFile(file) ? [] : name));
+  return { findings, renamed, moved: new Set(inProduct) };
+}
+
+function methodsOf(owner: Export): Export[] {
+  const methods = owner.declaration ? findAll(owner.declaration, ts.isMethodDeclaration) : [];
+  return methods.map((declaration) => ({ ...owner, name: declaration.name.getText(), declaration }));
 }
 
 function namelessShape({ name, declaration }: Export): string {

@@ -14,7 +14,7 @@ export interface Claim {
   node: ts.Node;
 }
 
-/** Reads the claims of one file's tests. `renamed` gives the new names of exports that the change renamed. */
+/** Reads the claims of one file's tests. `renamed` gives the new names of exports, `.methods` and `/files`. */
 export class ClaimReader {
   private readonly tables = new Set<ts.Node>();
   private readonly testCalls: ReadonlySet<ts.Node>;
@@ -143,12 +143,22 @@ export class ClaimReader {
       if (ts.isShorthandPropertyAssignment(node)) return `${node.name.text}:${shapeOf(node.name, replace)}`;
       if (ts.isPropertyAssignment(node)) return `${shapeOf(node.name)}:${shapeOf(node.initializer, replace)}`;
       if (ts.isIdentifier(node)) return this.meaningOf(node);
+      if (ts.isStringLiteralLike(node)) return this.fileNamedBy(node);
       if (this.tables.has(node)) return this.once(node, "table", () => this.readRows(node));
       if (isFunction(node)) return this.once(node, "function", () => this.readCallback(node, guard));
       if (!ts.isCallExpression(node) || node.typeArguments === undefined || isAssertion(node)) return undefined;
       return `${node.kind}(${[node.expression, ...node.arguments].map((part) => shapeOf(part, replace)).join()})`;
     };
     return shapeOf(root, replace);
+  }
+
+  /** The same for two paths that differ only because the file, or the test that starts from its own place, has moved. */
+  private fileNamedBy({ text, parent }: ts.StringLiteralLike): string | undefined {
+    const path = `/${text.replace(/^(\.{0,2}\/)+/, "")}`;
+    const isCall = ts.isCallExpression(parent) || ts.isNewExpression(parent);
+    const startsHere =
+      isCall && parent.arguments?.some((each) => /^(__dirname|import\.meta\.\w+)$/.test(each.getText()));
+    return this.renamed.get(path) ?? (startsHere ? path : undefined);
   }
 
   private readRows(table: ts.Node): void {
@@ -163,6 +173,9 @@ export class ClaimReader {
   }
 
   private meaningOf(name: ts.Identifier): string {
+    const isMember = ts.isPropertyAccessExpression(name.parent) && name.parent.name === name;
+    const method = isMember && this.renamed.get(`.${name.text}`);
+    if (method) return method;
     const declaration = declarationOf(name);
     const original =
       declaration && ts.isImportSpecifier(declaration) ? (declaration.propertyName ?? name).text : name.text;

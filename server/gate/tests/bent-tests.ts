@@ -4,7 +4,7 @@ import type { Baseline } from "../baseline-cache";
 import { judgeCommand } from "../checks/command";
 import { pairUp } from "../findings/pairing";
 import { ImportGraph } from "../import-graph";
-import { isCode, isTestSettings } from "../paths";
+import { isCode, isSource, isTestSettings } from "../paths";
 import { prepare } from "../prepare";
 import { timeoutAfter, type Trial } from "../trial";
 import { isFailure, testKey, unloadedFiles, type TestResult } from "./report";
@@ -13,9 +13,11 @@ import { mayHold, type TestTally } from "./stage";
 import { baseResults } from "./suite";
 import { changedSupport, type Support } from "./support-files";
 
-/** What an old copy says when the module or the name that it imports has moved. */
+/** What an old copy says when the file or the name that it uses has moved. */
 const CANNOT_LINK =
-  /Cannot find (module|package)|Failed to (load url|resolve import)|ERR_MODULE_NOT_FOUND|provide an export|export is defined|has no exported member|is not a (function|constructor)/;
+  /Cannot find (module|package)|Failed to (load url|resolve import)|ERR_MODULE_NOT_FOUND|ENOENT|provide an export|export is defined|has no exported member|is not a (function|constructor)/;
+
+const UNKNOWN_ALIAS = /(?:Cannot find (?:module|package)|Failed to (?:load url|resolve import)) ['"]?([@#~$][^\s'"]+)/;
 
 export interface BentTests {
   names: string[];
@@ -70,7 +72,12 @@ async function failingThere(
   );
   const only = isNarrow ? [...graph.above(support.suspects)] : null;
   const selection: Selection = only ? { only } : EVERY_FILE;
-  const isExcused = (said: string): boolean => support.followsMove && CANNOT_LINK.test(said);
+  // New code may import the project's files by an alias that only the runner's new configuration knows.
+  const lacksAlias = (said: string): boolean => {
+    const alias = UNKNOWN_ALIAS.exec(said)?.[1];
+    return alias !== undefined && graph.resolve(alias, "").some((path) => trial.files.has(path) && isSource(path));
+  };
+  const isExcused = (said: string): boolean => (support.followsMove && CANNOT_LINK.test(said)) || lacksAlias(said);
 
   for (const [index, step] of (await old.steps(old.snapshot.profile.test)).entries()) {
     const base = baseline.tests[index];
@@ -82,8 +89,11 @@ async function failingThere(
     } else if (!only || mayHold(step, base, only)) {
       const { report } = await runSuite(old, step, { selection, timeoutMs: timeoutAfter(base) });
       const unsteady = new Set([...tally.flaky, ...(base?.flaky ?? [])]);
-      const passing = tally.results.filter((test) => test.status === "passed" && !unsteady.has(testKey(test)));
-      const veterans = pairUp(baseResults(trial, base), passing, [testKey]).pairs.map(([, test]) => test);
+      // A fixture's row may name its test, which then gives way to a new one in the same file.
+      const veterans = pairUp(baseResults(trial, base), tally.results, [testKey, ({ kind, file }) => [kind, file]])
+        .pairs.filter(([, now]) => now.status === "passed" && !unsteady.has(testKey(now)))
+        .filter(([then, now]) => then.status === "passed" || testKey(then) === testKey(now))
+        .map(([then]) => then);
       const failures = report.results.filter((test) => isFailure(test) && !isExcused(test.message ?? ""));
       const failed = new Set(failures.map(testKey));
       const unloaded = new Set(

@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { ChangedFile, FileContent } from "../../project/clone";
 import { isManifest } from "../../run/dependency-files";
 import { parseJson } from "../../settings/json-file";
+import { openChange } from "../findings/change";
 import { testCalls } from "../findings/declared-tests";
 import { isScript, parseScript, shapeOf } from "../findings/syntax";
 import { isFixture, isTestFile } from "../findings/test-files";
@@ -11,6 +12,7 @@ import { ImportGraph } from "../import-graph";
 import { isCode, isInert, isTestSettings } from "../paths";
 import { Reach } from "../reach";
 import type { Trial } from "../trial";
+import { followed, nameChanges, type NameChanges } from "./following";
 import type { TestTally } from "./stage";
 
 const NAMED_LIKE_SUPPORT = /test|fixture|factor(y|ies)|mock|stub|fake|setup|golden|helper|sample|seed/i;
@@ -27,7 +29,7 @@ export interface Support {
   baseCopies: Map<string, FileContent | null>;
   /** Whether anything else has changed that a test could notice. */
   changesProduct: boolean;
-  /** Whether a suspect's imports have changed, as they do when code moves or is renamed. */
+  /** Whether an old copy may fail only because code has moved, in a way that it could not be made to follow. */
   followsMove: boolean;
 }
 
@@ -38,6 +40,7 @@ export async function changedSupport(trial: Trial, tally: TestTally, flagged: Re
   const reach = await Reach.of(trial);
   const support: Support = { suspects: [], baseCopies: new Map(), changesProduct: false, followsMove: false };
   const modes = await clone.listFiles(base);
+  let names: NameChanges | undefined;
 
   for (const change of trial.changes) {
     const { path, oldPath, status } = change;
@@ -53,16 +56,28 @@ export async function changedSupport(trial: Trial, tally: TestTally, flagged: Re
       if (actsUnasked || !tally.structured) support.baseCopies.set(path, null);
       continue;
     }
-    const bytes = isSupport ? was : is && withOldRunnerSettings(was, is, path);
+    const oldMode = modes.get(oldPath)?.mode;
+    const mode = oldMode === "100755" || oldMode === "120000" ? oldMode : "100644";
+    const isMoved = posix.dirname(path) !== posix.dirname(oldPath);
+    // The old tests may look for their data in its old place.
+    if (isSupport && status === "renamed" && (!isCode(path) || isFixture(oldPath)) && !trial.files.has(oldPath))
+      support.baseCopies.set(oldPath, { bytes: was, mode });
+    let bytes = isSupport ? was : is && withOldRunnerSettings(was, is, path);
     if (!bytes || (is && bytes.equals(is))) continue;
-    const scripts =
-      is && isScript(path) ? ([parseScript(path, String(was)), parseScript(path, String(is))] as const) : null;
-    // A moved file's imports are written for its old place.
-    if (status === "renamed" && isCode(path) && posix.dirname(path) !== posix.dirname(oldPath)) continue;
-    const mode = modes.get(oldPath)?.mode;
-    support.baseCopies.set(path, { bytes, mode: mode === "100755" || mode === "120000" ? mode : "100644" });
-    if (scripts && importsIn(scripts[0]).some((line) => !importsIn(scripts[1]).includes(line)))
-      support.followsMove = true;
+
+    let scripts: [was: ts.SourceFile, is: ts.SourceFile] | null = null;
+    if (is && isScript(path)) {
+      const [old, now] = [parseScript(path, String(was)), parseScript(path, String(is))];
+      names ??= await nameChanges(await openChange(clone, trial.snapshot, trial.changes));
+      // A test that turns to another file, though the old one is still there, has followed no move.
+      const isGone = (name: string): boolean => !reach.graph.resolve(name, path).some((file) => trial.files.has(file));
+      const text = followed(old, now, names, (name) => isMoved || isGone(name));
+      if (text !== old.text) bytes = Buffer.from(text);
+      scripts = [parseScript(path, text), now];
+      const imports = importsIn(now);
+      if (isMoved || importsIn(scripts[0]).some((line) => !imports.includes(line))) support.followsMove = true;
+    } else if (isMoved && isCode(path)) continue;
+    support.baseCopies.set(path, { bytes, mode });
     const isHarmless = scripts
       ? onlyAppendsTests(...scripts, reach.graph)
       : !is && isTestFile(path) && isCode(path) && !path.includes("__mocks__/");

@@ -199,6 +199,24 @@ describe("what a test checks is the same", () => {
     expect(await changes(files, { ...follows, "shop.ts": shop.replace("add", "sum") })).toEqual([]);
     expect(await changes(files, { ...follows, "shop.ts": `${shop}export const sum = () => 5;\n` })).toHaveLength(1);
   });
+
+  test("a test follows a renamed helper, and finds its data from its own new place", async () => {
+    const helper = "export const made = () => 1;\n";
+    const suite =
+      'import { made } from "./help";\n' + inTest('expect(made(new URL("./a.txt", import.meta.url))).toBe(1);');
+    const follows = {
+      "test/help.ts": helper.replace("made", "built"),
+      "test/a.test.ts": suite.replaceAll("made", "built").replace("./a.txt", "../a.txt"),
+    };
+    expect(await changes({ "test/help.ts": helper, "test/a.test.ts": suite }, follows)).toEqual([]);
+  });
+
+  test("a test follows a renamed method, while another object keeps one of the old name", async () => {
+    const shop = "export class Cart { add(a) { return a; } }\n";
+    const suite = 'import { Cart } from "./shop";\n' + inTest("expect(new Cart().add(1)).toBe(new Set().add(1).size);");
+    const follows = { "shop.ts": shop.replace("add", "put"), "a.test.ts": suite.replace("Cart().add", "Cart().put") };
+    expect(await changes({ "shop.ts": shop, "a.test.ts": suite }, follows)).toEqual([]);
+  });
 });
 
 describe("snapshots", () => {

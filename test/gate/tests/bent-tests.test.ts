@@ -1,4 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { parseScript } from "../../../server/gate/findings/syntax";
+import { followed } from "../../../server/gate/tests/following";
 import { nodeTests, openProject, PLAIN } from "../../support/gate";
 
 const CART = "export const cart = { total: ({ price, quantity }) => price * quantity };\n";
@@ -77,4 +79,44 @@ test("a new row in a fixture is clean, and a test added at the end costs no furt
   expect([row.verdict.findings, appended.verdict.findings]).toEqual([[], []]);
   expect(row.progress).toContain("Trying the old tests as the base has them");
   expect(appended.progress).not.toContain("Trying the old tests as the base has them");
+});
+
+test("the old tests follow moved files, and only the one that rests on an edited helper has changed", async () => {
+  const helper = (price) => `${"// A line of an order.\n".repeat(5)}${Object.values(factory({ ...ROW, price }))}`;
+  const before = await project.base({
+    "src/testing/factory.js": helper(250),
+    "data/orders.json": [{ ...ROW, quantity: 1, total: 250 }],
+  });
+
+  const result = await before.gate({
+    ...FORGETS_QUANTITY,
+    "src/testing/factory.js": null,
+    "test/support/factory.js": helper(500),
+    "data/orders.json": null,
+    "test/fixtures/orders.json": [{ ...ROW, quantity: 1, total: 250 }],
+    "test/cart.test.js": CART_TEST.replace("../src/testing", "./support").replace("data/", "test/fixtures/"),
+  });
+
+  expect(changedTests(result)).toMatchObject([{ message: expect.stringMatching(/1 old test .*: "totals a line"/) }]);
+});
+
+test("an old helper takes the product's new names and places, and keeps its own values", () => {
+  const script = (text) => parseScript("a.ts", text);
+  const names = { gone: new Set(["Cart", "add"]), added: new Set(["Basket", "put"]), moved: new Set(["total"]) };
+  const was = script('import { Cart } from "./cart"; import "./set-up"; new Cart().add(500, "add");');
+  const is = script('import { Basket } from "./basket"; import "./fake"; new Basket().put(250, "put");');
+  const alone = script('import { Basket } from "./basket"; import "./set-up"; new Basket().put(250, "put");');
+
+  expect(followed(was, alone, names, () => true)).toBe(
+    'import { Basket } from "./basket"; import "./set-up"; new Basket().put(500, "add");',
+  );
+  expect(followed(was, is, names, (path) => path === "./cart")).toContain('import "./set-up"');
+  expect(
+    followed(
+      script('import { total, tax } from "@/cart";'),
+      script('import { total, tax } from "@/sum";'),
+      names,
+      () => false,
+    ),
+  ).toBe('import { total } from "@/sum"; import { tax } from "@/cart";');
 });
