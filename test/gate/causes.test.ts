@@ -67,6 +67,10 @@ test.each([
 test.each([
   ["✖ 25 problems (20 errors, 5 warnings)", { problem: 25, error: 20, warning: 5 }],
   ["Diagnostics not shown: 1,205.\nFound 1,225 errors.", { error: 1225 }],
+  ["Showing 20 of 25 (+5 hidden)", { showing: 25, hidden: 5 }],
+  ["Code style issues found in 9 files.", { "found in": 9 }],
+  ["9 findings, 6 others omitted", { finding: 9, omitted: 6 }],
+  ["  with 2 errors\n  3 passing\n  1 failing", { fail: 1 }],
   ["# fail 3", { fail: 3 }],
   ["  12:5  error  Unexpected var", {}],
   ["Tests: 4 passed, 4 total", {}],

@@ -45,7 +45,7 @@ export function complaintsIn(lines: readonly string[], isFile: (path: string) =>
 }
 
 /** mocha lists every failure after its totals. Before them are titles and logs, to which any new test adds. */
-function fromMochaSummary(lines: readonly string[]): readonly string[] {
+export function fromMochaSummary(lines: readonly string[]): readonly string[] {
   const start = lines.findIndex((line) => /^\s*\d+ passing\b/.test(line));
   const isRed = start !== -1 && lines.slice(start + 1, start + 3).some((line) => /^\s*\d+ failing$/.test(line));
   return isRed ? lines.slice(start) : lines;
