@@ -162,18 +162,15 @@ server.listen(0, "127.0.0.1", () => fs.writeFileSync("port.tmp", String(server.a
 });
 
 describe("a base that proves little", () => {
-  test("is shown when the project is added, with what each check found", async () => {
-    const { path } = createRepository({
-      ...QUICK,
-      ...needing("../dist/built.js"),
-      "holdpoint.json": { checks: { size: "false" } },
-    });
-    const { report } = await addAndCheck(app, path);
+  test("is shown when the project is added, with what each check found up to its cause", async () => {
+    const sized = { ...QUICK, "holdpoint.json": { checks: { size: "false" } } };
+    const { report } = await addAndCheck(app, createRepository({ ...sized, ...needing("../dist/built.js") }).path);
+    const fit = await addAndCheck(app, createRepository(sized).path);
 
     expect(report.rows).toMatchObject([
       { name: "tests", passed: false, found: "1 test in 3 files, can't load test/a.test.js, test/b.test.js" },
-      { name: "size", passed: false, found: "1 of 1 command failed" },
     ]);
+    expect(fit.report.rows.at(-1)).toMatchObject({ name: "size", passed: false, found: "1 of 1 command failed" });
     expect(report.rows[0].durationMs).toBeGreaterThan(0);
     expect(report.unfit).toContain("2 of 3 test files can't even load");
   });
