@@ -33,9 +33,14 @@ export async function examine(trial: Trial, demands: Demands, reading: Promise<F
   });
   if (isRed(main)) return stopped([main]);
 
-  const others = await Parts.beside(main);
+  const others = await Parts.beside({
+    trial,
+    steps: main.steps,
+    compiled: main.typeReport?.checkedFiles ?? null,
+    testFiles: [...(main.tests?.files.keys() ?? [])],
+  });
   try {
-    const parts: [Examined, ...Examined[]] = [main, ...(await others.examine())];
+    const parts: [Examined, ...Examined[]] = [main, ...(await others.examine(main.baseline))];
     if (parts.some(isRed)) return stopped(parts);
 
     const findings = parts.flatMap((part) => [...part.findings, ...findFlakyTests(part)]);
@@ -85,7 +90,9 @@ function joinOutcomes(parts: readonly Examined[]): Outcome[] {
   if (parts.length === 1) return parts.flatMap(({ outcomes }) => outcomes);
   const all = parts.flatMap(({ folder, outcomes }) => outcomes.map((outcome) => ({ folder, ...outcome })));
   const rank = ({ check }: Outcome): number => WORST_FIRST.indexOf(check.outcome);
-  return [...new Set(all.map(({ check }) => check.name))].flatMap((name) => {
+  const names = [...new Set(all.map(({ check }) => check.name))];
+  const early = names.filter((name) => name === "lockfile" || name === "prepare");
+  return [...new Set([...early, ...names])].flatMap((name) => {
     const group = all.filter(({ check }) => check.name === name);
     const ran = group.filter(({ check }) => check.outcome !== "not_run");
     const [worst] = group.toSorted((a, b) => rank(a) - rank(b));

@@ -2,6 +2,7 @@ import { join, posix } from "node:path";
 import { readPackages, type Package, type Packages } from "../project/profile/packages";
 import { profileOfMember, resolveProfile } from "../project/profile/resolve";
 import type { Step } from "../project/profile/scripts";
+import { isManifest } from "../run/dependency-files";
 import { UserFacingError } from "../run/errors";
 import type { Profile } from "../run/profile";
 import { protectedBy } from "../run/protected-paths";
@@ -9,6 +10,7 @@ import { firstLine } from "../run/text";
 import { Workspace } from "../workspace/workspace";
 import { knowBase } from "./baseline";
 import { flawlessBase, type Baseline } from "./baseline-cache";
+import type { GateContext } from "./context";
 import { digest } from "./findings/syntax";
 import { isFixture } from "./findings/test-files";
 import { ImportGraph } from "./import-graph";
@@ -24,6 +26,15 @@ export interface Examined extends Examination {
   baseline: Baseline;
 }
 
+/** What the project's own commands cover. */
+export interface Main {
+  trial: Trial;
+  steps: Examination["steps"];
+  /** Null if the type check doesn't say. */
+  compiled: readonly string[] | null;
+  testFiles: readonly string[];
+}
+
 /** The packages that a change bears on, and that the project's own commands leave out. */
 export class Parts {
   /** Why a package could not be checked, by its folder. */
@@ -32,7 +43,7 @@ export class Parts {
   private readonly folders: string[];
 
   private constructor(
-    private readonly main: Examined,
+    private readonly main: Main,
     private readonly before: Packages,
     private readonly after: Packages,
   ) {
@@ -40,33 +51,42 @@ export class Parts {
     const real = [...before.byFolder.values(), ...after.byFolder.values()].filter(
       (owner) => members.has(owner.folder) || standsAlone(owner),
     );
-    this.folders = [...new Set([main.folder, ...real.map(({ folder }) => folder)])];
+    this.folders = [...new Set([main.trial.snapshot.profile.root, ...real.map(({ folder }) => folder)])];
   }
 
-  static async beside(main: Examined): Promise<Parts> {
-    const { workspace, snapshot } = main.trial;
+  static async beside(main: Main): Promise<Parts> {
+    const { workspace, snapshot, touchedPaths } = main.trial;
     const before = await readPackages(workspace.clone, snapshot.base);
-    return new Parts(main, before, await readPackages(workspace.clone, snapshot.tree));
+    // A manifest that the change has broken is for the checks to complain of.
+    const after = touchedPaths.some(isManifest)
+      ? await readPackages(workspace.clone, snapshot.tree).catch(() => before)
+      : before;
+    return new Parts(main, before, after);
   }
 
   /** The folder of the package that a path belongs to. */
   readonly ownerOf = (path: string): string | undefined => innermost(this.folders, path);
 
-  /** Runs each one's own checks, up to the first red one. */
-  async examine(): Promise<Examined[]> {
+  /** The folders of the other packages that hold these paths, or import them. */
+  async affectedBy(paths: readonly string[]): Promise<string[]> {
     const { trial } = this.main;
-    const changed = trial.touchedPaths.filter((path) => !isInert(path));
-    const candidates = this.folders.filter((folder) => folder !== this.main.folder && this.after.byFolder.has(folder));
-    if (candidates.length === 0) return [];
+    const others = this.folders.filter(
+      (folder) => folder !== trial.snapshot.profile.root && this.after.byFolder.has(folder),
+    );
+    if (others.length === 0) return [];
+    const changed = paths.filter((path) => !isInert(path));
     const importers = [...(await ImportGraph.of(trial)).above(changed)].filter((path) => !isSideShow(path));
     const affected = new Set([...changed, ...importers].map(this.ownerOf));
-    const isElsewhere = protectedBy(trial.snapshot.profile.elsewhere ?? []);
+    return others.filter((folder) => affected.has(folder));
+  }
 
+  /** Runs each affected one's own checks, up to the first red one. */
+  async examine(ofMain: Baseline): Promise<Examined[]> {
+    const { trial } = this.main;
     const examined: Examined[] = [];
-    for (const folder of candidates.filter((each) => affected.has(each))) {
+    for (const folder of await this.affectedBy(trial.touchedPaths)) {
       try {
-        if (isElsewhere(posix.join(folder, "package.json"))) this.refusals.set(folder, "It is checked elsewhere.");
-        else examined.push(...(await this.examineOne(folder)));
+        examined.push(...(await this.examineOne(folder, ofMain)));
       } catch (error) {
         if (!(error instanceof UserFacingError) || trial.context.signal?.aborted) throw error;
         this.refusals.set(folder, `${firstLine(error.message, 200)} Mend that, or, ${RUNS_ELSEWHERE}.`);
@@ -76,29 +96,37 @@ export class Parts {
     return examined;
   }
 
+  /** Where, and by which commands, to check a package. Null if nothing is left to run there, or nothing can be. */
+  async open(folder: string): Promise<{ context: GateContext; isNew: boolean } | null> {
+    const { context, snapshot } = this.main.trial;
+    if (protectedBy(snapshot.profile.elsewhere ?? [])(posix.join(folder, "package.json"))) {
+      this.refusals.set(folder, "It is checked elsewhere.");
+      return null;
+    }
+    const isNew = !this.before.byFolder.has(folder);
+    const isMember = (isNew ? this.after : this.before).members.some((member) => member.folder === folder);
+    const profile = this.withoutCovered(await this.profileOf(folder, isMember, isNew), folder);
+    if (!profile.typecheck && !profile.test) return null;
+    if (isNew && !isMember) {
+      this.refusals.set(folder, "It is new, so nothing installs its packages yet: run its checks yourself, this once.");
+      return null;
+    }
+    const workspace = isMember ? context.workspace : this.workspaceFor(folder);
+    const onProgress = (text: string): void => context.onProgress?.(`${folder}: ${text}`);
+    return { context: { ...context, workspace, onProgress, snapshot: { ...snapshot, profile } }, isNew };
+  }
+
   /** Ends what the other packages' checks keep running. Their packages stay installed for the next time. */
   dispose(): void {
     for (const workspace of this.workspaces) workspace.dispose();
   }
 
-  private async examineOne(folder: string): Promise<Examined[]> {
-    const { context, snapshot } = this.main.trial;
-    const isNew = !this.before.byFolder.has(folder);
-    const isMember = (isNew ? this.after : this.before).members.some((member) => member.folder === folder);
-    const whole = await this.profileOf(folder, isMember, isNew);
-    const profile = this.withoutCovered(whole, folder);
-    if (!profile.typecheck && !profile.test) return [];
-    if (isNew && !isMember) {
-      this.refusals.set(folder, "It is new, so nothing installs its packages yet: run its checks yourself, this once.");
-      return [];
-    }
-
-    const workspace = isMember ? context.workspace : this.workspaceFor(folder);
-    const onProgress = (text: string): void => context.onProgress?.(`${folder}: ${text}`);
-    const trial = await Trial.open({ ...context, workspace, onProgress, snapshot: { ...snapshot, profile } });
-    const { prepare, regenerated, lockfileRefusal } = this.main.baseline;
-    const baseline = isNew
-      ? { ...flawlessBase(profile), prepare, regenerated, lockfileRefusal }
+  private async examineOne(folder: string, { prepare, regenerated, lockfileRefusal }: Baseline): Promise<Examined[]> {
+    const part = await this.open(folder);
+    if (!part) return [];
+    const trial = await Trial.open(part.context);
+    const baseline = part.isNew
+      ? { ...flawlessBase(trial.snapshot.profile), prepare, regenerated, lockfileRefusal }
       : (await knowBase(trial.context, { whole: true })).baseline;
     // A base that can't serve stops no run from here. What it leaves unchecked is a finding.
     return [{ ...(await runStages(trial, { baseline, unfit: null }, { done: null })), folder, trial, baseline }];
@@ -113,12 +141,12 @@ export class Parts {
   }
 
   private withoutCovered(profile: Profile, folder: string): Profile {
-    const { trial, steps, typeReport, tests } = this.main;
+    const { trial, steps, compiled, testFiles } = this.main;
     const isOwn = (path: string): boolean => this.ownerOf(path) === folder;
     const runsThere = (list: readonly Step[]): boolean => list.some(({ cwd }) => isOwn(`${cwd}/`));
     const isAbove = ({ cwd }: Step): boolean => profile.root === trial.snapshot.profile.root && isWithin(cwd, folder);
-    const isCompiled = typeReport?.checkedFiles ? typeReport.checkedFiles.some(isOwn) : steps.types.some(isAbove);
-    const isTested = [...(tests?.files.keys() ?? [])].some(isOwn);
+    const isCompiled = compiled ? compiled.some(isOwn) : steps.types.some(isAbove);
+    const isTested = testFiles.some(isOwn);
     // A member's command is missing from the project's only if a person has turned that check off.
     const isOff = (key: "typecheck" | "test"): boolean =>
       profile.root === trial.snapshot.profile.root && !trial.snapshot.profile[key];

@@ -1,24 +1,19 @@
 import type { Diagnostic, TestFailure } from "../run/verdict";
 import { knowBase } from "./baseline";
 import { flawlessBase, readBaseline, type Baseline } from "./baseline-cache";
-import type { GateContext } from "./context";
 import { inTurn } from "./heavy-checks";
 import { ImportGraph } from "./import-graph";
 import type { Outcome } from "./outcome";
 import { FEEDBACK_LINES, toFeedback } from "./output";
+import { inEachPackage, type ProbeRequest } from "./probe-packages";
 import { isWithin } from "./paths";
 import { prepareIfStale } from "./prepare";
 import { describeFailures, toFailure } from "./tests/feedback";
 import { runTests, testsOutcome, type TestTally } from "./tests/stage";
-import { Trial } from "./trial";
+import type { Trial } from "./trial";
 import { checkTypeStage } from "./type-stage";
 
-/** The workspace must hold the snapshot's tree. `path` is a file or a folder, from the repository's root. */
-export interface ProbeRequest extends GateContext {
-  path?: string;
-  /** Count what fails on the base too. The base is then never checked. */
-  absolute?: boolean;
-}
+export type { ProbeRequest };
 
 export interface TypeProbe {
   passed: boolean;
@@ -39,7 +34,11 @@ const AFFECTS_EVERY_TEST = /(^|\/)(package\.json|[tj]sconfig[^/]*\.json|[^/]*(\.
 
 /** The agent's `run_type_check`. */
 export async function probeTypes(request: ProbeRequest): Promise<TypeProbe> {
-  const trial = await Trial.open(request);
+  const { answers, ...joined } = await inEachPackage(request, "typecheck", checkTypesOf);
+  return { ...joined, errors: answers.flatMap(({ errors }) => errors) };
+}
+
+async function checkTypesOf(trial: Trial, request: ProbeRequest): Promise<TypeProbe> {
   const isWanted = under(request.path);
   if (![...trial.files.keys()].some(isWanted)) return { ...noSuchPath(request), errors: [] };
   const { baseline, unprepared } = await begin(trial, request);
@@ -57,15 +56,17 @@ export async function probeTypes(request: ProbeRequest): Promise<TypeProbe> {
 }
 
 /** The agent's `run_tests`: the tests under `path`, or else those that the change may affect. */
-export function probeTests(request: ProbeRequest): Promise<TestProbe> {
-  return inTurn(request, () => runChosenTests(request));
+export async function probeTests(request: ProbeRequest): Promise<TestProbe> {
+  const { answers, ...joined } = await inTurn(request, () => inEachPackage(request, "test", runChosenTests));
+  const counts = answers.flatMap(({ ran }) => ran ?? []);
+  const ran = counts.length > 0 ? counts.reduce((sum, each) => sum + each) : null;
+  return { ...joined, ran, failed: answers.flatMap(({ failed }) => failed) };
 }
 
-async function runChosenTests(request: ProbeRequest): Promise<TestProbe> {
+async function runChosenTests(trial: Trial, request: ProbeRequest): Promise<TestProbe> {
   const nothing = { ran: null, failed: [] };
   if (!request.snapshot.profile.test)
     return { ...nothing, passed: false, feedback: "The project has no test command." };
-  const trial = await Trial.open(request);
   const wanted = request.path === undefined ? null : [...trial.files.keys()].filter(under(request.path));
   if (wanted?.length === 0) return { ...noSuchPath(request), ...nothing };
   const { baseline, unprepared } = await begin(trial, request);

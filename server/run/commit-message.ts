@@ -4,7 +4,7 @@ import { inConvention } from "./convention";
 import type { Identity } from "./events";
 import type { RunState } from "./state";
 import { count, firstLine } from "./text";
-import { isWeakening, type Verdict } from "./verdict";
+import { isUnchecked, isWeakening, type Verdict } from "./verdict";
 
 /** A commit is found again by this trailer, even after a person has rebased it. */
 export const RUN_TRAILER = "Holdpoint-Run";
@@ -49,6 +49,9 @@ export function trailersOf({ id, approval }: RunState, verdict: Verdict, user: I
     named("passed") && `passed ${named("passed")}`,
     named("preexisting") && `nothing new in ${named("preexisting")}`,
     weakenings > 0 && `${count(weakenings, "weakening")} acknowledged`,
+    verdict.findings.some(isUnchecked) && "not all was checked",
+    verdict.checks.some(({ name, outcome }) => name === "elsewhere" && outcome === "not_run") &&
+      "some suites run elsewhere",
   ];
   const person = approval?.by ?? user;
   const approver = person ? `${person.name} <${person.email}>` : "a person with no git identity";

@@ -37,7 +37,7 @@ test("a new project is checked, and a base that can't load is mended or accepted
   if (process.env.SCREENSHOTS) await inspect(page, "run-unfit");
   await button(page, "Go on regardless in this project").click();
   await expect(page.getByRole("list", { name: "Not checked" })).toHaveText(
-    "test:e2e did not run, which leaves src/math.js unchecked.",
+    "test:e2e did not run, and so said nothing about src/math.js.",
   );
   await expect(standing(page)).toContainText("The gate passed, but not all was checked.");
   await expect(mergeButton(page)).toBeDisabled();

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { probeTests } from "../../server/gate/probes";
 import { BROKEN, HARMLESS, inFolder, openProject, PLAIN } from "../support/gate";
 
 let project, base;
@@ -23,6 +24,16 @@ test("a package that shares no workspace with it is checked too, once the change
   expect(sound.verdict.checks.at(-1).message).toBe("In web: 3 tests passed. In worker: 3 tests passed.");
 });
 
+test("the agent's probe runs that package's tests too", async () => {
+  const context = await base.contextOf(inFolder("worker", BROKEN));
+  await project.workspace.load(context.snapshot);
+
+  const { passed, feedback } = await probeTests({ ...context, path: "worker/test" });
+
+  expect(passed).toBe(false);
+  expect(feedback).toMatch(/^In worker: The change has 1 new test failure/);
+});
+
 test("a package that holdpoint.json's commands cover is not checked twice", async () => {
   const both = await project.base({ "holdpoint.json": { test: "npm test && cd ../worker && npm test" } });
 
@@ -39,7 +50,7 @@ test("changed code that no check covers is unchecked, and prose is not", async (
   });
 
   expect(verdict.findings.filter(({ kind }) => kind === "unchecked").map(({ message }) => message)).toEqual([
-    expect.stringMatching(/^The package in jobs could not be checked.*It is new/),
+    expect.stringMatching(/^The checks of jobs could not run.*It is new/),
     expect.stringMatching(/^service\/app\.py met no compiler and no test\. No check covers `service`/),
     expect.stringMatching(/^shared\/rates\.ts met no compiler and no test\. No check covers `shared`/),
   ]);

@@ -43,7 +43,9 @@ export function fixedLayer(run: RunState): string[] {
   const profile = setup?.profile;
   const project = [
     profile && `Package manager: ${profile.packageManager.name}`,
-    profile && profile.root !== "." && `The package is in ${profile.root}`,
+    profile &&
+      profile.root !== "." &&
+      `These commands run in ${profile.root}. Any other package that you touch is checked by its own.`,
     profile?.typecheck && `Type check: ${profile.typecheck}`,
     profile?.test && `Tests: ${profile.test}`,
     setup?.baseline,

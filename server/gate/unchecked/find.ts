@@ -39,8 +39,8 @@ export async function findUnchecked(
   });
   const coverage = gapsOfCoverage(survey, covered, ownerOf);
   const refused = [...refusals].map(([folder, cause]) => ({
-    subject: `The package in ${folder}`,
-    fate: "could not be checked",
+    subject: `The checks of ${folder}`,
+    fate: "could not run",
     cause,
     changed: survey.reach.fromFolder(folder),
     path: `${folder}/package.json`,
@@ -77,8 +77,8 @@ async function gapsOfPart(survey: Survey, { folder, outcomes, tests, types, type
   if (isIdle && hasTests && !ofTests.some((gap) => gap.changed.length > 0)) {
     const stopped = tests.preexisting.find(({ asserted }) => !asserted);
     gaps.push({
-      subject: folder === "." ? "The project" : `The package in ${folder}`,
-      fate: "has tests, and none passed",
+      subject: folder === "." ? "The project's tests" : `The tests in ${folder}`,
+      fate: "ran, but none passed",
       cause: stopped
         ? await whyStopped(survey, stopped)
         : `They all fail or are skipped: mend one that runs this code, or, ${RUNS_ELSEWHERE}.`,

@@ -20,7 +20,8 @@ export interface Gap {
   path?: string;
 }
 
-export const RUNS_ELSEWHERE = 'if it runs elsewhere, say so once with "elsewhere" in Settings or holdpoint.json';
+export const RUNS_ELSEWHERE =
+  'if it runs elsewhere, declare that once: on the project\'s page, or as "elsewhere" in holdpoint.json';
 
 /** A finding for each cause, and a plain line for what the project has declared to run elsewhere. */
 export function reportGaps(
@@ -55,7 +56,7 @@ function findingOf(gaps: readonly Gap[]): Finding {
   const others = changed.length > 1 ? ` and ${count(changed.length - 1, "other changed file")}` : "";
   const bearing = gaps.every(({ subject }) => changed.includes(subject))
     ? ""
-    : `, which leaves ${file}${others} unchecked`;
+    : `, and so said nothing about ${file}${others}`;
   const line = gaps.find((gap) => gap.changed[0] === file)?.line ?? null;
   return { kind: "unchecked", file, line, message: `${fates.join(", and ")}${bearing}. ${gaps[0]?.cause}` };
 }

@@ -1,0 +1,69 @@
+import { readBaseline } from "./baseline-cache";
+import type { GateContext } from "./context";
+import { toFeedback } from "./output";
+import { Parts } from "./parts";
+import { isWithin } from "./paths";
+import { Trial } from "./trial";
+
+/** The workspace must hold the snapshot's tree. `path` is a file or a folder, from the repository's root. */
+export interface ProbeRequest extends GateContext {
+  path?: string;
+  /** Count what fails on the base too. The base is then never checked. */
+  absolute?: boolean;
+}
+
+interface Answer {
+  passed: boolean;
+  feedback: string;
+}
+
+/** Probes with the project's commands, and then each package that the gate would check by its own. */
+export async function inEachPackage<T extends Answer>(
+  request: ProbeRequest,
+  check: "typecheck" | "test",
+  probe: (trial: Trial, request: ProbeRequest) => Promise<T>,
+): Promise<Answer & { answers: T[] }> {
+  const { path } = request;
+  const trial = await Trial.open(request);
+  const parts = await partsBeside(trial);
+  try {
+    const wanted =
+      path === undefined ? trial.touchedPaths : [...trial.files.keys()].filter((file) => isWithin(path, file));
+    const others: { folder: string; request: ProbeRequest }[] = [];
+    for (const folder of await parts.affectedBy(wanted)) {
+      const part =
+        path === undefined || isWithin(folder, path) || isWithin(path, folder) ? await parts.open(folder) : null;
+      if (part?.context.snapshot.profile[check])
+        others.push({ folder, request: { ...part.context, path, absolute: request.absolute === true || part.isNew } });
+    }
+
+    const isAllElsewhere = path !== undefined && others.some(({ folder }) => isWithin(folder, path));
+    const answers = isAllElsewhere ? [] : [await probe(trial, request)];
+    for (const { folder, request: there } of others) {
+      const other = await Trial.open(there);
+      if (other.workspace !== trial.workspace) await other.load();
+      const answer = await probe(other, there);
+      answers.push({ ...answer, feedback: `In ${folder}: ${answer.feedback}` });
+    }
+    const faultsFirst = answers.toSorted((a, b) => Number(a.passed) - Number(b.passed));
+    return {
+      answers,
+      passed: answers.every(({ passed }) => passed),
+      feedback: toFeedback(faultsFirst.map(({ feedback }) => feedback)),
+    };
+  } finally {
+    parts.dispose();
+  }
+}
+
+/** Nothing has run yet, so it is the base that tells what the project's commands cover. */
+async function partsBeside(trial: Trial): Promise<Parts> {
+  const { typecheck, test } = trial.snapshot.profile;
+  const baseline = await readBaseline(trial.context);
+  return Parts.beside({
+    trial,
+    steps: { types: await trial.steps(typecheck), tests: await trial.steps(test), checks: [] },
+    compiled: baseline?.types?.checkedFiles ?? null,
+    testFiles: baseline?.tests.flatMap(({ report }) => report?.files ?? []) ?? [],
+  });
+}
