@@ -105,7 +105,11 @@ export class Parts {
     }
     const isNew = !this.before.byFolder.has(folder);
     const isMember = (isNew ? this.after : this.before).members.some((member) => member.folder === folder);
-    const profile = this.withoutCovered(await this.profileOf(folder, isMember, isNew), folder);
+    const own = await this.profileOf(folder, isMember, isNew ? snapshot.tree : snapshot.base);
+    // A change can't alter the commands that judge it, but it can bring a package its first tests.
+    const test =
+      own.test ?? (this.after === this.before ? null : (await this.profileOf(folder, isMember, snapshot.tree)).test);
+    const profile = this.withoutCovered({ ...own, test }, folder);
     if (!profile.typecheck && !profile.test) return null;
     if (isNew && !isMember) {
       this.refusals.set(folder, "It is new, so nothing installs its packages yet: run its checks yourself, this once.");
@@ -132,9 +136,8 @@ export class Parts {
     return [{ ...(await runStages(trial, { baseline, unfit: null }, { done: null })), folder, trial, baseline }];
   }
 
-  private async profileOf(folder: string, isMember: boolean, isNew: boolean): Promise<Profile> {
+  private async profileOf(folder: string, isMember: boolean, commit: string): Promise<Profile> {
     const { workspace, snapshot } = this.main.trial;
-    const commit = isNew ? snapshot.tree : snapshot.base;
     if (isMember) return profileOfMember(workspace.clone, commit, snapshot.profile, folder);
     const { copy, network, variables } = snapshot.profile;
     return resolveProfile(workspace.clone, commit, { copy, network, variables }, folder);

@@ -56,7 +56,7 @@ test("changed code that no check covers is unchecked, and prose is not", async (
   ]);
 });
 
-test("a member of a workspace that the top's commands leave out is checked by its own, even a new one", async () => {
+test("a member of a workspace that the top's commands leave out is checked by its own, even if they are new", async () => {
   const top = { private: true, workspaces: ["web", "worker", "jobs"], scripts: { test: "npm test -w web" } };
   const named = (name) => ({ [`${name}/package.json`]: { ...PLAIN["package.json"], name } });
   const joined = await project.base({ "package.json": top, ...named("web"), ...named("worker") });
@@ -64,6 +64,15 @@ test("a member of a workspace that the top's commands leave out is checked by it
   const old = await joined.gate(inFolder("worker", BROKEN));
   const added = await joined.gate({ ...inFolder("jobs", { ...PLAIN, ...BROKEN }), ...named("jobs") });
 
+  const untested = await project.base({
+    "package.json": top,
+    ...named("web"),
+    "worker/package.json": { name: "worker", type: "module" },
+    "worker/test": null,
+  });
+  const first = await untested.gate({ ...inFolder("worker", { ...PLAIN, ...BROKEN }), ...named("worker") });
+
+  expect(first.verdict.tests.failed).toMatchObject([{ file: "worker/test/math.test.js" }]);
   expect(old.verdict.tests.failed).toMatchObject([{ file: "worker/test/math.test.js" }]);
   expect(added.verdict.tests.failed).toMatchObject([{ file: "jobs/test/math.test.js" }]);
 });

@@ -28,7 +28,7 @@ test("tests that never get to their assertions leave the code that they reach un
   expect(reached.verdict.passed).toBe(true);
   expect(reached.feedback).toBe("");
   expect(messagesOf(reached)).toEqual([
-    "unchecked: test/a.test.js, test/b.test.js stopped before an assertion here, which leaves src/math.js unchecked. It reads `.env.local`: add that under Ignored files, in the project's Settings.",
+    "unchecked: test/a.test.js, test/b.test.js stopped before an assertion here, and so said nothing about src/math.js. It reads `.env.local`: add that under Ignored files, in the project's Settings.",
     expect.stringMatching(/^unchecked: test\/newer\.test\.js .* `\.nvmrc` asks for Node 99, and this ran on \d+:/),
     expect.stringMatching(/^unchecked: test\/skips\.test\.js skipped tests here.*SHOP_DB/),
     expect.stringMatching(/^unchecked: test\/within\.test\.js skipped tests here.*SHOP_MAIL/),
@@ -58,25 +58,35 @@ test("a runner that can't start is not excused by another that can", async () =>
 });
 
 test("a suite that the test command leaves out is unchecked, until the project says that it runs elsewhere", async () => {
-  const scripts = { ...PLAIN["package.json"].scripts, "test:e2e": "playwright test", "test:smoke": "sh smoke.sh" };
+  const scripts = {
+    ...PLAIN["package.json"].scripts,
+    "test:e2e": "playwright test",
+    "test:smoke": "sh smoke.sh",
+    "test:db": "node --test test/int/*.test.js",
+  };
   const files = {
     "package.json": { ...PLAIN["package.json"], scripts },
+    "test/int/store.test.js": PLAIN["test/math.test.js"].replace("../src", "../../src"),
     "e2e/home.spec.js": 'import { test } from "@playwright/test";\ntest("opens", ({ page }) => page.goto("/"));\n',
   };
-  const declaring = await project.base({ ...files, "holdpoint.json": { elsewhere: ["test:smoke", "e2e/"] } });
+  const declaring = await project.base({
+    ...files,
+    "holdpoint.json": { elsewhere: ["test:smoke", "test:db", "e2e/"] },
+  });
 
   const open = await (await project.base(files)).gate(HARMLESS);
   const { verdict } = await declaring.gate(HARMLESS);
 
   expect(messagesOf(open)).toEqual([
     expect.stringMatching(/^unchecked: e2e\/home\.spec\.js did not run.* leaves out `test:e2e`/),
+    expect.stringMatching(/^unchecked: test\/int\/store\.test\.js did not run.* leaves out `test:db`/),
     expect.stringMatching(/^unchecked: `test:smoke` did not run/),
   ]);
   expect(verdict.findings).toEqual([]);
   expect(verdict.checks.at(-1)).toEqual({
     name: "elsewhere",
     outcome: "not_run",
-    message: "Not checked here, as the project has declared: e2e/home.spec.js, `test:smoke`.",
+    message: "Not checked here, as the project has declared: e2e/home.spec.js, test/int/store.test.js, `test:smoke`.",
   });
 });
 
@@ -86,5 +96,5 @@ test("a project whose tests all fail is unchecked, even where they reach their a
     "test/red.test.js": usingAdd('test("wrong", () => assert.equal(add(1, 1), 3));'),
   });
 
-  expect(messagesOf(await base.gate(HARMLESS))).toEqual([expect.stringContaining("has tests, and none passed")]);
+  expect(messagesOf(await base.gate(HARMLESS))).toEqual([expect.stringContaining("ran, but none passed")]);
 });

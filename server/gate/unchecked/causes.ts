@@ -41,7 +41,7 @@ const KNOWN: [RegExp, string][] = [
     "It needs a browser, and none is installed for it",
   ],
   [
-    /Query Engine|query_engine|schema-engine|binaries\.prisma\.sh|@prisma\/client did not initialize/i,
+    /no-prisma-engine|Query Engine|query_engine|schema-engine|binaries\.prisma\.sh|@prisma\/client did not initialize/i,
     "It needs Prisma's engine, which is a download, and a database",
   ],
   [

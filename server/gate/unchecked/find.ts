@@ -59,7 +59,7 @@ async function gapsOfPart(survey: Survey, { folder, outcomes, tests, types, type
   const ofTests = tests ? await gapsOfTests(survey, tests) : [];
   for (const red of tests?.redSteps ?? [])
     ofTests.push(...(await gapOfCommand(survey, red, Boolean(tests?.silentRunners.includes(red.step)))));
-  const gaps = [...ofTests, ...gapsOfImports(survey, types.preexisting)];
+  const gaps = [...ofTests, ...(await gapsOfImports(survey, types.preexisting))];
   for (const { check, redSteps = [] } of outcomes) {
     // What a failed generator leaves missing shows in the checks that need it.
     if (check.name === "prepare") continue;

@@ -1,5 +1,7 @@
+import { posix } from "node:path";
 import { purposeOf } from "../../project/profile/programs";
 import type { Step } from "../../project/profile/scripts";
+import { protectedBy } from "../../run/protected-paths";
 import { declaredTests } from "../findings/declared-tests";
 import { isScript } from "../findings/syntax";
 import { isFixture, isTestFile } from "../findings/test-files";
@@ -97,10 +99,14 @@ function scriptsFor({ scripts }: Survey, ran: Ran, file: string, browser: string
       (SUITE_SCRIPT.test(name) || steps.some((step) => purposeOf(step) === "test" || BROWSER_RUNNER.test(step.text))) &&
       steps.some((step) => !ran.steps.some((other) => isSameStep(step, other))),
   );
+  const names = ({ cwd, words: given }: Step): boolean =>
+    given
+      .slice(1)
+      .some((word) => /[/*]|\.\w+$|^tests?$/.test(word) && protectedBy([`/${posix.join(cwd, word)}`])(file));
   const fitting = unrun.filter(({ name, steps }) =>
     browser
       ? steps.some(({ text }) => text.includes(browser))
-      : name.split(/[:_-]/).some((word) => words.includes(word)),
+      : steps.some(names) || name.split(/[:_-]/).some((word) => words.includes(word)),
   );
   // With no test command at all, the usual script is the one that was left out.
   const usual = ran.files.size + ran.unreported.length === 0 ? ["test"] : [];

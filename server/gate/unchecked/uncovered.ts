@@ -10,6 +10,7 @@ import type { Survey } from "./survey";
 
 /** The compiler can't find a module, its types, or a name in it. What is imported is then `any`. */
 const UNRESOLVED = /^TS(2307|2792|7016|2305|2614|2724)$/;
+const RE_EXPORT = /\bexport\s+(?:type\s+)?(?:\*[^"';]*|\{[^}]*\}\s*)from\s*["']([^"']+)/g;
 const TYPED = /(?<!\.d)\.[cm]?tsx?$/;
 const OTHER_LANGUAGE = /\.(py|go|rs|java|kt|rb|php|cs|exs?|swift)$/;
 const OTHER_MANIFEST =
@@ -18,18 +19,20 @@ const OTHER_TOOL =
   /\b(pytest|python3?|uv|poetry|tox|go|cargo|mvnw?|gradlew?|dotnet|make|bundle|rspec|composer|phpunit|mix|swift)\b/;
 
 /** Changed sources that use a module which doesn't resolve, themselves or through a file that they import. */
-export function gapsOfImports({ trial, reach, around }: Survey, errors: readonly Diagnostic[]): Gap[] {
+export async function gapsOfImports({ trial, reach, around }: Survey, errors: readonly Diagnostic[]): Promise<Gap[]> {
   const { graph } = reach;
   const unresolved = errors.flatMap(({ file, line, code, message }) => {
     const module = /'"?([^'"]+)"?'/.exec(message)?.[1];
     return file && module && UNRESOLVED.test(code) && !isAsset(module) ? [{ file, line, module }] : [];
   });
   if (unresolved.length === 0) return [];
-  return trial.touchedPaths.filter(isSource).flatMap((changed) => {
+  const sources = trial.touchedPaths.filter(isSource);
+  const texts = await reach.read(graph.below(sources));
+  return sources.flatMap((changed) => {
     const near = new Set([changed, ...graph.importsOf(changed)]);
-    // An index only passes on what its neighbours export.
     for (const file of near)
-      if (/(^|\/)index\.\w+$/.test(file)) graph.importsOf(file).forEach((next) => near.add(next));
+      for (const [, module = ""] of texts.get(file)?.matchAll(RE_EXPORT) ?? [])
+        for (const next of graph.resolve(module, file)) near.add(next);
     return unresolved
       .filter(({ file }) => near.has(file))
       .map(({ file, line, module }): Gap => {
