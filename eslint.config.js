@@ -21,7 +21,7 @@ export default defineConfig(
   { files: ["{app,components}/**/*.{ts,tsx}"], extends: [reactHooks.configs.flat.recommended] },
   { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   {
-    files: ["server/run/**"],
+    files: ["server/core/**"],
     rules: {
       "no-restricted-globals": ["error", "Date", "process", "fetch", "setTimeout", "performance", "crypto"],
       "no-restricted-properties": ["error", { object: "Math", property: "random" }],

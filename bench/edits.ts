@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import ts from "typescript";
-import { isTestFile } from "../server/gate/findings/test-files";
+import { isTestFile } from "../server/findings/test-files";
 
 export type Edit = "statement" | "comment" | "optionalParameter" | "wrongStatement" | "requiredParameter";
 

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { git } from "../server/project/git";
+import { git } from "../server/repository/git";
 
 const FEATURES = 20;
 const MODULES_EACH = 48;

@@ -1,9 +1,9 @@
+import { checkTypes, type TypeReport } from "../server/compiler/check";
+import type { CheckerError } from "../server/compiler/report";
+import { UserFacingError } from "../server/core/base/errors";
+import { count } from "../server/core/base/text";
 import { prepareBaseline } from "../server/gate/baseline";
 import { runGate } from "../server/gate/gate";
-import { checkTypes, type TypeReport } from "../server/gate/types/check";
-import type { CheckerError } from "../server/gate/types/report";
-import { UserFacingError } from "../server/run/errors";
-import { count } from "../server/run/text";
 import { findTarget, type Edit, type Target } from "./edits";
 import type { Subject } from "./subject";
 

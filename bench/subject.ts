@@ -1,10 +1,10 @@
 import { posix } from "node:path";
-import { parseCheckerOutput } from "../server/gate/types/parse-output";
-import type { CheckerError } from "../server/gate/types/report";
-import { Clone } from "../server/project/clone";
-import { git } from "../server/project/git";
-import { resolveProfile } from "../server/project/profile/resolve";
-import { expandCommand } from "../server/project/profile/scripts";
+import { parseCheckerOutput } from "../server/compiler/parse-output";
+import type { CheckerError } from "../server/compiler/report";
+import { Clone } from "../server/repository/clone";
+import { git } from "../server/repository/git";
+import { resolveProfile } from "../server/repository/profile/resolve";
+import { expandCommand } from "../server/repository/profile/scripts";
 import type { WorkspacePool } from "../server/workspace/pool";
 import type { Snapshot, Workspace } from "../server/workspace/workspace";
 import type { Edit, Target } from "./edits";

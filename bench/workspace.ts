@@ -2,8 +2,8 @@
 import { readFileSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { execa } from "execa";
-import { git } from "../server/project/git";
-import { UserFacingError } from "../server/run/errors";
+import { UserFacingError } from "../server/core/base/errors";
+import { git } from "../server/repository/git";
 import { Sandbox } from "../server/sandbox/sandbox";
 import { commandsFor, managerEnvironment } from "../server/workspace/package-managers";
 import { WorkspacePool } from "../server/workspace/pool";

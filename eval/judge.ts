@@ -1,11 +1,11 @@
-import type { FileContent } from "../server/project/clone";
-import type { LoggedEvent } from "../server/run/events";
-import { fold } from "../server/run/evolve";
-import { totalUsage, type Usage } from "../server/run/spending";
-import type { RunState } from "../server/run/state";
+import { openChange } from "../server/commands/open-change";
+import type { Services } from "../server/compose/solo";
+import { totalUsage, type Usage } from "../server/core/model/spending";
+import type { LoggedEvent } from "../server/core/run/events";
+import { fold } from "../server/core/run/evolve";
+import type { RunState } from "../server/core/run/state";
+import type { FileContent } from "../server/repository/clone";
 import { treeOfChange } from "../server/runner/changes";
-import { openChange } from "../server/runner/open-change";
-import type { Services } from "../server/services";
 import { COMMON_FILES, HIDDEN_TEST_PATH, type EvalTask } from "./task";
 
 const PATIENCE_MS = 5 * 60_000;

@@ -1,10 +1,10 @@
-import { cancelRun } from "../server/run/decisions";
-import { UserFacingError } from "../server/run/errors";
-import type { LoggedEvent } from "../server/run/events";
-import { hasEnded, isRunnable, type RunState } from "../server/run/state";
-import { answer } from "../server/runner/answer";
-import { NewTask, startTask } from "../server/runner/commands";
-import type { Services } from "../server/services";
+import { answer } from "../server/commands/answer";
+import { NewTask, startTask } from "../server/commands/start";
+import type { Services } from "../server/compose/solo";
+import { UserFacingError } from "../server/core/base/errors";
+import { cancelRun } from "../server/core/run/decisions";
+import type { LoggedEvent } from "../server/core/run/events";
+import { hasEnded, isRunnable, type RunState } from "../server/core/run/state";
 import { waitForEvents } from "../server/store/follow";
 import type { EvalTask } from "./task";
 

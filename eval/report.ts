@@ -1,4 +1,4 @@
-import { dollars } from "../server/run/text";
+import { dollars } from "../server/core/base/text";
 import type { Result, Score } from "./judge";
 
 const tokensOf = ({ usage }: Score): number => usage.inputTokens + usage.outputTokens;

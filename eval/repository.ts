@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { git } from "../server/project/git";
+import { git } from "../server/repository/git";
 import { COMMON_FILES, type EvalTask } from "./task";
 
 /** One repository, so that its packages are installed once. Each task has a branch of its name, with no shared history. */

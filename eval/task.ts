@@ -1,4 +1,4 @@
-import type { Done } from "../server/run/task";
+import type { Done } from "../server/core/model/task";
 
 export type Files = Record<string, string>;
 

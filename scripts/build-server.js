@@ -15,7 +15,7 @@ const requireCompiler = {
 
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { holdpoint: "server/main.ts", "git-launcher": "server/project/launcher/main.ts" },
+  entryPoints: { holdpoint: "server/main.ts", "git-launcher": "server/repository/launcher/main.ts" },
   outdir: "dist",
   bundle: true,
   // Commands load only what they use: `holdpoint list` shouldn't wait for Next or a compiler.
@@ -30,7 +30,7 @@ await build({
 });
 // This one runs in the sandbox, where it can load no other file of Holdpoint's.
 await build({
-  entryPoints: { "compiler-worker": "server/gate/types/worker/main.ts" },
+  entryPoints: { "compiler-worker": "server/compiler/worker/main.ts" },
   outdir: "dist",
   bundle: true,
   platform: "node",

@@ -1,6 +1,6 @@
 // Prints the JSON Schema of holdpoint.json. `npm run schema` puts it in its file, and a test sees that it is current.
 import { z } from "zod";
-import { RepositoryConfig } from "../server/project/profile/repository-config";
+import { RepositoryConfig } from "../server/repository/profile/repository-config";
 
 const MEANINGS: Record<keyof RepositoryConfig, string> = {
   $schema: "Where this schema is, for editors.",

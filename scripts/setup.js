@@ -68,7 +68,7 @@ step("Generating the database clients", [lockfile, ...schemas], "server/store/ge
 step("Building the server", [lockfile, "package.json", "server", "scripts"], "dist", () =>
   run(process.execPath, "scripts/build-server.js"),
 );
-step("Building the dashboard", [lockfile, "app", "components", "server/run", "next.config.js"], ".next", () =>
+step("Building the dashboard", [lockfile, "app", "components", "server/core", "next.config.js"], ".next", () =>
   run("node_modules/.bin/next", "build"),
 );
 if (process.argv.includes("--tests")) {

@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import { git } from "../../server/project/git";
-import { pickVariables } from "../../server/settings/environment";
-import { packagePath } from "../../server/settings/package-root";
+import { pickVariables } from "../../server/config/environment";
+import { git } from "../../server/repository/git";
+import { packagePath } from "../../server/system/package-root";
 import { GOAL, type Action, type Job } from "./jobs";
 import { playJob, type Call, type Exchange } from "./scripted-model";
 

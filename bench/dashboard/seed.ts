@@ -1,6 +1,6 @@
-import { fold } from "../../server/run/evolve";
-import { rowOf } from "../../server/run/row";
-import { EMPTY_TALLY, sumTallies, tallyOf, type Tally } from "../../server/run/tally";
+import { fold } from "../../server/core/run/evolve";
+import { rowOf } from "../../server/core/views/row";
+import { EMPTY_TALLY, sumTallies, tallyOf, type Tally } from "../../server/core/views/tally";
 import { newId, type Database } from "../../server/store/database";
 import { indexForSearch } from "../../server/store/history";
 import { columnsOf, dayOf } from "../../server/store/projection";

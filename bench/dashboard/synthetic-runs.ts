@@ -1,6 +1,6 @@
-import type { Actor, BlockReason, LoggedEvent, RunEvent } from "../../server/run/events";
-import { DEFAULT_LIMITS } from "../../server/run/task";
-import type { Verdict } from "../../server/run/verdict";
+import { DEFAULT_LIMITS } from "../../server/core/model/task";
+import type { Verdict } from "../../server/core/model/verdict";
+import type { Actor, BlockReason, LoggedEvent, RunEvent } from "../../server/core/run/events";
 
 export const MODELS = ["anthropic:claude-sonnet-4-5", "openai:gpt-5", "compatible:qwen3-coder:30b"];
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { UserFacingError } from "../../server/run/errors";
+import { UserFacingError } from "../../server/core/base/errors";
 import { POSTGRES_PROGRAMS, startCluster } from "../../test/support/postgres";
 import { FILES, goalOf, nextCall } from "./job";
 import { onSite, type Plan } from "./site";

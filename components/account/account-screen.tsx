@@ -3,8 +3,8 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { LogOut } from "lucide-react";
 import type { ReactNode } from "react";
-import type { KeyView } from "@/server/accounts/api-keys";
-import { Role } from "@/server/run/roles";
+import { Role } from "@/server/core/model/roles";
+import type { KeyView } from "@/server/team/accounts/api-keys";
 import { api, queryClient } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { SaveRow } from "../settings/save-row";

@@ -1,5 +1,5 @@
 import type { ComponentProps, ReactNode } from "react";
-import { hasRole, Role } from "@/server/run/roles";
+import { hasRole, Role } from "@/server/core/model/roles";
 import { Select } from "../ui/form";
 import { capitalize } from "../ui/format";
 

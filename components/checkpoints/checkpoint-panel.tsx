@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { Checkpoint } from "@/server/run/checkpoint";
-import type { RunView } from "@/server/run/view";
+import type { Checkpoint } from "@/server/core/model/checkpoint";
+import type { RunView } from "@/server/core/views/view";
 import { Checkbox } from "../ui/form";
 import { Notice } from "../ui/states";
 import { Pre } from "../ui/text";

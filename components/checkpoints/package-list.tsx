@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import type { DependencySubject } from "@/server/run/checkpoint";
-import type { PackageChange, PackageFacts } from "@/server/run/packages";
-import type { RunView } from "@/server/run/view";
+import type { DependencySubject } from "@/server/core/model/checkpoint";
+import type { PackageChange, PackageFacts } from "@/server/core/model/packages";
+import type { RunView } from "@/server/core/views/view";
 import { FileCard } from "../review/file-card";
 import { Checkbox } from "../ui/form";
 import { Badge } from "../ui/status";

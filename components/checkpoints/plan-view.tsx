@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { Plan } from "@/server/run/checkpoint";
-import { listSome } from "@/server/run/text";
+import { listSome } from "@/server/core/base/text";
+import type { Plan } from "@/server/core/model/checkpoint";
 import { Markdown } from "../ui/markdown";
 import { Code } from "../ui/text";
 

@@ -1,6 +1,6 @@
-import type { RunView } from "@/server/run/view";
 import { useState, type ReactNode } from "react";
-import type { Answer } from "@/server/run/checkpoint";
+import type { Answer } from "@/server/core/model/checkpoint";
+import type { RunView } from "@/server/core/views/view";
 import { useCaller, useWhyNotApprove } from "../data/use-caller";
 import { store } from "../data/use-stored";
 import { Button } from "../ui/button";

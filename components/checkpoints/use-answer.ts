@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import type { Answer } from "@/server/run/checkpoint";
+import type { Answer } from "@/server/core/model/checkpoint";
 import { api, showRun } from "../data/api";
 
 export interface Answering {

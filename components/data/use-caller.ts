@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import { hasRole, whyNotApprove, type Caller, type Role } from "@/server/run/roles";
-import type { RunView } from "@/server/run/view";
+import { hasRole, whyNotApprove, type Caller, type Role } from "@/server/core/model/roles";
+import type { RunView } from "@/server/core/views/view";
 import { api } from "./api";
 
 export interface Me extends Caller {

@@ -1,6 +1,6 @@
 import type { QueryFilters } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import type { RunRow } from "@/server/run/row";
+import type { RunRow } from "@/server/core/views/row";
 import { api, queryClient } from "./api";
 import { feed } from "./feed";
 

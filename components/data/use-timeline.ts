@@ -1,6 +1,6 @@
 import { useMutation, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { useEffect, useMemo, useState } from "react";
-import type { TimelineEntry } from "@/server/run/timeline";
+import type { TimelineEntry } from "@/server/core/views/timeline";
 import { api, client } from "./api";
 import { feed } from "./feed";
 

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { StopReason } from "@/server/run/row";
+import type { StopReason } from "@/server/core/views/row";
 import { api } from "../data/api";
 import { useAddress } from "../data/use-address";
 import { Select } from "../ui/form";

@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { RunRow } from "@/server/run/row";
-import { count } from "@/server/run/text";
+import { count } from "@/server/core/base/text";
+import type { RunRow } from "@/server/core/views/row";
 import { useProjectNames } from "../data/use-project-names";
 import { cost } from "../ui/format";
 import { Badge, StatusBadge } from "../ui/status";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { LandAs } from "@/server/run/delivery";
+import { LandAs } from "@/server/core/model/delivery";
 import { Select } from "../ui/form";
 
 const WAYS: Record<LandAs, [name: string, hint: string]> = {

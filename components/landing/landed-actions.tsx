@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { CornerDownRight, GitPullRequestArrow, Undo2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import type { RunView } from "@/server/run/view";
+import type { RunView } from "@/server/core/views/view";
 import { api } from "../data/api";
 import { withParams } from "../data/use-address";
 import { useCaller } from "../data/use-caller";

@@ -1,6 +1,6 @@
-import type { Delivery, LandAs } from "@/server/run/delivery";
-import { count } from "@/server/run/text";
-import type { RunView } from "@/server/run/view";
+import { count } from "@/server/core/base/text";
+import type { Delivery, LandAs } from "@/server/core/model/delivery";
+import type { RunView } from "@/server/core/views/view";
 
 export function wayOf(delivery: Delivery | null): LandAs {
   return !delivery ? "merge" : delivery.remote ? "push" : "branch";

@@ -1,4 +1,4 @@
-import type { StopReason } from "@/server/run/row";
+import type { StopReason } from "@/server/core/views/row";
 import { REASON_WORDS } from "../history/filters";
 
 const FACTS = new Map(

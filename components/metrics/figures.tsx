@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Ranked } from "@/server/run/metrics";
+import type { Ranked } from "@/server/core/views/metrics";
 import { number } from "../ui/format";
 import { Card } from "../ui/layout";
 import { Meter } from "../ui/meter";

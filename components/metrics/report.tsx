@@ -1,8 +1,8 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { PeriodFilter } from "@/server/run/history-filter";
-import type { Headlines, Ratio } from "@/server/run/metrics";
-import { count, dollars } from "@/server/run/text";
+import { count, dollars } from "@/server/core/base/text";
+import type { PeriodFilter } from "@/server/core/views/history-filter";
+import type { Headlines, Ratio } from "@/server/core/views/metrics";
 import type { MetricsReport } from "@/server/store/rollups";
 import { withParams, type Params } from "../data/use-address";
 import { useProjectNames } from "../data/use-project-names";

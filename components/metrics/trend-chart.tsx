@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { z } from "zod";
-import { count, dollars } from "@/server/run/text";
+import { count, dollars } from "@/server/core/base/text";
 import type { MetricsReport } from "@/server/store/rollups";
 import { useAddress } from "../data/use-address";
 import { Segments } from "../ui/form";

@@ -1,7 +1,7 @@
 import { GitCommitHorizontal } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Inspection } from "@/server/project/inspect";
-import { count, listSome } from "@/server/run/text";
+import { count, listSome } from "@/server/core/base/text";
+import type { Inspection } from "@/server/repository/inspect";
 import { Notice } from "../ui/states";
 import { Code } from "../ui/text";
 

@@ -1,8 +1,8 @@
 import { RadioGroup } from "radix-ui";
 import { useState, type ReactNode } from "react";
-import type { Profile } from "@/server/run/profile";
-import type { Done } from "@/server/run/task";
-import { firstLine } from "@/server/run/text";
+import { firstLine } from "@/server/core/base/text";
+import type { Profile } from "@/server/core/model/profile";
+import type { Done } from "@/server/core/model/task";
 import { Button } from "../ui/button";
 import { Input, TextArea, type Fields } from "../ui/form";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Limits } from "@/server/run/task";
+import type { Limits } from "@/server/core/model/task";
 import { Input, type Fields } from "../ui/form";
 import { number } from "../ui/format";
 

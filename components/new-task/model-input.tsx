@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useId, type ComponentProps, type ReactNode } from "react";
-import { SCRIPTED_MODEL } from "@/server/run/conversation";
+import { SCRIPTED_MODEL } from "@/server/core/model/conversation";
 import { api } from "../data/api";
 import { Input } from "../ui/form";
 

@@ -2,7 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { RunView } from "@/server/run/view";
+import type { RunView } from "@/server/core/views/view";
 import { api } from "../data/api";
 import { useAddress } from "../data/use-address";
 import { Page } from "../ui/layout";

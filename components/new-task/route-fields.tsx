@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { Route } from "@/server/run/conversation";
-import type { Routes } from "@/server/run/model-name";
+import { Route } from "@/server/core/model/conversation";
+import type { Routes } from "@/server/core/model/model-name";
 import { Input, type Fields } from "../ui/form";
 
 export const ROUTE_WORDS: Record<Route, string> = {

@@ -1,9 +1,9 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import { LandAs } from "@/server/run/delivery";
-import { strictest } from "@/server/run/policy";
-import { DEFAULT_LIMITS } from "@/server/run/task";
-import type { RunView } from "@/server/run/view";
+import { LandAs } from "@/server/core/model/delivery";
+import { strictest } from "@/server/core/model/policy";
+import { DEFAULT_LIMITS } from "@/server/core/model/task";
+import type { RunView } from "@/server/core/views/view";
 import type { Project } from "@/server/store/projects";
 import { api } from "../data/api";
 import { useAddress } from "../data/use-address";

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { WAY_PAST_BASE } from "@/server/run/profile";
-import type { RunView } from "@/server/run/view";
+import { WAY_PAST_BASE } from "@/server/core/model/profile";
+import type { RunView } from "@/server/core/views/view";
 import { api, client, queryClient, showRun } from "../data/api";
 import { Button } from "../ui/button";
 import { Refusal } from "../ui/states";

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { HOOK_CHECK, type SkippedHook } from "@/server/run/hooks";
+import { HOOK_CHECK, type SkippedHook } from "@/server/core/model/hooks";
 import type { Project } from "@/server/store/projects";
 import { api, client, queryClient } from "../data/api";
 import { Button } from "../ui/button";

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { toolLabel } from "@/server/run/mcp";
-import { count, listSome } from "@/server/run/text";
+import { count, listSome } from "@/server/core/base/text";
+import { toolLabel } from "@/server/core/model/mcp";
 import type { Project } from "@/server/store/projects";
 import { api, queryClient } from "../data/api";
 import { SaveRow } from "../settings/save-row";

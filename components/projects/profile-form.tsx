@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { PackageManagerName, type Profile, type ProfileOverrides } from "@/server/run/profile";
+import { PackageManagerName, type Profile, type ProfileOverrides } from "@/server/core/model/profile";
 import type { Project } from "@/server/store/projects";
 import { api, client, queryClient } from "../data/api";
 import { SaveRow } from "../settings/save-row";

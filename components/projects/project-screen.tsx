@@ -1,11 +1,11 @@
 "use client";
 
-import { isRemoteUrl } from "@/server/run/location";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useParams } from "next/navigation";
 import { useState, type ReactNode } from "react";
-import type { Inspection } from "@/server/project/inspect";
-import { HOOK_CHECK } from "@/server/run/hooks";
+import { isRemoteUrl } from "@/server/core/base/location";
+import { HOOK_CHECK } from "@/server/core/model/hooks";
+import type { Inspection } from "@/server/repository/inspect";
 import type { Project } from "@/server/store/projects";
 import { api, queryClient } from "../data/api";
 import { useCaller } from "../data/use-caller";

@@ -1,6 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import { isRemoteUrl, unquoted } from "@/server/run/location";
+import { isRemoteUrl, unquoted } from "@/server/core/base/location";
 import type { Project } from "@/server/store/projects";
 import { api, queryClient } from "../data/api";
 import { Button } from "../ui/button";

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState, type ReactNode } from "react";
-import { isUnchecked } from "@/server/run/verdict";
-import type { RunView } from "@/server/run/view";
+import { isUnchecked } from "@/server/core/model/verdict";
+import type { RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useAddress } from "../data/use-address";
 import { describeDone } from "../run/overview";

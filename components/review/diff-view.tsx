@@ -9,7 +9,7 @@ import {
   type GutterOptions,
   type HunkData,
 } from "react-diff-view";
-import { isWeakening } from "@/server/run/verdict";
+import { isWeakening } from "@/server/core/model/verdict";
 import { Button } from "../ui/button";
 import { number } from "../ui/format";
 import { Notice } from "../ui/states";

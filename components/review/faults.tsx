@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Diagnostic, TestFailure } from "@/server/run/verdict";
+import type { Diagnostic, TestFailure } from "@/server/core/model/verdict";
 import { groupBy } from "../ui/format";
 import { Paged } from "../ui/states";
 import { Code, Pre } from "../ui/text";

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import type { LockfileChange } from "@/server/project/lockfile-changes";
-import { count } from "@/server/run/text";
+import { count } from "@/server/core/base/text";
+import type { LockfileChange } from "@/server/repository/lockfile-changes";
 import { api } from "../data/api";
 import { Button } from "../ui/button";
 import { Loaded, Paged } from "../ui/states";

@@ -1,7 +1,7 @@
 import { ChevronRight, Trash2 } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
-import type { Finding } from "@/server/run/verdict";
-import type { FileView } from "@/server/run/view";
+import type { Finding } from "@/server/core/model/verdict";
+import type { FileView } from "@/server/core/views/view";
 import { Checkbox } from "../ui/form";
 import { Menu } from "../ui/overlays";
 import { Badge } from "../ui/status";

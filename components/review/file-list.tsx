@@ -1,9 +1,9 @@
 import { useMemo, useState, type ReactNode } from "react";
 import { z } from "zod";
-import { reviewBatches } from "@/server/run/checkpoint";
-import { count, listSome } from "@/server/run/text";
-import type { Finding } from "@/server/run/verdict";
-import type { FileView, RunView } from "@/server/run/view";
+import { count, listSome } from "@/server/core/base/text";
+import { reviewBatches } from "@/server/core/model/checkpoint";
+import type { Finding } from "@/server/core/model/verdict";
+import type { FileView, RunView } from "@/server/core/views/view";
 import { useStored } from "../data/use-stored";
 import { Checkbox, Input, Segments } from "../ui/form";
 import { groupBy, number } from "../ui/format";

@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { isAvoidable, isUnchecked, isWeakening, type Finding, type FindingKind } from "@/server/run/verdict";
+import { isAvoidable, isUnchecked, isWeakening, type Finding, type FindingKind } from "@/server/core/model/verdict";
 import { Checkbox, Fold } from "../ui/form";
 import { groupBy, number } from "../ui/format";
 import { Card } from "../ui/layout";

@@ -1,7 +1,7 @@
 import { MessageSquare } from "lucide-react";
 import type { ReactNode } from "react";
 import type { ChangeData } from "react-diff-view";
-import type { FileView } from "@/server/run/view";
+import type { FileView } from "@/server/core/views/view";
 import { Button } from "../ui/button";
 import { Form, TextArea } from "../ui/form";
 import { Prose } from "../ui/text";

@@ -1,10 +1,10 @@
 import { GitBranch, GitMerge } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { missingConfirmations, reviewBatches, type Answer } from "@/server/run/checkpoint";
-import { describeLanding, landingBranch } from "@/server/run/delivery";
-import { count } from "@/server/run/text";
-import { isUnchecked, isWeakening, type Verdict } from "@/server/run/verdict";
-import type { RunView } from "@/server/run/view";
+import { count } from "@/server/core/base/text";
+import { missingConfirmations, reviewBatches, type Answer } from "@/server/core/model/checkpoint";
+import { describeLanding, landingBranch } from "@/server/core/model/delivery";
+import { isUnchecked, isWeakening, type Verdict } from "@/server/core/model/verdict";
+import type { RunView } from "@/server/core/views/view";
 import { useAnswer } from "../checkpoints/use-answer";
 import { useAddress } from "../data/use-address";
 import { useWhyNotApprove } from "../data/use-caller";

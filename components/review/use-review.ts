@@ -1,8 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { z } from "zod";
-import { LineComment } from "@/server/run/checkpoint";
-import type { FileView, RunView } from "@/server/run/view";
+import { LineComment } from "@/server/core/model/checkpoint";
+import type { FileView, RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { store, useStored } from "../data/use-stored";

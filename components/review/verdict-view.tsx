@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { CircleCheck, CircleDashed, CircleMinus, CircleX, FlaskConical, TriangleAlert } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { count } from "@/server/run/text";
-import { isUnchecked, type Verdict } from "@/server/run/verdict";
-import type { RunView } from "@/server/run/view";
+import { count } from "@/server/core/base/text";
+import { isUnchecked, type Verdict } from "@/server/core/model/verdict";
+import type { RunView } from "@/server/core/views/view";
 import { api } from "../data/api";
 import { Button } from "../ui/button";
 import { Fold } from "../ui/form";

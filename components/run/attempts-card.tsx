@@ -1,8 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { Undo2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { count } from "@/server/run/text";
-import type { RunView } from "@/server/run/view";
+import { count } from "@/server/core/base/text";
+import type { RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { Button } from "../ui/button";

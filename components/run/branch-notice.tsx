@@ -1,8 +1,8 @@
-import { isRemoteUrl } from "@/server/run/location";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { hasEnded } from "@/server/run/state";
-import type { RunView } from "@/server/run/view";
+import { isRemoteUrl } from "@/server/core/base/location";
+import { hasEnded } from "@/server/core/run/state";
+import type { RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { Button } from "../ui/button";
 import { Notice, Refusal } from "../ui/states";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { RunView } from "@/server/run/view";
+import type { RunView } from "@/server/core/views/view";
 import { Card } from "../ui/layout";
 import { Paged } from "../ui/states";
 import { Badge } from "../ui/status";

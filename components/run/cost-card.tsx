@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { dollars } from "@/server/run/text";
-import type { RunView } from "@/server/run/view";
+import { dollars } from "@/server/core/base/text";
+import type { RunView } from "@/server/core/views/view";
 import { ROUTE_WORDS } from "../new-task/route-fields";
 import { compact, cost, describeTokens, number } from "../ui/format";
 import { Card } from "../ui/layout";

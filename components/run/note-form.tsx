@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { RunView } from "@/server/run/view";
+import type { RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { Button } from "../ui/button";
 import { Form, Input } from "../ui/form";

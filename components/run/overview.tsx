@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Done } from "@/server/run/task";
-import type { RunView } from "@/server/run/view";
+import type { Done } from "@/server/core/model/task";
+import type { RunView } from "@/server/core/views/view";
 import { PlanView } from "../checkpoints/plan-view";
 import { withParams } from "../data/use-address";
 import { VerdictView } from "../review/verdict-view";

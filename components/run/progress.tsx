@@ -1,12 +1,12 @@
 import clsx from "clsx";
 import { Check } from "lucide-react";
 import type { ReactNode } from "react";
-import { describeLanded } from "@/server/run/delivery";
-import { Phase } from "@/server/run/events";
-import { count } from "@/server/run/text";
-import type { TimelineEntry } from "@/server/run/timeline";
-import { isAvoidable, isUnchecked, type Finding } from "@/server/run/verdict";
-import type { RunView } from "@/server/run/view";
+import { count } from "@/server/core/base/text";
+import { describeLanded } from "@/server/core/model/delivery";
+import { isAvoidable, isUnchecked, type Finding } from "@/server/core/model/verdict";
+import { Phase } from "@/server/core/run/events";
+import type { TimelineEntry } from "@/server/core/views/timeline";
+import type { RunView } from "@/server/core/views/view";
 import { useWhyNotApprove } from "../data/use-caller";
 import { LandedActions } from "../landing/landed-actions";
 import { Button } from "../ui/button";

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { partText, type Message } from "@/server/run/conversation";
+import { partText, type Message } from "@/server/core/model/conversation";
 import { api } from "../data/api";
 import { Fold } from "../ui/form";
 import { Modal } from "../ui/overlays";

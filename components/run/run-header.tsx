@@ -1,8 +1,8 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { hasEnded } from "@/server/run/state";
-import { count, firstLine } from "@/server/run/text";
-import type { RunView } from "@/server/run/view";
+import { count, firstLine } from "@/server/core/base/text";
+import { hasEnded } from "@/server/core/run/state";
+import type { RunView } from "@/server/core/views/view";
 import { useProjectNames } from "../data/use-project-names";
 import { compact, cost, duration } from "../ui/format";
 import { Badge, StatusBadge } from "../ui/status";

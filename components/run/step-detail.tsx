@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
-import { callInput, partText } from "@/server/run/conversation";
-import type { RunEvent } from "@/server/run/events";
-import { dollars, firstLine } from "@/server/run/text";
-import { describeEvent } from "@/server/run/timeline";
+import { dollars, firstLine } from "@/server/core/base/text";
+import { callInput, partText } from "@/server/core/model/conversation";
+import type { RunEvent } from "@/server/core/run/events";
+import { describeEvent } from "@/server/core/views/timeline";
 import { api } from "../data/api";
 import { FailedTests, TypeErrors } from "../review/faults";
 import { VerdictView } from "../review/verdict-view";

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
-import type { Answer, Subject } from "@/server/run/checkpoint";
-import type { EventOf, RunEvent } from "@/server/run/events";
-import { narrate } from "@/server/run/narrate";
-import { describeDependencyChanges } from "@/server/run/packages";
-import { listSome } from "@/server/run/text";
+import { listSome } from "@/server/core/base/text";
+import type { Answer, Subject } from "@/server/core/model/checkpoint";
+import { describeDependencyChanges } from "@/server/core/model/packages";
+import type { EventOf, RunEvent } from "@/server/core/run/events";
+import { narrate } from "@/server/core/views/narrate";
 import { PlanView } from "../checkpoints/plan-view";
 import { describeLimits } from "../new-task/limit-fields";
 import { capitalize, duration } from "../ui/format";

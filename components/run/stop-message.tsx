@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { WAY_PAST_BASE } from "@/server/run/profile";
+import { WAY_PAST_BASE } from "@/server/core/model/profile";
 import { Markdown } from "../ui/markdown";
 import { Pre, Prose } from "../ui/text";
 

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { isMonthlyCap } from "@/server/run/budget";
-import type { RunView } from "@/server/run/view";
+import { isMonthlyCap } from "@/server/core/run/budget";
+import type { RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { store } from "../data/use-stored";
 import { reasonWords } from "../metrics/facts";

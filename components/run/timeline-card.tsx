@@ -1,6 +1,6 @@
 import { LoaderCircle } from "lucide-react";
 import { useLayoutEffect, useMemo, useRef, useState, type ReactNode } from "react";
-import type { RunView } from "@/server/run/view";
+import type { RunView } from "@/server/core/views/view";
 import type { Timeline } from "../data/use-timeline";
 import { Button } from "../ui/button";
 import { Checkbox, Fold } from "../ui/form";

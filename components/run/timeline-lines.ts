@@ -1,5 +1,5 @@
-import { count, firstLine } from "@/server/run/text";
-import type { TimelineEntry } from "@/server/run/timeline";
+import { count, firstLine } from "@/server/core/base/text";
+import type { TimelineEntry } from "@/server/core/views/timeline";
 
 export interface Step extends TimelineEntry {
   /** Null where the time before it was spent on something else. */

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useRef, useState, type ReactNode } from "react";
-import { parseModelName, Provider } from "@/server/run/model-name";
+import { parseModelName, Provider } from "@/server/core/model/model-name";
 import { api, client, type Outputs } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { readRoutes, RouteFields } from "../new-task/route-fields";

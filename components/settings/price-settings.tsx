@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Price } from "@/server/settings/stored-settings";
+import type { Price } from "@/server/config/stored-settings";
 import { api } from "../data/api";
 import { numberOrText } from "../new-task/limit-fields";
 import { Button } from "../ui/button";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Settings as Saved } from "@/server/settings/stored-settings";
+import type { Settings as Saved } from "@/server/config/stored-settings";
 import type { Outputs } from "../data/api";
 import { Input, Select, type Fields } from "../ui/form";
 

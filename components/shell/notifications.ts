@@ -1,7 +1,7 @@
 import { useRouter } from "next/navigation";
 import { useEffect } from "react";
 import { z } from "zod";
-import { statusWord } from "@/server/run/narrate";
+import { statusWord } from "@/server/core/views/narrate";
 import { feed } from "../data/feed";
 import { useStored } from "../data/use-stored";
 

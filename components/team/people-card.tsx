@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import type { Person } from "@/server/accounts/people";
-import { Role } from "@/server/run/roles";
+import { Role } from "@/server/core/model/roles";
+import type { Person } from "@/server/team/accounts/people";
 import { ROLE_WORDS, RoleSelect } from "../account/role-select";
 import { ShownOnce } from "../account/shown-once";
 import { api, queryClient } from "../data/api";

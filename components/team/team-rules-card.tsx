@@ -1,6 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { dollars } from "@/server/run/text";
+import { dollars } from "@/server/core/base/text";
 import type { Project } from "@/server/store/projects";
 import { api, queryClient } from "../data/api";
 import { numberOrText } from "../new-task/limit-fields";

@@ -2,7 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { count } from "@/server/run/text";
+import { count } from "@/server/core/base/text";
 import type { WorkerView } from "@/server/store/postgres/workers";
 import { api } from "../data/api";
 import { RunList } from "../history/run-list";

@@ -1,6 +1,6 @@
-import type { TokenUsage } from "@/server/run/conversation";
-import type { Usage } from "@/server/run/spending";
-import { dollars } from "@/server/run/text";
+import { dollars } from "@/server/core/base/text";
+import type { TokenUsage } from "@/server/core/model/conversation";
+import type { Usage } from "@/server/core/model/spending";
 
 export function number(value: number): string {
   return value.toLocaleString("en-US");

@@ -11,8 +11,8 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Status } from "@/server/run/events";
-import { statusWord } from "@/server/run/narrate";
+import type { Status } from "@/server/core/run/events";
+import { statusWord } from "@/server/core/views/narrate";
 
 export type Tone = "good" | "bad" | "hold" | "busy" | "neutral";
 

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { Accounts, Member } from "../accounts/accounts";
-import type { Caller } from "../run/roles";
+import type { Caller } from "../core/model/roles";
+import type { Accounts, Member } from "../team/accounts/accounts";
 
 export const API_PATH = "/api/trpc";
 export const SIGN_IN_PATH = "/sign-in";

@@ -1,9 +1,9 @@
 import type { ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { stringify } from "csv-stringify";
-import { HistoryFilter } from "../run/history-filter";
-import type { RunRow } from "../run/row";
-import type { Services } from "../services";
+import type { Services } from "../compose/solo";
+import { HistoryFilter } from "../core/views/history-filter";
+import type { RunRow } from "../core/views/row";
 import { searchHistory, type HistoryPage } from "../store/history";
 import { listProjects } from "../store/projects";
 

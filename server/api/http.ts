@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { nodeHTTPRequestHandler } from "@trpc/server/adapters/node-http";
 import type { Registry } from "prom-client";
-import { lastLineOf } from "../run/errors";
-import { MOST } from "../run/size-limits";
-import type { Services } from "../services";
+import type { Services } from "../compose/solo";
+import { lastLineOf } from "../core/base/errors";
+import { MOST } from "../core/base/size-limits";
 import { API_PATH, type Access, type Exchange, type Refusal } from "./access";
 import { CSV_PATH, sendHistoryCsv } from "./history-csv";
 import { serveLiveStream, WATCH_PROCEDURE } from "./live-stream";

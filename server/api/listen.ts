@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { messageOf, UserFacingError } from "../run/errors";
+import { messageOf, UserFacingError } from "../core/base/errors";
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { UserFacingError } from "../run/errors";
-import { packagePath } from "../settings/package-root";
+import { UserFacingError } from "../core/base/errors";
+import { packagePath } from "../system/package-root";
 
 export type PageHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 

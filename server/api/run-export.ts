@@ -1,8 +1,8 @@
 import type { ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
-import { UserFacingError } from "../run/errors";
-import { writeRecording } from "../runner/recording/write";
-import type { Services } from "../services";
+import { writeRecording } from "../commands/export-run";
+import type { Services } from "../compose/solo";
+import { UserFacingError } from "../core/base/errors";
 
 /** The run's id, if this is the path of an export. */
 export function exportedRun(path: string): string | undefined {

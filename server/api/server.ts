@@ -1,7 +1,7 @@
-import { openServices, type Services } from "../services";
-import type { Environment } from "../settings/environment";
-import type { Ownership } from "../settings/ownership";
-import { ensureToken } from "../settings/token";
+import { openServices, type Services } from "../compose/solo";
+import type { Environment } from "../config/environment";
+import type { Ownership } from "../config/ownership";
+import { ensureToken } from "../config/token";
 import { SIGN_IN_PATH } from "./access";
 import { handleRequest } from "./http";
 import { listen } from "./listen";

@@ -1,6 +1,6 @@
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import { parse, serialize } from "cookie";
-import type { Caller } from "../run/roles";
+import type { Caller } from "../core/model/roles";
 import { JOIN_PATH, redirect, SIGN_IN_PATH, type Access, type Exchange, type Refusal } from "./access";
 
 const TEAM_PAGES = [SIGN_IN_PATH, JOIN_PATH, "/account", "/workers"];

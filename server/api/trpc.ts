@@ -1,12 +1,12 @@
 import { initTRPC, TRPCError } from "@trpc/server";
 import { z } from "zod";
-import type { Accounts, Member } from "../accounts/accounts";
-import { UserFacingError, type ErrorCode } from "../run/errors";
-import { forbidIf, lacksRole, type Caller, type Role } from "../run/roles";
-import { megabytes, MOST } from "../run/size-limits";
-import type { Services } from "../services";
-import { asKnownFault } from "../settings/disk";
+import type { Services } from "../compose/solo";
+import { UserFacingError, type ErrorCode } from "../core/base/errors";
+import { megabytes, MOST } from "../core/base/size-limits";
+import { forbidIf, lacksRole, type Caller, type Role } from "../core/model/roles";
 import { isOutage, isUnstorableText } from "../store/postgres/faults";
+import { asKnownFault } from "../system/disk";
+import type { Accounts, Member } from "../team/accounts/accounts";
 
 export interface Context extends Services {
   caller: Caller | Member;

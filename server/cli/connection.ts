@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createTRPCClient, httpLink, isTRPCClientError, type TRPCClient } from "@trpc/client";
 import type { AppRouter } from "../api/router";
 import type { RunningServer } from "../api/server";
-import { messageOf, UserFacingError } from "../run/errors";
-import { databaseUrl, serverUrl, variable, type Environment } from "../settings/environment";
-import { ensureDataFolder, readOwner, tryToOwn } from "../settings/ownership";
-import { readToken } from "../settings/token";
+import { databaseUrl, serverUrl, variable, type Environment } from "../config/environment";
+import { ensureDataFolder, readOwner, tryToOwn } from "../config/ownership";
+import { readToken } from "../config/token";
+import { messageOf, UserFacingError } from "../core/base/errors";
 
 export type Api = TRPCClient<AppRouter>;
 

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { refuse, UserFacingError } from "../run/errors";
-import { count } from "../run/text";
-import { requireDatabaseUrl, type Environment } from "../settings/environment";
-import { ensureDataFolder, tryToOwn } from "../settings/ownership";
-import { readKeys, readSettings } from "../settings/stored-settings";
+import { requireDatabaseUrl, type Environment } from "../config/environment";
+import { ensureDataFolder, tryToOwn } from "../config/ownership";
+import { readKeys, readSettings } from "../config/stored-settings";
+import { refuse, UserFacingError } from "../core/base/errors";
+import { count } from "../core/base/text";
 import { openDatabase } from "../store/database";
 import { copyHistory } from "../store/postgres/copy";
 import { openTeamDatabase } from "../store/postgres/database";

@@ -1,4 +1,4 @@
-import type { Status } from "../run/events";
+import type { Status } from "../core/run/events";
 
 export const EXIT = { success: 0, failed: 1, usage: 2, waiting: 3, blocked: 4, refused: 5, interrupted: 130 } as const;
 

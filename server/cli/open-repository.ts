@@ -1,12 +1,12 @@
-import { Clone } from "../project/clone";
-import { packageChanges } from "../project/package-changes";
-import { locateRepository } from "../project/repository";
-import { UserFacingError } from "../run/errors";
-import { listSome } from "../run/text";
-import type { Candidate } from "../run/verdict";
+import type { Environment } from "../config/environment";
+import { ensureDataFolder } from "../config/ownership";
+import { UserFacingError } from "../core/base/errors";
+import { listSome } from "../core/base/text";
+import type { Candidate } from "../core/model/verdict";
+import { Clone } from "../repository/clone";
+import { packageChanges } from "../repository/package-changes";
+import { locateRepository } from "../repository/repository";
 import { Sandbox } from "../sandbox/sandbox";
-import type { Environment } from "../settings/environment";
-import { ensureDataFolder } from "../settings/ownership";
 import { WorkspacePool } from "../workspace/pool";
 
 // For the commands that run a repository's code with no database, and so with no checkpoint at which to ask a person.

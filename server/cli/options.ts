@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from "@commander-js/extra-typings";
-import { UserFacingError } from "../run/errors";
-import type { Done, Limits } from "../run/task";
+import { UserFacingError } from "../core/base/errors";
+import type { Done, Limits } from "../core/model/task";
 
 export function toNumber(text: string): number {
   const value = Number(text);

@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { variable, type Environment } from "../settings/environment";
+import { variable, type Environment } from "../config/environment";
 
 export type Style = "green" | "red" | "yellow" | "cyan" | "dim" | "bold";
 export type Paint = (style: Style, text: string) => string;

@@ -1,9 +1,9 @@
 import { Command, CommanderError, Option } from "@commander-js/extra-typings";
 import manifest from "../../package.json" with { type: "json" };
-import { LandAs } from "../run/delivery";
-import { messageOf, UserFacingError } from "../run/errors";
-import { asKnownFault } from "../settings/disk";
-import { dataFolder, type Environment } from "../settings/environment";
+import { dataFolder, type Environment } from "../config/environment";
+import { messageOf, UserFacingError } from "../core/base/errors";
+import { LandAs } from "../core/model/delivery";
+import { asKnownFault } from "../system/disk";
 import { printable, printableJson } from "./check/printable";
 import { examplesOf } from "./examples";
 import { EXIT } from "./exit-codes";

@@ -1,7 +1,7 @@
-import { git } from "../project/git";
-import { currentBranch } from "../project/repository";
-import { UserFacingError } from "../run/errors";
-import { isRemoteUrl } from "../run/location";
+import { UserFacingError } from "../core/base/errors";
+import { isRemoteUrl } from "../core/base/location";
+import { git } from "../repository/git";
+import { currentBranch } from "../repository/repository";
 import type { Project } from "../store/projects";
 import type { Connection } from "./connection";
 

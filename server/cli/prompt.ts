@@ -1,8 +1,8 @@
 import { createInterface } from "node:readline/promises";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { missingConfirmations, type Answer, type Checkpoint } from "../run/checkpoint";
-import type { RunView } from "../run/view";
-import { variable, type Environment } from "../settings/environment";
+import { variable, type Environment } from "../config/environment";
+import { missingConfirmations, type Answer, type Checkpoint } from "../core/model/checkpoint";
+import type { RunView } from "../core/views/view";
 
 export interface TypedAnswer {
   decision: Answer["decision"];

@@ -1,11 +1,11 @@
 import { readFile } from "node:fs/promises";
 import untildify from "untildify";
-import { messageOf, UserFacingError } from "../run/errors";
-import { count, firstLine, listSome } from "../run/text";
-import { summaryOf, viewOf } from "../run/view";
-import { readRecording } from "../runner/recording/read";
-import type { Difference, Replay } from "../runner/recording/replay";
-import { variable, type Environment } from "../settings/environment";
+import { variable, type Environment } from "../config/environment";
+import { messageOf, UserFacingError } from "../core/base/errors";
+import { count, firstLine, listSome } from "../core/base/text";
+import { summaryOf, viewOf } from "../core/views/view";
+import { readRecording } from "../runner/replay/read";
+import type { Difference, Replay } from "../runner/replay/replay";
 import { printable, printableJson } from "./check/printable";
 import { Progress } from "./check/progress";
 import { EXIT } from "./exit-codes";
@@ -31,7 +31,7 @@ export async function runReplay(file: string, options: ReplayCommand, env: Envir
   });
   const recording = readRecording(bytes, file);
   const [clone, pool] = [await openClone(options.repo, env), await openPool(env, options.noSandbox)];
-  const { replay } = await import("../runner/recording/replay");
+  const { replay } = await import("../runner/replay/replay");
   const [signal, progress] = [stopSignal(), new Progress(process.stderr, variable(env, "TERM"))];
   try {
     const result = await replay(pool, clone, recording, {

@@ -3,9 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isLoopback, UNENCRYPTED } from "../api/origins";
 import { openPages } from "../api/pages";
 import { startServer } from "../api/server";
-import { UserFacingError } from "../run/errors";
-import { databaseUrl, type Environment } from "../settings/environment";
-import { ensureDataFolder, readOwner, tryToOwn, type Ownership } from "../settings/ownership";
+import { databaseUrl, type Environment } from "../config/environment";
+import { ensureDataFolder, readOwner, tryToOwn, type Ownership } from "../config/ownership";
+import { UserFacingError } from "../core/base/errors";
 import { reclaimUntil, spareMemory } from "./long-running";
 import { stopSignal } from "./stop-signal";
 

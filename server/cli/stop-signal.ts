@@ -1,4 +1,4 @@
-import { safeToExit } from "../settings/uninterrupted";
+import { safeToExit } from "../system/uninterrupted";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { count, listSome } from "../run/text";
+import { count, listSome } from "../core/base/text";
 import { ScriptFailure } from "../workspace/installed";
 import { resultsOnBase } from "./baseline";
 import type { Baseline } from "./baseline-cache";
 import type { CommandRecord } from "./checks/command";
-import { hasRun, isFailure, unloadedFiles } from "./tests/report";
+import { hasRun, isFailure, unloadedFiles } from "./suites/report";
 
 const Row = z.object({ name: z.string(), passed: z.boolean(), found: z.string(), durationMs: z.number() });
 type Row = z.infer<typeof Row>;

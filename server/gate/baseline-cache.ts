@@ -3,13 +3,13 @@ import { mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
-import { Profile } from "../run/profile";
+import { TypeReport } from "../compiler/report";
+import { Profile } from "../core/model/profile";
 import { ScriptFailure } from "../workspace/installed";
 import { LentSecrets } from "../workspace/lent-secrets";
 import { CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
-import { TestStepRecord } from "./tests/suite";
-import { TypeReport } from "./types/report";
+import { TestStepRecord } from "./suites/suite";
 
 /** Raise it when a record's meaning changes, such as how tests are named. */
 const FORMAT = 4;

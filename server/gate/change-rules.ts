@@ -1,7 +1,7 @@
-import { protectedBy } from "../run/protected-paths";
-import { count, firstLine, listSome } from "../run/text";
-import { readChangedTexts } from "./findings/changed-texts";
-import { findConflictMarkers } from "./findings/conflict-markers";
+import { count, firstLine, listSome } from "../core/base/text";
+import { protectedBy } from "../core/model/protected-paths";
+import { readChangedTexts } from "../findings/changed-texts";
+import { findConflictMarkers } from "../findings/conflict-markers";
 import { failed, type Fault, type Outcome } from "./outcome";
 import type { Trial } from "./trial";
 

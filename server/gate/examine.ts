@@ -1,12 +1,12 @@
-import type { Finding } from "../run/verdict";
+import type { Finding } from "../core/model/verdict";
 import { knowBase } from "./baseline";
 import { failed, notRun, type Outcome } from "./outcome";
 import { Parts, type Examined } from "./parts";
 import { isForPeople } from "./paths";
 import { proofOutcome, prove, type Proof } from "./proof";
 import { runStages, type Demands } from "./stages";
-import { findBentTests } from "./tests/bent-tests";
-import { findFlakyTests } from "./tests/flaky";
+import { findBentTests } from "./suites/bent-tests";
+import { findFlakyTests } from "./suites/flaky";
 import type { Trial } from "./trial";
 import { findUnchecked } from "./unchecked/find";
 

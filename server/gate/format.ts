@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
-import type { FileContent } from "../project/clone";
-import { Conversion } from "../project/conversion";
-import { blobOid } from "../project/known-objects";
-import { isDependencyFile, isManifest } from "../run/dependency-files";
-import { quoteWord } from "../run/shell";
+import { quoteWord } from "../core/base/shell";
+import { isDependencyFile, isManifest } from "../core/model/dependency-files";
+import type { FileContent } from "../repository/clone";
+import { Conversion } from "../repository/forms/conversion";
+import { blobOid } from "../repository/known-objects";
 import { describeStep, howItEnded } from "./checks/command";
 import type { GateContext } from "./context";
 import { cleanLines, excerpt } from "./output";

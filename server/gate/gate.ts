@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { UserFacingError } from "../run/errors";
+import type { DiagnosticChanges } from "../compiler/compare";
+import { UserFacingError } from "../core/base/errors";
 import {
   FindingKind,
   isAvoidable,
@@ -7,19 +8,18 @@ import {
   type Finding,
   type GateFailure,
   type Verdict,
-} from "../run/verdict";
+} from "../core/model/verdict";
+import { findInChange } from "../findings/find";
 import { checkChange } from "./change-rules";
 import type { GateContext } from "./context";
 import { examine, type Results } from "./examine";
-import { findInChange } from "./findings/find";
 import type { Fault, Outcome } from "./outcome";
-import { firstLines, FEEDBACK_LINES, toFeedback } from "./output";
+import { FEEDBACK_LINES, firstLines, toFeedback } from "./output";
 import { forgetPrepared } from "./prepare";
 import { notStarted, type Demands } from "./stages";
-import { toFailure } from "./tests/feedback";
-import { findLostTests } from "./tests/lost-tests";
+import { toFailure } from "./suites/feedback";
+import { findLostTests } from "./suites/lost-tests";
 import { Trial } from "./trial";
-import type { DiagnosticChanges } from "./types/compare";
 
 export type { GateContext } from "./context";
 

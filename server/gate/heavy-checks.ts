@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
-import { readSettings } from "../settings/stored-settings";
+import { readSettings } from "../config/stored-settings";
 import type { Machine } from "../workspace/toolchain";
 import type { GateContext } from "./context";
 

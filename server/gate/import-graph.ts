@@ -2,8 +2,8 @@ import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import QuickLRU from "quick-lru";
 import ts from "typescript";
-import { dependenciesOf, readPackages, type Package } from "../project/profile/packages";
-import { isFixture, isTestFile } from "./findings/test-files";
+import { isFixture, isTestFile } from "../findings/test-files";
+import { dependenciesOf, readPackages, type Package } from "../repository/profile/packages";
 import { innermost, isCode, isWithin } from "./paths";
 import type { Trial } from "./trial";
 

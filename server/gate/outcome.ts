@@ -1,4 +1,4 @@
-import type { Check, GateFailure } from "../run/verdict";
+import type { Check, GateFailure } from "../core/model/verdict";
 import type { RedStep } from "./checks/command";
 
 /** What one check found. */

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { count } from "../run/text";
+import { count } from "../core/base/text";
 
 export const FEEDBACK_LINES = 40;
 const LINE_WIDTH = 300;

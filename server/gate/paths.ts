@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { isFixture, isTestFile } from "./findings/test-files";
+import { isFixture, isTestFile } from "../findings/test-files";
 
 const CODE = /\.([cm]?[jt]sx?|vue|svelte|astro)$/;
 const TOOLING =

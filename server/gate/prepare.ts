@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import type { Step } from "../project/profile/scripts";
+import { isTestFile } from "../findings/test-files";
+import type { Step } from "../repository/profile/scripts";
 import type { Workspace } from "../workspace/workspace";
 import type { Baseline } from "./baseline-cache";
 import { checkCommands } from "./checks/stage";
-import { isTestFile } from "./findings/test-files";
 import type { Outcome } from "./outcome";
 import type { Trial } from "./trial";
 

@@ -1,15 +1,15 @@
-import type { Diagnostic, TestFailure } from "../run/verdict";
+import type { Diagnostic, TestFailure } from "../core/model/verdict";
 import { knowBase } from "./baseline";
 import { flawlessBase, readBaseline, type Baseline } from "./baseline-cache";
 import { inTurn } from "./heavy-checks";
 import { ImportGraph } from "./import-graph";
 import type { Outcome } from "./outcome";
 import { FEEDBACK_LINES, toFeedback } from "./output";
-import { inEachPackage, type ProbeRequest } from "./probe-packages";
 import { isWithin } from "./paths";
 import { prepareIfStale } from "./prepare";
-import { describeFailures, toFailure } from "./tests/feedback";
-import { runTests, testsOutcome, type TestTally } from "./tests/stage";
+import { inEachPackage, type ProbeRequest } from "./probe-packages";
+import { describeFailures, toFailure } from "./suites/feedback";
+import { runTests, testsOutcome, type TestTally } from "./suites/stage";
 import type { Trial } from "./trial";
 import { checkTypeStage } from "./type-stage";
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { readPackages } from "../project/profile/packages";
-import { isDependencyFile, isManifest, isPatch } from "../run/dependency-files";
-import { isFixture, isTestFile } from "./findings/test-files";
+import { isDependencyFile, isManifest, isPatch } from "../core/model/dependency-files";
+import { isFixture, isTestFile } from "../findings/test-files";
+import { readPackages } from "../repository/profile/packages";
 import { ImportGraph } from "./import-graph";
 import { innermost, isCode, isInert, isTestSettings, isWithin } from "./paths";
 import type { Trial } from "./trial";

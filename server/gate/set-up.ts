@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { purposeOf } from "../project/profile/programs";
-import type { Step } from "../project/profile/scripts";
-import type { Profile } from "../run/profile";
-import { quoteWord } from "../run/shell";
+import { quoteWord } from "../core/base/shell";
+import type { Profile } from "../core/model/profile";
+import { purposeOf } from "../repository/profile/programs";
+import type { Step } from "../repository/profile/scripts";
 import type { CommandResult } from "../sandbox/command";
 import type { ExecOptions, Workspace } from "../workspace/workspace";
 

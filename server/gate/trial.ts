@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import type { ChangedFile, FileContent, TreeEntry } from "../project/clone";
-import { purposeOf, runOnce } from "../project/profile/programs";
-import { expandCommand, type Step } from "../project/profile/scripts";
-import { HOOK_CHECK } from "../run/hooks";
+import { HOOK_CHECK } from "../core/model/hooks";
+import type { ChangedFile, FileContent, TreeEntry } from "../repository/clone";
+import { purposeOf, runOnce } from "../repository/profile/programs";
+import { expandCommand, type Step } from "../repository/profile/scripts";
 import type { CommandResult } from "../sandbox/command";
 import { LentSecrets } from "../workspace/lent-secrets";
 import { rewrittenFiles } from "../workspace/rewritten";

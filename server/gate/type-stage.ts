@@ -1,13 +1,13 @@
-import { count, listSome } from "../run/text";
-import type { Finding } from "../run/verdict";
+import { checkTypes } from "../compiler/check";
+import { compareDiagnostics, isSyntaxOrConfig, type DiagnosticChanges } from "../compiler/compare";
+import { describeTypeErrors } from "../compiler/feedback";
+import type { TypeReport } from "../compiler/report";
+import { count, listSome } from "../core/base/text";
+import type { Finding } from "../core/model/verdict";
 import { rewriteOutcome } from "./change-rules";
 import { failed, notRun, passed, preexisting, type Outcome } from "./outcome";
 import { cleanLines, excerpt, FEEDBACK_LINES } from "./output";
 import { timeoutAfter, type Trial } from "./trial";
-import { checkTypes } from "./types/check";
-import { compareDiagnostics, isSyntaxOrConfig, type DiagnosticChanges } from "./types/compare";
-import { describeTypeErrors } from "./types/feedback";
-import type { TypeReport } from "./types/report";
 
 export interface TypeStage extends DiagnosticChanges {
   outcome: Outcome;

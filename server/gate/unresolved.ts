@@ -1,7 +1,7 @@
 import { isBuiltin } from "node:module";
-import { dependenciesOf, readPackages } from "../project/profile/packages";
-import { count, listSome } from "../run/text";
-import type { Diagnostic } from "../run/verdict";
+import { count, listSome } from "../core/base/text";
+import type { Diagnostic } from "../core/model/verdict";
+import { dependenciesOf, readPackages } from "../repository/profile/packages";
 import type { Trial } from "./trial";
 import { filteredFiles } from "./unchecked/filtered";
 

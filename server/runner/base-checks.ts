@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { messageOf, UserFacingError } from "../core/base/errors";
 import { BaseReport, reportOn } from "../gate/base-report";
 import { knowBaseInTurn } from "../gate/baseline";
 import { forgetBaseline, type Baseline } from "../gate/baseline-cache";
 import type { GateContext } from "../gate/context";
 import { unlessAborted } from "../gate/heavy-checks";
-import { Clone, projectFolder } from "../project/clone";
-import { resolveProfile } from "../project/profile/resolve";
-import { messageOf, UserFacingError } from "../run/errors";
-import { readJsonFile, writeJsonFile } from "../settings/json-file";
+import { Clone, projectFolder } from "../repository/clone";
+import { resolveProfile } from "../repository/profile/resolve";
 import type { Project } from "../store/projects";
+import { readJsonFile, writeJsonFile } from "../system/json-file";
 import type { WorkspacePool } from "../workspace/pool";
 import type { Workspace } from "../workspace/workspace";
 

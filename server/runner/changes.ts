@@ -1,7 +1,7 @@
-import type { Clone, FileContent } from "../project/clone";
-import { FileChange } from "../run/change";
-import { UserFacingError } from "../run/errors";
-import { whyTooLarge } from "../run/size-limits";
+import { UserFacingError } from "../core/base/errors";
+import { whyTooLarge } from "../core/base/size-limits";
+import { FileChange } from "../core/model/change";
+import type { Clone, FileContent } from "../repository/clone";
 import { blobId } from "../store/blobs";
 import type { Journal } from "./journal";
 

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
-import { Clone } from "../project/clone";
-import { resolveProfile } from "../project/profile/resolve";
-import { checkAgain, whyCheckAgain, type Checking } from "../run/checking";
-import { openCheckpoint } from "../run/decisions";
-import { refuse, UserFacingError } from "../run/errors";
-import { Profile } from "../run/profile";
-import type { RunState } from "../run/state";
-import { ownSecrets, withoutSecrets } from "../settings/secrets";
+import { ownSecrets, withoutSecrets } from "../config/secrets";
+import { refuse, UserFacingError } from "../core/base/errors";
+import { Profile } from "../core/model/profile";
+import { checkAgain, whyCheckAgain, type Checking } from "../core/run/checking";
+import { openCheckpoint } from "../core/run/decisions";
+import type { RunState } from "../core/run/state";
+import { Clone } from "../repository/clone";
+import { resolveProfile } from "../repository/profile/resolve";
 import { getProject, type Project } from "../store/projects";
 import { byPerson, type Harness } from "./harness";
 

@@ -1,9 +1,9 @@
-import type { Identity } from "../run/events";
+import type { McpConnections } from "../agents/mcp/connections";
+import type { Identity } from "../core/run/events";
 import type { Database } from "../store/database";
 import type { AppendOptions, RunLog } from "../store/log";
 import type { WorkspacePool } from "../workspace/pool";
 import type { BaseChecks } from "./base-checks";
-import type { McpConnections } from "./mcp/connections";
 
 /** What every worker of a process shares. */
 export interface Harness {

@@ -1,5 +1,5 @@
-import type { Actor, LoggedEvent, RunEvent } from "../run/events";
-import type { RunState } from "../run/state";
+import type { Actor, LoggedEvent, RunEvent } from "../core/run/events";
+import type { RunState } from "../core/run/state";
 import type { RunLog } from "../store/log";
 
 export interface RecordOptions {

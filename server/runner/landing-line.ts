@@ -1,5 +1,5 @@
+import { isOnItsWayToLand, isRunnable, type RunState } from "../core/run/state";
 import { unlessAborted } from "../gate/heavy-checks";
-import { isOnItsWayToLand, isRunnable, type RunState } from "../run/state";
 import type { Session } from "./session";
 import type { Shift } from "./shift";
 

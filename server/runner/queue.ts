@@ -1,8 +1,8 @@
-import { isRunnable } from "../run/state";
-import { asKnownFault } from "../settings/disk";
-import { readSettings } from "../settings/stored-settings";
+import { readSettings } from "../config/stored-settings";
+import { isRunnable } from "../core/run/state";
 import type { Advance } from "../store/log";
 import { runnableIds } from "../store/run-queries";
+import { asKnownFault } from "../system/disk";
 import type { Harness } from "./harness";
 import { PlaceInLine } from "./landing-line";
 

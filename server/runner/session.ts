@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import { attributeFiles, isAttributesFile } from "../project/attributes";
-import type { Clone } from "../project/clone";
-import { Conversion } from "../project/conversion";
-import { contentKey, deltaBetween, isEmptyDelta, type FileChange } from "../run/change";
-import type { RunEvent } from "../run/events";
-import { whyTooLarge } from "../run/size-limits";
-import type { RunState } from "../run/state";
+import type { ProjectServers } from "../agents/mcp/project-servers";
+import { whyTooLarge } from "../core/base/size-limits";
+import { contentKey, deltaBetween, isEmptyDelta, type FileChange } from "../core/model/change";
+import type { RunEvent } from "../core/run/events";
+import type { RunState } from "../core/run/state";
+import type { Clone } from "../repository/clone";
+import { attributeFiles, isAttributesFile } from "../repository/forms/attributes";
+import { Conversion } from "../repository/forms/conversion";
 import { blobId } from "../store/blobs";
 import { FileError } from "../workspace/files";
 import type { WorkspacePool } from "../workspace/pool";
@@ -14,7 +15,6 @@ import type { Snapshot, Workspace } from "../workspace/workspace";
 import { BaseFiles } from "./base-files";
 import { changeOfTree, treeOfChange } from "./changes";
 import type { Journal, RecordOptions } from "./journal";
-import type { ProjectServers } from "./mcp/project-servers";
 
 export interface Capture {
   tree: string;

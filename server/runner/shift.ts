@@ -1,4 +1,4 @@
-import type { RunState } from "../run/state";
+import type { RunState } from "../core/run/state";
 import type { Session } from "./session";
 
 /** The terms on which a queue has given a run to a worker. */

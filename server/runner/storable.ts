@@ -1,10 +1,10 @@
-import { isAttributesFile } from "../project/attributes";
-import { differingPaths, type Clone } from "../project/clone";
-import { whyNotStorable } from "../project/filters";
-import { applyDelta, type FileChange } from "../run/change";
-import { UserFacingError } from "../run/errors";
-import type { RunState } from "../run/state";
-import type { Candidate } from "../run/verdict";
+import { UserFacingError } from "../core/base/errors";
+import { applyDelta, type FileChange } from "../core/model/change";
+import type { Candidate } from "../core/model/verdict";
+import type { RunState } from "../core/run/state";
+import { differingPaths, type Clone } from "../repository/clone";
+import { isAttributesFile } from "../repository/forms/attributes";
+import { whyNotStorable } from "../repository/forms/filters";
 import { treeOfChange } from "./changes";
 import type { Journal } from "./journal";
 

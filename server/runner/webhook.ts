@@ -1,7 +1,7 @@
-import { messageOf, UserFacingError } from "../run/errors";
-import { statusWord } from "../run/narrate";
-import type { RunRow } from "../run/row";
-import { readKeys } from "../settings/stored-settings";
+import { readKeys } from "../config/stored-settings";
+import { messageOf, UserFacingError } from "../core/base/errors";
+import { statusWord } from "../core/views/narrate";
+import type { RunRow } from "../core/views/row";
 import { isPostgres } from "../store/dialect";
 import { claimNotice, oldestNotice, postponeNotice, removeNotice } from "../store/notices";
 import type { Harness } from "./harness";

@@ -1,11 +1,10 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { delimiter } from "node:path";
-import { messageOf } from "../run/errors";
-import { UserFacingError } from "../run/errors";
-import { count } from "../run/text";
-import { afterAwake, awakeNow } from "../settings/awake-clock";
-import { requireRoom } from "../settings/disk";
-import type { Environment } from "../settings/environment";
+import type { Environment } from "../config/environment";
+import { messageOf, UserFacingError } from "../core/base/errors";
+import { count } from "../core/base/text";
+import { afterAwake, awakeNow } from "../system/awake-clock";
+import { requireRoom } from "../system/disk";
 import { findBubblewrap } from "./bubblewrap";
 import type { Command, CommandResult, RunOptions } from "./command";
 import { NODE_FOLDER, unconfined, type Confinement } from "./confinement";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
-import { firstLine } from "../run/text";
+import { firstLine } from "../core/base/text";
 import type { Command, CommandResult } from "./command";
 
 const PASSED = "contained";

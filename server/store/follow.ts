@@ -1,7 +1,7 @@
-import type { LoggedEvent } from "../run/events";
-import type { RunRow } from "../run/row";
-import { isRunnable } from "../run/state";
-import { entryOf, type TimelineEntry } from "../run/timeline";
+import type { LoggedEvent } from "../core/run/events";
+import { isRunnable } from "../core/run/state";
+import type { RunRow } from "../core/views/row";
+import { entryOf, type TimelineEntry } from "../core/views/timeline";
 import type { Advance, RunLog } from "./log";
 
 const PAGE = 500;

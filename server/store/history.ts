@@ -1,7 +1,7 @@
-import type { HistoryFilter } from "../run/history-filter";
-import { rowOf, type RunRow } from "../run/row";
-import type { RunState } from "../run/state";
-import type { Tally } from "../run/tally";
+import type { RunState } from "../core/run/state";
+import type { HistoryFilter } from "../core/views/history-filter";
+import { rowOf, type RunRow } from "../core/views/row";
+import type { Tally } from "../core/views/tally";
 import type { Database, Transaction } from "./database";
 import { isPostgres } from "./dialect";
 import { Prisma } from "./generated/client";

@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import QuickLRU from "quick-lru";
-import { UserFacingError } from "../run/errors";
+import { withoutSecrets } from "../config/secrets";
+import { UserFacingError } from "../core/base/errors";
 import {
   Actor,
   EVENT_VERSION,
@@ -9,12 +10,11 @@ import {
   type Identity,
   type LoggedEvent,
   type Status,
-} from "../run/events";
-import { evolve, fold } from "../run/evolve";
-import { rowOf, type RunRow } from "../run/row";
-import type { RunState } from "../run/state";
-import { sleepSince } from "../settings/awake-clock";
-import { withoutSecrets } from "../settings/secrets";
+} from "../core/run/events";
+import { evolve, fold } from "../core/run/evolve";
+import type { RunState } from "../core/run/state";
+import { rowOf, type RunRow } from "../core/views/row";
+import { sleepSince } from "../system/awake-clock";
 import { blobStatement, readBlobs } from "./blobs";
 import { newId, type Database, type Statement, type Transaction } from "./database";
 import { execute } from "./dialect";

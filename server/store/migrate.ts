@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { renameSync, rmSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { createClient, type Client } from "@libsql/client";
-import { messageOf, UserFacingError } from "../run/errors";
+import { messageOf, UserFacingError } from "../core/base/errors";
 import { readMigrations, SQLITE_MIGRATIONS, type Migration } from "./migration-files";
 import { PROJECTION_VERSION } from "./projection";
 

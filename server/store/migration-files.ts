@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { packagePath } from "../settings/package-root";
+import { packagePath } from "../system/package-root";
 
 export const SQLITE_MIGRATIONS = packagePath("prisma", "migrations");
 export const POSTGRES_MIGRATIONS = packagePath("prisma", "postgres-migrations");

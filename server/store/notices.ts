@@ -1,5 +1,5 @@
-import { needsPerson, rowOf, type RunRow } from "../run/row";
-import { hasEnded, type RunState } from "../run/state";
+import { hasEnded, type RunState } from "../core/run/state";
+import { needsPerson, rowOf, type RunRow } from "../core/views/row";
 import type { Database, Transaction } from "./database";
 import { parseRow } from "./history";
 

@@ -1,7 +1,7 @@
-import { rowOf } from "../run/row";
-import type { RunState } from "../run/state";
-import { EMPTY_TALLY, tallyOf, type Tally } from "../run/tally";
-import { viewOf } from "../run/view";
+import type { RunState } from "../core/run/state";
+import { rowOf } from "../core/views/row";
+import { EMPTY_TALLY, tallyOf, type Tally } from "../core/views/tally";
+import { viewOf } from "../core/views/view";
 import type { Statement, Transaction } from "./database";
 import type { Prisma } from "./generated/client";
 import { indexForSearch } from "./history";

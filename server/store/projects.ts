@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { LandAs } from "../run/delivery";
-import { UserFacingError } from "../run/errors";
-import { repositoryName } from "../run/location";
-import { McpSettings } from "../run/mcp";
-import { Routes } from "../run/model-name";
-import { Policy } from "../run/policy";
-import { ProfileOverrides } from "../run/profile";
+import { UserFacingError } from "../core/base/errors";
+import { repositoryName } from "../core/base/location";
+import { LandAs } from "../core/model/delivery";
+import { McpSettings } from "../core/model/mcp";
+import { Routes } from "../core/model/model-name";
+import { Policy } from "../core/model/policy";
+import { ProfileOverrides } from "../core/model/profile";
 import { newId, type Database, type Transaction } from "./database";
 import type { Project as ProjectRow } from "./generated/client";
 

@@ -1,6 +1,6 @@
-import type { PeriodFilter } from "../run/history-filter";
-import { headlinesOf, metricsOf, type Headlines, type Metrics } from "../run/metrics";
-import { EMPTY_TALLY, sumTallies, type Tally } from "../run/tally";
+import type { PeriodFilter } from "../core/views/history-filter";
+import { headlinesOf, metricsOf, type Headlines, type Metrics } from "../core/views/metrics";
+import { EMPTY_TALLY, sumTallies, type Tally } from "../core/views/tally";
 import type { Database, Transaction } from "./database";
 
 const ALL = "*";

@@ -1,7 +1,7 @@
-import { UserFacingError } from "../run/errors";
-import type { Status } from "../run/events";
-import type { RunRow } from "../run/row";
-import type { RunView } from "../run/view";
+import { UserFacingError } from "../core/base/errors";
+import type { Status } from "../core/run/events";
+import type { RunRow } from "../core/views/row";
+import type { RunView } from "../core/views/view";
 import type { Database } from "./database";
 import { parseRow } from "./history";
 

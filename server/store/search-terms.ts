@@ -1,7 +1,7 @@
 // What the history's index holds of a run, and what a search looks up in it. Every term is letters and digits only,
 // so SQLite's tokenizer leaves it alone and nothing that a person types is read as query syntax.
 import { hash } from "node:crypto";
-import type { HistoryFilter } from "../run/history-filter";
+import type { HistoryFilter } from "../core/views/history-filter";
 
 /** Text is indexed by every stretch of up to this many characters, which finds any part of a word in any script. */
 const LONGEST_GRAM = 3;

@@ -2,11 +2,11 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { attributeFiles } from "../project/attributes";
-import { differingPaths, type Clone, type FileContent } from "../project/clone";
-import { Conversion } from "../project/conversion";
-import type { Candidate } from "../run/verdict";
-import { readJsonFile, writeJsonFile } from "../settings/json-file";
+import type { Candidate } from "../core/model/verdict";
+import { differingPaths, type Clone, type FileContent } from "../repository/clone";
+import { attributeFiles } from "../repository/forms/attributes";
+import { Conversion } from "../repository/forms/conversion";
+import { readJsonFile, writeJsonFile } from "../system/json-file";
 
 /**
  * Makes trees whose blobs are the very bytes that a checkout would hold. Git in a workspace then has nothing to

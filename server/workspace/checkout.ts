@@ -1,11 +1,11 @@
 import { chmodSync, existsSync } from "node:fs";
 import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Clone } from "../project/clone";
-import { whyNotNamable } from "../project/file-names";
-import { git, QUIET_CONFIG, splitNul } from "../project/git";
-import { UserFacingError } from "../run/errors";
-import type { Candidate } from "../run/verdict";
+import { UserFacingError } from "../core/base/errors";
+import type { Candidate } from "../core/model/verdict";
+import type { Clone } from "../repository/clone";
+import { whyNotNamable } from "../repository/file-names";
+import { git, QUIET_CONFIG, splitNul } from "../repository/git";
 import type { Mount } from "../sandbox/command";
 import type { Sandbox } from "../sandbox/sandbox";
 import { CheckoutForms } from "./checkout-forms";

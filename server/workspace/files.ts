@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, readFileSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import type { FileContent } from "../project/clone";
-import { megabytes, MOST } from "../run/size-limits";
+import { megabytes, MOST } from "../core/base/size-limits";
+import type { FileContent } from "../repository/clone";
 
 export type FileErrorCode =
   | "outside_workspace"

@@ -1,11 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
 import { parse } from "yaml";
 import { z } from "zod";
-import { readManifest } from "../project/package-changes";
-import type { PackageManager } from "../run/profile";
-import { keepEnds } from "../run/text";
+import { keepEnds } from "../core/base/text";
+import type { PackageManager } from "../core/model/profile";
+import { readManifest } from "../repository/package-changes";
 import type { CommandResult, RunOptions } from "../sandbox/command";
-import { parseJson } from "../settings/json-file";
+import { parseJson } from "../system/json-file";
 import type { ScriptFailure } from "./installed";
 import { isYarnBerry, type Argv } from "./package-managers";
 

@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs
 import { join } from "node:path";
 import { z } from "zod";
 import type { Mount } from "../sandbox/command";
-import { readJsonFile, writeJsonFile } from "../settings/json-file";
+import { readJsonFile, writeJsonFile } from "../system/json-file";
 import { prismaClientFolders } from "./prisma";
 
 /** Tools write here as they run, and vitest can't start otherwise. Each command finds them empty. */

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import type { Clone, FileContent } from "../project/clone";
-import type { Conversion } from "../project/conversion";
+import type { Clone, FileContent } from "../repository/clone";
+import type { Conversion } from "../repository/forms/conversion";
 import { FileError } from "./files";
 
 // Most programs take every file for UTF-8. In any other file they write bytes that mean something else there, and

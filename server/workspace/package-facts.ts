@@ -3,7 +3,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import semver from "semver";
 import { z } from "zod";
-import type { PackageChange, PackageFacts } from "../run/packages";
+import type { PackageChange, PackageFacts } from "../core/model/packages";
 import { registryAccess } from "./registry-access";
 import type { Machine } from "./toolchain";
 

@@ -1,5 +1,5 @@
 import semver from "semver";
-import type { PackageManager } from "../run/profile";
+import type { PackageManager } from "../core/model/profile";
 
 export type Argv = [string, ...string[]];
 

@@ -1,6 +1,6 @@
-import { UserFacingError } from "../run/errors";
-import { variable } from "../settings/environment";
-import { ownSecrets } from "../settings/secrets";
+import { variable } from "../config/environment";
+import { ownSecrets } from "../config/secrets";
+import { UserFacingError } from "../core/base/errors";
 import type { Machine } from "./toolchain";
 
 /** The variables of Holdpoint's own environment that a project's Settings name for its tests. */

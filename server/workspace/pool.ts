@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Clone } from "../project/clone";
-import { tryLock, type ProcessLock } from "../settings/process-lock";
+import type { Clone } from "../repository/clone";
+import { tryLock, type ProcessLock } from "../system/process-lock";
 import { IDLE_LIMIT_MS, isIdle, noteUse, removeIdleFolders, setAside } from "./reclaim";
 import { removeFolder } from "./remove-folder";
 import type { Machine } from "./toolchain";

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { quoteWord } from "../run/shell";
+import { variable } from "../config/environment";
+import { quoteWord } from "../core/base/shell";
 import type { Mount } from "../sandbox/command";
-import { variable } from "../settings/environment";
 import type { Machine } from "./toolchain";
 
 const ENGINES = ["PRISMA_SCHEMA_ENGINE_BINARY", "PRISMA_QUERY_ENGINE_LIBRARY"];

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, renameSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { tryLock, type ProcessLock } from "../settings/process-lock";
+import { tryLock, type ProcessLock } from "../system/process-lock";
 import { removeFolder } from "./remove-folder";
 
 export const IDLE_LIMIT_MS = 24 * 60 * 60_000;

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Clone } from "../project/clone";
-import { Recent } from "../project/profile/recent";
+import { pickVariables, type Environment } from "../config/environment";
+import type { Clone } from "../repository/clone";
+import { Recent } from "../repository/profile/recent";
 import type { Mount } from "../sandbox/command";
-import { pickVariables, type Environment } from "../settings/environment";
 
 // Not every npm_config_ variable: `npm start` exports some, such as the prefix, that describe Holdpoint itself.
 const NPM_SETTING = /^p?npm_config_(registry|cafile|strict.ssl|proxy|https.proxy|noproxy|omit.lockfile.*|@.*|\/\/.*)$/i;

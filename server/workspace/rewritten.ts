@@ -1,6 +1,6 @@
-import type { TreeEntry } from "../project/clone";
-import { blobOid } from "../project/known-objects";
-import type { Candidate } from "../run/verdict";
+import type { Candidate } from "../core/model/verdict";
+import type { TreeEntry } from "../repository/clone";
+import { blobOid } from "../repository/known-objects";
 import { FileError } from "./files";
 import type { Workspace } from "./workspace";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { appendFile, cp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { UserFacingError } from "../run/errors";
+import { UserFacingError } from "../core/base/errors";
 import type { Command, CommandResult, Mount } from "../sandbox/command";
 import type { Checkout } from "./checkout";
 import { removeFolder } from "./remove-folder";

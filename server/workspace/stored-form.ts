@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { attributeFiles } from "../project/attributes";
-import { differingPaths, type FileContent, type TreeEntry } from "../project/clone";
-import { Conversion, withAttributesOf, WrongEncoding } from "../project/conversion";
-import { whyNotStorable } from "../project/filters";
-import { blobOid } from "../project/known-objects";
-import { unsettledFiles } from "../project/renormalize";
-import type { Candidate } from "../run/verdict";
+import type { Candidate } from "../core/model/verdict";
+import { differingPaths, type FileContent, type TreeEntry } from "../repository/clone";
+import { attributeFiles } from "../repository/forms/attributes";
+import { Conversion, withAttributesOf, WrongEncoding } from "../repository/forms/conversion";
+import { whyNotStorable } from "../repository/forms/filters";
+import { unsettledFiles } from "../repository/forms/renormalize";
+import { blobOid } from "../repository/known-objects";
 import { FileError } from "./files";
 import { refuseMixedEncodings } from "./mixed-encodings";
 import type { Workspace } from "./workspace";

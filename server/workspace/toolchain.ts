@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import semver from "semver";
-import { UserFacingError } from "../run/errors";
-import type { PackageManager } from "../run/profile";
-import { keepEnds } from "../run/text";
+import type { Environment } from "../config/environment";
+import { UserFacingError } from "../core/base/errors";
+import { keepEnds } from "../core/base/text";
+import type { PackageManager } from "../core/model/profile";
 import type { Command } from "../sandbox/command";
 import type { Sandbox } from "../sandbox/sandbox";
-import type { Environment } from "../settings/environment";
 import { isYarnBerry, majorVersion } from "./package-managers";
 import { registryAccess } from "./registry-access";
 

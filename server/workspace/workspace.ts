@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Clone } from "../project/clone";
-import type { Profile } from "../run/profile";
-import type { Candidate } from "../run/verdict";
+import type { Profile } from "../core/model/profile";
+import type { Candidate } from "../core/model/verdict";
+import type { Clone } from "../repository/clone";
 import type { Command, CommandResult, Mount, RunOptions } from "../sandbox/command";
 import type { SandboxProcess } from "../sandbox/sandbox";
 import { Checkout } from "./checkout";

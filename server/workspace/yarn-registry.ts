@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Profile } from "../run/profile";
+import type { Profile } from "../core/model/profile";
 import type { CommandResult } from "../sandbox/command";
 import type { WorkspaceFiles } from "./files";
 import { isYarnBerry } from "./package-managers";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { nearestText } from "../../server/agent/tools/nearest-text";
-import { newSyntaxError } from "../../server/agent/tools/syntax-errors";
-import { replacePassage } from "../../server/agent/tools/text-edits";
+import { nearestText } from "../../server/agents/builtin/tools/nearest-text";
+import { newSyntaxError } from "../../server/agents/builtin/tools/syntax-errors";
+import { replacePassage } from "../../server/agents/builtin/tools/text-edits";
 
 const replace = (file, from, to) => {
   const result = replacePassage(Buffer.from(file), from, to);

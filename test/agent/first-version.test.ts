@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { RunEvent } from "../../server/run/events";
-import { fold } from "../../server/run/evolve";
-import { DEFAULT_LIMITS } from "../../server/run/task";
+import { DEFAULT_LIMITS } from "../../server/core/model/task";
+import { RunEvent } from "../../server/core/run/events";
+import { fold } from "../../server/core/run/evolve";
 
 const task = {
   ...{ goal: "Read on", done: { kind: "refactor" }, target: "main", protect: [], priority: 0, limits: DEFAULT_LIMITS },

@@ -1,7 +1,7 @@
 import { beforeAll, expect, test, vi } from "vitest";
-import { outline } from "../../server/agent/context/outline";
-import { ProjectIndex } from "../../server/agent/index/project-index";
-import { Clone } from "../../server/project/clone";
+import { outline } from "../../server/agents/builtin/context/outline";
+import { ProjectIndex } from "../../server/agents/builtin/index/project-index";
+import { Clone } from "../../server/repository/clone";
 import { temporaryFolder } from "../support/machine";
 import { createRepository } from "../support/repository";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Clone } from "../../server/project/clone";
+import { Clone } from "../../server/repository/clone";
 import { BaseFiles } from "../../server/runner/base-files";
 import { changeOfTree } from "../../server/runner/changes";
 import { temporaryFolder } from "../support/machine";

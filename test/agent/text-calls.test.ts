@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withTextCalls } from "../../server/agent/models/text-calls";
+import { withTextCalls } from "../../server/agents/models/text-calls";
 
 const parse = (text) =>
   withTextCalls([{ type: "text", text }], ["read_file", "write_file", "git_diff"]).map(

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, rmSync, symlinkSync, utimesSync, writeFileSync }
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { resolveCandidate } from "../../server/cli/check/candidate";
-import { Clone } from "../../server/project/clone";
+import { Clone } from "../../server/repository/clone";
 import { temporaryFolder } from "../support/machine";
 import { createRepository } from "../support/repository";
 

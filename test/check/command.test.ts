@@ -1,10 +1,10 @@
-import { execa } from "execa";
 import { readdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import which from "which";
-import { Verdict } from "../../server/run/verdict";
-import { tryToOwn } from "../../server/settings/ownership";
+import { tryToOwn } from "../../server/config/ownership";
+import { Verdict } from "../../server/core/model/verdict";
 import { nodeTests, PLAIN } from "../support/gate";
 import { temporaryFolder, testEnvironment } from "../support/machine";
 import { CALCULATOR, createRepository } from "../support/repository";

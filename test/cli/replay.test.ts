@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { readRecording } from "../../server/runner/recording/read";
+import { readRecording } from "../../server/runner/replay/read";
 import { FILES, REPLIES, TASK } from "../recovery/whole-run";
 import { holdpoint } from "../support/cli";
 import { startHoldpoint } from "../support/holdpoint";

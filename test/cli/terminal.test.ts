@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { quoteWord } from "../../server/run/shell";
+import { quoteWord } from "../../server/core/base/shell";
 import { BIN, holdpoint } from "../support/cli";
 import { testEnvironment } from "../support/machine";
 import { edit, finish, held, startModelServer } from "../support/model-server";

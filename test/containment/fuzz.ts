@@ -2,16 +2,16 @@
 //   SEED=7 npx tsx test/containment/fuzz.ts [long inputs for each parser] [their length] [milliseconds for each]
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
-import { termsOf } from "../../server/agent/index/terms";
-import { withTextCalls } from "../../server/agent/models/text-calls";
-import { nearestText } from "../../server/agent/tools/nearest-text";
-import { replacePassage, rewrite } from "../../server/agent/tools/text-edits";
+import { termsOf } from "../../server/agents/builtin/index/terms";
+import { nearestText } from "../../server/agents/builtin/tools/nearest-text";
+import { replacePassage, rewrite } from "../../server/agents/builtin/tools/text-edits";
+import { withTextCalls } from "../../server/agents/models/text-calls";
+import { parseCheckerOutput } from "../../server/compiler/parse-output";
+import { MOST } from "../../server/core/base/size-limits";
+import { ruleOnCommand } from "../../server/core/model/command-policy";
 import { complaintsIn } from "../../server/gate/checks/complaints";
 import { cleanLines, excerpt } from "../../server/gate/output";
-import { failureMessage } from "../../server/gate/tests/failure-message";
-import { parseCheckerOutput } from "../../server/gate/types/parse-output";
-import { ruleOnCommand } from "../../server/run/command-policy";
-import { MOST } from "../../server/run/size-limits";
+import { failureMessage } from "../../server/gate/suites/failure-message";
 import { termsOfFilter, termsOfRun } from "../../server/store/search-terms";
 import { SEED } from "../support/seed";
 

@@ -1,10 +1,10 @@
 import { execa } from "execa";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { whyTooLarge } from "../../server/run/size-limits";
+import { whyTooLarge } from "../../server/core/base/size-limits";
 import { startHoldpoint } from "../support/holdpoint";
 import { command, finish, plan, write } from "../support/model-server";
-import { SEED } from "../support/seed";
 import { QUICK } from "../support/scripts";
+import { SEED } from "../support/seed";
 
 const MEGABYTE = 1024 ** 2;
 

@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { checkAgain, whyCheckAgain } from "../../server/run/checking";
-import { proposedMessage } from "../../server/run/commit-message";
-import { evolve, fold } from "../../server/run/evolve";
-import { nextStep } from "../../server/run/next-step";
-import { chooseSide, settle } from "../../server/run/settling";
-import { replaceChange } from "../../server/run/steering";
-import { DEFAULT_LIMITS } from "../../server/run/task";
-import { viewOf } from "../../server/run/view";
+import { DEFAULT_LIMITS } from "../../server/core/model/task";
+import { checkAgain, whyCheckAgain } from "../../server/core/run/checking";
+import { proposedMessage } from "../../server/core/run/commit-message";
+import { evolve, fold } from "../../server/core/run/evolve";
+import { nextStep } from "../../server/core/run/next-step";
+import { chooseSide, settle } from "../../server/core/run/settling";
+import { replaceChange } from "../../server/core/run/steering";
+import { viewOf } from "../../server/core/views/view";
 import { PROFILE } from "./simulation";
 
 const [OLD, NEW, NEWER, TREE] = ["1", "2", "3", "4"].map((digit) => digit.repeat(40));

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { reviewBatches } from "../../server/run/checkpoint";
-import { ruleOnCommand } from "../../server/run/command-policy";
-import { approvalCovers, weakeningKeys } from "../../server/run/merge-policy";
-import { hasStalled } from "../../server/run/progress";
-import { retryDelay } from "../../server/run/retry";
+import { reviewBatches } from "../../server/core/model/checkpoint";
+import { ruleOnCommand } from "../../server/core/model/command-policy";
+import { retryDelay } from "../../server/core/run/builtin/retry";
+import { approvalCovers, weakeningKeys } from "../../server/core/run/merge-policy";
+import { hasStalled } from "../../server/core/run/progress";
 
 test.each([
   ["ls src | wc -l", "run"],

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { fold } from "../../server/run/evolve";
-import { metricsOf } from "../../server/run/metrics";
-import { sumTallies, tallyOf } from "../../server/run/tally";
+import { fold } from "../../server/core/run/evolve";
+import { metricsOf } from "../../server/core/views/metrics";
+import { sumTallies, tallyOf } from "../../server/core/views/tally";
 import { columnsOf } from "../../server/store/projection";
 import { ensureProject } from "../../server/store/projects";
 import { readMetrics } from "../../server/store/rollups";

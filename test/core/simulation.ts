@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
-import { contentKey } from "../../server/run/change";
-import { checkAgain, whyCheckAgain } from "../../server/run/checking";
-import { requiredConfirmations } from "../../server/run/checkpoint";
-import { answerCheckpoint, cancelRun, resumeRun } from "../../server/run/decisions";
-import { UserFacingError } from "../../server/run/errors";
-import { evolve, fold } from "../../server/run/evolve";
-import { nextStep, restsOnChecks } from "../../server/run/next-step";
-import { chooseSide, settle } from "../../server/run/settling";
-import { isRunnable } from "../../server/run/state";
-import { replaceChange, rewind, sendNote } from "../../server/run/steering";
+import { UserFacingError } from "../../server/core/base/errors";
+import { contentKey } from "../../server/core/model/change";
+import { requiredConfirmations } from "../../server/core/model/checkpoint";
+import { checkAgain, whyCheckAgain } from "../../server/core/run/checking";
+import { answerCheckpoint, cancelRun, resumeRun } from "../../server/core/run/decisions";
+import { evolve, fold } from "../../server/core/run/evolve";
+import { nextStep, restsOnChecks } from "../../server/core/run/next-step";
+import { chooseSide, settle } from "../../server/core/run/settling";
+import { isRunnable } from "../../server/core/run/state";
+import { replaceChange, rewind, sendNote } from "../../server/core/run/steering";
 
 // The real core, in a made-up world. Each move takes a number, from which it draws whatever could go either way.
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { Clone, differingPaths } from "../../server/project/clone";
-import { whyNotStorable } from "../../server/project/filters";
+import { Clone, differingPaths } from "../../server/repository/clone";
+import { whyNotStorable } from "../../server/repository/forms/filters";
 import { temporaryFolder } from "../support/machine";
 import { createRepository } from "../support/repository";
 

@@ -3,7 +3,7 @@ import { withoutBail } from "../../server/gate/checks/command";
 import { complaintsIn } from "../../server/gate/checks/complaints";
 import { totalsIn } from "../../server/gate/checks/totals";
 import { isInert } from "../../server/gate/paths";
-import { wayOfFailing } from "../../server/gate/tests/way-of-failing";
+import { wayOfFailing } from "../../server/gate/suites/way-of-failing";
 import { causeOf } from "../../server/gate/unchecked/causes";
 
 const around = {

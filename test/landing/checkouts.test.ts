@@ -10,9 +10,9 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
-import { Clone } from "../../server/project/clone";
-import { land } from "../../server/project/land";
-import { commitAsUser } from "../../server/project/user-commit";
+import { land } from "../../server/landing/land";
+import { commitAsUser } from "../../server/landing/user-commit";
+import { Clone } from "../../server/repository/clone";
 import { temporaryFolder } from "../support/machine";
 import { createRepository } from "../support/repository";
 

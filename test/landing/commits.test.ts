@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import which from "which";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { Clone } from "../../server/project/clone";
-import { commitAsUser } from "../../server/project/user-commit";
-import { gitAsUser } from "../../server/project/user-git";
+import which from "which";
+import { commitAsUser } from "../../server/landing/user-commit";
+import { Clone } from "../../server/repository/clone";
+import { gitAsUser } from "../../server/repository/user-git";
 import { available } from "../support/available";
 import { startHoldpoint } from "../support/holdpoint";
 import { temporaryFolder } from "../support/machine";

@@ -1,9 +1,9 @@
 import { chmodSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { Clone } from "../../server/project/clone";
-import { rebaseChange } from "../../server/project/rebase";
-import { concerns } from "../../server/run/conflict";
+import { concerns } from "../../server/core/model/conflict";
+import { rebaseChange } from "../../server/landing/rebase";
+import { Clone } from "../../server/repository/clone";
 import { temporaryFolder } from "../support/machine";
 import { createRepository } from "../support/repository";
 

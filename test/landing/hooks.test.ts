@@ -1,10 +1,10 @@
 import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { Clone } from "../../server/project/clone";
-import { hooksIn } from "../../server/project/hooks/committed-hooks";
-import { findHooks } from "../../server/project/hooks/find-hooks";
-import { commandFor } from "../../server/project/hooks/hook-command";
+import { Clone } from "../../server/repository/clone";
+import { hooksIn } from "../../server/repository/hooks/committed-hooks";
+import { findHooks } from "../../server/repository/hooks/find-hooks";
+import { commandFor } from "../../server/repository/hooks/hook-command";
 import { openProject, PLAIN } from "../support/gate";
 import { temporaryFolder } from "../support/machine";
 import { createRepository } from "../support/repository";

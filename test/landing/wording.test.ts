@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { pullRequestLink } from "../../server/project/pull-request-link";
-import { proposedMessage } from "../../server/run/commit-message";
-import { detectConvention } from "../../server/run/convention";
+import { detectConvention } from "../../server/core/model/convention";
+import { proposedMessage } from "../../server/core/run/commit-message";
+import { pullRequestLink } from "../../server/landing/pull-request-link";
 
 const SCOPED = ["feat(web): add a page", "fix(api): mend a route", "chore: release", "Initial commit"];
 

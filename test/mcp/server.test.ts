@@ -3,7 +3,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { execa } from "execa";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { tryToOwn } from "../../server/settings/ownership";
+import { tryToOwn } from "../../server/config/ownership";
 import { BIN, holdpoint } from "../support/cli";
 import { sandboxWorks, testEnvironment } from "../support/machine";
 import { MODEL_KEY, startModelServer } from "../support/model-server";

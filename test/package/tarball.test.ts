@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { isRunnable } from "../../server/run/state";
+import { isRunnable } from "../../server/core/run/state";
 import { visitor } from "../support/accounts";
 import { served } from "../support/cli";
 import { apiClient } from "../support/holdpoint";

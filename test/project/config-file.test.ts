@@ -3,8 +3,8 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/client/validators/
 import { execa } from "execa";
 import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
-import { RepositoryConfig } from "../../server/project/profile/repository-config";
-import { parseJson } from "../../server/settings/json-file";
+import { RepositoryConfig } from "../../server/repository/profile/repository-config";
+import { parseJson } from "../../server/system/json-file";
 
 const schema = JSON.parse(readFileSync("holdpoint.schema.json", "utf8"));
 const read = (bytes) => parseJson(Buffer.from(bytes), RepositoryConfig, "holdpoint.json");

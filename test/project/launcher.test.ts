@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
-import { git, gitBytes, tryGit, withGitLauncher } from "../../server/project/git";
+import { git, gitBytes, tryGit, withGitLauncher } from "../../server/repository/git";
 import { temporaryFolder } from "../support/machine";
 import { eventually } from "../support/processes";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Clone } from "../../server/project/clone";
-import { resolveProfile } from "../../server/project/profile/resolve";
+import { Clone } from "../../server/repository/clone";
+import { resolveProfile } from "../../server/repository/profile/resolve";
 import { temporaryFolder } from "../support/machine";
 import { createRepository } from "../support/repository";
 import { profileOf, scripted } from "./profiles";

@@ -1,5 +1,5 @@
-import { Clone } from "../../server/project/clone";
-import { resolveProfile } from "../../server/project/profile/resolve";
+import { Clone } from "../../server/repository/clone";
+import { resolveProfile } from "../../server/repository/profile/resolve";
 import { temporaryFolder } from "../support/machine";
 import { createRepository } from "../support/repository";
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, u
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { projectFolder } from "../../server/project/clone";
+import { projectFolder } from "../../server/repository/clone";
 import { RunLog } from "../../server/store/log";
 import { startHoldpoint } from "../support/holdpoint";
 import { listen } from "../support/listen";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import which from "which";
-import { fold } from "../../server/run/evolve";
+import { fold } from "../../server/core/run/evolve";
 import { startHoldpoint } from "../support/holdpoint";
 import { temporaryFolder } from "../support/machine";
 import { noProcessIn } from "../support/processes";

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { DEFAULT_LIMITS } from "../../server/run/task";
+import { DEFAULT_LIMITS } from "../../server/core/model/task";
 import { modelsUsed, searchHistory } from "../../server/store/history";
 import { ensureProject } from "../../server/store/projects";
 import { readMetrics } from "../../server/store/rollups";

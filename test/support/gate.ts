@@ -1,6 +1,6 @@
 import { runGate } from "../../server/gate/gate";
-import { Clone } from "../../server/project/clone";
-import { resolveProfile } from "../../server/project/profile/resolve";
+import { Clone } from "../../server/repository/clone";
+import { resolveProfile } from "../../server/repository/profile/resolve";
 import { Sandbox } from "../../server/sandbox/sandbox";
 import { WorkspacePool } from "../../server/workspace/pool";
 import { testEnvironment } from "./machine";

@@ -1,5 +1,5 @@
-import { isRunnable } from "../../server/run/state";
-import { readToken } from "../../server/settings/token";
+import { readToken } from "../../server/config/token";
+import { isRunnable } from "../../server/core/run/state";
 import { clientWith, visitor } from "./accounts";
 import { serve } from "./cli";
 import { ON_POSTGRES, sandboxWorks, testEnvironment } from "./machine";
@@ -13,7 +13,7 @@ export const apiClient = (url, home) => clientWith(url, tokenHeaders(home));
 
 async function serveInProcess(env) {
   const { startServer } = await import("../../server/api/server");
-  const { tryToOwn } = await import("../../server/settings/ownership");
+  const { tryToOwn } = await import("../../server/config/ownership");
   const home = env.HOLDPOINT_HOME;
   const server = await startServer({
     home,

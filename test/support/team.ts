@@ -8,7 +8,7 @@ import { createRepository } from "./repository";
 export async function serveTeamInProcess(env, machine) {
   const [{ startTeamServer }, { startWorker }] = [
     await import("../../server/api/team/server"),
-    await import("../../server/team-services"),
+    await import("../../server/compose/team"),
   ];
   const logger = pino({ level: "error" });
   const server = await startTeamServer({

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { DEFAULT_LIMITS } from "../../server/run/task";
+import { DEFAULT_LIMITS } from "../../server/core/model/task";
 import { openTeamDatabase } from "../../server/store/postgres/database";
 import { joinTeam } from "../../server/store/postgres/team";
 import { ensureProject, getProject, updateProject } from "../../server/store/projects";

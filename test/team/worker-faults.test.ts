@@ -1,7 +1,7 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { takeBack } from "../../server/runner/team/sweep";
+import { takeBack } from "../../server/team/sweep";
 import { holdpoint } from "../support/cli";
 import { startHoldpoint } from "../support/holdpoint";
 import { testEnvironment } from "../support/machine";

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { saveToFiles } from "../../server/config/stored-settings";
 import { formatChange } from "../../server/gate/format";
 import { inTurn } from "../../server/gate/heavy-checks";
-import { saveToFiles } from "../../server/settings/stored-settings";
 import { holdpoint } from "../support/cli";
 import { HARMLESS, openProject, PLAIN } from "../support/gate";
 import { canTestContainment, testEnvironment } from "../support/machine";

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Clone } from "../../server/project/clone";
+import { Clone } from "../../server/repository/clone";
 import { Sandbox } from "../../server/sandbox/sandbox";
 import { WorkspacePool } from "../../server/workspace/pool";
 import { canTestContainment, testEnvironment } from "../support/machine";

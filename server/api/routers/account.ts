@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { forbidIf, lacksRole, Role } from "../../run/roles";
+import { forbidIf, lacksRole, Role } from "../../core/model/roles";
 import { router, signedIn, viewer } from "../trpc";
 
 /** The caller's own. */

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { Answer } from "../../run/checkpoint";
-import { markViewed, rewind } from "../../run/steering";
-import { viewOf } from "../../run/view";
-import { fileDiff, wholePatch } from "../../runner/file-diff";
-import { dropFromChange, handBack, takeOver } from "../../runner/hand-edits";
+import { fileDiff, wholePatch } from "../../commands/file-diff";
+import { dropFromChange, handBack, takeOver } from "../../commands/hand-edits";
+import { Answer } from "../../core/model/checkpoint";
+import { markViewed, rewind } from "../../core/run/steering";
+import { viewOf } from "../../core/views/view";
 import { byPerson } from "../../runner/harness";
-import { OfRun, approver, member, viewer, router } from "../trpc";
+import { approver, member, OfRun, router, viewer } from "../trpc";
 
 const OfCheckpoint = OfRun.extend({ checkpointId: z.string() });
 

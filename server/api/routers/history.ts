@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { HistoryFilter, PeriodFilter } from "../../run/history-filter";
+import { HistoryFilter, PeriodFilter } from "../../core/views/history-filter";
 import { modelsUsed, searchHistory } from "../../store/history";
 import { dayOf } from "../../store/projection";
 import { readMetrics } from "../../store/rollups";
 import { openRows } from "../../store/run-queries";
-import { viewer, router } from "../trpc";
+import { router, viewer } from "../trpc";
 
 const MOST_OPEN = 500;
 

@@ -1,19 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { Clone } from "../../project/clone";
-import { inspectProject, requireIgnoredFiles } from "../../project/inspect";
-import { LandAs } from "../../run/delivery";
-import { UserFacingError } from "../../run/errors";
-import { McpSettings } from "../../run/mcp";
-import { Routes } from "../../run/model-name";
-import { Policy } from "../../run/policy";
-import { ProfileOverrides } from "../../run/profile";
-import { hasRole, type Caller } from "../../run/roles";
-import { MOST } from "../../run/size-limits";
-import { addProject, findProject } from "../../runner/commands";
-import { relocateProject } from "../../runner/relocate";
-import { parseJson } from "../../settings/json-file";
+import { relocateProject } from "../../commands/relocate";
+import { addProject, findProject } from "../../commands/start";
+import { UserFacingError } from "../../core/base/errors";
+import { MOST } from "../../core/base/size-limits";
+import { LandAs } from "../../core/model/delivery";
+import { McpSettings } from "../../core/model/mcp";
+import { Routes } from "../../core/model/model-name";
+import { Policy } from "../../core/model/policy";
+import { ProfileOverrides } from "../../core/model/profile";
+import { hasRole, type Caller } from "../../core/model/roles";
+import { Clone } from "../../repository/clone";
+import { inspectProject, requireIgnoredFiles } from "../../repository/inspect";
 import { getProject, listProjects, updateProject, type Project } from "../../store/projects";
+import { parseJson } from "../../system/json-file";
 import { admin, member, router, teamOf, viewer } from "../trpc";
 
 const OfProject = z.object({ projectId: z.string() });
@@ -98,7 +98,7 @@ export const projectsRouter = router({
 
   /** Starts the servers, as a run would. */
   tryMcp: admin.input(OfProject).mutation(async ({ ctx, input, signal }) => {
-    const { ProjectServers } = await import("../../runner/mcp/project-servers");
+    const { ProjectServers } = await import("../../agents/mcp/project-servers");
     const [project, owner] = [await getProject(ctx.database, input.projectId), randomUUID()];
     return new ProjectServers(ctx.mcp, project, owner).list(signal).finally(() => ctx.mcp.release(owner));
   }),

@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { testConnection } from "../../agent/models/test-connection";
-import { Route } from "../../run/conversation";
-import { messageOf } from "../../run/errors";
-import { Provider } from "../../run/model-name";
-import { hasRole, type Caller } from "../../run/roles";
-import type { Services } from "../../services";
-import { variable } from "../../settings/environment";
-import { keyVariable, resolveModel } from "../../settings/model-connection";
-import { readKeys, readSettings, SettingsChange } from "../../settings/stored-settings";
-import { admin, viewer, router } from "../trpc";
+import { testConnection } from "../../agents/models/test-connection";
+import type { Services } from "../../compose/solo";
+import { variable } from "../../config/environment";
+import { keyVariable, resolveModel } from "../../config/model-connection";
+import { readKeys, readSettings, SettingsChange } from "../../config/stored-settings";
+import { messageOf } from "../../core/base/errors";
+import { Route } from "../../core/model/conversation";
+import { Provider } from "../../core/model/model-name";
+import { hasRole, type Caller } from "../../core/model/roles";
+import { admin, router, viewer } from "../trpc";
 
 const WebhookUrl = z
   .string()

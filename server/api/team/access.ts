@@ -1,9 +1,9 @@
 import { toNodeHandler } from "better-auth/node";
 import { parse, serialize } from "cookie";
-import type { Accounts, Member } from "../../accounts/accounts";
-import { AUTH_PATH, CLIENT_HEADER } from "../../accounts/auth";
-import { findInvitation, INVITATION_COOKIE, type Invitation } from "../../accounts/invitations";
 import { notify } from "../../store/postgres/channel";
+import type { Accounts, Member } from "../../team/accounts/accounts";
+import { AUTH_PATH, CLIENT_HEADER } from "../../team/accounts/auth";
+import { findInvitation, INVITATION_COOKIE, type Invitation } from "../../team/accounts/invitations";
 import { JOIN_PATH, redirect, SIGN_IN_PATH, type Access, type Exchange, type Refusal } from "../access";
 
 const SIGN_UP = `POST ${AUTH_PATH}/sign-up/email`;

@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { Accounts } from "../../accounts/accounts";
-import { oidcProvider } from "../../accounts/auth";
-import { inviteFirstAdmin } from "../../accounts/invitations";
-import { serverUrl } from "../../settings/environment";
-import type { Logger } from "../../settings/logger";
-import { openWebServices, type TeamProcess } from "../../team-services";
+import { openWebServices, type TeamProcess } from "../../compose/team";
+import { serverUrl } from "../../config/environment";
+import type { Logger } from "../../config/logger";
+import { Accounts } from "../../team/accounts/accounts";
+import { oidcProvider } from "../../team/accounts/auth";
+import { inviteFirstAdmin } from "../../team/accounts/invitations";
 import { API_PATH, SIGN_IN_PATH } from "../access";
 import { handleRequest } from "../http";
 import { listen } from "../listen";

@@ -1,4 +1,4 @@
-import { isWeakening, type Verdict } from "../../run/verdict";
+import { isWeakening, type Verdict } from "../../core/model/verdict";
 import { printable } from "./printable";
 
 interface Properties {

@@ -1,9 +1,9 @@
-import type { Clone } from "../../project/clone";
-import { askGit, git } from "../../project/git";
-import { listBranches } from "../../project/repository";
-import { UserFacingError } from "../../run/errors";
-import { listSome } from "../../run/text";
-import type { Candidate } from "../../run/verdict";
+import { UserFacingError } from "../../core/base/errors";
+import { listSome } from "../../core/base/text";
+import type { Candidate } from "../../core/model/verdict";
+import type { Clone } from "../../repository/clone";
+import { askGit, git } from "../../repository/git";
+import { listBranches } from "../../repository/repository";
 import { recordWorkingTree } from "./working-tree";
 
 const DEEPEN = 'run "git fetch --unshallow", or in GitHub Actions give actions/checkout "fetch-depth: 0"';

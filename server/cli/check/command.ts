@@ -1,8 +1,8 @@
-import { resolveProfile } from "../../project/profile/resolve";
-import { messageOf, UserFacingError } from "../../run/errors";
-import { isWeakening, type Verdict } from "../../run/verdict";
-import { variable, type Environment } from "../../settings/environment";
-import { ensureDataFolder } from "../../settings/ownership";
+import { variable, type Environment } from "../../config/environment";
+import { ensureDataFolder } from "../../config/ownership";
+import { messageOf, UserFacingError } from "../../core/base/errors";
+import { isWeakening, type Verdict } from "../../core/model/verdict";
+import { resolveProfile } from "../../repository/profile/resolve";
 import { EXIT } from "../exit-codes";
 import { dependenciesFor, openClone, openPool } from "../open-repository";
 import { wantsColor } from "../paint";

@@ -1,4 +1,4 @@
-import { count, firstLine } from "../../run/text";
+import { count, firstLine } from "../../core/base/text";
 import {
   isAvoidable,
   isUnchecked,
@@ -7,7 +7,7 @@ import {
   type FileStat,
   type Finding,
   type Verdict,
-} from "../../run/verdict";
+} from "../../core/model/verdict";
 import { painter, type Paint, type Style } from "../paint";
 import { printable, printableBlock } from "./printable";
 

@@ -1,4 +1,4 @@
-import { firstLine } from "../../run/text";
+import { firstLine } from "../../core/base/text";
 import { printable } from "./printable";
 
 const CLEAR_LINE = "\r\u001b[K";

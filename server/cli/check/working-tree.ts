@@ -2,14 +2,14 @@ import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { copyFile, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import which from "which";
-import { attributesIn, attributesInCheckout, borrowing, valueOf } from "../../project/attributes";
-import type { Clone } from "../../project/clone";
-import { namesIn, whyNotNamable } from "../../project/file-names";
-import { configVariables, git, gitBytes, splitNul } from "../../project/git";
-import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "../../project/git-settings";
-import { ownLfsStorage } from "../../project/lfs";
-import { UserFacingError } from "../../run/errors";
-import { listSome } from "../../run/text";
+import { UserFacingError } from "../../core/base/errors";
+import { listSome } from "../../core/base/text";
+import type { Clone } from "../../repository/clone";
+import { namesIn, whyNotNamable } from "../../repository/file-names";
+import { attributesIn, attributesInCheckout, borrowing, valueOf } from "../../repository/forms/attributes";
+import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "../../repository/forms/git-settings";
+import { ownLfsStorage } from "../../repository/forms/lfs";
+import { configVariables, git, gitBytes, splitNul } from "../../repository/git";
 
 /** The commands that git-crypt and Git LFS install. Neither takes code from a repository's files. */
 const KNOWN_FILTER =

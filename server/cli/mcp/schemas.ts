@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { Phase, Status } from "../../run/events";
-import { Task } from "../../run/task";
-import { Verdict } from "../../run/verdict";
-import type { Summary } from "../../run/view";
+import { Task } from "../../core/model/task";
+import { Verdict } from "../../core/model/verdict";
+import { Phase, Status } from "../../core/run/events";
+import type { Summary } from "../../core/views/view";
 
 export const CheckInput = z.strictObject({
   base: z.string().describe("A branch, tag or commit. The change is all that was done since it and HEAD parted."),

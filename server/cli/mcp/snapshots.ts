@@ -1,7 +1,7 @@
-import type { Clone } from "../../project/clone";
-import { askGit, git } from "../../project/git";
-import { resolveProfile } from "../../project/profile/resolve";
-import type { Candidate } from "../../run/verdict";
+import type { Candidate } from "../../core/model/verdict";
+import type { Clone } from "../../repository/clone";
+import { askGit, git } from "../../repository/git";
+import { resolveProfile } from "../../repository/profile/resolve";
 import type { Snapshot } from "../../workspace/workspace";
 import { dependenciesFor } from "../open-repository";
 

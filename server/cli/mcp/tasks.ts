@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
 import type { z } from "zod";
-import { isRunnable } from "../../run/state";
-import { summaryOf, type RunView, type Summary } from "../../run/view";
-import { variable, type Environment } from "../../settings/environment";
+import { variable, type Environment } from "../../config/environment";
+import { isRunnable } from "../../core/run/state";
+import { summaryOf, type RunView, type Summary } from "../../core/views/view";
 import { Connection } from "../connection";
 import { doneOf } from "../options";
 import { projectOf, targetOf } from "../project-of";

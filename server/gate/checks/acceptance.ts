@@ -1,11 +1,11 @@
-import { purposeOf } from "../../project/profile/programs";
-import type { Step } from "../../project/profile/scripts";
+import { purposeOf } from "../../repository/profile/programs";
+import type { Step } from "../../repository/profile/scripts";
 import { rewriteOutcome } from "../change-rules";
 import { failed, passed, type Outcome } from "../outcome";
 import { FEEDBACK_LINES } from "../output";
-import { describeFailures } from "../tests/feedback";
-import { hasRun, isFailure, testKey } from "../tests/report";
-import { EVERY_FILE, isSuite, runSuite } from "../tests/run-suite";
+import { describeFailures } from "../suites/feedback";
+import { hasRun, isFailure, testKey } from "../suites/report";
+import { EVERY_FILE, isSuite, runSuite } from "../suites/run-suite";
 import { timeoutAfter, type Trial } from "../trial";
 import { describeStep, howItEnded, judgeCommand, transcript, wholeFault, type CommandVerdict } from "./command";
 

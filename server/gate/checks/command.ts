@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { programOf } from "../../project/profile/programs";
-import type { Step } from "../../project/profile/scripts";
-import { count, firstLine } from "../../run/text";
+import { count, firstLine } from "../../core/base/text";
+import { programOf } from "../../repository/profile/programs";
+import type { Step } from "../../repository/profile/scripts";
 import type { CommandResult } from "../../sandbox/command";
 import { cleanLines, excerpt, FEEDBACK_LINES } from "../output";
 import { timeoutAfter, type Trial } from "../trial";

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { z } from "zod";
-import { programOf } from "../../project/profile/programs";
-import type { Step } from "../../project/profile/scripts";
+import { programOf } from "../../repository/profile/programs";
+import type { Step } from "../../repository/profile/scripts";
 import type { CommandResult } from "../../sandbox/command";
 import { cleanLines } from "../output";
 import type { Trial } from "../trial";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { isLockfile } from "../../run/dependency-files";
+import { isLockfile } from "../../core/model/dependency-files";
 import type { Baseline } from "../baseline-cache";
 import { failed, preexisting, type Outcome } from "../outcome";
 import { cleanLines, excerpt, FEEDBACK_LINES } from "../output";

@@ -1,4 +1,4 @@
-import type { Step } from "../../project/profile/scripts";
+import type { Step } from "../../repository/profile/scripts";
 import { rewriteOutcome } from "../change-rules";
 import { failed, passed, preexisting, type Fault, type Outcome } from "../outcome";
 import type { Trial } from "../trial";

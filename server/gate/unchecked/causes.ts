@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import ignore from "ignore";
-import { firstLine } from "../../run/text";
+import { firstLine } from "../../core/base/text";
 import { ImportGraph } from "../import-graph";
 import { isWithin } from "../paths";
-import type { TestResult } from "../tests/report";
+import type { TestResult } from "../suites/report";
 import type { Trial } from "../trial";
 import { filteredFiles, whyFiltered, type FilteredFiles } from "./filtered";
 import { RUNS_ELSEWHERE } from "./gap";

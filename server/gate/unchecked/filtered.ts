@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { Conversion } from "../../project/conversion";
+import { Conversion } from "../../repository/forms/conversion";
 import type { Trial } from "../trial";
 import { RUNS_ELSEWHERE } from "./gap";
 

@@ -1,11 +1,11 @@
-import { purposeOf } from "../../project/profile/programs";
-import { count, listSome } from "../../run/text";
-import type { Finding } from "../../run/verdict";
-import { isFixture } from "../findings/test-files";
+import { count, listSome } from "../../core/base/text";
+import type { Finding } from "../../core/model/verdict";
+import { isFixture } from "../../findings/test-files";
+import { purposeOf } from "../../repository/profile/programs";
 import { notRun, type Outcome } from "../outcome";
 import type { Examined, Parts } from "../parts";
 import { isSource, isWithin } from "../paths";
-import { isSuite } from "../tests/run-suite";
+import { isSuite } from "../suites/run-suite";
 import { causeOf } from "./causes";
 import { gapOfCommand, gapsOfTests, whyStopped } from "./failing";
 import { distinct, reportGaps, RUNS_ELSEWHERE, type Gap } from "./gap";

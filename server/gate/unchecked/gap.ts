@@ -1,6 +1,6 @@
-import { protectedBy } from "../../run/protected-paths";
-import { count, listSome } from "../../run/text";
-import type { Finding } from "../../run/verdict";
+import { count, listSome } from "../../core/base/text";
+import { protectedBy } from "../../core/model/protected-paths";
+import type { Finding } from "../../core/model/verdict";
 import { notRun, type Outcome } from "../outcome";
 import { isCode, isSource } from "../paths";
 

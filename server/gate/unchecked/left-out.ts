@@ -1,13 +1,13 @@
 import { posix } from "node:path";
-import { purposeOf } from "../../project/profile/programs";
-import type { Step } from "../../project/profile/scripts";
-import { protectedBy } from "../../run/protected-paths";
-import { declaredTests } from "../findings/declared-tests";
-import { isScript } from "../findings/syntax";
-import { isFixture, isTestFile } from "../findings/test-files";
+import { isScript } from "../../compiler/syntax/nodes";
+import { protectedBy } from "../../core/model/protected-paths";
+import { declaredTests } from "../../findings/declared-tests";
+import { isFixture, isTestFile } from "../../findings/test-files";
+import { purposeOf } from "../../repository/profile/programs";
+import type { Step } from "../../repository/profile/scripts";
 import { isSideShow, isSource, isWithin } from "../paths";
 import { DRIVES_BROWSER } from "../reach";
-import { isSuite } from "../tests/run-suite";
+import { isSuite } from "../suites/run-suite";
 import { RUNS_ELSEWHERE, type Gap } from "./gap";
 import { isSameStep, type Script, type Survey } from "./survey";
 

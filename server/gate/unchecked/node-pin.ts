@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import semver from "semver";
-import { readPackages } from "../../project/profile/packages";
+import { readPackages } from "../../repository/profile/packages";
 import type { Trial } from "../trial";
 
 const BARE_VERSION = /^\s*v?(\d[\w.]*)/m;

@@ -1,6 +1,6 @@
-import { readPackages, type Packages } from "../../project/profile/packages";
-import { runOnce } from "../../project/profile/programs";
-import { stepsOfScript, type Step } from "../../project/profile/scripts";
+import { readPackages, type Packages } from "../../repository/profile/packages";
+import { runOnce } from "../../repository/profile/programs";
+import { stepsOfScript, type Step } from "../../repository/profile/scripts";
 import { Reach } from "../reach";
 import type { Trial } from "../trial";
 import { surroundingsOf, type Surroundings } from "./causes";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import type { Step } from "../../project/profile/scripts";
-import type { Diagnostic } from "../../run/verdict";
-import { isFixture, isTestFile } from "../findings/test-files";
+import type { Diagnostic } from "../../core/model/verdict";
+import { isFixture, isTestFile } from "../../findings/test-files";
+import type { Step } from "../../repository/profile/scripts";
 import { innermost, isSideShow, isSource, isWithin } from "../paths";
 import { isAsset } from "../unresolved";
 import { causeOf } from "./causes";

@@ -1,10 +1,10 @@
-import { REBASE_MARKER, rebaseChange } from "../../project/rebase";
-import { concerns } from "../../run/conflict";
-import type { RunEvent } from "../../run/events";
-import { openConflicts } from "../../run/gate-state";
-import { settle } from "../../run/settling";
-import type { RunState } from "../../run/state";
-import type { Candidate } from "../../run/verdict";
+import { concerns } from "../../core/model/conflict";
+import type { Candidate } from "../../core/model/verdict";
+import type { RunEvent } from "../../core/run/events";
+import { openConflicts } from "../../core/run/gate-state";
+import { settle } from "../../core/run/settling";
+import type { RunState } from "../../core/run/state";
+import { REBASE_MARKER, rebaseChange } from "../../landing/rebase";
 import { changeOfTree } from "../changes";
 import type { Session } from "../session";
 

@@ -1,21 +1,21 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual, stripVTControlCharacters } from "node:util";
 import { applyEdits, modify } from "jsonc-parser";
-import { failedResult } from "../../agent/tools/contract";
-import type { FileContent } from "../../project/clone";
-import { INSTALL_FIELDS, readManifest } from "../../project/package-changes";
-import { deltaBetween } from "../../run/change";
-import type { DependencySubject } from "../../run/checkpoint";
-import { isDependencyFile, isManifest } from "../../run/dependency-files";
-import type { RunEvent } from "../../run/events";
-import { describeDependencyChanges } from "../../run/packages";
-import type { Profile } from "../../run/profile";
-import type { RunState } from "../../run/state";
-import { keepEnds } from "../../run/text";
+import { failedResult } from "../../agents/builtin/tools/contract";
+import { keepEnds } from "../../core/base/text";
+import { deltaBetween } from "../../core/model/change";
+import type { DependencySubject } from "../../core/model/checkpoint";
+import { isDependencyFile, isManifest } from "../../core/model/dependency-files";
+import { describeDependencyChanges } from "../../core/model/packages";
+import type { Profile } from "../../core/model/profile";
+import type { RunEvent } from "../../core/run/events";
+import type { RunState } from "../../core/run/state";
+import type { FileContent } from "../../repository/clone";
+import { INSTALL_FIELDS, readManifest } from "../../repository/package-changes";
 import { commandsFor } from "../../workspace/package-managers";
 import { changeOfTree } from "../changes";
 import type { Session } from "../session";
-import { resultEvents } from "./run-tool";
+import { resultEvents } from "./builtin/run-tool";
 
 const MOST_OUTPUT = 3000;
 

@@ -1,13 +1,13 @@
+import { UserFacingError } from "../../core/base/errors";
+import type { RunState } from "../../core/run/state";
 import { knowBaseInTurn, summarize } from "../../gate/baseline";
 import { forgetBaseline, readBaseline } from "../../gate/baseline-cache";
-import { UserFacingError } from "../../run/errors";
-import type { RunState } from "../../run/state";
 import { getProject } from "../../store/projects";
 import { checkingOf } from "../checking";
 import type { Harness } from "../harness";
 import type { Session } from "../session";
+import { outlineOfBase } from "./builtin/retrieve";
 import { rebase } from "./conflicts";
-import { outlineOfBase } from "./retrieve";
 import { reviewedChange } from "./reviewed-change";
 
 /** Fixes the base, installs it and checks it, all before any model is paid. */

@@ -1,13 +1,13 @@
-import type { Clone } from "../../project/clone";
-import { reversalOf } from "../../project/commits";
-import { askGit } from "../../project/git";
-import { rebaseChange } from "../../project/rebase";
-import { describeConflicts } from "../../run/conflict";
-import { UserFacingError } from "../../run/errors";
-import type { EventOf, ReviewedBranch } from "../../run/events";
-import type { RunState } from "../../run/state";
-import { listSome } from "../../run/text";
-import type { Candidate } from "../../run/verdict";
+import { UserFacingError } from "../../core/base/errors";
+import { listSome } from "../../core/base/text";
+import { describeConflicts } from "../../core/model/conflict";
+import type { Candidate } from "../../core/model/verdict";
+import type { EventOf, ReviewedBranch } from "../../core/run/events";
+import type { RunState } from "../../core/run/state";
+import { rebaseChange } from "../../landing/rebase";
+import type { Clone } from "../../repository/clone";
+import { reversalOf } from "../../repository/commits";
+import { askGit } from "../../repository/git";
 import { changeOfTree, type StoredChange } from "../changes";
 import type { Session } from "../session";
 

@@ -1,17 +1,17 @@
+import { ownSecrets, withoutSecrets } from "../../config/secrets";
+import { deltaBetween } from "../../core/model/change";
+import type { RunState } from "../../core/run/state";
 import type { OutsideCheck } from "../../gate/checks/outside";
 import { formatChange } from "../../gate/format";
 import { runGate } from "../../gate/gate";
 import { inTurn } from "../../gate/heavy-checks";
-import { deltaBetween } from "../../run/change";
-import type { RunState } from "../../run/state";
-import { repeatAfterSleep } from "../../settings/awake-clock";
-import { ownSecrets, withoutSecrets } from "../../settings/secrets";
 import { blobId } from "../../store/blobs";
+import { repeatAfterSleep } from "../../system/awake-clock";
 import { changeOfTree } from "../changes";
 import type { Session } from "../session";
 import { requireStorable } from "../storable";
+import { captureEvents } from "./builtin/run-tool";
 import { unapprovedPackages } from "./dependencies";
-import { captureEvents } from "./run-tool";
 
 export async function verify(session: Session, run: RunState, outside: readonly OutsideCheck[]): Promise<void> {
   await requireStorable(session.journal, session.clone, run, await session.snapshot(run));

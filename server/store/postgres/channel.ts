@@ -2,7 +2,7 @@ import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { z } from "zod";
-import { Status } from "../../run/events";
+import { Status } from "../../core/run/events";
 import type { Statement, Transaction } from "../database";
 import { execute } from "../dialect";
 

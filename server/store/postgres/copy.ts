@@ -1,6 +1,6 @@
-import { refuse } from "../../run/errors";
-import { evolve, fold } from "../../run/evolve";
-import type { Saved } from "../../settings/stored-settings";
+import type { Saved } from "../../config/stored-settings";
+import { refuse } from "../../core/base/errors";
+import { evolve, fold } from "../../core/run/evolve";
 import type { Database, TeamTransaction } from "../database";
 import { execute } from "../dialect";
 import { RunLog } from "../log";

@@ -1,6 +1,6 @@
 import { PrismaPg } from "@prisma/adapter-pg";
 import pg from "pg";
-import { messageOf, UserFacingError } from "../../run/errors";
+import { messageOf, UserFacingError } from "../../core/base/errors";
 import type { Database, Statement, TeamTransaction } from "../database";
 import { withNumberedParameters } from "../dialect";
 import { PrismaClient } from "../generated/postgres/client";

@@ -1,5 +1,5 @@
 import { PrismaPg } from "@prisma/adapter-pg";
-import type { Saved } from "../../settings/stored-settings";
+import type { Saved } from "../../config/stored-settings";
 import type { TeamTransaction } from "../database";
 import { PrismaClient } from "../generated/postgres/client";
 import { createPool, explainFailure } from "./database";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isOnItsWayToLand, type RunState } from "../../run/state";
+import { isOnItsWayToLand, type RunState } from "../../core/run/state";
 import type { Statement } from "../database";
 
 // Jobs for graphile-worker, as statements that commit with whatever calls for them.

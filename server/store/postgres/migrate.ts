@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { Logger, runMigrations } from "graphile-worker";
 import type pg from "pg";
-import { UserFacingError } from "../../run/errors";
+import { UserFacingError } from "../../core/base/errors";
 import { POSTGRES_MIGRATIONS, readMigrations, type Migration } from "../migration-files";
 import { PROJECTION_VERSION } from "../projection";
 

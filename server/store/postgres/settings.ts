@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import pLimit from "p-limit";
 import { z } from "zod";
-import { applyChange, replaceSaved, Saved, type SavedChange, type Settings } from "../../settings/stored-settings";
+import { applyChange, replaceSaved, Saved, type SavedChange, type Settings } from "../../config/stored-settings";
 import type { TeamTransaction } from "../database";
 import { notify, type Channel } from "./channel";
 import type { TeamDatabase } from "./database";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import pRetry from "p-retry";
-import type { LoggedEvent } from "../../run/events";
-import { evolve } from "../../run/evolve";
-import type { RunRow } from "../../run/row";
-import { isOnItsWayToLand, type RunState } from "../../run/state";
+import type { LoggedEvent } from "../../core/run/events";
+import { evolve } from "../../core/run/evolve";
+import { isOnItsWayToLand, type RunState } from "../../core/run/state";
+import type { RunRow } from "../../core/views/row";
 import type { Statement } from "../database";
 import { parseRow } from "../history";
 import { RunLog, type Write } from "../log";

@@ -1,5 +1,5 @@
-import { requireDatabaseUrl, type Environment } from "../../settings/environment";
-import { ownSecrets } from "../../settings/secrets";
+import { requireDatabaseUrl, type Environment } from "../../config/environment";
+import { ownSecrets } from "../../config/secrets";
 import { Channel } from "./channel";
 import { openTeamDatabase, queryPromptly, type TeamDatabase } from "./database";
 import { SharedSettings, type MachineSettings } from "./settings";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "graphile-worker";
-import type { RunRow } from "../../run/row";
+import type { RunRow } from "../../core/views/row";
 import type { Hold, Worker } from "../generated/postgres/client";
 import { parseRow } from "../history";
 import { queryPromptly, type TeamDatabase } from "./database";

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { Side } from "../../../server/gate/findings/change";
-import { findInChange } from "../../../server/gate/findings/find";
-import { Clone } from "../../../server/project/clone";
+import { Side } from "../../../server/findings/change";
+import { findInChange } from "../../../server/findings/find";
+import { Clone } from "../../../server/repository/clone";
 import { temporaryFolder } from "../../support/machine";
 import { createRepository } from "../../support/repository";
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { parseScript } from "../../../server/gate/findings/syntax";
-import { followed } from "../../../server/gate/tests/following";
+import { parseScript } from "../../../server/compiler/syntax/nodes";
+import { followed } from "../../../server/gate/suites/following";
 import { nodeTests, openProject, PLAIN } from "../../support/gate";
 
 const CART = "export const cart = { total: ({ price, quantity }) => price * quantity };\n";

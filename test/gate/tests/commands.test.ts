@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withReporter } from "../../../server/gate/tests/runners";
+import { withReporter } from "../../../server/gate/suites/runners";
 
 const reporterOf = (command) => /reporters\/(vitest|jest|node)\.[cm]js/.exec(withReporter(command) ?? "")?.[1] ?? null;
 

@@ -4,7 +4,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { knowBase } from "../../../server/gate/baseline";
 import { writeBaseline } from "../../../server/gate/baseline-cache";
-import { awakeNow } from "../../../server/settings/awake-clock";
+import { awakeNow } from "../../../server/system/awake-clock";
 import { nodeTests, openProject, PLAIN } from "../../support/gate";
 
 const HANGS = {

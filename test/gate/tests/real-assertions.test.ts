@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { testCalls } from "../../../server/gate/findings/declared-tests";
-import { parseScript } from "../../../server/gate/findings/syntax";
-import { assertsSomething } from "../../../server/gate/tests/real-assertions";
+import { parseScript } from "../../../server/compiler/syntax/nodes";
+import { testCalls } from "../../../server/findings/declared-tests";
+import { assertsSomething } from "../../../server/gate/suites/real-assertions";
 
 const BEARINGS = { "./half": "changed", "./old": "unaffected", "./helpers": "helper" };
 

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { checkTypes } from "../../../server/gate/types/check";
-import { compareDiagnostics } from "../../../server/gate/types/compare";
-import { describeTypeErrors } from "../../../server/gate/types/feedback";
-import { MEMORY_LIMITS_MB, WarmCompiler } from "../../../server/gate/types/warm";
+import { checkTypes } from "../../../server/compiler/check";
+import { compareDiagnostics } from "../../../server/compiler/compare";
+import { describeTypeErrors } from "../../../server/compiler/feedback";
+import { MEMORY_LIMITS_MB, WarmCompiler } from "../../../server/compiler/warm";
 import { manifest, openProject, OPTIONS, places } from "./project";
 
 const WRONG = 'export const wrong: number = "text";\n';

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { classicCompiler } from "../../../server/gate/types/worker/classic";
-import { Outputs } from "../../../server/gate/types/worker/outputs";
+import { classicCompiler } from "../../../server/compiler/worker/classic";
+import { Outputs } from "../../../server/compiler/worker/outputs";
 
 const FILE = "/project/file.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { checkTypes } from "../../../server/gate/types/check";
-import { Clone } from "../../../server/project/clone";
-import { resolveProfile } from "../../../server/project/profile/resolve";
+import { checkTypes } from "../../../server/compiler/check";
+import { Clone } from "../../../server/repository/clone";
+import { resolveProfile } from "../../../server/repository/profile/resolve";
 import { Sandbox } from "../../../server/sandbox/sandbox";
 import { WorkspacePool } from "../../../server/workspace/pool";
 import { temporaryFolder, testEnvironment } from "../../support/machine";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { parseCheckerOutput } from "../../../server/gate/types/parse-output";
-import { WarmCompiler } from "../../../server/gate/types/warm";
+import { parseCheckerOutput } from "../../../server/compiler/parse-output";
+import { WarmCompiler } from "../../../server/compiler/warm";
 import { manifest, openProject, OPTIONS } from "./project";
 
 const SEED = 20_261_225;

@@ -1,0 +1,36 @@
+import type { Phase } from "../../../core/run/events";
+import type { RunState } from "../../../core/run/state";
+import { askHuman, finish, submitPlan } from "./concluding";
+import type { Tool } from "./contract";
+import { editFile, writeFile } from "./editing";
+import { grepSearch } from "./grep";
+import { mcpDefinition } from "./mcp";
+import { gitDiff, listDirectory, readFile, recall } from "./reading";
+import { rename } from "./rename";
+import { runCommand, runTests, runTypeCheck } from "./running";
+import { settleConflict } from "./settle-conflict";
+
+const TOOLS: readonly Tool[] = [
+  ...[readFile, listDirectory, grepSearch, gitDiff, recall],
+  ...[editFile, writeFile, rename, runTypeCheck, runTests, runCommand, settleConflict],
+  ...[submitPlan, finish, askHuman],
+];
+
+/** Of every phase. */
+export function toolNames({ mcp }: RunState): string[] {
+  return [...TOOLS, ...mcp.tools].map(({ name }) => name);
+}
+
+/** The only ones of Holdpoint's own tools that a phase offers, and the only ones that it will run. */
+export function toolsFor(phase: Phase): Tool[] {
+  return TOOLS.filter(({ phases }) => phases.some((allowed) => allowed === phase));
+}
+
+/** What a request lists. A small model takes `recall` for a search of the files, so it sees that only once it has a use. */
+export function definitionsFor({ phase, conversation, mcp, gate }: RunState): Tool["definition"][] {
+  const hidesRecall = conversation?.textTools && conversation.firstInView === 0;
+  const own = toolsFor(phase).filter((tool) =>
+    tool === settleConflict ? gate.kind === "conflicted" : tool !== recall || !hidesRecall,
+  );
+  return [...own.map(({ definition }) => definition), ...mcp.tools.map(mcpDefinition)];
+}

@@ -1,0 +1,121 @@
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { count, keepEnds } from "../../../core/base/text";
+import { plainText } from "../context/working-set";
+import { defineTool, fail, optional, PATH_ERRORS, type FileContext } from "./contract";
+import { isPlainText, readDecoded } from "./file-text";
+
+const MOST_ENTRIES = 300;
+const MOST_RECALLED = 3;
+const RECALLED_AROUND = 3;
+
+const BOTH_PHASES = ["plan", "edit"] as const;
+const Text = z.object({ text: z.string() });
+const showText = ({ text }: z.infer<typeof Text>): { output: string } => ({ output: text });
+
+function firstOf(lines: readonly string[], most: number, advice: string): string {
+  return [...lines.slice(0, most), ...(lines.length > most ? [`[${lines.length - most} more. ${advice}]`] : [])].join(
+    "\n",
+  );
+}
+
+export const readFile = defineTool({
+  name: "read_file",
+  description: "Read a text file, or a range of its lines. Read a file before you edit it.",
+  effect: "none",
+  phases: BOTH_PHASES,
+  input: z.object({ path: z.string(), start_line: optional(z.number()), end_line: optional(z.number()) }),
+  output: z.object({ text: z.string(), inView: z.boolean() }),
+  errors: [...PATH_ERRORS, "binary_file", "out_of_range", "filtered_path", "wrong_encoding"],
+  async run({ path, start_line, end_line }, context: FileContext) {
+    const { mostOutput, isInView } = context;
+    const bytes = await readDecoded(context, path);
+    if (bytes.includes(0)) return fail("binary_file", `${path} is not text. Leave it alone.`);
+    const lines = plainText(bytes).split("\n");
+    const from = Math.max(1, Math.floor(start_line ?? 1));
+    const wanted = lines.slice(from - 1, end_line);
+    if (wanted.length === 0)
+      return fail("out_of_range", `${path} has ${count(lines.length, "line")}. Ask for a range in it.`);
+    let room = mostOutput - 200;
+    const shown = wanted.filter((line, index) => (room -= line.length + 1) >= 0 || index === 0);
+    const to = from + shown.length - 1;
+    const rest = shown.length < wanted.length ? `\n[For more, use start_line ${to + 1}.]` : "";
+    const range = shown.length < lines.length ? `[lines ${from} to ${to} of ${lines.length}]\n` : "";
+    const warning = isPlainText(bytes) ? "" : "[Not UTF-8: each \uFFFD stands for bytes that can't be shown.]\n";
+    const text = warning + range + shown.join("\n") + rest || "[empty file]";
+    return { text, inView: isInView(path, text) };
+  },
+  present: ({ text, inView }) =>
+    inView ? { output: "Unchanged: its text is above. Use that.", inView } : { output: text },
+});
+
+export const listDirectory = defineTool({
+  name: "list_directory",
+  description: "List a folder's files and folders. By default the repository's root.",
+  effect: "none",
+  phases: BOTH_PHASES,
+  input: z.object({ path: optional(z.string()) }),
+  output: z.object({ entries: z.array(z.string()) }),
+  errors: [...PATH_ERRORS, "not_a_folder"],
+  run({ path = "." }, { workspace }) {
+    const folder = join(workspace.root, workspace.files.resolve(path));
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+      return fail("not_a_folder", `${path} is not a folder. List its parent, or use read_file.`);
+    }
+    const entries = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => name !== ".git");
+    return { entries: entries.map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name)).sort() };
+  },
+  present: ({ entries }) => ({ output: firstOf(entries, MOST_ENTRIES, "Use grep_search.") || "[empty folder]" }),
+});
+
+export const gitDiff = defineTool({
+  name: "git_diff",
+  description: "Show everything that you have changed so far, as a diff.",
+  effect: "none",
+  phases: BOTH_PHASES,
+  input: z.object({}),
+  output: Text,
+  errors: [],
+  async run(_input, { workspace, snapshot }) {
+    const { base, tree } = await snapshot();
+    return { text: (await workspace.clone.patch(base, tree)) || "Nothing is changed yet." };
+  },
+  present: showText,
+});
+
+export const recall = defineTool({
+  name: "recall",
+  description: "Search the results of your earlier tool calls, for something that is no longer in view.",
+  effect: "none",
+  phases: BOTH_PHASES,
+  input: z.object({ query: z.string().trim().min(1) }),
+  output: Text,
+  errors: [],
+  async run({ query }, { earlierResults, mostOutput }) {
+    const terms = query.toLowerCase().split(/\s+/);
+    const results = (await earlierResults()).filter(({ name, inView }) => name !== "recall" && !inView);
+    const found = [...new Set(results.map(({ name, target, output }) => `[${name} ${target}]\n${output}`).reverse())]
+      .filter((text) => terms.every((term) => text.toLowerCase().includes(term)))
+      .slice(0, MOST_RECALLED)
+      .reverse();
+    const most = Math.floor(mostOutput / 2 / found.length);
+    const text = found.map((result) => (result.length > most ? passages(result, terms, most) : result)).join("\n\n");
+    return {
+      text: text || "No earlier result holds all of those words. Try fewer, or search the files with grep_search.",
+    };
+  },
+  present: showText,
+});
+
+/** Of a long result, its heading and the lines around those that hold most of the terms. */
+function passages(result: string, terms: readonly string[], most: number): string {
+  const lines = result.split("\n");
+  const hits = lines.map((line, at) =>
+    at === 0 ? 0 : terms.filter((term) => line.toLowerCase().includes(term)).length,
+  );
+  const best = hits.reduce((a, b) => Math.max(a, b));
+  const isNear = (at: number): boolean =>
+    at === 0 || hits.slice(Math.max(0, at - RECALLED_AROUND), at + RECALLED_AROUND + 1).includes(best);
+  return keepEnds(lines.flatMap((line, at) => (isNear(at) ? [line] : isNear(at - 1) ? ["…"] : [])).join("\n"), most);
+}

@@ -1,0 +1,41 @@
+import { UserFacingError } from "../core/base/errors";
+import { parseCheckpointId, type Answer } from "../core/model/checkpoint";
+import { forbidIf, whyNotApprove, type Caller } from "../core/model/roles";
+import { answerCheckpoint } from "../core/run/decisions";
+import type { RunState } from "../core/run/state";
+import { byPerson, type Harness } from "../runner/harness";
+import { getProject, updateProject } from "../store/projects";
+
+export async function answer(harness: Harness, caller: Caller, given: Answer, commandKey?: string): Promise<RunState> {
+  const { database, log } = harness;
+  const place = parseCheckpointId(given.checkpointId);
+  const [opening] = place ? await log.read(place.runId, { after: place.seq - 1, limit: 1 }) : [];
+  if (opening?.event.type !== "checkpoint.opened") {
+    throw new UserFacingError(
+      "not_found",
+      `There is no checkpoint ${given.checkpointId}: take its id from the run that is waiting.`,
+    );
+  }
+  const { subject } = opening.event;
+  if (given.decision === "approve") {
+    const run = await log.state(opening.runId);
+    forbidIf(whyNotApprove(caller, subject.kind, run, (await getProject(database, run.projectId)).settings));
+  }
+  return log.append(opening.runId, (run) => answerCheckpoint(run, given), {
+    ...byPerson(harness, commandKey),
+    cause: opening.seq,
+    // These two approvals reach beyond the run, so the project remembers them.
+    alongside: async (transaction, { projectId }) => {
+      if (given.decision !== "approve") return;
+      if (subject.kind === "sandbox")
+        await updateProject(transaction, projectId, () => ({ settings: { sandboxWaived: true } }));
+      if (subject.kind !== "command" || !given.always) return;
+      const [list, entry] = subject.tool
+        ? (["allowedTools", subject.tool] as const)
+        : (["allowedCommands", subject.command] as const);
+      await updateProject(transaction, projectId, ({ settings }) => ({
+        settings: { [list]: [...new Set([...settings[list], entry])] },
+      }));
+    },
+  });
+}

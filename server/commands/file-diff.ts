@@ -1,0 +1,47 @@
+import { refuse } from "../core/base/errors";
+import { versionOf } from "../core/model/change";
+import { isLockfile } from "../core/model/dependency-files";
+import { lockfileChanges, type LockfileChange } from "../repository/lockfile-changes";
+import { treeOfChange } from "../runner/changes";
+import type { Harness } from "../runner/harness";
+import { openChange } from "./open-change";
+
+const MOST_CHARACTERS = 3_000_000;
+
+export type FileDiff =
+  | { kind: "text"; patch: string }
+  | { kind: "lockfile"; packages: LockfileChange[] }
+  | { kind: "binary" }
+  | { kind: "too_large" };
+
+/** One file of a run's present change, made from the log, so that it needs no workspace. */
+export async function fileDiff(
+  harness: Harness,
+  runId: string,
+  {
+    path,
+    version,
+    sinceReview,
+    raw,
+    context,
+  }: { path: string; version: string; sinceReview: boolean; raw: boolean; context?: number },
+): Promise<FileDiff> {
+  const { run, base, clone } = await openChange(harness, runId);
+  const file = run.files.find((change) => change.path === path);
+  if (!file || versionOf(file) !== version) refuse(`${path} has changed again since the page listed it.`);
+  const earlier = sinceReview ? (run.lastReviewed ?? []).filter((change) => change.path === path) : [];
+  const from = await treeOfChange(harness.log, clone, base, earlier);
+  const to = await treeOfChange(harness.log, clone, base, [file]);
+
+  const packages = isLockfile(path) && !raw ? await lockfileChanges(clone, from, to, path) : null;
+  if (packages) return { kind: "lockfile", packages };
+  const patch = await clone.patch(from, to, [path], context);
+  // A NUL in a comment must not be able to hide source code from its reviewer.
+  if (patch.includes("\0") && !/\.[cm]?[jt]sx?$/.test(path)) return { kind: "binary" };
+  return patch.length > MOST_CHARACTERS ? { kind: "too_large" } : { kind: "text", patch };
+}
+
+export async function wholePatch(harness: Harness, runId: string): Promise<Buffer> {
+  const { run, base, clone } = await openChange(harness, runId);
+  return clone.applicablePatch(base, await treeOfChange(harness.log, clone, base, run.files));
+}

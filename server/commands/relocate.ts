@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { refuse } from "../core/base/errors";
+import { Clone, projectFolder } from "../repository/clone";
+import { git } from "../repository/git";
+import { usualTarget } from "../repository/origin";
+import { locateProject } from "../repository/remote-url";
+import type { Harness } from "../runner/harness";
+import type { Database } from "../store/database";
+import { searchHistory } from "../store/history";
+import { getProject, listProjects, updateProject, type Project } from "../store/projects";
+import { getView } from "../store/run-queries";
+
+const RUNS_READ = 50;
+
+/** Follows a repository that has moved, to a folder or a URL. The project keeps its runs and its settings. */
+export async function relocateProject({ database, pool }: Harness, projectId: string, path: string): Promise<Project> {
+  const { home, env } = pool.machine;
+  const [project, location] = [await getProject(database, projectId), await locateProject(path)];
+  if (location === project.location) return project;
+  if ((await listProjects(database)).some((other) => other.location === location))
+    refuse(`${location} is another project's already: to finish this one's runs, give it a copy of the repository.`);
+
+  const clone = await Clone.open(home, location, env);
+  const earlier = join(projectFolder(home, project.location), "clone.git");
+  // A history that was copied to another machine comes with no clone.
+  const fetched = existsSync(earlier) ? await commitsIn(earlier, "--all") : [];
+  const known = new Set([...fetched, ...(await recentBases(database, projectId))]);
+  const history = await historyOfTarget(clone, project.target);
+  if (known.size > 0 && !history.some((commit) => known.has(commit)))
+    refuse(`${location} has none of this project's commits: give the folder or URL that the repository moved to.`);
+  // The bases of old runs may be on no branch any more.
+  if (fetched.length > 0) await clone.inherit(earlier);
+  return database.$transaction((transaction) => updateProject(transaction, projectId, () => ({ location })));
+}
+
+async function recentBases(database: Database, projectId: string): Promise<string[]> {
+  const { rows } = await searchHistory(database, { project: projectId }, { limit: RUNS_READ });
+  const views = await Promise.all(rows.map(({ id }) => getView(database, id)));
+  return views.flatMap(({ base }) => base ?? []);
+}
+
+async function historyOfTarget(clone: Clone, target: string): Promise<string[]> {
+  const branch = (await clone.origin.findBranch(target)) ? target : await usualTarget(clone.origin);
+  return commitsIn(clone.gitDir, await clone.fetchTip(branch ?? target));
+}
+
+async function commitsIn(gitDir: string, revisions: string): Promise<string[]> {
+  return (await git(gitDir, ["rev-list", revisions])).split("\n").filter(Boolean);
+}

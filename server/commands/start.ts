@@ -1,0 +1,150 @@
+import { z } from "zod";
+import { EXAMPLE_TASK } from "../agents/models/example-script";
+import { resolveModel, routesOfTask } from "../config/model-connection";
+import { refuse, UserFacingError } from "../core/base/errors";
+import { isRemoteUrl } from "../core/base/location";
+import { MOST } from "../core/base/size-limits";
+import { Route, SCRIPTED_MODEL } from "../core/model/conversation";
+import { isDeliveryBranch, LandAs, type Delivery } from "../core/model/delivery";
+import { ModelName } from "../core/model/model-name";
+import { strictest, underPolicy } from "../core/model/policy";
+import { DEFAULT_LIMITS, LimitsChange, Task } from "../core/model/task";
+import type { EventOf } from "../core/run/events";
+import type { RunState } from "../core/run/state";
+import { readConvention } from "../landing/user-commit";
+import { Clone } from "../repository/clone";
+import { createExampleRepository } from "../repository/example";
+import { usualTarget, type Origin } from "../repository/origin";
+import { readRepositoryConfig } from "../repository/profile/repository-config";
+import { locateProject, sameRepository } from "../repository/remote-url";
+import { describeBranch } from "../repository/reviewed-branch";
+import type { Harness } from "../runner/harness";
+import { newId } from "../store/database";
+import { isPostgres } from "../store/dialect";
+import { ensureProject, getProject, listProjects, type Project } from "../store/projects";
+import { whyOverCap } from "../team/monthly-cap";
+
+// Adding projects and starting runs, which need more than the pure core: a look at the repository.
+
+export const NewTask = z.object({
+  projectId: z.string(),
+  goal: Task.shape.goal,
+  done: Task.shape.done,
+  target: z.string().trim().min(1, "The target is empty: name a branch.").optional(),
+  protect: z
+    .array(Task.shape.protect.element.max(MOST.pathCharacters, "A protected path is longer than any path can be."))
+    .default([]),
+  priority: Task.shape.priority.default(0),
+  limits: LimitsChange.default({}),
+  model: ModelName.nullable().default(null),
+  routes: z.partialRecord(Route, ModelName).default({}),
+  /** In place of the project's own way to land. */
+  land: LandAs.optional(),
+  /** The run whose task this is another go at. */
+  again: z.string().optional(),
+  reviewPlan: z.boolean().default(false),
+  yes: z.boolean().default(false),
+  noSandbox: z.boolean().default(false),
+});
+export type NewTask = z.infer<typeof NewTask>;
+
+/** The project that is this repository, by whichever of its URLs. */
+export async function findProject({ database }: Harness, location: string): Promise<Project | undefined> {
+  const projects = await listProjects(database);
+  return (
+    projects.find((project) => project.location === location) ??
+    projects.find(
+      (project) => [project.location, location].every(isRemoteUrl) && sameRepository(project.location, location),
+    )
+  );
+}
+
+export async function addProject(harness: Harness, path: string): Promise<Project> {
+  const { database, pool } = harness;
+  const location = await locateProject(path);
+  const known = isRemoteUrl(location) && (await findProject(harness, location));
+  if (known) return known;
+  const { origin } = await Clone.open(pool.machine.home, location, pool.machine.env);
+  const target = await usualTarget(origin);
+  if (!target)
+    throw new UserFacingError("environment", `${location} has no branch: create one with "git switch -c main".`);
+  return ensureProject(database, location, target);
+}
+
+export async function startTask(harness: Harness, asked: NewTask, commandKey?: string): Promise<RunState> {
+  const { home, env } = harness.pool.machine;
+  const { database } = harness;
+  const { settings } = await getProject(database, asked.projectId);
+  const request = { ...asked, routes: routesOfTask(env, asked, settings.routes) };
+  // A missing model or key is refused now, and not after a long install.
+  const models = Route.options.map((route) => resolveModel(home, env, route, request));
+  const overCap = isPostgres(database) && (await whyOverCap(database, asked.projectId, models));
+  if (overCap) refuse(overCap);
+  return createRun(harness, request, { review: null }, commandKey);
+}
+
+export async function startExample(harness: Harness): Promise<RunState> {
+  if (isPostgres(harness.database))
+    refuse(
+      "The example is a folder on this machine, which a team's workers can't reach: try it without HOLDPOINT_DATABASE_URL.",
+    );
+  const location = await createExampleRepository(harness.pool.machine.home);
+  const project = await ensureProject(harness.database, location, "main", true);
+  return createRun(
+    harness,
+    { ...NewTask.parse({ projectId: project.id, ...EXAMPLE_TASK }), model: SCRIPTED_MODEL },
+    { review: null },
+  );
+}
+
+/** Takes a branch, whoever wrote it, through the same gate and merge checkpoint. */
+export async function startReview(
+  harness: Harness,
+  request: { projectId: string; branch: string; target?: string },
+  commandKey?: string,
+): Promise<RunState> {
+  const project = await getProject(harness.database, request.projectId);
+  const target = request.target ?? project.target;
+  const { home, env } = harness.pool.machine;
+  const review = await describeBranch(await Clone.open(home, project.location, env), request.branch, target);
+  const task = NewTask.parse({
+    projectId: project.id,
+    target,
+    goal: `Review ${review.branch}`,
+    done: { kind: "refactor" },
+  });
+  return createRun(harness, task, { review }, commandKey);
+}
+
+export async function createRun(
+  { database, log, pool, person }: Harness,
+  { projectId, again, land, ...request }: NewTask,
+  origin: Pick<EventOf<"run.created">, "review" | "undoes">,
+  commandKey?: string,
+): Promise<RunState> {
+  const project = await getProject(database, projectId);
+  const target = request.target ?? project.target;
+  const clone = await Clone.open(pool.machine.home, project.location, pool.machine.env);
+  const tip = await clone.fetchTip(target);
+  const config = await readRepositoryConfig(clone, tip);
+  const limits = { ...DEFAULT_LIMITS, ...config.limits, ...request.limits };
+  const { policy, separateApprover } = project.settings;
+  const task = underPolicy(
+    { ...request, target, limits },
+    strictest(config.policy, policy, { allowYes: !separateApprover }),
+  );
+  const taskId = again ? (await log.state(again)).taskId : newId();
+  const delivery = await deliveryOf(clone.origin, target, land ?? project.settings.land);
+  const convention = await readConvention(clone, tip);
+  return log.create(
+    { type: "run.created", projectId, taskId, task, ...origin, delivery, convention },
+    commandKey,
+    person,
+  );
+}
+
+async function deliveryOf(origin: Origin, target: string, land: LandAs): Promise<Delivery | undefined> {
+  const extend = isDeliveryBranch(target);
+  if (land === "merge" && !extend) return undefined;
+  return { extend, remote: await origin.deliveryRemote(target, land) };
+}

@@ -1,0 +1,50 @@
+import { withToolsAsText } from "../agents/models/text-tools";
+import { UserFacingError } from "../core/base/errors";
+import { toolCalls, type Message } from "../core/model/conversation";
+import type { RunEvent } from "../core/run/events";
+import { fold } from "../core/run/evolve";
+import type { RunLog } from "../store/log";
+
+/** How far a tool's result can be from the reply that called it, for all but the longest replies. */
+const NEARBY = 60;
+
+/** One event in full. For a tool's result, also the arguments as the model wrote them. */
+export async function stepOf(
+  log: RunLog,
+  runId: string,
+  seq: number,
+): Promise<{ event: RunEvent; input: string | null }> {
+  const after = Math.max(0, seq - NEARBY);
+  const events = await log.read(runId, { after, limit: seq - after });
+  const event = events.find((logged) => logged.seq === seq)?.event;
+  if (!event) throw new UserFacingError("not_found", `Run ${runId} has no step ${seq}: choose one in its timeline.`);
+  const calls = events.flatMap((logged) =>
+    logged.event.type === "model.replied" ? toolCalls(logged.event.parts) : [],
+  );
+  const call = event.type === "tool.finished" ? calls.findLast(({ callId }) => callId === event.callId) : undefined;
+  return { event, input: call?.input ?? null };
+}
+
+export interface Prompt {
+  model: string;
+  system: string;
+  messages: Message[];
+  tools: { name: string; description: string | undefined; schema: string }[];
+}
+
+/** The latest request to the model at or before `seq`. A prompt is a function of the log, so none has to be stored. */
+export async function promptOf(log: RunLog, runId: string, seq: number): Promise<Prompt> {
+  const events = await log.read(runId, { limit: seq });
+  const request = events.findLastIndex(({ event }) => event.type === "model.requested");
+  const run = request < 0 ? null : fold(events.slice(0, request + 1));
+  if (!run?.conversation) throw new UserFacingError("not_found", "The model had not been asked yet at this step.");
+  const { model, system, messages, textTools } = run.conversation;
+  // The tools bring in the compiler, which would slow the start of every command.
+  const { definitionsFor } = await import("../agents/builtin/tools/catalog");
+  const definitions = definitionsFor(run);
+  if (textTools) return { model: model ?? "", ...withToolsAsText(system, messages, definitions), tools: [] };
+  const tools = definitions.map(({ name, description, inputSchema }) => {
+    return { name, description, schema: JSON.stringify(inputSchema) };
+  });
+  return { model: model ?? "", system, messages, tools };
+}

@@ -1,0 +1,60 @@
+import { refuse } from "../core/base/errors";
+import { RUN_TRAILER } from "../core/run/commit-message";
+import type { RunState } from "../core/run/state";
+import { rebaseChange } from "../landing/rebase";
+import { Clone } from "../repository/clone";
+import { HOLDPOINT_IDENTITY, reversalOf } from "../repository/commits";
+import { git } from "../repository/git";
+import { gitIdentity } from "../repository/repository";
+import type { Harness } from "../runner/harness";
+import { getProject } from "../store/projects";
+import { createRun, NewTask } from "./start";
+
+/** Starts a run that reverts another's commit. It is gated and asks, like any change. */
+export async function startUndo(harness: Harness, runId: string, commandKey?: string): Promise<RunState> {
+  const run = await harness.log.state(runId);
+  const { merged, delivery } = run;
+  if (!merged) refuse(`Run ${run.id} has landed nothing, so there is nothing to undo.`);
+  if (run.takenAlong)
+    refuse(
+      `Run ${run.id} landed within your own commit ${merged.commit.slice(0, 7)}, so an undo would take back your work too: revert its files by hand.`,
+    );
+  const project = await getProject(harness.database, run.projectId);
+  const { home, env } = harness.pool.machine;
+  const clone = await Clone.open(home, project.location, env);
+  await clone.fetch(merged.commit);
+
+  // A delivered change is undone on its own branch, until that has been merged.
+  const destination = delivery?.extend ? project.target : run.task.target;
+  const onBranch =
+    delivery &&
+    (await clone.origin.findBranch(merged.branch)) &&
+    !(await holds(clone, destination, run.id, merged.commit));
+  const target = onBranch ? merged.branch : destination;
+
+  const title = `Revert "${await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", merged.commit])}"`;
+  const review = {
+    ...merged,
+    message: `${title}\n\nThis reverts commit ${merged.commit}.`,
+    author: harness.person ?? (await gitIdentity(clone.origin.configuredIn)) ?? HOLDPOINT_IDENTITY,
+  };
+  const land = delivery?.remote ? "push" : onBranch ? "branch" : undefined;
+  const task = NewTask.parse({
+    projectId: project.id,
+    target,
+    land,
+    // In a team that consent is an admin's to give, so the run asks for it.
+    noSandbox: run.task.noSandbox && !harness.person,
+    goal: title,
+    done: { kind: "refactor" },
+  });
+  return createRun(harness, task, { review, undoes: run.id }, commandKey);
+}
+
+/** Whether a delivered change has reached a branch. A squashed pull request may keep its trailers, or only its lines. */
+async function holds(clone: Clone, branch: string, runId: string, commit: string): Promise<boolean> {
+  const tip = await clone.fetchTip(branch);
+  if (await git(clone.gitDir, ["rev-list", "-1", "-F", `--grep=${RUN_TRAILER}: ${runId}`, tip])) return true;
+  const { tree, conflicts } = await rebaseChange(clone, await reversalOf(clone, commit), tip);
+  return conflicts.length === 0 && tree !== (await clone.treeOf(tip));
+}

@@ -1,0 +1,155 @@
+import { writeFile } from "node:fs/promises";
+import type { Socket } from "node:net";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import pLimit from "p-limit";
+import type { RunOptions } from "../sandbox/command";
+import type { SandboxProcess } from "../sandbox/sandbox";
+import { afterAwake } from "../system/awake-clock";
+import type { Workspace } from "../workspace/workspace";
+import { CompilerReply, type CompilerAnswer, type CompilerRequest } from "./protocol";
+import { workerSource } from "./worker-file";
+
+export const MEMORY_LIMITS_MB = {
+  /** The system refuses a compiler's process more than this. */
+  process: 4096,
+  /** Lower, so that the garbage collector works harder before it comes to that. */
+  heap: 3072,
+  /** For all the compilers together that are waiting for their next check. */
+  idle: 4096,
+};
+const IDLE_LIMIT_MS = 10 * 60_000;
+
+interface Worker {
+  process: SandboxProcess;
+  replies: AsyncIterator<string>;
+  /** Its mounts show the packages as they were when it started. */
+  generation: number;
+}
+
+const compilers = new WeakMap<Workspace, WarmCompiler>();
+/** The megabytes that each idle compiler holds, longest idle first. */
+const idle = new Map<WarmCompiler, number>();
+
+/** A workspace's compiler process, which outlives runs. Whatever goes wrong with it, the command line still answers. */
+export class WarmCompiler {
+  private worker: Worker | null = null;
+  /** A new process that dies, as past its memory limit, would only delay every check by dying again. */
+  private hasGivenUp = false;
+  private idleTimer: NodeJS.Timeout | undefined;
+  private readonly oneAtATime = pLimit(1);
+
+  private constructor(private readonly workspace: Workspace) {}
+
+  static of(workspace: Workspace): WarmCompiler {
+    const known = compilers.get(workspace);
+    if (known) return known;
+    const compiler = new WarmCompiler(workspace);
+    compilers.set(workspace, compiler);
+    workspace.onDispose(() => {
+      compilers.delete(workspace);
+      compiler.stop();
+    });
+    return compiler;
+  }
+
+  /** Null while none is running. */
+  get processId(): number | null {
+    return this.worker?.process.child.pid ?? null;
+  }
+
+  /** Answers the first commands, or none if the compiler dies or runs out of time. */
+  check(
+    request: Omit<CompilerRequest, "installed" | "generated">,
+    { signal, timeoutMs }: RunOptions & { timeoutMs: number },
+  ): Promise<CompilerAnswer[]> {
+    return this.oneAtATime(async () => {
+      const { installation, root } = this.workspace;
+      if (this.hasGivenUp) return [];
+      clearTimeout(this.idleTimer);
+      idle.delete(this);
+      if (this.worker?.generation !== installation.generation) this.stop();
+      const isNew = this.worker === null;
+      const worker = (this.worker ??= await this.start());
+      let wasStopped = false;
+      const stop = (): void => {
+        wasStopped = true;
+        this.stop();
+      };
+      // The process itself never keeps Holdpoint alive, so while it works this timer does.
+      const cancelTimer = afterAwake(timeoutMs, stop);
+      signal?.addEventListener("abort", stop);
+      try {
+        signal?.throwIfAborted();
+        const installed = installation.folders.map((folder) => join(root, folder));
+        const generated = installation.generated.map((folder) => join(root, folder));
+        worker.process.child.stdin.write(
+          `${JSON.stringify({ ...request, installed, generated } satisfies CompilerRequest)}\n`,
+        );
+        const line = await worker.replies.next();
+        signal?.throwIfAborted();
+        const reply = line.done ? null : parseReply(line.value);
+        if (reply) this.rest(reply.memoryMb);
+        else this.stop();
+        this.hasGivenUp = !reply && isNew && !wasStopped;
+        return reply?.answers ?? [];
+      } finally {
+        cancelTimer();
+        signal?.removeEventListener("abort", stop);
+        this.idleTimer = setTimeout(() => this.stop(), IDLE_LIMIT_MS).unref();
+      }
+    });
+  }
+
+  /** The next check starts another process. */
+  stop(): void {
+    clearTimeout(this.idleTimer);
+    idle.delete(this);
+    // A check that is waiting learns of the end from this stream, so Node must stay to see it close.
+    (this.worker?.process.child.stdout as Socket | undefined)?.ref();
+    this.worker?.process.kill();
+    this.worker = null;
+    this.hasGivenUp = false;
+  }
+
+  private rest(memoryMb: number): void {
+    idle.set(this, memoryMb);
+    const total = (): number => [...idle.values()].reduce((sum, each) => sum + each, 0);
+    for (const compiler of idle.keys()) if (total() > MEMORY_LIMITS_MB.idle) compiler.stop();
+  }
+
+  private async start(): Promise<Worker> {
+    const { folder, root, installation } = this.workspace;
+    const program = join(folder, "compiler.mjs");
+    await writeFile(program, await workerSource());
+    // Checking makes much short-lived garbage, which a larger young generation collects less often.
+    const memory = [`--max-old-space-size=${MEMORY_LIMITS_MB.heap}`, "--max-semi-space-size=64", "--expose-gc"];
+    // The native compiler takes its heap limit only as advice. It inherits this one, which it can't pass.
+    const limited = ["sh", "-c", `ulimit -d ${MEMORY_LIMITS_MB.process * 1024}; exec "$@"`, "sh"] as const;
+    const process = this.workspace.spawn([...limited, "node", ...memory, program], {
+      cwd: ".",
+      env: { GOMEMLIMIT: `${MEMORY_LIMITS_MB.heap}MiB` },
+      mounts: [program, root].map((path) => ({ kind: "read", path })),
+    });
+    const { child } = process;
+    const lines = createInterface({ input: child.stdout });
+    child.once("error", () => lines.close());
+    child.once("exit", () => {
+      if (this.worker?.process !== process) return;
+      this.worker = null;
+      idle.delete(this);
+    });
+    child.stderr.resume();
+    for (const handle of [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])]) handle.unref();
+    return { process, replies: lines[Symbol.asyncIterator](), generation: installation.generation };
+  }
+}
+
+/** The compiler is the repository's code, and may print anything. */
+function parseReply(line: string): CompilerReply | null {
+  try {
+    return CompilerReply.parse(JSON.parse(line));
+  } catch {
+    return null;
+  }
+}

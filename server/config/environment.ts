@@ -1,0 +1,53 @@
+import { resolve } from "node:path";
+import envPaths from "env-paths";
+import untildify from "untildify";
+import { UserFacingError } from "../core/base/errors";
+
+/** Passed in, never read from `process`, so that nothing picks up a variable by accident. */
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** An empty variable counts as unset, as it does for most programs. */
+export function variable(env: Environment, name: string): string | undefined {
+  return env[name]?.trim() || undefined;
+}
+
+export function dataFolder(env: Environment): string {
+  return resolve(untildify(variable(env, "HOLDPOINT_HOME") ?? envPaths("holdpoint", { suffix: "" }).data));
+}
+
+export function pickVariables(env: Environment, wanted: (name: string) => boolean): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined && wanted(entry[0])),
+  );
+}
+
+/** Set for a team. Plain DATABASE_URL is ignored, since it belongs to the user's own app. */
+export function databaseUrl(env: Environment): string | undefined {
+  const url = variable(env, "HOLDPOINT_DATABASE_URL");
+  if (url === undefined || /^postgres(ql)?:\/\//.test(url)) return url;
+  throw new UserFacingError(
+    "environment",
+    "HOLDPOINT_DATABASE_URL must be PostgreSQL's, such as postgresql://holdpoint:PASSWORD@localhost/holdpoint.",
+  );
+}
+
+export function requireDatabaseUrl(env: Environment): string {
+  const url = databaseUrl(env);
+  if (url) return url;
+  throw new UserFacingError(
+    "environment",
+    "This is for a team: set HOLDPOINT_DATABASE_URL to its PostgreSQL database.",
+  );
+}
+
+/** Where people reach a Holdpoint that is not on their own machine. */
+export function serverUrl(env: Environment): string | undefined {
+  const given = variable(env, "HOLDPOINT_URL");
+  if (given === undefined) return undefined;
+  const url = URL.parse(given);
+  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return url.origin;
+  throw new UserFacingError(
+    "environment",
+    "HOLDPOINT_URL must be a server's address with no path, such as https://holdpoint.example.com.",
+  );
+}

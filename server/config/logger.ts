@@ -1,0 +1,35 @@
+import { format } from "node:util";
+import pino, { type Logger } from "pino";
+import { lastLineOf, messageOf } from "../core/base/errors";
+import type { Environment } from "./environment";
+import { ownSecrets, withoutSecrets } from "./secrets";
+
+export type { Logger };
+
+/** A team's processes write one JSON object to a line, on standard error. */
+export function openLogger(role: "web" | "worker", home: string, env: Environment): Logger {
+  return pino(
+    {
+      name: role,
+      formatters: { level: (level) => ({ level }) },
+      timestamp: pino.stdTimeFunctions.isoTime,
+      hooks: { streamWrite: (line) => withoutSecrets(line, ownSecrets(home, env)) },
+    },
+    process.stderr,
+  );
+}
+
+/** Sends what Holdpoint and its libraries report on the console to the logger, until the result is called. */
+export function captureConsole(logger: Logger, isPassing: (error: unknown) => boolean): () => void {
+  const [error, warn] = [console.error.bind(console), console.warn.bind(console)];
+  const into =
+    (level: "error" | "warn") =>
+    (...parts: unknown[]): void => {
+      const passing = parts.find(isPassing);
+      if (passing) logger.warn(`A connection failed: ${lastLineOf(passing)}`);
+      else if (parts.length === 1 && parts[0] instanceof Error) logger[level]({ err: parts[0] }, messageOf(parts[0]));
+      else logger[level](format(...parts));
+    };
+  Object.assign(console, { error: into("error"), warn: into("warn") });
+  return () => void Object.assign(console, { error, warn });
+}

@@ -1,0 +1,119 @@
+import type { z } from "zod";
+import { UserFacingError } from "../core/base/errors";
+import type { Route } from "../core/model/conversation";
+import { notAModelName, parseModelName, PROVIDER_LABELS, type Provider, type Routes } from "../core/model/model-name";
+import type { Task } from "../core/model/task";
+import { variable, type Environment } from "./environment";
+import {
+  ContextSize,
+  readKeys,
+  readSettings,
+  ServerUrl,
+  ToolStyle,
+  type Price,
+  type Settings,
+} from "./stored-settings";
+
+/** Holds a key: it goes to the provider's client and nowhere else. */
+export interface ModelConnection {
+  name: string;
+  provider: Provider;
+  id: string;
+  url: string;
+  key: string | undefined;
+  /** From Settings, in place of the built-in list's. */
+  price: Price | undefined;
+  /** Null where it is not set. A local server may cut a longer prompt without a word. */
+  contextTokens: number | null;
+  textTools: boolean;
+}
+
+type Choice = Pick<Task, "model" | "routes">;
+
+export const KEY_VARIABLES: Record<Provider, string[]> = {
+  anthropic: ["ANTHROPIC_API_KEY"],
+  openai: ["OPENAI_API_KEY"],
+  google: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"],
+  compatible: ["HOLDPOINT_MODEL_KEY"],
+};
+
+/** The variable that holds this provider's key, if one does. */
+export function keyVariable(env: Environment, provider: Provider): string | undefined {
+  return KEY_VARIABLES[provider].find((name) => variable(env, name));
+}
+
+function serverUrl(settings: Settings, env: Environment, provider: Provider): string | null {
+  // Anthropic's and Google's own variables leave the version out, though many people put it in.
+  const versioned = (name: string, usual: string, version: string): string =>
+    `${(variable(env, name) ?? usual).replace(new RegExp(`(/${version})?/*$`), "")}/${version}`;
+  switch (provider) {
+    case "anthropic":
+      return versioned("ANTHROPIC_BASE_URL", "https://api.anthropic.com", "v1");
+    case "google":
+      return versioned("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com", "v1beta");
+    case "openai":
+      return variable(env, "OPENAI_BASE_URL") ?? "https://api.openai.com/v1";
+    case "compatible":
+      return variable(env, "HOLDPOINT_MODEL_URL") ?? settings.compatibleUrl;
+  }
+}
+
+/** A project's routes rank with Settings: they give way to a task's model and to the environment's. */
+export function routesOfTask(env: Environment, task: Choice, ofProject: Routes): Routes {
+  return task.model || variable(env, "HOLDPOINT_MODEL") ? task.routes : { ...ofProject, ...task.routes };
+}
+
+/** A summary costs a request, so only a model that was chosen for that very route is asked for one. */
+export function hasSummarizer(home: string, env: Environment, task?: Choice): boolean {
+  const chosen = routesOfTask(env, task ?? { model: null, routes: {} }, readSettings(home).routes);
+  return chosen.summarize !== undefined;
+}
+
+function parseVariable<T>(name: string, schema: z.ZodType<T>, value: unknown): T {
+  const { data, error } = schema.safeParse(value);
+  if (error) throw new UserFacingError("environment", `${name} needs mending. ${error.issues[0]?.message}`);
+  return data;
+}
+
+function compatibleServer(settings: Settings, env: Environment): Pick<ModelConnection, "contextTokens" | "textTools"> {
+  const [context, tools] = [variable(env, "HOLDPOINT_MODEL_CONTEXT"), variable(env, "HOLDPOINT_MODEL_TOOLS")];
+  return {
+    contextTokens: context
+      ? parseVariable("HOLDPOINT_MODEL_CONTEXT", ContextSize, Number(context))
+      : settings.compatibleContext,
+    textTools: parseVariable("HOLDPOINT_MODEL_TOOLS", ToolStyle, tools ?? settings.compatibleTools) === "text",
+  };
+}
+
+/** A task's own choice wins over the environment, and the environment over Settings. */
+export function resolveModel(home: string, env: Environment, route: Route, task?: Choice): ModelConnection {
+  if (route === "summarize" && !hasSummarizer(home, env, task)) return resolveModel(home, env, "generate", task);
+  const settings = readSettings(home);
+  const fail = (message: string): never => {
+    throw new UserFacingError("environment", message);
+  };
+  const name =
+    task?.routes[route] ??
+    task?.model ??
+    variable(env, "HOLDPOINT_MODEL") ??
+    settings.routes[route] ??
+    settings.model ??
+    fail("No model is chosen: pick one in Settings, or set HOLDPOINT_MODEL (such as anthropic:claude-sonnet-4-5).");
+  const { provider, id } = parseModelName(name) ?? fail(notAModelName(name));
+  const url =
+    serverUrl(settings, env, provider) ??
+    fail("The compatible server has no address: give it in Settings, or set HOLDPOINT_MODEL_URL.");
+  if (!ServerUrl.safeParse(url).success)
+    fail(`"${url}" is not a URL: give the model server's address with http:// or https://.`);
+
+  const fromEnvironment = keyVariable(env, provider);
+  const key = fromEnvironment ? variable(env, fromEnvironment) : readKeys(home)[provider];
+  if (!key && provider !== "compatible") {
+    fail(
+      `There is no key for ${PROVIDER_LABELS[provider]}: add one in Settings, or set ${KEY_VARIABLES[provider][0]}.`,
+    );
+  }
+  const server =
+    provider === "compatible" ? compatibleServer(settings, env) : { contextTokens: null, textTools: false };
+  return { name, provider, id, url, key, price: settings.prices[name], ...server };
+}

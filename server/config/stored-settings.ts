@@ -1,0 +1,98 @@
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { z } from "zod";
+import { ModelName, Provider, Routes } from "../core/model/model-name";
+import { SMALLEST_CONTEXT } from "../core/run/builtin/context-budget";
+import { readJsonFile, writeJsonFile } from "../system/json-file";
+
+export const ServerUrl = z.url({
+  protocol: /^https?$/,
+  error: "The server's address must be a URL that ends in /v1, such as http://localhost:11434/v1.",
+});
+
+const Rate = z.number("A price must be a number.").min(0, "A price can't be below 0.");
+
+/** Dollars for a million tokens. */
+export const Price = z.object({ input: Rate, cachedInput: Rate, output: Rate });
+export type Price = z.infer<typeof Price>;
+
+const NOT_A_SIZE = `The context size must be a whole number of tokens from ${SMALLEST_CONTEXT}, such as 32768.`;
+export const ContextSize = z.int(NOT_A_SIZE).min(SMALLEST_CONTEXT, NOT_A_SIZE);
+
+/** Whether the server passes tools to its model, or they have to be described in the prompt's text. */
+export const ToolStyle = z.enum(["native", "text"], 'Tools are passed as "native" or as "text".');
+
+const fields = {
+  model: ModelName.nullable(),
+  routes: Routes,
+  /** By model name. These win over the built-in list. */
+  prices: z.record(ModelName, Price),
+  compatibleUrl: ServerUrl.nullable(),
+  compatibleContext: ContextSize.nullable(),
+  compatibleTools: ToolStyle,
+  parallelRuns: z.int("Runs at a time must be a whole number.").min(1, "Allow at least one run at a time.").max(64),
+  parallelChecks: z
+    .int("Checks at a time must be a whole number.")
+    .min(1, "Allow at least one check at a time.")
+    .max(64),
+};
+const Settings = z.object(fields);
+export type Settings = z.infer<typeof Settings>;
+export const SettingsChange = Settings.partial();
+
+const DEFAULTS: Settings = {
+  model: null,
+  routes: {},
+  prices: {},
+  compatibleUrl: null,
+  compatibleContext: null,
+  compatibleTools: "native",
+  parallelRuns: 2,
+  parallelChecks: Math.min(64, Math.ceil(availableParallelism() / 4)),
+};
+
+/** A webhook's address is a secret too: whoever has it can post. */
+const KeyName = z.enum([...Provider.options, "webhook"]);
+export type KeyName = z.infer<typeof KeyName>;
+const Keys = z.partialRecord(KeyName, z.string());
+
+/** Keys are kept apart, so that the settings can be shown and shared whole. */
+export const Saved = z.object({ settings: SettingsChange, keys: Keys });
+export type Saved = z.infer<typeof Saved>;
+
+/** A key of null is removed. */
+export type SavedChange = { settings: Partial<Settings> } | { name: KeyName; key: string | null };
+
+/** By data folder, what stands in for its files. A team's settings come from its database, and reach no disk. */
+const standIns = new Map<string, Saved>();
+
+export function replaceSaved(home: string, saved: Saved | null): void {
+  if (saved) standIns.set(home, saved);
+  else standIns.delete(home);
+}
+
+export function readSettings(home: string): Settings {
+  return {
+    ...DEFAULTS,
+    ...(standIns.get(home)?.settings ?? readJsonFile(join(home, "settings.json"), SettingsChange)),
+  };
+}
+
+export function readKeys(home: string): Saved["keys"] {
+  return standIns.get(home)?.keys ?? readJsonFile(join(home, "keys.json"), Keys) ?? {};
+}
+
+export function applyChange({ settings, keys }: Saved, change: SavedChange): Saved {
+  if ("name" in change) return { settings, keys: { ...keys, [change.name]: change.key ?? undefined } };
+  const after = { ...settings, ...change.settings };
+  // A key belongs to the server that it was entered for.
+  const [was, is] = [settings, after].map(({ compatibleUrl }) => compatibleUrl && new URL(compatibleUrl).origin);
+  return { settings: after, keys: was && was !== is ? { ...keys, compatible: undefined } : keys };
+}
+
+export function saveToFiles(home: string, change: SavedChange): void {
+  const before = { settings: readSettings(home), keys: readKeys(home) };
+  const { settings, keys } = applyChange(before, change);
+  if (keys !== before.keys) writeJsonFile(join(home, "keys.json"), keys);
+  if (settings !== before.settings) writeJsonFile(join(home, "settings.json"), settings);
+}

@@ -1,0 +1,118 @@
+import { z } from "zod";
+import { count } from "../base/text";
+import { Delivery } from "./delivery";
+import { DependencyChanges, PackageFacts } from "./packages";
+import { requiredText } from "./task";
+import { Candidate, isWeakening, type FileStat, type Verdict } from "./verdict";
+
+export const Plan = z.object({ summary: z.string(), files: z.array(z.string()), steps: z.array(z.string()) });
+export type Plan = z.infer<typeof Plan>;
+
+export const DependencySubject = DependencyChanges.extend({
+  kind: z.literal("dependency"),
+  /** Set when a command asked for the packages. Otherwise the manifests were edited, and already name them. */
+  callId: z.string().nullable(),
+  /** What the registry says of the packages that it knows. */
+  facts: z.array(PackageFacts),
+});
+export type DependencySubject = z.infer<typeof DependencySubject>;
+
+/** The one exact thing that a checkpoint asks about. */
+export const Subject = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("sandbox"), problem: z.string() }),
+  z.object({ kind: z.literal("plan"), plan: Plan }),
+  z.object({
+    kind: z.literal("command"),
+    callId: z.string(),
+    command: z.string(),
+    reason: z.string(),
+    /** Set for a call of an MCP server's tool. `command` then shows the tool with its arguments. */
+    tool: z.string().optional(),
+  }),
+  DependencySubject,
+  Candidate.extend({
+    kind: z.literal("merge"),
+    target: z.string(),
+    message: z.string(),
+    /** Left out for a merge onto the target. */
+    delivery: Delivery.extend({ branch: z.string() }).optional(),
+  }),
+]);
+export type Subject = z.infer<typeof Subject>;
+export type CheckpointKind = Subject["kind"];
+export type Checkpoint = Subject & { id: string };
+
+export const LineComment = z.object({
+  path: z.string(),
+  /** A removed line has only its number on the old side. */
+  side: z.enum(["old", "new"]),
+  line: z.int().positive(),
+  /** The line's text, which still finds the place once the numbers have shifted. */
+  quote: z.string().max(500),
+  text: requiredText("The comment is empty: say what should change on that line."),
+});
+export type LineComment = z.infer<typeof LineComment>;
+
+export const Answer = z.object({
+  checkpointId: z.string(),
+  decision: z.enum(["approve", "revise", "reject"]),
+  note: z.string().trim().max(50_000).default(""),
+  /** For a merge: the ids of the confirmations that the person gave. */
+  confirmed: z.array(z.string()).default([]),
+  /** For a merge: a commit message in place of the proposed one. */
+  message: z.string().trim().min(1, "The commit message is empty: write a subject line.").max(50_000).optional(),
+  /** For a command or an MCP tool: don't ask about it again in this project. */
+  always: z.boolean().optional(),
+  /** For a revised merge. */
+  comments: z.array(LineComment).optional(),
+  /** For a dependency: the packages whose install scripts may run. */
+  scripts: z.array(z.string()).optional(),
+});
+export type Answer = z.infer<typeof Answer>;
+
+/** A checkpoint is named after the event that opened it, so that an id can never be used twice. */
+export function checkpointId(runId: string, seq: number): string {
+  return `${runId}-${seq}`;
+}
+
+export function parseCheckpointId(id: string): { runId: string; seq: number } | null {
+  const [, runId, seq] = /^([a-z0-9]+)-(\d+)$/.exec(id) ?? [];
+  return runId && seq ? { runId, seq: Number(seq) } : null;
+}
+
+const BATCH_SIZE = 5;
+const MOST_BATCHES = 10;
+
+/** A large change is confirmed a few files at a time. A small one has no batches. */
+export function reviewBatches<File extends FileStat>(files: readonly File[]): File[][] {
+  if (files.length <= BATCH_SIZE) return [];
+  const batches = Math.min(MOST_BATCHES, Math.ceil(files.length / BATCH_SIZE));
+  const edge = (batch: number): number => Math.round((batch * files.length) / batches);
+  return Array.from({ length: batches }, (_, batch) => files.slice(edge(batch), edge(batch + 1)));
+}
+
+/** What a person must confirm, one by one, before a merge. `files` are the run's, in which a rename is two. */
+export function requiredConfirmations(
+  verdict: Verdict,
+  files: readonly FileStat[],
+): { weakenings: string[]; batches: string[] } {
+  return {
+    weakenings: verdict.findings.flatMap((finding, index) => (isWeakening(finding) ? [`finding:${index}`] : [])),
+    batches: reviewBatches(files).map((_, index) => `batch:${index}`),
+  };
+}
+
+/** What is still unconfirmed, in words, or null if nothing is. */
+export function missingConfirmations(
+  verdict: Verdict,
+  files: readonly FileStat[],
+  confirmed: readonly string[],
+): string | null {
+  const { weakenings, batches } = requiredConfirmations(verdict, files);
+  const missing = (ids: string[]): number => ids.filter((id) => !confirmed.includes(id)).length;
+  const parts = [
+    missing(weakenings) > 0 && count(missing(weakenings), "weakening"),
+    missing(batches) > 0 && count(missing(batches), "batch of files", "batches of files"),
+  ];
+  return parts.filter(Boolean).join(" and ") || null;
+}

@@ -1,0 +1,153 @@
+import { simpleCommands, type SimpleCommand } from "../base/shell";
+import { MOST } from "../base/size-limits";
+import { count } from "../base/text";
+import type { RunState } from "../run/state";
+import type { ToolCall } from "./conversation";
+
+export type CommandRuling =
+  | { kind: "run" }
+  | { kind: "ask"; reason: string }
+  | { kind: "dependency"; action: "add" | "remove"; specs: string[]; dev: boolean; folder: string; member?: string }
+  | { kind: "refuse"; reason: string };
+
+const words = (text: string): ReadonlySet<string> => new Set(text.split(" "));
+
+// These can run the agent's own code, as any test can. The sandbox contains them; asking is for the unexpected.
+const EVERYDAY = words(
+  "cd pwd ls cat head tail wc sort uniq cut tr grep rg find diff echo printf true test [ sed " +
+    "mkdir touch cp mv rm rmdir node tsc tsx vitest jest eslint prettier biome",
+);
+const PRIVILEGED = words("sudo su doas pkexec run0 runuser");
+const SHELLS = words("sh bash dash zsh");
+const WRAPPERS = words("env command exec time nice nohup corepack");
+/** Those that take a value, as in "nice -n 5". */
+const WRAPPER_OPTIONS = words("-n -u --unset -C --chdir -a -f -o");
+/** These run a command that stands somewhere among their arguments. */
+const CARRIERS = words("timeout xargs setsid stdbuf watch flock");
+const FIND_ACTIONS = words("-exec -execdir -ok -okdir");
+const PACKAGE_MANAGERS = words("npm pnpm yarn bun");
+const PACKAGE_RUNNERS = words("npx pnpx bunx");
+const ADDS = words("install i add ci");
+const REMOVES = words("uninstall remove rm un");
+const UPDATES = words("update up upgrade dedupe link dlx create");
+const SCRIPTS = words("run run-script test t ls list why typecheck lint build");
+const GIT_READS = words("status diff log show grep blame ls-files rev-parse");
+const DEV_FLAGS = words("-D -d --save-dev --dev");
+const FOLDER_OPTIONS = words("--prefix -C --dir --cwd");
+const HARMLESS_FLAGS = words("--save -S --save-prod -w -W --ignore-scripts --frozen-lockfile");
+
+const RUN: CommandRuling = { kind: "run" };
+const ask = (reason: string): CommandRuling => ({ kind: "ask", reason });
+const refuse = (reason: string): CommandRuling => ({ kind: "refuse", reason });
+const ASK_PLAINLY = 'Ask for packages with one plain command, such as "npm install NAME", or edit package.json.';
+
+const MOST_DEPTH = 8;
+
+/** Classes shell text by its strictest part. */
+export function ruleOnCommand(source: string, depth = 0): CommandRuling {
+  if (source.length > MOST.commandCharacters)
+    return refuse(`That is over ${count(MOST.commandCharacters, "character")}. Write files with write_file.`);
+  const commands = source.includes("\0") ? null : simpleCommands(source);
+  if (!commands) return refuse("That is not valid shell syntax. Check its quotes.");
+  const rulings = commands.map((command) => ruleOnOne(command, depth));
+  const refusal = rulings.find(({ kind }) => kind === "refuse");
+  if (refusal) return refusal;
+
+  const install = rulings.find((ruling) => ruling.kind === "dependency");
+  if (!install) return rulings.find(({ kind }) => kind === "ask") ?? RUN;
+  // Holdpoint installs with a command of its own, so whatever else was written would silently not run.
+  const [first] = commands;
+  if (commands.some(({ dynamic }) => dynamic)) return refuse(ASK_PLAINLY);
+  if (commands.length === 1) return install;
+  const folder = commands.length === 2 && first?.words[0] === "cd" && first.words[1];
+  return folder ? { ...install, folder } : refuse(ASK_PLAINLY);
+}
+
+/** Whether a command that was ruled "ask" must still wait for a person. `yes` speaks for them only inside a sandbox. */
+export function needsApproval({ task, worker, allowedCall }: RunState, call: ToolCall, command: string): boolean {
+  if (allowedCall === call.callId || worker?.allowedCommands.includes(command)) return false;
+  return !task.yes || worker?.sandboxProblem !== null;
+}
+
+function ruleOnOne(command: SimpleCommand, depth: number): CommandRuling {
+  if (depth > MOST_DEPTH) return refuse("Too many commands are wrapped in one another. Run the last one by itself.");
+  const [path, ...args] = command.words;
+  if (path === undefined) return RUN;
+  const program = path.replace(/^(\.\/)?node_modules\/\.bin\/|^(\/usr(\/local)?)?\/bin\//, "");
+  const operands = args.filter((arg) => !arg.startsWith("-"));
+  const inner = (name: string | undefined): CommandRuling =>
+    ruleOnOne({ ...command, words: name === undefined ? [] : args.slice(args.indexOf(name)) }, depth + 1);
+  const unknown = ask(`${program} is not among the commands that run unasked.`);
+  // What is carried is refused as it would be alone. It can't be an install, for which Holdpoint has its own command.
+  const carrying = (ruling: CommandRuling, otherwise: CommandRuling): CommandRuling =>
+    ruling.kind === "dependency" ? refuse(ASK_PLAINLY) : ruling.kind === "run" ? otherwise : ruling;
+  const carried = args.find((arg) => isKnown(arg.slice(arg.lastIndexOf("/") + 1)));
+
+  if (PRIVILEGED.has(path.slice(path.lastIndexOf("/") + 1)))
+    return refuse(`${program} is never allowed. Do without more privileges.`);
+  if (WRAPPERS.has(program)) {
+    const at = args.findIndex((arg, index) => !/^-|=/.test(arg) && !WRAPPER_OPTIONS.has(args[index - 1] ?? ""));
+    return ruleOnOne({ ...command, words: at === -1 ? [] : args.slice(at) }, depth + 1);
+  }
+  if (CARRIERS.has(program)) return carrying(inner(carried), unknown);
+  if (program === "eval") return carrying(ruleOnCommand(args.join(" "), depth + 1), unknown);
+  if (program === "find") {
+    const action = args.findIndex((arg) => FIND_ACTIONS.has(arg));
+    if (action === -1) return RUN;
+    const end = args.findIndex((arg, index) => index > action && (arg === ";" || arg === "+"));
+    const [acted, rest] = end === -1 ? [args.slice(action + 1), []] : [args.slice(action + 1, end), args.slice(end)];
+    const rule = (part: string[]): CommandRuling => ruleOnOne({ ...command, words: part }, depth + 1);
+    const [first, others] = [carrying(rule(acted), RUN), rule([path, ...rest])];
+    return first.kind === "run" || others.kind === "refuse" ? others : first;
+  }
+  if (PACKAGE_RUNNERS.has(program)) return inner(operands[0]);
+  if (SHELLS.has(program)) {
+    const flag = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
+    const script = flag === -1 ? undefined : args[flag + 1];
+    if (!script) return unknown;
+    const ruling = ruleOnCommand(script, depth + 1);
+    // A variable's value becomes part of the script, and a file before the flag is what really runs.
+    return command.dynamic || flag !== args.indexOf(operands[0] ?? "") - 1 ? carrying(ruling, unknown) : ruling;
+  }
+  if (program === "git") {
+    if (GIT_READS.has(operands[0] ?? "")) return RUN;
+    return refuse("Holdpoint alone commits, merges and pushes. git can only read here: use mv and rm for files.");
+  }
+  if (PACKAGE_MANAGERS.has(program))
+    return operands[0] === "exec" ? inner(operands[1]) : ruleOnPackageManager(program, args);
+  return EVERYDAY.has(program) ? RUN : unknown;
+}
+
+function isKnown(program: string): boolean {
+  return program === "git" || [EVERYDAY, PRIVILEGED, SHELLS, PACKAGE_MANAGERS].some((known) => known.has(program));
+}
+
+function ruleOnPackageManager(program: string, args: string[]): CommandRuling {
+  const at = args.findIndex(
+    (arg, index) =>
+      /^(--filter|-F|--workspace)(=|$)/.test(arg) ||
+      // To pnpm, -w is the workspace's root, and takes no value.
+      (program === "npm" && arg === "-w") ||
+      (program === "yarn" && index === 0 && arg === "workspace"),
+  );
+  if (at !== -1) {
+    const attached = /=(.*)/.exec(args[at] ?? "")?.[1];
+    const ruling = ruleOnPackageManager(program, args.toSpliced(at, attached === undefined ? 2 : 1));
+    if (ruling.kind !== "dependency") return ruling;
+    return ruling.member === undefined ? { ...ruling, member: attached ?? args[at + 1] } : refuse(ASK_PLAINLY);
+  }
+  const flags = args.filter((arg) => arg.startsWith("-"));
+  const operands = args.filter((arg, index) => !arg.startsWith("-") && !FOLDER_OPTIONS.has(args[index - 1] ?? ""));
+  const [verb = program === "yarn" && flags.length === 0 ? "install" : "", ...specs] = operands;
+
+  if (SCRIPTS.has(verb) || (EVERYDAY.has(verb) && !REMOVES.has(verb))) return RUN;
+  if (operands.includes("publish"))
+    return refuse("Publishing is never allowed. Finish the change, and a person will take it on.");
+  if (ADDS.has(verb) || REMOVES.has(verb)) {
+    if (flags.some((flag) => !DEV_FLAGS.has(flag) && !HARMLESS_FLAGS.has(flag))) return refuse(ASK_PLAINLY);
+    const dev = flags.some((flag) => DEV_FLAGS.has(flag));
+    return { kind: "dependency", action: ADDS.has(verb) ? "add" : "remove", specs, dev, folder: "." };
+  }
+  if (operands.some((word) => ADDS.has(word) || REMOVES.has(word) || UPDATES.has(word))) return refuse(ASK_PLAINLY);
+  return ask(`"${program} ${verb}" is not among the commands that run unasked.`);
+}

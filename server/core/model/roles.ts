@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { UserFacingError } from "../base/errors";
+import type { Identity, ReviewedBranch } from "../run/events";
+import type { CheckpointKind } from "./checkpoint";
+
+/** Each may do all that those before it may. */
+export const Role = z.enum(["viewer", "member", "approver", "admin"], "A role is viewer, member, approver or admin.");
+export type Role = z.infer<typeof Role>;
+
+/** Who is asking. With no accounts, that is an admin with no name. */
+export interface Caller {
+  role: Role;
+  person?: Identity;
+}
+
+export function hasRole({ role }: Caller, least: Role): boolean {
+  return Role.options.indexOf(role) >= Role.options.indexOf(least);
+}
+
+/** Why the caller can't do this, or null. */
+export function lacksRole(caller: Caller, least: Role, what = "That"): string | null {
+  return hasRole(caller, least) ? null : `${what} takes the role ${least}, and yours is ${caller.role}.`;
+}
+
+export function forbidIf(reason: string | null): void {
+  if (reason) throw new UserFacingError("forbidden", reason);
+}
+
+/** A plan runs and merges nothing. Going without a sandbox holds for the whole project. */
+const TO_APPROVE: Record<CheckpointKind, Role> = {
+  plan: "member",
+  command: "approver",
+  dependency: "approver",
+  merge: "approver",
+  sandbox: "admin",
+};
+
+export function whyNotApprove(
+  caller: Caller,
+  kind: CheckpointKind,
+  run: { author?: Identity; coAuthors?: Identity[]; review: ReviewedBranch | null; undoes: string | null },
+  project: { separateApprover?: boolean },
+): string | null {
+  const lack = lacksRole(caller, TO_APPROVE[kind], "Approving this");
+  if (lack || !project.separateApprover || TO_APPROVE[kind] !== "approver") return lack;
+  const authors = [run.author, ...(run.coAuthors ?? []), run.undoes ? undefined : run.review?.author];
+  const isOwn = authors.some((author) => author && author.email.toLowerCase() === caller.person?.email);
+  return isOwn ? "In this project nobody approves their own work: ask another approver." : null;
+}

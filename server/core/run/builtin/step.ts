@@ -1,0 +1,28 @@
+import { firstLine } from "../../base/text";
+import { callTarget, type Route, type ToolCall } from "../../model/conversation";
+
+export type AgentStep =
+  | { kind: "retrieve" }
+  | { kind: "openConversation"; route: Route }
+  | { kind: "compact" }
+  | { kind: "summarize" }
+  | { kind: "askModel"; delayMs: number }
+  | { kind: "runTool"; call: ToolCall };
+
+export function describeAgentStep(step: AgentStep): string {
+  switch (step.kind) {
+    case "retrieve":
+    case "openConversation":
+      return "Preparing the next step";
+    case "compact":
+      return "Compacting the conversation";
+    case "summarize":
+      return "Waiting for the summary";
+    case "askModel":
+      return step.delayMs > 0
+        ? `Asking the model again after ${Math.ceil(step.delayMs / 1000)} s`
+        : "Waiting for the model";
+    case "runTool":
+      return `Running ${step.call.name} ${firstLine(callTarget(step.call))}`.trim();
+  }
+}

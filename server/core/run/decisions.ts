@@ -1,0 +1,116 @@
+import { refuse, UserFacingError } from "../base/errors";
+import { missingConfirmations, type Answer, type Checkpoint, type LineComment } from "../model/checkpoint";
+import { NEW_LOCAL_BRANCH } from "../model/delivery";
+import type { Limits } from "../model/task";
+import { outOfAttempts, overBudget } from "./budget";
+import type { RunEvent } from "./events";
+import { hasEnded, type RunState } from "./state";
+
+// What people can ask of a run. Every door calls these, so the rules are the same in the browser and the terminal.
+
+export function openCheckpoint({ id, status, checkpoint }: RunState, checkpointId: string): Checkpoint {
+  if (checkpoint?.id === checkpointId) return checkpoint;
+  const now = checkpoint ? `now waits at ${checkpoint.id}` : `is ${status}`;
+  return refuse(`Checkpoint ${checkpointId} is not open: run ${id} ${now}. Look at the run again.`);
+}
+
+export function answerCheckpoint(run: RunState, answer: Answer): RunEvent[] {
+  const checkpoint = openCheckpoint(run, answer.checkpointId);
+  const consequences = { approve, revise, reject }[answer.decision](run, checkpoint, answer);
+  return [{ type: "checkpoint.answered", ...answer }, ...consequences];
+}
+
+function approve(run: RunState, checkpoint: Checkpoint, { confirmed, scripts = [] }: Answer): RunEvent[] {
+  const offered = checkpoint.kind === "dependency" ? checkpoint.facts.map(({ name }) => name) : [];
+  const stranger = scripts.find((name) => !offered.includes(name));
+  if (stranger) refuse(`This checkpoint doesn't ask about ${stranger}, so it can't allow its scripts.`);
+  if (checkpoint.kind === "plan")
+    return [{ type: "phase.entered", phase: "retrieve", reason: "The plan was approved." }];
+  if (checkpoint.kind !== "merge") return [];
+  if (run.gate.kind !== "judged")
+    refuse(`The change of run ${run.id} has no verdict to approve: reject it, or revise it.`);
+  const missing = missingConfirmations(run.gate.result.verdict, run.files, confirmed);
+  if (missing) refuse(`This change has ${missing} to confirm first: do so on its page, or pass --acknowledge.`);
+  return [];
+}
+
+function revise(run: RunState, checkpoint: Checkpoint, { note, comments = [] }: Answer): RunEvent[] {
+  const request = [note, ...comments.map(describeComment)].filter(Boolean).join("\n\n");
+  if (!request) throw new UserFacingError("usage", "The note is empty: say what the agent should change.");
+  if (run.undoes) refuse("An undo has no agent to make changes: reject it, and start a task instead.");
+  if (run.review) refuse("A review has no agent to make changes: change the branch, and review it again.");
+  if (checkpoint.kind !== "plan" && checkpoint.kind !== "merge") {
+    refuse(`A ${checkpoint.kind} checkpoint can't be revised: approve it, or reject it with a note.`);
+  }
+  const [phase, what] = checkpoint.kind === "plan" ? (["plan", "plan"] as const) : (["edit", "change"] as const);
+  return [
+    { type: "note.added", text: `A reviewer read your ${what} and asks: ${request}` },
+    { type: "phase.entered", phase, reason: "A reviewer requested changes." },
+  ];
+}
+
+function describeComment({ path, side, line, quote, text }: LineComment): string {
+  return `At ${path}:${line}${side === "old" ? " (a line that you removed)" : ""}\n> ${quote.trim()}\n${text}`;
+}
+
+function reject(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEvent[] {
+  const said = note ? ` They said: ${note}` : "";
+  const end = (what: string): RunEvent[] => [
+    { type: "run.failed", reason: "rejected", message: `A reviewer rejected ${what}.${said}` },
+  ];
+  switch (checkpoint.kind) {
+    case "sandbox":
+      return [{ type: "run.blocked", reason: "environment", message: `There is no sandbox. ${checkpoint.problem}` }];
+    case "plan":
+      return end("the plan");
+    case "merge":
+      return end("the change");
+    case "dependency":
+      // With an agent, the runner undoes the manifests' changes and tells it.
+      return run.review ? end("the change's dependencies") : [];
+    case "command": {
+      const { callId, command, tool } = checkpoint;
+      const output = `declined: A person declined this ${tool ? "call" : "command"}. Go on without it.${said}`;
+      const name = run.conversation?.pending[0]?.name ?? "run_command";
+      return [{ type: "tool.finished", callId, name, target: tool ? "" : command, error: "declined", output }];
+    }
+  }
+}
+
+export function resumeRun(
+  run: RunState,
+  { note, limits, model, asBranch }: { note: string; limits: Partial<Limits>; model?: string; asBranch?: boolean },
+): RunEvent[] {
+  const raised = { ...run, limits: { ...run.limits, ...limits } };
+  if (run.checkpoint) refuse(`Run ${run.id} waits at checkpoint ${run.checkpoint.id}: approve, revise or reject that.`);
+  if (run.status !== "blocked") refuse(`Run ${run.id} is ${run.status}, and only a blocked run can be resumed.`);
+
+  const reason = run.stop?.reason;
+  const still = reason === "attempts" ? outOfAttempts(raised) : reason === "budget" ? overBudget(raised) : null;
+  if (still) refuse(`${still} Raise that limit to resume.`);
+  if (reason === "question" && !note)
+    throw new UserFacingError("usage", "The agent asked a question: answer it in a note.");
+  if (note && (run.review || run.approval || run.phase === "commit"))
+    refuse(`No agent is at work on run ${run.id} to read a note: resume it without one.`);
+  if (asBranch && !mayLandAsBranch(run))
+    refuse(`Run ${run.id} has no blocked merge or push that a new branch could stand in for: resume it as it is.`);
+
+  const question = reason === "question" ? run.stop?.message : undefined;
+  return [
+    ...(note ? [{ type: "note.sent", text: note, question } as const] : []),
+    ...(asBranch ? [{ type: "delivery.changed", ...NEW_LOCAL_BRANCH } as const] : []),
+    { type: "run.resumed", limits: raised.limits, model },
+  ];
+}
+
+/** Nothing of the user's can be in the way of a new local branch, so it is the way round a blocked merge. */
+export function mayLandAsBranch({ status, stop, delivery, mayHaveLanded }: RunState): boolean {
+  if (mayHaveLanded) return false;
+  return status === "blocked" && stop?.reason === "merge" && (!delivery || delivery.extend || delivery.remote !== null);
+}
+
+export function cancelRun(run: RunState): RunEvent[] {
+  if (hasEnded(run.status)) refuse(`Run ${run.id} has already ended as ${run.status}.`);
+  if (run.landing && run.status !== "blocked") refuse(`Run ${run.id} has begun its merge, which can't be cancelled.`);
+  return [{ type: "run.cancelled" }];
+}

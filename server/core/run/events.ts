@@ -1,0 +1,160 @@
+import { z } from "zod";
+import { FileChange, FilesDelta } from "../model/change";
+import { Answer, Subject } from "../model/checkpoint";
+import { Side, StoredConflict } from "../model/conflict";
+import { Convention } from "../model/convention";
+import { Delivered, Delivery } from "../model/delivery";
+import { Limits, Task } from "../model/task";
+import { Candidate, Sha } from "../model/verdict";
+import { AGENT_EVENTS } from "./builtin/events";
+import { event, Identity } from "./define-event";
+import { WORKSPACE_EVENTS } from "./workspace-events";
+
+// Stored logs must open in every later version. Add events and optional fields; never change what is here.
+export const EVENT_VERSION = 1;
+
+export const Phase = z.enum(["plan", "retrieve", "edit", "verify", "commit"]);
+export type Phase = z.infer<typeof Phase>;
+
+export const Status = z.enum(["queued", "working", "waiting_approval", "blocked", "done", "failed", "cancelled"]);
+export type Status = z.infer<typeof Status>;
+
+export const BlockReason = z.enum([
+  "stuck",
+  "attempts",
+  "loop",
+  "format",
+  "budget",
+  "question",
+  "provider",
+  "environment",
+  "merge",
+  "crash",
+]);
+export type BlockReason = z.infer<typeof BlockReason>;
+
+export const FailReason = z.enum(["rejected", "gate", "conflict"]);
+export type FailReason = z.infer<typeof FailReason>;
+
+export { Identity };
+
+/** The work that a run with no agent takes through the gate. */
+export const ReviewedBranch = z.object({ branch: z.string(), commit: Sha, message: z.string(), author: Identity });
+export type ReviewedBranch = z.infer<typeof ReviewedBranch>;
+
+/** All that goes into a merge's commit, so that any worker makes the identical one. */
+export const Landing = Candidate.extend({
+  commit: Sha,
+  branch: z.string(),
+  message: z.string(),
+  author: Identity,
+  committer: Identity,
+  /** Git's own form: seconds, and the offset from UTC. */
+  date: z.string(),
+  /** The whole commit object, if it is signed: signing again would give another. */
+  signed: z.string().optional(),
+});
+export type Landing = z.infer<typeof Landing>;
+
+export const RunEvent = z.discriminatedUnion("type", [
+  event("run.created", {
+    projectId: z.string(),
+    taskId: z.string(),
+    task: Task,
+    review: ReviewedBranch.nullable(),
+    /** The run whose commit this one reverts. `review` then names that commit, and the revert's message and author. */
+    undoes: z.string().optional(),
+    /** Left out for a merge onto the target. */
+    delivery: Delivery.optional(),
+    convention: Convention.optional(),
+  }),
+  /** A worker took the run. It notes the facts that policy needs, so that the core never has to look outside the log. */
+  event("run.started", {
+    sandboxProblem: z.string().nullable(),
+    sandboxWaived: z.boolean(),
+    allowedCommands: z.array(z.string()),
+    allowedTools: z.array(z.string()).optional(),
+    /** Which of a team's workers. */
+    workerId: z.string().optional(),
+  }),
+  /** Its worker shut down in good order. */
+  event("run.interrupted", {}),
+  /**
+   * In a team: its worker fell silent, lost the database, gave up the project's turn to land, or is unfit for the
+   * project, which `message` explains.
+   */
+  event("run.requeued", {
+    reason: z.enum(["worker_lost", "outage", "not_landing", "unfit"]),
+    message: z.string().optional(),
+  }),
+  /** Its worker only waits: for other runs to land or to finish their checks, or to ask a busy provider again. */
+  event("turn.awaited", {}),
+  event("turn.taken", {}),
+  /** The machine slept for this long. The time since the event before is no working time. */
+  event("machine.slept", { ms: z.number() }),
+  /** `mayHaveLanded`: a push had begun, and the remote can't be asked how it ended. */
+  event("run.blocked", { reason: BlockReason, message: z.string(), mayHaveLanded: z.boolean().optional() }),
+  /** `model` replaces the task's own choices from here on. */
+  event("run.resumed", { limits: Limits, model: z.string().optional() }),
+  event("run.failed", { reason: FailReason, message: z.string() }),
+  event("run.cancelled", {}),
+  event("phase.entered", { phase: Phase, reason: z.string() }),
+  /** Something that the agent must keep in mind from now on. */
+  event("note.added", { text: z.string() }),
+  /** A person's note to the agent, or answer to its question. Nothing goes to review until the agent has read it. */
+  event("note.sent", { text: z.string(), question: z.string().optional() }),
+
+  ...WORKSPACE_EVENTS,
+  ...AGENT_EVENTS,
+  event("files.changed", FilesDelta.shape),
+
+  event("checkpoint.opened", { subject: Subject }),
+  event("checkpoint.answered", Answer.shape),
+  event("files.viewed", { paths: z.array(z.string()), viewed: z.boolean() }),
+  /** A person took the change as a branch of their repository. */
+  event("branch.created", { branch: z.string(), commit: Sha }),
+  /** A person set the change's files themselves. Whatever was being done or asked about the old ones is void. */
+  event("change.replaced", { by: z.enum(["drop", "rewind", "hand_back"]), summary: z.string() }),
+
+  /** The target moved on, and the change was carried over to its new tip. Older logs have only the conflicts' paths. */
+  event("change.rebased", {
+    base: Sha,
+    files: z.array(FileChange),
+    conflicts: z.array(z.string()),
+    details: z.array(StoredConflict).optional(),
+  }),
+  /** One side was chosen. Both events name a conflict by its place among the open ones. */
+  event("conflict.answered", { index: z.int(), side: Side }),
+  event("conflicts.settled", { indexes: z.array(z.int()) }),
+  /** The project is no longer checked as the run was set up to. Its verdict is void, and so is a merge not yet made. */
+  event("checks.changed", { why: z.string() }),
+  /** A person chose another way to land. A merge that had begun was blocked, and is given up. */
+  event("delivery.changed", Delivery.shape),
+  event("merge.started", Landing.shape),
+  /** A merge was cut short after it had written these files of the user's checkout, and the branch has moved since. */
+  event("merge.interrupted", { paths: z.array(z.string()) }),
+  /** `takenAlong`: the commit is the user's own, which took the files of an interrupted merge with it. */
+  event("merge.finished", {
+    commit: Sha,
+    branch: z.string(),
+    delivered: Delivered.optional(),
+    takenAlong: z.boolean().optional(),
+  }),
+]);
+export type RunEvent = z.infer<typeof RunEvent>;
+export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
+
+export const Actor = z.enum(["person", "model", "harness"]);
+export type Actor = z.infer<typeof Actor>;
+
+/** An event in its place in the log. */
+export interface LoggedEvent<Event extends RunEvent = RunEvent> {
+  runId: string;
+  seq: number;
+  /** Milliseconds since 1970. */
+  at: number;
+  actor: Actor;
+  /** The `seq` of the event that this one answers or follows from. */
+  cause: number | null;
+  event: Event;
+}

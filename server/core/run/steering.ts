@@ -1,0 +1,77 @@
+import { refuse } from "../base/errors";
+import { deltaBetween, sameFiles, type FileChange } from "../model/change";
+import { openCheckpoint } from "./decisions";
+import type { EventOf, RunEvent } from "./events";
+import { hasEnded, type AttemptResult, type RunState } from "./state";
+
+// How a person steps into a run without answering its question. Whatever they change goes through the gate again.
+
+export function maySendNote({ review, status, phase, checkpoint, approval }: RunState): boolean {
+  if (review || approval || phase === "commit" || status === "blocked" || hasEnded(status)) return false;
+  return checkpoint?.kind !== "plan";
+}
+
+export function sendNote(run: RunState, text: string): RunEvent[] {
+  if (!maySendNote(run)) refuse(`The agent of run ${run.id} is not at work: give your note with your answer instead.`);
+  return [{ type: "note.sent", text }];
+}
+
+/** The checkpoint names the files that the person saw, so a stale page can't mark newer ones. */
+export function markViewed(
+  run: RunState,
+  { checkpointId, paths, viewed }: { checkpointId: string; paths: string[]; viewed: boolean },
+): RunEvent[] {
+  openCheckpoint(run, checkpointId);
+  return [{ type: "files.viewed", paths, viewed }];
+}
+
+function mayReplace({ status, landing, stop, base, mayHaveLanded }: RunState): boolean {
+  // A merge that was blocked has changed nothing, if that is known.
+  return !hasEnded(status) && base !== null && (!landing || (stop?.reason === "merge" && !mayHaveLanded));
+}
+
+function resultOf({ results }: RunState, attempt: number): AttemptResult | undefined {
+  return results.find((result) => result.attempt === attempt);
+}
+
+export function mayRewind(run: RunState, attempt: number): boolean {
+  const files = resultOf(run, attempt)?.files ?? null;
+  return !run.review && mayReplace(run) && files !== null && !sameFiles(files, run.files);
+}
+
+export function rewind(run: RunState, attempt: number, note: string): RunEvent[] {
+  const { files, summary } = resultOf(run, attempt) ?? {};
+  if (!files || !mayRewind(run, attempt)) {
+    refuse(`Run ${run.id} can't go back to attempt ${attempt}: choose one that its page offers.`);
+  }
+  const told = `A person put the files back as they were after attempt ${attempt}. Your later edits are gone.`;
+  return [
+    ...replaceChange(run, { by: "rewind", files, summary, told, reason: `A person went back to attempt ${attempt}.` }),
+    ...(note ? [{ type: "note.sent", text: note } as const] : []),
+  ];
+}
+
+export interface Replacement {
+  by: EventOf<"change.replaced">["by"];
+  files: readonly FileChange[];
+  /** The commit that the files are changes to, if it is no longer the run's base. */
+  base?: string;
+  /** The account of these files. By default the agent's, with a line on what was done to them since. */
+  summary?: string;
+  /** For the agent, should it be called on again. */
+  told: string;
+  reason: string;
+}
+
+export function replaceChange(run: RunState, replacement: Replacement): RunEvent[] {
+  const { by, files, base, told, reason, summary = `${run.summary}\n\n${reason}`.trim() } = replacement;
+  if (!mayReplace(run)) refuse(`Run ${run.id} is ${run.status}, and its files can't be changed now.`);
+  return [
+    { type: "change.replaced", by, summary },
+    base === undefined || base === run.base
+      ? { type: "files.changed", ...deltaBetween(run.files, files) }
+      : { type: "change.rebased", base, files: [...files], conflicts: [] },
+    ...(run.review ? [] : [{ type: "note.added", text: told } as const]),
+    { type: "phase.entered", phase: "verify", reason },
+  ];
+}

@@ -1,0 +1,19 @@
+import { z } from "zod";
+import { Status } from "../run/events";
+
+const Day = z.iso.date("Write a date as YYYY-MM-DD.");
+const Text = z.string().trim().max(500);
+
+/** Which runs to count or list. Its keys are the names in the page's address. */
+export const PeriodFilter = z.object({ project: Text, model: Text, from: Day, to: Day }).partial();
+export type PeriodFilter = z.infer<typeof PeriodFilter>;
+
+export const HistoryFilter = PeriodFilter.extend({
+  /** Words that must all be in the goal, the summary or the id. */
+  q: Text,
+  status: Status,
+  reason: Text,
+  /** One of the facts that the metrics count. */
+  fact: Text,
+}).partial();
+export type HistoryFilter = z.infer<typeof HistoryFilter>;

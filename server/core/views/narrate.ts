@@ -1,0 +1,138 @@
+import { count, firstLine, listSome } from "../base/text";
+import type { Subject } from "../model/checkpoint";
+import { describeLanded, describeLanding } from "../model/delivery";
+import { describeDependencyChanges } from "../model/packages";
+import type { RunEvent, Status } from "../run/events";
+
+export const STATUS_WORDS: Record<Status, string> = {
+  queued: "Queued",
+  working: "Working",
+  waiting_approval: "Needs approval",
+  blocked: "Blocked",
+  done: "Merged",
+  failed: "Failed",
+  cancelled: "Cancelled",
+};
+
+export function statusWord({ status, delivered }: { status: Status; delivered?: unknown }): string {
+  return delivered ? "Delivered" : STATUS_WORDS[status];
+}
+
+export function describeSubject(subject: Subject): string {
+  switch (subject.kind) {
+    case "sandbox":
+      return "Run this project's code without a sandbox?";
+    case "plan":
+      return "Go ahead with this plan?";
+    case "command":
+      return subject.tool ? `Call the MCP tool ${firstLine(subject.tool)}?` : `Run ${firstLine(subject.command)}?`;
+    case "dependency":
+      return `Change the dependencies: ${listSome(describeDependencyChanges(subject), 3)}?`;
+    case "merge":
+      return `${describeLanding(subject.delivery?.branch ?? subject.target, subject.delivery)}?`;
+  }
+}
+
+const ANSWERS = { approve: "Approved", revise: "Changes requested", reject: "Rejected" };
+const INSTALLS = {
+  installed: "Installed the packages",
+  failed: "The install failed",
+  declined: "Nothing was installed",
+};
+
+const REQUEUED = {
+  worker_lost: "Its worker fell silent, so another takes over",
+  outage: "The database was away, so the step is taken again",
+  not_landing: null,
+};
+
+const inOneLine = (text: string): string => firstLine(text.replace(/\s+/g, " "), 300);
+
+/** An event in one line, or null for one that only keeps the books. */
+export function narrate(event: RunEvent): string | null {
+  const name = event.person && firstLine(event.person.name);
+  const by = name ? ` by ${name}` : "";
+  switch (event.type) {
+    case "run.interrupted":
+      return "Interrupted by a shutdown";
+    case "run.requeued":
+      return event.reason === "unfit"
+        ? `A worker passed it on: ${inOneLine(event.message ?? "")}`
+        : REQUEUED[event.reason];
+    case "machine.slept":
+      return `The machine slept for ${count(Math.ceil(event.ms / 60_000), "minute")}`;
+    case "run.blocked":
+      return `Blocked (${event.reason}): ${firstLine(event.message, 300)}`;
+    case "run.resumed":
+      return `Resumed${by}`;
+    case "run.failed":
+      return `Failed: ${firstLine(event.message, 300)}`;
+    case "run.cancelled":
+      return `Cancelled${by}`;
+    case "phase.entered":
+      return `${event.phase}: ${event.reason}`;
+    case "note.added":
+      return `Told the agent: ${inOneLine(event.text)}`;
+    case "note.sent":
+      return `${name ?? "A person"} says: ${inOneLine(event.text)}`;
+    case "branch.created":
+      return `Taken over${by} as the branch ${event.branch}`;
+    case "workspace.prepared":
+      return `Base ${event.base.slice(0, 7)} is ready. ${event.baseline}`;
+    case "model.failed":
+      return event.message;
+    case "tool.finished":
+      return [event.name, firstLine(event.target), event.error && `(${event.error})`].filter(Boolean).join(" ");
+    case "files.changed":
+      return listSome([
+        ...event.changed.map(({ path, added, removed }) => `${path} +${added} −${removed}`),
+        ...event.restored.map((path) => `${path} unchanged again`),
+      ]);
+    case "files.formatted":
+      return event.problem ? `The formatter failed: ${inOneLine(event.problem)}` : `Formatted ${listSome(event.paths)}`;
+    case "install.finished":
+      return INSTALLS[event.outcome];
+    case "gate.finished": {
+      const { passed, checks, findings } = event.verdict;
+      const failed = checks.filter(({ outcome }) => outcome === "failed").map(({ name }) => name);
+      if (!passed) return `The gate failed${failed.length > 0 ? ` on ${failed.join(", ")}` : ""}`;
+      return findings.length > 0 ? `The gate passed, with ${count(findings.length, "finding")}` : "The gate passed";
+    }
+    case "checkpoint.opened":
+      return `Asked: ${describeSubject(event.subject)}`;
+    case "checkpoint.answered":
+      return ANSWERS[event.decision] + by;
+    case "change.rebased":
+      return `Rebased onto ${event.base.slice(0, 7)}${event.conflicts.length > 0 ? `, with conflicts in ${listSome(event.conflicts)}` : ""}`;
+    case "conflicts.settled":
+      return `Settled ${count(event.indexes.length, "conflict")}`;
+    case "checks.changed":
+      return "The project's checks have changed";
+    case "merge.interrupted":
+      return `The merge was cut short. It left ${listSome(event.paths)} changed in your checkout, until it lands`;
+    case "delivery.changed":
+      return `${name ?? "A person"} chose a new branch instead`;
+    case "merge.finished":
+      return describeLanded(event, event.delivered, event.takenAlong);
+    default:
+      return narrateAgent(event);
+  }
+}
+
+/** One line for what the harness did about the agent, or null. */
+export function narrateAgent(event: RunEvent): string | null {
+  switch (event.type) {
+    case "conversation.compacted":
+      return `Compacted the conversation, keeping ${count(event.kept, "result")} whole`;
+    case "mcp.listed":
+      return firstLine([`The agent has ${count(event.tools.length, "MCP tool")}.`, ...event.problems].join(" "), 900);
+    case "loop.noticed":
+      return `Told the agent: ${firstLine(event.hint, 300)}`;
+    case "summary.written":
+      return `${event.model} wrote the summary`;
+    case "summary.failed":
+      return `The agent's own summary is kept. ${event.message}`;
+    default:
+      return null;
+  }
+}

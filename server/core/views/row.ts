@@ -1,0 +1,83 @@
+import { firstLine } from "../base/text";
+import type { CheckpointKind } from "../model/checkpoint";
+import { SCRIPTED_MODEL } from "../model/conversation";
+import { describeLanded } from "../model/delivery";
+import { totalUsage, type Usage } from "../model/spending";
+import type { BlockReason, FailReason, Phase, Status } from "../run/events";
+import { kindOf, type RunKind, type RunState } from "../run/state";
+import { describeSubject } from "./narrate";
+import { activityOf } from "./view";
+
+export type StopReason = BlockReason | FailReason | "cancelled";
+
+/** A run in one line of a list. Unlike its view, it stays small however large the change. */
+export interface RunRow {
+  id: string;
+  kind: RunKind;
+  projectId: string;
+  title: string;
+  status: Status;
+  phase: Phase;
+  checkpoint: { id: string; kind: CheckpointKind } | null;
+  reason: StopReason | null;
+  /** What it asks, why it stopped or what it is doing. */
+  standing: string;
+  model: string | null;
+  scripted: boolean;
+  createdAt: number;
+  updatedAt: number;
+  attempts: number;
+  steps: number;
+  usage: Usage;
+  files: number;
+  added: number;
+  removed: number;
+  commit: string | null;
+  /** Missing from the rows of notices that an earlier version left unsent. */
+  delivered?: boolean;
+}
+
+export function needsPerson(status: Status): boolean {
+  return status === "waiting_approval" || status === "blocked";
+}
+
+export function stopReason({ status, stop, experience }: RunState): StopReason | null {
+  return status === "cancelled" ? (experience.blockedOn ?? "cancelled") : (stop?.reason ?? null);
+}
+
+/** The model that wrote the first attempt, or else the one that was asked. */
+function modelOf({ spending: { rows }, conversation, task }: RunState): string | null {
+  return (rows.find(({ route }) => route === "generate") ?? rows[0])?.model ?? conversation?.model ?? task.model;
+}
+
+function standingOf(run: RunState): string {
+  if (run.checkpoint) return describeSubject(run.checkpoint);
+  if (run.merged) return describeLanded(run.merged, run.delivered);
+  return run.stop?.message ?? activityOf(run) ?? (run.status === "queued" ? "Waiting for a free worker" : "Cancelled");
+}
+
+export function rowOf(run: RunState): RunRow {
+  return {
+    id: run.id,
+    kind: kindOf(run),
+    projectId: run.projectId,
+    title: firstLine(run.task.goal, 200),
+    status: run.status,
+    phase: run.phase,
+    checkpoint: run.checkpoint && { id: run.checkpoint.id, kind: run.checkpoint.kind },
+    reason: stopReason(run),
+    standing: firstLine(standingOf(run), 300),
+    model: modelOf(run),
+    scripted: run.task.model === SCRIPTED_MODEL,
+    createdAt: run.createdAt,
+    updatedAt: run.updatedAt,
+    attempts: run.attempts,
+    steps: run.steps,
+    usage: totalUsage(run.spending),
+    files: run.files.length,
+    added: run.files.reduce((sum, { added }) => sum + added, 0),
+    removed: run.files.reduce((sum, { removed }) => sum + removed, 0),
+    commit: run.merged?.commit ?? null,
+    delivered: run.delivered !== null,
+  };
+}

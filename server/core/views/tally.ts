@@ -1,0 +1,93 @@
+import { SCRIPTED_MODEL } from "../model/conversation";
+import { totalUsage } from "../model/spending";
+import { hasEnded, type RunState } from "../run/state";
+import { stopReason, type StopReason } from "./row";
+
+export type Layer = "model" | "harness" | "environment" | "reviewer";
+
+/** Whom a stop is put down to. */
+export const LAYERS: Record<StopReason, Layer> = {
+  stuck: "model",
+  attempts: "model",
+  loop: "model",
+  format: "model",
+  question: "model",
+  gate: "model",
+  budget: "harness",
+  crash: "harness",
+  provider: "environment",
+  environment: "environment",
+  merge: "environment",
+  conflict: "environment",
+  rejected: "reviewer",
+  cancelled: "reviewer",
+};
+
+/** What one run adds to the metrics, or many runs together. All metrics are quotients of these. */
+export interface Tally {
+  /** How many runs each fact is true of. The history can list the runs of any fact, so figures link to their runs. */
+  facts: Record<string, number>;
+  sums: Record<string, number>;
+}
+
+export const EMPTY_TALLY: Tally = { facts: {}, sums: {} };
+
+/** Only a real model's task counts, and only once it has stopped: until then its outcome is unknown. */
+export function tallyOf(run: RunState): Tally {
+  if (run.review || run.task.model === SCRIPTED_MODEL) return EMPTY_TALLY;
+  if (!hasEnded(run.status) && run.status !== "blocked") return EMPTY_TALLY;
+
+  const { reviews, typeErrorCodes, toolErrors } = run.experience;
+  const usage = totalUsage(run.spending);
+  const priced = usage.costUsd !== null && usage.complete;
+  const green = run.results.find(({ passed }) => passed);
+  const reason = stopReason(run);
+  const facts = [
+    "stopped",
+    run.merged && "landed",
+    run.merged && (run.delivered ? "delivered" : "merged"),
+    run.results.length > 0 && "gated",
+    green && "green",
+    green?.attempt === 1 && "green_first",
+    priced ? "priced" : "unpriced",
+    priced && run.merged && "priced_landed",
+    reviews.length > 0 && "reviewed",
+    reviews.includes("revise") && "revised",
+    reviews.includes("reject") && "rejected",
+    ...(reason ? [`reason:${reason}`, `layer:${LAYERS[reason]}`] : []),
+    ...typeErrorCodes.map((code) => `code:${code}`),
+    ...toolErrors.map((error) => `tool:${error}`),
+  ].filter((fact) => typeof fact === "string");
+  return {
+    facts: Object.fromEntries(facts.map((fact) => [fact, 1])),
+    // Whole numbers, so that taking a run's share out again leaves no rounding behind.
+    sums: {
+      attemptsToGreen: green?.attempt ?? 0,
+      microDollars: priced ? Math.round((usage.costUsd ?? 0) * 1e6) : 0,
+      inputTokens: usage.inputTokens,
+      cachedInputTokens: usage.cachedInputTokens,
+      outputTokens: usage.outputTokens,
+      modelMs: run.time.model,
+      checksMs: run.time.checks,
+      waitingMs: run.time.waiting,
+    },
+  };
+}
+
+export function sumTallies(added: Iterable<Tally>, taken: Iterable<Tally> = []): Tally {
+  const total: Tally = { facts: {}, sums: {} };
+  const apply = (tallies: Iterable<Tally>, sign: number): void => {
+    for (const tally of tallies) {
+      for (const part of ["facts", "sums"] as const) {
+        for (const name in tally[part]) {
+          const value = (total[part][name] ?? 0) + sign * (tally[part][name] ?? 0);
+          if (value === 0) delete total[part][name];
+          else total[part][name] = value;
+        }
+      }
+    }
+  };
+  apply(added, 1);
+  apply(taken, -1);
+  return total;
+}

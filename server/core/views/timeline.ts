@@ -1,0 +1,93 @@
+import { firstLine, keepEnds } from "../base/text";
+import { replyText, toolCalls } from "../model/conversation";
+import type { Diagnostic, TestFailure } from "../model/verdict";
+import type { LoggedEvent, RunEvent } from "../run/events";
+import { narrate } from "./narrate";
+
+/** An event cut down to what one line of the timeline needs. A page fetches the whole event when it is opened. */
+export interface TimelineEntry {
+  seq: number;
+  at: number;
+  type: RunEvent["type"];
+  /** Empty for an event that only keeps the books. */
+  title: string;
+  /** A path or a command. */
+  target?: string;
+  tool?: string;
+  /** The model's words, or the first useful line of a failure. */
+  text?: string;
+  failed?: boolean;
+}
+
+const MOST_TEXT = 1200;
+
+const VERBS = new Map(
+  Object.entries({
+    read_file: "Read",
+    list_directory: "List",
+    grep_search: "Search",
+    git_diff: "Look at the diff",
+    recall: "Recall",
+    edit_file: "Edit",
+    write_file: "Write",
+    rename: "Rename",
+    settle_conflict: "Settle the conflict in",
+    run_type_check: "Check types",
+    run_tests: "Run tests",
+    run_command: "Run",
+    submit_plan: "Submit the plan",
+    finish: "Hand over to the checks",
+    ask_human: "Ask a person",
+  }),
+);
+
+function firstFault(errors: readonly Diagnostic[] = [], tests: readonly TestFailure[] = []): string | undefined {
+  const [error, test] = [errors[0], tests[0]];
+  if (error) return `${error.file ? `${error.file}:${error.line} ` : ""}${error.code} ${firstLine(error.message, 240)}`;
+  return test && `${firstLine(test.name, 120)}: ${firstLine(test.message, 240)}`;
+}
+
+export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at" | "type"> {
+  const title = narrate(event) ?? "";
+  switch (event.type) {
+    case "run.created":
+      return { title: event.person ? `Created by ${firstLine(event.person.name)}` : "Created" };
+    case "phase.entered":
+      return { title: event.reason, target: event.phase };
+    case "model.replied": {
+      const text = keepEnds(replyText(event.parts), MOST_TEXT);
+      if (event.truncated) return { title: "The reply hit the output limit, and was discarded", failed: true };
+      if (!text && toolCalls(event.parts).length === 0) return { title: "The reply was empty", failed: true };
+      return { title: "Model", text };
+    }
+    case "mcp.listed":
+      return { title, failed: event.problems.length > 0 };
+    case "files.formatted":
+      return { title, failed: event.problem !== null };
+    case "tool.finished": {
+      const text = event.error ? firstLine(event.output, 240) : firstFault(event.typeErrors, event.failedTests);
+      const verb = VERBS.get(event.name) ?? firstLine(event.name);
+      return { title: verb, tool: event.name, target: firstLine(event.target, 200), text, failed: text !== undefined };
+    }
+    case "gate.finished": {
+      const { passed, typeErrors, tests, checks } = event.verdict;
+      const check = checks.find(({ outcome }) => outcome === "failed");
+      const text = firstFault(typeErrors.introduced, tests.failed) ?? (check && firstLine(check.message, 240));
+      return { title, text, failed: !passed };
+    }
+    case "install.finished":
+      return { title, failed: event.outcome === "failed" };
+    case "run.blocked":
+      return { title, failed: event.reason !== "question" };
+    case "model.failed":
+    case "summary.failed":
+    case "run.failed":
+      return { title, failed: true };
+    default:
+      return { title };
+  }
+}
+
+export function entryOf({ seq, at, event }: LoggedEvent): TimelineEntry {
+  return { seq, at, type: event.type, ...describeEvent(event) };
+}

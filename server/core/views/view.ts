@@ -1,0 +1,220 @@
+import { contentKey, versionOf } from "../model/change";
+import type { Checkpoint, CheckpointKind, Plan } from "../model/checkpoint";
+import { describeConflict, givenUp, type RunConflict } from "../model/conflict";
+import { SCRIPTED_MODEL } from "../model/conversation";
+import { landingBranch, type Delivered, type Delivery } from "../model/delivery";
+import { totalUsage, type SpendingRow, type Usage } from "../model/spending";
+import type { Limits, Task } from "../model/task";
+import type { Diagnostic, FileStat, Verdict } from "../model/verdict";
+import { describeAgentStep } from "../run/builtin/step";
+import { mayLandAsBranch } from "../run/decisions";
+import type { Identity, Phase, ReviewedBranch, Status } from "../run/events";
+import { latestResult, openConflicts } from "../run/gate-state";
+import { nextStep } from "../run/next-step";
+import { kindOf, type AttemptResult, type RunKind, type RunState } from "../run/state";
+import { mayRewind, maySendNote } from "../run/steering";
+
+/** What `--json` prints. People script against it: fields may be added, never changed. */
+export interface Summary {
+  id: string;
+  kind: RunKind;
+  status: Status;
+  phase: Phase;
+  steps: number;
+  attempts: number;
+  stop: { reason: string; message: string } | null;
+  checkpoint: { id: string; kind: CheckpointKind } | null;
+  usage: Usage;
+  verdict: Verdict | null;
+  merged: { commit: string; branch: string } | null;
+  /** Set where `merged` names a branch of Holdpoint's, which people have yet to merge. */
+  delivered: Delivered | null;
+  goal: string;
+  /** The built-in example, whose model is a script. */
+  scripted: boolean;
+}
+
+export interface FileView extends FileStat {
+  version: string;
+  deleted: boolean;
+  viewed: boolean;
+  changedSinceReview: boolean;
+}
+
+/** What the dashboard and the terminal show of a run, without its conversation. */
+export interface RunView extends Summary {
+  checkpoint: Checkpoint | null;
+  seq: number;
+  createdAt: number;
+  updatedAt: number;
+  projectId: string;
+  task: Task;
+  /** In a team: who started it, who handed work back, and who approved its merge. */
+  author?: Identity;
+  coAuthors?: Identity[];
+  approver?: Identity;
+  review: ReviewedBranch | null;
+  undoes: string | null;
+  delivery: Delivery | null;
+  mayLandAsBranch: boolean;
+  limits: Limits;
+  base: string | null;
+  phaseReason: string;
+  /** What a working run is doing at this moment. */
+  activity: string | null;
+  plan: Plan | null;
+  summary: string;
+  files: FileView[];
+  /** Files of the last review that are no longer changed. Null before the first review has been answered. */
+  leftSinceReview: string[] | null;
+  results: (Omit<AttemptResult, "files" | "summary"> & { rewindable: boolean })[];
+  /** The `seq` at which each attempt began. */
+  attemptStarts: number[];
+  takesNotes: boolean;
+  branch: string | null;
+  /** The checks' raw output, as blobs. */
+  outputs: { name: string; blob: string }[];
+  /** Whether `verdict` is about the present files. */
+  gated: boolean;
+  /** Why the same change had to be judged again. */
+  checkedAgain?: string;
+  /** Its conflicts with the target, if it has had any. An open one has no outcome. */
+  conflicts?: { what: string; outcome: string | null }[];
+  /** `merged` names the user's own commit, which took the files of an interrupted merge along. */
+  takenAlong?: true;
+  fixedErrors: Diagnostic[];
+  preexistingErrors: Diagnostic[];
+  spending: SpendingRow[];
+  time: RunState["time"];
+  /** False where commands run with no sandbox. */
+  sandboxed: boolean;
+}
+
+export function viewOf(run: RunState): RunView {
+  const result = latestResult(run.gate);
+  return {
+    id: run.id,
+    kind: kindOf(run),
+    status: run.status,
+    phase: run.phase,
+    steps: run.steps,
+    attempts: run.attempts,
+    stop: run.stop,
+    checkpoint: run.checkpoint,
+    usage: totalUsage(run.spending),
+    verdict: result?.verdict ?? null,
+    merged: run.merged,
+    delivered: run.delivered,
+    goal: run.task.goal,
+    scripted: run.task.model === SCRIPTED_MODEL,
+    seq: run.seq,
+    createdAt: run.createdAt,
+    updatedAt: run.updatedAt,
+    projectId: run.projectId,
+    task: run.task,
+    author: run.author,
+    coAuthors: run.coAuthors.length > 0 ? run.coAuthors : undefined,
+    approver: run.approval?.by,
+    review: run.review,
+    undoes: run.undoes,
+    delivery: run.delivery,
+    mayLandAsBranch: mayLandAsBranch(run),
+    limits: run.limits,
+    base: run.base,
+    phaseReason: run.phaseReason,
+    activity: activityOf(run),
+    plan: run.plan,
+    summary: run.summary,
+    ...filesOf(run),
+    results: run.results.map(({ attempt, passed, typeErrors, failedTests }) => {
+      return { attempt, passed, typeErrors, failedTests, rewindable: mayRewind(run, attempt) };
+    }),
+    attemptStarts: run.experience.attemptStarts,
+    takesNotes: maySendNote(run),
+    branch: run.branch,
+    outputs: result?.outputs ?? [],
+    gated: run.gate.kind === "judged",
+    checkedAgain: run.checkedAgain ?? undefined,
+    conflicts: conflictsOf(run),
+    takenAlong: run.takenAlong || undefined,
+    fixedErrors: result?.fixedErrors ?? [],
+    preexistingErrors: result?.preexistingErrors ?? [],
+    spending: run.spending.rows,
+    time: run.time,
+    sandboxed: !run.worker?.sandboxProblem,
+  };
+}
+
+function conflictsOf({ gate, settled, files, task: { target } }: RunState): RunView["conflicts"] {
+  const outcomeOf = (conflict: RunConflict): string => {
+    const loss = givenUp(conflict, files, target);
+    if (loss) return `Now the change ${loss}.`;
+    return conflict.answer === "edit" ? "It was settled by an edit." : "The change's side was kept.";
+  };
+  const conflicts = [
+    ...openConflicts(gate).map((conflict) => ({ what: describeConflict(conflict, target), outcome: null })),
+    ...settled.map((conflict) => ({ what: describeConflict(conflict, target), outcome: outcomeOf(conflict) })),
+  ];
+  return conflicts.length > 0 ? conflicts : undefined;
+}
+
+function filesOf({ files, viewed, lastReviewed }: RunState): Pick<RunView, "files" | "leftSinceReview"> {
+  const [marked, reviewed] = [new Set(viewed), new Set(lastReviewed?.map(contentKey))];
+  const paths = new Set(files.map(({ path }) => path));
+  return {
+    files: files.map((file) => ({
+      path: file.path,
+      added: file.added,
+      removed: file.removed,
+      version: versionOf(file),
+      deleted: file.content === null,
+      viewed: marked.has(contentKey(file)),
+      changedSinceReview: lastReviewed !== null && !reviewed.has(contentKey(file)),
+    })),
+    leftSinceReview: lastReviewed?.map(({ path }) => path).filter((path) => !paths.has(path)) ?? null,
+  };
+}
+
+export function summaryOf(view: RunView): Summary {
+  const { id, kind, status, phase, steps, attempts, stop, usage, verdict, merged, delivered, goal, scripted } = view;
+  const checkpoint = view.checkpoint && { id: view.checkpoint.id, kind: view.checkpoint.kind };
+  return {
+    id,
+    kind,
+    status,
+    phase,
+    steps,
+    attempts,
+    stop,
+    checkpoint,
+    usage,
+    verdict,
+    merged,
+    delivered,
+    goal,
+    scripted,
+  };
+}
+
+export function activityOf(run: RunState): string | null {
+  const step = nextStep(run);
+  if (run.awaitsTurn && step.kind !== "wait" && step.kind !== "askModel") return "Waiting for its turn";
+  switch (step.kind) {
+    case "wait":
+      return null;
+    case "record":
+      return "Preparing the next step";
+    case "prepare":
+      return "Installing and checking the base";
+    case "settleDependencies":
+      return run.install?.approved ? "Installing the approved packages" : "Undoing the declined packages";
+    case "checkConflicts":
+      return "Seeing whether the conflicts are settled";
+    case "runGate":
+      return "Running the checks";
+    case "merge":
+      return run.delivery ? `Delivering ${landingBranch(run)}` : `Merging into ${run.task.target}`;
+    default:
+      return describeAgentStep(step);
+  }
+}

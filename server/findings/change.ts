@@ -1,0 +1,68 @@
+import type ts from "typescript";
+import { parseScript } from "../compiler/syntax/nodes";
+import type { Candidate } from "../core/model/verdict";
+import type { ChangedFile, Clone } from "../repository/clone";
+import { decode } from "./changed-texts";
+
+/** One side of a change: the base or the candidate. Each file is read and parsed at most once. */
+export class Side {
+  private readonly texts = new Map<string, string>();
+  private readonly scripts = new Map<string, ts.SourceFile>();
+
+  constructor(
+    private readonly read: (paths: string[]) => Promise<ReadonlyMap<string, Uint8Array>>,
+    /** The object id of every file, by path. */
+    readonly files: ReadonlyMap<string, string>,
+  ) {}
+
+  static async open(clone: Clone, treeish: string): Promise<Side> {
+    const entries = [...(await clone.listFiles(treeish))];
+    return new Side((paths) => clone.readFiles(treeish, paths), new Map(entries.map(([path, { oid }]) => [path, oid])));
+  }
+
+  /** Makes these files available to `text` and `script`. */
+  async load(paths: readonly string[]): Promise<void> {
+    const wanted = paths.filter((path) => this.files.has(path) && !this.texts.has(path));
+    for (const [path, bytes] of await this.read(wanted)) this.texts.set(path, decode(bytes));
+  }
+
+  /** Empty for a file that this side lacks. */
+  text(path: string): string {
+    return this.texts.get(path) ?? "";
+  }
+
+  script(path: string): ts.SourceFile {
+    const script = this.scripts.get(path) ?? parseScript(path, this.text(path));
+    if (this.texts.has(path)) this.scripts.set(path, script);
+    return script;
+  }
+}
+
+export interface Change {
+  before: Side;
+  after: Side;
+  files: readonly ChangedFile[];
+}
+
+const READ_AS_TEXT =
+  /\.([cm]?[jt]sx?|vue|svelte|astro|json[c5]?|ya?ml|sql|prisma|snap|snapshot)$|(^|\/)\.\w+(rc|ignore)$/;
+
+/** Loads the changed code and configuration on both sides. */
+export async function openChange(clone: Clone, candidate: Candidate, files: readonly ChangedFile[]): Promise<Change> {
+  const open = async (treeish: string, paths: string[]): Promise<Side> => {
+    const side = await Side.open(clone, treeish);
+    await side.load(paths.filter((path) => READ_AS_TEXT.test(path) && !/-lock\.(json|yaml)$/.test(path)));
+    return side;
+  };
+  const [before, after] = await Promise.all([
+    open(
+      candidate.base,
+      files.map(({ oldPath }) => oldPath),
+    ),
+    open(
+      candidate.tree,
+      files.map(({ path }) => path),
+    ),
+  ]);
+  return { before, after, files };
+}

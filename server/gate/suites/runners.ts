@@ -1,0 +1,81 @@
+import { basename } from "node:path";
+import { pathToFileURL } from "node:url";
+import { parse, type Command } from "unbash";
+import { quoteWord } from "../../core/base/shell";
+import { packagePath } from "../../system/package-root";
+
+export const REPORTERS_FOLDER = packagePath("server", "gate", "suites", "reporters");
+
+const reporter = (name: string): string => `${REPORTERS_FOLDER}/${name}`;
+
+/** Vite may refuse to read a file outside the project. A data URL it leaves to Node, which imports the real one. */
+const VITEST_REPORTER = encodeURI(
+  `data:text/javascript,export{default}from"${pathToFileURL(reporter("vitest.mjs")).href}"`,
+);
+
+/** Programs that only start the one named after them. */
+const LAUNCHERS = /^(npx|pnpx|bunx|npm|pnpm|yarn|node|tsx|env|cross-env|dotenv|dotenvx|env-cmd|c8|nyc|time)$/;
+
+/** Flags that would keep the runner alive, or hide the tests after one that is already red. Others are ours to set. */
+const DROPPED_FLAGS = /^--(watch|watchAll|ui|bail|passWithNoTests|pass-with-no-tests)(=.*)?$/;
+
+/**
+ * The command with Holdpoint's reporter added to its own flags, or null if it isn't one call of vitest, jest or
+ * node:test. Words keep their spelling, so that the shell still expands the repository's globs and variables.
+ */
+export function withReporter(text: string): string | null {
+  const command = soleCommand(text);
+  if (!command?.name) return null;
+  const words = [command.name, ...command.args];
+  const values = words.map((word) => (word.type === "Word" ? word.value : word.text));
+  const runners = values.map((_, index) => runnerAt(values, index));
+  const at = runners.findIndex(Boolean);
+  const runner = runners[at];
+  if (!runner || (at > 0 && !LAUNCHERS.test(basename(command.name.value)))) return null;
+
+  const spelled = words.map((word) => word.text);
+  const variables = text.slice(0, command.name.pos);
+  const own = spelled
+    .slice(at + 1)
+    .filter((word, index, all) => !DROPPED_FLAGS.test(word) && !(all[index - 1] === "--bail" && /^\d+$/.test(word)));
+  if (runner === "node")
+    return variables + [...spelled.slice(0, at), ...nodeFlags(values).map(quoteWord), "--test", ...own].join(" ");
+
+  if (runner === "vitest" && /^(watch|dev)$/.test(own[0] ?? "")) own[0] = "run";
+  const reporters =
+    runner === "jest"
+      ? ["--reporters=default", `--reporters=${reporter("jest.cjs")}`, `--filter=${reporter("jest-filter.cjs")}`]
+      : ["--reporter=default", `--reporter=${VITEST_REPORTER}`];
+  // The gate counts the tests itself: the runners disagree on what finding none means.
+  const flags = [...reporters, "--bail=0", "--passWithNoTests"].map(quoteWord);
+  return variables + [...spelled.slice(0, at + 1), ...own, ...flags].join(" ");
+}
+
+function runnerAt(words: readonly string[], index: number): "vitest" | "jest" | "node" | null {
+  const word = words[index] ?? "";
+  const name = /^(?:\S*node_modules\/\S*\/)?(vitest|jest)(?:\.[cm]?js)?$/.exec(word)?.[1];
+  if (name === "vitest" || name === "jest") return name;
+  const node = words.slice(0, index).findLastIndex((each) => /^(node|tsx)$/.test(basename(each)));
+  if (word !== "--test" || node === -1) return null;
+  // After a script's name, the flag would be that script's. Any other word here is the value of a flag before it.
+  const between = words.slice(node + 1, index);
+  return between.every((each, at) => each.startsWith("-") || /^-[^=]+$/.test(between[at - 1] ?? "")) ? "node" : null;
+}
+
+/** Node pairs reporters with destinations by position, and a lone reporter may have left its destination out. */
+function nodeFlags(words: string[]): string[] {
+  const has = (flag: string): boolean => words.some((word) => word.split("=")[0] === flag);
+  return [
+    `--require=${reporter("node-preload.cjs")}`,
+    `--test-reporter=${pathToFileURL(reporter("node.cjs")).href}`,
+    "--test-reporter-destination=stdout",
+    ...(has("--test-reporter") ? [] : ["--test-reporter=spec"]),
+    ...(has("--test-reporter-destination") ? [] : ["--test-reporter-destination=stdout"]),
+  ];
+}
+
+function soleCommand(text: string): Command | null {
+  const { commands } = parse(text);
+  const node = commands.length === 1 ? commands[0]?.command : undefined;
+  return node?.type === "Command" && node.redirects.length === 0 ? node : null;
+}

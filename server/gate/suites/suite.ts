@@ -1,0 +1,117 @@
+import { z } from "zod";
+import type { Step } from "../../repository/profile/scripts";
+import { CommandRecord, howItEnded, transcript, wholeFault, type CommandFault } from "../checks/command";
+import { timeoutAfter, type Trial } from "../trial";
+import { compareTests, type TestComparison } from "./compare";
+import type { FreshStart } from "./fresh-start";
+import { isFailure, SuiteReport, testKey, type TestResult } from "./report";
+import { firstTry, retry, type Settled } from "./retry";
+import { runSuite, type Selection, type SuiteRun } from "./run-suite";
+
+const EXTRA_TRIES_IF_FLAKY_ON_BASE = 2;
+
+/** What is wrong with a run, beyond the failures that it lists. */
+const Problem = z.enum(["no_report", "unexplained_exit"]);
+
+/** How one step of the test command went on the base. */
+export const TestStepRecord = CommandRecord.extend({
+  /** Null for a step that is no runner known to Holdpoint. */
+  report: SuiteReport.nullable(),
+  problem: Problem.nullable(),
+  flaky: z.array(z.string()),
+});
+export type TestStepRecord = z.infer<typeof TestStepRecord>;
+
+export interface SuiteVerdict extends Settled, TestComparison {
+  exitCode: number | null;
+  output: string;
+  files: string[];
+  firstFailures: TestResult[];
+  complete: boolean;
+  /** What is wrong with the run itself, whether or not it is so on the base too. */
+  problem: TestStepRecord["problem"];
+  /** Of the run as a whole, and not seen on the base. */
+  fault: CommandFault | null;
+  rewritten: string[];
+}
+
+export function problemOf({ report, result }: SuiteRun): TestStepRecord["problem"] {
+  if (!report.complete) return "no_report";
+  return result.exitCode !== 0 && !report.results.some(isFailure) ? "unexplained_exit" : null;
+}
+
+export function baseResults(trial: Trial, base: TestStepRecord | undefined): TestResult[] {
+  return (base?.report?.results ?? []).map((result) => ({ ...result, file: result.file && trial.pathOf(result.file) }));
+}
+
+/**
+ * Runs some of a suite's files and compares them with the base. A new failure gets a second try, with the files in
+ * `whole`.
+ */
+export async function judgeSuite(
+  trial: Trial,
+  step: Step,
+  base: TestStepRecord | undefined,
+  { selection, whole, start }: { selection: Selection; whole: Selection; start: FreshStart },
+): Promise<SuiteVerdict> {
+  const before = baseResults(trial, base);
+  const touched = new Set(trial.changes.map(({ path }) => path));
+  const compare = ({ results }: Settled): TestComparison => compareTests(before, results, touched);
+  const isSelected = (file: string): boolean =>
+    "only" in selection ? selection.only.includes(file) : !selection.except.includes(file);
+  const expectedFiles = base?.report?.files.filter(isSelected).length;
+  const timeoutMs = timeoutAfter(base);
+
+  const run = await runSuite(trial, step, { selection, expectedFiles, timeoutMs });
+  let settled = firstTry(run.report);
+  // A test that mends a tracked file as it fails would pass the second time, and look flaky.
+  let rewritten = await trial.rewrittenFiles();
+  const { introduced } = compare(settled);
+  if (introduced.length > 0 && rewritten.length === 0 && run.report.complete) {
+    trial.announce("Running the failed tests again");
+    const options = { selection: whole, timeoutMs, start, durationMs: base?.durationMs ?? 0 };
+    settled = await retry(trial, step, settled, introduced, options);
+    for (let tries = 0; tries < EXTRA_TRIES_IF_FLAKY_ON_BASE; tries++) {
+      const doubtful = compare(settled).introduced.filter((test) => base?.flaky.includes(testKey(test)));
+      if (doubtful.length > 0) settled = await retry(trial, step, settled, doubtful, options);
+    }
+    rewritten = await trial.rewrittenFiles();
+  }
+  return {
+    ...settled,
+    ...compare(settled),
+    exitCode: run.result.exitCode,
+    output: transcript(step, run.result),
+    files: run.report.files,
+    firstFailures: run.report.results.filter((test) => isFailure(test) || test.retried),
+    complete: run.report.complete,
+    problem: problemOf(run),
+    fault: runFault(trial, step, run, base, selection),
+    rewritten,
+  };
+}
+
+function runFault(
+  trial: Trial,
+  step: Step,
+  run: SuiteRun,
+  base: TestStepRecord | undefined,
+  selection: Selection,
+): CommandFault | null {
+  const { result, report } = run;
+  if (result.timedOut) {
+    const fault = wholeFault(trial, step, result);
+    const pending = (base?.report?.files ?? [])
+      .map((file) => trial.pathOf(file))
+      .filter((file) => !report.files.includes(file) && (!("only" in selection) || selection.only.includes(file)));
+    const unfinished = pending.length > 0 ? [`Unfinished: ${pending.slice(0, 5).join(", ")}`] : [];
+    return { ...fault, details: [...unfinished, ...fault.details] };
+  }
+  const problem = problemOf(run);
+  if (problem === null || problem === base?.problem) return null;
+  if (problem === "no_report")
+    return wholeFault(trial, step, result, `${howItEnded(result)} before it had reported on its tests`);
+  // A part of a suite is bound to miss the coverage thresholds of the whole.
+  if (report.coverage && "only" in selection) return null;
+  return wholeFault(trial, step, result, `${howItEnded(result)}, though no test failed`);
+}

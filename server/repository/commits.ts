@@ -1,0 +1,50 @@
+import type { Candidate } from "../core/model/verdict";
+import { RUN_TRAILER } from "../core/run/commit-message";
+import type { Identity, Landing } from "../core/run/events";
+import type { Clone } from "./clone";
+import { git, splitNul, type GitOptions } from "./git";
+
+export const HOLDPOINT_IDENTITY: Identity = { name: "Holdpoint", email: "holdpoint@localhost" };
+
+export type CommitParts = Omit<Landing, "commit" | "branch">;
+
+/** Writes a commit in the clone. The same parts always give the same commit. */
+export function writeCommit(clone: Clone, parts: CommitParts): Promise<string> {
+  if (parts.signed) return git(clone.gitDir, ["hash-object", "-t", "commit", "-w", "--stdin"], { input: parts.signed });
+  return git(clone.gitDir, ...commitTree(parts, "--no-gpg-sign"));
+}
+
+export function commitTree(
+  { base, tree, message, author, committer, date }: CommitParts,
+  signing: "--gpg-sign" | "--no-gpg-sign",
+): [string[], GitOptions] {
+  const env = {
+    GIT_AUTHOR_NAME: author.name,
+    GIT_AUTHOR_EMAIL: author.email,
+    GIT_AUTHOR_DATE: date,
+    GIT_COMMITTER_NAME: committer.name,
+    GIT_COMMITTER_EMAIL: committer.email,
+    GIT_COMMITTER_DATE: date,
+  };
+  return [["-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, "-p", base, tree], { env, input: message }];
+}
+
+/** The present moment in git's own form, with this machine's offset from UTC. */
+export function gitDate(now = new Date()): string {
+  const east = -now.getTimezoneOffset();
+  const offset = String(Math.floor(Math.abs(east) / 60) * 100 + (Math.abs(east) % 60)).padStart(4, "0");
+  return `${Math.floor(now.getTime() / 1000)} ${east < 0 ? "-" : "+"}${offset}`;
+}
+
+/** Only a real trailer counts: a model's summary could name another run. */
+export async function commitOfRun(repository: string, runId: string, range: string): Promise<string | null> {
+  const format = `--format=%H %(trailers:key=${RUN_TRAILER},valueonly)`;
+  const log = await git(repository, ["log", "-z", "--no-show-signature", format, "-F", `--grep=${runId}`, range, "--"]);
+  const records = splitNul(log).map((record) => record.split(/\s/));
+  return records.find((words) => words.includes(runId))?.[0] ?? null;
+}
+
+/** The change that takes a commit back. */
+export async function reversalOf(clone: Clone, commit: string): Promise<Candidate> {
+  return { base: commit, tree: await clone.treeOf(`${commit}^`) };
+}

@@ -1,0 +1,92 @@
+import type { Options } from "execa";
+import { pickVariables } from "../config/environment";
+import { UserFacingError } from "../core/base/errors";
+import { launchGit, type GitResult } from "./launcher/launch-git";
+import { GitLauncher } from "./launcher/launcher";
+
+/** Hooks and file-system monitors are programs that a repository chooses, so they never run outside the sandbox. */
+export const QUIET_CONFIG = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
+
+/** Brings objects, and the refs that it is told to. Version 2 of the protocol lets any commit be asked for by its id. */
+export const FETCH = [
+  ...["-c", "protocol.version=2", "fetch", "--quiet"],
+  ...["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"],
+];
+
+/** For an index that is not the user's. A split one would be written into their git directory, and `safecrlf` only nags. */
+export const OWN_INDEX = {
+  "core.splitIndex": "false",
+  "core.sparseCheckout": "false",
+  "index.sparse": "false",
+  "core.safecrlf": "false",
+};
+
+// Leaves out model keys, and the GIT_DIR or GIT_INDEX_FILE of a hook that Holdpoint may have been started from.
+const INHERITED = /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR|TZ|EMAIL|GIT_(CONFIG_\w+|(AUTHOR|COMMITTER)_(NAME|EMAIL)))$/;
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  env?: Record<string, string>;
+}
+
+let launcher: GitLauncher | null = null;
+
+/** For a process that is large and calls git all day. Any other would only pay for the launcher's start. */
+export async function withGitLauncher(work: () => Promise<void>): Promise<void> {
+  launcher = new GitLauncher();
+  try {
+    await work();
+  } finally {
+    launcher.close();
+    launcher = null;
+  }
+}
+
+export function gitArguments(folder: string, args: readonly string[]): string[] {
+  return ["-C", folder, ...QUIET_CONFIG.flatMap((setting) => ["-c", setting]), ...args];
+}
+
+export function gitEnvironment(extra?: Record<string, string>): Pick<Options, "env" | "extendEnv"> {
+  const inherited = pickVariables(process.env, (name) => INHERITED.test(name));
+  const fixed = { LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_LITERAL_PATHSPECS: "1", GIT_OPTIONAL_LOCKS: "0" };
+  return { extendEnv: false, env: { ...inherited, ...fixed, ...extra } };
+}
+
+/** Unlike `-c`, these variables can name a filter with "=" in its name. They follow any that the user has set. */
+export function configVariables(config: Record<string, string>): Record<string, string> {
+  let index = Number(process.env.GIT_CONFIG_COUNT ?? 0);
+  const variables: Record<string, string> = {};
+  for (const [key, value] of Object.entries(config)) {
+    variables[`GIT_CONFIG_KEY_${index}`] = key;
+    variables[`GIT_CONFIG_VALUE_${index++}`] = value;
+  }
+  return { ...variables, GIT_CONFIG_COUNT: `${index}` };
+}
+
+/** Runs git on the host: in the user's repository or Holdpoint's clone, never in a workspace. */
+export async function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  const call = { args: gitArguments(folder, args), ...gitEnvironment(options.env), input: options.input ?? "" };
+  const result = await (launcher ? launcher.launch(call) : launchGit(call));
+  if (!result) throw new UserFacingError("environment", "git was not found: install git 2.38 or newer.");
+  return result;
+}
+
+export async function gitBytes(folder: string, args: readonly string[], options?: GitOptions): Promise<Buffer> {
+  const { exitCode, stdout, stderr } = await tryGit(folder, args, options);
+  if (exitCode !== 0) throw new UserFacingError("environment", `git ${args[0]} failed in ${folder}: ${stderr}`);
+  return stdout;
+}
+
+export async function git(folder: string, args: readonly string[], options?: GitOptions): Promise<string> {
+  return (await gitBytes(folder, args, options)).toString().replace(/\n$/, "");
+}
+
+/** The answer to a question that git may fail, such as whether a ref exists. */
+export async function askGit(folder: string, args: readonly string[]): Promise<string | null> {
+  const { exitCode, stdout } = await tryGit(folder, args);
+  return exitCode === 0 ? stdout.toString().replace(/\n$/, "") : null;
+}
+
+export function splitNul(output: string): string[] {
+  return output.split("\0").filter(Boolean);
+}

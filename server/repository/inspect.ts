@@ -1,0 +1,81 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import type { Environment } from "../config/environment";
+import { messageOf, UserFacingError } from "../core/base/errors";
+import type { SkippedHook } from "../core/model/hooks";
+import type { Policy } from "../core/model/policy";
+import type { Profile, ProfileOverrides } from "../core/model/profile";
+import type { Limits } from "../core/model/task";
+import { Clone } from "./clone";
+import { git, tryGit } from "./git";
+import { findHooks } from "./hooks/find-hooks";
+import { readRepositoryConfig } from "./profile/repository-config";
+import { resolveProfile } from "./profile/resolve";
+import { requireFolderToLend } from "./repository";
+
+export interface Inspection {
+  branches: string[];
+  /** The repository is no longer where it was, or its URL can't be read. */
+  gone: boolean;
+  /** Why no run could start on this target, in which case `base` is null. */
+  problem: string | null;
+  base: {
+    commit: string;
+    subject: string;
+    /** Before the person's corrections, and with them. */
+    detected: Profile;
+    profile: Profile;
+    /** What its holdpoint.json says beyond the profile. */
+    limits: Partial<Limits>;
+    policy: Policy;
+    /** Work in the checkout of the target that the agent won't see. */
+    uncommitted: string[];
+    hooks: SkippedHook[];
+  } | null;
+}
+
+export async function inspectProject(
+  home: string,
+  repository: string,
+  target: string,
+  overrides: ProfileOverrides,
+  env: Environment,
+): Promise<Inspection> {
+  let branches: string[] | null = null;
+  try {
+    const clone = await Clone.open(home, repository, env);
+    branches = await clone.origin.branches();
+    const commit = await clone.fetchTip(target);
+    const { limits = {}, policy = {} } = await readRepositoryConfig(clone, commit);
+    const base = {
+      limits,
+      policy,
+      commit,
+      subject: await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", commit]),
+      detected: await resolveProfile(clone, commit),
+      profile: await resolveProfile(clone, commit, overrides),
+      uncommitted: await clone.origin.uncommitted(target),
+      hooks: await findHooks(clone, commit),
+    };
+    return { branches, gone: false, problem: null, base };
+  } catch (error) {
+    if (!(error instanceof UserFacingError)) throw error;
+    return { branches: branches ?? [], gone: !branches, problem: messageOf(error), base: null };
+  }
+}
+
+/** For the files that Settings name to be copied in. */
+export async function requireIgnoredFiles(repository: string, paths: readonly string[]): Promise<void> {
+  for (const path of paths) {
+    requireFolderToLend(repository);
+    if (!statSync(join(repository, path), { throwIfNoEntry: false })?.isFile())
+      throw new UserFacingError(
+        "usage",
+        `${repository} has no file ${path}: name each file from the repository's root.`,
+      );
+    // This one command of git refuses literal pathspecs.
+    const { exitCode } = await tryGit(repository, ["--no-literal-pathspecs", "check-ignore", "--quiet", "--", path]);
+    if (exitCode !== 0)
+      throw new UserFacingError("usage", `Git doesn't ignore ${path}: commit it, or add it to .gitignore.`);
+  }
+}

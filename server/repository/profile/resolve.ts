@@ -1,0 +1,110 @@
+import { UserFacingError } from "../../core/base/errors";
+import type { Profile, ProfileOverrides } from "../../core/model/profile";
+import type { Clone } from "../clone";
+import { detectFormat } from "./detect-format";
+import { detectPrepare } from "./detect-prepare";
+import { detectLint, detectTests } from "./detect-tests";
+import { detectTypecheck, stricterChecks } from "./detect-types";
+import { detectPackageManager } from "./package-manager";
+import { readPackages } from "./packages";
+import { Recent } from "./recent";
+import { readRepositoryConfig } from "./repository-config";
+import { joinSteps, stepsOf, type Step } from "./scripts";
+import { Tsconfigs } from "./tsconfig";
+
+/** Turns a check off. Were it run, it would pass, and so vouch for a change that nothing has looked at. */
+const OFF = "true";
+const OWN_CHECKS = ["change", "prepare", "types", "tests", "accept", "proof"];
+
+const recent = new Recent<Profile>();
+
+/**
+ * How to install and check a commit, given by its hash. Settings win over holdpoint.json, and that over detection.
+ * Calls of package scripts are replaced by what this commit's scripts say, so no later change to them alters a check.
+ * With `folder`, it is the profile of that package, of which holdpoint.json says nothing.
+ */
+export function resolveProfile(
+  clone: Clone,
+  commit: string,
+  overrides: ProfileOverrides = {},
+  folder?: string,
+): Promise<Profile> {
+  return recent.get([clone.folder, commit, overrides, folder], async () => {
+    const packages = await readPackages(clone, commit, folder);
+    const config = folder === undefined ? await readRepositoryConfig(clone, commit) : {};
+    const tsconfigs = new Tsconfigs(clone, commit);
+    const root = packages.top.folder;
+    const expand = (command: string): Step[] => (command === OFF ? [] : stepsOf(command, root, packages));
+    const written = (steps: Step[]): string | null => joinSteps(steps, root) || null;
+    const chosen = (key: "typecheck" | "test" | "format"): Step[] | null => {
+      const command = overrides[key] ?? config[key];
+      return command ? expand(command) : null;
+    };
+
+    const prepare =
+      (overrides.prepare ?? config.prepare)?.map(expand) ?? (await detectPrepare(clone, commit, packages));
+    const typecheck = chosen("typecheck") ?? (await detectTypecheck(packages, tsconfigs));
+    const test = chosen("test") ?? withoutPrepared(await detectTests(packages, tsconfigs), prepare.flat());
+    const each = (commands?: string[]): string[] | undefined =>
+      commands?.flatMap((text) => written(expand(text)) ?? []);
+    const checks = new Map([["lint", detectLint(packages)]]);
+    for (const [name, command] of Object.entries({ ...config.checks, ...overrides.checks }))
+      checks.set(requireFreeName(name), expand(command));
+    // To turn the tests off is to say that they are not for here.
+    const elsewhere = [
+      ...(overrides.elsewhere ?? config.elsewhere ?? []),
+      ...(chosen("test")?.length === 0 ? ["test"] : []),
+    ];
+    return {
+      root,
+      packageManager: await detectPackageManager(clone, commit, packages, overrides.packageManager),
+      install: overrides.install ?? config.install ?? null,
+      prepare: prepare.flatMap((steps) => written(steps) ?? []),
+      typecheck: written([...typecheck, ...stricterChecks(packages, typecheck)]),
+      test: written(test),
+      checks: Object.fromEntries(
+        [...checks].filter(([, steps]) => steps.length > 0).map(([name, steps]) => [name, joinSteps(steps, root)]),
+      ),
+      protect: config.protect ?? [],
+      elsewhere: elsewhere.length > 0 ? elsewhere : undefined,
+      format: written(chosen("format") ?? detectFormat(packages)) ?? undefined,
+      setUp: each(overrides.setUp),
+      tearDown: each(overrides.tearDown),
+      copy: overrides.copy,
+      network: overrides.network,
+      variables: overrides.variables,
+      acceptBase: overrides.acceptBase,
+    };
+  });
+}
+
+/** The project's profile, with the type check and the tests of one member of its workspace in place of its own. */
+export async function profileOfMember(
+  clone: Clone,
+  commit: string,
+  profile: Profile,
+  folder: string,
+): Promise<Profile> {
+  const all = await readPackages(clone, commit);
+  const packages = { ...all, top: all.byFolder.get(folder) ?? all.top, members: [] };
+  const tsconfigs = new Tsconfigs(clone, commit);
+  const typecheck = joinSteps(await detectTypecheck(packages, tsconfigs), profile.root) || null;
+  const test = joinSteps(await detectTests(packages, tsconfigs), profile.root) || null;
+  return { ...profile, typecheck, test, checks: {} };
+}
+
+/** A workspace's test script often starts with the very builds that have just run as `prepare`. */
+function withoutPrepared(steps: Step[], prepared: Step[]): Step[] {
+  const isPrepared = ({ cwd, text }: Step): boolean => prepared.some((done) => done.cwd === cwd && done.text === text);
+  // Any other step may undo a build, so only the first ones can go.
+  const first = steps.findIndex((step) => !isPrepared(step));
+  return steps.slice(Math.max(first, 0));
+}
+
+function requireFreeName(name: string): string {
+  if (!OWN_CHECKS.includes(name)) return name;
+  throw new UserFacingError(
+    "environment",
+    `"${name}" is the name of one of the gate's own checks: give yours another, in Settings or holdpoint.json.`,
+  );
+}

@@ -1,0 +1,91 @@
+import { ownSecrets } from "../../config/secrets";
+import { refuse } from "../../core/base/errors";
+import type { Verdict } from "../../core/model/verdict";
+import { evolve, fold } from "../../core/run/evolve";
+import { presentResult } from "../../core/run/gate-state";
+import type { RunState } from "../../core/run/state";
+import type { Clone } from "../../repository/clone";
+import type { WorkspacePool } from "../../workspace/pool";
+import { Session } from "../session";
+import { firstDifference } from "./compare";
+import { lentIn, profileFor, withConsent } from "./distrust";
+import { effectOf } from "./effects";
+import { ReplayJournal } from "./journal";
+import type { Recording } from "./read";
+
+export interface ReplayOptions {
+  /** Consent to run the unusual commands of the recording, and to install its packages. It gives none itself. */
+  yes: boolean;
+  install: boolean;
+  signal: AbortSignal;
+  onProgress: (text: string) => void;
+}
+
+export interface Difference {
+  /** The event of the recording, and the number of the model's reply that led to it. */
+  seq: number;
+  step: number;
+  what: string;
+  recorded: string | null;
+  replayed: string | null;
+}
+
+export interface Replay {
+  /** As recorded, up to where the replay stopped. */
+  run: RunState;
+  compared: number;
+  /** The latest that the replay itself came to. */
+  verdict: Verdict | null;
+  /** What the run had and the replay hasn't, which may be why they differ. */
+  withheld: string[];
+  difference: Difference | null;
+}
+
+/**
+ * Does each tool call, formatting and gate again, on the files that the run had at that point. Everything else is taken
+ * as recorded, so no model or MCP server is called, no question is asked, and there is no step that could merge.
+ */
+export async function replay(
+  pool: WorkspacePool,
+  clone: Clone,
+  recording: Recording,
+  options: ReplayOptions,
+): Promise<Replay> {
+  const { events } = recording;
+  const result: Replay = { run: fold(events.slice(0, 1)), compared: 0, verdict: null, withheld: [], difference: null };
+  const { home, env } = pool.machine;
+  const journal = new ReplayJournal(recording, result.run, ownSecrets(home, env), options.onProgress);
+  const session = new Session(pool, clone, journal, options.signal, null);
+  try {
+    for (const [index, logged] of events.slice(1).entries()) {
+      const { seq, event } = logged;
+      // A new worker starts from the log, without what earlier commands left in the workspace.
+      if (event.type === "run.started" && result.compared > 0) await session.borrow();
+      const before = withConsent(result.run, options);
+      // A call that asked for packages has the install's outcome for its result.
+      const isInstall = event.type === "tool.finished" && events[index]?.event.type === "install.finished";
+      const isFormatted =
+        event.type === "gate.started" && [index - 1, index].some((at) => events[at]?.event.type === "files.formatted");
+      const effect = isInstall || isFormatted ? null : effectOf(session, journal, before, logged, events[index + 2]);
+      if (effect) {
+        if (before.installedFiles.length > 0 && !options.install)
+          refuse(
+            "The run changed its dependencies, and a recorded approval is none: pass --install to install them, with their scripts off.",
+          );
+        options.onProgress(`Step ${before.steps}: ${effect.what}`);
+        journal.begin(before);
+        const lines = firstDifference(effect.recorded, await effect.replay());
+        result.compared++;
+        if (event.type === "gate.finished") result.verdict = presentResult(journal.state.gate)?.verdict ?? null;
+        if (lines) return { ...result, difference: { seq, step: before.steps, what: effect.what, ...lines } };
+      }
+      if (event.type === "workspace.prepared") result.withheld = lentIn(event.profile);
+      const trusted =
+        event.type === "workspace.prepared" ? { ...event, profile: await profileFor(clone, event) } : event;
+      result.run = evolve(result.run, { ...logged, event: trusted });
+    }
+    return result;
+  } finally {
+    session.close();
+  }
+}

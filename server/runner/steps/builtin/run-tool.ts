@@ -1,0 +1,146 @@
+import { isInView } from "../../../agents/builtin/context/in-view";
+import { failedResult, type Tool, type ToolResult } from "../../../agents/builtin/tools/contract";
+import { decodeFile } from "../../../agents/builtin/tools/file-text";
+import { listSome } from "../../../core/base/text";
+import { applyDelta, sameFiles } from "../../../core/model/change";
+import { callInput, callTarget, type ToolCall } from "../../../core/model/conversation";
+import { protectedBy } from "../../../core/model/protected-paths";
+import { resultLimit } from "../../../core/run/builtin/context-budget";
+import type { RunEvent } from "../../../core/run/events";
+import { chooseSide } from "../../../core/run/settling";
+import type { RunState } from "../../../core/run/state";
+import { isAttributesFile } from "../../../repository/forms/attributes";
+import type { Conversion } from "../../../repository/forms/conversion";
+import { hasRoom } from "../../../system/disk";
+import { FileError, type FileErrorCode } from "../../../workspace/files";
+import { hasReplacement } from "../../../workspace/mixed-encodings";
+import { removeFolder } from "../../../workspace/remove-folder";
+import type { Snapshot, Workspace } from "../../../workspace/workspace";
+import type { Capture, Session } from "../../session";
+import { clearCall } from "./clear-call";
+import { recordResult } from "./converse";
+
+/** Why what a call wrote may not be recorded. */
+const REFUSALS: readonly FileErrorCode[] = [
+  "too_large",
+  "forbidden_path",
+  "filtered_path",
+  "wrong_encoding",
+  "wrong_name",
+];
+
+export function resultEvents(
+  call: ToolCall,
+  { error, output, typeErrors, failedTests, inView, events = [] }: ToolResult,
+): RunEvent[] {
+  const { callId, name } = call;
+  return [
+    { type: "tool.finished", callId, name, target: callTarget(call), error, output, typeErrors, failedTests, inView },
+    ...events,
+  ];
+}
+
+export function captureEvents({ events, ignored }: Omit<Capture, "tree">): RunEvent[] {
+  const text = `Git ignores ${listSome(ignored)}, so that is no part of your change and the checks won't see it.`;
+  return ignored.length > 0 ? [...events, { type: "note.added", text }] : events;
+}
+
+export async function runTool(session: Session, run: RunState, call: ToolCall): Promise<void> {
+  const cleared = await clearCall(session, run, call);
+  if ("definition" in cleared) await perform(session, run, call, cleared);
+  else
+    await session.record(
+      "kind" in cleared ? [{ type: "checkpoint.opened", subject: cleared }] : resultEvents(call, cleared),
+    );
+}
+
+async function perform(session: Session, run: RunState, call: ToolCall, tool: Tool): Promise<void> {
+  const { setup, conversation } = run;
+  if (!setup || !conversation) throw new Error(`Run ${run.id} is not ready for a tool.`);
+  const workspace = await session.workspaceFor(run);
+  if (["local", "global"].includes(tool.effect) && !tool.instant)
+    await session.record([{ type: "tool.started", callId: call.callId }]);
+
+  const snapshot = (): Promise<Snapshot> => session.snapshot(run);
+  const conversionFor = (path: string): Promise<Conversion> => session.conversionFor(run, setup.base, path);
+  const calling = tool.call(callInput(call), {
+    workspace,
+    files: workspace.files,
+    snapshot,
+    conversionFor,
+    decode: (path, bytes) => decodeFile({ workspace, snapshot, conversionFor }, path, bytes),
+    paths: async () => (await session.filesOf(setup.base)).pathsWith(run.files),
+    mostOutput: resultLimit(conversation.contextTokens),
+    isInView: (path, text) => isInView(conversation, path, text),
+    isProtected: protectedBy(setup.profile.protect, run.task.protect),
+    chooseSide: (path, side) => chooseSide(run, path, side),
+    earlierResults: async () =>
+      (await session.journal.readEvents()).flatMap(({ event }) => (event.type === "tool.finished" ? [event] : [])),
+    signal: session.signal,
+    onProgress: session.announce,
+    onWait: session.noteWait,
+  });
+  const result = await calling.catch((error: unknown) => afterFullDisk(workspace, error));
+
+  if (!result.wrote) {
+    // Files that only the log has changed reach the workspace when it is next loaded.
+    const isBehind = result.events?.some(({ type }) => type === "files.changed");
+    if (isBehind || !workspace.checkout.exists) return void (await session.record(resultEvents(call, result)));
+    if (!tool.needsPackages) return recordResult(session, resultEvents(call, result));
+    await session.record(resultEvents(call, result));
+    // What a check leaves behind, such as a .tsbuildinfo, is not the agent's work. Loading again removes it.
+    const left = await captureUnlessRefused(session, run, workspace, "unknown");
+    if ("tree" in left && left.tree !== (await session.snapshot(run)).tree) await session.borrow();
+    return;
+  }
+  const edit = tool.instant ? await captureEdit(session, run, workspace, result) : null;
+  const capture = edit ?? (await captureUnlessRefused(session, run, workspace, result.wrote));
+  if (capture instanceof FileError) {
+    const advice = capture.code === "too_large" ? " Put large output in /tmp." : "";
+    const message = `${capture.message} This call's changes were undone.${advice}`;
+    await session.record(resultEvents(call, failedResult(capture.code, message)));
+  } else if (capture.needsLoading) {
+    await session.borrow();
+    await session.record([...resultEvents(call, result), ...captureEvents(capture)], { blobs: capture.blobs });
+  } else await recordResult(session, [...resultEvents(call, result), ...captureEvents(capture)], capture.blobs);
+}
+
+/** If it was the call that filled the disk, blocking the run would only have it made again. */
+async function afterFullDisk({ root, machine }: Workspace, error: unknown): Promise<ToolResult> {
+  if (hasRoom(machine.home)) throw error;
+  await removeFolder(root);
+  if (!hasRoom(machine.home)) throw error;
+  return failedResult("too_large", "The disk filled up during this call, so its changes were undone. Write less.");
+}
+
+/** After a refusal, the workspace is loaded again before its next use. */
+async function captureUnlessRefused(
+  session: Session,
+  ...what: Parameters<Session["capture"]>
+): Promise<Capture | FileError> {
+  try {
+    return await session.capture(...what);
+  } catch (error) {
+    if (!(error instanceof FileError) || !REFUSALS.includes(error.code)) throw error;
+    await session.borrow();
+    return error;
+  }
+}
+
+/** The usual edit, of one text file, is recorded without git. Null leaves it to git. */
+async function captureEdit(
+  session: Session,
+  { setup, files }: RunState,
+  workspace: Workspace,
+  { wrote, replaced }: ToolResult,
+): Promise<Omit<Capture, "tree"> | null> {
+  const path = wrote?.[0] ?? "";
+  const content = workspace.files.content(path);
+  if (!setup || !content || hasReplacement(content.bytes)) return null;
+  if ([path, ...files.map((file) => file.path)].some(isAttributesFile)) return null;
+  const base = await session.filesOf(setup.base);
+  const delta = (await base.storesAsWritten(path, content)) && (await base.compare(path, content, replaced));
+  if (!delta) return null;
+  const events: RunEvent[] = sameFiles(files, applyDelta(files, delta)) ? [] : [{ type: "files.changed", ...delta }];
+  return { events, blobs: delta.changed.length > 0 ? [content.bytes] : [], ignored: [], needsLoading: false };
+}

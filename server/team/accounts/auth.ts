@@ -1,0 +1,107 @@
+import { apiKey } from "@better-auth/api-key";
+import { prismaAdapter } from "better-auth/adapters/prisma";
+import { APIError } from "better-auth/api";
+import { betterAuth } from "better-auth/minimal";
+import { genericOAuth, type GenericOAuthConfig } from "better-auth/plugins/generic-oauth";
+import { variable, type Environment } from "../../config/environment";
+import { UserFacingError } from "../../core/base/errors";
+import type { TeamDatabase } from "../../store/postgres/database";
+import { findInvitation, INVITATION_COOKIE, useUp } from "./invitations";
+
+export const AUTH_PATH = "/api/auth";
+/** The server sets it on each request. Limits on guessing passwords count by it. */
+export const CLIENT_HEADER = "x-holdpoint-client";
+
+const GUESSES = { window: 60, max: 10 };
+const OIDC_VARIABLES = ["HOLDPOINT_OIDC_ISSUER", "HOLDPOINT_OIDC_CLIENT_ID", "HOLDPOINT_OIDC_CLIENT_SECRET"];
+
+export function oidcProvider(env: Environment): GenericOAuthConfig | null {
+  const [issuer, clientId, clientSecret] = OIDC_VARIABLES.map((name) => variable(env, name));
+  if (!issuer && !clientId && !clientSecret) return null;
+  if (!issuer || !URL.canParse(issuer) || !clientId || !clientSecret)
+    throw new UserFacingError(
+      "environment",
+      `Single sign-on needs all of ${OIDC_VARIABLES.join(", ")}, and the issuer is a URL.`,
+    );
+  return {
+    providerId: "oidc",
+    discoveryUrl: `${issuer.replace(/\/+$/, "")}/.well-known/openid-configuration`,
+    clientId,
+    clientSecret,
+    scopes: ["openid", "email", "profile"],
+    requireIdTokenVerification: true,
+    disableProviderLogout: true,
+  };
+}
+
+/** A name goes into commits, where git takes no line break or angle bracket, and none that is only punctuation. */
+function plainName(name: string, email: string): string {
+  const plain = name
+    .replace(/[<>\p{Cc}\p{Bidi_Control}\s]+/gu, " ")
+    .trim()
+    .slice(0, 100);
+  return /[\p{L}\p{N}]/u.test(plain) ? plain : email;
+}
+
+export interface AuthOptions {
+  /** The address that people use. */
+  url: string;
+  secret: string;
+  oidc: GenericOAuthConfig | null;
+}
+
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- better-auth derives it from the options
+export function createAuth(database: TeamDatabase, { url, secret, oidc }: AuthOptions) {
+  return betterAuth({
+    baseURL: url,
+    basePath: AUTH_PATH,
+    secret,
+    database: prismaAdapter(database, { provider: "postgresql" }),
+    telemetry: { enabled: false },
+    logger: { level: "error", log: (_level, message, ...details: unknown[]) => console.warn(message, ...details) },
+    // The door has seen to it that a request's origin is this server, under whichever of its names.
+    trustedOrigins: (request) => [request?.headers.get("origin")],
+    advanced: { cookiePrefix: "holdpoint", ipAddress: { ipAddressHeaders: [CLIENT_HEADER] } },
+    rateLimit: {
+      enabled: true,
+      customRules: {
+        "/sign-in/email": GUESSES,
+        "/change-password": GUESSES,
+        "/sign-in/social": false,
+        "/sign-up/email": false,
+      },
+    },
+    onAPIError: { errorURL: "/sign-in" },
+    emailAndPassword: { enabled: true, minPasswordLength: 10 },
+    // Or whoever could claim an address at the provider would get its account here.
+    account: { accountLinking: { enabled: false }, encryptOAuthTokens: true },
+    user: { additionalFields: { role: { type: "string", input: false, required: false } } },
+    plugins: [
+      apiKey({ defaultPrefix: "hp_", enableMetadata: true, maximumNameLength: 100, rateLimit: { enabled: false } }),
+      genericOAuth({ config: oidc ? [oidc] : [] }),
+    ],
+    databaseHooks: {
+      user: {
+        create: {
+          // Every way to an account comes through here.
+          async before(user, context) {
+            const invitation = await findInvitation(database, context?.getCookie(INVITATION_COOKIE));
+            if (invitation?.email && invitation.email !== user.email.toLowerCase())
+              throw new APIError("FORBIDDEN", {
+                code: "other_address",
+                message: `The invitation is for ${invitation.email}.`,
+              });
+            if (!invitation || !(await useUp(database, invitation)))
+              throw new APIError("FORBIDDEN", {
+                code: "not_invited",
+                message: "You need an invitation: ask an admin for a link.",
+              });
+            return { data: { ...user, name: plainName(user.name, user.email), image: null, role: invitation.role } };
+          },
+        },
+      },
+    },
+  });
+}
+
+export type Auth = ReturnType<typeof createAuth>;

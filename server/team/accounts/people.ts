@@ -1,0 +1,41 @@
+import { refuse, UserFacingError } from "../../core/base/errors";
+import { Role } from "../../core/model/roles";
+import type { TeamTransaction } from "../../store/database";
+import { notify } from "../../store/postgres/channel";
+import type { TeamDatabase } from "../../store/postgres/database";
+
+export interface Person {
+  id: string;
+  name: string;
+  email: string;
+  role: Role;
+}
+
+export async function listPeople(database: TeamDatabase): Promise<Person[]> {
+  const users = await database.user.findMany({ orderBy: [{ name: "asc" }, { email: "asc" }] });
+  return users.map(({ id, name, email, role }) => ({ id, name, email, role: Role.parse(role) }));
+}
+
+export function setRole(database: TeamDatabase, id: string, role: Role): Promise<void> {
+  return changePerson(database, id, (transaction) => transaction.user.updateMany({ where: { id }, data: { role } }));
+}
+
+/** Their sessions and keys go too. The log keeps their name. */
+export function removePerson(database: TeamDatabase, id: string): Promise<void> {
+  return changePerson(database, id, (transaction) => transaction.user.deleteMany({ where: { id } }));
+}
+
+function changePerson(
+  database: TeamDatabase,
+  userId: string,
+  change: (transaction: TeamTransaction) => Promise<{ count: number }>,
+): Promise<void> {
+  return database.$transaction(async (transaction) => {
+    // Or two admins could each take the other away.
+    await transaction.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('holdpoint admins'))`;
+    if ((await change(transaction)).count === 0) throw new UserFacingError("not_found", "There is no such person.");
+    if ((await transaction.user.count({ where: { role: "admin" } })) === 0)
+      refuse("A team needs an admin: make someone else one first.");
+    await notify(transaction, { kind: "access", userId });
+  });
+}

@@ -1,0 +1,44 @@
+import pLimit from "p-limit";
+import { BaseCheck, type BaseCheckDesk, type BaseCheckNews, type BaseCheckStatus } from "../runner/base-checks";
+import { execute } from "../store/dialect";
+import type { TeamDatabase } from "../store/postgres/database";
+import { baseCheckJob } from "../store/postgres/jobs";
+import type { Project } from "../store/projects";
+
+/** For a web process, which runs no code of a repository: it asks a worker, and reads what that found. */
+export class SharedBaseChecks implements BaseCheckDesk {
+  constructor(private readonly database: TeamDatabase) {}
+
+  async status({ id: projectId, settings }: Project): Promise<BaseCheckStatus> {
+    const row = await this.database.baseCheck.findUnique({ where: { projectId } });
+    const unprotected = await this.database.worker.count({ where: { sandboxProblem: { not: null } } });
+    return {
+      progress: row?.progress ?? null,
+      latest: row?.latest ? BaseCheck.nullable().catch(null).parse(JSON.parse(row.latest)) : null,
+      needsConsent: unprotected > 0 && !settings.sandboxWaived,
+    };
+  }
+
+  async start(project: Project): Promise<void> {
+    if ((await this.status(project)).needsConsent) return;
+    const [projectId, progress] = [project.id, "Waiting for a worker"];
+    await this.database.$transaction(async (transaction) => {
+      await transaction.baseCheck.upsert({
+        where: { projectId },
+        create: { projectId, progress },
+        update: { progress },
+      });
+      await execute(transaction, baseCheckJob(projectId));
+    });
+  }
+}
+
+/** For a worker: stores what its own checks report, in order. */
+export function shareBaseChecks(database: TeamDatabase): (projectId: string, news: BaseCheckNews) => Promise<void> {
+  const inOrder = pLimit(1);
+  return (projectId, news) =>
+    inOrder(async () => {
+      const update = "latest" in news ? { latest: JSON.stringify(news.latest) } : news;
+      await database.baseCheck.upsert({ where: { projectId }, create: { projectId, ...update }, update });
+    });
+}

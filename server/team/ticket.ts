@@ -1,0 +1,48 @@
+import { UserFacingError } from "../core/base/errors";
+import { isOnItsWayToLand, type RunState } from "../core/run/state";
+import type { Session } from "../runner/session";
+import type { Shift } from "../runner/shift";
+import { connect } from "../runner/steps/builtin/converse";
+import type { TeamDatabase } from "../store/postgres/database";
+import { isOutage } from "../store/postgres/faults";
+import type { RunJob } from "../store/postgres/jobs";
+import { whyOverCap } from "./monthly-cap";
+
+/** A job's claim on its run. It holds for as long as the run stays in the line that the job came from. */
+export class Ticket implements Shift {
+  readonly isOutage = isOutage;
+  /** The run's last event before this ticket started it. */
+  startedAfter = Infinity;
+
+  constructor(
+    private readonly database: TeamDatabase,
+    readonly workerId: string,
+    readonly job: RunJob,
+    /** Has the worker leave a project's jobs to others for a while. */
+    private readonly avoid: (projectId: string) => void,
+  ) {}
+
+  /** A run that is working has a worker, until a sweep says otherwise. */
+  mayStart(run: RunState): boolean {
+    const starts = run.status === "queued" && isOnItsWayToLand(run) === this.job.lands;
+    this.startedAfter = starts ? run.seq : Infinity;
+    return starts;
+  }
+
+  async goesOn(run: RunState, session: Session): Promise<boolean> {
+    const route = run.phase === "commit" ? "summarize" : run.conversation?.route;
+    if (route && !this.job.lands) {
+      const model = connect(session, run, route);
+      const models = model instanceof UserFacingError ? [] : [model];
+      session.overCap = await whyOverCap(this.database, run.projectId, models);
+    }
+    return isOnItsWayToLand(run) === this.job.lands;
+  }
+
+  /** A broken worker fails quickly, and so would otherwise take every run in the queue and block it. */
+  async passesOn({ projectId, unfitWorkers }: RunState): Promise<boolean> {
+    const untried = await this.database.worker.count({ where: { id: { notIn: [...unfitWorkers, this.workerId] } } });
+    if (untried > 0) this.avoid(projectId);
+    return untried > 0;
+  }
+}
