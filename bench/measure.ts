@@ -3,7 +3,7 @@ import type { CheckerError } from "../server/compiler/report";
 import { UserFacingError } from "../server/core/base/errors";
 import { count } from "../server/core/base/text";
 import { prepareBaseline } from "../server/gate/baseline";
-import { runGate } from "../server/gate/gate";
+import { runGate } from "../server/gate/judge";
 import { findTarget, type Edit, type Target } from "./edits";
 import type { Subject } from "./subject";
 

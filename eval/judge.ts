@@ -1,5 +1,5 @@
 import { openChange } from "../server/commands/open-change";
-import type { Services } from "../server/compose/solo";
+import type { Services } from "../server/compose/app";
 import { totalUsage, type Usage } from "../server/core/model/spending";
 import type { LoggedEvent } from "../server/core/run/events";
 import { fold } from "../server/core/run/evolve";
@@ -52,7 +52,7 @@ async function passes(services: Services, run: RunState, hiddenTest: string): Pr
   const laidOver = Object.entries({ ...COMMON_FILES, [HIDDEN_TEST_PATH]: hiddenTest }).map(
     ([path, text]): [string, FileContent] => [path, { mode: "100644", bytes: Buffer.from(text) }],
   );
-  const tree = await clone.writeTree(await treeOfChange(services.log, clone, base, run.files), new Map(laidOver));
+  const tree = await clone.writeTree(await treeOfChange(services.store.log, clone, base, run.files), new Map(laidOver));
   const workspace = await services.pool.acquire(clone);
   try {
     await workspace.load({ base, tree, dependencies: base, profile: run.setup.profile });

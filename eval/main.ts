@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { Command } from "@commander-js/extra-typings";
 import { z } from "zod";
 import { limitsOf, withLimits } from "../server/cli/options";
-import { addProject } from "../server/commands/start";
+import { addProject } from "../server/commands/projects";
 import { openServices } from "../server/compose/solo";
 import { dataFolder } from "../server/config/environment";
 import { UserFacingError } from "../server/core/base/errors";

@@ -1,6 +1,6 @@
 import { answer } from "../server/commands/answer";
 import { NewTask, startTask } from "../server/commands/start";
-import type { Services } from "../server/compose/solo";
+import type { Services } from "../server/compose/app";
 import { UserFacingError } from "../server/core/base/errors";
 import { cancelRun } from "../server/core/run/decisions";
 import type { LoggedEvent } from "../server/core/run/events";
@@ -12,7 +12,8 @@ export type Choices = Pick<NewTask, "projectId" | "model" | "limits" | "noSandbo
 
 /** Takes a task as far as a person who only waits would see it go, and returns its log up to there. */
 export async function play(services: Services, task: EvalTask, choices: Choices): Promise<LoggedEvent[]> {
-  const { log, queue } = services;
+  const { queue } = services;
+  const { log } = services.store;
   let run = await startTask(
     services,
     NewTask.parse({ ...choices, goal: task.goal, done: task.done, target: task.name }),

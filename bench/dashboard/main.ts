@@ -45,7 +45,7 @@ async function open(runs: number): Promise<Subject> {
     port: 0,
     pages,
   });
-  const [project = ""] = await seedHistory(server.services.database, runs);
+  const [project = ""] = await seedHistory(server.services.store.database, runs);
   const token = ensureToken(home);
   const link = httpLink({ url: `${server.url}/api/trpc`, headers: { authorization: `Bearer ${token}` } });
   return { server, token, project, api: createTRPCClient<AppRouter>({ links: [link] }) };
@@ -83,7 +83,7 @@ async function compare<Size>(
 }
 
 async function runOf({ server, project }: Subject, events: number): Promise<string> {
-  const { log } = server.services;
+  const { log } = server.services.store;
   const { id } = await log.create(created(project, "A long run"));
   const steps = Array.from({ length: events - 2 }, (): RunEvent => toolResult("edit_file"));
   await log.append(id, () => [...steps, { type: "note.added", text: "The last step" }], { actor: "harness" });
@@ -101,7 +101,7 @@ async function arrival(subject: Subject, viewers: number): Promise<{ typical: nu
   for (let round = 0; round < 10 * ROUNDS; round++) {
     await sleep(20);
     const [start, arrived] = [process.hrtime.bigint(), once(child, "message")];
-    await subject.server.services.log.append(runId, () => [toolResult("edit_file")], { actor: "harness" });
+    await subject.server.services.store.log.append(runId, () => [toolResult("edit_file")], { actor: "harness" });
     rounds.push(((await arrived)[0] as string[]).map((time) => Number(BigInt(time) - start) / 1e6));
   }
   child.kill();

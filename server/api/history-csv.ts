@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { stringify } from "csv-stringify";
-import type { Services } from "../compose/solo";
+import type { Services } from "../compose/app";
 import { HistoryFilter } from "../core/views/history-filter";
 import type { RunRow } from "../core/views/row";
 import { searchHistory, type HistoryPage } from "../store/history";
@@ -33,7 +33,7 @@ const COLUMNS: Record<string, (row: RunRow, project: string | undefined) => stri
 
 /** Every run that the filter in the address matches, a page at a time. */
 export async function sendHistoryCsv(
-  { database }: Services,
+  { store: { database } }: Services,
   query: URLSearchParams,
   response: ServerResponse,
 ): Promise<void> {

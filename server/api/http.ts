@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { nodeHTTPRequestHandler } from "@trpc/server/adapters/node-http";
 import type { Registry } from "prom-client";
-import type { Services } from "../compose/solo";
+import type { Services } from "../compose/app";
 import { lastLineOf } from "../core/base/errors";
 import { MOST } from "../core/base/size-limits";
 import { API_PATH, type Access, type Exchange, type Refusal } from "./access";

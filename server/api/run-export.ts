@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { writeRecording } from "../commands/export-run";
-import type { Services } from "../compose/solo";
+import type { Services } from "../compose/app";
 import { UserFacingError } from "../core/base/errors";
 
 /** The run's id, if this is the path of an export. */
@@ -11,7 +11,7 @@ export function exportedRun(path: string): string | undefined {
 
 export async function sendRunExport(services: Services, runId: string, response: ServerResponse): Promise<void> {
   try {
-    const { seq } = await services.log.state(runId);
+    const { seq } = await services.store.log.state(runId);
     response.writeHead(200, {
       "content-type": "application/jsonl; charset=utf-8",
       "content-disposition": `attachment; filename="holdpoint-${runId}.jsonl"`,

@@ -1,4 +1,5 @@
-import { openServices, type Services } from "../compose/solo";
+import type { AppParts, Services } from "../compose/app";
+import { openServices } from "../compose/solo";
 import type { Environment } from "../config/environment";
 import type { Ownership } from "../config/ownership";
 import { ensureToken } from "../config/token";
@@ -17,6 +18,7 @@ export interface ServerOptions {
   port: number;
   /** Null for a command-line process, which serves the API alone so that other commands can reach the database. */
   pages: PageHandler | null;
+  parts?: AppParts;
 }
 
 export interface RunningServer {
@@ -27,9 +29,17 @@ export interface RunningServer {
 }
 
 /** One person's server, which owns the data folder's database. */
-export async function startServer({ home, env, ownership, host, port, pages }: ServerOptions): Promise<RunningServer> {
+export async function startServer({
+  home,
+  env,
+  ownership,
+  host,
+  port,
+  pages,
+  parts,
+}: ServerOptions): Promise<RunningServer> {
   const token = ensureToken(home);
-  const services = await openServices(home, env);
+  const services = await openServices(home, env, parts);
   const release = async (): Promise<void> => {
     await services.close();
     ownership.release();

@@ -1,6 +1,7 @@
 import { initTRPC, TRPCError } from "@trpc/server";
 import { z } from "zod";
-import type { Services } from "../compose/solo";
+import type { CommandContext } from "../commands/context";
+import type { Services } from "../compose/app";
 import { UserFacingError, type ErrorCode } from "../core/base/errors";
 import { megabytes, MOST } from "../core/base/size-limits";
 import { forbidIf, lacksRole, type Caller, type Role } from "../core/model/roles";
@@ -8,7 +9,7 @@ import { isOutage, isUnstorableText } from "../store/postgres/faults";
 import { asKnownFault } from "../system/disk";
 import type { Accounts, Member } from "../team/accounts/accounts";
 
-export interface Context extends Services {
+export interface Context extends Services, CommandContext {
   caller: Caller | Member;
   /** Null for one person, who has no account. */
   accounts: Accounts | null;
@@ -59,7 +60,7 @@ const explained = t.procedure.use(async ({ next, ctx }) => {
   if (ctx.team && isOutage(fault)) throw new TRPCError({ code: "SERVICE_UNAVAILABLE", message: DATABASE_AWAY });
   const cause = isUnstorableText(fault)
     ? new UserFacingError("usage", "The text holds a NUL character: take it out.")
-    : asKnownFault(fault, ctx.home);
+    : asKnownFault(fault, ctx.config.home);
   if (cause) throw new TRPCError({ code: STATUS[cause.code], cause });
   return result;
 });

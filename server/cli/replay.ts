@@ -1,11 +1,14 @@
 import { readFile } from "node:fs/promises";
 import untildify from "untildify";
 import { variable, type Environment } from "../config/environment";
+import { ensureDataFolder } from "../config/ownership";
 import { messageOf, UserFacingError } from "../core/base/errors";
 import { count, firstLine, listSome } from "../core/base/text";
 import { summaryOf, viewOf } from "../core/views/view";
+import { createGate } from "../gate/gate";
 import { readRecording } from "../runner/replay/read";
 import type { Difference, Replay } from "../runner/replay/replay";
+import { systemClock } from "../system/clock";
 import { printable, printableJson } from "./check/printable";
 import { Progress } from "./check/progress";
 import { EXIT } from "./exit-codes";
@@ -33,8 +36,9 @@ export async function runReplay(file: string, options: ReplayCommand, env: Envir
   const [clone, pool] = [await openClone(options.repo, env), await openPool(env, options.noSandbox)];
   const { replay } = await import("../runner/replay/replay");
   const [signal, progress] = [stopSignal(), new Progress(process.stderr, variable(env, "TERM"))];
+  const config = { home: ensureDataFolder(env), env };
   try {
-    const result = await replay(pool, clone, recording, {
+    const result = await replay({ config, pool, gate: createGate(config), clock: systemClock }, clone, recording, {
       ...options,
       signal,
       onProgress: (text) => progress.step(text),

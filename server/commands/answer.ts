@@ -3,11 +3,16 @@ import { parseCheckpointId, type Answer } from "../core/model/checkpoint";
 import { forbidIf, whyNotApprove, type Caller } from "../core/model/roles";
 import { answerCheckpoint } from "../core/run/decisions";
 import type { RunState } from "../core/run/state";
-import { byPerson, type Harness } from "../runner/harness";
 import { getProject, updateProject } from "../store/projects";
+import { byPerson, type CommandContext } from "./context";
 
-export async function answer(harness: Harness, caller: Caller, given: Answer, commandKey?: string): Promise<RunState> {
-  const { database, log } = harness;
+export async function answer(
+  app: CommandContext,
+  caller: Caller,
+  given: Answer,
+  commandKey?: string,
+): Promise<RunState> {
+  const { database, log } = app.store;
   const place = parseCheckpointId(given.checkpointId);
   const [opening] = place ? await log.read(place.runId, { after: place.seq - 1, limit: 1 }) : [];
   if (opening?.event.type !== "checkpoint.opened") {
@@ -22,7 +27,7 @@ export async function answer(harness: Harness, caller: Caller, given: Answer, co
     forbidIf(whyNotApprove(caller, subject.kind, run, (await getProject(database, run.projectId)).settings));
   }
   return log.append(opening.runId, (run) => answerCheckpoint(run, given), {
-    ...byPerson(harness, commandKey),
+    ...byPerson(app, commandKey),
     cause: opening.seq,
     // These two approvals reach beyond the run, so the project remembers them.
     alongside: async (transaction, { projectId }) => {

@@ -1,15 +1,19 @@
 import manifest from "../../package.json" with { type: "json" };
 import { ownSecrets, withoutSecrets } from "../config/secrets";
-import type { Harness } from "../runner/harness";
+import type { App } from "../runner/app";
 import { blobsNamedBy, FORMAT, VERSION, type Line } from "../runner/replay/format";
 
 const PAGE = 200;
 
 /** The run up to its event `last`, a line at a time. */
-export async function* writeRecording({ log, pool }: Harness, runId: string, last: number): AsyncGenerator<string> {
+export async function* writeRecording(
+  { store: { log }, config }: App,
+  runId: string,
+  last: number,
+): AsyncGenerator<string> {
   const line = (value: Line): string => `${JSON.stringify(value)}\n`;
   // The log holds a key if that was set only later, or stands in a changed file.
-  const secrets = ownSecrets(pool.machine.home, pool.machine.env);
+  const secrets = ownSecrets(config.home, config.env);
   const written = new Set<string>();
   yield line({ type: FORMAT, version: VERSION, holdpoint: manifest.version, run: runId });
   for (let after = 0; after < last; after += PAGE) {

@@ -2,8 +2,8 @@ import { refuse } from "../core/base/errors";
 import { versionOf } from "../core/model/change";
 import { isLockfile } from "../core/model/dependency-files";
 import { lockfileChanges, type LockfileChange } from "../repository/lockfile-changes";
+import type { App } from "../runner/app";
 import { treeOfChange } from "../runner/changes";
-import type { Harness } from "../runner/harness";
 import { openChange } from "./open-change";
 
 const MOST_CHARACTERS = 3_000_000;
@@ -16,7 +16,7 @@ export type FileDiff =
 
 /** One file of a run's present change, made from the log, so that it needs no workspace. */
 export async function fileDiff(
-  harness: Harness,
+  app: App,
   runId: string,
   {
     path,
@@ -26,12 +26,12 @@ export async function fileDiff(
     context,
   }: { path: string; version: string; sinceReview: boolean; raw: boolean; context?: number },
 ): Promise<FileDiff> {
-  const { run, base, clone } = await openChange(harness, runId);
+  const { run, base, clone } = await openChange(app, runId);
   const file = run.files.find((change) => change.path === path);
   if (!file || versionOf(file) !== version) refuse(`${path} has changed again since the page listed it.`);
   const earlier = sinceReview ? (run.lastReviewed ?? []).filter((change) => change.path === path) : [];
-  const from = await treeOfChange(harness.log, clone, base, earlier);
-  const to = await treeOfChange(harness.log, clone, base, [file]);
+  const from = await treeOfChange(app.store.log, clone, base, earlier);
+  const to = await treeOfChange(app.store.log, clone, base, [file]);
 
   const packages = isLockfile(path) && !raw ? await lockfileChanges(clone, from, to, path) : null;
   if (packages) return { kind: "lockfile", packages };
@@ -41,7 +41,7 @@ export async function fileDiff(
   return patch.length > MOST_CHARACTERS ? { kind: "too_large" } : { kind: "text", patch };
 }
 
-export async function wholePatch(harness: Harness, runId: string): Promise<Buffer> {
-  const { run, base, clone } = await openChange(harness, runId);
-  return clone.applicablePatch(base, await treeOfChange(harness.log, clone, base, run.files));
+export async function wholePatch(app: App, runId: string): Promise<Buffer> {
+  const { run, base, clone } = await openChange(app, runId);
+  return clone.applicablePatch(base, await treeOfChange(app.store.log, clone, base, run.files));
 }

@@ -7,69 +7,69 @@ import { commitAsUser } from "../landing/user-commit";
 import { withoutHunk } from "../landing/without-hunk";
 import { askGit } from "../repository/git";
 import { changeOfTree, treeOfChange } from "../runner/changes";
-import { byPerson, type Harness } from "../runner/harness";
 import { requireStorable, type Past } from "../runner/storable";
+import { byPerson, type CommandContext } from "./context";
 import { openChange } from "./open-change";
 
 // A person's own edits to a run's change. Like the agent's, they reach the target only through the gate.
 
-function pastOf({ log }: Harness, runId: string): Past {
+function pastOf({ store: { log } }: CommandContext, runId: string): Past {
   return { readEvents: () => log.read(runId), readBlobs: (ids) => log.readBlobs(ids) };
 }
 
 export async function dropFromChange(
-  harness: Harness,
+  app: CommandContext,
   { runId, checkpointId, path, hunk }: { runId: string; checkpointId: string; path: string; hunk?: number },
 ): Promise<RunState> {
-  const { run, base, clone } = await openChange(harness, runId);
+  const { run, base, clone } = await openChange(app, runId);
   if (openCheckpoint(run, checkpointId).kind !== "merge") refuse("Files can be dropped only at a merge checkpoint.");
   if (!run.files.some((file) => file.path === path)) refuse(`${path} is no part of this change.`);
 
-  const treeOf = (files: RunState["files"]): Promise<string> => treeOfChange(harness.log, clone, base, files);
+  const treeOf = (files: RunState["files"]): Promise<string> => treeOfChange(app.store.log, clone, base, files);
   const trimmed =
     hunk === undefined
       ? { tree: await treeOf(run.files.filter((file) => file.path !== path)), what: `the change to ${path}` }
       : await withoutHunk(clone, { base, tree: await treeOf(run.files) }, path, hunk);
   const { files, blobs } = await changeOfTree(clone, base, trimmed.tree);
   if (files.length === 0) refuse("Nothing would be left of the change: reject it instead.");
-  await requireStorable(pastOf(harness, runId), clone, run, { base, tree: trimmed.tree });
+  await requireStorable(pastOf(app, runId), clone, run, { base, tree: trimmed.tree });
 
   const reason = `A reviewer dropped ${trimmed.what}.`;
   const told = `${reason} Do the task without bringing it back.`;
-  return harness.log.append(
+  return app.store.log.append(
     runId,
     (latest) => {
       openCheckpoint(latest, checkpointId);
       return replaceChange(latest, { by: "drop", files, told, reason });
     },
-    { ...byPerson(harness), blobs },
+    { ...byPerson(app), blobs },
   );
 }
 
 /** Puts the change on a new branch of the user's repository. No checkout and no other branch is touched. */
-export async function takeOver(harness: Harness, runId: string): Promise<RunState> {
-  const { run, base, clone } = await openChange(harness, runId);
+export async function takeOver(app: CommandContext, runId: string): Promise<RunState> {
+  const { run, base, clone } = await openChange(app, runId);
   if (run.files.length === 0) refuse(`Run ${run.id} has changed no file yet.`);
   const taken = await clone.origin.branches();
   let branch = `holdpoint-${run.id}`;
   for (let number = 2; taken.includes(branch); number++) branch = `holdpoint-${run.id}-${number}`;
 
-  const tree = await treeOfChange(harness.log, clone, base, run.files);
-  await requireStorable(pastOf(harness, runId), clone, run, { base, tree });
+  const tree = await treeOfChange(app.store.log, clone, base, run.files);
+  await requireStorable(pastOf(app, runId), clone, run, { base, tree });
   const wanted = {
     base,
     tree,
     message: `${commitText(proposedMessage(run))}\n`,
     author: run.review?.author ?? run.author,
   };
-  const { commit } = await commitAsUser(clone, wanted, { env: harness.pool.machine.env });
+  const { commit } = await commitAsUser(clone, wanted, { env: app.config.env });
   await clone.origin.createBranch(branch, commit);
-  return harness.log.append(runId, () => [{ type: "branch.created", branch, commit }], byPerson(harness));
+  return app.store.log.append(runId, () => [{ type: "branch.created", branch, commit }], byPerson(app));
 }
 
 /** Makes what is committed on the branch that was taken over the run's change, and gates it. */
-export async function handBack(harness: Harness, runId: string): Promise<RunState> {
-  const { run, clone } = await openChange(harness, runId);
+export async function handBack(app: CommandContext, runId: string): Promise<RunState> {
+  const { run, clone } = await openChange(app, runId);
   const { branch, task } = run;
   if (!branch) refuse(`Run ${run.id} has no branch to hand back: take it over first.`);
   const tips = [await clone.fetchTip(branch), await clone.fetchTip(task.target)] as const;
@@ -81,8 +81,12 @@ export async function handBack(harness: Harness, runId: string): Promise<RunStat
 
   const told = "A person has worked on your change. Keep their edits.";
   const reason = `A person handed back ${branch}.`;
-  return harness.log.append(runId, (latest) => replaceChange(latest, { by: "hand_back", files, base, told, reason }), {
-    ...byPerson(harness),
-    blobs,
-  });
+  return app.store.log.append(
+    runId,
+    (latest) => replaceChange(latest, { by: "hand_back", files, base, told, reason }),
+    {
+      ...byPerson(app),
+      blobs,
+    },
+  );
 }

@@ -1,17 +1,17 @@
 import { refuse } from "../core/base/errors";
 import type { RunState } from "../core/run/state";
 import { Clone } from "../repository/clone";
-import type { Harness } from "../runner/harness";
+import type { App } from "../runner/app";
 import { getProject } from "../store/projects";
 
 /** What it takes to read or rewrite a run's change from outside its worker. `treeOfChange` fetches its base. */
 export async function openChange(
-  { database, log, pool }: Harness,
+  { store: { database, log }, clones }: App,
   runId: string,
 ): Promise<{ run: RunState; base: string; clone: Clone }> {
   const run = await log.state(runId);
   if (!run.base) refuse(`Run ${run.id} has changed no file yet.`);
   const { location } = await getProject(database, run.projectId);
-  const clone = await Clone.open(pool.machine.home, location, pool.machine.env);
+  const clone = await clones.open(location);
   return { run, base: run.base, clone };
 }

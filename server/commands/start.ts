@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { EXAMPLE_TASK } from "../agents/models/example-script";
 import { resolveModel, routesOfTask } from "../config/model-connection";
-import { refuse, UserFacingError } from "../core/base/errors";
-import { isRemoteUrl } from "../core/base/location";
+import { refuse } from "../core/base/errors";
 import { MOST } from "../core/base/size-limits";
 import { Route, SCRIPTED_MODEL } from "../core/model/conversation";
 import { isDeliveryBranch, LandAs, type Delivery } from "../core/model/delivery";
@@ -12,19 +11,17 @@ import { DEFAULT_LIMITS, LimitsChange, Task } from "../core/model/task";
 import type { EventOf } from "../core/run/events";
 import type { RunState } from "../core/run/state";
 import { readConvention } from "../landing/user-commit";
-import { Clone } from "../repository/clone";
 import { createExampleRepository } from "../repository/example";
-import { usualTarget, type Origin } from "../repository/origin";
+import type { Origin } from "../repository/origin";
 import { readRepositoryConfig } from "../repository/profile/repository-config";
-import { locateProject, sameRepository } from "../repository/remote-url";
 import { describeBranch } from "../repository/reviewed-branch";
-import type { Harness } from "../runner/harness";
 import { newId } from "../store/database";
 import { isPostgres } from "../store/dialect";
-import { ensureProject, getProject, listProjects, type Project } from "../store/projects";
+import { ensureProject, getProject } from "../store/projects";
 import { whyOverCap } from "../team/monthly-cap";
+import type { CommandContext } from "./context";
 
-// Adding projects and starting runs, which need more than the pure core: a look at the repository.
+// Starting a run takes more than the pure core can do: a look at the repository.
 
 export const NewTask = z.object({
   projectId: z.string(),
@@ -48,50 +45,27 @@ export const NewTask = z.object({
 });
 export type NewTask = z.infer<typeof NewTask>;
 
-/** The project that is this repository, by whichever of its URLs. */
-export async function findProject({ database }: Harness, location: string): Promise<Project | undefined> {
-  const projects = await listProjects(database);
-  return (
-    projects.find((project) => project.location === location) ??
-    projects.find(
-      (project) => [project.location, location].every(isRemoteUrl) && sameRepository(project.location, location),
-    )
-  );
-}
-
-export async function addProject(harness: Harness, path: string): Promise<Project> {
-  const { database, pool } = harness;
-  const location = await locateProject(path);
-  const known = isRemoteUrl(location) && (await findProject(harness, location));
-  if (known) return known;
-  const { origin } = await Clone.open(pool.machine.home, location, pool.machine.env);
-  const target = await usualTarget(origin);
-  if (!target)
-    throw new UserFacingError("environment", `${location} has no branch: create one with "git switch -c main".`);
-  return ensureProject(database, location, target);
-}
-
-export async function startTask(harness: Harness, asked: NewTask, commandKey?: string): Promise<RunState> {
-  const { home, env } = harness.pool.machine;
-  const { database } = harness;
+export async function startTask(app: CommandContext, asked: NewTask, commandKey?: string): Promise<RunState> {
+  const { home, env } = app.config;
+  const { database } = app.store;
   const { settings } = await getProject(database, asked.projectId);
   const request = { ...asked, routes: routesOfTask(env, asked, settings.routes) };
   // A missing model or key is refused now, and not after a long install.
   const models = Route.options.map((route) => resolveModel(home, env, route, request));
   const overCap = isPostgres(database) && (await whyOverCap(database, asked.projectId, models));
   if (overCap) refuse(overCap);
-  return createRun(harness, request, { review: null }, commandKey);
+  return createRun(app, request, { review: null }, commandKey);
 }
 
-export async function startExample(harness: Harness): Promise<RunState> {
-  if (isPostgres(harness.database))
+export async function startExample(app: CommandContext): Promise<RunState> {
+  if (isPostgres(app.store.database))
     refuse(
       "The example is a folder on this machine, which a team's workers can't reach: try it without HOLDPOINT_DATABASE_URL.",
     );
-  const location = await createExampleRepository(harness.pool.machine.home);
-  const project = await ensureProject(harness.database, location, "main", true);
+  const location = await createExampleRepository(app.config.home);
+  const project = await ensureProject(app.store.database, location, "main", true);
   return createRun(
-    harness,
+    app,
     { ...NewTask.parse({ projectId: project.id, ...EXAMPLE_TASK }), model: SCRIPTED_MODEL },
     { review: null },
   );
@@ -99,32 +73,31 @@ export async function startExample(harness: Harness): Promise<RunState> {
 
 /** Takes a branch, whoever wrote it, through the same gate and merge checkpoint. */
 export async function startReview(
-  harness: Harness,
+  app: CommandContext,
   request: { projectId: string; branch: string; target?: string },
   commandKey?: string,
 ): Promise<RunState> {
-  const project = await getProject(harness.database, request.projectId);
+  const project = await getProject(app.store.database, request.projectId);
   const target = request.target ?? project.target;
-  const { home, env } = harness.pool.machine;
-  const review = await describeBranch(await Clone.open(home, project.location, env), request.branch, target);
+  const review = await describeBranch(await app.clones.open(project.location), request.branch, target);
   const task = NewTask.parse({
     projectId: project.id,
     target,
     goal: `Review ${review.branch}`,
     done: { kind: "refactor" },
   });
-  return createRun(harness, task, { review }, commandKey);
+  return createRun(app, task, { review }, commandKey);
 }
 
 export async function createRun(
-  { database, log, pool, person }: Harness,
+  { store: { database, log }, clones, person }: CommandContext,
   { projectId, again, land, ...request }: NewTask,
   origin: Pick<EventOf<"run.created">, "review" | "undoes">,
   commandKey?: string,
 ): Promise<RunState> {
   const project = await getProject(database, projectId);
   const target = request.target ?? project.target;
-  const clone = await Clone.open(pool.machine.home, project.location, pool.machine.env);
+  const clone = await clones.open(project.location);
   const tip = await clone.fetchTip(target);
   const config = await readRepositoryConfig(clone, tip);
   const limits = { ...DEFAULT_LIMITS, ...config.limits, ...request.limits };

@@ -6,22 +6,21 @@ import { Clone } from "../repository/clone";
 import { HOLDPOINT_IDENTITY, reversalOf } from "../repository/commits";
 import { git } from "../repository/git";
 import { gitIdentity } from "../repository/repository";
-import type { Harness } from "../runner/harness";
 import { getProject } from "../store/projects";
+import type { CommandContext } from "./context";
 import { createRun, NewTask } from "./start";
 
 /** Starts a run that reverts another's commit. It is gated and asks, like any change. */
-export async function startUndo(harness: Harness, runId: string, commandKey?: string): Promise<RunState> {
-  const run = await harness.log.state(runId);
+export async function startUndo(app: CommandContext, runId: string, commandKey?: string): Promise<RunState> {
+  const run = await app.store.log.state(runId);
   const { merged, delivery } = run;
   if (!merged) refuse(`Run ${run.id} has landed nothing, so there is nothing to undo.`);
   if (run.takenAlong)
     refuse(
       `Run ${run.id} landed within your own commit ${merged.commit.slice(0, 7)}, so an undo would take back your work too: revert its files by hand.`,
     );
-  const project = await getProject(harness.database, run.projectId);
-  const { home, env } = harness.pool.machine;
-  const clone = await Clone.open(home, project.location, env);
+  const project = await getProject(app.store.database, run.projectId);
+  const clone = await app.clones.open(project.location);
   await clone.fetch(merged.commit);
 
   // A delivered change is undone on its own branch, until that has been merged.
@@ -36,7 +35,7 @@ export async function startUndo(harness: Harness, runId: string, commandKey?: st
   const review = {
     ...merged,
     message: `${title}\n\nThis reverts commit ${merged.commit}.`,
-    author: harness.person ?? (await gitIdentity(clone.origin.configuredIn)) ?? HOLDPOINT_IDENTITY,
+    author: app.person ?? (await gitIdentity(clone.origin.configuredIn)) ?? HOLDPOINT_IDENTITY,
   };
   const land = delivery?.remote ? "push" : onBranch ? "branch" : undefined;
   const task = NewTask.parse({
@@ -44,11 +43,11 @@ export async function startUndo(harness: Harness, runId: string, commandKey?: st
     target,
     land,
     // In a team that consent is an admin's to give, so the run asks for it.
-    noSandbox: run.task.noSandbox && !harness.person,
+    noSandbox: run.task.noSandbox && !app.person,
     goal: title,
     done: { kind: "refactor" },
   });
-  return createRun(harness, task, { review, undoes: run.id }, commandKey);
+  return createRun(app, task, { review, undoes: run.id }, commandKey);
 }
 
 /** Whether a delivered change has reached a branch. A squashed pull request may keep its trailers, or only its lines. */

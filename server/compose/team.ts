@@ -8,33 +8,32 @@ import { connectionName } from "../store/postgres/workers";
 import { SharedBaseChecks } from "../team/base-checks";
 import { startSweeping } from "../team/sweep";
 import type { WorkspacePool } from "../workspace/pool";
-import { closeHarness, openHarness, type Services } from "./solo";
+import { closeApp, openApp, type AppParts, type Services } from "./app";
 
 export interface TeamProcess {
   home: string;
   env: Environment;
   logger: Logger;
+  parts?: AppParts;
 }
 
 /** For a team's web process, which works on no run. */
-export async function openWebServices({ home, env, logger }: TeamProcess): Promise<Services & { team: Team }> {
+export async function openWebServices({ home, env, logger, parts }: TeamProcess): Promise<Services & { team: Team }> {
   const team = await joinTeam(home, env, { name: "holdpoint web", live: true });
-  const harness = await openHarness(home, env, team);
-  const webhook = new Webhook(harness, home);
+  const app = await openApp({ home, env }, team, parts);
+  const webhook = new Webhook(team, home);
   const stopSweeping = startSweeping(team, logger);
   return {
-    ...harness,
-    home,
-    env,
+    ...app,
     team,
     queue: null,
-    baseCheckDesk: new SharedBaseChecks(team.database),
+    baseCheckService: new SharedBaseChecks(team.database),
     webhook,
     save: (change) => team.settings.save(change),
     async close() {
       team.log.stopWaiting();
       await stopSweeping();
-      await closeHarness(harness);
+      await closeApp(app);
       await webhook.close();
       await team.close();
     },
@@ -49,23 +48,23 @@ export interface RunningWorker {
 }
 
 export async function startWorker(
-  { home, env, logger }: TeamProcess,
+  { home, env, logger, parts }: TeamProcess,
   machine: MachineSettings,
 ): Promise<RunningWorker> {
   // It brings in the compiler, which a web process can do without.
-  const { TeamWorker } = await import("../team/team-worker");
+  const { TeamWorker } = await import("../team/worker");
   const id = newId();
   const team = await joinTeam(home, env, { name: connectionName(id), machine });
-  const harness = await openHarness(home, env, team);
-  const worker = new TeamWorker(id, harness, team, logger.child({ workerId: id }));
+  const app = await openApp({ home, env }, team, parts);
+  const worker = new TeamWorker(id, app, team, logger.child({ workerId: id }));
   await worker.start();
   return {
     id,
     team,
-    pool: harness.pool,
+    pool: app.pool,
     async close() {
       await worker.close();
-      await closeHarness(harness);
+      await closeApp(app);
       await team.close();
     },
   };

@@ -8,7 +8,6 @@ import { repeatAfterSleep } from "../system/awake-clock";
 import { flawlessBase, readBaseline, writeBaseline, type Baseline } from "./baseline-cache";
 import { describeStep, recordOf, recordRedCheck, withoutBail, type CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
-import { inTurn } from "./heavy-checks";
 import { cleanLines, excerpt } from "./output";
 import { forgetPrepared, prepareSteps } from "./prepare";
 import { SET_UP_FAILED } from "./set-up";
@@ -32,14 +31,15 @@ export interface KnownBase {
 
 /** Checks the base unless its result is on disk, and throws if no change to it could be judged. It may leave any files checked out. */
 export async function prepareBaseline(context: GateContext): Promise<{ summary: string }> {
-  const { baseline, unfit } = await knowBaseInTurn(context);
+  const { baseline, unfit } = await knowBase(context);
   if (unfit) throw new UserFacingError("environment", unfit);
   return { summary: summarize(baseline) };
 }
 
-export async function knowBaseInTurn(context: GateContext): Promise<KnownBase> {
+/** Null if the base has not been checked yet. */
+export async function recallBase(context: GateContext): Promise<KnownBase | null> {
   const cached = await readBaseline(context);
-  return cached ? asKnown(context, cached) : inTurn(context, () => knowBase(context));
+  return cached ? asKnown(context, cached) : null;
 }
 
 /** An unfit base is checked only up to the first cause, unless `whole` is asked for or a person has accepted it. */

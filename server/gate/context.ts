@@ -1,10 +1,14 @@
 import type { Snapshot, Workspace } from "../workspace/workspace";
 
-export interface GateContext {
-  workspace: Workspace;
-  snapshot: Snapshot;
+/** Whoever waits for a check: they hear how it goes, and can stop it. */
+export interface Watcher {
   signal?: AbortSignal;
   onProgress?: (text: string) => void;
   /** Told when the wait for a turn begins, and when it is over. */
   onWait?: (isWaiting: boolean) => Promise<void>;
+}
+
+export interface GateContext extends Watcher {
+  workspace: Workspace;
+  snapshot: Snapshot;
 }

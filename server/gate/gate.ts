@@ -1,129 +1,44 @@
-import { createHash } from "node:crypto";
-import type { DiagnosticChanges } from "../compiler/compare";
-import { UserFacingError } from "../core/base/errors";
-import {
-  FindingKind,
-  isAvoidable,
-  type Diagnostic,
-  type Finding,
-  type GateFailure,
-  type Verdict,
-} from "../core/model/verdict";
-import { findInChange } from "../findings/find";
-import { checkChange } from "./change-rules";
+import type { Config } from "../config/config";
+import { repeatAfterSleep } from "../system/awake-clock";
+import type { KnownBase } from "./baseline";
 import type { GateContext } from "./context";
-import { examine, type Results } from "./examine";
-import type { Fault, Outcome } from "./outcome";
-import { FEEDBACK_LINES, firstLines, toFeedback } from "./output";
-import { forgetPrepared } from "./prepare";
-import { notStarted, type Demands } from "./stages";
-import { toFailure } from "./suites/feedback";
-import { findLostTests } from "./suites/lost-tests";
-import { Trial } from "./trial";
+import type { GateRequest, GateResult } from "./judge";
+import type { ProbeRequest } from "./probe-packages";
+import type { TestProbe, TypeProbe } from "./probes";
+import { Turns } from "./turns";
 
-export type { GateContext } from "./context";
-
-const MOST_LISTED = 200;
-
-export interface GateRequest extends GateContext, Demands {
-  /** Beside the profile's. */
-  protect: readonly string[];
-  plannedFiles: readonly string[] | null;
+/** All that the rest of Holdpoint asks of a project's compiler and tests. */
+export interface Gate {
+  /** Checks the snapshot's base, unless its result is on disk. */
+  knowBase(context: GateContext): Promise<KnownBase>;
+  judge(request: GateRequest): Promise<GateResult>;
+  /** Quick looks for an agent at work. They give no verdict. */
+  probeTypes(request: ProbeRequest): Promise<TypeProbe>;
+  probeTests(request: ProbeRequest): Promise<TestProbe>;
 }
 
-export interface GateResult {
-  verdict: Verdict;
-  /** Null if, and only if, it passed. */
-  failure: GateFailure | null;
-  /** For the model. Of a pass, it tells the weakenings, or is empty. */
-  feedback: string;
-  /** What each check printed, for people. */
-  outputs: { name: string; text: string }[];
-  /** The first of each, for the page. */
-  typeErrors: { fixed: Diagnostic[]; preexisting: Diagnostic[] };
-}
-
-/** Judges a candidate against its base. It loads the workspace itself, and leaves it holding exactly the snapshot. */
-export async function runGate(request: GateRequest): Promise<GateResult> {
-  const { workspace, snapshot, plannedFiles } = request;
-  requireSomethingToCheck(request);
-  const trial = await Trial.open(request);
-  forgetPrepared(workspace);
-
-  const refusal = await checkChange(trial, request.protect);
-  const reading = findInChange({ clone: workspace.clone, candidate: snapshot, files: trial.changes, plannedFiles });
-  // It goes on while the checks run, and is awaited after them, so that no fault leaves a command running.
-  reading.catch(() => undefined);
-  const results = refusal
-    ? { outcomes: notStarted(trial, request, refusal), parts: [], proven: [], findings: [] }
-    : await examine(trial, request, reading);
-  await trial.load();
-
-  const lost = await findLostTests(
-    trial,
-    results.parts.flatMap(({ tests }) => tests ?? []),
-  );
-  const rank = ({ kind }: Finding): number => FindingKind.options.indexOf(kind);
-  const findings = [...(await reading), ...results.findings, ...lost].sort((a, b) => rank(a) - rank(b));
-  return resultOf(trial, results, findings);
-}
-
-/** No edit could mend these, so they stop the run instead of costing it attempts. */
-function requireSomethingToCheck({ snapshot: { profile }, done }: GateRequest): void {
-  const remedy = "set one in the project's Settings or in holdpoint.json";
-  if (done?.kind === "expect" && !profile.test)
-    throw new UserFacingError(
-      "environment",
-      `This project has no test command, so no test can prove the change: ${remedy}.`,
-    );
-  if (!profile.typecheck && !profile.test && Object.keys(profile.checks).length === 0 && done?.kind !== "accept")
-    throw new UserFacingError("environment", `This project has no type check, test command or other check: ${remedy}.`);
-}
-
-function resultOf(trial: Trial, { outcomes, parts, proven }: Results, findings: Finding[]): GateResult {
-  const errors = (key: keyof DiagnosticChanges): Diagnostic[] => parts.flatMap((part) => part.types[key]);
-  const types = { introduced: errors("introduced"), fixed: errors("fixed"), preexisting: errors("preexisting") };
-  const tallies = parts.flatMap(({ tests }) => tests ?? []);
-  const counts = tallies.flatMap(({ ran }) => ran ?? []);
-  const red = outcomes.find(({ fault }) => fault);
+/** Its parts bring in a compiler, so each is loaded when it is first needed. */
+export function createGate({ home }: Config): Gate {
+  const turns = new Turns(home);
   return {
-    verdict: {
-      passed: !red,
-      base: trial.snapshot.base,
-      tree: trial.snapshot.tree,
-      checks: outcomes.map(({ check }) => check),
-      files: trial.changes.map(({ path, added, removed }) => ({ path, added, removed })),
-      typeErrors: { introduced: types.introduced, fixed: types.fixed.length, preexisting: types.preexisting.length },
-      tests: {
-        ran: counts.length > 0 ? counts.reduce((sum, ran) => sum + ran) : null,
-        failed: tallies.flatMap(({ introduced }) => introduced.map(toFailure)),
-        preexisting: tallies.flatMap(({ preexisting }) => preexisting).length,
-        flaky: tallies.flatMap(({ flaky }) => flaky).length,
-        proven,
-      },
-      findings,
+    async knowBase(context) {
+      const { knowBase, recallBase } = await import("./baseline");
+      return (await recallBase(context)) ?? turns.take(context, () => knowBase(context));
     },
-    failure: red?.fault ? failureOf(red, red.fault) : null,
-    feedback: toFeedback(red?.fault ? [red.check.message, ...red.fault.details] : describeWeakenings(findings)),
-    outputs: outcomes.flatMap(({ check, output }) => (output ? [{ name: check.name, text: output }] : [])),
-    typeErrors: { fixed: types.fixed.slice(0, MOST_LISTED), preexisting: types.preexisting.slice(0, MOST_LISTED) },
+    async judge(request) {
+      const { runGate } = await import("./judge");
+      return repeatAfterSleep(
+        () => turns.take(request, () => runGate(request)),
+        ({ verdict }) => !verdict.passed,
+      );
+    },
+    async probeTypes(request) {
+      const { probeTypes } = await import("./probes");
+      return probeTypes(request);
+    },
+    async probeTests(request) {
+      const { probeTests } = await import("./probes");
+      return turns.take(request, () => probeTests(request));
+    },
   };
-}
-
-function failureOf({ check }: Outcome, { stage, identities }: Fault): GateFailure {
-  const signature = createHash("sha256").update(JSON.stringify([check.name, identities.toSorted()]));
-  return { stage, count: identities.length, signature: signature.digest("hex").slice(0, 16) };
-}
-
-function describeWeakenings(findings: readonly Finding[]): string[] {
-  const weakenings = findings.filter(isAvoidable);
-  if (weakenings.length === 0) return [];
-  return [
-    "The checks pass, but the change makes them prove less:",
-    ...firstLines(
-      weakenings.map(({ file, line, message }) => `${line ? `${file}:${line}` : file} ${message}`),
-      FEEDBACK_LINES - 2,
-    ),
-    "Undo what the task doesn't need. For what you keep, give the reason in your summary: a person must accept it.",
-  ];
 }

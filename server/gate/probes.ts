@@ -1,7 +1,6 @@
 import type { Diagnostic, TestFailure } from "../core/model/verdict";
 import { knowBase } from "./baseline";
 import { flawlessBase, readBaseline, type Baseline } from "./baseline-cache";
-import { inTurn } from "./heavy-checks";
 import { ImportGraph } from "./import-graph";
 import type { Outcome } from "./outcome";
 import { FEEDBACK_LINES, toFeedback } from "./output";
@@ -12,8 +11,6 @@ import { describeFailures, toFailure } from "./suites/feedback";
 import { runTests, testsOutcome, type TestTally } from "./suites/stage";
 import type { Trial } from "./trial";
 import { checkTypeStage } from "./type-stage";
-
-export type { ProbeRequest };
 
 export interface TypeProbe {
   passed: boolean;
@@ -57,7 +54,7 @@ async function checkTypesOf(trial: Trial, request: ProbeRequest): Promise<TypePr
 
 /** The agent's `run_tests`: the tests under `path`, or else those that the change may affect. */
 export async function probeTests(request: ProbeRequest): Promise<TestProbe> {
-  const { answers, ...joined } = await inTurn(request, () => inEachPackage(request, "test", runChosenTests));
+  const { answers, ...joined } = await inEachPackage(request, "test", runChosenTests);
   const counts = answers.flatMap(({ ran }) => ran ?? []);
   const ran = counts.length > 0 ? counts.reduce((sum, each) => sum + each) : null;
   return { ...joined, ran, failed: answers.flatMap(({ failed }) => failed) };

@@ -1,12 +1,11 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import type { Environment } from "../config/environment";
 import { messageOf, UserFacingError } from "../core/base/errors";
 import type { SkippedHook } from "../core/model/hooks";
 import type { Policy } from "../core/model/policy";
 import type { Profile, ProfileOverrides } from "../core/model/profile";
 import type { Limits } from "../core/model/task";
-import { Clone } from "./clone";
+import type { Clones } from "./clones";
 import { git, tryGit } from "./git";
 import { findHooks } from "./hooks/find-hooks";
 import { readRepositoryConfig } from "./profile/repository-config";
@@ -35,15 +34,14 @@ export interface Inspection {
 }
 
 export async function inspectProject(
-  home: string,
+  clones: Clones,
   repository: string,
   target: string,
   overrides: ProfileOverrides,
-  env: Environment,
 ): Promise<Inspection> {
   let branches: string[] | null = null;
   try {
-    const clone = await Clone.open(home, repository, env);
+    const clone = await clones.open(repository);
     branches = await clone.origin.branches();
     const commit = await clone.fetchTip(target);
     const { limits = {}, policy = {} } = await readRepositoryConfig(clone, commit);

@@ -2,14 +2,16 @@ import { join } from "node:path";
 import { z } from "zod";
 import { messageOf, UserFacingError } from "../core/base/errors";
 import { BaseReport, reportOn } from "../gate/base-report";
-import { knowBaseInTurn } from "../gate/baseline";
 import { forgetBaseline, type Baseline } from "../gate/baseline-cache";
-import type { GateContext } from "../gate/context";
-import { unlessAborted } from "../gate/heavy-checks";
-import { Clone, projectFolder } from "../repository/clone";
+import type { Watcher } from "../gate/context";
+import type { Gate } from "../gate/gate";
+import { projectFolder } from "../repository/clone";
+import type { Clones } from "../repository/clones";
 import { resolveProfile } from "../repository/profile/resolve";
 import type { Project } from "../store/projects";
+import type { Clock } from "../system/clock";
 import { readJsonFile, writeJsonFile } from "../system/json-file";
+import { unlessAborted } from "../system/unless-aborted";
 import type { WorkspacePool } from "../workspace/pool";
 import type { Workspace } from "../workspace/workspace";
 
@@ -34,7 +36,7 @@ export interface BaseCheckStatus {
 }
 
 /** Where the project's page asks. */
-export interface BaseCheckDesk {
+export interface BaseCheckService {
   status(project: Project): BaseCheckStatus | Promise<BaseCheckStatus>;
   start(project: Project): void | Promise<void>;
 }
@@ -48,19 +50,19 @@ interface Running {
 }
 
 /** Runs a project's checks on its target with no run, and keeps what they found for the project's page. */
-export class BaseChecks implements BaseCheckDesk {
+export class BaseChecks implements BaseCheckService {
   /** For a team, whose pages are served by other processes. */
   onNews: (projectId: string, news: BaseCheckNews) => void = () => undefined;
   private readonly running = new Map<string, Running>();
   private readonly stop = new AbortController();
 
-  constructor(private readonly pool: WorkspacePool) {}
+  constructor(private readonly parts: { clones: Clones; pool: WorkspacePool; gate: Gate; clock: Clock }) {}
 
   status(project: Project): BaseCheckStatus {
     return {
       progress: this.running.get(project.id)?.progress ?? null,
       latest: readJsonFile(this.fileOf(project), BaseCheck.nullable().catch(null)),
-      needsConsent: this.pool.machine.sandbox.problem !== null && !project.settings.sandboxWaived,
+      needsConsent: this.parts.pool.machine.sandbox.problem !== null && !project.settings.sandboxWaived,
     };
   }
 
@@ -90,10 +92,7 @@ export class BaseChecks implements BaseCheckDesk {
   }
 
   /** For a run, which would otherwise install a second workspace and do the same work beside the first. */
-  async finished(
-    { id }: Project,
-    { signal, onProgress, onWait }: Omit<GateContext, "workspace" | "snapshot"> = {},
-  ): Promise<void> {
+  async finished({ id }: Project, { signal, onProgress, onWait }: Watcher = {}): Promise<void> {
     const state = this.running.get(id);
     if (!state) return;
     onProgress?.("Waiting for the check of the project's base");
@@ -114,12 +113,12 @@ export class BaseChecks implements BaseCheckDesk {
 
   private async check(project: Project, onProgress: (text: string) => void): Promise<void> {
     const { signal } = this.stop;
-    const { home, env } = this.pool.machine;
+    const { clones, pool, gate } = this.parts;
     let workspace: Workspace | null = null;
     let base: string | null = null;
     try {
-      const clone = await Clone.open(home, project.location, env);
-      workspace = await this.pool.acquire(clone);
+      const clone = await clones.open(project.location);
+      workspace = await pool.acquire(clone);
       base = await clone.fetchTip(project.target, signal);
       const profile = await resolveProfile(clone, base, project.settings.profile);
       const context = { workspace, snapshot: { base, tree: base, dependencies: base, profile }, signal, onProgress };
@@ -130,23 +129,23 @@ export class BaseChecks implements BaseCheckDesk {
       await workspace.load(context.snapshot, signal);
       const installed = workspace.installation.generation !== generation;
       const installMs = installed ? performance.now() - started : null;
-      this.found(project, base, (await knowBaseInTurn(context)).baseline, installMs);
+      this.found(project, base, (await gate.knowBase(context)).baseline, installMs);
     } catch (error) {
       if (signal.aborted) return;
       this.note(project, { commit: base, report: null, installMs: null, failure: messageOf(error) });
       if (!(error instanceof UserFacingError)) throw error;
     } finally {
-      if (workspace) this.pool.release(workspace);
+      if (workspace) pool.release(workspace);
     }
   }
 
   private note(project: Project, check: Omit<BaseCheck, "at">): void {
-    const latest = { at: Date.now(), ...check };
+    const latest = { at: this.parts.clock.now(), ...check };
     writeJsonFile(this.fileOf(project), latest);
     this.onNews(project.id, { latest });
   }
 
   private fileOf({ location }: Project): string {
-    return join(projectFolder(this.pool.machine.home, location), "base-check.json");
+    return join(projectFolder(this.parts.pool.machine.home, location), "base-check.json");
   }
 }

@@ -1,23 +1,27 @@
 import { isOnItsWayToLand, isRunnable, type RunState } from "../core/run/state";
-import { unlessAborted } from "../gate/heavy-checks";
+import { unlessAborted } from "../system/unless-aborted";
+import type { Claim } from "./claim";
 import type { Session } from "./session";
-import type { Shift } from "./shift";
 
 /** Told when a worker starts to wait for its turn, and when it stops. Meanwhile it needs no place among the workers. */
 export type OnWait = (isWaiting: boolean) => void;
 
-const lines = new Map<string, Promise<unknown>>();
+/** By project: ends when the last run in its line has had its turn. */
+export type LandingLines = Map<string, Promise<unknown>>;
 
 /**
  * One approved run of a project lands at a time. It keeps its turn while it is rebased and checked again: otherwise
  * each merge would void the checks of all the others, and a run could be overtaken for ever.
  */
-export class PlaceInLine implements Shift {
+export class PlaceInLine implements Claim {
   private giveUp: (() => void) | null = null;
   /** Ends when the runs before this one have had their turns. */
   private ahead: Promise<unknown> | undefined;
 
-  constructor(private readonly onWait: OnWait) {}
+  constructor(
+    private readonly lines: LandingLines,
+    private readonly onWait: OnWait,
+  ) {}
 
   /** No other process works on these runs, so one that is working was left by a crash. */
   mayStart({ status }: RunState): boolean {
@@ -43,6 +47,7 @@ export class PlaceInLine implements Shift {
   }
 
   private join({ projectId }: RunState): void {
+    const { lines } = this;
     this.ahead = lines.get(projectId);
     const end = Promise.all([this.ahead, new Promise<void>((resolve) => (this.giveUp = resolve))]).then(() => {
       if (lines.get(projectId) === end) lines.delete(projectId);

@@ -3,8 +3,8 @@ import { isRunnable } from "../core/run/state";
 import type { Advance } from "../store/log";
 import { runnableIds } from "../store/run-queries";
 import { asKnownFault } from "../system/disk";
-import type { Harness } from "./harness";
-import { PlaceInLine } from "./landing-line";
+import type { App } from "./app";
+import { PlaceInLine, type LandingLines } from "./landing-line";
 
 const RETRY_AFTER_FAULT_MS = 5000;
 
@@ -17,11 +17,12 @@ export class Queue {
   private readonly resting = new Set<string>();
   /** Those whose worker only waits for its turn to land. */
   private readonly inLine = new Set<string>();
+  private readonly lines: LandingLines = new Map();
   private filling: Promise<void> = Promise.resolve();
   private closed = false;
 
-  constructor(private readonly harness: Harness) {
-    harness.log.signals.on("appended", (advance) => this.notice(advance));
+  constructor(private readonly app: App) {
+    app.store.log.signals.on("appended", (advance) => this.notice(advance));
   }
 
   adoptAll(): void {
@@ -56,8 +57,8 @@ export class Queue {
 
   private async startWorkers(): Promise<void> {
     if (this.closed) return;
-    const { parallelRuns } = readSettings(this.harness.pool.machine.home);
-    for (const runId of await runnableIds(this.harness.database)) {
+    const { parallelRuns } = readSettings(this.app.config.home);
+    for (const runId of await runnableIds(this.app.store.database)) {
       if (this.workers.size - this.inLine.size >= parallelRuns) return;
       if (this.workers.has(runId) || this.resting.has(runId) || this.adopted?.has(runId) === false) continue;
       const stop = new AbortController();
@@ -66,8 +67,8 @@ export class Queue {
         if (isWaiting) this.fill();
       };
       // It brings in the compiler, which commands such as "list" shouldn't wait for.
-      const finished = import("./worker")
-        .then(({ work }) => work(this.harness, runId, stop.signal, new PlaceInLine(onWait)))
+      const finished = import("./loop")
+        .then(({ driveRun }) => driveRun(this.app, runId, stop.signal, new PlaceInLine(this.lines, onWait)))
         .finally(() => this.workers.delete(runId))
         .then(
           () => this.fill(),
@@ -83,7 +84,7 @@ export class Queue {
 
   /** For a fault that could not even be recorded, such as a full disk. */
   private retryLater(error: unknown, first?: () => void): void {
-    const known = asKnownFault(error, this.harness.pool.machine.home);
+    const known = asKnownFault(error, this.app.config.home);
     console.error(known?.message ?? error);
     setTimeout(() => {
       first?.();

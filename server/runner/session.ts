@@ -9,9 +9,9 @@ import { attributeFiles, isAttributesFile } from "../repository/forms/attributes
 import { Conversion } from "../repository/forms/conversion";
 import { blobId } from "../store/blobs";
 import { FileError } from "../workspace/files";
-import type { WorkspacePool } from "../workspace/pool";
 import { storedForm } from "../workspace/stored-form";
 import type { Snapshot, Workspace } from "../workspace/workspace";
+import type { App } from "./app";
 import { BaseFiles } from "./base-files";
 import { changeOfTree, treeOfChange } from "./changes";
 import type { Journal, RecordOptions } from "./journal";
@@ -40,7 +40,7 @@ export class Session {
   private readonly trees = new Map<string, string>();
 
   constructor(
-    readonly pool: WorkspacePool,
+    readonly app: Pick<App, "config" | "pool" | "gate" | "clock">,
     readonly clone: Clone,
     readonly journal: Journal,
     readonly signal: AbortSignal,
@@ -76,7 +76,7 @@ export class Session {
   /** The workspace, for a step that loads it itself or leaves it in an unknown state. */
   async borrow(): Promise<Workspace> {
     this.loaded = this.held = null;
-    return (this.leased ??= await this.pool.acquire(this.clone));
+    return (this.leased ??= await this.app.pool.acquire(this.clone));
   }
 
   /** The workspace, holding this snapshot's files. */
@@ -171,7 +171,7 @@ export class Session {
   }
 
   close(): void {
-    if (this.leased) this.pool.release(this.leased);
+    if (this.leased) this.app.pool.release(this.leased);
     this.leased = null;
   }
 

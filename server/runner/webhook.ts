@@ -4,7 +4,7 @@ import { statusWord } from "../core/views/narrate";
 import type { RunRow } from "../core/views/row";
 import { isPostgres } from "../store/dialect";
 import { claimNotice, oldestNotice, postponeNotice, removeNotice } from "../store/notices";
-import type { Harness } from "./harness";
+import type { Store } from "../store/store";
 
 const PATIENCE_MS = 10_000;
 const MOST_ATTEMPTS = 12;
@@ -23,14 +23,14 @@ export class Webhook {
   private closed = false;
 
   constructor(
-    private readonly harness: Pick<Harness, "database" | "log">,
+    private readonly store: Store,
     private readonly home: string,
   ) {}
 
   /** `dashboard` is the address for links, if this process serves one. */
   start(dashboard: string | null): void {
     this.dashboard = dashboard;
-    this.harness.log.signals.on("appended", ({ news }) => news && this.wake()).on("reset", () => this.wake());
+    this.store.log.signals.on("appended", ({ news }) => news && this.wake()).on("reset", () => this.wake());
     this.wake();
   }
 
@@ -54,7 +54,7 @@ export class Webhook {
   }
 
   private async sendDue(): Promise<void> {
-    const { database } = this.harness;
+    const { database } = this.store;
     clearTimeout(this.retry);
     for (let notice; (notice = await oldestNotice(database));) {
       const url = readKeys(this.home).webhook;

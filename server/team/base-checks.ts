@@ -1,12 +1,12 @@
 import pLimit from "p-limit";
-import { BaseCheck, type BaseCheckDesk, type BaseCheckNews, type BaseCheckStatus } from "../runner/base-checks";
+import { BaseCheck, type BaseCheckNews, type BaseCheckService, type BaseCheckStatus } from "../runner/base-checks";
 import { execute } from "../store/dialect";
 import type { TeamDatabase } from "../store/postgres/database";
 import { baseCheckJob } from "../store/postgres/jobs";
 import type { Project } from "../store/projects";
 
 /** For a web process, which runs no code of a repository: it asks a worker, and reads what that found. */
-export class SharedBaseChecks implements BaseCheckDesk {
+export class SharedBaseChecks implements BaseCheckService {
   constructor(private readonly database: TeamDatabase) {}
 
   async status({ id: projectId, settings }: Project): Promise<BaseCheckStatus> {

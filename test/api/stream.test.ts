@@ -13,7 +13,7 @@ const blockedRun = () => app.run([call("ask_human", { question: "Which?" })]);
 const numbers = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
 
 async function growTo(runId, last) {
-  const { log } = app.server.services;
+  const { log } = app.server.services.store;
   while ((await log.state(runId)).seq < last)
     await log.append(runId, () => [{ type: "note.added", text: "More." }], { actor: "harness" });
 }
@@ -56,7 +56,7 @@ test("after a drop at event 10 and a restart, 11 to 30 arrive once each and in o
 test("one stream follows several runs, each from its own place, however far behind", async () => {
   const [near, far] = [await blockedRun(), await blockedRun()];
   const notes = Array(1200).fill({ type: "note.added", text: "More." });
-  await app.server.services.log.append(far.id, () => notes, { actor: "harness" });
+  await app.server.services.store.log.append(far.id, () => notes, { actor: "harness" });
 
   const [{ seen }] = await Promise.all([
     read(`${near.id}:5,${far.id}:2`, { [near.id]: 40, [far.id]: 1230 }),

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runGate } from "../../server/gate/gate";
+import { runGate } from "../../server/gate/judge";
 import { HARMLESS, openProject, PLAIN } from "../support/gate";
 
 const LOCKED = { ...PLAIN, "package-lock.json": { name: "plain", lockfileVersion: 3, packages: { "": {} } } };

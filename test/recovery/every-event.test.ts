@@ -29,7 +29,7 @@ function dieAtEachWrite(app, when) {
       deaths.at.push(...types);
       deaths.isDown = true;
       void app.server.services.queue.close();
-      app.server.services.log.signals.emit("died");
+      app.server.services.store.log.signals.emit("died");
       throw new Superseded();
     };
     if (dies && when === "before") die();
@@ -45,7 +45,7 @@ async function wholeRun(when) {
   /** As a client does that can't tell whether its request arrived. */
   async function persist(send) {
     for (;;) {
-      const died = new Promise((resolve) => app.server.services.log.signals.once("died", resolve));
+      const died = new Promise((resolve) => app.server.services.store.log.signals.once("died", resolve));
       const sent = deaths.isDown
         ? null
         : await Promise.race([send().catch((error) => (deaths.isDown ? null : error)), died]);

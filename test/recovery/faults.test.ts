@@ -115,7 +115,7 @@ test("a sleep costs no attempt and no working time", async () => {
   expect(run).toMatchObject({ checkpoint: { kind: "merge" }, attempts: 1 });
   expect((await app.events(run, "gate.finished")).map(({ verdict }) => verdict.passed)).toEqual([true]);
   expect(await app.events(run, "machine.slept")).toHaveLength(1);
-  expect((await app.server.services.log.state(run.id)).time.working).toBeLessThan(HOUR);
+  expect((await app.server.services.store.log.state(run.id)).time.working).toBeLessThan(HOUR);
 });
 
 test("nor does one that a person's note is the first to follow", async () => {
@@ -151,7 +151,7 @@ test("a run that kills its worker again and again is blocked, and can be resumed
 
 test("a run whose log can't be read says so, and keeps no other run waiting", async () => {
   const { run } = await halfDone();
-  const { database } = app.server.services;
+  const { database } = app.server.services.store;
   const where = { runId_seq: { runId: run.id, seq: 2 } };
   await app.api.settings.save.mutate({ parallelRuns: 1 });
   await database.event.update({ where, data: { type: "run.teleported" } });
@@ -160,7 +160,7 @@ test("a run whose log can't be read says so, and keeps no other run waiting", as
 
   expect((await app.run(TWO)).checkpoint.kind).toBe("merge");
   await expect(app.events(run)).rejects.toThrow(`Event 2 of run ${run.id} (run.teleported) was written by a newer`);
-  await app.server.services.database.event.update({ where, data: { type: "run.started" } });
+  await app.server.services.store.database.event.update({ where, data: { type: "run.started" } });
   await app.api.settings.save.mutate({ parallelRuns: 2 });
 });
 

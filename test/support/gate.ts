@@ -1,4 +1,4 @@
-import { runGate } from "../../server/gate/gate";
+import { runGate } from "../../server/gate/judge";
 import { Clone } from "../../server/repository/clone";
 import { resolveProfile } from "../../server/repository/profile/resolve";
 import { Sandbox } from "../../server/sandbox/sandbox";

@@ -11,7 +11,7 @@ import { serveTeamInProcess } from "./team";
 const tokenHeaders = (home) => ({ authorization: `Bearer ${readToken(home)}` });
 export const apiClient = (url, home) => clientWith(url, tokenHeaders(home));
 
-async function serveInProcess(env) {
+async function serveInProcess(env, parts) {
   const { startServer } = await import("../../server/api/server");
   const { tryToOwn } = await import("../../server/config/ownership");
   const home = env.HOLDPOINT_HOME;
@@ -22,6 +22,7 @@ async function serveInProcess(env) {
     host: "127.0.0.1",
     port: 0,
     pages: null,
+    parts,
   });
   server.services.queue.adoptAll();
   return server;
@@ -38,6 +39,7 @@ export async function startHoldpoint({
   dashboard = false,
   bare = false,
   team = ON_POSTGRES,
+  parts = {},
 } = {}) {
   const model = await startModelServer();
   const database = team && { HOLDPOINT_DATABASE_URL: await createDatabase() };
@@ -55,7 +57,7 @@ export async function startHoldpoint({
     env,
     async open() {
       if (dashboard) app.server = await serve(env, app.server?.port);
-      else app.server = await (team ? serveTeamInProcess(env, machine) : serveInProcess(env));
+      else app.server = await (team ? serveTeamInProcess(env, machine, parts) : serveInProcess(env, parts));
       if (team) app.admin ??= await visitor(() => app.server.url).join(app.server.signInLink);
       app.headers = team ? app.admin.headers : tokenHeaders(home);
       app.api = clientWith(app.server.url, app.headers);

@@ -5,7 +5,7 @@ import { temporaryFolder } from "./machine";
 import { createRepository } from "./repository";
 
 /** A web server and a worker in this process, each with a data folder of its own. */
-export async function serveTeamInProcess(env, machine) {
+export async function serveTeamInProcess(env, machine, parts) {
   const [{ startTeamServer }, { startWorker }] = [
     await import("../../server/api/team/server"),
     await import("../../server/compose/team"),
@@ -19,7 +19,7 @@ export async function serveTeamInProcess(env, machine) {
     port: 0,
     pages: null,
   });
-  const worker = await startWorker({ home: env.HOLDPOINT_HOME, env, logger }, machine);
+  const worker = await startWorker({ home: env.HOLDPOINT_HOME, env, logger, parts }, machine);
   return { ...server, worker, close: () => Promise.all([worker.close(), server.close()]) };
 }
 

@@ -96,7 +96,7 @@ test("of two web processes, one posts each piece of news", async () => {
   );
   const second = await serveTeamInProcess({ ...app.env, ...testEnvironment() });
   onTestFinished(() => Promise.all([second.close(), receiver.close()]));
-  const isIdle = async () => expect(await app.server.services.database.notice.count()).toBe(0);
+  const isIdle = async () => expect(await app.server.services.store.database.notice.count()).toBe(0);
   await eventually(isIdle);
   await app.api.settings.saveWebhook.mutate({ url: receiver.url });
   await eventually(async () =>

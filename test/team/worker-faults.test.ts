@@ -44,7 +44,7 @@ test("a worker shows its run, and records nothing once the run has been taken fr
   // As deaf as a worker that was frozen, so that only the log stands in its way.
   const listeners = team.channel.listeners("message");
   team.channel.removeAllListeners("message");
-  await takeBack(app.server.services.log, { runId: run.id, workerId }, "worker_lost");
+  await takeBack(app.server.services.store.log, { runId: run.id, workerId }, "worker_lost");
   const waiting = await app.settle(run);
   late.release();
   await eventually(async () => expect(await query(url, "SELECT FROM graphile_worker.jobs")).toEqual([]));
@@ -56,7 +56,7 @@ test("a worker shows its run, and records nothing once the run has been taken fr
 });
 
 test("a run and a turn to land that are left in a living worker's name are freed", async () => {
-  const { log, database } = app.server.services;
+  const { log, database } = app.server.services.store;
   const waiting = await app.run(CHANGE);
   const { poolId } = await database.worker.findUnique({ where: { id: app.server.worker.id } });
   // A locked queue with no job is what a worker leaves its successor by completing its old job when it thaws.

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { saveToFiles } from "../../server/config/stored-settings";
 import { formatChange } from "../../server/gate/format";
-import { inTurn } from "../../server/gate/heavy-checks";
+import { Turns } from "../../server/gate/turns";
 import { holdpoint } from "../support/cli";
 import { HARMLESS, openProject, PLAIN } from "../support/gate";
 import { canTestContainment, testEnvironment } from "../support/machine";
@@ -76,8 +76,9 @@ test("heavy checks take turns, and one that is cancelled while it waits gives up
   saveToFiles(workspace.machine.home, { settings: { parallelChecks: 2 } });
   const [started, progress, ends] = [[], [], {}];
   const cancel = new AbortController();
+  const turns = new Turns(workspace.machine.home);
   const check = (name, signal) =>
-    inTurn({ workspace, signal, onProgress: () => progress.push(name) }, () => {
+    turns.take({ signal, onProgress: () => progress.push(name) }, () => {
       started.push(name);
       return new Promise((resolve) => (ends[name] = resolve));
     });

@@ -1,5 +1,5 @@
 import type { McpServer } from "../../core/model/mcp";
-import { unlessAborted } from "../../gate/heavy-checks";
+import { unlessAborted } from "../../system/unless-aborted";
 import type { Machine } from "../../workspace/toolchain";
 import type { McpConnection } from "./connect";
 

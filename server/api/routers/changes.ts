@@ -1,10 +1,10 @@
 import { z } from "zod";
+import { byPerson } from "../../commands/context";
 import { fileDiff, wholePatch } from "../../commands/file-diff";
 import { dropFromChange, handBack, takeOver } from "../../commands/hand-edits";
 import { Answer } from "../../core/model/checkpoint";
 import { markViewed, rewind } from "../../core/run/steering";
 import { viewOf } from "../../core/views/view";
-import { byPerson } from "../../runner/harness";
 import { approver, member, OfRun, router, viewer } from "../trpc";
 
 const OfCheckpoint = OfRun.extend({ checkpointId: z.string() });
@@ -34,7 +34,7 @@ export const changesRouter = router({
   markViewed: member
     .input(OfCheckpoint.extend({ paths: z.array(z.string()), viewed: z.boolean() }))
     .mutation(async ({ ctx, input: { runId, ...marks } }) =>
-      viewOf(await ctx.log.append(runId, (run) => markViewed(run, marks), byPerson(ctx))),
+      viewOf(await ctx.store.log.append(runId, (run) => markViewed(run, marks), byPerson(ctx))),
     ),
 
   /** `hunk` counts from 0 in the file's whole diff. Without it, the file goes. */
@@ -45,7 +45,7 @@ export const changesRouter = router({
   rewind: member
     .input(OfRun.extend({ attempt: z.int(), note: Answer.shape.note }))
     .mutation(async ({ ctx, input: { runId, attempt, note } }) =>
-      viewOf(await ctx.log.append(runId, (run) => rewind(run, attempt, note), byPerson(ctx))),
+      viewOf(await ctx.store.log.append(runId, (run) => rewind(run, attempt, note), byPerson(ctx))),
     ),
 
   /** It puts a change that nobody has approved on a branch of the repository. */

@@ -10,14 +10,19 @@ const MOST_OPEN = 500;
 
 /** Lists and figures over many runs. */
 export const historyRouter = router({
-  open: viewer.query(({ ctx }) => openRows(ctx.database, MOST_OPEN)),
+  open: viewer.query(({ ctx }) => openRows(ctx.store.database, MOST_OPEN)),
 
   search: viewer
     .input(HistoryFilter.extend({ before: z.int().optional(), limit: z.int().min(1).max(200).default(25) }))
-    .query(({ ctx, input: { before, limit, ...filter } }) => searchHistory(ctx.database, filter, { before, limit })),
+    .query(({ ctx, input: { before, limit, ...filter } }) =>
+      searchHistory(ctx.store.database, filter, { before, limit }),
+    ),
 
   /** What the filters offer. */
-  choices: viewer.query(async ({ ctx }) => ({ models: await modelsUsed(ctx.database), today: dayOf(Date.now()) })),
+  choices: viewer.query(async ({ ctx }) => ({
+    models: await modelsUsed(ctx.store.database),
+    today: dayOf(Date.now()),
+  })),
 
-  metrics: viewer.input(PeriodFilter).query(({ ctx, input }) => readMetrics(ctx.database, input)),
+  metrics: viewer.input(PeriodFilter).query(({ ctx, input }) => readMetrics(ctx.store.database, input)),
 });

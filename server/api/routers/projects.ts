@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { relocateProject } from "../../commands/relocate";
-import { addProject, findProject } from "../../commands/start";
+import { addProject, findProject, relocateProject } from "../../commands/projects";
 import { UserFacingError } from "../../core/base/errors";
 import { MOST } from "../../core/base/size-limits";
 import { LandAs } from "../../core/model/delivery";
@@ -10,7 +9,6 @@ import { Routes } from "../../core/model/model-name";
 import { Policy } from "../../core/model/policy";
 import { ProfileOverrides } from "../../core/model/profile";
 import { hasRole, type Caller } from "../../core/model/roles";
-import { Clone } from "../../repository/clone";
 import { inspectProject, requireIgnoredFiles } from "../../repository/inspect";
 import { getProject, listProjects, updateProject, type Project } from "../../store/projects";
 import { parseJson } from "../../system/json-file";
@@ -28,12 +26,12 @@ function shownTo(caller: Caller, project: Project): Project {
 
 export const projectsRouter = router({
   list: viewer.query(async ({ ctx }) =>
-    (await listProjects(ctx.database)).map((project) => shownTo(ctx.caller, project)),
+    (await listProjects(ctx.store.database)).map((project) => shownTo(ctx.caller, project)),
   ),
 
   get: viewer
     .input(OfProject)
-    .query(async ({ ctx, input }) => shownTo(ctx.caller, await getProject(ctx.database, input.projectId))),
+    .query(async ({ ctx, input }) => shownTo(ctx.caller, await getProject(ctx.store.database, input.projectId))),
 
   /** For a terminal on another machine: the project that is the first of these to be one. */
   find: viewer.input(z.object({ locations: z.array(Path).max(20) })).query(async ({ ctx, input }) => {
@@ -47,7 +45,8 @@ export const projectsRouter = router({
     .input(z.object({ path: Path, check: z.boolean().default(false) }))
     .mutation(async ({ ctx, input }) => {
       const project = await addProject(ctx, input.path);
-      if (input.check && !(await ctx.baseCheckDesk.status(project)).latest) await ctx.baseCheckDesk.start(project);
+      if (input.check && !(await ctx.baseCheckService.status(project)).latest)
+        await ctx.baseCheckService.start(project);
       return project;
     }),
 
@@ -57,17 +56,19 @@ export const projectsRouter = router({
 
   baseCheck: viewer
     .input(OfProject)
-    .query(async ({ ctx, input }) => ctx.baseCheckDesk.status(await getProject(ctx.database, input.projectId))),
+    .query(async ({ ctx, input }) =>
+      ctx.baseCheckService.status(await getProject(ctx.store.database, input.projectId)),
+    ),
 
   checkBase: member.input(OfProject).mutation(async ({ ctx, input }) => {
-    const project = await getProject(ctx.database, input.projectId);
-    await ctx.baseCheckDesk.start(project);
-    return ctx.baseCheckDesk.status(project);
+    const project = await getProject(ctx.store.database, input.projectId);
+    await ctx.baseCheckService.start(project);
+    return ctx.baseCheckService.status(project);
   }),
 
   /** Whether runs go on though the base's modules don't resolve or its tests don't load. */
   acceptBase: admin.input(OfProject.extend({ accepted: z.boolean() })).mutation(({ ctx, input }) =>
-    ctx.database.$transaction((transaction) =>
+    ctx.store.database.$transaction((transaction) =>
       updateProject(transaction, input.projectId, ({ settings }) => ({
         settings: { profile: { ...settings.profile, acceptBase: input.accepted || undefined } },
       })),
@@ -76,8 +77,8 @@ export const projectsRouter = router({
 
   /** What a run started now would find. */
   inspect: viewer.input(OfProject.extend({ target: z.string().optional() })).query(async ({ ctx, input }) => {
-    const { location, target, settings } = await getProject(ctx.database, input.projectId);
-    return inspectProject(ctx.home, location, input.target ?? target, settings.profile, ctx.pool.machine.env);
+    const { location, target, settings } = await getProject(ctx.store.database, input.projectId);
+    return inspectProject(ctx.clones, location, input.target ?? target, settings.profile);
   }),
 
   /** Takes the text of a form, so that it can be pasted from another client's file. */
@@ -91,7 +92,7 @@ export const projectsRouter = router({
         "usage",
         `The check ${stray[0]} needs the server ${stray[1].server}: add it to mcpServers.`,
       );
-    return ctx.database.$transaction((transaction) =>
+    return ctx.store.database.$transaction((transaction) =>
       updateProject(transaction, input.projectId, () => ({ settings })),
     );
   }),
@@ -99,7 +100,7 @@ export const projectsRouter = router({
   /** Starts the servers, as a run would. */
   tryMcp: admin.input(OfProject).mutation(async ({ ctx, input, signal }) => {
     const { ProjectServers } = await import("../../agents/mcp/project-servers");
-    const [project, owner] = [await getProject(ctx.database, input.projectId), randomUUID()];
+    const [project, owner] = [await getProject(ctx.store.database, input.projectId), randomUUID()];
     return new ProjectServers(ctx.mcp, project, owner).list(signal).finally(() => ctx.mcp.release(owner));
   }),
 
@@ -124,13 +125,13 @@ export const projectsRouter = router({
       }),
     )
     .mutation(async ({ ctx, input: { projectId, ...change } }) => {
-      const { location } = await getProject(ctx.database, projectId);
+      const { location } = await getProject(ctx.store.database, projectId);
       if (change.settings?.separateApprover || typeof change.settings?.monthlyCap === "number") teamOf(ctx);
       if (change.target !== undefined) {
-        const { origin } = await Clone.open(ctx.home, location, ctx.pool.machine.env);
+        const { origin } = await ctx.clones.open(location);
         await origin.branchTip(change.target);
       }
       await requireIgnoredFiles(location, change.settings?.profile?.copy ?? []);
-      return ctx.database.$transaction((transaction) => updateProject(transaction, projectId, () => change));
+      return ctx.store.database.$transaction((transaction) => updateProject(transaction, projectId, () => change));
     }),
 });

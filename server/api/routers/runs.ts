@@ -1,6 +1,8 @@
 import { tracked } from "@trpc/server";
 import { z } from "zod";
 import { answer } from "../../commands/answer";
+import { checkAgainNow, whyWaitingVerdictIsOld } from "../../commands/check-again";
+import { byPerson } from "../../commands/context";
 import { NewTask, startExample, startReview, startTask } from "../../commands/start";
 import { promptOf, stepOf } from "../../commands/step-details";
 import { startUndo } from "../../commands/undo";
@@ -14,8 +16,6 @@ import { Status } from "../../core/run/events";
 import { sendNote } from "../../core/run/steering";
 import { entryOf } from "../../core/views/timeline";
 import { viewOf } from "../../core/views/view";
-import { checkAgainNow, whyWaitingVerdictIsOld } from "../../runner/checking";
-import { byPerson } from "../../runner/harness";
 import { readBlobs } from "../../store/blobs";
 import { waitForEvents, watchLog } from "../../store/follow";
 import { getView, listViews } from "../../store/run-queries";
@@ -41,25 +41,25 @@ export const runsRouter = router({
         limit: z.int().min(1).max(200).default(50),
       }),
     )
-    .query(({ ctx, input }) => listViews(ctx.database, input)),
+    .query(({ ctx, input }) => listViews(ctx.store.database, input)),
 
-  get: viewer.input(OfRun).query(({ ctx, input }) => getView(ctx.database, input.runId)),
+  get: viewer.input(OfRun).query(({ ctx, input }) => getView(ctx.store.database, input.runId)),
 
   events: viewer
     .input(After.extend({ limit: z.int().min(1).max(1000).default(500) }))
-    .query(({ ctx, input }) => ctx.log.read(input.runId, input)),
+    .query(({ ctx, input }) => ctx.store.log.read(input.runId, input)),
 
   /** The entries just before `before`, or the latest. A long run opens as quickly as a short one. */
   timeline: viewer.input(OfRun.extend({ before: z.int().min(1).optional() })).query(async ({ ctx, input }) => {
-    const last = input.before ? input.before - 1 : (await getView(ctx.database, input.runId)).seq;
+    const last = input.before ? input.before - 1 : (await getView(ctx.store.database, input.runId)).seq;
     const after = Math.max(0, last - TIMELINE_PAGE);
-    return (await ctx.log.read(input.runId, { after, limit: last - after })).map(entryOf);
+    return (await ctx.store.log.read(input.runId, { after, limit: last - after })).map(entryOf);
   }),
 
-  step: viewer.input(AtStep).query(({ ctx, input }) => stepOf(ctx.log, input.runId, input.seq)),
+  step: viewer.input(AtStep).query(({ ctx, input }) => stepOf(ctx.store.log, input.runId, input.seq)),
 
   /** Exactly what the model was sent for the reply at `seq`. */
-  prompt: viewer.input(AtStep).query(({ ctx, input }) => promptOf(ctx.log, input.runId, input.seq)),
+  prompt: viewer.input(AtStep).query(({ ctx, input }) => promptOf(ctx.store.log, input.runId, input.seq)),
 
   /**
    * One stream serves all of a browser's tabs. Cursors are written as "run:seq,run:seq", and each update's id is the
@@ -68,7 +68,7 @@ export const runsRouter = router({
   watch: viewer
     .input(z.object({ cursors: CursorList, lastEventId: CursorList.nullish() }))
     .subscription(async function* ({ ctx, input, signal }) {
-      const updates = watchLog(ctx.log, input.lastEventId ?? input.cursors, signal ?? AbortSignal.abort());
+      const updates = watchLog(ctx.store.log, input.lastEventId ?? input.cursors, signal ?? AbortSignal.abort());
       for await (const [update, cursors] of updates) {
         // An id can't be empty.
         yield tracked([...cursors].map((cursor) => cursor.join(":")).join() || ",", update);
@@ -77,16 +77,19 @@ export const runsRouter = router({
 
   /** For the terminal: has this process work on the run, and answers once there is news of it. */
   follow: viewer.input(After).mutation(async ({ ctx, input, signal }) => {
-    await ctx.log.state(input.runId);
+    await ctx.store.log.state(input.runId);
     ctx.queue?.adopt(input.runId);
-    await waitForEvents(ctx.log, input.runId, input.after, signal);
-    const view = viewOf(await ctx.log.state(input.runId));
-    return { view, events: await ctx.log.read(input.runId, { after: input.after, limit: view.seq - input.after }) };
+    await waitForEvents(ctx.store.log, input.runId, input.after, signal);
+    const view = viewOf(await ctx.store.log.state(input.runId));
+    return {
+      view,
+      events: await ctx.store.log.read(input.runId, { after: input.after, limit: view.seq - input.after }),
+    };
   }),
 
   /** A check's raw output. */
   output: viewer.input(z.object({ blob: BlobId })).query(async ({ ctx, input }) => {
-    return new TextDecoder().decode((await readBlobs(ctx.database, [input.blob])).get(input.blob));
+    return new TextDecoder().decode((await readBlobs(ctx.store.database, [input.blob])).get(input.blob));
   }),
 
   create: member.input(NewTask.extend(Keyed)).mutation(async ({ ctx, input: { commandKey, ...task } }) => {
@@ -129,19 +132,19 @@ export const runsRouter = router({
       }),
     )
     .mutation(async ({ ctx, input }) =>
-      viewOf(await ctx.log.append(input.runId, (run) => resumeRun(run, input), byPerson(ctx, input.commandKey))),
+      viewOf(await ctx.store.log.append(input.runId, (run) => resumeRun(run, input), byPerson(ctx, input.commandKey))),
     ),
 
   note: member
     .input(OfRun.extend({ text: requiredText("The note is empty: write what the agent should know."), ...Keyed }))
     .mutation(async ({ ctx, input: { runId, text, commandKey } }) =>
-      viewOf(await ctx.log.append(runId, (run) => sendNote(run, text), byPerson(ctx, commandKey))),
+      viewOf(await ctx.store.log.append(runId, (run) => sendNote(run, text), byPerson(ctx, commandKey))),
     ),
 
   /** Why the verdict that waits for approval no longer holds, or null if it does. */
   whyOutdated: viewer
     .input(OfRun)
-    .query(async ({ ctx, input }) => whyWaitingVerdictIsOld(ctx, await ctx.log.state(input.runId))),
+    .query(async ({ ctx, input }) => whyWaitingVerdictIsOld(ctx, await ctx.store.log.state(input.runId))),
 
   checkAgain: member
     .input(OfRun.extend(Keyed))
@@ -150,6 +153,6 @@ export const runsRouter = router({
   cancel: member
     .input(OfRun.extend(Keyed))
     .mutation(async ({ ctx, input }) =>
-      viewOf(await ctx.log.append(input.runId, cancelRun, byPerson(ctx, input.commandKey))),
+      viewOf(await ctx.store.log.append(input.runId, cancelRun, byPerson(ctx, input.commandKey))),
     ),
 });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { testConnection } from "../../agents/models/test-connection";
-import type { Services } from "../../compose/solo";
+import type { Services } from "../../compose/app";
 import { variable } from "../../config/environment";
 import { keyVariable, resolveModel } from "../../config/model-connection";
 import { readKeys, readSettings, SettingsChange } from "../../config/stored-settings";
@@ -18,7 +18,7 @@ const WebhookUrl = z
   );
 
 /** The model that a new task would use, or why none would. */
-function readiness({ home, env }: Services): { model: string | null; problem: string | null } {
+function readiness({ config: { home, env } }: Services): { model: string | null; problem: string | null } {
   try {
     return { model: resolveModel(home, env, "generate").name, problem: null };
   } catch (error) {
@@ -34,24 +34,27 @@ function addressFor(caller: Caller, url: string | null | undefined): string | nu
 export const settingsRouter = router({
   /** Says where each key comes from, and never what it is. */
   get: viewer.query(({ ctx }) => ({
-    saved: { ...readSettings(ctx.home), compatibleUrl: addressFor(ctx.caller, readSettings(ctx.home).compatibleUrl) },
+    saved: {
+      ...readSettings(ctx.config.home),
+      compatibleUrl: addressFor(ctx.caller, readSettings(ctx.config.home).compatibleUrl),
+    },
     environment: {
-      model: variable(ctx.env, "HOLDPOINT_MODEL") ?? null,
-      compatibleUrl: addressFor(ctx.caller, variable(ctx.env, "HOLDPOINT_MODEL_URL")),
-      compatibleContext: variable(ctx.env, "HOLDPOINT_MODEL_CONTEXT") ?? null,
-      compatibleTools: variable(ctx.env, "HOLDPOINT_MODEL_TOOLS") ?? null,
+      model: variable(ctx.config.env, "HOLDPOINT_MODEL") ?? null,
+      compatibleUrl: addressFor(ctx.caller, variable(ctx.config.env, "HOLDPOINT_MODEL_URL")),
+      compatibleContext: variable(ctx.config.env, "HOLDPOINT_MODEL_CONTEXT") ?? null,
+      compatibleTools: variable(ctx.config.env, "HOLDPOINT_MODEL_TOOLS") ?? null,
     },
     keys: Provider.options.map((provider) => ({
       provider,
-      saved: readKeys(ctx.home)[provider] !== undefined,
-      variable: keyVariable(ctx.env, provider) ?? null,
+      saved: readKeys(ctx.config.home)[provider] !== undefined,
+      variable: keyVariable(ctx.config.env, provider) ?? null,
     })),
     active: readiness(ctx),
-    webhookHost: URL.parse(readKeys(ctx.home).webhook ?? "")?.host ?? null,
+    webhookHost: URL.parse(readKeys(ctx.config.home).webhook ?? "")?.host ?? null,
     webhookProblem: ctx.webhook.problem,
     // A team's web processes run no code: each worker has a sandbox of its own.
     sandboxProblem: ctx.team ? null : ctx.pool.machine.sandbox.problem,
-    dataFolder: ctx.home,
+    dataFolder: ctx.config.home,
   })),
 
   save: admin.input(SettingsChange).mutation(({ ctx, input }) => ctx.save({ settings: input })),
@@ -72,7 +75,7 @@ export const settingsRouter = router({
 
   /** Tries each model that a route uses. */
   testConnection: admin.mutation(async ({ ctx }) => {
-    const connections = Route.options.map((route) => resolveModel(ctx.home, ctx.env, route));
+    const connections = Route.options.map((route) => resolveModel(ctx.config.home, ctx.config.env, route));
     const distinct = new Map(connections.map((connection) => [connection.name, connection]));
     for (const connection of distinct.values()) await testConnection(connection);
     return { models: [...distinct.keys()] };

@@ -65,7 +65,7 @@ async function check(
     `Comparing ${options.head ?? "the working tree"} with ${options.base} at ${candidate.base.slice(0, 10)}`,
   );
   // It loads a compiler, which a mistyped flag or branch need not wait for.
-  const { runGate } = await import("../../gate/gate");
+  const { runGate } = await import("../../gate/judge");
   try {
     const { verdict } = await runGate({
       workspace: await pool.acquire(clone),

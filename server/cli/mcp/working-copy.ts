@@ -4,7 +4,8 @@ import type { Environment } from "../../config/environment";
 import { ensureDataFolder } from "../../config/ownership";
 import { UserFacingError } from "../../core/base/errors";
 import type { Verdict } from "../../core/model/verdict";
-import { runGate } from "../../gate/gate";
+import { createGate, type Gate } from "../../gate/gate";
+import { runGate } from "../../gate/judge";
 import type { Clone } from "../../repository/clone";
 import { git, splitNul } from "../../repository/git";
 import { FileError, WorkspaceFiles } from "../../workspace/files";
@@ -38,6 +39,7 @@ class ListedFiles extends WorkspaceFiles {
 
 /** The person's checkout, as it is at each call. It is only read: the checks run on a copy, in the sandbox. */
 export class WorkingCopy {
+  private readonly gate: Gate;
   private pool: WorkspacePool | undefined;
   /** So that all calls share one workspace, with its warm compiler. */
   private readonly oneAtATime = pLimit(1);
@@ -46,7 +48,9 @@ export class WorkingCopy {
     private readonly clone: Clone,
     private readonly env: Environment,
     private readonly consent: { trusted: string; install: boolean; noSandbox: boolean },
-  ) {}
+  ) {
+    this.gate = createGate({ home: ensureDataFolder(env), env });
+  }
 
   async forReading({ signal }: CallContext): Promise<FileContext> {
     const { repository } = this.clone;
@@ -67,7 +71,14 @@ export class WorkingCopy {
     return this.inWorkspace(null, call, async (workspace, snapshot) => {
       await workspace.load(snapshot, call.signal);
       const reading = { ...(await this.forReading(call)), files: workspace.files };
-      return work({ ...reading, ...call, workspace, snapshot: () => Promise.resolve(snapshot), absolute: true });
+      return work({
+        ...reading,
+        ...call,
+        gate: this.gate,
+        workspace,
+        snapshot: () => Promise.resolve(snapshot),
+        absolute: true,
+      });
     });
   }
 

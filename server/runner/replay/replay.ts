@@ -5,7 +5,6 @@ import { evolve, fold } from "../../core/run/evolve";
 import { presentResult } from "../../core/run/gate-state";
 import type { RunState } from "../../core/run/state";
 import type { Clone } from "../../repository/clone";
-import type { WorkspacePool } from "../../workspace/pool";
 import { Session } from "../session";
 import { firstDifference } from "./compare";
 import { lentIn, profileFor, withConsent } from "./distrust";
@@ -46,16 +45,16 @@ export interface Replay {
  * as recorded, so no model or MCP server is called, no question is asked, and there is no step that could merge.
  */
 export async function replay(
-  pool: WorkspacePool,
+  app: Session["app"],
   clone: Clone,
   recording: Recording,
   options: ReplayOptions,
 ): Promise<Replay> {
   const { events } = recording;
   const result: Replay = { run: fold(events.slice(0, 1)), compared: 0, verdict: null, withheld: [], difference: null };
-  const { home, env } = pool.machine;
+  const { home, env } = app.config;
   const journal = new ReplayJournal(recording, result.run, ownSecrets(home, env), options.onProgress);
-  const session = new Session(pool, clone, journal, options.signal, null);
+  const session = new Session(app, clone, journal, options.signal, null);
   try {
     for (const [index, logged] of events.slice(1).entries()) {
       const { seq, event } = logged;

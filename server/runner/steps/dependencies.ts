@@ -32,7 +32,7 @@ async function question(
   // The base's, since a change to it is one of the things that a person is about to be asked.
   const npmrc = await session.clone.readFile(base, posix.join(profile.root, ".npmrc"));
   const tokens = await projectTokens(session.clone, base, profile.root);
-  const facts = await lookUpPackages(session.pool.machine, changes.packages, { npmrc, tokens }, session.signal);
+  const facts = await lookUpPackages(session.app.pool.machine, changes.packages, { npmrc, tokens }, session.signal);
   return { kind: "dependency", callId, ...changes, facts };
 }
 

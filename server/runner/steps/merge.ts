@@ -61,8 +61,8 @@ async function finish(session: Session, landing: Landing, request: LandingReques
   }
 }
 
-function userOf({ pool, signal }: Session): GitUser {
-  return { env: pool.machine.env, signal };
+function userOf({ app, signal }: Session): GitUser {
+  return { env: app.config.env, signal };
 }
 
 /** From this record on, the merge can't be cancelled. */

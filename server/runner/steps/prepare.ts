@@ -1,17 +1,17 @@
 import { UserFacingError } from "../../core/base/errors";
 import type { RunState } from "../../core/run/state";
-import { knowBaseInTurn, summarize } from "../../gate/baseline";
+import { summarize } from "../../gate/baseline";
 import { forgetBaseline, readBaseline } from "../../gate/baseline-cache";
 import { getProject } from "../../store/projects";
+import type { App } from "../app";
 import { checkingOf } from "../checking";
-import type { Harness } from "../harness";
 import type { Session } from "../session";
 import { outlineOfBase } from "./builtin/retrieve";
 import { rebase } from "./conflicts";
 import { reviewedChange } from "./reviewed-change";
 
 /** Fixes the base, installs it and checks it, all before any model is paid. */
-export async function prepare({ database, baseChecks }: Harness, session: Session, run: RunState): Promise<void> {
+export async function prepare({ store, gate, baseChecks }: App, session: Session, run: RunState): Promise<void> {
   const { clone, signal } = session;
   const tip = await clone.origin.branchTip(run.task.target, signal);
   const base = run.base ?? tip;
@@ -27,14 +27,14 @@ export async function prepare({ database, baseChecks }: Harness, session: Sessio
     return;
   }
 
-  const project = await getProject(database, run.projectId);
+  const project = await getProject(store.database, run.projectId);
   const { profile, mcpChecks } = await checkingOf(clone, base, project);
   const snapshot = { base, tree: await clone.treeOf(base), dependencies: base, profile };
   const watching = { signal, onProgress: session.announce, onWait: session.noteWait };
   await baseChecks.finished(project, watching);
   const context = { workspace: await session.borrow(), snapshot, ...watching };
   if (run.resumedSinceSetup && (await readBaseline(context))?.unfit) await forgetBaseline(context);
-  const { baseline, unfit } = await knowBaseInTurn(context);
+  const { baseline, unfit } = await gate.knowBase(context);
   if (run.task.target === project.target) baseChecks.found(project, base, baseline);
   if (unfit) throw new UserFacingError("environment", unfit);
 

@@ -3,10 +3,7 @@ import { deltaBetween } from "../../core/model/change";
 import type { RunState } from "../../core/run/state";
 import type { OutsideCheck } from "../../gate/checks/outside";
 import { formatChange } from "../../gate/format";
-import { runGate } from "../../gate/gate";
-import { inTurn } from "../../gate/heavy-checks";
 import { blobId } from "../../store/blobs";
-import { repeatAfterSleep } from "../../system/awake-clock";
 import { changeOfTree } from "../changes";
 import type { Session } from "../session";
 import { requireStorable } from "../storable";
@@ -60,12 +57,9 @@ export async function judge(session: Session, run: RunState, outside: readonly O
     onProgress: session.announce,
     onWait: session.noteWait,
   };
-  const { verdict, failure, feedback, outputs, typeErrors } = await repeatAfterSleep(
-    () => inTurn(request, () => runGate(request)),
-    (outcome) => !outcome.verdict.passed,
-  );
+  const { verdict, failure, feedback, outputs, typeErrors } = await session.app.gate.judge(request);
   request.workspace.checkout.requireWhole();
-  const { home, env } = request.workspace.machine;
+  const { home, env } = session.app.config;
   const raw = withoutSecrets(outputs, ownSecrets(home, env)).map(({ name, text }) => ({
     name,
     bytes: Buffer.from(text),

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { keepEnds, listSome } from "../../../core/base/text";
 import type { Side } from "../../../core/model/conflict";
 import type { EventOf, RunEvent } from "../../../core/run/events";
+import type { Gate } from "../../../gate/gate";
 import type { Conversion } from "../../../repository/forms/conversion";
 import { FileError, type FileErrorCode, type WorkspaceFiles } from "../../../workspace/files";
 import type { Snapshot, Workspace } from "../../../workspace/workspace";
@@ -25,6 +26,7 @@ export interface FileContext {
 
 /** For one that runs the project's checks. */
 export interface CheckContext extends FileContext {
+  gate: Gate;
   /** Holds the present files. */
   workspace: Workspace;
   /** It takes git to make one, so file tools do without. */

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { keepEnds } from "../../../core/base/text";
 import { Diagnostic, TestFailure } from "../../../core/model/verdict";
-import { probeTests, probeTypes, type ProbeRequest } from "../../../gate/probes";
+import type { ProbeRequest } from "../../../gate/probe-packages";
 import { defineTool, optional, PATH_ERRORS, type CheckContext } from "./contract";
 
 const COMMAND_TIMEOUT_MINUTES = 10;
@@ -25,7 +25,7 @@ export const runTypeCheck = defineTool({
   input: Scope,
   output: z.object({ passed: z.boolean(), errors: z.array(Diagnostic), feedback: z.string() }),
   errors: PATH_ERRORS,
-  run: async ({ path }, context: CheckContext) => probeTypes(await scoped(context, path)),
+  run: async ({ path }, context: CheckContext) => context.gate.probeTypes(await scoped(context, path)),
   present: ({ errors, feedback }) => ({ output: feedback, typeErrors: errors.slice(0, MOST_LISTED) }),
 });
 
@@ -38,7 +38,7 @@ export const runTests = defineTool({
   input: Scope,
   output: z.object({ passed: z.boolean(), failed: z.array(TestFailure), feedback: z.string() }),
   errors: PATH_ERRORS,
-  run: async ({ path }, context: CheckContext) => probeTests(await scoped(context, path)),
+  run: async ({ path }, context: CheckContext) => context.gate.probeTests(await scoped(context, path)),
   present: ({ failed, feedback }) => ({ output: feedback, failedTests: failed.slice(0, MOST_LISTED) }),
 });
 

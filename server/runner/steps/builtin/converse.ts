@@ -21,7 +21,7 @@ import type { Session } from "../../session";
 const SCRIPTED_PAUSE_MS = 400;
 
 export function connect(session: Session, run: RunState, route: Route): ModelConnection | UserFacingError {
-  const { home, env } = session.pool.machine;
+  const { home, env } = session.app.config;
   try {
     return resolveModel(home, env, route, run.task);
   } catch (error) {
@@ -50,7 +50,7 @@ async function withListedTools(session: Session, run: RunState): Promise<RunStat
 }
 
 export async function openConversation(session: Session, before: RunState, route: Route): Promise<void> {
-  const { home, env } = session.pool.machine;
+  const { home, env } = session.app.config;
   const run = await withListedTools(session, before);
   const opening = await composeOpening(run, await sourcesFor(session, run, route));
   const summarize = hasSummarizer(home, env, run.task) || undefined;

@@ -64,6 +64,7 @@ async function perform(session: Session, run: RunState, call: ToolCall, tool: To
   const snapshot = (): Promise<Snapshot> => session.snapshot(run);
   const conversionFor = (path: string): Promise<Conversion> => session.conversionFor(run, setup.base, path);
   const calling = tool.call(callInput(call), {
+    gate: session.app.gate,
     workspace,
     files: workspace.files,
     snapshot,

@@ -29,7 +29,7 @@ async function summaryEvent(session: Session, run: RunState): Promise<RunEvent> 
   const { base, tree } = await session.snapshot(run);
   const paths = run.files.map(({ path }) => path).filter((path) => !isLockfile(path));
   const room = new Room(Math.min(MOST_TOKENS, promptLimit(contextSize(run, connection))));
-  const { home, env } = session.pool.machine;
+  const { home, env } = session.app.config;
   const diff = withoutSecrets(await session.clone.patch(base, tree, paths), ownSecrets(home, env));
   const text = [
     `## Goal\n${room.takeEnds(run.task.goal, room.tokens / 4)}`,

@@ -1,28 +1,54 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { refuse } from "../core/base/errors";
+import { refuse, UserFacingError } from "../core/base/errors";
+import { isRemoteUrl } from "../core/base/location";
 import { Clone, projectFolder } from "../repository/clone";
 import { git } from "../repository/git";
 import { usualTarget } from "../repository/origin";
-import { locateProject } from "../repository/remote-url";
-import type { Harness } from "../runner/harness";
+import { locateProject, sameRepository } from "../repository/remote-url";
+import type { App } from "../runner/app";
 import type { Database } from "../store/database";
 import { searchHistory } from "../store/history";
-import { getProject, listProjects, updateProject, type Project } from "../store/projects";
+import { ensureProject, getProject, listProjects, updateProject, type Project } from "../store/projects";
 import { getView } from "../store/run-queries";
 
 const RUNS_READ = 50;
 
+/** The project that is this repository, by whichever of its URLs. */
+export async function findProject({ store: { database } }: App, location: string): Promise<Project | undefined> {
+  const projects = await listProjects(database);
+  return (
+    projects.find((project) => project.location === location) ??
+    projects.find(
+      (project) => [project.location, location].every(isRemoteUrl) && sameRepository(project.location, location),
+    )
+  );
+}
+
+export async function addProject(app: App, path: string): Promise<Project> {
+  const location = await locateProject(path);
+  const known = isRemoteUrl(location) && (await findProject(app, location));
+  if (known) return known;
+  const { origin } = await app.clones.open(location);
+  const target = await usualTarget(origin);
+  if (!target)
+    throw new UserFacingError("environment", `${location} has no branch: create one with "git switch -c main".`);
+  return ensureProject(app.store.database, location, target);
+}
+
 /** Follows a repository that has moved, to a folder or a URL. The project keeps its runs and its settings. */
-export async function relocateProject({ database, pool }: Harness, projectId: string, path: string): Promise<Project> {
-  const { home, env } = pool.machine;
+export async function relocateProject(
+  { store: { database }, config, clones }: App,
+  projectId: string,
+  path: string,
+): Promise<Project> {
   const [project, location] = [await getProject(database, projectId), await locateProject(path)];
   if (location === project.location) return project;
   if ((await listProjects(database)).some((other) => other.location === location))
     refuse(`${location} is another project's already: to finish this one's runs, give it a copy of the repository.`);
 
-  const clone = await Clone.open(home, location, env);
-  const earlier = join(projectFolder(home, project.location), "clone.git");
+  const clone = await clones.open(location);
+  const earlier = join(projectFolder(config.home, project.location), "clone.git");
   // A history that was copied to another machine comes with no clone.
   const fetched = existsSync(earlier) ? await commitsIn(earlier, "--all") : [];
   const known = new Set([...fetched, ...(await recentBases(database, projectId))]);

@@ -5,8 +5,8 @@ import { Logger as JobLogger, runTaskList, type Job, type Task, type WorkerPool 
 import manifest from "../../package.json" with { type: "json" };
 import type { Logger } from "../config/logger";
 import { readSettings } from "../config/stored-settings";
-import type { Harness } from "../runner/harness";
-import { work } from "../runner/worker";
+import type { App } from "../runner/app";
+import { driveRun } from "../runner/loop";
 import type { Advance } from "../store/log";
 import { explainFailure } from "../store/postgres/database";
 import { BaseCheckJob, RunJob } from "../store/postgres/jobs";
@@ -22,8 +22,8 @@ import {
 } from "../store/postgres/workers";
 import { getProject } from "../store/projects";
 import { shareBaseChecks } from "./base-checks";
+import { JobClaim } from "./job-claim";
 import { everyBeat, startSweeping, takeBack } from "./sweep";
-import { Ticket } from "./ticket";
 
 const POLL_MS = 1000;
 const AVOID_MS = 60_000;
@@ -31,7 +31,7 @@ const AVOID_MS = 60_000;
 /** One machine's part in a team: it takes jobs from graphile-worker, and shows that it lives. */
 export class TeamWorker {
   /** What stops each run in hand. */
-  private readonly tickets = new Map<Ticket, AbortController>();
+  private readonly claims = new Map<JobClaim, AbortController>();
   private readonly jobsInHand = new Set<Job>();
   /** Locks that were in this worker's name at the last beat, with no job in hand behind them. */
   private strayLocks: string[] = [];
@@ -46,7 +46,7 @@ export class TeamWorker {
 
   constructor(
     readonly id: string,
-    private readonly harness: Harness,
+    private readonly app: App,
     private readonly team: Team,
     private readonly logger: Logger,
   ) {
@@ -55,10 +55,9 @@ export class TeamWorker {
 
   async start(): Promise<void> {
     const { team, logger } = this;
-    const { home, sandbox } = this.harness.pool.machine;
+    const { home, sandbox } = this.app.pool.machine;
     team.log.signals.on("appended", (advance) => this.notice(advance)).on("reset", () => this.lookAgain());
-    this.harness.baseChecks.onNews = (projectId, news) =>
-      void this.shareBaseCheck(projectId, news).catch(console.error);
+    this.app.baseChecks.onNews = (projectId, news) => void this.shareBaseCheck(projectId, news).catch(console.error);
 
     const slots = readSettings(home).parallelRuns;
     const events = new EventEmitter();
@@ -101,8 +100,8 @@ export class TeamWorker {
     const { database, log } = this.team;
     log.stopWaiting();
     const stopped = jobs.gracefulShutdown();
-    for (const stop of this.tickets.values()) stop.abort();
-    await this.harness.baseChecks.close();
+    for (const stop of this.claims.values()) stop.abort();
+    await this.app.baseChecks.close();
     await Promise.allSettled([stopped]);
     await Promise.all(stopBeats.map((stop) => stop()));
     // Should this fail, its silence has the same effect.
@@ -146,37 +145,37 @@ export class TeamWorker {
       );
       this.avoided.set(projectId, Date.now() + AVOID_MS);
     };
-    const [ticket, stop] = [new Ticket(this.team.database, this.id, job, avoid), new AbortController()];
+    const [claim, stop] = [new JobClaim(this.team.database, this.id, job, avoid), new AbortController()];
     if (this.isClosing) stop.abort();
-    this.tickets.set(ticket, stop);
+    this.claims.set(claim, stop);
     const began = performance.now();
-    await work(this.harness, job.runId, stop.signal, ticket).finally(() => this.tickets.delete(ticket));
-    if (ticket.startedAfter === Infinity) return;
+    await driveRun(this.app, job.runId, stop.signal, claim).finally(() => this.claims.delete(claim));
+    if (claim.startedAfter === Infinity) return;
     const { status, phase } = await this.team.log.state(job.runId);
     this.logger.info({ runId: job.runId, status, phase, ms: Math.round(performance.now() - began) }, "Left a run");
   }
 
   private async checkBase(payload: unknown): Promise<void> {
     const project = await getProject(this.team.database, BaseCheckJob.parse(payload).projectId);
-    const { baseChecks } = this.harness;
+    const { baseChecks } = this.app;
     baseChecks.start(project);
     await baseChecks.finished(project);
     if (this.isClosing) throw new Error("The worker stopped in the midst of a check, which another will make.");
     await this.shareBaseCheck(project.id, { progress: null });
   }
 
-  /** News from before a ticket's own start may arrive after it. */
+  /** News from before a claim's own start may arrive after it. */
   private notice({ runId, seq, status }: Pick<Advance, "runId" | "seq" | "status">): void {
-    for (const [{ job, startedAfter }, stop] of this.tickets)
+    for (const [{ job, startedAfter }, stop] of this.claims)
       if (job.runId === runId && seq > startedAfter && status !== "working") stop.abort();
   }
 
   /** After a gap in the news, in which a run may have been cancelled or given to another worker. */
   private lookAgain(): void {
-    for (const [ticket, stop] of this.tickets) {
-      this.team.log.state(ticket.job.runId).then(({ seq, status, worker }) => {
-        const isHeld = status === "working" && worker?.seq === ticket.startedAfter + 1;
-        if (seq > ticket.startedAfter && !isHeld) stop.abort();
+    for (const [claim, stop] of this.claims) {
+      this.team.log.state(claim.job.runId).then(({ seq, status, worker }) => {
+        const isHeld = status === "working" && worker?.seq === claim.startedAfter + 1;
+        if (seq > claim.startedAfter && !isHeld) stop.abort();
       }, console.error);
     }
   }
@@ -185,12 +184,12 @@ export class TeamWorker {
   private async dropStrays(poolId: string): Promise<void> {
     const { database, log } = this.team;
     for (const held of await database.hold.findMany({ where: { workerId: this.id } })) {
-      const isStray = (): boolean => ![...this.tickets.keys()].some(({ job }) => job.runId === held.runId);
+      const isStray = (): boolean => ![...this.claims.keys()].some(({ job }) => job.runId === held.runId);
       if (isStray()) await takeBack(log, held, "outage", isStray);
     }
     const locked = await lockedBy(database, poolId);
     const strays = locked.filter((lock) => ![...this.jobsInHand].flatMap(locksOf).includes(lock));
-    // This frees the jobs in hand too, whose tickets then find their runs working.
+    // This frees the jobs in hand too, whose claims then find their runs working.
     if (strays.some((lock) => this.strayLocks.includes(lock))) await unlockJobs(database, poolId);
     this.strayLocks = strays;
   }

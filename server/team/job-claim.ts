@@ -1,7 +1,7 @@
 import { UserFacingError } from "../core/base/errors";
 import { isOnItsWayToLand, type RunState } from "../core/run/state";
+import type { Claim } from "../runner/claim";
 import type { Session } from "../runner/session";
-import type { Shift } from "../runner/shift";
 import { connect } from "../runner/steps/builtin/converse";
 import type { TeamDatabase } from "../store/postgres/database";
 import { isOutage } from "../store/postgres/faults";
@@ -9,9 +9,9 @@ import type { RunJob } from "../store/postgres/jobs";
 import { whyOverCap } from "./monthly-cap";
 
 /** A job's claim on its run. It holds for as long as the run stays in the line that the job came from. */
-export class Ticket implements Shift {
+export class JobClaim implements Claim {
   readonly isOutage = isOutage;
-  /** The run's last event before this ticket started it. */
+  /** The run's last event before this claim started it. */
   startedAfter = Infinity;
 
   constructor(

@@ -2,7 +2,7 @@ import type { RunState } from "../core/run/state";
 import type { Session } from "./session";
 
 /** The terms on which a queue has given a run to a worker. */
-export interface Shift {
+export interface Claim {
   /** In a team. */
   workerId?: string;
   mayStart(run: RunState): boolean;

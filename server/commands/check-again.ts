@@ -1,0 +1,34 @@
+import { refuse, UserFacingError } from "../core/base/errors";
+import { checkAgain } from "../core/run/checking";
+import { openCheckpoint } from "../core/run/decisions";
+import type { RunState } from "../core/run/state";
+import { whyOutdated } from "../runner/checking";
+import { getProject } from "../store/projects";
+import { byPerson, type CommandContext } from "./context";
+
+export async function whyWaitingVerdictIsOld(app: CommandContext, run: RunState): Promise<string | null> {
+  if (run.checkpoint?.kind !== "merge") return null;
+  const project = await getProject(app.store.database, run.projectId);
+  try {
+    return await whyOutdated(app, await app.clones.open(project.location), run, project);
+  } catch (error) {
+    // A run can be looked at while its repository is away. The worker asks again before anything lands.
+    if (error instanceof UserFacingError) return null;
+    throw error;
+  }
+}
+
+/** For a person who wants the new verdict before they approve. Approving first has the change gated again too. */
+export async function checkAgainNow(app: CommandContext, runId: string, commandKey?: string): Promise<RunState> {
+  const run = await app.store.log.state(runId);
+  const why = await whyWaitingVerdictIsOld(app, run);
+  return app.store.log.append(
+    runId,
+    (latest) => {
+      if (!why || !run.checkpoint) refuse(`Run ${runId} waits with no verdict that is out of date: look at it again.`);
+      openCheckpoint(latest, run.checkpoint.id);
+      return checkAgain(why);
+    },
+    byPerson(app, commandKey),
+  );
+}

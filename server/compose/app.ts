@@ -1,0 +1,46 @@
+import { McpConnections } from "../agents/mcp/connections";
+import type { Config } from "../config/config";
+import type { SavedChange } from "../config/stored-settings";
+import { hasEnded } from "../core/run/state";
+import { createGate } from "../gate/gate";
+import { Clones } from "../repository/clones";
+import type { App } from "../runner/app";
+import { BaseChecks, type BaseCheckService } from "../runner/base-checks";
+import type { Queue } from "../runner/queue";
+import type { Webhook } from "../runner/webhook";
+import { Sandbox } from "../sandbox/sandbox";
+import type { Team } from "../store/postgres/team";
+import type { Store } from "../store/store";
+import { systemClock } from "../system/clock";
+import { WorkspacePool } from "../workspace/pool";
+
+/** What a caller may put in place of the usual part. */
+export type AppParts = Partial<Pick<App, "gate" | "clock">>;
+
+export async function openApp(config: Config, store: Store, parts: AppParts = {}): Promise<App> {
+  const { gate = createGate(config), clock = systemClock } = parts;
+  const clones = new Clones(config);
+  const pool = new WorkspacePool({ ...config, sandbox: await Sandbox.detect(config.home, config.env) });
+  const mcp = new McpConnections(config);
+  store.log.signals.on("appended", ({ runId, status }) => {
+    if (hasEnded(status)) void mcp.release(runId);
+  });
+  return { config, store, clones, pool, gate, clock, mcp, baseChecks: new BaseChecks({ clones, pool, gate, clock }) };
+}
+
+export async function closeApp({ baseChecks, mcp, pool }: App): Promise<void> {
+  await baseChecks.close();
+  await mcp.close();
+  pool.close();
+}
+
+/** The App, with what only a process that answers requests has. */
+export interface Services extends App {
+  /** One or the other: a team's runs go to its workers, and one person's are worked on in this process. */
+  team: Team | null;
+  queue: Queue | null;
+  baseCheckService: BaseCheckService;
+  webhook: Webhook;
+  save(change: SavedChange): Promise<void> | void;
+  close(): Promise<void>;
+}

@@ -1,0 +1,12 @@
+import type { Config } from "../config/config";
+import { Clone } from "./clone";
+
+/** Holdpoint's clones of the projects' repositories, in one data folder. */
+export class Clones {
+  constructor(private readonly config: Config) {}
+
+  /** Makes the clone if there is none yet. `location` is a folder or a URL. */
+  open(location: string): Promise<Clone> {
+    return Clone.open(this.config.home, location, this.config.env);
+  }
+}
