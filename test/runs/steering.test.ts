@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
 import { call, finish, held, plan, write } from "../support/model-server";
 import { QUICK, writing } from "../support/scripts";
@@ -6,7 +7,7 @@ import { QUICK, writing } from "../support/scripts";
 const CHANGE = { "notes.txt": "two\n" };
 
 let app, repository;
-beforeAll(async () => ({ repository } = app = await startHoldpoint({ files: QUICK })));
+beforeAll(async () => ({ repository } = app = await startHoldpoint({ files: QUICK, parts: cheapParts() })));
 beforeEach(() => app.reset());
 afterAll(() => app.close());
 

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { composeOpening, type Sources } from "../../../agents/builtin/context/opening";
 import { definitionsFor, toolNames } from "../../../agents/builtin/tools/catalog";
@@ -66,13 +65,13 @@ export async function requestReply(session: Session, run: RunState, delayMs: num
   const { signal } = session;
   if (run.task.model === SCRIPTED_MODEL) {
     const asked = await session.record([{ type: "model.requested", model: SCRIPTED_MODEL }]);
-    await sleep(SCRIPTED_PAUSE_MS, undefined, { signal });
+    await session.app.clock.sleep(SCRIPTED_PAUSE_MS, signal);
     await session.record([exampleReply(asked)], { actor: "model" });
     return;
   }
   if (delayMs > 0) {
     await session.noteWait(true);
-    await sleep(delayMs, undefined, { signal });
+    await session.app.clock.sleep(delayMs, signal);
     await session.noteWait(false);
   }
 
