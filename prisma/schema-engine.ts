@@ -10,7 +10,7 @@ import * as bindings from "@prisma/schema-engine-wasm/schema_engine_bg";
 import { PrismaPGlite } from "pglite-prisma-adapter";
 import { postgresSchema } from "../scripts/postgres-schema.js";
 import { migrate } from "../server/store/migrate";
-import { POSTGRES_MIGRATIONS, readMigrations } from "../server/store/migration-files";
+import { POSTGRES_MIGRATIONS, readMigrations } from "../server/store/versions";
 import { packagePath } from "../server/system/package-root";
 
 const glue = bindings as unknown as { SchemaEngine: typeof SchemaEngine; __wbg_set_wasm(exports: unknown): void };

@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { POSTGRES_MIGRATIONS, SQLITE_MIGRATIONS } from "../server/store/migration-files";
+import { POSTGRES_MIGRATIONS, SQLITE_MIGRATIONS } from "../server/store/versions";
 import { pendingPostgres, pendingSqlite } from "./schema-engine";
 
 const name = process.argv[2];

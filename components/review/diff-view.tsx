@@ -14,7 +14,7 @@ import { Button } from "../ui/button";
 import { number } from "../ui/format";
 import { Notice } from "../ui/states";
 import { Sentence } from "../ui/text";
-import type { FileProps } from "./file-card";
+import type { FileProps } from "./use-review";
 import { FINDING_WORDS } from "./findings";
 import { LineCommentBox, placeOf } from "./line-comment";
 import { highlight, parsePatch } from "./parse-patch";

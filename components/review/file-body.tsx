@@ -7,7 +7,7 @@ import { Button } from "../ui/button";
 import { Loaded, Paged } from "../ui/states";
 import { Code } from "../ui/text";
 import { DiffView } from "./diff-view";
-import type { FileProps } from "./file-card";
+import type { FileProps } from "./use-review";
 
 const UNSHOWN = {
   binary: "This file is not text.",

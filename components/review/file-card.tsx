@@ -1,22 +1,11 @@
 import { ChevronRight, Trash2 } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
-import type { Finding } from "@/server/core/model/verdict";
-import type { FileView } from "@/server/core/views/view";
 import { Checkbox } from "../ui/form";
 import { Menu } from "../ui/overlays";
 import { Badge } from "../ui/status";
 import { Breakable, LineCounts } from "../ui/text";
 import { FileBody } from "./file-body";
-import type { Review } from "./use-review";
-
-export interface FileProps {
-  runId: string;
-  file: FileView;
-  review?: Review | null;
-  findings?: readonly Finding[];
-  layout?: "unified" | "split";
-  sinceReview?: boolean;
-}
+import type { FileProps } from "./use-review";
 
 export function fileAnchor(path: string): string {
   return `file-${encodeURIComponent(path)}`;

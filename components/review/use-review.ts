@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { z } from "zod";
 import { LineComment } from "@/server/core/model/checkpoint";
+import type { Finding } from "@/server/core/model/verdict";
 import type { FileView, RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";
@@ -31,6 +32,16 @@ export interface Review {
   comments: { drafts: Draft[]; set: (drafts: Draft[] | null) => void } | null;
   /** Asks to drop a file, or one of its hunks. */
   drop(file: FileView, hunk?: number): void;
+}
+
+/** What a file's card hands down to its diff. */
+export interface FileProps {
+  runId: string;
+  file: FileView;
+  review?: Review | null;
+  findings?: readonly Finding[];
+  layout?: "unified" | "split";
+  sinceReview?: boolean;
 }
 
 export function useReview(run: RunView, drop: Review["drop"]): Review | null {

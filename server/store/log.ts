@@ -20,8 +20,9 @@ import { newId, type Database, type Statement, type Transaction } from "./databa
 import { execute } from "./dialect";
 import type { Event as EventRow } from "./generated/client";
 import { addNotice, isNews } from "./notices";
-import { plainProjection, project, PROJECTION_VERSION } from "./projection";
+import { plainProjection, project } from "./projection";
 import { unknownRun } from "./run-queries";
+import { PROJECTION_VERSION } from "./versions";
 
 const MOST_FOLDS = 32;
 

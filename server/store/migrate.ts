@@ -3,8 +3,7 @@ import { renameSync, rmSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { createClient, type Client } from "@libsql/client";
 import { messageOf, UserFacingError } from "../core/base/errors";
-import { readMigrations, SQLITE_MIGRATIONS, type Migration } from "./migration-files";
-import { PROJECTION_VERSION } from "./projection";
+import { PROJECTION_VERSION, readMigrations, SQLITE_MIGRATIONS, type Migration } from "./versions";
 
 // Prisma's own table, so that its tools agree about what has been applied.
 const HISTORY_TABLE = `CREATE TABLE IF NOT EXISTS "_prisma_migrations" (

@@ -6,9 +6,7 @@ import type { Statement, Transaction } from "./database";
 import type { Prisma } from "./generated/client";
 import { indexForSearch } from "./history";
 import { moveTally } from "./rollups";
-
-/** Raise this when anything written here changes. Older rows are rebuilt from the log at the next start. */
-export const PROJECTION_VERSION = 3;
+import { PROJECTION_VERSION } from "./versions";
 
 export function dayOf(time: number): string {
   const local = new Date(time - new Date(time).getTimezoneOffset() * 60_000);

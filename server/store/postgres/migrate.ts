@@ -2,8 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Logger, runMigrations } from "graphile-worker";
 import type pg from "pg";
 import { UserFacingError } from "../../core/base/errors";
-import { POSTGRES_MIGRATIONS, readMigrations, type Migration } from "../migration-files";
-import { PROJECTION_VERSION } from "../projection";
+import { POSTGRES_MIGRATIONS, PROJECTION_VERSION, readMigrations, type Migration } from "../versions";
 
 // Prisma's own table, so that its tools agree about what has been applied.
 const HISTORY_TABLE = `CREATE TABLE IF NOT EXISTS "_prisma_migrations" (
