@@ -15,7 +15,7 @@ const requireCompiler = {
 
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { holdpoint: "server/main.ts", "git-launcher": "server/repository/launcher/main.ts" },
+  entryPoints: { holdpoint: "server/main.ts" },
   outdir: "dist",
   bundle: true,
   // Commands load only what they use: `holdpoint list` shouldn't wait for Next or a compiler.

@@ -7,7 +7,6 @@ import { startWorker, type TeamProcess } from "../compose/team";
 import { requireDatabaseUrl, serverUrl, type Environment } from "../config/environment";
 import { captureConsole, openLogger } from "../config/logger";
 import { ensureDataFolder } from "../config/ownership";
-import { withGitLauncher } from "../repository/git";
 import { isOutage } from "../store/postgres/faults";
 import type { MachineSettings } from "../store/postgres/settings";
 import { safeToExit } from "../system/uninterrupted";
@@ -76,5 +75,5 @@ export function runWorker(
     listener?.close();
     await worker.close();
   };
-  return withGitLauncher(() => asTeamProcess("worker", env, live));
+  return asTeamProcess("worker", env, live);
 }

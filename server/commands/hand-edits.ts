@@ -3,6 +3,7 @@ import { commitText, proposedMessage } from "../core/run/commit-message";
 import { openCheckpoint } from "../core/run/decisions";
 import type { RunState } from "../core/run/state";
 import { replaceChange } from "../core/run/steering";
+import { createBranch } from "../landing/land";
 import { commitAsUser } from "../landing/user-commit";
 import { withoutHunk } from "../landing/without-hunk";
 import { askGit } from "../repository/git";
@@ -63,7 +64,7 @@ export async function takeOver(app: CommandContext, runId: string): Promise<RunS
     author: run.review?.author ?? run.author,
   };
   const { commit } = await commitAsUser(clone, wanted, { env: app.config.env });
-  await clone.origin.createBranch(branch, commit);
+  await createBranch(clone, branch, commit);
   return app.store.log.append(runId, () => [{ type: "branch.created", branch, commit }], byPerson(app));
 }
 

@@ -10,9 +10,10 @@ import { strictest, underPolicy } from "../core/model/policy";
 import { DEFAULT_LIMITS, LimitsChange, Task } from "../core/model/task";
 import type { EventOf } from "../core/run/events";
 import type { RunState } from "../core/run/state";
+import { deliveryRemote } from "../landing/land";
 import { readConvention } from "../landing/user-commit";
+import type { Clone } from "../repository/clone";
 import { createExampleRepository } from "../repository/example";
-import type { Origin } from "../repository/origin";
 import { readRepositoryConfig } from "../repository/profile/repository-config";
 import { describeBranch } from "../repository/reviewed-branch";
 import { newId } from "../store/database";
@@ -107,7 +108,7 @@ export async function createRun(
     strictest(config.policy, policy, { allowYes: !separateApprover }),
   );
   const taskId = again ? (await log.state(again)).taskId : newId();
-  const delivery = await deliveryOf(clone.origin, target, land ?? project.settings.land);
+  const delivery = await deliveryOf(clone, target, land ?? project.settings.land);
   const convention = await readConvention(clone, tip);
   return log.create(
     { type: "run.created", projectId, taskId, task, ...origin, delivery, convention },
@@ -116,8 +117,8 @@ export async function createRun(
   );
 }
 
-async function deliveryOf(origin: Origin, target: string, land: LandAs): Promise<Delivery | undefined> {
+async function deliveryOf(clone: Clone, target: string, land: LandAs): Promise<Delivery | undefined> {
   const extend = isDeliveryBranch(target);
   if (land === "merge" && !extend) return undefined;
-  return { extend, remote: await origin.deliveryRemote(target, land) };
+  return { extend, remote: await deliveryRemote(clone, target, land) };
 }

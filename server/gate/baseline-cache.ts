@@ -9,7 +9,7 @@ import { ScriptFailure } from "../workspace/installed";
 import { LentSecrets } from "../workspace/lent-secrets";
 import { CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
-import { TestStepRecord } from "./suites/suite";
+import { TestStepRecord } from "./suites/report";
 
 /** Raise it when a record's meaning changes, such as how tests are named. */
 const FORMAT = 4;

@@ -13,10 +13,10 @@ import { forgetPrepared, prepareSteps } from "./prepare";
 import { SET_UP_FAILED } from "./set-up";
 import { whyMostCannotLoad } from "./suites/feedback";
 import { FreshStart } from "./suites/fresh-start";
-import { hasRun, isFailure, unloadedFiles, type TestResult } from "./suites/report";
+import { hasRun, isFailure, unloadedFiles, type TestResult, type TestStepRecord } from "./suites/report";
 import { firstTry, retry } from "./suites/retry";
 import { EVERY_FILE, isSuite, runSuite } from "./suites/run-suite";
-import { problemOf, type TestStepRecord } from "./suites/suite";
+import { problemOf } from "./suites/suite";
 import { timeoutAfter, Trial } from "./trial";
 import { absentParts, whyUnresolved } from "./unresolved";
 

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { HOOK_CHECK } from "../core/model/hooks";
-import type { ChangedFile, FileContent, TreeEntry } from "../repository/clone";
+import type { ChangedFile, FileContent } from "../repository/clone";
+import type { TreeEntry } from "../repository/known-objects";
 import { purposeOf, runOnce } from "../repository/profile/programs";
 import { expandCommand, type Step } from "../repository/profile/scripts";
 import type { CommandResult } from "../sandbox/command";

@@ -1,5 +1,5 @@
 import { isAtOrBelow, type Conflict, type ConflictKind } from "../core/model/conflict";
-import type { TreeEntry } from "../repository/clone";
+import type { TreeEntry } from "../repository/known-objects";
 
 // Reads what `git merge-tree --write-tree -z TARGET CHANGE` prints. A message's type is stable, and its wording is not.
 

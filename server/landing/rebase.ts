@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { UserFacingError } from "../core/base/errors";
 import { isAtOrBelow, type Conflict } from "../core/model/conflict";
 import type { Candidate } from "../core/model/verdict";
-import type { Clone, TreeEntry } from "../repository/clone";
+import type { Clone } from "../repository/clone";
 import { gitDate, HOLDPOINT_IDENTITY, writeCommit } from "../repository/commits";
 import { git, splitNul, tryGit } from "../repository/git";
+import type { TreeEntry } from "../repository/known-objects";
 import { conflictsOf, isClash, readMergeReport, type MergeReport } from "./merge-report";
 
 export interface Rebased {

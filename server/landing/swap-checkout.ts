@@ -68,7 +68,7 @@ function start(
   stdio: StdioOptions,
   env: Record<string, string> = {},
 ): { child: ChildProcess; ended: Promise<{ status: number | null; stderr: string }> } {
-  const child = spawn(program, args, { env: gitEnvironment(env).env as NodeJS.ProcessEnv, stdio, detached: true });
+  const child = spawn(program, args, { env: gitEnvironment(env), stdio, detached: true });
   const status = new Promise<number | null>((resolve) =>
     child.once("exit", resolve).once("error", () => resolve(null)),
   );

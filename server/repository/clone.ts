@@ -9,16 +9,10 @@ import type { FileStat } from "../core/model/verdict";
 import { namesIn, whyNotNamable, withEscapes } from "./file-names";
 import { FolderOrigin } from "./folder-origin";
 import { askGit, FETCH, git, gitBytes, splitNul } from "./git";
-import { blobs, isObjectId, keepBlob, listings, trees } from "./known-objects";
+import { isObjectId, KnownObjects, type TreeEntry } from "./known-objects";
 import type { Origin } from "./origin";
 import { RemoteOrigin } from "./remote-origin";
 import { SharedWork } from "./shared-work";
-
-export interface TreeEntry {
-  /** 100644, 100755, 120000 (a link) or 160000 (a submodule). */
-  mode: string;
-  oid: string;
-}
 
 export interface FileContent {
   mode: "100644" | "100755" | "120000";
@@ -34,8 +28,6 @@ export interface ChangedFile extends FileStat {
 // A `-diff` attribute or an external driver could otherwise hide a change from its reviewer.
 const PLAIN_DIFF = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv"];
 const MOST_BY_PATH = 200;
-
-const fetches = new SharedWork();
 
 /** A line that is not UTF-8 would otherwise look the same whichever bytes it has. */
 function asText(bytes: Buffer): string {
@@ -70,15 +62,25 @@ export class Clone {
     readonly folder: string,
     /** The project's location: a folder or a URL. */
     readonly repository: string,
-    env: Environment,
+    /** Where ssh and credential helpers find their agents. */
+    readonly env: Environment,
+    private readonly known: KnownObjects,
+    private readonly fetches: SharedWork,
   ) {
     this.gitDir = join(folder, "clone.git");
-    this.origin = isRemoteUrl(repository) ? new RemoteOrigin(this, env) : new FolderOrigin(this, env);
+    this.origin = isRemoteUrl(repository)
+      ? new RemoteOrigin(repository, this.gitDir, env)
+      : new FolderOrigin(repository, this.gitDir);
   }
 
-  /** `env` is where ssh and credential helpers find their agents. */
-  static async open(home: string, repository: string, env: Environment = {}): Promise<Clone> {
-    const clone = new Clone(projectFolder(home, repository), repository, env);
+  /** Makes the clone if there is none yet. `Clones` passes `shared`, so that all its clones have one cache. */
+  static async open(
+    home: string,
+    repository: string,
+    env: Environment = {},
+    shared = { known: new KnownObjects(), fetches: new SharedWork() },
+  ): Promise<Clone> {
+    const clone = new Clone(projectFolder(home, repository), repository, env, shared.known, shared.fetches);
     if (!existsSync(clone.gitDir)) await clone.create();
     return clone;
   }
@@ -108,7 +110,7 @@ export class Clone {
         if (!(await isFetched())) throw error;
       });
     };
-    return fetches.join(join(this.gitDir, ref), fetchOnce, signal);
+    return this.fetches.join(join(this.gitDir, ref), fetchOnce, signal);
   }
 
   /** Fetches the commit at the tip of one of the origin's branches, and returns it. */
@@ -124,14 +126,14 @@ export class Clone {
   }
 
   async treeOf(commit: string): Promise<string> {
-    const tree = trees.get(commit) ?? (await git(this.gitDir, ["rev-parse", `${commit}^{tree}`]));
-    if (isObjectId(commit)) trees.set(commit, tree);
+    const tree = this.known.trees.get(commit) ?? (await git(this.gitDir, ["rev-parse", `${commit}^{tree}`]));
+    if (isObjectId(commit)) this.known.trees.set(commit, tree);
     return tree;
   }
 
   /** Every file of a commit or tree, by path. */
   async listFiles(treeish: string): Promise<ReadonlyMap<string, TreeEntry>> {
-    const known = listings.get(trees.get(treeish) ?? treeish);
+    const known = this.known.listings.get(this.known.trees.get(treeish) ?? treeish);
     if (known) return known;
     const rows = splitNul(await git(this.gitDir, ["ls-tree", "-r", "-z", treeish]));
     const listing = new Map(
@@ -141,7 +143,7 @@ export class Clone {
         return [row.slice(tab + 1), { mode, oid }];
       }),
     );
-    if (isObjectId(treeish)) listings.set(trees.get(treeish) ?? treeish, listing);
+    if (isObjectId(treeish)) this.known.listings.set(this.known.trees.get(treeish) ?? treeish, listing);
     return listing;
   }
 
@@ -149,9 +151,11 @@ export class Clone {
   async readFiles(treeish: string, paths: readonly string[]): Promise<Map<string, Buffer>> {
     // git reads a folder's whole listing again for each path in it, so many are asked for by their ids.
     const entries =
-      paths.length > MOST_BY_PATH ? await this.listFiles(treeish) : listings.get(trees.get(treeish) ?? treeish);
+      paths.length > MOST_BY_PATH
+        ? await this.listFiles(treeish)
+        : this.known.listings.get(this.known.trees.get(treeish) ?? treeish);
     const names = new Map(paths.map((path) => [path, entries ? entries.get(path)?.oid : `${treeish}:${path}`]));
-    const known = new Map([...names.values()].map((name) => [name, blobs.get(name ?? "")]));
+    const known = new Map([...names.values()].map((name) => [name, this.known.blobs.get(name ?? "")]));
     const read = await this.readBlobs([...known].flatMap(([name, bytes]) => (name && !bytes ? [name] : [])));
     const files = new Map<string, Buffer>();
     for (const [path, name = ""] of names) {
@@ -184,7 +188,7 @@ export class Clone {
       else at = start + Number(size) + 1;
       if (type !== "blob") continue;
       found.set(name, output.subarray(start, at - 1));
-      if (names.length <= MOST_BY_PATH) keepBlob(oid, output.subarray(start, at - 1));
+      if (names.length <= MOST_BY_PATH) this.known.keepBlob(oid, output.subarray(start, at - 1));
     }
     return found;
   }

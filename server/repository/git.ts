@@ -1,8 +1,6 @@
-import type { Options } from "execa";
-import { pickVariables } from "../config/environment";
+import { spawn } from "node:child_process";
+import { pickVariables, type Environment } from "../config/environment";
 import { UserFacingError } from "../core/base/errors";
-import { launchGit, type GitResult } from "./launcher/launch-git";
-import { GitLauncher } from "./launcher/launcher";
 
 /** Hooks and file-system monitors are programs that a repository chooses, so they never run outside the sandbox. */
 export const QUIET_CONFIG = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
@@ -29,27 +27,22 @@ export interface GitOptions {
   env?: Record<string, string>;
 }
 
-let launcher: GitLauncher | null = null;
-
-/** For a process that is large and calls git all day. Any other would only pay for the launcher's start. */
-export async function withGitLauncher(work: () => Promise<void>): Promise<void> {
-  launcher = new GitLauncher();
-  try {
-    await work();
-  } finally {
-    launcher.close();
-    launcher = null;
-  }
+export interface GitResult {
+  /** Null if a signal ended it. */
+  exitCode: number | null;
+  stdout: Buffer;
+  stderr: string;
 }
 
 export function gitArguments(folder: string, args: readonly string[]): string[] {
   return ["-C", folder, ...QUIET_CONFIG.flatMap((setting) => ["-c", setting]), ...args];
 }
 
-export function gitEnvironment(extra?: Record<string, string>): Pick<Options, "env" | "extendEnv"> {
+export function gitEnvironment(extra?: Record<string, string>): NodeJS.ProcessEnv {
   const inherited = pickVariables(process.env, (name) => INHERITED.test(name));
   const fixed = { LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_LITERAL_PATHSPECS: "1", GIT_OPTIONAL_LOCKS: "0" };
-  return { extendEnv: false, env: { ...inherited, ...fixed, ...extra } };
+  const variables: Environment = { ...inherited, ...fixed, ...extra };
+  return variables as NodeJS.ProcessEnv;
 }
 
 /** Unlike `-c`, these variables can name a filter with "=" in its name. They follow any that the user has set. */
@@ -64,11 +57,27 @@ export function configVariables(config: Record<string, string>): Record<string, 
 }
 
 /** Runs git on the host: in the user's repository or Holdpoint's clone, never in a workspace. */
-export async function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-  const call = { args: gitArguments(folder, args), ...gitEnvironment(options.env), input: options.input ?? "" };
-  const result = await (launcher ? launcher.launch(call) : launchGit(call));
-  if (!result) throw new UserFacingError("environment", "git was not found: install git 2.38 or newer.");
-  return result;
+export function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  return new Promise((resolve, reject) => {
+    // Detached, because a Ctrl-C goes to the whole process group. It would end git halfway, and that failure would
+    // look like an answer.
+    const child = spawn("git", gitArguments(folder, args), { env: gitEnvironment(options.env), detached: true });
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
+    child.on("error", (error: NodeJS.ErrnoException) => {
+      const problem =
+        error.code === "ENOENT" ? "was not found: install git 2.38 or newer." : `could not be run: ${error.message}`;
+      reject(new UserFacingError("environment", `git ${problem}`));
+    });
+    if (child.pid === undefined) return;
+    child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
+    child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
+    child.on("close", (exitCode) => {
+      resolve({ exitCode, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString().trim() });
+    });
+    // git may exit before it has read its input. Its exit code then says what went wrong.
+    child.stdin.on("error", () => undefined).end(options.input);
+  });
 }
 
 export async function gitBytes(folder: string, args: readonly string[], options?: GitOptions): Promise<Buffer> {

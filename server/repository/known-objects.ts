@@ -1,16 +1,27 @@
 import { createHash } from "node:crypto";
 import QuickLRU from "quick-lru";
-import type { TreeEntry } from "./clone";
-
-// What git has said of objects, which never change. Starting git costs far more than anything that it is asked here.
 
 const LARGEST_BLOB = 32 * 1024;
 
-/** By commit or tree. */
-export const listings = new QuickLRU<string, ReadonlyMap<string, TreeEntry>>({ maxSize: 4 });
-/** By commit. */
-export const trees = new QuickLRU<string, string>({ maxSize: 100 });
-export const blobs = new QuickLRU<string, Buffer>({ maxSize: 100 });
+export interface TreeEntry {
+  /** 100644, 100755, 120000 (a link) or 160000 (a submodule). */
+  mode: string;
+  oid: string;
+}
+
+/** What git has said of objects, which never change. Starting git costs far more than anything that it is asked here. */
+export class KnownObjects {
+  /** By commit or tree. */
+  readonly listings = new QuickLRU<string, ReadonlyMap<string, TreeEntry>>({ maxSize: 4 });
+  /** By commit. */
+  readonly trees = new QuickLRU<string, string>({ maxSize: 100 });
+  readonly blobs = new QuickLRU<string, Buffer>({ maxSize: 100 });
+
+  keepBlob(oid: string, bytes: Buffer): void {
+    // A copy, because a slice would keep everything that was read with it in memory.
+    if (bytes.length <= LARGEST_BLOB) this.blobs.set(oid, Buffer.from(bytes));
+  }
+}
 
 export function isObjectId(name: string): boolean {
   return /^([0-9a-f]{40}|[0-9a-f]{64})$/.test(name);
@@ -22,9 +33,4 @@ export function blobOid(bytes: Uint8Array, like: string): string {
     .update(`blob ${bytes.length}\0`)
     .update(bytes)
     .digest("hex");
-}
-
-export function keepBlob(oid: string, bytes: Buffer): void {
-  // A copy, or it would hold on to all that was read with it.
-  if (bytes.length <= LARGEST_BLOB) blobs.set(oid, Buffer.from(bytes));
 }

@@ -33,7 +33,8 @@ export async function gitAsUser(
   const stop = AbortSignal.any([timeout, ...(signal ? [signal] : [])]);
   stop.throwIfAborted();
   const running = execa("git", gitArguments(repository, args), {
-    ...gitEnvironment({ ...forHelpers, ...options.env }),
+    env: gitEnvironment({ ...forHelpers, ...options.env }),
+    extendEnv: false,
     input: options.input ?? "",
     detached: true,
     reject: false,

@@ -2,10 +2,10 @@ import { posix } from "node:path";
 import { diffLines } from "diff";
 import QuickLRU from "quick-lru";
 import type { FileChange, FilesDelta } from "../core/model/change";
-import type { Clone, FileContent, TreeEntry } from "../repository/clone";
+import type { Clone, FileContent } from "../repository/clone";
 import { Conversion } from "../repository/forms/conversion";
 import { whyNotStorable } from "../repository/forms/filters";
-import { blobOid } from "../repository/known-objects";
+import { blobOid, type TreeEntry } from "../repository/known-objects";
 import { blobId } from "../store/blobs";
 
 /** Lines added and removed. Counting takes time by their square, so git is quicker at a larger difference. */

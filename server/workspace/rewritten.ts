@@ -1,6 +1,5 @@
 import type { Candidate } from "../core/model/verdict";
-import type { TreeEntry } from "../repository/clone";
-import { blobOid } from "../repository/known-objects";
+import { blobOid, type TreeEntry } from "../repository/known-objects";
 import { FileError } from "./files";
 import type { Workspace } from "./workspace";
 

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Candidate } from "../core/model/verdict";
-import { differingPaths, type FileContent, type TreeEntry } from "../repository/clone";
+import { differingPaths, type FileContent } from "../repository/clone";
 import { attributeFiles } from "../repository/forms/attributes";
 import { Conversion, withAttributesOf, WrongEncoding } from "../repository/forms/conversion";
 import { whyNotStorable } from "../repository/forms/filters";
 import { unsettledFiles } from "../repository/forms/renormalize";
-import { blobOid } from "../repository/known-objects";
+import { blobOid, type TreeEntry } from "../repository/known-objects";
 import { FileError } from "./files";
 import { refuseMixedEncodings } from "./mixed-encodings";
 import type { Workspace } from "./workspace";

@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
-import { land } from "../../server/landing/land";
+import { landInFolder } from "../../server/landing/land-in-folder";
 import { commitAsUser } from "../../server/landing/user-commit";
 import { Clone } from "../../server/repository/clone";
 import { temporaryFolder } from "../support/machine";
@@ -35,7 +35,7 @@ beforeEach(async () => {
   landing = { ...(await commitAsUser(clone, wanted, { env: {} })), branch: "main" };
 });
 
-const attempt = () => land(clone, landing, { runId: "abc" });
+const attempt = () => landInFolder(clone, landing, { runId: "abc" });
 const inside = (folder, ...args) => git("-c", "core.fsmonitor=false", "-c", "core.hooksPath=", "-C", folder, ...args);
 const checkouts = () =>
   git("worktree", "list", "--porcelain")
@@ -243,7 +243,7 @@ test("if the user commits something else after such a kill, what the merge left 
   repository.write({ "other.txt": "a note\n" });
   git("commit", "--quiet", "--message", "Note", "other.txt");
 
-  const { kind, leftBehind } = await land(clone, landing, { runId: "abc", again: true });
+  const { kind, leftBehind } = await landInFolder(clone, landing, { runId: "abc", again: true });
 
   expect([kind, leftBehind.sort()]).toEqual(["moved", TOUCHED.toSorted()]);
 });
@@ -252,7 +252,7 @@ test("a commit of the user's that took an interrupted merge's files along is nam
   const commit = repository.commit({ ...AFTER, "other.txt": "a note\n" });
   repository.commit({ "edited.txt": "three\n" });
 
-  const outcome = await land(clone, landing, { runId: "abc", again: true });
+  const outcome = await landInFolder(clone, landing, { runId: "abc", again: true });
 
   expect(outcome).toEqual({ kind: "landed", commit, takenAlong: true });
 });
@@ -272,7 +272,10 @@ test("a commit that the user makes at the last moment wins, and nothing lands", 
   let tip, before;
   const publish = async () => ([tip, before] = [repository.commit({ "other.txt": "later\n" }), everything()]);
 
-  expect(await land(clone, landing, { runId: "abc", publish })).toEqual({ kind: "moved", tip: repository.head() });
+  expect(await landInFolder(clone, landing, { runId: "abc", publish })).toEqual({
+    kind: "moved",
+    tip: repository.head(),
+  });
 
   expect([repository.head(), differences(before, everything())]).toEqual([tip, []]);
 });
@@ -284,7 +287,7 @@ test("a bare repository takes the commit", async () => {
   await other.fetch(landing.base);
   git("-C", other.gitDir, "fetch", "--quiet", clone.gitDir, landing.commit);
 
-  await land(other, landing, { runId: "abc" });
+  await landInFolder(other, landing, { runId: "abc" });
 
   expect(git("-C", bare, "rev-parse", "main")).toBe(landing.commit);
 });

@@ -4,8 +4,10 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { repositoryName } from "../../server/core/base/location";
+import { landCommit } from "../../server/landing/land";
 import { commitAsUser } from "../../server/landing/user-commit";
 import { Clone } from "../../server/repository/clone";
+import { Clones } from "../../server/repository/clones";
 import { locateProject, sameRepository } from "../../server/repository/remote-url";
 import { holdpoint } from "../support/cli";
 import { startHoldpoint } from "../support/holdpoint";
@@ -186,7 +188,7 @@ describe("a clone", () => {
     const tree = await clone.writeTree(start, new Map([["notes.txt", null]]));
     const wanted = { base: start, tree, message: "Go\n\nHoldpoint-Run: abc\n" };
     const landing = { ...(await commitAsUser(clone, wanted, { env: {} })), branch: "main" };
-    const land = (publish) => clone.origin.land(landing, { runId: "abc", target: "main", delivery: null, publish });
+    const land = (publish) => landCommit(clone, landing, { runId: "abc", target: "main", delivery: null, publish });
     return { land, commit: landing.commit };
   }
 
@@ -226,9 +228,10 @@ describe("a clone", () => {
     });
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
     onTestFinished(() => void server.close());
-    const open = (home) => Clone.open(home, `git://127.0.0.1:${server.address().port}/app.git`);
-    const home = temporaryFolder("data");
-    const [clone, twin] = [await open(home), await open(home)];
+    const clones = new Clones({ home: temporaryFolder("data"), env: {} });
+    const url = `git://127.0.0.1:${server.address().port}/app.git`;
+    const clone = await clones.open(url);
+    const twin = await clones.open(url);
     requests.length = 0;
 
     const impatient = new AbortController();

@@ -1,7 +1,8 @@
 import { createRequire } from "node:module";
 import type TypeScript from "typescript";
 import type { CheckerError } from "../report";
-import type { CheckResult, Compilation, Compiler, FileResult, ProjectConfig, Update } from "./compiler";
+import type { CheckResult, Compilation, FileResult, ProjectConfig } from "./compilation";
+import type { Compiler, Update } from "./compiler";
 import { outlineOf } from "./outline";
 import type { TypeReader } from "./return-types";
 

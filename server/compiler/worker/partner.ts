@@ -1,6 +1,6 @@
 import { fork, type ChildProcess } from "node:child_process";
 import { setImmediate } from "node:timers/promises";
-import type { FileResult, ProjectConfig } from "./compiler";
+import type { FileResult, ProjectConfig } from "./compilation";
 
 export const PARTNER_FLAG = "--partner";
 

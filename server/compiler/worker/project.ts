@@ -1,5 +1,6 @@
 import type { CheckerError } from "../report";
-import type { Compilation, Compiler, FileResult, ProjectConfig } from "./compiler";
+import type { Compilation, FileResult, ProjectConfig } from "./compilation";
+import type { Compiler } from "./compiler";
 import { hash, type Scan } from "./disk";
 import type { Outputs } from "./outputs";
 

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { classicCompiler } from "./classic";
-import type { Compilation } from "./compiler";
+import type { Compilation } from "./compilation";
 import { collectGarbageWhenIdle, postponeCollecting } from "./memory";
 import { Outputs } from "./outputs";
 import type { PartnerJob, PartnerResult } from "./partner";

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CommandRecord } from "../checks/command";
 
 const ReportedError = z.object({
   /** Its class, such as AssertionError. */
@@ -73,3 +74,15 @@ export function unloadedFiles(results: readonly TestResult[]): TestResult[] {
   const loaded = new Set(results.filter(({ kind }) => kind === "test").map(({ file }) => file));
   return results.filter(({ kind, name, file }) => kind === "fault" && name === "" && !loaded.has(file));
 }
+
+/** What is wrong with a run, beyond the failures that it lists. */
+const Problem = z.enum(["no_report", "unexplained_exit"]);
+
+/** How one step of the test command went on the base. */
+export const TestStepRecord = CommandRecord.extend({
+  /** Null for a step that is no runner known to Holdpoint. */
+  report: SuiteReport.nullable(),
+  problem: Problem.nullable(),
+  flaky: z.array(z.string()),
+});
+export type TestStepRecord = z.infer<typeof TestStepRecord>;

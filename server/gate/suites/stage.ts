@@ -11,10 +11,10 @@ import { isWithin } from "../paths";
 import type { Trial } from "../trial";
 import { describeFailures, whyUnloaded } from "./feedback";
 import { FreshStart } from "./fresh-start";
-import { hasRun, isFailure, testKey, unloadedFiles, type TestResult } from "./report";
+import { hasRun, isFailure, testKey, unloadedFiles, type TestResult, type TestStepRecord } from "./report";
 import { LONG_SUITE_MS } from "./retry";
 import { EVERY_FILE, isSuite, type Selection } from "./run-suite";
-import { baseResults, judgeSuite, type SuiteVerdict, type TestStepRecord } from "./suite";
+import { baseResults, judgeSuite, type SuiteVerdict } from "./suite";
 
 /** What the steps of the test command found, so far. */
 export class TestTally {

@@ -1,26 +1,13 @@
-import { z } from "zod";
 import type { Step } from "../../repository/profile/scripts";
-import { CommandRecord, howItEnded, transcript, wholeFault, type CommandFault } from "../checks/command";
+import { howItEnded, transcript, wholeFault, type CommandFault } from "../checks/command";
 import { timeoutAfter, type Trial } from "../trial";
 import { compareTests, type TestComparison } from "./compare";
 import type { FreshStart } from "./fresh-start";
-import { isFailure, SuiteReport, testKey, type TestResult } from "./report";
+import { isFailure, testKey, type TestResult, type TestStepRecord } from "./report";
 import { firstTry, retry, type Settled } from "./retry";
 import { runSuite, type Selection, type SuiteRun } from "./run-suite";
 
 const EXTRA_TRIES_IF_FLAKY_ON_BASE = 2;
-
-/** What is wrong with a run, beyond the failures that it lists. */
-const Problem = z.enum(["no_report", "unexplained_exit"]);
-
-/** How one step of the test command went on the base. */
-export const TestStepRecord = CommandRecord.extend({
-  /** Null for a step that is no runner known to Holdpoint. */
-  report: SuiteReport.nullable(),
-  problem: Problem.nullable(),
-  flaky: z.array(z.string()),
-});
-export type TestStepRecord = z.infer<typeof TestStepRecord>;
 
 export interface SuiteVerdict extends Settled, TestComparison {
   exitCode: number | null;

@@ -2,8 +2,9 @@ import { createHash, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
 import { join } from "node:path";
-import type { Clone, TreeEntry } from "../clone";
+import type { Clone } from "../clone";
 import { configVariables, git, OWN_INDEX } from "../git";
+import type { TreeEntry } from "../known-objects";
 import { requireInPlace } from "../repository";
 
 const NAMES = ["filter", "working-tree-encoding", "ident", "text", "crlf", "eol"] as const;

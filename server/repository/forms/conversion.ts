@@ -1,8 +1,9 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { UserFacingError } from "../../core/base/errors";
-import type { Clone, FileContent, TreeEntry } from "../clone";
+import type { Clone, FileContent } from "../clone";
 import { git, tryGit } from "../git";
+import type { TreeEntry } from "../known-objects";
 import {
   attributeFiles,
   attributesIn,

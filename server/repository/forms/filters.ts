@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { listSome } from "../../core/base/text";
 import type { Candidate } from "../../core/model/verdict";
-import type { Clone, TreeEntry } from "../clone";
+import type { Clone } from "../clone";
 import { configVariables } from "../git";
+import type { TreeEntry } from "../known-objects";
 import { attributeFiles, attributesIn, attributesInCheckout, valueOf, type Attributes } from "./attributes";
 import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "./git-settings";
 import { POINTER_START } from "./lfs";

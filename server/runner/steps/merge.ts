@@ -5,8 +5,9 @@ import { commitText, proposedMessage, trailersOf, withoutApprovals } from "../..
 import type { Landing } from "../../core/run/events";
 import { presentResult } from "../../core/run/gate-state";
 import type { RunState } from "../../core/run/state";
+import { landCommit } from "../../landing/land";
+import type { LandingRequest } from "../../landing/request";
 import { commitAsUser, joinTrailers } from "../../landing/user-commit";
-import type { LandingRequest } from "../../repository/origin";
 import { gitIdentity } from "../../repository/repository";
 import type { GitUser } from "../../repository/user-git";
 import { uninterrupted } from "../../system/uninterrupted";
@@ -47,7 +48,7 @@ export async function merge(session: Session, run: RunState, whyOutdated: () => 
 }
 
 async function finish(session: Session, landing: Landing, request: LandingRequest): Promise<void> {
-  const outcome = await session.clone.origin.land(landing, request).catch((error: unknown) => {
+  const outcome = await landCommit(session.clone, landing, request).catch((error: unknown) => {
     if (error instanceof ChecksChanged) return { kind: "outdated", why: error.message } as const;
     throw error;
   });
