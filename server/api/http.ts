@@ -6,7 +6,6 @@ import { lastLineOf } from "../core/base/errors";
 import { MOST } from "../core/base/size-limits";
 import { API_PATH, type Access, type Exchange, type Refusal } from "./access";
 import { CSV_PATH, sendHistoryCsv } from "./history-csv";
-import { serveLiveStream, WATCH_PROCEDURE } from "./live-stream";
 import type { Origins } from "./origins";
 import { noticePage, type PageHandler } from "./pages";
 import { appRouter } from "./router";
@@ -37,7 +36,7 @@ export async function handleRequest(door: Door, request: IncomingMessage, respon
   if (foreign) return refuse(exchange, { status: 403, message: foreign });
   const caller = await door.access.admit(exchange).catch((error: unknown): Refusal | "public" => {
     console.warn(`A request could not be checked: ${lastLineOf(error)}`);
-    // A page holds no data. Once it is there, it says what is wrong and mends itself.
+    // A page holds no data. Once it is there, it says what is wrong and keeps retrying.
     return request.method === "GET" && !url.pathname.startsWith("/api/")
       ? "public"
       : { status: 503, message: DATABASE_AWAY };
@@ -51,8 +50,6 @@ export async function handleRequest(door: Door, request: IncomingMessage, respon
 /** Beside the procedures, which each name a role, there is only what a viewer may read. */
 async function route(door: Door, context: Context, exchange: Exchange): Promise<void> {
   const { url, request, response } = exchange;
-  if (url.pathname === `${API_PATH}/${WATCH_PROCEDURE}`)
-    return serveLiveStream(context, url.searchParams.get("input"), request, response);
   if (url.pathname.startsWith(`${API_PATH}/`)) {
     response.setHeader("cache-control", "no-store");
     return nodeHTTPRequestHandler({
@@ -70,7 +67,8 @@ async function route(door: Door, context: Context, exchange: Exchange): Promise<
   if (url.pathname === CSV_PATH) return sendHistoryCsv(context, url.searchParams, response);
   if (url.pathname === METRICS_PATH && door.metrics) {
     const text = await door.metrics.metrics();
-    return void response.writeHead(200, { "content-type": door.metrics.contentType }).end(text);
+    response.writeHead(200, { "content-type": door.metrics.contentType }).end(text);
+    return;
   }
   const exported = exportedRun(url.pathname);
   return exported ? sendRunExport(context, exported, response) : sendPage(door, exchange);
@@ -82,7 +80,10 @@ async function sendPage({ pages }: Door, { request, response }: Exchange): Promi
 }
 
 function refuse({ url, response }: Exchange, { status, message }: Refusal): void {
-  if (response.headersSent) return void response.end();
+  if (response.headersSent) {
+    response.end();
+    return;
+  }
   const isApi = url.pathname.startsWith(`${API_PATH}/`);
   response.writeHead(status, { "content-type": isApi ? "application/json" : "text/html; charset=utf-8" });
   // In tRPC's shape, so that its clients show the sentence.

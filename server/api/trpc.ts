@@ -38,9 +38,13 @@ function explain({ cause, code, message }: TRPCError): { reason: ErrorCode | "in
   };
 }
 
+const PING_MS = 5000;
+
 const t = initTRPC.context<Context>().create({
   // Never send a stack trace.
   isDev: false,
+  // Pings let a page notice a dead connection, and keep proxies from closing a quiet one.
+  sse: { ping: { enabled: true, intervalMs: PING_MS }, client: { reconnectAfterInactivityMs: 3 * PING_MS } },
   errorFormatter({ shape, error }) {
     const { reason, message } = explain(error);
     return { ...shape, message, data: { ...shape.data, reason } };

@@ -1,4 +1,4 @@
-import { tracked } from "@trpc/server";
+import { tracked, TRPCError } from "@trpc/server";
 import { z } from "zod";
 import { answer } from "../../commands/answer";
 import { checkAgainNow, whyWaitingVerdictIsOld } from "../../commands/check-again";
@@ -18,8 +18,9 @@ import { entryOf } from "../../core/views/timeline";
 import { viewOf } from "../../core/views/view";
 import { readBlobs } from "../../store/blobs";
 import { waitForEvents, watchLog } from "../../store/follow";
+import type { Message } from "../../store/postgres/channel";
 import { getView, listViews } from "../../store/run-queries";
-import { Keyed, member, OfRun, router, viewer } from "../trpc";
+import { Keyed, member, OfRun, router, viewer, type Context } from "../trpc";
 
 const TIMELINE_PAGE = 250;
 
@@ -31,6 +32,22 @@ const CursorList = z
   .transform(
     (list) => new Map([...list.matchAll(/(\w{1,40}):(\d{1,9})/g)].map(([, runId = "", seq]) => [runId, Number(seq)])),
   );
+
+/** Aborts when the request is closed, or when a team changes the caller's role or takes their access away. */
+function whileAdmitted({ caller, team }: Context, closed: AbortSignal): AbortSignal {
+  if (!team || !("userId" in caller) || closed.aborted) return closed;
+  const over = new AbortController();
+  const end = (): void => {
+    team.channel.off("message", onMessage);
+    over.abort();
+  };
+  const onMessage = (message: Message): void => {
+    if (message.kind === "access" && message.userId === caller.userId) end();
+  };
+  team.channel.on("message", onMessage);
+  closed.addEventListener("abort", end);
+  return over.signal;
+}
 
 export const runsRouter = router({
   list: viewer
@@ -67,12 +84,14 @@ export const runsRouter = router({
    */
   watch: viewer
     .input(z.object({ cursors: CursorList, lastEventId: CursorList.nullish() }))
-    .subscription(async function* ({ ctx, input, signal }) {
-      const updates = watchLog(ctx.store.log, input.lastEventId ?? input.cursors, signal ?? AbortSignal.abort());
+    .subscription(async function* ({ ctx, input, signal = AbortSignal.abort() }) {
+      const updates = watchLog(ctx.store.log, input.lastEventId ?? input.cursors, whileAdmitted(ctx, signal));
       for await (const [update, cursors] of updates) {
         // An id can't be empty.
         yield tracked([...cursors].map((cursor) => cursor.join(":")).join() || ",", update);
       }
+      // tRPC's client connects again after this error, and is then asked again who it is. After a plain end it would not.
+      if (!signal.aborted) throw new TRPCError({ code: "SERVICE_UNAVAILABLE", message: "The stream has ended." });
     }),
 
   /** For the terminal: has this process work on the run, and answers once there is news of it. */
