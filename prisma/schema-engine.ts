@@ -23,16 +23,13 @@ const { instance } = await WebAssembly.instantiate(readFileSync(join(folder, "sc
 glue.__wbg_set_wasm(instance.exports);
 (instance.exports.__wbindgen_start as () => void)();
 
-/** Prisma can't describe an FTS5 table, or those that SQLite keeps for it. */
-const SEARCH_TABLES = ["", "_data", "_idx", "_content", "_docsize", "_config"].map((suffix) => `RunSearch${suffix}`);
-
 /** The SQL that would bring SQLite's migrations in line with the schema, or null if they are. */
 export async function pendingSqlite(
   databaseFile: string,
   schema = readFileSync(packagePath("prisma", "schema.prisma"), "utf8"),
 ): Promise<string | null> {
   await migrate(databaseFile);
-  return pendingSql(new PrismaLibSql({ url: pathToFileURL(databaseFile).href }), schema, SEARCH_TABLES);
+  return pendingSql(new PrismaLibSql({ url: pathToFileURL(databaseFile).href }), schema);
 }
 
 /** The same for PostgreSQL. The engine can't read a schema through adapter-pg, so this is PostgreSQL as WebAssembly. */
@@ -40,7 +37,7 @@ export async function pendingPostgres(schema = postgresSchema()): Promise<string
   const database = new PGlite();
   try {
     for (const { sql } of readMigrations(POSTGRES_MIGRATIONS)) await database.exec(sql);
-    return await pendingSql(new PrismaPGlite(database), schema, []);
+    return await pendingSql(new PrismaPGlite(database), schema);
   } finally {
     if (!database.closed) await database.close();
   }
@@ -49,7 +46,6 @@ export async function pendingPostgres(schema = postgresSchema()): Promise<string
 async function pendingSql(
   factory: Parameters<typeof bindMigrationAwareSqlAdapterFactory>[0],
   schema: string,
-  externalTables: string[],
 ): Promise<string | null> {
   const adapter = bindMigrationAwareSqlAdapterFactory(factory);
   const engine = await glue.SchemaEngine.new({ datamodels: [["schema.prisma", schema]] }, () => undefined, adapter);
@@ -59,7 +55,7 @@ async function pendingSql(
     to: { tag: "schemaDatamodel", files },
     script: true,
     exitCode: true,
-    filters: { externalTables, externalEnums: [] },
+    filters: { externalTables: [], externalEnums: [] },
   });
   return exitCode === 0 ? null : stdout;
 }

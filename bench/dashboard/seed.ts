@@ -2,7 +2,7 @@ import { fold } from "../../server/core/run/evolve";
 import { rowOf } from "../../server/core/views/row";
 import { EMPTY_TALLY, sumTallies, tallyOf, type Tally } from "../../server/core/views/tally";
 import { newId, type Database } from "../../server/store/database";
-import { indexForSearch } from "../../server/store/history";
+import { saveSearchText } from "../../server/store/history";
 import { columnsOf, dayOf } from "../../server/store/projection";
 import { ensureProject } from "../../server/store/projects";
 import { moveTally } from "../../server/store/rollups";
@@ -36,7 +36,7 @@ export async function seedHistory(database: Database, amount: number): Promise<s
       });
       const cells = new Map<string, { projectId: string; day: string; model: string | null; tally: Tally }>();
       for (const { run, number, day } of runs) {
-        await indexForSearch(transaction, number, run, tallyOf(run));
+        await saveSearchText(transaction, number, run);
         const { projectId, model } = rowOf(run);
         const key = [projectId, day, model].join();
         cells.set(key, {

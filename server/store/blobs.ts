@@ -1,15 +1,13 @@
 import { createHash } from "node:crypto";
-import type { Database, Statement } from "./database";
+import type { Database, Transaction } from "./database";
 
 export function blobId(bytes: Uint8Array): string {
   return createHash("sha256").update(bytes).digest("hex");
 }
 
-export function blobStatement(bytes: Uint8Array): Statement {
-  return {
-    sql: `INSERT INTO "Blob" ("id", "bytes") VALUES (?, ?) ON CONFLICT DO NOTHING`,
-    args: [blobId(bytes), bytes],
-  };
+/** The same bytes may be added any number of times, even by two processes at once. */
+export async function addBlob(transaction: Transaction, bytes: Uint8Array): Promise<void> {
+  await transaction.$executeRaw`INSERT INTO "Blob" ("id", "bytes") VALUES (${blobId(bytes)}, ${bytes}) ON CONFLICT DO NOTHING`;
 }
 
 export async function readBlobs(database: Database, ids: readonly string[]): Promise<Map<string, Uint8Array>> {

@@ -22,15 +22,6 @@ export interface Update {
   rows: { row: RunRow; news: boolean }[];
 }
 
-/** An entry is the same for every watcher, so it is made once. */
-const entries = new WeakMap<LoggedEvent, TimelineEntry>();
-
-function sharedEntry(logged: LoggedEvent): TimelineEntry {
-  const entry = entries.get(logged) ?? entryOf(logged);
-  entries.set(logged, entry);
-  return entry;
-}
-
 /**
  * Catches up from the cursors, then follows until the signal aborts or the log resets. The first update comes at once, even if empty.
  * Nothing piles up for a slow reader: it gets only the newest rows and live text, and reads events from the log.
@@ -71,7 +62,7 @@ export async function* watchLog(log: RunLog, from: Cursors, signal: AbortSignal)
     const events = latest[0]?.seq === after + 1 ? latest : await log.read(runId, { after, limit: PAGE });
     if (events.length === PAGE) behind.set(runId, []);
     cursors.set(runId, events.at(-1)?.seq ?? after);
-    return events.map(sharedEntry);
+    return events.map(entryOf);
   }
 
   // Listening starts before the first read, so that no event can fall between the two.

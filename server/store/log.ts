@@ -15,12 +15,11 @@ import { evolve, fold } from "../core/run/evolve";
 import type { RunState } from "../core/run/state";
 import { rowOf, type RunRow } from "../core/views/row";
 import { sleepSince } from "../system/awake-clock";
-import { blobStatement, readBlobs } from "./blobs";
-import { newId, type Database, type Statement, type Transaction } from "./database";
-import { execute } from "./dialect";
-import type { Event as EventRow } from "./generated/client";
+import { addBlob, readBlobs } from "./blobs";
+import { newId, type Database, type Transaction } from "./database";
+import type { Event as EventRow, Prisma } from "./generated/client";
 import { addNotice, isNews } from "./notices";
-import { plainProjection, project } from "./projection";
+import { project } from "./projection";
 import { unknownRun } from "./run-queries";
 import { PROJECTION_VERSION } from "./versions";
 
@@ -60,7 +59,8 @@ export interface Write {
   logged: LoggedEvent[];
   news: boolean;
   options: AppendOptions;
-  consequences?: Statement[];
+  /** What a team's log stores besides. */
+  consequences?: Prisma.Sql[];
 }
 
 /** The event log. Its key, `(runId, seq)`, settles every race between people, workers and retries. */
@@ -189,19 +189,14 @@ export class RunLog {
   }
 
   protected async commit({ before, after, logged, news, options, consequences = [] }: Write): Promise<void> {
-    const statements = [
-      ...(options.blobs ?? []).map(blobStatement),
-      ...logged.map((event, index) => eventStatement(event, index === 0 ? options.commandKey : undefined)),
-    ];
-    // Nearly every step of an agent takes the first way.
-    const plain = before && !news && !options.alongside && plainProjection(after, before);
-    if (plain) return this.database.writeDirectly([...statements, plain, ...consequences]);
+    const rows = logged.map((event, index) => rowOfEvent(event, index === 0 ? options.commandKey : undefined));
     await this.database.$transaction(async (transaction) => {
-      for (const statement of statements) await execute(transaction, statement);
+      for (const bytes of options.blobs ?? []) await addBlob(transaction, bytes);
+      await transaction.event.createMany({ data: rows });
       await project(transaction, after);
       if (news) await addNotice(transaction, after);
       if (before) await options.alongside?.(transaction, before);
-      for (const statement of consequences) await execute(transaction, statement);
+      for (const statement of consequences) await transaction.$executeRaw(statement);
     });
   }
 
@@ -233,13 +228,7 @@ function parseEvent({
   );
 }
 
-function eventStatement(
-  { runId, seq, at, actor, cause, event: { type, ...data } }: LoggedEvent,
-  commandKey?: string,
-): Statement {
-  return {
-    sql: `INSERT INTO "Event" ("runId", "seq", "type", "version", "data", "actor", "cause", "at", "commandKey")
-          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-    args: [runId, seq, type, EVENT_VERSION, JSON.stringify(data), actor, cause, new Date(at), commandKey ?? null],
-  };
+function rowOfEvent({ event: { type, ...data }, at, ...place }: LoggedEvent, commandKey: string | undefined): EventRow {
+  const stored = { type, version: EVENT_VERSION, data: JSON.stringify(data) };
+  return { ...place, ...stored, at: new Date(at), commandKey: commandKey ?? null };
 }

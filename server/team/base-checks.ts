@@ -1,6 +1,5 @@
 import pLimit from "p-limit";
 import { BaseCheck, type BaseCheckNews, type BaseCheckService, type BaseCheckStatus } from "../runner/base-checks";
-import { execute } from "../store/dialect";
 import type { TeamDatabase } from "../store/postgres/database";
 import { baseCheckJob } from "../store/postgres/jobs";
 import type { Project } from "../store/projects";
@@ -28,7 +27,7 @@ export class SharedBaseChecks implements BaseCheckService {
         create: { projectId, progress },
         update: { progress },
       });
-      await execute(transaction, baseCheckJob(projectId));
+      await transaction.$executeRaw(baseCheckJob(projectId));
     });
   }
 }

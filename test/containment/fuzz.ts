@@ -12,7 +12,7 @@ import { ruleOnCommand } from "../../server/core/model/command-policy";
 import { complaintsIn } from "../../server/gate/checks/complaints";
 import { cleanLines, excerpt } from "../../server/gate/output";
 import { failureMessage } from "../../server/gate/suites/failure-message";
-import { termsOfFilter, termsOfRun } from "../../server/store/search-terms";
+import { foldCase } from "../../server/store/history";
 import { SEED } from "../support/seed";
 
 const [longInputs = 25, length = 300_000, timeout = 30_000] = process.argv.slice(2).map(Number);
@@ -67,10 +67,7 @@ const PARSERS = {
       ];
     },
   ],
-  words: [
-    ["_", "$", "aB", "页", "ς", "\u0301", "y", "ing"],
-    (text) => [termsOf(text), termsOfRun(text.slice(0, 50_000), {}, []), termsOfFilter({ q: text.slice(0, 1000) })],
-  ],
+  words: [["_", "$", "aB", "页", "ς", "\u0301", "y", "ing"], (text) => [termsOf(text), foldCase(text)]],
 };
 
 let failures = 0;

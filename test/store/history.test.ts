@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import fc from "fast-check";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { DEFAULT_LIMITS } from "../../server/core/model/task";
 import { modelsUsed, searchHistory } from "../../server/store/history";
 import { ensureProject } from "../../server/store/projects";
@@ -160,6 +161,20 @@ const STORIES = [
   ],
 ];
 
+const taskOf = (goal, model = null) => ({
+  goal,
+  done: { kind: "refactor" },
+  target: "main",
+  protect: [],
+  priority: 0,
+  limits: DEFAULT_LIMITS,
+  model,
+  routes: {},
+  reviewPlan: false,
+  yes: false,
+  noSandbox: false,
+});
+
 let store, database;
 const projects = {};
 beforeAll(async () => {
@@ -169,19 +184,7 @@ beforeAll(async () => {
   vi.useFakeTimers({ toFake: ["Date"] });
   for (const [goal, day, project, { model = null, review = null }, steps] of STORIES) {
     vi.setSystemTime(new Date(2026, 2, day, 12));
-    const task = {
-      goal,
-      done: { kind: "refactor" },
-      target: "main",
-      protect: [],
-      priority: 0,
-      limits: DEFAULT_LIMITS,
-      model,
-      routes: {},
-      reviewPlan: false,
-      yes: false,
-      noSandbox: false,
-    };
+    const task = taskOf(goal, model);
     const { id } = await log.create({ type: "run.created", projectId: projects[project], taskId: goal, task, review });
     for (const [seconds, actor, ...events] of steps) {
       vi.setSystemTime(Date.now() + seconds * 1000);
@@ -293,6 +296,14 @@ describe("history", () => {
     [{ fact: "code:TS2322" }, "DB"],
     [{ fact: "layer:model" }, "D"],
     [{ fact: "reason:budget" }, ""],
+    [{ fact: "CODE:ts2322" }, "DB"],
+    [{ fact: "code:TS232" }, ""],
+    [{ fact: "attemptsToGreen" }, ""],
+    [{ q: "%" }, "D"],
+    [{ q: "_" }, ""],
+    [{ q: "tr\0im" }, "DA"],
+    [{ model: "\0" }, ""],
+    [{ fact: "\0" }, ""],
   ])("%j finds %s", async (filter, letters) => {
     expect(await found(filter)).toBe(letters);
   });
@@ -305,4 +316,33 @@ describe("history", () => {
     expect(second.next).toBeNull();
     expect(await modelsUsed(database)).toEqual([BIG, SMALL, "scripted:example"]);
   });
+});
+
+test("a word of any length is found exactly where a case-insensitive regular expression finds it", async () => {
+  const own = await openStore();
+  onTestFinished(() => own.close());
+  const log = own.newLog();
+  const { id: projectId } = await ensureProject(own.database, "/web", "main");
+  const letters = fc.constantFrom(...'aAüÜßẞσςΣıİiIдД数😀"* \n');
+  const runs = [];
+  for (const goal of fc.sample(fc.string({ unit: letters, minLength: 8, maxLength: 30 }), { numRuns: 60, seed: 1 }))
+    runs.unshift(
+      await log.create({ type: "run.created", projectId, taskId: "task", task: taskOf(goal), review: null }),
+    );
+  const words = runs
+    .flatMap(({ task }) => task.goal.split(/\s/))
+    .flatMap((word, index) => [1, 2, 3, 5].map((length) => [...word].slice(index % 2, (index % 2) + length).join("")))
+    .flatMap((word) => [word, word.toUpperCase(), word.toLowerCase()])
+    .filter(Boolean);
+
+  for (const word of new Set(words)) {
+    const { rows } = await searchHistory(own.database, { q: word }, { limit: runs.length });
+
+    const pattern = new RegExp(word.replaceAll("*", "\\*"), "iu");
+    const expected = runs.filter(({ id, task }) => pattern.test(`${task.goal} ${id}`));
+    expect(
+      rows.map(({ id }) => id),
+      word,
+    ).toEqual(expected.map(({ id }) => id));
+  }
 });

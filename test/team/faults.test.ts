@@ -15,7 +15,7 @@ test.each([
   ["a model's query", (database) => database.hold.findMany()],
   ["a raw query", (database) => database.$queryRaw`SELECT 1`],
   ["a raw statement", (database) => database.$executeRaw`SELECT 1`],
-  ["a direct write", (database) => database.writeDirectly([{ sql: "SELECT 1", args: [] }])],
+  ["a transaction", (database) => database.$transaction((transaction) => transaction.$executeRaw`SELECT 1`)],
 ])("%s that can't reach the database fails as an outage", async (_, ask) => {
   const { relay, database } = await openThroughRelay();
   relay.close();

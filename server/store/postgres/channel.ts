@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { z } from "zod";
 import { Status } from "../../core/run/events";
-import type { Statement, Transaction } from "../database";
-import { execute } from "../dialect";
+import type { Transaction } from "../database";
+import { Prisma } from "../generated/client";
 
 /** What processes tell each other. Each is only a nudge, and may be missed: the tables are the truth. */
 const Message = z.discriminatedUnion("kind", [
@@ -28,13 +28,13 @@ const CHANNELS = { all: "holdpoint", live: "holdpoint_live" };
 const RECONNECT_MS = 500;
 
 /** It is delivered when its transaction commits, and not if that fails. */
-export function notification(message: Message): Statement {
+export function notification(message: Message): Prisma.Sql {
   const channel = message.kind === "live" ? CHANNELS.live : CHANNELS.all;
-  return { sql: "SELECT pg_notify(?, ?)", args: [channel, JSON.stringify(message)] };
+  return Prisma.sql`SELECT pg_notify(${channel}, ${JSON.stringify(message)})`;
 }
 
-export function notify(transaction: Transaction, message: Message): Promise<void> {
-  return execute(transaction, notification(message));
+export async function notify(transaction: Transaction, message: Message): Promise<void> {
+  await transaction.$executeRaw(notification(message));
 }
 
 /** Listens for as long as the process runs. After `lost` it may miss anything, until `back`. */

@@ -2,7 +2,6 @@ import type { Saved } from "../../config/stored-settings";
 import { refuse } from "../../core/base/errors";
 import { evolve, fold } from "../../core/run/evolve";
 import type { Database, TeamTransaction } from "../database";
-import { execute } from "../dialect";
 import { RunLog } from "../log";
 import { project } from "../projection";
 import type { TeamDatabase } from "./database";
@@ -86,10 +85,10 @@ async function copyRuns(from: Database, to: TeamTransaction): Promise<void> {
         const spent = run.spending.pricedUsd;
         run = evolve(run, event);
         const usd = run.spending.pricedUsd - spent;
-        if (usd > 0) await execute(to, addSpending(run.projectId, event.at, usd));
+        if (usd > 0) await to.$executeRaw(addSpending(run.projectId, event.at, usd));
       }
       await project(to, run);
-      for (const statement of assignmentOf(null, run)) await execute(to, statement);
+      for (const statement of assignmentOf(null, run)) await to.$executeRaw(statement);
     }
     after = runs.at(-1)?.number;
   }

@@ -1,8 +1,7 @@
 import { PrismaPg } from "@prisma/adapter-pg";
 import pg from "pg";
 import { messageOf, UserFacingError } from "../../core/base/errors";
-import type { Database, Statement, TeamTransaction } from "../database";
-import { withNumberedParameters } from "../dialect";
+import type { Database, TeamTransaction } from "../database";
 import { PrismaClient } from "../generated/postgres/client";
 import { migratePostgres } from "./migrate";
 
@@ -50,7 +49,6 @@ export async function openTeamDatabase(url: string, name: string): Promise<TeamD
   });
   return Object.assign(client, {
     pool,
-    writeDirectly: (statements: readonly Statement[]) => writeAll(pool, statements),
     async close() {
       await client.$disconnect();
       await pool.end();
@@ -72,24 +70,4 @@ export function explainFailure(error: unknown): UserFacingError {
     ? "percent-encode any @, /, # or % in the password of HOLDPOINT_DATABASE_URL"
     : "see that it runs, and check HOLDPOINT_DATABASE_URL";
   return new UserFacingError("environment", `PostgreSQL can't be used (${cause}): ${remedy}.`);
-}
-
-async function writeAll(pool: pg.Pool, statements: readonly Statement[]): Promise<void> {
-  const client = await pool.connect();
-  try {
-    await client.query("BEGIN");
-    for (const { sql, args } of statements) {
-      // Prisma keeps times in UTC, in columns with no zone. The driver would send local time.
-      const values = args.map((value) => (value instanceof Date ? value.toISOString() : value));
-      await client.query(withNumberedParameters(sql), values);
-    }
-    await client.query("COMMIT");
-    client.release();
-  } catch (error) {
-    await client.query("ROLLBACK").then(
-      () => client.release(),
-      () => client.release(true),
-    );
-    throw error;
-  }
 }

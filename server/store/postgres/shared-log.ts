@@ -4,7 +4,7 @@ import type { LoggedEvent } from "../../core/run/events";
 import { evolve } from "../../core/run/evolve";
 import { isOnItsWayToLand, type RunState } from "../../core/run/state";
 import type { RunRow } from "../../core/views/row";
-import type { Statement } from "../database";
+import { Prisma } from "../generated/client";
 import { parseRow } from "../history";
 import { RunLog, type Write } from "../log";
 import { notification, notify, type Channel, type Message } from "./channel";
@@ -103,7 +103,10 @@ export class SharedLog extends RunLog {
     const whole = { ...write, consequences: [...assignmentOf(before, after), ...spendingOf(before, after), told] };
     let tries = 0;
     try {
-      await this.patiently(() => (tries++, super.commit(whole)));
+      await this.patiently(() => {
+        tries++;
+        return super.commit(whole);
+      });
     } catch (error) {
       // The connection may have broken between an earlier try's commit and the answer to it.
       if (tries === 1 || !isDuplicate(error) || !(await this.isStored(write))) throw error;
@@ -145,24 +148,25 @@ export class SharedLog extends RunLog {
   }
 }
 
-function spendingOf(before: RunState | null, after: RunState): Statement[] {
+function spendingOf(before: RunState | null, after: RunState): Prisma.Sql[] {
   const usd = after.spending.pricedUsd - (before?.spending.pricedUsd ?? 0);
   return usd > 0 ? [addSpending(after.projectId, after.updatedAt, usd)] : [];
 }
 
 /** Notes who holds a run that is working, and asks for a worker for one that is queued. */
-export function assignmentOf(before: RunState | null, after: RunState): Statement[] {
-  const statements: Statement[] = [];
+export function assignmentOf(before: RunState | null, after: RunState): Prisma.Sql[] {
+  const statements: Prisma.Sql[] = [];
   const holder = (run: RunState | null): number | undefined =>
     run?.status === "working" ? run.worker?.seq : undefined;
   if (holder(before) !== holder(after)) {
-    if (holder(before)) statements.push({ sql: `DELETE FROM "Hold" WHERE "runId" = ?`, args: [after.id] });
+    if (holder(before)) statements.push(Prisma.sql`DELETE FROM "Hold" WHERE "runId" = ${after.id}`);
     // A run that was copied from SQLite in the midst of its work has a holder that no worker answers to.
-    const args = [after.id, after.worker?.workerId ?? ""];
-    if (holder(after)) statements.push({ sql: `INSERT INTO "Hold" ("runId", "workerId") VALUES (?, ?)`, args });
+    const workerId = after.worker?.workerId ?? "";
+    if (holder(after))
+      statements.push(Prisma.sql`INSERT INTO "Hold" ("runId", "workerId") VALUES (${after.id}, ${workerId})`);
   }
 
-  const hasTicket = before?.status === "queued" && isOnItsWayToLand(before) === isOnItsWayToLand(after);
-  if (after.status === "queued" && !hasTicket) statements.push(runJob(after));
+  const hasJob = before?.status === "queued" && isOnItsWayToLand(before) === isOnItsWayToLand(after);
+  if (after.status === "queued" && !hasJob) statements.push(runJob(after));
   return statements;
 }

@@ -1,14 +1,13 @@
-import type { Statement, TeamTransaction } from "../database";
+import type { TeamTransaction } from "../database";
+import { Prisma } from "../generated/client";
 
 /** YYYY-MM, in UTC. */
 export const monthOf = (time: number): string => new Date(time).toISOString().slice(0, 7);
 
-export function addSpending(projectId: string, time: number, usd: number): Statement {
-  return {
-    sql: `INSERT INTO "Spending" ("projectId", "month", "usd") VALUES (?, ?, ?)
-          ON CONFLICT ("projectId", "month") DO UPDATE SET "usd" = "Spending"."usd" + excluded."usd"`,
-    args: [projectId, monthOf(time), usd],
-  };
+export function addSpending(projectId: string, time: number, usd: number): Prisma.Sql {
+  return Prisma.sql`
+    INSERT INTO "Spending" ("projectId", "month", "usd") VALUES (${projectId}, ${monthOf(time)}, ${usd})
+    ON CONFLICT ("projectId", "month") DO UPDATE SET "usd" = "Spending"."usd" + excluded."usd"`;
 }
 
 export async function spentThisMonth(database: TeamTransaction, projectId: string): Promise<number> {

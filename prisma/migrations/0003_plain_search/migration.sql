@@ -1,0 +1,5 @@
+-- DropTable
+DROP TABLE "RunSearch";
+
+-- CreateIndex
+CREATE INDEX "Run_reason_idx" ON "Run"("reason");
