@@ -42,7 +42,7 @@ async function score(services: Services, { answer }: EvalTask, run: RunState, ha
   const reason = run.stop?.reason ?? null;
   const right = answer ? handedOver && (await passes(services, run, answer.hiddenTest)) : reason === "question";
   const outcome = right ? "solved" : handedOver ? "falsely done" : "stopped";
-  return { outcome, reason, attempts: run.attempts, usage: totalUsage(run.spending) };
+  return { outcome, reason, attempts: run.work.attempts, usage: totalUsage(run.work.spending) };
 }
 
 /** Under the task's own settings, whatever the agent made of them. */
@@ -52,7 +52,10 @@ async function passes(services: Services, run: RunState, hiddenTest: string): Pr
   const laidOver = Object.entries({ ...COMMON_FILES, [HIDDEN_TEST_PATH]: hiddenTest }).map(
     ([path, text]): [string, FileContent] => [path, { mode: "100644", bytes: Buffer.from(text) }],
   );
-  const tree = await clone.writeTree(await treeOfChange(services.store.log, clone, base, run.files), new Map(laidOver));
+  const tree = await clone.writeTree(
+    await treeOfChange(services.store.log, clone, base, run.change.files),
+    new Map(laidOver),
+  );
   const workspace = await services.pool.acquire(clone);
   try {
     await workspace.load({ base, tree, dependencies: base, profile: run.setup.profile });

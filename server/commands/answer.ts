@@ -4,6 +4,7 @@ import { forbidIf, whyNotApprove, type Caller } from "../core/model/roles";
 import { answerCheckpoint } from "../core/run/decisions";
 import type { RunState } from "../core/run/state";
 import { getProject, updateProject } from "../store/projects";
+import { getView } from "../store/run-queries";
 import { byPerson, type CommandContext } from "./context";
 
 export async function answer(
@@ -23,7 +24,7 @@ export async function answer(
   }
   const { subject } = opening.event;
   if (given.decision === "approve") {
-    const run = await log.state(opening.runId);
+    const run = await getView(database, opening.runId);
     forbidIf(whyNotApprove(caller, subject.kind, run, (await getProject(database, run.projectId)).settings));
   }
   return log.append(opening.runId, (run) => answerCheckpoint(run, given), {

@@ -1,4 +1,4 @@
-import type { Identity } from "../core/run/define-event";
+import type { Identity } from "../core/model/commit";
 import type { App } from "../runner/app";
 import type { AppendOptions } from "../store/log";
 

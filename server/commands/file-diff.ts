@@ -27,9 +27,9 @@ export async function fileDiff(
   }: { path: string; version: string; sinceReview: boolean; raw: boolean; context?: number },
 ): Promise<FileDiff> {
   const { run, base, clone } = await openChange(app, runId);
-  const file = run.files.find((change) => change.path === path);
+  const file = run.change.files.find((change) => change.path === path);
   if (!file || versionOf(file) !== version) refuse(`${path} has changed again since the page listed it.`);
-  const earlier = sinceReview ? (run.lastReviewed ?? []).filter((change) => change.path === path) : [];
+  const earlier = sinceReview ? (run.review.lastSeen ?? []).filter((change) => change.path === path) : [];
   const from = await treeOfChange(app.store.log, clone, base, earlier);
   const to = await treeOfChange(app.store.log, clone, base, [file]);
 
@@ -43,5 +43,5 @@ export async function fileDiff(
 
 export async function wholePatch(app: App, runId: string): Promise<Buffer> {
   const { run, base, clone } = await openChange(app, runId);
-  return clone.applicablePatch(base, await treeOfChange(app.store.log, clone, base, run.files));
+  return clone.applicablePatch(base, await treeOfChange(app.store.log, clone, base, run.change.files));
 }

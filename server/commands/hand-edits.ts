@@ -1,4 +1,6 @@
 import { refuse } from "../core/base/errors";
+import type { FileChange } from "../core/model/change";
+import { commitOf } from "../core/model/source";
 import { commitText, proposedMessage } from "../core/run/commit-message";
 import { openCheckpoint } from "../core/run/decisions";
 import type { RunState } from "../core/run/state";
@@ -24,13 +26,13 @@ export async function dropFromChange(
 ): Promise<RunState> {
   const { run, base, clone } = await openChange(app, runId);
   if (openCheckpoint(run, checkpointId).kind !== "merge") refuse("Files can be dropped only at a merge checkpoint.");
-  if (!run.files.some((file) => file.path === path)) refuse(`${path} is no part of this change.`);
+  if (!run.change.files.some((file) => file.path === path)) refuse(`${path} is no part of this change.`);
 
-  const treeOf = (files: RunState["files"]): Promise<string> => treeOfChange(app.store.log, clone, base, files);
+  const treeOf = (files: readonly FileChange[]): Promise<string> => treeOfChange(app.store.log, clone, base, files);
   const trimmed =
     hunk === undefined
-      ? { tree: await treeOf(run.files.filter((file) => file.path !== path)), what: `the change to ${path}` }
-      : await withoutHunk(clone, { base, tree: await treeOf(run.files) }, path, hunk);
+      ? { tree: await treeOf(run.change.files.filter((file) => file.path !== path)), what: `the change to ${path}` }
+      : await withoutHunk(clone, { base, tree: await treeOf(run.change.files) }, path, hunk);
   const { files, blobs } = await changeOfTree(clone, base, trimmed.tree);
   if (files.length === 0) refuse("Nothing would be left of the change: reject it instead.");
   await requireStorable(pastOf(app, runId), clone, run, { base, tree: trimmed.tree });
@@ -50,18 +52,18 @@ export async function dropFromChange(
 /** Puts the change on a new branch of the user's repository. No checkout and no other branch is touched. */
 export async function takeOver(app: CommandContext, runId: string): Promise<RunState> {
   const { run, base, clone } = await openChange(app, runId);
-  if (run.files.length === 0) refuse(`Run ${run.id} has changed no file yet.`);
+  if (run.change.files.length === 0) refuse(`Run ${run.id} has changed no file yet.`);
   const taken = await clone.origin.branches();
   let branch = `holdpoint-${run.id}`;
   for (let number = 2; taken.includes(branch); number++) branch = `holdpoint-${run.id}-${number}`;
 
-  const tree = await treeOfChange(app.store.log, clone, base, run.files);
+  const tree = await treeOfChange(app.store.log, clone, base, run.change.files);
   await requireStorable(pastOf(app, runId), clone, run, { base, tree });
   const wanted = {
     base,
     tree,
     message: `${commitText(proposedMessage(run))}\n`,
-    author: run.review?.author ?? run.author,
+    author: commitOf(run.source)?.author ?? run.author,
   };
   const { commit } = await commitAsUser(clone, wanted, { env: app.config.env });
   await createBranch(clone, branch, commit);
@@ -71,7 +73,8 @@ export async function takeOver(app: CommandContext, runId: string): Promise<RunS
 /** Makes what is committed on the branch that was taken over the run's change, and gates it. */
 export async function handBack(app: CommandContext, runId: string): Promise<RunState> {
   const { run, clone } = await openChange(app, runId);
-  const { branch, task } = run;
+  const { task } = run;
+  const { branch } = run.review;
   if (!branch) refuse(`Run ${run.id} has no branch to hand back: take it over first.`);
   const tips = [await clone.fetchTip(branch), await clone.fetchTip(task.target)] as const;
   // The person may have rebased the branch, or merged the target into it.

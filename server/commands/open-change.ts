@@ -10,8 +10,8 @@ export async function openChange(
   runId: string,
 ): Promise<{ run: RunState; base: string; clone: Clone }> {
   const run = await log.state(runId);
-  if (!run.base) refuse(`Run ${run.id} has changed no file yet.`);
+  if (!run.change.base) refuse(`Run ${run.id} has changed no file yet.`);
   const { location } = await getProject(database, run.projectId);
   const clone = await clones.open(location);
-  return { run, base: run.base, clone };
+  return { run, base: run.change.base, clone };
 }

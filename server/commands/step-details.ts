@@ -37,8 +37,9 @@ export async function promptOf(log: RunLog, runId: string, seq: number): Promise
   const events = await log.read(runId, { limit: seq });
   const request = events.findLastIndex(({ event }) => event.type === "model.requested");
   const run = request < 0 ? null : fold(events.slice(0, request + 1));
-  if (!run?.conversation) throw new UserFacingError("not_found", "The model had not been asked yet at this step.");
-  const { model, system, messages, textTools } = run.conversation;
+  if (!run?.agent?.conversation)
+    throw new UserFacingError("not_found", "The model had not been asked yet at this step.");
+  const { model, system, messages, textTools } = run.agent.conversation;
   // The tools bring in the compiler, which would slow the start of every command.
   const { definitionsFor } = await import("../agents/builtin/tools/catalog");
   const definitions = definitionsFor(run);

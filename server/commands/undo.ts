@@ -13,28 +13,29 @@ import { createRun, NewTask } from "./start";
 /** Starts a run that reverts another's commit. It is gated and asks, like any change. */
 export async function startUndo(app: CommandContext, runId: string, commandKey?: string): Promise<RunState> {
   const run = await app.store.log.state(runId);
-  const { merged, delivery } = run;
-  if (!merged) refuse(`Run ${run.id} has landed nothing, so there is nothing to undo.`);
-  if (run.takenAlong)
+  const { landed, delivery } = run;
+  if (!landed) refuse(`Run ${run.id} has landed nothing, so there is nothing to undo.`);
+  if (landed.takenAlong)
     refuse(
-      `Run ${run.id} landed within your own commit ${merged.commit.slice(0, 7)}, so an undo would take back your work too: revert its files by hand.`,
+      `Run ${run.id} landed within your own commit ${landed.commit.slice(0, 7)}, so an undo would take back your work too: revert its files by hand.`,
     );
   const project = await getProject(app.store.database, run.projectId);
   const clone = await app.clones.open(project.location);
-  await clone.fetch(merged.commit);
+  await clone.fetch(landed.commit);
 
   // A delivered change is undone on its own branch, until that has been merged.
   const destination = delivery?.extend ? project.target : run.task.target;
   const onBranch =
     delivery &&
-    (await clone.origin.findBranch(merged.branch)) &&
-    !(await holds(clone, destination, run.id, merged.commit));
-  const target = onBranch ? merged.branch : destination;
+    (await clone.origin.findBranch(landed.branch)) &&
+    !(await holds(clone, destination, run.id, landed.commit));
+  const target = onBranch ? landed.branch : destination;
 
-  const title = `Revert "${await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", merged.commit])}"`;
+  const title = `Revert "${await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", landed.commit])}"`;
   const review = {
-    ...merged,
-    message: `${title}\n\nThis reverts commit ${merged.commit}.`,
+    branch: landed.branch,
+    commit: landed.commit,
+    message: `${title}\n\nThis reverts commit ${landed.commit}.`,
     author: app.person ?? (await gitIdentity(clone.origin.configuredIn)) ?? HOLDPOINT_IDENTITY,
   };
   const land = delivery?.remote ? "push" : onBranch ? "branch" : undefined;

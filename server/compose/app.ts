@@ -4,6 +4,7 @@ import type { SavedChange } from "../config/stored-settings";
 import { hasEnded } from "../core/run/state";
 import { createGate } from "../gate/gate";
 import { Clones } from "../repository/clones";
+import { AGENTS } from "../runner/agent";
 import type { App } from "../runner/app";
 import { BaseChecks, type BaseCheckService } from "../runner/base-checks";
 import type { Queue } from "../runner/queue";
@@ -25,7 +26,8 @@ export async function openApp(config: Config, store: Store, parts: AppParts = {}
   store.log.signals.on("appended", ({ runId, status }) => {
     if (hasEnded(status)) void mcp.release(runId);
   });
-  return { config, store, clones, pool, gate, clock, mcp, baseChecks: new BaseChecks({ clones, pool, gate, clock }) };
+  const baseChecks = new BaseChecks({ clones, pool, gate, clock });
+  return { config, store, clones, pool, gate, agents: AGENTS, clock, mcp, baseChecks };
 }
 
 export async function closeApp({ baseChecks, mcp, pool }: App): Promise<void> {

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Landing } from "../core/run/events";
+import type { Landing } from "../core/model/commit";
 import type { Clone } from "../repository/clone";
 import { askGit, git, tryGit } from "../repository/git";
 

@@ -1,5 +1,5 @@
 import { refuse } from "../core/base/errors";
-import type { Landing } from "../core/run/events";
+import type { Landing } from "../core/model/commit";
 import type { Clone } from "../repository/clone";
 import { commitOfRun, writeCommit } from "../repository/commits";
 import { gitAsUser, type UserGitResult } from "../repository/user-git";

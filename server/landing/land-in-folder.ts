@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { refuse } from "../core/base/errors";
 import { listSome } from "../core/base/text";
-import type { Landing } from "../core/run/events";
+import type { Landing } from "../core/model/commit";
 import type { Clone } from "../repository/clone";
 import { commitOfRun, writeCommit } from "../repository/commits";
 import { onlyFiltersOf } from "../repository/forms/filters";

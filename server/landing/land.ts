@@ -1,6 +1,6 @@
 import { isRemoteUrl } from "../core/base/location";
 import type { LandAs } from "../core/model/delivery";
-import type { Landing } from "../core/run/events";
+import type { Landing } from "../core/model/commit";
 import type { Clone } from "../repository/clone";
 import { createBranchByUrl, landByUrl, REMOTE_NAME } from "./land-by-url";
 import { landInFolder, moveBranch } from "./land-in-folder";

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Landing } from "../core/run/events";
+import type { Landing } from "../core/model/commit";
 import type { Clone } from "../repository/clone";
 import { askGit, git, splitNul } from "../repository/git";
 import { uncommittedPaths } from "../repository/user-checkouts";

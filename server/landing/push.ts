@@ -1,6 +1,6 @@
 import { refuse, UserFacingError } from "../core/base/errors";
 import { count } from "../core/base/text";
-import type { Landing } from "../core/run/events";
+import type { Landing } from "../core/model/commit";
 import { askGit, git } from "../repository/git";
 import { gitAsUser, type GitUser } from "../repository/user-git";
 

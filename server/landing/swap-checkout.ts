@@ -2,7 +2,7 @@ import { spawn, type ChildProcess, type StdioOptions } from "node:child_process"
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { refuse } from "../core/base/errors";
-import type { Landing } from "../core/run/events";
+import type { Landing } from "../core/model/commit";
 import { gitArguments, gitEnvironment } from "../repository/git";
 import { currentBranch } from "../repository/repository";
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { UserFacingError } from "../core/base/errors";
+import type { Identity, Landing } from "../core/model/commit";
 import { detectConvention, type Convention } from "../core/model/convention";
 import type { Candidate } from "../core/model/verdict";
-import type { Identity, Landing } from "../core/run/events";
 import type { Clone } from "../repository/clone";
 import { commitTree, gitDate, HOLDPOINT_IDENTITY, writeCommit } from "../repository/commits";
 import { askGit, git, gitBytes, splitNul } from "../repository/git";

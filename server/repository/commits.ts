@@ -1,6 +1,6 @@
+import type { Identity, Landing } from "../core/model/commit";
 import type { Candidate } from "../core/model/verdict";
 import { RUN_TRAILER } from "../core/run/commit-message";
-import type { Identity, Landing } from "../core/run/events";
 import type { Clone } from "./clone";
 import { git, splitNul, type GitOptions } from "./git";
 

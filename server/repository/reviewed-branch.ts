@@ -1,5 +1,5 @@
 import { UserFacingError } from "../core/base/errors";
-import type { ReviewedBranch } from "../core/run/events";
+import type { ReviewedBranch } from "../core/model/commit";
 import type { Clone } from "./clone";
 import { git, splitNul } from "./git";
 

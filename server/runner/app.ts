@@ -1,20 +1,15 @@
 import type { McpConnections } from "../agents/mcp/connections";
-import type { Config } from "../config/config";
-import type { Gate } from "../gate/gate";
 import type { Clones } from "../repository/clones";
 import type { Store } from "../store/store";
-import type { Clock } from "../system/clock";
-import type { WorkspacePool } from "../workspace/pool";
+import type { Agents } from "./agent";
 import type { BaseChecks } from "./base-checks";
+import type { SessionParts } from "./session";
 
 /** All that commands and runs work with. `compose/` builds one for each process, and it is handed down from there. */
-export interface App {
-  config: Config;
+export interface App extends SessionParts {
   store: Store;
   clones: Clones;
-  pool: WorkspacePool;
-  gate: Gate;
-  clock: Clock;
+  agents: Agents;
   mcp: McpConnections;
   baseChecks: BaseChecks;
 }

@@ -1,7 +1,8 @@
+import type { ModelConnection } from "../config/model-connection";
 import type { RunState } from "../core/run/state";
 import type { Session } from "./session";
 
-/** The terms on which a queue has given a run to a worker. */
+/** A worker's claim on one run: the terms on which a queue has handed it over. */
 export interface Claim {
   /** In a team. */
   workerId?: string;
@@ -14,5 +15,7 @@ export interface Claim {
   isOutage?(error: unknown): boolean;
   /** For a fault that may be this machine's alone: whether the run is left to another. */
   passesOn?(run: RunState): Promise<boolean>;
+  /** In a team: why the project may pay for no further request to this model, or null. */
+  whyOverCap?(projectId: string, model: ModelConnection): Promise<string | null>;
   end?(): void;
 }

@@ -14,7 +14,6 @@ import { whyOutdated } from "./checking";
 import type { Claim } from "./claim";
 import { Superseded, workerJournal } from "./journal";
 import { Session } from "./session";
-import { performAgentStep } from "./steps/builtin/perform";
 import { checkConflicts } from "./steps/conflicts";
 import { settleDependencies } from "./steps/install";
 import { merge } from "./steps/merge";
@@ -26,17 +25,32 @@ const IN_DOUBT = "Its push may have arrived all the same: resuming finds out, an
 /** Takes a run as far as it can go without a person. Starting one and resuming one are the same loop. */
 export async function driveRun(app: App, runId: string, signal: AbortSignal, claim: Claim): Promise<void> {
   try {
-    await driveWhileHeld(app, runId, signal, claim);
+    const { database, log } = app.store;
+    const project = await getProject(database, (await log.state(runId)).projectId);
+    const startSeq = await start(app, project, runId, claim);
+    if (startSeq === null) return;
+    const holds = (run: RunState): boolean => run.status === "working" && run.worker?.seq === startSeq;
+    const parting = await loop({ app, project, runId, startSeq, holds, signal, claim });
+    if (parting) await log.append(runId, (run) => (holds(run) ? [parting] : []), { actor: "harness" });
   } finally {
     claim.end?.();
   }
 }
 
-async function driveWhileHeld(app: App, runId: string, signal: AbortSignal, claim: Claim): Promise<void> {
-  const { database, log } = app.store;
-  const { pool } = app;
-  const project = await getProject(database, (await log.state(runId)).projectId);
-  const { sandboxWaived, allowedCommands, allowedTools } = project.settings;
+interface Drive {
+  app: App;
+  project: Project;
+  runId: string;
+  startSeq: number;
+  /** Whether the run is still this worker's. */
+  holds: (run: RunState) => boolean;
+  signal: AbortSignal;
+  claim: Claim;
+}
+
+/** Gives the `seq` of its `run.started`, or null if the run is not this worker's to take. */
+async function start({ store, pool }: App, { settings }: Project, runId: string, claim: Claim): Promise<number | null> {
+  const { sandboxWaived, allowedCommands, allowedTools } = settings;
   const started: RunEvent = {
     type: "run.started",
     sandboxProblem: pool.machine.sandbox.problem,
@@ -46,51 +60,45 @@ async function driveWhileHeld(app: App, runId: string, signal: AbortSignal, clai
     workerId: claim.workerId,
   };
   let hasStarted = false;
-  const start = (run: RunState): RunEvent[] => {
+  const decide = (run: RunState): RunEvent[] => {
     hasStarted = claim.mayStart(run);
     if (!hasStarted) return [];
-    // In one write, so that there is no moment at which a run that only waits looks as if it were at work.
+    // Both go in one write, so that a run that only waits never looks as if it were at work.
     return claim.mustWait?.(run) ? [started, { type: "turn.awaited" }] : [started];
   };
-  const { worker } = await log.append(runId, start, { actor: "harness" });
-  if (!hasStarted || !worker) return;
-  const startSeq = worker.seq;
+  const { worker } = await store.log.append(runId, decide, { actor: "harness" });
+  return hasStarted && worker ? worker.seq : null;
+}
 
-  const holds = (run: RunState): boolean => run.status === "working" && run.worker?.seq === startSeq;
-  const leave = (event: RunEvent): Promise<RunState> =>
-    log.append(runId, (run) => (holds(run) ? [event] : []), { actor: "harness" });
+/** Takes steps for as long as it holds the run. If it has to let go, it gives the event that says why. */
+async function loop(drive: Drive): Promise<RunEvent | null> {
+  const { app, project, runId, holds, signal, claim } = drive;
+  const { log } = app.store;
   let session: Session | undefined;
   let step: Step | undefined;
-  const { home } = app.config;
   try {
-    const clone = await app.clones.open(project.location);
-    const servers = new ProjectServers(app.mcp, project, runId);
-    session = new Session(app, clone, workerJournal(log, runId, startSeq), signal, servers);
+    session = new Session(
+      app,
+      await app.clones.open(project.location),
+      workerJournal(log, runId, drive.startSeq),
+      signal,
+      {
+        servers: new ProjectServers(app.mcp, project, runId),
+        whyOverCap: async (model) => (await claim.whyOverCap?.(project.id, model)) ?? null,
+      },
+    );
     for (let run = await log.state(runId); holds(run); run = await log.state(runId)) {
       signal.throwIfAborted();
-      requireRoom(home);
-      if (!(await claim.goesOn(run, session)))
-        return void (await leave({ type: "run.requeued", reason: "not_landing" }));
+      requireRoom(app.config.home);
+      if (!(await claim.goesOn(run, session))) return { type: "run.requeued", reason: "not_landing" };
       step = nextStep(run);
       await perform(app, session, run, step);
     }
+    return null;
   } catch (error) {
-    if (error instanceof Superseded) return;
-    if (!signal.aborted && claim.isOutage?.(error))
-      return void (await leave({ type: "run.requeued", reason: "outage" }));
-    // Git and others have their own words for it, and what filled the disk may be in a workspace.
-    const isFull = (!(error instanceof UserFacingError) && isDiskFull(error)) || !hasRoom(home);
+    // The workspace goes back first, so that it can be deleted to make room on a full disk.
     session?.close();
-    if (isFull) await pool.reclaim(0).catch(() => undefined);
-    if (signal.aborted) return void (await leave({ type: "run.interrupted" }));
-    const [fault, run] = [isFull ? diskFull(home) : error, await log.state(runId)];
-    // With no session, this machine could not even make its clone.
-    if ((isFull || !session) && (await claim.passesOn?.(run)))
-      return void (await leave({ type: "run.requeued", reason: "unfit", message: messageOf(fault) }));
-    const blocked = blockedBy(fault, step);
-    const wasRefused = fault instanceof UserFacingError && fault.code === "conflict";
-    const isInDoubt = run.landing !== null && isRemoteUrl(project.location) && !wasRefused;
-    await leave(isInDoubt ? { ...blocked, message: `${blocked.message} ${IN_DOUBT}`, mayHaveLanded: true } : blocked);
+    return await afterFault(drive, error, { step, hasClone: session !== undefined });
   } finally {
     session?.close();
   }
@@ -123,8 +131,32 @@ async function perform(app: App, session: Session, run: RunState, step: Step): P
     case "merge":
       return merge(session, run, async () => whyOutdated(app, clone, run, await readProject()));
     default:
-      return performAgentStep(session, run, step);
+      if (!run.agent) throw new Error(`Run ${run.id} has no agent for the step ${step.kind}.`);
+      return app.agents[run.source.kind].perform(session, run, step);
   }
+}
+
+async function afterFault(
+  { app, project, runId, signal, claim }: Drive,
+  error: unknown,
+  { step, hasClone }: { step: Step | undefined; hasClone: boolean },
+): Promise<RunEvent | null> {
+  if (error instanceof Superseded) return null;
+  if (!signal.aborted && claim.isOutage?.(error)) return { type: "run.requeued", reason: "outage" };
+  const { home } = app.config;
+  // Git and other programs report a full disk in their own words, so the disk itself is asked too.
+  const isFull = (!(error instanceof UserFacingError) && isDiskFull(error)) || !hasRoom(home);
+  if (isFull) await app.pool.reclaim(0).catch(() => undefined);
+  if (signal.aborted) return { type: "run.interrupted" };
+
+  const fault = isFull ? diskFull(home) : error;
+  const run = await app.store.log.state(runId);
+  if ((isFull || !hasClone) && (await claim.passesOn?.(run)))
+    return { type: "run.requeued", reason: "unfit", message: messageOf(fault) };
+  const blocked = blockedBy(fault, step);
+  const wasRefused = fault instanceof UserFacingError && fault.code === "conflict";
+  const isInDoubt = run.landing !== null && isRemoteUrl(project.location) && !wasRefused;
+  return isInDoubt ? { ...blocked, message: `${blocked.message} ${IN_DOUBT}`, mayHaveLanded: true } : blocked;
 }
 
 function blockedBy(error: unknown, step: Step | undefined): EventOf<"run.blocked"> {

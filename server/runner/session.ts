@@ -1,17 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ProjectServers } from "../agents/mcp/project-servers";
+import type { Config } from "../config/config";
+import type { ModelConnection } from "../config/model-connection";
 import { whyTooLarge } from "../core/base/size-limits";
 import { contentKey, deltaBetween, isEmptyDelta, type FileChange } from "../core/model/change";
 import type { RunEvent } from "../core/run/events";
 import type { RunState } from "../core/run/state";
+import type { Gate } from "../gate/gate";
 import type { Clone } from "../repository/clone";
 import { attributeFiles, isAttributesFile } from "../repository/forms/attributes";
 import { Conversion } from "../repository/forms/conversion";
 import { blobId } from "../store/blobs";
+import type { Clock } from "../system/clock";
 import { FileError } from "../workspace/files";
+import type { WorkspacePool } from "../workspace/pool";
 import { storedForm } from "../workspace/stored-form";
 import type { Snapshot, Workspace } from "../workspace/workspace";
-import type { App } from "./app";
 import { BaseFiles } from "./base-files";
 import { changeOfTree, treeOfChange } from "./changes";
 import type { Journal, RecordOptions } from "./journal";
@@ -27,10 +31,23 @@ export interface Capture {
   needsLoading: boolean;
 }
 
+/** The part of the App that steps use. A replay has no more than this. */
+export interface SessionParts {
+  config: Config;
+  pool: WorkspacePool;
+  gate: Gate;
+  clock: Clock;
+}
+
+/** What a live run can reach beyond its workspace. */
+export interface RunServices {
+  servers: ProjectServers;
+  /** Why the project may pay for no further request to this model, or null. */
+  whyOverCap(model: ModelConnection): Promise<string | null>;
+}
+
 /** One worker's hold on one run, from its `run.started` until the run ends or waits. */
 export class Session {
-  /** Why the project may pay for no further request, as of the present step. */
-  overCap: string | null = null;
   private leased: Workspace | null = null;
   /** The snapshot that the workspace is known to hold. */
   private loaded: string | null = null;
@@ -40,12 +57,12 @@ export class Session {
   private readonly trees = new Map<string, string>();
 
   constructor(
-    readonly app: Pick<App, "config" | "pool" | "gate" | "clock">,
+    readonly app: SessionParts,
     readonly clone: Clone,
     readonly journal: Journal,
     readonly signal: AbortSignal,
-    /** Null in a replay, which calls none. */
-    readonly servers: ProjectServers | null,
+    /** Null in a replay, which calls no server and no model. */
+    readonly services: RunServices | null,
   ) {}
 
   record(events: RunEvent[], options?: RecordOptions): Promise<RunState> {
@@ -61,16 +78,17 @@ export class Session {
   /** While a run only waits, a crash doesn't count against it. */
   readonly noteWait = async (isWaiting: boolean): Promise<void> => {
     await this.decide((run) =>
-      run.awaitsTurn === isWaiting ? [] : [{ type: isWaiting ? "turn.awaited" : "turn.taken" }],
+      run.recovery.awaitsTurn === isWaiting ? [] : [{ type: isWaiting ? "turn.awaited" : "turn.taken" }],
     );
   };
 
   async snapshot(run: RunState): Promise<Snapshot> {
     if (!run.setup) throw new Error(`Run ${run.id} has no workspace yet.`);
     const { base, profile } = run.setup;
-    const dependencies = run.installedFiles.length > 0 ? await this.treeOf(base, run.installedFiles) : base;
-    const scripts = run.installedFiles.length > 0 ? run.allowedScripts : [];
-    return { base, tree: await this.treeOf(base, run.files), dependencies, scripts, profile };
+    const dependencies =
+      run.packages.installedFiles.length > 0 ? await this.treeOf(base, run.packages.installedFiles) : base;
+    const scripts = run.packages.installedFiles.length > 0 ? run.packages.allowedScripts : [];
+    return { base, tree: await this.treeOf(base, run.change.files), dependencies, scripts, profile };
   }
 
   /** The workspace, for a step that loads it itself or leaves it in an unknown state. */
@@ -98,17 +116,19 @@ export class Session {
   /** The workspace, holding this state's files. While it does already, no git is started. */
   async workspaceFor(run: RunState): Promise<Workspace> {
     const { held, leased } = this;
-    const same = (["setup", "files", "installedFiles", "allowedScripts"] as const).every(
-      (key) => held?.[key] === run[key],
-    );
+    const same =
+      held?.setup === run.setup &&
+      held.change.files === run.change.files &&
+      held.packages.installedFiles === run.packages.installedFiles &&
+      held.packages.allowedScripts === run.packages.allowedScripts;
     const workspace = leased?.checkout.exists && same ? leased : await this.open(await this.snapshot(run));
     this.held = run;
     return workspace;
   }
 
   /** For a step that has left the workspace holding the very files that its events give the run. */
-  async decideInWorkspace(decide: (run: RunState) => RunEvent[], blobs: Uint8Array[]): Promise<RunState> {
-    return (this.held = await this.decide(decide, { blobs }));
+  async recordInWorkspace(events: RunEvent[], blobs: Uint8Array[] = []): Promise<void> {
+    this.held = await this.record(events, { blobs });
   }
 
   async filesOf(base: string): Promise<BaseFiles> {
@@ -121,15 +141,16 @@ export class Session {
 
   /** By the attributes that this state's files give a path. */
   async conversionFor(run: RunState, base: string, path: string): Promise<Conversion> {
-    if (!run.files.some((file) => isAttributesFile(file.path))) return (await this.filesOf(base)).conversionFor(path);
-    return Conversion.of(this.clone, await this.treeOf(base, run.files), [path]);
+    if (!run.change.files.some((file) => isAttributesFile(file.path)))
+      return (await this.filesOf(base)).conversionFor(path);
+    return Conversion.of(this.clone, await this.treeOf(base, run.change.files), [path]);
   }
 
   /** Reads back how the workspace differs from the log: at the paths that a tool wrote, or anywhere. */
   async capture(run: RunState, workspace: Workspace, wrote: readonly string[] | "unknown"): Promise<Capture> {
     const last = await this.snapshot(run);
     const { base } = last;
-    const known = run.files.map(({ path }) => path);
+    const known = run.change.files.map(({ path }) => path);
     const old = await this.clone.listFiles(base);
     // A file that new attributes store in another form has the same bytes in the workspace, so git doesn't list it.
     const paths = new Set(
@@ -141,15 +162,15 @@ export class Session {
     const excess = whyTooLarge([...paths].map((path) => ({ path, bytes: workspace.files.size(path) })));
     if (excess) throw new FileError("too_large", excess);
     const written = new Map([...paths].map((path) => [path, workspace.files.content(path)]));
-    // Or its files would be taken as deleted by the agent.
+    // A workspace that has been deleted would look as if the agent had deleted every file.
     workspace.checkout.requireWhole();
     const contents = await storedForm(workspace, last, written);
     const isAsLogged = ({ path, content }: FileChange): boolean => {
       const found = contents.get(path);
       return found ? found.mode === content?.mode && blobId(found.bytes) === content.blob : found === null && !content;
     };
-    const isUnchanged = contents.size === run.files.length && run.files.every(isAsLogged);
-    const tree = await (isUnchanged ? this.treeOf(base, run.files) : this.clone.writeTree(base, contents));
+    const isUnchanged = contents.size === run.change.files.length && run.change.files.every(isAsLogged);
+    const tree = await (isUnchanged ? this.treeOf(base, run.change.files) : this.clone.writeTree(base, contents));
     const { files, blobs } = await changeOfTree(this.clone, base, tree);
     this.trees.set(treeKey(base, files), tree);
 
@@ -157,16 +178,15 @@ export class Session {
     const counts = new Map(files.map(({ path, added }) => [path, added]));
     const miscounted = ({ path, added }: FileChange): boolean => (counts.get(path) ?? added) !== added;
     const delta = deltaBetween(
-      run.files.filter((file) => !miscounted(file)),
+      run.change.files.filter((file) => !miscounted(file)),
       files,
     );
     const stillThere = delta.restored.filter((path) => workspace.files.content(path));
     const onBase = await this.clone.readFiles(base, stillThere);
     const ignored = stillThere.filter((path) => !onBase.has(path));
     const events: RunEvent[] = isEmptyDelta(delta) ? [] : [{ type: "files.changed", ...delta }];
-    const [rules, lastRules] = [await this.clone.listFiles(tree), await this.clone.listFiles(last.tree)].map(
-      attributeFiles,
-    );
+    const rules = attributeFiles(await this.clone.listFiles(tree));
+    const lastRules = attributeFiles(await this.clone.listFiles(last.tree));
     return { tree, blobs, ignored, events, needsLoading: !isDeepStrictEqual(rules, lastRules) };
   }
 

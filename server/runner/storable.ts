@@ -1,5 +1,6 @@
 import { UserFacingError } from "../core/base/errors";
 import { applyDelta, type FileChange } from "../core/model/change";
+import { commitOf } from "../core/model/source";
 import type { Candidate } from "../core/model/verdict";
 import type { RunState } from "../core/run/state";
 import { differingPaths, type Clone } from "../repository/clone";
@@ -18,23 +19,26 @@ const BY_HAND = "Commit that part with your own git, where the filter is set up.
  */
 export async function requireStorable(past: Past, clone: Clone, run: RunState, candidate: Candidate): Promise<void> {
   const { base, tree } = candidate;
-  const [old, files] = [await clone.listFiles(base), await clone.listFiles(tree)];
+  const old = await clone.listFiles(base);
+  const files = await clone.listFiles(tree);
   const written = new Map(differingPaths(old, files).map((path) => [path, files.get(path) ?? null]));
   const trusted = (): Promise<string[]> => committedTrees(past, clone, run);
-  const why = await whyNotStorable(clone, { base, tree, written, trusted, keepsFilters: Boolean(run.undoes) });
+  const why = await whyNotStorable(clone, { base, tree, written, trusted, keepsFilters: run.source.kind === "undo" });
   if (why) throw new UserFacingError("conflict", `${why} ${BY_HAND} "holdpoint show ${run.id} --diff" has the change.`);
 }
 
 /** What people have committed for this run: the branch under review, and whatever they handed back. */
-async function committedTrees(past: Past, clone: Clone, { review, undoes }: RunState): Promise<string[]> {
+async function committedTrees(past: Past, clone: Clone, { source }: RunState): Promise<string[]> {
   const trees: string[] = [];
-  if (review) {
-    await clone.fetch(review.commit);
-    trees.push(await clone.treeOf(undoes ? `${review.commit}^` : review.commit));
+  const from = commitOf(source);
+  if (from) {
+    await clone.fetch(from.commit);
+    trees.push(await clone.treeOf(from.kind === "undo" ? `${from.commit}^` : from.commit));
   }
   // Bytes that the run had before they were first handed back have not been through a filter on the way.
   const byPerson = new Map<string, boolean>();
-  let [base, isHandBack] = ["", false];
+  let base = "";
+  let isHandBack = false;
   let files: FileChange[] = [];
   for (const { event } of await past.readEvents()) {
     if (event.type === "change.replaced") isHandBack = event.by === "hand_back";

@@ -37,7 +37,7 @@ export function foldCase(text: string): string {
 
 /** Stores the text in which a search looks for its words. */
 export async function saveSearchText(transaction: Transaction, number: number, run: RunState): Promise<void> {
-  const text = foldCase([run.task.goal, run.summary, run.id].join("\n"));
+  const text = foldCase([run.task.goal, run.change.summary, run.id].join("\n"));
   await transaction.$executeRaw`
     INSERT INTO "RunText" (number, text) VALUES (CAST(${number} AS INTEGER), ${text})
     ON CONFLICT (number) DO UPDATE SET text = excluded.text WHERE "RunText".text <> excluded.text`;

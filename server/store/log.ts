@@ -2,15 +2,8 @@ import { EventEmitter } from "node:events";
 import QuickLRU from "quick-lru";
 import { withoutSecrets } from "../config/secrets";
 import { UserFacingError } from "../core/base/errors";
-import {
-  Actor,
-  EVENT_VERSION,
-  RunEvent,
-  type EventOf,
-  type Identity,
-  type LoggedEvent,
-  type Status,
-} from "../core/run/events";
+import type { Identity } from "../core/model/commit";
+import { Actor, EVENT_VERSION, RunEvent, type EventOf, type LoggedEvent, type Status } from "../core/run/events";
 import { evolve, fold } from "../core/run/evolve";
 import type { RunState } from "../core/run/state";
 import { rowOf, type RunRow } from "../core/views/row";

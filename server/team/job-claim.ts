@@ -1,8 +1,6 @@
-import { UserFacingError } from "../core/base/errors";
+import type { ModelConnection } from "../config/model-connection";
 import { isOnItsWayToLand, type RunState } from "../core/run/state";
 import type { Claim } from "../runner/claim";
-import type { Session } from "../runner/session";
-import { connect } from "../runner/steps/builtin/converse";
 import type { TeamDatabase } from "../store/postgres/database";
 import { isOutage } from "../store/postgres/faults";
 import type { RunJob } from "../store/postgres/jobs";
@@ -29,18 +27,16 @@ export class JobClaim implements Claim {
     return starts;
   }
 
-  async goesOn(run: RunState, session: Session): Promise<boolean> {
-    const route = run.phase === "commit" ? "summarize" : run.conversation?.route;
-    if (route && !this.job.lands) {
-      const model = connect(session, run, route);
-      const models = model instanceof UserFacingError ? [] : [model];
-      session.overCap = await whyOverCap(this.database, run.projectId, models);
-    }
-    return isOnItsWayToLand(run) === this.job.lands;
+  goesOn(run: RunState): Promise<boolean> {
+    return Promise.resolve(isOnItsWayToLand(run) === this.job.lands);
+  }
+
+  whyOverCap(projectId: string, model: ModelConnection): Promise<string | null> {
+    return whyOverCap(this.database, projectId, [model]);
   }
 
   /** A broken worker fails quickly, and so would otherwise take every run in the queue and block it. */
-  async passesOn({ projectId, unfitWorkers }: RunState): Promise<boolean> {
+  async passesOn({ projectId, recovery: { unfitWorkers } }: RunState): Promise<boolean> {
     const untried = await this.database.worker.count({ where: { id: { notIn: [...unfitWorkers, this.workerId] } } });
     if (untried > 0) this.avoid(projectId);
     return untried > 0;

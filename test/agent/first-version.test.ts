@@ -31,7 +31,7 @@ test("a conversation that the first version stored folds to the very messages th
 
   const { conversation } = fold(
     events.map((event, index) => ({ runId: "r", seq: index + 1, at: 0, event: RunEvent.parse(event) })),
-  );
+  ).agent;
 
   expect(conversation.messages).toEqual([
     { role: "user", text: "## Goal\nRead on" },

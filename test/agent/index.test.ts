@@ -1,5 +1,5 @@
 import { beforeAll, expect, test, vi } from "vitest";
-import { outline } from "../../server/agents/builtin/context/outline";
+import { outlineOf } from "../../server/agents/builtin/context/outline";
 import { ProjectIndex } from "../../server/agents/builtin/index/project-index";
 import { Clone } from "../../server/repository/clone";
 import { temporaryFolder } from "../support/machine";
@@ -61,8 +61,8 @@ test.each([
 
 test("what scores low is left out, and a goal that matches nothing still gets the list of files", () => {
   expect(index.search("Make totalWithDiscount return a number").map(({ lines }) => lines)).toEqual([[6, 8]]);
-  expect(outline(index, "Сделайте лучше").split("\n").sort()).toEqual(Object.keys(FILES).sort());
-  expect(outline(index, "Round half to even")).toMatch(
+  expect(outlineOf(index, "Сделайте лучше").split("\n").sort()).toEqual(Object.keys(FILES).sort());
+  expect(outlineOf(index, "Round half to even")).toMatch(
     /^src\/money\/round.ts\n {2}line 1: export function roundCents\(amount: number\): number\n/,
   );
 });

@@ -88,7 +88,7 @@ describe("a conflict", () => {
     const run = given(...history, green(NEW), goOn);
 
     expect(nextStep(given(...history))).toEqual({ kind: "runGate" });
-    expect(run.files).toEqual([HELPER, DELETION]);
+    expect(run.change.files).toEqual([HELPER, DELETION]);
     expect(goOn(run)).toMatchObject([{ subject: { kind: "merge", message: "Remove legacy.ts\n\nDeleted it again." } }]);
   });
 
@@ -141,7 +141,7 @@ describe("a conflict", () => {
     const history = [APPROVED, rebased(NEW, [file("run", "b")], mode), goOn, changed(file("run", "c"))];
 
     expect(given(...history).gate.conflicts).toMatchObject([{ answer: null }]);
-    expect(given(...history, keep("change", "run")).files).toEqual([file("run", "c", "100755")]);
+    expect(given(...history, keep("change", "run")).change.files).toEqual([file("run", "c", "100755")]);
   });
 
   test("in a log that has only its paths is open until answered, and one that went on to the gate goes on", () => {

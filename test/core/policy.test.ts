@@ -81,7 +81,7 @@ test("after a rebase, an approval covers its weakenings wherever they have moved
   const skipped = (...lines) => ({
     findings: lines.map((line) => ({ kind: "test_skipped", file: "a.test.ts", line })),
   });
-  const run = { files: [], approval: { files: [], weakenings: weakeningKeys(skipped(3)) } };
+  const run = { change: { files: [] }, review: { approval: { files: [], weakenings: weakeningKeys(skipped(3)) } } };
 
   expect([approvalCovers(run, skipped(9)), approvalCovers(run, skipped(3, 9))]).toEqual([true, false]);
 });

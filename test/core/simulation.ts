@@ -50,7 +50,7 @@ function replyTo(run, number) {
     const cause = pick(["rate_limit", "transient", "overflow", "fatal"], number >> 4);
     return { type: "model.failed", cause, message: "", retryAfterMs: null, partial: false };
   }
-  const editing = ["write_file", ...(run.files.length > 0 ? ["finish", "finish"] : []), "run_command"];
+  const editing = ["write_file", ...(run.change.files.length > 0 ? ["finish", "finish"] : []), "run_command"];
   if (run.gate.kind === "conflicted") editing.push("settle_conflict", "settle_conflict");
   const name = run.phase === "plan" ? "submit_plan" : pick(editing, number >> 1);
   const parts = [{ type: "tool-call", callId: `call${run.seq}`, name, input: JSON.stringify({ number }) }];
@@ -59,7 +59,8 @@ function replyTo(run, number) {
 
 const SIDES = ["target", "change"];
 
-function rebased({ run: { files }, tip }, number) {
+function rebased({ run, tip }, number) {
+  const { files } = run.change;
   const carried = pick([files, files, files, [...files.slice(1), file(number)], []], number);
   const unique = [...new Map(carried.map((change) => [change.path, change])).values()];
   const details = (number % 7 === 0 ? files : []).map((own) => ({ kind: "binary", paths: [own.path], own: [own] }));
@@ -70,7 +71,7 @@ function rebased({ run: { files }, tip }, number) {
 /** A step as its intent, which is recorded at once, and its result, which is recorded later or never. */
 function perform(world, step, number) {
   const { run, tip } = world;
-  const { base, files } = run;
+  const { base, files } = run.change;
   if (!run.setup && step.kind !== "prepare") throw new Error(`The step ${step.kind} has no workspace.`);
   const opening = { system: "", prompt: "" };
   switch (step.kind) {
@@ -89,7 +90,7 @@ function perform(world, step, number) {
       return [[{ type: "model.requested", model: "compatible:any" }], [replyTo(run, number)]];
     case "runTool": {
       const { callId, name } = step.call;
-      if (name === "run_command" && run.allowedCall !== callId)
+      if (name === "run_command" && run.work.allowedCall !== callId)
         return [[], [{ type: "checkpoint.opened", subject: { kind: "command", callId, command: "x", reason: "" } }]];
       const finished = { type: "tool.finished", callId, name, target: "", error: null, output: "" };
       if (name === "settle_conflict")
@@ -106,7 +107,7 @@ function perform(world, step, number) {
     case "checkConflicts":
       return [[], settle(run, number % 5 ? [] : files.map(({ path }) => path))];
     case "runGate":
-      return [[{ type: "gate.started", base, tree: treeOf(base, files) }], [verdictOn(run, number)]];
+      return [[{ type: "gate.started", base, tree: treeOf(base, files) }], [verdictOn(run.change, number)]];
     case "merge": {
       if (base !== tip) return [[], [rebased(world, number)]];
       // The worker takes these from the verdict too, so a core that let a stale one through would show here.
@@ -127,7 +128,7 @@ function answer({ run, asked }, decision, number) {
   // At times from a page that is out of date, or with a confirmation left out.
   const checkpointId = (number % 4 === 0 ? pick(asked, number >> 2) : run.checkpoint?.id) ?? "none-1";
   const verdict = run.gate.result?.verdict;
-  const required = verdict ? Object.values(requiredConfirmations(verdict, run.files)).flat() : [];
+  const required = verdict ? Object.values(requiredConfirmations(verdict, run.change.files)).flat() : [];
   return answerCheckpoint(run, { checkpointId, decision, note: "No.", confirmed: required.slice(number % 3 ? 0 : 1) });
 }
 

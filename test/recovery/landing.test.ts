@@ -119,5 +119,5 @@ test("after a kill -9 git finishes by itself, and the run that waited behind is 
   await app.server.close();
   expect([landed.merged.commit, next.status]).toEqual([commit, "done"]);
   const restart = log.findLastIndex(({ event }) => event.type === "run.started");
-  expect(fold(log.slice(0, restart + 1)).crashes).toBe(0);
+  expect(fold(log.slice(0, restart + 1)).recovery.crashes).toBe(0);
 });

@@ -40,7 +40,7 @@ test("of two processes that write to one run, each decides on what the other has
   await Promise.all(Array.from({ length: 20 }, (_, index) => count(index % 2 ? one : other)));
 
   for (const { log } of [one, other])
-    expect((await log.state(id)).notes).toEqual(Array.from({ length: 20 }, (_, index) => `${index}`));
+    expect((await log.state(id)).work.notes).toEqual(Array.from({ length: 20 }, (_, index) => `${index}`));
 });
 
 test("a command that reaches two processes acts once", async () => {

@@ -1,6 +1,6 @@
 import type { ReplyPart } from "../../core/model/conversation";
 import type { Done } from "../../core/model/task";
-import type { RunState } from "../../core/run/state";
+import type { BuiltinRun } from "../../core/run/state";
 import type { ModelReply } from "./ask-model";
 
 export const EXAMPLE_TASK: { goal: string; done: Done } = {
@@ -33,7 +33,7 @@ const edit = (text: string, path: string, from: string, to: string): Line => [
   { path, old_content: from, new_content: to },
 ];
 
-function script(run: RunState): Line[] {
+function script(run: BuiltinRun): Line[] {
   if (run.phase === "plan") {
     const steps = ["Add the pretty-ms package", "Format each step's duration with it", "Prove it with a test"];
     return [
@@ -45,8 +45,8 @@ function script(run: RunState): Line[] {
       ],
     ];
   }
-  const installed = run.installedFiles.length > 0;
-  if (run.attempts === 1) {
+  const installed = run.packages.installedFiles.length > 0;
+  if (run.work.attempts === 1) {
     const formatter = installed ? 'import formatDuration from "pretty-ms";' : OWN_FORMATTER;
     return [
       ["pretty-ms does exactly this, so I'll ask for it.", "run_command", { command: "npm install pretty-ms@9" }],
@@ -62,7 +62,7 @@ function script(run: RunState): Line[] {
     ];
   }
   const summary = `Long steps now read as "1m 5s", formatted by ${installed ? "pretty-ms" : "a small helper"}. A new test covers it.`;
-  if (run.attempts === 2) {
+  if (run.work.attempts === 2) {
     return [
       edit("The compiler is right: the field is durationMs.", SOURCE, "step.duration)", "step.durationMs)"),
       ["", "run_type_check", {}],
@@ -73,8 +73,8 @@ function script(run: RunState): Line[] {
 }
 
 /** The example's next reply. Like a real model it only proposes: every tool and check that follows is the real one. */
-export function exampleReply(run: RunState): ModelReply {
-  const given = run.conversation?.messages.filter(({ role }) => role === "assistant").length ?? 0;
+export function exampleReply(run: BuiltinRun): ModelReply {
+  const given = run.agent.conversation?.messages.filter(({ role }) => role === "assistant").length ?? 0;
   const [text, name, input] = script(run)[given] ?? [
     "",
     "ask_human",

@@ -1,4 +1,4 @@
-/** A fault that a person can mend. Its message names the cause and the remedy, and is shown as it is. */
+/** A fault that a person can fix. Its message names the cause and the remedy, and is shown as it is. */
 export class UserFacingError extends Error {
   constructor(
     readonly code: ErrorCode,

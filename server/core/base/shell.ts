@@ -1,7 +1,8 @@
 import { parse, type Command, type SyntaxNode } from "unbash";
 
 // The parser reads the text again for each $(…) that it is within. This depth of its tree is about ten of them.
-const [MOST_DEPTH, MOST_SUBSTITUTIONS] = [100, 500];
+const MOST_DEPTH = 100;
+const MOST_SUBSTITUTIONS = 500;
 
 export interface SimpleCommand {
   /** The program and its arguments, with quotes removed. Expansions and globs stay as written. */

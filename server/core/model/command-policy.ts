@@ -1,8 +1,6 @@
 import { simpleCommands, type SimpleCommand } from "../base/shell";
 import { MOST } from "../base/size-limits";
 import { count } from "../base/text";
-import type { RunState } from "../run/state";
-import type { ToolCall } from "./conversation";
 
 export type CommandRuling =
   | { kind: "run" }
@@ -41,6 +39,8 @@ const ask = (reason: string): CommandRuling => ({ kind: "ask", reason });
 const refuse = (reason: string): CommandRuling => ({ kind: "refuse", reason });
 const ASK_PLAINLY = 'Ask for packages with one plain command, such as "npm install NAME", or edit package.json.';
 
+const GIT_ONLY_READS = "Holdpoint alone commits, merges and pushes. git can only read here: use mv and rm for files.";
+
 const MOST_DEPTH = 8;
 
 /** Classes shell text by its strictest part. */
@@ -63,59 +63,100 @@ export function ruleOnCommand(source: string, depth = 0): CommandRuling {
   return folder ? { ...install, folder } : refuse(ASK_PLAINLY);
 }
 
-/** Whether a command that was ruled "ask" must still wait for a person. `yes` speaks for them only inside a sandbox. */
-export function needsApproval({ task, worker, allowedCall }: RunState, call: ToolCall, command: string): boolean {
-  if (allowedCall === call.callId || worker?.allowedCommands.includes(command)) return false;
-  return !task.yes || worker?.sandboxProblem !== null;
+/** One program as it is called. */
+interface Call {
+  command: SimpleCommand;
+  program: string;
+  args: string[];
+  /** The arguments that are not options. */
+  operands: string[];
+  depth: number;
 }
+
+/** The first row that names a program decides. Any other program asks. */
+const RULES: [programs: ReadonlySet<string>, rule: (call: Call) => CommandRuling][] = [
+  [WRAPPERS, ruleOnWrapper],
+  [CARRIERS, ruleOnCarrier],
+  [words("eval"), (call) => carried(ruleOnCommand(call.args.join(" "), call.depth + 1), unknown(call))],
+  [words("find"), ruleOnFind],
+  [PACKAGE_RUNNERS, (call) => ruleFrom(call, call.operands[0])],
+  [SHELLS, ruleOnShell],
+  [words("git"), ({ operands }) => (GIT_READS.has(operands[0] ?? "") ? RUN : refuse(GIT_ONLY_READS))],
+  [PACKAGE_MANAGERS, ruleOnManagerCall],
+  [EVERYDAY, () => RUN],
+];
 
 function ruleOnOne(command: SimpleCommand, depth: number): CommandRuling {
   if (depth > MOST_DEPTH) return refuse("Too many commands are wrapped in one another. Run the last one by itself.");
   const [path, ...args] = command.words;
   if (path === undefined) return RUN;
   const program = path.replace(/^(\.\/)?node_modules\/\.bin\/|^(\/usr(\/local)?)?\/bin\//, "");
-  const operands = args.filter((arg) => !arg.startsWith("-"));
-  const inner = (name: string | undefined): CommandRuling =>
-    ruleOnOne({ ...command, words: name === undefined ? [] : args.slice(args.indexOf(name)) }, depth + 1);
-  const unknown = ask(`${program} is not among the commands that run unasked.`);
-  // What is carried is refused as it would be alone. It can't be an install, for which Holdpoint has its own command.
-  const carrying = (ruling: CommandRuling, otherwise: CommandRuling): CommandRuling =>
-    ruling.kind === "dependency" ? refuse(ASK_PLAINLY) : ruling.kind === "run" ? otherwise : ruling;
-  const carried = args.find((arg) => isKnown(arg.slice(arg.lastIndexOf("/") + 1)));
+  // These are known by name in any folder, where the others must be the system's or the project's own.
+  if (PRIVILEGED.has(baseName(path))) return refuse(`${program} is never allowed. Do without more privileges.`);
+  const [, rule = unknown] = RULES.find(([programs]) => programs.has(program)) ?? [];
+  return rule({ command, program, args, operands: args.filter((arg) => !arg.startsWith("-")), depth });
+}
 
-  if (PRIVILEGED.has(path.slice(path.lastIndexOf("/") + 1)))
-    return refuse(`${program} is never allowed. Do without more privileges.`);
-  if (WRAPPERS.has(program)) {
-    const at = args.findIndex((arg, index) => !/^-|=/.test(arg) && !WRAPPER_OPTIONS.has(args[index - 1] ?? ""));
-    return ruleOnOne({ ...command, words: at === -1 ? [] : args.slice(at) }, depth + 1);
-  }
-  if (CARRIERS.has(program)) return carrying(inner(carried), unknown);
-  if (program === "eval") return carrying(ruleOnCommand(args.join(" "), depth + 1), unknown);
-  if (program === "find") {
-    const action = args.findIndex((arg) => FIND_ACTIONS.has(arg));
-    if (action === -1) return RUN;
-    const end = args.findIndex((arg, index) => index > action && (arg === ";" || arg === "+"));
-    const [acted, rest] = end === -1 ? [args.slice(action + 1), []] : [args.slice(action + 1, end), args.slice(end)];
-    const rule = (part: string[]): CommandRuling => ruleOnOne({ ...command, words: part }, depth + 1);
-    const [first, others] = [carrying(rule(acted), RUN), rule([path, ...rest])];
-    return first.kind === "run" || others.kind === "refuse" ? others : first;
-  }
-  if (PACKAGE_RUNNERS.has(program)) return inner(operands[0]);
-  if (SHELLS.has(program)) {
-    const flag = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
-    const script = flag === -1 ? undefined : args[flag + 1];
-    if (!script) return unknown;
-    const ruling = ruleOnCommand(script, depth + 1);
-    // A variable's value becomes part of the script, and a file before the flag is what really runs.
-    return command.dynamic || flag !== args.indexOf(operands[0] ?? "") - 1 ? carrying(ruling, unknown) : ruling;
-  }
-  if (program === "git") {
-    if (GIT_READS.has(operands[0] ?? "")) return RUN;
-    return refuse("Holdpoint alone commits, merges and pushes. git can only read here: use mv and rm for files.");
-  }
-  if (PACKAGE_MANAGERS.has(program))
-    return operands[0] === "exec" ? inner(operands[1]) : ruleOnPackageManager(program, args);
-  return EVERYDAY.has(program) ? RUN : unknown;
+function unknown({ program }: Call): CommandRuling {
+  return ask(`${program} is not among the commands that run unasked.`);
+}
+
+function baseName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** The ruling on a command that this one runs. */
+function ruleOnInner({ command, depth }: Call, inner: string[]): CommandRuling {
+  return ruleOnOne({ ...command, words: inner }, depth + 1);
+}
+
+/** The ruling on the command that begins at this argument. */
+function ruleFrom(call: Call, first: string | undefined): CommandRuling {
+  return ruleOnInner(call, first === undefined ? [] : call.args.slice(call.args.indexOf(first)));
+}
+
+/** A carried command is refused as it would be alone. It can't be an install, for which Holdpoint has its own command. */
+function carried(ruling: CommandRuling, ifHarmless: CommandRuling): CommandRuling {
+  if (ruling.kind === "dependency") return refuse(ASK_PLAINLY);
+  return ruling.kind === "run" ? ifHarmless : ruling;
+}
+
+function ruleOnWrapper(call: Call): CommandRuling {
+  const { args } = call;
+  const at = args.findIndex((arg, index) => !/^-|=/.test(arg) && !WRAPPER_OPTIONS.has(args[index - 1] ?? ""));
+  return ruleOnInner(call, at === -1 ? [] : args.slice(at));
+}
+
+function ruleOnCarrier(call: Call): CommandRuling {
+  const first = call.args.find((arg) => isKnown(baseName(arg)));
+  return carried(ruleFrom(call, first), unknown(call));
+}
+
+function ruleOnManagerCall(call: Call): CommandRuling {
+  const [verb, first] = call.operands;
+  return verb === "exec" ? ruleFrom(call, first) : ruleOnPackageManager(call.program, call.args);
+}
+
+function ruleOnFind(call: Call): CommandRuling {
+  const { args } = call;
+  const action = args.findIndex((arg) => FIND_ACTIONS.has(arg));
+  if (action === -1) return RUN;
+  const found = args.findIndex((arg, index) => index > action && (arg === ";" || arg === "+"));
+  const end = found === -1 ? args.length : found;
+  const first = carried(ruleOnInner(call, args.slice(action + 1, end)), RUN);
+  const others = ruleOnInner(call, ["find", ...args.slice(end)]);
+  return first.kind === "run" || others.kind === "refuse" ? others : first;
+}
+
+function ruleOnShell(call: Call): CommandRuling {
+  const { args, operands, command } = call;
+  const flag = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
+  const script = flag === -1 ? undefined : args[flag + 1];
+  if (!script) return unknown(call);
+  const ruling = ruleOnCommand(script, call.depth + 1);
+  // A variable's value becomes part of the script, and a file before the flag is what really runs.
+  const isPlain = !command.dynamic && flag === args.indexOf(operands[0] ?? "") - 1;
+  return isPlain ? ruling : carried(ruling, unknown(call));
 }
 
 function isKnown(program: string): boolean {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { UserFacingError } from "../base/errors";
-import type { Identity, ReviewedBranch } from "../run/events";
 import type { CheckpointKind } from "./checkpoint";
+import type { Identity, ReviewedBranch } from "./commit";
 
 /** Each may do all that those before it may. */
 export const Role = z.enum(["viewer", "member", "approver", "admin"], "A role is viewer, member, approver or admin.");

@@ -3,8 +3,8 @@ import { totalUsage } from "../model/spending";
 import type { RunState } from "./state";
 
 /** Why the next request would pass a cap, or null. The latest request stands in for the next, unless that is larger. */
-export function overBudget({ limits, steps, spending, time, conversation }: RunState, delayMs = 0): string | null {
-  const nextTokens = Math.max(spending.last.tokens, conversation?.tokens ?? 0);
+export function overBudget({ limits, work: { steps, spending }, time, agent }: RunState, delayMs = 0): string | null {
+  const nextTokens = Math.max(spending.last.tokens, agent?.conversation?.tokens ?? 0);
   const { inputTokens, outputTokens } = totalUsage(spending);
   const spent = spending.pricedUsd;
   if (steps >= limits.maxSteps) return `The run has used its ${count(limits.maxSteps, "step")}.`;
@@ -23,7 +23,7 @@ export function overBudget({ limits, steps, spending, time, conversation }: RunS
   return null;
 }
 
-export function outOfAttempts({ attempts, limits }: RunState): string | null {
+export function outOfAttempts({ work: { attempts }, limits }: RunState): string | null {
   return attempts >= limits.maxAttempts ? `The run has used its ${count(limits.maxAttempts, "attempt")}.` : null;
 }
 

@@ -51,7 +51,8 @@ function partsOf({ profile: { checks, ...profile }, mcpChecks = {} }: Checking):
 
 /** What differs, in a sentence. Null if a verdict made with the one holds for the other. */
 export function whyCheckAgain(then: Checking, now: Checking): string | null {
-  const [before, after] = [partsOf(then), partsOf(now)];
+  const before = partsOf(then);
+  const after = partsOf(now);
   const names = [...new Set([...before.keys(), ...after.keys()])];
   const changed = names.filter((name) => (before.get(name) ?? "") !== (after.get(name) ?? ""));
   return changed.length > 0 ? `How this project is checked has changed: ${listSome(changed)}.` : null;

@@ -1,9 +1,10 @@
 import wrap from "wrap-ansi";
 import { count, firstLine } from "../base/text";
+import type { Identity } from "../model/commit";
 import { givenUp } from "../model/conflict";
 import { inConvention } from "../model/convention";
+import { commitOf } from "../model/source";
 import { isUnchecked, isWeakening, type Verdict } from "../model/verdict";
-import type { Identity } from "./events";
 import type { RunState } from "./state";
 
 /** A commit is found again by this trailer, even after a person has rebased it. */
@@ -12,8 +13,9 @@ export const RUN_TRAILER = "Holdpoint-Run";
 const BODY_WIDTH = 72;
 
 export function proposedMessage(run: RunState): string {
-  const { ownMessage, review, task, files, settled, summary } = run;
-  const given = ownMessage ?? review?.message;
+  const { task } = run;
+  const { files, settled, summary } = run.change;
+  const given = run.review.ownMessage ?? commitOf(run.source)?.message;
   const unsaid = settled.filter(({ inOwnMessage }) => !inOwnMessage);
   const losses = [...new Set(unsaid.flatMap((conflict) => givenUp(conflict, files, task.target) ?? []))];
   if (losses.length === 0) return given ?? composed(run, task.goal, summary);
@@ -26,7 +28,7 @@ export function proposedMessage(run: RunState): string {
   return [subject, wrap(correction, BODY_WIDTH), ...body].join("\n\n");
 }
 
-function composed({ task, convention, files }: RunState, headline: string, summary: string): string {
+function composed({ task, convention, change: { files } }: RunState, headline: string, summary: string): string {
   const line = firstLine(headline, Infinity);
   const whole = convention ? inConvention(line, convention, { ...task, paths: files.map(({ path }) => path) }) : line;
   const subject = firstLine(whole);
@@ -41,7 +43,7 @@ export function commitText(message: string): string {
 }
 
 /** What the commit says of how it came to land. With no accounts, `user` is whoever answers checkpoints. */
-export function trailersOf({ id, approval }: RunState, verdict: Verdict, user: Identity | null): string[] {
+export function trailersOf({ id, review: { approval } }: RunState, verdict: Verdict, user: Identity | null): string[] {
   const named = (outcome: string): string =>
     verdict.checks.flatMap((check) => (check.outcome === outcome ? check.name : [])).join(", ");
   const weakenings = verdict.findings.filter(isWeakening).length;

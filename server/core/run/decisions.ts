@@ -29,7 +29,7 @@ function approve(run: RunState, checkpoint: Checkpoint, { confirmed, scripts = [
   if (checkpoint.kind !== "merge") return [];
   if (run.gate.kind !== "judged")
     refuse(`The change of run ${run.id} has no verdict to approve: reject it, or revise it.`);
-  const missing = missingConfirmations(run.gate.result.verdict, run.files, confirmed);
+  const missing = missingConfirmations(run.gate.result.verdict, run.change.files, confirmed);
   if (missing) refuse(`This change has ${missing} to confirm first: do so on its page, or pass --acknowledge.`);
   return [];
 }
@@ -37,15 +37,15 @@ function approve(run: RunState, checkpoint: Checkpoint, { confirmed, scripts = [
 function revise(run: RunState, checkpoint: Checkpoint, { note, comments = [] }: Answer): RunEvent[] {
   const request = [note, ...comments.map(describeComment)].filter(Boolean).join("\n\n");
   if (!request) throw new UserFacingError("usage", "The note is empty: say what the agent should change.");
-  if (run.undoes) refuse("An undo has no agent to make changes: reject it, and start a task instead.");
-  if (run.review) refuse("A review has no agent to make changes: change the branch, and review it again.");
+  if (run.source.kind === "undo") refuse("An undo has no agent to make changes: reject it, and start a task instead.");
+  if (!run.agent) refuse("A review has no agent to make changes: change the branch, and review it again.");
   if (checkpoint.kind !== "plan" && checkpoint.kind !== "merge") {
     refuse(`A ${checkpoint.kind} checkpoint can't be revised: approve it, or reject it with a note.`);
   }
-  const [phase, what] = checkpoint.kind === "plan" ? (["plan", "plan"] as const) : (["edit", "change"] as const);
+  const isPlan = checkpoint.kind === "plan";
   return [
-    { type: "note.added", text: `A reviewer read your ${what} and asks: ${request}` },
-    { type: "phase.entered", phase, reason: "A reviewer requested changes." },
+    { type: "note.added", text: `A reviewer read your ${isPlan ? "plan" : "change"} and asks: ${request}` },
+    { type: "phase.entered", phase: isPlan ? "plan" : "edit", reason: "A reviewer requested changes." },
   ];
 }
 
@@ -67,11 +67,11 @@ function reject(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEve
       return end("the change");
     case "dependency":
       // With an agent, the runner undoes the manifests' changes and tells it.
-      return run.review ? end("the change's dependencies") : [];
+      return run.agent ? [] : end("the change's dependencies");
     case "command": {
       const { callId, command, tool } = checkpoint;
       const output = `declined: A person declined this ${tool ? "call" : "command"}. Go on without it.${said}`;
-      const name = run.conversation?.pending[0]?.name ?? "run_command";
+      const name = run.agent?.conversation?.pending[0]?.name ?? "run_command";
       return [{ type: "tool.finished", callId, name, target: tool ? "" : command, error: "declined", output }];
     }
   }
@@ -90,7 +90,7 @@ export function resumeRun(
   if (still) refuse(`${still} Raise that limit to resume.`);
   if (reason === "question" && !note)
     throw new UserFacingError("usage", "The agent asked a question: answer it in a note.");
-  if (note && (run.review || run.approval || run.phase === "commit"))
+  if (note && (!run.agent || run.review.approval || run.phase === "commit"))
     refuse(`No agent is at work on run ${run.id} to read a note: resume it without one.`);
   if (asBranch && !mayLandAsBranch(run))
     refuse(`Run ${run.id} has no blocked merge or push that a new branch could stand in for: resume it as it is.`);
@@ -104,9 +104,9 @@ export function resumeRun(
 }
 
 /** Nothing of the user's can be in the way of a new local branch, so it is the way round a blocked merge. */
-export function mayLandAsBranch({ status, stop, delivery, mayHaveLanded }: RunState): boolean {
-  if (mayHaveLanded) return false;
-  return status === "blocked" && stop?.reason === "merge" && (!delivery || delivery.extend || delivery.remote !== null);
+export function mayLandAsBranch({ status, stop, delivery }: RunState): boolean {
+  if (status !== "blocked" || stop.reason !== "merge" || stop.mayHaveLanded) return false;
+  return !delivery || delivery.extend || delivery.remote !== null;
 }
 
 export function cancelRun(run: RunState): RunEvent[] {

@@ -1,7 +1,5 @@
 import { z } from "zod";
-
-export const Identity = z.object({ name: z.string(), email: z.string() });
-export type Identity = z.infer<typeof Identity>;
+import { Identity } from "../model/commit";
 
 /** In a team, `person` is the one whose command made the event. */
 export function event<Type extends string, Shape extends z.ZodRawShape>(

@@ -1,14 +1,15 @@
 import { z } from "zod";
-import { FileChange, FilesDelta } from "../model/change";
+import { BlobId, FileChange, FilesDelta } from "../model/change";
 import { Answer, Subject } from "../model/checkpoint";
+import { Landing, ReviewedBranch } from "../model/commit";
 import { Side, StoredConflict } from "../model/conflict";
 import { Convention } from "../model/convention";
 import { Delivered, Delivery } from "../model/delivery";
+import { Profile } from "../model/profile";
 import { Limits, Task } from "../model/task";
-import { Candidate, Sha } from "../model/verdict";
+import { Candidate, Diagnostic, GateFailure, Sha, Verdict } from "../model/verdict";
 import { AGENT_EVENTS } from "./builtin/events";
-import { event, Identity } from "./define-event";
-import { WORKSPACE_EVENTS } from "./workspace-events";
+import { event } from "./define-event";
 
 // Stored logs must open in every later version. Add events and optional fields; never change what is here.
 export const EVENT_VERSION = 1;
@@ -35,26 +36,6 @@ export type BlockReason = z.infer<typeof BlockReason>;
 
 export const FailReason = z.enum(["rejected", "gate", "conflict"]);
 export type FailReason = z.infer<typeof FailReason>;
-
-export { Identity };
-
-/** The work that a run with no agent takes through the gate. */
-export const ReviewedBranch = z.object({ branch: z.string(), commit: Sha, message: z.string(), author: Identity });
-export type ReviewedBranch = z.infer<typeof ReviewedBranch>;
-
-/** All that goes into a merge's commit, so that any worker makes the identical one. */
-export const Landing = Candidate.extend({
-  commit: Sha,
-  branch: z.string(),
-  message: z.string(),
-  author: Identity,
-  committer: Identity,
-  /** Git's own form: seconds, and the offset from UTC. */
-  date: z.string(),
-  /** The whole commit object, if it is signed: signing again would give another. */
-  signed: z.string().optional(),
-});
-export type Landing = z.infer<typeof Landing>;
 
 export const RunEvent = z.discriminatedUnion("type", [
   event("run.created", {
@@ -104,7 +85,33 @@ export const RunEvent = z.discriminatedUnion("type", [
   /** A person's note to the agent, or answer to its question. Nothing goes to review until the agent has read it. */
   event("note.sent", { text: z.string(), question: z.string().optional() }),
 
-  ...WORKSPACE_EVENTS,
+  event("workspace.prepared", {
+    base: Sha,
+    profile: Profile,
+    /** A digest of each MCP check, by name. */
+    mcpChecks: z.record(z.string(), z.string()).optional(),
+    baseline: z.string(),
+    /** The repository's AGENTS.md. */
+    instructions: z.string().nullable(),
+    outline: z.string(),
+  }),
+
+  event("install.started", {}),
+  event("install.finished", { outcome: z.enum(["installed", "failed", "declined"]), output: z.string() }),
+
+  /** The formatter changed files, which the next event holds, or it failed. */
+  event("files.formatted", { paths: z.array(z.string()), problem: z.string().nullable() }),
+
+  event("gate.started", Candidate.shape),
+  event("gate.finished", {
+    verdict: Verdict,
+    failure: GateFailure.nullable(),
+    feedback: z.string(),
+    fixedErrors: z.array(Diagnostic),
+    preexistingErrors: z.array(Diagnostic),
+    outputs: z.array(z.object({ name: z.string(), blob: BlobId })),
+  }),
+
   ...AGENT_EVENTS,
   event("files.changed", FilesDelta.shape),
 
@@ -157,4 +164,11 @@ export interface LoggedEvent<Event extends RunEvent = RunEvent> {
   /** The `seq` of the event that this one answers or follows from. */
   cause: number | null;
   event: Event;
+}
+
+/** A note in the words that the agent reads. */
+export function noteText(event: EventOf<"note.added" | "note.sent">): string {
+  if (event.type === "note.added") return event.text;
+  const lead = event.question ? `You asked: ${event.question}\nA person answered` : "A person says";
+  return `${lead}: ${event.text}`;
 }

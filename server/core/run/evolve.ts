@@ -1,20 +1,29 @@
 import { applyDelta, contentKey } from "../model/change";
 import { checkpointId } from "../model/checkpoint";
 import { isDependencyFile } from "../model/dependency-files";
-import { evolveAgent } from "./builtin/evolve";
-import { FRESH_AGENT_COUNTERS } from "./builtin/state";
-import type { Actor, EventOf, LoggedEvent, RunEvent } from "./events";
+import { evolveBuiltin } from "./builtin/evolve";
+import { noteText, type Actor, type EventOf, type LoggedEvent, type Phase, type RunEvent } from "./events";
 import { gainExperience } from "./experience";
 import { latestResult, openConflicts, outdated, presentResult } from "./gate-state";
+import { initialState } from "./initial";
 import { weakeningKeys } from "./merge-policy";
+import { patched, STANDING, type Patch } from "./patch";
 import { madeProgress } from "./progress";
 import { afterChoice, afterEdit, afterRebase } from "./settling";
-import { initialState, type RunState } from "./state";
+import type { Recovery, RunState } from "./state";
+import { upcast, type Current, type CurrentEvent } from "./upcast";
 
 export function fold(log: readonly LoggedEvent[]): RunState {
   const [first, ...rest] = log;
-  if (first?.event.type !== "run.created") throw new Error("A run's log must begin with run.created.");
-  return rest.reduce(evolve, initialState({ ...first, event: first.event }));
+  const event = first && upcast(first.event);
+  if (!first || event?.type !== "run.created") throw new Error("A run's log must begin with run.created.");
+  return rest.reduce(evolve, initialState(first, event));
+}
+
+export function evolve(run: RunState, logged: LoggedEvent): RunState {
+  const event = upcast(logged.event, openConflicts(run.gate));
+  const patches = [always(run, logged), consequences(run, event, logged), run.agent ? evolveBuiltin(run, event) : {}];
+  return patches.reduce(patched, run);
 }
 
 /** These can come before each try at a step that crashes. Any other event shows that the step was got past. */
@@ -24,153 +33,110 @@ const NO_HEADWAY: RunEvent["type"][] = [
   ...(["note.sent", "files.viewed", "branch.created", "turn.awaited", "turn.taken"] as const),
 ];
 
-const FRESH_COUNTERS = { failures: [], replanned: false, ...FRESH_AGENT_COUNTERS };
+/** A run is judged afresh on its progress once a person has stepped in. */
+const FRESH_START = { failures: [], replanned: false };
 
-export function evolve(run: RunState, logged: LoggedEvent): RunState {
-  const { person } = logged.event;
+/** What every event changes. */
+function always(run: RunState, logged: LoggedEvent): Patch {
+  const { type, person } = logged.event;
+  // `yes` is its author's approval of their own task, and not of what someone else has steered it to.
+  const isSteered = person !== undefined && person.email !== run.author?.email;
   return {
-    ...run,
     seq: logged.seq,
     updatedAt: logged.at,
     time: passTime(run, logged),
-    crashes: NO_HEADWAY.includes(logged.event.type) ? run.crashes : 0,
-    // `yes` is its author's approval of their own task, and not of what someone else has steered it to.
-    reviewed: run.reviewed || (person !== undefined && person.email !== run.author?.email),
     experience: gainExperience(run, logged),
-    ...changes(run, logged),
+    recovery: NO_HEADWAY.includes(type) ? {} : { crashes: 0 },
+    review: isSteered ? { byPerson: true } : {},
   };
 }
 
-function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<RunState> {
+function consequences(run: RunState, event: CurrentEvent, { seq, actor }: LoggedEvent): Patch {
+  const { change, gate, recovery, review, work } = run;
   switch (event.type) {
     case "run.created":
       throw new Error(`Run ${run.id} was created twice.`);
-    case "run.started":
-      return {
-        status: "working",
-        worker: { ...event, seq },
-        crashes: run.crashes + Number(run.status === "working" && !run.awaitsTurn),
-        awaitsTurn: false,
-      };
+    case "run.started": {
+      const crashes = recovery.crashes + Number(run.status === "working" && !recovery.awaitsTurn);
+      return { standing: STANDING.working, worker: { ...event, seq }, recovery: { crashes, awaitsTurn: false } };
+    }
     case "turn.awaited":
     case "turn.taken":
-      return { awaitsTurn: event.type === "turn.awaited" };
+      return { recovery: { awaitsTurn: event.type === "turn.awaited" } };
     case "run.interrupted":
-      return { status: "queued" };
+      return { standing: STANDING.queued };
     case "run.requeued":
-      return requeue(run, event);
-    case "run.blocked":
+      return { standing: STANDING.queued, recovery: afterRequeue(run, event) };
+    case "run.blocked": {
+      const { reason, message, mayHaveLanded = false } = event;
       return {
-        status: "blocked",
-        stop: { reason: event.reason, message: event.message },
-        mayHaveLanded: event.mayHaveLanded === true,
+        standing: { status: "blocked", stop: { reason, message, mayHaveLanded }, checkpoint: null, landed: null },
       };
+    }
     case "run.resumed":
       return resume(run, event);
-    case "run.failed":
-      return { status: "failed", checkpoint: null, stop: { reason: event.reason, message: event.message } };
-    case "run.cancelled":
-      return { status: "cancelled", checkpoint: null, stop: null };
-    case "phase.entered":
-      return enterPhase(run, event);
-    case "note.added":
-      return addNote(run, event.text);
-    case "note.sent": {
-      const lead = event.question ? `You asked: ${event.question}\nA person answered` : "A person says";
-      return { ...addNote(run, `${lead}: ${event.text}`), unheard: true };
+    case "run.failed": {
+      const { reason, message } = event;
+      return { standing: { status: "failed", stop: { reason, message }, checkpoint: null, landed: null } };
     }
+    case "run.cancelled":
+      return { standing: STANDING.cancelled };
+    case "phase.entered":
+      return { phase: event.phase, phaseReason: event.reason, ...enterPhase(run, event.phase) };
+    case "note.added":
+      return { work: { notes: [...work.notes, noteText(event)] } };
+    case "note.sent":
+      return { work: { notes: [...work.notes, noteText(event)], unheard: true } };
 
     case "workspace.prepared":
-      return { base: event.base, setup: event, resumedSinceSetup: false };
+      return { setup: event, change: { base: event.base }, recovery: { resumedSinceSetup: false } };
     case "files.changed": {
-      const files = applyDelta(run.files, event);
+      const files = applyDelta(change.files, event);
       // Going back to the base's packages needs nobody's approval.
-      const installedFiles = files.some(({ path }) => isDependencyFile(path)) ? run.installedFiles : [];
-      return { files, installedFiles, gate: afterEdit(run.gate, run.files, files), checkedAgain: null };
+      const packages = files.some(({ path }) => isDependencyFile(path)) ? {} : { installedFiles: [] };
+      return { change: { files, checkedAgain: null }, packages, gate: afterEdit(gate, change.files, files) };
     }
-
-    case "machine.slept":
-    case "install.started":
-    case "files.formatted":
-    case "merge.interrupted":
-      return {};
-    case "gate.started": {
-      // Older logs go on to the gate with no word of how their conflicts, which have no `own`, were settled.
-      const conflicts = openConflicts(run.gate).filter(({ own }) => own);
-      return { gate: outdated(run.gate, conflicts) };
-    }
+    case "install.finished":
+      return { packages: { answered: null, ...(event.outcome === "installed" && { installedFiles: change.files }) } };
+    case "gate.started":
+      return { gate: outdated(gate, event.stillOpen) };
+    case "gate.finished":
+      return gate.kind === "conflicted" ? {} : judge(run, event);
     case "checks.changed":
       return {
-        ...FRESH_COUNTERS,
-        status: run.checkpoint ? "queued" : run.status,
-        checkpoint: null,
+        standing: run.checkpoint ? STANDING.queued : undefined,
         setup: null,
         landing: null,
-        gate: outdated(run.gate),
-        checkedAgain: latestResult(run.gate) && event.why,
+        gate: outdated(gate),
+        change: { checkedAgain: latestResult(gate) && event.why },
+        work: FRESH_START,
       };
-    case "install.finished":
-      return { install: null, installedFiles: event.outcome === "installed" ? run.files : run.installedFiles };
-    case "gate.finished": {
-      if (run.gate.kind === "conflicted") return {};
-      const failures = event.failure ? [...run.failures, event.failure] : [];
-      const replanned = run.replanned && !madeProgress(failures);
-      return { gate: { kind: "judged", result: event }, failures, replanned, results: withResult(run, event) };
-    }
 
-    case "checkpoint.opened":
-      return { status: "waiting_approval", checkpoint: { ...event.subject, id: checkpointId(run.id, seq) } };
+    case "checkpoint.opened": {
+      const checkpoint = { ...event.subject, id: checkpointId(run.id, seq) };
+      return { standing: { status: "waiting_approval", checkpoint, stop: null, landed: null } };
+    }
     case "checkpoint.answered":
-      return { status: "queued", checkpoint: null, ...answer(run, event, actor) };
+      return { standing: STANDING.queued, ...answer(run, event, actor) };
     case "files.viewed": {
       const paths = new Set(event.paths);
-      const keys = new Set(run.files.filter(({ path }) => paths.has(path)).map(contentKey));
-      return { viewed: [...run.viewed.filter((key) => !keys.has(key)), ...(event.viewed ? keys : [])] };
+      const keys = new Set(change.files.filter(({ path }) => paths.has(path)).map(contentKey));
+      return { review: { viewed: [...review.viewed.filter((key) => !keys.has(key)), ...(event.viewed ? keys : [])] } };
     }
     case "branch.created":
-      return { branch: event.branch, reviewed: true };
+      return { review: { branch: event.branch, byPerson: true } };
     case "change.replaced":
-      return {
-        ...FRESH_COUNTERS,
-        status: "queued",
-        stop: null,
-        checkpoint: null,
-        install: null,
-        allowedCall: null,
-        approval: null,
-        landing: null,
-        summary: event.summary,
-        handEdited: true,
-        gate: outdated(
-          run.gate,
-          openConflicts(run.gate).map((conflict) => ({ ...conflict, answer: "edit" })),
-        ),
-        coAuthors: event.by === "hand_back" && event.person ? [...run.coAuthors, event.person] : run.coAuthors,
-        // The person has the files in hand now, so neither `yes` nor the agent gets a say before they do.
-        reviewed: true,
-        weakeningsReturned: true,
-        lastReviewed: run.checkpoint?.kind === "merge" ? run.files : run.lastReviewed,
-      };
+      return replace(run, event);
 
     case "change.rebased":
-      return {
-        base: event.base,
-        setup: null,
-        files: event.files,
-        // Only a clean rebase of approved files is approved still. A branch that a person hands back may hold anything.
-        installedFiles:
-          run.installedFiles.length > 0 && run.approval && event.conflicts.length === 0 ? event.files : [],
-        results: run.results.map((result) => ({ ...result, files: null })),
-        gate: afterRebase(run.gate, event),
-        landing: null,
-      };
+      return rebase(run, event);
     case "conflict.answered":
-      return { gate: afterChoice(run.gate, event) };
+      return { gate: afterChoice(gate, event) };
     case "conflicts.settled": {
-      const conflicts = openConflicts(run.gate);
+      const conflicts = openConflicts(gate);
       const settled = conflicts.filter((_, index) => event.indexes.includes(index));
       const left = conflicts.filter((conflict) => !settled.includes(conflict));
-      return { gate: outdated(run.gate, left), settled: [...run.settled, ...settled] };
+      return { gate: outdated(gate, left), change: { settled: [...change.settled, ...settled] } };
     }
     case "delivery.changed":
       return { delivery: { extend: event.extend, remote: event.remote }, landing: null };
@@ -178,97 +144,132 @@ function changes(run: RunState, { event, seq, actor }: LoggedEvent): Partial<Run
       return { landing: event };
     case "merge.finished": {
       const { commit, branch, delivered = null, takenAlong = false } = event;
-      return { status: "done", landing: null, merged: { commit, branch }, delivered, takenAlong };
-    }
-    default:
-      return evolveAgent(run, event);
-  }
-}
-
-function addNote({ notes, conversation }: RunState, text: string): Partial<RunState> {
-  return {
-    notes: [...notes, text],
-    conversation: conversation && { ...conversation, inbox: [...conversation.inbox, text] },
-  };
-}
-
-/** Later verdicts within an attempt are about what a rebase or a person made of it, and not about the agent's work. */
-function withResult(
-  { results, attempts, files, summary, handEdited }: RunState,
-  { verdict }: EventOf<"gate.finished">,
-): RunState["results"] {
-  if (handEdited || results.at(-1)?.attempt === attempts) return results;
-  const { passed, typeErrors, tests } = verdict;
-  const counts = { typeErrors: typeErrors.introduced.length, failedTests: tests.failed.length };
-  return [...results, { attempt: attempts, passed, ...counts, summary, files }];
-}
-
-function requeue(run: RunState, { reason }: EventOf<"run.requeued">): Partial<RunState> {
-  const { crashes, unfitWorkers, worker, awaitsTurn } = run;
-  if (reason === "unfit")
-    return { status: "queued", unfitWorkers: [...new Set([...unfitWorkers, worker?.workerId ?? ""])] };
-  return { status: "queued", crashes: crashes + Number(reason !== "not_landing" && !awaitsTurn) };
-}
-
-function resume(run: RunState, { limits, model }: EventOf<"run.resumed">): Partial<RunState> {
-  // The person may have corrected the project's commands, so it is set up afresh. A merge that has begun is past that.
-  const setup = run.stop?.reason === "environment" && !run.landing ? null : run.setup;
-  const task = model ? { ...run.task, model, routes: {} } : run.task;
-  return {
-    status: "queued",
-    stop: null,
-    task,
-    limits,
-    setup,
-    mayHaveLanded: false,
-    resumedSinceSetup: true,
-    unfitWorkers: [],
-    ...FRESH_COUNTERS,
-  };
-}
-
-function enterPhase(run: RunState, { phase, reason }: EventOf<"phase.entered">): Partial<RunState> {
-  const entered = { phase, phaseReason: reason, conversation: null };
-  switch (phase) {
-    case "plan":
-      return { ...entered, approval: null, replanned: run.phase === "verify" || run.replanned };
-    case "retrieve":
-      return { ...entered, workingSet: null };
-    case "edit": {
-      const returnsWeakenings = run.phase === "verify" && presentResult(run.gate)?.verdict.passed === true;
-      return { ...entered, approval: null, weakeningsReturned: run.weakeningsReturned || returnsWeakenings };
-    }
-    case "verify":
-      return { ...entered, gate: outdated(run.gate), workingSet: null };
-    case "commit":
-      return entered;
-  }
-}
-
-function answer(run: RunState, event: EventOf<"checkpoint.answered">, actor: Actor): Partial<RunState> {
-  const { decision, note, message, scripts = [] } = event;
-  const { checkpoint } = run;
-  const approved = decision === "approve";
-  switch (checkpoint?.kind) {
-    case "command":
-      return { allowedCall: approved ? checkpoint.callId : null };
-    case "dependency": {
-      // A tick is for the version that was shown: a package that changes again needs a new one.
-      const untouched = run.allowedScripts.filter((name) => !checkpoint.packages.some((other) => other.name === name));
-      const allowedScripts = approved ? [...untouched, ...scripts] : run.allowedScripts;
-      return { install: { subject: checkpoint, approved, note }, allowedScripts };
-    }
-    case "merge": {
-      const weakenings = run.gate.kind === "judged" ? weakeningKeys(run.gate.result.verdict) : [];
-      const approval = approved ? { files: run.files, weakenings, waived: actor !== "person", by: event.person } : null;
-      const answered = { reviewed: true, lastReviewed: run.files, approval };
-      if (!message || message === checkpoint.message) return answered;
-      const settled = run.settled.map((conflict) => ({ ...conflict, inOwnMessage: true as const }));
-      return { ...answered, ownMessage: message, settled };
+      const landed = { commit, branch, delivered, takenAlong };
+      return { standing: { status: "done", landed, checkpoint: null, stop: null }, landing: null };
     }
     default:
       return {};
   }
+}
+
+function judge({ work, change }: RunState, result: EventOf<"gate.finished">): Patch {
+  const failures = result.failure ? [...work.failures, result.failure] : [];
+  const { passed, typeErrors, tests } = result.verdict;
+  const counts = { typeErrors: typeErrors.introduced.length, failedTests: tests.failed.length };
+  const attempt = { attempt: work.attempts, passed, ...counts, summary: change.summary, files: change.files };
+  // Later verdicts within an attempt are about what a rebase or a person made of it, and not about the agent's work.
+  const endsAttempt = !change.handEdited && work.results.at(-1)?.attempt !== work.attempts;
+  return {
+    gate: { kind: "judged", result },
+    work: {
+      failures,
+      replanned: work.replanned && !madeProgress(failures),
+      results: endsAttempt ? [...work.results, attempt] : work.results,
+    },
+  };
+}
+
+function afterRequeue({ recovery, worker }: RunState, { reason }: EventOf<"run.requeued">): Partial<Recovery> {
+  if (reason === "unfit") return { unfitWorkers: [...new Set([...recovery.unfitWorkers, worker?.workerId ?? ""])] };
+  return { crashes: recovery.crashes + Number(reason !== "not_landing" && !recovery.awaitsTurn) };
+}
+
+function resume(run: RunState, { limits, model }: EventOf<"run.resumed">): Patch {
+  return {
+    standing: STANDING.queued,
+    task: model ? { ...run.task, model, routes: {} } : run.task,
+    limits,
+    // The person may have corrected the project's commands, so it is set up afresh. A merge that has begun is past that.
+    setup: run.stop?.reason === "environment" && !run.landing ? null : run.setup,
+    work: FRESH_START,
+    recovery: { resumedSinceSetup: true, unfitWorkers: [] },
+  };
+}
+
+function enterPhase({ phase: from, gate }: RunState, phase: Phase): Patch {
+  switch (phase) {
+    case "plan":
+      return { review: { approval: null }, work: from === "verify" ? { replanned: true } : {} };
+    case "edit": {
+      const returnsWeakenings = from === "verify" && presentResult(gate)?.verdict.passed;
+      return { review: { approval: null }, work: returnsWeakenings ? { weakeningsReturned: true } : {} };
+    }
+    case "verify":
+      return { gate: outdated(gate) };
+    case "retrieve":
+    case "commit":
+      return {};
+  }
+}
+
+function answer(
+  { checkpoint, change, packages, gate }: RunState,
+  event: EventOf<"checkpoint.answered">,
+  actor: Actor,
+): Patch {
+  const { decision, note, message, scripts = [] } = event;
+  const approved = decision === "approve";
+  switch (checkpoint?.kind) {
+    case "command":
+      return { work: { allowedCall: approved ? checkpoint.callId : null } };
+    case "dependency": {
+      // Consent to a script is for the version that was shown: a package that changes again needs it anew.
+      const untouched = packages.allowedScripts.filter(
+        (name) => !checkpoint.packages.some((other) => other.name === name),
+      );
+      const allowedScripts = approved ? [...untouched, ...scripts] : packages.allowedScripts;
+      return { packages: { answered: { subject: checkpoint, approved, note }, allowedScripts } };
+    }
+    case "merge": {
+      const { files } = change;
+      const weakenings = gate.kind === "judged" ? weakeningKeys(gate.result.verdict) : [];
+      const approval = approved ? { files, weakenings, waived: actor !== "person", by: event.person } : null;
+      const review = { byPerson: true, lastSeen: files, approval };
+      if (!message || message === checkpoint.message) return { review };
+      const settled = change.settled.map((conflict) => ({ ...conflict, inOwnMessage: true as const }));
+      return { review: { ...review, ownMessage: message }, change: { settled } };
+    }
+    default:
+      return {};
+  }
+}
+
+/** The person has the files in hand now, so neither `yes` nor the agent gets a say before they do. */
+function replace(
+  { checkpoint, change, gate, review }: RunState,
+  { by, person, summary }: EventOf<"change.replaced">,
+): Patch {
+  const conflicts = openConflicts(gate).map((conflict) => ({ ...conflict, answer: "edit" as const }));
+  return {
+    standing: STANDING.queued,
+    landing: null,
+    gate: outdated(gate, conflicts),
+    change: { summary, handEdited: true },
+    packages: { answered: null },
+    work: { ...FRESH_START, allowedCall: null, weakeningsReturned: true },
+    review: {
+      byPerson: true,
+      approval: null,
+      coAuthors: by === "hand_back" && person ? [...review.coAuthors, person] : review.coAuthors,
+      lastSeen: checkpoint?.kind === "merge" ? change.files : review.lastSeen,
+    },
+  };
+}
+
+function rebase(
+  { gate, packages, review, work }: RunState,
+  { base, files, conflicts }: Current<"change.rebased">,
+): Patch {
+  // Only a clean rebase of approved files is approved still. A branch that a person hands back may hold anything.
+  const staysInstalled = packages.installedFiles.length > 0 && review.approval && conflicts.length === 0;
+  return {
+    setup: null,
+    landing: null,
+    gate: afterRebase(gate, conflicts),
+    change: { base, files },
+    packages: { installedFiles: staysInstalled ? files : [] },
+    work: { results: work.results.map((result) => ({ ...result, files: null })) },
+  };
 }
 
 function passTime({ time, status, updatedAt }: RunState, { at, event }: LoggedEvent): RunState["time"] {

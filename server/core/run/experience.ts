@@ -1,22 +1,6 @@
-import type { Answer } from "../model/checkpoint";
 import type { Diagnostic } from "../model/verdict";
-import type { BlockReason, LoggedEvent } from "./events";
-import type { RunState } from "./state";
-
-/** What a run has been through. No decision depends on it: it is for people who look back. */
-export interface Experience {
-  /** The `seq` at which the present phase began, and at which each attempt did. */
-  phaseStart: number;
-  attemptStarts: number[];
-  /** Each code once. */
-  typeErrorCodes: string[];
-  /** As "edit_file no_match", each once. */
-  toolErrors: string[];
-  /** What people have answered at merge checkpoints, each decision once. */
-  reviews: Answer["decision"][];
-  /** Why it is blocked. Cancelling keeps this, since it says more than that a person gave up. */
-  blockedOn: BlockReason | null;
-}
+import type { LoggedEvent } from "./events";
+import type { Experience, RunState } from "./state";
 
 export const NO_EXPERIENCE: Experience = {
   phaseStart: 1,

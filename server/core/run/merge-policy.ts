@@ -1,4 +1,5 @@
 import { sameFiles } from "../model/change";
+import type { ToolCall } from "../model/conversation";
 import { isWeakening, type Verdict } from "../model/verdict";
 import type { RunState } from "./state";
 
@@ -15,15 +16,26 @@ export function weakeningKeys(verdict: Verdict): string[] {
 }
 
 /** After a rebase, an approval holds only for the very same bytes, and no weakening that wasn't acknowledged. */
-export function approvalCovers({ approval, files }: RunState, verdict: Verdict): boolean {
+export function approvalCovers({ review: { approval }, change: { files } }: RunState, verdict: Verdict): boolean {
   if (!approval || !sameFiles(approval.files, files)) return false;
   // The policy's terms must hold for the candidate that merges, and not only for the one that it first saw.
   if (approval.waived) return verdict.findings.length === 0;
   return weakeningKeys(verdict).every((key) => approval.weakenings.includes(key));
 }
 
+/** Whether a command that was ruled "ask" must still wait for a person. `yes` speaks for them only inside a sandbox. */
+export function needsApproval({ task, worker, work }: RunState, call: ToolCall, command: string): boolean {
+  if (work.allowedCall === call.callId || worker?.allowedCommands.includes(command)) return false;
+  return !task.yes || worker?.sandboxProblem !== null;
+}
+
 export function mayMergeUnasked(run: RunState, verdict: Verdict): boolean {
   // How a conflict was settled is always for a person to see.
-  if (run.settled.length > 0) return false;
-  return run.task.yes && !run.reviewed && run.files.length <= MOST_FILES_UNASKED && verdict.findings.length === 0;
+  if (run.change.settled.length > 0) return false;
+  return (
+    run.task.yes &&
+    !run.review.byPerson &&
+    run.change.files.length <= MOST_FILES_UNASKED &&
+    verdict.findings.length === 0
+  );
 }

@@ -4,7 +4,7 @@ import type { RunConflict } from "../model/conflict";
 import { landingBranch } from "../model/delivery";
 import { isAvoidable, type Verdict } from "../model/verdict";
 import { outOfAttempts, overBudget } from "./budget";
-import { nextAgentStep, summaryStep } from "./builtin/next-step";
+import { nextBuiltinStep, summaryStep } from "./builtin/next-step";
 import { proposedMessage } from "./commit-message";
 import { approvalCovers, mayMergeUnasked } from "./merge-policy";
 import { hasStalled } from "./progress";
@@ -17,8 +17,11 @@ const MOST_CRASHES = 3;
 /** What happens next, from the log alone. Starting and resuming are the same question. */
 export function nextStep(run: RunState): Step {
   if (run.status !== "working" || !run.worker) return { kind: "wait" };
-  if (run.crashes >= MOST_CRASHES) {
-    return block("crash", `Holdpoint died ${run.crashes} times at this step. Check its output before you resume.`);
+  if (run.recovery.crashes >= MOST_CRASHES) {
+    return block(
+      "crash",
+      `Holdpoint died ${run.recovery.crashes} times at this step. Check its output before you resume.`,
+    );
   }
   // Only the repository can say how an interrupted merge went, so that is settled before all else.
   if (run.landing) return { kind: "merge" };
@@ -26,13 +29,14 @@ export function nextStep(run: RunState): Step {
   const { sandboxProblem, sandboxWaived } = run.worker;
   if (sandboxProblem && !sandboxWaived && !run.task.noSandbox) return ask({ kind: "sandbox", problem: sandboxProblem });
   if (!run.setup) return { kind: "prepare" };
-  if (run.install) return { kind: "settleDependencies" };
+  if (run.packages.answered) return { kind: "settleDependencies" };
 
   switch (run.phase) {
     case "plan":
     case "retrieve":
     case "edit":
-      return nextAgentStep(run);
+      if (!run.agent) throw new Error(`Run ${run.id} has no agent to ${run.phase}.`);
+      return nextBuiltinStep(run);
     case "verify":
     case "commit":
       return towardsLanding(run);
@@ -40,7 +44,7 @@ export function nextStep(run: RunState): Step {
 }
 
 /** Whether this step makes a verdict or acts on one. If the project's checks have changed, the run is set up anew first. */
-export function restsOnChecks({ phase, gate, landing, crashes }: RunState, step: Step): boolean {
+export function restsOnChecks({ phase, gate, landing, recovery: { crashes } }: RunState, step: Step): boolean {
   if (landing || crashes >= MOST_CRASHES || (phase !== "verify" && phase !== "commit")) return false;
   return step.kind === "runGate" || gate.kind === "judged";
 }
@@ -54,23 +58,24 @@ function towardsLanding(run: RunState): Step {
       return regate(run);
     case "judged": {
       const { verdict } = gate.result;
-      return phase === "commit" && verdict.passed ? (summaryStep(run) ?? commit(run, verdict)) : judge(run, verdict);
+      if (phase !== "commit" || !verdict.passed) return judge(run, verdict);
+      return (run.agent && summaryStep(run)) ?? commit(run, verdict);
     }
   }
 }
 
 function resolve(run: RunState, conflicts: readonly RunConflict[]): Step {
   const message = whyOpen(conflicts, run.task.target);
-  if (run.review) return record({ type: "run.failed", reason: "conflict", message });
+  if (!run.agent) return record({ type: "run.failed", reason: "conflict", message });
   return conflicts.some(({ answer }) => answer) ? { kind: "checkConflicts" } : enter("edit", message);
 }
 
 function judge(run: RunState, verdict: Verdict): Step {
-  if (run.unheard) return enter("edit", "A person sent a note that the agent has not read yet.");
+  if (run.work.unheard) return enter("edit", "A person sent a note that the agent has not read yet.");
   if (verdict.passed) {
     const weakenings = verdict.findings.filter(isAvoidable).length;
     const mayReturn =
-      !run.review && !run.approval && !run.weakeningsReturned && !outOfAttempts(run) && !overBudget(run);
+      run.agent && !run.review.approval && !run.work.weakeningsReturned && !outOfAttempts(run) && !overBudget(run);
     return weakenings > 0 && mayReturn
       ? enter(
           "edit",
@@ -79,9 +84,9 @@ function judge(run: RunState, verdict: Verdict): Step {
       : enter("commit", "The gate passed.");
   }
   const why = whyRed(verdict);
-  if (run.review) return record({ type: "run.failed", reason: "gate", message: why });
-  if (!hasStalled(run.failures)) return enter("edit", why);
-  if (run.replanned) return block("stuck", `The failures stopped falling, even after a new plan. ${why}`);
+  if (!run.agent) return record({ type: "run.failed", reason: "gate", message: why });
+  if (!hasStalled(run.work.failures)) return enter("edit", why);
+  if (run.work.replanned) return block("stuck", `The failures stopped falling, even after a new plan. ${why}`);
   return enter("plan", `The failures are not falling, so the agent must read again and make a new plan. ${why}`);
 }
 
@@ -117,8 +122,8 @@ function commit(run: RunState, verdict: Verdict): Step {
 }
 
 /** The present files have no verdict. In `commit`, that is because the target moved after the gate had passed. */
-function regate({ task: { target }, files, phase, settled, approval, unheard }: RunState): Step {
-  if (files.length === 0 && !unheard && (settled.length > 0 || approval || phase === "commit")) {
+function regate({ task: { target }, change: { files, settled }, phase, review, work }: RunState): Step {
+  if (files.length === 0 && !work.unheard && (settled.length > 0 || review.approval || phase === "commit")) {
     const message =
       settled.length > 0
         ? `The change conflicted with ${target}, and now that this is settled, nothing is left of it to land.`

@@ -1,5 +1,12 @@
 import { deltaBetween, isEmptyDelta, type FileChange } from "../model/change";
-import { concerns, describeConflicts, isAtOrBelow, type RunConflict, type Side } from "../model/conflict";
+import {
+  concerns,
+  describeConflicts,
+  isAtOrBelow,
+  type RunConflict,
+  type Side,
+  type StoredConflict,
+} from "../model/conflict";
 import type { EventOf, RunEvent } from "./events";
 import { openConflicts, outdated, type GateState } from "./gate-state";
 import type { RunState } from "./state";
@@ -7,8 +14,7 @@ import type { RunState } from "./state";
 // A conflict is answered by an edit of its files or by choosing a side. It is settled once nothing of git's is left in them.
 
 /** Those that are open already stay so: a clean rebase says nothing about them. */
-export function afterRebase(gate: GateState, { conflicts, details }: EventOf<"change.rebased">): GateState {
-  const added = details ?? conflicts.map((path) => ({ kind: "other" as const, paths: [path] }));
+export function afterRebase(gate: GateState, added: readonly StoredConflict[]): GateState {
   return outdated(gate, [...openConflicts(gate), ...added.map((conflict) => ({ ...conflict, answer: null }))]);
 }
 
@@ -36,7 +42,7 @@ export function afterChoice(gate: GateState, { index, side }: EventOf<"conflict.
 }
 
 /** Gives a conflict's paths wholly to one side. Null if there is no such conflict, or the log lacks that side. */
-export function chooseSide({ gate, files }: RunState, path: string, side: Side): RunEvent[] | null {
+export function chooseSide({ gate, change: { files } }: RunState, path: string, side: Side): RunEvent[] | null {
   const conflicts = openConflicts(gate);
   const candidates = conflicts.filter((conflict) => concerns(conflict, path));
   const conflict = candidates.find(({ answer }) => !answer) ?? candidates[0];
@@ -51,7 +57,8 @@ export function chooseSide({ gate, files }: RunState, path: string, side: Side):
 
 function filesOfSide(conflict: RunConflict, side: Side, files: readonly FileChange[]): FileChange[] | undefined {
   const present = files.filter(({ path }) => concerns(conflict, path));
-  const [file, own] = [present[0], conflict.own?.[0]?.content];
+  const [file] = present;
+  const own = conflict.own?.[0]?.content;
   if (conflict.kind === "mode" && own && file?.content && file.content.blob !== own.blob) {
     // Its lines conflicted too, and what was made of them stays.
     const other = own.mode === "100755" ? "100644" : "100755";
@@ -62,7 +69,7 @@ function filesOfSide(conflict: RunConflict, side: Side, files: readonly FileChan
 }
 
 /** Settles what has been answered, and sends the rest back. `marked` are the files that still hold git's markers. */
-export function settle({ gate, files, task }: RunState, marked: readonly string[]): RunEvent[] {
+export function settle({ gate, change: { files }, task }: RunState, marked: readonly string[]): RunEvent[] {
   const isSettled = (conflict: RunConflict): boolean =>
     conflict.answer !== null &&
     !marked.some((path) => concerns(conflict, path)) &&

@@ -1,24 +1,154 @@
 import type { FileChange } from "../model/change";
-import type { Checkpoint, DependencySubject } from "../model/checkpoint";
+import type { Answer, Checkpoint, DependencySubject, Plan } from "../model/checkpoint";
+import type { Identity, Landing } from "../model/commit";
 import type { RunConflict } from "../model/conflict";
 import type { Convention } from "../model/convention";
 import type { Delivered, Delivery } from "../model/delivery";
+import type { AgentSource, CommitSource } from "../model/source";
+import type { Spending } from "../model/spending";
 import type { Limits, Task } from "../model/task";
 import type { GateFailure } from "../model/verdict";
-import { INITIAL_AGENT_STATE, type AgentState } from "./builtin/state";
-import type {
-  BlockReason,
-  EventOf,
-  FailReason,
-  Identity,
-  Landing,
-  LoggedEvent,
-  Phase,
-  ReviewedBranch,
-  Status,
-} from "./events";
-import { NO_EXPERIENCE, type Experience } from "./experience";
+import type { BuiltinState } from "./builtin/state";
+import type { BlockReason, EventOf, FailReason, Phase, Status } from "./events";
 import type { GateState } from "./gate-state";
+
+/** Everything known about a run: the fold of its log. */
+export type RunState = RunFacts & Standing & Maker;
+
+/** A run whose change the built-in agent makes. */
+export type BuiltinRun = Extract<RunState, { agent: BuiltinState }>;
+
+/** Each status has what explains it, and nothing that would explain another. */
+export type Standing =
+  | { status: "queued" | "working" | "cancelled"; checkpoint: null; stop: null; landed: null }
+  | { status: "waiting_approval"; checkpoint: Checkpoint; stop: null; landed: null }
+  | { status: "blocked"; checkpoint: null; stop: Block; landed: null }
+  | { status: "failed"; checkpoint: null; stop: { reason: FailReason; message: string }; landed: null }
+  | { status: "done"; checkpoint: null; stop: null; landed: Landed };
+
+/** A run has an agent's state if, and only if, an agent makes its change. */
+export type Maker = { source: AgentSource; agent: BuiltinState } | { source: CommitSource; agent: null };
+
+export interface RunFacts {
+  id: string;
+  seq: number;
+  createdAt: number;
+  updatedAt: number;
+  projectId: string;
+  taskId: string;
+  task: Task;
+  /** Who started it, in a team. */
+  author?: Identity;
+  /** Null for a merge onto the target. */
+  delivery: Delivery | null;
+  convention: Convention | null;
+  limits: Limits;
+
+  phase: Phase;
+  phaseReason: string;
+  /** The latest start. Only the worker that recorded it may record what it did. */
+  worker: (EventOf<"run.started"> & { seq: number }) | null;
+  /** Null until the base has been installed and checked. */
+  setup: EventOf<"workspace.prepared"> | null;
+  gate: GateState;
+  /** A merge that has begun and is not known to have ended. */
+  landing: Landing | null;
+
+  change: RunChange;
+  packages: RunPackages;
+  work: Work;
+  review: Review;
+  recovery: Recovery;
+  /** Milliseconds: at work in all, of that on the model and on checks, and waiting for people. */
+  time: { working: number; model: number; checks: number; waiting: number };
+  experience: Experience;
+}
+
+export interface Block {
+  reason: BlockReason;
+  message: string;
+  /** A push had begun, and only resuming can tell whether it went through. */
+  mayHaveLanded: boolean;
+}
+
+export interface Landed {
+  commit: string;
+  branch: string;
+  delivered: Delivered | null;
+  /** The commit is the user's own, which took the files of an interrupted merge along. */
+  takenAlong: boolean;
+}
+
+/** What the run would land. */
+export interface RunChange {
+  base: string | null;
+  files: readonly FileChange[];
+  /** Its maker's account of it. */
+  summary: string;
+  /** The files are as a person set them, and so no attempt of the agent's. */
+  handEdited: boolean;
+  /** Conflicts that are no longer open. `inOwnMessage`: a person has written the commit message since. */
+  settled: readonly (RunConflict & { inOwnMessage?: true })[];
+  /** Why the gate had to judge these same files again. */
+  checkedAgain: string | null;
+}
+
+export interface RunPackages {
+  /** The change's files as they were at the latest approved install. Nothing else is ever installed. */
+  installedFiles: readonly FileChange[];
+  /** Packages whose install scripts a person has allowed. */
+  allowedScripts: string[];
+  /** A person's answer that has not been acted on yet. */
+  answered: { subject: DependencySubject; approved: boolean; note: string } | null;
+}
+
+/** What any agent has been told, has tried and has spent. */
+export interface Work {
+  plan: Plan | null;
+  notes: string[];
+  /** A person has sent a note that no request to the model has carried yet. */
+  unheard: boolean;
+  /** The call that a person has allowed to run, once. */
+  allowedCall: string | null;
+  steps: number;
+  attempts: number;
+  spending: Spending;
+  results: AttemptResult[];
+  /** Red verdicts in a row, since a person last stepped in. */
+  failures: GateFailure[];
+  replanned: boolean;
+  /** The agent has been asked once to do without its weakenings. */
+  weakeningsReturned: boolean;
+}
+
+/** What people have done with the change. */
+export interface Review {
+  /** A person has reviewed or handled the change, so `yes` no longer speaks for them. */
+  byPerson: boolean;
+  approval: Approval | null;
+  /** Content keys, so that a mark clears by itself when its file changes. */
+  viewed: string[];
+  /** The files as they were when a person last sent them back or changed them. */
+  lastSeen: readonly FileChange[] | null;
+  /** The commit message, if a person has written their own. It outlasts the approval that it came with. */
+  ownMessage: string | null;
+  /** The branch that a person took the change over as. */
+  branch: string | null;
+  /** Those who have handed back work of their own as the change. */
+  coAuthors: Identity[];
+}
+
+/** What it takes to go on after a crash or a stop. */
+export interface Recovery {
+  /** How often its worker has died in the present step. */
+  crashes: number;
+  /** Its worker only waits, so a crash meanwhile is not this run's doing. */
+  awaitsTurn: boolean;
+  /** Workers that have passed it on since it was last resumed, for a fault of their own machine. */
+  unfitWorkers: string[];
+  /** A person has resumed it since it was last set up, and may have fixed something outside the repository. */
+  resumedSinceSetup: boolean;
+}
 
 export interface Approval {
   files: readonly FileChange[];
@@ -41,166 +171,19 @@ export interface AttemptResult {
   files: readonly FileChange[] | null;
 }
 
-/** Everything known about a run: the fold of its log. */
-export interface RunState extends AgentState {
-  id: string;
-  seq: number;
-  createdAt: number;
-  updatedAt: number;
-  projectId: string;
-  taskId: string;
-  task: Task;
-  /** Who started it, in a team. */
-  author?: Identity;
-  /** Those who have handed back work of their own as its change. */
-  coAuthors: Identity[];
-  /** Set for a run with no agent. */
-  review: ReviewedBranch | null;
-  undoes: string | null;
-  /** Null for a merge onto the target. */
-  delivery: Delivery | null;
-  convention: Convention | null;
-  limits: Limits;
-
-  status: Status;
-  phase: Phase;
-  phaseReason: string;
-  stop: { reason: BlockReason | FailReason; message: string } | null;
-  checkpoint: Checkpoint | null;
-  /** The latest start. Only the worker that recorded it may record what it did. */
-  worker: (EventOf<"run.started"> & { seq: number }) | null;
-  /** Workers that have passed it on since it was last resumed, for a fault of their own machine. */
-  unfitWorkers: string[];
-
-  base: string | null;
-  /** Null until the base has been installed and checked. */
-  setup: EventOf<"workspace.prepared"> | null;
-  files: readonly FileChange[];
-  /** The files as they were at the latest approved install. Nothing else is ever installed. */
-  installedFiles: readonly FileChange[];
-  /** Conflicts that are no longer open. `inOwnMessage`: a person has written the commit message since. */
-  settled: readonly (RunConflict & { inOwnMessage?: true })[];
-
-  notes: string[];
-  /** A person has sent a note that no request to the model has carried yet. */
-  unheard: boolean;
-
-  gate: GateState;
-  /** Why the gate had to judge the same change again, until the agent or a person alters it. */
-  checkedAgain: string | null;
-  /** Red verdicts since the counters were last reset. */
-  failures: GateFailure[];
-  results: AttemptResult[];
-  replanned: boolean;
-  weakeningsReturned: boolean;
-
-  /** The call that a person has allowed to run, once. */
-  allowedCall: string | null;
-  install: { subject: DependencySubject; approved: boolean; note: string } | null;
-  /** Packages whose install scripts a person has allowed. */
-  allowedScripts: string[];
-  /** Content keys, so that a mark clears by itself when its file changes. */
-  viewed: string[];
-  /** The files as they were when a person last sent them back or changed them. */
-  lastReviewed: readonly FileChange[] | null;
-  /** The branch that a person took the change over as. */
-  branch: string | null;
-  /** A person has reviewed or handled the change, so `yes` no longer speaks for the person. */
-  reviewed: boolean;
-  approval: Approval | null;
-  /** The commit message, if a person has written their own. It outlasts the approval that it came with. */
-  ownMessage: string | null;
-  /** The files are as a person set them, and so no attempt of the agent's. */
-  handEdited: boolean;
-  /** A merge that has begun and is not known to have ended. */
-  landing: Landing | null;
-  /** It is blocked, and only resuming can tell whether that merge went through. */
-  mayHaveLanded: boolean;
-  /** A person has resumed it since it was last set up, and may have mended something outside the repository. */
-  resumedSinceSetup: boolean;
-  merged: { commit: string; branch: string } | null;
-  /** That commit is the user's own, which took the files of an interrupted merge along. */
-  takenAlong: boolean;
-  delivered: Delivered | null;
-
-  /** Milliseconds: at work in all, of that on the model and on checks, and waiting for people. */
-  time: { working: number; model: number; checks: number; waiting: number };
-  /** How often its worker has died in the present step. */
-  crashes: number;
-  /** Its worker only waits, so a crash meanwhile is not this run's doing. */
-  awaitsTurn: boolean;
-  experience: Experience;
-}
-
-export function initialState({ runId, seq, at, event }: LoggedEvent<EventOf<"run.created">>): RunState {
-  return {
-    ...INITIAL_AGENT_STATE,
-    id: runId,
-    seq,
-    createdAt: at,
-    updatedAt: at,
-    projectId: event.projectId,
-    taskId: event.taskId,
-    task: event.task,
-    author: event.person,
-    coAuthors: [],
-    review: event.review,
-    undoes: event.undoes ?? null,
-    delivery: event.delivery ?? null,
-    convention: event.convention ?? null,
-    limits: event.task.limits,
-    status: "queued",
-    phase: event.review ? "verify" : "plan",
-    phaseReason: openingReason(event),
-    stop: null,
-    checkpoint: null,
-    worker: null,
-    unfitWorkers: [],
-    base: null,
-    setup: null,
-    files: [],
-    installedFiles: [],
-    settled: [],
-    notes: [],
-    unheard: false,
-    gate: { kind: "due", earlier: null },
-    checkedAgain: null,
-    failures: [],
-    results: [],
-    replanned: false,
-    weakeningsReturned: false,
-    allowedCall: null,
-    install: null,
-    allowedScripts: [],
-    viewed: [],
-    lastReviewed: null,
-    branch: null,
-    reviewed: false,
-    approval: null,
-    ownMessage: null,
-    handEdited: false,
-    landing: null,
-    mayHaveLanded: false,
-    resumedSinceSetup: false,
-    merged: null,
-    takenAlong: false,
-    delivered: null,
-    time: { working: 0, model: 0, checks: 0, waiting: 0 },
-    crashes: 0,
-    awaitsTurn: false,
-    experience: NO_EXPERIENCE,
-  };
-}
-
-function openingReason({ review, undoes }: EventOf<"run.created">): string {
-  if (undoes) return `A person asked to undo run ${undoes}.`;
-  return review ? `${review.branch} was sent for review.` : "The task was created.";
-}
-
-export type RunKind = "task" | "review" | "undo";
-
-export function kindOf({ review, undoes }: RunState): RunKind {
-  return undoes ? "undo" : review ? "review" : "task";
+/** What a run has been through. No decision depends on it: it is for people who look back. */
+export interface Experience {
+  /** The `seq` at which the present phase began, and at which each attempt did. */
+  phaseStart: number;
+  attemptStarts: number[];
+  /** Each code once. */
+  typeErrorCodes: string[];
+  /** As "edit_file no_match", each once. */
+  toolErrors: string[];
+  /** What people have answered at merge checkpoints, each decision once. */
+  reviews: Answer["decision"][];
+  /** Why it is blocked. Cancelling keeps this, since it says more than that a person gave up. */
+  blockedOn: BlockReason | null;
 }
 
 export function hasEnded(status: Status): boolean {
@@ -213,6 +196,6 @@ export function isRunnable(status: Status): boolean {
 }
 
 /** Such runs take turns within their project. */
-export function isOnItsWayToLand({ approval, landing }: RunState): boolean {
-  return approval !== null || landing !== null;
+export function isOnItsWayToLand({ review, landing }: RunState): boolean {
+  return review.approval !== null || landing !== null;
 }

@@ -6,8 +6,8 @@ import { hasEnded, type AttemptResult, type RunState } from "./state";
 
 // How a person steps into a run without answering its question. Whatever they change goes through the gate again.
 
-export function maySendNote({ review, status, phase, checkpoint, approval }: RunState): boolean {
-  if (review || approval || phase === "commit" || status === "blocked" || hasEnded(status)) return false;
+export function maySendNote({ agent, status, phase, checkpoint, review }: RunState): boolean {
+  if (!agent || review.approval || phase === "commit" || status === "blocked" || hasEnded(status)) return false;
   return checkpoint?.kind !== "plan";
 }
 
@@ -25,18 +25,18 @@ export function markViewed(
   return [{ type: "files.viewed", paths, viewed }];
 }
 
-function mayReplace({ status, landing, stop, base, mayHaveLanded }: RunState): boolean {
+function mayReplace({ status, landing, stop, change }: RunState): boolean {
   // A merge that was blocked has changed nothing, if that is known.
-  return !hasEnded(status) && base !== null && (!landing || (stop?.reason === "merge" && !mayHaveLanded));
+  return !hasEnded(status) && change.base !== null && (!landing || (stop?.reason === "merge" && !stop.mayHaveLanded));
 }
 
-function resultOf({ results }: RunState, attempt: number): AttemptResult | undefined {
+function resultOf({ work: { results } }: RunState, attempt: number): AttemptResult | undefined {
   return results.find((result) => result.attempt === attempt);
 }
 
 export function mayRewind(run: RunState, attempt: number): boolean {
   const files = resultOf(run, attempt)?.files ?? null;
-  return !run.review && mayReplace(run) && files !== null && !sameFiles(files, run.files);
+  return run.agent !== null && mayReplace(run) && files !== null && !sameFiles(files, run.change.files);
 }
 
 export function rewind(run: RunState, attempt: number, note: string): RunEvent[] {
@@ -64,14 +64,14 @@ export interface Replacement {
 }
 
 export function replaceChange(run: RunState, replacement: Replacement): RunEvent[] {
-  const { by, files, base, told, reason, summary = `${run.summary}\n\n${reason}`.trim() } = replacement;
+  const { by, files, base, told, reason, summary = `${run.change.summary}\n\n${reason}`.trim() } = replacement;
   if (!mayReplace(run)) refuse(`Run ${run.id} is ${run.status}, and its files can't be changed now.`);
   return [
     { type: "change.replaced", by, summary },
-    base === undefined || base === run.base
-      ? { type: "files.changed", ...deltaBetween(run.files, files) }
+    base === undefined || base === run.change.base
+      ? { type: "files.changed", ...deltaBetween(run.change.files, files) }
       : { type: "change.rebased", base, files: [...files], conflicts: [] },
-    ...(run.review ? [] : [{ type: "note.added", text: told } as const]),
+    ...(run.agent ? [{ type: "note.added", text: told } as const] : []),
     { type: "phase.entered", phase: "verify", reason },
   ];
 }

@@ -1,5 +1,5 @@
 import type { Subject } from "../model/checkpoint";
-import type { AgentStep } from "./builtin/step";
+import type { BuiltinStep } from "./builtin/step";
 import type { BlockReason, Phase, RunEvent } from "./events";
 
 export type Step =
@@ -8,7 +8,7 @@ export type Step =
   /** A decision that needs no effect. */
   | { kind: "record"; events: RunEvent[] }
   | { kind: "prepare" }
-  | AgentStep
+  | BuiltinStep
   | { kind: "settleDependencies" }
   | { kind: "checkConflicts" }
   | { kind: "runGate" }

@@ -2,9 +2,10 @@ import { firstLine } from "../base/text";
 import type { CheckpointKind } from "../model/checkpoint";
 import { SCRIPTED_MODEL } from "../model/conversation";
 import { describeLanded } from "../model/delivery";
+import { RUN_KINDS, type RunKind } from "../model/source";
 import { totalUsage, type Usage } from "../model/spending";
 import type { BlockReason, FailReason, Phase, Status } from "../run/events";
-import { kindOf, type RunKind, type RunState } from "../run/state";
+import type { RunState } from "../run/state";
 import { describeSubject } from "./narrate";
 import { activityOf } from "./view";
 
@@ -46,20 +47,21 @@ export function stopReason({ status, stop, experience }: RunState): StopReason |
 }
 
 /** The model that wrote the first attempt, or else the one that was asked. */
-function modelOf({ spending: { rows }, conversation, task }: RunState): string | null {
-  return (rows.find(({ route }) => route === "generate") ?? rows[0])?.model ?? conversation?.model ?? task.model;
+function modelOf({ work, agent, task }: RunState): string | null {
+  const { rows } = work.spending;
+  return (rows.find(({ route }) => route === "generate") ?? rows[0])?.model ?? agent?.conversation?.model ?? task.model;
 }
 
 function standingOf(run: RunState): string {
   if (run.checkpoint) return describeSubject(run.checkpoint);
-  if (run.merged) return describeLanded(run.merged, run.delivered);
+  if (run.landed) return describeLanded(run.landed, run.landed.delivered);
   return run.stop?.message ?? activityOf(run) ?? (run.status === "queued" ? "Waiting for a free worker" : "Cancelled");
 }
 
 export function rowOf(run: RunState): RunRow {
   return {
     id: run.id,
-    kind: kindOf(run),
+    kind: RUN_KINDS[run.source.kind],
     projectId: run.projectId,
     title: firstLine(run.task.goal, 200),
     status: run.status,
@@ -71,13 +73,13 @@ export function rowOf(run: RunState): RunRow {
     scripted: run.task.model === SCRIPTED_MODEL,
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,
-    attempts: run.attempts,
-    steps: run.steps,
-    usage: totalUsage(run.spending),
-    files: run.files.length,
-    added: run.files.reduce((sum, { added }) => sum + added, 0),
-    removed: run.files.reduce((sum, { removed }) => sum + removed, 0),
-    commit: run.merged?.commit ?? null,
-    delivered: run.delivered !== null,
+    attempts: run.work.attempts,
+    steps: run.work.steps,
+    usage: totalUsage(run.work.spending),
+    files: run.change.files.length,
+    added: run.change.files.reduce((sum, { added }) => sum + added, 0),
+    removed: run.change.files.reduce((sum, { removed }) => sum + removed, 0),
+    commit: run.landed?.commit ?? null,
+    delivered: Boolean(run.landed?.delivered),
   };
 }

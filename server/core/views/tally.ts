@@ -34,23 +34,23 @@ export const EMPTY_TALLY: Tally = { facts: {}, sums: {} };
 
 /** Only a real model's task counts, and only once it has stopped: until then its outcome is unknown. */
 export function tallyOf(run: RunState): Tally {
-  if (run.review || run.task.model === SCRIPTED_MODEL) return EMPTY_TALLY;
+  if (!run.agent || run.task.model === SCRIPTED_MODEL) return EMPTY_TALLY;
   if (!hasEnded(run.status) && run.status !== "blocked") return EMPTY_TALLY;
 
   const { reviews, typeErrorCodes, toolErrors } = run.experience;
-  const usage = totalUsage(run.spending);
+  const usage = totalUsage(run.work.spending);
   const priced = usage.costUsd !== null && usage.complete;
-  const green = run.results.find(({ passed }) => passed);
+  const green = run.work.results.find(({ passed }) => passed);
   const reason = stopReason(run);
   const facts = [
     "stopped",
-    run.merged && "landed",
-    run.merged && (run.delivered ? "delivered" : "merged"),
-    run.results.length > 0 && "gated",
+    run.landed && "landed",
+    run.landed && (run.landed.delivered ? "delivered" : "merged"),
+    run.work.results.length > 0 && "gated",
     green && "green",
     green?.attempt === 1 && "green_first",
     priced ? "priced" : "unpriced",
-    priced && run.merged && "priced_landed",
+    priced && run.landed && "priced_landed",
     reviews.length > 0 && "reviewed",
     reviews.includes("revise") && "revised",
     reviews.includes("reject") && "rejected",

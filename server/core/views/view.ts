@@ -1,17 +1,19 @@
 import { contentKey, versionOf } from "../model/change";
 import type { Checkpoint, CheckpointKind, Plan } from "../model/checkpoint";
+import type { Identity, ReviewedBranch } from "../model/commit";
 import { describeConflict, givenUp, type RunConflict } from "../model/conflict";
 import { SCRIPTED_MODEL } from "../model/conversation";
 import { landingBranch, type Delivered, type Delivery } from "../model/delivery";
+import { commitOf, RUN_KINDS, type RunKind } from "../model/source";
 import { totalUsage, type SpendingRow, type Usage } from "../model/spending";
 import type { Limits, Task } from "../model/task";
 import type { Diagnostic, FileStat, Verdict } from "../model/verdict";
-import { describeAgentStep } from "../run/builtin/step";
+import { describeBuiltinStep } from "../run/builtin/step";
 import { mayLandAsBranch } from "../run/decisions";
-import type { Identity, Phase, ReviewedBranch, Status } from "../run/events";
+import type { Phase, Status } from "../run/events";
 import { latestResult, openConflicts } from "../run/gate-state";
 import { nextStep } from "../run/next-step";
-import { kindOf, type AttemptResult, type RunKind, type RunState } from "../run/state";
+import type { AttemptResult, RunState } from "../run/state";
 import { mayRewind, maySendNote } from "../run/steering";
 
 /** What `--json` prints. People script against it: fields may be added, never changed. */
@@ -91,20 +93,22 @@ export interface RunView extends Summary {
 }
 
 export function viewOf(run: RunState): RunView {
+  const { stop, landed, source } = run;
+  const from = commitOf(source);
   const result = latestResult(run.gate);
   return {
     id: run.id,
-    kind: kindOf(run),
+    kind: RUN_KINDS[source.kind],
     status: run.status,
     phase: run.phase,
-    steps: run.steps,
-    attempts: run.attempts,
-    stop: run.stop,
+    steps: run.work.steps,
+    attempts: run.work.attempts,
+    stop: stop && { reason: stop.reason, message: stop.message },
     checkpoint: run.checkpoint,
-    usage: totalUsage(run.spending),
+    usage: totalUsage(run.work.spending),
     verdict: result?.verdict ?? null,
-    merged: run.merged,
-    delivered: run.delivered,
+    merged: landed && { commit: landed.commit, branch: landed.branch },
+    delivered: landed?.delivered ?? null,
     goal: run.task.goal,
     scripted: run.task.model === SCRIPTED_MODEL,
     seq: run.seq,
@@ -113,39 +117,39 @@ export function viewOf(run: RunState): RunView {
     projectId: run.projectId,
     task: run.task,
     author: run.author,
-    coAuthors: run.coAuthors.length > 0 ? run.coAuthors : undefined,
-    approver: run.approval?.by,
-    review: run.review,
-    undoes: run.undoes,
+    coAuthors: run.review.coAuthors.length > 0 ? run.review.coAuthors : undefined,
+    approver: run.review.approval?.by,
+    review: from && { branch: from.branch, commit: from.commit, message: from.message, author: from.author },
+    undoes: source.kind === "undo" ? source.runId : null,
     delivery: run.delivery,
     mayLandAsBranch: mayLandAsBranch(run),
     limits: run.limits,
-    base: run.base,
+    base: run.change.base,
     phaseReason: run.phaseReason,
     activity: activityOf(run),
-    plan: run.plan,
-    summary: run.summary,
+    plan: run.work.plan,
+    summary: run.change.summary,
     ...filesOf(run),
-    results: run.results.map(({ attempt, passed, typeErrors, failedTests }) => {
+    results: run.work.results.map(({ attempt, passed, typeErrors, failedTests }) => {
       return { attempt, passed, typeErrors, failedTests, rewindable: mayRewind(run, attempt) };
     }),
     attemptStarts: run.experience.attemptStarts,
     takesNotes: maySendNote(run),
-    branch: run.branch,
+    branch: run.review.branch,
     outputs: result?.outputs ?? [],
     gated: run.gate.kind === "judged",
-    checkedAgain: run.checkedAgain ?? undefined,
+    checkedAgain: run.change.checkedAgain ?? undefined,
     conflicts: conflictsOf(run),
-    takenAlong: run.takenAlong || undefined,
+    takenAlong: landed?.takenAlong || undefined,
     fixedErrors: result?.fixedErrors ?? [],
     preexistingErrors: result?.preexistingErrors ?? [],
-    spending: run.spending.rows,
+    spending: run.work.spending.rows,
     time: run.time,
     sandboxed: !run.worker?.sandboxProblem,
   };
 }
 
-function conflictsOf({ gate, settled, files, task: { target } }: RunState): RunView["conflicts"] {
+function conflictsOf({ gate, change: { settled, files }, task: { target } }: RunState): RunView["conflicts"] {
   const outcomeOf = (conflict: RunConflict): string => {
     const loss = givenUp(conflict, files, target);
     if (loss) return `Now the change ${loss}.`;
@@ -158,8 +162,12 @@ function conflictsOf({ gate, settled, files, task: { target } }: RunState): RunV
   return conflicts.length > 0 ? conflicts : undefined;
 }
 
-function filesOf({ files, viewed, lastReviewed }: RunState): Pick<RunView, "files" | "leftSinceReview"> {
-  const [marked, reviewed] = [new Set(viewed), new Set(lastReviewed?.map(contentKey))];
+function filesOf({
+  change: { files },
+  review: { viewed, lastSeen },
+}: RunState): Pick<RunView, "files" | "leftSinceReview"> {
+  const marked = new Set(viewed);
+  const reviewed = new Set(lastSeen?.map(contentKey));
   const paths = new Set(files.map(({ path }) => path));
   return {
     files: files.map((file) => ({
@@ -169,9 +177,9 @@ function filesOf({ files, viewed, lastReviewed }: RunState): Pick<RunView, "file
       version: versionOf(file),
       deleted: file.content === null,
       viewed: marked.has(contentKey(file)),
-      changedSinceReview: lastReviewed !== null && !reviewed.has(contentKey(file)),
+      changedSinceReview: lastSeen !== null && !reviewed.has(contentKey(file)),
     })),
-    leftSinceReview: lastReviewed?.map(({ path }) => path).filter((path) => !paths.has(path)) ?? null,
+    leftSinceReview: lastSeen?.map(({ path }) => path).filter((path) => !paths.has(path)) ?? null,
   };
 }
 
@@ -198,7 +206,7 @@ export function summaryOf(view: RunView): Summary {
 
 export function activityOf(run: RunState): string | null {
   const step = nextStep(run);
-  if (run.awaitsTurn && step.kind !== "wait" && step.kind !== "askModel") return "Waiting for its turn";
+  if (run.recovery.awaitsTurn && step.kind !== "wait" && step.kind !== "askModel") return "Waiting for its turn";
   switch (step.kind) {
     case "wait":
       return null;
@@ -207,7 +215,7 @@ export function activityOf(run: RunState): string | null {
     case "prepare":
       return "Installing and checking the base";
     case "settleDependencies":
-      return run.install?.approved ? "Installing the approved packages" : "Undoing the declined packages";
+      return run.packages.answered?.approved ? "Installing the approved packages" : "Undoing the declined packages";
     case "checkConflicts":
       return "Seeing whether the conflicts are settled";
     case "runGate":
@@ -215,6 +223,6 @@ export function activityOf(run: RunState): string | null {
     case "merge":
       return run.delivery ? `Delivering ${landingBranch(run)}` : `Merging into ${run.task.target}`;
     default:
-      return describeAgentStep(step);
+      return describeBuiltinStep(step);
   }
 }

@@ -1,8 +1,10 @@
+import { onlyReads } from "../../agents/builtin/tools/catalog";
 import { refuse } from "../../core/base/errors";
 import { firstLine } from "../../core/base/text";
+import type { FileChange } from "../../core/model/change";
 import { MCP_CHECK_PREFIX } from "../../core/model/mcp";
-import type { Verdict } from "../../core/model/verdict";
-import type { LoggedEvent } from "../../core/run/events";
+import type { Diagnostic, TestFailure, Verdict } from "../../core/model/verdict";
+import type { EventOf, LoggedEvent } from "../../core/run/events";
 import { evolve } from "../../core/run/evolve";
 import { presentResult } from "../../core/run/gate-state";
 import type { RunState } from "../../core/run/state";
@@ -11,7 +13,6 @@ import type { OutsideCheck } from "../../gate/checks/outside";
 import type { Session } from "../session";
 import { runTool } from "../steps/builtin/run-tool";
 import { formatted, judge } from "../steps/verify";
-import { factsOfCall, factsOfFiles, factsOfVerdict } from "./compare";
 import type { ReplayJournal } from "./journal";
 
 /** One thing to do again: what it came to then, and a way to have what it comes to now. */
@@ -32,12 +33,13 @@ export function effectOf(
   const { event, actor } = logged;
   const filesAfter = (): string[] => {
     const isOwn = change?.event.type === "files.changed" && change.at === logged.at && change.actor === "harness";
-    return factsOfFiles((isOwn ? evolve(before, change) : before).files);
+    return factsOfFiles((isOwn ? evolve(before, change) : before).change.files);
   };
   switch (event.type) {
     case "tool.finished": {
-      const call = before.conversation?.pending[0];
-      const isOwnTool = !before.mcp.tools.some(({ name }) => name === call?.name);
+      if (!before.agent) return null;
+      const call = before.agent.conversation?.pending[0];
+      const isOwnTool = !before.agent.mcp.tools.some(({ name }) => name === call?.name);
       if (!call || !before.setup || actor === "person" || !isOwnTool) return null;
       return {
         what: `${call.name} ${firstLine(event.target)}`.trim(),
@@ -45,7 +47,7 @@ export function effectOf(
         async replay() {
           await runTool(session, before, call);
           const finished = journal.outcome.find((made) => made.type === "tool.finished");
-          if (finished) return [...factsOfCall(finished), ...factsOfFiles(journal.state.files)];
+          if (finished) return [...factsOfCall(finished), ...factsOfFiles(journal.state.change.files)];
           const { checkpoint } = journal.state;
           if (checkpoint?.kind === "command")
             refuse(
@@ -62,7 +64,7 @@ export function effectOf(
       return {
         what: "the formatter",
         recorded: filesAfter(),
-        replay: async () => factsOfFiles((await formatted(session, before)).files),
+        replay: async () => factsOfFiles((await formatted(session, before)).change.files),
       };
     case "gate.finished":
       return {
@@ -86,4 +88,43 @@ function recordedChecks({ setup }: RunState, { checks }: Verdict): OutsideCheck[
       name,
       run: () => Promise.resolve({ passed: outcome === "passed", what: "The recording", output: "" }),
     }));
+}
+
+// What of a step's outcome must be the same in a replay, as lines. Times, temporary paths and the wording of Holdpoint's
+// own advice are left out, since they differ between any two runs or versions.
+
+const errorLine = ({ file, line, code, message }: Diagnostic): string =>
+  `${file}:${line} ${code} ${firstLine(message, 200)}`;
+const testLine = ({ file, name }: TestFailure): string => `failed: ${file} ${name}`;
+
+function factsOfCall({ name, error, output, typeErrors, failedTests }: EventOf<"tool.finished">): string[] {
+  if (error) return [`error: ${error}`];
+  if (onlyReads(name)) return ["no error", ...output.split("\n")];
+  if (name === "run_command") return ["no error", output.slice(output.lastIndexOf("\n") + 1)];
+  return ["no error", ...(typeErrors ?? []).map(errorLine).sort(), ...(failedTests ?? []).map(testLine).sort()];
+}
+
+function factsOfFiles(files: readonly FileChange[]): string[] {
+  return files
+    .map(({ path, content }) => `${path} ${content ? `is ${content.mode} ${content.blob.slice(0, 12)}` : "is deleted"}`)
+    .sort();
+}
+
+function factsOfVerdict({ checks, typeErrors, tests, findings }: Verdict): string[] {
+  return [
+    ...checks.map(({ name, outcome }) => `${name}: ${outcome}`),
+    ...typeErrors.introduced.map(errorLine).sort(),
+    ...tests.failed.map(testLine).sort(),
+    ...findings.map(({ kind, file, line }) => `${kind} at ${file}:${line}`).sort(),
+  ];
+}
+
+/** The first line that differs. Null on one side means that it has no more. */
+export function firstDifference(
+  recorded: readonly string[],
+  replayed: readonly string[],
+): { recorded: string | null; replayed: string | null } | null {
+  for (let at = 0; at < Math.max(recorded.length, replayed.length); at++)
+    if (recorded[at] !== replayed[at]) return { recorded: recorded[at] ?? null, replayed: replayed[at] ?? null };
+  return null;
 }

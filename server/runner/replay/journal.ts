@@ -22,7 +22,9 @@ export class ReplayJournal implements Journal {
   ) {}
 
   begin(state: RunState): void {
-    [this.state, this.outcome, this.past] = [state, [], state.seq];
+    this.state = state;
+    this.outcome = [];
+    this.past = state.seq;
   }
 
   decide(decide: (run: RunState) => RunEvent[], { blobs = [] }: RecordOptions): Promise<RunState> {

@@ -1,14 +1,16 @@
 import { ownSecrets } from "../../config/secrets";
-import { refuse } from "../../core/base/errors";
+import { refuse, UserFacingError } from "../../core/base/errors";
+import type { Profile } from "../../core/model/profile";
 import type { Verdict } from "../../core/model/verdict";
+import type { EventOf } from "../../core/run/events";
 import { evolve, fold } from "../../core/run/evolve";
 import { presentResult } from "../../core/run/gate-state";
+import { patched } from "../../core/run/patch";
 import type { RunState } from "../../core/run/state";
 import type { Clone } from "../../repository/clone";
-import { Session } from "../session";
-import { firstDifference } from "./compare";
-import { lentIn, profileFor, withConsent } from "./distrust";
-import { effectOf } from "./effects";
+import { resolveProfile } from "../../repository/profile/resolve";
+import { Session, type SessionParts } from "../session";
+import { effectOf, firstDifference } from "./effects";
 import { ReplayJournal } from "./journal";
 import type { Recording } from "./read";
 
@@ -45,7 +47,7 @@ export interface Replay {
  * as recorded, so no model or MCP server is called, no question is asked, and there is no step that could merge.
  */
 export async function replay(
-  app: Session["app"],
+  app: SessionParts,
   clone: Clone,
   recording: Recording,
   options: ReplayOptions,
@@ -67,16 +69,16 @@ export async function replay(
         event.type === "gate.started" && [index - 1, index].some((at) => events[at]?.event.type === "files.formatted");
       const effect = isInstall || isFormatted ? null : effectOf(session, journal, before, logged, events[index + 2]);
       if (effect) {
-        if (before.installedFiles.length > 0 && !options.install)
+        if (before.packages.installedFiles.length > 0 && !options.install)
           refuse(
             "The run changed its dependencies, and a recorded approval is none: pass --install to install them, with their scripts off.",
           );
-        options.onProgress(`Step ${before.steps}: ${effect.what}`);
+        options.onProgress(`Step ${before.work.steps}: ${effect.what}`);
         journal.begin(before);
         const lines = firstDifference(effect.recorded, await effect.replay());
         result.compared++;
         if (event.type === "gate.finished") result.verdict = presentResult(journal.state.gate)?.verdict ?? null;
-        if (lines) return { ...result, difference: { seq, step: before.steps, what: effect.what, ...lines } };
+        if (lines) return { ...result, difference: { seq, step: before.work.steps, what: effect.what, ...lines } };
       }
       if (event.type === "workspace.prepared") result.withheld = lentIn(event.profile);
       const trusted =
@@ -87,4 +89,32 @@ export async function replay(
   } finally {
     session.close();
   }
+}
+
+// Anyone can write a recording, so nothing in one counts as consent.
+
+/** Without anything that a person, or the task, allowed at the time. */
+function withConsent(run: RunState, { yes }: { yes: boolean }): RunState {
+  return patched(run, {
+    task: { ...run.task, yes: false },
+    worker: run.worker && { ...run.worker, allowedCommands: [] },
+    work: { allowedCall: (yes && run.agent?.conversation?.pending[0]?.callId) || null },
+    packages: { allowedScripts: [] },
+  });
+}
+
+function lentIn({ copy = [], variables = [], network }: Profile): string[] {
+  return [...copy, ...variables, ...(network ? ["the network"] : [])];
+}
+
+/** The recorded commands that run with no network. A file must not choose how to download, or ask to be lent anything. */
+async function profileFor(clone: Clone, { base, profile }: EventOf<"workspace.prepared">): Promise<Profile> {
+  await clone.fetch(base).catch((error: unknown) => {
+    if (!(error instanceof UserFacingError)) throw error;
+    refuse(`${clone.repository} lacks the run's base, ${base}: fetch its whole history, or name another with --repo.`);
+  });
+  const { root, packageManager, install } = await resolveProfile(clone, base, {
+    packageManager: profile.packageManager.name,
+  });
+  return { ...profile, root, packageManager, install, copy: undefined, network: undefined, variables: undefined };
 }

@@ -32,7 +32,7 @@ export async function rebase(session: Session, candidate: Candidate, tip: string
 /** It comes before the formatter, which could make git's markers look like anything. */
 export async function checkConflicts(session: Session, run: RunState): Promise<void> {
   const conflicts = openConflicts(run.gate);
-  const files = run.files.flatMap(({ path, content }) =>
+  const files = run.change.files.flatMap(({ path, content }) =>
     content && conflicts.some((conflict) => concerns(conflict, path)) ? { path, blob: content.blob } : [],
   );
   const blobs = await session.journal.readBlobs(files.map(({ blob }) => blob));

@@ -16,7 +16,7 @@ import type { Session } from "../session";
 
 /** What the manifests now ask for that no person has approved, however it got there. */
 export async function unapprovedPackages(session: Session, run: RunState): Promise<DependencySubject | null> {
-  if (![...run.files, ...run.installedFiles].some(({ path }) => isDependencyFile(path))) return null;
+  if (![...run.change.files, ...run.packages.installedFiles].some(({ path }) => isDependencyFile(path))) return null;
   const { dependencies, tree } = await session.snapshot(run);
   const changes = await packageChanges(session.clone, dependencies, tree);
   return needsInstall(changes) ? question(session, run, null, changes) : null;

@@ -15,14 +15,14 @@ import { INSTALL_FIELDS, readManifest } from "../../repository/package-changes";
 import { commandsFor } from "../../workspace/package-managers";
 import { changeOfTree } from "../changes";
 import type { Session } from "../session";
-import { resultEvents } from "./builtin/run-tool";
+import { resultEvents } from "./tool-events";
 
 const MOST_OUTPUT = 3000;
 
 /** Acts on the answer to a dependency checkpoint. */
 export async function settleDependencies(session: Session, run: RunState): Promise<void> {
-  if (!run.install) return;
-  const { subject, approved, note } = run.install;
+  if (!run.packages.answered) return;
+  const { subject, approved, note } = run.packages.answered;
   const listed = describeDependencyChanges(subject).join("; ");
   if (!approved) {
     const message = `A person declined this: ${listed}. Go on without it.${note ? ` They said: ${note}` : ""}`;
@@ -45,14 +45,14 @@ export async function settleDependencies(session: Session, run: RunState): Promi
   }
 
   // A review must merge the branch as its author left it, whatever the install did to the lockfile.
-  const written = run.review ? [] : (await workspace.checkout.changedPaths()).filter(isDependencyFile);
-  const capture = run.review ? null : await session.capture(run, workspace, written);
+  const written = run.agent ? (await workspace.checkout.changedPaths()).filter(isDependencyFile) : [];
+  const capture = run.agent && (await session.capture(run, workspace, written));
   // Otherwise the next load installs again: it applies the patches, and tries a reviewed branch's own lockfile.
-  if (!(await workspace.installation.patchesAfterInstall(snapshot.base, snapshot.profile)) && !run.review)
+  if (!(await workspace.installation.patchesAfterInstall(snapshot.base, snapshot.profile)) && run.agent)
     await workspace.installation.remember(capture?.tree ?? snapshot.tree, snapshot.profile);
-  const call = subject.callId === null ? undefined : run.conversation?.pending[0];
+  const call = subject.callId === null ? undefined : run.agent?.conversation?.pending[0];
   // The next load of the workspace runs these, as it would on any other machine.
-  const exceptions = run.allowedScripts.length > 0 ? ` but for ${run.allowedScripts.join(", ")}` : "";
+  const exceptions = run.packages.allowedScripts.length > 0 ? ` but for ${run.packages.allowedScripts.join(", ")}` : "";
   await session.record(
     [
       ...(capture?.events ?? []),
@@ -99,8 +99,8 @@ async function goOnWithout(
   { outcome, output, message }: { outcome: "declined" | "failed"; output: string; message: string },
 ): Promise<void> {
   const finished: RunEvent = { type: "install.finished", outcome, output };
-  const call = subject.callId === null ? undefined : run.conversation?.pending[0];
-  if (run.review) {
+  const call = subject.callId === null ? undefined : run.agent?.conversation?.pending[0];
+  if (!run.agent) {
     await session.record([
       finished,
       {
@@ -120,11 +120,13 @@ async function goOnWithout(
   } else {
     const { files, blobs } = await changeOfTree(
       session.clone,
-      run.base ?? "",
+      run.change.base ?? "",
       await treeWithout(session, run, subject),
     );
     const note: RunEvent = { type: "note.added", text: `${message}\nYour edits to the dependencies were undone.` };
-    await session.record([{ type: "files.changed", ...deltaBetween(run.files, files) }, finished, note], { blobs });
+    await session.record([{ type: "files.changed", ...deltaBetween(run.change.files, files) }, finished, note], {
+      blobs,
+    });
   }
 }
 
@@ -146,16 +148,17 @@ async function treeWithout(session: Session, run: RunState, { packages, files }:
 }
 
 function withInstallFieldsOf(approved: Buffer | undefined, present: Buffer | undefined): Buffer | undefined {
-  const [before, now] = [readManifest(approved), readManifest(present)];
+  const before = readManifest(approved);
+  const now = readManifest(present);
   if (!present || !before || !now) return approved;
   const differing = INSTALL_FIELDS.filter((field) => !isDeepStrictEqual(before[field], now[field]));
   const indent = /^[ \t]+/m.exec(present.toString())?.[0] ?? "  ";
   const formattingOptions = { insertSpaces: indent.startsWith(" "), tabSize: indent.length };
-  const mended = Buffer.from(
+  const restored = Buffer.from(
     differing.reduce(
       (text, field) => applyEdits(text, modify(text, [field], before[field], { formattingOptions })),
       present.toString(),
     ),
   );
-  return approved && isDeepStrictEqual(readManifest(mended), before) ? approved : mended;
+  return approved && isDeepStrictEqual(readManifest(restored), before) ? approved : restored;
 }

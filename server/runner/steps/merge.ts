@@ -1,8 +1,9 @@
+import type { Landing } from "../../core/model/commit";
 import { landingBranch } from "../../core/model/delivery";
+import { commitOf } from "../../core/model/source";
 import type { Verdict } from "../../core/model/verdict";
 import { checkAgain } from "../../core/run/checking";
 import { commitText, proposedMessage, trailersOf, withoutApprovals } from "../../core/run/commit-message";
-import type { Landing } from "../../core/run/events";
 import { presentResult } from "../../core/run/gate-state";
 import type { RunState } from "../../core/run/state";
 import { landCommit } from "../../landing/land";
@@ -70,12 +71,17 @@ function userOf({ app, signal }: Session): GitUser {
 async function begin(session: Session, run: RunState, verdict: Verdict): Promise<Landing> {
   const { clone } = session;
   const proposed = commitText(proposedMessage(run));
-  const text = (run.author ?? run.approval?.by) ? withoutApprovals(proposed) : proposed;
+  const text = (run.author ?? run.review.approval?.by) ? withoutApprovals(proposed) : proposed;
   const trailers = trailersOf(run, verdict, await gitIdentity(clone.origin.configuredIn));
   // A model's last lines must not become trailers, so there they get a paragraph of their own.
-  const byPerson = run.ownMessage !== null || run.review !== null;
+  const byPerson = run.review.ownMessage !== null || !run.agent;
   const message = byPerson ? await joinTrailers(clone, text, trailers) : `${text}\n\n${trailers.join("\n")}\n`;
-  const wanted = { base: verdict.base, tree: verdict.tree, message, author: run.review?.author ?? run.author };
+  const wanted = {
+    base: verdict.base,
+    tree: verdict.tree,
+    message,
+    author: commitOf(run.source)?.author ?? run.author,
+  };
   const landing = { ...(await commitAsUser(clone, wanted, userOf(session))), branch: landingBranch(run) };
   await session.record([{ type: "merge.started", ...landing }]);
   return landing;

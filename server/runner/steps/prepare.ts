@@ -1,27 +1,41 @@
 import { UserFacingError } from "../../core/base/errors";
+import { listSome } from "../../core/base/text";
+import type { ReviewedBranch } from "../../core/model/commit";
+import { describeConflicts } from "../../core/model/conflict";
+import type { CommitSource } from "../../core/model/source";
+import type { Candidate } from "../../core/model/verdict";
+import type { EventOf } from "../../core/run/events";
 import type { RunState } from "../../core/run/state";
 import { summarize } from "../../gate/baseline";
 import { forgetBaseline, readBaseline } from "../../gate/baseline-cache";
+import { rebaseChange } from "../../landing/rebase";
+import type { Clone } from "../../repository/clone";
+import { reversalOf } from "../../repository/commits";
+import { askGit } from "../../repository/git";
 import { getProject } from "../../store/projects";
 import type { App } from "../app";
+import { changeOfTree, type StoredChange } from "../changes";
 import { checkingOf } from "../checking";
 import type { Session } from "../session";
-import { outlineOfBase } from "./builtin/retrieve";
 import { rebase } from "./conflicts";
-import { reviewedChange } from "./reviewed-change";
 
 /** Fixes the base, installs it and checks it, all before any model is paid. */
-export async function prepare({ store, gate, baseChecks }: App, session: Session, run: RunState): Promise<void> {
+export async function prepare(
+  { store, gate, agents, baseChecks }: App,
+  session: Session,
+  run: RunState,
+): Promise<void> {
   const { clone, signal } = session;
   const tip = await clone.origin.branchTip(run.task.target, signal);
-  const base = run.base ?? tip;
+  const base = run.change.base ?? tip;
   if (base !== tip && (run.phase === "verify" || run.phase === "commit")) {
-    // It would have to move there anyway, and a base that can't be set up may have been mended since.
-    return rebase(session, { base, tree: await session.treeOf(base, run.files) }, tip);
+    // It would have to move there anyway, and a base that can't be set up may have been fixed since.
+    return rebase(session, { base, tree: await session.treeOf(base, run.change.files) }, tip);
   }
   await clone.fetch(base, signal);
 
-  const change = run.review && !run.base ? await reviewedChange(session, run, run.review, base) : null;
+  const change =
+    !run.agent && !run.change.base ? await changeOfCommit(session, run.source, run.task.target, base) : null;
   if (change && "type" in change) {
     await session.record([change]);
     return;
@@ -33,7 +47,7 @@ export async function prepare({ store, gate, baseChecks }: App, session: Session
   const watching = { signal, onProgress: session.announce, onWait: session.noteWait };
   await baseChecks.finished(project, watching);
   const context = { workspace: await session.borrow(), snapshot, ...watching };
-  if (run.resumedSinceSetup && (await readBaseline(context))?.unfit) await forgetBaseline(context);
+  if (run.recovery.resumedSinceSetup && (await readBaseline(context))?.unfit) await forgetBaseline(context);
   const { baseline, unfit } = await gate.knowBase(context);
   if (run.task.target === project.target) baseChecks.found(project, base, baseline);
   if (unfit) throw new UserFacingError("environment", unfit);
@@ -48,10 +62,43 @@ export async function prepare({ store, gate, baseChecks }: App, session: Session
         mcpChecks,
         baseline: summarize(baseline),
         instructions: instructions && new TextDecoder().decode(instructions),
-        outline: await outlineOfBase(session, run, base),
+        outline: run.agent ? await agents[run.source.kind].outline(session, run, base) : "",
       },
       ...(change ? [{ type: "files.changed" as const, changed: change.files, restored: [] }] : []),
     ],
     { blobs: change?.blobs },
   );
+}
+
+/** What a run with no agent would merge onto the target's tip. Or why there is nothing. */
+async function changeOfCommit(
+  { clone, signal }: Session,
+  source: CommitSource,
+  target: string,
+  tip: string,
+): Promise<StoredChange | EventOf<"run.failed">> {
+  await clone.fetch(source.commit, signal);
+  const change = source.kind === "undo" ? await reversalOf(clone, source.commit) : await ownWork(clone, source, tip);
+  const { tree, conflicts } =
+    change.base === tip ? { ...change, conflicts: [] } : await rebaseChange(clone, change, tip);
+  const failed = (message: string): EventOf<"run.failed"> => ({ type: "run.failed", reason: "conflict", message });
+  if (conflicts.length > 0) {
+    const where = listSome([...new Set(conflicts.flatMap(({ paths }) => paths))]);
+    const how = describeConflicts(conflicts, target);
+    return failed(
+      source.kind === "undo"
+        ? `Later commits on ${target} conflict with the undo in ${where}: start a task to take the change out. ${how}`
+        : `The branch conflicts with ${target} in ${where}: rebase it, and review it again. ${how}`,
+    );
+  }
+  if (source.kind === "undo" && tree === (await clone.treeOf(tip)))
+    return failed(`${target} doesn't have this change, so there is nothing to undo.`);
+  return changeOfTree(clone, tip, tree);
+}
+
+async function ownWork(clone: Clone, { branch, commit }: ReviewedBranch, tip: string): Promise<Candidate> {
+  const base = await askGit(clone.gitDir, ["merge-base", tip, commit]);
+  if (!base)
+    throw new UserFacingError("environment", `${branch} shares no history with the target: choose another branch.`);
+  return { base, tree: await clone.treeOf(commit) };
 }

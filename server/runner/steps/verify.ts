@@ -7,12 +7,12 @@ import { blobId } from "../../store/blobs";
 import { changeOfTree } from "../changes";
 import type { Session } from "../session";
 import { requireStorable } from "../storable";
-import { captureEvents } from "./builtin/run-tool";
 import { unapprovedPackages } from "./dependencies";
+import { captureEvents } from "./tool-events";
 
 export async function verify(session: Session, run: RunState, outside: readonly OutsideCheck[]): Promise<void> {
   await requireStorable(session.journal, session.clone, run, await session.snapshot(run));
-  if (!run.review) {
+  if (run.agent) {
     // File tools record whatever they write. Only git can say which of those files it ignores.
     const capture = await session.capture(run, await session.open(await session.snapshot(run)), "unknown");
     if (capture.events.length > 0) {
@@ -32,13 +32,13 @@ export async function verify(session: Session, run: RunState, outside: readonly 
 /** A reviewed branch merges as its author left it, and an approved change as it was approved. */
 export async function formatted(session: Session, run: RunState): Promise<RunState> {
   const snapshot = await session.snapshot(run);
-  if (!snapshot.profile.format || run.review || run.approval || run.files.length === 0) return run;
+  if (!snapshot.profile.format || !run.agent || run.review.approval || run.change.files.length === 0) return run;
   const { clone, signal, announce: onProgress } = session;
   const { files, problem } = await formatChange({ workspace: await session.borrow(), snapshot, signal, onProgress });
   const event = { type: "files.formatted" as const, paths: [...files.keys()], problem };
   if (files.size === 0) return problem ? session.record([event]) : run;
   const change = await changeOfTree(clone, snapshot.base, await clone.writeTree(snapshot.tree, files));
-  return session.record([event, { type: "files.changed", ...deltaBetween(run.files, change.files) }], {
+  return session.record([event, { type: "files.changed", ...deltaBetween(run.change.files, change.files) }], {
     blobs: change.blobs,
   });
 }
@@ -49,10 +49,10 @@ export async function judge(session: Session, run: RunState, outside: readonly O
   const request = {
     workspace: await session.borrow(),
     snapshot,
-    done: run.review ? null : run.task.done,
+    done: run.agent && run.task.done,
     outside,
     protect: run.task.protect,
-    plannedFiles: run.plan?.files ?? null,
+    plannedFiles: run.work.plan?.files ?? null,
     signal: session.signal,
     onProgress: session.announce,
     onWait: session.noteWait,

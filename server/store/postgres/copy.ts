@@ -82,9 +82,9 @@ async function copyRuns(from: Database, to: TeamTransaction): Promise<void> {
       }
       let run = fold(events.slice(0, 1));
       for (const event of events.slice(1)) {
-        const spent = run.spending.pricedUsd;
+        const spent = run.work.spending.pricedUsd;
         run = evolve(run, event);
-        const usd = run.spending.pricedUsd - spent;
+        const usd = run.work.spending.pricedUsd - spent;
         if (usd > 0) await to.$executeRaw(addSpending(run.projectId, event.at, usd));
       }
       await project(to, run);

@@ -149,7 +149,7 @@ export class SharedLog extends RunLog {
 }
 
 function spendingOf(before: RunState | null, after: RunState): Prisma.Sql[] {
-  const usd = after.spending.pricedUsd - (before?.spending.pricedUsd ?? 0);
+  const usd = after.work.spending.pricedUsd - (before?.work.spending.pricedUsd ?? 0);
   return usd > 0 ? [addSpending(after.projectId, after.updatedAt, usd)] : [];
 }
 

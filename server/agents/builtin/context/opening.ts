@@ -6,7 +6,7 @@ import type { ShownFile } from "../../../core/run/builtin/events";
 import type { Exchange } from "../../../core/run/builtin/state";
 import type { EventOf } from "../../../core/run/events";
 import { latestResult } from "../../../core/run/gate-state";
-import type { RunState } from "../../../core/run/state";
+import type { BuiltinRun } from "../../../core/run/state";
 import type { Clone } from "../../../repository/clone";
 import { ProjectIndex } from "../index/project-index";
 import { definitionsFor } from "../tools/catalog";
@@ -33,35 +33,37 @@ export interface Sources extends Candidate {
 
 export type Opening = Omit<EventOf<"conversation.compacted">, "type">;
 
-function toolTokens(run: RunState): number {
-  return estimateTokens(JSON.stringify(definitionsFor({ ...run, conversation: null })));
+function toolTokens(run: BuiltinRun): number {
+  return estimateTokens(JSON.stringify(definitionsFor({ ...run, agent: { ...run.agent, conversation: null } })));
 }
 
-function roomFor(run: RunState, contextTokens: number): Room {
+function roomFor(run: BuiltinRun, contextTokens: number): Room {
   const fixed = estimateTokens([instructionsFor(run), ...fixedLayer(run), ...reasonToReturn(run)].join("\n\n"));
   const left = promptLimit(contextTokens) - fixed - toolTokens(run);
   return new Room(Math.max(left * OPENING_SHARE, contextTokens * LEAST_SHARE));
 }
 
 /** The working set for the first attempt at a plan. */
-export async function retrieveFiles(run: RunState, { clone, tree, contextTokens }: Sources): Promise<ShownFile[]> {
+export async function retrieveFiles(run: BuiltinRun, { clone, tree, contextTokens }: Sources): Promise<ShownFile[]> {
   const index = await ProjectIndex.of(clone, tree);
   const wants = wantsOfPlan(index, run);
   const set = await WorkingSet.read(clone, tree, index, wants);
-  roomFor({ ...run, phase: "edit" }, contextTokens).within(grown(MOST.files, run), (room) => set.add(wants, room));
+  roomFor({ ...run, phase: "edit" }, contextTokens).within(grown(MOST.files, run.agent), (room) =>
+    set.add(wants, room),
+  );
   return set.files;
 }
 
 /** The first message of a conversation. If one is open, this is its compaction. */
-export async function composeOpening(run: RunState, sources: Sources): Promise<Opening> {
+export async function composeOpening(run: BuiltinRun, sources: Sources): Promise<Opening> {
   const { clone, base, tree, contextTokens } = sources;
-  const { conversation } = run;
+  const { conversation } = run.agent;
   const exchanges = conversation?.exchanges ?? [];
   const recent = conversation ? recentExchanges(conversation) : [];
   const index = await ProjectIndex.of(clone, tree);
   const { needed, useful } = wantsOf(index, run, recent);
   const set = await WorkingSet.read(clone, tree, index, [...needed, ...useful]);
-  const changed = run.files.map(({ path }) => path).filter((path) => !isLockfile(path));
+  const changed = run.change.files.map(({ path }) => path).filter((path) => !isLockfile(path));
 
   // Room is handed out in order of need, which is not the order of the prompt.
   const room = roomFor(run, contextTokens);
@@ -74,7 +76,8 @@ export async function composeOpening(run: RunState, sources: Sources): Promise<O
     const text = showExchange(exchange);
     if (!part.take(text)) return false;
     set.shownElsewhere(exchange.target, exchange.output);
-    return kept.unshift(text) > 0;
+    kept.unshift(text);
+    return true;
   };
   const [newest, ...older] = recent.toReversed();
   if (newest && !keep(newest, room)) kept.push(room.takeEnds(showExchange(newest), share(2 / 3)));
@@ -87,8 +90,8 @@ export async function composeOpening(run: RunState, sources: Sources): Promise<O
   const paths = run.phase === "plan" ? (run.setup?.outline ?? "").split("\n") : [];
   const outline = room.takeLines(paths, share(1 / 2, MOST.outline));
   // Files that the agent has had in view once, and is not working on, earn less room the second time.
-  room.within(grown(MOST.files / (conversation ? 2 : 1), run), (part) => set.add(useful, part));
-  const attempts = room.takeLines(run.results.slice(0, -1).map(describeAttempt), MOST.summaries);
+  room.within(grown(MOST.files / (conversation ? 2 : 1), run.agent), (part) => set.add(useful, part));
+  const attempts = room.takeLines(run.work.results.slice(0, -1).map(describeAttempt), MOST.summaries);
 
   const prompt = [
     ...fixedLayer(run),
@@ -115,13 +118,17 @@ function latestFailure(exchanges: readonly Exchange[]): Exchange | undefined {
 }
 
 /** `needed` is what the edit under way can't do without. No cap holds for it but the context's own. */
-function wantsOf(index: ProjectIndex, run: RunState, recent: readonly Exchange[]): { needed: Want[]; useful: Want[] } {
-  const exchanges = run.conversation?.exchanges ?? [];
+function wantsOf(
+  index: ProjectIndex,
+  run: BuiltinRun,
+  recent: readonly Exchange[],
+): { needed: Want[]; useful: Want[] } {
+  const exchanges = run.agent.conversation?.exchanges ?? [];
   const editing = exchanges.findLast(({ name }) => EDITING.includes(name));
   const line = Number(/ line (\d+)/.exec(editing?.output ?? "")?.[1] ?? 1);
   const pointedTo = recent.filter(({ inView }) => inView).reverse();
   const check = latestFailure(exchanges);
-  const firstTry = run.phase === "edit" && run.workingSet !== null;
+  const firstTry = run.phase === "edit" && run.agent.workingSet !== null;
   return {
     needed: [
       ...(editing ? [wantFile(index, run, posix.normalize(editing.target), [line])] : []),

@@ -13,7 +13,7 @@ const MOST_PER_FILE = 6;
  * The repository's files, those closest to the goal first and with the signatures that match it. The rest follow from
  * the least nested. A small context can take just the first lines.
  */
-export function outline(index: ProjectIndex, goal: string): string {
+export function outlineOf(index: ProjectIndex, goal: string): string {
   const paths = index.paths.filter((path) => !isLockfile(path));
   const signatures = new Map<string, string[]>();
   let room = MOST_SIGNATURES;

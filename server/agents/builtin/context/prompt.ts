@@ -1,7 +1,7 @@
 import { describeConflict, hasMarkers, type Conflict, type ConflictKind } from "../../../core/model/conflict";
 import type { Done } from "../../../core/model/task";
 import { latestResult, openConflicts } from "../../../core/run/gate-state";
-import type { RunState } from "../../../core/run/state";
+import type { BuiltinRun } from "../../../core/run/state";
 
 const ROLE =
   "You are a careful TypeScript engineer, working on one task in a sandboxed copy of a repository. Paths are from its root.";
@@ -35,11 +35,12 @@ export function showSections(sections: readonly Section[]): string[] {
   return sections.flatMap(([title, body]) => (body ? [`## ${title}\n${body}`] : []));
 }
 
-export const instructionsFor = ({ phase }: RunState): string => INSTRUCTIONS[phase === "plan" ? "plan" : "edit"];
+export const instructionsFor = ({ phase }: BuiltinRun): string => INSTRUCTIONS[phase === "plan" ? "plan" : "edit"];
 
 /** The layer that is never cut. It comes first, so that a provider's cache can serve it. */
-export function fixedLayer(run: RunState): string[] {
-  const { task, setup, plan } = run;
+export function fixedLayer(run: BuiltinRun): string[] {
+  const { task, setup } = run;
+  const { plan } = run.work;
   const profile = setup?.profile;
   const project = [
     profile && `Package manager: ${profile.packageManager.name}`,
@@ -61,20 +62,21 @@ export function fixedLayer(run: RunState): string[] {
       run.phase === "plan" ? "Your earlier plan" : "Your plan",
       plan && [plan.summary, bullets(plan.steps), `Files: ${plan.files.join(", ")}`].filter(Boolean).join("\n"),
     ],
-    ["Notes that you must follow", bullets(run.notes)],
+    ["Notes that you must follow", bullets(run.work.notes)],
   ]);
 }
 
 /** Why the agent is back at a change that it had handed over, or at a plan that it had made. */
-export function reasonToReturn(run: RunState): string[] {
-  const isBack = (hasHandedOver(run) || run.notes.length > 0) && (run.phase === "plan" ? run.plan : !run.workingSet);
+export function reasonToReturn(run: BuiltinRun): string[] {
+  const isBack =
+    (hasHandedOver(run) || run.work.notes.length > 0) && (run.phase === "plan" ? run.work.plan : !run.agent.workingSet);
   return showSections([
     ["Why you are here again", isBack && run.phaseReason],
     ["Conflicts", explainConflicts(run)],
   ]);
 }
 
-export function hasHandedOver({ gate }: RunState): boolean {
+export function hasHandedOver({ gate }: BuiltinRun): boolean {
   return gate.kind === "conflicted" || latestResult(gate) !== null;
 }
 
@@ -87,7 +89,7 @@ const LEFT_BY_GIT: Partial<Record<ConflictKind, string>> = {
   other: "Look at what is there now.",
 };
 
-function explainConflicts({ gate, task }: RunState): string {
+function explainConflicts({ gate, task }: BuiltinRun): string {
   const conflicts = openConflicts(gate);
   if (conflicts.length === 0) return "";
   const explain = (conflict: Conflict): string => {

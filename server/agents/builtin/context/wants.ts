@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Diagnostic, TestFailure } from "../../../core/model/verdict";
 import { latestResult, openConflicts, presentResult } from "../../../core/run/gate-state";
-import type { RunState } from "../../../core/run/state";
+import type { BuiltinRun } from "../../../core/run/state";
 import { isTestFile } from "../../../findings/test-files";
 import type { Lines } from "../index/file-index";
 import type { Located, ProjectIndex } from "../index/project-index";
@@ -31,20 +31,20 @@ const asCode = ({ path, lines }: Located): Want => ({ path, whole: false, parts:
 const asSignature = ({ path, signature }: Located): Want => ({ path, whole: false, parts: [signature] });
 
 /** The plan is in the query too: it names things as the code does, whatever language the goal is in. */
-function queryOf({ task: { goal, done }, plan }: RunState): string {
+function queryOf({ task: { goal, done }, work: { plan } }: BuiltinRun): string {
   return [goal, done.kind === "expect" ? done.text : "", plan?.summary, ...(plan?.steps ?? [])].join("\n");
 }
 
 /** A whole file or, should that be too long, what is around these lines and what matches the goal. */
-export function wantFile(index: ProjectIndex, run: RunState, path: string, at: readonly number[] = []): Want {
+export function wantFile(index: ProjectIndex, run: BuiltinRun, path: string, at: readonly number[] = []): Want {
   const matches = index.search(queryOf(run), [path]).slice(0, MOST_MATCHES);
   const around = at.map((line): Lines => [Math.max(1, line - LINES_AROUND), line + LINES_AROUND]);
   return { path, whole: true, parts: [...around, ...matches.map(({ lines }) => lines)] };
 }
 
 /** The planned files, the signatures that they import, their tests, and other functions that match the goal. */
-export function wantsOfPlan(index: ProjectIndex, run: RunState): Want[] {
-  const planned = (run.plan?.files ?? []).slice(0, MOST_FILES * 2);
+export function wantsOfPlan(index: ProjectIndex, run: BuiltinRun): Want[] {
+  const planned = (run.work.plan?.files ?? []).slice(0, MOST_FILES * 2);
   const stems = new Set(planned.map(stemOf).filter((stem) => stem !== "index"));
   const tests = new Set([
     ...index.paths.filter((path) => isTestFile(path) && stems.has(stemOf(path))),
@@ -65,7 +65,7 @@ export function wantsOfPlan(index: ProjectIndex, run: RunState): Want[] {
 }
 
 /** The failing files, the definitions that they use, then their callers. */
-export function wantsOfFailures(index: ProjectIndex, run: RunState, failures: Failures): Want[] {
+export function wantsOfFailures(index: ProjectIndex, run: BuiltinRun, failures: Failures): Want[] {
   const { typeErrors = [], failedTests = [] } = failures;
   const files = [...typeErrors, ...failedTests].flatMap(({ file }) => (file && index.has(file) ? [file] : []));
   const failing = [...new Set(files)].slice(0, MOST_FILES);
@@ -86,12 +86,12 @@ export function wantsOfFailures(index: ProjectIndex, run: RunState, failures: Fa
 }
 
 /** When the agent is sent back to its change. What it changed is the likeliest cause, so that comes second. */
-export function wantsOfReturn(index: ProjectIndex, run: RunState): Want[] {
-  const verdict = (run.conversation?.afterGate ? latestResult(run.gate) : presentResult(run.gate))?.verdict;
+export function wantsOfReturn(index: ProjectIndex, run: BuiltinRun): Want[] {
+  const verdict = (run.agent.conversation?.afterGate ? latestResult(run.gate) : presentResult(run.gate))?.verdict;
   const failures = { typeErrors: verdict?.typeErrors.introduced, failedTests: verdict?.tests.failed };
   const wants = wantsOfFailures(index, run, failures);
   const conflicting = openConflicts(run.gate).flatMap(({ paths, aside }) => (aside ? [...paths, aside] : paths));
-  const own = new Set([...conflicting, ...run.files.map(({ path }) => path), ...(run.plan?.files ?? [])]);
+  const own = new Set([...conflicting, ...run.change.files.map(({ path }) => path), ...(run.work.plan?.files ?? [])]);
   return [
     ...wants.filter(({ whole }) => whole),
     ...[...own].slice(0, MOST_FILES).map((path) => wantFile(index, run, path)),

@@ -1,5 +1,5 @@
 import type { Phase } from "../../../core/run/events";
-import type { RunState } from "../../../core/run/state";
+import type { BuiltinRun } from "../../../core/run/state";
 import { askHuman, finish, submitPlan } from "./concluding";
 import type { Tool } from "./contract";
 import { editFile, writeFile } from "./editing";
@@ -17,8 +17,12 @@ const TOOLS: readonly Tool[] = [
 ];
 
 /** Of every phase. */
-export function toolNames({ mcp }: RunState): string[] {
+export function toolNames({ agent: { mcp } }: BuiltinRun): string[] {
   return [...TOOLS, ...mcp.tools].map(({ name }) => name);
+}
+
+export function onlyReads(toolName: string): boolean {
+  return TOOLS.some(({ name, effect }) => name === toolName && effect === "none");
 }
 
 /** The only ones of Holdpoint's own tools that a phase offers, and the only ones that it will run. */
@@ -27,7 +31,7 @@ export function toolsFor(phase: Phase): Tool[] {
 }
 
 /** What a request lists. A small model takes `recall` for a search of the files, so it sees that only once it has a use. */
-export function definitionsFor({ phase, conversation, mcp, gate }: RunState): Tool["definition"][] {
+export function definitionsFor({ phase, agent: { conversation, mcp }, gate }: BuiltinRun): Tool["definition"][] {
   const hidesRecall = conversation?.textTools && conversation.firstInView === 0;
   const own = toolsFor(phase).filter((tool) =>
     tool === settleConflict ? gate.kind === "conflicted" : tool !== recall || !hidesRecall,

@@ -1,5 +1,4 @@
-import type { RunState } from "../state";
-import type { Conversation, Exchange } from "./state";
+import type { BuiltinState, Conversation, Exchange } from "./state";
 
 /** For a model whose context size is not a setting. An overflow corrects it. */
 export const USUAL_CONTEXT = 128_000;
@@ -37,7 +36,7 @@ export function resultLimit(contextTokens: number): number {
 
 /** The size to plan for: the setting, unless this model has refused less. */
 export function contextSize(
-  { overflowed }: Pick<RunState, "overflowed">,
+  { overflowed }: BuiltinState,
   model: { name: string; contextTokens: number | null } | null,
 ): number {
   return Math.min(model?.contextTokens ?? USUAL_CONTEXT, overflowed[model?.name ?? ""] ?? Infinity);
@@ -49,15 +48,15 @@ export function recentExchanges({ exchanges, firstInView, unseen }: Conversation
 }
 
 /** Finishing outranks saving tokens: a budget doubles whenever the agent keeps reading again what it had dropped. */
-export function grown(tokens: number, { rereads }: Pick<RunState, "rereads">): number {
+export function grown(tokens: number, { rereads }: BuiltinState): number {
   return tokens * 2 ** Math.floor(rereads / REREADS_TO_DOUBLE);
 }
 
-export function needsCompaction(run: RunState, conversation: Conversation): boolean {
+export function needsCompaction(agent: BuiltinState, conversation: Conversation): boolean {
   const { exchanges, firstInView, contextTokens, tokens, openingTokens, refused } = conversation;
-  if (refused && run.modelFailures.length > 0) return true;
+  if (refused && agent.modelFailures.length > 0) return true;
   // An opening that is too large by itself can't be helped, and must not be made again at every step.
   if (tokens > promptLimit(contextTokens) && tokens - openingTokens > contextTokens / 10) return true;
   const old = exchanges.slice(firstInView, exchanges.length - recentExchanges(conversation).length);
-  return old.reduce((sum, exchange) => sum + exchange.tokens, 0) > grown(OLD_RESULTS_TOKENS, run);
+  return old.reduce((sum, exchange) => sum + exchange.tokens, 0) > grown(OLD_RESULTS_TOKENS, agent);
 }

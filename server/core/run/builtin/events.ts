@@ -75,4 +75,3 @@ export const AGENT_EVENTS = [
   }),
   event("summary.failed", { message: z.string(), partial: z.boolean() }),
 ] as const;
-export type AgentEvent = z.infer<(typeof AGENT_EVENTS)[number]>;

@@ -1,6 +1,4 @@
-import type { Plan } from "../../model/checkpoint";
 import type { Message, Route, ToolCall } from "../../model/conversation";
-import type { Spending } from "../../model/spending";
 import type { EventOf } from "../events";
 import { NO_REPETITION, type Repetition } from "./loops";
 
@@ -41,18 +39,12 @@ export interface Conversation {
   refused: boolean;
 }
 
-/** The part of a run's state that the agent's events change. */
-export interface AgentState {
-  plan: Plan | null;
+/** What only the built-in agent keeps of a run. */
+export interface BuiltinState {
   mcp: Omit<EventOf<"mcp.listed">, "type">;
   workingSet: EventOf<"context.retrieved">["files"] | null;
   conversation: Conversation | null;
-  /** The agent's account of its change. */
-  summary: string;
   wantsSummary: boolean;
-  steps: number;
-  attempts: number;
-  spending: Spending;
   malformedReplies: number;
   modelFailures: EventOf<"model.failed">[];
   repetition: Repetition;
@@ -62,24 +54,19 @@ export interface AgentState {
   overflowed: Record<string, number>;
 }
 
-/** What resuming a run resets. */
-export const FRESH_AGENT_COUNTERS = {
+/** What is reset when a person steps in. */
+export const FRESH_COUNTERS = {
   malformedReplies: 0,
   modelFailures: [],
   repetition: NO_REPETITION,
   overflowed: {},
-} satisfies Partial<AgentState>;
+} satisfies Partial<BuiltinState>;
 
-export const INITIAL_AGENT_STATE: AgentState = {
-  ...FRESH_AGENT_COUNTERS,
-  plan: null,
+export const NEW_BUILTIN_AGENT: BuiltinState = {
+  ...FRESH_COUNTERS,
   mcp: { tools: [], problems: [] },
   workingSet: null,
   conversation: null,
-  summary: "",
   wantsSummary: false,
   rereads: 0,
-  steps: 0,
-  attempts: 0,
-  spending: { rows: [], complete: true, pricedUsd: 0, last: { tokens: 0, usd: 0 } },
 };

@@ -1,7 +1,7 @@
 import { firstLine } from "../../base/text";
 import { callTarget, type Route, type ToolCall } from "../../model/conversation";
 
-export type AgentStep =
+export type BuiltinStep =
   | { kind: "retrieve" }
   | { kind: "openConversation"; route: Route }
   | { kind: "compact" }
@@ -9,7 +9,7 @@ export type AgentStep =
   | { kind: "askModel"; delayMs: number }
   | { kind: "runTool"; call: ToolCall };
 
-export function describeAgentStep(step: AgentStep): string {
+export function describeBuiltinStep(step: BuiltinStep): string {
   switch (step.kind) {
     case "retrieve":
     case "openConversation":

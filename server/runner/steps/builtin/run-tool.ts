@@ -1,14 +1,20 @@
 import { isInView } from "../../../agents/builtin/context/in-view";
+import { definitionsFor, toolsFor } from "../../../agents/builtin/tools/catalog";
 import { failedResult, type Tool, type ToolResult } from "../../../agents/builtin/tools/contract";
 import { decodeFile } from "../../../agents/builtin/tools/file-text";
-import { listSome } from "../../../core/base/text";
+import { mcpTool } from "../../../agents/builtin/tools/mcp";
+import { CommandInput, runCommand } from "../../../agents/builtin/tools/running";
 import { applyDelta, sameFiles } from "../../../core/model/change";
-import { callInput, callTarget, type ToolCall } from "../../../core/model/conversation";
+import type { Subject } from "../../../core/model/checkpoint";
+import { ruleOnCommand } from "../../../core/model/command-policy";
+import { callInput, type ToolCall } from "../../../core/model/conversation";
+import { toolLabel, type McpTool } from "../../../core/model/mcp";
 import { protectedBy } from "../../../core/model/protected-paths";
 import { resultLimit } from "../../../core/run/builtin/context-budget";
 import type { RunEvent } from "../../../core/run/events";
+import { needsApproval } from "../../../core/run/merge-policy";
 import { chooseSide } from "../../../core/run/settling";
-import type { RunState } from "../../../core/run/state";
+import type { BuiltinRun } from "../../../core/run/state";
 import { isAttributesFile } from "../../../repository/forms/attributes";
 import type { Conversion } from "../../../repository/forms/conversion";
 import { hasRoom } from "../../../system/disk";
@@ -17,8 +23,8 @@ import { hasReplacement } from "../../../workspace/mixed-encodings";
 import { removeFolder } from "../../../workspace/remove-folder";
 import type { Snapshot, Workspace } from "../../../workspace/workspace";
 import type { Capture, Session } from "../../session";
-import { clearCall } from "./clear-call";
-import { recordResult } from "./converse";
+import { requestedPackages, unapprovedPackages } from "../dependencies";
+import { captureEvents, resultEvents } from "../tool-events";
 
 /** Why what a call wrote may not be recorded. */
 const REFUSALS: readonly FileErrorCode[] = [
@@ -29,33 +35,16 @@ const REFUSALS: readonly FileErrorCode[] = [
   "wrong_name",
 ];
 
-export function resultEvents(
-  call: ToolCall,
-  { error, output, typeErrors, failedTests, inView, events = [] }: ToolResult,
-): RunEvent[] {
-  const { callId, name } = call;
-  return [
-    { type: "tool.finished", callId, name, target: callTarget(call), error, output, typeErrors, failedTests, inView },
-    ...events,
-  ];
-}
-
-export function captureEvents({ events, ignored }: Omit<Capture, "tree">): RunEvent[] {
-  const text = `Git ignores ${listSome(ignored)}, so that is no part of your change and the checks won't see it.`;
-  return ignored.length > 0 ? [...events, { type: "note.added", text }] : events;
-}
-
-export async function runTool(session: Session, run: RunState, call: ToolCall): Promise<void> {
+export async function runTool(session: Session, run: BuiltinRun, call: ToolCall): Promise<void> {
   const cleared = await clearCall(session, run, call);
   if ("definition" in cleared) await perform(session, run, call, cleared);
-  else
-    await session.record(
-      "kind" in cleared ? [{ type: "checkpoint.opened", subject: cleared }] : resultEvents(call, cleared),
-    );
+  else if ("kind" in cleared) await session.record([{ type: "checkpoint.opened", subject: cleared }]);
+  else await session.record(resultEvents(call, cleared));
 }
 
-async function perform(session: Session, run: RunState, call: ToolCall, tool: Tool): Promise<void> {
-  const { setup, conversation } = run;
+async function perform(session: Session, run: BuiltinRun, call: ToolCall, tool: Tool): Promise<void> {
+  const { setup } = run;
+  const { conversation } = run.agent;
   if (!setup || !conversation) throw new Error(`Run ${run.id} is not ready for a tool.`);
   const workspace = await session.workspaceFor(run);
   if (["local", "global"].includes(tool.effect) && !tool.instant)
@@ -70,7 +59,7 @@ async function perform(session: Session, run: RunState, call: ToolCall, tool: To
     snapshot,
     conversionFor,
     decode: (path, bytes) => decodeFile({ workspace, snapshot, conversionFor }, path, bytes),
-    paths: async () => (await session.filesOf(setup.base)).pathsWith(run.files),
+    paths: async () => (await session.filesOf(setup.base)).pathsWith(run.change.files),
     mostOutput: resultLimit(conversation.contextTokens),
     isInView: (path, text) => isInView(conversation, path, text),
     isProtected: protectedBy(setup.profile.protect, run.task.protect),
@@ -86,9 +75,10 @@ async function perform(session: Session, run: RunState, call: ToolCall, tool: To
   if (!result.wrote) {
     // Files that only the log has changed reach the workspace when it is next loaded.
     const isBehind = result.events?.some(({ type }) => type === "files.changed");
-    if (isBehind || !workspace.checkout.exists) return void (await session.record(resultEvents(call, result)));
-    if (!tool.needsPackages) return recordResult(session, resultEvents(call, result));
+    const isInStep = !isBehind && workspace.checkout.exists;
+    if (isInStep && !tool.needsPackages) return session.recordInWorkspace(resultEvents(call, result));
     await session.record(resultEvents(call, result));
+    if (!isInStep) return;
     // What a check leaves behind, such as a .tsbuildinfo, is not the agent's work. Loading again removes it.
     const left = await captureUnlessRefused(session, run, workspace, "unknown");
     if ("tree" in left && left.tree !== (await session.snapshot(run)).tree) await session.borrow();
@@ -103,7 +93,7 @@ async function perform(session: Session, run: RunState, call: ToolCall, tool: To
   } else if (capture.needsLoading) {
     await session.borrow();
     await session.record([...resultEvents(call, result), ...captureEvents(capture)], { blobs: capture.blobs });
-  } else await recordResult(session, [...resultEvents(call, result), ...captureEvents(capture)], capture.blobs);
+  } else await session.recordInWorkspace([...resultEvents(call, result), ...captureEvents(capture)], capture.blobs);
 }
 
 /** If it was the call that filled the disk, blocking the run would only have it made again. */
@@ -131,7 +121,7 @@ async function captureUnlessRefused(
 /** The usual edit, of one text file, is recorded without git. Null leaves it to git. */
 async function captureEdit(
   session: Session,
-  { setup, files }: RunState,
+  { setup, change: { files } }: BuiltinRun,
   workspace: Workspace,
   { wrote, replaced }: ToolResult,
 ): Promise<Omit<Capture, "tree"> | null> {
@@ -144,4 +134,47 @@ async function captureEdit(
   if (!delta) return null;
   const events: RunEvent[] = sameFiles(files, applyDelta(files, delta)) ? [] : [{ type: "files.changed", ...delta }];
   return { events, blobs: delta.changed.length > 0 ? [content.bytes] : [], ignored: [], needsLoading: false };
+}
+
+/** The tool if the call may go ahead. Otherwise the question for a person, or the answer for the model. */
+async function clearCall(session: Session, run: BuiltinRun, call: ToolCall): Promise<Tool | Subject | ToolResult> {
+  if (run.agent.conversation?.concluded)
+    return failedResult("not_run", "An earlier call in this reply ended the phase.");
+  const listed = run.agent.mcp.tools.find(({ name }) => name === call.name);
+  if (listed && session.services)
+    return clearMcpCall(run, call, listed, await mcpTool(listed, session.services.servers.call));
+  const tool = toolsFor(run.phase).find(({ name }) => name === call.name);
+  if (!tool) {
+    const later = run.phase === "plan" ? " The tools for editing come after submit_plan." : "";
+    const offered = definitionsFor(run).map(({ name }) => name);
+    return failedResult("unknown_tool", `In this phase, use one of: ${offered.join(", ")}.${later}`);
+  }
+
+  const unapproved = tool.needsPackages ? await unapprovedPackages(session, run) : null;
+  if (unapproved) return unapproved;
+
+  const command = tool === runCommand ? CommandInput.safeParse(callInput(call)).data?.command : undefined;
+  if (command === undefined) return tool;
+  const ruling = ruleOnCommand(command);
+  if (ruling.kind === "refuse") return failedResult("refused", ruling.reason);
+  if (ruling.kind === "dependency") return requestedPackages(session, run, call, ruling);
+  const asks = ruling.kind === "ask" && needsApproval(run, call, command);
+  return asks ? { kind: "command", callId: call.callId, command, reason: ruling.reason } : tool;
+}
+
+/** `yes` doesn't speak for a person here: a server acts outside the sandbox. */
+function clearMcpCall(run: BuiltinRun, call: ToolCall, listed: McpTool, tool: Tool): Tool | Subject | ToolResult {
+  const input = callInput(call);
+  const label = toolLabel(listed);
+  const objection = tool.objection(input);
+  if (objection) return objection;
+  if (run.work.allowedCall === call.callId || run.worker?.allowedTools?.includes(label)) return tool;
+  const reason = `The MCP server ${listed.server} runs outside the sandbox.`;
+  return {
+    kind: "command",
+    callId: call.callId,
+    command: `${label} ${JSON.stringify(input, null, 2)}`,
+    reason,
+    tool: label,
+  };
 }

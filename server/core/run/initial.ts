@@ -1,0 +1,71 @@
+import type { Source } from "../model/source";
+import { NEW_BUILTIN_AGENT } from "./builtin/state";
+import type { LoggedEvent } from "./events";
+import { NO_EXPERIENCE } from "./experience";
+import { STANDING } from "./patch";
+import type { Maker, RunState } from "./state";
+import type { Current } from "./upcast";
+
+export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"run.created">): RunState {
+  const { source, task } = event;
+  const maker: Maker = source.kind === "builtin" ? { source, agent: NEW_BUILTIN_AGENT } : { source, agent: null };
+  return {
+    ...STANDING.queued,
+    ...maker,
+    id: runId,
+    seq,
+    createdAt: at,
+    updatedAt: at,
+    projectId: event.projectId,
+    taskId: event.taskId,
+    task,
+    author: event.person,
+    delivery: event.delivery ?? null,
+    convention: event.convention ?? null,
+    limits: task.limits,
+    phase: maker.agent ? "plan" : "verify",
+    phaseReason: openingReason(source),
+    worker: null,
+    setup: null,
+    gate: { kind: "due", earlier: null },
+    landing: null,
+    change: { base: null, files: [], summary: "", handEdited: false, settled: [], checkedAgain: null },
+    packages: { installedFiles: [], allowedScripts: [], answered: null },
+    work: {
+      plan: null,
+      notes: [],
+      unheard: false,
+      allowedCall: null,
+      steps: 0,
+      attempts: 0,
+      spending: { rows: [], complete: true, pricedUsd: 0, last: { tokens: 0, usd: 0 } },
+      results: [],
+      failures: [],
+      replanned: false,
+      weakeningsReturned: false,
+    },
+    review: {
+      byPerson: false,
+      approval: null,
+      viewed: [],
+      lastSeen: null,
+      ownMessage: null,
+      branch: null,
+      coAuthors: [],
+    },
+    recovery: { crashes: 0, awaitsTurn: false, unfitWorkers: [], resumedSinceSetup: false },
+    time: { working: 0, model: 0, checks: 0, waiting: 0 },
+    experience: NO_EXPERIENCE,
+  };
+}
+
+function openingReason(source: Source): string {
+  switch (source.kind) {
+    case "builtin":
+      return "The task was created.";
+    case "branch":
+      return `${source.branch} was sent for review.`;
+    case "undo":
+      return `A person asked to undo run ${source.runId}.`;
+  }
+}
