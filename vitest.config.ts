@@ -4,7 +4,12 @@ import { POSTGRES_PROGRAMS } from "./test/support/postgres.ts";
 
 const shared = {
   exclude: ["**/node_modules/**"],
-  maxWorkers: 2,
+  // Loading the server takes longer than most files' tests, so a worker loads it once and keeps it for its next file.
+  // A test must therefore undo what it changes in its process. test/support/tidy.ts undoes what goes through `vi`.
+  isolate: false,
+  setupFiles: ["test/support/tidy.ts"],
+  // A worker is too short-lived to gain from optimized WebAssembly, and has no spare core to collect garbage on.
+  execArgv: ["--no-wasm-dynamic-tiering", "--no-wasm-tier-up", "--single-threaded-gc", "--max-semi-space-size=32"],
   // Tests install real packages and run real compilers. The limit only catches a hang.
   testTimeout: 240_000,
   hookTimeout: 240_000,
@@ -36,7 +41,7 @@ const hasPostgres = available(
 export default defineConfig({
   test: {
     globalSetup: "test/support/global-setup.ts",
-    maxWorkers: shared.maxWorkers,
+    maxWorkers: 2,
     teardownTimeout: 240_000,
     projects: (hasPostgres ? [sqlite, postgres] : [sqlite]).map((test) => ({ test })),
   },

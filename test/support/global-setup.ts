@@ -1,24 +1,35 @@
-import { mkdtempSync, realpathSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { POSTGRES_PROGRAMS, startCluster } from "./postgres";
+import { rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { listen } from "./listen";
+import { startCluster } from "./postgres";
 import { startRegistry } from "./registry";
+import { scratchFolder } from "./scratch";
 
 /** Shared by vitest and Playwright, whose workers inherit these variables. */
 export default async function setUp() {
-  const [registry, cluster] = await Promise.all([startRegistry(), POSTGRES_PROGRAMS && startCluster()]);
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "holdpoint-test-")));
+  // PostgreSQL takes seconds to set up, so it starts only when a test asks this server for its address.
+  let cluster;
+  const starter = await listen(
+    createServer((_, response) =>
+      (cluster ??= startCluster()).then(
+        ({ url }) => response.end(url),
+        ({ message }) => response.writeHead(500).end(message),
+      ),
+    ),
+  );
+  const registry = await startRegistry();
+  const folder = scratchFolder("holdpoint-test-");
   Object.assign(process.env, {
     TEST_REGISTRY: registry.url,
     TEST_FOLDER: folder,
-    TEST_POSTGRES: cluster?.url ?? "",
+    TEST_POSTGRES_STARTER: starter.url,
     GIT_CONFIG_GLOBAL: "/dev/null",
     GIT_CONFIG_NOSYSTEM: "1",
   });
+  // On exit, so that a run which is interrupted leaves nothing behind either.
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   return async () => {
-    await registry.close();
-    cluster?.remove();
-    await rm(folder, { recursive: true, force: true });
+    await Promise.all([registry.close(), starter.close()]);
+    (await cluster)?.remove();
   };
 }

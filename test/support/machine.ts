@@ -23,8 +23,10 @@ export function testEnvironment(extra = {}) {
   };
 }
 
+let hasSandbox;
+
 export function sandboxWorks() {
-  return spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).status === 0;
+  return (hasSandbox ??= spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).status === 0);
 }
 
 export function canTestContainment() {

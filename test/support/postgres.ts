@@ -6,8 +6,10 @@ import { dirname, join } from "node:path";
 import { execa, execaSync } from "execa";
 import pg from "pg";
 import which from "which";
+import { scratchFolder } from "./scratch.ts";
 
 const DEBIAN = "/usr/lib/postgresql";
+const PREFIX = "holdpoint-postgres-";
 
 /** The folder of the server's programs, which Debian keeps off the PATH. */
 export const POSTGRES_PROGRAMS = [
@@ -33,7 +35,7 @@ function owner(): { uid?: number; gid?: number } {
 
 /** A server of its own on loopback. Unless it is `durable`, it outlasts its own crash but not the machine's. */
 export async function startCluster({ durable = false } = {}): Promise<Cluster> {
-  const folder = mkdtempSync(join(tmpdir(), "holdpoint-postgres-"));
+  const folder = durable ? mkdtempSync(join(tmpdir(), PREFIX)) : scratchFolder(PREFIX);
   const [data, passwordFile, password] = [
     join(folder, "data"),
     join(folder, "password"),
@@ -109,8 +111,13 @@ export async function query<Row extends object>(url: string, sql: string, values
   }
 }
 
-/** The address of a new, empty database. */
-export async function createDatabase(cluster = process.env.TEST_POSTGRES ?? "", options = ""): Promise<string> {
+/** The address of a new, empty database: by default on the server that all tests share. */
+export async function createDatabase(cluster?: string, options = ""): Promise<string> {
+  if (!cluster) {
+    const response = await fetch(process.env.TEST_POSTGRES_STARTER ?? "");
+    if (!response.ok) throw new Error(await response.text());
+    cluster = await response.text();
+  }
   const name = `test_${randomBytes(6).toString("hex")}`;
   await query(cluster, `CREATE DATABASE ${name} ${options}`);
   return cluster.replace(/\w+$/, name);

@@ -38,12 +38,12 @@ function pack({ folder, manifest }) {
 
 /** An npm registry on loopback, so that tests run real installs of real packages with no network. */
 export async function startRegistry() {
-  const packages = installedPackages();
+  let packages;
   const tarball = (entry) => (entry.tarball ??= pack(entry));
 
   const server = createServer((request, response) => {
     const [name, file] = decodeURIComponent(request.url.slice(1)).split("/-/");
-    const versions = packages.get(name);
+    const versions = (packages ??= installedPackages()).get(name);
     const wanted = file && [...(versions ?? [])].find(([version]) => file.endsWith(`-${version}.tgz`));
     if (!versions || (file && !wanted)) return response.writeHead(404).end('{"error":"Not found"}');
     if (wanted) return response.end(tarball(wanted[1]));

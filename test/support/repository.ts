@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { temporaryFolder } from "./machine";
 
@@ -32,8 +32,7 @@ export function createRepository(files = {}, path = temporaryFolder("repo")) {
     head: (ref = "HEAD") => repository.git("rev-parse", ref),
   };
   repository.git("init", "--quiet", "--initial-branch=main");
-  repository.git("config", "user.name", "Test User");
-  repository.git("config", "user.email", "user@example.com");
+  appendFileSync(join(path, ".git/config"), "[user]\n\tname = Test User\n\temail = user@example.com\n");
   if (Object.keys(files).length > 0) repository.commit(files, "Start");
   return repository;
 }
