@@ -30,7 +30,7 @@ await build({
 });
 // This one runs in the sandbox, where it can load no other file of Holdpoint's.
 await build({
-  entryPoints: { "compiler-worker": "server/compiler/worker/main.ts" },
+  entryPoints: { "compiler-process": "server/compiler/process/main.ts" },
   outdir: "dist",
   bundle: true,
   platform: "node",

@@ -9,13 +9,12 @@ import {
   type GutterOptions,
   type HunkData,
 } from "react-diff-view";
-import { isWeakening } from "@/server/core/model/verdict";
+import { FINDING_KINDS, isWeakening } from "@/server/core/model/verdict";
 import { Button } from "../ui/button";
 import { number } from "../ui/format";
 import { Notice } from "../ui/states";
 import { Sentence } from "../ui/text";
 import type { FileProps } from "./use-review";
-import { FINDING_WORDS } from "./findings";
 import { LineCommentBox, placeOf } from "./line-comment";
 import { highlight, parsePatch } from "./parse-patch";
 
@@ -85,7 +84,7 @@ export function DiffView({
       <div className="flex flex-col gap-2 border-y p-2 font-sans text-sm">
         {weakenings.map(({ kind, message }, index) => (
           <Notice key={index} tone="hold">
-            <Sentence>{`${FINDING_WORDS[kind]}: ${message}`}</Sentence>
+            <Sentence>{`${FINDING_KINDS[kind].label}: ${message}`}</Sentence>
           </Notice>
         ))}
         {comments && (draft || editing === key) && (

@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { isAvoidable, isUnchecked, isWeakening, type Finding, type FindingKind } from "@/server/core/model/verdict";
+import { FINDING_KINDS, isAvoidable, isUnchecked, isWeakening, type Finding } from "@/server/core/model/verdict";
 import { Checkbox, Fold } from "../ui/form";
 import { groupBy, number } from "../ui/format";
 import { Card } from "../ui/layout";
@@ -8,27 +8,6 @@ import { Paged } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Sentence } from "../ui/text";
 import type { Acknowledgements } from "./use-review";
-
-export const FINDING_WORDS: Record<FindingKind, string> = {
-  unchecked: "Not checked",
-  flaky: "Flaky test",
-  suppression: "Suppressed error",
-  any: "Type escape",
-  test_skipped: "Test skipped",
-  test_removed: "Test removed",
-  test_changed: "Test changed",
-  config_weakened: "Looser settings",
-  secret: "Secret",
-  elided: "Code left out",
-  non_null: "Non-null assertion",
-  export_removed: "Export removed",
-  file_deleted: "File deleted",
-  dependency: "Dependency",
-  schema: "Schema",
-  sensitive_file: "Sensitive file",
-  unplanned_file: "Not in the plan",
-  plan_unfinished: "Planned, not touched",
-};
 
 /** More of one kind than this fold into a line. */
 const FEW = 3;
@@ -55,7 +34,7 @@ export function Findings({
     const show = onShow(file);
     return (
       <div key={id} className="flex flex-wrap items-start gap-x-2 gap-y-1">
-        <Badge tone={isWeakening(finding) ? "hold" : "neutral"}>{FINDING_WORDS[kind]}</Badge>
+        <Badge tone={isWeakening(finding) ? "hold" : "neutral"}>{FINDING_KINDS[kind].label}</Badge>
         <p className="min-w-0 flex-1 basis-72 wrap-anywhere">
           {show ? (
             <button type="button" className="link text-left font-mono text-xs" onClick={show}>
@@ -77,7 +56,7 @@ export function Findings({
           <Checkbox
             label={
               <>
-                Acknowledge<span className="sr-only"> {`${FINDING_WORDS[kind]} at ${place}`}</span>
+                Acknowledge<span className="sr-only"> {`${FINDING_KINDS[kind].label} at ${place}`}</span>
               </>
             }
             checked={acknowledgements.given.has(id)}
@@ -104,7 +83,7 @@ export function Findings({
         {weakenings.length > 0 && rows(weakenings)}
         {groupBy(
           numbered.filter((finding) => !isWeakening(finding)),
-          ({ kind }) => FINDING_WORDS[kind],
+          ({ kind }) => FINDING_KINDS[kind].label,
         ).map(([words, alike]) =>
           alike.length <= FEW ? (
             alike.map(row)

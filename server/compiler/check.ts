@@ -1,7 +1,7 @@
 import { isAbsolute, relative } from "node:path";
 import type { Diagnostic } from "../core/model/verdict";
 import { purposeOf } from "../repository/profile/programs";
-import { expandCommand, type Step } from "../repository/profile/scripts";
+import { expandCommand, type ShellStep } from "../repository/profile/scripts";
 import type { RunOptions } from "../sandbox/command";
 import { awakeNow } from "../system/awake-clock";
 import type { Snapshot, Workspace } from "../workspace/workspace";
@@ -37,7 +37,7 @@ export async function checkTypes(
   const commands = steps.map((step) => asCompilerCommand(workspace, step, root));
   const commandLine = new CommandLine(workspace, snapshot.tree);
   const results: StepResult[] = [];
-  const unwritten: Step[] = [];
+  const unwritten: ShellStep[] = [];
   let answers: (CompilerAnswer | null)[] = [];
   // Unlike the shell's "&&", errors in one package don't stop the next: old errors would hide new ones.
   for (const [index, step] of steps.entries()) {
@@ -67,7 +67,7 @@ function formatError({ file, line, column, code, message }: CheckerError): strin
   return `${file ? `${file}(${line},${column}): ` : ""}error ${code}: ${message}`;
 }
 
-function summarize(workspace: Workspace, steps: Step[], results: StepResult[]): Omit<TypeReport, "durationMs"> {
+function summarize(workspace: Workspace, steps: ShellStep[], results: StepResult[]): Omit<TypeReport, "durationMs"> {
   const prefix = `${workspace.root}/`;
   const isOwn = (path: string): boolean =>
     path.startsWith(prefix) && !path.includes("/node_modules/", prefix.length - 1);

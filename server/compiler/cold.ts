@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, posix, resolve } from "node:path";
 import { quoteWord } from "../core/base/shell";
 import { firstLine } from "../core/base/text";
-import { projectOf } from "../repository/profile/detect-types";
+import { tsconfigOf } from "../repository/profile/detect-types";
 import { programOf, purposeOf } from "../repository/profile/programs";
-import type { Step } from "../repository/profile/scripts";
+import type { ShellStep } from "../repository/profile/scripts";
 import { Tsconfigs } from "../repository/profile/tsconfig";
 import type { RunOptions } from "../sandbox/command";
 import type { Workspace } from "../workspace/workspace";
@@ -25,7 +25,7 @@ export class CommandLine {
     private readonly tree: string,
   ) {}
 
-  async check(step: Step, limits: () => RunOptions): Promise<StepResult[]> {
+  async check(step: ShellStep, limits: () => RunOptions): Promise<StepResult[]> {
     const { workspace } = this;
     const run = (command: string): Promise<StepResult> => runCommand(workspace, step, command, limits());
     if (programOf(step) === "svelte-check") return [await run(`${step.text} --output machine`)];
@@ -46,10 +46,10 @@ export class CommandLine {
 }
 
 /** Referenced projects must really be built: with --noEmit, or left unbuilt, errors in their users go unreported. */
-async function compilerCommands(step: Step, tsconfigs: Tsconfigs): Promise<string[]> {
+async function compilerCommands(step: ShellStep, tsconfigs: Tsconfigs): Promise<string[]> {
   if (/^(-b|--build)$/.test(step.words[1] ?? ""))
     return [`${step.text.replace(/\s--noEmit(\s+true)?(?=\s|$)/, "")} --force ${TSC_FLAGS}`];
-  const references = await tsconfigs.referencedBy(projectOf(step));
+  const references = await tsconfigs.referencedBy(tsconfigOf(step));
   const paths = references.map((path) => quoteWord(posix.relative(step.cwd, path))).join(" ");
   const build = paths ? [`${quoteWord(step.words[0] ?? "tsc")} -b ${paths} --force ${TSC_FLAGS}`] : [];
   return [...build, `${step.text} ${TSC_FLAGS}`];
@@ -60,7 +60,12 @@ async function untrackedFiles(workspace: Workspace, { signal }: RunOptions): Pro
   return (await workspace.exec(list, { cwd: ".", captureStdout: true, signal })).stdout.split("\0");
 }
 
-async function runCommand(workspace: Workspace, step: Step, command: string, options: RunOptions): Promise<StepResult> {
+async function runCommand(
+  workspace: Workspace,
+  step: ShellStep,
+  command: string,
+  options: RunOptions,
+): Promise<StepResult> {
   const folder = join(workspace.root, step.cwd);
   if (!existsSync(folder))
     return { errors: [], files: [], broken: `The folder ${step.cwd}, where "${step.text}" runs, is gone.`, output: "" };

@@ -2,7 +2,7 @@ import { join, posix } from "node:path";
 import semver from "semver";
 import { z } from "zod";
 import { UserFacingError } from "../core/base/errors";
-import type { Step } from "../repository/profile/scripts";
+import type { ShellStep } from "../repository/profile/scripts";
 import { parseJson } from "../system/json-file";
 import { FileError } from "../workspace/files";
 import type { Workspace } from "../workspace/workspace";
@@ -13,7 +13,7 @@ const CompilerManifest = z.object({ name: z.literal("typescript"), version: z.st
 const WITH_API = "5 - 6 || >=7.1";
 
 /** A step as the warm compiler can take it. Null unless it is plain `tsc`, of a version that has an API. */
-export function asCompilerCommand(workspace: Workspace, step: Step, profileRoot: string): CompilerCommand | null {
+export function asCompilerCommand(workspace: Workspace, step: ShellStep, profileRoot: string): CompilerCommand | null {
   const [program, ...args] = step.words;
   if (program !== "tsc" || args.some((arg) => /[$*?`{]|^@|^--traceResolution$/.test(arg))) return null;
   const { files, root } = workspace;

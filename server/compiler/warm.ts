@@ -8,7 +8,7 @@ import type { SandboxProcess } from "../sandbox/sandbox";
 import { afterAwake } from "../system/awake-clock";
 import type { Workspace } from "../workspace/workspace";
 import { CompilerReply, type CompilerAnswer, type CompilerRequest } from "./protocol";
-import { workerSource } from "./worker-file";
+import { processSource } from "./process-source";
 
 export const MEMORY_LIMITS_MB = {
   /** The system refuses a compiler's process more than this. */
@@ -20,7 +20,7 @@ export const MEMORY_LIMITS_MB = {
 };
 const IDLE_LIMIT_MS = 10 * 60_000;
 
-interface Worker {
+interface Running {
   process: SandboxProcess;
   replies: AsyncIterator<string>;
   /** Its mounts show the packages as they were when it started. */
@@ -33,7 +33,7 @@ const idle = new Map<WarmCompiler, number>();
 
 /** A workspace's compiler process, which outlives runs. Whatever goes wrong with it, the command line still answers. */
 export class WarmCompiler {
-  private worker: Worker | null = null;
+  private running: Running | null = null;
   /** A new process that dies, as past its memory limit, would only delay every check by dying again. */
   private hasGivenUp = false;
   private idleTimer: NodeJS.Timeout | undefined;
@@ -55,7 +55,7 @@ export class WarmCompiler {
 
   /** Null while none is running. */
   get processId(): number | null {
-    return this.worker?.process.child.pid ?? null;
+    return this.running?.process.child.pid ?? null;
   }
 
   /** Answers the first commands, or none if the compiler dies or runs out of time. */
@@ -68,9 +68,9 @@ export class WarmCompiler {
       if (this.hasGivenUp) return [];
       clearTimeout(this.idleTimer);
       idle.delete(this);
-      if (this.worker?.generation !== installation.generation) this.stop();
-      const isNew = this.worker === null;
-      const worker = (this.worker ??= await this.start());
+      if (this.running?.generation !== installation.generation) this.stop();
+      const isNew = this.running === null;
+      const running = (this.running ??= await this.start());
       let wasStopped = false;
       const stop = (): void => {
         wasStopped = true;
@@ -83,10 +83,10 @@ export class WarmCompiler {
         signal?.throwIfAborted();
         const installed = installation.folders.map((folder) => join(root, folder));
         const generated = installation.generated.map((folder) => join(root, folder));
-        worker.process.child.stdin.write(
+        running.process.child.stdin.write(
           `${JSON.stringify({ ...request, installed, generated } satisfies CompilerRequest)}\n`,
         );
-        const line = await worker.replies.next();
+        const line = await running.replies.next();
         signal?.throwIfAborted();
         const reply = line.done ? null : parseReply(line.value);
         if (reply) this.rest(reply.memoryMb);
@@ -106,9 +106,9 @@ export class WarmCompiler {
     clearTimeout(this.idleTimer);
     idle.delete(this);
     // A check that is waiting learns of the end from this stream, so Node must stay to see it close.
-    (this.worker?.process.child.stdout as Socket | undefined)?.ref();
-    this.worker?.process.kill();
-    this.worker = null;
+    (this.running?.process.child.stdout as Socket | undefined)?.ref();
+    this.running?.process.kill();
+    this.running = null;
     this.hasGivenUp = false;
   }
 
@@ -118,10 +118,10 @@ export class WarmCompiler {
     for (const compiler of idle.keys()) if (total() > MEMORY_LIMITS_MB.idle) compiler.stop();
   }
 
-  private async start(): Promise<Worker> {
+  private async start(): Promise<Running> {
     const { folder, root, installation } = this.workspace;
     const program = join(folder, "compiler.mjs");
-    await writeFile(program, await workerSource());
+    await writeFile(program, await processSource());
     // Checking makes much short-lived garbage, which a larger young generation collects less often.
     const memory = [`--max-old-space-size=${MEMORY_LIMITS_MB.heap}`, "--max-semi-space-size=64", "--expose-gc"];
     // The native compiler takes its heap limit only as advice. It inherits this one, which it can't pass.
@@ -135,8 +135,8 @@ export class WarmCompiler {
     const lines = createInterface({ input: child.stdout });
     child.once("error", () => lines.close());
     child.once("exit", () => {
-      if (this.worker?.process !== process) return;
-      this.worker = null;
+      if (this.running?.process !== process) return;
+      this.running = null;
       idle.delete(this);
     });
     child.stderr.resume();

@@ -5,7 +5,7 @@ import type { ChangedFile, Clone } from "../repository/clone";
 import { decode } from "./changed-texts";
 
 /** One side of a change: the base or the candidate. Each file is read and parsed at most once. */
-export class Side {
+export class ChangeSide {
   private readonly texts = new Map<string, string>();
   private readonly scripts = new Map<string, ts.SourceFile>();
 
@@ -15,9 +15,12 @@ export class Side {
     readonly files: ReadonlyMap<string, string>,
   ) {}
 
-  static async open(clone: Clone, treeish: string): Promise<Side> {
+  static async open(clone: Clone, treeish: string): Promise<ChangeSide> {
     const entries = [...(await clone.listFiles(treeish))];
-    return new Side((paths) => clone.readFiles(treeish, paths), new Map(entries.map(([path, { oid }]) => [path, oid])));
+    return new ChangeSide(
+      (paths) => clone.readFiles(treeish, paths),
+      new Map(entries.map(([path, { oid }]) => [path, oid])),
+    );
   }
 
   /** Makes these files available to `text` and `script`. */
@@ -39,8 +42,8 @@ export class Side {
 }
 
 export interface Change {
-  before: Side;
-  after: Side;
+  before: ChangeSide;
+  after: ChangeSide;
   files: readonly ChangedFile[];
 }
 
@@ -48,9 +51,9 @@ const READ_AS_TEXT =
   /\.([cm]?[jt]sx?|vue|svelte|astro|json[c5]?|ya?ml|sql|prisma|snap|snapshot)$|(^|\/)\.\w+(rc|ignore)$/;
 
 /** Loads the changed code and configuration on both sides. */
-export async function openChange(clone: Clone, candidate: Candidate, files: readonly ChangedFile[]): Promise<Change> {
-  const open = async (treeish: string, paths: string[]): Promise<Side> => {
-    const side = await Side.open(clone, treeish);
+export async function readChange(clone: Clone, candidate: Candidate, files: readonly ChangedFile[]): Promise<Change> {
+  const open = async (treeish: string, paths: string[]): Promise<ChangeSide> => {
+    const side = await ChangeSide.open(clone, treeish);
     await side.load(paths.filter((path) => READ_AS_TEXT.test(path) && !/-lock\.(json|yaml)$/.test(path)));
     return side;
   };

@@ -1,5 +1,5 @@
 import type ts from "typescript";
-import { isScript, lineOf, shapeOf, textOf } from "../compiler/syntax/nodes";
+import { isScript, lineOf, shapeOf, oneLineOf } from "../compiler/syntax/nodes";
 import { count, firstLine, listSome } from "../core/base/text";
 import type { Finding } from "../core/model/verdict";
 import type { ChangedFile } from "../repository/clone";
@@ -9,7 +9,7 @@ import { findNewFakes } from "./fakes/find";
 import { findSwappedImports } from "./fakes/swapped-imports";
 import { pairUp } from "./pairing";
 import { editedSharedValue, testsCalling } from "./shared-values";
-import { ClaimReader, type Claim } from "./test-claims";
+import { ClaimReader, type TestClaim } from "./test-claims";
 import { isFixture, isSnapshot, isTestFile } from "./test-files";
 
 interface ReadTest {
@@ -20,7 +20,7 @@ interface ReadTest {
   gist: string;
   line: number | null;
   call: ts.Node | null;
-  claims: Claim[];
+  claims: TestClaim[];
   /** Equal for tests with the same claims, if they have any. */
   content: string;
 }
@@ -28,9 +28,9 @@ interface ReadTest {
 /** A claim that a test no longer makes. */
 interface Loss {
   test: ReadTest;
-  claim: Claim;
+  claim: TestClaim;
   /** The claims that the test makes now, and didn't before. */
-  gained: Claim[];
+  gained: TestClaim[];
   /** The shared variable whose edit changed the claim, if its own words are the same. */
   cause: ts.VariableDeclaration | undefined;
 }
@@ -97,7 +97,7 @@ function spellingsOfMove({ path, oldPath, status }: ChangedFile): [string, strin
   return status === "renamed" ? [oldPath, path].flatMap(endings).map((ending) => [`/${ending}`, `file ${path}`]) : [];
 }
 
-function causeOf(lost: Claim, { call }: ReadTest, gained: readonly Claim[]): Loss["cause"] {
+function causeOf(lost: TestClaim, { call }: ReadTest, gained: readonly TestClaim[]): Loss["cause"] {
   const words = shapeOf(lost.node);
   const twin = gained.find(({ node }) => node.kind === lost.node.kind && shapeOf(node) === words);
   return call && twin ? editedSharedValue(lost.node, twin.node, call) : undefined;
@@ -111,7 +111,7 @@ function describeLosses(losses: readonly Loss[]): Finding[] {
   const own = losses.filter((loss) => !shared.some(({ cause }) => cause === loss.cause));
   return [
     ...shared.map(({ cause, tests }): Finding => {
-      const message = `\`${firstLine(textOf(cause.name))}\` has changed, and ${restingOnIt(tests)}.`;
+      const message = `\`${firstLine(oneLineOf(cause.name))}\` has changed, and ${restingOnIt(tests)}.`;
       return { kind: "test_changed", file: cause.getSourceFile().fileName, line: lineOf(cause), message };
     }),
     ...testsOf(own).flatMap((test) => describeTest(own.filter((loss) => loss.test === test))),
@@ -142,16 +142,16 @@ function describeTest(losses: readonly Loss[]): Finding[] {
 }
 
 /** The new claim that starts most like the lost one. */
-function successorOf(lost: Claim, gained: readonly Claim[]): Claim | undefined {
-  const likeness = ({ node }: Claim): number => sharedStart(textOf(lost.node), textOf(node));
+function successorOf(lost: TestClaim, gained: readonly TestClaim[]): TestClaim | undefined {
+  const likeness = ({ node }: TestClaim): number => sharedStart(oneLineOf(lost.node), oneLineOf(node));
   return gained.filter(({ role }) => role === lost.role).sort((a, b) => likeness(b) - likeness(a))[0];
 }
 
-function describeFate(lost: Claim, successor: Claim | undefined): string {
-  const was = textOf(lost.node);
+function describeFate(lost: TestClaim, successor: TestClaim | undefined): string {
+  const was = oneLineOf(lost.node);
   const quote = (text: string): string => `\`${firstLine(text, EXCERPT_LENGTH)}\``;
   if (!successor) return `${quote(was)} is gone`;
-  const is = textOf(successor.node);
+  const is = oneLineOf(successor.node);
   if (is.replace(/\s/g, "") === was.replace(/\s/g, "")) return `${quote(was)} now has other inputs or conditions`;
   // Long ones are quoted from just before the place where they part.
   const shared = sharedStart(was, is);

@@ -67,7 +67,7 @@ export function testCalls(file: ts.SourceFile): TestCall[] {
   return tests;
 }
 
-export function isSuite(node: ts.Node): boolean {
+export function isSuiteCall(node: ts.Node): boolean {
   return ts.isCallExpression(node) && roleOf(node) === "suite";
 }
 

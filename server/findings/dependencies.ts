@@ -1,7 +1,7 @@
 import { isLockfile, isManifest } from "../core/model/dependency-files";
 import type { Finding } from "../core/model/verdict";
-import type { Change, Side } from "./change";
-import { named, readSettings, type Setting } from "./config/settings";
+import type { Change, ChangeSide } from "./change";
+import { named, settingsIn, type Setting } from "./config/settings";
 import { pairUp } from "./pairing";
 import { isFixture } from "./test-files";
 
@@ -22,7 +22,7 @@ export function findDependencyChanges({ before, after, files }: Change): Finding
     if (!isManifest(path) && !/(^|\/)pnpm-workspace\.yaml$/.test(path)) return [];
     if (status === "deleted") return [finding(null, "The manifest was deleted.")];
 
-    const read = (side: Side, file: string): Setting[] => named(readSettings(side, file), DEPENDENCY);
+    const read = (side: ChangeSide, file: string): Setting[] => named(settingsIn(side, file), DEPENDENCY);
     const [was, is] = [read(before, oldPath), read(after, path)];
     const { pairs, added, removed } = pairUp(was, is, [({ name }) => name]);
     const label = ({ keys }: Setting): string => (keys.length > 1 ? `${keys.at(-1)} (${keys[0]})` : keys.join());

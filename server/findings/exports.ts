@@ -3,7 +3,7 @@ import ts from "typescript";
 import { digest, findAll, isScript, lineOf, shapeOf } from "../compiler/syntax/nodes";
 import { bindingsOf } from "../compiler/syntax/scope";
 import type { Finding } from "../core/model/verdict";
-import type { Change, Side } from "./change";
+import type { Change, ChangeSide } from "./change";
 import { fileAt } from "./modules";
 import { pairUp } from "./pairing";
 import { isTestFile } from "./test-files";
@@ -72,7 +72,7 @@ function namelessShape({ name, declaration }: Export): string {
     : "";
 }
 
-async function exportsOf(side: Side, file: string, seen = new Set<string>()): Promise<Export[]> {
+async function exportsOf(side: ChangeSide, file: string, seen = new Set<string>()): Promise<Export[]> {
   if (seen.has(file)) return [];
   seen.add(file);
   await side.load([file]);

@@ -1,6 +1,6 @@
 import { FindingKind, type Candidate, type Finding } from "../core/model/verdict";
 import type { ChangedFile, Clone } from "../repository/clone";
-import { openChange } from "./change";
+import { readChange } from "./change";
 import { findChangedTests } from "./changed-tests";
 import { readChangedTexts } from "./changed-texts";
 import { findWeakenedConfig } from "./config/find";
@@ -25,7 +25,7 @@ export interface FindingsRequest {
 
 /** Every finding that needs no test report, weakenings first. It reads blobs, and runs nothing of the repository's. */
 export async function findInChange({ clone, candidate, files, plannedFiles }: FindingsRequest): Promise<Finding[]> {
-  const change = await openChange(clone, candidate, files);
+  const change = await readChange(clone, candidate, files);
   const exports = await compareExports(change);
   const texts = await readChangedTexts(clone, candidate, files);
   const secrets = await findSecrets(clone, candidate.base, texts);

@@ -3,14 +3,14 @@ import { posix } from "node:path";
 import ts from "typescript";
 import { isScript } from "../compiler/syntax/nodes";
 import { isManifest } from "../core/model/dependency-files";
-import type { Side } from "./change";
-import { readSettings } from "./config/settings";
+import type { ChangeSide } from "./change";
+import { settingsIn } from "./config/settings";
 import { isFixture } from "./test-files";
 
 const EXTENSIONS = ["ts", "tsx", "mts", "cts", "d.ts", "js", "jsx", "mjs", "cjs"];
 
 /** Imports leave out the extension, or name the compiled one, and may stop at a folder. */
-export function fileAt(side: Side, location: string): string | undefined {
+export function fileAt(side: ChangeSide, location: string): string | undefined {
   const stem = location.replace(/\.[cm]?[jt]sx?$/, "");
   const scripts = [stem, posix.join(stem, "index")].flatMap((name) => EXTENSIONS.map((ending) => `${name}.${ending}`));
   return [...scripts, location].find((path) => side.files.has(path));
@@ -21,19 +21,19 @@ export class Modules {
   private readonly reached = new Map<string, Promise<Set<string>>>();
 
   private constructor(
-    private readonly side: Side,
+    private readonly side: ChangeSide,
     /** The folder of each of the repository's own packages, by name. */
     private readonly folders: ReadonlyMap<string, string>,
     private readonly installed: ReadonlySet<string>,
   ) {}
 
-  static async open(side: Side): Promise<Modules> {
+  static async open(side: ChangeSide): Promise<Modules> {
     const manifests = [...side.files.keys()].filter((path) => isManifest(path) && !isFixture(path));
     await side.load(manifests);
     const folders = new Map<string, string>();
     const installed = new Set<string>();
     for (const path of manifests)
-      for (const { name, keys, value } of readSettings(side, path)) {
+      for (const { name, keys, value } of settingsIn(side, path)) {
         if (name === "name") folders.set(value, posix.dirname(path));
         else if (/dependencies$/i.test(keys[0] ?? "")) installed.add(keys[1] ?? "");
       }

@@ -2,7 +2,7 @@ import ts from "typescript";
 import { chainOf, findAll, isScript, lineOf, shapeOf } from "../compiler/syntax/nodes";
 import { firstLine } from "../core/base/text";
 import type { Finding } from "../core/model/verdict";
-import type { Change, Side } from "./change";
+import type { Change, ChangeSide } from "./change";
 import { pairUp } from "./pairing";
 import { isMigration } from "./paths";
 import { isTestFile } from "./test-files";
@@ -60,12 +60,12 @@ export function findSchemaChanges({ before, after, files }: Change): Finding[] {
   return findings;
 }
 
-function contentOf(side: Side, path: string): Part[] {
+function contentOf(side: ChangeSide, path: string): Part[] {
   if (!isScript(path)) return sqlStatements(side.text(path));
   return side.script(path).statements.map((node) => ({ text: shapeOf(node), line: lineOf(node) }));
 }
 
-function schemaOf(side: Side, path: string): Part[] {
+function schemaOf(side: ChangeSide, path: string): Part[] {
   if (path.endsWith(".prisma")) return prismaFields(side.text(path));
   if (/(^|\/)(schema|structure)\.sql$|(^|\/)schemas?\/[^/]+\.sql$/.test(path)) return sqlStatements(side.text(path));
   return isScript(path) && side.text(path).includes("drizzle-orm") ? drizzleDefinitions(side.script(path)) : [];
@@ -86,7 +86,7 @@ function sqlStatements(sql: string, line = 1): Part[] {
   return statements;
 }
 
-function destructiveParts(side: Side, path: string): Part[] {
+function destructiveParts(side: ChangeSide, path: string): Part[] {
   if (/[./_]down\.sql$/.test(path)) return [];
   if (!isScript(path))
     return destructiveSql(

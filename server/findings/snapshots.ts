@@ -1,7 +1,7 @@
 import ts from "typescript";
 import { findAll, lineOf, parseScript } from "../compiler/syntax/nodes";
 import type { Finding } from "../core/model/verdict";
-import type { Change, Side } from "./change";
+import type { Change, ChangeSide } from "./change";
 import { declaredTests } from "./declared-tests";
 import { pairUp } from "./pairing";
 import { isSnapshot } from "./test-files";
@@ -48,7 +48,7 @@ function suiteOf(snapshotFile: string): string {
 }
 
 /** Vitest, jest and node:test all write `exports[name] = value`. Any other file is one snapshot. */
-function snapshotsIn(side: Side, file: string): Snapshot[] {
+function snapshotsIn(side: ChangeSide, file: string): Snapshot[] {
   const oid = side.files.get(file);
   if (!oid) return [];
   const text = side.text(file);

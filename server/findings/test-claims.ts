@@ -8,7 +8,7 @@ import type { TestCall } from "./declared-tests";
  * One part of what a test checks. A test that keeps all its claims checks at least what it did. The key is blind to
  * formatting, casts and variables' names, but not to their values, nor to a condition or a `try` around the claim.
  */
-export interface Claim {
+export interface TestClaim {
   role: "assertion" | "case" | "step";
   key: string;
   node: ts.Node;
@@ -18,7 +18,7 @@ export interface Claim {
 export class ClaimReader {
   private readonly tables = new Set<ts.Node>();
   private readonly testCalls: ReadonlySet<ts.Node>;
-  private claims: Claim[] = [];
+  private claims: TestClaim[] = [];
   private known = new Map<ts.Node, string>();
   private scope: ts.Node;
 
@@ -35,7 +35,7 @@ export class ClaimReader {
     }
   }
 
-  ofTest({ call, body }: TestCall): Claim[] {
+  ofTest({ call, body }: TestCall): TestClaim[] {
     this.start(call);
     for (let outer: ts.Node = call; !ts.isSourceFile(outer); outer = outer.parent) {
       const table = tableOf(outer) ?? (ts.isCallExpression(outer) ? tableOf(outer.expression) : undefined);
@@ -49,7 +49,7 @@ export class ClaimReader {
   }
 
   /** The assertions in helpers, hooks and files of type tests, which belong to no one test. */
-  outsideTests(): Claim[] {
+  outsideTests(): TestClaim[] {
     this.start(this.file);
     this.read(this.file, "");
     return this.claims.filter(({ role }) => role === "assertion");
@@ -129,7 +129,7 @@ export class ClaimReader {
     else this.shape(node, guard);
   }
 
-  private claim(role: Claim["role"], node: ts.Node, guard: string): string {
+  private claim(role: TestClaim["role"], node: ts.Node, guard: string): string {
     const key = digest(`${guard} ${this.shape(node, guard)}`);
     this.claims.push({ role, key, node });
     return key;

@@ -2,7 +2,7 @@ import { checkTypes } from "../compiler/check";
 import { UserFacingError } from "../core/base/errors";
 import { count, listSome } from "../core/base/text";
 import { WAY_PAST_BASE } from "../core/model/profile";
-import type { Step } from "../repository/profile/scripts";
+import type { ShellStep } from "../repository/profile/scripts";
 import type { CommandResult } from "../sandbox/command";
 import { repeatAfterSleep } from "../system/awake-clock";
 import { flawlessBase, readBaseline, writeBaseline, type Baseline } from "./baseline-cache";
@@ -17,7 +17,7 @@ import { hasRun, isFailure, unloadedFiles, type TestResult, type TestStepRecord 
 import { firstTry, retry } from "./suites/retry";
 import { EVERY_FILE, isSuite, runSuite } from "./suites/run-suite";
 import { problemOf } from "./suites/suite";
-import { timeoutAfter, Trial } from "./trial";
+import { timeoutAfter, TreeUnderTest } from "./tree-under-test";
 import { absentParts, whyUnresolved } from "./unresolved";
 
 const COMMAND_NOT_FOUND = 127;
@@ -33,7 +33,7 @@ export interface KnownBase {
 export async function prepareBaseline(context: GateContext): Promise<{ summary: string }> {
   const { baseline, unfit } = await knowBase(context);
   if (unfit) throw new UserFacingError("environment", unfit);
-  return { summary: summarize(baseline) };
+  return { summary: describeBaseline(baseline) };
 }
 
 /** Null if the base has not been checked yet. */
@@ -69,47 +69,50 @@ export function resultsOnBase({ tests }: Pick<Baseline, "tests">): TestResult[] 
 async function measure(context: GateContext, whole: boolean): Promise<Baseline> {
   const { workspace, signal } = context;
   const { base, profile } = context.snapshot;
-  const trial = await Trial.open({ ...context, snapshot: { base, tree: base, dependencies: base, profile } });
-  trial.announce("Setting up the base");
+  const underTest = await TreeUnderTest.open({
+    ...context,
+    snapshot: { base, tree: base, dependencies: base, profile },
+  });
+  underTest.announce("Setting up the base");
   forgetPrepared(workspace);
-  await trial.load();
+  await underTest.load();
 
   const prepare: CommandRecord[] = [];
   const failedPrepares: string[] = [];
-  if (profile.prepare.length > 0) trial.announce("Preparing the base's generated files");
-  for (const step of await prepareSteps(trial)) {
-    const result = await runToItsEnd(trial, step);
-    prepare.push(recordOf(trial, result));
-    if (result.exitCode !== 0) failedPrepares.push(`${describeStep(step)} failed:\n${lastWords(trial, result)}`);
+  if (profile.prepare.length > 0) underTest.announce("Preparing the base's generated files");
+  for (const step of await prepareSteps(underTest)) {
+    const result = await runToItsEnd(underTest, step);
+    prepare.push(recordOf(underTest, result));
+    if (result.exitCode !== 0) failedPrepares.push(`${describeStep(step)} failed:\n${lastWords(underTest, result)}`);
   }
-  const regenerated = await trial.rewrittenFiles();
-  for (const path of regenerated) trial.regenerated.add(path);
+  const regenerated = await underTest.rewrittenFiles();
+  for (const path of regenerated) underTest.regenerated.add(path);
 
   const { scriptFailures, lockfileRefusal } = workspace.installation;
   const found: Baseline = { ...flawlessBase(profile), prepare, regenerated, scriptFailures, lockfileRefusal };
   const clues = [...failedPrepares, ...scriptFailures.map(({ name }) => `An install script failed: ${name}.`)];
   const noteFault = async (fault: string | null): Promise<void> => {
-    found.unfit ??= fault && [fault, ...clues, ...(await absentParts(trial))].join("\n");
+    found.unfit ??= fault && [fault, ...clues, ...(await absentParts(underTest))].join("\n");
   };
 
   if (profile.typecheck) {
-    trial.announce("Checking the base's types");
-    const types = await checkTypes(workspace, trial.snapshot, { signal, timeoutMs: timeoutAfter(null) });
+    underTest.announce("Checking the base's types");
+    const types = await checkTypes(workspace, underTest.snapshot, { signal, timeoutMs: timeoutAfter(null) });
     found.types = { ...types, output: "" };
     // A check that stops at an error which it names is one that a change can mend.
     if (types.broken && types.diagnostics.length === 0)
       await noteFault(`The base's types can't be checked. ${REMEDY}\n${types.broken}`);
-    await noteFault(await whyUnresolved(trial, types.diagnostics));
+    await noteFault(await whyUnresolved(underTest, types.diagnostics));
     if (found.unfit && !whole) return { ...found, stoppedAfter: "types" };
   }
 
-  if (profile.test) trial.announce("Running the base's tests");
+  if (profile.test) underTest.announce("Running the base's tests");
   let crash: string | null = null;
-  const steps = await trial.steps(profile.test);
+  const steps = await underTest.steps(profile.test);
   for (const [index, step] of steps.entries()) {
-    const { record, result } = await recordTests(trial, step, steps.slice(0, index));
+    const { record, result } = await recordTests(underTest, step, steps.slice(0, index));
     if (record.problem === "no_report" || [COMMAND_NOT_FOUND, SET_UP_FAILED].includes(result.exitCode ?? 0))
-      crash ??= `${describeStep(step)} can't run the base's tests. ${REMEDY}\n${lastWords(trial, result)}`;
+      crash ??= `${describeStep(step)} can't run the base's tests. ${REMEDY}\n${lastWords(underTest, result)}`;
     found.tests.push(record);
   }
   const results = resultsOnBase(found);
@@ -118,34 +121,34 @@ async function measure(context: GateContext, whole: boolean): Promise<Baseline> 
   if (found.unfit && !whole) return { ...found, stoppedAfter: "tests" };
 
   for (const [name, command] of Object.entries(profile.checks)) {
-    trial.announce(`Running ${name} on the base`);
-    found.checks[name] = await recordAll(trial, await trial.stepsOfCheck(name, command));
+    underTest.announce(`Running ${name} on the base`);
+    found.checks[name] = await recordAll(underTest, await underTest.stepsOfCheck(name, command));
   }
-  return { ...found, rewritten: await trial.rewrittenFiles() };
+  return { ...found, rewritten: await underTest.rewrittenFiles() };
 }
 
-async function recordAll(trial: Trial, steps: readonly Step[]): Promise<CommandRecord[]> {
+async function recordAll(underTest: TreeUnderTest, steps: readonly ShellStep[]): Promise<CommandRecord[]> {
   const records: CommandRecord[] = [];
   for (const step of steps) {
-    const result = await runToItsEnd(trial, step);
-    records.push(result.exitCode === 0 ? recordOf(trial, result) : await recordRedCheck(trial, step, result));
+    const result = await runToItsEnd(underTest, step);
+    records.push(result.exitCode === 0 ? recordOf(underTest, result) : await recordRedCheck(underTest, step, result));
   }
   return records;
 }
 
 async function recordTests(
-  trial: Trial,
-  step: Step,
-  earlier: readonly Step[],
+  underTest: TreeUnderTest,
+  step: ShellStep,
+  earlier: readonly ShellStep[],
 ): Promise<{ record: TestStepRecord; result: CommandResult }> {
   if (!isSuite(step)) {
-    const result = await runToItsEnd(trial, step);
-    return { result, record: { ...recordOf(trial, result), report: null, problem: null, flaky: [] } };
+    const result = await runToItsEnd(underTest, step);
+    return { result, record: { ...recordOf(underTest, result), report: null, problem: null, flaky: [] } };
   }
-  const start = await FreshStart.mark(trial, earlier);
-  const run = await runSuite(trial, step, { selection: EVERY_FILE, timeoutMs: timeoutAfter(null) });
+  const start = await FreshStart.mark(underTest, earlier);
+  const run = await runSuite(underTest, step, { selection: EVERY_FILE, timeoutMs: timeoutAfter(null) });
   const { result, report } = run;
-  if (result.timedOut) throw neverEnded(trial, step, result);
+  if (result.timedOut) throw neverEnded(underTest, step, result);
 
   // A flaky test that was recorded as red would excuse a change that breaks it for good.
   let settled = firstTry(report);
@@ -153,10 +156,11 @@ async function recordTests(
   if (failures.length > 0 && report.complete && !whyMostCannotLoad(report.results, report.files.length)) {
     const options = { selection: EVERY_FILE, timeoutMs: timeoutAfter(result), start, durationMs: result.durationMs };
     // A test that mends a tracked file as it fails is no steadier for it, and the base's summary must name the file.
-    if ((await trial.rewrittenFiles()).length === 0) settled = await retry(trial, step, settled, failures, options);
+    if ((await underTest.rewrittenFiles()).length === 0)
+      settled = await retry(underTest, step, settled, failures, options);
   }
   const record = {
-    ...recordOf(trial, { ...result, output: "" }),
+    ...recordOf(underTest, { ...result, output: "" }),
     report: { ...report, results: settled.results },
     problem: problemOf(run),
     flaky: settled.flaky,
@@ -164,23 +168,23 @@ async function recordTests(
   return { record, result };
 }
 
-async function runToItsEnd(trial: Trial, step: Step): Promise<CommandResult> {
-  const result = await trial.run(withoutBail(step), { timeoutMs: timeoutAfter(null) });
-  if (result.timedOut) throw neverEnded(trial, step, result);
+async function runToItsEnd(underTest: TreeUnderTest, step: ShellStep): Promise<CommandResult> {
+  const result = await underTest.run(withoutBail(step), { timeoutMs: timeoutAfter(null) });
+  if (result.timedOut) throw neverEnded(underTest, step, result);
   return result;
 }
 
-function neverEnded(trial: Trial, step: Step, result: CommandResult): UserFacingError {
+function neverEnded(underTest: TreeUnderTest, step: ShellStep, result: CommandResult): UserFacingError {
   const minutes = count(Math.round(result.durationMs / 60_000), "minute");
   const message = `${describeStep(step)} was still running on the base after ${minutes}. ${REMEDY}`;
-  return new UserFacingError("environment", `${message}\n${lastWords(trial, result)}`);
+  return new UserFacingError("environment", `${message}\n${lastWords(underTest, result)}`);
 }
 
-function lastWords(trial: Trial, { output }: CommandResult): string {
-  return excerpt(cleanLines(output, trial.workspace.root), 15).join("\n");
+function lastWords(underTest: TreeUnderTest, { output }: CommandResult): string {
+  return excerpt(cleanLines(output, underTest.workspace.root), 15).join("\n");
 }
 
-export function summarize(baseline: Baseline): string {
+export function describeBaseline(baseline: Baseline): string {
   const { types, tests, checks, prepare, rewritten, scriptFailures, lockfileRefusal, unfit } = baseline;
   const results = resultsOnBase(baseline);
   const isRed = (records: CommandRecord[]): boolean => records.some(({ exitCode }) => exitCode !== 0);

@@ -3,14 +3,14 @@ import { protectedBy } from "../core/model/protected-paths";
 import { readChangedTexts } from "../findings/changed-texts";
 import { findConflictMarkers } from "../findings/conflict-markers";
 import { failed, type Fault, type Outcome } from "./outcome";
-import type { Trial } from "./trial";
+import type { TreeUnderTest } from "./tree-under-test";
 
 /** The faults that show without running anything: an empty change, a protected path, or a new conflict marker. */
-export async function checkChange(trial: Trial, protect: readonly string[]): Promise<Outcome | null> {
-  return checkPaths(trial, protect) ?? (await checkMarkers(trial));
+export async function checkChange(underTest: TreeUnderTest, protect: readonly string[]): Promise<Outcome | null> {
+  return checkPaths(underTest, protect) ?? (await checkMarkers(underTest));
 }
 
-function checkPaths({ touchedPaths, snapshot }: Trial, protect: readonly string[]): Outcome | null {
+function checkPaths({ touchedPaths, snapshot }: TreeUnderTest, protect: readonly string[]): Outcome | null {
   if (touchedPaths.length === 0) {
     return failed("change", "Nothing has changed, so there is nothing to pass.", {
       stage: "change",
@@ -31,7 +31,7 @@ function checkPaths({ touchedPaths, snapshot }: Trial, protect: readonly string[
   });
 }
 
-async function checkMarkers({ workspace, snapshot, changes }: Trial): Promise<Outcome | null> {
+async function checkMarkers({ workspace, snapshot, changes }: TreeUnderTest): Promise<Outcome | null> {
   const markers = findConflictMarkers(await readChangedTexts(workspace.clone, snapshot, changes));
   if (markers.length === 0) return null;
   const files = [...new Set(markers.map(({ file }) => file))];

@@ -7,7 +7,7 @@ import { proofOutcome, prove, type Proof } from "./proof";
 import { runStages, type Demands } from "./stages";
 import { findBentTests } from "./suites/bent-tests";
 import { findFlakyTests } from "./suites/flaky";
-import type { Trial } from "./trial";
+import type { TreeUnderTest } from "./tree-under-test";
 import { findUnchecked } from "./unchecked/find";
 
 /** All that running a candidate found, in every package that it bears on. */
@@ -22,9 +22,13 @@ export interface Results {
 const WORST_FIRST = ["failed", "preexisting", "passed", "not_run"];
 
 /** `reading` gives the findings that the diff shows by itself. It may leave any files checked out. */
-export async function examine(trial: Trial, demands: Demands, reading: Promise<Finding[]>): Promise<Results> {
+export async function examine(
+  underTest: TreeUnderTest,
+  demands: Demands,
+  reading: Promise<Finding[]>,
+): Promise<Results> {
   const isRequired = demands.done?.kind === "expect";
-  const main = await examineMain(trial, demands);
+  const main = await examineMain(underTest, demands);
   const stopped = (parts: Examined[]): Results => ({
     outcomes: [...joinOutcomes(parts), ...(isRequired ? [notRun("proof", "Not reached.")] : [])],
     parts,
@@ -34,7 +38,7 @@ export async function examine(trial: Trial, demands: Demands, reading: Promise<F
   if (isRed(main)) return stopped([main]);
 
   const others = await Parts.beside({
-    trial,
+    underTest,
     steps: main.steps,
     compiled: main.typeReport?.checkedFiles ?? null,
     testFiles: [...(main.tests?.files.keys() ?? [])],
@@ -47,8 +51,8 @@ export async function examine(trial: Trial, demands: Demands, reading: Promise<F
     const proofs: Proof[] = [];
     for (const { tests, ...part } of parts) {
       if (!tests) continue;
-      const bent = await findBentTests(part.trial, part.baseline, tests, await reading);
-      const proof = await prove(part.trial, part.baseline, tests, isRequired);
+      const bent = await findBentTests(part.underTest, part.baseline, tests, await reading);
+      const proof = await prove(part.underTest, part.baseline, tests, isRequired);
       findings.push(...bent.findings);
       proofs.push({ ...proof, proven: proof.proven.filter((name) => !bent.names.includes(name)) });
     }
@@ -62,7 +66,7 @@ export async function examine(trial: Trial, demands: Demands, reading: Promise<F
     // Where the cause is known to lie outside the change, another attempt would not help. A person is told instead.
     const isExplained =
       unchecked.findings.length > 0 || unchecked.lines.some(({ check }) => check.name === "elsewhere");
-    const needsNoCheck = trial.touchedPaths.length > 0 && trial.touchedPaths.every(isForPeople);
+    const needsNoCheck = underTest.touchedPaths.length > 0 && underTest.touchedPaths.every(isForPeople);
     if (!isExplained && !needsNoCheck && !outcomes.some(({ checked }) => checked)) outcomes.push(nothingChecked());
     return { outcomes, parts, proven, findings: [...findings, ...unchecked.findings] };
   } finally {
@@ -70,15 +74,20 @@ export async function examine(trial: Trial, demands: Demands, reading: Promise<F
   }
 }
 
-async function examineMain(trial: Trial, demands: Demands): Promise<Examined> {
-  let known = await knowBase(trial.context);
+async function examineMain(underTest: TreeUnderTest, demands: Demands): Promise<Examined> {
+  let known = await knowBase(underTest.context);
   if (known.baseline.stoppedAfter) {
     // This throws unless the change mends the base. Only then is the rest of the base worth checking.
-    await runStages(trial, known, { done: null });
-    known = await knowBase(trial.context, { whole: true });
+    await runStages(underTest, known, { done: null });
+    known = await knowBase(underTest.context, { whole: true });
   }
   const { baseline } = known;
-  return { ...(await runStages(trial, known, demands)), folder: trial.snapshot.profile.root, trial, baseline };
+  return {
+    ...(await runStages(underTest, known, demands)),
+    folder: underTest.snapshot.profile.root,
+    underTest,
+    baseline,
+  };
 }
 
 function isRed({ outcomes }: Examined): boolean {

@@ -9,7 +9,7 @@ import { describeStep, howItEnded } from "./checks/command";
 import type { GateContext } from "./context";
 import { cleanLines, excerpt } from "./output";
 import { isWithin } from "./paths";
-import { Trial } from "./trial";
+import { TreeUnderTest } from "./tree-under-test";
 
 /** A shell command may be 128 KB long. */
 const FILES_AT_ONCE = 300;
@@ -24,21 +24,24 @@ export interface Formatting {
 
 /** What the project's formatter makes of the changed files. It may leave any files checked out. */
 export async function formatChange(context: GateContext): Promise<Formatting> {
-  const trial = await Trial.open(context);
-  const changes = trial.changes.filter(
+  const underTest = await TreeUnderTest.open(context);
+  const changes = underTest.changes.filter(
     // Another byte in a lockfile or in an install's settings would need another approval.
-    ({ path }) => trial.files.get(path)?.mode.startsWith("100") && (isManifest(path) || !isDependencyFile(path)),
+    ({ path }) => underTest.files.get(path)?.mode.startsWith("100") && (isManifest(path) || !isDependencyFile(path)),
   );
-  trial.announce("Formatting the changed files");
+  underTest.announce("Formatting the changed files");
   const formatting = await format(
-    trial,
+    underTest,
     changes.map(({ path }) => path),
   );
 
   // The team doesn't hold a file to the formatter if it was unformatted before, and its whole text would bury the change.
   const old = changes.filter(({ path, status }) => status !== "added" && formatting.files.has(path));
   if (old.length > 0) {
-    const base = await Trial.open({ ...context, snapshot: { ...context.snapshot, tree: context.snapshot.base } });
+    const base = await TreeUnderTest.open({
+      ...context,
+      snapshot: { ...context.snapshot, tree: context.snapshot.base },
+    });
     const untidy = await format(
       base,
       old.map(({ oldPath }) => oldPath),
@@ -48,16 +51,16 @@ export async function formatChange(context: GateContext): Promise<Formatting> {
   return formatting;
 }
 
-async function format(trial: Trial, wanted: readonly string[]): Promise<Formatting> {
-  const { workspace, snapshot, context } = trial;
+async function format(underTest: TreeUnderTest, wanted: readonly string[]): Promise<Formatting> {
+  const { workspace, snapshot, context } = underTest;
   let problem: string | null = null;
-  await trial.load();
+  await underTest.load();
   const conversion = await Conversion.of(workspace.clone, snapshot.tree, wanted);
   // A formatter takes every file for UTF-8, and would destroy what is not.
   const paths = wanted.filter(
-    (path) => !conversion.filterOf(path) && !conversion.encodingOf(path) && isUtf8File(trial, path),
+    (path) => !conversion.filterOf(path) && !conversion.encodingOf(path) && isUtf8File(underTest, path),
   );
-  for (const step of await trial.steps(snapshot.profile.format ?? null)) {
+  for (const step of await underTest.steps(snapshot.profile.format ?? null)) {
     // With "./", no name can pass for a flag.
     const names = paths.filter((path) => isWithin(step.cwd, path)).map((path) => `./${posix.relative(step.cwd, path)}`);
     while (names.length > 0) {
@@ -70,19 +73,19 @@ async function format(trial: Trial, wanted: readonly string[]): Promise<Formatti
     }
   }
   // A command may format the whole repository. Only the changed files are taken back.
-  const rewritten = (await trial.rewrittenFiles()).filter((path) => paths.includes(path));
+  const rewritten = (await underTest.rewrittenFiles()).filter((path) => paths.includes(path));
   const files = rewritten.flatMap((path): [string, FileContent][] => {
     const content = workspace.files.content(path);
     return content ? [[path, content]] : [];
   });
   // Line endings that git would take out again are no difference.
   const stored = [...(await conversion.stored(snapshot.base, new Map(files)))].filter(
-    ([path, { bytes }]) => blobOid(bytes, snapshot.base) !== trial.files.get(path)?.oid,
+    ([path, { bytes }]) => blobOid(bytes, snapshot.base) !== underTest.files.get(path)?.oid,
   );
   return { files: new Map(stored), problem };
 }
 
-function isUtf8File({ workspace }: Trial, path: string): boolean {
+function isUtf8File({ workspace }: TreeUnderTest, path: string): boolean {
   const bytes = workspace.files.content(path)?.bytes;
   return bytes !== undefined && isUtf8(bytes) && !bytes.includes(0);
 }

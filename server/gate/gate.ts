@@ -2,7 +2,7 @@ import type { Config } from "../config/config";
 import { repeatAfterSleep } from "../system/awake-clock";
 import type { KnownBase } from "./baseline";
 import type { GateContext } from "./context";
-import type { GateRequest, GateResult } from "./judge";
+import type { GateRequest, Judgement } from "./judge";
 import type { ProbeRequest } from "./probe-packages";
 import type { TestProbe, TypeProbe } from "./probes";
 import { Turns } from "./turns";
@@ -11,7 +11,7 @@ import { Turns } from "./turns";
 export interface Gate {
   /** Checks the snapshot's base, unless its result is on disk. */
   knowBase(context: GateContext): Promise<KnownBase>;
-  judge(request: GateRequest): Promise<GateResult>;
+  judge(request: GateRequest): Promise<Judgement>;
   /** Quick looks for an agent at work. They give no verdict. */
   probeTypes(request: ProbeRequest): Promise<TypeProbe>;
   probeTests(request: ProbeRequest): Promise<TestProbe>;

@@ -5,13 +5,13 @@ import ts from "typescript";
 import { isFixture, isTestFile } from "../findings/test-files";
 import { dependenciesOf, readPackages, type Package } from "../repository/profile/packages";
 import { innermost, isCode, isWithin } from "./paths";
-import type { Trial } from "./trial";
+import type { TreeUnderTest } from "./tree-under-test";
 
 const ALIAS = /^([#~$]|@\/)/;
 
 /** What each blob imports, by object id. */
 const specifiersByBlob = new QuickLRU<string, string[]>({ maxSize: 50_000 });
-const graphs = new WeakMap<Trial, Promise<ImportGraph>>();
+const graphs = new WeakMap<TreeUnderTest, Promise<ImportGraph>>();
 
 /**
  * Which of a tree's files import which, with no compiler. It errs towards too many links: an alias stands for every file
@@ -43,13 +43,18 @@ export class ImportGraph {
     }
   }
 
-  static of(trial: Trial): Promise<ImportGraph> {
-    const graph = graphs.get(trial) ?? ImportGraph.read(trial);
-    graphs.set(trial, graph);
+  static of(underTest: TreeUnderTest): Promise<ImportGraph> {
+    const graph = graphs.get(underTest) ?? ImportGraph.read(underTest);
+    graphs.set(underTest, graph);
     return graph;
   }
 
-  private static async read({ files, touchedPaths, workspace: { clone }, snapshot }: Trial): Promise<ImportGraph> {
+  private static async read({
+    files,
+    touchedPaths,
+    workspace: { clone },
+    snapshot,
+  }: TreeUnderTest): Promise<ImportGraph> {
     const scripts = [...files].filter(([path]) => isCode(path));
     const specifiers = new Map(scripts.map(([path, { oid }]) => [path, specifiersByBlob.get(oid) ?? []]));
     const unread = scripts.filter(([, { oid }]) => !specifiersByBlob.has(oid)).map(([path]) => path);

@@ -19,7 +19,7 @@ import { forgetPrepared } from "./prepare";
 import { notStarted, type Demands } from "./stages";
 import { toFailure } from "./suites/feedback";
 import { findLostTests } from "./suites/lost-tests";
-import { Trial } from "./trial";
+import { TreeUnderTest } from "./tree-under-test";
 
 const MOST_LISTED = 200;
 
@@ -29,7 +29,7 @@ export interface GateRequest extends GateContext, Demands {
   plannedFiles: readonly string[] | null;
 }
 
-export interface GateResult {
+export interface Judgement {
   verdict: Verdict;
   /** Null if, and only if, it passed. */
   failure: GateFailure | null;
@@ -42,28 +42,28 @@ export interface GateResult {
 }
 
 /** Judges a candidate against its base. It loads the workspace itself, and leaves it holding exactly the snapshot. */
-export async function runGate(request: GateRequest): Promise<GateResult> {
+export async function runGate(request: GateRequest): Promise<Judgement> {
   const { workspace, snapshot, plannedFiles } = request;
   requireSomethingToCheck(request);
-  const trial = await Trial.open(request);
+  const underTest = await TreeUnderTest.open(request);
   forgetPrepared(workspace);
 
-  const refusal = await checkChange(trial, request.protect);
-  const reading = findInChange({ clone: workspace.clone, candidate: snapshot, files: trial.changes, plannedFiles });
+  const refusal = await checkChange(underTest, request.protect);
+  const reading = findInChange({ clone: workspace.clone, candidate: snapshot, files: underTest.changes, plannedFiles });
   // It goes on while the checks run, and is awaited after them, so that no fault leaves a command running.
   reading.catch(() => undefined);
   const results = refusal
-    ? { outcomes: notStarted(trial, request, refusal), parts: [], proven: [], findings: [] }
-    : await examine(trial, request, reading);
-  await trial.load();
+    ? { outcomes: notStarted(underTest, request, refusal), parts: [], proven: [], findings: [] }
+    : await examine(underTest, request, reading);
+  await underTest.load();
 
   const lost = await findLostTests(
-    trial,
+    underTest,
     results.parts.flatMap(({ tests }) => tests ?? []),
   );
   const rank = ({ kind }: Finding): number => FindingKind.options.indexOf(kind);
   const findings = [...(await reading), ...results.findings, ...lost].sort((a, b) => rank(a) - rank(b));
-  return resultOf(trial, results, findings);
+  return resultOf(underTest, results, findings);
 }
 
 /** No edit could mend these, so they stop the run instead of costing it attempts. */
@@ -78,7 +78,7 @@ function requireSomethingToCheck({ snapshot: { profile }, done }: GateRequest): 
     throw new UserFacingError("environment", `This project has no type check, test command or other check: ${remedy}.`);
 }
 
-function resultOf(trial: Trial, { outcomes, parts, proven }: Results, findings: Finding[]): GateResult {
+function resultOf(underTest: TreeUnderTest, { outcomes, parts, proven }: Results, findings: Finding[]): Judgement {
   const errors = (key: keyof DiagnosticChanges): Diagnostic[] => parts.flatMap((part) => part.types[key]);
   const types = { introduced: errors("introduced"), fixed: errors("fixed"), preexisting: errors("preexisting") };
   const tallies = parts.flatMap(({ tests }) => tests ?? []);
@@ -87,10 +87,10 @@ function resultOf(trial: Trial, { outcomes, parts, proven }: Results, findings: 
   return {
     verdict: {
       passed: !red,
-      base: trial.snapshot.base,
-      tree: trial.snapshot.tree,
+      base: underTest.snapshot.base,
+      tree: underTest.snapshot.tree,
       checks: outcomes.map(({ check }) => check),
-      files: trial.changes.map(({ path, added, removed }) => ({ path, added, removed })),
+      files: underTest.changes.map(({ path, added, removed }) => ({ path, added, removed })),
       typeErrors: { introduced: types.introduced, fixed: types.fixed.length, preexisting: types.preexisting.length },
       tests: {
         ran: counts.length > 0 ? counts.reduce((sum, ran) => sum + ran) : null,

@@ -8,7 +8,7 @@ import { protectedBy } from "../core/model/protected-paths";
 import { isFixture } from "../findings/test-files";
 import { readPackages, type Package, type Packages } from "../repository/profile/packages";
 import { profileOfMember, resolveProfile } from "../repository/profile/resolve";
-import type { Step } from "../repository/profile/scripts";
+import type { ShellStep } from "../repository/profile/scripts";
 import { Workspace } from "../workspace/workspace";
 import { knowBase } from "./baseline";
 import { flawlessBase, type Baseline } from "./baseline-cache";
@@ -16,19 +16,19 @@ import type { GateContext } from "./context";
 import { ImportGraph } from "./import-graph";
 import { innermost, isInert, isSideShow, isWithin } from "./paths";
 import { runStages, type Examination } from "./stages";
-import { Trial } from "./trial";
+import { TreeUnderTest } from "./tree-under-test";
 import { RUNS_ELSEWHERE } from "./unchecked/gap";
 
 /** One package, or a whole workspace of them, and what its checks found. */
 export interface Examined extends Examination {
   folder: string;
-  trial: Trial;
+  underTest: TreeUnderTest;
   baseline: Baseline;
 }
 
 /** What the project's own commands cover. */
 export interface Main {
-  trial: Trial;
+  underTest: TreeUnderTest;
   steps: Examination["steps"];
   /** Null if the type check doesn't say. */
   compiled: readonly string[] | null;
@@ -51,11 +51,11 @@ export class Parts {
     const real = [...before.byFolder.values(), ...after.byFolder.values()].filter(
       (owner) => members.has(owner.folder) || standsAlone(owner),
     );
-    this.folders = [...new Set([main.trial.snapshot.profile.root, ...real.map(({ folder }) => folder)])];
+    this.folders = [...new Set([main.underTest.snapshot.profile.root, ...real.map(({ folder }) => folder)])];
   }
 
   static async beside(main: Main): Promise<Parts> {
-    const { workspace, snapshot, touchedPaths } = main.trial;
+    const { workspace, snapshot, touchedPaths } = main.underTest;
     const before = await readPackages(workspace.clone, snapshot.base);
     // A manifest that the change has broken is for the checks to complain of.
     const after = touchedPaths.some(isManifest)
@@ -69,26 +69,26 @@ export class Parts {
 
   /** The folders of the other packages that hold these paths, or import them. */
   async affectedBy(paths: readonly string[]): Promise<string[]> {
-    const { trial } = this.main;
+    const { underTest } = this.main;
     const others = this.folders.filter(
-      (folder) => folder !== trial.snapshot.profile.root && this.after.byFolder.has(folder),
+      (folder) => folder !== underTest.snapshot.profile.root && this.after.byFolder.has(folder),
     );
     if (others.length === 0) return [];
     const changed = paths.filter((path) => !isInert(path));
-    const importers = [...(await ImportGraph.of(trial)).above(changed)].filter((path) => !isSideShow(path));
+    const importers = [...(await ImportGraph.of(underTest)).above(changed)].filter((path) => !isSideShow(path));
     const affected = new Set([...changed, ...importers].map(this.ownerOf));
     return others.filter((folder) => affected.has(folder));
   }
 
   /** Runs each affected one's own checks, up to the first red one. */
   async examine(ofMain: Baseline): Promise<Examined[]> {
-    const { trial } = this.main;
+    const { underTest } = this.main;
     const examined: Examined[] = [];
-    for (const folder of await this.affectedBy(trial.touchedPaths)) {
+    for (const folder of await this.affectedBy(underTest.touchedPaths)) {
       try {
         examined.push(...(await this.examineOne(folder, ofMain)));
       } catch (error) {
-        if (!(error instanceof UserFacingError) || trial.context.signal?.aborted) throw error;
+        if (!(error instanceof UserFacingError) || underTest.context.signal?.aborted) throw error;
         this.refusals.set(folder, `${firstLine(error.message, 200)} Mend that, or, ${RUNS_ELSEWHERE}.`);
       }
       if (examined.at(-1)?.outcomes.some(({ fault }) => fault)) break;
@@ -98,7 +98,7 @@ export class Parts {
 
   /** Where, and by which commands, to check a package. Null if nothing is left to run there, or nothing can be. */
   async open(folder: string): Promise<{ context: GateContext; isNew: boolean } | null> {
-    const { context, snapshot } = this.main.trial;
+    const { context, snapshot } = this.main.underTest;
     if (protectedBy(snapshot.profile.elsewhere ?? [])(posix.join(folder, "package.json"))) {
       this.refusals.set(folder, "It is checked elsewhere.");
       return null;
@@ -128,31 +128,34 @@ export class Parts {
   private async examineOne(folder: string, { prepare, regenerated, lockfileRefusal }: Baseline): Promise<Examined[]> {
     const part = await this.open(folder);
     if (!part) return [];
-    const trial = await Trial.open(part.context);
+    const underTest = await TreeUnderTest.open(part.context);
     const baseline = part.isNew
-      ? { ...flawlessBase(trial.snapshot.profile), prepare, regenerated, lockfileRefusal }
-      : (await knowBase(trial.context, { whole: true })).baseline;
+      ? { ...flawlessBase(underTest.snapshot.profile), prepare, regenerated, lockfileRefusal }
+      : (await knowBase(underTest.context, { whole: true })).baseline;
     // A base that can't serve stops no run from here. What it leaves unchecked is a finding.
-    return [{ ...(await runStages(trial, { baseline, unfit: null }, { done: null })), folder, trial, baseline }];
+    return [
+      { ...(await runStages(underTest, { baseline, unfit: null }, { done: null })), folder, underTest, baseline },
+    ];
   }
 
   private async profileOf(folder: string, isMember: boolean, commit: string): Promise<Profile> {
-    const { workspace, snapshot } = this.main.trial;
+    const { workspace, snapshot } = this.main.underTest;
     if (isMember) return profileOfMember(workspace.clone, commit, snapshot.profile, folder);
     const { copy, network, variables } = snapshot.profile;
     return resolveProfile(workspace.clone, commit, { copy, network, variables }, folder);
   }
 
   private withoutCovered(profile: Profile, folder: string): Profile {
-    const { trial, steps, compiled, testFiles } = this.main;
+    const { underTest, steps, compiled, testFiles } = this.main;
     const isOwn = (path: string): boolean => this.ownerOf(path) === folder;
-    const runsThere = (list: readonly Step[]): boolean => list.some(({ cwd }) => isOwn(`${cwd}/`));
-    const isAbove = ({ cwd }: Step): boolean => profile.root === trial.snapshot.profile.root && isWithin(cwd, folder);
+    const runsThere = (list: readonly ShellStep[]): boolean => list.some(({ cwd }) => isOwn(`${cwd}/`));
+    const isAbove = ({ cwd }: ShellStep): boolean =>
+      profile.root === underTest.snapshot.profile.root && isWithin(cwd, folder);
     const isCompiled = compiled ? compiled.some(isOwn) : steps.types.some(isAbove);
     const isTested = testFiles.some(isOwn);
     // A member's command is missing from the project's only if a person has turned that check off.
     const isOff = (key: "typecheck" | "test"): boolean =>
-      profile.root === trial.snapshot.profile.root && !trial.snapshot.profile[key];
+      profile.root === underTest.snapshot.profile.root && !underTest.snapshot.profile[key];
     return {
       ...profile,
       typecheck: isCompiled || runsThere(steps.types) || isOff("typecheck") ? null : profile.typecheck,
@@ -163,7 +166,7 @@ export class Parts {
 
   /** A package with its own lockfile gets its own checkout, so that neither install replaces the other. */
   private workspaceFor(folder: string): Workspace {
-    const parent = this.main.trial.workspace;
+    const parent = this.main.underTest.workspace;
     const workspace = new Workspace(join(parent.folder, "packages", digest(folder)), parent.clone, parent.machine);
     this.workspaces.push(workspace);
     return workspace;

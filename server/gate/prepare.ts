@@ -1,44 +1,44 @@
 import { createHash } from "node:crypto";
 import { isTestFile } from "../findings/test-files";
-import type { Step } from "../repository/profile/scripts";
+import type { ShellStep } from "../repository/profile/scripts";
 import type { Workspace } from "../workspace/workspace";
 import type { Baseline } from "./baseline-cache";
 import { checkCommands } from "./checks/stage";
 import type { Outcome } from "./outcome";
-import type { Trial } from "./trial";
+import type { TreeUnderTest } from "./tree-under-test";
 
 /** What `prepare` last read and left in each workspace, so that a probe can tell whether it is still good. */
 const prepared = new WeakMap<Workspace, { inputs: string; outputs: string[] }>();
 
-export async function prepareSteps(trial: Trial): Promise<(Step & { prepares: true })[]> {
-  const steps = await Promise.all(trial.snapshot.profile.prepare.map((command) => trial.steps(command)));
+export async function prepareSteps(underTest: TreeUnderTest): Promise<(ShellStep & { prepares: true })[]> {
+  const steps = await Promise.all(underTest.snapshot.profile.prepare.map((command) => underTest.steps(command)));
   return steps.flat().map((step) => ({ ...step, prepares: true }));
 }
 
 /** Runs the profile's `prepare` commands. Their success is no evidence about the change. */
-export async function prepare(trial: Trial, baseline: Baseline): Promise<Outcome> {
-  prepared.delete(trial.workspace);
-  trial.announce("Preparing generated files");
-  allowRegeneration(trial, baseline);
-  const steps = await prepareSteps(trial);
-  const outcome = await checkCommands(trial, { name: "prepare", stage: "syntax", steps, base: baseline.prepare });
+export async function runPrepare(underTest: TreeUnderTest, baseline: Baseline): Promise<Outcome> {
+  prepared.delete(underTest.workspace);
+  underTest.announce("Preparing generated files");
+  allowRegeneration(underTest, baseline);
+  const steps = await prepareSteps(underTest);
+  const outcome = await checkCommands(underTest, { name: "prepare", stage: "syntax", steps, base: baseline.prepare });
   return { ...outcome, checked: false };
 }
 
 /** For probes: does nothing while the inputs are the same and the outputs are still there. */
-export async function prepareIfStale(trial: Trial, baseline: Baseline): Promise<Outcome | null> {
-  const { workspace } = trial;
-  const steps = await prepareSteps(trial);
+export async function prepareIfStale(underTest: TreeUnderTest, baseline: Baseline): Promise<Outcome | null> {
+  const { workspace } = underTest;
+  const steps = await prepareSteps(underTest);
   if (steps.length === 0) return null;
-  const inputs = inputsOf(trial, steps);
+  const inputs = inputsOf(underTest, steps);
   const last = prepared.get(workspace);
-  allowRegeneration(trial, baseline);
+  allowRegeneration(underTest, baseline);
   if (last?.inputs === inputs) {
     const present = new Set(await outputsIn(workspace));
     if (last.outputs.every((path) => present.has(path))) return null;
   }
-  const outcome = await prepare(trial, baseline);
-  if (!outcome.fault && trial.regenerated.size === 0)
+  const outcome = await runPrepare(underTest, baseline);
+  if (!outcome.fault && underTest.regenerated.size === 0)
     prepared.set(workspace, { inputs, outputs: await outputsIn(workspace) });
   return outcome;
 }
@@ -51,13 +51,13 @@ async function outputsIn({ checkout, installation }: Workspace): Promise<string[
   return [...(await checkout.untrackedPaths()), ...installation.generatedPaths()];
 }
 
-function allowRegeneration(trial: Trial, { regenerated }: Baseline): void {
-  const changed = new Set(trial.changes.map(({ path }) => path));
-  for (const path of regenerated) if (!changed.has(path)) trial.regenerated.add(path);
+function allowRegeneration(underTest: TreeUnderTest, { regenerated }: Baseline): void {
+  const changed = new Set(underTest.changes.map(({ path }) => path));
+  for (const path of regenerated) if (!changed.has(path)) underTest.regenerated.add(path);
 }
 
 /** Prisma reads only its schema and settings. Of any other command, all that is known is that it reads no test. */
-function inputsOf({ files, workspace, lent }: Trial, steps: readonly Step[]): string {
+function inputsOf({ files, workspace, lent }: TreeUnderTest, steps: readonly ShellStep[]): string {
   const onlyPrisma = steps.every(({ words }) => words.join(" ").startsWith("prisma generate"));
   const isInput = (path: string): boolean => (onlyPrisma ? path.includes("prisma") : !isTestFile(path));
   const read = [...files].filter(([path]) => isInput(path));

@@ -3,7 +3,7 @@ import type { GateContext } from "./context";
 import { toFeedback } from "./output";
 import { Parts } from "./parts";
 import { isWithin } from "./paths";
-import { Trial } from "./trial";
+import { TreeUnderTest } from "./tree-under-test";
 
 /** The workspace must hold the snapshot's tree. `path` is a file or a folder, from the repository's root. */
 export interface ProbeRequest extends GateContext {
@@ -21,14 +21,14 @@ interface Answer {
 export async function inEachPackage<T extends Answer>(
   request: ProbeRequest,
   check: "typecheck" | "test",
-  probe: (trial: Trial, request: ProbeRequest) => Promise<T>,
+  probe: (underTest: TreeUnderTest, request: ProbeRequest) => Promise<T>,
 ): Promise<Answer & { answers: T[] }> {
   const { path } = request;
-  const trial = await Trial.open(request);
-  const parts = await partsBeside(trial);
+  const underTest = await TreeUnderTest.open(request);
+  const parts = await partsBeside(underTest);
   try {
     const wanted =
-      path === undefined ? trial.touchedPaths : [...trial.files.keys()].filter((file) => isWithin(path, file));
+      path === undefined ? underTest.touchedPaths : [...underTest.files.keys()].filter((file) => isWithin(path, file));
     const others: { folder: string; request: ProbeRequest }[] = [];
     for (const folder of await parts.affectedBy(wanted)) {
       const part =
@@ -38,10 +38,10 @@ export async function inEachPackage<T extends Answer>(
     }
 
     const isAllElsewhere = path !== undefined && others.some(({ folder }) => isWithin(folder, path));
-    const answers = isAllElsewhere ? [] : [await probe(trial, request)];
+    const answers = isAllElsewhere ? [] : [await probe(underTest, request)];
     for (const { folder, request: there } of others) {
-      const other = await Trial.open(there);
-      if (other.workspace !== trial.workspace) await other.load();
+      const other = await TreeUnderTest.open(there);
+      if (other.workspace !== underTest.workspace) await other.load();
       const answer = await probe(other, there);
       answers.push({ ...answer, feedback: `In ${folder}: ${answer.feedback}` });
     }
@@ -57,12 +57,12 @@ export async function inEachPackage<T extends Answer>(
 }
 
 /** Nothing has run yet, so it is the base that tells what the project's commands cover. */
-async function partsBeside(trial: Trial): Promise<Parts> {
-  const { typecheck, test } = trial.snapshot.profile;
-  const baseline = await readBaseline(trial.context);
+async function partsBeside(underTest: TreeUnderTest): Promise<Parts> {
+  const { typecheck, test } = underTest.snapshot.profile;
+  const baseline = await readBaseline(underTest.context);
   return Parts.beside({
-    trial,
-    steps: { types: await trial.steps(typecheck), tests: await trial.steps(test), checks: [] },
+    underTest,
+    steps: { types: await underTest.steps(typecheck), tests: await underTest.steps(test), checks: [] },
     compiled: baseline?.types?.checkedFiles ?? null,
     testFiles: baseline?.tests.flatMap(({ report }) => report?.files ?? []) ?? [],
   });

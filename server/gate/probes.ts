@@ -8,8 +8,8 @@ import { isWithin } from "./paths";
 import { prepareIfStale } from "./prepare";
 import { inEachPackage, type ProbeRequest } from "./probe-packages";
 import { describeFailures, toFailure } from "./suites/feedback";
-import { runTests, testsOutcome, type TestTally } from "./suites/stage";
-import type { Trial } from "./trial";
+import { runTestCommand, testsOutcome, type TestTally } from "./suites/stage";
+import type { TreeUnderTest } from "./tree-under-test";
 import { checkTypeStage } from "./type-stage";
 
 export interface TypeProbe {
@@ -35,14 +35,15 @@ export async function probeTypes(request: ProbeRequest): Promise<TypeProbe> {
   return { ...joined, errors: answers.flatMap(({ errors }) => errors) };
 }
 
-async function checkTypesOf(trial: Trial, request: ProbeRequest): Promise<TypeProbe> {
+async function checkTypesOf(underTest: TreeUnderTest, request: ProbeRequest): Promise<TypeProbe> {
   const isWanted = under(request.path);
-  if (![...trial.files.keys()].some(isWanted)) return { ...noSuchPath(request), errors: [] };
-  const { baseline, unprepared } = await begin(trial, request);
+  if (![...underTest.files.keys()].some(isWanted)) return { ...noSuchPath(request), errors: [] };
+  const { baseline, unprepared } = await begin(underTest, request);
   if (unprepared) return { ...answer(unprepared), errors: [] };
 
-  const { outcome, introduced } = await checkTypeStage(trial, baseline.types, isWanted);
-  if ((outcome.fault && introduced.length === 0) || trial.snapshot.profile.prepare.length > 0) await tidyUp(trial);
+  const { outcome, introduced } = await checkTypeStage(underTest, baseline.types, isWanted);
+  if ((outcome.fault && introduced.length === 0) || underTest.snapshot.profile.prepare.length > 0)
+    await tidyUp(underTest);
   const { passed, feedback } = answer(outcome);
   const scoped = passed && request.path !== undefined;
   return {
@@ -60,29 +61,29 @@ export async function probeTests(request: ProbeRequest): Promise<TestProbe> {
   return { ...joined, ran, failed: answers.flatMap(({ failed }) => failed) };
 }
 
-async function runChosenTests(trial: Trial, request: ProbeRequest): Promise<TestProbe> {
+async function runChosenTests(underTest: TreeUnderTest, request: ProbeRequest): Promise<TestProbe> {
   const nothing = { ran: null, failed: [] };
   if (!request.snapshot.profile.test)
     return { ...nothing, passed: false, feedback: "The project has no test command." };
-  const wanted = request.path === undefined ? null : [...trial.files.keys()].filter(under(request.path));
+  const wanted = request.path === undefined ? null : [...underTest.files.keys()].filter(under(request.path));
   if (wanted?.length === 0) return { ...noSuchPath(request), ...nothing };
-  const { baseline, unprepared } = await begin(trial, request);
+  const { baseline, unprepared } = await begin(underTest, request);
   if (unprepared) return { ...answer(unprepared), ...nothing };
 
   const isEmpty = (tally: TestTally): boolean => tally.ran === 0 && tally.results.length === 0 && !tally.isRed;
-  let tally = wanted && (await runTests(trial, baseline.tests, wanted));
+  let tally = wanted && (await runTestCommand(underTest, baseline.tests, wanted));
   // Given a source file, the tests meant are those of that file.
   if (!tally || isEmpty(tally)) {
-    const changed = trial.touchedPaths;
+    const changed = underTest.touchedPaths;
     const all = !wanted && (changed.length === 0 || changed.some((path) => AFFECTS_EVERY_TEST.test(path)));
-    tally = await runTests(
-      trial,
+    tally = await runTestCommand(
+      underTest,
       baseline.tests,
-      all ? undefined : [...(await ImportGraph.of(trial)).above(wanted ?? changed)],
+      all ? undefined : [...(await ImportGraph.of(underTest)).above(wanted ?? changed)],
     );
-    if (!wanted && !all && isEmpty(tally)) tally = await runTests(trial, baseline.tests);
+    if (!wanted && !all && isEmpty(tally)) tally = await runTestCommand(underTest, baseline.tests);
   }
-  await tidyUp(trial);
+  await tidyUp(underTest);
   const outcome = testsOutcome(tally, 0);
   const found = { ran: tally.ran, failed: tally.introduced.map(toFailure) };
   if (wanted && outcome.check.outcome === "not_run")
@@ -97,27 +98,27 @@ async function runChosenTests(trial: Trial, request: ProbeRequest): Promise<Test
 }
 
 async function begin(
-  trial: Trial,
+  underTest: TreeUnderTest,
   { absolute }: ProbeRequest,
 ): Promise<{ baseline: Baseline; unprepared: Outcome | null }> {
-  let baseline = absolute ? flawlessBase(trial.snapshot.profile) : await readBaseline(trial.context);
+  let baseline = absolute ? flawlessBase(underTest.snapshot.profile) : await readBaseline(underTest.context);
   if (!baseline || baseline.stoppedAfter) {
-    ({ baseline } = await knowBase(trial.context, { whole: true }));
-    await trial.load();
+    ({ baseline } = await knowBase(underTest.context, { whole: true }));
+    await underTest.load();
   }
-  const prepared = await prepareIfStale(trial, baseline);
-  if (prepared?.fault) await tidyUp(trial);
+  const prepared = await prepareIfStale(underTest, baseline);
+  if (prepared?.fault) await tidyUp(underTest);
   return { baseline, unprepared: prepared?.fault ? prepared : null };
 }
 
 /** What a check left behind would pass for the agent's own work. Ignored files can't, and may stay. */
-async function tidyUp(trial: Trial): Promise<void> {
-  const { checkout } = trial.workspace;
-  const own = new Set(trial.touchedPaths);
+async function tidyUp(underTest: TreeUnderTest): Promise<void> {
+  const { checkout } = underTest.workspace;
+  const own = new Set(underTest.touchedPaths);
   const strays = (await checkout.changedPaths()).filter((path) => !own.has(path));
-  if (strays.length === 0 && (await trial.rewrittenFiles()).length === 0) return;
+  if (strays.length === 0 && (await underTest.rewrittenFiles()).length === 0) return;
   const holdsStray = (path: string): boolean => strays.some(under(path));
-  await trial.restore((await checkout.untrackedPaths()).filter((path) => !holdsStray(path)));
+  await underTest.restore((await checkout.untrackedPaths()).filter((path) => !holdsStray(path)));
 }
 
 function under(folder = "."): (path: string) => boolean {

@@ -8,15 +8,15 @@ import type { Baseline } from "./baseline-cache";
 import { judgeCommand, transcript } from "./checks/command";
 import { failed, passed, type Outcome } from "./outcome";
 import { isCode, isInert } from "./paths";
-import { prepare } from "./prepare";
+import { runPrepare } from "./prepare";
 import { Reach } from "./reach";
-import { couldName, readDeclarations, type Declaration } from "./suites/declarations";
+import { couldName, readDeclarations, type WrittenTest } from "./suites/declarations";
 import { assertsSomething, type Bearing } from "./suites/real-assertions";
 import { isFailure, testKey, unloadedFiles, type TestResult } from "./suites/report";
 import { isSuite, runSuite } from "./suites/run-suite";
 import { isSilentRunner, mayHold, type TestTally } from "./suites/stage";
 import { baseResults } from "./suites/suite";
-import { timeoutAfter, type Trial } from "./trial";
+import { timeoutAfter, type TreeUnderTest } from "./tree-under-test";
 import { checkTypeStage } from "./type-stage";
 
 type NamedTest = Pick<TestResult, "file" | "name">;
@@ -31,16 +31,21 @@ export interface Proof {
 }
 
 /** Puts the candidate's tests on the base's source, and sees which fail there. It leaves other files checked out. */
-export async function prove(trial: Trial, baseline: Baseline, tally: TestTally, required: boolean): Promise<Proof> {
+export async function prove(
+  underTest: TreeUnderTest,
+  baseline: Baseline,
+  tally: TestTally,
+  required: boolean,
+): Promise<Proof> {
   const reported = new Set(tally.results.map(({ file }) => file));
   // Whatever its name, a file that a runner ran is a test.
-  const testPaths = trial.touchedPaths.filter((path) => isTestFile(path) || reported.has(path));
-  const testFiles = testPaths.filter((path) => trial.files.has(path));
+  const testPaths = underTest.touchedPaths.filter((path) => isTestFile(path) || reported.has(path));
+  const testFiles = testPaths.filter((path) => underTest.files.has(path));
   const unsteady = new Set([...tally.flaky, ...baseline.tests.flatMap(({ flaky }) => flaky)]);
   const steady = (test: TestResult): boolean => !unsteady.has(testKey(test));
-  const changesSource = trial.touchedPaths.length > testPaths.length;
+  const changesSource = underTest.touchedPaths.length > testPaths.length;
   // The baseline has shown these failing already. One in an edited file may have been bent to pass, and is tried again.
-  const mended = [...tally.fixed, ...loadedAtLast(trial, baseline, tally)].filter(
+  const mended = [...tally.fixed, ...loadedAtLast(underTest, baseline, tally)].filter(
     (test) => changesSource && steady(test) && !testFiles.includes(test.file ?? ""),
   );
   const proven = mended.map(({ name }) => name);
@@ -49,31 +54,31 @@ export async function prove(trial: Trial, baseline: Baseline, tally: TestTally, 
 
   const toRun = testFiles.filter((file) => reported.has(file) || tally.silentPasses > 0);
   if (changesSource && (toRun.length > 0 || (required && testFiles.length > 0))) {
-    trial.announce("Trying the new tests on the base's source");
-    const old = await openWithOldSource(trial, testPaths);
+    underTest.announce("Trying the new tests on the base's source");
+    const old = await openWithOldSource(underTest, testPaths);
     await old.load();
-    if (old.snapshot.profile.prepare.length > 0) await prepare(old, baseline);
-    const run = await failingThere(trial, old, baseline, tally, toRun);
+    if (old.snapshot.profile.prepare.length > 0) await runPrepare(old, baseline);
+    const run = await failingThere(underTest, old, baseline, tally, toRun);
     output = run.output;
     const failing: NamedTest[] = [
       ...run.failing.filter(steady),
-      ...(run.silentFailure ? await writtenAnew(trial) : []),
+      ...(run.silentFailure ? await writtenAnew(underTest) : []),
     ];
     if (run.silentFailure && failing.length === 0) failing.push(...testFiles.map((file) => ({ file, name: file })));
-    const isReal = await assertionsOf(trial, testFiles);
+    const isReal = await assertionsOf(underTest, testFiles);
     for (const test of failing) (isReal(test) ? proven : hollow).push(test.name);
-    if (required && proven.length === 0) proven.push(...(await rejectedByCompiler(trial, old, baseline)));
+    if (required && proven.length === 0) proven.push(...(await rejectedByCompiler(underTest, old, baseline)));
   }
   return { proven, hollow, testFiles, output };
 }
 
 /** Tells the tests in these files that assert something about the changed code. */
-async function assertionsOf(trial: Trial, files: readonly string[]): Promise<(test: NamedTest) => boolean> {
-  const reach = await Reach.of(trial);
-  const affected = reach.graph.above(trial.touchedPaths.filter((path) => !files.includes(path)));
+async function assertionsOf(underTest: TreeUnderTest, files: readonly string[]): Promise<(test: NamedTest) => boolean> {
+  const reach = await Reach.of(underTest);
+  const affected = reach.graph.above(underTest.touchedPaths.filter((path) => !files.includes(path)));
   const scripts = new Map([...(await reach.read(files))].map(([path, text]) => [path, parseScript(path, text)]));
   // Data that the code reads can change what any module does.
-  const changesData = trial.touchedPaths.some((path) => !isCode(path) && !isInert(path) && !isTestFile(path));
+  const changesData = underTest.touchedPaths.some((path) => !isCode(path) && !isInert(path) && !isTestFile(path));
   return ({ file, name }) => {
     const script = scripts.get(file ?? "");
     if (!script) return false;
@@ -90,27 +95,27 @@ async function assertionsOf(trial: Trial, files: readonly string[]): Promise<(te
 }
 
 /** The passing tests of files that couldn't load on the base, as when the tests were written before the code. */
-function loadedAtLast(trial: Trial, baseline: Baseline, { results }: TestTally): TestResult[] {
-  const unloaded = baseline.tests.flatMap((record) => unloadedFiles(baseResults(trial, record)));
+function loadedAtLast(underTest: TreeUnderTest, baseline: Baseline, { results }: TestTally): TestResult[] {
+  const unloaded = baseline.tests.flatMap((record) => unloadedFiles(baseResults(underTest, record)));
   const files = new Set(unloaded.map(({ file }) => file));
   return results.filter(({ file, status }) => status === "passed" && files.has(file));
 }
 
 /** The base, with the candidate's tests, fixtures and snapshots, and the packages that they need. */
-async function openWithOldSource(trial: Trial, paths: readonly string[]): Promise<Trial> {
-  const { clone } = trial.workspace;
-  const blobs = await clone.readFiles(trial.snapshot.tree, paths);
+async function openWithOldSource(underTest: TreeUnderTest, paths: readonly string[]): Promise<TreeUnderTest> {
+  const { clone } = underTest.workspace;
+  const blobs = await clone.readFiles(underTest.snapshot.tree, paths);
   const files = paths.map((path): [string, FileContent | null] => {
     const bytes = blobs.get(path);
-    const mode = trial.files.get(path)?.mode;
+    const mode = underTest.files.get(path)?.mode;
     return [path, bytes ? { bytes, mode: mode === "100755" || mode === "120000" ? mode : "100644" } : null];
   });
-  return trial.with(trial.snapshot.base, new Map(files));
+  return underTest.with(underTest.snapshot.base, new Map(files));
 }
 
 async function failingThere(
-  trial: Trial,
-  old: Trial,
+  underTest: TreeUnderTest,
+  old: TreeUnderTest,
   baseline: Baseline,
   tally: TestTally,
   files: readonly string[],
@@ -137,24 +142,24 @@ async function failingThere(
       const unloaded = unloadedFiles(report.results).map(({ file }) => file);
       const failedWhole = ({ file }: TestResult): boolean =>
         unloaded.includes(file) || (result.timedOut && !report.files.includes(file ?? ""));
-      const passedBefore = baseResults(trial, base).filter(({ status }) => status === "passed");
+      const passedBefore = baseResults(underTest, base).filter(({ status }) => status === "passed");
       found.failing.push(...pairUp(passedBefore, added.filter(failedWhole), [testKey, ({ name }) => name]).added);
     }
   }
   return found;
 }
 
-async function writtenAnew(trial: Trial): Promise<Declaration[]> {
-  const { before, after } = await readDeclarations(trial);
+async function writtenAnew(underTest: TreeUnderTest): Promise<WrittenTest[]> {
+  const { before, after } = await readDeclarations(underTest);
   return pairUp(before, after, [({ fingerprint }) => fingerprint]).added.filter(({ modifier }) => !modifier);
 }
 
 /** A test of types passes at run time on any source. It is the compiler that fails it. */
-async function rejectedByCompiler(trial: Trial, old: Trial, baseline: Baseline): Promise<string[]> {
+async function rejectedByCompiler(underTest: TreeUnderTest, old: TreeUnderTest, baseline: Baseline): Promise<string[]> {
   const [{ introduced }, anew, { after }] = await Promise.all([
     checkTypeStage(old, baseline.types),
-    writtenAnew(trial),
-    readDeclarations(trial),
+    writtenAnew(underTest),
+    readDeclarations(underTest),
   ]);
   const around = introduced.map(({ file, line }) =>
     after.findLast((test) => test.file === file && test.line <= (line ?? 0)),

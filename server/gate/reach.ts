@@ -4,7 +4,7 @@ import { isFixture, isTestFile } from "../findings/test-files";
 import { readPackages } from "../repository/profile/packages";
 import { ImportGraph } from "./import-graph";
 import { innermost, isCode, isInert, isTestSettings, isWithin } from "./paths";
-import type { Trial } from "./trial";
+import type { TreeUnderTest } from "./tree-under-test";
 
 /** A test that imports one of these may run any of the code, in another process. */
 const STARTS_PROGRAMS =
@@ -20,29 +20,29 @@ export class Reach {
   private readonly settings: string[];
 
   private constructor(
-    readonly trial: Trial,
+    readonly underTest: TreeUnderTest,
     readonly graph: ImportGraph,
     private readonly folders: readonly string[],
   ) {
-    this.settings = [...trial.files.keys()].filter(isTestSettings);
+    this.settings = [...underTest.files.keys()].filter(isTestSettings);
   }
 
-  static async of(trial: Trial): Promise<Reach> {
-    const { byFolder } = await readPackages(trial.workspace.clone, trial.snapshot.base);
+  static async of(underTest: TreeUnderTest): Promise<Reach> {
+    const { byFolder } = await readPackages(underTest.workspace.clone, underTest.snapshot.base);
     const folders = [...byFolder.keys()].filter((folder) => !isFixture(`${folder}/`));
-    return new Reach(trial, await ImportGraph.of(trial), folders);
+    return new Reach(underTest, await ImportGraph.of(underTest), folders);
   }
 
   /** The changed files that anything which runs in `folder` may depend on. */
   fromFolder(folder: string): string[] {
-    const { files, touchedPaths } = this.trial;
+    const { files, touchedPaths } = this.underTest;
     const imported = this.graph.below([...files.keys()].filter((path) => isCode(path) && isWithin(folder, path)));
     return touchedPaths.filter((path) => imported.has(path) || (isWithin(folder, path) && !isInert(path)));
   }
 
   /** The changed files that a test file runs or reads, itself among them. */
   async fromTest(file: string): Promise<string[]> {
-    const { graph, trial } = this;
+    const { graph, underTest } = this;
     const home = this.homeOf(file);
     const own = graph.below([file]);
     const all = graph.below([...own, ...this.settings.filter((path) => isWithin(this.homeOf(path), file))]);
@@ -62,7 +62,7 @@ export class Reach {
       testSide.some((path) =>
         graph.missingImportsOf(path).some((name) => /(^|\/)(dist|build|lib|out)(\/|$)/.test(name)),
       );
-    const unseen = new Set(drivesApp ? trial.touchedPaths : isBlind ? this.fromFolder(home) : []);
+    const unseen = new Set(drivesApp ? underTest.touchedPaths : isBlind ? this.fromFolder(home) : []);
 
     const isNamed = (path: string): boolean => {
       const folder = posix.basename(posix.dirname(path));
@@ -75,18 +75,18 @@ export class Reach {
     const isInstalled = (path: string): boolean =>
       isDependencyFile(path) &&
       isWithin(isPatch(path) ? this.homeOf(path) : posix.dirname(path), file) &&
-      !(isManifest(path) && trial.snapshot.profile.packageManager.lockfile);
+      !(isManifest(path) && underTest.snapshot.profile.packageManager.lockfile);
     const isRead = (path: string): boolean =>
       !isInert(path) &&
       (SHAPES_DATA.test(path) ? this.homeOf(path) === home : (!isCode(path) || isFixture(path)) && isNamed(path));
-    return trial.touchedPaths.filter(
+    return underTest.touchedPaths.filter(
       (path) => all.has(path) || (unseen.has(path) && isProduct(path)) || isInstalled(path) || isRead(path),
     );
   }
 
   /** The candidate's text of those paths that are code. */
   async read(paths: Iterable<string>): Promise<Map<string, string>> {
-    const { workspace, snapshot } = this.trial;
+    const { workspace, snapshot } = this.underTest;
     const wanted = [...paths].filter(isCode);
     const unread = wanted.filter((path) => !this.texts.has(path));
     const blobs = await workspace.clone.readFiles(snapshot.tree, unread);

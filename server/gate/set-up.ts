@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { quoteWord } from "../core/base/shell";
 import type { Profile } from "../core/model/profile";
 import { purposeOf } from "../repository/profile/programs";
-import type { Step } from "../repository/profile/scripts";
+import type { ShellStep } from "../repository/profile/scripts";
 import type { CommandResult } from "../sandbox/command";
 import type { ExecOptions, Workspace } from "../workspace/workspace";
 
@@ -10,11 +10,11 @@ export const SET_UP_FAILED = 125;
 const TEAR_DOWN_TIMEOUT_MS = 60_000;
 
 /** Linters and compilers need no database. `prepare` comes first, since a seed script may import what it generates. */
-export function mayRunTests(step: Step & { prepares?: boolean }): boolean {
+export function mayRunTests(step: ShellStep & { prepares?: boolean }): boolean {
   return !step.prepares && ["test", "other"].includes(purposeOf(step));
 }
 
-export function hasSetUp({ setUp = [], tearDown = [] }: Profile, step: Step): boolean {
+export function hasSetUp({ setUp = [], tearDown = [] }: Profile, step: ShellStep): boolean {
   return setUp.length + tearDown.length > 0 && mayRunTests(step);
 }
 
@@ -25,7 +25,7 @@ export function hasSetUp({ setUp = [], tearDown = [] }: Profile, step: Step): bo
 export async function runWithSetUp(
   workspace: Workspace,
   { root, setUp = [], tearDown = [] }: Profile,
-  step: Step,
+  step: ShellStep,
   options: ExecOptions,
 ): Promise<CommandResult> {
   const enter = (folder: string): string => `cd ${quoteWord(posix.join(workspace.root, folder))}`;

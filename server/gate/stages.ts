@@ -3,18 +3,18 @@ import type { TypeReport } from "../compiler/report";
 import { UserFacingError } from "../core/base/errors";
 import type { Done } from "../core/model/task";
 import type { Finding } from "../core/model/verdict";
-import type { Step } from "../repository/profile/scripts";
+import type { ShellStep } from "../repository/profile/scripts";
 import { resultsOnBase, type KnownBase } from "./baseline";
 import { checkAcceptance } from "./checks/acceptance";
 import { checkLockfile } from "./checks/lockfile";
 import { checkOutside, type OutsideCheck } from "./checks/outside";
 import { checkCommands } from "./checks/stage";
 import { notRun, type Outcome } from "./outcome";
-import { prepare } from "./prepare";
+import { runPrepare } from "./prepare";
 import { whyMostCannotLoad } from "./suites/feedback";
 import { hasRun } from "./suites/report";
-import { runTests, testsOutcome, type TestTally } from "./suites/stage";
-import type { Trial } from "./trial";
+import { runTestCommand, testsOutcome, type TestTally } from "./suites/stage";
+import type { TreeUnderTest } from "./tree-under-test";
 import { checkTypeStage, NO_DIAGNOSTICS } from "./type-stage";
 import { waitsForCode } from "./unchecked/causes";
 import { whyUnresolved } from "./unresolved";
@@ -29,7 +29,7 @@ export interface Demands {
 /** All that the stages found. There is an outcome for every check, reached or not. */
 export interface Examination {
   outcomes: Outcome[];
-  steps: Record<"types" | "tests" | "checks", Step[]>;
+  steps: Record<"types" | "tests" | "checks", ShellStep[]>;
   types: DiagnosticChanges;
   typeReport: TypeReport | null;
   tests: TestTally | null;
@@ -38,12 +38,16 @@ export interface Examination {
 
 /** Cheapest first, up to the first red one, and no further than the base was checked. It may leave any files checked out. */
 export async function runStages(
-  trial: Trial,
+  underTest: TreeUnderTest,
   { baseline, unfit }: KnownBase,
   { done, outside = [] }: Demands,
 ): Promise<Examination> {
-  const { profile } = trial.snapshot;
-  const steps = { types: await trial.steps(profile.typecheck), tests: await trial.steps(profile.test), checks: [] };
+  const { profile } = underTest.snapshot;
+  const steps = {
+    types: await underTest.steps(profile.typecheck),
+    tests: await underTest.steps(profile.test),
+    checks: [],
+  };
   const found: Examination = {
     outcomes: [],
     steps,
@@ -66,11 +70,11 @@ export async function runStages(
   const excused = (name: string): Outcome =>
     notRun(name, `It can't run, as on the base.${profile.acceptBase ? " A person has accepted that." : ""}`);
 
-  await trial.load();
-  found.outcomes.push(...checkLockfile(trial, baseline));
-  if (profile.prepare.length > 0) await stage("prepare", () => prepare(trial, baseline));
+  await underTest.load();
+  found.outcomes.push(...checkLockfile(underTest, baseline));
+  if (profile.prepare.length > 0) await stage("prepare", () => runPrepare(underTest, baseline));
   await stage("types", async () => {
-    const { outcome, findings, report, ...types } = await checkTypeStage(trial, baseline.types);
+    const { outcome, findings, report, ...types } = await checkTypeStage(underTest, baseline.types);
     const stillBroken =
       Boolean(baseline.types?.broken) &&
       outcome.fault !== null &&
@@ -78,38 +82,38 @@ export async function runStages(
     refuseIf(stillBroken);
     found.typeReport = report;
     if (goesOn && stillBroken) return excused("types");
-    refuseIf(unfit !== null && (await whyUnresolved(trial, types.preexisting)) !== null);
+    refuseIf(unfit !== null && (await whyUnresolved(underTest, types.preexisting)) !== null);
     Object.assign(found, { types, findings });
     return outcome;
   });
   await stage("tests", async () => {
     if (!profile.test) return notRun("tests", "The project has no test command.");
-    const tests = (found.tests = await runTests(trial, baseline.tests));
+    const tests = (found.tests = await runTestCommand(underTest, baseline.tests));
     const files = new Set(tests.results.map(({ file }) => file)).size;
     const noneRan = !tests.ran && tests.silentPasses === 0 && tests.redSteps.length > 0;
     refuseIf(!tests.isRed && (noneRan || whyMostCannotLoad(tests.results, files) !== null));
     const ranOnBase = resultsOnBase(baseline).filter(hasRun).length;
     if (goesOn && !tests.isRed && !tests.ran && tests.silentPasses + ranOnBase === 0) return excused("tests");
-    return testsOutcome(tests, ranOnBase, tests.ran ? undefined : await waitsForCode(trial));
+    return testsOutcome(tests, ranOnBase, tests.ran ? undefined : await waitsForCode(underTest));
   });
   for (const [name, command] of Object.entries(profile.checks)) {
     await stage(name, async () => {
-      trial.announce(`Running ${name}`);
-      const steps = await trial.stepsOfCheck(name, command);
+      underTest.announce(`Running ${name}`);
+      const steps = await underTest.stepsOfCheck(name, command);
       found.steps.checks.push(...steps);
-      return checkCommands(trial, { name, stage: "checks", steps, base: baseline.checks[name] ?? [] });
+      return checkCommands(underTest, { name, stage: "checks", steps, base: baseline.checks[name] ?? [] });
     });
   }
   if (done?.kind === "accept") {
-    found.steps.checks.push(...(await trial.steps(done.command)));
-    await stage("accept", () => checkAcceptance(trial, done.command));
+    found.steps.checks.push(...(await underTest.steps(done.command)));
+    await stage("accept", () => checkAcceptance(underTest, done.command));
   }
-  for (const check of outside) await stage(check.name, () => checkOutside(trial, check));
+  for (const check of outside) await stage(check.name, () => checkOutside(underTest, check));
   return found;
 }
 
 /** The outcomes of a change that is refused before anything runs. */
-export function notStarted({ snapshot }: Trial, { done, outside = [] }: Demands, refusal: Outcome): Outcome[] {
+export function notStarted({ snapshot }: TreeUnderTest, { done, outside = [] }: Demands, refusal: Outcome): Outcome[] {
   const last = done?.kind === "accept" ? ["accept"] : done?.kind === "expect" ? ["proof"] : [];
   const names = [
     "types",

@@ -2,7 +2,7 @@ import { isBuiltin } from "node:module";
 import { count, listSome } from "../core/base/text";
 import type { Diagnostic } from "../core/model/verdict";
 import { dependenciesOf, readPackages } from "../repository/profile/packages";
-import type { Trial } from "./trial";
+import type { TreeUnderTest } from "./tree-under-test";
 import { filteredFiles } from "./unchecked/filtered";
 
 const ASSET = /\.(css|s[ac]ss|less|svg|png|jpe?g|gif|webp|avif|ico|woff2?|mdx?)(\?.*)?$/;
@@ -15,15 +15,22 @@ export const isAsset = (module: string): boolean => ASSET.test(module);
  * What a missing module exports has the type `any`, which hides errors wherever it is used. One stray import may be the
  * very thing that a task is to mend. Many, or one of a declared package or of generated code, point at the set-up.
  */
-export async function whyUnresolved(trial: Trial, diagnostics: readonly Diagnostic[]): Promise<string | null> {
+export async function whyUnresolved(
+  underTest: TreeUnderTest,
+  diagnostics: readonly Diagnostic[],
+): Promise<string | null> {
   const missing = diagnostics.flatMap(({ file, line, code, message }) => {
     const module = missingModule(code, message);
-    const counts = module && file && trial.files.has(file) && !isAsset(module) && !isBuiltin(module);
+    const counts = module && file && underTest.files.has(file) && !isAsset(module) && !isBuiltin(module);
     return counts ? [{ file, line, module }] : [];
   });
   if (missing.length === 0) return null;
 
-  const { top, members } = await readPackages(trial.workspace.clone, trial.snapshot.base, trial.snapshot.profile.root);
+  const { top, members } = await readPackages(
+    underTest.workspace.clone,
+    underTest.snapshot.base,
+    underTest.snapshot.profile.root,
+  );
   const declared = [top, ...members].flatMap((owner) => Object.keys(dependenciesOf(owner)));
   const isExpected = (module: string): boolean =>
     GENERATED.test(module) || declared.some((name) => `${module}/`.startsWith(`${name}/`));
@@ -44,9 +51,9 @@ function missingModule(code: string, message: string): string | undefined {
 }
 
 /** Parts of a repository that a workspace lacks, and that may be why a base is unfit. */
-export async function absentParts(trial: Trial): Promise<string[]> {
-  const submodules = [...trial.files].filter(([, { mode }]) => mode === "160000").map(([path]) => path);
-  const filtered = [...(await filteredFiles(trial))];
+export async function absentParts(underTest: TreeUnderTest): Promise<string[]> {
+  const submodules = [...underTest.files].filter(([, { mode }]) => mode === "160000").map(([path]) => path);
+  const filtered = [...(await filteredFiles(underTest))];
   const pointers = filtered.flatMap(([path, filter]) => (filter === "lfs" ? path : []));
   const stored = filtered.flatMap(([path, filter]) => (filter === "lfs" ? [] : path));
   return [

@@ -3,7 +3,7 @@ import { flawlessBase } from "../../server/gate/baseline-cache";
 import { checkChange } from "../../server/gate/change-rules";
 import type { Gate } from "../../server/gate/gate";
 import { failed, passed } from "../../server/gate/outcome";
-import { Trial } from "../../server/gate/trial";
+import { TreeUnderTest } from "../../server/gate/tree-under-test";
 import type { Clock } from "../../server/system/clock";
 
 /** Says why a candidate's tests fail, or nothing if they pass. `read` gives the text of one of its files, or null. */
@@ -14,7 +14,7 @@ type FaultIn = (read: (path: string) => Promise<string | null>) => Promise<strin
  * protected path and a conflict marker. Any other change passes with no findings, unless `faultIn` objects to it.
  */
 export function cheapGate(faultIn: FaultIn = async () => null): Gate {
-  async function testsOf({ workspace, snapshot }: Trial) {
+  async function testsOf({ workspace, snapshot }: TreeUnderTest) {
     const fault = await faultIn(async (path) => {
       const bytes = await workspace.clone.readFile(snapshot.tree, path);
       return bytes && Buffer.from(bytes).toString();
@@ -27,17 +27,17 @@ export function cheapGate(faultIn: FaultIn = async () => null): Gate {
   return {
     knowBase: async ({ snapshot }) => ({ baseline: flawlessBase(snapshot.profile), unfit: null }),
     async judge(request) {
-      const trial = await Trial.open(request);
-      const { check, fault } = (await checkChange(trial, request.protect)) ?? (await testsOf(trial));
+      const underTest = await TreeUnderTest.open(request);
+      const { check, fault } = (await checkChange(underTest, request.protect)) ?? (await testsOf(underTest));
       // The runner asks whether the workspace is still there, and one that was never loaded is not.
-      if (!request.workspace.checkout.exists) await trial.load();
+      if (!request.workspace.checkout.exists) await underTest.load();
       return {
         verdict: {
           passed: !fault,
           base: request.snapshot.base,
           tree: request.snapshot.tree,
           checks: [check],
-          files: trial.changes.map(({ path, added, removed }) => ({ path, added, removed })),
+          files: underTest.changes.map(({ path, added, removed }) => ({ path, added, removed })),
           typeErrors: { introduced: [], fixed: 0, preexisting: 0 },
           tests: { ran: null, failed: [], preexisting: 0, flaky: 0, proven: [] },
           findings: [],

@@ -6,7 +6,7 @@ import { UserFacingError } from "../../core/base/errors";
 import { listSome } from "../../core/base/text";
 import type { Clone } from "../../repository/clone";
 import { namesIn, whyNotNamable } from "../../repository/file-names";
-import { attributesIn, attributesInCheckout, borrowing, valueOf } from "../../repository/forms/attributes";
+import { attributesIn, attributesInCheckout, borrowing, attributeValue } from "../../repository/forms/attributes";
 import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "../../repository/forms/git-settings";
 import { ownLfsStorage } from "../../repository/forms/lfs";
 import { configVariables, git, gitBytes, splitNul } from "../../repository/git";
@@ -97,7 +97,7 @@ async function withheldFiles(
   const [now, before] = await Promise.all([attributesInCheckout(clone, paths), attributesIn(clone, head, paths)]);
   return new Map(
     paths.flatMap((path): [string, string][] => {
-      const [filter, was] = [now, before].map((all) => filterNamed(valueOf(all.get(path)?.filter), settings));
+      const [filter, was] = [now, before].map((all) => filterNamed(attributeValue(all.get(path)?.filter), settings));
       const name = filter ?? was;
       if (!name || (filter && runnable.includes(filter))) return [];
       return lstatSync(join(clone.repository, path), { throwIfNoEntry: false })?.isFile() ? [[path, name]] : [];

@@ -20,7 +20,7 @@ export function lineOf(node: ts.Node): number {
 }
 
 /** A node's text on one line. */
-export function textOf(node: ts.Node): string {
+export function oneLineOf(node: ts.Node): string {
   return node
     .getText()
     .replace(/(?<=[([])\n\s*|,?\n\s*(?=[)\].])/g, "")

@@ -25,31 +25,33 @@ export type TestFailure = z.infer<typeof TestFailure>;
 export const FileStat = z.object({ path: z.string(), added: z.number(), removed: z.number() });
 export type FileStat = z.infer<typeof FileStat>;
 
-const Weakening = z.enum([
-  "unchecked",
-  "flaky",
-  "suppression",
-  "any",
-  "test_skipped",
-  "test_removed",
-  "test_changed",
-  "config_weakened",
-  "secret",
-  "elided",
-]);
+/**
+ * Every kind of finding, in the order in which findings are listed. A weakening makes the checks prove less than they
+ * did, so a person must acknowledge it.
+ */
+export const FINDING_KINDS = {
+  unchecked: { label: "Not checked", weakens: true },
+  flaky: { label: "Flaky test", weakens: true },
+  suppression: { label: "Suppressed error", weakens: true },
+  any: { label: "Type escape", weakens: true },
+  test_skipped: { label: "Test skipped", weakens: true },
+  test_removed: { label: "Test removed", weakens: true },
+  test_changed: { label: "Test changed", weakens: true },
+  config_weakened: { label: "Looser settings", weakens: true },
+  secret: { label: "Secret", weakens: true },
+  elided: { label: "Code left out", weakens: true },
+  non_null: { label: "Non-null assertion", weakens: false },
+  export_removed: { label: "Export removed", weakens: false },
+  file_deleted: { label: "File deleted", weakens: false },
+  dependency: { label: "Dependency", weakens: false },
+  schema: { label: "Schema", weakens: false },
+  sensitive_file: { label: "Sensitive file", weakens: false },
+  unplanned_file: { label: "Not in the plan", weakens: false },
+  plan_unfinished: { label: "Planned, not touched", weakens: false },
+};
 
-export const FindingKind = z.enum([
-  ...Weakening.options,
-  "non_null",
-  "export_removed",
-  "file_deleted",
-  "dependency",
-  "schema",
-  "sensitive_file",
-  "unplanned_file",
-  "plan_unfinished",
-]);
-export type FindingKind = z.infer<typeof FindingKind>;
+export type FindingKind = keyof typeof FINDING_KINDS;
+export const FindingKind = z.enum(Object.keys(FINDING_KINDS) as FindingKind[]);
 
 export const Finding = z.object({
   kind: FindingKind,
@@ -59,9 +61,8 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
-/** A finding that makes the checks prove less than they did. A person must acknowledge it. */
-export function isWeakening(finding: Finding): boolean {
-  return Weakening.safeParse(finding.kind).success;
+export function isWeakening({ kind }: Finding): boolean {
+  return FINDING_KINDS[kind].weakens;
 }
 
 /** It tells of changed code that the checks could not vouch for. */

@@ -3,10 +3,10 @@ import semver from "semver";
 import { isScript } from "../../compiler/syntax/nodes";
 import { isManifest } from "../../core/model/dependency-files";
 import type { Finding } from "../../core/model/verdict";
-import type { Change, Side } from "../change";
+import type { Change, ChangeSide } from "../change";
 import { isFixture } from "../test-files";
 import { byGlob, newlyExcluded } from "./comparison";
-import { named, readSettings, under, type Setting } from "./settings";
+import { named, settingsIn, under, type Setting } from "./settings";
 
 /** These follow `strict` unless they are set. */
 const STRICT_FAMILY = [
@@ -76,7 +76,7 @@ export async function findLooserCompiler({ before, after, files }: Change): Prom
     const added = files
       .filter((file) => file.status === "added" && isScript(file.path))
       .map((file) => posix.relative(folder, file.path));
-    const comparison = { before: readSettings(before, oldPath), after: readSettings(after, path), files: added };
+    const comparison = { before: settingsIn(before, oldPath), after: settingsIn(after, path), files: added };
     for (const loosening of newlyExcluded(comparison, /^exclude$/, byGlob))
       findings.push({ kind: "config_weakened", file: path, ...loosening });
   }
@@ -126,11 +126,11 @@ function compareProjects(path: string, was: Project, is: Project, strictDefault:
   ];
 }
 
-async function readProject(side: Side, file: string, seen: readonly string[] = []): Promise<Project> {
+async function readProject(side: ChangeSide, file: string, seen: readonly string[] = []): Promise<Project> {
   const project: Project = { options: new Map(), presets: [] };
   if (seen.includes(file)) return project;
   await side.load([file]);
-  const settings = readSettings(side, file);
+  const settings = settingsIn(side, file);
   for (const parent of named(settings, /^extends$/)) {
     const path = resolveExtends(side, file, parent.value);
     const inherited = path
@@ -147,9 +147,9 @@ async function readProject(side: Side, file: string, seen: readonly string[] = [
 }
 
 /** A relative path, or a file of one of the repository's own packages. */
-function resolveExtends(side: Side, file: string, specifier: string): string | undefined {
+function resolveExtends(side: ChangeSide, file: string, specifier: string): string | undefined {
   const inPackage = (manifest: string): string[] => {
-    const name = named(readSettings(side, manifest), /^name$/)[0]?.value;
+    const name = named(settingsIn(side, manifest), /^name$/)[0]?.value;
     return name && `${specifier}/`.startsWith(`${name}/`)
       ? [posix.join(posix.dirname(manifest), specifier.slice(name.length))]
       : [];
@@ -163,9 +163,9 @@ function resolveExtends(side: Side, file: string, specifier: string): string | u
 }
 
 /** From TypeScript 6 on, `strict` is on unless it is turned off. */
-function strictByDefault(side: Side, config: string): boolean {
+function strictByDefault(side: ChangeSide, config: string): boolean {
   for (let folder = posix.dirname(config); ; folder = posix.dirname(folder)) {
-    const range = named(readSettings(side, posix.join(folder, "package.json")), /ependencies\.typescript$/)[0]?.value;
+    const range = named(settingsIn(side, posix.join(folder, "package.json")), /ependencies\.typescript$/)[0]?.value;
     if (range && semver.validRange(range)) return !semver.intersects(range, "<6.0.0-0");
     if (folder === ".") return false;
   }

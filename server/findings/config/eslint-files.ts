@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { isManifest } from "../../core/model/dependency-files";
-import type { Side } from "../change";
+import type { ChangeSide } from "../change";
 
 const FLAT = /(^|\/)eslint\.config\.[cm]?[jt]s$/;
 const KEEPS_OLD_FORMAT = /ESLINT_USE_FLAT_CONFIG=["']?false|"eslint":\s*"\D?[1-7]\./;
 
 /** Once a folder, or one above it, has a flat configuration, ESLint reads none of the older files there. */
-export async function eslintFilesInForce(side: Side, paths: string[]): Promise<string[]> {
+export async function eslintFilesInForce(side: ChangeSide, paths: string[]): Promise<string[]> {
   const [first] = paths;
   if (!first) return [];
   const above = [...side.files.keys()].filter(

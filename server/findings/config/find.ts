@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { isScript, shapeOf } from "../../compiler/syntax/nodes";
 import { isManifest } from "../../core/model/dependency-files";
 import type { Finding } from "../../core/model/verdict";
-import type { Change, Side } from "../change";
+import type { Change, ChangeSide } from "../change";
 import { isFixture, isTestFile } from "../test-files";
 import type { Comparison, Loosening } from "./comparison";
 import { findLooserCompiler } from "./compiler";
@@ -10,7 +10,7 @@ import { eslintFilesInForce } from "./eslint-files";
 import { compareLinter } from "./linters";
 import { compareTestRunner } from "./runners";
 import { checkScripts, compareHoldpointConfig, compareScripts, holdpointChecks, programsOf } from "./scripts";
-import { readSettings, under, type Setting } from "./settings";
+import { settingsIn, under, type Setting } from "./settings";
 
 interface Tool {
   /** The names of its configuration files. */
@@ -20,7 +20,7 @@ interface Tool {
   /** Whether it checks anything with no configuration, so that a first file can already loosen it. */
   worksUnconfigured: boolean;
   /** Those of a folder's configuration files that the tool reads, if it passes over some. */
-  inForce?: (side: Side, paths: string[]) => Promise<string[]>;
+  inForce?: (side: ChangeSide, paths: string[]) => Promise<string[]>;
   compare: (comparison: Comparison) => Loosening[];
 }
 
@@ -66,7 +66,7 @@ function configures(tool: Tool, path: string): boolean {
 
 /** A folder's files are compared together, so that settings may move from one format to another. */
 async function compareFolder({ before, after, files }: Change, tool: Tool, folder: string): Promise<Finding[]> {
-  const within = (side: Side, name: string): string[] =>
+  const within = (side: ChangeSide, name: string): string[] =>
     [...side.files.keys()].filter((path) => name === "." || path.startsWith(`${name}/`));
   const moved = files.find(
     ({ path, oldPath }) =>
@@ -74,7 +74,7 @@ async function compareFolder({ before, after, files }: Change, tool: Tool, folde
   );
   const oldFolder = moved ? posix.dirname(moved.oldPath) : folder;
   const remaining = within(after, folder);
-  const read = async (side: Side, name: string): Promise<{ file: string; settings: Setting[] }[]> => {
+  const read = async (side: ChangeSide, name: string): Promise<{ file: string; settings: Setting[] }[]> => {
     const paths = within(side, name).filter((path) => posix.dirname(path) === name && configures(tool, path));
     await side.load(paths);
     return ((await tool.inForce?.(side, paths)) ?? paths)
@@ -100,8 +100,8 @@ async function compareFolder({ before, after, files }: Change, tool: Tool, folde
   return loosenings.map((loosening) => ({ kind: "config_weakened", file, ...loosening }));
 }
 
-function settingsFor(tool: Tool, side: Side, path: string): Setting[] {
-  const settings = readSettings(side, path);
+function settingsFor(tool: Tool, side: ChangeSide, path: string): Setting[] {
+  const settings = settingsIn(side, path);
   return isManifest(path) ? under(settings, tool.manifestKey ?? "") : settings;
 }
 
@@ -115,7 +115,7 @@ async function findChangedPrograms({ before, after, files }: Change): Promise<Fi
   );
   await before.load(owners);
   const programs = owners.flatMap((owner) => {
-    const settings = readSettings(before, owner);
+    const settings = settingsIn(before, owner);
     const commands = isManifest(owner) ? checkScripts(under(settings, "scripts")) : holdpointChecks(settings);
     return programsOf(commands).map((program) => posix.join(posix.dirname(owner), program));
   });

@@ -2,7 +2,7 @@ import ts from "typescript";
 import { isPair, LineCounter, parseDocument, visit } from "yaml";
 import { childrenOf, findAll, isFunction, isScript, lineOf, shapeOf, unwrap } from "../../compiler/syntax/nodes";
 import { valueOf } from "../../compiler/syntax/scope";
-import type { Side } from "../change";
+import type { ChangeSide } from "../change";
 
 /** One value in a configuration file. Each item of a list is a setting of its own, under the list's keys. */
 export interface Setting {
@@ -18,17 +18,17 @@ export interface Setting {
   scope: string;
 }
 
-const known = new WeakMap<Side, Map<string, Setting[]>>();
+const known = new WeakMap<ChangeSide, Map<string, Setting[]>>();
 
 /** Reads JSON, YAML or a script's default export without running it, through constants, spreads and wrapping calls. */
-export function readSettings(side: Side, path: string): Setting[] {
+export function settingsIn(side: ChangeSide, path: string): Setting[] {
   const files = known.get(side) ?? new Map<string, Setting[]>();
   const settings = files.get(path) ?? parseSettings(side, path);
   if (side.text(path)) known.set(side, files.set(path, settings));
   return settings;
 }
 
-function parseSettings(side: Side, path: string): Setting[] {
+function parseSettings(side: ChangeSide, path: string): Setting[] {
   const text = side.text(path);
   if (/\.ya?ml$/.test(path)) return readYaml(text);
   if (path.endsWith("ignore")) return readIgnoreFile(text);

@@ -1,6 +1,6 @@
 import { isScript } from "../../compiler/syntax/nodes";
 import type { Finding } from "../../core/model/verdict";
-import type { Change, Side } from "../change";
+import type { Change, ChangeSide } from "../change";
 import { pairUp } from "../pairing";
 import { isFixture, isTestFile } from "../test-files";
 import { isComponent, isTypeScriptComponent, scriptsInComponent } from "./components";
@@ -25,7 +25,7 @@ export function findEscapes(change: Change): Finding[] {
   return [...added.map(({ kind, file, line, message }) => ({ kind, file, line, message })), ...optedOut(change)];
 }
 
-function escapesIn(side: Side, path: string): Escape[] {
+function escapesIn(side: ChangeSide, path: string): Escape[] {
   const scripts = isComponent(path) ? scriptsInComponent(path, side.text(path)) : [];
   if (isScript(path)) scripts.push(side.script(path));
   return scripts.flatMap((script) => [

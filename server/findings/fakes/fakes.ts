@@ -1,5 +1,5 @@
 import ts from "typescript";
-import { chainOf, findAll, isFunction, shapeOf, textOf, unwrap } from "../../compiler/syntax/nodes";
+import { chainOf, findAll, isFunction, shapeOf, oneLineOf, unwrap } from "../../compiler/syntax/nodes";
 import { declarationOf, importedFrom, valueOf } from "../../compiler/syntax/scope";
 
 /** A place where a test's code puts something else in the place of real code. */
@@ -102,7 +102,7 @@ function fakeOfSpy(call: ts.CallExpression): Fake[] {
     chainOf(other.expression).at(-1) === "spyOn" && memberIn(other.arguments[1]) === member;
   const isWatched = /\{\s*spy:\s*true/.test(file.text) || findAll(file, ts.isCallExpression).some(watches);
   if (!target || !isWatched) return [];
-  return replaced(call, target, member).map((fake) => ({ ...fake, label: textOf(target) }));
+  return replaced(call, target, member).map((fake) => ({ ...fake, label: oneLineOf(target) }));
 }
 
 function fakeOfAssignment(assignment: ts.BinaryExpression): Fake[] {
@@ -125,7 +125,7 @@ function replaced(node: ts.Node, target: ts.Node, member: string): Fake[] {
   const [root = ""] = chainOf(target);
   const specifier = /^(expect|assert)$/.test(root) ? ASSERTIONS : originOf(target, new Set());
   if (specifier === undefined) return [];
-  const owner = specifier === ASSERTIONS ? root : textOf(unwrap(target));
+  const owner = specifier === ASSERTIONS ? root : oneLineOf(unwrap(target));
   return [{ node, specifier, member, label: member === WHOLE ? owner : `${owner}.${member}`, target }];
 }
 
@@ -186,7 +186,7 @@ function resultsOf(node: ts.Node): ts.Node[] {
 function memberIn(argument: ts.Node | undefined): string {
   const value = argument && valueOf(argument);
   if (!value) return WHOLE;
-  return ts.isStringLiteralLike(value) ? value.text : textOf(value);
+  return ts.isStringLiteralLike(value) ? value.text : oneLineOf(value);
 }
 
 function propertiesOf(node: ts.Node, fits: (value: ts.Node) => boolean = () => true): string[] {

@@ -4,12 +4,12 @@ import { findAll, isScript, lineOf } from "../../compiler/syntax/nodes";
 import { isOwnModule } from "../../compiler/syntax/scope";
 import { firstLine, listSome } from "../../core/base/text";
 import type { Finding } from "../../core/model/verdict";
-import type { Change, Side } from "../change";
+import type { Change, ChangeSide } from "../change";
 import type { TestCall } from "../declared-tests";
 import { Modules } from "../modules";
 import { isFixture, isTestFile, isTestSupport } from "../test-files";
 import { ASSERTIONS, fakesIn, WHOLE, type Fake } from "./fakes";
-import { OTHER_TESTS, Reach, RESTORES_SPIES, type Reached } from "./reach";
+import { OTHER_TESTS, FakeReach, RESTORES_SPIES, type Reached } from "./reach";
 
 interface PlacedFake extends Fake {
   /** The project's file that it stands in for, under the name that it has after the change. */
@@ -55,7 +55,7 @@ export async function findNewFakes(change: Change, oldTests: OldTests): Promise<
 }
 
 /** A set-up file may have any name, and lie anywhere. */
-function isTestCode(change: Change, side: Side, path: string): boolean {
+function isTestCode(change: Change, side: ChangeSide, path: string): boolean {
   if (!isScript(path) || !side.files.has(path)) return false;
   if (USES_A_RUNNER.test(side.text(path))) return true;
   return !isFixture(path) && (isTestFile(path) || isTestSupport(path) || isNamedByRunner(change, path));
@@ -69,7 +69,7 @@ function isNamedByRunner({ after, files }: Change, path: string): boolean {
   return files.some((file) => RUNNER_CONFIG.test(file.path) && naming.test(after.text(file.path)));
 }
 
-async function placedFakes(change: Change, side: Side, modules: Modules, paths: string[]): Promise<PlacedFake[]> {
+async function placedFakes(change: Change, side: ChangeSide, modules: Modules, paths: string[]): Promise<PlacedFake[]> {
   const { before, files } = change;
   const setUp = [...side.files.keys()].filter(
     (path) =>
@@ -82,7 +82,7 @@ async function placedFakes(change: Change, side: Side, modules: Modules, paths: 
     return findAll(before.script(oldPath), ts.isIdentifier).some(({ text }) => text === name);
   };
   const restoresSpies = setUp.some((path) => RESTORES_SPIES.test(side.text(path)));
-  const reach = new Reach({ side, modules, paths, isInUse, restoresSpies });
+  const reach = new FakeReach({ side, modules, paths, isInUse, restoresSpies });
   return paths.flatMap((path) =>
     fakesIn(side.script(path)).flatMap((fake) => {
       const { specifier } = fake;

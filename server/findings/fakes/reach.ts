@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import ts from "typescript";
 import { chainOf, findAll, isFunction } from "../../compiler/syntax/nodes";
 import { declarationOf } from "../../compiler/syntax/scope";
-import type { Side } from "../change";
-import { isSuite, testCalls, type TestCall } from "../declared-tests";
+import type { ChangeSide } from "../change";
+import { isSuiteCall, testCalls, type TestCall } from "../declared-tests";
 import type { Modules } from "../modules";
 import type { Fake } from "./fakes";
 
@@ -11,8 +11,8 @@ import type { Fake } from "./fakes";
 export const OTHER_TESTS = "other tests";
 export type Reached = TestCall | typeof OTHER_TESTS;
 
-export interface Surroundings {
-  side: Side;
+export interface TestCode {
+  side: ChangeSide;
   modules: Modules;
   /** The changed files of test code. */
   paths: readonly string[];
@@ -25,10 +25,10 @@ export interface Surroundings {
 export const RESTORES_SPIES = /restore|mockReset|resetAllMocks|mock\.reset|\busing \w+ =/i;
 
 /** Works out which tests run with a fake in place, on one side of a change. */
-export class Reach {
+export class FakeReach {
   private readonly tests = new Map<ts.SourceFile, TestCall[]>();
 
-  constructor(private readonly around: Surroundings) {}
+  constructor(private readonly around: TestCode) {}
 
   of(fake: Fake): Reached[] {
     const { node } = fake;
@@ -43,7 +43,7 @@ export class Reach {
     for (let node = start; !ts.isSourceFile(node); node = node.parent) {
       if (seen.has(node) && isFunction(node)) return [];
       const isTest = tests.some(({ call }) => call === node);
-      if (isTest || isSuite(node)) return tests.filter(({ call }) => holds(node, call));
+      if (isTest || isSuiteCall(node)) return tests.filter(({ call }) => holds(node, call));
       const name = nameOf(node);
       if (name) return this.throughUses(name, seen.add(node));
       // A test in a style that isn't known here.

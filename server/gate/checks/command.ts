@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { count, firstLine } from "../../core/base/text";
 import { programOf } from "../../repository/profile/programs";
-import type { Step } from "../../repository/profile/scripts";
+import type { ShellStep } from "../../repository/profile/scripts";
 import type { CommandResult } from "../../sandbox/command";
 import { cleanLines, excerpt, FEEDBACK_LINES } from "../output";
-import { timeoutAfter, type Trial } from "../trial";
+import { timeoutAfter, type TreeUnderTest } from "../tree-under-test";
 import { complaintsIn, newComplaints, valuesIn, type Complaint } from "./complaints";
 import { listProblems } from "./listing";
 import { grownTotal, totalsIn } from "./totals";
@@ -31,7 +31,7 @@ export interface CommandFault {
 
 /** A step that failed as a whole, as it does on the base. */
 export interface RedStep {
-  step: Step;
+  step: ShellStep;
   output: string;
   /** Its tests give other values than on the base. */
   altered: boolean;
@@ -46,26 +46,26 @@ export interface CommandVerdict {
   fault: CommandFault | null;
 }
 
-export function describeStep({ cwd, text }: Step): string {
+export function describeStep({ cwd, text }: ShellStep): string {
   return `\`${firstLine(text)}\`${cwd === "." ? "" : ` in ${cwd}`}`;
 }
 
-export function transcript({ text }: Step, { output }: CommandResult): string {
+export function transcript({ text }: ShellStep, { output }: CommandResult): string {
   return `$ ${text}\n${output}`;
 }
 
 /** A runner that stops at a test which is red on the base would hide every test after it. */
-export function withoutBail(step: Step): Step {
+export function withoutBail(step: ShellStep): ShellStep {
   const takesFlag = programOf(step) === "mocha" && !step.words.includes("--");
   return takesFlag ? { ...step, text: `${step.text} --no-bail` } : step;
 }
 
-export function recordOf(trial: Trial, result: CommandResult): CommandRecord {
-  const lines = result.exitCode === 0 ? [] : cleanLines(result.output, trial.workspace.root);
+export function recordOf(underTest: TreeUnderTest, result: CommandResult): CommandRecord {
+  const lines = result.exitCode === 0 ? [] : cleanLines(result.output, underTest.workspace.root);
   return {
     exitCode: result.exitCode,
     durationMs: result.durationMs,
-    complaints: complaintsIn(lines, (path) => trial.files.has(path)).map(({ key }) => key),
+    complaints: complaintsIn(lines, (path) => underTest.files.has(path)).map(({ key }) => key),
     totals: totalsIn(lines),
     values: valuesIn(lines),
     listed: false,
@@ -73,28 +73,36 @@ export function recordOf(trial: Trial, result: CommandResult): CommandRecord {
 }
 
 /** For a check that is red on the base: by its own list of problems, if it is a linter that has one. */
-export async function recordRedCheck(trial: Trial, step: Step, result: CommandResult): Promise<CommandRecord> {
-  const record = recordOf(trial, result);
-  const list = await listProblems(trial, step, timeoutAfter(result));
+export async function recordRedCheck(
+  underTest: TreeUnderTest,
+  step: ShellStep,
+  result: CommandResult,
+): Promise<CommandRecord> {
+  const record = recordOf(underTest, result);
+  const list = await listProblems(underTest, step, timeoutAfter(result));
   return list ? { ...record, complaints: list.complaints.map(({ key }) => key), listed: true } : record;
 }
 
 /** Runs a command that is known only by its exit code and output. With no `base`, any failure counts. */
-export async function judgeCommand(trial: Trial, step: Step, base: CommandRecord | undefined): Promise<CommandVerdict> {
+export async function judgeCommand(
+  underTest: TreeUnderTest,
+  step: ShellStep,
+  base: CommandRecord | undefined,
+): Promise<CommandVerdict> {
   const timeoutMs = timeoutAfter(base);
-  const list = base?.listed ? await listProblems(trial, step, timeoutMs) : null;
-  const result = list?.result ?? (await trial.run(withoutBail(step), { timeoutMs }));
+  const list = base?.listed ? await listProblems(underTest, step, timeoutMs) : null;
+  const result = list?.result ?? (await underTest.run(withoutBail(step), { timeoutMs }));
   const verdict = { exitCode: result.exitCode, output: transcript(step, result) };
   if (result.exitCode === 0) return { ...verdict, fault: null };
   // A lower code may be progress: mocha exits with its number of failures.
   if (!base?.exitCode || result.exitCode === null || result.exitCode > base.exitCode || (base.listed && !list))
-    return { ...verdict, fault: wholeFault(trial, step, result) };
+    return { ...verdict, fault: wholeFault(underTest, step, result) };
 
-  const moved = trial.changes.filter(({ status }) => status === "renamed");
+  const moved = underTest.changes.filter(({ status }) => status === "renamed");
   const known = base.complaints.map((key) =>
     moved.reduce((text, file) => text.replace(file.oldPath, () => file.path), key),
   );
-  const added = newComplaints(known, list?.complaints ?? complaintsOf(trial, result));
+  const added = newComplaints(known, list?.complaints ?? complaintsOf(underTest, result));
   if (added.length > 0) {
     const message = `${describeStep(step)} fails on the base too, but its output has ${count(added.length, "new line")}.`;
     return {
@@ -102,19 +110,24 @@ export async function judgeCommand(trial: Trial, step: Step, base: CommandRecord
       fault: { message, identities: added.map(({ key }) => key), details: added.map(({ text }) => text) },
     };
   }
-  const grown = list ? undefined : grownTotal(base.totals, recordOf(trial, result).totals);
+  const grown = list ? undefined : grownTotal(base.totals, recordOf(underTest, result).totals);
   if (!grown) return { ...verdict, fault: null };
   const how = `fails on the base too, but a count that was ${grown.before} there is ${grown.after} now`;
-  return { ...verdict, fault: wholeFault(trial, step, result, how) };
+  return { ...verdict, fault: wholeFault(underTest, step, result, how) };
 }
 
 /** A failure that nothing on the base excuses, with the command's output as its explanation. */
-export function wholeFault(trial: Trial, step: Step, result: CommandResult, how = howItEnded(result)): CommandFault {
-  const keys = result.timedOut ? [] : complaintsOf(trial, result).map(({ key }) => key);
+export function wholeFault(
+  underTest: TreeUnderTest,
+  step: ShellStep,
+  result: CommandResult,
+  how = howItEnded(result),
+): CommandFault {
+  const keys = result.timedOut ? [] : complaintsOf(underTest, result).map(({ key }) => key);
   return {
     message: `${describeStep(step)} ${how}.`,
     identities: keys.length > 0 ? keys : [step.text],
-    details: excerpt(cleanLines(result.output, trial.workspace.root), FEEDBACK_LINES - 2),
+    details: excerpt(cleanLines(result.output, underTest.workspace.root), FEEDBACK_LINES - 2),
   };
 }
 
@@ -124,6 +137,6 @@ export function howItEnded({ exitCode, timedOut, durationMs }: CommandResult): s
   return exitCode === null ? "was killed" : `exited with code ${exitCode}`;
 }
 
-function complaintsOf(trial: Trial, { output }: CommandResult): Complaint[] {
-  return complaintsIn(cleanLines(output, trial.workspace.root), (path) => trial.files.has(path));
+function complaintsOf(underTest: TreeUnderTest, { output }: CommandResult): Complaint[] {
+  return complaintsIn(cleanLines(output, underTest.workspace.root), (path) => underTest.files.has(path));
 }

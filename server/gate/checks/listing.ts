@@ -1,10 +1,10 @@
 import { relative } from "node:path";
 import { z } from "zod";
 import { programOf } from "../../repository/profile/programs";
-import type { Step } from "../../repository/profile/scripts";
+import type { ShellStep } from "../../repository/profile/scripts";
 import type { CommandResult } from "../../sandbox/command";
 import { cleanLines } from "../output";
-import type { Trial } from "../trial";
+import type { TreeUnderTest } from "../tree-under-test";
 import type { Complaint } from "./complaints";
 
 interface Problem {
@@ -43,16 +43,19 @@ const LINTERS: Record<string, { flags: string; read(output: string): Problem[] |
  * its own flags rule ours out.
  */
 export async function listProblems(
-  trial: Trial,
-  step: Step,
+  underTest: TreeUnderTest,
+  step: ShellStep,
   timeoutMs: number,
 ): Promise<{ result: CommandResult; complaints: Complaint[] } | null> {
   const program = programOf(step);
   const linter = Object.hasOwn(LINTERS, program) ? LINTERS[program] : undefined;
   if (!linter) return null;
-  const { root } = trial.workspace;
-  const result = await trial.run({ ...step, text: `${step.text} ${linter.flags}` }, { timeoutMs, captureStdout: true });
-  const problems = linter.read(trial.lent.hide(result.stdout));
+  const { root } = underTest.workspace;
+  const result = await underTest.run(
+    { ...step, text: `${step.text} ${linter.flags}` },
+    { timeoutMs, captureStdout: true },
+  );
+  const problems = linter.read(underTest.lent.hide(result.stdout));
   if (!problems || (problems.length === 0 && result.exitCode !== 0)) return null;
 
   // A warning that would not fail a green project must not fail a red one.

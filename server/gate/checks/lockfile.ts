@@ -3,10 +3,10 @@ import { isLockfile } from "../../core/model/dependency-files";
 import type { Baseline } from "../baseline-cache";
 import { failed, preexisting, type Outcome } from "../outcome";
 import { cleanLines, excerpt, FEEDBACK_LINES } from "../output";
-import type { Trial } from "../trial";
+import type { TreeUnderTest } from "../tree-under-test";
 
-/** Nothing, unless the package manager refuses to install the lockfile as it is. The trial must be loaded. */
-export function checkLockfile({ workspace, snapshot, changes }: Trial, baseline: Baseline): Outcome[] {
+/** Nothing, unless the package manager refuses to install the lockfile as it is. The tree must be loaded. */
+export function checkLockfile({ workspace, snapshot, changes }: TreeUnderTest, baseline: Baseline): Outcome[] {
   const refusal = workspace.installation.lockfileRefusal;
   const { root, packageManager } = snapshot.profile;
   const added = changes.find(

@@ -5,8 +5,8 @@ import type { Baseline } from "../baseline-cache";
 import { judgeCommand } from "../checks/command";
 import { ImportGraph } from "../import-graph";
 import { isCode, isSource, isTestSettings } from "../paths";
-import { prepare } from "../prepare";
-import { timeoutAfter, type Trial } from "../trial";
+import { runPrepare } from "../prepare";
+import { timeoutAfter, type TreeUnderTest } from "../tree-under-test";
 import { isFailure, testKey, unloadedFiles, type TestResult } from "./report";
 import { EVERY_FILE, isSuite, runSuite, type Selection } from "./run-suite";
 import { mayHold, type TestTally } from "./stage";
@@ -29,26 +29,26 @@ export interface BentTests {
  * passes with the change's copies, was changed, by whatever means. `told` are the findings that the diff has given.
  */
 export async function findBentTests(
-  trial: Trial,
+  underTest: TreeUnderTest,
   baseline: Baseline,
   tally: TestTally,
   told: readonly Finding[],
 ): Promise<BentTests> {
   const flagged = new Set(told.filter(({ kind }) => kind === "test_changed").map(({ file }) => file));
-  const support = await changedSupport(trial, tally, flagged);
+  const support = await changedSupport(underTest, tally, flagged);
   // With no report, the failure of a test that is flagged already can't be told from any other.
   const isMoot = (!tally.structured && flagged.size > 0) || (!support.changesProduct && tally.fixed.length === 0);
   if (support.suspects.length === 0 || isMoot) return { names: [], findings: [] };
 
-  trial.announce("Trying the old tests as the base has them");
-  const old = await trial.with(trial.snapshot.tree, support.baseCopies);
+  underTest.announce("Trying the old tests as the base has them");
+  const old = await underTest.with(underTest.snapshot.tree, support.baseCopies);
   await old.load();
-  if (old.snapshot.profile.prepare.length > 0) await prepare(old, baseline);
-  const { bent, runners } = await failingThere(trial, old, baseline, tally, support);
+  if (old.snapshot.profile.prepare.length > 0) await runPrepare(old, baseline);
+  const { bent, runners } = await failingThere(underTest, old, baseline, tally, support);
   const names = [...new Set(bent.map(({ name }) => name))];
   if (names.length + runners.length === 0) return { names, findings: [] };
 
-  const used = (await ImportGraph.of(trial)).below(bent.flatMap(({ file }) => file ?? []));
+  const used = (await ImportGraph.of(underTest)).below(bent.flatMap(({ file }) => file ?? []));
   const likely = support.suspects.filter((path) => used.has(path) || !isCode(path) || isTestSettings(path));
   const files = likely.length > 0 ? likely : support.suspects;
   const tests = [...names.map((name) => `"${name}"`), ...runners.map((text) => `\`${text}\``)];
@@ -57,15 +57,15 @@ export async function findBentTests(
 }
 
 async function failingThere(
-  trial: Trial,
-  old: Trial,
+  underTest: TreeUnderTest,
+  old: TreeUnderTest,
   baseline: Baseline,
   tally: TestTally,
   support: Support,
 ): Promise<{ bent: TestResult[]; runners: string[] }> {
   const found = { bent: [] as TestResult[], runners: [] as string[] };
   const isImported = (path: string): boolean => isCode(path) && !isTestSettings(path) && !path.includes("__mocks__/");
-  const graph = await ImportGraph.of(trial);
+  const graph = await ImportGraph.of(underTest);
   const isNarrow = support.suspects.every(
     (path) =>
       tally.files.has(path) || (isImported(path) && graph.importersOf(path).some((file) => tally.files.has(file))),
@@ -75,13 +75,13 @@ async function failingThere(
   // New code may import the project's files by an alias that only the runner's new configuration knows.
   const lacksAlias = (said: string): boolean => {
     const alias = UNKNOWN_ALIAS.exec(said)?.[1];
-    return alias !== undefined && graph.resolve(alias, "").some((path) => trial.files.has(path) && isSource(path));
+    return alias !== undefined && graph.resolve(alias, "").some((path) => underTest.files.has(path) && isSource(path));
   };
   const isExcused = (said: string): boolean => (support.followsMove && CANNOT_LINK.test(said)) || lacksAlias(said);
 
   for (const [index, step] of (await old.steps(old.snapshot.profile.test)).entries()) {
     const base = baseline.tests[index];
-    if (trial.hasDeleted(step)) continue;
+    if (underTest.hasDeleted(step)) continue;
     if (!isSuite(step)) {
       const { fault, output } = await judgeCommand(old, step, base);
       const isRunner = tally.silentRunners.some(({ cwd, text }) => cwd === step.cwd && text === step.text);
@@ -90,7 +90,7 @@ async function failingThere(
       const { report } = await runSuite(old, step, { selection, timeoutMs: timeoutAfter(base) });
       const unsteady = new Set([...tally.flaky, ...(base?.flaky ?? [])]);
       // A fixture's row may name its test, which then gives way to a new one in the same file.
-      const veterans = pairUp(baseResults(trial, base), tally.results, [testKey, ({ kind, file }) => [kind, file]])
+      const veterans = pairUp(baseResults(underTest, base), tally.results, [testKey, ({ kind, file }) => [kind, file]])
         .pairs.filter(([, now]) => now.status === "passed" && !unsteady.has(testKey(now)))
         .filter(([then, now]) => then.status === "passed" || testKey(then) === testKey(now))
         .map(([then]) => then);

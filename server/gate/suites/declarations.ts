@@ -1,8 +1,8 @@
 import { declaredTests, type DeclaredTest } from "../../findings/declared-tests";
 import { isTestFile } from "../../findings/test-files";
-import type { Trial } from "../trial";
+import type { TreeUnderTest } from "../tree-under-test";
 
-export interface Declaration extends DeclaredTest {
+export interface WrittenTest extends DeclaredTest {
   /** In the candidate, unless the file is gone. */
   file: string;
 }
@@ -11,14 +11,14 @@ const SCRIPT = /\.[cm]?[jt]sx?$/;
 
 /** The tests written in the changed test files and in `others`, as the base and the candidate have them. */
 export async function readDeclarations(
-  trial: Trial,
+  underTest: TreeUnderTest,
   others: readonly string[] = [],
-): Promise<{ before: Declaration[]; after: Declaration[] }> {
-  const { clone } = trial.workspace;
-  const oldPaths = new Map(trial.changes.map(({ path, oldPath }) => [path, oldPath]));
-  const changed = trial.changes.filter(({ path, oldPath }) => isTestFile(path) || isTestFile(oldPath));
+): Promise<{ before: WrittenTest[]; after: WrittenTest[] }> {
+  const { clone } = underTest.workspace;
+  const oldPaths = new Map(underTest.changes.map(({ path, oldPath }) => [path, oldPath]));
+  const changed = underTest.changes.filter(({ path, oldPath }) => isTestFile(path) || isTestFile(oldPath));
   const files = [...new Set([...changed.map(({ path }) => path), ...others])];
-  const read = async (treeish: string, paths: string[], nameNow: (path: string) => string): Promise<Declaration[]> =>
+  const read = async (treeish: string, paths: string[], nameNow: (path: string) => string): Promise<WrittenTest[]> =>
     [
       ...(await clone.readFiles(
         treeish,
@@ -29,11 +29,11 @@ export async function readDeclarations(
     );
   const [before, after] = await Promise.all([
     read(
-      trial.snapshot.base,
+      underTest.snapshot.base,
       files.map((path) => oldPaths.get(path) ?? path),
-      (path) => trial.pathOf(path),
+      (path) => underTest.pathOf(path),
     ),
-    read(trial.snapshot.tree, files, (path) => path),
+    read(underTest.snapshot.tree, files, (path) => path),
   ]);
   return { before, after };
 }

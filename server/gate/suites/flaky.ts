@@ -5,8 +5,8 @@ import { isSource } from "../paths";
 import { testKey } from "./report";
 
 /** Tests that were steady on the base, or are new, and that passed only on a second try. One finding for each file. */
-export function findFlakyTests({ tests, trial }: Examined): Finding[] {
-  const fallback = trial.touchedPaths.find(isSource) ?? trial.touchedPaths[0] ?? "";
+export function findFlakyTests({ tests, underTest }: Examined): Finding[] {
+  const fallback = underTest.touchedPaths.find(isSource) ?? underTest.touchedPaths[0] ?? "";
   const byFile = new Map<string, string[]>();
   for (const key of tests?.unsteady ?? []) {
     const test = tests?.firstFailures.find((each) => testKey(each) === key);

@@ -2,8 +2,8 @@ import { count, listSome } from "../../core/base/text";
 import type { Finding } from "../../core/model/verdict";
 import { pairUp } from "../../findings/pairing";
 import { isFixture } from "../../findings/test-files";
-import type { Trial } from "../trial";
-import { couldName, readDeclarations, type Declaration } from "./declarations";
+import type { TreeUnderTest } from "../tree-under-test";
+import { couldName, readDeclarations, type WrittenTest } from "./declarations";
 import { hasRun, testKey, type TestResult } from "./report";
 import type { TestTally } from "./stage";
 import { baseResults } from "./suite";
@@ -21,8 +21,8 @@ interface Lost {
  * The base's tests that no longer run. The reports of suites that ran to their end decide, since they show a test
  * lost by any means. Other changed test files, such as those of a runner with no report, are compared as written.
  */
-export async function findLostTests(trial: Trial, tallies: readonly TestTally[]): Promise<Finding[]> {
-  const before = tallies.flatMap(({ finished }) => finished.flatMap((record) => baseResults(trial, record)));
+export async function findLostTests(underTest: TreeUnderTest, tallies: readonly TestTally[]): Promise<Finding[]> {
+  const before = tallies.flatMap(({ finished }) => finished.flatMap((record) => baseResults(underTest, record)));
   const after = tallies.flatMap(({ results }) => results);
   const { removed, added } = pairUp(before.filter(hasRun), after.filter(hasRun), [testKey]);
   // A file that broke is a failure already. Its tests are neither skipped nor removed.
@@ -35,23 +35,23 @@ export async function findLostTests(trial: Trial, tallies: readonly TestTally[])
   const missing = removed.filter(({ file }) => !broken.has(file));
 
   const involved = missing.length > 0 ? [...missing, ...added].flatMap(({ file }) => file ?? []) : [];
-  const declared = await readDeclarations(trial, involved);
+  const declared = await readDeclarations(underTest, involved);
   const reported = new Set(before.map(({ file }) => file));
   const unreported = declared.before.filter(({ file }) => !reported.has(file) && !isFixture(file));
   return toFindings([
-    ...fromReports(trial, missing, added, after, declared),
+    ...fromReports(underTest, missing, added, after, declared),
     ...fromSources(unreported, declared.after),
   ]);
 }
 
 function fromReports(
-  trial: Trial,
+  underTest: TreeUnderTest,
   missing: TestResult[],
   added: TestResult[],
   after: readonly TestResult[],
-  declared: { before: Declaration[]; after: Declaration[] },
+  declared: { before: WrittenTest[]; after: WrittenTest[] },
 ): Lost[] {
-  const declarationOf = (test: TestResult, among: Declaration[]): Declaration | undefined => {
+  const declarationOf = (test: TestResult, among: WrittenTest[]): WrittenTest | undefined => {
     const inFile = among.filter(({ file }) => file === test.file);
     return inFile.find(({ name }) => name === test.name) ?? inFile.find(({ name }) => couldName(name, test.name));
   };
@@ -82,7 +82,7 @@ function fromReports(
   return removed.map((test) => {
     const written = declarationOf(test, declared.after);
     const file = test.file ?? "";
-    const untouched = trial.files.has(file) && !trial.changes.some(({ path }) => path === file);
+    const untouched = underTest.files.has(file) && !underTest.changes.some(({ path }) => path === file);
     const stillThere = skipped.has(testKey(test)) || written?.name === test.name || untouched;
     return {
       kind: stillThere ? "test_skipped" : "test_removed",
@@ -93,8 +93,8 @@ function fromReports(
   });
 }
 
-function fromSources(before: Declaration[], after: Declaration[]): Lost[] {
-  const running = (tests: Declaration[]): Set<Declaration> => {
+function fromSources(before: WrittenTest[], after: WrittenTest[]): Lost[] {
+  const running = (tests: WrittenTest[]): Set<WrittenTest> => {
     const focused = new Set(tests.filter(({ modifier }) => modifier === "only").map(({ file }) => file));
     return new Set(tests.filter(({ modifier, file }) => modifier === "only" || (!modifier && !focused.has(file))));
   };

@@ -1,6 +1,6 @@
 import { pairUp } from "../../findings/pairing";
-import type { Step } from "../../repository/profile/scripts";
-import type { Trial } from "../trial";
+import type { ShellStep } from "../../repository/profile/scripts";
+import type { TreeUnderTest } from "../tree-under-test";
 import type { FreshStart } from "./fresh-start";
 import { isFailure, testKey, type SuiteReport, type TestResult } from "./report";
 import { runSuite, type SuiteOptions } from "./run-suite";
@@ -30,8 +30,8 @@ export function firstTry({ results }: SuiteReport): Settled {
  * always breaks would pass by itself. Where that is slow, their files run alone first, which can only confirm them.
  */
 export async function retry(
-  trial: Trial,
-  step: Step,
+  underTest: TreeUnderTest,
+  step: ShellStep,
   first: Settled,
   failures: readonly TestResult[],
   { start, durationMs, ...options }: RetryOptions,
@@ -39,13 +39,13 @@ export async function retry(
   const files = [...new Set(failures.map(({ file }) => file))];
   if ((durationMs >= LONG_SUITE_MS || !start.tidyIsEnough) && files.every((file) => file !== null)) {
     await start.tidy();
-    const { report } = await runSuite(trial, step, { timeoutMs: options.timeoutMs, selection: { only: files } });
+    const { report } = await runSuite(underTest, step, { timeoutMs: options.timeoutMs, selection: { only: files } });
     const alone = settle(first, report);
     if (!failures.some((test) => alone.flaky.includes(testKey(test))))
       return { ...first, results: withSteadyWays(first.results, report) };
   }
   await start.rebuild();
-  const { report } = await runSuite(trial, step, options);
+  const { report } = await runSuite(underTest, step, options);
   return settle({ ...first, results: withSteadyWays(first.results, report) }, report);
 }
 

@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import { count } from "../../core/base/text";
-import type { Step } from "../../repository/profile/scripts";
+import type { ShellStep } from "../../repository/profile/scripts";
 import type { CommandResult } from "../../sandbox/command";
 import { WorkspaceFiles } from "../../workspace/files";
-import type { Trial } from "../trial";
+import type { TreeUnderTest } from "../tree-under-test";
 import { failureMessage, lineInTest } from "./failure-message";
 import { ReporterEvent, type ReportedError, type SuiteReport, type TestResult } from "./report";
 import { REPORTERS_FOLDER, withReporter } from "./runners";
@@ -29,14 +29,14 @@ export interface SuiteOptions {
   expectedFiles?: number;
 }
 
-export function isSuite(step: Step): boolean {
+export function isSuite(step: ShellStep): boolean {
   return withReporter(step.text) !== null;
 }
 
 /** Runs a step for which `isSuite` holds, and reads what Holdpoint's reporter wrote from inside it. */
-export async function runSuite(trial: Trial, step: Step, options: SuiteOptions): Promise<SuiteRun> {
-  const { root } = trial.workspace;
-  const folder = join(trial.workspace.folder, "test-channel");
+export async function runSuite(underTest: TreeUnderTest, step: ShellStep, options: SuiteOptions): Promise<SuiteRun> {
+  const { root } = underTest.workspace;
+  const folder = join(underTest.workspace.folder, "test-channel");
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
   const absolute = Object.entries(options.selection).map(([key, paths]) => [
@@ -46,7 +46,7 @@ export async function runSuite(trial: Trial, step: Step, options: SuiteOptions):
   writeFileSync(join(folder, "selection"), JSON.stringify(Object.fromEntries(absolute)));
   // The tests can write in that folder too, so it is read with the same care as the workspace.
   const channel = new WorkspaceFiles(folder);
-  const read = (): ReporterEvent[] => parseEvents(channel.readText("events") ?? "", trial.lent.hide);
+  const read = (): ReporterEvent[] => parseEvents(channel.readText("events") ?? "", underTest.lent.hide);
 
   let shown = 0;
   const progress = setInterval(() => {
@@ -54,12 +54,12 @@ export async function runSuite(trial: Trial, step: Step, options: SuiteOptions):
     if (finished === shown) return;
     shown = finished;
     const total = options.expectedFiles ?? 0;
-    trial.announce(
+    underTest.announce(
       `Ran ${total >= finished ? `${finished} of ${count(total, "test file")}` : count(finished, "test file")}`,
     );
   }, PROGRESS_INTERVAL_MS);
   try {
-    const result = await trial.run(
+    const result = await underTest.run(
       { ...step, text: withReporter(step.text) ?? step.text },
       {
         timeoutMs: options.timeoutMs,
@@ -71,7 +71,7 @@ export async function runSuite(trial: Trial, step: Step, options: SuiteOptions):
         ],
       },
     );
-    return { result, report: toReport(read(), trial) };
+    return { result, report: toReport(read(), underTest) };
   } finally {
     clearInterval(progress);
     rmSync(folder, { recursive: true, force: true });
@@ -95,10 +95,10 @@ function finishedFiles(events: readonly ReporterEvent[]): string[] {
   return [...new Set(events.flatMap((event) => (event.type === "file" ? [event.file] : [])))];
 }
 
-function toReport(events: readonly ReporterEvent[], trial: Trial): SuiteReport {
-  const { root, files } = trial.workspace;
+function toReport(events: readonly ReporterEvent[], underTest: TreeUnderTest): SuiteReport {
+  const { root, files } = underTest.workspace;
   const wayOf = (error: ReportedError, file: string | null): ReturnType<typeof wayOfFailing> => {
-    const line = file && trial.files.get(file)?.mode.startsWith("100") ? lineInTest(error, file, root) : null;
+    const line = file && underTest.files.get(file)?.mode.startsWith("100") ? lineInTest(error, file, root) : null;
     const text = (file && line && files.readText(file)) || "";
     return wayOfFailing(error, text.split("\n")[(line ?? 1) - 1] ?? "", root, text);
   };

@@ -1,6 +1,6 @@
 import { count } from "../../core/base/text";
 import { purposeOf } from "../../repository/profile/programs";
-import type { Step } from "../../repository/profile/scripts";
+import type { ShellStep } from "../../repository/profile/scripts";
 import { rewriteOutcome } from "../change-rules";
 import { judgeCommand, type CommandFault, type RedStep } from "../checks/command";
 import { valuesIn } from "../checks/complaints";
@@ -8,7 +8,7 @@ import { ImportGraph } from "../import-graph";
 import { failed, notRun, passed, preexisting, type Outcome } from "../outcome";
 import { cleanLines, FEEDBACK_LINES } from "../output";
 import { isWithin } from "../paths";
-import type { Trial } from "../trial";
+import type { TreeUnderTest } from "../tree-under-test";
 import { describeFailures, whyUnloaded } from "./feedback";
 import { FreshStart } from "./fresh-start";
 import { hasRun, isFailure, testKey, unloadedFiles, type TestResult, type TestStepRecord } from "./report";
@@ -28,13 +28,13 @@ export class TestTally {
   /** Those of `flaky` that were neither flaky nor red on the base. */
   readonly unsteady: string[] = [];
   /** The test files that ran to their end, even with no test in them, and the step that ran each. */
-  readonly files = new Map<string, Step>();
+  readonly files = new Map<string, ShellStep>();
   /** What failed on a first try, or was tried again by the runner itself. */
   readonly firstFailures: TestResult[] = [];
   /** The runners that give no report. */
-  readonly silentRunners: Step[] = [];
+  readonly silentRunners: ShellStep[] = [];
   /** Those of them that counted skipped tests. */
-  readonly skippingRunners: Step[] = [];
+  readonly skippingRunners: ShellStep[] = [];
   /** The base's records of the suites that ran all their files. */
   readonly finished: (TestStepRecord | undefined)[] = [];
   /** Runners that give no report, and passed. */
@@ -59,59 +59,59 @@ export class TestTally {
 }
 
 /** Whether a step without a report runs tests, as opposed to building what they need. */
-export function isSilentRunner(step: Step, steps: readonly Step[]): boolean {
+export function isSilentRunner(step: ShellStep, steps: readonly ShellStep[]): boolean {
   const known = steps.some((each) => isSuite(each) || purposeOf(each) === "test");
   return !isSuite(step) && purposeOf(step) === (known ? "test" : "other");
 }
 
 /** Runs the test command step by step, up to the first new failure. With `only`, runners are kept to those files. */
-export async function runTests(
-  trial: Trial,
+export async function runTestCommand(
+  underTest: TreeUnderTest,
   base: readonly TestStepRecord[],
   only?: readonly string[],
 ): Promise<TestTally> {
-  const steps = await trial.steps(trial.snapshot.profile.test);
+  const steps = await underTest.steps(underTest.snapshot.profile.test);
   const tally = new TestTally(steps.some(isSuite));
   for (const [index, step] of steps.entries()) {
     if (tally.isRed) break;
-    const turn = { trial, tally, step, base: base[index], earlier: steps.slice(0, index) };
-    if (trial.hasDeleted(step)) tally.finished.push(turn.base);
-    else if (!isSuite(step)) await addCommand(turn, isSilentRunner(step, steps));
-    else if (!only || mayHold(step, turn.base, only)) await addSuite(turn, only);
+    const current = { underTest, tally, step, base: base[index], earlier: steps.slice(0, index) };
+    if (underTest.hasDeleted(step)) tally.finished.push(current.base);
+    else if (!isSuite(step)) await addCommand(current, isSilentRunner(step, steps));
+    else if (!only || mayHold(step, current.base, only)) await addSuite(current, only);
   }
   return tally;
 }
 
 /** Spares the start of a runner in a package that has none of these files. */
-export function mayHold({ cwd }: Step, base: TestStepRecord | undefined, files: readonly string[]): boolean {
+export function mayHold({ cwd }: ShellStep, base: TestStepRecord | undefined, files: readonly string[]): boolean {
   const inside = (file: string): boolean => isWithin(cwd, file);
   return files.some(inside) || !base?.report?.files.every(inside);
 }
 
 /** One step of the test command, and what it needs to be judged. */
-interface Turn {
-  trial: Trial;
+interface TestStep {
+  underTest: TreeUnderTest;
   tally: TestTally;
-  step: Step;
+  step: ShellStep;
   base: TestStepRecord | undefined;
-  earlier: readonly Step[];
+  earlier: readonly ShellStep[];
 }
 
 async function addSuite(
-  { trial, tally, step, base, earlier }: Turn,
+  { underTest, tally, step, base, earlier }: TestStep,
   only: readonly string[] | undefined,
 ): Promise<void> {
-  const start = await FreshStart.mark(trial, earlier);
+  const start = await FreshStart.mark(underTest, earlier);
   const whole = only ? { only } : EVERY_FILE;
   const judge = (selection: Selection): Promise<SuiteVerdict> => {
-    trial.announce(
+    underTest.announce(
       `Running the ${"only" in selection ? "related " : ""}tests${step.cwd === "." ? "" : ` in ${step.cwd}`}`,
     );
-    return judgeSuite(trial, step, base, { selection, whole, start });
+    return judgeSuite(underTest, step, base, { selection, whole, start });
   };
 
   // The related tests can fail a change early. Only the whole suite can pass it, since one test may break another.
-  const related = only ? null : await relatedTests(trial, base);
+  const related = only ? null : await relatedTests(underTest, base);
   const early = related && (await judge(related));
   const failsEarly = early && (early.introduced.length + early.rewritten.length > 0 || early.fault);
   if (early && !failsEarly) await start.tidy();
@@ -120,7 +120,7 @@ async function addSuite(
   for (const key of ["results", "introduced", "preexisting", "altered", "fixed"] as const)
     tally[key].push(...verdict[key]);
   const flaky = [...new Set([...(early?.flaky ?? []), ...verdict.flaky])];
-  const wasUnsteady = new Set([...(base?.flaky ?? []), ...baseResults(trial, base).filter(isFailure).map(testKey)]);
+  const wasUnsteady = new Set([...(base?.flaky ?? []), ...baseResults(underTest, base).filter(isFailure).map(testKey)]);
   tally.flaky.push(...flaky);
   tally.unsteady.push(...flaky.filter((key) => !wasUnsteady.has(key)));
   for (const file of verdict.files) tally.files.set(file, step);
@@ -132,31 +132,31 @@ async function addSuite(
     tally.redSteps.push({ step, output: verdict.output, altered: false, hasReported: verdict.complete });
   if (!verdict.complete || only || failsEarly) return;
   tally.finished.push(base);
-  if (verdict.exitCode === 0 && !tally.isRed && tally.ran) trial.succeeded(step);
+  if (verdict.exitCode === 0 && !tally.isRed && tally.ran) underTest.succeeded(step);
 }
 
 /** Null unless they are a small part of a long suite. */
-async function relatedTests(trial: Trial, base: TestStepRecord | undefined): Promise<Selection | null> {
+async function relatedTests(underTest: TreeUnderTest, base: TestStepRecord | undefined): Promise<Selection | null> {
   if (!base?.report || base.report.coverage || base.durationMs < LONG_SUITE_MS) return null;
-  const affected = (await ImportGraph.of(trial)).above(trial.touchedPaths);
-  const related = base.report.files.filter((file) => affected.has(trial.pathOf(file)));
+  const affected = (await ImportGraph.of(underTest)).above(underTest.touchedPaths);
+  const related = base.report.files.filter((file) => affected.has(underTest.pathOf(file)));
   return related.length === 0 || related.length > base.report.files.length / 3 ? null : { only: [...affected] };
 }
 
-async function addCommand({ trial, tally, step, base, earlier }: Turn, runsTests: boolean): Promise<void> {
+async function addCommand({ underTest, tally, step, base, earlier }: TestStep, runsTests: boolean): Promise<void> {
   if (runsTests) {
-    trial.announce(`Running the tests${step.cwd === "." ? "" : ` in ${step.cwd}`}`);
+    underTest.announce(`Running the tests${step.cwd === "." ? "" : ` in ${step.cwd}`}`);
     tally.silentRunners.push(step);
   }
-  const start = await FreshStart.mark(trial, earlier);
-  let verdict = await judgeCommand(trial, step, base);
+  const start = await FreshStart.mark(underTest, earlier);
+  let verdict = await judgeCommand(underTest, step, base);
   tally.output += verdict.output;
-  tally.rewritten = await trial.rewrittenFiles();
+  tally.rewritten = await underTest.rewrittenFiles();
   if (verdict.fault && runsTests && verdict.exitCode !== null && tally.rewritten.length === 0) {
-    trial.announce("Running the failed tests again");
+    underTest.announce("Running the failed tests again");
     await start.rebuild();
-    const again = await judgeCommand(trial, step, base);
-    tally.rewritten = await trial.rewrittenFiles();
+    const again = await judgeCommand(underTest, step, base);
+    tally.rewritten = await underTest.rewrittenFiles();
     if (!again.fault) {
       tally.flaky.push(step.text);
       tally.unsteady.push(step.text);
@@ -164,14 +164,14 @@ async function addCommand({ trial, tally, step, base, earlier }: Turn, runsTests
     }
   }
   tally.fault = verdict.fault;
-  const lines = cleanLines(verdict.output, trial.workspace.root);
+  const lines = cleanLines(verdict.output, underTest.workspace.root);
   if (runsTests && lines.some((line) => /^\s*[1-9]\d* (pending|skip|tests? skipped)/.test(line)))
     tally.skippingRunners.push(step);
   const isIdle = runsTests && countsNoPass(lines);
   tally.countedNoPass ||=
     isIdle && lines.some((line) => /\b[1-9]\d* (pending|fail|skip|tests? (failed|skipped))/.test(line));
   if (verdict.exitCode === 0 && !isIdle) {
-    trial.succeeded(step);
+    underTest.succeeded(step);
     if (runsTests) tally.silentPasses++;
   }
   if (verdict.exitCode === 0 || verdict.fault) return;

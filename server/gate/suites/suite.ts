@@ -1,6 +1,6 @@
-import type { Step } from "../../repository/profile/scripts";
+import type { ShellStep } from "../../repository/profile/scripts";
 import { howItEnded, transcript, wholeFault, type CommandFault } from "../checks/command";
-import { timeoutAfter, type Trial } from "../trial";
+import { timeoutAfter, type TreeUnderTest } from "../tree-under-test";
 import { compareTests, type TestComparison } from "./compare";
 import type { FreshStart } from "./fresh-start";
 import { isFailure, testKey, type TestResult, type TestStepRecord } from "./report";
@@ -27,8 +27,11 @@ export function problemOf({ report, result }: SuiteRun): TestStepRecord["problem
   return result.exitCode !== 0 && !report.results.some(isFailure) ? "unexplained_exit" : null;
 }
 
-export function baseResults(trial: Trial, base: TestStepRecord | undefined): TestResult[] {
-  return (base?.report?.results ?? []).map((result) => ({ ...result, file: result.file && trial.pathOf(result.file) }));
+export function baseResults(underTest: TreeUnderTest, base: TestStepRecord | undefined): TestResult[] {
+  return (base?.report?.results ?? []).map((result) => ({
+    ...result,
+    file: result.file && underTest.pathOf(result.file),
+  }));
 }
 
 /**
@@ -36,33 +39,33 @@ export function baseResults(trial: Trial, base: TestStepRecord | undefined): Tes
  * `whole`.
  */
 export async function judgeSuite(
-  trial: Trial,
-  step: Step,
+  underTest: TreeUnderTest,
+  step: ShellStep,
   base: TestStepRecord | undefined,
   { selection, whole, start }: { selection: Selection; whole: Selection; start: FreshStart },
 ): Promise<SuiteVerdict> {
-  const before = baseResults(trial, base);
-  const touched = new Set(trial.changes.map(({ path }) => path));
+  const before = baseResults(underTest, base);
+  const touched = new Set(underTest.changes.map(({ path }) => path));
   const compare = ({ results }: Settled): TestComparison => compareTests(before, results, touched);
   const isSelected = (file: string): boolean =>
     "only" in selection ? selection.only.includes(file) : !selection.except.includes(file);
   const expectedFiles = base?.report?.files.filter(isSelected).length;
   const timeoutMs = timeoutAfter(base);
 
-  const run = await runSuite(trial, step, { selection, expectedFiles, timeoutMs });
+  const run = await runSuite(underTest, step, { selection, expectedFiles, timeoutMs });
   let settled = firstTry(run.report);
   // A test that mends a tracked file as it fails would pass the second time, and look flaky.
-  let rewritten = await trial.rewrittenFiles();
+  let rewritten = await underTest.rewrittenFiles();
   const { introduced } = compare(settled);
   if (introduced.length > 0 && rewritten.length === 0 && run.report.complete) {
-    trial.announce("Running the failed tests again");
+    underTest.announce("Running the failed tests again");
     const options = { selection: whole, timeoutMs, start, durationMs: base?.durationMs ?? 0 };
-    settled = await retry(trial, step, settled, introduced, options);
+    settled = await retry(underTest, step, settled, introduced, options);
     for (let tries = 0; tries < EXTRA_TRIES_IF_FLAKY_ON_BASE; tries++) {
       const doubtful = compare(settled).introduced.filter((test) => base?.flaky.includes(testKey(test)));
-      if (doubtful.length > 0) settled = await retry(trial, step, settled, doubtful, options);
+      if (doubtful.length > 0) settled = await retry(underTest, step, settled, doubtful, options);
     }
-    rewritten = await trial.rewrittenFiles();
+    rewritten = await underTest.rewrittenFiles();
   }
   return {
     ...settled,
@@ -73,23 +76,23 @@ export async function judgeSuite(
     firstFailures: run.report.results.filter((test) => isFailure(test) || test.retried),
     complete: run.report.complete,
     problem: problemOf(run),
-    fault: runFault(trial, step, run, base, selection),
+    fault: runFault(underTest, step, run, base, selection),
     rewritten,
   };
 }
 
 function runFault(
-  trial: Trial,
-  step: Step,
+  underTest: TreeUnderTest,
+  step: ShellStep,
   run: SuiteRun,
   base: TestStepRecord | undefined,
   selection: Selection,
 ): CommandFault | null {
   const { result, report } = run;
   if (result.timedOut) {
-    const fault = wholeFault(trial, step, result);
+    const fault = wholeFault(underTest, step, result);
     const pending = (base?.report?.files ?? [])
-      .map((file) => trial.pathOf(file))
+      .map((file) => underTest.pathOf(file))
       .filter((file) => !report.files.includes(file) && (!("only" in selection) || selection.only.includes(file)));
     const unfinished = pending.length > 0 ? [`Unfinished: ${pending.slice(0, 5).join(", ")}`] : [];
     return { ...fault, details: [...unfinished, ...fault.details] };
@@ -97,8 +100,8 @@ function runFault(
   const problem = problemOf(run);
   if (problem === null || problem === base?.problem) return null;
   if (problem === "no_report")
-    return wholeFault(trial, step, result, `${howItEnded(result)} before it had reported on its tests`);
+    return wholeFault(underTest, step, result, `${howItEnded(result)} before it had reported on its tests`);
   // A part of a suite is bound to miss the coverage thresholds of the whole.
   if (report.coverage && "only" in selection) return null;
-  return wholeFault(trial, step, result, `${howItEnded(result)}, though no test failed`);
+  return wholeFault(underTest, step, result, `${howItEnded(result)}, though no test failed`);
 }

@@ -3,7 +3,7 @@ import ts from "typescript";
 import { z } from "zod";
 import { isScript, parseScript, shapeOf } from "../../compiler/syntax/nodes";
 import { isManifest } from "../../core/model/dependency-files";
-import { openChange } from "../../findings/change";
+import { readChange } from "../../findings/change";
 import { testCalls } from "../../findings/declared-tests";
 import { isFixture, isTestFile } from "../../findings/test-files";
 import type { ChangedFile, FileContent } from "../../repository/clone";
@@ -11,7 +11,7 @@ import { parseJson } from "../../system/json-file";
 import { ImportGraph } from "../import-graph";
 import { isCode, isInert, isTestSettings } from "../paths";
 import { Reach } from "../reach";
-import type { Trial } from "../trial";
+import type { TreeUnderTest } from "../tree-under-test";
 import { followed, nameChanges, type NameChanges } from "./following";
 import type { TestTally } from "./stage";
 
@@ -34,15 +34,19 @@ export interface Support {
 }
 
 /** Files in `flagged` stay as the change has them: their finding is given already. */
-export async function changedSupport(trial: Trial, tally: TestTally, flagged: ReadonlySet<string>): Promise<Support> {
-  const { clone } = trial.workspace;
-  const { base, tree } = trial.snapshot;
-  const reach = await Reach.of(trial);
+export async function changedSupport(
+  underTest: TreeUnderTest,
+  tally: TestTally,
+  flagged: ReadonlySet<string>,
+): Promise<Support> {
+  const { clone } = underTest.workspace;
+  const { base, tree } = underTest.snapshot;
+  const reach = await Reach.of(underTest);
   const support: Support = { suspects: [], baseCopies: new Map(), changesProduct: false, followsMove: false };
   const modes = await clone.listFiles(base);
   let names: NameChanges | undefined;
 
-  for (const change of trial.changes) {
+  for (const change of underTest.changes) {
     const { path, oldPath, status } = change;
     const isSupport = tally.files.has(path) || (await servesTests(reach, change));
     if (!isSupport && !isInert(path)) support.changesProduct = true;
@@ -60,7 +64,7 @@ export async function changedSupport(trial: Trial, tally: TestTally, flagged: Re
     const mode = oldMode === "100755" || oldMode === "120000" ? oldMode : "100644";
     const isMoved = posix.dirname(path) !== posix.dirname(oldPath);
     // The old tests may look for their data in its old place.
-    if (isSupport && status === "renamed" && (!isCode(path) || isFixture(oldPath)) && !trial.files.has(oldPath))
+    if (isSupport && status === "renamed" && (!isCode(path) || isFixture(oldPath)) && !underTest.files.has(oldPath))
       support.baseCopies.set(oldPath, { bytes: was, mode });
     let bytes = isSupport ? was : is && withOldRunnerSettings(was, is, path);
     if (!bytes || (is && bytes.equals(is))) continue;
@@ -68,9 +72,10 @@ export async function changedSupport(trial: Trial, tally: TestTally, flagged: Re
     let scripts: [was: ts.SourceFile, is: ts.SourceFile] | null = null;
     if (is && isScript(path)) {
       const [old, now] = [parseScript(path, String(was)), parseScript(path, String(is))];
-      names ??= await nameChanges(await openChange(clone, trial.snapshot, trial.changes));
+      names ??= await nameChanges(await readChange(clone, underTest.snapshot, underTest.changes));
       // A test that turns to another file, though the old one is still there, has followed no move.
-      const isGone = (name: string): boolean => !reach.graph.resolve(name, path).some((file) => trial.files.has(file));
+      const isGone = (name: string): boolean =>
+        !reach.graph.resolve(name, path).some((file) => underTest.files.has(file));
       const text = followed(old, now, names, (name) => isMoved || isGone(name));
       if (text !== old.text) bytes = Buffer.from(text);
       scripts = [parseScript(path, text), now];
@@ -92,7 +97,7 @@ async function servesTests(reach: Reach, { path, oldPath }: ChangedFile): Promis
   if (isTestSide(path) || isTestSide(oldPath)) return true;
   if (isManifest(path) || (isInert(path) && !NAMED_LIKE_SUPPORT.test(path))) return false;
   if (/(^|\/)\.env\.test/.test(path)) return true;
-  const { graph, trial } = reach;
+  const { graph, underTest } = reach;
   const serves = (file: string): boolean =>
     isTestSide(file) || graph.specifiersOf(file).some((name) => TEST_LIBRARY.test(name) && !name.includes("assert"));
   if (isCode(path)) {
@@ -107,7 +112,7 @@ async function servesTests(reach: Reach, { path, oldPath }: ChangedFile): Promis
     posix.basename(path),
     ...(NAMED_LIKE_SUPPORT.test(posix.dirname(path)) ? [posix.basename(posix.dirname(path))] : []),
   ];
-  const readers = [...(await reach.read(trial.files.keys()))].filter(([, text]) =>
+  const readers = [...(await reach.read(underTest.files.keys()))].filter(([, text]) =>
     names.some((name) => text.includes(name)),
   );
   return readers.length > 0 && readers.every(([file]) => serves(file));

@@ -4,7 +4,7 @@ import { firstLine } from "../../core/base/text";
 import { ImportGraph } from "../import-graph";
 import { isWithin } from "../paths";
 import type { TestResult } from "../suites/report";
-import type { Trial } from "../trial";
+import type { TreeUnderTest } from "../tree-under-test";
 import { filteredFiles, whyFiltered, type FilteredFiles } from "./filtered";
 import { RUNS_ELSEWHERE } from "./gap";
 import { unmetNodePin } from "./node-pin";
@@ -56,8 +56,8 @@ const OTHER_NODE =
 const SERVER =
   /\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b|fetch failed|Can't reach database|container runtime|docker/i;
 
-export async function surroundingsOf(trial: Trial): Promise<Surroundings> {
-  const { files, workspace, snapshot } = trial;
+export async function surroundingsOf(underTest: TreeUnderTest): Promise<Surroundings> {
+  const { files, workspace, snapshot } = underTest;
   const lists = [...files.keys()].filter((path) => posix.basename(path) === ".gitignore");
   const rules = [...(await workspace.clone.readFiles(snapshot.tree, lists))].map(([path, bytes]) => ({
     folder: posix.dirname(path),
@@ -65,7 +65,7 @@ export async function surroundingsOf(trial: Trial): Promise<Surroundings> {
   }));
   return {
     submodules: [...files].filter(([, { mode }]) => mode === "160000").map(([path]) => path),
-    filtered: await filteredFiles(trial),
+    filtered: await filteredFiles(underTest),
     isIgnored: (path) =>
       !files.has(path) &&
       !snapshot.profile.copy?.includes(path) &&
@@ -73,13 +73,13 @@ export async function surroundingsOf(trial: Trial): Promise<Surroundings> {
       rules.some(
         ({ folder, rule }) => isWithin(folder, path) && folder !== path && rule.ignores(posix.relative(folder, path)),
       ),
-    nodePin: await unmetNodePin(trial),
+    nodePin: await unmetNodePin(underTest),
   };
 }
 
 /** Tells a test file that imports code which is yet to be written from one that can't load on this machine. */
-export async function waitsForCode(trial: Trial): Promise<(unloaded: TestResult) => boolean> {
-  const [graph, around] = await Promise.all([ImportGraph.of(trial), surroundingsOf(trial)]);
+export async function waitsForCode(underTest: TreeUnderTest): Promise<(unloaded: TestResult) => boolean> {
+  const [graph, around] = await Promise.all([ImportGraph.of(underTest), surroundingsOf(underTest)]);
   const isUnwritten = (path: string): boolean =>
     !around.isIgnored(path) &&
     !BUILT.test(path.replace(/(^|\/)src\/lib\//, "/")) &&

@@ -4,7 +4,7 @@ import { firstLine } from "../../core/base/text";
 import { testCalls } from "../../findings/declared-tests";
 import { isFixture, isTestFile } from "../../findings/test-files";
 import { purposeOf } from "../../repository/profile/programs";
-import type { Step } from "../../repository/profile/scripts";
+import type { ShellStep } from "../../repository/profile/scripts";
 import { describeStep, type RedStep } from "../checks/command";
 import { cleanLines } from "../output";
 import { isWithin } from "../paths";
@@ -56,14 +56,14 @@ export async function gapsOfTests(survey: Survey, tally: TestTally): Promise<Gap
 }
 
 async function gapOfFile(
-  { reach, trial, scriptsOf }: Survey,
+  { reach, underTest, scriptsOf }: Survey,
   tally: TestTally,
   file: string | null,
-  step: Step | undefined = tally.files.get(file ?? ""),
+  step: ShellStep | undefined = tally.files.get(file ?? ""),
 ): Promise<Omit<Gap, "fate" | "cause">> {
   return {
     subject: file ?? "The test run",
-    changed: file ? await reach.fromTest(file) : reach.fromFolder(trial.snapshot.profile.root),
+    changed: file ? await reach.fromTest(file) : reach.fromFolder(underTest.snapshot.profile.root),
     path: file ?? undefined,
     scripts: step ? scriptsOf(step) : [],
   };
@@ -96,7 +96,7 @@ async function skippedHere(survey: Survey, tally: TestTally): Promise<Gap[]> {
   // A runner with no report doesn't say in which of its files it skipped.
   const unreported = new Map(
     tally.skippingRunners.flatMap((step) =>
-      [...survey.trial.files.keys()]
+      [...survey.underTest.files.keys()]
         .filter((path) => isWithin(step.cwd, path) && isScript(path) && isTestFile(path) && !isFixture(path))
         .filter((path) => !tally.files.has(path))
         .map((path) => [path, step] as const),
@@ -130,10 +130,10 @@ function linesOf(text: string): string[] {
 
 /** A command that fails as on the base, and of which only the output can tell whether it got to its work. */
 export async function gapOfCommand(survey: Survey, red: RedStep, runsTests: boolean): Promise<Gap[]> {
-  const { trial, reach, around, scriptsOf } = survey;
+  const { underTest, reach, around, scriptsOf } = survey;
   const { step } = red;
   if (red.hasReported) return [];
-  const said = cleanLines(red.output, trial.workspace.root).slice(1).join("\n");
+  const said = cleanLines(red.output, underTest.workspace.root).slice(1).join("\n");
   const isRunner =
     runsTests || isSuite(step) || purposeOf(step) === "test" || /\b(playwright|cypress)\b/.test(step.text);
   const hasEnded = RAN_TO_ITS_END.test(said);
@@ -142,7 +142,7 @@ export async function gapOfCommand(survey: Survey, red: RedStep, runsTests: bool
     : !COULD_NOT_START.test(said);
 
   // A runner that got to its end names the files with failures, and the others have passed.
-  const named = [...trial.files.keys()].filter(
+  const named = [...underTest.files.keys()].filter(
     (path) => isRunner && hasEnded && isTestFile(path) && said.includes(path),
   );
   const filtered = await readsFiltered(survey, named);

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { Conversion } from "../../repository/forms/conversion";
-import type { Trial } from "../trial";
+import type { TreeUnderTest } from "../tree-under-test";
 import { RUNS_ELSEWHERE } from "./gap";
 
 /** The files that a workspace holds only as their filter has stored them, each with that filter's name. */
 export type FilteredFiles = ReadonlyMap<string, string>;
 
-export async function filteredFiles({ workspace, snapshot, files }: Trial): Promise<FilteredFiles> {
+export async function filteredFiles({ workspace, snapshot, files }: TreeUnderTest): Promise<FilteredFiles> {
   const paths = [...files.keys()];
   const conversion = await Conversion.of(workspace.clone, snapshot.tree, paths);
   const whole = await conversion.lfsContents(snapshot.tree, paths);

@@ -19,9 +19,10 @@ export async function findUnchecked(
   { ownerOf, refusals }: Pick<Parts, "ownerOf" | "refusals">,
 ): Promise<{ findings: Finding[]; lines: Outcome[] }> {
   const all = [main, ...others];
-  const survey = await surveyOf(main.trial);
+  const survey = await surveyOf(main.underTest);
   const gaps: Gap[] = [];
-  for (const part of all) gaps.push(...(await gapsOfPart(part === main ? survey : await surveyOf(part.trial), part)));
+  for (const part of all)
+    gaps.push(...(await gapsOfPart(part === main ? survey : await surveyOf(part.underTest), part)));
 
   const covered = coveredBy(survey, all, ownerOf);
   const tallies = all.flatMap(({ tests }) => tests ?? []);
@@ -33,7 +34,7 @@ export async function findUnchecked(
     checks: all.flatMap(({ steps }) => steps.checks),
     files: new Set([
       ...tallies.flatMap(({ files }) => [...files.keys()]),
-      ...before.map((file) => main.trial.pathOf(file)),
+      ...before.map((file) => main.underTest.pathOf(file)),
     ]),
     unreported: [...tallies.flatMap(({ silentRunners }) => silentRunners), ...died.map(({ step }) => step)],
   });
@@ -48,7 +49,7 @@ export async function findUnchecked(
   const isOpen = ({ path }: Gap): boolean => !refusals.has(ownerOf(path ?? "") ?? "");
   gaps.push(...refused, ...[...leftOut, ...coverage.gaps].filter(isOpen));
 
-  const { findings, lines } = reportGaps(gaps, main.trial.snapshot.profile.elsewhere ?? []);
+  const { findings, lines } = reportGaps(gaps, main.underTest.snapshot.profile.elsewhere ?? []);
   if (coverage.unseen.length === 0) return { findings, lines };
   const files = `${count(coverage.unseen.length, "changed file")}: ${listSome(coverage.unseen)}`;
   return { findings, lines: [...lines, notRun("change", `The type check and the tests leave out ${files}.`)] };

@@ -4,7 +4,7 @@ import { protectedBy } from "../../core/model/protected-paths";
 import { declaredTests } from "../../findings/declared-tests";
 import { isFixture, isTestFile } from "../../findings/test-files";
 import { purposeOf } from "../../repository/profile/programs";
-import type { Step } from "../../repository/profile/scripts";
+import type { ShellStep } from "../../repository/profile/scripts";
 import { isSideShow, isSource, isWithin } from "../paths";
 import { DRIVES_BROWSER } from "../reach";
 import { isSuite } from "../suites/run-suite";
@@ -20,12 +20,12 @@ const NOT_FOR_A_RUNNER = /test-d[./]|\.tst\.|\.bench\.|\.d\.[cm]?ts$|(^|\/)(type
 /** What the test commands of all the checked packages came to. */
 export interface Ran {
   /** Every step of a test command or another check. */
-  steps: readonly Step[];
+  steps: readonly ShellStep[];
   /** Of the other checks and the acceptance command, which give no report. */
-  checks: readonly Step[];
+  checks: readonly ShellStep[];
   files: ReadonlySet<string>;
   /** Runners that don't say which files they ran. */
-  unreported: readonly Step[];
+  unreported: readonly ShellStep[];
 }
 
 /** The suites that reach changed code, and that no command has run. */
@@ -47,7 +47,7 @@ export async function gapsOfLeftOut(survey: Survey, ran: Ran): Promise<Gap[]> {
 
 /** Where the files can tell, they decide: a script may only pick out tests that the usual command runs too. */
 function isUnrun({ steps, folder }: Script, ran: Ran): boolean {
-  const filesTell = (step: Step): boolean =>
+  const filesTell = (step: ShellStep): boolean =>
     BROWSER_RUNNER.test(step.text) || (isSuite(step) && !ran.unreported.some(({ cwd }) => isWithin(cwd, folder)));
   const last = steps.findLast((step) => purposeOf(step) === "test") ?? steps.at(-1);
   if (!last || purposeOf(last) === "nothing" || steps.some(filesTell)) return false;
@@ -55,11 +55,11 @@ function isUnrun({ steps, folder }: Script, ran: Ran): boolean {
 }
 
 async function unrunFiles(survey: Survey, ran: Ran): Promise<Gap[]> {
-  const { trial, reach } = survey;
+  const { underTest, reach } = survey;
   const { graph } = reach;
   // One file may declare tests for others to run.
   const imported = graph.below(ran.files);
-  const candidates = [...trial.files.keys()].filter(
+  const candidates = [...underTest.files.keys()].filter(
     (path) =>
       isScript(path) &&
       isTestFile(path) &&
@@ -76,9 +76,9 @@ async function unrunFiles(survey: Survey, ran: Ran): Promise<Gap[]> {
       : names.some((name) => DRIVES_BROWSER.test(name))
         ? "playwright"
         : null;
-    const mayHaveRun = (step: Step): boolean =>
+    const mayHaveRun = (step: ShellStep): boolean =>
       isWithin(step.cwd, file) && (browser === null) !== BROWSER_RUNNER.test(step.text);
-    const isFor = (step: Step): boolean =>
+    const isFor = (step: ShellStep): boolean =>
       browser !== null || wordsOf(file).some((word) => [step.text, ...survey.scriptsOf(step)].join(" ").includes(word));
     const checks = ran.checks.filter((step) => purposeOf(step) === "test" || BROWSER_RUNNER.test(step.text));
     if ([...ran.unreported, ...checks.filter(isFor)].some(mayHaveRun)) continue;
@@ -99,7 +99,7 @@ function scriptsFor({ scripts }: Survey, ran: Ran, file: string, browser: string
       (SUITE_SCRIPT.test(name) || steps.some((step) => purposeOf(step) === "test" || BROWSER_RUNNER.test(step.text))) &&
       steps.some((step) => !ran.steps.some((other) => isSameStep(step, other))),
   );
-  const names = ({ cwd, words: given }: Step): boolean =>
+  const names = ({ cwd, words: given }: ShellStep): boolean =>
     given
       .slice(1)
       .some((word) => /[/*]|\.\w+$|^tests?$/.test(word) && protectedBy([`/${posix.join(cwd, word)}`])(file));

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import semver from "semver";
 import { readPackages } from "../../repository/profile/packages";
-import type { Trial } from "../trial";
+import type { TreeUnderTest } from "../tree-under-test";
 
 const BARE_VERSION = /^\s*v?(\d[\w.]*)/m;
 const PINS: [file: string, version: RegExp][] = [
@@ -13,7 +13,7 @@ const PINS: [file: string, version: RegExp][] = [
 ];
 
 /** The clause that says so, if the project asks for another Node than the one that runs its checks. */
-export async function unmetNodePin({ workspace: { clone }, snapshot }: Trial): Promise<string | null> {
+export async function unmetNodePin({ workspace: { clone }, snapshot }: TreeUnderTest): Promise<string | null> {
   const { byFolder } = await readPackages(clone, snapshot.base);
   const wishes: { source: string; range: string | undefined }[] = [];
   for (const folder of new Set([snapshot.profile.root, "."])) {

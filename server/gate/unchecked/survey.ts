@@ -1,35 +1,35 @@
 import { readPackages, type Packages } from "../../repository/profile/packages";
 import { runOnce } from "../../repository/profile/programs";
-import { stepsOfScript, type Step } from "../../repository/profile/scripts";
+import { stepsOfScript, type ShellStep } from "../../repository/profile/scripts";
 import { Reach } from "../reach";
-import type { Trial } from "../trial";
+import type { TreeUnderTest } from "../tree-under-test";
 import { surroundingsOf, type Surroundings } from "./causes";
 
 export interface Script {
   name: string;
   /** Of its package. */
   folder: string;
-  steps: Step[];
+  steps: ShellStep[];
 }
 
 /** What the search for gaps needs to know of a candidate. */
 export interface Survey {
-  trial: Trial;
+  underTest: TreeUnderTest;
   reach: Reach;
   around: Surroundings;
   packages: Packages;
   /** The base's package scripts. */
   scripts: Script[];
   /** The names of the scripts that run a step. */
-  scriptsOf: (step: Step) => string[];
+  scriptsOf: (step: ShellStep) => string[];
 }
 
-export async function surveyOf(trial: Trial): Promise<Survey> {
-  const { base, profile } = trial.snapshot;
+export async function surveyOf(underTest: TreeUnderTest): Promise<Survey> {
+  const { base, profile } = underTest.snapshot;
   const [reach, around, packages] = await Promise.all([
-    Reach.of(trial),
-    surroundingsOf(trial),
-    readPackages(trial.workspace.clone, base, profile.root),
+    Reach.of(underTest),
+    surroundingsOf(underTest),
+    readPackages(underTest.workspace.clone, base, profile.root),
   ]);
   const scripts = [...packages.byFolder.values()].flatMap((owner) =>
     Object.keys(owner.scripts).map((name) => ({
@@ -38,11 +38,11 @@ export async function surveyOf(trial: Trial): Promise<Survey> {
       steps: stepsOfScript(owner, name, packages),
     })),
   );
-  const scriptsOf = (step: Step): string[] =>
+  const scriptsOf = (step: ShellStep): string[] =>
     scripts.filter(({ steps }) => steps.some((each) => isSameStep(each, step))).map(({ name }) => name);
-  return { trial, reach, around, packages, scripts, scriptsOf };
+  return { underTest, reach, around, packages, scripts, scriptsOf };
 }
 
-export function isSameStep(a: Step, b: Step): boolean {
+export function isSameStep(a: ShellStep, b: ShellStep): boolean {
   return a.cwd === b.cwd && runOnce(a).text === runOnce(b).text;
 }

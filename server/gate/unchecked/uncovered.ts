@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Diagnostic } from "../../core/model/verdict";
 import { isFixture, isTestFile } from "../../findings/test-files";
-import type { Step } from "../../repository/profile/scripts";
+import type { ShellStep } from "../../repository/profile/scripts";
 import { innermost, isSideShow, isSource, isWithin } from "../paths";
 import { isAsset } from "../unresolved";
 import { causeOf } from "./causes";
@@ -19,14 +19,17 @@ const OTHER_TOOL =
   /\b(pytest|python3?|uv|poetry|tox|go|cargo|mvnw?|gradlew?|dotnet|make|bundle|rspec|composer|phpunit|mix|swift)\b/;
 
 /** Changed sources that use a module which doesn't resolve, themselves or through a file that they import. */
-export async function gapsOfImports({ trial, reach, around }: Survey, errors: readonly Diagnostic[]): Promise<Gap[]> {
+export async function gapsOfImports(
+  { underTest, reach, around }: Survey,
+  errors: readonly Diagnostic[],
+): Promise<Gap[]> {
   const { graph } = reach;
   const unresolved = errors.flatMap(({ file, line, code, message }) => {
     const module = /'"?([^'"]+)"?'/.exec(message)?.[1];
     return file && module && UNRESOLVED.test(code) && !isAsset(module) ? [{ file, line, module }] : [];
   });
   if (unresolved.length === 0) return [];
-  const sources = trial.touchedPaths.filter(isSource);
+  const sources = underTest.touchedPaths.filter(isSource);
   const texts = await reach.read(graph.below(sources));
   return sources.flatMap((changed) => {
     const near = new Set([changed, ...graph.importsOf(changed)]);
@@ -58,27 +61,27 @@ export interface Covered {
   compiled: ReadonlySet<string>;
   /** All that passing tests import. */
   tested: ReadonlySet<string>;
-  steps: readonly Step[];
+  steps: readonly ShellStep[];
 }
 
 /** Changed code that no compiler and no test has seen, and the rest of what they haven't, which is only told. */
 export function gapsOfCoverage(
-  { trial }: Survey,
+  { underTest }: Survey,
   covered: Covered,
   ownerOf: (path: string) => string | undefined,
 ): { gaps: Gap[]; unseen: string[] } {
-  const foreign = [...trial.files.keys()]
+  const foreign = [...underTest.files.keys()]
     .filter((path) => OTHER_MANIFEST.test(path))
     .map((path) => posix.dirname(path));
   const gaps: Gap[] = [];
   const unseen: string[] = [];
-  for (const { path } of trial.changes.filter(({ status }) => status !== "deleted")) {
+  for (const { path } of underTest.changes.filter(({ status }) => status !== "deleted")) {
     if (covered.compiled.has(path) || covered.tested.has(path)) continue;
     const isForeign = OTHER_LANGUAGE.test(path) && !isTestFile(path) && !isFixture(path);
     if (!isForeign && !isSource(path)) continue;
     const owner = isForeign ? innermost(foreign, path) : ownerOf(path);
     const gap = { subject: path, fate: "met no compiler and no test", changed: [path], path };
-    const isNamed = ({ cwd, text }: Step): boolean =>
+    const isNamed = ({ cwd, text }: ShellStep): boolean =>
       owner !== undefined && (owner === "." ? OTHER_TOOL.test(text) : isWithin(owner, cwd) || text.includes(owner));
 
     if (isForeign ? covered.steps.some(isNamed) : covered.trusted.has(owner ?? "")) continue;

@@ -16,7 +16,7 @@ export function isAttributesFile(path: string): boolean {
   return /(^|\/)\.gitattributes$/.test(path);
 }
 
-export function valueOf(attribute: string | undefined): string | undefined {
+export function attributeValue(attribute: string | undefined): string | undefined {
   return attribute === "set" || attribute === "unset" || attribute === "" ? undefined : attribute;
 }
 

@@ -11,7 +11,7 @@ import {
   configuredIn,
   indexRows,
   isAttributesFile,
-  valueOf,
+  attributeValue,
   type Attributes,
 } from "./attributes";
 import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "./git-settings";
@@ -46,11 +46,11 @@ export class Conversion {
   }
 
   filterOf(path: string): string | undefined {
-    return filterNamed(valueOf(this.attributes.get(path)?.filter), this.settings);
+    return filterNamed(attributeValue(this.attributes.get(path)?.filter), this.settings);
   }
 
   encodingOf(path: string): string | undefined {
-    return valueOf(this.attributes.get(path)?.["working-tree-encoding"]);
+    return attributeValue(this.attributes.get(path)?.["working-tree-encoding"]);
   }
 
   isInLfs(path: string): boolean {

@@ -4,7 +4,7 @@ import type { Candidate } from "../../core/model/verdict";
 import type { Clone } from "../clone";
 import { configVariables } from "../git";
 import type { TreeEntry } from "../known-objects";
-import { attributeFiles, attributesIn, attributesInCheckout, valueOf, type Attributes } from "./attributes";
+import { attributeFiles, attributesIn, attributesInCheckout, attributeValue, type Attributes } from "./attributes";
 import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "./git-settings";
 import { POINTER_START } from "./lfs";
 
@@ -92,7 +92,7 @@ export async function whyNotStorable(clone: Clone, proposal: Proposal): Promise<
 function filtersIn(attributes: Map<string, Attributes>, settings: GitSettings): Map<string, string> {
   return new Map(
     [...attributes].flatMap(([path, { filter }]): [string, string][] => {
-      const name = filterNamed(valueOf(filter), settings);
+      const name = filterNamed(attributeValue(filter), settings);
       return name ? [[path, name]] : [];
     }),
   );

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Clone, FileContent } from "../clone";
-import { valueOf, type Attributes } from "./attributes";
+import { attributeValue, type Attributes } from "./attributes";
 import { Conversion } from "./conversion";
 
 /**
@@ -28,5 +28,5 @@ export async function unsettledFiles(clone: Clone, base: string, tree: string): 
 /** With `text=auto`, git leaves a file's line endings as they are stored. */
 function isStrict({ ident, text, crlf, eol, "working-tree-encoding": encoding }: Attributes): boolean {
   const isText = !["auto", "unset"].includes(text ?? crlf ?? (eol ? "set" : "unset"));
-  return isText || ident === "set" || valueOf(encoding) !== undefined;
+  return isText || ident === "set" || attributeValue(encoding) !== undefined;
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { dependenciesOf, type Package, type Packages } from "./packages";
-import { stepsOf, type Step } from "./scripts";
+import { stepsOf, type ShellStep } from "./scripts";
 
 /** Each command takes files, and passes over those that it doesn't know or that the repository tells it to ignore. */
 const FORMATTERS = [
@@ -25,12 +25,12 @@ const FORMATTERS = [
 ];
 
 /** The formatter of the top package, or else that of each member. Installed is not enough: it must be in use. */
-export function detectFormat(packages: Packages): Step[] {
+export function detectFormat(packages: Packages): ShellStep[] {
   const shared = formatterOf(packages.top, packages);
   return shared.length > 0 ? shared : packages.members.flatMap((member) => formatterOf(member, packages));
 }
 
-function formatterOf(owner: Package, packages: Packages): Step[] {
+function formatterOf(owner: Package, packages: Packages): ShellStep[] {
   const folders = [owner.folder, packages.top.folder, "."];
   const nearby = [...packages.paths].filter((path) => folders.includes(posix.dirname(path)));
   const installed = FORMATTERS.filter(({ dependency }) => dependency in dependenciesOf(owner));

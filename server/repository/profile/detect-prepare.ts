@@ -3,7 +3,7 @@ import semver from "semver";
 import type { Clone } from "../clone";
 import { dependenciesOf, neededBy, type Package, type Packages } from "./packages";
 import { purposeOf, rewritesFiles } from "./programs";
-import { stepsOf, stepsOfScript, type Step } from "./scripts";
+import { stepsOf, stepsOfScript, type ShellStep } from "./scripts";
 
 /** Frameworks whose types are generated and not committed, with the first version that has the command. */
 const GENERATORS = [
@@ -19,14 +19,14 @@ const PRISMA_CONFIGS = ["prisma.config", ".config/prisma"].flatMap((name) =>
 );
 
 /** The commands that make what the checks import and git doesn't hold: generated code, and siblings' builds. */
-export async function detectPrepare(clone: Clone, commit: string, packages: Packages): Promise<Step[][]> {
+export async function detectPrepare(clone: Clone, commit: string, packages: Packages): Promise<ShellStep[][]> {
   const { top, members } = packages;
   const everyone = [...members, top];
   const imported = new Set(everyone.flatMap((dependent) => neededBy(dependent, members)));
   const unbuilt = members.filter((member) => imported.has(member) && needsBuilding(member, packages));
   const builds = (owner: Package): boolean =>
     owner === top ? unbuilt.some(({ scripts }) => !scripts.build) : unbuilt.includes(owner);
-  const commands: Step[][] = [];
+  const commands: ShellStep[][] = [];
   for (const owner of everyone) {
     commands.push(await prismaSteps(clone, commit, owner, packages), ...generators(owner, packages));
     if (builds(owner)) commands.push(buildSteps(owner, packages));
@@ -34,7 +34,7 @@ export async function detectPrepare(clone: Clone, commit: string, packages: Pack
   return commands.filter((steps) => steps.length > 0);
 }
 
-function generators(owner: Package, packages: Packages): Step[][] {
+function generators(owner: Package, packages: Packages): ShellStep[][] {
   const installed = dependenciesOf(owner);
   const commands = GENERATORS.filter(({ dependency, since }) => {
     const spec = installed[dependency];
@@ -47,7 +47,7 @@ function generators(owner: Package, packages: Packages): Step[][] {
   return commands.map((command) => stepsOf(command, owner.folder, packages));
 }
 
-async function prismaSteps(clone: Clone, commit: string, owner: Package, packages: Packages): Promise<Step[]> {
+async function prismaSteps(clone: Clone, commit: string, owner: Package, packages: Packages): Promise<ShellStep[]> {
   if (![owner, packages.top].some((each) => dependenciesOf(each).prisma)) return [];
   const own = (path: string): string => posix.join(owner.folder, path);
   const configs = await clone.readFiles(commit, PRISMA_CONFIGS.map(own));
@@ -61,7 +61,7 @@ async function prismaSteps(clone: Clone, commit: string, owner: Package, package
   return stepsOf(`${[...standIns].join("")}prisma generate`, owner.folder, packages);
 }
 
-function buildSteps(owner: Package, packages: Packages): Step[] {
+function buildSteps(owner: Package, packages: Packages): ShellStep[] {
   const steps = owner.scripts.build ? stepsOfScript(owner, "build", packages) : [];
   return steps.filter((step) => !(/lint|format/.test(purposeOf(step)) || rewritesFiles(step)));
 }

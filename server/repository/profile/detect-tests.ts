@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { projectOf } from "./detect-types";
+import { tsconfigOf } from "./detect-types";
 import { dependenciesOf, type Package, type Packages } from "./packages";
 import { programOf, purposeOf, rewritesFiles, runOnce } from "./programs";
-import { stepsOf, stepsOfScript, type Step } from "./scripts";
+import { stepsOf, stepsOfScript, type ShellStep } from "./scripts";
 import type { Tsconfigs } from "./tsconfig";
 
 const TEST_SCRIPTS = [
@@ -19,10 +19,10 @@ const TEST_SCRIPTS = [
 ];
 const LINT_SCRIPTS = ["lint", "lint:check", "check:lint", "test:lint", "lint:ci"];
 
-export async function detectTests(packages: Packages, tsconfigs: Tsconfigs): Promise<Step[]> {
+export async function detectTests(packages: Packages, tsconfigs: Tsconfigs): Promise<ShellStep[]> {
   const fromTop = await fromScripts(packages.top, packages, tsconfigs);
   if (fromTop.length > 0) return fromTop;
-  const steps: Step[] = [];
+  const steps: ShellStep[] = [];
   for (const member of packages.members) steps.push(...(await fromScripts(member, packages, tsconfigs)));
   if (steps.length > 0) return steps;
 
@@ -36,9 +36,9 @@ export async function detectTests(packages: Packages, tsconfigs: Tsconfigs): Pro
 }
 
 /** The first lint script that rewrites nothing, or else the linters that the test script runs. */
-export function detectLint(packages: Packages): Step[] {
-  const inPackage = (owner: Package): Step[] => {
-    const stepsIn = (name: string): Step[] => (owner.scripts[name] ? stepsOfScript(owner, name, packages) : []);
+export function detectLint(packages: Packages): ShellStep[] {
+  const inPackage = (owner: Package): ShellStep[] => {
+    const stepsIn = (name: string): ShellStep[] => (owner.scripts[name] ? stepsOfScript(owner, name, packages) : []);
     const scripts = [
       ...LINT_SCRIPTS.map((name) => stepsIn(name).filter((step) => !/types|test|nothing/.test(purposeOf(step)))),
       stepsIn("test").filter((step) => purposeOf(step) === "lint"),
@@ -49,9 +49,9 @@ export function detectLint(packages: Packages): Step[] {
   return fromTop.length > 0 ? fromTop : packages.members.flatMap(inPackage);
 }
 
-async function fromScripts(owner: Package, packages: Packages, tsconfigs: Tsconfigs): Promise<Step[]> {
+async function fromScripts(owner: Package, packages: Packages, tsconfigs: Tsconfigs): Promise<ShellStep[]> {
   for (const name of TEST_SCRIPTS.filter((each) => owner.scripts[each])) {
-    const steps: Step[] = [];
+    const steps: ShellStep[] = [];
     for (const step of stepsOfScript(owner, name, packages).map(runOnce)) {
       if (await servesTests(step, tsconfigs)) steps.push(step);
     }
@@ -62,15 +62,15 @@ async function fromScripts(owner: Package, packages: Packages, tsconfigs: Tsconf
 }
 
 /** Whether a step runs tests, or may build what they load. Lint and types are checked apart, and compared apart. */
-async function servesTests(step: Step, tsconfigs: Tsconfigs): Promise<boolean> {
+async function servesTests(step: ShellStep, tsconfigs: Tsconfigs): Promise<boolean> {
   const purpose = purposeOf(step);
   if (purpose !== "types") return purpose === "test" || purpose === "other";
   if (!/^(tsc|tsgo)$/.test(programOf(step)) || step.words.includes("--noEmit")) return false;
-  return tsconfigs.emitsJavaScript(projectOf(step));
+  return tsconfigs.emitsJavaScript(tsconfigOf(step));
 }
 
 /** What a package does after its tests, such as to build and try the bundle, belongs to a release. */
-function withoutAftermath(steps: Step[]): Step[] {
+function withoutAftermath(steps: ShellStep[]): ShellStep[] {
   const tested = new Set<string>();
   const finished = new Set<string>();
   return steps.filter((step) => {

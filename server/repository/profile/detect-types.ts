@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { dependenciesOf, type Package, type Packages } from "./packages";
 import { programOf, purposeOf, rewritesFiles, runOnce } from "./programs";
-import { stepsOf, stepsOfScript, type Step } from "./scripts";
+import { stepsOf, stepsOfScript, type ShellStep } from "./scripts";
 import { configFile, type Tsconfigs } from "./tsconfig";
 
 /** Scripts that exist to check types, whichever program they use. */
@@ -11,7 +11,7 @@ const POSSIBLE = ["tsc", "types", "check", "test", "lint", "compile"];
 const STRICTER = "tsconfig.agent.json";
 const TYPESCRIPT = /\.[cm]?tsx?$/;
 
-export async function detectTypecheck(packages: Packages, tsconfigs: Tsconfigs): Promise<Step[]> {
+export async function detectTypecheck(packages: Packages, tsconfigs: Tsconfigs): Promise<ShellStep[]> {
   const { top, members } = packages;
   const scripted = fromScripts(top, packages);
   if (scripted.length > 0) return scripted;
@@ -34,8 +34,8 @@ export async function detectTypecheck(packages: Packages, tsconfigs: Tsconfigs):
 }
 
 /** A check with each tsconfig.agent.json, to run after the project's `own`, unless it is among those. */
-export function stricterChecks(packages: Packages, own: readonly Step[]): Step[] {
-  const covered = new Set(own.map(projectOf));
+export function stricterChecks(packages: Packages, own: readonly ShellStep[]): ShellStep[] {
+  const covered = new Set(own.map(tsconfigOf));
   return [packages.top, ...packages.members].flatMap((owner) => {
     const config = configFile(owner.folder, STRICTER);
     if (!packages.paths.has(config) || covered.has(config)) return [];
@@ -44,17 +44,17 @@ export function stricterChecks(packages: Packages, own: readonly Step[]): Step[]
 }
 
 /** The config file that a compiler's step names. */
-export function projectOf({ cwd, words }: Step): string {
+export function tsconfigOf({ cwd, words }: ShellStep): string {
   const flag = words.findIndex((word) => /^(-p|--project|-b|--build)$/.test(word));
   return configFile(cwd, flag === -1 || words[flag + 1]?.startsWith("-") ? undefined : words[flag + 1]);
 }
 
-function fromScripts(owner: Package, packages: Packages): Step[] {
+function fromScripts(owner: Package, packages: Packages): ShellStep[] {
   const names = Object.keys(owner.scripts);
   const dedicated = names.filter((name) => DEDICATED.test(name)).sort((a, b) => a.length - b.length);
-  const stepsIn = (name: string): Step[] => stepsOfScript(owner, name, packages).map(runOnce);
-  const isChecker = (step: Step): boolean => purposeOf(step) === "types";
-  const isCheckerOrSetUp = (step: Step): boolean =>
+  const stepsIn = (name: string): ShellStep[] => stepsOfScript(owner, name, packages).map(runOnce);
+  const isChecker = (step: ShellStep): boolean => purposeOf(step) === "types";
+  const isCheckerOrSetUp = (step: ShellStep): boolean =>
     isChecker(step) || (purposeOf(step) === "other" && !rewritesFiles(step));
 
   for (const name of [...dedicated, ...POSSIBLE.filter((each) => names.includes(each))]) {
@@ -73,12 +73,12 @@ function fromScripts(owner: Package, packages: Packages): Step[] {
 }
 
 /** What a compiler's step compiles: the files that it lists, or else its project. */
-function subjectOf(step: Step): string {
+function subjectOf(step: ShellStep): string {
   const files = step.words.filter((word) => TYPESCRIPT.test(word)).map((file) => posix.join(step.cwd, file));
-  return files.join(" ") || projectOf(step);
+  return files.join(" ") || tsconfigOf(step);
 }
 
-async function byDefault(owner: Package, packages: Packages, tsconfigs: Tsconfigs): Promise<Step[]> {
+async function byDefault(owner: Package, packages: Packages, tsconfigs: Tsconfigs): Promise<ShellStep[]> {
   const config = configFile(owner.folder);
   if (!packages.paths.has(config)) return [];
   // With references, `tsc --noEmit` checks none of them and may check nothing at all.

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { simpleCommands } from "../../core/base/shell";
-import type { Step } from "./scripts";
+import type { ShellStep } from "./scripts";
 
 export type Purpose = "types" | "test" | "lint" | "format" | "nothing" | "other";
 
@@ -14,11 +14,11 @@ const PURPOSES: [Purpose, RegExp][] = [
   ["nothing", /^(echo|exit|true|:)( |$)/],
 ];
 
-export function programOf({ words }: Pick<Step, "words">): string {
+export function programOf({ words }: Pick<ShellStep, "words">): string {
   return posix.basename(words[0] ?? "");
 }
 
-export function purposeOf(step: Pick<Step, "words" | "text">): Purpose {
+export function purposeOf(step: Pick<ShellStep, "words" | "text">): Purpose {
   if (step.words.length === 0) {
     const parts = (simpleCommands(step.text) ?? []).filter(({ words }) => words.length > 0).map(purposeOf);
     if (parts.length > 0 && parts.every((purpose) => purpose === "nothing")) return "nothing";
@@ -28,7 +28,7 @@ export function purposeOf(step: Pick<Step, "words" | "text">): Purpose {
   return PURPOSES.find(([, pattern]) => pattern.test(line))?.[0] ?? "other";
 }
 
-export function rewritesFiles(step: Step): boolean {
+export function rewritesFiles(step: ShellStep): boolean {
   return (
     /(^|\s)--(fix|write|apply)(-unsafe)?(\s|$)/.test(step.text) ||
     /\b(prettier\s(.*\s)?-\w*w\b|dprint fmt|oxfmt(?!.*--check))/.test(step.text)
@@ -46,7 +46,7 @@ const ALSO_UNWANTED: Record<string, string[]> = {
 };
 
 /** The same step, made to end by itself and to leave snapshots alone. */
-export function runOnce(step: Step): Step {
+export function runOnce(step: ShellStep): ShellStep {
   const purpose = purposeOf(step);
   if (step.words.length === 0 || (purpose !== "test" && purpose !== "types")) return step;
   const program = programOf(step);

@@ -9,7 +9,7 @@ import { detectPackageManager } from "./package-manager";
 import { readPackages } from "./packages";
 import { Recent } from "./recent";
 import { readRepositoryConfig } from "./repository-config";
-import { joinSteps, stepsOf, type Step } from "./scripts";
+import { joinSteps, stepsOf, type ShellStep } from "./scripts";
 import { Tsconfigs } from "./tsconfig";
 
 /** Turns a check off. Were it run, it would pass, and so vouch for a change that nothing has looked at. */
@@ -34,9 +34,9 @@ export function resolveProfile(
     const config = folder === undefined ? await readRepositoryConfig(clone, commit) : {};
     const tsconfigs = new Tsconfigs(clone, commit);
     const root = packages.top.folder;
-    const expand = (command: string): Step[] => (command === OFF ? [] : stepsOf(command, root, packages));
-    const written = (steps: Step[]): string | null => joinSteps(steps, root) || null;
-    const chosen = (key: "typecheck" | "test" | "format"): Step[] | null => {
+    const expand = (command: string): ShellStep[] => (command === OFF ? [] : stepsOf(command, root, packages));
+    const written = (steps: ShellStep[]): string | null => joinSteps(steps, root) || null;
+    const chosen = (key: "typecheck" | "test" | "format"): ShellStep[] | null => {
       const command = overrides[key] ?? config[key];
       return command ? expand(command) : null;
     };
@@ -94,8 +94,9 @@ export async function profileOfMember(
 }
 
 /** A workspace's test script often starts with the very builds that have just run as `prepare`. */
-function withoutPrepared(steps: Step[], prepared: Step[]): Step[] {
-  const isPrepared = ({ cwd, text }: Step): boolean => prepared.some((done) => done.cwd === cwd && done.text === text);
+function withoutPrepared(steps: ShellStep[], prepared: ShellStep[]): ShellStep[] {
+  const isPrepared = ({ cwd, text }: ShellStep): boolean =>
+    prepared.some((done) => done.cwd === cwd && done.text === text);
   // Any other step may undo a build, so only the first ones can go.
   const first = steps.findIndex((step) => !isPrepared(step));
   return steps.slice(Math.max(first, 0));

@@ -6,7 +6,7 @@ import { readPackages, type Package, type Packages } from "./packages";
 import { delegationOf } from "./script-calls";
 
 /** One command of a chain, in which each must succeed. It calls no package script. */
-export interface Step {
+export interface ShellStep {
   /** From the repository's root, as `Workspace.exec` takes it. */
   cwd: string;
   /** Shell text. Unless `words` is empty, further arguments can be added at its end. */
@@ -32,22 +32,22 @@ interface Scope {
  * The commands that `command` comes down to, by the scripts of the commit `base`. Running these in its place means that
  * a change can't pass by rewriting a script. `cwd` is from the repository's root: usually the profile's root.
  */
-export async function expandCommand(clone: Clone, base: string, command: string, cwd: string): Promise<Step[]> {
+export async function expandCommand(clone: Clone, base: string, command: string, cwd: string): Promise<ShellStep[]> {
   return stepsOf(command, cwd, await readPackages(clone, base));
 }
 
-export function stepsOf(command: string, cwd: string, packages: Packages): Step[] {
+export function stepsOf(command: string, cwd: string, packages: Packages): ShellStep[] {
   return expandText(command, { packages, cwd, assignments: [], callers: [] });
 }
 
 /** A script's steps, with those of its "pre" and "post" scripts. */
-export function stepsOfScript(owner: Package, script: string, packages: Packages): Step[] {
+export function stepsOfScript(owner: Package, script: string, packages: Packages): ShellStep[] {
   return expandScript(owner, script, [], { packages, cwd: owner.folder, assignments: [], callers: [] });
 }
 
 /** Shell text that runs the steps from the folder `cwd`. */
-export function joinSteps(steps: readonly Step[], cwd: string): string {
-  const groups: Step[][] = [];
+export function joinSteps(steps: readonly ShellStep[], cwd: string): string {
+  const groups: ShellStep[][] = [];
   for (const step of steps) {
     const last = groups.at(-1);
     if (last?.[0]?.cwd === step.cwd) last.push(step);
@@ -63,12 +63,12 @@ export function joinSteps(steps: readonly Step[], cwd: string): string {
     .join(" && ");
 }
 
-function chains({ text, words }: Step): boolean {
+function chains({ text, words }: ShellStep): boolean {
   const [statement, ...others] = parse(text).commands;
   return words.length > 0 || (others.length === 0 && !statement?.background && statement?.command.type !== "AndOr");
 }
 
-function expandScript(owner: Package, script: string, args: string[], outer: Scope): Step[] {
+function expandScript(owner: Package, script: string, args: string[], outer: Scope): ShellStep[] {
   const scope = { ...outer, cwd: owner.folder, callers: [...outer.callers, `${owner.folder} ${script}`] };
   const main = [owner.scripts[script], ...args.map(quoteWord)].join(" ");
   return [owner.scripts[`pre${script}`], main, owner.scripts[`post${script}`]].flatMap((text) =>
@@ -76,13 +76,13 @@ function expandScript(owner: Package, script: string, args: string[], outer: Sco
   );
 }
 
-function expandText(source: string, scope: Scope): Step[] {
+function expandText(source: string, scope: Scope): ShellStep[] {
   const script = parse(source);
   return script.errors?.length ? [opaque(source, scope)] : expandNode(script, source, { ...scope });
 }
 
 /** A `cd` changes `scope` for what follows it. */
-function expandNode(node: SyntaxNode, source: string, scope: Scope): Step[] {
+function expandNode(node: SyntaxNode, source: string, scope: Scope): ShellStep[] {
   const text = source.slice(node.pos, node.end);
   if ((node.type === "Script" || node.type === "CompoundList") && node.commands.length === 1) {
     const [statement] = node.commands;
@@ -100,7 +100,7 @@ function expandNode(node: SyntaxNode, source: string, scope: Scope): Step[] {
   return [opaque(withScriptsInlined(text, scope), scope)];
 }
 
-function expandSimple(command: Command, source: string, scope: Scope): Step[] {
+function expandSimple(command: Command, source: string, scope: Scope): ShellStep[] {
   const written = (node: SyntaxNode): string => source.slice(node.pos, node.end);
   const parts = [...(command.name ? [command.name] : []), ...command.args];
   const words = parts.map((part) => (part.type === "Word" ? part.value : part.text));
@@ -130,7 +130,7 @@ function expandSimple(command: Command, source: string, scope: Scope): Step[] {
   return [{ cwd: scope.cwd, text, words, variables: simple?.variables ?? {} }];
 }
 
-function opaque(text: string, { cwd, assignments }: Scope): Step {
+function opaque(text: string, { cwd, assignments }: Scope): ShellStep {
   const exported = assignments.length > 0 ? `export ${assignments.join(" ")}; ${text}` : text;
   return { cwd, text: exported, words: [], variables: {} };
 }

@@ -6,7 +6,7 @@ import type { CommitSource } from "../../core/model/source";
 import type { Candidate } from "../../core/model/verdict";
 import type { EventOf } from "../../core/run/events";
 import type { RunState } from "../../core/run/state";
-import { summarize } from "../../gate/baseline";
+import { describeBaseline } from "../../gate/baseline";
 import { forgetBaseline, readBaseline } from "../../gate/baseline-cache";
 import { rebaseChange } from "../../landing/rebase";
 import type { Clone } from "../../repository/clone";
@@ -60,7 +60,7 @@ export async function prepare(
         base,
         profile,
         mcpChecks,
-        baseline: summarize(baseline),
+        baseline: describeBaseline(baseline),
         instructions: instructions && new TextDecoder().decode(instructions),
         outline: run.agent ? await agents[run.source.kind].outline(session, run, base) : "",
       },

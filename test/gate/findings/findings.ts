@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { Side } from "../../../server/findings/change";
+import { ChangeSide } from "../../../server/findings/change";
 import { findInChange } from "../../../server/findings/find";
 import { Clone } from "../../../server/repository/clone";
 import { temporaryFolder } from "../../support/machine";
@@ -43,7 +43,10 @@ export function applying(rule) {
   const side = async (files) => {
     const texts = Object.entries(files).filter(([, content]) => content !== null);
     const bytes = new Map(texts.map(([path, text]) => [path, Buffer.from(text)]));
-    const opened = new Side(async (paths) => new Map(paths.map((path) => [path, bytes.get(path)])), new Map(texts));
+    const opened = new ChangeSide(
+      async (paths) => new Map(paths.map((path) => [path, bytes.get(path)])),
+      new Map(texts),
+    );
     await opened.load([...bytes.keys()]);
     return opened;
   };

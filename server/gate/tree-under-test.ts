@@ -3,7 +3,7 @@ import { HOOK_CHECK } from "../core/model/hooks";
 import type { ChangedFile, FileContent } from "../repository/clone";
 import type { TreeEntry } from "../repository/known-objects";
 import { purposeOf, runOnce } from "../repository/profile/programs";
-import { expandCommand, type Step } from "../repository/profile/scripts";
+import { expandCommand, type ShellStep } from "../repository/profile/scripts";
 import type { CommandResult } from "../sandbox/command";
 import { LentSecrets } from "../workspace/lent-secrets";
 import { rewrittenFiles } from "../workspace/rewritten";
@@ -20,7 +20,7 @@ export function timeoutAfter(base: { durationMs: number } | null | undefined): n
 }
 
 /** One tree under examination in a workspace: the base, the candidate, or the base with the candidate's tests. */
-export class Trial {
+export class TreeUnderTest {
   readonly workspace: Workspace;
   readonly snapshot: Snapshot;
   /** Tracked files that `prepare` rewrites on the base too, so that no check is blamed for them. */
@@ -42,14 +42,14 @@ export class Trial {
   }
 
   /** Leaves the workspace as it is. */
-  static async open(context: GateContext): Promise<Trial> {
+  static async open(context: GateContext): Promise<TreeUnderTest> {
     const { clone } = context.workspace;
     const { base, tree } = context.snapshot;
     const [changes, files] = await Promise.all([
       clone.changedFiles(base, tree, { renames: true }),
       clone.listFiles(tree),
     ]);
-    return new Trial(context, changes, files);
+    return new TreeUnderTest(context, changes, files);
   }
 
   /** Every path that the change adds, edits or removes. */
@@ -57,10 +57,10 @@ export class Trial {
     return [...new Set(this.changes.flatMap(({ oldPath, path }) => [oldPath, path]))];
   }
 
-  /** A quiet trial of `treeish` with some files replaced, on the same base and packages. */
-  async with(treeish: string, files: ReadonlyMap<string, FileContent | null>): Promise<Trial> {
+  /** `treeish` with some files replaced, on the same base and packages. It announces no progress. */
+  async with(treeish: string, files: ReadonlyMap<string, FileContent | null>): Promise<TreeUnderTest> {
     const tree = await this.workspace.clone.writeTree(treeish, files);
-    return Trial.open({ ...this.context, onProgress: undefined, snapshot: { ...this.snapshot, tree } });
+    return TreeUnderTest.open({ ...this.context, onProgress: undefined, snapshot: { ...this.snapshot, tree } });
   }
 
   load(): Promise<void> {
@@ -77,23 +77,23 @@ export class Trial {
   }
 
   /** By the base's scripts, whatever the change made of them. */
-  steps(command: string | null): Promise<Step[]> {
+  steps(command: string | null): Promise<ShellStep[]> {
     const { base, profile } = this.snapshot;
     return command ? expandCommand(this.workspace.clone, base, command, profile.root) : Promise.resolve([]);
   }
 
-  async stepsOfCheck(name: string, command: string): Promise<Step[]> {
+  async stepsOfCheck(name: string, command: string): Promise<ShellStep[]> {
     const steps = await this.steps(command);
     return name === HOOK_CHECK ? steps.map((step) => ({ ...step, staged: true })) : steps;
   }
 
   /** Whether the change deleted the package that a step belongs to. */
-  hasDeleted({ cwd }: Step): boolean {
+  hasDeleted({ cwd }: ShellStep): boolean {
     const inside = (path: string): boolean => path.startsWith(`${cwd}/`);
     return this.changes.some(({ oldPath }) => inside(oldPath)) && ![...this.files.keys()].some(inside);
   }
 
-  async run(step: Step, given: ExecOptions): Promise<CommandResult> {
+  async run(step: ShellStep, given: ExecOptions): Promise<CommandResult> {
     const { workspace, lent } = this;
     if (step.staged) {
       return whileStaged(workspace, this.touchedPaths, (mounts) =>
@@ -113,11 +113,11 @@ export class Trial {
     return { ...result, output: lent.hide(result.output) };
   }
 
-  succeeded(step: Step): void {
+  succeeded(step: ShellStep): void {
     this.successes.add(stepKey(step));
   }
 
-  hasSucceeded(step: Step): boolean {
+  hasSucceeded(step: ShellStep): boolean {
     return this.successes.has(stepKey(step));
   }
 
@@ -133,7 +133,7 @@ export class Trial {
   }
 
   /** xo needs node_modules/.cache, and unless told looks elsewhere when node_modules itself is read-only. */
-  private cacheFor(step: Step): Record<string, string> {
+  private cacheFor(step: ShellStep): Record<string, string> {
     const packages = posix.join(step.cwd, "node_modules");
     if (purposeOf(step) !== "lint" || !this.workspace.installation.folders.includes(packages)) return {};
     return { CACHE_DIR: posix.join(this.workspace.root, packages, ".cache") };
@@ -141,6 +141,6 @@ export class Trial {
 }
 
 /** A bare `vitest` runs once here, just as the `vitest run` that the profile makes of it. */
-function stepKey(step: Step): string {
+function stepKey(step: ShellStep): string {
   return JSON.stringify([step.cwd, runOnce(step).text]);
 }

@@ -3,7 +3,7 @@ import type { Compilation, ProjectConfig } from "./compilation";
 import type { Outputs } from "./outputs";
 import type { Partner } from "./partner";
 
-export interface Update {
+export interface SinceLastCompilation {
   /** A compilation of the same files with the same settings, whose resolved imports therefore still hold. */
   previous: Compilation | null;
   /** The files of `previous` whose text has changed. */
@@ -21,5 +21,5 @@ export interface Compiler {
   parseArguments(args: readonly string[]): { options: ts.CompilerOptions; fileNames: readonly string[] } | null;
   readConfig(path: string, overrides: ts.CompilerOptions): ProjectConfig;
   /** A function that compiles one project, again and again, for as long as its settings stay the same. */
-  open(): (config: ProjectConfig, update: Update) => Compilation;
+  open(): (config: ProjectConfig, update: SinceLastCompilation) => Compilation;
 }

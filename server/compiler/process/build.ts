@@ -6,7 +6,7 @@ import type { ProjectConfig } from "./compilation";
 import type { Compiler } from "./compiler";
 import type { Scan } from "./disk";
 import type { Outputs } from "./outputs";
-import { Project } from "./project";
+import { CompiledProject } from "./project";
 
 const BUILD_FLAGS = /^(-b|--build|-v|--verbose|-f|--force|--stopBuildOnErrors)$/;
 /** With these, the command line does something other than check a project. */
@@ -36,7 +36,7 @@ interface Plan {
 /** One `tsc` command. Its references are always followed, because leaving them unbuilt would hide errors. */
 export class Build {
   private plan: Plan | null = null;
-  private readonly projects = new Map<string, Project>();
+  private readonly projects = new Map<string, CompiledProject>();
 
   constructor(
     private readonly compiler: Compiler,
@@ -64,7 +64,7 @@ export class Build {
       const key = JSON.stringify([this.command.compiler, config.path, config.options, read.has(config.path)]);
       if (done.has(key)) return { errors: [], files: [] };
       done.add(key);
-      const project = this.projects.get(key) ?? new Project(this.compiler, read.has(config.path));
+      const project = this.projects.get(key) ?? new CompiledProject(this.compiler, read.has(config.path));
       this.projects.set(key, project);
       await project.update(config, scan, outputs, quick);
       afterEachProject();

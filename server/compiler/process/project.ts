@@ -22,7 +22,7 @@ interface CheckedFile extends FileResult {
  * reach. That is not quite all that can differ: up to version 6 the compiler orders a union's members by when it first
  * met them, in any file, and a type can observe that order. So a full update has a new checker take every file in turn.
  */
-export class Project {
+export class CompiledProject {
   private readonly compile: ReturnType<Compiler["open"]>;
   private compilation: Compilation | null = null;
   private layout: string | null = null;

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import type TypeScript from "typescript";
 import type { CheckerError } from "../report";
 import type { CheckResult, Compilation, FileResult, ProjectConfig } from "./compilation";
-import type { Compiler, Update } from "./compiler";
+import type { Compiler, SinceLastCompilation } from "./compiler";
 import { outlineOf } from "./outline";
 import type { TypeReader } from "./return-types";
 
@@ -56,7 +56,7 @@ export function classicCompiler(folder: string): Compiler {
 
   function createHost(
     options: TypeScript.CompilerOptions,
-    { changed, outputs }: Update,
+    { changed, outputs }: SinceLastCompilation,
     sources: Map<string, TypeScript.SourceFile>,
   ): TypeScript.CompilerHost {
     for (const file of changed) sources.delete(file);
