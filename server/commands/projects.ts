@@ -42,7 +42,8 @@ export async function relocateProject(
   projectId: string,
   path: string,
 ): Promise<Project> {
-  const [project, location] = [await getProject(database, projectId), await locateProject(path)];
+  const project = await getProject(database, projectId);
+  const location = await locateProject(path);
   if (location === project.location) return project;
   if ((await listProjects(database)).some((other) => other.location === location))
     refuse(`${location} is another project's already: to finish this one's runs, give it a copy of the repository.`);

@@ -51,7 +51,7 @@ export async function startWorker(
   { home, env, logger, parts }: TeamProcess,
   machine: MachineSettings,
 ): Promise<RunningWorker> {
-  // It brings in the compiler, which a web process can do without.
+  // This is loaded late because it imports the compiler, which a web process doesn't need.
   const { TeamWorker } = await import("../team/worker");
   const id = newId();
   const team = await joinTeam(home, env, { name: connectionName(id), machine });

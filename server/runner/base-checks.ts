@@ -66,7 +66,7 @@ export class BaseChecks implements BaseCheckService {
     };
   }
 
-  /** Returns at once. What was known of the commit is dropped, since something outside it may have been mended. */
+  /** Returns at once. What was known of the commit is dropped, since something outside it may have been fixed. */
   start(project: Project): void {
     if (this.status(project).needsConsent) return;
     const underWay = this.running.get(project.id);
@@ -125,7 +125,8 @@ export class BaseChecks implements BaseCheckService {
       await forgetBaseline(context);
 
       onProgress("Installing the packages");
-      const [started, { generation }] = [performance.now(), workspace.installation];
+      const started = performance.now();
+      const { generation } = workspace.installation;
       await workspace.load(context.snapshot, signal);
       const installed = workspace.installation.generation !== generation;
       const installMs = installed ? performance.now() - started : null;

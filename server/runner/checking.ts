@@ -32,7 +32,7 @@ export async function whyOutdated(
   if (!setup) return null;
   await clone.fetch(setup.base);
   const { profile, mcpChecks } = await checkingOf(clone, setup.base, project);
-  // The run's has been through the log, which hides secrets and trims commands. The two would otherwise never agree.
+  // The run's profile has been through the log, which hides secrets and trims commands. Treat this one alike, or they never match.
   const logged = Profile.parse(withoutSecrets(profile, ownSecrets(config.home, config.env)));
   return whyCheckAgain(setup, { profile: logged, mcpChecks });
 }

@@ -66,7 +66,7 @@ export class Queue {
         this.inLine[isWaiting ? "add" : "delete"](runId);
         if (isWaiting) this.fill();
       };
-      // It brings in the compiler, which commands such as "list" shouldn't wait for.
+      // The loop is loaded late because it imports the compiler, which commands such as "list" shouldn't wait for.
       const finished = import("./loop")
         .then(({ driveRun }) => driveRun(this.app, runId, stop.signal, new PlaceInLine(this.lines, onWait)))
         .finally(() => this.workers.delete(runId))

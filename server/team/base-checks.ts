@@ -20,7 +20,8 @@ export class SharedBaseChecks implements BaseCheckService {
 
   async start(project: Project): Promise<void> {
     if ((await this.status(project)).needsConsent) return;
-    const [projectId, progress] = [project.id, "Waiting for a worker"];
+    const projectId = project.id;
+    const progress = "Waiting for a worker";
     await this.database.$transaction(async (transaction) => {
       await transaction.baseCheck.upsert({
         where: { projectId },

@@ -47,7 +47,10 @@ export function startSweeping({ database, log }: Team, logger: Logger): () => Pr
       logger.error({ err, ...held }, "A run can't be requeued"),
     );
   return everyBeat(async () => {
-    if (Date.now() < patientUntil) return void (await queryPromptly(database.pool, "SELECT 1").catch(noteOutage));
+    if (Date.now() < patientUntil) {
+      await queryPromptly(database.pool, "SELECT 1").catch(noteOutage);
+      return;
+    }
     for (const workerId of await removeSilentWorkers(database, requeue).catch(noteOutage))
       logger.warn({ workerId }, "A worker fell silent");
     for (const held of await abandonedRuns(database)) await requeue(held);

@@ -77,8 +77,14 @@ export class TeamWorker {
       team.database.pool,
     );
     const facts: WorkerFacts = {
-      ...{ id: this.id, host: hostname(), pid: process.pid, version: manifest.version, startedAt: new Date() },
-      ...{ poolId: jobs.id, slots, sandboxProblem: sandbox.problem },
+      id: this.id,
+      host: hostname(),
+      pid: process.pid,
+      version: manifest.version,
+      startedAt: new Date(),
+      poolId: jobs.id,
+      slots,
+      sandboxProblem: sandbox.problem,
     };
     const stopBeats = [
       everyBeat(() => this.beat(facts), logger),
@@ -104,7 +110,7 @@ export class TeamWorker {
     await this.app.baseChecks.close();
     await Promise.allSettled([stopped]);
     await Promise.all(stopBeats.map((stop) => stop()));
-    // Should this fail, its silence has the same effect.
+    // If this fails, the sweep removes the worker once its heartbeats stop.
     await unlockJobs(database, jobs.id)
       .then(() => database.worker.deleteMany({ where: { id: this.id } }))
       .catch(() => undefined);
@@ -145,7 +151,8 @@ export class TeamWorker {
       );
       this.avoided.set(projectId, Date.now() + AVOID_MS);
     };
-    const [claim, stop] = [new JobClaim(this.team.database, this.id, job, avoid), new AbortController()];
+    const claim = new JobClaim(this.team.database, this.id, job, avoid);
+    const stop = new AbortController();
     if (this.isClosing) stop.abort();
     this.claims.set(claim, stop);
     const began = performance.now();

@@ -58,7 +58,7 @@ export class ProjectServers {
         const input = withValues(check.arguments, { workspace: workspace.root, base, tree });
         const result = await this.call(check, input, signal).catch((error: unknown) => {
           signal?.throwIfAborted();
-          // It is no pass, and no fault that the agent could mend.
+          // A check with no result is not a pass, and the agent can't fix it, so the run is blocked.
           throw new UserFacingError("environment", `The check ${name} could not be made. ${messageOf(error)}`);
         });
         const denies = (result.structuredContent as { passed?: unknown } | undefined)?.passed === false;

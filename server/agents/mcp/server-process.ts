@@ -37,7 +37,7 @@ export async function startServerProcess(
   child.stderr.setEncoding("utf8").on("data", (text: string) => (printed = (printed + text).slice(-KEPT_CHARACTERS)));
   child.stdin.on("error", () => undefined);
   return {
-    // Both sides frame their messages alike, and this is the one that takes any pair of streams.
+    // The SDK's server transport frames messages as its client does, and only it accepts any pair of streams.
     transport: new StdioServerTransport(child.stdout, child.stdin),
     printed: () => printed,
     async end() {

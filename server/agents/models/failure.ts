@@ -17,7 +17,7 @@ const Dropped = z.object({ cause: z.object({ code: z.enum(["UND_ERR_SOCKET", "EC
 // No status tells of an overflow, only the words: Anthropic's, Google's, then those of OpenAI, vLLM and llama.cpp.
 const OVERFLOW =
   /prompt is too long|exceeds the maximum number of tokens|maximum context length|exceeds? (the )?(available )?context|context (size|length|window) (has been |was )?exceeded/i;
-// These come with a status that says "try again", though only a person can mend them.
+// These come with a status that says "try again", though only a person can fix them.
 const NO_CREDIT = /insufficient_quota/;
 const NO_TOOLS = /does not support tools|tools param requires|tool choice requires/i;
 

@@ -10,7 +10,8 @@ const OPENING_TAG = /<tool_calls?>$/;
 /** What leads up to a call is looked for only this close to it. */
 const LEAD = 200;
 /** After each value the parser may read on to the end, so a reply with more of either is taken as mere text. */
-const [MOST_VALUES, MOST_CHARACTERS] = [500, 1_000_000];
+const MOST_VALUES = 500;
+const MOST_CHARACTERS = 1_000_000;
 
 /** Some servers leave reasoning in the text too. What a model only thought is neither a call nor its summary. */
 function withThoughtsApart(part: ReplyPart): ReplyPart[] {
@@ -66,7 +67,8 @@ function callAt(node: Node, source: string): ToolCall | null {
   const wrapped = findNodeAtLocation(node, ["function"]);
   const call = wrapped?.type === "object" ? wrapped : node;
   const field = (keys: string[]): Node | undefined => keys.map((key) => findNodeAtLocation(call, [key])).find(Boolean);
-  const [name, input] = [field(NAME_KEYS), field(ARGUMENT_KEYS)];
+  const name = field(NAME_KEYS);
+  const input = field(ARGUMENT_KEYS);
   // An object with a name and other fields, such as a package.json, is only data.
   if (name?.type !== "string" || (!input && call.children?.length !== 1)) return null;
   // Broken arguments are passed on as written, never repaired, and so go back to the model as an error.

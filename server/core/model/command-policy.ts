@@ -91,7 +91,7 @@ function ruleOnOne(command: SimpleCommand, depth: number): CommandRuling {
   const [path, ...args] = command.words;
   if (path === undefined) return RUN;
   const program = path.replace(/^(\.\/)?node_modules\/\.bin\/|^(\/usr(\/local)?)?\/bin\//, "");
-  // These are known by name in any folder, where the others must be the system's or the project's own.
+  // A privileged program is refused from any folder. Others are recognised only in the system's or the project's own.
   if (PRIVILEGED.has(baseName(path))) return refuse(`${program} is never allowed. Do without more privileges.`);
   const [, rule = unknown] = RULES.find(([programs]) => programs.has(program)) ?? [];
   return rule({ command, program, args, operands: args.filter((arg) => !arg.startsWith("-")), depth });

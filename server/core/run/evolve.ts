@@ -28,9 +28,20 @@ export function evolve(run: RunState, logged: LoggedEvent): RunState {
 
 /** These can come before each try at a step that crashes. Any other event shows that the step was got past. */
 const NO_HEADWAY: RunEvent["type"][] = [
-  ...(["run.started", "run.interrupted", "run.requeued", "machine.slept"] as const),
-  ...(["model.requested", "tool.started", "install.started", "files.formatted", "gate.started"] as const),
-  ...(["note.sent", "files.viewed", "branch.created", "turn.awaited", "turn.taken"] as const),
+  "run.started",
+  "run.interrupted",
+  "run.requeued",
+  "machine.slept",
+  "model.requested",
+  "tool.started",
+  "install.started",
+  "files.formatted",
+  "gate.started",
+  "note.sent",
+  "files.viewed",
+  "branch.created",
+  "turn.awaited",
+  "turn.taken",
 ];
 
 /** A run is judged afresh on its progress once a person has stepped in. */

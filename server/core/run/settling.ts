@@ -60,7 +60,7 @@ function filesOfSide(conflict: RunConflict, side: Side, files: readonly FileChan
   const [file] = present;
   const own = conflict.own?.[0]?.content;
   if (conflict.kind === "mode" && own && file?.content && file.content.blob !== own.blob) {
-    // Its lines conflicted too, and what was made of them stays.
+    // The file's lines conflicted too, so keep how they were settled and change only its mode.
     const other = own.mode === "100755" ? "100644" : "100755";
     return [{ ...file, content: { ...file.content, mode: side === "change" ? own.mode : other } }];
   }

@@ -26,7 +26,7 @@ export function markViewed(
 }
 
 function mayReplace({ status, landing, stop, change }: RunState): boolean {
-  // A merge that was blocked has changed nothing, if that is known.
+  // A blocked merge has changed nothing, unless its push may have gone through.
   return !hasEnded(status) && change.base !== null && (!landing || (stop?.reason === "merge" && !stop.mayHaveLanded));
 }
 

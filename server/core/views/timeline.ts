@@ -42,7 +42,8 @@ const VERBS = new Map(
 );
 
 function firstFault(errors: readonly Diagnostic[] = [], tests: readonly TestFailure[] = []): string | undefined {
-  const [error, test] = [errors[0], tests[0]];
+  const error = errors[0];
+  const test = tests[0];
   if (error) return `${error.file ? `${error.file}:${error.line} ` : ""}${error.code} ${firstLine(error.message, 240)}`;
   return test && `${firstLine(test.name, 120)}: ${firstLine(test.message, 240)}`;
 }

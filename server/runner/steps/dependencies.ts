@@ -29,7 +29,7 @@ async function question(
   changes: DependencyChanges,
 ): Promise<DependencySubject> {
   const { base, profile } = await session.snapshot(run);
-  // The base's, since a change to it is one of the things that a person is about to be asked.
+  // Read this from the base: nobody has approved the change's version yet.
   const npmrc = await session.clone.readFile(base, posix.join(profile.root, ".npmrc"));
   const tokens = await projectTokens(session.clone, base, profile.root);
   const facts = await lookUpPackages(session.app.pool.machine, changes.packages, { npmrc, tokens }, session.signal);

@@ -39,7 +39,7 @@ export async function merge(session: Session, run: RunState, whyOutdated: () => 
     const why = await whyOutdated();
     if (why) throw new ChecksChanged(why);
     if (run.landing) await requireStorable(session.journal, clone, run, { base, tree });
-    // It records nothing, but throws for a worker that was frozen meanwhile and has lost the run.
+    // Recording no events still throws if this worker was frozen meanwhile and has lost the run.
     await session.record([]);
   };
   const { id: runId, task, delivery } = run;

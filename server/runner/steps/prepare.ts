@@ -29,7 +29,7 @@ export async function prepare(
   const tip = await clone.origin.branchTip(run.task.target, signal);
   const base = run.change.base ?? tip;
   if (base !== tip && (run.phase === "verify" || run.phase === "commit")) {
-    // It would have to move there anyway, and a base that can't be set up may have been fixed since.
+    // Move to the target's tip now. The change must end up there anyway, and a broken base may have been fixed since.
     return rebase(session, { base, tree: await session.treeOf(base, run.change.files) }, tip);
   }
   await clone.fetch(base, signal);

@@ -59,7 +59,7 @@ export function createAuth(database: TeamDatabase, { url, secret, oidc }: AuthOp
     database: prismaAdapter(database, { provider: "postgresql" }),
     telemetry: { enabled: false },
     logger: { level: "error", log: (_level, message, ...details: unknown[]) => console.warn(message, ...details) },
-    // The door has seen to it that a request's origin is this server, under whichever of its names.
+    // The HTTP handler has already checked that a request's origin is this server, under any of its names.
     trustedOrigins: (request) => [request?.headers.get("origin")],
     advanced: { cookiePrefix: "holdpoint", ipAddress: { ipAddressHeaders: [CLIENT_HEADER] } },
     rateLimit: {
@@ -73,7 +73,7 @@ export function createAuth(database: TeamDatabase, { url, secret, oidc }: AuthOp
     },
     onAPIError: { errorURL: "/sign-in" },
     emailAndPassword: { enabled: true, minPasswordLength: 10 },
-    // Or whoever could claim an address at the provider would get its account here.
+    // Linking is off: anyone who could claim an address at the provider would otherwise get its account here.
     account: { accountLinking: { enabled: false }, encryptOAuthTokens: true },
     user: { additionalFields: { role: { type: "string", input: false, required: false } } },
     plugins: [

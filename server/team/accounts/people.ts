@@ -31,7 +31,7 @@ function changePerson(
   change: (transaction: TeamTransaction) => Promise<{ count: number }>,
 ): Promise<void> {
   return database.$transaction(async (transaction) => {
-    // Or two admins could each take the other away.
+    // Without the lock, two admins could remove each other at the same moment.
     await transaction.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('holdpoint admins'))`;
     if ((await change(transaction)).count === 0) throw new UserFacingError("not_found", "There is no such person.");
     if ((await transaction.user.count({ where: { role: "admin" } })) === 0)

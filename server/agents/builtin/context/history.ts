@@ -31,7 +31,7 @@ export function summaries(exchanges: readonly Exchange[], room: Room, most: numb
 }
 
 export function showExchange(exchange: Exchange): string {
-  // It points to text of the conversation that is ending.
+  // Such a result only points to earlier text, which the new conversation won't have.
   if (exchange.inView) return summaryOf(exchange);
   const { remark, name, input, output } = exchange;
   const call = `You called ${name} with ${firstLine(input.replace(/\s*\n\s*/g, " ") || "{}", LONGEST_INPUT)}. Its result:`;

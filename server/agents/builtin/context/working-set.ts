@@ -58,7 +58,8 @@ export class WorkingSet {
   private addPart(path: string, lines: readonly string[], part: Lines | string, room: Room): void {
     const known = this.parts.get(path) ?? new Map<string, Lines | null>();
     const range = typeof part === "string" ? null : part;
-    const [from, to] = [range?.[0] ?? 0, Math.min(range?.[1] ?? 0, lines.length)];
+    const from = range?.[0] ?? 0;
+    const to = Math.min(range?.[1] ?? 0, lines.length);
     const text = range ? `[lines ${from} to ${to}]\n${lines.slice(from - 1, to).join("\n")}` : String(part);
     const covered = range && [...known.values()].some((other) => other && other[0] <= from && to <= other[1]);
     if (covered || known.has(text) || !room.take(known.size > 0 ? text : showFile({ path, text, part: true }))) return;

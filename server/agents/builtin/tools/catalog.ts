@@ -11,9 +11,21 @@ import { runCommand, runTests, runTypeCheck } from "./running";
 import { settleConflict } from "./settle-conflict";
 
 const TOOLS: readonly Tool[] = [
-  ...[readFile, listDirectory, grepSearch, gitDiff, recall],
-  ...[editFile, writeFile, rename, runTypeCheck, runTests, runCommand, settleConflict],
-  ...[submitPlan, finish, askHuman],
+  readFile,
+  listDirectory,
+  grepSearch,
+  gitDiff,
+  recall,
+  editFile,
+  writeFile,
+  rename,
+  runTypeCheck,
+  runTests,
+  runCommand,
+  settleConflict,
+  submitPlan,
+  finish,
+  askHuman,
 ];
 
 /** Of every phase. */

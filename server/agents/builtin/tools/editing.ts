@@ -55,7 +55,7 @@ async function save(context: ToolContext, path: string, bytes: Buffer, replaced:
 function report(done: string, { path, replaced, syntaxError }: Written): Omit<ToolResult, "error"> {
   if (!syntaxError) return { output: done, wrote: [path], replaced };
   const { line, code, message, context } = syntaxError;
-  const warning = `It now has a syntax error at line ${line}, which you must mend. ${code}: ${message}`;
+  const warning = `It now has a syntax error at line ${line}, which you must fix. ${code}: ${message}`;
   return {
     output: `${done} ${warning}${context && `\n> ${context}`}`,
     wrote: [path],

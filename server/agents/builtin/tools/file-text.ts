@@ -41,7 +41,7 @@ export async function encodeFile(context: Context, path: string, text: Buffer): 
   if (!encoding) return text;
   const tree = await context.workspace.clone.writeTree((await context.snapshot()).base, only(path, text));
   const bytes = Buffer.from((await conversion.checkedOut(tree, [path])).get(path)?.bytes ?? text);
-  // Git checks out as it is a text that it can't encode, so the way back shows whether it could.
+  // Git silently leaves a text that it can't encode as it is, so convert it back to see whether it worked.
   const beyondAscii = (some: Buffer): string => some.toString().replace(/\p{ASCII}/gu, "");
   if (beyondAscii(await decodeFile(context, path, bytes)) === beyondAscii(text)) return bytes;
   throw new FileError("wrong_encoding", `${path} is in ${encoding}, which lacks a character of that text. Use others.`);

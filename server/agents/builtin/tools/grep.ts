@@ -36,7 +36,8 @@ function compile(pattern: string): RegExp {
 }
 
 // Nothing but a script's time-out can interrupt a regular expression.
-const [callWork, scope] = [new Script("work()"), createContext({})];
+const callWork = new Script("work()");
+const scope = createContext({});
 
 function finishesInTime(work: () => void): boolean {
   try {

@@ -38,10 +38,14 @@ export async function describeTools(
   listed: readonly ListedTool[],
 ): Promise<{ tools: McpTool[]; problems: string[] }> {
   const unique = [...new Map(listed.map((tool) => [tool.name, tool])).values()];
-  const [tools, unfit]: [McpTool[], string[]] = [[], []];
+  const tools: McpTool[] = [];
+  const unfit: string[] = [];
   for (const { name, description = "", inputSchema } of unique.slice(0, MOST.tools)) {
     const { data: tool } = McpTool.safeParse({
-      ...{ name: nameFor(server, name), server, tool: name, inputSchema },
+      name: nameFor(server, name),
+      server,
+      tool: name,
+      inputSchema,
       description: description.slice(0, MOST.description),
     });
     const isSmall = tool && JSON.stringify(inputSchema).length <= MOST.schema;

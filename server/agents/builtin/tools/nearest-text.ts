@@ -10,7 +10,8 @@ export function nearestText(text: string, passage: string): { line: number; text
   const compared = (line: string): string => line.trim().slice(0, CHARACTERS_COMPARED);
   const lines = text.split("\n");
   const wanted = passage.trim().split("\n");
-  const [have, want] = [lines.map(compared), wanted.slice(0, LINES_COMPARED).map(compared)];
+  const have = lines.map(compared);
+  const want = wanted.slice(0, LINES_COMPARED).map(compared);
   const size = want.join("").length;
 
   let best = { at: -1, likeness: LEAST_LIKENESS };

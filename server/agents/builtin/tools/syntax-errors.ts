@@ -12,8 +12,9 @@ type Parsed = ts.SourceFile & { parseDiagnostics: ts.DiagnosticWithLocation[] };
 /** The first syntax error of a file that was just written, unless it had that one before. Later ones follow from it. */
 export function newSyntaxError(path: string, bytes: Buffer, before: Buffer | undefined): Diagnostic | null {
   if (bytes.length > LARGEST_PARSED || !(isScript(path) || path.endsWith(".json"))) return null;
-  const [text, oldText] = [plainText(bytes), before ? plainText(before) : ""];
-  // Parsing is most of what an edit costs. Sound statements in place of sound ones can't have broken the rest.
+  const text = plainText(bytes);
+  const oldText = before ? plainText(before) : "";
+  // Parsing is most of what an edit costs. Replacing valid statements with valid ones can't break the rest of the file.
   if (isScript(path) && changedStatements(oldText, text)?.every((part) => syntaxErrors(path, part).length === 0))
     return null;
   const errors = syntaxErrors(path, text);
@@ -28,7 +29,9 @@ export function newSyntaxError(path: string, bytes: Buffer, before: Buffer | und
  * the change touches a sign that could end a comment or a template in which such a line only seems to begin one.
  */
 function changedStatements(oldText: string, text: string): string[] | null {
-  const [was, is] = [oldText, text].map((whole) => whole.split(/^(?=export )/m)) as [string[], string[]];
+  const beforeExports = /^(?=export )/m;
+  const was = oldText.split(beforeExports);
+  const is = text.split(beforeExports);
   const first = is.findIndex((part, at) => part !== was[at]);
   const keptAtEnd = is.toReversed().findIndex((part, back) => part !== was.at(-1 - back));
   if (first < 0 || keptAtEnd < 0 || first + keptAtEnd > Math.min(was.length, is.length)) return null;

@@ -16,10 +16,9 @@ export function replacePassage(file: Buffer, oldText: string, newText: string): 
   const content = file.toString("latin1");
   const mark = content.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
   const plain = content.slice(mark.length).replaceAll("\r\n", "\n");
-  const [wanted, given] = [oldText, newText].map((text) => linesOf(asBytes(text.replace(/^\uFEFF/, "")))) as [
-    string[],
-    string[],
-  ];
+  const linesIn = (text: string): string[] => linesOf(asBytes(text.replace(/^\uFEFF/, "")));
+  const wanted = linesIn(oldText);
+  const given = linesIn(newText);
   const exact = exactMatches(plain, wanted.join("\n"), given.join("\n"));
   const matches = exact.length > 0 ? exact : looseMatches(plain.split("\n"), wanted, given);
   const [match] = matches;
@@ -34,7 +33,8 @@ interface Match {
 
 function exactMatches(text: string, wanted: string, given: string): Match[] {
   const matches: Match[] = [];
-  let [line, counted] = [1, 0];
+  let line = 1;
+  let counted = 0;
   for (let at = wanted ? text.indexOf(wanted) : -1; at !== -1; at = text.indexOf(wanted, at + 1)) {
     line += text.slice(counted, at).split("\n").length - 1;
     counted = at;
@@ -49,14 +49,16 @@ const bare = (line: string): string => line.slice(indentOf(line).length).replace
 
 /** Whole lines that differ only in the spaces around them. The new lines are indented as the file is. */
 function looseMatches(lines: readonly string[], oldLines: readonly string[], newLines: readonly string[]): Match[] {
-  const [wanted, given] = [[...oldLines], [...newLines]];
+  const wanted = [...oldLines];
+  const given = [...newLines];
   for (const end of [0, -1]) {
     while (wanted.length > 0 && !bare(wanted.at(end) ?? "")) {
       wanted.splice(end, 1);
       if (!bare(given.at(end) ?? "")) given.splice(end, 1);
     }
   }
-  const [have, want] = [lines.map(bare), wanted.map(bare)];
+  const have = lines.map(bare);
+  const want = wanted.map(bare);
   return have.flatMap((_, at) => {
     if (want.length === 0 || !want.every((line, offset) => line === have[at + offset])) return [];
     const updated = (): string => {

@@ -10,7 +10,7 @@ export function retryDelay(failures: readonly EventOf<"model.failed">[]): number
   const latest = failures.at(-1);
   if (!latest) return 0;
   const alike = failures.filter(({ cause }) => cause === latest.cause).length;
-  // An overflow is mended by a compaction, not by waiting.
+  // A compaction fixes an overflow, so there is nothing to wait for.
   const backoff = latest.cause === "overflow" ? 0 : Math.min(LONGEST_BACKOFF_MS, 1000 * 2 ** (alike - 1));
   const delay = latest.retryAfterMs ?? backoff;
   return alike >= MOST_FAILURES[latest.cause] || delay > LONGEST_WAIT_MS ? null : delay;
