@@ -5,6 +5,7 @@ import { count } from "../server/core/base/text";
 import { prepareBaseline } from "../server/gate/baseline";
 import { runGate } from "../server/gate/judge";
 import { findTarget, type Edit, type Target } from "./edits";
+import { median } from "./figures";
 import type { Subject } from "./subject";
 
 const SLOW_ROUNDS = 3;
@@ -103,8 +104,4 @@ async function timeVerify(subject: Subject, target: Target): Promise<{ gate: num
     times.byHand.push((await subject.byHand([...prepare, typecheck, test, ...Object.values(checks)])).durationMs);
   }
   return times;
-}
-
-function median(times: number[]): number {
-  return times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)] ?? NaN;
 }

@@ -8,6 +8,7 @@ import { Sandbox } from "../server/sandbox/sandbox";
 import { commandsFor, managerEnvironment } from "../server/workspace/package-managers";
 import { WorkspacePool } from "../server/workspace/pool";
 import type { Snapshot } from "../server/workspace/workspace";
+import { median, type Report } from "./figures";
 import { commitFiles, generateProject } from "./generate";
 import { Subject } from "./subject";
 
@@ -24,10 +25,7 @@ const WEB_STACK = {
   "react-dom": "19",
 };
 
-export async function measureWorkspaces(
-  home: string,
-  repository?: string,
-): Promise<{ table: string; missed: boolean }> {
+export async function measureWorkspaces(home: string, repository?: string): Promise<Report> {
   const pool = new WorkspacePool({ home, env: process.env, sandbox: await Sandbox.detect(home, process.env) });
   const lines = [
     "| Project | Worktree and install | Holdpoint | Faster by | Target |",
@@ -97,7 +95,6 @@ async function measure(pool: WorkspacePool, subject: Subject): Promise<{ byHand:
     if ((await workspace.checkout.changedPaths()).length > 0) throw new Error("The workspace was not clean.");
     times.byHand.push(await timeByHand(pool, subject));
   }
-  const median = (all: number[]): number => all.toSorted((a, b) => a - b)[Math.floor(all.length / 2)] ?? NaN;
   return { byHand: median(times.byHand), pooled: median(times.pooled) };
 }
 

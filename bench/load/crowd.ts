@@ -1,23 +1,20 @@
-import { once } from "node:events";
-import { createServer, get } from "node:http";
-import type { AddressInfo } from "node:net";
+import { get } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createTRPCClient, httpLink } from "@trpc/client";
-import { execa } from "execa";
 import type { AppRouter } from "../../server/api/router";
 import { readToken } from "../../server/config/token";
 import { git } from "../../server/repository/git";
 import type { Update } from "../../server/store/follow";
-import { packagePath } from "../../server/system/package-root";
-import { ENVIRONMENT } from "../agent/harnesses";
-import { streamOf, type Call } from "../agent/scripted-model";
+import { holdpoint, signInLink, stop } from "../command";
 import { commitFiles } from "../generate";
-import { descriptorsOf, memoryMbOf } from "../process-figures";
+import { serveModel, type Call } from "../scripted-model";
+import { descriptorsOf, memoryMbOf } from "./process-figures";
 
-export const [RUNS, AT_A_TIME, VIEWERS] = [200, 20, 100];
+export const RUNS = 200;
+export const VIEWERS = 100;
+const AT_A_TIME = 20;
 const SAMPLE_MS = 500;
 /** With no event for this long, the runs that are left count as stuck. */
 const PATIENCE_MS = 5 * 60_000;
@@ -91,29 +88,17 @@ function watch(url: string, token: string, runIds: string[], onEvent: () => void
 
 /** The built server, with its dashboard. The benchmark stands in for the person who approves each merge. */
 export async function playCrowd(folder: string): Promise<Crowd> {
-  const [repository, home] = [join(folder, "repository"), join(folder, "data")];
+  const repository = join(folder, "repository");
+  const home = join(folder, "data");
   await commitFiles(repository, PROJECT);
-  let calls = 0;
-  const model = createServer((incoming, response) => {
-    void text(incoming).then((request) =>
-      response.writeHead(200, { "content-type": "text/event-stream" }).end(streamOf(nextCall(request), `c${++calls}`)),
-    );
-  });
-  await once(model.listen(0, "127.0.0.1"), "listening");
-  const HOLDPOINT_MODEL_URL = `http://127.0.0.1:${(model.address() as AddressInfo).port}/v1`;
-  const env = { ...ENVIRONMENT, HOLDPOINT_HOME: home, HOLDPOINT_MODEL: "compatible:scripted", HOLDPOINT_MODEL_URL };
-  const args = [packagePath("dist", "holdpoint.js"), "--port", "0"];
-  const server = execa(process.execPath, args, { env, extendEnv: false, reject: false, stderr: "inherit" });
+  const model = await serveModel(nextCall);
+  const server = holdpoint(["--port", "0"], { ...model.env, HOLDPOINT_HOME: home });
+  server.stderr.pipe(process.stderr);
   try {
-    for await (const line of createInterface({ input: server.stdout })) {
-      const url = /^Sign in: (http:\/\/[^/]+)/.exec(line)?.[1];
-      if (url) return await drive({ url, token: readToken(home) ?? "", pid: server.pid }, repository);
-    }
-    throw new Error("The server did not start.");
+    const url = new URL(await signInLink(server)).origin;
+    return await drive({ url, token: readToken(home) ?? "", pid: server.pid }, repository);
   } finally {
-    server.kill();
-    await server;
-    model.closeAllConnections();
+    await stop(server);
     model.close();
   }
 }

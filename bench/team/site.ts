@@ -1,21 +1,13 @@
-import { once } from "node:events";
 import { mkdtempSync } from "node:fs";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import type { Readable } from "node:stream";
-import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createTRPCClient, httpLink, type TRPCClient } from "@trpc/client";
-import { execa, type ResultPromise } from "execa";
 import type { AppRouter } from "../../server/api/router";
 import { git } from "../../server/repository/git";
-import { packagePath } from "../../server/system/package-root";
 import { createDatabase } from "../../test/support/postgres";
-import { ENVIRONMENT } from "../agent/harnesses";
-import { streamOf, type Call } from "../agent/scripted-model";
+import { holdpoint, printed, signInLink, stop, type Command } from "../command";
 import { commitFiles } from "../generate";
+import { serveModel, type Script } from "../scripted-model";
 
 const POLL_MS = 200;
 
@@ -34,16 +26,7 @@ export interface Plan {
   cluster: string;
   folder: string;
   files: Record<string, string>;
-  model: (request: string) => Promise<Call> | Call;
-}
-
-function firstMatch(stream: Readable | null, pattern: RegExp): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const lines: string[] = [];
-    createInterface({ input: stream as Readable })
-      .on("line", (line) => (pattern.test(line) ? resolve(pattern.exec(line)?.[0] ?? "") : lines.push(line)))
-      .on("close", () => reject(new Error(`A process did not start: ${lines.join("\n")}`)));
-  });
+  model: Script;
 }
 
 /** Gives the cookie of the first admin's session. */
@@ -60,39 +43,22 @@ export async function onSite<T>(plan: Plan, work: (site: Site) => Promise<T>): P
   const folder = mkdtempSync(join(plan.folder, "site-"));
   await commitFiles(join(folder, "source"), plan.files);
   await git(folder, ["clone", "--quiet", "--bare", "source", "remote.git"]);
-  let calls = 0;
-  const model = createServer((incoming, response) => {
-    void text(incoming)
-      .then(plan.model)
-      .then((call) =>
-        response.writeHead(200, { "content-type": "text/event-stream" }).end(streamOf(call, `c${++calls}`)),
-      );
-  });
-  await once(model.listen(0, "127.0.0.1"), "listening");
-
+  const model = await serveModel(plan.model);
   const databaseUrl = await createDatabase(plan.cluster);
-  const processes: ResultPromise[] = [];
-  const launch = (...args: string[]): ResultPromise => {
-    const env = {
-      ...ENVIRONMENT,
-      HOLDPOINT_DATABASE_URL: databaseUrl,
-      HOLDPOINT_HOME: mkdtempSync(join(folder, "data-")),
-    };
-    const child = execa(process.execPath, [packagePath("dist", "holdpoint.js"), ...args], {
-      env,
-      extendEnv: false,
-      reject: false,
-    });
+  const processes: Command[] = [];
+  const launch = (...args: string[]): Command => {
+    const env = { HOLDPOINT_DATABASE_URL: databaseUrl, HOLDPOINT_HOME: mkdtempSync(join(folder, "data-")) };
+    const child = holdpoint(args, env);
     processes.push(child);
     return child;
   };
   try {
-    const link = await firstMatch(launch("--port", "0").stdout, /http:\S+/);
+    const link = await signInLink(launch("--port", "0"));
     const links = [httpLink({ url: `${new URL(link).origin}/api/trpc`, headers: { cookie: await signUp(link) } })];
     const api = createTRPCClient<AppRouter>({ links });
     await api.settings.save.mutate({
       model: "compatible:scripted",
-      compatibleUrl: `http://127.0.0.1:${(model.address() as AddressInfo).port}/v1`,
+      compatibleUrl: model.url,
       // With a price, each reply adds to the month's spending, as a real one does.
       prices: { "compatible:scripted": { input: 3, cachedInput: 0.3, output: 15 } },
     });
@@ -102,7 +68,7 @@ export async function onSite<T>(plan: Plan, work: (site: Site) => Promise<T>): P
       api,
       async addWorker() {
         const worker = launch("worker");
-        await firstMatch(worker.stderr, /Ready for runs/);
+        await printed(worker.stderr, /Ready for runs/);
         return worker.pid ?? NaN;
       },
       start: async (goal) =>
@@ -110,8 +76,7 @@ export async function onSite<T>(plan: Plan, work: (site: Site) => Promise<T>): P
       drain: () => drain(api),
     });
   } finally {
-    await Promise.all(processes.map((child) => (child.kill(), child)));
-    model.closeAllConnections();
+    await Promise.all(processes.map(stop));
     model.close();
   }
 }

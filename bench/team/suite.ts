@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserFacingError } from "../../server/core/base/errors";
 import { POSTGRES_PROGRAMS, startCluster } from "../../test/support/postgres";
-import { FILES, goalOf, nextCall } from "./job";
+import type { Report } from "../figures";
+import { FILES, goalOf, nextCall } from "../job";
 import { onSite, type Plan } from "./site";
 import { measureCommits, measureWrites, type Writes } from "./writes";
 
@@ -52,7 +53,7 @@ function takeovers(place: Place): Promise<number[]> {
   });
 }
 
-export async function measureTeam(folder: string): Promise<{ table: string; missed: boolean }> {
+export async function measureTeam(folder: string): Promise<Report> {
   if (!POSTGRES_PROGRAMS)
     throw new UserFacingError("environment", 'The team suite needs PostgreSQL: "sudo apt install postgresql".');
   const cluster = await startCluster({ durable: true });

@@ -1,6 +1,6 @@
 import pg from "pg";
 import { createDatabase, query } from "../../test/support/postgres";
-import { goalOf } from "./job";
+import { goalOf } from "../job";
 import type { Site } from "./site";
 
 /** Both stay clear of a compaction, which would make the job lose count. */

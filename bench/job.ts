@@ -1,4 +1,4 @@
-import type { Call } from "../agent/scripted-model";
+import type { Call } from "./scripted-model";
 
 const MODULES = 60;
 
