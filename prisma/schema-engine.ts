@@ -9,7 +9,7 @@ import type { SchemaEngine } from "@prisma/schema-engine-wasm";
 import * as bindings from "@prisma/schema-engine-wasm/schema_engine_bg";
 import { PrismaPGlite } from "pglite-prisma-adapter";
 import { postgresSchema } from "../scripts/postgres-schema.js";
-import { migrate } from "../server/store/migrate";
+import { migrate } from "../server/store/sqlite-file";
 import { POSTGRES_MIGRATIONS, readMigrations } from "../server/store/versions";
 import { packagePath } from "../server/system/package-root";
 

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { requireDatabaseUrl, type Environment } from "../config/environment";
 import { ensureDataFolder, tryToOwn } from "../config/ownership";
 import { readKeys, readSettings } from "../config/stored-settings";
@@ -8,13 +7,14 @@ import { count } from "../core/base/text";
 import { openDatabase } from "../store/database";
 import { copyHistory } from "../store/postgres/copy";
 import { openTeamDatabase } from "../store/postgres/database";
+import { databaseFile } from "../store/sqlite-file";
 import { printableJson } from "./check/printable";
 
 /** `holdpoint db copy`. The data folder's history stays as it is, and can be used again without the variable. */
 export async function copyDatabase(env: Environment, json: boolean): Promise<void> {
   const url = requireDatabaseUrl(env);
   const home = ensureDataFolder(env);
-  if (!existsSync(join(home, "holdpoint.db")))
+  if (!existsSync(databaseFile(home)))
     throw new UserFacingError("environment", `${home} has no history: set HOLDPOINT_HOME to the data folder to copy.`);
   const ownership = (await tryToOwn(home)) ?? refuse(`Holdpoint is at work in ${home}: stop it, and copy again.`);
   try {

@@ -1,5 +1,4 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
-import { join } from "node:path";
 import semver from "semver";
 import { testConnection } from "../agents/models/test-connection";
 import { requireDatabaseUrl, variable, type Environment } from "../config/environment";
@@ -12,7 +11,7 @@ import { count } from "../core/base/text";
 import { Route } from "../core/model/conversation";
 import { git } from "../repository/git";
 import { Sandbox } from "../sandbox/sandbox";
-import { checkDatabase } from "../store/migrate";
+import { checkDatabase, databaseFile } from "../store/sqlite-file";
 import { freeMb, requireRoom } from "../system/disk";
 import { printable, printableJson } from "./check/printable";
 import { Connection } from "./connection";
@@ -43,7 +42,7 @@ const CHECKS: Record<string, (env: Environment) => Promise<string>> = {
     if (statSync(home).mode & 0o077) fault(`Other users can look into ${home}: run "chmod 700" on it.`);
     requireRoom(home);
     for (const read of [readSettings, readKeys, readToken, readOwner]) read(home);
-    const database = join(home, "holdpoint.db");
+    const database = databaseFile(home);
     if (existsSync(database)) await checkDatabase(database);
     const free = freeMb(home);
     return `${home} is sound${free === Infinity ? "" : `, with ${(free / 1024).toFixed(1)} GB free`}.`;

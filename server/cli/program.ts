@@ -119,7 +119,7 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
   command("cancel <run>", "end a run, leaving the repository as it was").action((id) =>
     withRuns((runs) => runs.cancel(id)),
   );
-  command("list", "list all runs, newest first").action(() => withRuns((runs) => runs.list()));
+  command("list", "list all runs, newest first").action(async () => (await import("./list")).listRuns(env, json));
   command("show <run>", "show where a run stands")
     .addOption(new Option("--diff", "print its change as a patch instead").conflicts("json"))
     .action((id, { diff }) => withRuns((runs) => (diff ? runs.diff(id) : runs.show(id))));

@@ -10,15 +10,13 @@ import { summaryOf, type RunView } from "../core/views/view";
 import { locateProject } from "../repository/remote-url";
 import { printable, printableJson } from "./check/printable";
 import { Progress } from "./check/progress";
-import { Connection, type Api } from "./connection";
+import { Connection } from "./connection";
 import { EXIT, exitCodeFor } from "./exit-codes";
 import { painter, wantsColor } from "./paint";
-import { formatList, formatRun, progressLines } from "./print-run";
+import { formatRun, progressLines } from "./print-run";
 import { projectOf, targetOf } from "./project-of";
 import { askAtCheckpoint, isInteractive } from "./prompt";
 import { stopSignal } from "./stop-signal";
-
-const PAGE = 200;
 
 /** The commands about runs. Each returns its exit code. */
 export class RunCommands {
@@ -112,15 +110,6 @@ export class RunCommands {
   async export(runId: string): Promise<number> {
     const { id } = await this.view(runId);
     await pipeline(await this.connection.download(`/api/runs/${id}.jsonl`), process.stdout, { end: false });
-    return EXIT.success;
-  }
-
-  async list(): Promise<number> {
-    const views: RunView[] = [];
-    const nextPage = (api: Api): Promise<RunView[]> => api.runs.list.query({ after: views.at(-1)?.id, limit: PAGE });
-    for (let page: RunView[] | undefined; !page || page.length === PAGE; views.push(...page))
-      page = await this.connection.request(nextPage);
-    console.log(this.json ? printableJson(views.map(summaryOf)) : formatList(views));
     return EXIT.success;
   }
 

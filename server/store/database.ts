@@ -1,11 +1,10 @@
 import { randomInt } from "node:crypto";
-import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { createClient } from "@libsql/client";
+import { createClient } from "@libsql/client/sqlite3";
 import { PrismaLibSql } from "@prisma/adapter-libsql";
 import { PrismaClient, type Prisma } from "./generated/client";
 import type { Prisma as TeamPrisma } from "./generated/postgres/client";
-import { migrate } from "./migrate";
+import { databaseFile, migrate } from "./sqlite-file";
 
 export type Database = PrismaClient;
 export type Transaction = Prisma.TransactionClient;
@@ -22,7 +21,7 @@ class PooledLibSql extends PrismaLibSql {
 
 /** Only the process that holds the data folder's lock may call this. */
 export async function openDatabase(home: string): Promise<Database> {
-  const file = join(home, "holdpoint.db");
+  const file = databaseFile(home);
   await migrate(file);
   const adapter = new PooledLibSql({ url: pathToFileURL(file).href });
   const client = new PrismaClient({

@@ -1,8 +1,11 @@
+// What is done to the SQLite file without Prisma, which is slow to load and needs the tables to be there.
 import { randomUUID } from "node:crypto";
-import { renameSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { createClient, type Client } from "@libsql/client";
+import { createClient, type Client } from "@libsql/client/sqlite3";
 import { messageOf, UserFacingError } from "../core/base/errors";
+import type { RunView } from "../core/views/view";
 import { PROJECTION_VERSION, readMigrations, SQLITE_MIGRATIONS, type Migration } from "./versions";
 
 // Prisma's own table, so that its tools agree about what has been applied.
@@ -11,15 +14,19 @@ const HISTORY_TABLE = `CREATE TABLE IF NOT EXISTS "_prisma_migrations" (
   "logs" TEXT, "rolled_back_at" DATETIME, "started_at" DATETIME NOT NULL DEFAULT current_timestamp,
   "applied_steps_count" INTEGER UNSIGNED NOT NULL DEFAULT 0)`;
 
+export function databaseFile(home: string): string {
+  return join(home, "holdpoint.db");
+}
+
 /** Applies each missing migration in a transaction of its own, which Prisma's engine would not. */
-export function migrate(databaseFile: string): Promise<void> {
-  return withClient(databaseFile, async (client) => {
-    const { applied, missing } = await readHistory(client, databaseFile);
+export function migrate(file: string): Promise<void> {
+  return withClient(file, async (client) => {
+    const { applied, missing } = await readHistory(client, file);
     await client.execute("PRAGMA journal_mode = WAL");
     // Inside a transaction this has no effect, and rebuilding a table would then delete its children's rows.
     await client.execute("PRAGMA foreign_keys = OFF");
     await client.execute(HISTORY_TABLE);
-    if (applied > 0 && missing[0]) await keepCopy(client, `${databaseFile}.before-${missing[0].name}`);
+    if (applied > 0 && missing[0]) await keepCopy(client, `${file}.before-${missing[0].name}`);
     for (const { name, sql, checksum } of missing) {
       const transaction = await client.transaction("write");
       try {
@@ -38,11 +45,22 @@ export function migrate(databaseFile: string): Promise<void> {
 }
 
 /** Throws if this version couldn't use the database. It changes nothing, so another process may own it meanwhile. */
-export function checkDatabase(databaseFile: string): Promise<void> {
-  return withClient(databaseFile, async (client) => {
-    await readHistory(client, databaseFile);
+export function checkDatabase(file: string): Promise<void> {
+  return withClient(file, async (client) => {
+    await readHistory(client, file);
     const fault = (await client.execute("PRAGMA quick_check(1)")).rows[0]?.[0];
-    if (fault !== "ok") throw damaged(databaseFile, typeof fault === "string" ? fault.replace(/\s+/g, " ") : "");
+    if (fault !== "ok") throw damaged(file, typeof fault === "string" ? fault.replace(/\s+/g, " ") : "");
+  });
+}
+
+/** Every run's view, newest first. Null if the database must be created or upgraded first. It changes nothing. */
+export async function readViews(file: string): Promise<RunView[] | null> {
+  if (!existsSync(file)) return null;
+  return withClient(file, async (client) => {
+    if ((await readHistory(client, file)).missing.length > 0) return null;
+    const { rows } = await client.execute(`SELECT "view", "projection" FROM "Run" ORDER BY "number" DESC`);
+    if (rows.some(({ projection }) => projection !== PROJECTION_VERSION)) return null;
+    return rows.map(({ view }) => JSON.parse(view as string) as RunView);
   });
 }
 
@@ -50,12 +68,12 @@ function damaged(file: string, cause: string): UserFacingError {
   return new UserFacingError("environment", `${file} is damaged (${cause}): restore a back-up, or move it away.`);
 }
 
-async function withClient(file: string, work: (client: Client) => Promise<void>): Promise<void> {
+async function withClient<T>(file: string, work: (client: Client) => Promise<T>): Promise<T> {
   let client: Client | undefined;
   try {
     // One connection, because a pragma holds only for the connection that set it.
     client = createClient({ url: pathToFileURL(file).href, concurrency: 1 });
-    await work(client);
+    return await work(client);
   } catch (error) {
     throw /SQLITE_(NOTADB|CORRUPT)/.test(messageOf(error)) ? damaged(file, messageOf(error)) : error;
   } finally {

@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { createClient, LibsqlError } from "@libsql/client";
+import { createClient, LibsqlError } from "@libsql/client/sqlite3";
 
 export interface ProcessLock {
   release(): void;

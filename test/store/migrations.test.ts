@@ -7,7 +7,7 @@ import { postgresSchema } from "../../scripts/postgres-schema.js";
 import { openDatabase } from "../../server/store/database";
 import { searchHistory } from "../../server/store/history";
 import { RunLog } from "../../server/store/log";
-import { migrate } from "../../server/store/migrate";
+import { migrate } from "../../server/store/sqlite-file";
 import { readMetrics } from "../../server/store/rollups";
 import { getView } from "../../server/store/run-queries";
 import { temporaryFolder } from "../support/machine";
