@@ -1,14 +1,17 @@
 import { build } from "esbuild";
 import { chmodSync, rmSync } from "node:fs";
 
-// To import a CommonJS file, Node first scans it for exports. For the compiler's 9 MB that takes longer than running it.
+// Loads TypeScript when it is first used, which lets `holdpoint check` do that while the project's compiler is at work.
+// It is required and not imported, because Node would scan its 9 MB for exports for longer than it takes to run them.
 const requireCompiler = {
   name: "require-compiler",
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^typescript$/ }, ({ path }) => ({ path, namespace: "required" }));
     onLoad({ filter: /./, namespace: "required" }, () => ({
       contents: `import { createRequire } from "node:module";
-        export default createRequire(import.meta.url)("typescript");`,
+        const require = createRequire(import.meta.url);
+        const get = (_, name, ts) => Object.defineProperty(ts, name, { value: require("typescript")[name] })[name];
+        export default Object.create(new Proxy({}, { get }));`,
     }));
   },
 };

@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 let source: Promise<string> | undefined;
@@ -8,7 +8,7 @@ export function processSource(): Promise<string> {
   // The build puts it beside the server's bundle. From the sources, it is bundled here.
   return (source ??= import.meta.url.endsWith(".ts")
     ? bundle()
-    : readFile(new URL("compiler-process.js", import.meta.url), "utf8"));
+    : Promise.resolve(readFileSync(new URL("compiler-process.js", import.meta.url), "utf8")));
 }
 
 async function bundle(): Promise<string> {

@@ -1,4 +1,4 @@
-import { writeFile } from "node:fs/promises";
+import { appendFileSync, writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -6,6 +6,7 @@ import pLimit from "p-limit";
 import type { RunOptions } from "../sandbox/command";
 import type { SandboxProcess } from "../sandbox/sandbox";
 import { afterAwake } from "../system/awake-clock";
+import type { LastingProcess } from "../workspace/machine";
 import type { Workspace } from "../workspace/workspace";
 import { CompilerReply, type CompilerAnswer, type CompilerRequest } from "./protocol";
 import { processSource } from "./process-source";
@@ -27,12 +28,8 @@ interface Running {
   generation: number;
 }
 
-const compilers = new WeakMap<Workspace, WarmCompiler>();
-/** The megabytes that each idle compiler holds, longest idle first. */
-const idle = new Map<WarmCompiler, number>();
-
 /** A workspace's compiler process, which outlives runs. Whatever goes wrong with it, the command line still answers. */
-export class WarmCompiler {
+export class WarmCompiler implements LastingProcess {
   private running: Running | null = null;
   /** A new process that dies, as past its memory limit, would only delay every check by dying again. */
   private hasGivenUp = false;
@@ -42,14 +39,9 @@ export class WarmCompiler {
   private constructor(private readonly workspace: Workspace) {}
 
   static of(workspace: Workspace): WarmCompiler {
-    const known = compilers.get(workspace);
-    if (known) return known;
+    if (workspace.compiler instanceof WarmCompiler) return workspace.compiler;
     const compiler = new WarmCompiler(workspace);
-    compilers.set(workspace, compiler);
-    workspace.onDispose(() => {
-      compilers.delete(workspace);
-      compiler.stop();
-    });
+    workspace.compiler = compiler;
     return compiler;
   }
 
@@ -67,7 +59,7 @@ export class WarmCompiler {
       const { installation, root } = this.workspace;
       if (this.hasGivenUp) return [];
       clearTimeout(this.idleTimer);
-      idle.delete(this);
+      this.workspace.machine.idleCompilers.delete(this);
       if (this.running?.generation !== installation.generation) this.stop();
       const isNew = this.running === null;
       const running = (this.running ??= await this.start());
@@ -104,7 +96,7 @@ export class WarmCompiler {
   /** The next check starts another process. */
   stop(): void {
     clearTimeout(this.idleTimer);
-    idle.delete(this);
+    this.workspace.machine.idleCompilers.delete(this);
     // A check that is waiting learns of the end from this stream, so Node must stay to see it close.
     (this.running?.process.child.stdout as Socket | undefined)?.ref();
     this.running?.process.kill();
@@ -113,6 +105,7 @@ export class WarmCompiler {
   }
 
   private rest(memoryMb: number): void {
+    const idle = this.workspace.machine.idleCompilers;
     idle.set(this, memoryMb);
     const total = (): number => [...idle.values()].reduce((sum, each) => sum + each, 0);
     for (const compiler of idle.keys()) if (total() > MEMORY_LIMITS_MB.idle) compiler.stop();
@@ -121,15 +114,21 @@ export class WarmCompiler {
   private async start(): Promise<Running> {
     const { folder, root, installation } = this.workspace;
     const program = join(folder, "compiler.mjs");
-    await writeFile(program, await processSource());
+    writeFileSync(program, await processSource());
+    // Only a file that exists can be mounted.
+    appendFileSync(installation.compilerCache, "");
     // Checking makes much short-lived garbage, which a larger young generation collects less often.
     const memory = [`--max-old-space-size=${MEMORY_LIMITS_MB.heap}`, "--max-semi-space-size=64", "--expose-gc"];
     // The native compiler takes its heap limit only as advice. It inherits this one, which it can't pass.
     const limited = ["sh", "-c", `ulimit -d ${MEMORY_LIMITS_MB.process * 1024}; exec "$@"`, "sh"] as const;
-    const process = this.workspace.spawn([...limited, "node", ...memory, program], {
+    const process = this.workspace.spawn([...limited, "node", ...memory, program, installation.compilerCache], {
       cwd: ".",
       env: { GOMEMLIMIT: `${MEMORY_LIMITS_MB.heap}MiB` },
-      mounts: [program, root].map((path) => ({ kind: "read", path })),
+      mounts: [
+        { kind: "read", path: program },
+        { kind: "read", path: root },
+        { kind: "write", path: installation.compilerCache },
+      ],
     });
     const { child } = process;
     const lines = createInterface({ input: child.stdout });
@@ -137,7 +136,7 @@ export class WarmCompiler {
     child.once("exit", () => {
       if (this.running?.process !== process) return;
       this.running = null;
-      idle.delete(this);
+      this.workspace.machine.idleCompilers.delete(this);
     });
     child.stderr.resume();
     for (const handle of [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])]) handle.unref();

@@ -7,7 +7,7 @@ import { decode } from "./changed-texts";
 /** One side of a change: the base or the candidate. Each file is read and parsed at most once. */
 export class ChangeSide {
   private readonly texts = new Map<string, string>();
-  private readonly scripts = new Map<string, ts.SourceFile>();
+  private readonly derived = new Map<string, unknown>();
 
   constructor(
     private readonly read: (paths: string[]) => Promise<ReadonlyMap<string, Uint8Array>>,
@@ -35,9 +35,14 @@ export class ChangeSide {
   }
 
   script(path: string): ts.SourceFile {
-    const script = this.scripts.get(path) ?? parseScript(path, this.text(path));
-    if (this.texts.has(path)) this.scripts.set(path, script);
-    return script;
+    return this.derive(`script in ${path}`, path, () => parseScript(path, this.text(path)));
+  }
+
+  /** Works something out from a file's text, and keeps it under `key` if the file has been loaded. */
+  derive<T>(key: string, path: string, make: () => T): T {
+    const value = (this.derived.get(key) as T | undefined) ?? make();
+    if (this.texts.has(path)) this.derived.set(key, value);
+    return value;
   }
 }
 

@@ -25,29 +25,47 @@ export async function readChangedTexts(
   { base, tree }: Candidate,
   files: readonly ChangedFile[],
 ): Promise<ChangedText[]> {
-  const [oldPaths, paths] = [files.map(({ oldPath }) => oldPath), files.map(({ path }) => path)];
-  const [before, after] = await Promise.all([readTexts(clone, base, oldPaths), readTexts(clone, tree, paths)]);
-  return files
-    .map(({ path, oldPath }) => ({ path, before: before.get(oldPath) ?? "", after: after.get(path) ?? "" }))
+  const [oldFiles, newFiles] = await Promise.all([clone.listFiles(base), clone.listFiles(tree)]);
+  const sides = files.map(({ path, oldPath }) => ({
+    before: { path: oldPath, oid: oldFiles.get(oldPath)?.oid },
+    after: { path, oid: newFiles.get(path)?.oid },
+  }));
+  const texts = await readTexts(
+    clone,
+    sides.flatMap(({ before, after }) => [before, after]),
+  );
+  return sides
+    .map(({ before, after }) => ({ path: after.path, before: texts.get(before) ?? "", after: texts.get(after) ?? "" }))
     .filter((text) => text.before !== text.after);
 }
 
-/** In batches, so that a change full of images is never held in memory whole. */
-async function readTexts(clone: Clone, treeish: string, paths: readonly string[]): Promise<Map<string, string>> {
-  const entries = await clone.listFiles(treeish);
-  const present = paths.filter((path) => entries.has(path));
-  const sizes = await clone.sizes(present.map((path) => entries.get(path)?.oid ?? ""));
-  const batches: string[][] = [];
+/** A file on one side of a change. It has no id if that side lacks it. */
+interface Version {
+  path: string;
+  oid: string | undefined;
+}
+
+/** Reads in batches, so that a change full of images is never held in memory whole. */
+async function readTexts(clone: Clone, versions: readonly Version[]): Promise<Map<Version, string>> {
+  const idsOf = (some: readonly Version[]): string[] => some.flatMap(({ oid }) => oid ?? []);
+  const present = versions.filter(({ oid }) => oid);
+  const sizes = await clone.sizes(idsOf(present));
+  const batches: Version[][] = [];
   let total = 0;
-  for (const [index, path] of present.entries()) {
+  for (const [index, version] of present.entries()) {
     const size = sizes[index] ?? 0;
     if (size > LARGEST_FILE) continue;
     total += size;
-    (batches[Math.floor(total / BYTES_AT_ONCE)] ??= []).push(path);
+    (batches[Math.floor(total / BYTES_AT_ONCE)] ??= []).push(version);
   }
-  const texts = new Map<string, string>();
-  for (const batch of Object.values(batches))
-    for (const [path, bytes] of await clone.readFiles(treeish, batch))
-      if (isScript(path) || !decode(bytes.subarray(0, SNIFFED)).includes("\0")) texts.set(path, decode(bytes));
+  const texts = new Map<Version, string>();
+  for (const batch of Object.values(batches)) {
+    const blobs = await clone.readBlobs(idsOf(batch));
+    for (const version of batch) {
+      const bytes = blobs.get(version.oid ?? "");
+      const isText = bytes && (isScript(version.path) || !decode(bytes.subarray(0, SNIFFED)).includes("\0"));
+      if (isText) texts.set(version, decode(bytes));
+    }
+  }
   return texts;
 }

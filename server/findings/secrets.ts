@@ -4,7 +4,6 @@ import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import { HIDDEN } from "../config/secrets";
 import type { Finding } from "../core/model/verdict";
 import type { Clone } from "../repository/clone";
-import { git } from "../repository/git";
 import type { ChangedText } from "./changed-texts";
 
 interface Secret {
@@ -75,7 +74,7 @@ export async function findSecrets(clone: Clone, base: string, texts: readonly Ch
   const unseen = found.filter(({ value }) => !old.some((text) => text.includes(squeeze(value))));
   const fresh = new Set(unseen.map(({ value }) => value));
   for (const value of [...fresh].slice(0, MOST_SOUGHT_IN_BASE))
-    if (await holds(clone, base, value)) fresh.delete(value);
+    if (await clone.holdsLines(base, value.replace(/(\s|\\[rn])+/g, "\n"))) fresh.delete(value);
 
   const values = [...new Set(found.map(({ value }) => passwordIn(value) ?? value))];
   return {
@@ -142,16 +141,6 @@ function passwordIn(value: string): string | undefined {
 /** A key is the same in a file of its own and in a string with escaped line ends. */
 function squeeze(text: string): string {
   return text.replace(/\s|\\[rn]/g, "");
-}
-
-/** The secret goes through standard input, since any user of the machine can read a process's arguments. */
-async function holds(clone: Clone, base: string, value: string): Promise<boolean> {
-  const input = value.replace(/(\s|\\[rn])+/g, "\n");
-  const search = ["grep", "--quiet", "--fixed-strings", "--all-match", "-f", "-", base];
-  return git(clone.gitDir, search, { input }).then(
-    () => true,
-    () => false,
-  );
 }
 
 function hideFrom(message: string, secret: string): string {

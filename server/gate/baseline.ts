@@ -9,7 +9,7 @@ import { flawlessBase, readBaseline, writeBaseline, type Baseline } from "./base
 import { describeStep, recordOf, recordRedCheck, withoutBail, type CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
 import { cleanLines, excerpt } from "./output";
-import { forgetPrepared, prepareSteps } from "./prepare";
+import { prepareSteps } from "./prepare";
 import { SET_UP_FAILED } from "./set-up";
 import { whyMostCannotLoad } from "./suites/feedback";
 import { FreshStart } from "./suites/fresh-start";
@@ -74,7 +74,7 @@ async function measure(context: GateContext, whole: boolean): Promise<Baseline> 
     snapshot: { base, tree: base, dependencies: base, profile },
   });
   underTest.announce("Setting up the base");
-  forgetPrepared(workspace);
+  workspace.prepared = null;
   await underTest.load();
 
   const prepare: CommandRecord[] = [];

@@ -21,14 +21,15 @@ export interface Results {
 
 const WORST_FIRST = ["failed", "preexisting", "passed", "not_run"];
 
-/** `reading` gives the findings that the diff shows by itself. It may leave any files checked out. */
+/** `readDiff` gives the findings that the diff shows by itself, the same ones at each call. It may leave any files checked out. */
 export async function examine(
   underTest: TreeUnderTest,
   demands: Demands,
-  reading: Promise<Finding[]>,
+  readDiff: () => Promise<Finding[]>,
 ): Promise<Results> {
   const isRequired = demands.done?.kind === "expect";
-  const main = await examineMain(underTest, demands);
+  // The diff is read while the checks run. A failure to read it is thrown later, when no command is running.
+  const main = await examineMain(underTest, demands, () => void readDiff().catch(() => undefined));
   const stopped = (parts: Examined[]): Results => ({
     outcomes: [...joinOutcomes(parts), ...(isRequired ? [notRun("proof", "Not reached.")] : [])],
     parts,
@@ -51,7 +52,7 @@ export async function examine(
     const proofs: Proof[] = [];
     for (const { tests, ...part } of parts) {
       if (!tests) continue;
-      const bent = await findBentTests(part.underTest, part.baseline, tests, await reading);
+      const bent = await findBentTests(part.underTest, part.baseline, tests, await readDiff());
       const proof = await prove(part.underTest, part.baseline, tests, isRequired);
       findings.push(...bent.findings);
       proofs.push({ ...proof, proven: proof.proven.filter((name) => !bent.names.includes(name)) });
@@ -74,7 +75,7 @@ export async function examine(
   }
 }
 
-async function examineMain(underTest: TreeUnderTest, demands: Demands): Promise<Examined> {
+async function examineMain(underTest: TreeUnderTest, demands: Demands, meanwhile: () => void): Promise<Examined> {
   let known = await knowBase(underTest.context);
   if (known.baseline.stoppedAfter) {
     // This throws unless the change mends the base. Only then is the rest of the base worth checking.
@@ -83,7 +84,7 @@ async function examineMain(underTest: TreeUnderTest, demands: Demands): Promise<
   }
   const { baseline } = known;
   return {
-    ...(await runStages(underTest, known, demands)),
+    ...(await runStages(underTest, known, demands, meanwhile)),
     folder: underTest.snapshot.profile.root,
     underTest,
     baseline,

@@ -1,17 +1,13 @@
 import { isBuiltin } from "node:module";
 import { posix } from "node:path";
-import QuickLRU from "quick-lru";
 import ts from "typescript";
+import type { Candidate } from "../core/model/verdict";
 import { isFixture, isTestFile } from "../findings/test-files";
+import type { Clone } from "../repository/clone";
 import { dependenciesOf, readPackages, type Package } from "../repository/profile/packages";
 import { innermost, isCode, isWithin } from "./paths";
-import type { TreeUnderTest } from "./tree-under-test";
 
 const ALIAS = /^([#~$]|@\/)/;
-
-/** What each blob imports, by object id. */
-const specifiersByBlob = new QuickLRU<string, string[]>({ maxSize: 50_000 });
-const graphs = new WeakMap<TreeUnderTest, Promise<ImportGraph>>();
 
 /**
  * Which of a tree's files import which, with no compiler. It errs towards too many links: an alias stands for every file
@@ -43,27 +39,19 @@ export class ImportGraph {
     }
   }
 
-  static of(underTest: TreeUnderTest): Promise<ImportGraph> {
-    const graph = graphs.get(underTest) ?? ImportGraph.read(underTest);
-    graphs.set(underTest, graph);
-    return graph;
-  }
-
-  private static async read({
-    files,
-    touchedPaths,
-    workspace: { clone },
-    snapshot,
-  }: TreeUnderTest): Promise<ImportGraph> {
+  /** The graph of a candidate's tree. `touchedPaths` are all that its change adds, edits or removes. */
+  static async read(clone: Clone, candidate: Candidate, touchedPaths: readonly string[]): Promise<ImportGraph> {
+    const files = await clone.listFiles(candidate.tree);
+    const specifiersByBlob = clone.known.imports;
     const scripts = [...files].filter(([path]) => isCode(path));
     const specifiers = new Map(scripts.map(([path, { oid }]) => [path, specifiersByBlob.get(oid) ?? []]));
     const unread = scripts.filter(([, { oid }]) => !specifiersByBlob.has(oid)).map(([path]) => path);
-    for (const [path, source] of await clone.readFiles(snapshot.tree, unread)) {
+    for (const [path, source] of await clone.readFiles(candidate.tree, unread)) {
       const found = ts.preProcessFile(source.toString(), true, true).importedFiles.map(({ fileName }) => fileName);
       specifiers.set(path, found);
       specifiersByBlob.set(files.get(path)?.oid ?? "", found);
     }
-    const { byFolder } = await readPackages(clone, snapshot.base);
+    const { byFolder } = await readPackages(clone, candidate.base);
     const packages = [...byFolder.values()].filter(({ folder }) => !isFixture(`${folder}/`));
     // A deleted file is still what its importers meant.
     return new ImportGraph([...new Set([...files.keys(), ...touchedPaths])], specifiers, packages);
@@ -129,7 +117,9 @@ function closure(start: Iterable<string>, next: (file: string) => readonly strin
 }
 
 function add(lists: Map<string, string[]>, key: string, path: string): void {
-  if (!lists.get(key)?.push(path)) lists.set(key, [path]);
+  const list = lists.get(key);
+  if (list) list.push(path);
+  else lists.set(key, [path]);
 }
 
 function packageOf(specifier: string): string {

@@ -15,7 +15,6 @@ import type { GateContext } from "./context";
 import { examine, type Results } from "./examine";
 import type { Fault, Outcome } from "./outcome";
 import { FEEDBACK_LINES, firstLines, toFeedback } from "./output";
-import { forgetPrepared } from "./prepare";
 import { notStarted, type Demands } from "./stages";
 import { toFailure } from "./suites/feedback";
 import { findLostTests } from "./suites/lost-tests";
@@ -42,27 +41,39 @@ export interface Judgement {
 }
 
 /** Judges a candidate against its base. It loads the workspace itself, and leaves it holding exactly the snapshot. */
-export async function runGate(request: GateRequest): Promise<Judgement> {
+export function runGate(request: GateRequest): Promise<Judgement> {
+  return request.workspace.checkout.withSteadySettings(async () => {
+    const judgement = await judgeSteadily(request);
+    await request.workspace.load(request.snapshot, request.signal);
+    return judgement;
+  });
+}
+
+/** Like `runGate`, for a caller that has no further use for the workspace. It may leave any files checked out. */
+export function judge(request: GateRequest): Promise<Judgement> {
+  return request.workspace.checkout.withSteadySettings(() => judgeSteadily(request));
+}
+
+async function judgeSteadily(request: GateRequest): Promise<Judgement> {
   const { workspace, snapshot, plannedFiles } = request;
   requireSomethingToCheck(request);
   const underTest = await TreeUnderTest.open(request);
-  forgetPrepared(workspace);
+  workspace.prepared = null;
 
+  let reading: Promise<Finding[]> | undefined;
+  const readDiff = (): Promise<Finding[]> =>
+    (reading ??= findInChange({ clone: workspace.clone, candidate: snapshot, files: underTest.changes, plannedFiles }));
   const refusal = await checkChange(underTest, request.protect);
-  const reading = findInChange({ clone: workspace.clone, candidate: snapshot, files: underTest.changes, plannedFiles });
-  // It goes on while the checks run, and is awaited after them, so that no fault leaves a command running.
-  reading.catch(() => undefined);
   const results = refusal
     ? { outcomes: notStarted(underTest, request, refusal), parts: [], proven: [], findings: [] }
-    : await examine(underTest, request, reading);
-  await underTest.load();
+    : await examine(underTest, request, readDiff);
 
   const lost = await findLostTests(
     underTest,
     results.parts.flatMap(({ tests }) => tests ?? []),
   );
   const rank = ({ kind }: Finding): number => FindingKind.options.indexOf(kind);
-  const findings = [...(await reading), ...results.findings, ...lost].sort((a, b) => rank(a) - rank(b));
+  const findings = [...(await readDiff()), ...results.findings, ...lost].sort((a, b) => rank(a) - rank(b));
   return resultOf(underTest, results, findings);
 }
 

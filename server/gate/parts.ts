@@ -13,7 +13,6 @@ import { Workspace } from "../workspace/workspace";
 import { knowBase } from "./baseline";
 import { flawlessBase, type Baseline } from "./baseline-cache";
 import type { GateContext } from "./context";
-import { ImportGraph } from "./import-graph";
 import { innermost, isInert, isSideShow, isWithin } from "./paths";
 import { runStages, type Examination } from "./stages";
 import { TreeUnderTest } from "./tree-under-test";
@@ -75,7 +74,7 @@ export class Parts {
     );
     if (others.length === 0) return [];
     const changed = paths.filter((path) => !isInert(path));
-    const importers = [...(await ImportGraph.of(underTest)).above(changed)].filter((path) => !isSideShow(path));
+    const importers = [...(await underTest.importGraph()).above(changed)].filter((path) => !isSideShow(path));
     const affected = new Set([...changed, ...importers].map(this.ownerOf));
     return others.filter((folder) => affected.has(folder));
   }

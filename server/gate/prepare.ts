@@ -7,9 +7,6 @@ import { checkCommands } from "./checks/stage";
 import type { Outcome } from "./outcome";
 import type { TreeUnderTest } from "./tree-under-test";
 
-/** What `prepare` last read and left in each workspace, so that a probe can tell whether it is still good. */
-const prepared = new WeakMap<Workspace, { inputs: string; outputs: string[] }>();
-
 export async function prepareSteps(underTest: TreeUnderTest): Promise<(ShellStep & { prepares: true })[]> {
   const steps = await Promise.all(underTest.snapshot.profile.prepare.map((command) => underTest.steps(command)));
   return steps.flat().map((step) => ({ ...step, prepares: true }));
@@ -17,7 +14,7 @@ export async function prepareSteps(underTest: TreeUnderTest): Promise<(ShellStep
 
 /** Runs the profile's `prepare` commands. Their success is no evidence about the change. */
 export async function runPrepare(underTest: TreeUnderTest, baseline: Baseline): Promise<Outcome> {
-  prepared.delete(underTest.workspace);
+  underTest.workspace.prepared = null;
   underTest.announce("Preparing generated files");
   allowRegeneration(underTest, baseline);
   const steps = await prepareSteps(underTest);
@@ -31,7 +28,7 @@ export async function prepareIfStale(underTest: TreeUnderTest, baseline: Baselin
   const steps = await prepareSteps(underTest);
   if (steps.length === 0) return null;
   const inputs = inputsOf(underTest, steps);
-  const last = prepared.get(workspace);
+  const last = workspace.prepared;
   allowRegeneration(underTest, baseline);
   if (last?.inputs === inputs) {
     const present = new Set(await outputsIn(workspace));
@@ -39,12 +36,8 @@ export async function prepareIfStale(underTest: TreeUnderTest, baseline: Baselin
   }
   const outcome = await runPrepare(underTest, baseline);
   if (!outcome.fault && underTest.regenerated.size === 0)
-    prepared.set(workspace, { inputs, outputs: await outputsIn(workspace) });
+    workspace.prepared = { inputs, outputs: await outputsIn(workspace) };
   return outcome;
-}
-
-export function forgetPrepared(workspace: Workspace): void {
-  prepared.delete(workspace);
 }
 
 async function outputsIn({ checkout, installation }: Workspace): Promise<string[]> {

@@ -1,7 +1,6 @@
 import type { Diagnostic, TestFailure } from "../core/model/verdict";
 import { knowBase } from "./baseline";
 import { flawlessBase, readBaseline, type Baseline } from "./baseline-cache";
-import { ImportGraph } from "./import-graph";
 import type { Outcome } from "./outcome";
 import { FEEDBACK_LINES, toFeedback } from "./output";
 import { isWithin } from "./paths";
@@ -79,7 +78,7 @@ async function runChosenTests(underTest: TreeUnderTest, request: ProbeRequest): 
     tally = await runTestCommand(
       underTest,
       baseline.tests,
-      all ? undefined : [...(await ImportGraph.of(underTest)).above(wanted ?? changed)],
+      all ? undefined : [...(await underTest.importGraph()).above(wanted ?? changed)],
     );
     if (!wanted && !all && isEmpty(tally)) tally = await runTestCommand(underTest, baseline.tests);
   }

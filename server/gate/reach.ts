@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { isDependencyFile, isManifest, isPatch } from "../core/model/dependency-files";
 import { isFixture, isTestFile } from "../findings/test-files";
 import { readPackages } from "../repository/profile/packages";
-import { ImportGraph } from "./import-graph";
+import type { ImportGraph } from "./import-graph";
 import { innermost, isCode, isInert, isTestSettings, isWithin } from "./paths";
 import type { TreeUnderTest } from "./tree-under-test";
 
@@ -30,7 +30,7 @@ export class Reach {
   static async of(underTest: TreeUnderTest): Promise<Reach> {
     const { byFolder } = await readPackages(underTest.workspace.clone, underTest.snapshot.base);
     const folders = [...byFolder.keys()].filter((folder) => !isFixture(`${folder}/`));
-    return new Reach(underTest, await ImportGraph.of(underTest), folders);
+    return new Reach(underTest, await underTest.importGraph(), folders);
   }
 
   /** The changed files that anything which runs in `folder` may depend on. */

@@ -36,11 +36,15 @@ export interface Examination {
   findings: Finding[];
 }
 
-/** Cheapest first, up to the first red one, and no further than the base was checked. It may leave any files checked out. */
+/**
+ * Runs the checks, cheapest first, up to the first red one and no further than the base was checked. It may leave any
+ * files checked out. `meanwhile` is called once the compiler is at work, so that it doesn't delay the compiler's start.
+ */
 export async function runStages(
   underTest: TreeUnderTest,
   { baseline, unfit }: KnownBase,
   { done, outside = [] }: Demands,
+  meanwhile?: () => void,
 ): Promise<Examination> {
   const { profile } = underTest.snapshot;
   const steps = {
@@ -73,6 +77,7 @@ export async function runStages(
   await underTest.load();
   found.outcomes.push(...checkLockfile(underTest, baseline));
   if (profile.prepare.length > 0) await stage("prepare", () => runPrepare(underTest, baseline));
+  if (meanwhile) setImmediate(meanwhile);
   await stage("types", async () => {
     const { outcome, findings, report, ...types } = await checkTypeStage(underTest, baseline.types);
     const stillBroken =

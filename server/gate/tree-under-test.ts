@@ -10,6 +10,7 @@ import { rewrittenFiles } from "../workspace/rewritten";
 import { whileStaged } from "../workspace/staging";
 import type { ExecOptions, Snapshot, Workspace } from "../workspace/workspace";
 import type { GateContext } from "./context";
+import { ImportGraph } from "./import-graph";
 import { hasSetUp, mayRunTests, runWithSetUp } from "./set-up";
 
 const FIRST_RUN_TIMEOUT_MS = 30 * 60_000;
@@ -28,6 +29,9 @@ export class TreeUnderTest {
   readonly lent: LentSecrets;
   private readonly successes = new Set<string>();
   private readonly renames: Map<string, string>;
+  private graph: Promise<ImportGraph> | null = null;
+  /** The workspace's count of uses just after this tree was loaded. */
+  private loadedAt: number | null = null;
 
   private constructor(
     readonly context: GateContext,
@@ -41,7 +45,7 @@ export class TreeUnderTest {
     this.renames = new Map(changes.map(({ oldPath, path }) => [oldPath, path]));
   }
 
-  /** Leaves the workspace as it is. */
+  /** Reads what has changed. It does not touch the workspace: `load` does. */
   static async open(context: GateContext): Promise<TreeUnderTest> {
     const { clone } = context.workspace;
     const { base, tree } = context.snapshot;
@@ -63,8 +67,18 @@ export class TreeUnderTest {
     return TreeUnderTest.open({ ...this.context, onProgress: undefined, snapshot: { ...this.snapshot, tree } });
   }
 
-  load(): Promise<void> {
-    return this.workspace.load(this.snapshot, this.context.signal);
+  importGraph(): Promise<ImportGraph> {
+    return (this.graph ??= ImportGraph.read(this.workspace.clone, this.snapshot, this.touchedPaths));
+  }
+
+  async load(): Promise<void> {
+    await this.workspace.load(this.snapshot, this.context.signal);
+    this.loadedAt = this.workspace.uses;
+  }
+
+  /** Whether no command has run since `load`, so that the workspace holds this tree and the packages and nothing else. */
+  get isAsLoaded(): boolean {
+    return this.loadedAt === this.workspace.uses;
   }
 
   announce(text: string): void {
@@ -76,7 +90,7 @@ export class TreeUnderTest {
     return this.renames.get(basePath) ?? basePath;
   }
 
-  /** By the base's scripts, whatever the change made of them. */
+  /** Expands a command by the base's scripts, whatever the change made of them. */
   steps(command: string | null): Promise<ShellStep[]> {
     const { base, profile } = this.snapshot;
     return command ? expandCommand(this.workspace.clone, base, command, profile.root) : Promise.resolve([]);
@@ -123,6 +137,7 @@ export class TreeUnderTest {
 
   /** The tree's files that commands have changed or deleted since it was loaded. */
   async rewrittenFiles(): Promise<string[]> {
+    if (this.isAsLoaded) return [];
     const changed = this.changes.map(({ path }) => path);
     return (await rewrittenFiles(this.workspace, this.snapshot, changed)).filter((path) => !this.regenerated.has(path));
   }

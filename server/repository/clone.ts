@@ -8,7 +8,7 @@ import { isRemoteUrl } from "../core/base/location";
 import type { FileStat } from "../core/model/verdict";
 import { namesIn, whyNotNamable, withEscapes } from "./file-names";
 import { FolderOrigin } from "./folder-origin";
-import { askGit, FETCH, git, gitBytes, splitNul } from "./git";
+import { askGit, FETCH, git, gitBytes, splitNul, tryGit } from "./git";
 import { isObjectId, KnownObjects, type TreeEntry } from "./known-objects";
 import type { Origin } from "./origin";
 import { RemoteOrigin } from "./remote-origin";
@@ -64,7 +64,7 @@ export class Clone {
     readonly repository: string,
     /** Where ssh and credential helpers find their agents. */
     readonly env: Environment,
-    private readonly known: KnownObjects,
+    readonly known: KnownObjects,
     private readonly fetches: SharedWork,
   ) {
     this.gitDir = join(folder, "clone.git");
@@ -125,6 +125,18 @@ export class Clone {
     await git(this.gitDir, [...FETCH, earlier, "refs/fetched/*:refs/fetched/*"]);
   }
 
+  /** Works out an answer about commits once. `question` must name them by hash. A failure is not remembered. */
+  remember<T>(question: unknown[], find: () => Promise<T>): Promise<T> {
+    const { answers } = this.known;
+    const key = JSON.stringify([this.folder, ...question]);
+    if (!answers.has(key)) {
+      const answer = find();
+      answer.catch(() => answers.delete(key));
+      answers.set(key, answer);
+    }
+    return answers.get(key) as Promise<T>;
+  }
+
   async treeOf(commit: string): Promise<string> {
     const tree = this.known.trees.get(commit) ?? (await git(this.gitDir, ["rev-parse", `${commit}^{tree}`]));
     if (isObjectId(commit)) this.known.trees.set(commit, tree);
@@ -155,18 +167,23 @@ export class Clone {
         ? await this.listFiles(treeish)
         : this.known.listings.get(this.known.trees.get(treeish) ?? treeish);
     const names = new Map(paths.map((path) => [path, entries ? entries.get(path)?.oid : `${treeish}:${path}`]));
-    const known = new Map([...names.values()].map((name) => [name, this.known.blobs.get(name ?? "")]));
-    const read = await this.readBlobs([...known].flatMap(([name, bytes]) => (name && !bytes ? [name] : [])));
+    const blobs = await this.readBlobs([...names.values()].filter((name) => name !== undefined));
     const files = new Map<string, Buffer>();
     for (const [path, name = ""] of names) {
-      const bytes = known.get(name) ?? read.get(name);
+      const bytes = blobs.get(name);
       if (bytes) files.set(path, bytes);
     }
     return files;
   }
 
-  private async readBlobs(names: readonly string[]): Promise<Map<string, Buffer>> {
+  /** Those of these objects that are blobs, read with one process at most. Each is named by id or as `tree:path`. */
+  async readBlobs(wanted: readonly string[]): Promise<Map<string, Buffer>> {
     const found = new Map<string, Buffer>();
+    for (const name of wanted) {
+      const bytes = this.known.blobs.get(name);
+      if (bytes) found.set(name, bytes);
+    }
+    const names = [...new Set(wanted)].filter((name) => !found.has(name));
     if (names.length === 0) return found;
     const input = names.map((name) => `${name}\0`).join("");
     const output = await gitBytes(
@@ -199,10 +216,17 @@ export class Clone {
 
   /** The sizes of these objects in bytes, in order. One that is missing, as a submodule's commit is, has none. */
   async sizes(oids: readonly string[]): Promise<number[]> {
-    if (oids.length === 0) return [];
+    const known = oids.flatMap((oid) => this.known.blobs.get(oid)?.length ?? []);
+    if (known.length === oids.length) return known;
     const input = oids.map((oid) => `${oid}\n`).join("");
     const rows = await git(this.gitDir, ["cat-file", "--batch-check=%(objectsize)"], { input });
     return rows.split("\n").map((row) => Number(row) || 0);
+  }
+
+  /** Whether one file of a commit holds all these lines. They go through standard input, which no other user can read. */
+  async holdsLines(commit: string, lines: string): Promise<boolean> {
+    const search = ["grep", "--quiet", "--fixed-strings", "--all-match", "-f", "-", commit];
+    return (await tryGit(this.gitDir, search, { input: lines })).exitCode === 0;
   }
 
   /** The tree of `treeish` with these files replaced or, for null, removed. Bytes are stored exactly as given. */
@@ -221,6 +245,9 @@ export class Clone {
 
   /** Why the files that differ between two commits or trees can't be named, or null. */
   async whyNotNamable(from: string, to: string): Promise<string | null> {
+    const listings = await Promise.all([this.listFiles(from), this.listFiles(to)]);
+    // A name that is not UTF-8 has this character in place of its bad bytes.
+    if (!listings.some((files) => [...files.keys()].some((path) => path.includes("\uFFFD")))) return null;
     const args = [...PLAIN_DIFF, "-z", "--no-renames", "--name-only", from, to];
     return whyNotNamable(namesIn(await gitBytes(this.gitDir, args)));
   }

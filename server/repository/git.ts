@@ -25,6 +25,8 @@ const INHERITED = /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR|TZ|EMAIL|GIT_(CONFIG_\w+|(
 export interface GitOptions {
   input?: string | Uint8Array;
   env?: Record<string, string>;
+  /** Is given the id of the process, which leads a process group of its own. */
+  onStart?: (id: number) => void;
 }
 
 export interface GitResult {
@@ -70,6 +72,7 @@ export function tryGit(folder: string, args: readonly string[], options: GitOpti
       reject(new UserFacingError("environment", `git ${problem}`));
     });
     if (child.pid === undefined) return;
+    options.onStart?.(child.pid);
     child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
     child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
     child.on("close", (exitCode) => {

@@ -9,13 +9,17 @@ export interface TreeEntry {
   oid: string;
 }
 
-/** What git has said of objects, which never change. Starting git costs far more than anything that it is asked here. */
+/** What is known of git objects. They never change, and starting git costs far more than answering from here. */
 export class KnownObjects {
   /** By commit or tree. */
   readonly listings = new QuickLRU<string, ReadonlyMap<string, TreeEntry>>({ maxSize: 4 });
   /** By commit. */
   readonly trees = new QuickLRU<string, string>({ maxSize: 100 });
   readonly blobs = new QuickLRU<string, Buffer>({ maxSize: 100 });
+  /** The modules that a script imports, by blob. */
+  readonly imports = new QuickLRU<string, string[]>({ maxSize: 50_000 });
+  /** What has been worked out from commits, such as their packages. */
+  readonly answers = new QuickLRU<string, Promise<unknown>>({ maxSize: 100 });
 
   keepBlob(oid: string, bytes: Buffer): void {
     // A copy, because a slice would keep everything that was read with it in memory.

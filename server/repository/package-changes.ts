@@ -5,7 +5,7 @@ import { UserFacingError } from "../core/base/errors";
 import { isDependencyFile, isManifest } from "../core/model/dependency-files";
 import type { DependencyChanges, PackageChange } from "../core/model/packages";
 import { parseJson } from "../system/json-file";
-import type { Clone } from "./clone";
+import { differingPaths, type Clone } from "./clone";
 
 const PACKAGE_FIELDS = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"] as const;
 const SETTING_FIELDS = [
@@ -59,7 +59,8 @@ export function sourceOf(name: string, spec: string): string | null {
 
 /** What an install of `to` would change, compared with one of `from`. */
 export async function packageChanges(clone: Clone, from: string, to: string): Promise<DependencyChanges> {
-  const paths = (await clone.changedFiles(from, to)).map(({ path }) => path).filter(isDependencyFile);
+  const changed = differingPaths(await clone.listFiles(from), await clone.listFiles(to));
+  const paths = changed.filter(isDependencyFile).sort();
   const manifests = paths.filter(isManifest);
   const [oldFiles, newFiles] = await Promise.all([clone.readFiles(from, manifests), clone.readFiles(to, manifests)]);
 

@@ -20,17 +20,18 @@ export async function locateRepository(typed: string): Promise<string> {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new UserFacingError("environment", `There is no folder at ${folder}: give the folder of a git repository.`);
   }
-  const bare = await tryGit(folder, ["rev-parse", "--is-bare-repository"]);
-  if (bare.exitCode !== 0) {
+  // In a bare repository, git answers the first question and fails at the second.
+  const { exitCode, stdout, stderr } = await tryGit(folder, ["rev-parse", "--is-bare-repository", "--show-toplevel"]);
+  const [, isBare, top = ""] = /^(?:(true)|false)\n([^]*?)\n?$/.exec(stdout.toString()) ?? [];
+  if (exitCode !== 0 && !isBare) {
     throw new UserFacingError(
       "environment",
-      bare.stderr.includes("not a git repository")
+      stderr.includes("not a git repository")
         ? `${folder} is not a git repository: run "git init" there and commit, or choose another folder.`
-        : `git can't open ${folder}: ${bare.stderr.replace(/\s+/g, " ")}`,
+        : `git can't open ${folder}: ${stderr.replace(/\s+/g, " ")}`,
     );
   }
-  const isBare = bare.stdout.toString().trim() === "true";
-  const root = realpathSync(await git(folder, ["rev-parse", isBare ? "--absolute-git-dir" : "--show-toplevel"]));
+  const root = realpathSync(isBare ? await git(folder, ["rev-parse", "--absolute-git-dir"]) : top);
   if ((await git(root, ["rev-list", "--all", "--max-count=1"])) === "") {
     throw new UserFacingError("environment", `${root} has no commits yet: make a first commit, then try again.`);
   }

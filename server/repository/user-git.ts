@@ -1,7 +1,6 @@
-import { execa } from "execa";
 import { pickVariables, type Environment } from "../config/environment";
 import { guardGroup } from "../sandbox/reaper";
-import { gitArguments, gitEnvironment, type GitOptions } from "./git";
+import { tryGit, type GitOptions } from "./git";
 
 /** What signers, ssh and credential helpers need to find their agents, keyrings and proxies. No model's key is among it. */
 const FOR_HELPERS = [
@@ -32,21 +31,19 @@ export async function gitAsUser(
   const timeout = AbortSignal.timeout(patienceSeconds * 1000);
   const stop = AbortSignal.any([timeout, ...(signal ? [signal] : [])]);
   stop.throwIfAborted();
-  const running = execa("git", gitArguments(repository, args), {
-    env: gitEnvironment({ ...forHelpers, ...options.env }),
-    extendEnv: false,
-    input: options.input ?? "",
-    detached: true,
-    reject: false,
-  });
-  // The whole group, since it is the signer or ssh that hangs, and not git.
-  const { kill, release } = guardGroup(running.pid);
+  let group = guardGroup(undefined);
+  // The whole group is killed, since it is the signer or ssh that hangs, and not git.
+  const kill = (): void => group.kill();
   stop.addEventListener("abort", kill);
-  const { exitCode, stdout, stderr } = await running;
+  const { exitCode, stdout, stderr } = await tryGit(repository, args, {
+    input: options.input,
+    env: { ...forHelpers, ...options.env },
+    onStart: (id) => (group = guardGroup(id)),
+  });
   stop.removeEventListener("abort", kill);
-  release();
+  group.release();
 
-  if (exitCode === 0) return { ok: true, stdout, stderr };
+  if (exitCode === 0) return { ok: true, stdout: stdout.toString().replace(/\n$/, ""), stderr };
   signal?.throwIfAborted();
   return { ok: false, problem: timeout.aborted ? `no answer within ${patienceSeconds} s` : withoutSecrets(stderr) };
 }

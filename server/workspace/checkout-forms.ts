@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { Candidate } from "../core/model/verdict";
 import { differingPaths, type Clone, type FileContent } from "../repository/clone";
 import { attributeFiles } from "../repository/forms/attributes";
-import { Conversion } from "../repository/forms/conversion";
+import type { Conversion, Conversions } from "../repository/forms/conversion";
 import { readJsonFile, writeJsonFile } from "../system/json-file";
 
 /**
@@ -16,15 +16,16 @@ export class CheckoutForms {
   constructor(private readonly clone: Clone) {}
 
   /** Each side is returned as it was given if a checkout converts nothing in it. */
-  async of({ base, tree }: Candidate): Promise<Candidate> {
+  async of({ base, tree }: Candidate, conversions: Conversions): Promise<Candidate> {
     const { clone } = this;
-    const [old, files] = [await clone.listFiles(base), await clone.listFiles(tree)];
+    const old = await clone.listFiles(base);
+    const files = await clone.listFiles(tree);
     const added = [...files.keys()].filter((path) => !old.has(path));
-    const conversion = await Conversion.of(clone, base, [...old.keys(), ...added]);
+    const conversion = await conversions.of(base, [...old.keys(), ...added]);
     const baseForm = await this.baseForm(conversion, base, [...old.keys()]);
     if (!isDeepStrictEqual(attributeFiles(old), attributeFiles(files))) {
       const paths = [...files.keys()];
-      const converted = await (await Conversion.of(clone, tree, paths)).checkedOut(tree, paths);
+      const converted = await (await conversions.of(tree, paths)).checkedOut(tree, paths);
       return { base: baseForm, tree: await this.withFiles(tree, converted) };
     }
 

@@ -5,6 +5,7 @@ import { UserFacingError } from "../core/base/errors";
 import type { Candidate } from "../core/model/verdict";
 import type { Clone } from "../repository/clone";
 import { whyNotNamable } from "../repository/file-names";
+import { Conversions } from "../repository/forms/conversion";
 import { git, QUIET_CONFIG, splitNul } from "../repository/git";
 import type { Mount } from "../sandbox/command";
 import type { Sandbox } from "../sandbox/sandbox";
@@ -25,7 +26,7 @@ const RESET = String.raw`
   (
     for path do set -- "$@" -o -path "./$path"; shift; done
     find . \( -path ./.git -o -name node_modules \( -path ./.git "$@" \) \) -prune \
-      -o -path "$(printf %3000s '' | tr ' ' '?')*" -prune -exec sh -c '[ -L "$0" ] || chmod -Rf u+rwX "$0"; rm -rf "$0"' {} \; \
+      -o -path "${"?".repeat(3000)}*" -prune -exec sh -c '[ -L "$0" ] || chmod -Rf u+rwX "$0"; rm -rf "$0"' {} \; \
       -o -type d ! -perm 755 -exec chmod u=rwx,go=rx,a-st {} \; \
       -o ! -type d ! -type f ! -type l -exec rm -f {} + &&
     find . \( -path ./.git "$@" \) -prune \
@@ -54,6 +55,7 @@ export class Checkout {
   private readonly forms: CheckoutForms;
   /** The candidate of the last reset, and its form. */
   private held: { stored: Candidate; form: Candidate } | null = null;
+  private steadyConversions: Conversions | null = null;
 
   constructor(
     folder: string,
@@ -63,6 +65,21 @@ export class Checkout {
     this.root = join(folder, "tree");
     this.gitDir = join(folder, "git");
     this.forms = new CheckoutForms(clone);
+  }
+
+  /** By the user's git settings as they are now or, within `withSteadySettings`, as they were first read. */
+  get conversions(): Conversions {
+    return this.steadyConversions ?? new Conversions(this.clone);
+  }
+
+  /** Reads the user's git settings once for all of `work`, so that every tree in it is checked out by the same rules. */
+  async withSteadySettings<T>(work: () => Promise<T>): Promise<T> {
+    this.steadyConversions = new Conversions(this.clone);
+    try {
+      return await work();
+    } finally {
+      this.steadyConversions = null;
+    }
   }
 
   get exists(): boolean {
@@ -113,7 +130,7 @@ export class Checkout {
   async reset({ base, tree }: Candidate, keep: readonly string[]): Promise<void> {
     this.held = null;
     this.reopen();
-    const form = await this.forms.of({ base, tree });
+    const form = await this.forms.of({ base, tree }, this.conversions);
     // Only this process uses the folder, so a lock can only be left from a git that was killed.
     await rm(join(this.gitDir, "index.lock"), { force: true });
     await writeFile(join(this.gitDir, "HEAD"), `${base}\n`);
@@ -129,12 +146,14 @@ export class Checkout {
   /** The trees whose blobs are the bytes of a candidate's files here. */
   async formOf({ base, tree }: Candidate): Promise<Candidate> {
     const { held } = this;
-    return held?.stored.base === base && held.stored.tree === tree ? held.form : this.forms.of({ base, tree });
+    return held?.stored.base === base && held.stored.tree === tree
+      ? held.form
+      : this.forms.of({ base, tree }, this.conversions);
   }
 
-  /** The same for a base alone, by the user's settings as they are now. */
+  /** The same for a base alone. It never answers from the last reset, since the user's settings may have changed. */
   async baseForm(base: string): Promise<string> {
-    return (await this.forms.of({ base, tree: base })).base;
+    return (await this.forms.of({ base, tree: base }, this.conversions)).base;
   }
 
   /** Has git take the base's form for its tree, or `git status` would show every converted file as changed. */

@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import pLimit from "p-limit";
 import QuickLRU from "quick-lru";
 import { UserFacingError } from "../core/base/errors";
 import { keepEnds } from "../core/base/text";
@@ -17,16 +16,14 @@ import type { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
 import { InstallScripts, type ScriptResults } from "./install-scripts";
 import { InstalledPackages, type ScriptFailure } from "./installed";
+import type { SharedMachine } from "./machine";
 import { commandsFor, managerEnvironment, scriptsOff } from "./package-managers";
 import { prismaEngines } from "./prisma";
 import { blankTokens, projectTokens, registryAccess } from "./registry-access";
-import { ensureToolchain, type Machine, type Toolchain } from "./toolchain";
+import { ensureToolchain, type Toolchain } from "./toolchain";
 import { withYarnRegistry } from "./yarn-registry";
 
 const INSTALL_TIMEOUT_MS = 20 * 60_000;
-
-// yarn 1 corrupts its cache when two installs fill it at once.
-const oneYarnAtATime = pLimit(1);
 
 interface Description {
   key: string;
@@ -43,7 +40,7 @@ export class Installation extends InstalledPackages {
 
   constructor(
     folder: string,
-    private readonly machine: Machine,
+    private readonly machine: SharedMachine,
     private readonly clone: Clone,
     private readonly checkout: Checkout,
   ) {
@@ -119,7 +116,7 @@ export class Installation extends InstalledPackages {
     const asked = await run(["npm", "config", "get", "registry", "--workspaces=false"], {}, { captureStdout: true });
     const registry = asked.stdout.trim();
     const files = new WorkspaceFiles(this.checkout.root);
-    const result = await oneYarnAtATime(() =>
+    const result = await this.machine.oneYarnAtATime(() =>
       URL.canParse(registry)
         ? withYarnRegistry({ files, profile, access, registry }, (env) => run(argv, env))
         : run(argv, {}),

@@ -26,6 +26,8 @@ type Stamp = z.infer<typeof Stamp>;
 
 /** The packages that one workspace holds, and how commands get to see them: read-only. */
 export class InstalledPackages {
+  /** A file in which the warm compiler keeps the installed compiler's bytecode. It goes when the packages change. */
+  readonly compilerCache: string;
   private readonly stampFile: string;
   protected stamp: Stamp | null;
   /** Goes up with every install, even one that ends with the same key: a running process still sees the old folders. */
@@ -35,6 +37,7 @@ export class InstalledPackages {
     folder: string,
     private readonly root: string,
   ) {
+    this.compilerCache = join(folder, "compiler.cache");
     this.stampFile = join(folder, "installed.json");
     // A stamp of another shape only means that the packages have to be installed again.
     this.stamp = readJsonFile(this.stampFile, Stamp.nullable().catch(null));
@@ -86,7 +89,7 @@ export class InstalledPackages {
   forget(): void {
     this.stamp = null;
     this.generation++;
-    rmSync(this.stampFile, { force: true });
+    for (const file of [this.stampFile, this.compilerCache]) rmSync(file, { force: true });
   }
 
   protected has(key: string): boolean {

@@ -4,8 +4,8 @@ import pLimit from "p-limit";
 import semver from "semver";
 import { z } from "zod";
 import type { PackageChange, PackageFacts } from "../core/model/packages";
+import type { Machine } from "./machine";
 import { registryAccess } from "./registry-access";
-import type { Machine } from "./toolchain";
 
 const MOST_LOOKUPS = 20;
 const PATIENCE_MS = 15_000;

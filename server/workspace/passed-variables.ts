@@ -1,7 +1,7 @@
 import { variable } from "../config/environment";
 import { ownSecrets } from "../config/secrets";
 import { UserFacingError } from "../core/base/errors";
-import type { Machine } from "./toolchain";
+import type { Machine } from "./machine";
 
 /** The variables of Holdpoint's own environment that a project's Settings name for its tests. */
 export function passedVariables(

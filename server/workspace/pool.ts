@@ -2,9 +2,9 @@ import { mkdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Clone } from "../repository/clone";
 import { tryLock, type ProcessLock } from "../system/process-lock";
+import { shareMachine, type Machine, type SharedMachine } from "./machine";
 import { IDLE_LIMIT_MS, isIdle, noteUse, removeIdleFolders, setAside } from "./reclaim";
 import { removeFolder } from "./remove-folder";
-import type { Machine } from "./toolchain";
 import { Workspace } from "./workspace";
 
 interface Slot {
@@ -16,9 +16,12 @@ interface Slot {
 
 /** Lends workspaces. They stay installed between runs, and belong to one process at a time. */
 export class WorkspacePool {
+  readonly machine: SharedMachine;
   private readonly slots: Slot[] = [];
 
-  constructor(readonly machine: Machine) {}
+  constructor(machine: Machine) {
+    this.machine = shareMachine(machine);
+  }
 
   async acquire(clone: Clone): Promise<Workspace> {
     // The one used last comes first: it is the likeliest to hold the right packages and a warm compiler.

@@ -4,7 +4,7 @@ import writeFileAtomic from "write-file-atomic";
 import { variable } from "../config/environment";
 import { quoteWord } from "../core/base/shell";
 import type { Mount } from "../sandbox/command";
-import type { Machine } from "./toolchain";
+import type { Machine } from "./machine";
 
 const ENGINES = ["PRISMA_SCHEMA_ENGINE_BINARY", "PRISMA_QUERY_ENGINE_LIBRARY"];
 

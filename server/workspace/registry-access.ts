@@ -2,7 +2,6 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pickVariables, type Environment } from "../config/environment";
 import type { Clone } from "../repository/clone";
-import { Recent } from "../repository/profile/recent";
 import type { Mount } from "../sandbox/command";
 
 // Not every npm_config_ variable: `npm start` exports some, such as the prefix, that describe Holdpoint itself.
@@ -15,11 +14,9 @@ const PROJECT_FILES = [".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml"];
 // A repository that could name any variable could have a model's key sent to its registry.
 const REGISTRY_TOKEN = /^(NODE_AUTH_TOKEN|(\w+_)?(NPM|REGISTRY|PACKAGES?|ARTIFACTORY|NEXUS|CODEARTIFACT)_\w+)$/;
 
-const recent = new Recent<string[]>();
-
 /** The variables that a commit's own settings files use for a registry, as in `_authToken=${NPM_TOKEN}`. */
 export function projectTokens(clone: Clone, commit: string, root: string): Promise<string[]> {
-  return recent.get([clone.folder, commit, root], async () => {
+  return clone.remember(["tokens", commit, root], async () => {
     const files = await clone.readFiles(
       commit,
       PROJECT_FILES.map((name) => join(root, name)),

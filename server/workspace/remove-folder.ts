@@ -1,5 +1,5 @@
+import { execFile } from "node:child_process";
 import { rm } from "node:fs/promises";
-import { execa } from "execa";
 
 /** Even if a command has taken away its owner's right to enter a part of it, or nested it too deeply for Node. */
 export async function removeFolder(path: string): Promise<void> {
@@ -16,6 +16,7 @@ export function emptyFolder(path: string): Promise<void> {
 }
 
 /** Links inside the folder are not followed. */
-async function inShell(script: string, path: string): Promise<void> {
-  await execa("/bin/sh", ["-c", script, path], { extendEnv: false, env: {}, reject: false });
+function inShell(script: string, path: string): Promise<void> {
+  const options = { env: {} as NodeJS.ProcessEnv };
+  return new Promise((resolve) => execFile("/bin/sh", ["-c", script, path], options, () => resolve()));
 }

@@ -2,21 +2,13 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import semver from "semver";
-import type { Environment } from "../config/environment";
 import { UserFacingError } from "../core/base/errors";
 import { keepEnds } from "../core/base/text";
 import type { PackageManager } from "../core/model/profile";
 import type { Command } from "../sandbox/command";
-import type { Sandbox } from "../sandbox/sandbox";
+import type { Machine } from "./machine";
 import { isYarnBerry, majorVersion } from "./package-managers";
 import { registryAccess } from "./registry-access";
-
-/** What all workspaces on this machine share. */
-export interface Machine {
-  home: string;
-  env: Environment;
-  sandbox: Sandbox;
-}
 
 export interface Toolchain {
   folder: string;

@@ -7,10 +7,10 @@ import type { SandboxProcess } from "../sandbox/sandbox";
 import { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
 import { Installation } from "./installation";
+import type { LastingProcess, SharedMachine } from "./machine";
 import { managerEnvironment } from "./package-managers";
 import { emptyFolder } from "./remove-folder";
 import { endStaging } from "./staging";
-import type { Machine } from "./toolchain";
 
 /** All that it takes to make a workspace again, on any machine that has the objects. */
 export interface Snapshot extends Candidate {
@@ -43,15 +43,20 @@ export class Workspace {
   readonly files: WorkspaceFiles;
   readonly checkout: Checkout;
   readonly installation: Installation;
+  /** The warm compiler, once a type check has asked for one. */
+  compiler: LastingProcess | null = null;
+  /** What the project's `prepare` commands last read and left here, so that a probe can tell whether it is still good. */
+  prepared: { inputs: string; outputs: string[] } | null = null;
+  /** Counts the loads and the commands so far. While it stays the same, only `files.write` has changed any file. */
+  uses = 0;
   private profileRoot = ".";
   private managerEnvironment: Record<string, string> = {};
-  private readonly cleanUps: (() => void)[] = [];
 
   constructor(
     /** Holds the checkout and what Holdpoint keeps beside it. Commands can't see it. */
     readonly folder: string,
     readonly clone: Clone,
-    readonly machine: Machine,
+    readonly machine: SharedMachine,
   ) {
     this.checkout = new Checkout(folder, clone, machine.sandbox);
     this.root = this.checkout.root;
@@ -61,6 +66,7 @@ export class Workspace {
 
   /** Leaves exactly the snapshot's files and packages: no ignored file, cache or output of an earlier command. */
   async load(snapshot: Snapshot, signal?: AbortSignal): Promise<void> {
+    this.uses++;
     this.checkout.reopen();
     if (!this.checkout.exists) {
       this.dispose();
@@ -84,6 +90,7 @@ export class Workspace {
 
   /** Runs shell text, or a program with its arguments, in the sandbox: read-only packages and, unless asked, no network. */
   async exec(command: string | Command["argv"], options: ExecOptions = {}): Promise<CommandResult> {
+    this.uses++;
     const result = await this.machine.sandbox.run(this.command(command, options), options);
     this.checkout.reopen();
     if (result.exitCode !== 0) this.checkout.requireWhole();
@@ -95,13 +102,9 @@ export class Workspace {
     return this.machine.sandbox.spawn(this.command(command, options));
   }
 
-  /** Registers how to end something that lives as long as this workspace's folder. */
-  onDispose(cleanUp: () => void): void {
-    this.cleanUps.push(cleanUp);
-  }
-
+  /** Ends what runs here between checks. The files and packages stay. */
   dispose(): void {
-    for (const cleanUp of this.cleanUps.splice(0)) cleanUp();
+    this.compiler?.stop();
   }
 
   private command(command: string | Command["argv"], options: ExecOptions): Command {

@@ -8,7 +8,7 @@ import { ownSecrets, withoutSecrets } from "../../config/secrets";
 import { messageOf } from "../../core/base/errors";
 import { isRemoteUrl } from "../../core/base/location";
 import type { McpServer } from "../../core/model/mcp";
-import type { Machine } from "../../workspace/toolchain";
+import type { Machine } from "../../workspace/machine";
 import { startServerProcess } from "./server-process";
 
 /** Long enough for npx to fetch a server. */

@@ -1,6 +1,6 @@
 import type { McpServer } from "../../core/model/mcp";
 import { unlessAborted } from "../../system/unless-aborted";
-import type { Machine } from "../../workspace/toolchain";
+import type { Machine } from "../../workspace/machine";
 import type { McpConnection } from "./connect";
 
 const IDLE_LIMIT_MS = 30 * 60_000;

@@ -1,8 +1,11 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { UserFacingError } from "../../core/base/errors";
 import { listSome } from "../../core/base/text";
 import type { Candidate } from "../../core/model/verdict";
 import type { Clone } from "../../repository/clone";
-import { askGit, git } from "../../repository/git";
+import { askGit, git, tryGit } from "../../repository/git";
+import { isObjectId } from "../../repository/known-objects";
 import { listBranches } from "../../repository/repository";
 import { recordWorkingTree } from "./working-tree";
 
@@ -15,13 +18,16 @@ export async function resolveCandidate(
   home: string,
 ): Promise<Candidate> {
   const { repository } = clone;
-  if (refs.head === undefined && (await repositoryIs(repository, "bare")))
+  const isWorkingTree = refs.head === undefined;
+  if (isWorkingTree && !existsSync(join(repository, ".git")) && (await repositoryIs(repository, "bare")))
     throw new UserFacingError("usage", `${repository} is bare, so it has no working tree: name a branch with --head.`);
-  const target = await resolveCommit(repository, "--base", refs.base);
-  const head = await resolveCommit(repository, "--head", refs.head ?? "HEAD");
   // In the middle of a merge the working tree descends from both sides, and the other side's work is not the change.
-  const merging = refs.head === undefined ? await findCommit(repository, "MERGE_HEAD") : null;
-  const base = await askGit(repository, ["merge-base", target, head, ...(merging ? [merging] : [])]);
+  const names = [refs.base, ...(refs.head === undefined ? ["HEAD", "MERGE_HEAD"] : [refs.head])];
+  const [foundTarget, foundHead, merging] = await findCommits(repository, names);
+  const target = foundTarget ?? (await refuseRef(repository, "--base", refs.base));
+  const head = foundHead ?? (await refuseRef(repository, "--head", refs.head ?? "HEAD"));
+  const tips = [target, head, ...(merging ? [merging] : [])];
+  const base = target === head ? head : await askGit(repository, ["merge-base", ...tips]);
   if (!base) {
     const sides = `"${refs.base}" and "${refs.head ?? "HEAD"}"`;
     throw new UserFacingError(
@@ -32,7 +38,7 @@ export async function resolveCandidate(
     );
   }
   for (const commit of new Set([base, head])) await fetchCommit(clone, commit);
-  const tree = refs.head === undefined ? await recordWorkingTree(clone, head, home) : await clone.treeOf(head);
+  const tree = isWorkingTree ? await recordWorkingTree(clone, head, home) : await clone.treeOf(head);
   const unnamable = await clone.whyNotNamable(base, tree);
   if (unnamable) throw new UserFacingError("environment", `${unnamable} Rename the file, or commit it apart.`);
   return { base, tree };
@@ -51,10 +57,8 @@ async function fetchCommit(clone: Clone, commit: string): Promise<void> {
   }
 }
 
-async function resolveCommit(repository: string, flag: string, ref: string): Promise<string> {
+async function refuseRef(repository: string, flag: string, ref: string): Promise<never> {
   if (!ref.trim()) throw new UserFacingError("usage", `${flag} is empty: give a branch, a tag or a commit.`);
-  const commit = await findCommit(repository, ref);
-  if (commit) return commit;
   throw new UserFacingError(
     "environment",
     `${flag} "${ref}" names no commit in ${repository}: ${await remedyFor(repository, ref)}.`,
@@ -62,16 +66,23 @@ async function resolveCommit(repository: string, flag: string, ref: string): Pro
 }
 
 async function remedyFor(repository: string, ref: string): Promise<string> {
-  if (await findCommit(repository, `origin/${ref}`)) return `use "origin/${ref}"`;
+  const [onOrigin] = await findCommits(repository, [`origin/${ref}`]);
+  if (onOrigin) return `use "origin/${ref}"`;
   if (await repositoryIs(repository, "shallow")) return `this checkout is shallow, so fetch that branch and ${DEEPEN}`;
   const branches = await listBranches(repository);
   return branches.length > 0 ? `fetch it, or name one of its branches (${listSome(branches)})` : "fetch it first";
 }
 
-function findCommit(repository: string, ref: string): Promise<string | null> {
-  // "^main" would verify, as the exclusion of a commit.
-  if (ref.startsWith("^")) return Promise.resolve(null);
-  return askGit(repository, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${ref}^{commit}`]);
+/** The commit that each ref names, if it names one. At some faults git stops, and then the refs after it get none. */
+async function findCommits(repository: string, refs: readonly string[]): Promise<(string | undefined)[]> {
+  // No ref has a line break in it, and git would take one for the start of another.
+  const input = refs.map((ref) => `${ref.replace(/[\r\n]/g, "?")}^{commit}\n`).join("");
+  const { stdout } = await tryGit(repository, ["cat-file", "--batch-check=%(objectname)"], { input });
+  return stdout
+    .toString()
+    .split("\n")
+    .slice(0, refs.length)
+    .map((line) => (isObjectId(line) ? line : undefined));
 }
 
 async function repositoryIs(repository: string, kind: "bare" | "shallow"): Promise<boolean> {

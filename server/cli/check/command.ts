@@ -2,6 +2,7 @@ import { variable, type Environment } from "../../config/environment";
 import { ensureDataFolder } from "../../config/ownership";
 import { messageOf, UserFacingError } from "../../core/base/errors";
 import { isWeakening, type Verdict } from "../../core/model/verdict";
+import { judge } from "../../gate/judge";
 import { resolveProfile } from "../../repository/profile/resolve";
 import { EXIT } from "../exit-codes";
 import { dependenciesFor, openClone, openPool } from "../open-repository";
@@ -54,8 +55,11 @@ async function check(
   signal: AbortSignal,
 ): Promise<Verdict> {
   const clone = await openClone(options.repo, env);
+  // The sandbox tests itself while git reads the change. A fault in the arguments is still told first.
+  const opening = openPool(env, options.noSandbox);
+  opening.catch(() => undefined);
   const candidate = await resolveCandidate(clone, options, ensureDataFolder(env));
-  const pool = await openPool(env, options.noSandbox);
+  const pool = await opening;
   const dependencies = await dependenciesFor(clone, candidate, options.install);
   const profile = await resolveProfile(clone, candidate.base, { acceptBase: options.acceptBase });
 
@@ -64,10 +68,8 @@ async function check(
   progress.say(
     `Comparing ${options.head ?? "the working tree"} with ${options.base} at ${candidate.base.slice(0, 10)}`,
   );
-  // It loads a compiler, which a mistyped flag or branch need not wait for.
-  const { runGate } = await import("../../gate/judge");
   try {
-    const { verdict } = await runGate({
+    const { verdict } = await judge({
       workspace: await pool.acquire(clone),
       snapshot: { ...candidate, dependencies, profile },
       done: null,

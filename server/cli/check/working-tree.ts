@@ -54,7 +54,7 @@ export async function recordWorkingTree(clone: Clone, head: string, home: string
         input: Buffer.concat(rows.flatMap((row) => [row, Buffer.of(0)])),
       });
     await git(repository, ["read-tree", "--no-recurse-submodules", head], { env });
-    await update(["--force-remove", "--stdin"], deleted);
+    if (deleted.length > 0) await update(["--force-remove", "--stdin"], deleted);
     if (staged.length > 0)
       await update(
         ["--index-info"],

@@ -21,9 +21,9 @@ type SourceFile = TypeScript.SourceFile & {
 };
 type ForcedEmit = (...args: [...Parameters<TypeScript.Program["emit"]>, force?: boolean]) => TypeScript.EmitResult;
 
-/** TypeScript 5 and 6, through their JavaScript API. */
-export function classicCompiler(folder: string): Compiler {
-  const ts = createRequire(import.meta.url)(folder) as Api;
+/** TypeScript 5 and 6, through their JavaScript API. `loaded` is the package in `folder`, if the caller has it. */
+export function classicCompiler(folder: string, loaded?: unknown): Compiler {
+  const ts = (loaded ?? createRequire(import.meta.url)(folder)) as Api;
   const [major = 0, minor = 0] = ts.versionMajorMinor.split(".").map(Number);
   const since = (version: `5.${number}`): boolean => major > 5 || minor >= Number(version.slice(2));
   const parsed = new WeakMap<ProjectConfig, TypeScript.ParsedCommandLine>();

@@ -5,6 +5,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import type { CompilerAnswer, CompilerCommand, CompilerReply, CompilerRequest } from "../protocol";
 import { Build, type Pass } from "./build";
+import { requireWithBytecode, type CachedModule } from "./bytecode";
 import { classicCompiler } from "./classic";
 import type { Compiler } from "./compiler";
 import { Disk } from "./disk";
@@ -14,10 +15,14 @@ import { Outputs } from "./outputs";
 import { Partner, PARTNER_FLAG } from "./partner";
 import { servePartner } from "./serve-partner";
 
+// The first argument is the file of the bytecode cache or, for a partner, the flag that says so.
+const [firstArgument = "", compilerFolder] = process.argv.slice(2);
 const root = process.cwd();
 const compilers = new Map<string, Compiler>();
 const builds = new Map<string, Build>();
 let disk: Disk | undefined;
+/** The cache holds one compiler, so it serves the first that is loaded. */
+let cached: CachedModule | undefined;
 
 async function compilerOf({ compiler: folder, native }: CompilerCommand): Promise<Compiler> {
   const compiler = compilers.get(folder) ?? (native ? await nativeCompiler(folder) : withPartner(folder));
@@ -27,7 +32,9 @@ async function compilerOf({ compiler: folder, native }: CompilerCommand): Promis
 
 function withPartner(folder: string): Compiler {
   const partner = availableParallelism() > 1 ? new Partner(fileURLToPath(import.meta.url), folder) : undefined;
-  return { ...classicCompiler(folder), partner };
+  if (cached) return { ...classicCompiler(folder), partner };
+  cached = requireWithBytecode(folder, firstArgument);
+  return { ...classicCompiler(folder, cached.exports), partner };
 }
 
 /** A workspace of many packages may not fit all at once, though each one does. */
@@ -57,6 +64,7 @@ async function serve(): Promise<never> {
   for await (const line of createInterface({ input: process.stdin })) {
     postponeCollecting();
     const answers = await answer(JSON.parse(line) as CompilerRequest);
+    cached?.save();
     const reply: CompilerReply = { answers, memoryMb: memoryInUseMb() };
     process.stdout.write(`${JSON.stringify(reply)}\n`);
     collectGarbageWhenIdle();
@@ -64,6 +72,5 @@ async function serve(): Promise<never> {
   process.exit();
 }
 
-const [role, compilerFolder] = process.argv.slice(2);
-if (role === PARTNER_FLAG && compilerFolder) servePartner(compilerFolder);
+if (firstArgument === PARTNER_FLAG && compilerFolder) servePartner(compilerFolder);
 else await serve();

@@ -18,14 +18,9 @@ export interface Setting {
   scope: string;
 }
 
-const known = new WeakMap<ChangeSide, Map<string, Setting[]>>();
-
 /** Reads JSON, YAML or a script's default export without running it, through constants, spreads and wrapping calls. */
 export function settingsIn(side: ChangeSide, path: string): Setting[] {
-  const files = known.get(side) ?? new Map<string, Setting[]>();
-  const settings = files.get(path) ?? parseSettings(side, path);
-  if (side.text(path)) known.set(side, files.set(path, settings));
-  return settings;
+  return side.derive(`settings in ${path}`, path, () => parseSettings(side, path));
 }
 
 function parseSettings(side: ChangeSide, path: string): Setting[] {

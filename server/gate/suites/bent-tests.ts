@@ -3,7 +3,6 @@ import type { Finding } from "../../core/model/verdict";
 import { pairUp } from "../../findings/pairing";
 import type { Baseline } from "../baseline-cache";
 import { judgeCommand } from "../checks/command";
-import { ImportGraph } from "../import-graph";
 import { isCode, isSource, isTestSettings } from "../paths";
 import { runPrepare } from "../prepare";
 import { timeoutAfter, type TreeUnderTest } from "../tree-under-test";
@@ -48,7 +47,7 @@ export async function findBentTests(
   const names = [...new Set(bent.map(({ name }) => name))];
   if (names.length + runners.length === 0) return { names, findings: [] };
 
-  const used = (await ImportGraph.of(underTest)).below(bent.flatMap(({ file }) => file ?? []));
+  const used = (await underTest.importGraph()).below(bent.flatMap(({ file }) => file ?? []));
   const likely = support.suspects.filter((path) => used.has(path) || !isCode(path) || isTestSettings(path));
   const files = likely.length > 0 ? likely : support.suspects;
   const tests = [...names.map((name) => `"${name}"`), ...runners.map((text) => `\`${text}\``)];
@@ -65,7 +64,7 @@ async function failingThere(
 ): Promise<{ bent: TestResult[]; runners: string[] }> {
   const found = { bent: [] as TestResult[], runners: [] as string[] };
   const isImported = (path: string): boolean => isCode(path) && !isTestSettings(path) && !path.includes("__mocks__/");
-  const graph = await ImportGraph.of(underTest);
+  const graph = await underTest.importGraph();
   const isNarrow = support.suspects.every(
     (path) =>
       tally.files.has(path) || (isImported(path) && graph.importersOf(path).some((file) => tally.files.has(file))),

@@ -16,7 +16,7 @@ export class FreshStart {
   /** `earlier` are the steps of the test command that have run so far. */
   static async mark(underTest: TreeUnderTest, earlier: readonly ShellStep[]): Promise<FreshStart> {
     const { checkout, installation } = underTest.workspace;
-    const untracked = await checkout.untrackedPaths();
+    const untracked = underTest.isAsLoaded ? [] : await checkout.untrackedPaths();
     const isBare = untracked.every((path) => installation.folders.includes(path));
     return new FreshStart(
       underTest,

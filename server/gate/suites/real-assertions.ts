@@ -11,7 +11,6 @@ const ASKS_EXISTENCE =
   /^(toBeDefined|toBeTruthy|toBeTypeOf|toBeInstanceOf|toBeUndefined|toBeNull|ok|exists?|assert|truthy|isFunction)$/;
 const COUNTS = /^(assertions|hasAssertions|plan)$/;
 const GIVES_UP = /^(fail|unreachable)$/;
-const UNKNOWN_VALUES = [ts.SyntaxKind.ThisKeyword, ts.SyntaxKind.ImportKeyword];
 const HANDS_ON = /^(done|reject)$/;
 const STUB = /\b(not (yet )?|un)implemented|^\/?todo\b/i;
 
@@ -132,7 +131,7 @@ function isAboutCode(assertion: ts.CallExpression, bearingOf: (module: string) =
   };
   const seen = new Set<ts.Node>();
   const mayVary = (value: ts.Node): boolean =>
-    findAll(value, (node) => ts.isIdentifier(node) || UNKNOWN_VALUES.includes(node.kind)).some((name) => {
+    findAll(value, (node) => ts.isIdentifier(node) || isThisOrImport(node)).some((name) => {
       if (!ts.isIdentifier(name)) return true;
       const isLabel =
         (ts.isPropertyAccessExpression(name.parent) || ts.isPropertyAssignment(name.parent)) &&
@@ -147,6 +146,10 @@ function isAboutCode(assertion: ts.CallExpression, bearingOf: (module: string) =
       return !isFixed || isAssigned || mayVary(held);
     });
   return values.some((value) => !onlyExists(value) && mayVary(value));
+}
+
+function isThisOrImport({ kind }: ts.Node): boolean {
+  return kind === ts.SyntaxKind.ThisKeyword || kind === ts.SyntaxKind.ImportKeyword;
 }
 
 function isLet(name: ts.Identifier): boolean {

@@ -4,7 +4,6 @@ import type { ShellStep } from "../../repository/profile/scripts";
 import { rewriteOutcome } from "../change-rules";
 import { judgeCommand, type CommandFault, type RedStep } from "../checks/command";
 import { valuesIn } from "../checks/complaints";
-import { ImportGraph } from "../import-graph";
 import { failed, notRun, passed, preexisting, type Outcome } from "../outcome";
 import { cleanLines, FEEDBACK_LINES } from "../output";
 import { isWithin } from "../paths";
@@ -138,7 +137,7 @@ async function addSuite(
 /** Null unless they are a small part of a long suite. */
 async function relatedTests(underTest: TreeUnderTest, base: TestStepRecord | undefined): Promise<Selection | null> {
   if (!base?.report || base.report.coverage || base.durationMs < LONG_SUITE_MS) return null;
-  const affected = (await ImportGraph.of(underTest)).above(underTest.touchedPaths);
+  const affected = (await underTest.importGraph()).above(underTest.touchedPaths);
   const related = base.report.files.filter((file) => affected.has(underTest.pathOf(file)));
   return related.length === 0 || related.length > base.report.files.length / 3 ? null : { only: [...affected] };
 }

@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 import ignore from "ignore";
 import { firstLine } from "../../core/base/text";
-import { ImportGraph } from "../import-graph";
 import { isWithin } from "../paths";
 import type { TestResult } from "../suites/report";
 import type { TreeUnderTest } from "../tree-under-test";
@@ -79,7 +78,7 @@ export async function surroundingsOf(underTest: TreeUnderTest): Promise<Surround
 
 /** Tells a test file that imports code which is yet to be written from one that can't load on this machine. */
 export async function waitsForCode(underTest: TreeUnderTest): Promise<(unloaded: TestResult) => boolean> {
-  const [graph, around] = await Promise.all([ImportGraph.of(underTest), surroundingsOf(underTest)]);
+  const [graph, around] = await Promise.all([underTest.importGraph(), surroundingsOf(underTest)]);
   const isUnwritten = (path: string): boolean =>
     !around.isIgnored(path) &&
     !BUILT.test(path.replace(/(^|\/)src\/lib\//, "/")) &&

@@ -1,5 +1,4 @@
 import { posix } from "node:path";
-import { Conversion } from "../../repository/forms/conversion";
 import type { TreeUnderTest } from "../tree-under-test";
 import { RUNS_ELSEWHERE } from "./gap";
 
@@ -8,7 +7,7 @@ export type FilteredFiles = ReadonlyMap<string, string>;
 
 export async function filteredFiles({ workspace, snapshot, files }: TreeUnderTest): Promise<FilteredFiles> {
   const paths = [...files.keys()];
-  const conversion = await Conversion.of(workspace.clone, snapshot.tree, paths);
+  const conversion = await workspace.checkout.conversions.of(snapshot.tree, paths);
   const whole = await conversion.lfsContents(snapshot.tree, paths);
   const filtered = new Map<string, string>();
   for (const path of paths) {

@@ -30,19 +30,40 @@ export class WrongEncoding extends UserFacingError {
   }
 }
 
+/** Makes conversions by the user's settings as it first finds them, and so asks git each thing only once. */
+export class Conversions {
+  private settings: Promise<GitSettings> | null = null;
+  /** The attributes of each path that has been asked about, by the attribute files that rule. */
+  private readonly attributes = new Map<string, Map<string, Attributes | undefined>>();
+
+  constructor(private readonly clone: Clone) {}
+
+  /** For these paths, by the attributes that `tree` and the user's settings give them. */
+  async of(tree: string, paths: readonly string[]): Promise<Conversion> {
+    const { clone } = this;
+    const rules = indexRows(attributeFiles(await clone.listFiles(tree)));
+    const known = this.attributes.get(rules) ?? new Map<string, Attributes | undefined>();
+    this.attributes.set(rules, known);
+    const unknown = paths.filter((path) => !known.has(path));
+    this.settings ??= readGitSettings(clone);
+    const [settings, found] = await Promise.all([this.settings, attributesIn(clone, tree, unknown)]);
+    for (const path of unknown) known.set(path, found.get(path));
+    return new Conversion(clone, settings, tree, known);
+  }
+}
+
 export class Conversion {
-  private constructor(
+  constructor(
     private readonly clone: Clone,
     readonly settings: GitSettings,
     /** The tree whose attribute files rule. */
     private readonly tree: string,
-    readonly attributes: ReadonlyMap<string, Attributes>,
+    readonly attributes: ReadonlyMap<string, Attributes | undefined>,
   ) {}
 
-  /** For these paths, by the attributes that `tree` and the user's settings give them. */
-  static async of(clone: Clone, tree: string, paths: readonly string[]): Promise<Conversion> {
-    const [settings, attributes] = await Promise.all([readGitSettings(clone), attributesIn(clone, tree, paths)]);
-    return new Conversion(clone, settings, tree, attributes);
+  /** For these paths, by the attributes that `tree` and the user's settings give them now. */
+  static of(clone: Clone, tree: string, paths: readonly string[]): Promise<Conversion> {
+    return new Conversions(clone).of(tree, paths);
   }
 
   filterOf(path: string): string | undefined {

@@ -6,7 +6,6 @@ import { UserFacingError } from "../../core/base/errors";
 import { isManifest } from "../../core/model/dependency-files";
 import { parseJson } from "../../system/json-file";
 import type { Clone } from "../clone";
-import { Recent } from "./recent";
 
 // A field of an unexpected type is the package manager's to refuse. Here it only counts as absent.
 const Strings = z
@@ -63,11 +62,9 @@ const NOT_THE_PRODUCT = /(^|\/)(docs?|examples?|website|e2e|fixtures?|scripts|\.
 const SOURCE = /(?<!\.config|rc)\.[cm]?[jt]sx?$/;
 const PNPM_WORKSPACE = "pnpm-workspace.yaml";
 
-const recent = new Recent<Packages>();
-
 /** `commit` must be a hash, because the answer is remembered. The top package is the one in the folder `chosen`, or the likeliest. */
 export function readPackages(clone: Clone, commit: string, chosen?: string): Promise<Packages> {
-  return recent.get([clone.folder, commit, chosen], async () => {
+  return clone.remember(["packages", commit, chosen], async () => {
     const paths = new Set((await clone.listFiles(commit)).keys());
     const manifests = [...paths].filter((path) => isManifest(path) && !path.split("/").includes("node_modules"));
     const blobs = await clone.readFiles(commit, manifests);

@@ -7,7 +7,6 @@ import { detectLint, detectTests } from "./detect-tests";
 import { detectTypecheck, stricterChecks } from "./detect-types";
 import { detectPackageManager } from "./package-manager";
 import { readPackages } from "./packages";
-import { Recent } from "./recent";
 import { readRepositoryConfig } from "./repository-config";
 import { joinSteps, stepsOf, type ShellStep } from "./scripts";
 import { Tsconfigs } from "./tsconfig";
@@ -15,8 +14,6 @@ import { Tsconfigs } from "./tsconfig";
 /** Turns a check off. Were it run, it would pass, and so vouch for a change that nothing has looked at. */
 const OFF = "true";
 const OWN_CHECKS = ["change", "prepare", "types", "tests", "accept", "proof"];
-
-const recent = new Recent<Profile>();
 
 /**
  * How to install and check a commit, given by its hash. Settings win over holdpoint.json, and that over detection.
@@ -29,7 +26,7 @@ export function resolveProfile(
   overrides: ProfileOverrides = {},
   folder?: string,
 ): Promise<Profile> {
-  return recent.get([clone.folder, commit, overrides, folder], async () => {
+  return clone.remember(["profile", commit, overrides, folder], async () => {
     const packages = await readPackages(clone, commit, folder);
     const config = folder === undefined ? await readRepositoryConfig(clone, commit) : {};
     const tsconfigs = new Tsconfigs(clone, commit);
