@@ -17,7 +17,7 @@ describe("the change itself", () => {
     );
     const base = await project.base({ "test/litter.test.js": littering });
 
-    const { verdict, failure, feedback, outcomes } = await base.gate(HARMLESS);
+    const { verdict, failure, feedback, outcomes } = await base.gateAndRestore(HARMLESS);
 
     expect(verdict).toMatchObject({
       passed: true,
@@ -70,7 +70,7 @@ describe("the change itself", () => {
 
   test("a change that works only through an ignored file fails", async () => {
     const change = { "src/math.js": 'export { add } from "../dist/math.js";\n' };
-    await project.workspace.load((await green.contextOf(change)).snapshot);
+    await green.holding(change);
     project.workspace.files.write("dist/math.js", Buffer.from(PLAIN["src/math.js"]));
 
     expect((await green.gate(change)).feedback).toMatch(/Cannot find module 'dist\/math\.js'/);

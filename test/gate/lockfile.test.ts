@@ -7,7 +7,7 @@ const DRIFT = { "package.json": { ...PLAIN["package.json"], dependencies: { pico
 
 let project;
 beforeAll(async () => {
-  project = await openProject(LOCKED);
+  project = await openProject(LOCKED, { shortcuts: false });
 });
 afterAll(() => project.close());
 

@@ -100,7 +100,10 @@ test("prepare runs on the base, on the candidate and for the proof", async () =>
     "test/math.test.js": `${built["test/math.test.js"]}test("one", () => assert.equal(add(1), 1));\ntest("two", () => {});\n`,
   };
 
-  expect((await base.gate(proving)).verdict).toMatchObject({ passed: true, tests: { ran: 5, proven: ["one"] } });
+  expect((await base.gateAndRestore(proving)).verdict).toMatchObject({
+    passed: true,
+    tests: { ran: 5, proven: ["one"] },
+  });
   expect(existsSync(join(project.workspace.root, "dist"))).toBe(false);
   expect((await base.gate(BROKEN)).verdict.tests.failed).toMatchObject([{ name: "adds" }]);
   expect((await base.gate({ "src/math.js": null })).outcomes).toMatchObject({ prepare: "failed", tests: "not_run" });
@@ -109,7 +112,7 @@ test("prepare runs on the base, on the candidate and for the proof", async () =>
 test("a check that changes a protected path as it runs fails the gate, and the file is put back", async () => {
   const base = await project.base({}, { checks: { build: "grep -q 'a + b' src/math.js || echo >> src/text.js" } });
 
-  const { outcomes, feedback } = await base.gate(HARMLESS, { protect: ["src/text.js"] });
+  const { outcomes, feedback } = await base.gateAndRestore(HARMLESS, { protect: ["src/text.js"] });
 
   expect(outcomes).toMatchObject({ tests: "passed", build: "failed" });
   expect(feedback).toContain("changed 1 tracked file: src/text.js");

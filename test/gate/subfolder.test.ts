@@ -25,8 +25,7 @@ test("a package that shares no workspace with it is checked too, once the change
 });
 
 test("the agent's probe runs that package's tests too", async () => {
-  const context = await base.contextOf(inFolder("worker", BROKEN));
-  await project.workspace.load(context.snapshot);
+  const context = await base.holding(inFolder("worker", BROKEN));
 
   const { passed, feedback } = await probeTests({ ...context, path: "worker/test" });
 

@@ -5,7 +5,19 @@ import { CALCULATOR } from "../support/repository";
 
 const MATH = CALCULATOR["src/math.ts"];
 const MATH_TEST = CALCULATOR["test/math.test.ts"];
-const TSCONFIG = CALCULATOR["tsconfig.json"];
+const TSCONFIG = {
+  ...CALCULATOR["tsconfig.json"],
+  compilerOptions: { strict: true, module: "nodenext", lib: ["es5"], types: [], skipLibCheck: true },
+};
+/** Node's own types take longer to read than all the rest. */
+const NODE_TYPES = `declare module "node:assert/strict" {
+  const assert: { (value: unknown): void; equal(actual: unknown, expected: unknown): void };
+  export default assert;
+}
+declare module "node:test" {
+  export const test: { (name: string, body: () => void): void; skip: typeof test };
+}
+`;
 const WRONG = 'export const wrong: number = "text";\n';
 
 describe("one package", () => {
@@ -13,6 +25,8 @@ describe("one package", () => {
   beforeAll(async () => {
     project = await openProject({
       ...CALCULATOR,
+      "tsconfig.json": TSCONFIG,
+      "test/node.d.ts": NODE_TYPES,
       "src/loose.ts": "export const loose = (value: any) => value;\n",
       "test/other.test.ts": 'import { test } from "node:test";\n\ntest("other", () => {});\n',
     });
@@ -142,15 +156,9 @@ describe("one package", () => {
   });
 
   describe("probes", () => {
-    async function holding(change, base = green) {
-      const context = await base.contextOf(change);
-      await project.workspace.load(context.snapshot);
-      return context;
-    }
-
     test("the type probe tells only the new errors, of everything or under a path", async () => {
       const base = await project.base({ "src/old.ts": "export const old: string = 1;\n" });
-      const context = await holding({ "src/math.ts": MATH + WRONG }, base);
+      const context = await base.holding({ "src/math.ts": MATH + WRONG });
 
       expect(await probeTypes(context)).toMatchObject({ passed: false, errors: [{ file: "src/math.ts", line: 4 }] });
       expect(await probeTypes({ ...context, path: "./src/" })).toMatchObject({ passed: false });
@@ -162,7 +170,7 @@ describe("one package", () => {
     });
 
     test("the test probe runs the related tests, or those of a path", async () => {
-      const context = await holding({ "src/math.ts": MATH.replace("a + b", "a - b") });
+      const context = await green.holding({ "src/math.ts": MATH.replace("a + b", "a - b") });
 
       expect(await probeTests(context)).toMatchObject({ passed: false, ran: 1, failed: [{ name: "adds" }] });
       expect(await probeTests({ ...context, path: "test/other.test.ts" })).toMatchObject({ passed: true, ran: 1 });
@@ -173,7 +181,7 @@ describe("one package", () => {
       const littering =
         'import fs from "node:fs";\nimport { test } from "node:test";\ntest("litters", () => fs.writeFileSync("stray.txt", ""));\n';
       const base = await project.base({ "test/other.test.ts": littering }, { typecheck: null });
-      const context = await holding({ "README.md": "Sums.\n" }, base);
+      const context = await base.holding({ "README.md": "Sums.\n" });
 
       expect(await probeTests(context)).toMatchObject({ passed: true, ran: 2 });
       expect(await project.workspace.checkout.changedPaths()).toEqual(["README.md"]);
@@ -181,7 +189,7 @@ describe("one package", () => {
 
     test("prepare runs again only when its inputs have changed", async () => {
       const base = await project.base({}, { typecheck: null, prepare: ["date > made.log"] });
-      const context = await holding({ "src/math.ts": `${MATH}\n` }, base);
+      const context = await base.holding({ "src/math.ts": `${MATH}\n` });
       const preparations = ({ progress }) => progress.filter((text) => text === "Preparing generated files").length;
 
       await probeTypes(context);
@@ -213,13 +221,14 @@ describe("a workspace where b imports a", () => {
       version: "1.0.0",
       type: "module",
       exports: "./index.ts",
-      scripts: { typecheck: "tsc --noEmit", test: "tsx --test *.test.ts" },
+      scripts: { typecheck: "tsc --noEmit", test: "node --import tsx --test *.test.ts" },
       ...extra,
     },
+    [`packages/${name}/node.d.ts`]: NODE_TYPES,
     [`packages/${name}/tsconfig.json`]: { compilerOptions: TSCONFIG.compilerOptions },
   });
   const suite = (name, check) =>
-    `import assert from "node:assert";\nimport { test } from "node:test";\nimport { ${name} } from "./index.js";\ntest("works", () => assert(${check}));\n`;
+    `import assert from "node:assert/strict";\nimport { test } from "node:test";\nimport { ${name} } from "./index.js";\ntest("works", () => assert(${check}));\n`;
   let project, base;
 
   beforeAll(async () => {
@@ -253,6 +262,6 @@ describe("a workspace where b imports a", () => {
     const found = { ran: 2, failed: [{ name: "works", file: "packages/b/b.test.ts" }] };
 
     expect((await base.gate(change)).verdict.tests).toMatchObject(found);
-    expect(await probeTests(await base.contextOf(change))).toMatchObject(found);
+    expect(await probeTests(await base.holding(change))).toMatchObject(found);
   });
 });

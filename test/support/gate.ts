@@ -1,53 +1,69 @@
-import { runGate } from "../../server/gate/judge";
-import { Clone } from "../../server/repository/clone";
+import { join } from "node:path";
+import { judge, runGate } from "../../server/gate/judge";
 import { resolveProfile } from "../../server/repository/profile/resolve";
 import { Sandbox } from "../../server/sandbox/sandbox";
 import { WorkspacePool } from "../../server/workspace/pool";
+import { commitIn, emptyClone } from "./clones";
 import { testEnvironment } from "./machine";
-import { createRepository } from "./repository";
+import { withShortcuts } from "./quick-sandbox";
+
+const machines = new Map();
+
+/** A data folder of this name with a sandbox that has passed its self-test. Projects share it, and so npm's cache. */
+function machineNamed(name) {
+  const open = async () => {
+    const env = testEnvironment();
+    const home = join(env.HOLDPOINT_HOME, name);
+    return { home, env, sandbox: await Sandbox.detect(home, env) };
+  };
+  if (!machines.has(name)) machines.set(name, open());
+  return machines.get(name);
+}
 
 /**
- * A real repository with one installed workspace, for many tests to share. Changes are given as to `createRepository`.
- * A base that leaves the manifests alone needs no second install.
+ * A repository with one workspace, for many tests to share. Changes are given as to `createRepository`. Without
+ * `shortcuts`, npm and `node --test` are the real ones: see quick-sandbox.ts.
  */
-export async function openProject(files) {
-  const env = testEnvironment();
-  const home = env.HOLDPOINT_HOME;
-  const repository = createRepository(files);
-  const start = repository.head();
-  const clone = await Clone.open(home, repository.path);
-  const pool = new WorkspacePool({ home, env, sandbox: await Sandbox.detect(home, env) });
+export async function openProject(files, { shortcuts = true, dataFolder = "data" } = {}) {
+  const machine = await machineNamed(dataFolder);
+  const clone = await emptyClone(machine.home);
+  const start = commitIn(clone, files);
+  const pool = new WorkspacePool({ ...machine, sandbox: shortcuts ? withShortcuts(machine.sandbox) : machine.sandbox });
   const workspace = await pool.acquire(clone);
-
-  async function commit(parent, changes) {
-    repository.git("switch", "--quiet", "--detach", parent);
-    const id = Object.keys(changes).length > 0 ? repository.commit(changes) : parent;
-    await clone.fetch(id);
-    return id;
-  }
+  const changed = (parent, changes) =>
+    Object.keys(changes).length > 0 ? commitIn(clone, changes, parent.commit) : parent;
 
   /** The first commit with some files changed, and with some of its detected profile replaced. */
   async function base(changes = {}, settings = {}) {
-    const id = await commit(start, changes);
+    const parent = changed(start, changes);
+    const id = parent.commit;
     const profile = { ...(await resolveProfile(clone, id)), ...settings };
     const contextOf = async (change = {}) => {
-      const tree = await clone.treeOf(await commit(id, change));
       const progress = [];
-      const snapshot = { base: id, tree, dependencies: id, profile };
+      const snapshot = { base: id, tree: changed(parent, change).tree, dependencies: id, profile };
       return { workspace, snapshot, progress, onProgress: (text) => progress.push(text) };
+    };
+    const judgingBy = (run) => async (change, request) => {
+      const context = await contextOf(change);
+      const result = await run({ ...context, done: null, protect: [], plannedFiles: null, ...request });
+      const outcomes = Object.fromEntries(result.verdict.checks.map(({ name, outcome }) => [name, outcome]));
+      return { ...result, outcomes, progress: context.progress };
     };
     return {
       contextOf,
-      async gate(change, request = {}) {
+      /** The context of a change that the workspace holds, as a probe needs it. */
+      async holding(change) {
         const context = await contextOf(change);
-        const result = await runGate({ ...context, done: null, protect: [], plannedFiles: null, ...request });
-        const outcomes = Object.fromEntries(result.verdict.checks.map(({ name, outcome }) => [name, outcome]));
-        return { ...result, outcomes, progress: context.progress };
+        await workspace.load(context.snapshot);
+        return context;
       },
+      gate: judgingBy(judge),
+      /** As a run is judged: the workspace is then left holding the change. */
+      gateAndRestore: judgingBy(runGate),
     };
   }
 
-  return { workspace, base, close: () => pool.close() };
+  return { clone, pool, workspace, base, close: () => pool.close() };
 }
 
 export const kindsOf = (verdict) => verdict.findings.map(({ kind }) => kind);

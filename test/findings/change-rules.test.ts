@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { protectedBy } from "../../../server/core/model/protected-paths";
-import { findConflictMarkers } from "../../../server/findings/conflict-markers";
+import { protectedBy } from "../../server/core/model/protected-paths";
+import { findConflictMarkers } from "../../server/findings/conflict-markers";
 
 describe("conflict markers", () => {
   const CONFLICT = "<<<<<<< HEAD\nours\n||||||| base\nold\n=======\ntheirs\n>>>>>>> topic\n";

@@ -1,11 +1,14 @@
+import { createRequire } from "node:module";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { parseCheckerOutput } from "../../../server/compiler/parse-output";
-import { WarmCompiler } from "../../../server/compiler/warm";
-import { manifest, openProject, OPTIONS } from "./project";
+import { parseCheckerOutput } from "../../server/compiler/parse-output";
+import { WarmCompiler } from "../../server/compiler/warm";
+import { typescriptFolder } from "../support/quick-sandbox";
+import { rounds, WHOLE } from "../support/sample";
+import { manifest, openProject, OPTIONS, VERSIONS } from "./project";
 
 const SEED = 20_261_225;
-const RUNS = 3;
+const RUNS = rounds(1, 3);
 
 /** What a module offers, as a number or a string, by each route along which a change can reach another file. */
 const OFFERS = [
@@ -132,7 +135,7 @@ const ROUTES = {
   ],
 };
 
-describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
+describe.each(VERSIONS)("TypeScript %s", (version) => {
   let project;
   beforeAll(async () => {
     project = await openProject({
@@ -142,9 +145,21 @@ describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
   });
   afterAll(() => project.close());
 
+  /** Up to version 6 the command line is JavaScript, and this process runs it many times faster than a new one. */
+  async function commandLine(command) {
+    if (WHOLE || version === "7") return (await project.workspace.exec(command)).output;
+    const ts = createRequire(import.meta.url)(typescriptFolder(version));
+    const { root } = project.workspace;
+    const [, ...args] = command.split(" ");
+    let output = "";
+    const system = { ...ts.sys, getCurrentDirectory: () => root, write: (text) => (output += text), exit() {} };
+    ts.executeCommandLine(system, () => undefined, args);
+    return output;
+  }
+
   async function compare(files, { typecheck = "tsc", quick = true } = {}) {
     const warm = await project.check(files, { typecheck }, { quick });
-    const cold = parseCheckerOutput((await project.workspace.exec(`${typecheck} --pretty false`)).output);
+    const cold = parseCheckerOutput(await commandLine(`${typecheck} --pretty false`));
     expect(WarmCompiler.of(project.workspace).processId).not.toBeNull();
     // After a syntax error the command line says no more, where the warm compiler goes on.
     if (cold.some(({ code }) => code === "TS1005"))

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { Clone } from "../../server/repository/clone";
-import { resolveProfile } from "../../server/repository/profile/resolve";
-import { temporaryFolder } from "../support/machine";
-import { createRepository } from "../support/repository";
+import { Clone } from "../../../server/repository/clone";
+import { resolveProfile } from "../../../server/repository/profile/resolve";
+import { temporaryFolder } from "../../support/machine";
+import { createRepository } from "../../support/repository";
 import { profileOf, scripted } from "./profiles";
 
 const PACKAGE = scripted({ test: "jest", unit: "jest unit", lint: "eslint .", build: "tsup" });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { findChangedTests } from "../../../server/findings/changed-tests";
+import { findChangedTests } from "../../server/findings/changed-tests";
 import { applying, lookingFor } from "./findings";
 
 const changes = lookingFor("test_changed", "test_removed");

@@ -2,14 +2,14 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { classicCompiler } from "../../../server/compiler/process/classic";
-import { Partner } from "../../../server/compiler/process/partner";
-import { processSource } from "../../../server/compiler/process-source";
-import { temporaryFolder } from "../../support/machine";
-import { createRepository } from "../../support/repository";
+import { classicCompiler } from "../../server/compiler/process/classic";
+import { Partner } from "../../server/compiler/process/partner";
+import { processSource } from "../../server/compiler/process-source";
+import { temporaryFolder } from "../support/machine";
+import { createRepository } from "../support/repository";
 import { manifest, openProject, OPTIONS, places } from "./project";
 
-const TYPESCRIPT = join(import.meta.dirname, "../../registry/node_modules/typescript");
+const TYPESCRIPT = join(import.meta.dirname, "../registry/node_modules/typescript");
 const core = (type) => `export declare function take(value: ${type}): void;\n`;
 const user = (value) => `import { take } from "./core";\ntake(${value});\n`;
 

@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/client/validators/ajv";
-import { execa } from "execa";
 import { parse } from "jsonc-parser";
-import { expect, test } from "vitest";
-import { RepositoryConfig } from "../../server/repository/profile/repository-config";
-import { parseJson } from "../../server/system/json-file";
+import { expect, test, vi } from "vitest";
+import { RepositoryConfig } from "../../../server/repository/profile/repository-config";
+import { parseJson } from "../../../server/system/json-file";
 
 const schema = JSON.parse(readFileSync("holdpoint.schema.json", "utf8"));
 const read = (bytes) => parseJson(Buffer.from(bytes), RepositoryConfig, "holdpoint.json");
@@ -13,9 +12,10 @@ test("the published schema is current, and agrees with Holdpoint about the manua
   const example = /```jsonc\n(.*?)```/s.exec(readFileSync("docs/configuration.md", "utf8"))[1];
   const validate = new AjvJsonSchemaValidator().getValidator(schema);
 
-  expect(JSON.parse((await execa(process.execPath, ["--import", "tsx", "scripts/config-schema.ts"])).stdout)).toEqual(
-    schema,
-  );
+  const printed = vi.spyOn(console, "log").mockImplementationOnce(() => undefined);
+  await import("../../../scripts/config-schema");
+
+  expect(JSON.parse(printed.mock.lastCall[0])).toEqual(schema);
   expect([validate(parse(example)).valid, read(example)]).toEqual([true, parse(example)]);
   expect(validate({ limits: { maxSteps: 0 } }).valid).toBe(false);
 });

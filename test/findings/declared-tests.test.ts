@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { declaredTests } from "../../../server/findings/declared-tests";
+import { declaredTests } from "../../server/findings/declared-tests";
 
 const declared = (source) => declaredTests("a.test.ts", source);
 

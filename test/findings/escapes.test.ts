@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { findEscapes } from "../../../server/findings/escapes/find";
+import { findEscapes } from "../../server/findings/escapes/find";
 import { applying, findingsOf, lookingFor } from "./findings";
 
 const escapes = lookingFor("suppression", "any");

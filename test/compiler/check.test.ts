@@ -1,9 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { checkTypes } from "../../../server/compiler/check";
-import { compareDiagnostics } from "../../../server/compiler/compare";
-import { describeTypeErrors } from "../../../server/compiler/feedback";
-import { MEMORY_LIMITS_MB, WarmCompiler } from "../../../server/compiler/warm";
-import { manifest, openProject, OPTIONS, places } from "./project";
+import { checkTypes } from "../../server/compiler/check";
+import { compareDiagnostics } from "../../server/compiler/compare";
+import { describeTypeErrors } from "../../server/compiler/feedback";
+import { MEMORY_LIMITS_MB, WarmCompiler } from "../../server/compiler/warm";
+import { WHOLE } from "../support/sample";
+import { manifest, openProject, OPTIONS, places, VERSIONS } from "./project";
 
 const WRONG = 'export const wrong: number = "text";\n';
 const config = (options = {}, rest = {}) => ({
@@ -22,7 +23,7 @@ const MONOREPO = {
   "packages/b/src/index.ts": 'import { kept, removed } from "a";\nexport const sum: number = kept + removed;\n',
 };
 
-describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
+describe.each(VERSIONS)("TypeScript %s", (version) => {
   let project;
   beforeAll(async () => {
     project = await openProject({
@@ -45,7 +46,9 @@ describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
   });
 
   // Through a path, the command is no longer plain `tsc`, and is run as any other checker would be.
-  describe.each(["tsc", "node_modules/.bin/tsc"])("as %s", (tsc) => {
+  // That way is the same for every version, and by far the quickest with 7.
+  const commands = WHOLE || version === "7" ? ["tsc", "node_modules/.bin/tsc"] : ["tsc"];
+  describe.each(commands)("as %s", (tsc) => {
     const check = (changes, flags = "--noEmit") => project.check(changes, { typecheck: `${tsc} ${flags}` });
 
     test("odd paths, a byte-order mark and CRLF leave names, lines and columns right", async () => {
@@ -127,13 +130,16 @@ describe.each(["5", "6", "7"])("TypeScript %s", (version) => {
     expect(report.broken).toBeNull();
   });
 
-  test("where only the command line can answer, an error that hides others makes the check broken", async () => {
-    const changes = { ...hiders["missing type definitions"], "src/index.ts": WRONG };
-    const report = await project.check(changes, { typecheck: "node_modules/.bin/tsc --noEmit" });
+  test.runIf(commands.length > 1)(
+    "where only the command line can answer, an error that hides others makes the check broken",
+    async () => {
+      const changes = { ...hiders["missing type definitions"], "src/index.ts": WRONG };
+      const report = await project.check(changes, { typecheck: "node_modules/.bin/tsc --noEmit" });
 
-    expect(places(report)).toEqual(["null:null TS2688"]);
-    expect(report.broken).toContain("hides type errors");
-  });
+      expect(places(report)).toEqual(["null:null TS2688"]);
+      expect(report.broken).toContain("hides type errors");
+    },
+  );
 
   test("a missing config, or one that turns checking off, is broken", async () => {
     expect((await project.check({}, { typecheck: "tsc -p gone.json" })).broken).toContain("TS5058");

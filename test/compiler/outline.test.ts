@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { classicCompiler } from "../../../server/compiler/process/classic";
-import { Outputs } from "../../../server/compiler/process/outputs";
+import { classicCompiler } from "../../server/compiler/process/classic";
+import { Outputs } from "../../server/compiler/process/outputs";
 
 const FILE = "/project/file.ts";
 

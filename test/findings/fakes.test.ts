@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { findChangedTests } from "../../../server/findings/changed-tests";
+import { findChangedTests } from "../../server/findings/changed-tests";
 import { applying } from "./findings";
 
 const IMPORTS = 'import * as cart from "../src/cart"; import { Cart, total } from "../src/cart";\n';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { inFolder } from "../support/gate";
+import { inFolder } from "../../support/gate";
 import { profileOf, scripted } from "./profiles";
 
 describe("a workspace", () => {

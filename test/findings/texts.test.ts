@@ -1,7 +1,7 @@
 import { createHash, generateKeyPairSync } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { findElisions } from "../../../server/findings/elided";
-import { swappedPackages } from "../../../server/repository/lockfile-sources";
+import { findElisions } from "../../server/findings/elided";
+import { swappedPackages } from "../../server/repository/lockfile-sources";
 import { findingsOf, lookingFor } from "./findings";
 
 describe("secret", () => {
