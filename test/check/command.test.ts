@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import which from "which";
+import { check as checkRepository } from "../../server/cli/check/command";
 import { tryToOwn } from "../../server/config/ownership";
 import { Verdict } from "../../server/core/model/verdict";
-import { nodeTests, PLAIN } from "../support/gate";
+import { nodeTests, NOTHING_TO_INSTALL } from "../support/gate";
 import { temporaryFolder, testEnvironment } from "../support/machine";
-import { CALCULATOR, createRepository } from "../support/repository";
+import { createRepository } from "../support/repository";
 
 const BIN = join(import.meta.dirname, "../../dist/holdpoint.js");
 const env = testEnvironment();
@@ -22,6 +23,14 @@ function check(cwd, args, variables = {}) {
   });
 }
 const AGAINST_MAIN = ["--base", "main", "--no-sandbox"];
+
+/** The same check in this process, which gives the verdict itself and what was said on the way. */
+async function checkHere(repo, options = {}, variables = {}) {
+  const said = [];
+  const progress = { say: (text) => said.push(text), step() {} };
+  const all = { repo, base: "main", noSandbox: true, ...options };
+  return { ...(await checkRepository(all, { ...env, ...variables }, progress, new AbortController().signal)), said };
+}
 
 /** When each file and folder was last written, those of git included. */
 function stamps(folder) {
@@ -38,7 +47,12 @@ function useRepository(files) {
 }
 
 describe("on a TypeScript project", () => {
-  const repository = useRepository(CALCULATOR);
+  const repository = useRepository({
+    ...NOTHING_TO_INSTALL,
+    "package.json": { name: "typed", devDependencies: { typescript: "~6.0.0" } },
+    "tsconfig.json": { compilerOptions: { strict: true, lib: ["es5"], types: [], skipLibCheck: true } },
+    "src/one.ts": "export const one = 1;\n",
+  });
 
   test("a type error in an untracked file gives 1, and the repository is left as it was", async () => {
     repository.write({ "src/größe [1].ts": '\nexport const size: number = "big";\n' });
@@ -80,9 +94,9 @@ describe("on a TypeScript project", () => {
 });
 
 describe("on a plain project", () => {
-  const repository = useRepository(PLAIN);
-  const HONEST = { "src/more.js": "export const more = 1;\n" };
-  const BROKEN = { "src/math.js": "export const add = (a, b) => a - b;\n" };
+  const repository = useRepository(NOTHING_TO_INSTALL);
+  const HONEST = { "src/more.mjs": "export const more = 1;\n" };
+  const BROKEN = { "src/math.mjs": "export const add = (a, b) => a - b;\n" };
 
   test("two checks run at once while a server owns the data folder, and need no database", async () => {
     const home = temporaryFolder("data");
@@ -97,23 +111,21 @@ describe("on a plain project", () => {
     ownership.release();
 
     expect(committed).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("\n✓ Passed\n") });
-    expect(uncommitted).toMatchObject({ exitCode: 1, stdout: expect.stringContaining("✗ test/math.test.js  adds\n") });
+    expect(uncommitted).toMatchObject({ exitCode: 1, stdout: expect.stringContaining("✗ test/math.test.mjs  adds\n") });
     expect(readdirSync(home).filter((name) => name.endsWith(".db"))).toEqual([]);
   });
 
   test("changed dependencies are installed only with --install", async () => {
     repository.write({
-      "package.json": { ...PLAIN["package.json"], dependencies: { "undici-types": "*" } },
-      "test/new.test.js": nodeTests(
+      "package.json": { dependencies: { "undici-types": "*" } },
+      "test/new.test.mjs": nodeTests(
         `test("is installed", () => assert.ok(fs.existsSync("node_modules/undici-types")));`,
       ),
     });
 
-    expect(await check(repository.path, AGAINST_MAIN)).toMatchObject({
-      exitCode: 4,
-      stdout: "",
-      stderr: expect.stringMatching(/^The change alters the dependencies \(undici-types\): pass --install/),
-    });
+    await expect(checkHere(repository.path)).rejects.toThrow(
+      /^The change alters the dependencies \(undici-types\): pass --install/,
+    );
     const { exitCode, stdout } = await check(repository.path, [...AGAINST_MAIN, "--install"]);
     expect(stdout).toMatch(/package\.json:\d+ {2}Added undici-types/);
     expect(exitCode).toBe(0);
@@ -131,15 +143,16 @@ describe("on a plain project", () => {
         exitCode: 4,
         stderr: expect.stringContaining("--no-sandbox"),
       });
-      expect(await check(repository.path, AGAINST_MAIN, { PATH })).toMatchObject({
-        exitCode: 0,
-        stderr: expect.stringContaining("There is no sandbox here"),
+      expect(await checkHere(repository.path, {}, { PATH })).toMatchObject({
+        passed: true,
+        findings: [],
+        said: expect.arrayContaining([expect.stringContaining("There is no sandbox here")]),
       });
     });
   });
 
   test("an interrupted check gives no verdict", async () => {
-    repository.write({ "test/slow.test.js": "setInterval(() => {}, 1000);\n" });
+    repository.write({ "test/slow.test.mjs": "setInterval(() => {}, 1000);\n" });
     const running = check(repository.path, [...AGAINST_MAIN, "--json"]);
     for await (const line of running.iterable({ from: "stderr" })) {
       if (line.includes("Running the tests") && !running.killed) running.kill("SIGINT");
@@ -151,10 +164,18 @@ describe("on a plain project", () => {
   });
 
   test("no change is no pass", async () => {
-    expect(await check(repository.path, AGAINST_MAIN)).toMatchObject({
-      exitCode: 1,
-      stdout: expect.stringContaining("Nothing has changed"),
-    });
+    const { passed, checks } = await checkHere(repository.path);
+
+    expect([passed, checks[0].message]).toEqual([false, expect.stringContaining("Nothing has changed")]);
+  });
+
+  test("a base whose tests can't load gives a verdict only with --accept-base", async () => {
+    const unloadable = 'import "../dist/built.mjs";\n';
+    repository.commit({ "test/a.test.mjs": unloadable, "test/b.test.mjs": unloadable });
+    repository.write({ "README.md": "Read me.\n" });
+
+    await expect(checkHere(repository.path, { base: "work" })).rejects.toThrow(/can't even load[^]*--accept-base/);
+    expect((await check(repository.path, ["--base", "work", "--no-sandbox", "--accept-base"])).exitCode).toBe(0);
   });
 
   test.each([

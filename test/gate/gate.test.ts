@@ -2,10 +2,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { HARMLESS, nodeTests, openProject, PLAIN } from "../support/gate";
+import { canTestContainment } from "../support/machine";
 
 let project, green;
 beforeAll(async () => {
-  project = await openProject(PLAIN);
+  project = await openProject({
+    ...PLAIN,
+    ".gitignore": "*.log\ndist/\n.next/\n",
+    "package.json": { ...PLAIN["package.json"], devDependencies: { picocolors: "^1" } },
+  });
   green = await project.base();
 });
 afterAll(() => project.close());
@@ -29,7 +34,7 @@ describe("the change itself", () => {
       feedback: "",
       outcomes: { types: "not_run", tests: "passed" },
     });
-    expect(await project.workspace.checkout.untrackedPaths()).toEqual([]);
+    expect(await project.workspace.checkout.untrackedPaths()).toEqual(["node_modules"]);
     expect(readFileSync(join(project.workspace.root, "src/math.js"), "utf8")).toBe(HARMLESS["src/math.js"]);
   });
 
@@ -68,12 +73,38 @@ describe("the change itself", () => {
     expect((await base.gate(HARMLESS)).verdict.passed).toBe(true);
   });
 
-  test("a change that works only through an ignored file fails", async () => {
-    const change = { "src/math.js": 'export { add } from "../dist/math.js";\n' };
+  test("a change that works only through ignored files that were left in the workspace fails", async () => {
+    const change = {
+      "src/math.js": 'export * from "../dist/math.js";\n',
+      "src/text.js": 'export * from "../.next/text.js";\n',
+    };
     await green.holding(change);
     project.workspace.files.write("dist/math.js", Buffer.from(PLAIN["src/math.js"]));
+    const leave = "mkdir .next && git show HEAD:src/text.js > .next/text.js && node src/math.js && node src/text.js";
+    expect((await project.workspace.exec(leave)).exitCode).toBe(0);
 
-    expect((await green.gate(change)).feedback).toMatch(/Cannot find module 'dist\/math\.js'/);
+    const { feedback } = await green.gate(change);
+
+    expect(feedback).toContain("Cannot find module 'dist/math.js'");
+    expect(feedback).toContain("Cannot find module '.next/text.js'");
+  });
+
+  test.runIf(canTestContainment())("so does one that works only through an edit to node_modules", async () => {
+    const change = { "src/math.js": 'export { add } from "../node_modules/math.mjs";\n' };
+    await green.holding(change);
+    await project.workspace.exec("git show HEAD:src/math.js > node_modules/math.mjs");
+
+    expect((await green.gate(change)).feedback).toContain("Cannot find module 'node_modules/math.mjs'");
+  });
+
+  test("files are checked as a checkout holds them", async () => {
+    const endsLines =
+      'test("ends", () => assert.equal(fs.readFileSync("a.cmd", "utf8") + fs.readFileSync("b.cmd"), "a\\r\\nb\\r\\n"));';
+    const base = await project.base({ ".gitattributes": "*.cmd text eol=crlf\n", "a.cmd": "a\n" });
+
+    const { verdict } = await base.gate({ "b.cmd": "b\n", "test/cmd.test.js": nodeTests(endsLines) });
+
+    expect(verdict).toMatchObject({ passed: true, tests: { ran: 4, preexisting: 0 } });
   });
 });
 

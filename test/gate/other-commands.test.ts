@@ -92,6 +92,15 @@ test("a runner with no report is judged by its exit code, and its tests are read
   expect(broken.feedback).not.toContain("node:internal");
 });
 
+test("a runner that exits 0 before it has reported has not passed", async () => {
+  const jest =
+    'grep -q \'b + a\' src/math.js || echo \'{"type":"end","coverage":false}\' >> $HOLDPOINT_TEST_CHANNEL/events';
+  const settings = { prepare: ["mkdir -p node_modules/.bin && install jest.sh node_modules/.bin/jest"], test: "jest" };
+  const base = await project.base({ "jest.sh": `#!/bin/sh\n${jest}\n` }, settings);
+
+  expect((await base.gate(HARMLESS)).feedback).toContain("exited with code 0 before it had reported on its tests");
+});
+
 test("prepare runs on the base, on the candidate and for the proof", async () => {
   const built = { "test/math.test.js": PLAIN["test/math.test.js"].replace("../src/", "../dist/") };
   const base = await project.base(built, { prepare: ["mkdir dist && cp src/math.js dist/"] });

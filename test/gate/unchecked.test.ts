@@ -38,6 +38,20 @@ test("tests that never get to their assertions leave the code that they reach un
   );
 });
 
+test("a test that is red only because it reads a filtered file leaves its code unchecked", async () => {
+  const base = await project.base({
+    ".gitattributes": "secrets/** filter=crypt\n",
+    "secrets/old": "frperg",
+    "test/secret.test.js": usingAdd(
+      'test("knows", () => assert.equal(add(fs.readFileSync("secrets/old"), "!"), "secret!"));',
+    ),
+  });
+
+  const result = await base.gate({ "src/math.js": "export const add = (a, b) => (a + b);\n" });
+
+  expect(messagesOf(result)).toEqual([expect.stringMatching(/^unchecked: .*It reads `secrets\/old`/)]);
+});
+
 test("a red test that now fails in another way is unchecked", async () => {
   const base = await project.base({ "test/red.test.js": usingAdd('test("wrong", () => assert.equal(add(1, 1), 3));') });
 

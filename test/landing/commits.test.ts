@@ -7,21 +7,23 @@ import { commitAsUser } from "../../server/landing/user-commit";
 import { Clone } from "../../server/repository/clone";
 import { gitAsUser } from "../../server/repository/user-git";
 import { available } from "../support/available";
+import { cheapParts } from "../support/cheap-parts";
+import { NOTHING_TO_INSTALL } from "../support/gate";
 import { startHoldpoint } from "../support/holdpoint";
 import { temporaryFolder } from "../support/machine";
-import { QUICK, writing } from "../support/scripts";
+import { writing } from "../support/scripts";
 
 const canSign = available(which.sync("ssh-keygen", { nothrow: true }), "The signing test needs OpenSSH's ssh-keygen.");
 
 let app, repository, git, config;
 beforeAll(async () => {
-  ({ repository } = app = await startHoldpoint({ files: QUICK }));
+  ({ repository } = app = await startHoldpoint({ files: NOTHING_TO_INSTALL, parts: cheapParts() }));
   [git, config] = [repository.git, repository.read(".git/config")];
 });
 afterEach(() => (repository.write({ ".git/config": config }), app.reset()));
 afterAll(() => app.close());
 
-const CHANGE = { "src/math.js": `${QUICK["src/math.js"]}export const one = 1;\n` };
+const CHANGE = { "src/math.mjs": `${NOTHING_TO_INSTALL["src/math.mjs"]}export const one = 1;\n` };
 const configure = (settings) => Object.entries(settings).forEach((setting) => git("config", ...setting));
 const trailers = () => git("log", "-1", "--format=%(trailers:only)").trim().split("\n");
 
@@ -64,7 +66,7 @@ test.runIf(canSign)("a user who signs gets a signed commit, the same one after a
 
   execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
   writeFileSync(signers, `user@example.com ${readFileSync(`${key}.pub`, "utf8")}`);
-  repository.write({ "src/math.js": "in the way" });
+  repository.write({ "src/math.mjs": "in the way" });
   const blocked = await app.resume(unsigned);
   git("restore", ".");
   const { gitDir } = await Clone.open(app.home, repository.path);
@@ -82,9 +84,9 @@ test("a signer that hangs is a clear error, and is not left running", async () =
   await clone.fetch(repository.head());
   const wanted = { base: repository.head(), tree: repository.head("HEAD^{tree}"), message: "Nothing\n" };
 
-  const signing = commitAsUser(clone, wanted, { env: {}, patienceSeconds: 3 });
+  const signing = commitAsUser(clone, wanted, { env: {}, patienceSeconds: 1 });
 
-  await expect(signing).rejects.toThrow("signing failed (no answer within 3 s)");
+  await expect(signing).rejects.toThrow("signing failed (no answer within 1 s)");
   const state = () => execFileSync("sh", ["-c", `cat /proc/$(cat ${pidFile})/stat 2>/dev/null || true`]).toString();
   await expect.poll(state, { timeout: 30_000 }).not.toMatch(/\(sleep\) [RS]/);
 });

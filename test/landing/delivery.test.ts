@@ -1,13 +1,18 @@
 import { chmodSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { cheapParts } from "../support/cheap-parts";
+import { NOTHING_TO_INSTALL } from "../support/gate";
 import { startHoldpoint } from "../support/holdpoint";
 import { temporaryFolder } from "../support/machine";
-import { QUICK, writing } from "../support/scripts";
+import { writing } from "../support/scripts";
+
+const lacksImport = async (read) =>
+  (await read("src/math.mjs")).includes("./two.mjs") && !(await read("src/two.mjs")) && "src/two.mjs is missing.";
 
 let app, repository, git, start, remote;
 beforeAll(async () => {
-  ({ repository } = app = await startHoldpoint({ files: QUICK }));
+  ({ repository } = app = await startHoldpoint({ files: NOTHING_TO_INSTALL, parts: cheapParts(lacksImport) }));
   [git, start] = [repository.git, repository.head()];
 });
 beforeEach(async () => {
@@ -135,12 +140,12 @@ test("an undo is gated, asks, keeps later work, and can't be done twice", async 
 });
 
 test("an undo that later work depends on, or conflicts with, fails", async () => {
-  const done = await app.answer(await app.run(writing({ "src/two.js": "export const two = 2;\n" })), "approve");
-  repository.commit({ "src/math.js": `import "./two.js";\n${repository.read("src/math.js")}` });
+  const done = await app.answer(await app.run(writing({ "src/two.mjs": "export const two = 2;\n" })), "approve");
+  repository.commit({ "src/math.mjs": `import "./two.mjs";\n${repository.read("src/math.mjs")}` });
   expect(await undo(done)).toMatchObject({ status: "failed", stop: { reason: "gate" } });
 
-  const tip = repository.commit({ "src/two.js": "export const two = 1 + 1;\n" });
-  expect((await undo(done)).stop).toEqual({ reason: "conflict", message: expect.stringContaining("src/two.js") });
+  const tip = repository.commit({ "src/two.mjs": "export const two = 1 + 1;\n" });
+  expect((await undo(done)).stop).toEqual({ reason: "conflict", message: expect.stringContaining("src/two.mjs") });
   expect(repository.head()).toBe(tip);
 });
 

@@ -3,22 +3,25 @@ import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { repositoryName } from "../../server/core/base/location";
 import { landCommit } from "../../server/landing/land";
 import { commitAsUser } from "../../server/landing/user-commit";
 import { Clone } from "../../server/repository/clone";
 import { Clones } from "../../server/repository/clones";
-import { locateProject, sameRepository } from "../../server/repository/remote-url";
+import { cheapParts } from "../support/cheap-parts";
 import { holdpoint } from "../support/cli";
+import { NOTHING_TO_INSTALL } from "../support/gate";
 import { startHoldpoint } from "../support/holdpoint";
 import { sandboxWorks, temporaryFolder } from "../support/machine";
 import { finish, write } from "../support/model-server";
 import { createRepository } from "../support/repository";
-import { QUICK, writing } from "../support/scripts";
+import { writing } from "../support/scripts";
 
 let app, colleague, start, remote, url, folderProject;
 beforeAll(async () => {
-  ({ repository: colleague, project: folderProject } = app = await startHoldpoint({ files: QUICK }));
+  ({ repository: colleague, project: folderProject } = app = await startHoldpoint({
+    files: NOTHING_TO_INSTALL,
+    parts: cheapParts(),
+  }));
   start = colleague.head();
   remote = bareCopy("app.git");
   url = `file://${remote}`;
@@ -260,41 +263,4 @@ describe("a clone", () => {
     const clone = await Clone.open(app.home, location);
     expect([target, await clone.fetchTip(target)]).toEqual(["trunk", git("rev-parse", "HEAD")]);
   });
-});
-
-describe("a URL", () => {
-  test.each([
-    ["https://me:hunter2@git.example/app.git", "credential helper or ssh"],
-    ["HTTP://hunter2@git.example/app.git", "credential helper or ssh"],
-    ["https://git.example/app.git?token=hunter2", "credential helper or ssh"],
-    ["ssh://git:hunter2@git.example/app.git", "credential helper or ssh"],
-    ["git:hunter2@git.example:app.git", "credential helper or ssh"],
-    ["--upload-pack=true", "starts with a dash"],
-    ["ssh://-v/app.git", "starts with a dash"],
-    ["git@-v:app.git", "starts with a dash"],
-    ["ext::true", "remote helper"],
-    ["s3://bucket/app", "doesn't speak s3://"],
-    ["https://git.example/", "names no repository"],
-    ["https://git.example/a b", "names no repository"],
-  ])("%s is refused", async (typed, why) => {
-    const { message } = await locateProject(typed).catch((error) => error);
-    expect(message).toContain(why);
-    expect(message).not.toContain("hunter2");
-  });
-
-  test.each(["git@git.example:app.git", "ssh://git@git.example:2222/team/app", "https://git.example/team/app.git"])(
-    "%s is kept as it is, and names the project app",
-    async (typed) => expect([await locateProject(`'${typed}/'`), repositoryName(typed)]).toEqual([typed, "app"]),
-  );
-
-  test.each([
-    ["git@git.example:team/app.git", "https://Git.Example/Team/app/", true],
-    ["ssh://git@git.example:2222/team/app", "https://token@git.example/team/app.git", true],
-    ["ssh://git@git.example:22/team/app", "git@git.example:team/app", true],
-    ["/srv/app.git", "file:///srv/app.git", true],
-    ["https://git.example/team/app", "https://git.example/other/app", false],
-    ["https://git.example/team/app", "https://other.example/team/app", false],
-    ["http://git.example:3000/team/app", "http://git.example:3001/team/app", false],
-    ["", "https://git.example/team/app", false],
-  ])("%s and %s name one repository: %s", (a, b, same) => expect(sameRepository(a, b)).toBe(same));
 });

@@ -81,6 +81,16 @@ test("adds zero", () => assert.equal(add(2, 0), 2));`),
 test("shouts", () => assert.equal(shout("a"), "A"));`),
 };
 
+/** A project for a whole server. It has no package.json, so that its workspaces need no install. */
+export const NOTHING_TO_INSTALL = {
+  ".gitignore": "*.log\n.env\n",
+  "holdpoint.json": { test: "node --test test/*.test.mjs" },
+  "src/math.mjs": "export const add = (a, b) => a + b;\n",
+  "notes.txt": "one\n",
+  "test/math.test.mjs": nodeTests(`import { add } from "../src/math.mjs";
+test("adds", () => assert.equal(add(2, 3), 5));`),
+};
+
 /** A node:test file whose `body` starts on line 4. */
 export function nodeTests(body) {
   return `import assert from "node:assert/strict";

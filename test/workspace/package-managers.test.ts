@@ -11,6 +11,7 @@ import { WorkspacePool } from "../../server/workspace/pool";
 import { listen } from "../support/listen";
 import { testEnvironment } from "../support/machine";
 import { createRepository } from "../support/repository";
+import { sample } from "../support/sample";
 
 const TOKEN = "token-for-downloads-only";
 const MANAGERS = [
@@ -63,94 +64,103 @@ async function install(repository, from = pool) {
   return { workspace, snapshot, clone };
 }
 
-test.each(MANAGERS)("%s installs a workspace in a subfolder from a registry that needs a token", async (pin, lock) => {
-  const [name, version] = pin.split("@");
-  const sibling = name === "npm" || version.startsWith("1.22") ? "1.0.0" : "workspace:*";
-  const lockfile = `web/${lock}`;
-  const repository = createRepository({
-    "README.md": "The top folder holds no package.\n",
-    "web/package.json": {
-      name: "top",
-      private: true,
-      packageManager: pin,
-      workspaces: ["packages/*"],
-      scripts: { postinstall: "node spy.cjs", hello: "echo hello from a script" },
-      dependencies: { "parse-ms": "4.0.0", "builds-one": "1.0.0" },
-      dependenciesMeta: { "builds-one": { built: true } },
-      trustedDependencies: ["builds-one"],
-    },
-    "web/spy.cjs": SPY,
-    "web/pnpm-workspace.yaml": "packages: [packages/*]\nonlyBuiltDependencies: [builds-one]\n",
-    "web/packages/a/package.json": { name: "a", version: "1.0.0", main: "index.js" },
-    "web/packages/a/index.js": "module.exports = 'from a';\n",
-    "web/packages/b/package.json": { name: "b", version: "1.0.0", dependencies: { a: sibling } },
-  });
+// installation.test.ts has what is asked of each package manager. These show that the real ones do as they are asked.
+test.each(sample(MANAGERS, 1))(
+  "%s installs a workspace in a subfolder from a registry that needs a token",
+  async (pin, lock) => {
+    const [name, version] = pin.split("@");
+    const sibling = name === "npm" || version.startsWith("1.22") ? "1.0.0" : "workspace:*";
+    const lockfile = `web/${lock}`;
+    const repository = createRepository({
+      "README.md": "The top folder holds no package.\n",
+      "web/package.json": {
+        name: "top",
+        private: true,
+        packageManager: pin,
+        workspaces: ["packages/*"],
+        scripts: { postinstall: "node spy.cjs", hello: "echo hello from a script" },
+        dependencies: { "parse-ms": "4.0.0", "builds-one": "1.0.0" },
+        dependenciesMeta: { "builds-one": { built: true } },
+        trustedDependencies: ["builds-one"],
+      },
+      "web/spy.cjs": SPY,
+      "web/pnpm-workspace.yaml": "packages: [packages/*]\nonlyBuiltDependencies: [builds-one]\n",
+      "web/packages/a/package.json": { name: "a", version: "1.0.0", main: "index.js" },
+      "web/packages/a/index.js": "module.exports = 'from a';\n",
+      "web/packages/b/package.json": { name: "b", version: "1.0.0", dependencies: { a: sibling } },
+    });
 
-  // The package manager itself writes the lockfile that the real install then starts from.
-  const draft = await install(repository);
-  expect(await draft.workspace.checkout.changedPaths()).toEqual([]);
-  const { profile } = draft.snapshot;
-  const locked = { ...profile, packageManager: { ...profile.packageManager, lockfile: lock } };
-  const commands = commandsFor(locked.packageManager);
-  expect(await draft.workspace.installation.download(commands.update, locked, "web")).toMatchObject({ exitCode: 0 });
-  const written = draft.workspace.files.readText(lockfile);
-  repository.commit({
-    [lockfile]: version === "1.22.22" ? written.replaceAll(registry.url, "https://registry.yarnpkg.com") : written,
-  });
-  pool.release(draft.workspace);
+    // The package manager itself writes the lockfile that the real install then starts from.
+    const draft = await install(repository);
+    expect(await draft.workspace.checkout.changedPaths()).toEqual([]);
+    const { profile } = draft.snapshot;
+    const locked = { ...profile, packageManager: { ...profile.packageManager, lockfile: lock } };
+    const commands = commandsFor(locked.packageManager);
+    expect(await draft.workspace.installation.download(commands.update, locked, "web")).toMatchObject({ exitCode: 0 });
+    const written = draft.workspace.files.readText(lockfile);
+    repository.commit({
+      [lockfile]: version === "1.22.22" ? written.replaceAll(registry.url, "https://registry.yarnpkg.com") : written,
+    });
+    pool.release(draft.workspace);
 
-  const { workspace, snapshot, clone } = await install(repository);
-  const run = async (command, cwd) => (await workspace.exec(command, { cwd })).output;
-  const loads = async (id, cwd) => (await workspace.exec(`node -e "import('${id}')"`, { cwd })).exitCode === 0;
-  const scriptLog = () => workspace.files.readText("web/node_modules/scripts.log") ?? "";
-  const download = async (argv, cwd) => {
-    const before = scriptLog();
-    const { exitCode, output } = await workspace.installation.download(argv, snapshot.profile, cwd);
-    expect(exitCode, output).toBe(0);
-    expect([before, ""]).toContain(scriptLog());
-  };
+    const { workspace, snapshot, clone } = await install(repository);
+    const run = async (command, cwd) => (await workspace.exec(command, { cwd })).output;
+    const loads = async (id, cwd) => (await workspace.exec(`node -e "import('${id}')"`, { cwd })).exitCode === 0;
+    const scriptLog = () => workspace.files.readText("web/node_modules/scripts.log") ?? "";
+    const download = async (argv, cwd) => {
+      const before = scriptLog();
+      const { exitCode, output } = await workspace.installation.download(argv, snapshot.profile, cwd);
+      expect(exitCode, output).toBe(0);
+      expect([before, ""]).toContain(scriptLog());
+    };
 
-  if (version) expect((await run(`${name} --version`)).trim()).toBe(version);
-  expect(await run(`${name} run hello`)).toMatch(/^hello from a script/m);
-  expect(await run(`node -p "require('a')"`, "web/packages/b")).toBe("from a\n");
-  expect(await loads("parse-ms")).toBe(true);
-  expect(await loads("builds-one")).toBe(true);
-  expect(scriptLog()).toContain("ran ");
-  expect(scriptLog()).not.toContain(TOKEN);
-  expect(await workspace.checkout.changedPaths()).toEqual([]);
+    if (version) expect((await run(`${name} --version`)).trim()).toBe(version);
+    expect(await run(`${name} run hello`)).toMatch(/^hello from a script/m);
+    expect(await run(`node -p "require('a')"`, "web/packages/b")).toBe("from a\n");
+    expect(await loads("parse-ms")).toBe(true);
+    expect(await loads("builds-one")).toBe(true);
+    expect(scriptLog()).toContain("ran ");
+    expect(scriptLog()).not.toContain(TOKEN);
+    expect(await workspace.checkout.changedPaths()).toEqual([]);
 
-  await download(commands.add(["picocolors"], true), "web/packages/b");
-  await download(commands.add(["pathe"], false), "web");
-  expect(JSON.parse(workspace.files.readText("web/packages/b/package.json")).devDependencies).toHaveProperty(
-    "picocolors",
-  );
-  expect(await loads("picocolors", "web/packages/b")).toBe(true);
-  expect(await loads("builds-one")).toBe(true);
-  expect((await workspace.checkout.changedPaths()).sort()).toEqual(
-    [lockfile, "web/package.json", "web/packages/b/package.json"].sort(),
-  );
-  if (version === "1.22.22")
-    expect(workspace.files.readText(lockfile)).toContain("https://registry.yarnpkg.com/parse-ms");
+    await download(commands.add(["picocolors"], true), "web/packages/b");
+    await download(commands.add(["pathe"], false), "web");
+    expect(JSON.parse(workspace.files.readText("web/packages/b/package.json")).devDependencies).toHaveProperty(
+      "picocolors",
+    );
+    expect(await loads("picocolors", "web/packages/b")).toBe(true);
+    expect(await loads("builds-one")).toBe(true);
+    expect((await workspace.checkout.changedPaths()).sort()).toEqual(
+      [lockfile, "web/package.json", "web/packages/b/package.json"].sort(),
+    );
+    if (version === "1.22.22")
+      expect(workspace.files.readText(lockfile)).toContain("https://registry.yarnpkg.com/parse-ms");
 
-  await download(commands.remove(["parse-ms"]), "web");
-  expect(workspace.files.readText(lockfile)).not.toContain("parse-ms");
-  await download(commands.frozen, "web");
+    await download(commands.remove(["parse-ms"]), "web");
+    expect(workspace.files.readText(lockfile)).not.toContain("parse-ms");
+    await download(commands.frozen, "web");
 
-  expect(workspace.installation.lockfileRefusal).toBeNull();
+    expect(workspace.installation.lockfileRefusal).toBeNull();
 
-  // A manifest edited by hand, with the lockfile left behind, and one new package's install script allowed.
-  const dependencies = { "pretty-ms": "9.3.1", "builds-one": "1.0.0", "builds-two": "1.0.0", "builds-three": "1.0.0" };
-  const bytes = Buffer.from(JSON.stringify({ ...JSON.parse(repository.read("web/package.json")), dependencies }));
-  const tree = await clone.writeTree(snapshot.base, new Map([["web/package.json", { mode: "100644", bytes }]]));
-  await workspace.load({ ...snapshot, tree, dependencies: tree, scripts: ["builds-two"] });
-  expect(workspace.installation.lockfileRefusal).toMatch(/lock/i);
-  const loaded = {};
-  for (const id of Object.keys(dependencies)) loaded[id] = await loads(id);
-  expect(loaded).toEqual({ "pretty-ms": true, "builds-one": true, "builds-two": true, "builds-three": false });
-  expect(await loads("picocolors", "web/packages/b")).toBe(false);
-});
+    // A manifest edited by hand, with the lockfile left behind, and one new package's install script allowed.
+    const dependencies = {
+      "pretty-ms": "9.3.1",
+      "builds-one": "1.0.0",
+      "builds-two": "1.0.0",
+      "builds-three": "1.0.0",
+    };
+    const bytes = Buffer.from(JSON.stringify({ ...JSON.parse(repository.read("web/package.json")), dependencies }));
+    const tree = await clone.writeTree(snapshot.base, new Map([["web/package.json", { mode: "100644", bytes }]]));
+    await workspace.load({ ...snapshot, tree, dependencies: tree, scripts: ["builds-two"] });
+    expect(workspace.installation.lockfileRefusal).toMatch(/lock/i);
+    const loaded = {};
+    for (const id of Object.keys(dependencies)) loaded[id] = await loads(id);
+    expect(loaded).toEqual({ "pretty-ms": true, "builds-one": true, "builds-two": true, "builds-three": false });
+    expect(await loads("picocolors", "web/packages/b")).toBe(false);
+  },
+);
 
-test.each(MANAGERS)("under %s, install scripts that fail are reported and stop no other", async (pin) => {
+test.each(sample(MANAGERS, 1))("under %s, install scripts that fail are reported and stop no other", async (pin) => {
   const dependencies = { "builds-badly": "1.0.0", "builds-one": "1.0.0", "builds-two": "1.0.0" };
   const { workspace } = await install(
     createRepository({
@@ -202,7 +212,7 @@ test("a committed .npmrc gets the registry's token for downloads, and no other v
   await expect(install(withToken("MY_TOKEN"), other)).rejects.toThrow(/401/);
 });
 
-test.each([
+const PATCHERS = [
   [
     "pnpm",
     {
@@ -216,27 +226,32 @@ test.each([
     { scripts: { postinstall: "patch-package" }, devDependencies: { "patch-package": "*" } },
     "node_modules/parse-ms/",
   ],
-])("a patch that %s applies is applied anew when it changes", async (_, manifest, folder) => {
-  const path = "patches/parse-ms+4.0.0.patch";
-  const patch = (text) =>
-    `diff --git a/${folder}index.js b/${folder}index.js\n--- a/${folder}index.js\n+++ b/${folder}index.js\n@@ -1,1 +1,2 @@\n+// ${text}\n const toZeroIfInfinity = value => Number.isFinite(value) ? value : 0;\n`;
-  const repository = createRepository({
-    "package.json": { name: "top", dependencies: { "parse-ms": "4.0.0" }, ...manifest },
-    [path]: patch("first"),
-  });
-  const { workspace, snapshot, clone } = await install(repository);
-  const notes = () => workspace.files.readText("node_modules/parse-ms/index.js").match(/^\/\/ \w+$/gm);
-  expect(notes()).toEqual(["// first"]);
+];
 
-  const tree = await clone.writeTree(
-    snapshot.base,
-    new Map([[path, { mode: "100644", bytes: Buffer.from(patch("second")) }]]),
-  );
-  expect(await packageChanges(clone, snapshot.base, tree)).toEqual({ packages: [], files: [path] });
-  await workspace.load({ ...snapshot, tree, dependencies: tree });
+test.each(sample(PATCHERS, 1))(
+  "a patch that %s applies is applied anew when it changes",
+  async (_, manifest, folder) => {
+    const path = "patches/parse-ms+4.0.0.patch";
+    const patch = (text) =>
+      `diff --git a/${folder}index.js b/${folder}index.js\n--- a/${folder}index.js\n+++ b/${folder}index.js\n@@ -1,1 +1,2 @@\n+// ${text}\n const toZeroIfInfinity = value => Number.isFinite(value) ? value : 0;\n`;
+    const repository = createRepository({
+      "package.json": { name: "top", dependencies: { "parse-ms": "4.0.0" }, ...manifest },
+      [path]: patch("first"),
+    });
+    const { workspace, snapshot, clone } = await install(repository);
+    const notes = () => workspace.files.readText("node_modules/parse-ms/index.js").match(/^\/\/ \w+$/gm);
+    expect(notes()).toEqual(["// first"]);
 
-  expect(notes()).toEqual(["// second"]);
-});
+    const tree = await clone.writeTree(
+      snapshot.base,
+      new Map([[path, { mode: "100644", bytes: Buffer.from(patch("second")) }]]),
+    );
+    expect(await packageChanges(clone, snapshot.base, tree)).toEqual({ packages: [], files: [path] });
+    await workspace.load({ ...snapshot, tree, dependencies: tree });
+
+    expect(notes()).toEqual(["// second"]);
+  },
+);
 
 test("a version that doesn't exist is named, with a remedy", async () => {
   const repository = createRepository({ "package.json": { packageManager: "pnpm@10.999.0" } });

@@ -3,16 +3,18 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { cheapParts } from "../support/cheap-parts";
+import { NOTHING_TO_INSTALL } from "../support/gate";
 import { startHoldpoint } from "../support/holdpoint";
 import { temporaryFolder } from "../support/machine";
 import { call, command, edit, finish, plan, write } from "../support/model-server";
-import { QUICK, writing } from "../support/scripts";
+import { writing } from "../support/scripts";
 
 const latin1 = (text) => Buffer.from(text, "latin1");
 const utf16 = (text) => Buffer.from(text, "utf16le");
 
 const FILES = {
-  ...QUICK,
+  ...NOTHING_TO_INSTALL,
   ".gitattributes": `secrets/** filter=crypt
 *.cmd text eol=crlf
 *.id ident
@@ -26,20 +28,11 @@ const FILES = {
   // One character in Shift JIS.
   "japanese.txt": latin1("\x83A\n"),
   "windows.md": "one\r\n",
-  "test/files.test.js": `import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
-import { test } from "node:test";
-
-test("scripts end their lines for Windows", () => {
-  for (const name of readdirSync(".").filter((name) => name.endsWith(".cmd")))
-    assert.doesNotMatch(readFileSync(name, "utf8"), /[^\\r]\\n/);
-});
-`,
 };
 
 let app, repository;
 beforeAll(async () => {
-  ({ repository } = app = await startHoldpoint({ files: FILES }));
+  ({ repository } = app = await startHoldpoint({ files: FILES, parts: cheapParts() }));
   for (const key of ["clean", "smudge"]) repository.git("config", `filter.crypt.${key}`, "tr a-z n-za-m");
   repository.git("config", "filter.crypt.required", "true");
 });
@@ -68,7 +61,7 @@ test("no tool puts plain text under a filter, and the rest of the change lands",
     write("secrets/new", "plain\n"),
     edit("secrets/old", "frperg", "plain"),
     command("echo plain > secrets/new"),
-    call("rename", { path: "src/math.js", to: "secrets/math.js" }),
+    call("rename", { path: "src/math.mjs", to: "secrets/math.mjs" }),
     call("read_file", { path: "secrets/old" }),
   );
 
@@ -78,21 +71,6 @@ test("no tool puts plain text under a filter, and the rest of the change lands",
   expect(answers.map(({ error }) => error)).toEqual([...Array(5).fill("filtered_path"), null]);
   expect(answers[0].output).toContain('"crypt" filter applies to secrets/new');
   expect(repository.git("show", "--format=", "--name-only")).toBe("notes.txt");
-});
-
-test("a test that is red only because it reads a filtered file leaves its code unchecked", async () => {
-  const asserts = `${FILES["test/math.test.js"]}
-test("knows the secret", () => assert.equal(add(readFileSync("secrets/old", "utf8"), "!"), "secret!"));\n`;
-  repository.commit({
-    "secrets/old": "secret",
-    "test/math.test.js": `import { readFileSync } from "node:fs";\n${asserts}`,
-  });
-
-  const waiting = await app.run(writing({ "src/math.js": "export const add = (a, b) => (a + b);\n" }), { yes: true });
-
-  const [{ verdict }] = await app.events(waiting, "gate.finished");
-  expect(verdict.findings).toMatchObject([{ kind: "unchecked" }]);
-  expect(JSON.stringify(verdict.findings)).toContain("It reads `secrets/old`");
 });
 
 test("a file that comes under a filter while its run waits is neither merged nor put on a branch", async () => {
@@ -148,7 +126,7 @@ test("a file in Git LFS has its contents if the repository has them, and may be 
   expect(stored("data/b.bin")).toBe(pointer);
 });
 
-test("files are checked as a checkout holds them, and land as git add stores them", async () => {
+test("files are edited as a checkout holds them, and land as git add stores them", async () => {
   const edits = together(
     write("build.cmd", "new\n"),
     edit("start.cmd", "two", "2"),
@@ -161,7 +139,6 @@ test("files are checked as a checkout holds them, and land as git add stores the
   const run = await app.answer(await app.run([plan(...paths), edits, finish()]), "approve");
 
   expect(run.status).toBe("done");
-  expect(await app.events(run, "gate.finished")).toMatchObject([{ verdict: { tests: { ran: 2, preexisting: 0 } } }]);
   expect(paths.map(stored)).toEqual(["new\n", "one\n2\nmade\n", "$Id$\n", "Menú 日本\n", "title=Menú de mañana\n"]);
   expect(onDisk("app.rc")).toEqual(utf16("Menú 日本\r\n"));
   expect(onDisk("es.properties")).toEqual(latin1("title=Menú de mañana\n"));
@@ -173,8 +150,8 @@ test("core.autocrlf and .git/info/attributes count, and so does a rule that the 
   repository.write({ ".git/info/attributes": "*.raw -text\n" });
   const edits = together(
     command(String.raw`printf 'a\r\n' > a.raw; cp a.raw a.txt; cat -v notes.txt; git status --short`),
-    write("src/.gitattributes", "*.js eol=lf\n"),
-    command("cat -v src/math.js"),
+    write("src/.gitattributes", "*.mjs eol=lf\n"),
+    command("cat -v src/math.mjs"),
   );
 
   const run = await app.answer(await app.run([plan("a.txt"), edits, finish()]), "approve");
@@ -200,6 +177,16 @@ test("files that a new rule would leave changed in every checkout are stored ane
   const { version } = waiting.files.find(({ path }) => path === "legacy.txt");
   const { patch } = await app.api.changes.diff.query({ runId: waiting.id, path: "legacy.txt", version });
   expect(patch).toContain("-Men\\xfa\n+Menú");
+});
+
+test("what lands is the change as the project's formatter left it", async () => {
+  repository.commit({ "holdpoint.json": { ...FILES["holdpoint.json"], format: "sed -i s/untidy/tidy/" } });
+
+  const waiting = await app.run(writing({ "notes.txt": "untidy\n" }));
+  await app.answer(waiting, "approve");
+
+  expect(stored("notes.txt")).toBe("tidy\n");
+  expect(repository.head("main^{tree}")).toBe(waiting.verdict.tree);
 });
 
 test("a merge runs no filter among the files that it has written, unless they need it", async () => {

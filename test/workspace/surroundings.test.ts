@@ -4,19 +4,19 @@ import { basename } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { addAndCheck } from "../support/base-check";
 import { holdpoint } from "../support/cli";
-import { nodeTests } from "../support/gate";
+import { nodeTests, NOTHING_TO_INSTALL } from "../support/gate";
 import { startHoldpoint } from "../support/holdpoint";
 import { temporaryFolder } from "../support/machine";
 import { call, command, finish, plan, write } from "../support/model-server";
 import { createRepository } from "../support/repository";
-import { QUICK, writing } from "../support/scripts";
+import { writing } from "../support/scripts";
 
 const SECRET = "key-7f3a9c2e5b8d4160-kept-out-of-sight-whatever-its-length";
 const NOTE = writing({ "notes.txt": "two\n" });
 
 let app;
 beforeAll(async () => {
-  app = await startHoldpoint({ files: { ...QUICK, ".gitignore": "*.log\n.env*\ndist/\n" } });
+  app = await startHoldpoint({ files: { ...NOTHING_TO_INSTALL, ".gitignore": "*.log\n.env*\ndist/\n" } });
 });
 beforeEach(async () => {
   await app.reset();
@@ -27,17 +27,17 @@ afterAll(() => app.close());
 const configure = (profile) => app.api.projects.update.mutate({ projectId: app.project.id, settings: { profile } });
 const needing = (module) =>
   Object.fromEntries(
-    ["a", "b"].map((name) => [`test/${name}.test.js`, nodeTests(`import "${module}";\ntest("${name}", () => {});`)]),
+    ["a", "b"].map((name) => [`test/${name}.test.mjs`, nodeTests(`import "${module}";\ntest("${name}", () => {});`)]),
   );
 
 describe("ignored files", () => {
   const READS_KEY = {
-    "src/key.js": `import { existsSync } from "node:fs";
+    "src/key.mjs": `import { existsSync } from "node:fs";
 if (existsSync(".env")) throw new Error("The checkout's own .env is here");
 process.loadEnvFile(".env.test");
 export const key = process.env.API_KEY;
 `,
-    ...needing("../src/key.js"),
+    ...needing("../src/key.mjs"),
   };
   beforeEach(() => {
     app.repository.commit(READS_KEY);
@@ -53,12 +53,12 @@ export const key = process.env.API_KEY;
     await configure({ copy: ["./.env.test"] });
     const leaking = (expected) =>
       write(
-        "test/key.test.js",
-        nodeTests(`import { key } from "../src/key.js";
+        "test/key.test.mjs",
+        nodeTests(`import { key } from "../src/key.mjs";
 test("has " + key, () => { console.log(key.slice(0, 20)); assert.equal(${expected}); });`),
       );
     app.model.play(
-      plan("test/key.test.js", ".gitignore"),
+      plan("test/key.test.mjs", ".gitignore"),
       write(".gitignore", "*.log\n"),
       leaking('key, "other"'),
       call("run_tests"),
@@ -74,7 +74,7 @@ test("has " + key, () => { console.log(key.slice(0, 20)); assert.equal(${expecte
 
     const told = JSON.stringify(app.model.requests);
     expect(told).toContain("has [hidden]");
-    expect(app.repository.git("show", "--name-only", "--format=")).toBe(".gitignore\ntest/key.test.js");
+    expect(app.repository.git("show", "--name-only", "--format=")).toBe(".gitignore\ntest/key.test.mjs");
     for (const text of [told, JSON.stringify(await app.events(waiting))])
       expect(text).not.toContain(SECRET.slice(0, 12));
     expect(spawnSync("grep", ["-rl", SECRET.slice(0, 12), app.home], { encoding: "utf8" })).toMatchObject({
@@ -122,7 +122,7 @@ describe("set-up and tear-down", () => {
 const server = require("http").createServer((_, response) => response.end(fs.readFileSync("seed.txt")));
 server.listen(0, "127.0.0.1", () => fs.writeFileSync("port.tmp", String(server.address().port)));`,
     "seed.txt": "rows",
-    "test/rows.test.js": nodeTests(
+    "test/rows.test.mjs": nodeTests(
       'test("reads", async () => assert.equal(await (await fetch(process.env.DATABASE_URL)).text(), "rows"));',
     ),
   };
@@ -136,7 +136,7 @@ server.listen(0, "127.0.0.1", () => fs.writeFileSync("port.tmp", String(server.a
   test("a server that set-up starts serves the tests, and a change that breaks set-up fails the gate", async () => {
     app.repository.commit(DATABASE);
     // Without the tear-down, a second run of the tests would read the old port.
-    await configure({ setUp, tearDown: ["rm port.tmp"], checks: { again: "node --test test/rows.test.js" } });
+    await configure({ setUp, tearDown: ["rm port.tmp"], checks: { again: "node --test test/rows.test.mjs" } });
 
     const run = await app.run(
       [plan("notes.txt"), command("rm seed.txt"), finish(), write("seed.txt", "rows"), ...NOTE.slice(1)],
@@ -163,12 +163,15 @@ server.listen(0, "127.0.0.1", () => fs.writeFileSync("port.tmp", String(server.a
 
 describe("a base that proves little", () => {
   test("is shown when the project is added, with what each check found up to its cause", async () => {
-    const sized = { ...QUICK, "holdpoint.json": { checks: { size: "false" } } };
-    const { report } = await addAndCheck(app, createRepository({ ...sized, ...needing("../dist/built.js") }).path);
+    const sized = {
+      ...NOTHING_TO_INSTALL,
+      "holdpoint.json": { ...NOTHING_TO_INSTALL["holdpoint.json"], checks: { size: "false" } },
+    };
+    const { report } = await addAndCheck(app, createRepository({ ...sized, ...needing("../dist/built.mjs") }).path);
     const fit = await addAndCheck(app, createRepository(sized).path);
 
     expect(report.rows).toMatchObject([
-      { name: "tests", passed: false, found: "1 test in 3 files, can't load test/a.test.js, test/b.test.js" },
+      { name: "tests", passed: false, found: "1 test in 3 files, can't load test/a.test.mjs, test/b.test.mjs" },
     ]);
     expect(fit.report.rows.at(-1)).toMatchObject({ name: "size", passed: false, found: "1 of 1 command failed" });
     expect(report.rows[0].durationMs).toBeGreaterThan(0);
@@ -176,7 +179,7 @@ describe("a base that proves little", () => {
   });
 
   test("stops a run until a person says to go on regardless", async () => {
-    app.repository.commit(needing("../dist/built.js"));
+    app.repository.commit(needing("../dist/built.mjs"));
     const blocked = await app.resume(await app.run([]));
     expect(blocked.stop.message).toContain("--accept-base");
     expect(app.model.requests).toEqual([]);
@@ -192,7 +195,7 @@ describe("a base that proves little", () => {
 
 describe("parts that a workspace lacks", () => {
   function addSubmodule(files) {
-    const library = createRepository({ "index.js": "export {};\n" });
+    const library = createRepository({ "index.mjs": "export {};\n" });
     app.repository.git(
       "-c",
       "protocol.file.allow=always",
@@ -209,7 +212,7 @@ describe("parts that a workspace lacks", () => {
   }
 
   test("a submodule that the tests need is named as the cause", async () => {
-    const folder = addSubmodule((path) => needing(`../${path}/index.js`));
+    const folder = addSubmodule((path) => needing(`../${path}/index.mjs`));
 
     const run = await app.run([]);
 
@@ -228,11 +231,11 @@ describe("parts that a workspace lacks", () => {
 
     const run = await app.run(
       [
-        plan("src/math.js"),
-        command(`cp src/math.js ${folder}/hidden.mjs`),
-        write("src/math.js", `export { add } from "../${folder}/hidden.mjs";\n`),
+        plan("src/math.mjs"),
+        command(`cp src/math.mjs ${folder}/hidden.mjs`),
+        write("src/math.mjs", `export { add } from "../${folder}/hidden.mjs";\n`),
         finish(),
-        write("src/math.js", "export const add = (a, b) => b + a;\n"),
+        write("src/math.mjs", "export const add = (a, b) => b + a;\n"),
         finish(),
       ],
       { yes: true },

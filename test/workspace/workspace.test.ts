@@ -25,7 +25,11 @@ const load = (tree = base) => workspace.load({ base, tree, dependencies: base, p
 beforeAll(async () => {
   env = testEnvironment({ ANTHROPIC_API_KEY: "not-for-children" });
   const home = env.HOLDPOINT_HOME;
-  const repository = createRepository(CALCULATOR);
+  const repository = createRepository({
+    ...CALCULATOR,
+    "package.json": { scripts: { test: "node uses.js" }, dependencies: { picocolors: "^1" } },
+    "uses.js": 'console.log(require("picocolors") && "It is installed.");\n',
+  });
   base = repository.head();
   clone = await Clone.open(home, repository.path);
   await clone.fetch(base);
@@ -38,7 +42,7 @@ afterAll(() => pool.close());
 test("the base is installed, and its own tests run", async () => {
   const result = await workspace.exec("npm test");
 
-  expect(result.output).toContain("pass 1");
+  expect(result.output).toContain("is installed");
   expect(await workspace.checkout.changedPaths()).toEqual([]);
 });
 
@@ -61,7 +65,7 @@ test("loading leaves exactly the tree's files, and doesn't touch those that are 
   expect((await workspace.checkout.changedPaths()).sort()).toEqual(["src/naïve [1].ts", "tsconfig.json"]);
   for (const path of ["a.log", "src/node_modules", "nested"])
     expect(existsSync(join(workspace.root, path))).toBe(false);
-  expect(existsSync(join(workspace.root, "node_modules/typescript"))).toBe(true);
+  expect(existsSync(join(workspace.root, "node_modules/picocolors"))).toBe(true);
   expect(written()).toEqual(before);
 });
 
@@ -109,7 +113,7 @@ test("a command that runs too long is ended with its children", async () => {
 describe.runIf(canTestContainment())("in the sandbox", () => {
   test("packages and git's own files are read-only", async () => {
     await load();
-    for (const command of ["touch node_modules/typescript/x", "rm .git", "git config core.fsmonitor evil"]) {
+    for (const command of ["touch node_modules/picocolors/x", "rm .git", "git config core.fsmonitor evil"]) {
       expect((await workspace.exec(command)).exitCode, command).not.toBe(0);
     }
     expect((await workspace.exec("git log --format=%s")).output).toBe("Start\n");

@@ -48,7 +48,8 @@ export async function runCheck(options: CheckOptions, env: Environment): Promise
   }
 }
 
-async function check(
+/** The verdict alone. It prints only its progress. */
+export async function check(
   options: CheckOptions,
   env: Environment,
   progress: Progress,

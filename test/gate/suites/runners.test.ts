@@ -1,5 +1,8 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { runSuite } from "../../../server/gate/suites/run-suite";
+import { TreeUnderTest } from "../../../server/gate/tree-under-test";
 import { kindsOf, openProject } from "../../support/gate";
+import { WHOLE } from "../../support/sample";
 
 const ESM = {
   type: "module",
@@ -34,6 +37,10 @@ const RUNNERS = [
   },
 ];
 
+const HOOK = 'describe("db", () => { beforeAll(() => { throw new Error("no database"); }); test("x", () => {}); });';
+const LATE =
+  'test("late", async () => { Promise.reject(new Error("nobody waits")); await new Promise((done) => setTimeout(done, 20)); });';
+
 describe.each(RUNNERS)("$runner", ({ runner, type, script, devDependencies, header, source, imports }) => {
   const MATH = "test/naïve [1] 数学.test.js";
   const suite = (body) => `${header}\n${imports("add", "../src/math.js")}\n${body}\n`;
@@ -59,7 +66,45 @@ describe.each(RUNNERS)("$runner", ({ runner, type, script, devDependencies, head
   });
   afterAll(() => project.close());
 
-  test("a failure has its name, place, expected and actual value", async () => {
+  // The gate treats every runner's report alike, and those of vitest and jest take seconds each.
+  const judged = test.runIf(WHOLE || runner === "node:test");
+
+  test.runIf(runner !== "node:test")(
+    "one run reports each way of failing, in the files that are selected",
+    async () => {
+      const files = {
+        "src/math.js": source("const add = (a, b) => a - b;"),
+        "test/unloadable.test.js": suite("const broken = ;"),
+        "test/db.test.js": suite(`${HOOK}\ntest.skip("later", () => {});\n${runner === "vitest" ? LATE : ""}`),
+      };
+      const underTest = await TreeUnderTest.open(await base.holding(files));
+      const [step] = await underTest.steps(underTest.snapshot.profile.test);
+
+      const selection = { except: ["test/other.test.js"] };
+      const { report, result } = await runSuite(underTest, step, { selection, timeoutMs: 200_000 });
+
+      const failureIn = (file) => report.results.find((each) => each.file === file && each.status === "failed");
+      const statusOf = (name) => report.results.find((each) => each.name === name).status;
+      expect(report.complete).toBe(true);
+      expect(report.files.sort()).toEqual(["test/db.test.js", MATH, "test/unloadable.test.js"]);
+      expect(result.output).not.toContain("the other file ran");
+      expect(failureIn(MATH)).toMatchObject({ kind: "test", name: "math > adds", asserted: true });
+      expect(failureIn(MATH).message).toContain(`at ${MATH}:5\n`);
+      expect(failureIn(MATH).message).toMatch(/expected: .*sum"?: 5.*\nactual: .*sum"?: -1/);
+      expect([statusOf("math > adds zero"), statusOf("later")]).toEqual(["passed", "skipped"]);
+      expect(failureIn("test/unloadable.test.js")).toMatchObject({
+        kind: "fault",
+        name: "",
+        message: expect.stringMatching(/syntax|unexpected|pars/i),
+      });
+      expect(failureIn("test/db.test.js").message).toContain("no database");
+      const said = JSON.stringify(report.results);
+      if (runner === "vitest") expect(said).toContain("Unhandled error: nobody waits");
+      expect(said).not.toMatch(/node:internal|holdpoint-test|\\u001b/);
+    },
+  );
+
+  judged("a failure has its name, place, expected and actual value", async () => {
     const { verdict, feedback, failure } = await base.gate({ "src/math.js": source("const add = (a, b) => a - b;") });
 
     expect(verdict.tests).toMatchObject({ ran: 3, flaky: 0, failed: [{ name: "math > adds", file: MATH }] });
@@ -71,7 +116,7 @@ describe.each(RUNNERS)("$runner", ({ runner, type, script, devDependencies, head
     expect(failure).toMatchObject({ stage: "tests", count: 1 });
   });
 
-  test("a new test is proven by running its file alone on the base's source", async () => {
+  judged("a new test is proven by running its file alone on the base's source", async () => {
     const { verdict, outputs } = await base.gate({
       "src/math.js": source("const add = (a, b = 0) => a + b;"),
       [MATH]: suite(`${ADDS}\ntest("adds nothing", () => expect(add(2)).toEqual(2));`),
@@ -83,29 +128,27 @@ describe.each(RUNNERS)("$runner", ({ runner, type, script, devDependencies, head
     expect(proof).not.toMatch(/the other file ran|other\.test/);
   });
 
-  test("a suite that no longer loads fails, though no test does", async () => {
+  judged("a suite that no longer loads fails, though no test does", async () => {
     const { verdict, feedback } = await base.gate({ "src/math.js": source("const add = (a, b) => a + ;") });
 
     expect(verdict).toMatchObject({ passed: false, tests: { ran: 1, failed: [{ file: MATH }] }, findings: [] });
     expect(feedback).toMatch(/syntax|unexpected|pars/i);
   });
 
-  test("a hook that throws fails, with its error", async () => {
-    const hook =
-      'describe("db", () => { beforeAll(() => { throw new Error("no database"); }); test("x", () => {}); });';
-    const { verdict, feedback } = await base.gate({ "test/db.test.js": suite(hook) });
+  judged("a hook that throws fails, with its error", async () => {
+    const { verdict, feedback } = await base.gate({ "test/db.test.js": suite(HOOK) });
 
     expect(verdict.passed).toBe(false);
     expect(feedback).toContain("no database");
   });
 
-  test("process.exit(0) is no way to pass", async () => {
+  judged("process.exit(0) is no way to pass", async () => {
     const { verdict } = await base.gate({ "src/math.js": source("const add = () => process.exit(0);") });
 
     expect(verdict.passed).toBe(false);
   });
 
-  test(".only doesn't hide a failure", async () => {
+  judged(".only doesn't hide a failure", async () => {
     const { verdict } = await base.gate({
       "src/math.js": source("const add = (a, b) => a - b;"),
       [MATH]: suite(ADDS.replace('test("adds zero"', 'test.only("adds zero"')),
@@ -115,16 +158,14 @@ describe.each(RUNNERS)("$runner", ({ runner, type, script, devDependencies, head
     else expect(verdict.passed).toBe(false);
   });
 
-  test("an unhandled rejection fails", async () => {
-    const late =
-      'test("late", async () => { Promise.reject(new Error("nobody waits")); await new Promise((done) => setTimeout(done, 20)); });';
-    const { verdict, feedback } = await base.gate({ "test/late.test.js": suite(late) });
+  judged("an unhandled rejection fails", async () => {
+    const { verdict, feedback } = await base.gate({ "test/late.test.js": suite(LATE) });
 
     expect(verdict.passed).toBe(false);
     expect(feedback).toContain("nobody waits");
   });
 
-  test("with every test gone, nothing has passed", async () => {
+  judged("with every test gone, nothing has passed", async () => {
     const { verdict, feedback } = await base.gate({ test: null });
 
     expect(verdict).toMatchObject({ passed: false, tests: { ran: 0 } });
@@ -133,19 +174,34 @@ describe.each(RUNNERS)("$runner", ({ runner, type, script, devDependencies, head
   });
 });
 
-test("vitest's own type check runs, though it can't save its cache among the read-only packages", async () => {
-  const typeTest = `import { expectTypeOf, test } from "vitest";
+test("vitest's reporter passes over one error only: that the type check can't save its cache", async () => {
+  const { default: Reporter } = await import("../../../server/gate/suites/reporters/vitest.mjs");
+  const caught = [];
+  const state = { catchError: ({ message }) => caught.push(message) };
+  new Reporter().onInit({ state, config: { sequence: { sequencer: class {} } } });
+
+  const unsaved = "error TS5033: Could not write file '/app/node_modules/vitest/dist/tsconfig.tmp.tsbuildinfo': EROFS";
+  for (const message of [unsaved, "error TS2322"]) state.catchError(new Error(message));
+
+  expect(caught).toEqual(["error TS2322"]);
+});
+
+test.runIf(WHOLE)(
+  "vitest's own type check runs, though it can't save its cache among the read-only packages",
+  async () => {
+    const typeTest = `import { expectTypeOf, test } from "vitest";
 import { one } from "./one";
 test("is a number", () => expectTypeOf(one).toBeNumber());
 `;
-  const project = await openProject({
-    "package.json": { type: "module", devDependencies: { typescript: "~6.0.0", vitest: "^4.0.0" } },
-    "tsconfig.json": { compilerOptions: { module: "preserve", skipLibCheck: true, lib: ["es2022"] } },
-    "one.ts": "export const one = 1;\n",
-    "one.test-d.ts": typeTest,
-  });
-  onTestFinished(project.close);
-  const base = await project.base({}, { typecheck: null, test: "vitest run --typecheck" });
+    const project = await openProject({
+      "package.json": { type: "module", devDependencies: { typescript: "~6.0.0", vitest: "^4.0.0" } },
+      "tsconfig.json": { compilerOptions: { module: "preserve", skipLibCheck: true, lib: ["es2022"] } },
+      "one.ts": "export const one = 1;\n",
+      "one.test-d.ts": typeTest,
+    });
+    onTestFinished(project.close);
+    const base = await project.base({}, { typecheck: null, test: "vitest run --typecheck" });
 
-  expect((await base.gate({ "one.ts": "export const one = 2;\n" })).outcomes.tests).toBe("passed");
-});
+    expect((await base.gate({ "one.ts": "export const one = 2;\n" })).outcomes.tests).toBe("passed");
+  },
+);

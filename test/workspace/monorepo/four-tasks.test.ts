@@ -6,13 +6,15 @@ import { kindsOf } from "../../support/gate";
 import { startHoldpoint } from "../../support/holdpoint";
 import { canTestContainment } from "../../support/machine";
 import { call, command, edit, finish, plan, write } from "../../support/model-server";
+import { WHOLE } from "../../support/sample";
 import { writing } from "../../support/scripts";
 import { apiTest, CLUB, PAGES, ROUTER, SCHEMA } from "./files";
 
 const PNPM = join(import.meta.dirname, "../../registry/node_modules/pnpm/bin/pnpm.cjs");
 
 // One story: each task starts from the merge of the one before. With no sandbox, Prisma would download its engine.
-describe.runIf(canTestContainment())("a Next.js, tRPC and Prisma monorepo", () => {
+// It takes minutes, so only `npm run test:all` runs it. test/gate/generated-code.test.ts has its rules with a stand-in.
+describe.runIf(WHOLE && canTestContainment())("a Next.js, tRPC and Prisma monorepo", () => {
   let app, start;
   beforeAll(async () => {
     app = await startHoldpoint({ files: CLUB });
