@@ -6,7 +6,7 @@ import { pickVariables } from "../server/config/environment";
 import { packagePath } from "../server/system/package-root";
 
 /** What an install needs, and no model key. */
-const ENVIRONMENT = pickVariables(process.env, (name) =>
+export const ENVIRONMENT = pickVariables(process.env, (name) =>
   /^(PATH|HOME|npm_config_.*|\w*_proxy|NODE_EXTRA_CA_CERTS)$/i.test(name),
 );
 

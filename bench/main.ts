@@ -7,6 +7,7 @@ import { UserFacingError } from "../server/core/base/errors";
 import { locateRepository } from "../server/repository/repository";
 import { Sandbox } from "../server/sandbox/sandbox";
 import { WorkspacePool } from "../server/workspace/pool";
+import { measureCheck } from "./check";
 import { measureDashboard } from "./dashboard/suite";
 import { tableOf, type Report } from "./figures";
 import { generateProject } from "./generate";
@@ -17,7 +18,7 @@ import { measureTeam } from "./team/suite";
 import { measureWaits } from "./waits";
 import { measureWorkspaces } from "./workspace";
 
-const SUITES = ["waits", "compiler", "workspace", "dashboard", "load", "team"] as const;
+const SUITES = ["waits", "check", "compiler", "workspace", "dashboard", "load", "team"] as const;
 type Suite = (typeof SUITES)[number];
 /** The others have repositories of their own. */
 const SUITES_FOR_A_REPOSITORY: Suite[] = ["compiler", "workspace"];
@@ -78,6 +79,7 @@ try {
   const repository = path && (await locateRepository(fromCaller(path)));
   const suites: Record<Suite, () => Promise<Report>> = {
     waits: () => measureWaits(home, released && fromCaller(released)),
+    check: () => measureCheck(home),
     compiler: () => measureCompiler(home, repository),
     workspace: () => measureWorkspaces(home, repository),
     dashboard: () => measureDashboard(home),

@@ -6,9 +6,13 @@ import { pullRequestLink } from "../../server/landing/pull-request-link";
 const SCOPED = ["feat(web): add a page", "fix(api): mend a route", "chore: release", "Initial commit"];
 
 function message(history, goal, paths, { summary = "", rootFiles = [], done = "expect" } = {}) {
-  const run = { ownMessage: null, review: null, settled: [], task: { goal, done: { kind: done } }, summary };
-  const files = paths.map((path) => ({ path }));
-  return proposedMessage({ ...run, files, convention: detectConvention(history, rootFiles) });
+  return proposedMessage({
+    source: { kind: "builtin" },
+    task: { goal, done: { kind: done } },
+    change: { files: paths.map((path) => ({ path })), settled: [], summary },
+    review: { ownMessage: null },
+    convention: detectConvention(history, rootFiles),
+  });
 }
 
 test.each([
