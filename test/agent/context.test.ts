@@ -1,8 +1,10 @@
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
+import { useRealGate } from "../support/in-process";
 import { call, edit, finish, held, plan, write } from "../support/model-server";
-import { QUICK } from "../support/scripts";
+import { QUICK, STOP } from "../support/scripts";
 
 const range = (length, from = 0) => Array.from({ length }, (_, index) => from + index);
 const path = (number) => `src/part${number}.js`;
@@ -12,7 +14,6 @@ const part = (number) =>
     .map((index) => `export function step${number}x${index}(value) {\n  return value * ${index} + ${number}000;\n}`)
     .join("\n");
 const read = (number) => call("read_file", { path: path(number) });
-const STOP = call("ask_human", { question: "Stop." });
 const OVERFLOW = { status: 400, message: "This model's maximum context length is 8192 tokens." };
 
 const FILES = {
@@ -24,7 +25,7 @@ const FILES = {
 };
 
 let app;
-beforeAll(async () => (app = await startHoldpoint({ files: FILES })));
+beforeAll(async () => (app = await startHoldpoint({ files: FILES, parts: cheapParts() })));
 beforeEach(async () => {
   await app.reset();
   await app.api.settings.save.mutate({ compatibleContext: null, compatibleTools: "native" });
@@ -157,6 +158,7 @@ test("an overflow compacts and retries, and stops the run only if that can't hel
 });
 
 test("after a failure, the agent sees its diff, the failing file and the code that it uses; a summary is asked for once it is green", async () => {
+  useRealGate(app);
   const routes = { summarize: "compatible:scribe" };
   const broken = [plan("src/limits.js"), read(3), edit("src/limits.js", "99", "4"), finish()];
   const mended = [edit("src/limits.js", "n, 4", "n, 100"), finish("Mine.")];

@@ -1,12 +1,13 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
 import { call } from "../support/model-server";
 import { QUICK } from "../support/scripts";
 
 let app;
-beforeAll(async () => (app = await startHoldpoint({ files: QUICK })));
+beforeAll(async () => (app = await startHoldpoint({ files: QUICK, parts: cheapParts() })));
 afterAll(() => app.close());
 
 const blockedRun = () => app.run([call("ask_human", { question: "Which?" })]);

@@ -1,6 +1,7 @@
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
 import { listen } from "../support/listen";
 import { QUICK, writing } from "../support/scripts";
@@ -17,10 +18,10 @@ test("checkpoints and endings are posted as text, retried, and not posted again 
       response.writeHead(posts.down ? 503 : 200).end();
     }),
   );
-  const app = await startHoldpoint({ files: QUICK });
+  const app = await startHoldpoint({ files: QUICK, parts: cheapParts() });
   onTestFinished(() => Promise.all([app.close(), receiver.close()]));
   const script = writing({ "notes.txt": "two\n" });
-  await app.answer(await app.run(script), "reject");
+  await app.answer(await app.run(script, { reviewPlan: true }), "reject");
   await app.restart();
   await app.api.settings.saveWebhook.mutate({ url: `${receiver.url}/a-secret-path` });
 

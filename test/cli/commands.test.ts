@@ -1,11 +1,14 @@
 import { createServer } from "node:http";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { holdpoint, printed, serve } from "../support/cli";
+import { cheapParts } from "../support/cheap-parts";
+import { holdpoint, printed } from "../support/cli";
+import { startHoldpoint } from "../support/holdpoint";
+import { holdpointHere } from "../support/in-process";
 import { listen } from "../support/listen";
 import { temporaryFolder, testEnvironment } from "../support/machine";
 import { call, finish, held, plan, startModelServer, write } from "../support/model-server";
 import { createRepository } from "../support/repository";
-import { QUICK, writing } from "../support/scripts";
+import { NOTES, writing } from "../support/scripts";
 
 const TASK = ["run", "Update the notes", "--refactor", "--no-sandbox"];
 
@@ -15,8 +18,8 @@ afterAll(() => model.close());
 
 function terminal() {
   const env = testEnvironment(model.env);
-  const repository = createRepository(QUICK);
-  const run = (...args) => holdpoint(args, env, { cwd: repository.path });
+  const repository = createRepository(NOTES);
+  const run = (...args) => holdpointHere(args, env, { cwd: repository.path });
   const json = async (...args) => {
     const { exitCode, stdout } = await run(...args, "--json");
     return [exitCode, JSON.parse(stdout)];
@@ -24,11 +27,13 @@ function terminal() {
   return { env, repository, run, json };
 }
 
+const serveFor = ({ env }) => startHoldpoint({ bare: true, files: NOTES, env: () => env, parts: cheapParts() });
+
 describe.each(["with a server", "with no server"])("%s", (mode) => {
   let cli, server;
   beforeAll(async () => {
     cli = terminal();
-    if (mode === "with a server") server = await serve(cli.env);
+    if (mode === "with a server") server = await serveFor(cli);
   });
   afterAll(() => server?.close());
 
@@ -90,10 +95,10 @@ describe.each(["with a server", "with no server"])("%s", (mode) => {
 });
 
 test("another terminal can reach a run that a command is working on, and Ctrl-C leaves it resumable", async () => {
-  const { run, json, repository } = terminal();
+  const { env, json, repository } = terminal();
   const pause = held();
   model.play(plan("notes.txt"), write("notes.txt", "two\n"), pause.reply, finish());
-  const working = run(...TASK, "--yes");
+  const working = holdpoint([...TASK, "--yes"], env, { cwd: repository.path });
   const [, id] = await printed(working, "stderr", /Run (\w+) will/);
   await pause.reached;
   expect(await json("show", id)).toMatchObject([0, { status: "working" }]);
@@ -106,7 +111,10 @@ test("another terminal can reach a run that a command is working on, and Ctrl-C 
 });
 
 test("a change of many files is merged only with --acknowledge", async () => {
-  const { json } = terminal();
+  const cli = terminal();
+  const { json } = cli;
+  const server = await serveFor(cli);
+  onTestFinished(() => server.close());
   model.play(...writing(Object.fromEntries([..."abcdef"].map((name) => [`${name}.txt`, name]))));
   const [, { checkpoint }] = await json(...TASK, "--yes");
 
@@ -142,7 +150,7 @@ describe("bad input gets one sentence", () => {
   });
 
   test("no model", async () => {
-    expect(await holdpoint(TASK, testEnvironment(), { cwd: cli.repository.path })).toMatchObject(
+    expect(await holdpointHere(TASK, testEnvironment(), { cwd: cli.repository.path })).toMatchObject(
       oneLine(5, "No model is chosen: pick"),
     );
   });
@@ -150,6 +158,8 @@ describe("bad input gets one sentence", () => {
   test("a busy port", async () => {
     const squatter = await listen(createServer());
     onTestFinished(() => squatter.close());
-    expect(await cli.run("--port", String(squatter.port))).toMatchObject(oneLine(5, "is in use: stop what holds it"));
+    expect(await holdpoint(["--port", String(squatter.port)], cli.env)).toMatchObject(
+      oneLine(5, "is in use: stop what holds it"),
+    );
   });
 });

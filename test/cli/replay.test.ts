@@ -4,25 +4,26 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { readRecording } from "../../server/runner/replay/read";
 import { FILES, REPLIES, TASK } from "../recovery/whole-run";
-import { holdpoint } from "../support/cli";
 import { startHoldpoint } from "../support/holdpoint";
+import { holdpointHere } from "../support/in-process";
 import { listen } from "../support/listen";
 import { canTestContainment, temporaryFolder, testEnvironment } from "../support/machine";
 import { saveMcp, UNRULY } from "../support/mcp";
 import { call, command, finish, MODEL_KEY, plan, write } from "../support/model-server";
 import { createRepository } from "../support/repository";
+import { STOP } from "../support/scripts";
 
 let app, exported, start;
 /** Another machine: no model, no history. */
 const elsewhere = testEnvironment();
 
-const exportOf = async ({ id }) => (await holdpoint(["export", id], app.env)).stdout;
+const exportOf = async ({ id }) => (await holdpointHere(["export", id], app.env)).stdout;
 const linesOf = (text) => text.split("\n").map((line) => JSON.parse(line));
 
 function replay(text, ...flags) {
   const file = join(temporaryFolder(), "run.jsonl");
   writeFileSync(file, text);
-  return holdpoint(["replay", file, "--no-sandbox", ...flags], elsewhere, { cwd: app.repository.path });
+  return holdpointHere(["replay", file, "--no-sandbox", ...flags], elsewhere, { cwd: app.repository.path });
 }
 
 beforeAll(async () => {
@@ -43,7 +44,7 @@ test("an export has every event, and the files that they name", async () => {
   expect(rest.filter(({ type }) => type === "event").map(({ event }) => event)).toEqual(events);
   expect(rest.at(-1)).toEqual({ type: "end", events: events.length });
   expect(rest.map(({ base64 = "" }) => atob(base64))).toContain("one\ntwo\n3\n");
-  expect(await holdpoint(["export", "nosuchrun"], app.env)).toMatchObject({ exitCode: 5, stdout: "" });
+  expect(await holdpointHere(["export", "nosuchrun"], app.env)).toMatchObject({ exitCode: 5, stdout: "" });
   expect((await fetch(`${app.server.url}/api/runs/${header.run}.jsonl`)).status).toBe(401);
 });
 
@@ -123,7 +124,7 @@ test.runIf(canTestContainment())("nor can it have the network, and the differenc
 
 test("a changed file that holds a key is left out", async () => {
   app.repository.commit({ "config.txt": `${MODEL_KEY}\n` });
-  const text = await exportOf(await app.run([plan(), command("echo more >> config.txt"), finish()]));
+  const text = await exportOf(await app.run([plan(), command("echo more >> config.txt"), STOP]));
 
   expect(linesOf(text).filter(({ base64 }) => base64 === null)).toHaveLength(1);
   expect(

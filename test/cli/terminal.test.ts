@@ -1,12 +1,13 @@
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { quoteWord } from "../../server/core/base/shell";
 import { BIN, holdpoint } from "../support/cli";
+import { startHoldpoint } from "../support/holdpoint";
+import { holdpointHere } from "../support/in-process";
 import { testEnvironment } from "../support/machine";
-import { edit, finish, held, startModelServer } from "../support/model-server";
+import { edit, finish, held } from "../support/model-server";
 import { eventually } from "../support/processes";
-import { createRepository } from "../support/repository";
 import { QUICK, writing } from "../support/scripts";
 
 const TASK = ["run", "Update the notes", "--refactor", "--no-sandbox"];
@@ -17,16 +18,16 @@ const FAILS_ONCE = [
   finish(),
 ];
 
-let model;
-beforeAll(async () => (model = await startModelServer()));
-afterAll(() => model.close());
+let app, model, repository;
+beforeAll(async () => ({ model, repository } = app = await startHoldpoint({ files: QUICK })));
+beforeEach(() => app.reset());
+afterAll(() => app.close());
 
-/** The command in a real pseudo-terminal. */
-function inTerminal(args) {
-  const [env, repository] = [testEnvironment({ ...model.env, TERM: "xterm-256color" }), createRepository(QUICK)];
+/** The command in a real pseudo-terminal. By default the server does its work, since that is running already. */
+function inTerminal(args, env = app.env) {
   const line = `stty cols 120; exec ${[process.execPath, BIN, ...args].map(quoteWord).join(" ")}`;
   const child = execa("script", ["-qec", line, "/dev/null"], {
-    env,
+    env: { ...env, TERM: "xterm-256color" },
     extendEnv: false,
     cwd: repository.path,
     reject: false,
@@ -38,14 +39,14 @@ function inTerminal(args) {
     read = screen.length;
     child.stdin.write(keys);
   };
-  return { env, repository, answer, ended: child.then((result) => result) };
+  return { answer, ended: child.then((result) => result) };
 }
 
 describe.runIf(process.platform === "linux")("in a terminal", () => {
   test("progress is live and coloured, and a person reads the diff, asks for a change and approves", async () => {
     const many = Object.fromEntries([..."abcdef"].map((name) => [`${name}.txt`, name]));
     model.play(...FAILS_ONCE, ...writing(many).slice(1));
-    const { repository, answer, ended } = inTerminal(TASK);
+    const { answer, ended } = inTerminal(TASK, testEnvironment(model.env));
 
     await answer(PROMPT, "re\r");
     await answer(PROMPT, "d\r");
@@ -65,7 +66,7 @@ describe.runIf(process.platform === "linux")("in a terminal", () => {
   test("what is typed while the run works doesn't answer the next checkpoint", async () => {
     const next = held(finish());
     model.play(...writing({ "notes.txt": "two\n" }).with(-1, next.reply));
-    const { repository, answer, ended } = inTerminal([...TASK, "--review-plan"]);
+    const { answer, ended } = inTerminal([...TASK, "--review-plan"]);
 
     await answer(PROMPT, "a\r");
     await next.reached;
@@ -82,24 +83,19 @@ describe.runIf(process.platform === "linux")("in a terminal", () => {
     ["Ctrl-C", "\u0003"],
   ])("%s at the prompt leaves the run waiting", async (_, keys) => {
     model.play(...writing({ "notes.txt": "two\n" }));
-    const { env, answer, ended } = inTerminal([...TASK, "--review-plan"]);
+    const { answer, ended } = inTerminal([...TASK, "--review-plan"]);
 
     await answer(PROMPT, keys);
 
     expect((await ended).exitCode).toBe(3);
-    expect(JSON.parse((await holdpoint(["list", "--json"], env)).stdout)).toMatchObject([
-      { status: "waiting_approval" },
-    ]);
+    expect(JSON.parse((await holdpointHere(["list", "--json"], app.env)).stdout)[0].status).toBe("waiting_approval");
   });
 });
 
 test("through a pipe there are plain lines and no question", async () => {
   model.play(...FAILS_ONCE);
 
-  const { exitCode, all } = await holdpoint(TASK, testEnvironment(model.env), {
-    cwd: createRepository(QUICK).path,
-    all: true,
-  });
+  const { exitCode, all } = await holdpoint(TASK, app.env, { cwd: repository.path, all: true });
 
   expect([exitCode, all]).toEqual([3, stripVTControlCharacters(all)]);
   expect(all).toContain("\n  The gate failed on tests\n    ✗ test/math.test.js adds\n");
@@ -108,14 +104,14 @@ test("through a pipe there are plain lines and no question", async () => {
 
 test("each command's help has an example, and a mistyped flag gets the nearest name", async () => {
   const env = testEnvironment();
-  const { stdout } = await holdpoint(["--help"], env);
+  const { stdout } = await holdpointHere(["--help"], env);
   const names = [.../Commands:(.*)Examples/s.exec(stdout)[1].matchAll(/^ {2}(?!help)([a-z]+)/gm)].map(
     ([, name]) => name,
   );
 
   expect(names).toContain("replay");
   for (const name of names)
-    expect((await holdpoint([name, "--help"], env)).stdout).toContain(`Examples:\n  holdpoint ${name}`);
-  expect((await holdpoint(["run", "x", "--refacter"], env)).stderr).toContain("Did you mean --refactor?");
+    expect((await holdpointHere([name, "--help"], env)).stdout).toContain(`Examples:\n  holdpoint ${name}`);
+  expect((await holdpointHere(["run", "x", "--refacter"], env)).stderr).toContain("Did you mean --refactor?");
   expect((await holdpoint(["--version"], env)).stdout).toMatch(/^\d+\.\d+\.\d+$/);
 });

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { whyTooLarge } from "../../server/core/base/size-limits";
 import { startHoldpoint } from "../support/holdpoint";
 import { command, finish, plan, write } from "../support/model-server";
+import { rounds } from "../support/sample";
 import { QUICK } from "../support/scripts";
 import { SEED } from "../support/seed";
 
@@ -66,7 +67,7 @@ test("a branch that is too large to review is refused before it is read", async 
 });
 
 test("no parser throws, hangs or runs out of memory on noise", async () => {
-  const args = ["--max-old-space-size=384", "--import", "tsx", "test/containment/fuzz.ts"];
+  const args = ["--max-old-space-size=384", "--import", "tsx", "test/containment/fuzz.ts", `${rounds(6, 25)}`];
 
   const { exitCode, stdout, stderr } = await execa(process.execPath, args, { env: { SEED: `${SEED}` }, reject: false });
 

@@ -5,13 +5,12 @@ import which from "which";
 import { withoutSecrets } from "../../server/config/secrets";
 import { readToken } from "../../server/config/token";
 import { firstLine, keepEnds } from "../../server/core/base/text";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
 import { canTestContainment, temporaryFolder } from "../support/machine";
 import { call, command, finish, MODEL_KEY, plan, write } from "../support/model-server";
 import { eventually, noProcessIn, processesIn } from "../support/processes";
-import { QUICK, writing } from "../support/scripts";
-
-const STOP = call("ask_human", { question: "Stop." });
+import { QUICK, STOP, writing } from "../support/scripts";
 
 async function start(env, options) {
   const app = await startHoldpoint({ files: QUICK, env, ...options });
@@ -106,14 +105,14 @@ spawn(process.execPath, ["-e", 'process.on("SIGTERM", () => {}); process.title =
   await app.server.close("SIGKILL");
   await noProcessIn(app.home);
 
-  await app.open();
+  await app.open({ built: false });
   await forked();
   await app.api.runs.cancel.mutate({ runId: run.id });
   await noProcessIn(app.home);
 });
 
 test("with no sandbox a project asks once, before anything runs, and its consent can be revoked", async () => {
-  const app = await start(withoutBubblewrap);
+  const app = await start(withoutBubblewrap, { parts: cheapParts() });
   const script = writing({ "notes.txt": "two\n" });
   const task = { noSandbox: false, yes: true };
 

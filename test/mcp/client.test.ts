@@ -2,18 +2,22 @@ import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
+import { useRealGate } from "../support/in-process";
 import { listen } from "../support/listen";
 import { EVERYTHING, saveMcp, UNRULY } from "../support/mcp";
 import { call, finish, MODEL_KEY, plan, write } from "../support/model-server";
 import { noProcessIn } from "../support/processes";
-import { QUICK, writing } from "../support/scripts";
+import { QUICK, STOP, writing } from "../support/scripts";
 
 const TOKEN = "token-of-the-service";
-const STOP = call("ask_human", { question: "Stop." });
 
 let app;
-beforeAll(async () => (app = await startHoldpoint({ files: QUICK, env: () => ({ SERVICE_TOKEN: TOKEN }) })));
+beforeAll(
+  async () =>
+    (app = await startHoldpoint({ files: QUICK, parts: cheapParts(), env: () => ({ SERVICE_TOKEN: TOKEN }) })),
+);
 beforeEach(async () => {
   await app.reset();
   await allow();
@@ -154,6 +158,7 @@ test("a server keeps its state while its run waits for a person, and shares none
 });
 
 test("a tool can be a check of the gate, and one that can't be reached is no pass", async () => {
+  useRealGate(app);
   const mcpChecks = { todo: { server: "x", tool: "lint", arguments: { folder: "${workspace}" } } };
   await saveMcp(app, { mcpServers: { x: UNRULY }, mcpChecks });
 

@@ -4,12 +4,13 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { execa } from "execa";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { tryToOwn } from "../../server/config/ownership";
-import { BIN, holdpoint } from "../support/cli";
+import { BIN } from "../support/cli";
+import { holdpointHere } from "../support/in-process";
 import { sandboxWorks, testEnvironment } from "../support/machine";
 import { MODEL_KEY, startModelServer } from "../support/model-server";
 import { eventually, noProcessIn } from "../support/processes";
 import { CALCULATOR, createRepository } from "../support/repository";
-import { GOOD, MATH } from "../support/scripts";
+import { MATH, NOTES, TWO } from "../support/scripts";
 
 const INSPECTOR = join(import.meta.dirname, "../registry/node_modules/@modelcontextprotocol/inspector-cli/build");
 const BROKEN = CALCULATOR[MATH].replace("a + b", "`${a + b}`");
@@ -45,6 +46,27 @@ async function inspect(...args) {
   // It looks for its own package.json from where it is started.
   return JSON.parse((await execa(process.execPath, command, { env, extendEnv: false, cwd: INSPECTOR })).stdout);
 }
+
+// It comes first: a server keeps the workspace that it has used, and the Inspector's would have to install another.
+test("the MCP Inspector lists closed schemas, and gets the compiler's errors", async () => {
+  repository.write({ [MATH]: BROKEN });
+
+  const { tools } = await inspect("--method", "tools/list");
+  const checked = await inspect("--method", "tools/call", "--tool-name", "run_type_check", "--tool-arg", "path=src");
+
+  expect(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])).toEqual([
+    ["run_type_check", true],
+    ["run_tests", true],
+    ["check_changes", true],
+    ["read_file", true],
+    ["grep_search", true],
+    ["create_task", false],
+    ["get_run", true],
+  ]);
+  for (const { inputSchema, outputSchema } of tools)
+    expect([inputSchema.additionalProperties, outputSchema.additionalProperties]).toEqual([false, false]);
+  expect(checked.structuredContent).toMatchObject({ passed: false, errors: [{ file: MATH, code: "TS2322" }] });
+});
 
 test("the type check gives the working tree's errors, committed or not, and the checkout is only read", async () => {
   const steps = [];
@@ -94,17 +116,6 @@ test("changed dependencies are not installed on the caller's word", async () => 
   expect(await use("run_type_check")).toEqual({ passed: true, errors: [] });
 });
 
-test("nothing passes that the working tree's own commands would fail, or don't look at", async () => {
-  repository.commit({ [MATH]: CALCULATOR[MATH].replace("a + b", "a - b") });
-  repository.write({ "test/other.test.ts": "export {};\n", "scripts/tool.ts": "export const name: string = 1;\n" });
-
-  expect(await use("run_tests")).toMatchObject({ passed: false });
-  expect(await use("run_type_check", { path: "scripts" })).toBe("The type check covers no file there.");
-  const scripts = { ...CALCULATOR["package.json"].scripts, typecheck: "tsc --noEmit && tsc --noEmit -p scripts" };
-  repository.write({ "package.json": { ...CALCULATOR["package.json"], scripts }, "scripts/tsconfig.json": {} });
-  expect(await use("run_type_check")).toMatchObject({ passed: false, errors: [{ file: "scripts/tool.ts" }] });
-});
-
 test("reading and searching keep to the files that git would, and hide Holdpoint's key", async () => {
   repository.write({ ".env": "PASSWORD=add\n", "notes.md": `add ${MODEL_KEY}\n` });
 
@@ -124,40 +135,35 @@ test("reading and searching keep to the files that git would, and hide Holdpoint
 });
 
 test("a task waits for a person, who then has the data folder to themselves", async () => {
-  model.play(...GOOD);
-  expect(await use("create_task", { goal: "Add double", refactor: true, yes: true })).toMatch(/yes/);
-  expect(await use("create_task", { goal: "Add double" })).toMatch(/exactly one of accept, expect and refactor/);
+  // A task gets a workspace of its own, which would otherwise be installed too.
+  repository.commit({ ...NOTES, "tsconfig.json": null, src: null, test: null });
+  const base = repository.head();
+  model.play(...TWO);
+  expect(await use("create_task", { goal: "Count on", refactor: true, yes: true })).toMatch(/yes/);
+  expect(await use("create_task", { goal: "Count on" })).toMatch(/exactly one of accept, expect and refactor/);
 
-  const { id } = await use("create_task", { goal: "Add double", refactor: true });
+  const { id } = await use("create_task", { goal: "Count on", refactor: true });
 
   const { checkpoint } = await eventually(async () => {
     const run = await use("get_run", { id });
     expect(run.checkpoint?.kind).toBe(sandboxWorks() ? "merge" : "sandbox");
     return run;
-  });
+  }, 250);
   await eventually(async () => (await tryToOwn(env.HOLDPOINT_HOME)).release());
-  expect(repository.head()).toBe(start);
-  await holdpoint(["reject", checkpoint.id], env);
+  expect(repository.head()).toBe(base);
+  await holdpointHere(["reject", checkpoint.id], env);
   expect((await use("get_run", { id })).checkpoint).toBeNull();
   expect(await use("get_run", { id: "nosuchrun" })).toMatch(/There is no run nosuchrun/);
 });
 
-test("the MCP Inspector lists closed schemas, and gets the compiler's errors", async () => {
-  repository.write({ [MATH]: BROKEN });
+// It comes last, since its change to the manifest costs the next test an install.
+test("nothing passes that the working tree's own commands would fail, or don't look at", async () => {
+  repository.commit({ [MATH]: CALCULATOR[MATH].replace("a + b", "a - b") });
+  repository.write({ "test/other.test.ts": "export {};\n", "scripts/tool.ts": "export const name: string = 1;\n" });
 
-  const { tools } = await inspect("--method", "tools/list");
-  const checked = await inspect("--method", "tools/call", "--tool-name", "run_type_check", "--tool-arg", "path=src");
-
-  expect(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])).toEqual([
-    ["run_type_check", true],
-    ["run_tests", true],
-    ["check_changes", true],
-    ["read_file", true],
-    ["grep_search", true],
-    ["create_task", false],
-    ["get_run", true],
-  ]);
-  for (const { inputSchema, outputSchema } of tools)
-    expect([inputSchema.additionalProperties, outputSchema.additionalProperties]).toEqual([false, false]);
-  expect(checked.structuredContent).toMatchObject({ passed: false, errors: [{ file: MATH, code: "TS2322" }] });
+  expect(await use("run_tests")).toMatchObject({ passed: false });
+  expect(await use("run_type_check", { path: "scripts" })).toBe("The type check covers no file there.");
+  const scripts = { ...CALCULATOR["package.json"].scripts, typecheck: "tsc --noEmit && tsc --noEmit -p scripts" };
+  repository.write({ "package.json": { ...CALCULATOR["package.json"], scripts }, "scripts/tsconfig.json": {} });
+  expect(await use("run_type_check")).toMatchObject({ passed: false, errors: [{ file: "scripts/tool.ts" }] });
 });

@@ -1,13 +1,16 @@
-import { writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
+import { extract } from "tar";
 import { expect, onTestFinished, test } from "vitest";
 import { isRunnable } from "../../server/core/run/state";
 import { visitor } from "../support/accounts";
 import { served } from "../support/cli";
 import { apiClient } from "../support/holdpoint";
 import { temporaryFolder, testEnvironment } from "../support/machine";
+import { startModelServer } from "../support/model-server";
 import { createDatabase, POSTGRES_PROGRAMS } from "../support/postgres";
+import { WHOLE } from "../support/sample";
 
 /** Loaded into the server. It notes each address that the process would connect to or look up. */
 const WATCH_NETWORK = `const { Socket } = require("node:net");
@@ -19,13 +22,33 @@ Socket.prototype.connect = function (...args) {
   return connect.apply(this, args);
 };`;
 
+function link(target, path) {
+  mkdirSync(dirname(path), { recursive: true });
+  symlinkSync(target, path);
+}
+
+/** As npm would, but with links to this checkout's copies of the packages that the tarball declares, and no others. */
+function installByLinks(tarball, prefix) {
+  extract({ file: tarball, cwd: prefix, sync: true });
+  const root = join(prefix, "package");
+  const { bin, dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  for (const name of Object.keys(dependencies))
+    link(join(process.cwd(), "node_modules", name), join(root, "node_modules", name));
+  link(join(root, bin.holdpoint), join(prefix, "bin", "holdpoint"));
+}
+
 test("the packed tarball, installed elsewhere, serves the dashboard and completes a run without calling out", async () => {
-  const [folder, env] = [temporaryFolder("installed"), testEnvironment()];
+  // The example must leave even a configured model alone.
+  const model = await startModelServer();
+  onTestFinished(() => model.close());
+  const [folder, env] = [temporaryFolder("installed"), testEnvironment(model.env)];
   const npm = (args, cwd) => execa("npm", [...args, "--no-audit", "--no-fund"], { env, extendEnv: false, cwd });
   const [{ filename }] = JSON.parse(
     (await npm(["pack", "--json", "--pack-destination", folder], process.cwd())).stdout,
   );
-  await npm(["install", "--global", "--ignore-scripts", "--prefix", folder, join(folder, filename)], folder);
+  const tarball = join(folder, filename);
+  if (WHOLE) await npm(["install", "--global", "--ignore-scripts", "--prefix", folder, tarball], folder);
+  else installByLinks(tarball, folder);
   writeFileSync(join(folder, "watch.cjs"), WATCH_NETWORK);
   // PACKAGE_NODE names another Node to run it with.
   const PATH = `${dirname(process.env.PACKAGE_NODE ?? process.execPath)}:${env.PATH}`;
@@ -40,13 +63,21 @@ test("the packed tarball, installed elsewhere, serves the dashboard and complete
   const api = apiClient(server.url, env.HOLDPOINT_HOME);
 
   let run = await api.runs.tryExample.mutate();
+  const asked = [];
   while (isRunnable(run.status) || run.checkpoint) {
+    if (run.checkpoint && run.checkpoint.kind !== "sandbox") asked.push(run.checkpoint);
     run = run.checkpoint
       ? await api.runs.answer.mutate({ checkpointId: run.checkpoint.id, decision: "approve" })
       : (await api.runs.follow.mutate({ runId: run.id, after: run.seq })).view;
   }
 
-  expect(run).toMatchObject({ status: "done", stop: null, verdict: { passed: true } });
+  expect(run).toMatchObject({ status: "done", scripted: true, stop: null, verdict: { passed: true } });
+  expect(asked).toMatchObject([{ kind: "dependency", packages: [{ name: "pretty-ms" }] }, { kind: "merge" }]);
+  const log = await api.runs.events.query({ runId: run.id, limit: 1000 });
+  const verdicts = log.flatMap(({ event }) => (event.type === "gate.finished" ? [event.verdict] : []));
+  expect(verdicts.map(({ typeErrors }) => typeErrors.introduced.length)).toEqual([1, 0]);
+  expect(run.verdict.tests.proven).toEqual([expect.stringContaining("minutes and seconds")]);
+  expect(model.requests).toEqual([]);
   const cookie = (await fetch(server.signInLink, { redirect: "manual" })).headers.get("set-cookie").split(";")[0];
   const get = (path) => fetch(`${server.url}${path}`, { headers: { cookie } });
   for (const path of ["/", `/runs/${run.id}`, "/settings"]) {

@@ -7,10 +7,11 @@ import { expect, onTestFinished, test } from "vitest";
 import { available } from "../support/available";
 import { BIN, holdpoint, printed, served } from "../support/cli";
 import { apiClient, startHoldpoint } from "../support/holdpoint";
+import { holdpointHere } from "../support/in-process";
 import { canTestContainment, temporaryFolder, testEnvironment } from "../support/machine";
 import { command, finish, held, plan, write } from "../support/model-server";
 import { eventually } from "../support/processes";
-import { QUICK, writing } from "../support/scripts";
+import { NOTES, STOP } from "../support/scripts";
 
 const canMount = available(
   spawnSync("unshare", ["-Urm", "mount", "-t", "tmpfs", "none", "/mnt"]).status === 0,
@@ -18,7 +19,7 @@ const canMount = available(
 );
 
 test.runIf(canMount)("a full disk is named, damages nothing, and the run goes on once there is room", async () => {
-  const app = await startHoldpoint({ files: QUICK });
+  const app = await startHoldpoint({ files: NOTES });
   await app.server.close();
   // A small disk that only this server sees, and the test through /proc.
   const script = 'mount -t tmpfs -o size=64m none "$HOLDPOINT_HOME" && exec "$@"';
@@ -72,7 +73,7 @@ test.runIf(canMount)("a full disk is named, damages nothing, and the run goes on
 });
 
 test("a second server is refused, SIGTERM doesn't wait for the model, and the next start goes on", async () => {
-  const app = await startHoldpoint({ files: QUICK, dashboard: true });
+  const app = await startHoldpoint({ files: NOTES, dashboard: true });
   onTestFinished(() => app.close());
   const never = held(finish());
   app.model.play(plan("notes.txt"), write("notes.txt", "two\n"), never.reply, finish());
@@ -85,15 +86,15 @@ test("a second server is refused, SIGTERM doesn't wait for the model, and the ne
     stderr: expect.stringContaining(`this data folder at ${app.server.url}`),
   });
   expect((await app.server.close("SIGTERM")).exitCode).toBe(0);
-  await app.open();
+  await app.open({ built: false });
 
   expect((await app.answer(await app.settle(run), "approve")).status).toBe("done");
   expect(await app.events(run, "run.interrupted")).toHaveLength(1);
 });
 
 test("a database that is newer or damaged is refused and left as it is, and the doctor says the same", async () => {
-  const app = await startHoldpoint({ files: QUICK });
-  await app.run(writing({ "notes.txt": "two\n" }));
+  const app = await startHoldpoint({ files: NOTES });
+  await app.run([STOP]);
   await app.close();
   const file = join(app.home, "holdpoint.db");
   const change = async (sql) => {
@@ -103,8 +104,8 @@ test("a database that is newer or damaged is refused and left as it is, and the 
   };
   const expectRefusal = async (message) => {
     const before = readFileSync(file);
-    for (const name of ["list", "doctor"])
-      expect((await holdpoint([name], app.env, { all: true })).all).toContain(message);
+    expect((await holdpoint(["list"], app.env)).stderr).toContain(message);
+    expect((await holdpointHere(["doctor"], app.env)).stdout).toContain(message);
     expect(readFileSync(file).equals(before)).toBe(true);
   };
 
@@ -118,11 +119,11 @@ test("a database that is newer or damaged is refused and left as it is, and the 
 });
 
 test.runIf(canTestContainment())("the doctor passes a sound set-up, beside its server", async () => {
-  const app = await startHoldpoint({ files: QUICK });
+  const app = await startHoldpoint({ files: NOTES });
   onTestFinished(() => app.close());
   app.model.play({ text: "OK" });
 
-  const { exitCode, stdout } = await holdpoint(["doctor"], app.env);
+  const { exitCode, stdout } = await holdpointHere(["doctor"], app.env);
 
   expect(stdout).toMatch(
     /^ok +git +Version \d.*\nok +sandbox .*\nok +data .* free\.\nok +model +compatible:scripted answered\.$/,

@@ -4,19 +4,20 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { projectFolder } from "../../server/repository/clone";
 import { RunLog } from "../../server/store/log";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
+import { useRealGate } from "../support/in-process";
 import { listen } from "../support/listen";
 import { temporaryFolder } from "../support/machine";
 import { command, finish, held, plan, write } from "../support/model-server";
 import { eventually, processesIn } from "../support/processes";
 import { createRepository } from "../support/repository";
-import { QUICK, writing } from "../support/scripts";
+import { QUICK, TWO, writing } from "../support/scripts";
 
 const HOUR = 3_600_000;
-const TWO = writing({ "notes.txt": "two\n" });
 
 let app;
-beforeAll(async () => (app = await startHoldpoint({ files: QUICK })));
+beforeAll(async () => (app = await startHoldpoint({ files: QUICK, parts: cheapParts() })));
 beforeEach(() => app.reset());
 afterEach(() => vi.restoreAllMocks());
 afterAll(() => app.close());
@@ -96,6 +97,7 @@ test("a repository that has moved blocks its run, which merges once the project 
 });
 
 test("a sleep costs no attempt and no working time", async () => {
+  useRealGate(app);
   // The check asks this test how it is to end, and so stands for a test whose own time-out runs out in a sleep.
   const { now } = Date;
   let checks = 0;

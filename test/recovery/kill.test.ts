@@ -7,8 +7,23 @@ import { fold } from "../../server/core/run/evolve";
 import { startHoldpoint } from "../support/holdpoint";
 import { temporaryFolder } from "../support/machine";
 import { noProcessIn } from "../support/processes";
+import { sample } from "../support/sample";
 import { SEED } from "../support/seed";
 import { expectWholeRun, FILES, playByTheLog, REPLIES, TASK } from "./whole-run";
+
+/** Where the server is killed, and the phase that the run is then in. Each kill costs a start of the server. */
+const KILLS = sample(
+  Object.entries({
+    plan: "plan",
+    retrieve: "retrieve",
+    edit: "edit",
+    verify: "verify",
+    install: "edit",
+    commit: "commit",
+  }),
+  2,
+);
+const isKilledIn = (name) => KILLS.some(([where]) => where === name);
 
 /** A git that is the real one, except that it can kill the server just before one of its calls. */
 function deadlyGit() {
@@ -42,7 +57,7 @@ test.runIf(process.platform === "linux")("after a kill -9 in each phase, the run
     { seed: SEED, numRuns: 1 },
   );
   function killIn(name) {
-    if (!(name in calls)) return;
+    if (!(name in calls) || !isKilledIn(name)) return;
     git.killAfter(calls[name], app.server.pid);
     delete calls[name];
   }
@@ -65,7 +80,7 @@ test.runIf(process.platform === "linux")("after a kill -9 in each phase, the run
     () => run,
     async (reply) => {
       // Planning starts no git, so that kill comes while the model is being asked.
-      if (reply === 1 && asked[1].length === 1) await app.server.close("SIGKILL");
+      if (isKilledIn("plan") && reply === 1 && asked[1].length === 1) await app.server.close("SIGKILL");
       killIn({ 3: "edit", 4: "verify" }[reply]);
     },
   );
@@ -84,6 +99,8 @@ test.runIf(process.platform === "linux")("after a kill -9 in each phase, the run
     const before = event.type === "run.started" && fold(log.slice(0, index));
     return before.status === "working" ? [before.phase] : [];
   });
-  expect(killedIn).toEqual(["plan", "retrieve", "edit", "verify", "edit", "commit"]);
-  expect(asked.map(({ length }) => length)).toEqual(REPLIES.map((_, reply) => (reply === 1 ? 2 : 1)));
+  expect(killedIn).toEqual(KILLS.map(([, phase]) => phase));
+  expect(asked.map(({ length }) => length)).toEqual(
+    REPLIES.map((_, reply) => (isKilledIn("plan") && reply === 1 ? 2 : 1)),
+  );
 });

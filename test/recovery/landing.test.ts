@@ -5,8 +5,10 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import which from "which";
 import { quoteWord } from "../../server/core/base/shell";
 import { fold } from "../../server/core/run/evolve";
+import { cheapParts } from "../support/cheap-parts";
 import { BIN, holdpoint, served } from "../support/cli";
 import { apiClient, startHoldpoint } from "../support/holdpoint";
+import { holdpointHere } from "../support/in-process";
 import { temporaryFolder } from "../support/machine";
 import { eventually, isAlive } from "../support/processes";
 import { QUICK, writing } from "../support/scripts";
@@ -23,7 +25,7 @@ exec ${which.sync("git")} "$@"
 let app, repository, runs;
 beforeAll(async () => {
   writeFileSync(join(folder, "git"), SLOW_GIT, { mode: 0o755 });
-  ({ repository } = app = await startHoldpoint({ files: QUICK, team: false }));
+  ({ repository } = app = await startHoldpoint({ files: QUICK, parts: cheapParts(), team: false }));
   await app.api.projects.update.mutate({ projectId: app.project.id, settings: { profile: { test: "test -d src" } } });
   runs = [];
   for (const name of ["a", "b", "c", "d", "e"]) runs.push(await app.run(writing({ [`${name}.txt`]: name })));
@@ -39,7 +41,7 @@ function holdingGit() {
 
 const start = (...args) => holdpoint(args, holdingGit(), { detached: true });
 const amongFiles = () => eventually(() => expect(existsSync(REACHED)).toBe(true));
-const logOf = async ({ id }) => (await holdpoint(["export", id], app.env)).stdout;
+const logOf = async ({ id }) => (await holdpointHere(["export", id], app.env)).stdout;
 
 function expectLanded({ id }, name) {
   expect(repository.git("log", "-1", "--format=%B")).toContain(`Holdpoint-Run: ${id}`);

@@ -1,11 +1,12 @@
 import { createServer } from "node:http";
 import { create } from "tar";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
 import { listen } from "../support/listen";
 import { command, edit, finish, plan, write } from "../support/model-server";
 import { createRepository } from "../support/repository";
-import { QUICK } from "../support/scripts";
+import { QUICK, STOP } from "../support/scripts";
 
 const BUILDER = { name: "builder", version: "1.2.0", scripts: { test: "true", postinstall: "echo built > built.txt" } };
 const IS_BUILT = command("ls node_modules/builder");
@@ -31,7 +32,7 @@ beforeAll(async () => {
     ".gitignore": "node_modules\n",
     "package-lock.json": { name: "quick", lockfileVersion: 3, packages: { "": { name: "quick" } } },
   };
-  app = await startHoldpoint({ files, env: () => ({ npm_config_registry: registry.url }) });
+  app = await startHoldpoint({ files, parts: cheapParts(), env: () => ({ npm_config_registry: registry.url }) });
 });
 beforeEach(() => app.reset());
 afterAll(() => Promise.all([app.close(), registry.close()]));
@@ -62,7 +63,7 @@ test("a package is described but not downloaded before approval, and its scripts
 });
 
 test("scripts that were ticked run for that run alone", async () => {
-  const script = [plan("package.json"), command("npm install builder"), IS_BUILT, finish()];
+  const script = [plan("package.json"), command("npm install builder"), IS_BUILT, STOP];
 
   const ticked = await app.answer(await app.run(script), "approve", { scripts: ["builder"] });
   const unticked = await app.answer(await app.run(script), "approve");

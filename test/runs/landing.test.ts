@@ -1,12 +1,17 @@
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
-import { call, command, finish, plan, write } from "../support/model-server";
+import { useRealGate } from "../support/in-process";
+import { call, command, finish, plan } from "../support/model-server";
 import { QUICK, writing } from "../support/scripts";
 
 const CHANGE = { "notes.txt": "two\n", "docs/new.txt": "new\n" };
 
 let app, repository;
-beforeAll(async () => ({ repository } = app = await startHoldpoint({ files: { ...QUICK, "other.txt": "other\n" } })));
+beforeAll(
+  async () =>
+    ({ repository } = app = await startHoldpoint({ files: { ...QUICK, "other.txt": "other\n" }, parts: cheapParts() })),
+);
 beforeEach(() => app.reset());
 afterAll(() => app.close());
 
@@ -36,7 +41,24 @@ test("a target that has moved is rebased onto and gated again, under the same ap
   expect([repository.head("HEAD~1"), repository.read("other.txt")]).toEqual([tip, "later\n"]);
 });
 
+test("a deletion that conflicts is settled on purpose: finishing is not enough", async () => {
+  const keep = call("settle_conflict", { path: "other.txt", keep: "change" });
+  const script = [plan("other.txt"), command("rm other.txt"), finish(), finish(), keep, command("ls *.txt"), finish()];
+  const waiting = await app.run(script);
+  repository.commit({ "other.txt": "edited\n" });
+
+  const again = await app.answer(waiting, "approve");
+
+  for (const request of [3, 4])
+    expect(app.model.prompt(request)).toContain("deletes other.txt, which main has changed");
+  expect((await app.events(again, "tool.finished")).at(-2).output).toMatch(/^(?!.*other\.txt).*notes\.txt/s);
+  expect(again.conflicts).toMatchObject([{ outcome: "The change's side was kept." }]);
+  await app.answer(again, "approve");
+  expect(repository.git("show", "--name-status", "--format=")).toBe("D\tother.txt");
+});
+
 test("of two runs that pass alone and break together, the second is gated on the first and doesn't land", async () => {
+  useRealGate(app);
   const check = 'import assert from "node:assert";\nimport fs from "node:fs";\nimport test from "node:test";\n';
   const pinned = `${check}test("notes", () => assert.equal(fs.readFileSync("notes.txt", "utf8"), "one\\n"));\n`;
   const first = await app.run(writing({ "test/notes.test.js": pinned }));
@@ -54,35 +76,8 @@ test("of two runs that pass alone and break together, the second is gated on the
   expect(repository.head()).toBe(merged.commit);
 });
 
-test("a conflict goes back to the agent, and its answer needs a new approval", async () => {
-  const waiting = await app.run([...writing(CHANGE), write("notes.txt", "both\n"), finish()]);
-  const tip = repository.commit({ "notes.txt": "theirs\n" });
-
-  const again = await app.answer(waiting, "approve");
-
-  expect(app.model.prompt(3)).toMatch(/<<<<<<<.*conflict markers in:\n- notes\.txt/s);
-  expect([again.checkpoint.kind, repository.head()]).toEqual(["merge", tip]);
-  await app.answer(again, "approve");
-  expect(repository.read("notes.txt")).toBe("both\n");
-});
-
-test("a deletion that conflicts is settled on purpose: finishing is not enough", async () => {
-  const keep = call("settle_conflict", { path: "other.txt", keep: "change" });
-  const script = [plan("other.txt"), command("rm other.txt"), finish(), finish(), keep, command("ls *.txt"), finish()];
-  const waiting = await app.run(script);
-  repository.commit({ "other.txt": "edited\n" });
-
-  const again = await app.answer(waiting, "approve");
-
-  for (const request of [3, 4])
-    expect(app.model.prompt(request)).toContain("deletes other.txt, which main has changed");
-  expect((await app.events(again, "tool.finished")).at(-2).output).toMatch(/^(?!.*other\.txt).*notes\.txt/s);
-  expect(again.conflicts).toMatchObject([{ outcome: "The change's side was kept." }]);
-  await app.answer(again, "approve");
-  expect(repository.git("show", "--name-status", "--format=")).toBe("D\tother.txt");
-});
-
 test("a verdict holds only for the checks that it was made with, up to the moment of landing", async () => {
+  useRealGate(app);
   const save = (profile) => app.api.projects.update.mutate({ projectId: app.project.id, settings: { profile } });
   onTestFinished(() => save({}));
   const base = repository.head();

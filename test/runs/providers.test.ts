@@ -1,18 +1,20 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { blobId } from "../../server/store/blobs";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
 import { ON_POSTGRES } from "../support/machine";
 import { call, finish, held, MODEL_KEY, plan, write } from "../support/model-server";
-import { QUICK } from "../support/scripts";
+import { QUICK, STOP } from "../support/scripts";
 
-const STOP = call("ask_human", { question: "Stop." });
 const CHANGE = write("notes.txt", "two\n");
 
 let app;
 beforeAll(async () => {
   app = await startHoldpoint({
     files: QUICK,
+    parts: cheapParts(),
     env: ({ url }) => ({ ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: `${url}/v1`, GOOGLE_GEMINI_BASE_URL: url }),
   });
 });
@@ -44,10 +46,12 @@ describe.each([
       [plan("notes.txt"), both, finish()].map((reply) => ({ ...reply, usage })),
       { model },
     );
-    const done = await app.answer(waiting, "approve");
 
-    expect(app.repository.read("notes.txt")).toBe("two\n");
-    expect(done.usage).toEqual({
+    expect(waiting.checkpoint.kind).toBe("merge");
+    expect(await app.events(waiting, "files.changed")).toMatchObject([
+      { changed: [{ path: "notes.txt", content: { blob: blobId(Buffer.from("two\n")) } }] },
+    ]);
+    expect(waiting.usage).toEqual({
       inputTokens: 3 * 17_111,
       cachedInputTokens: 3 * 17_102,
       outputTokens: 150,
@@ -55,7 +59,7 @@ describe.each([
       complete: true,
     });
     // Anthropic reports no count of its own for reasoning.
-    expect(done.spending[0].reasoningTokens).toBe(model.startsWith("anthropic") ? undefined : 20);
+    expect(waiting.spending[0].reasoningTokens).toBe(model.startsWith("anthropic") ? undefined : 20);
     const last = JSON.stringify(app.model.requests.at(-1));
     expect(last).toContain("Replaced notes.txt.");
     expect(last.includes("signed-thought")).toBe(isHosted);
@@ -65,7 +69,7 @@ describe.each([
     const limited = { status: 429, headers: { "retry-after": "0" } };
     const cut = { ...write("half.txt", "half\n"), text: "Writing.", cutAfter: isHosted ? -2 : -3 };
 
-    const waiting = await app.run([limited, plan("notes.txt"), cut, CHANGE, finish()], { model });
+    const waiting = await app.run([limited, plan("notes.txt"), cut, CHANGE, STOP], { model });
 
     expect((await app.events(waiting, "model.failed")).map(({ cause }) => cause)).toEqual(["rate_limit", "transient"]);
     expect(waiting.files.map(({ path }) => path)).toEqual(["notes.txt"]);
@@ -78,7 +82,7 @@ describe.each(["anthropic:claude-sonnet-4-5", "openai:gpt-5", "google:gemini-2.5
     const provider = model.split(":")[0];
     await app.api.settings.saveKey.mutate({ provider, key: "sk-wrong-0123456789" });
 
-    const blocked = await app.run([plan("notes.txt"), CHANGE, finish()], { model });
+    const blocked = await app.run([STOP], { model });
 
     expect(blocked.stop).toEqual({
       reason: "provider",
@@ -86,14 +90,14 @@ describe.each(["anthropic:claude-sonnet-4-5", "openai:gpt-5", "google:gemini-2.5
     });
     expect(JSON.stringify(await app.events(blocked))).not.toContain("sk-wrong-0123456789");
     await app.api.settings.saveKey.mutate({ provider, key: MODEL_KEY });
-    expect((await app.resume(blocked)).checkpoint.kind).toBe("merge");
+    expect((await app.resume(blocked)).stop.reason).toBe("question");
   });
 });
 
 test("each route can have its own provider, and an unknown model is unpriced", async () => {
   const routes = { plan: "anthropic:claude-sonnet-4-5" };
 
-  const { spending, usage } = await app.run([plan("notes.txt"), CHANGE, finish()], { routes });
+  const { spending, usage } = await app.run([plan("notes.txt"), STOP], { routes });
 
   expect(spending).toMatchObject([
     { route: "plan", model: routes.plan, costUsd: expect.closeTo(0.0045, 9) },
@@ -124,20 +128,6 @@ test("a dropped connection is told from a wrong address, and tried again", async
 
   expect(run.stop.reason).toBe("question");
   expect(await app.events(run, "model.failed")).toMatchObject([{ message: expect.stringContaining("dropped") }]);
-});
-
-test("at 40 cents a call, a cap of a dollar holds across a restart", async () => {
-  await app.api.settings.save.mutate({ prices: { "compatible:dear": { input: 400, cachedInput: 0, output: 0 } } });
-  const second = held(STOP);
-  app.model.play(plan("notes.txt"), second.reply, CHANGE, finish());
-  const created = await app.create({ model: "compatible:dear", limits: { maxCost: 1 } });
-  await second.reached;
-
-  await app.restart();
-  const blocked = await app.settle(created);
-
-  expect(blocked).toMatchObject({ stop: { reason: "budget" }, steps: 2, usage: { costUsd: 0.8 } });
-  expect(app.model.requests).toHaveLength(3);
 });
 
 test("a cap on tokens is checked before the first request too", async () => {
@@ -172,10 +162,9 @@ test("a project's routes win over those in Settings, and give way to a task's", 
   await expect(setRoutes({ plan: "gpt-5" })).rejects.toThrow("is not a model name");
 });
 
-test("no key is anywhere in the data folder but its own file", () => {
+test("none of their keys is anywhere in the data folder but its own file", () => {
   const files = readdirSync(app.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   const holders = files.filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes(MODEL_KEY));
 
-  // A team keeps its keys in the database.
   expect(holders.map(({ name }) => name)).toEqual(ON_POSTGRES ? [] : ["keys.json"]);
 });

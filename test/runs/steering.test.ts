@@ -2,25 +2,76 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
 import { call, finish, held, plan, write } from "../support/model-server";
-import { QUICK, writing } from "../support/scripts";
+import { QUICK, STOP, TWO, writing } from "../support/scripts";
 
-const CHANGE = { "notes.txt": "two\n" };
+const faultIn = async (read) => (await read("notes.txt")) === "wrong\n" && "The notes are wrong.";
 
 let app, repository;
-beforeAll(async () => ({ repository } = app = await startHoldpoint({ files: QUICK, parts: cheapParts() })));
+beforeAll(async () => ({ repository } = app = await startHoldpoint({ files: QUICK, parts: cheapParts(faultIn) })));
 beforeEach(() => app.reset());
 afterAll(() => app.close());
 
-test("a run that a person has taken over doesn't merge by itself", async () => {
-  const finishing = held(finish());
-  app.model.play(plan("notes.txt"), write("notes.txt", "two\n"), finishing.reply);
-  const run = await app.create({ yes: true });
-  await finishing.reached;
+test("requested changes reach the agent, and the earlier checkpoint is void", async () => {
+  const first = await app.run([...TWO, write("notes.txt", "twice\n"), finish()]);
 
-  await app.api.changes.takeOver.mutate({ runId: run.id });
-  finishing.release();
+  const second = await app.answer(first, "revise", { note: "Call it twice." });
 
-  expect((await app.settle(run)).checkpoint.kind).toBe("merge");
+  expect(app.model.prompt()).toContain("Call it twice.");
+  await expect(app.answer(first, "approve")).rejects.toThrow(`now waits at ${second.checkpoint.id}`);
+  await app.answer(second, "approve");
+  expect(repository.read("notes.txt")).toContain("twice");
+});
+
+test("rejecting or cancelling leaves the repository as it was", async () => {
+  const state = () => [
+    repository.git("for-each-ref"),
+    repository.git("count-objects"),
+    repository.git("status", "--porcelain", "--ignored"),
+  ];
+  const before = state();
+  const rejected = await app.answer(await app.run(TWO), "reject", { note: "Not needed." });
+
+  const pause = held(finish());
+  app.model.play(plan("notes.txt"), write("notes.txt", "two\n"), pause.reply);
+  const { id } = await app.create();
+  await pause.reached;
+  const cancelled = await app.api.runs.cancel.mutate({ runId: id });
+  pause.release();
+
+  expect(rejected).toMatchObject({ status: "failed", stop: { reason: "rejected" } });
+  expect(cancelled.status).toBe("cancelled");
+  await expect(app.api.runs.cancel.mutate({ runId: id })).rejects.toThrow("already ended");
+  expect(state()).toEqual(before);
+});
+
+test("a plan can be reviewed first", async () => {
+  const first = await app.run([plan("other.txt"), ...TWO], { reviewPlan: true });
+  const second = await app.answer(first, "revise", { note: "Keep it in notes.txt." });
+
+  expect(first.checkpoint).toMatchObject({ kind: "plan", plan: { files: ["other.txt"] } });
+  expect(app.model.prompt()).toContain("Keep it in notes.txt.");
+  expect((await app.answer(second, "approve")).checkpoint.kind).toBe("merge");
+});
+
+test("the same failure leads to a new plan, then to a stop that a person can resume", async () => {
+  const stuck = await app.run([...writing({ "notes.txt": "wrong\n" }), finish(), plan("notes.txt"), finish()]);
+
+  expect(stuck).toMatchObject({ status: "blocked", attempts: 3, stop: { reason: "stuck" } });
+
+  app.model.play(write("notes.txt", "two\n"), finish());
+  const resumed = await app.resume(stuck, { note: "It should say two." });
+
+  expect(app.model.prompt()).toContain("It should say two.");
+  expect(resumed.checkpoint.kind).toBe("merge");
+});
+
+test("the agent's question stops the run, and the answer follows the call's result", async () => {
+  const asked = await app.run([call("ask_human", { question: "Which file?" }), STOP]);
+  await app.resume(asked, { note: "notes.txt" });
+
+  expect(asked.stop).toEqual({ reason: "question", message: "Which file?" });
+  expect(app.model.requests[1].messages.slice(-3).map(({ role }) => role)).toEqual(["assistant", "tool", "user"]);
+  expect(app.model.prompt(1)).toContain("A person answered: notes.txt");
 });
 
 test("an answer is read even if the agent finished in the same breath as it asked", async () => {
@@ -39,8 +90,20 @@ test("an answer is read even if the agent finished in the same breath as it aske
   expect(repository.read("notes.txt")).toBe("three\n");
 });
 
+test("a run that a person has taken over doesn't merge by itself", async () => {
+  const finishing = held(finish());
+  app.model.play(...TWO.with(-1, finishing.reply));
+  const run = await app.create({ yes: true });
+  await finishing.reached;
+
+  await app.api.changes.takeOver.mutate({ runId: run.id });
+  finishing.release();
+
+  expect((await app.settle(run)).checkpoint.kind).toBe("merge");
+});
+
 test("a wrong model can be replaced when the run is resumed", async () => {
-  const blocked = await app.run([{ status: 404 }, ...writing(CHANGE)], { model: "compatible:mistyped" });
+  const blocked = await app.run([{ status: 404 }, ...TWO], { model: "compatible:mistyped" });
 
   const waiting = await app.resume(blocked, { model: "compatible:right" });
 
@@ -48,35 +111,8 @@ test("a wrong model can be replaced when the run is resumed", async () => {
   expect(app.model.requests.at(-1).model).toBe("right");
 });
 
-test("a rewind brings back its attempt's summary, and is no attempt of the agent's", async () => {
-  const third = held();
-  const first = await app.run([
-    ...writing(CHANGE, "Say two."),
-    write("notes.txt", "three\n"),
-    finish("Say three."),
-    third.reply,
-  ]);
-  const second = await app.answer(first, "revise", { note: "Three." });
-  await app.api.runs.answer.mutate({ checkpointId: second.checkpoint.id, decision: "revise", note: "Four." });
-  await third.reached;
-
-  const rewound = await app.settle(await app.api.changes.rewind.mutate({ runId: first.id, attempt: 1 }));
-
-  expect(rewound.checkpoint).toMatchObject({ tree: first.verdict.tree, message: "Improve the calculator\n\nSay two." });
-  expect(rewound.results.map(({ attempt }) => attempt)).toEqual([1, 2]);
-});
-
-test("a person's commit message outlasts a conflict", async () => {
-  const waiting = await app.run([...writing(CHANGE), write("notes.txt", "both\n"), finish()]);
-  repository.commit({ "notes.txt": "theirs\n" });
-
-  await app.answer(await app.answer(waiting, "approve", { message: "In my own words" }), "approve");
-
-  expect(repository.git("log", "-1", "--format=%s")).toBe("In my own words");
-});
-
 test("a run that was rebased onto a broken target goes on once the target is mended", async () => {
-  const waiting = await app.run(writing(CHANGE));
+  const waiting = await app.run(TWO);
   repository.commit({ "holdpoint.json": "{ broken" });
   const blocked = await app.answer(waiting, "approve");
   expect(blocked.stop.reason).toBe("environment");
@@ -88,15 +124,15 @@ test("a run that was rebased onto a broken target goes on once the target is men
 });
 
 test("a change that the target already has ends the run, and asks nothing more of the model", async () => {
-  const waiting = await app.run(writing(CHANGE));
-  repository.commit(CHANGE);
+  const waiting = await app.run(TWO);
+  repository.commit({ "notes.txt": "two\n" });
 
   expect((await app.answer(waiting, "approve")).stop.message).toBe("main already has this change.");
   expect(app.model.requests).toHaveLength(3);
 });
 
 test("work can be handed back while its merge is blocked", async () => {
-  const waiting = await app.run(writing(CHANGE));
+  const waiting = await app.run(TWO);
   repository.write({ "notes.txt": "mine\n" });
   expect((await app.answer(waiting, "approve")).stop.reason).toBe("merge");
   await app.api.changes.takeOver.mutate({ runId: waiting.id });

@@ -25,6 +25,8 @@ export default async function setUp() {
     TEST_POSTGRES_STARTER: starter.url,
     GIT_CONFIG_GLOBAL: "/dev/null",
     GIT_CONFIG_NOSYSTEM: "1",
+    // Node starts a program by forking, which copies its page tables. With huge pages there is far less to copy.
+    GLIBC_TUNABLES: "glibc.malloc.hugetlb=1",
   });
   // On exit, so that a run which is interrupted leaves nothing behind either.
   process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));

@@ -55,8 +55,10 @@ export async function startHoldpoint({
     repository,
     home,
     env,
-    async open() {
-      if (dashboard) app.server = await serve(env, app.server?.port);
+    parts,
+    /** After a test has stopped the built command, `open({ built: false })` is the quicker way to go on. */
+    async open({ built = dashboard } = {}) {
+      if (built) app.server = await serve(env, app.server?.port);
       else app.server = await (team ? serveTeamInProcess(env, machine, parts) : serveInProcess(env, parts));
       if (team) app.admin ??= await visitor(() => app.server.url).join(app.server.signInLink);
       app.headers = team ? app.admin.headers : tokenHeaders(home);

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { expect, vi } from "vitest";
 
 /** The limit only catches what never happens. */
-export const eventually = (check) => vi.waitFor(check, { timeout: 120_000, interval: 50 });
+export const eventually = (check, interval = 50) => vi.waitFor(check, { timeout: 120_000, interval });
 
 export const noProcessIn = (folder) => eventually(() => expect(processesIn(folder)).toEqual([]));
 

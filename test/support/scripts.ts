@@ -1,4 +1,4 @@
-import { edit, finish, plan } from "./model-server";
+import { call, edit, finish, plan } from "./model-server";
 
 // What the scripted model does to the calculator in most tests.
 
@@ -29,4 +29,16 @@ import { add } from "../src/math.js";
 
 test("adds", () => assert.equal(add(2, 3), 5));
 `,
+};
+
+/** What the scripted model does to QUICK in most tests. */
+export const TWO = writing({ "notes.txt": "two\n" });
+
+/** Ends a run's work without a gate or a merge, which cost more than all its other steps. */
+export const STOP = call("ask_human", { question: "Stop." });
+
+/** For the built command, which can't be given a cheap gate: its real one has no more than a shell command to run. */
+export const NOTES = {
+  "package.json": { name: "notes", private: true, scripts: { test: "test -s notes.txt" } },
+  "notes.txt": "one\n",
 };

@@ -1,8 +1,9 @@
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { holdpoint } from "../support/cli";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
+import { holdpointHere } from "../support/in-process";
 import { temporaryFolder, testEnvironment } from "../support/machine";
 import { finish, held, MODEL_KEY, plan, write } from "../support/model-server";
 import { createDatabase } from "../support/postgres";
@@ -25,7 +26,10 @@ async function everything({ api, server, headers }) {
 }
 
 async function copy(home, url) {
-  return holdpoint(["db", "copy", "--json"], testEnvironment({ HOLDPOINT_HOME: home, HOLDPOINT_DATABASE_URL: url }));
+  return holdpointHere(
+    ["db", "copy", "--json"],
+    testEnvironment({ HOLDPOINT_HOME: home, HOLDPOINT_DATABASE_URL: url }),
+  );
 }
 
 test("the history that version 0.1.0 stored reads the same after a copy, which is made only once", async () => {
@@ -48,7 +52,7 @@ test("the history that version 0.1.0 stored reads the same after a copy, which i
 
 test("open runs go on after a copy, with the settings and the month's spending, and land on the remote", async () => {
   const remote = createRemote(QUICK);
-  const alone = await startHoldpoint({ team: false, bare: true });
+  const alone = await startHoldpoint({ team: false, bare: true, parts: cheapParts() });
   onTestFinished(() => alone.model.close());
   const prices = { "compatible:scripted": { input: 1000, cachedInput: 0, output: 0 } };
   await alone.api.settings.save.mutate({
@@ -68,7 +72,7 @@ test("open runs go on after a copy, with the settings and the month's spending, 
 
   await copy(alone.home, url);
 
-  const team = await startHoldpoint({ bare: true, env: () => ({ HOLDPOINT_DATABASE_URL: url }) });
+  const team = await startHoldpoint({ bare: true, env: () => ({ HOLDPOINT_DATABASE_URL: url }), parts: cheapParts() });
   onTestFinished(() => team.close());
   await onTheWorker.reached;
   expect(await team.api.team.spent.query({ projectId })).toBe(4);

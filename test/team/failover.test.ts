@@ -2,23 +2,30 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { SILENCE_S } from "../../server/store/postgres/workers";
 import { clientWith, visitor } from "../support/accounts";
 import { serve } from "../support/cli";
 import { sandboxWorks, temporaryFolder, testEnvironment } from "../support/machine";
 import { finish, plan, startModelServer, write } from "../support/model-server";
-import { createDatabase, startCluster } from "../support/postgres";
+import { createDatabase, query, startCluster } from "../support/postgres";
 import { eventually } from "../support/processes";
+import { rounds, WHOLE } from "../support/sample";
 import { createRemote, startWorkerProcess } from "../support/team";
 
-const RUNS = 30;
+/** How many runs are started before each of the three faults. */
+const BATCH = rounds(3, 10);
+const RUNS = 3 * BATCH;
+const POLL_MS = 500;
 const FILES = {
   "package.json": { name: "parts", private: true, scripts: { test: "test -s parts/first.txt" } },
   "parts/first.txt": "first\n",
 };
 
+const partOf = (request) => Number(/Add part (\d+)/.exec(JSON.stringify(request))[1]);
+
 /** Every run adds a file of its own. The request says which, and how far the run has got. */
 function reply(request) {
-  const path = `parts/${/Add part (\d+)/.exec(JSON.stringify(request))[1]}.txt`;
+  const path = `parts/${partOf(request)}.txt`;
   if (request.tools.some((tool) => tool.function.name === "submit_plan")) return plan(path);
   return request.messages.some(({ role }) => role === "tool") ? finish() : write(path, `${path}\n`);
 }
@@ -49,7 +56,7 @@ while [ -d ${folder} ] && [ ! -e ${folder}/released ]; do sleep 0.1; done
 }
 
 test(
-  "thirty runs each merge once, while a worker is killed, another is frozen and the database crashes",
+  `${RUNS} runs each merge once, while a worker is killed, another is frozen and the database crashes`,
   { timeout: 600_000 },
   async () => {
     const [cluster, model] = await Promise.all([startCluster(), startModelServer()]);
@@ -75,18 +82,18 @@ test(
         .slice(0, -1)
         .map((line) => line.split(" "));
 
-    // The last ten runs get no answer until the database has gone, so that it goes in the midst of their work.
+    // The last runs get no answer until the database has gone, so that it goes in the midst of their work.
     let answerTheRest;
     const databaseIsDown = new Promise((resolve) => (answerTheRest = resolve));
     let heldRequests = 0;
     const replyInTime = async (request) => {
-      if (/Add part 2\d/.test(JSON.stringify(request))) await (heldRequests++, databaseIsDown);
+      if (partOf(request) >= 2 * BATCH) await (heldRequests++, databaseIsDown);
       return reply(request);
     };
     model.play(...Array(20 * RUNS).fill(replyInTime));
     const ids = [];
-    async function startTen() {
-      for (const end = ids.length + 10; ids.length < end;) {
+    async function startBatch() {
+      for (const end = ids.length + BATCH; ids.length < end;) {
         const task = {
           projectId,
           goal: `Add part ${ids.length}`,
@@ -102,7 +109,7 @@ test(
     let isOver = false;
     onTestFinished(() => void (isOver = true));
     const approving = (async () => {
-      for (; !isOver; await sleep(300)) {
+      for (; !isOver; await sleep(POLL_MS)) {
         for (const { checkpoint } of await second.history.open.query().catch(() => [])) {
           if (checkpoint)
             await second.runs.answer
@@ -113,13 +120,16 @@ test(
     })();
     async function stopMidPush(hook, signal) {
       const held = trap(remote, hook);
-      await startTen();
+      await startBatch();
       const { home, commit } = await held.caught();
       const worker = workers.find(({ env }) => env.HOME === home);
       process.kill(worker.pid, signal);
       const runs = (await first.team.workers.query()).workers.find(({ id }) => id === worker.id).runs;
       const { id: runId } = runs.find(({ standing }) => standing === "Merging into main");
-      await eventually(async () => expect((await second.runs.get.query({ runId })).status).toBe("done"));
+      // This spares the wait until its silence has lasted long enough.
+      const backdate = `UPDATE "Worker" SET "seenAt" = "seenAt" - interval '${SILENCE_S} seconds' WHERE id = $1`;
+      if (!WHOLE) await query(shared.HOLDPOINT_DATABASE_URL, backdate, [worker.id]);
+      await eventually(async () => expect((await second.runs.get.query({ runId })).status).toBe("done"), POLL_MS);
       return { worker, commit, runId, release: held.release };
     }
 
@@ -130,13 +140,15 @@ test(
     process.kill(frozen.worker.pid, "SIGCONT");
     for (const { release } of [killed, frozen]) release();
     const alive = workers.filter((worker) => worker !== killed.worker);
-    await eventually(async () =>
-      expect((await first.team.workers.query()).workers.map(({ id }) => id).sort()).toEqual(
-        alive.map(({ id }) => id).sort(),
-      ),
+    await eventually(
+      async () =>
+        expect((await first.team.workers.query()).workers.map(({ id }) => id).sort()).toEqual(
+          alive.map(({ id }) => id).sort(),
+        ),
+      POLL_MS,
     );
 
-    await startTen();
+    await startBatch();
     await eventually(() => expect(heldRequests).toBeGreaterThanOrEqual(2));
     await cluster.stop("immediate");
     answerTheRest();
@@ -146,10 +158,10 @@ test(
     expect((await fetch(`${webs[0].url}/history`, { headers })).status).toBe(200);
     await cluster.start();
 
-    await eventually(async () => expect(await probe("/api/ready")).toBe(200));
+    await eventually(async () => expect(await probe("/api/ready")).toBe(200), POLL_MS);
     await vi.waitFor(async () => expect(await first.history.open.query()).toEqual([]), {
       timeout: 400_000,
-      interval: 500,
+      interval: POLL_MS,
     });
     isOver = true;
     await approving;

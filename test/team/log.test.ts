@@ -35,7 +35,7 @@ const jobsOf = async ({ id }) =>
 
 test("of two processes that write to one run, each decides on what the other has written", async () => {
   const { id } = await create(one);
-  const count = ({ log }) => log.append(id, (run) => note(`${run.notes.length}`), HARNESS);
+  const count = ({ log }) => log.append(id, (run) => note(`${run.work.notes.length}`), HARNESS);
 
   await Promise.all(Array.from({ length: 20 }, (_, index) => count(index % 2 ? one : other)));
 

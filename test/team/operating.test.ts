@@ -4,8 +4,10 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { addPerson, clientWith } from "../support/accounts";
+import { cheapParts } from "../support/cheap-parts";
 import { BIN, holdpoint } from "../support/cli";
 import { startHoldpoint } from "../support/holdpoint";
+import { holdpointHere, useRealGate } from "../support/in-process";
 import { listen } from "../support/listen";
 import { sandboxWorks, testEnvironment } from "../support/machine";
 import { call, MODEL_KEY } from "../support/model-server";
@@ -20,7 +22,7 @@ const QUESTION = call("ask_human", { question: "Which?" });
 let app;
 beforeAll(async () => {
   // No process has a model in its environment: the worker must get it from what the web process saved.
-  app = await startHoldpoint({ files: QUICK, bare: true });
+  app = await startHoldpoint({ files: QUICK, parts: cheapParts(), bare: true });
   const prices = { "compatible:scripted": { input: 1000, cachedInput: 0, output: 0 } };
   await app.api.settings.save.mutate({ model: "compatible:scripted", compatibleUrl: `${app.model.url}/v1`, prices });
   await app.api.settings.saveKey.mutate({ provider: "compatible", key: MODEL_KEY });
@@ -75,6 +77,7 @@ test("a reply with no usage, or a model with no price, is no way round the cap",
 });
 
 test("a base is checked by a worker, and the example is refused", async () => {
+  useRealGate(app);
   const { id: projectId } = await addProject(createRemote(QUICK).url);
 
   expect((await app.api.projects.checkBase.mutate({ projectId })).latest).toBeNull();
@@ -94,7 +97,7 @@ test("of two web processes, one posts each piece of news", async () => {
   const receiver = await listen(
     createServer(async (request, response) => (posts.push((await json(request)).run.status), response.end())),
   );
-  const second = await serveTeamInProcess({ ...app.env, ...testEnvironment() });
+  const second = await serveTeamInProcess({ ...app.env, ...testEnvironment() }, {}, app.parts);
   onTestFinished(() => Promise.all([second.close(), receiver.close()]));
   const isIdle = async () => expect(await app.server.services.store.database.notice.count()).toBe(0);
   await eventually(isIdle);
@@ -122,12 +125,12 @@ test("the terminal and MCP reach the server with a key, from a clone of the proj
   app.model.play(...CHANGE, QUESTION);
 
   const { checkpoint } = JSON.parse(
-    (await holdpoint(["run", "Note it", "--refactor", "--json"], member, { cwd })).stdout,
+    (await holdpointHere(["run", "Note it", "--refactor", "--json"], member, { cwd })).stdout,
   );
-  expect((await holdpoint(["approve", checkpoint.id], member)).stderr).toBe(
+  expect((await holdpointHere(["approve", checkpoint.id], member)).stderr).toBe(
     "Approving this takes the role approver, and yours is member.",
   );
-  expect((await holdpoint(["approve", checkpoint.id], approver)).exitCode).toBe(0);
+  expect((await holdpointHere(["approve", checkpoint.id], approver)).exitCode).toBe(0);
   expect(remote.git("log", "-1", "--format=%an%n%b")).toMatch(/^Test member.*Approved-by: Test approver/s);
 
   const client = new Client({ name: "test", version: "1" });
@@ -144,33 +147,23 @@ test("the terminal and MCP reach the server with a key, from a clone of the proj
     author: { name: expect.stringContaining("member") },
   });
 
-  expect((await holdpoint(["doctor"], member)).stdout).toMatch(
+  expect((await holdpointHere(["doctor"], member)).stdout).toMatch(
     /^ok +server .* takes the key of Test member \d+, as member\.$/m,
   );
-  const refusals = await Promise.all(
-    [
-      [["list"], { ...member, HOLDPOINT_TOKEN: "hp_wrong" }],
-      [["list"], { ...member, HOLDPOINT_TOKEN: "" }],
-      [["list"], app.env],
-      [["run", "Note it", "--refactor", "--repo", createRemote(QUICK).source.path], member],
-      [["worker"], member],
-    ].map(async ([args, env]) => (await holdpoint(args, env)).stderr),
-  );
-  expect(refusals).toEqual(
-    [
-      "doesn't know this API key",
-      "needs HOLDPOINT_TOKEN",
-      "set HOLDPOINT_URL",
-      "ask an admin to add it",
-      "set HOLDPOINT_DATABASE_URL",
-    ].map((words) => expect.stringContaining(words)),
-  );
+  for (const [args, env, words] of [
+    [["list"], { ...member, HOLDPOINT_TOKEN: "hp_wrong" }, "doesn't know this API key"],
+    [["list"], { ...member, HOLDPOINT_TOKEN: "" }, "needs HOLDPOINT_TOKEN"],
+    [["list"], app.env, "set HOLDPOINT_URL"],
+    [["run", "Note it", "--refactor", "--repo", createRemote(QUICK).source.path], member, "ask an admin to add it"],
+  ])
+    expect((await holdpointHere(args, env)).stderr).toContain(words);
+  expect((await holdpoint(["worker"], member)).stderr).toContain("set HOLDPOINT_DATABASE_URL");
 });
 
 test("doctor checks the database, and the model that the team has saved there", async () => {
   app.model.play({ text: "Ready." });
 
-  const { checks } = JSON.parse((await holdpoint(["doctor", "--json"], app.env)).stdout);
+  const { checks } = JSON.parse((await holdpointHere(["doctor", "--json"], app.env)).stdout);
 
   expect(checks.filter(({ name }) => name === "team" || name === "model")).toMatchObject([
     { ok: true, message: expect.stringContaining("lists 1 worker") },

@@ -2,6 +2,7 @@ import { get } from "node:http";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { appRouter } from "../../server/api/router";
 import { addPerson } from "../support/accounts";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
 import { sandboxWorks } from "../support/machine";
 import { call, command, finish, plan, write } from "../support/model-server";
@@ -52,7 +53,7 @@ const INPUT = {
 let app;
 const [people, keys] = [{}, {}];
 beforeAll(async () => {
-  app = await startHoldpoint({ files: QUICK });
+  app = await startHoldpoint({ files: QUICK, parts: cheapParts() });
   await app.api.projects.update.mutate({ projectId: app.project.id, settings: { sandboxWaived: !sandboxWorks() } });
   for (const role of ROLES) {
     people[role] = await addPerson(app, role);

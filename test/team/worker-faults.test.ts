@@ -2,6 +2,7 @@ import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { takeBack } from "../../server/team/sweep";
+import { cheapParts } from "../support/cheap-parts";
 import { holdpoint } from "../support/cli";
 import { startHoldpoint } from "../support/holdpoint";
 import { testEnvironment } from "../support/machine";
@@ -16,7 +17,7 @@ const QUESTION = call("ask_human", { question: "Which?" });
 
 let app, url;
 beforeAll(async () => {
-  app = await startHoldpoint({ files: QUICK });
+  app = await startHoldpoint({ files: QUICK, parts: cheapParts() });
   url = app.env.HOLDPOINT_DATABASE_URL;
   await app.limitRuns(1);
 });
@@ -25,7 +26,7 @@ afterAll(() => app.close());
 
 async function secondWorker(extra) {
   const env = { ...app.env, ...testEnvironment(extra) };
-  const second = await serveTeamInProcess(env, { parallelRuns: 1 });
+  const second = await serveTeamInProcess(env, { parallelRuns: 1 }, app.parts);
   onTestFinished(() => second.close());
   return { id: second.worker.id, home: env.HOLDPOINT_HOME };
 }

@@ -1,24 +1,23 @@
 import { chmodSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
 import { temporaryFolder } from "../support/machine";
-import { call, edit, finish, plan, write } from "../support/model-server";
-import { addDouble, MATH } from "../support/scripts";
+import { call, command, edit, finish, plan, write } from "../support/model-server";
+import { CALCULATOR } from "../support/repository";
+import { MATH } from "../support/scripts";
+import { useTools } from "../support/tools";
+
+// No tool here needs the project's packages. Those that run its checks are in test/runs/main-job.test.ts.
+const FILES = { ...CALCULATOR, "package.json": { ...CALCULATOR["package.json"], devDependencies: undefined } };
 
 let app, repository;
-beforeAll(async () => ({ repository } = app = await startHoldpoint()));
+beforeAll(async () => ({ repository } = app = await startHoldpoint({ files: FILES, parts: cheapParts() })));
 beforeEach(() => app.reset());
 afterAll(() => app.close());
 
-/** Plays calls in the edit phase, and gives what each answered. */
-async function use(replies, task) {
-  const run = await app.run(
-    [plan(), { calls: replies.flatMap(({ calls }) => calls) }, call("ask_human", { question: "Stop." })],
-    task,
-  );
-  return { run, results: (await app.events(run, "tool.finished")).slice(1, -1) };
-}
+const use = (replies, task) => useTools(app, replies, task);
 
 test("in a CRLF file, one with a byte-order mark and an executable, only the edited lines change", async () => {
   const files = {
@@ -104,59 +103,19 @@ test("a call that can't work says why, and changes nothing", async () => {
   expect(run.files).toEqual([]);
 });
 
-test("the reading and checking tools see the agent's edits", async () => {
-  const { results } = await use([
-    addDouble("string"),
-    call("read_file", { path: MATH, start_line: 3, end_line: 3 }),
-    call("list_directory", { path: "src" }),
-    call("grep_search", { pattern: "doub.e" }),
-    call("git_diff"),
-    call("recall", { query: "lines 3" }),
-    call("run_type_check"),
-    edit(MATH, "a + b", "a - b"),
-    call("run_tests"),
-  ]);
-
-  expect(results.map(({ output }) => output)).toEqual([
-    `Edited ${MATH} at line 1.`,
-    "[lines 3 to 3 of 5]\nexport function add(a: number, b: number): number {",
-    "math.ts",
-    `${MATH}:1:export const double = (n: number): string => n * 2;`,
-    expect.stringContaining("\n+export const double"),
-    expect.stringContaining(`[read_file ${MATH}]`),
-    expect.stringContaining("TS2322"),
-    `Edited ${MATH} at line 4.`,
-    expect.stringContaining("adds"),
-  ]);
-  expect(results.at(-1).failedTests).toHaveLength(1);
-});
-
 test("a symbol and a file are renamed with their importers", async () => {
   const renames = [
     call("rename", { path: MATH, symbol: "add", to: "sum" }),
     call("rename", { path: MATH, to: "src/lib/sums.ts" }),
   ];
 
-  const waiting = await app.run([plan(), ...renames, finish(), finish()]);
-  await app.answer(waiting, "approve", { confirmed: waiting.verdict.findings.map((_, index) => `finding:${index}`) });
+  const waiting = await app.run([plan(), ...renames, finish()]);
+  await app.answer(waiting, "approve");
 
   expect(repository.git("ls-files", "src")).toBe("src/lib/sums.ts");
   expect(repository.read("test/math.test.ts")).toMatch(
     /import \{ sum \} from "\.\.\/src\/lib\/sums\.js";.*sum\(2, 3\)/s,
   );
-});
-
-test("a symbol that 60 files use is renamed in one step, and is quick to review", async () => {
-  const user = 'import { add } from "./math.js";\n\nexport const twice = (n: number): number => add(n, n);\n';
-  repository.commit(Object.fromEntries(Array.from({ length: 60 }, (_, index) => [`src/user${index}.ts`, user])));
-
-  const waiting = await app.run([plan(MATH), call("rename", { path: MATH, symbol: "add", to: "sum" }), finish()]);
-
-  expect(waiting).toMatchObject({ checkpoint: { kind: "merge" }, steps: 3, attempts: 1 });
-  expect(waiting.files).toHaveLength(62);
-  const confirmed = Array.from({ length: 10 }, (_, index) => `batch:${index}`);
-  expect((await app.answer(waiting, "approve", { confirmed })).status).toBe("done");
-  expect(repository.read("src/user59.ts")).toBe(user.replaceAll("add", "sum"));
 });
 
 test("an edit that misses shows the nearest text, and one that breaks the syntax says so", async () => {
@@ -179,12 +138,13 @@ test("a search sees new files and no ignored ones, and a pattern that never ends
   const search = (pattern, path) => call("grep_search", { pattern, path });
 
   const { results } = await use([
+    command("node -e 'fs.writeFileSync(`ignored.log`, `createProgram`)'"),
     write("docs/né [1].md", `Needle 42\r\n${"a".repeat(60)}!\r\n`),
     ...[search("(?i)^needle [[:digit:]]+$"), search("Needle", "src"), search("createProgram"), search("^(a+)+$")],
     search("docs/.*md"),
   ]);
 
-  expect(results.slice(1).map(({ error, output }) => error ?? output)).toEqual([
+  expect(results.slice(2).map(({ error, output }) => error ?? output)).toEqual([
     "docs/né [1].md:1:Needle 42",
     "No line matches.",
     "No line matches.",

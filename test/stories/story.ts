@@ -1,0 +1,130 @@
+import { createHash } from "node:crypto";
+import { Answer } from "../../server/core/model/checkpoint";
+import { DEFAULT_LIMITS } from "../../server/core/model/task";
+import { answerCheckpoint, resumeRun } from "../../server/core/run/decisions";
+import { evolve, fold } from "../../server/core/run/evolve";
+import { nextStep } from "../../server/core/run/next-step";
+import { isRunnable } from "../../server/core/run/state";
+import { viewOf } from "../../server/core/views/view";
+
+// A run on the pure core alone. Where the runner would ask the model, a tool, the gate or git, a story says what came
+// of it. The model's replies are written as for the scripted model: see test/support/model-server.ts.
+
+const sha = (text, algorithm = "sha1") => createHash(algorithm).update(text).digest("hex");
+const BASE = sha("base");
+const TASK = {
+  ...{ goal: "Do it", done: { kind: "refactor" }, target: "main", protect: [], priority: 0 },
+  ...{ model: null, routes: {}, reviewPlan: false, yes: false, noSandbox: false },
+};
+const PROFILE = {
+  ...{ root: ".", packageManager: { name: "npm", version: null, lockfile: null }, install: null, prepare: [] },
+  ...{ typecheck: "tsc", test: null, checks: {}, protect: [] },
+};
+
+/** What the gate says next: that the change passes, with findings of these kinds. */
+export const green = (...kinds) => ({ gate: { kinds, failure: null } });
+/** Or that it has this many type errors. */
+export const red = (count = 1) => ({ gate: { kinds: [], failure: { stage: "types", count, signature: `${count}` } } });
+
+function replied({ text, calls = [], truncated = false }, seq) {
+  const parts = calls.map(({ name, input }, index) => {
+    return { type: "tool-call", callId: `call${seq}-${index}`, name, input: JSON.stringify(input) };
+  });
+  if (text) parts.unshift({ type: "text", text });
+  return { type: "model.replied", parts, truncated, usage: null, cost: null };
+}
+
+const EFFECTS = {
+  submit_plan: (plan) => ({ type: "plan.submitted", plan }),
+  finish: ({ summary }) => ({ type: "edit.finished", summary }),
+  write_file: ({ path, content }) => ({
+    type: "files.changed",
+    changed: [{ path, added: 1, removed: 0, content: { mode: "100644", blob: sha(content, "sha256") } }],
+    restored: [],
+  }),
+};
+
+function called({ callId, name, input }) {
+  const effect = EFFECTS[name]?.(JSON.parse(input));
+  const finished = { type: "tool.finished", callId, name, target: "", output: "" };
+  return effect ? [{ ...finished, error: null }, effect] : [{ ...finished, error: "unknown_tool" }];
+}
+
+function judged({ kinds, failure }, { files }) {
+  const candidate = { base: BASE, tree: sha(JSON.stringify(files)) };
+  const verdict = {
+    ...{ passed: !failure, ...candidate, checks: [], files },
+    typeErrors: { introduced: [], fixed: 0, preexisting: 0 },
+    tests: { ran: 1, failed: [], preexisting: 0, flaky: 0, proven: [] },
+    findings: kinds.map((kind) => ({ kind, file: files[0].path, line: 1, message: "" })),
+  };
+  return [
+    { type: "gate.started", ...candidate },
+    { type: "gate.finished", verdict, failure, feedback: "", fixedErrors: [], preexistingErrors: [], outputs: [] },
+  ];
+}
+
+/**
+ * Starts a run of this task, and plays the script: the model's replies and the gate's verdicts, in the order in which
+ * the run must ask for them. After that and after each act of a person, the run goes on until it ends or waits.
+ */
+export function given(task, script) {
+  const left = [...script];
+  const limits = { ...DEFAULT_LIMITS, ...task.limits };
+  const event = { type: "run.created", projectId: "p", taskId: "t", task: { ...TASK, ...task, limits }, review: null };
+  let seq = 1;
+  let run = fold([{ runId: "run", seq, at: 0, actor: "person", cause: null, event }]);
+
+  function append(events, actor) {
+    for (const event of events) run = evolve(run, { runId: "run", seq: ++seq, at: seq, actor, cause: null, event });
+  }
+
+  function take(fromGate) {
+    if (!left[0] || Boolean(left[0].gate) !== fromGate)
+      throw new Error(`The run asks the ${fromGate ? "gate" : "model"}, which the script doesn't expect here.`);
+    return left.shift();
+  }
+
+  function outcomeOf(step) {
+    switch (step.kind) {
+      case "wait":
+        return [{ type: "run.started", sandboxProblem: null, sandboxWaived: false, allowedCommands: [] }];
+      case "record":
+        return step.events;
+      case "prepare":
+        return [
+          { type: "workspace.prepared", base: BASE, profile: PROFILE, baseline: "", instructions: null, outline: "" },
+        ];
+      case "retrieve":
+        return [{ type: "context.retrieved", files: [] }];
+      case "openConversation":
+        return [{ type: "conversation.opened", route: step.route, system: "", prompt: "" }];
+      case "askModel":
+        return [{ type: "model.requested", model: "compatible:any" }, replied(take(false), seq)];
+      case "runTool":
+        return called(step.call);
+      case "runGate":
+        return judged(take(true).gate, viewOf(run));
+      case "merge":
+        return [{ type: "merge.finished", commit: sha("merged"), branch: "main" }];
+      default:
+        throw new Error(`A story knows no step ${step.kind}.`);
+    }
+  }
+
+  /** A person acts: `decide` is one of the core's decisions. Gives the view of the run once it has come to rest. */
+  function when(decide, ...args) {
+    append(decide(run, ...args), "person");
+    while (isRunnable(viewOf(run).status)) append(outcomeOf(nextStep(run)), "harness");
+    return viewOf(run);
+  }
+
+  when(() => []);
+  return {
+    when,
+    view: () => viewOf(run),
+    answer: (decision, rest) =>
+      when(answerCheckpoint, Answer.parse({ checkpointId: viewOf(run).checkpoint.id, decision, ...rest })),
+    resume: (rest) => when(resumeRun, { note: "", limits: {}, ...rest }),
+  };
+}
