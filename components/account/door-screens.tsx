@@ -1,12 +1,12 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { useAddress } from "../data/use-address";
 import { Button } from "../ui/button";
 import { Form, Input } from "../ui/form";
 import { Card } from "../ui/layout";
+import { Link } from "../ui/link";
 import { Loaded, Notice, Refusal } from "../ui/states";
 import { askAuth, enter, passwordOf, useDoor } from "./auth";
 import { ROLE_WORDS } from "./role-select";

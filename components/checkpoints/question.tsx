@@ -7,7 +7,7 @@ import { Button } from "../ui/button";
 import { DraftArea } from "../ui/draft-area";
 import { Form, type Fields } from "../ui/form";
 import { Card } from "../ui/layout";
-import { Confirm } from "../ui/overlays";
+import { Confirm } from "../ui/dialogs";
 import { Refusal } from "../ui/states";
 import { useAnswer } from "./use-answer";
 

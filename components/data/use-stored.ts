@@ -1,5 +1,4 @@
 import { useMemo, useSyncExternalStore } from "react";
-import { z } from "zod";
 
 const CHANGED = "holdpoint-stored";
 
@@ -10,28 +9,28 @@ function subscribe(onChange: () => void): () => void {
 
 const keyOf = (name: string): string => `holdpoint:${name}`;
 
-/** Null forgets it. */
+/** Stores a value in this browser. Null removes it. */
 export function store(name: string, value: unknown): void {
   if (value === null) localStorage.removeItem(keyOf(name));
   else localStorage.setItem(keyOf(name), JSON.stringify(value));
   window.dispatchEvent(new Event(CHANGED));
 }
 
-/** A value that this browser keeps. `schema` must catch what is missing, and be the same object at every render. */
-export function useStored<T>(name: string, schema: z.ZodType<T>): [T, (value: T | null) => void] {
+/** A value that this browser keeps. `read` turns whatever is stored, or null, into one, and must be the same function at every render. */
+export function useStored<T>(name: string, read: (stored: unknown) => T): [T, (value: T | null) => void] {
   const text = useSyncExternalStore(
     subscribe,
     () => localStorage.getItem(keyOf(name)),
     () => null,
   );
-  const value = useMemo(() => schema.parse(text === null ? undefined : JSON.parse(text)), [schema, text]);
+  const value = useMemo(() => read(JSON.parse(text ?? "null")), [read, text]);
   return [value, (next) => store(name, next)];
 }
 
-const Draft = z.string().catch("");
+export const readText = (stored: unknown): string => (typeof stored === "string" ? stored : "");
 
-/** Text that is not sent yet, and outlasts a reload. Whoever sends it forgets it. */
+/** Unsent text, which outlasts a reload. The code that sends it must clear it. */
 export function useDraft(name: string): [string, (text: string) => void] {
-  const [text, setText] = useStored(name, Draft);
+  const [text, setText] = useStored(name, readText);
   return [text, (next) => setText(next || null)];
 }

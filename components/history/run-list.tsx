@@ -1,9 +1,9 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { count } from "@/server/core/base/text";
 import type { RunRow } from "@/server/core/views/row";
 import { useProjectNames } from "../data/use-project-names";
 import { cost } from "../ui/format";
+import { Link } from "../ui/link";
 import { Badge, StatusBadge } from "../ui/status";
 import { LineCounts, When } from "../ui/text";
 
@@ -23,7 +23,6 @@ export function RunList({ rows }: { rows: readonly RunRow[] }): ReactNode {
             <div className="flex items-center gap-2">
               <Link
                 href={`/runs/${row.id}`}
-                prefetch={false}
                 className="line-clamp-2 font-medium wrap-anywhere after:absolute after:inset-0"
               >
                 {row.title}

@@ -2,7 +2,6 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { GitPullRequestArrow } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { hasEnded } from "@/server/core/run/state";
 import { needsPerson, type RunRow } from "@/server/core/views/row";
@@ -12,6 +11,7 @@ import { RunList } from "../history/run-list";
 import { NoWorkerNotice } from "../team/workers-screen";
 import { LinkButton } from "../ui/button";
 import { Card, Page } from "../ui/layout";
+import { Link } from "../ui/link";
 import { Empty, Loaded, Notice } from "../ui/states";
 import { FirstSteps } from "./first-steps";
 

@@ -7,7 +7,7 @@ import { withParams } from "../data/use-address";
 import { useCaller } from "../data/use-caller";
 import { useOpenRun } from "../new-task/use-open-run";
 import { Button, buttonClass, LinkButton } from "../ui/button";
-import { Confirm } from "../ui/overlays";
+import { Confirm } from "../ui/dialogs";
 import { wayOf } from "./words";
 
 /** What a person can do with a change that has landed. */

@@ -1,10 +1,10 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Ranked } from "@/server/core/views/metrics";
 import { number } from "../ui/format";
 import { Card } from "../ui/layout";
+import { Link } from "../ui/link";
 import { Meter } from "../ui/meter";
-import { Definition } from "../ui/overlays";
+import { Definition } from "../ui/definition";
 
 export const NO_DATA = "no data";
 
@@ -32,7 +32,7 @@ export function Figure({
       {value === null ? (
         <p className="py-1 text-base text-muted">{NO_DATA}</p>
       ) : (
-        <Link href={href} prefetch={false} className="group block">
+        <Link href={href} className="group block">
           <span className="block text-2xl font-semibold tracking-tight tabular-nums group-hover:underline">
             {value}
           </span>
@@ -82,7 +82,6 @@ export function Ranking({
             <li key={name}>
               <Link
                 href={href(name)}
-                prefetch={false}
                 className="grid grid-cols-[minmax(0,5fr)_minmax(0,4fr)_2.5rem] items-center gap-3 rounded-md px-2 py-1.5 hover:bg-page"
               >
                 <span className="wrap-anywhere">{label(name)}</span>

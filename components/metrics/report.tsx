@@ -1,4 +1,3 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { count, dollars } from "@/server/core/base/text";
 import type { PeriodFilter } from "@/server/core/views/history-filter";
@@ -8,6 +7,7 @@ import { withParams, type Params } from "../data/use-address";
 import { useProjectNames } from "../data/use-project-names";
 import { capitalize, compact, duration, number, oneDecimal, percent } from "../ui/format";
 import { Card, Table } from "../ui/layout";
+import { Link } from "../ui/link";
 import { Legend, Meter } from "../ui/meter";
 import { Code } from "../ui/text";
 import { reasonWords } from "./facts";
@@ -48,7 +48,7 @@ export function Report({
           label={`Figures by ${title.toLowerCase()}`}
           columns={[title, "Tasks", "Success", "Green first", "Attempts", "Per merge"]}
           rows={rows.map(([name, narrowed, figures]) => [
-            <Link key="name" href={runsOf("stopped", narrowed)} prefetch={false} className="link">
+            <Link key="name" href={runsOf("stopped", narrowed)} className="link">
               {name}
             </Link>,
             number(figures.runs),
@@ -73,10 +73,10 @@ export function Report({
         >
           {total.delivered > 0 && (
             <p className="flex flex-wrap gap-x-3 text-xs leading-6">
-              <Link href={runsOf("merged")} prefetch={false} className="link">
+              <Link href={runsOf("merged")} className="link">
                 {number(total.success.part - total.delivered)} merged
               </Link>
-              <Link href={runsOf("delivered")} prefetch={false} className="link">
+              <Link href={runsOf("delivered")} className="link">
                 {number(total.delivered)} delivered
               </Link>
             </p>
@@ -104,7 +104,7 @@ export function Report({
           href={runsOf("priced")}
         >
           {total.unpriced > 0 && (
-            <Link href={runsOf("unpriced")} prefetch={false} className="link block text-xs leading-6">
+            <Link href={runsOf("unpriced")} className="link block text-xs leading-6">
               {number(total.unpriced)} unpriced
             </Link>
           )}
@@ -157,7 +157,7 @@ export function Report({
         definition="Model: waiting for its replies. Checks and tools: all other work, installs included. People: at checkpoints and while blocked, up to the answer. Time in the queue is left out."
       >
         {allTime > 0 && (
-          <Link href={runsOf("stopped")} prefetch={false} className="flex flex-col gap-2">
+          <Link href={runsOf("stopped")} className="flex flex-col gap-2">
             <Meter parts={times.map(([, ms, color]) => [ms / allTime, color])} />
             <Legend
               items={times.map(([name, ms, color]) => [`${name}: ${duration(ms)} (${percent(ms / allTime)})`, color])}

@@ -1,4 +1,3 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { z } from "zod";
 import { count, dollars } from "@/server/core/base/text";
@@ -6,6 +5,7 @@ import type { MetricsReport } from "@/server/store/rollups";
 import { useAddress } from "../data/use-address";
 import { Segments } from "../ui/form";
 import { number, oneDecimal, percent } from "../ui/format";
+import { Link } from "../ui/link";
 import { Legend } from "../ui/meter";
 import { addDays, dayLabel, daysBetween } from "./days";
 import { NO_DATA } from "./figures";
@@ -101,7 +101,6 @@ export function TrendChart({
               <Link
                 key={period.from}
                 href={href(period)}
-                prefetch={false}
                 aria-label={label}
                 title={label}
                 className="flex flex-1 flex-col justify-end hover:bg-page"

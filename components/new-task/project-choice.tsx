@@ -1,17 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { z } from "zod";
 import type { Project } from "@/server/store/projects";
 import { api } from "../data/api";
 import { useAddress } from "../data/use-address";
 import { useCaller } from "../data/use-caller";
-import { useStored } from "../data/use-stored";
+import { readText, useStored } from "../data/use-stored";
 import { AddProject } from "../projects/add-project";
 import { Select } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Loaded, Notice } from "../ui/states";
-
-const ProjectId = z.string().catch("");
 
 /** Finds the project that a form is about: the one in the address, or else the one last chosen. */
 export function ProjectChoice({
@@ -24,7 +21,7 @@ export function ProjectChoice({
   const query = useQuery(api.projects.list.queryOptions());
   const { is } = useCaller();
   const [params, setParams] = useAddress();
-  const [last, setLast] = useStored("project", ProjectId);
+  const [last, setLast] = useStored("project", readText);
   const choose = (id: string): void => {
     setLast(id);
     setParams({ project: id });

@@ -2,13 +2,7 @@ import type { ReactNode } from "react";
 import { Route } from "@/server/core/model/conversation";
 import type { Routes } from "@/server/core/model/model-name";
 import { Input, type Fields } from "../ui/form";
-
-export const ROUTE_WORDS: Record<Route, string> = {
-  plan: "Planning",
-  generate: "First attempt",
-  fix: "Later attempts",
-  summarize: "Summary",
-};
+import { ROUTE_WORDS } from "../ui/format";
 
 interface Props {
   initial?: Routes;

@@ -7,7 +7,7 @@ import { useAddress } from "../data/use-address";
 import { describeDone } from "../run/overview";
 import { Card } from "../ui/layout";
 import { Markdown } from "../ui/markdown";
-import { Confirm } from "../ui/overlays";
+import { Confirm } from "../ui/dialogs";
 import { Empty } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Prose } from "../ui/text";

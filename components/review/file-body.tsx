@@ -4,9 +4,9 @@ import { count } from "@/server/core/base/text";
 import type { LockfileChange } from "@/server/repository/lockfile-changes";
 import { api } from "../data/api";
 import { Button } from "../ui/button";
+import { useModule } from "../ui/on-demand";
 import { Loaded, Paged } from "../ui/states";
 import { Code } from "../ui/text";
-import { DiffView } from "./diff-view";
 import type { FileProps } from "./use-review";
 
 const UNSHOWN = {
@@ -26,11 +26,18 @@ export function FileBody(props: FileProps): ReactNode {
       { staleTime: review ? Infinity : 0, placeholderData: context ? keepPreviousData : undefined },
     ),
   );
+  // Asked for here, so that the code and the diff arrive together.
+  const viewer = useModule("diff-view", () => import("./diff-view"));
   return (
     <Loaded query={query}>
       {(diff) => {
-        if (diff.kind === "text")
-          return <DiffView {...props} patch={diff.patch} context={context} onContext={setContext} />;
+        if (diff.kind === "text") {
+          return (
+            <Loaded query={viewer}>
+              {({ DiffView }) => <DiffView {...props} patch={diff.patch} context={context} onContext={setContext} />}
+            </Loaded>
+          );
+        }
         if (diff.kind === "lockfile") return <LockfileSummary packages={diff.packages} onRaw={() => setRaw(true)} />;
         return <p className="p-4 text-muted">{UNSHOWN[diff.kind]}</p>;
       }}

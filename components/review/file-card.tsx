@@ -1,7 +1,7 @@
 import { ChevronRight, Trash2 } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
 import { Checkbox } from "../ui/form";
-import { Menu } from "../ui/overlays";
+import { Menu } from "../ui/menu";
 import { Badge } from "../ui/status";
 import { Breakable, LineCounts } from "../ui/text";
 import { FileBody } from "./file-body";

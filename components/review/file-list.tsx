@@ -1,5 +1,4 @@
 import { useMemo, useState, type ReactNode } from "react";
-import { z } from "zod";
 import { count, listSome } from "@/server/core/base/text";
 import { reviewBatches } from "@/server/core/model/checkpoint";
 import type { Finding } from "@/server/core/model/verdict";
@@ -13,7 +12,7 @@ import { LineCounts } from "../ui/text";
 import { FileCard } from "./file-card";
 import type { Review } from "./use-review";
 
-const Layout = z.enum(["unified", "split"]).catch("unified");
+const readLayout = (stored: unknown): "unified" | "split" => (stored === "split" ? "split" : "unified");
 const WORTH_FILTERING = 10;
 
 const focusedFile = (): Element | null | undefined => document.activeElement?.closest("[data-file]");
@@ -39,7 +38,7 @@ export function FileList({
   onFilter: (text: string) => void;
 }): ReactNode {
   const { files, leftSinceReview } = run;
-  const [layout, setLayout] = useStored("diff-layout", Layout);
+  const [layout, setLayout] = useStored("diff-layout", readLayout);
   const [scope, setScope] = useState<"all" | "since">("all");
   const findingsByFile = useMemo(() => new Map(groupBy(findings, ({ file }) => file)), [findings]);
   useShortcut("j", () => moveFocus(1));

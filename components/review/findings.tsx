@@ -1,9 +1,9 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { FINDING_KINDS, isAvoidable, isUnchecked, isWeakening, type Finding } from "@/server/core/model/verdict";
 import { Checkbox, Fold } from "../ui/form";
 import { groupBy, number } from "../ui/format";
 import { Card } from "../ui/layout";
+import { Link } from "../ui/link";
 import { Paged } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Sentence } from "../ui/text";
@@ -46,7 +46,7 @@ export function Findings({
           <span className="block">
             <Sentence>{message}</Sentence>{" "}
             {isUnchecked(finding) && (
-              <Link href={`/projects/${projectId}`} prefetch={false} className="link">
+              <Link href={`/projects/${projectId}`} className="link">
                 Open the project’s settings
               </Link>
             )}

@@ -12,7 +12,7 @@ import { approvalWords } from "../landing/words";
 import { Button } from "../ui/button";
 import { DraftArea } from "../ui/draft-area";
 import { TextArea } from "../ui/form";
-import { Confirm } from "../ui/overlays";
+import { Confirm } from "../ui/dialogs";
 import { Notice } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Code } from "../ui/text";

@@ -1,7 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { z } from "zod";
-import { LineComment } from "@/server/core/model/checkpoint";
+import type { LineComment } from "@/server/core/model/checkpoint";
 import type { Finding } from "@/server/core/model/verdict";
 import type { FileView, RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
@@ -9,9 +8,9 @@ import { useCaller } from "../data/use-caller";
 import { store, useStored } from "../data/use-stored";
 
 /** A comment that is not sent yet. `version` is its file's, since its line number holds for that one only. */
-const Draft = LineComment.extend({ version: z.string() });
-export type Draft = z.infer<typeof Draft>;
-const Drafts = z.array(Draft).catch([]);
+export type Draft = LineComment & { version: string };
+
+const readDrafts = (stored: unknown): Draft[] => (Array.isArray(stored) ? (stored as Draft[]) : []);
 
 /** Where this browser keeps the parts of a review that are not sent yet. */
 export function storedNames({ id }: RunView): Record<"comments" | "acknowledged" | "request", string> {
@@ -45,7 +44,7 @@ export interface FileProps {
 }
 
 export function useReview(run: RunView, drop: Review["drop"]): Review | null {
-  const [drafts, setDrafts] = useStored(storedNames(run).comments, Drafts);
+  const [drafts, setDrafts] = useStored(storedNames(run).comments, readDrafts);
   // Marks show at once, and are sent in the order in which they were made.
   const [unsent, setUnsent] = useState<{ paths: Set<string>; viewed: boolean }[]>([]);
   const mark = useMutation(
@@ -78,14 +77,19 @@ export interface Acknowledgements {
   set: (id: string, acknowledged: boolean) => void;
 }
 
-const Ticks = z
-  .object({ checkpointId: z.string(), ids: z.array(z.string()) })
-  .nullable()
-  .catch(null);
+interface Ticks {
+  checkpointId: string;
+  ids: string[];
+}
+
+function readTicks(stored: unknown): Ticks | null {
+  const ticks = stored as Ticks | null;
+  return Array.isArray(ticks?.ids) ? ticks : null;
+}
 
 /** The weakenings that a person has ticked in this browser. They count for one checkpoint only. */
 export function useAcknowledgements(run: RunView): Acknowledgements {
-  const [ticks, setTicks] = useStored(storedNames(run).acknowledged, Ticks);
+  const [ticks, setTicks] = useStored(storedNames(run).acknowledged, readTicks);
   const checkpointId = run.checkpoint?.id ?? "";
   const ids = ticks?.checkpointId === checkpointId ? ticks.ids : [];
   return {

@@ -7,7 +7,7 @@ import type { RunView } from "@/server/core/views/view";
 import { api } from "../data/api";
 import { Button } from "../ui/button";
 import { Fold } from "../ui/form";
-import { Modal } from "../ui/overlays";
+import { Modal } from "../ui/dialogs";
 import { Loaded, Paged } from "../ui/states";
 import { Pre, Sentence } from "../ui/text";
 import { FailedTests, TypeErrors } from "./faults";

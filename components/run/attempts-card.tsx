@@ -9,7 +9,7 @@ import { Button } from "../ui/button";
 import { TextArea } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Meter } from "../ui/meter";
-import { Confirm } from "../ui/overlays";
+import { Confirm } from "../ui/dialogs";
 
 function describe({ passed, typeErrors, failedTests }: RunView["results"][number]): string {
   if (passed) return "Passed";

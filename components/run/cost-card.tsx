@@ -1,8 +1,7 @@
 import type { ReactNode } from "react";
 import { dollars } from "@/server/core/base/text";
 import type { RunView } from "@/server/core/views/view";
-import { ROUTE_WORDS } from "../new-task/route-fields";
-import { compact, cost, describeTokens, number } from "../ui/format";
+import { compact, cost, describeTokens, number, ROUTE_WORDS } from "../ui/format";
 import { Card } from "../ui/layout";
 import { Meter } from "../ui/meter";
 import { Breakable } from "../ui/text";

@@ -1,4 +1,3 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Done } from "@/server/core/model/task";
 import type { RunView } from "@/server/core/views/view";
@@ -6,6 +5,7 @@ import { PlanView } from "../checkpoints/plan-view";
 import { withParams } from "../data/use-address";
 import { VerdictView } from "../review/verdict-view";
 import { Card, Facts } from "../ui/layout";
+import { Link } from "../ui/link";
 import { Paged } from "../ui/states";
 import { Code, LineCounts, Prose } from "../ui/text";
 import { AttemptsCard } from "./attempts-card";
@@ -58,7 +58,6 @@ export function Overview({ run }: { run: RunView }): ReactNode {
                   <li key={file.path} className="flex items-baseline justify-between gap-3">
                     <Link
                       href={withParams(`/runs/${run.id}`, { tab: "changes", file: file.path })}
-                      prefetch={false}
                       scroll={false}
                       className="hover:underline"
                     >

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { count } from "@/server/core/base/text";
 import { describeLanded } from "@/server/core/model/delivery";
 import { isAvoidable, isUnchecked, type Finding } from "@/server/core/model/verdict";
-import { Phase } from "@/server/core/run/events";
+import type { Phase } from "@/server/core/run/events";
 import type { TimelineEntry } from "@/server/core/views/timeline";
 import type { RunView } from "@/server/core/views/view";
 import { useWhyNotApprove } from "../data/use-caller";
@@ -12,6 +12,9 @@ import { LandedActions } from "../landing/landed-actions";
 import { Button } from "../ui/button";
 import { capitalize } from "../ui/format";
 import { SOFT, STATUS_LOOKS, StatusIcon } from "../ui/status";
+
+const TASK_PHASES: Phase[] = ["plan", "retrieve", "edit", "verify", "commit"];
+const REVIEW_PHASES: Phase[] = ["verify", "commit"];
 
 function describePass(findings: readonly Finding[]): string {
   const weakenings = findings.filter(isAvoidable).length;
@@ -66,7 +69,7 @@ export function Progress({
   latest?: TimelineEntry;
   onReview: (() => void) | null;
 }): ReactNode {
-  const phases = Phase.options.filter((phase) => run.kind === "task" || phase === "verify" || phase === "commit");
+  const phases = run.kind === "task" ? TASK_PHASES : REVIEW_PHASES;
   const reached = phases.indexOf(run.phase);
   const [what, why] = standing(run, useWhyNotApprove(run) === null, latest);
   return (

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { partText, type Message } from "@/server/core/model/conversation";
 import { api } from "../data/api";
 import { Fold } from "../ui/form";
-import { Modal } from "../ui/overlays";
+import { Modal } from "../ui/dialogs";
 import { Loaded, Paged } from "../ui/states";
 import { Block, Pre } from "../ui/text";
 

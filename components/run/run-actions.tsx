@@ -7,7 +7,8 @@ import type { RunView } from "@/server/core/views/view";
 import { api, client, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { LinkButton } from "../ui/button";
-import { Confirm, Menu, Modal } from "../ui/overlays";
+import { Confirm, Modal } from "../ui/dialogs";
+import { Menu } from "../ui/menu";
 import { Refusal } from "../ui/states";
 
 function save(href: string, download: string): void {

@@ -1,10 +1,10 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { count, firstLine } from "@/server/core/base/text";
 import { hasEnded } from "@/server/core/run/state";
 import type { RunView } from "@/server/core/views/view";
 import { useProjectNames } from "../data/use-project-names";
 import { compact, cost, duration } from "../ui/format";
+import { Link } from "../ui/link";
 import { Badge, StatusBadge } from "../ui/status";
 import { Code, Elapsed } from "../ui/text";
 import { RunActions } from "./run-actions";

@@ -6,16 +6,16 @@ import { Tabs } from "radix-ui";
 import type { ReactNode } from "react";
 import { firstLine } from "@/server/core/base/text";
 import type { RunView } from "@/server/core/views/view";
-import { CheckpointPanel } from "../checkpoints/checkpoint-panel";
 import { api } from "../data/api";
 import { useAddress } from "../data/use-address";
 import { useCaller } from "../data/use-caller";
 import { useDraft } from "../data/use-stored";
-import { useTimeline } from "../data/use-timeline";
+import { useTimeline, type Timeline } from "../data/use-timeline";
 import { Changes } from "../review/changes";
 import { PageTitle } from "../shell/page-title";
 import { NoWorkerNotice } from "../team/workers-screen";
 import { number } from "../ui/format";
+import { onDemand } from "../ui/on-demand";
 import { Loaded, Notice } from "../ui/states";
 import { Badge } from "../ui/status";
 import { BranchNotice } from "./branch-notice";
@@ -25,9 +25,14 @@ import { NoteForm } from "./note-form";
 import { Overview } from "./overview";
 import { Progress } from "./progress";
 import { RunHeader } from "./run-header";
-import { StepDetail } from "./step-detail";
-import { StopPanel } from "./stop-panel";
 import { TimelineCard } from "./timeline-card";
+
+const CheckpointPanel = onDemand(
+  "checkpoint-panel",
+  async () => (await import("../checkpoints/checkpoint-panel")).CheckpointPanel,
+);
+const StepDetail = onDemand("step-detail", async () => (await import("./step-detail")).StepDetail);
+const StopPanel = onDemand("stop-panel", async () => (await import("./stop-panel")).StopPanel);
 
 const TAB =
   "-mb-px flex h-10 items-center gap-1.5 border-b-2 border-transparent font-medium text-muted hover:text-ink " +
@@ -35,17 +40,22 @@ const TAB =
 
 export function RunScreen(): ReactNode {
   const { id } = useParams<{ id: string }>();
-  const query = useQuery(api.runs.get.queryOptions({ runId: id }));
+  return <LoadRun key={id} runId={id} />;
+}
+
+/** Asks for the run and its timeline at the same time. */
+function LoadRun({ runId }: { runId: string }): ReactNode {
+  const query = useQuery(api.runs.get.queryOptions({ runId }));
+  const timeline = useTimeline(runId);
   return (
     <>
       <PageTitle text={firstLine(query.data?.goal ?? "Run", 60)} />
-      <Loaded query={query}>{(run) => <RunPage key={run.id} run={run} />}</Loaded>
+      <Loaded query={query}>{(run) => <RunPage run={run} timeline={timeline} />}</Loaded>
     </>
   );
 }
 
-function RunPage({ run }: { run: RunView }): ReactNode {
-  const timeline = useTimeline(run.id);
+function RunPage({ run, timeline }: { run: RunView; timeline: Timeline }): ReactNode {
   const { inTeam, is } = useCaller();
   const [params, setParams] = useAddress();
   const step = Number(params.step) || null;
@@ -64,7 +74,9 @@ function RunPage({ run }: { run: RunView }): ReactNode {
         onReview={tab === "changes" ? null : () => setParams({ tab: "changes", step: null })}
       />
       {inTeam && run.status === "queued" && <NoWorkerNotice />}
-      {run.checkpoint && <CheckpointPanel key={run.checkpoint.id} run={run} checkpoint={run.checkpoint} />}
+      {run.checkpoint && run.checkpoint.kind !== "merge" && (
+        <CheckpointPanel key={run.checkpoint.id} run={run} checkpoint={run.checkpoint} />
+      )}
       <fieldset disabled={!is("member")} className="flex min-w-0 flex-col gap-4 empty:hidden">
         {run.status === "blocked" && !is("member") && (
           <Notice tone="neutral">Resuming it takes the role member.</Notice>

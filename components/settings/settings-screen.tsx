@@ -2,7 +2,6 @@
 
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { ChevronRight } from "lucide-react";
-import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { useEffect, type ReactNode } from "react";
 import { api, type Outputs } from "../data/api";
@@ -12,6 +11,7 @@ import { AddProject } from "../projects/add-project";
 import { PeopleCard } from "../team/people-card";
 import { Form, Input } from "../ui/form";
 import { Card, Facts, Page } from "../ui/layout";
+import { Link } from "../ui/link";
 import { Loaded, Notice } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Code } from "../ui/text";

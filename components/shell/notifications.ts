@@ -1,14 +1,13 @@
 import { useRouter } from "next/navigation";
 import { useEffect } from "react";
-import { z } from "zod";
 import { statusWord } from "@/server/core/views/narrate";
 import { feed } from "../data/feed";
 import { useStored } from "../data/use-stored";
 
-const Wanted = z.boolean().catch(false);
+const readChoice = (stored: unknown): boolean => stored === true;
 
 export function useNotificationChoice(): [boolean, (wanted: boolean) => void] {
-  return useStored("notify", Wanted);
+  return useStored("notify", readChoice);
 }
 
 async function notify(title: string, options: NotificationOptions, open: () => void): Promise<void> {

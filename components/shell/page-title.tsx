@@ -4,7 +4,8 @@ import { needsPerson } from "@/server/core/views/row";
 import { api } from "../data/api";
 
 export function useWaitingCount(): number {
-  const { data } = useQuery(api.history.open.queryOptions());
+  // The live stream keeps this current, so a new page need not ask again.
+  const { data } = useQuery(api.history.open.queryOptions(undefined, { staleTime: Infinity }));
   return data?.filter(({ status }) => needsPerson(status)).length ?? 0;
 }
 

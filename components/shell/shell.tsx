@@ -1,24 +1,21 @@
 "use client";
 
+import "./zod-settings";
 import { QueryClientProvider, useQuery } from "@tanstack/react-query";
 import { CircleUser, Plus, WifiOff } from "lucide-react";
-import Link from "next/link";
 import { usePathname } from "next/navigation";
 import { useEffect, useSyncExternalStore, type ReactNode } from "react";
-import { z } from "zod";
 import { api, isSignedOut, queryClient } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { useLiveQueries } from "../data/use-live-queries";
 import { LinkButton } from "../ui/button";
+import { Link } from "../ui/link";
 import { Loaded } from "../ui/states";
 import { Badge } from "../ui/status";
 import { useNotifications } from "./notifications";
 import { useWaitingCount } from "./page-title";
 import type { Theme } from "./theme";
 import { ThemeSwitch } from "./theme-switch";
-
-// zod would otherwise try `eval`, which the content security policy forbids and reports.
-z.config({ jitless: true });
 
 const PLACES = [
   ["/", "Home"],

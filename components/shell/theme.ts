@@ -1,6 +1,7 @@
-import { z } from "zod";
-
 export const THEME_COOKIE = "holdpoint-theme";
 
-export const Theme = z.enum(["system", "light", "dark"]).catch("system");
-export type Theme = z.infer<typeof Theme>;
+export type Theme = "system" | "light" | "dark";
+
+export function themeOf(cookie: string | undefined): Theme {
+  return cookie === "light" || cookie === "dark" ? cookie : "system";
+}

@@ -9,7 +9,7 @@ import { Button } from "../ui/button";
 import { Form, Input } from "../ui/form";
 import { capitalize } from "../ui/format";
 import { Card } from "../ui/layout";
-import { Confirm } from "../ui/overlays";
+import { Confirm } from "../ui/dialogs";
 import { Loaded, Refusal } from "../ui/states";
 
 const refresh = { onSuccess: () => queryClient.invalidateQueries(api.team.people.pathFilter()) };

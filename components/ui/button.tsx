@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { LoaderCircle } from "lucide-react";
-import Link from "next/link";
 import { useRef, type ComponentProps, type ReactNode } from "react";
+import { Link } from "./link";
 import { Key, useShortcut } from "./shortcut";
 
 const LOOKS = {

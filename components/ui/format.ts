@@ -1,4 +1,5 @@
 import { dollars } from "@/server/core/base/text";
+import type { Route } from "@/server/core/model/conversation";
 import type { TokenUsage } from "@/server/core/model/conversation";
 import type { Usage } from "@/server/core/model/spending";
 
@@ -55,3 +56,10 @@ export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => str
   }
   return [...groups];
 }
+
+export const ROUTE_WORDS: Record<Route, string> = {
+  plan: "Planning",
+  generate: "First attempt",
+  fix: "Later attempts",
+  summarize: "Summary",
+};

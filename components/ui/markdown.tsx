@@ -1,23 +1,17 @@
-import MarkdownIt from "markdown-it";
 import { useMemo, type ReactNode } from "react";
+import { useModule } from "./on-demand";
 
-// Only what is listed is read as markup. HTML, links and images stay the text that they were written as.
-const parser = new MarkdownIt("zero", { breaks: true }).enable([
-  "backticks",
-  "emphasis",
-  "fence",
-  "heading",
-  "list",
-  "newline",
-  "table",
-]);
-// A model's heading is no part of the page's outline.
-parser.renderer.rules.heading_open = () => "<p><strong>";
-parser.renderer.rules.heading_close = () => "</strong></p>";
-
-/** What a model wrote, which is Markdown by habit. `inline` reads only code and emphasis, for text within a line. */
+/**
+ * What a model wrote, which is Markdown by habit. `inline` reads only code and emphasis, for text within a line.
+ * Until the parser has loaded, the text shows as it was written.
+ */
 export function Markdown({ inline, children }: { inline?: boolean; children: string }): ReactNode {
-  const html = useMemo(() => (inline ? parser.renderInline(children) : parser.render(children)), [inline, children]);
+  const parser = useModule("markdown", () => import("./markdown-parser")).data?.parser;
+  const html = useMemo(
+    () => (inline ? parser?.renderInline(children) : parser?.render(children)),
+    [parser, inline, children],
+  );
   const Element = inline ? "span" : "div";
+  if (html === undefined) return <Element className="markdown whitespace-pre-wrap">{children}</Element>;
   return <Element className="markdown" dangerouslySetInnerHTML={{ __html: html }} />;
 }

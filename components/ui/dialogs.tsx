@@ -1,5 +1,5 @@
-import { Ellipsis, Info, X, type LucideIcon } from "lucide-react";
-import { Dialog, DropdownMenu, Tooltip } from "radix-ui";
+import { X } from "lucide-react";
+import { Dialog } from "radix-ui";
 import { useState, type ReactNode } from "react";
 import { Button } from "./button";
 import { Form, type Fields } from "./form";
@@ -76,80 +76,5 @@ export function Confirm({
         </div>
       </Form>
     </Modal>
-  );
-}
-
-export interface MenuItem {
-  icon: LucideIcon;
-  label: string;
-  onSelect: () => void;
-}
-
-export function Menu({
-  label,
-  small,
-  items,
-}: {
-  label: string;
-  small?: boolean;
-  items: (MenuItem | false | null)[];
-}): ReactNode {
-  const offered = items.filter((item) => !!item);
-  if (offered.length === 0) return null;
-  return (
-    <DropdownMenu.Root modal={false}>
-      <DropdownMenu.Trigger asChild>
-        <Button aria-label={label} small={small} look={small ? "quiet" : "plain"}>
-          <Ellipsis />
-        </Button>
-      </DropdownMenu.Trigger>
-      <DropdownMenu.Portal>
-        <DropdownMenu.Content
-          align="end"
-          sideOffset={4}
-          className="z-30 min-w-48 rounded-lg border bg-surface p-1 shadow-lg"
-        >
-          {offered.map(({ icon: Icon, label: text, onSelect }) => (
-            <DropdownMenu.Item
-              key={text}
-              onSelect={onSelect}
-              className="flex h-9 cursor-pointer items-center gap-2 rounded-md px-2 outline-none data-highlighted:bg-raised"
-            >
-              <Icon className="text-muted" />
-              {text}
-            </DropdownMenu.Item>
-          ))}
-        </DropdownMenu.Content>
-      </DropdownMenu.Portal>
-    </DropdownMenu.Root>
-  );
-}
-
-/** What a term means: on hover, on focus, or on a tap. */
-export function Definition({ term, children }: { term: string; children: string }): ReactNode {
-  const [open, setOpen] = useState(false);
-  return (
-    <Tooltip.Provider delayDuration={100}>
-      <Tooltip.Root open={open} onOpenChange={setOpen}>
-        <Tooltip.Trigger
-          aria-label={`About “${term}”`}
-          className="grid size-6 shrink-0 place-items-center rounded text-muted hover:text-ink"
-          onClick={(event) => {
-            event.preventDefault();
-            setOpen(true);
-          }}
-        >
-          <Info className="size-3.5" />
-        </Tooltip.Trigger>
-        <Tooltip.Portal>
-          <Tooltip.Content
-            collisionPadding={8}
-            className="z-50 max-w-xs rounded-md bg-ink px-3 py-2 text-xs text-surface shadow-lg"
-          >
-            {children}
-          </Tooltip.Content>
-        </Tooltip.Portal>
-      </Tooltip.Root>
-    </Tooltip.Provider>
   );
 }
