@@ -40,6 +40,7 @@ export async function startHoldpoint({
   bare = false,
   team = ON_POSTGRES,
   parts = {},
+  signIn = (url, link) => visitor(url).join(link),
 } = {}) {
   const model = await startModelServer();
   const database = team && { HOLDPOINT_DATABASE_URL: await createDatabase() };
@@ -60,7 +61,7 @@ export async function startHoldpoint({
     async open({ built = dashboard } = {}) {
       if (built) app.server = await serve(env, app.server?.port);
       else app.server = await (team ? serveTeamInProcess(env, machine, parts) : serveInProcess(env, parts));
-      if (team) app.admin ??= await visitor(() => app.server.url).join(app.server.signInLink);
+      if (team) app.admin ??= await signIn(() => app.server.url, app.server.signInLink);
       app.headers = team ? app.admin.headers : tokenHeaders(home);
       app.api = clientWith(app.server.url, app.headers);
     },
