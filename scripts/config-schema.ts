@@ -10,6 +10,7 @@ const MEANINGS: Record<keyof RepositoryConfig, string> = {
   test: 'Replaces the test command. "true" turns it off.',
   format: 'Replaces the formatter. The changed files are added at its end. "true" turns it off.',
   checks: 'Further commands that must exit 0, by name. "lint" replaces the detected one.',
+  elsewhere: "Suites that run elsewhere and not in the gate: names of package scripts, or paths of tests or packages.",
   protect: "Paths that no change may touch, written as in .gitignore.",
   limits: "Defaults for the project's tasks, as totals for a run. Null means no cap.",
   policy: "Rules for every task. They can only tighten those of the project's Settings.",
