@@ -31,14 +31,5 @@ await build({
   sourcemap: true,
   logLevel: "warning",
 });
-// This one runs in the sandbox, where it can load no other file of Holdpoint's.
-await build({
-  entryPoints: { "compiler-process": "server/compiler/process/main.ts" },
-  outdir: "dist",
-  bundle: true,
-  platform: "node",
-  target: "node20",
-  format: "esm",
-  logLevel: "warning",
-});
+await import("./build-compiler-process.js");
 chmodSync("dist/holdpoint.js", 0o755);
