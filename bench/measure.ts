@@ -28,7 +28,8 @@ export async function measure(subject: Subject, { verify }: { verify: boolean })
   const sources = new Map(
     [...blobs].filter(([path]) => /\.tsx?$/.test(path)).map(([path, bytes]) => [path, bytes.toString()]),
   );
-  const [declared, inferred] = [findTarget(sources, "declared"), findTarget(sources, "inferred")];
+  const declared = findTarget(sources, "declared");
+  const inferred = findTarget(sources, "inferred");
   const main = declared ?? inferred;
   if (!main) throw new UserFacingError("usage", "The type check covers no exported function: try another repository.");
   const compiler = (await workspace.exec("tsc --version")).output.replace("Version", "TypeScript").trim();

@@ -1,1 +1,1 @@
-export { JoinScreen as default } from "@/components/account/door-screens";
+export { JoinScreen as default } from "@/components/account/sign-in-screens";

@@ -1,1 +1,1 @@
-export { SignInScreen as default } from "@/components/account/door-screens";
+export { SignInScreen as default } from "@/components/account/sign-in-screens";

@@ -21,7 +21,8 @@ function throughput(place: Place, workers: number): Promise<number> {
     { ...place, model: (request) => sleep(MODEL_MS, nextCall(request)) },
     async ({ addWorker, start, drain }) => {
       await Promise.all(Array.from({ length: workers }, addWorker));
-      const [began, runs] = [performance.now(), RUNS_PER_WORKER * workers];
+      const began = performance.now();
+      const runs = RUNS_PER_WORKER * workers;
       for (let part = 0; part < runs; part++) await start(goalOf(part, REQUESTS));
       await drain();
       return runs / ((performance.now() - began) / 60_000);
@@ -59,7 +60,8 @@ export async function measureTeam(folder: string): Promise<Report> {
   const cluster = await startCluster({ durable: true });
   try {
     const place = { cluster: cluster.url, folder, files: FILES };
-    const [one, four] = [await throughput(place, 1), await throughput(place, 4)];
+    const one = await throughput(place, 1);
+    const four = await throughput(place, 4);
     console.error(`One worker merged ${one.toFixed(1)} runs in a minute, and four ${four.toFixed(1)}.`);
     const seconds = await takeovers(place);
     const { step, run } = await onSite({ ...place, model: nextCall }, measureWrites);

@@ -4,7 +4,8 @@ import { goalOf } from "../job";
 import type { Site } from "./site";
 
 /** Both stay clear of a compaction, which would make the job lose count. */
-const [FEW, MANY] = [10, 40];
+const FEW = 10;
+const MANY = 40;
 const ROUNDS = 10;
 const WRITERS = 16;
 const TRIAL_MS = 5000;
@@ -49,7 +50,8 @@ export async function measureWrites({
     const after = await readCounters(databaseUrl);
     return combine((key) => (after[key] - before[key]) / ROUNDS);
   }
-  const [short, long] = [await costOfRun(FEW), await costOfRun(MANY)];
+  const short = await costOfRun(FEW);
+  const long = await costOfRun(MANY);
   const step = combine((key) => (long[key] - short[key]) / (MANY - FEW));
   return { step, run: combine((key) => short[key] - FEW * step[key]) };
 }

@@ -77,7 +77,10 @@ function Keys({ keys }: { keys: KeyView[] }): ReactNode {
             small
             look="danger"
             aria-label={`Revoke ${name}`}
-            onClick={() => (create.reset(), revoke.mutate({ id }))}
+            onClick={() => {
+              create.reset();
+              revoke.mutate({ id });
+            }}
           >
             Revoke
           </Button>

@@ -1,8 +1,8 @@
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
-import type { Door } from "@/server/api/team/access";
+import type { SignInOptions } from "@/server/api/team/access";
 import { Answered } from "../data/api";
 
-/** In place of better-auth's own words. */
+/** These messages replace better-auth's own. */
 const REFUSALS: Record<string, string> = {
   INVALID_EMAIL: "That is not an e-mail address.",
   VALIDATION_ERROR: "Give an e-mail address and a password.",
@@ -24,8 +24,8 @@ export async function askAuth<Result>(route: string, body?: object): Promise<Res
   throw new Answered(REFUSALS[answer.code ?? ""] ?? answer.message);
 }
 
-export function useDoor(): UseQueryResult<Door> {
-  return useQuery({ queryKey: ["door"], queryFn: () => askAuth<Door>("door") });
+export function useSignInOptions(): UseQueryResult<SignInOptions> {
+  return useQuery({ queryKey: ["sign-in-options"], queryFn: () => askAuth<SignInOptions>("door") });
 }
 
 /** Unlike other fields, it is taken as typed, with any spaces at its ends. */
@@ -33,7 +33,7 @@ export function passwordOf(form: HTMLFormElement, name: string): string {
   return new FormData(form).get(name) as string;
 }
 
-/** A whole new load, so that nothing of one person's stays in the page for the next. It never leaves this site. */
+/** Loads a page of this site from scratch, so that none of one person's data stays in memory for the next. */
 export function enter(path: string | undefined = "/"): void {
   const url = URL.canParse(path, location.origin) ? new URL(path, location.origin) : null;
   location.assign(url?.origin === location.origin ? url : "/");

@@ -11,7 +11,7 @@ import { Confirm } from "../ui/dialogs";
 import { Refusal } from "../ui/states";
 import { useAnswer } from "./use-answer";
 
-/** A checkpoint's subject, and the ways to answer it. Saying yes has no single-key shortcut, so that no slip is consent. */
+/** A checkpoint's subject, and the ways to answer it. Saying yes has no single-key shortcut, so a stray key can't approve. */
 export function Question({
   id,
   run,
@@ -30,7 +30,7 @@ export function Question({
   no: string;
   ifNo: string;
   revisable?: boolean;
-  /** What the subject's own fields add to a yes. */
+  /** Reads what the subject's own fields add to an approval. */
   terms?: (field: Fields) => Partial<Answer>;
   children: ReactNode;
 }): ReactNode {

@@ -12,7 +12,7 @@ export interface Answering {
 export function useAnswer(checkpointId: string): Answering {
   const { mutateAsync, reset, isPending, error } = useMutation(api.runs.answer.mutationOptions({ onSuccess: showRun }));
   return {
-    // Not mutate's own callback, which is dropped if the answer takes the asking component off the page first.
+    // A callback given to `mutate` would be dropped if the answer unmounted the asking component first.
     give: (decision, rest, onSuccess) =>
       void mutateAsync({ ...rest, checkpointId, decision }).then(onSuccess, () => undefined),
     reset,

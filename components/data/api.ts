@@ -23,7 +23,7 @@ function wasAnswered(error: unknown): boolean {
   return isTRPCClientError(error) && error.data !== undefined;
 }
 
-// One for the module is safe: the server renders no data, and never fills it.
+// One client for the whole module is safe, because the server renders no data and so never fills its cache.
 export const queryClient = new QueryClient({
   defaultOptions: {
     // Holdpoint is often on this very machine, so a browser that is offline can still reach it.

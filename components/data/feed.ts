@@ -5,7 +5,7 @@ const HEARTBEAT_MS = 5000;
 /** Browsers slow a hidden tab's timers to one a minute. */
 const LONGEST_SILENCE_MS = { visible: 15_000, hidden: 150_000 };
 const RETRY_MS = 3000;
-/** How long a stream outlasts the one that replaces it: once that is listening, and at most. */
+/** An old stream closes this long after its replacement has connected, or at the latest after `longest`. */
 const OVERLAP_MS = { afterConnecting: 1000, longest: 15_000 };
 
 interface Stream {
@@ -103,7 +103,8 @@ export class Feed {
   /** Keeps the cursors current, so that whichever tab leads next goes on from here. */
   private advance({ entries: batches }: Update): void {
     for (const { runId, entries } of batches) {
-      const [first, last] = [entries[0]?.seq ?? Infinity, entries.at(-1)?.seq ?? 0];
+      const first = entries[0]?.seq ?? Infinity;
+      const last = entries.at(-1)?.seq ?? 0;
       for (const want of this.wants.values()) {
         if (want.runId === runId && first <= want.after + 1) want.after = Math.max(want.after, last);
       }
@@ -125,7 +126,7 @@ export class Feed {
     this.retire();
   }
 
-  /** Events can be caught up on, but news can't. So a working stream stays until its successor is listening. */
+  /** Missed events can be fetched later, but missed notifications can't. So the old stream stays until the new one listens. */
   private retire(): void {
     const { stream } = this;
     this.stream = null;

@@ -8,7 +8,7 @@ const PAUSE_MS = 120;
 
 const refreshing = new Map<string, { again: boolean }>();
 
-/** Fetches again, however often it is called: one request at a time, and always one after the last call. */
+/** Refetches with one request at a time. However often it is called, a request always starts after the last call. */
 async function refresh(filter: QueryFilters): Promise<void> {
   const name = JSON.stringify(filter.queryKey);
   const underWay = refreshing.get(name);

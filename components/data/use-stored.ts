@@ -16,7 +16,10 @@ export function store(name: string, value: unknown): void {
   window.dispatchEvent(new Event(CHANGED));
 }
 
-/** A value that this browser keeps. `read` turns whatever is stored, or null, into one, and must be the same function at every render. */
+/**
+ * A value that this browser keeps. `read` gets the stored JSON, or null, and returns a valid value. It must be the same
+ * function at every render.
+ */
 export function useStored<T>(name: string, read: (stored: unknown) => T): [T, (value: T | null) => void] {
   const text = useSyncExternalStore(
     subscribe,

@@ -28,7 +28,7 @@ export function useTimeline(runId: string): Timeline {
       if (event.kind !== "update") return;
       const batch = event.update.entries.find((other) => other.runId === runId);
       const fresh = batch?.entries.filter(({ seq }) => seq > after) ?? [];
-      // After a gap, they are for a tab that is further on. Ours are on their way.
+      // Entries that follow a gap were sent for a tab that is further ahead. This tab's entries will still come.
       if (fresh[0]?.seq === after + 1) {
         after += fresh.length;
         setLater((known) => [...known, ...fresh]);

@@ -70,7 +70,7 @@ export function FirstSteps(): ReactNode {
         <Card title="No API key yet?">
           <p>
             Watch a whole run on a small example repository. The agent asks for a package, claims that all checks pass
-            while a type error remains, is sent back to mend it, and asks you to merge.
+            while a type error remains, is sent back to fix it, and asks you to merge.
           </p>
           <p className="text-muted">
             The model is a script. The workspace, compiler, tests, checkpoints and merge are the real ones.

@@ -6,7 +6,7 @@ export function wayOf(delivery: Delivery | null): LandAs {
   return !delivery ? "merge" : delivery.remote ? "push" : "branch";
 }
 
-/** What approving does: for the merge bar's button, and for its dialog's. */
+/** The labels of the merge bar's button and of its dialog's button, which say what approving does. */
 export function approvalWords({ files, task, delivery }: RunView): { consequence: string; verb: string } {
   const change = count(files.length, "file");
   if (!delivery) return { consequence: `Merge ${change} into ${task.target}`, verb: "Approve and merge" };

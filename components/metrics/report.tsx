@@ -183,7 +183,7 @@ export function Report({
         />
         <Ranking
           title="Commonest type errors"
-          definition="In how many tasks the agent introduced an error with this code, whether or not it mended it later."
+          definition="In how many tasks the agent introduced an error with this code, whether or not it fixed it later."
           items={total.codes}
           label={(name) => <Code>{name}</Code>}
           href={(name) => runsOf(`code:${name}`)}

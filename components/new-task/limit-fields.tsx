@@ -16,7 +16,7 @@ export function describeLimits(limits: Limits): string {
   return NAMES.flatMap((name) => (limits[name] === null ? [] : `${LABELS[name]}: ${number(limits[name])}`)).join(" · ");
 }
 
-/** `present` holds where a field is left empty. */
+/** A field that is left empty keeps its value in `present`. */
 export function LimitFields({ present, initial }: { present: Limits; initial?: Partial<Limits> }): ReactNode {
   return (
     <fieldset>

@@ -38,7 +38,7 @@ export function TaskForm({
 }): ReactNode {
   const task = earlier?.task;
   const [params] = useAddress();
-  // These hold for one project. They start as an earlier run had them, or as a follow-up's link gives them.
+  // These fields belong to one project. Their first values come from an earlier run, or from a follow-up's link.
   const [choices, setChoices] = useState<Record<string, { target?: string; land?: LandAs }>>(
     earlier
       ? { [earlier.projectId]: { target: earlier.task.target, land: wayOf(earlier.delivery) } }

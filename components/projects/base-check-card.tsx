@@ -134,7 +134,7 @@ function Result({ project, check: { report, installMs, failure } }: { project: P
           <p>
             {accepted
               ? "You chose to let runs go on where the base’s checks prove little."
-              : "Until this is mended, runs stop before any model is called."}
+              : "Until this is fixed, runs stop before any model is called."}
           </p>
           {toggle}
         </div>

@@ -6,7 +6,7 @@ import { Code, Pre } from "../ui/text";
 
 /** The source line, with the word that the compiler points at marked. */
 function SourceLine({ context, column, indent }: Diagnostic): ReactNode {
-  // Without both, the place is unknown, and no mark is better than a wrong one.
+  // The place is known only with both the column and the indent. Without them, nothing is marked.
   const start = column === null || indent === undefined ? context.length : Math.max(0, column - 1 - indent);
   const word = /^([\p{L}\p{N}_$]+|.)/u.exec(context.slice(start))?.[0] ?? "";
   return (

@@ -26,7 +26,7 @@ export function FileBody(props: FileProps): ReactNode {
       { staleTime: review ? Infinity : 0, placeholderData: context ? keepPreviousData : undefined },
     ),
   );
-  // Asked for here, so that the code and the diff arrive together.
+  // The viewer's code loads while the diff is being fetched.
   const viewer = useModule("diff-view", () => import("./diff-view"));
   return (
     <Loaded query={query}>

@@ -9,7 +9,7 @@ import { Badge } from "../ui/status";
 import { Sentence } from "../ui/text";
 import type { Acknowledgements } from "./use-review";
 
-/** More of one kind than this fold into a line. */
+/** When one kind has more findings than this, they fold into one line. */
 const FEW = 3;
 
 export function Findings({

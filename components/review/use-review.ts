@@ -51,8 +51,10 @@ export function useReview(run: RunView, drop: Review["drop"]): Review | null {
     api.changes.markViewed.mutationOptions({
       scope: { id: `viewed ${run.id}` },
       onSuccess: showRun,
-      // A moment later, when the page has been given the run that holds the mark.
-      onSettled: () => void setTimeout(() => setUnsent((marks) => marks.slice(1)), 50),
+      // Wait a moment, until the page has rendered the run that holds the mark.
+      onSettled: () => {
+        setTimeout(() => setUnsent((marks) => marks.slice(1)), 50);
+      },
     }),
   );
   const { is } = useCaller();

@@ -28,7 +28,7 @@ export function VerdictView({
 }: {
   verdict: Verdict;
   details: Pick<RunView, "fixedErrors" | "preexistingErrors" | "outputs">;
-  /** Beside a list of the findings. */
+  /** Set this when the findings are listed separately. */
   brief?: boolean;
 }): ReactNode {
   const [opened, setOpened] = useState<Output | null>(null);

@@ -36,7 +36,7 @@ export function Overview({ run }: { run: RunView }): ReactNode {
     run.base !== null && ["Base", <Code key="base">{run.base.slice(0, 7)}</Code>],
     ["Run", <Code key="id">{run.id}</Code>],
   ];
-  // A first attempt that passed leaves nothing to chart, until there is a way back to it.
+  // A single attempt that passed is not worth a chart, unless the run can be rewound to it.
   const hasStory = run.results.length > 1 || run.results.some(({ passed, rewindable }) => !passed || rewindable);
   return (
     <div className="flex min-w-0 flex-col gap-4">

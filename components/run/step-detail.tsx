@@ -37,7 +37,9 @@ export function StepDetail({ runId, seq, onClose }: { runId: string; seq: number
 
   // On a narrow screen this pane is below the timeline.
   const top = useRef<HTMLDivElement>(null);
-  useEffect(() => void top.current?.scrollIntoView({ block: "nearest" }), []);
+  useEffect(() => {
+    top.current?.scrollIntoView({ block: "nearest" });
+  }, []);
 
   const actions = (
     <>

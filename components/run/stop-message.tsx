@@ -6,7 +6,7 @@ import { Pre, Prose } from "../ui/text";
 /** Why a run stopped: the agent's question, or a sentence and the output behind it. */
 export function StopMessage({ reason, message }: { reason: string; message: string }): ReactNode {
   if (reason === "question") return <Markdown>{message}</Markdown>;
-  // The way past an unfit base is a button here.
+  // The terminal's advice for an unfit base is left out, because the page has a button for it.
   const [sentence = "", ...output] = message.split("\n").filter((line) => line !== WAY_PAST_BASE);
   return (
     <>

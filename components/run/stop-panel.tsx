@@ -18,7 +18,7 @@ import { StopMessage } from "./stop-message";
 /** Stops that are not the agent's doing, so that a note to it wouldn't help. */
 const BEYOND_THE_AGENT = ["provider", "environment", "merge", "crash"];
 
-/** Offered to a run that has none left, which could not be resumed with its limit as it is. */
+/** This many more are offered to a run that has used up its limit, since it can't resume otherwise. */
 const FURTHER_ATTEMPTS = 2;
 
 export function StopPanel({ run }: { run: RunView }): ReactNode {

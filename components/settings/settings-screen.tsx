@@ -24,7 +24,9 @@ export function SettingsScreen(): ReactNode {
   const query = useQuery(api.settings.get.queryOptions());
   const { inTeam, is } = useCaller();
   // The sections arrive after the browser has looked for the one that the address names.
-  useEffect(() => void document.getElementById(location.hash.slice(1))?.scrollIntoView(), [query.isSuccess]);
+  useEffect(() => {
+    document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  }, [query.isSuccess]);
   return (
     <Page narrow title="Settings" lead={!is("admin") && "An admin manages the projects, the models and the people."}>
       <Projects />

@@ -17,7 +17,7 @@ async function notify(title: string, options: NotificationOptions, open: () => v
       open();
     };
   } catch {
-    // Android forbids the constructor. Desktops keep to it, since a worker needs a certificate that the browser trusts.
+    // Android forbids the constructor. It is tried first, because a service worker needs a trusted certificate.
     await navigator.serviceWorker.register("/notification-worker.js");
     await (await navigator.serviceWorker.ready).showNotification(title, options);
   }
@@ -36,7 +36,7 @@ export function useNotifications(): void {
         const key = `${row.id} ${row.status} ${row.checkpoint?.id} ${row.updatedAt}`;
         if (!news || heard.has(key)) continue;
         heard.add(key);
-        // Every tab hears it, and only the one that leads tells it.
+        // Every tab gets the update, but only the leading tab shows a notification.
         if (!feed().leads) continue;
         const path = `/runs/${row.id}`;
         if (row.status === "cancelled" || (document.hasFocus() && location.pathname === path)) continue;

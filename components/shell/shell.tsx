@@ -26,10 +26,10 @@ const PLACES = [
 ] as const;
 
 /** The pages for people who have not signed in. */
-const DOORS = ["/sign-in", "/join"];
+const PUBLIC_PAGES = ["/sign-in", "/join"];
 
 export function Shell({ theme, children }: { theme: Theme; children: ReactNode }): ReactNode {
-  const isDoor = DOORS.includes(usePathname());
+  const isPublic = PUBLIC_PAGES.includes(usePathname());
   return (
     <QueryClientProvider client={queryClient}>
       <a
@@ -38,10 +38,10 @@ export function Shell({ theme, children }: { theme: Theme; children: ReactNode }
       >
         Skip to the content
       </a>
-      {!isDoor && <Header theme={theme} />}
-      {!isDoor && <Connection />}
+      {!isPublic && <Header theme={theme} />}
+      {!isPublic && <Connection />}
       <main id="content" className="mx-auto max-w-7xl px-3 py-5 sm:px-6 sm:py-7">
-        <OnceInteractive>{isDoor ? children : <OnceKnown>{children}</OnceKnown>}</OnceInteractive>
+        <OnceInteractive>{isPublic ? children : <OnceKnown>{children}</OnceKnown>}</OnceInteractive>
       </main>
     </QueryClientProvider>
   );
@@ -60,11 +60,13 @@ function OnceInteractive({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
-/** What a page offers depends on who is looking. Someone whose session has ended goes back to the door. */
+/** What a page offers depends on who is looking. Someone whose session has ended goes back to the sign-in page. */
 function OnceKnown({ children }: { children: ReactNode }): ReactNode {
   const query = useQuery(api.account.me.queryOptions());
   const mustSignIn = isSignedOut(query.error) && query.data?.person !== null;
-  useEffect(() => void (mustSignIn && location.reload()), [mustSignIn]);
+  useEffect(() => {
+    if (mustSignIn) location.reload();
+  }, [mustSignIn]);
   return <Loaded query={query}>{() => children}</Loaded>;
 }
 

@@ -71,7 +71,14 @@ function PersonRow({ person: { id, name, email, role } }: { person: Person }): R
         value={role}
         onChange={({ target }) => setRole.mutate({ id, role: Role.parse(target.value) })}
       />
-      <Button look="danger" aria-label={`Remove ${email}`} onClick={() => (remove.reset(), setRemoving(true))}>
+      <Button
+        look="danger"
+        aria-label={`Remove ${email}`}
+        onClick={() => {
+          remove.reset();
+          setRemoving(true);
+        }}
+      >
         Remove
       </Button>
       {setRole.error && (

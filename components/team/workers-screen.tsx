@@ -12,7 +12,7 @@ import { Badge } from "../ui/status";
 import { Code, When } from "../ui/text";
 
 const REFRESH_MS = 2000;
-/** Two missed beats. */
+/** A worker is shown as silent once it has missed two heartbeats. */
 const SILENT_AFTER_MS = 7000;
 
 export function WorkersScreen(): ReactNode {
@@ -79,7 +79,7 @@ function WorkerCard({ worker }: { worker: WorkerView }): ReactNode {
   );
 }
 
-/** A team's runs stay queued for ever without one. */
+/** Warns when a team has no worker, since its runs would stay queued for ever. */
 export function NoWorkerNotice(): ReactNode {
   const { data } = useQuery(api.team.workers.queryOptions(undefined, { refetchInterval: 5 * REFRESH_MS }));
   return (

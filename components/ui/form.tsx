@@ -76,7 +76,7 @@ export function TextArea({
   );
 }
 
-/** The browser's own, which is the best one on a phone. */
+/** Uses the browser's own select, which works best on a phone. */
 export function Select({ label, hint, bare, className, ...props }: Labelled & ComponentProps<"select">): ReactNode {
   return (
     <Field {...{ label, hint, bare, className }}>
@@ -195,7 +195,7 @@ export function fieldsOf(form: HTMLFormElement): Fields {
   return (name) => ((data.get(name) as string | null) ?? "").trim();
 }
 
-/** The server judges what is entered, so that every door gives the same sentence for the same mistake. */
+/** The server judges what is entered, so that the page and the terminal give the same message for the same mistake. */
 export function Form({
   onSubmit,
   className,

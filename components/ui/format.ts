@@ -22,7 +22,8 @@ export function percent(share: number): string {
 export function duration(ms: number): string {
   if (ms < 9950) return `${(Math.max(0, ms) / 1000).toFixed(1)} s`;
   const seconds = Math.round(ms / 1000);
-  const [minutes, hours] = [Math.floor(seconds / 60), Math.floor(seconds / 3600)];
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(seconds / 3600);
   if (minutes === 0) return `${seconds} s`;
   if (hours === 0) return `${minutes} min ${seconds % 60} s`;
   return hours < 48 ? `${hours} h ${minutes % 60} min` : `${Math.floor(hours / 24)} d ${hours % 24} h`;
@@ -33,7 +34,7 @@ export function cost({ costUsd, complete }: Usage): string {
   return `${complete || costUsd === null ? "" : "≥ "}${dollars(costUsd)}`;
 }
 
-/** The cached tokens are among those in, and the reasoning ones among those out. */
+/** The input count includes cached tokens, and the output count includes reasoning tokens. */
 export function describeTokens(
   usage: Omit<TokenUsage, "cacheWriteTokens">,
   format: (tokens: number) => string,

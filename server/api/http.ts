@@ -5,17 +5,17 @@ import type { Services } from "../compose/app";
 import { lastLineOf } from "../core/base/errors";
 import { MOST } from "../core/base/size-limits";
 import { API_PATH, type Access, type Exchange, type Refusal } from "./access";
-import { CSV_PATH, sendHistoryCsv } from "./history-csv";
+import { CSV_PATH, exportedRun, sendHistoryCsv, sendRunExport } from "./downloads";
 import type { Origins } from "./origins";
 import { noticePage, type PageHandler } from "./pages";
 import { appRouter } from "./router";
-import { exportedRun, sendRunExport } from "./run-export";
 import { DATABASE_AWAY, type Context } from "./trpc";
 
 const METRICS_PATH = "/api/metrics";
 const CODES = { 401: "UNAUTHORIZED", 403: "FORBIDDEN", 503: "SERVICE_UNAVAILABLE" };
 
-export interface Door {
+/** All that a server needs to answer requests. */
+export interface Routes {
   services: Services;
   origins: Origins;
   access: Access;
@@ -23,18 +23,18 @@ export interface Door {
   metrics?: Registry;
 }
 
-/** The one door for every request: no route is reached except through its checks. */
-export async function handleRequest(door: Door, request: IncomingMessage, response: ServerResponse): Promise<void> {
+/** Every request comes through here, so no route is reached without these checks. */
+export async function handleRequest(routes: Routes, request: IncomingMessage, response: ServerResponse): Promise<void> {
   response.setHeader("x-content-type-options", "nosniff").setHeader("referrer-policy", "same-origin");
   const url = URL.parse(request.url ?? "/", "http://holdpoint") ?? new URL("http://holdpoint/unreadable");
   const exchange = { url, request, response };
 
   // Prometheus may know a process by any name, and no other site can make a browser send it a key.
   const isScrape =
-    door.metrics && url.pathname === METRICS_PATH && request.headers.authorization?.startsWith("Bearer ");
-  const foreign = !isScrape && door.origins.whyForeign(request);
+    routes.metrics && url.pathname === METRICS_PATH && request.headers.authorization?.startsWith("Bearer ");
+  const foreign = !isScrape && routes.origins.whyForeign(request);
   if (foreign) return refuse(exchange, { status: 403, message: foreign });
-  const caller = await door.access.admit(exchange).catch((error: unknown): Refusal | "public" => {
+  const caller = await routes.access.admit(exchange).catch((error: unknown): Refusal | "public" => {
     console.warn(`A request could not be checked: ${lastLineOf(error)}`);
     // A page holds no data. Once it is there, it says what is wrong and keeps retrying.
     return request.method === "GET" && !url.pathname.startsWith("/api/")
@@ -42,13 +42,14 @@ export async function handleRequest(door: Door, request: IncomingMessage, respon
       : { status: 503, message: DATABASE_AWAY };
   });
   if (caller === "answered") return;
-  if (caller === "public") return sendPage(door, exchange);
+  if (caller === "public") return sendPage(routes, exchange);
   if ("status" in caller) return refuse(exchange, caller);
-  return route(door, { ...door.services, accounts: door.access.accounts, caller, person: caller.person }, exchange);
+  const context = { ...routes.services, accounts: routes.access.accounts, caller, person: caller.person };
+  return dispatch(routes, context, exchange);
 }
 
-/** Beside the procedures, which each name a role, there is only what a viewer may read. */
-async function route(door: Door, context: Context, exchange: Exchange): Promise<void> {
+/** Each procedure checks its own role. The other routes serve only what a viewer may read. */
+async function dispatch(routes: Routes, context: Context, exchange: Exchange): Promise<void> {
   const { url, request, response } = exchange;
   if (url.pathname.startsWith(`${API_PATH}/`)) {
     response.setHeader("cache-control", "no-store");
@@ -65,16 +66,16 @@ async function route(door: Door, context: Context, exchange: Exchange): Promise<
     });
   }
   if (url.pathname === CSV_PATH) return sendHistoryCsv(context, url.searchParams, response);
-  if (url.pathname === METRICS_PATH && door.metrics) {
-    const text = await door.metrics.metrics();
-    response.writeHead(200, { "content-type": door.metrics.contentType }).end(text);
+  if (url.pathname === METRICS_PATH && routes.metrics) {
+    const text = await routes.metrics.metrics();
+    response.writeHead(200, { "content-type": routes.metrics.contentType }).end(text);
     return;
   }
   const exported = exportedRun(url.pathname);
-  return exported ? sendRunExport(context, exported, response) : sendPage(door, exchange);
+  return exported ? sendRunExport(context, exported, response) : sendPage(routes, exchange);
 }
 
-async function sendPage({ pages }: Door, { request, response }: Exchange): Promise<void> {
+async function sendPage({ pages }: Routes, { request, response }: Exchange): Promise<void> {
   if (pages) await pages(request, response);
   else response.writeHead(404).end();
 }

@@ -50,8 +50,8 @@ export async function startServer({
   });
 
   const { url } = listener;
-  const door = { services, pages, access: new TokenAccess(token), origins: new Origins(host) };
-  listener.serve((request, response) => handleRequest(door, request, response));
+  const routes = { services, pages, access: new TokenAccess(token), origins: new Origins(host) };
+  listener.serve((request, response) => handleRequest(routes, request, response));
   services.webhook.start(pages ? url : null);
   ownership.announce({ url, dashboard: pages !== null });
   return {

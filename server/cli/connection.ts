@@ -13,8 +13,8 @@ const PATIENCE_MS = 30_000;
 const FIRST_PATIENCE_MS = 2000;
 
 /**
- * The way to a data folder's database: through the process that owns it or, if none does, by becoming that process.
- * With HOLDPOINT_URL it is the way to that server instead. Every request goes through the same API, so the terminal has no rules of its own.
+ * Sends requests to the process that owns the data folder. If no process does, this one becomes the owner. With
+ * HOLDPOINT_URL, requests go to that server instead. They all use the same API, so the terminal has no rules of its own.
  */
 export class Connection {
   /** The server of HOLDPOINT_URL. */
@@ -90,7 +90,7 @@ export class Connection {
         "environment",
         `HOLDPOINT_URL needs HOLDPOINT_TOKEN: make an API key at ${this.remote}/account.`,
       );
-    // Or it would quietly use the history of one person, and a team's commands need someone's name.
+    // A team's commands must be signed by a person. Without this check, the local history would be used by mistake.
     if (!this.remote && databaseUrl(this.env))
       throw new UserFacingError(
         "environment",
@@ -98,7 +98,7 @@ export class Connection {
       );
   }
 
-  /** Requests that lose their server at the same moment must not both try to succeed it. */
+  /** Requests that lose their server at the same moment must not both try to take over the data folder. */
   private ownerUrl(): Promise<string | undefined> {
     return (this.finding ??= this.findOwner().finally(() => (this.finding = undefined)));
   }

@@ -18,7 +18,8 @@ export async function copyDatabase(env: Environment, json: boolean): Promise<voi
     throw new UserFacingError("environment", `${home} has no history: set HOLDPOINT_HOME to the data folder to copy.`);
   const ownership = (await tryToOwn(home)) ?? refuse(`Holdpoint is at work in ${home}: stop it, and copy again.`);
   try {
-    const [from, to] = [await openDatabase(home), await openTeamDatabase(url, "holdpoint db copy")];
+    const from = await openDatabase(home);
+    const to = await openTeamDatabase(url, "holdpoint db copy");
     const saved = { settings: readSettings(home), keys: readKeys(home) };
     const copied = await copyHistory(from, saved, to).finally(() => Promise.all([from.$disconnect(), to.close()]));
     const { projects, runs, events, blobs } = copied;

@@ -64,7 +64,7 @@ async function checkTeam(env: Environment): Promise<string> {
   return `PostgreSQL ${version} answered, and lists ${count(workers, "worker")}.`;
 }
 
-/** For someone whose runs are a server's. It has the models, so theirs is not checked. */
+/** For someone who uses a remote server. That server calls the models, so the local model is not checked. */
 async function checkServer(env: Environment): Promise<string> {
   const connection = new Connection(env);
   const { role, person } = await connection.request((api) => api.account.me.query());

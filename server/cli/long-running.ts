@@ -18,7 +18,9 @@ export function spareMemory(): void {
 
 /** Deletes idle workspaces now and then, and returns once the process is to stop. */
 export async function reclaimUntil(stopped: Promise<unknown>, pool: WorkspacePool): Promise<void> {
-  const reclaim = (): void => void pool.reclaim().catch(console.error);
+  const reclaim = (): void => {
+    pool.reclaim().catch(console.error);
+  };
   const reclaiming = setInterval(reclaim, RECLAIM_EVERY_MS);
   reclaim();
   await stopped;

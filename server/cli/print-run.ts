@@ -10,7 +10,8 @@ import { formatFile, formatVerdict } from "./check/print-verdict";
 import { printable, printableBlock } from "./check/printable";
 import { painter, type Paint } from "./paint";
 
-const [MOST_ERRORS, MOST_FILES] = [5, 10];
+const MOST_ERRORS = 5;
+const MOST_FILES = 10;
 const RESUME_HINTS: Record<string, string> = {
   attempts: " --max-attempts N",
   budget: " --max-steps N (or the limit that was reached)",

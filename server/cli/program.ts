@@ -162,7 +162,7 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
       (await import("./mcp/serve")).serveMcp({ repo, install, noSandbox: !sandbox }, env),
     );
 
-  command("doctor", "check git, the sandbox, the data folder and the model, and say how to mend each").action(
+  command("doctor", "check git, the sandbox, the data folder and the model, and say how to fix each").action(
     async () => {
       exitCode = await (await import("./doctor")).runDoctor(env, json);
     },

@@ -34,7 +34,7 @@ async function askLine(question: string, signal: AbortSignal): Promise<string | 
   return line?.trim() ?? null;
 }
 
-/** Null leaves the checkpoint open, which is also what Enter alone does: nothing is approved by a slip. */
+/** Null leaves the checkpoint open, which is also what Enter alone does, so nothing is approved by accident. */
 export async function askAtCheckpoint(
   view: RunView,
   { kind }: Checkpoint,

@@ -33,9 +33,11 @@ export async function runReplay(file: string, options: ReplayCommand, env: Envir
     );
   });
   const recording = readRecording(bytes, file);
-  const [clone, pool] = [await openClone(options.repo, env), await openPool(env, options.noSandbox)];
+  const clone = await openClone(options.repo, env);
+  const pool = await openPool(env, options.noSandbox);
   const { replay } = await import("../runner/replay/replay");
-  const [signal, progress] = [stopSignal(), new Progress(process.stderr, variable(env, "TERM"))];
+  const signal = stopSignal();
+  const progress = new Progress(process.stderr, variable(env, "TERM"));
   const config = { home: ensureDataFolder(env), env };
   try {
     const result = await replay({ config, pool, gate: createGate(config), clock: systemClock }, clone, recording, {
@@ -82,7 +84,11 @@ function summaryOfReplay({ run, compared, verdict, difference }: Replay): object
     status: difference ? "failed" : "done",
     stop: difference && { reason: "diverged", message: headline(difference) },
     usage: { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, costUsd: 0, complete: true },
-    ...{ checkpoint: null, merged: null, delivered: null },
-    ...{ verdict, compared, difference },
+    checkpoint: null,
+    merged: null,
+    delivered: null,
+    verdict,
+    compared,
+    difference,
   };
 }

@@ -15,7 +15,7 @@ import { stopSignal } from "./stop-signal";
 
 // The two kinds of process that make up a team.
 
-/** graphile-worker waits for minutes for a database that is starting up. What is left behind, a sweep frees. */
+/** graphile-worker waits for minutes for a database that is starting up. A later sweep frees its jobs. */
 const LONGEST_STOP_MS = 15_000;
 
 async function asTeamProcess(
@@ -27,7 +27,7 @@ async function asTeamProcess(
   const stopped = once(stopSignal(), "abort");
   const home = ensureDataFolder(env);
   const logger = openLogger(role, home, env);
-  // graphile-worker doesn't wait for the query that ends a job, so one that meets an outage is heard of only here.
+  // graphile-worker doesn't wait for the query that ends a job, so an outage in that query shows up only here.
   process.on("unhandledRejection", (error) => {
     if (!isOutage(error)) throw error;
     logger.warn("The database is away");

@@ -20,16 +20,19 @@ export function openLogger(role: "web" | "worker", home: string, env: Environmen
 }
 
 /** Sends what Holdpoint and its libraries report on the console to the logger, until the result is called. */
-export function captureConsole(logger: Logger, isPassing: (error: unknown) => boolean): () => void {
-  const [error, warn] = [console.error.bind(console), console.warn.bind(console)];
+export function captureConsole(logger: Logger, isTemporary: (error: unknown) => boolean): () => void {
+  const error = console.error.bind(console);
+  const warn = console.warn.bind(console);
   const into =
     (level: "error" | "warn") =>
     (...parts: unknown[]): void => {
-      const passing = parts.find(isPassing);
-      if (passing) logger.warn(`A connection failed: ${lastLineOf(passing)}`);
+      const temporary = parts.find(isTemporary);
+      if (temporary) logger.warn(`A connection failed: ${lastLineOf(temporary)}`);
       else if (parts.length === 1 && parts[0] instanceof Error) logger[level]({ err: parts[0] }, messageOf(parts[0]));
       else logger[level](format(...parts));
     };
   Object.assign(console, { error: into("error"), warn: into("warn") });
-  return () => void Object.assign(console, { error, warn });
+  return () => {
+    Object.assign(console, { error, warn });
+  };
 }

@@ -76,7 +76,8 @@ function parseVariable<T>(name: string, schema: z.ZodType<T>, value: unknown): T
 }
 
 function compatibleServer(settings: Settings, env: Environment): Pick<ModelConnection, "contextTokens" | "textTools"> {
-  const [context, tools] = [variable(env, "HOLDPOINT_MODEL_CONTEXT"), variable(env, "HOLDPOINT_MODEL_TOOLS")];
+  const context = variable(env, "HOLDPOINT_MODEL_CONTEXT");
+  const tools = variable(env, "HOLDPOINT_MODEL_TOOLS");
   return {
     contextTokens: context
       ? parseVariable("HOLDPOINT_MODEL_CONTEXT", ContextSize, Number(context))

@@ -63,7 +63,7 @@ export type Saved = z.infer<typeof Saved>;
 /** A key of null is removed. */
 export type SavedChange = { settings: Partial<Settings> } | { name: KeyName; key: string | null };
 
-/** By data folder, what stands in for its files. A team's settings come from its database, and reach no disk. */
+/** A team's settings come from its database and are never written to disk. They are kept here, by data folder. */
 const standIns = new Map<string, Saved>();
 
 export function replaceSaved(home: string, saved: Saved | null): void {
@@ -86,8 +86,10 @@ export function applyChange({ settings, keys }: Saved, change: SavedChange): Sav
   if ("name" in change) return { settings, keys: { ...keys, [change.name]: change.key ?? undefined } };
   const after = { ...settings, ...change.settings };
   // A key belongs to the server that it was entered for.
-  const [was, is] = [settings, after].map(({ compatibleUrl }) => compatibleUrl && new URL(compatibleUrl).origin);
-  return { settings: after, keys: was && was !== is ? { ...keys, compatible: undefined } : keys };
+  const originOf = ({ compatibleUrl }: Saved["settings"]): string | null =>
+    compatibleUrl ? new URL(compatibleUrl).origin : null;
+  const hasMoved = originOf(settings) !== null && originOf(settings) !== originOf(after);
+  return { settings: after, keys: hasMoved ? { ...keys, compatible: undefined } : keys };
 }
 
 export function saveToFiles(home: string, change: SavedChange): void {

@@ -28,7 +28,7 @@ export interface AppendOptions {
   commandKey?: string;
   /** Bytes that the events name. */
   blobs?: readonly Uint8Array[];
-  /** A write that stands or falls with the events. */
+  /** Another write, made in the same transaction as the events. */
   alongside?: (transaction: Transaction, before: RunState) => Promise<unknown>;
 }
 
@@ -52,14 +52,14 @@ export interface Write {
   logged: LoggedEvent[];
   news: boolean;
   options: AppendOptions;
-  /** What a team's log stores besides. */
+  /** Further statements that a team's log runs in the same transaction. */
   consequences?: Prisma.Sql[];
 }
 
 /** The event log. Its key, `(runId, seq)`, settles every race between people, workers and retries. */
 export class RunLog {
   readonly signals = new EventEmitter<{
-    /** Events are safely stored. This is only a nudge: the log is the truth. */
+    /** Events are safely stored. A listener that may have missed this signal must read the log. */
     appended: [Advance];
     /** What a run is doing between events, such as the model's text so far. It is never stored. */
     live: [runId: string, text: string];
@@ -148,7 +148,7 @@ export class RunLog {
     }
   }
 
-  /** Whoever writes first after a sleep, it must not pass for working time. */
+  /** Records that the machine has slept, before any other write, so that the sleep doesn't count as working time. */
   protected async withSleep(run: RunState): Promise<RunState> {
     const ms = run.status === "working" ? sleepSince(run.updatedAt) : 0;
     return ms > 0 ? this.write(run.id, run, [{ type: "machine.slept", ms }], { actor: "harness" }) : run;

@@ -93,7 +93,7 @@ async function readHistory(client: Client, file: string): Promise<{ applied: num
   return { applied: applied.length, missing: known.filter(({ name }) => !applied.includes(name)) };
 }
 
-/** The way back to the earlier version, which refuses a migrated database. A copy under this name is always whole. */
+/** Keeps a copy for going back to the earlier version, which refuses a migrated database. It is renamed once it is whole. */
 async function keepCopy(client: Client, path: string): Promise<void> {
   const partial = `${path}.partial`;
   rmSync(partial, { force: true });

@@ -14,7 +14,7 @@ export function sleptMs(): number {
   // A clock that is set back counts as a negative sleep, so that waking time never falls.
   if (now - lastTick > LONGEST_GAP_MS || now < lastTick) slept += now - lastTick;
   if (now - lastTick > LONGEST_GAP_MS) latest = { until: now, ms: now - lastTick };
-  // Or else it would seem to come after every event, until the clock had caught up.
+  // Forget the sleep when the clock is set back. It would otherwise seem to come after every new event.
   if (now < latest.until) latest = { until: 0, ms: 0 };
   lastTick = now;
   return slept;

@@ -22,7 +22,7 @@ export function requireRoom(folder: string): void {
   if (!hasRoom(folder)) throw diskFull(folder);
 }
 
-/** As Node and SQLite each say it. */
+/** Matches both Node's and SQLite's wording. */
 export function isDiskFull(error: unknown): boolean {
   return /\b(ENOSPC|EDQUOT|SQLITE_FULL)\b|database or disk is full/.test(messageOf(error));
 }

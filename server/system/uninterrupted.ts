@@ -11,7 +11,7 @@ export async function uninterrupted<T>(work: () => Promise<T>): Promise<T> {
   }
 }
 
-/** Whoever ends the process in a hurry waits for this first. */
+/** Resolves once no such work is running. Wait for it before forcing the process to exit. */
 export async function safeToExit(): Promise<void> {
   while (underWay.size > 0) await Promise.allSettled(underWay);
 }

@@ -7,7 +7,7 @@ import { createRepository } from "../support/repository";
 import { QUICK, writing } from "../support/scripts";
 import { button, chooseAction, expect, inspect, mergeButton, region, standing, test } from "./fixtures";
 
-test("a new project is checked, and a base that can't load is mended or accepted", async ({ app, page }) => {
+test("a new project is checked, and a base that can't load is fixed or accepted", async ({ app, page }) => {
   const needsKey = nodeTests('process.loadEnvFile(".env");\ntest("has its key", () => assert.ok(process.env.KEY));');
   const repository = createRepository({
     ...QUICK,

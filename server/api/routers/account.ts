@@ -2,7 +2,7 @@ import { z } from "zod";
 import { forbidIf, lacksRole, Role } from "../../core/model/roles";
 import { router, signedIn, viewer } from "../trpc";
 
-/** The caller's own. */
+/** The caller's own account and API keys. */
 export const accountRouter = router({
   /** `person` is null where there are no accounts. */
   me: viewer.query(({ ctx: { caller } }) => ({ role: caller.role, person: caller.person ?? null })),

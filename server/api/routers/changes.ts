@@ -17,7 +17,7 @@ export const changesRouter = router({
         path: z.string(),
         /** The file as the page lists it, so that a diff is never shown for another. */
         version: z.string(),
-        /** Only keeps a page's cached diffs apart. */
+        /** The server ignores this. It is part of the key under which a page caches the diff. */
         checkpointId: z.string().optional(),
         sinceReview: z.boolean().default(false),
         /** A lockfile's lines, in place of its summary. */
@@ -28,7 +28,7 @@ export const changesRouter = router({
     )
     .query(({ ctx, input }) => fileDiff(ctx, input.runId, input)),
 
-  /** In base64. */
+  /** The whole change as a patch, in base64. */
   patch: viewer.input(OfRun).query(async ({ ctx, input }) => (await wholePatch(ctx, input.runId)).toString("base64")),
 
   markViewed: member
@@ -37,7 +37,7 @@ export const changesRouter = router({
       viewOf(await ctx.store.log.append(runId, (run) => markViewed(run, marks), byPerson(ctx))),
     ),
 
-  /** `hunk` counts from 0 in the file's whole diff. Without it, the file goes. */
+  /** `hunk` counts from 0 in the file's whole diff. Without it, the whole file is dropped. */
   drop: member
     .input(OfCheckpoint.extend({ path: z.string(), hunk: z.int().min(0).optional() }))
     .mutation(async ({ ctx, input }) => viewOf(await dropFromChange(ctx, input))),

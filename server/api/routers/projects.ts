@@ -33,7 +33,7 @@ export const projectsRouter = router({
     .input(OfProject)
     .query(async ({ ctx, input }) => shownTo(ctx.caller, await getProject(ctx.store.database, input.projectId))),
 
-  /** For a terminal on another machine: the project that is the first of these to be one. */
+  /** Finds the first of these locations that is a project. A terminal on another machine uses it. */
   find: viewer.input(z.object({ locations: z.array(Path).max(20) })).query(async ({ ctx, input }) => {
     const found = await Promise.all(input.locations.map((location) => findProject(ctx, location)));
     const project = found.find((candidate) => candidate !== undefined);
@@ -100,7 +100,8 @@ export const projectsRouter = router({
   /** Starts the servers, as a run would. */
   tryMcp: admin.input(OfProject).mutation(async ({ ctx, input, signal }) => {
     const { ProjectServers } = await import("../../agents/mcp/project-servers");
-    const [project, owner] = [await getProject(ctx.store.database, input.projectId), randomUUID()];
+    const project = await getProject(ctx.store.database, input.projectId);
+    const owner = randomUUID();
     return new ProjectServers(ctx.mcp, project, owner).list(signal).finally(() => ctx.mcp.release(owner));
   }),
 

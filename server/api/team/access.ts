@@ -8,7 +8,7 @@ import { JOIN_PATH, redirect, SIGN_IN_PATH, type Access, type Exchange, type Ref
 
 const SIGN_UP = `POST ${AUTH_PATH}/sign-up/email`;
 const ENDS_SESSIONS = [`POST ${AUTH_PATH}/sign-out`, `POST ${AUTH_PATH}/change-password`];
-/** better-auth has many more, such as one that changes a name, and through it what a commit says. */
+/** Only these routes of better-auth are served. Another would let people change the name that their commits carry. */
 const AUTH_ROUTES = [
   ...[SIGN_UP, ...ENDS_SESSIONS],
   ...[`POST ${AUTH_PATH}/sign-in/email`, `POST ${AUTH_PATH}/sign-in/social`, `GET ${AUTH_PATH}/callback/oidc`],
@@ -17,7 +17,7 @@ const PUBLIC_FILES = /^\/(sign-in|join|icon\.svg|_next\/static\/[\w./~-]+)$/;
 const MOST_AUTH_BYTES = 10_000;
 
 /** What GET /api/auth/door tells someone who has not signed in. */
-export interface Door {
+export interface SignInOptions {
   singleSignOn: boolean;
   invitation: Pick<Invitation, "email" | "role"> | null;
 }
@@ -27,7 +27,7 @@ export class TeamAccess implements Access {
 
   constructor(
     readonly accounts: Accounts,
-    /** HTTPS comes from a proxy, whose word is then taken for the client's address. */
+    /** HTTPS means that there is a proxy in front, so its header is trusted for the client's address. */
     private readonly isProxied: boolean,
   ) {
     this.handleAuth = toNodeHandler(accounts.auth);
@@ -60,7 +60,7 @@ export class TeamAccess implements Access {
     const route = `${request.method} ${url.pathname}`;
     const invited = (): Promise<Invitation | null> =>
       findInvitation(database, parse(headers.cookie ?? "")[INVITATION_COOKIE]);
-    const answer = (status: number, body: Door | { message: string }): "answered" => {
+    const answer = (status: number, body: SignInOptions | { message: string }): "answered" => {
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
       return "answered";
     };
@@ -76,7 +76,7 @@ export class TeamAccess implements Access {
     if (!AUTH_ROUTES.includes(route)) return answer(404, { message: "There is no such route." });
     if (request.method === "POST" && !(Number(headers["content-length"]) <= MOST_AUTH_BYTES))
       return answer(413, { message: "The request is too large, or doesn't give its length." });
-    // Before better-auth, which would tell a stranger whether an address has an account.
+    // Check this before better-auth does anything: it would tell a stranger whether an address has an account.
     if (route === SIGN_UP && !(await invited()))
       return answer(403, { message: "You need an invitation: ask an admin for a link." });
 

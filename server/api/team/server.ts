@@ -33,11 +33,11 @@ export async function startTeamServer(
   const accounts = await Accounts.open(team.database, env, url);
   const prometheus = openPrometheus(team.database);
   const access = new TeamAccess(accounts, url.startsWith("https:"));
-  const door = { services, pages, access, origins: new Origins(host, publicUrl), metrics: prometheus.registry };
+  const routes = { services, pages, access, origins: new Origins(host, publicUrl), metrics: prometheus.registry };
   listener.serve(async (request, response) => {
     if (await answerProbe(team, request, response)) return;
     observe(request, response, prometheus, logger);
-    await handleRequest(door, request, response);
+    await handleRequest(routes, request, response);
   });
   services.webhook.start(url);
 

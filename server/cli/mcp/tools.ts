@@ -37,7 +37,7 @@ interface Offer<Input extends z.ZodObject> {
   outputSchema: z.ZodObject;
 }
 
-/** The contract's own schemas, closed, and its output kept to these fields. */
+/** Uses the agent's tool's own schemas, but refuses unknown input and returns only these fields. */
 function schemasOf(
   { input, output }: Pick<Tool, "input" | "output">,
   ...fields: string[]
@@ -74,7 +74,7 @@ export function offerTools(server: McpServer, { copy, tasks, secrets, stopped }:
     server.registerTool(name, config as Offer<z.ZodObject>, async (input, { mcpReq }): Promise<CallToolResult> => {
       const progressToken = mcpReq._meta?.progressToken;
       let progress = 0;
-      // A first install can outlast a client's patience, which progress renews.
+      // A first install can take longer than a client's time-out. Each progress message resets that time-out.
       const onProgress = (message: string): void => {
         if (progressToken === undefined) return;
         const params = { progressToken, progress: ++progress, message: withoutSecrets(message, secrets()) };

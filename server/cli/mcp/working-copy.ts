@@ -3,17 +3,17 @@ import type { CheckContext, FileContext } from "../../agents/builtin/tools/contr
 import type { Environment } from "../../config/environment";
 import { ensureDataFolder } from "../../config/ownership";
 import { UserFacingError } from "../../core/base/errors";
-import type { Verdict } from "../../core/model/verdict";
+import type { Candidate, Verdict } from "../../core/model/verdict";
 import { createGate, type Gate } from "../../gate/gate";
 import { runGate } from "../../gate/judge";
 import type { Clone } from "../../repository/clone";
-import { git, splitNul } from "../../repository/git";
+import { askGit, git, splitNul } from "../../repository/git";
+import { resolveProfile } from "../../repository/profile/resolve";
 import { FileError, WorkspaceFiles } from "../../workspace/files";
 import type { WorkspacePool } from "../../workspace/pool";
 import type { Snapshot, Workspace } from "../../workspace/workspace";
 import { resolveCandidate } from "../check/candidate";
-import { openPool } from "../open-repository";
-import { asItsOwnBase, snapshotOf } from "./snapshots";
+import { dependenciesFor, openPool } from "../open-repository";
 
 const MOST_OUTPUT = 40_000;
 
@@ -41,7 +41,7 @@ class ListedFiles extends WorkspaceFiles {
 export class WorkingCopy {
   private readonly gate: Gate;
   private pool: WorkspacePool | undefined;
-  /** So that all calls share one workspace, with its warm compiler. */
+  /** Calls take turns, so that they can share one workspace and its warm compiler. */
   private readonly oneAtATime = pLimit(1);
 
   constructor(
@@ -92,7 +92,7 @@ export class WorkingCopy {
     await this.oneAtATime(() => this.pool?.close());
   }
 
-  /** With no `refs`, the working tree stands alone. */
+  /** With no `refs`, the working tree is checked as a whole and compared with nothing. */
   private inWorkspace<T>(
     refs: { base: string; head?: string } | null,
     { signal }: CallContext,
@@ -114,4 +114,34 @@ export class WorkingCopy {
 function leaveToPerson(error: unknown): never {
   if (!(error instanceof UserFacingError) || !/pass --/.test(error.message)) throw error;
   throw new UserFacingError(error.code, `${error.message} Only a person can, where they start "holdpoint mcp".`);
+}
+
+const FIXED_IDENTITY = Object.fromEntries(
+  ["AUTHOR", "COMMITTER"].flatMap((role) => [
+    [`GIT_${role}_NAME`, "Holdpoint"],
+    [`GIT_${role}_EMAIL`, "holdpoint@localhost"],
+    [`GIT_${role}_DATE`, "@0 +0000"],
+  ]),
+);
+
+/** The candidate as a base of its own, so that its own commands check it, and all of it. Only the clone gets the commit. */
+async function asItsOwnBase(clone: Clone, { base, tree }: Candidate): Promise<Candidate> {
+  const args = ["commit-tree", "--no-gpg-sign", "-m", "The working tree", "-p", base, tree];
+  return { base: await git(clone.gitDir, args, { env: FIXED_IDENTITY }), tree };
+}
+
+/**
+ * The caller can commit, so a commit is no sign of a person's consent. `trusted` is what they had when they started the
+ * server. Only it and its ancestors may say what is downloaded, and how.
+ */
+async function snapshotOf(clone: Clone, candidate: Candidate, trusted: string, install: boolean): Promise<Snapshot> {
+  const { base } = candidate;
+  const isOld = (await askGit(clone.gitDir, ["merge-base", "--is-ancestor", base, trusted])) !== null;
+  const dependencies = await dependenciesFor(clone, candidate, true);
+  for (const installed of new Set([base, dependencies]))
+    if (installed !== base || !isOld) await dependenciesFor(clone, { base: trusted, tree: installed }, install);
+  const profile = await resolveProfile(clone, base);
+  if (isOld) return { ...candidate, dependencies, profile };
+  const { root, packageManager, install: command } = await resolveProfile(clone, trusted);
+  return { ...candidate, dependencies, profile: { ...profile, root, packageManager, install: command } };
 }

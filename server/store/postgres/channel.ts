@@ -6,7 +6,7 @@ import { Status } from "../../core/run/events";
 import type { Transaction } from "../database";
 import { Prisma } from "../generated/client";
 
-/** What processes tell each other. Each is only a nudge, and may be missed: the tables are the truth. */
+/** What processes tell each other. A message may be missed, so it only says to read the tables again. */
 const Message = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("appended"),
@@ -18,7 +18,7 @@ const Message = z.discriminatedUnion("kind", [
   }),
   z.object({ kind: z.literal("live"), runId: z.string(), text: z.string() }),
   z.object({ kind: z.literal("settings") }),
-  /** This person's role has changed, or one of their ways in has been shut. */
+  /** This person's role has changed, or one of their sessions or keys has been revoked. */
   z.object({ kind: z.literal("access"), userId: z.string() }),
 ]);
 export type Message = z.infer<typeof Message>;

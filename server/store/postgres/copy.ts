@@ -44,7 +44,8 @@ export function copyHistory(from: Database, saved: Saved, to: TeamDatabase): Pro
     // What the team has set already wins. A key belongs to the server that it was entered for.
     await changeSaved(transaction, (own) => (Object.keys({ ...own.settings, ...own.keys }).length > 0 ? own : saved));
 
-    const [source, copied] = [await countAll(from), await countAll(transaction)];
+    const source = await countAll(from);
+    const copied = await countAll(transaction);
     if (JSON.stringify(source) !== JSON.stringify(copied))
       refuse(`Nothing was copied, since only ${JSON.stringify(copied)} of ${JSON.stringify(source)} arrived.`);
     return copied;

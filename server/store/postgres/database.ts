@@ -27,13 +27,13 @@ export function createPool(url: string, name: string, queryTimeoutMs = PATIENCE_
     // A process that is frozen within a transaction would otherwise hold its locks against everyone else.
     idle_in_transaction_session_timeout: 15_000,
   });
-  // A broken connection fails the query that is on it, if any. Unheard, the event would end the process.
+  // A broken connection fails the query that is on it, if any. With no listener, the event would end the process.
   return pool.on("error", () => undefined).on("connect", (client) => client.on("error", () => undefined));
 }
 
 /** Any number of processes may call this at once. */
 export async function openTeamDatabase(url: string, name: string): Promise<TeamDatabase> {
-  // A migration takes as long as it takes.
+  // Migrations get no time limit.
   const forMigrating = createPool(url, name, 0);
   try {
     await migratePostgres(forMigrating);

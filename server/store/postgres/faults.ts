@@ -1,4 +1,4 @@
-// What went wrong, whether the driver reports it, or Prisma does in a wrapping of its own.
+// Classifies errors, whether they come straight from the driver or wrapped by Prisma.
 
 /** SQLSTATEs of a broken or refused connection, then the system's codes, then Prisma's. */
 const OUTAGE_CODES =
@@ -27,7 +27,7 @@ function codesOf(error: unknown): string[] {
   return [...own, ...codesOf(cause), ...codesOf(meta?.driverAdapterError)];
 }
 
-/** The database is away. A write that failed so may have been committed all the same. */
+/** Whether the database can't be reached. A write that failed in this way may still have been committed. */
 export function isOutage(error: unknown): boolean {
   return (
     codesOf(error).some((code) => OUTAGE_CODES.test(code) || OUTAGE_KINDS.includes(code)) ||

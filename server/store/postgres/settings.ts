@@ -9,7 +9,7 @@ import type { TeamDatabase } from "./database";
 const SAVED = "saved";
 const NOTHING: Saved = { settings: {}, keys: {} };
 
-/** How much a worker takes on is its own machine's matter. */
+/** These settings are not shared: each worker sets how much work its own machine takes. */
 export type MachineSettings = Partial<Pick<Settings, "parallelRuns" | "parallelChecks">>;
 
 /** Gives the row that is there, if one is, and locks it either way. */
@@ -37,7 +37,7 @@ export async function sessionSecret(database: TeamDatabase): Promise<string> {
 
 /** Keeps what this process reads as its settings in step with the database. */
 export class SharedSettings {
-  /** Or an older answer could arrive last. */
+  /** Refreshes run one at a time, so that an older answer can't overwrite a newer one. */
   private readonly oneAtATime = pLimit(1);
 
   constructor(
@@ -47,7 +47,9 @@ export class SharedSettings {
   ) {}
 
   hear(channel: Channel): void {
-    const refresh = (): void => void this.refresh().catch(console.error);
+    const refresh = (): void => {
+      this.refresh().catch(console.error);
+    };
     channel.on("message", ({ kind }) => kind === "settings" && refresh()).on("back", refresh);
   }
 

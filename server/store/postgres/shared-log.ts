@@ -36,7 +36,9 @@ export class SharedLog extends RunLog {
 
   /** Passes on what other processes do as this log's own signals. */
   hear(channel: Channel): void {
-    const reset = (): void => void this.signals.emit("reset");
+    const reset = (): void => {
+      this.signals.emit("reset");
+    };
     channel
       .on("message", (message) => this.relay(message))
       .on("lost", reset)
@@ -69,7 +71,7 @@ export class SharedLog extends RunLog {
     this.unsentLive.set(runId, text);
   }
 
-  /** A worker that was frozen has lost its runs, or else its pause counts as work. */
+  /** Sleep is not recorded in a team. A long pause costs a worker its runs, and a short one counts as work. */
   protected override withSleep(run: RunState): Promise<RunState> {
     return Promise.resolve(run);
   }

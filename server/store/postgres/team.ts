@@ -5,7 +5,7 @@ import { openTeamDatabase, queryPromptly, type TeamDatabase } from "./database";
 import { SharedSettings, type MachineSettings } from "./settings";
 import { SharedLog } from "./shared-log";
 
-/** One process's share in what a team has in common. */
+/** One process's connections to what a team shares. */
 export interface Team {
   database: TeamDatabase;
   log: SharedLog;

@@ -20,7 +20,7 @@ export interface WorkerView extends Omit<Worker, "poolId" | "startedAt" | "seenA
 /** How a worker's connections show in `pg_stat_activity`. */
 export const connectionName = (workerId: string): string => `holdpoint worker ${workerId}`;
 
-/** A worker that was given up for lost joins again by its next beat. */
+/** Records a heartbeat. A worker that was removed as lost is added again by its next one. */
 export async function beat(database: TeamDatabase, facts: WorkerFacts): Promise<void> {
   const { id, host, pid, version, poolId, slots, sandboxProblem, startedAt } = facts;
   await queryPromptly(

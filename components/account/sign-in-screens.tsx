@@ -8,10 +8,10 @@ import { Form, Input } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Link } from "../ui/link";
 import { Loaded, Notice, Refusal } from "../ui/states";
-import { askAuth, enter, passwordOf, useDoor } from "./auth";
+import { askAuth, enter, passwordOf, useSignInOptions } from "./auth";
 import { ROLE_WORDS } from "./role-select";
 
-/** By the code with which a trip to the identity provider ends. Anyone can write the address, so its text is never shown. */
+/** Messages for the identity provider's error codes. Anyone can put text in the address, so a code is never shown. */
 const SIGN_ON_FAULTS: Record<string, string> = {
   not_invited: "You have no account here: ask an admin for an invitation, and open its link.",
   other_address: "The invitation is for another address than your identity provider gave.",
@@ -61,7 +61,7 @@ function SingleSignOn({ next = "/", children }: { next?: string; children: strin
 }
 
 export function SignInScreen(): ReactNode {
-  const door = useDoor();
+  const options = useSignInOptions();
   const [{ next }] = useAddress();
   const signIn = useMutation({
     mutationFn: (body: object) => askAuth("sign-in/email", body),
@@ -70,7 +70,7 @@ export function SignInScreen(): ReactNode {
   return (
     <Frame title="Sign in">
       <Card>
-        <Loaded query={door}>
+        <Loaded query={options}>
           {({ singleSignOn }) => (
             <>
               {singleSignOn && <SingleSignOn next={next}>Use single sign-on</SingleSignOn>}
@@ -96,11 +96,11 @@ export function SignInScreen(): ReactNode {
 }
 
 export function JoinScreen(): ReactNode {
-  const door = useDoor();
+  const options = useSignInOptions();
   const join = useMutation({ mutationFn: (body: object) => askAuth("sign-up/email", body), onSuccess: () => enter() });
   return (
     <Frame title="Create your account">
-      <Loaded query={door}>
+      <Loaded query={options}>
         {({ singleSignOn, invitation }) =>
           invitation ? (
             <Card>
