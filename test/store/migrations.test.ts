@@ -30,8 +30,13 @@ test("the migrations give exactly the schema, and a schema that has drifted is n
 test("so do PostgreSQL's, for the models that it shares with SQLite and for its own", async () => {
   const drifted = postgresSchema().replace(/model (Blob|Worker) \{/g, "$&\n  size Int?");
 
-  expect(await pendingPostgres()).toBeNull();
-  expect(await pendingPostgres(drifted)).toMatch(/"Blob" ADD COLUMN +"size".*"Worker" ADD COLUMN +"size"/s);
+  // Starting PGlite takes seconds, so one comparison shows both: this drift is noticed, and nothing else differs.
+  const statements = (await pendingPostgres(drifted)).split("\n").filter((line) => /^[^-]/.test(line));
+
+  expect(statements).toEqual([
+    expect.stringMatching(/^ALTER TABLE \S*"Blob" ADD COLUMN +"size" INTEGER;$/),
+    expect.stringMatching(/^ALTER TABLE \S*"Worker" ADD COLUMN +"size" INTEGER;$/),
+  ]);
 });
 
 test("a database of the first version opens whole, and its runs are found as before", async () => {
