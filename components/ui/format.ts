@@ -1,6 +1,5 @@
 import { dollars } from "@/server/core/base/text";
-import type { Route } from "@/server/core/model/conversation";
-import type { TokenUsage } from "@/server/core/model/conversation";
+import type { Route, TokenUsage } from "@/server/core/model/conversation";
 import type { Usage } from "@/server/core/model/spending";
 
 export function number(value: number): string {
