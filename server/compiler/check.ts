@@ -107,7 +107,8 @@ function withContext({ root, files }: Workspace, errors: CheckerError[]): Diagno
     const message = error.message.replaceAll(`${root}/`, "").replaceAll(root, ".");
     const key = JSON.stringify([file, line, column, code, message.split("\n")[0]]);
     const source = file && line ? lineOf(file, line) : "";
-    const [context, indent] = [source.trim().slice(0, MAX_CONTEXT), source.length - source.trimStart().length];
+    const context = source.trim().slice(0, MAX_CONTEXT);
+    const indent = source.length - source.trimStart().length;
     if (!unique.has(key)) unique.set(key, { file, line, column, code, message, context, indent });
   }
   return [...unique.values()];

@@ -3,7 +3,7 @@ import type { Diagnostic } from "../core/model/verdict";
 export interface DiagnosticChanges {
   introduced: Diagnostic[];
   fixed: Diagnostic[];
-  /** As they stand in the candidate. */
+  /** These have their places in the candidate. */
   preexisting: Diagnostic[];
 }
 

@@ -4,7 +4,7 @@ import type { CheckerError } from "./report";
 // Paths are not quoted and may hold spaces and parentheses, so each pattern leans on what follows the path.
 const PLACED = [
   /^(?<file>\S.*?)\((?<line>\d+),(?<column>\d+)\): error (?<code>TS\d+): (?<message>.*)$/,
-  // With --pretty, and from `astro check`.
+  // This is the form that --pretty and `astro check` print.
   /^(?<file>\S.*?):(?<line>\d+):(?<column>\d+) - error (?<code>TS\d+|ts\(\d+\)): (?<message>.*)$/,
 ];
 const UNPLACED = /^error (?<code>TS\d+): (?<message>.*)$/;

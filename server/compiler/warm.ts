@@ -12,11 +12,11 @@ import { CompilerReply, type CompilerAnswer, type CompilerRequest } from "./prot
 import { processSource } from "./process-source";
 
 export const MEMORY_LIMITS_MB = {
-  /** The system refuses a compiler's process more than this. */
+  /** Above this, a compiler's allocations fail. */
   process: 4096,
-  /** Lower, so that the garbage collector works harder before it comes to that. */
+  /** The heap's limit is lower, so that the garbage collector works harder before the process reaches its own. */
   heap: 3072,
-  /** For all the compilers together that are waiting for their next check. */
+  /** The most that all idle compilers may hold together. */
   idle: 4096,
 };
 const IDLE_LIMIT_MS = 10 * 60_000;

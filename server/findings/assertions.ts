@@ -7,7 +7,7 @@ const ASSERTION_METHOD = /^(expect|assert|should|assertEqual|assertIs|toBe\w*|to
 const CONTEXT_ASSERTION = /^(is|not|true|false|truthy|falsy|ok|like|regex|snapshot|fail|\w*([eE]qual|[tT]hrows)\w*)$/;
 const TYPE_ASSERTION = /^(Expect|Assert|Verify)/;
 
-/** In the styles of vitest, jest, node:assert, chai, ava, supertest and type-level `Expect<…>`. */
+/** Knows the styles of vitest, jest, node:assert, chai, ava, supertest and type-level `Expect<…>`. */
 export function isAssertion(node: ts.Node): boolean {
   if (ts.isTypeReferenceNode(node)) return TYPE_ASSERTION.test(node.typeName.getText());
   if (!ts.isCallExpression(node)) return false;

@@ -12,10 +12,10 @@ export interface ChangedText {
 
 const LARGEST_FILE = 20_000_000;
 const BYTES_AT_ONCE = 32_000_000;
-/** As far as git looks for the NUL that makes a file binary. */
+/** How many bytes git looks at for the NUL that makes a file binary. */
 const SNIFFED = 8000;
 
-/** As for the compiler, a byte-order mark may say UTF-16. */
+/** Decodes a file as the compiler does: as UTF-8, unless a byte-order mark says UTF-16. */
 export function decode(bytes: Uint8Array): string {
   return legacyHookDecode(bytes).replaceAll("\r\n", "\n");
 }

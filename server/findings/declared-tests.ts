@@ -9,9 +9,9 @@ export interface DeclaredTest {
   /** "suite > test". A title that is computed stays as it was written. */
   name: string;
   line: number;
-  /** Its own, or that of a suite around it. */
+  /** The test's own modifier, or that of a suite around it. */
   modifier: TestModifier | null;
-  /** Of its body, blind to formatting. */
+  /** A digest of the test's body that ignores formatting. */
   fingerprint: string;
   /** Stays the same when a test gets a new title and also more assertions, or follows the renaming of an import. */
   gist: string;

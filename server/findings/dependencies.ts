@@ -23,7 +23,8 @@ export function findDependencyChanges({ before, after, files }: Change): Finding
     if (status === "deleted") return [finding(null, "The manifest was deleted.")];
 
     const read = (side: ChangeSide, file: string): Setting[] => named(settingsIn(side, file), DEPENDENCY);
-    const [was, is] = [read(before, oldPath), read(after, path)];
+    const was = read(before, oldPath);
+    const is = read(after, path);
     const { pairs, added, removed } = pairUp(was, is, [({ name }) => name]);
     const label = ({ keys }: Setting): string => (keys.length > 1 ? `${keys.at(-1)} (${keys[0]})` : keys.join());
     const findings = [

@@ -14,7 +14,7 @@ interface Secret {
 
 export interface Secrets {
   findings: Finding[];
-  /** For other findings, which may quote the line that holds one. */
+  /** Hides the secrets in another finding's message, which may quote the line that holds one. */
   hide: (message: string) => string;
 }
 

@@ -182,7 +182,7 @@ export class ClaimReader {
     if (!declaration || ts.findAncestor(declaration, ts.isImportDeclaration))
       return this.renamed.get(original) ?? original.replace(/^global$/, "globalThis");
     if (ts.isParameter(declaration)) return `parameter ${declaration.parent.parameters.indexOf(declaration)}`;
-    // So that a loop over a table may become `test.each`.
+    // This lets a loop over a table become `test.each`.
     if (ts.isVariableDeclaration(declaration) && ts.isForOfStatement(declaration.parent.parent)) return "parameter 0";
     if (ts.isBindingElement(declaration)) {
       const source = ts.findAncestor(declaration, (node) => ts.isVariableDeclaration(node) || ts.isParameter(node));

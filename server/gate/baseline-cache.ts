@@ -14,7 +14,7 @@ import { TestStepRecord } from "./suites/report";
 /** Raise it when a record's meaning changes, such as how tests are named. */
 const FORMAT = 4;
 const KEPT_PER_PROJECT = 50;
-/** The cause of an unfit base may lie outside the repository, and be mended there with nothing to show for it. */
+/** The cause of an unfit base may lie outside the repository, and be fixed there without any commit. */
 const REFUSAL_KEPT_MS = 60 * 60_000;
 
 /** How each check goes on a base commit. The lists have one entry for each step of the command. */
@@ -31,7 +31,7 @@ export const Baseline = z.object({
   scriptFailures: z.array(ScriptFailure),
   /** What the package manager said of a lockfile that it would not install as it is. */
   lockfileRefusal: z.string().nullable(),
-  /** Why it can't serve. */
+  /** Why comparing a change with this base would prove little, or null. */
   unfit: z.string().nullable(),
   /** The check that showed it unfit, if those after it were left out. */
   stoppedAfter: z.enum(["types", "tests"]).nullable(),

@@ -36,7 +36,7 @@ export async function prepareBaseline(context: GateContext): Promise<{ summary: 
   return { summary: describeBaseline(baseline) };
 }
 
-/** Null if the base has not been checked yet. */
+/** The base's stored result. Null if the base has not been checked yet. */
 export async function recallBase(context: GateContext): Promise<KnownBase | null> {
   const cached = await readBaseline(context);
   return cached ? asKnown(context, cached) : null;
@@ -46,7 +46,7 @@ export async function recallBase(context: GateContext): Promise<KnownBase | null
 export async function knowBase(context: GateContext, { whole = false } = {}): Promise<KnownBase> {
   const cached = await readBaseline(context);
   if (cached && !(whole && cached.stoppedAfter)) return asKnown(context, cached);
-  // What a sleep made fail on the base would excuse a change that breaks it.
+  // Measure again if the machine slept: a test that failed only for that would excuse a change that breaks it.
   const baseline = await repeatAfterSleep(
     () => measure(context, whole || Boolean(context.snapshot.profile.acceptBase)),
     () => true,

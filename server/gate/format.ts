@@ -64,7 +64,10 @@ async function format(underTest: TreeUnderTest, wanted: readonly string[]): Prom
     // With "./", no name can pass for a flag.
     const names = paths.filter((path) => isWithin(step.cwd, path)).map((path) => `./${posix.relative(step.cwd, path)}`);
     while (names.length > 0) {
-      const files = step.words.length > 0 ? names.splice(0, FILES_AT_ONCE) : (names.splice(0), []);
+      // A command that is not one plain call takes no file names, and runs once.
+      const takesNames = step.words.length > 0;
+      const batch = names.splice(0, takesNames ? FILES_AT_ONCE : names.length);
+      const files = takesNames ? batch : [];
       const options = { cwd: step.cwd, signal: context.signal, timeoutMs: TIMEOUT_MS };
       const result = await workspace.exec([step.text, ...files.map(quoteWord)].join(" "), options);
       if (result.exitCode === 0) continue;

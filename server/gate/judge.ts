@@ -9,7 +9,6 @@ import {
   type GateFailure,
   type Verdict,
 } from "../core/model/verdict";
-import { findInChange } from "../findings/find";
 import { checkChange } from "./change-rules";
 import type { GateContext } from "./context";
 import { examine, type Results } from "./examine";
@@ -23,7 +22,7 @@ import { TreeUnderTest } from "./tree-under-test";
 const MOST_LISTED = 200;
 
 export interface GateRequest extends GateContext, Demands {
-  /** Beside the profile's. */
+  /** Paths to protect in addition to the profile's. */
   protect: readonly string[];
   plannedFiles: readonly string[] | null;
 }
@@ -32,11 +31,11 @@ export interface Judgement {
   verdict: Verdict;
   /** Null if, and only if, it passed. */
   failure: GateFailure | null;
-  /** For the model. Of a pass, it tells the weakenings, or is empty. */
+  /** What the model is told. After a pass it lists the weakenings, or is empty. */
   feedback: string;
   /** What each check printed, for people. */
   outputs: { name: string; text: string }[];
-  /** The first of each, for the page. */
+  /** The first 200 of each, which the run's page lists. */
   typeErrors: { fixed: Diagnostic[]; preexisting: Diagnostic[] };
 }
 
@@ -61,8 +60,10 @@ async function judgeSteadily(request: GateRequest): Promise<Judgement> {
   workspace.prepared = null;
 
   let reading: Promise<Finding[]> | undefined;
+  const change = { clone: workspace.clone, candidate: snapshot, files: underTest.changes, plannedFiles };
+  // The rules and their libraries are loaded only now, when the compiler is already at work.
   const readDiff = (): Promise<Finding[]> =>
-    (reading ??= findInChange({ clone: workspace.clone, candidate: snapshot, files: underTest.changes, plannedFiles }));
+    (reading ??= import("../findings/find").then(({ findInChange }) => findInChange(change)));
   const refusal = await checkChange(underTest, request.protect);
   const results = refusal
     ? { outcomes: notStarted(underTest, request, refusal), parts: [], proven: [], findings: [] }
@@ -77,7 +78,7 @@ async function judgeSteadily(request: GateRequest): Promise<Judgement> {
   return resultOf(underTest, results, findings);
 }
 
-/** No edit could mend these, so they stop the run instead of costing it attempts. */
+/** No edit could fix these, so they stop the run instead of costing it attempts. */
 function requireSomethingToCheck({ snapshot: { profile }, done }: GateRequest): void {
   const remedy = "set one in the project's Settings or in holdpoint.json";
   if (done?.kind === "expect" && !profile.test)

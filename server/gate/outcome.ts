@@ -4,13 +4,13 @@ import type { RedStep } from "./checks/command";
 /** What one check found. */
 export interface Outcome {
   check: Check;
-  /** As the commands printed it. */
+  /** What the commands printed. */
   output: string;
   /** Whether it vouches for anything. A check that found nothing to run, or is as broken as on the base, doesn't. */
   checked: boolean;
   /** Null unless the check failed. */
   fault: Fault | null;
-  /** Of a check that is red as on the base. */
+  /** The steps that failed as they do on the base. */
   redSteps?: RedStep[];
 }
 
@@ -18,7 +18,7 @@ export interface Fault {
   stage: GateFailure["stage"];
   /** One for each thing that is wrong, with no line numbers, so that two attempts can be compared. */
   identities: string[];
-  /** For the model, after the check's message. */
+  /** The lines that the model is given after the check's message. */
   details: string[];
 }
 

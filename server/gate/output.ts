@@ -38,7 +38,7 @@ export function firstLines(lines: readonly string[], most: number): string[] {
   return [...lines.slice(0, most - 1), `[… ${count(lines.length - most + 1, "more line")} …]`];
 }
 
-/** Of a red command's output that is too long: from its first sign of failure on, and its closing summary. */
+/** Shortens a red command's output. It keeps the lines from the first sign of failure on, and the closing summary. */
 export function excerpt(output: readonly string[], most: number): string[] {
   if (output.length <= most) return [...output];
   const unpassed = output.filter((line) => !PASS_MARK.test(line));

@@ -29,7 +29,7 @@ export interface Examined extends Examination {
 export interface Main {
   underTest: TreeUnderTest;
   steps: Examination["steps"];
-  /** Null if the type check doesn't say. */
+  /** The files that the type check covered. Null if it doesn't say. */
   compiled: readonly string[] | null;
   testFiles: readonly string[];
 }
@@ -172,7 +172,7 @@ export class Parts {
   }
 }
 
-/** Not a sample project that tests read, nor a manifest that only marks a folder's module type. */
+/** Whether this is a real package: not a sample that tests read, nor a manifest that only marks a folder's module type. */
 function standsAlone({ folder, scripts, dependencies, devDependencies }: Package): boolean {
   const isSample = isFixture(`${folder}/`) || /(^|\/)(tests?|__tests__)\/./.test(folder);
   return !isSample && Object.keys({ ...scripts, ...dependencies, ...devDependencies }).length > 0;

@@ -46,5 +46,5 @@ export function isInert(path: string): boolean {
   return (PROSE.test(path) || DOTFILE.test(path)) && !isTestFile(path) && !isFixture(path);
 }
 
-/** Of the inert files, those that only people read. */
+/** Whether a file is inert, and only people read it. */
 export const isForPeople = (path: string): boolean => PROSE.test(path) && isInert(path);

@@ -22,7 +22,7 @@ export async function runPrepare(underTest: TreeUnderTest, baseline: Baseline): 
   return { ...outcome, checked: false };
 }
 
-/** For probes: does nothing while the inputs are the same and the outputs are still there. */
+/** Prepares for a probe. It does nothing while the inputs are the same and the outputs are still there. */
 export async function prepareIfStale(underTest: TreeUnderTest, baseline: Baseline): Promise<Outcome | null> {
   const { workspace } = underTest;
   const steps = await prepareSteps(underTest);

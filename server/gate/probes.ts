@@ -13,7 +13,7 @@ import { checkTypeStage } from "./type-stage";
 
 export interface TypeProbe {
   passed: boolean;
-  /** Only those that the change introduced. */
+  /** The errors that the change introduced. */
   errors: Diagnostic[];
   feedback: string;
 }

@@ -24,7 +24,7 @@ type NamedTest = Pick<TestResult, "file" | "name">;
 export interface Proof {
   /** The names of the tests that fail on the base's source and pass on the candidate's. */
   proven: string[];
-  /** Those that did so too, but assert nothing about the changed code. */
+  /** The tests that fail there and pass here too, but assert nothing about the changed code. */
   hollow: string[];
   testFiles: string[];
   output: string;

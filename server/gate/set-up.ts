@@ -46,7 +46,8 @@ export async function runWithSetUp(
 
   let result: CommandResult | undefined;
   try {
-    return (result = await workspace.exec(script, options));
+    result = await workspace.exec(script, options);
+    return result;
   } finally {
     // A kill ends the sandbox with all that is in it. With no sandbox, a container or a daemon may live on.
     const wasKilled = (result?.exitCode ?? null) === null;

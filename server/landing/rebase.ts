@@ -70,7 +70,8 @@ async function arrange(
   const merged = await clone.listFiles(report.tree);
   const target = await clone.listFiles(sides.target);
   const change = await clone.listFiles(sides.change);
-  const [shown, own] = [new Map(merged), new Map(merged)];
+  const shown = new Map(merged);
+  const own = new Map(merged);
   const within = (entries: Entries, place: string): [string, TreeEntry][] =>
     [...entries].filter(([path]) => isAtOrBelow(path, place));
   // The target may have renamed the file, and then only git's report has the change's version under the new name.

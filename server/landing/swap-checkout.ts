@@ -14,7 +14,7 @@ const UPDATE_FILES = 'said=$(git "$@" 2>&1) && echo commit && exit; status=$?; e
 const KILLED = 129;
 
 export interface SwapSteps {
-  /** For the git that writes the files. */
+  /** Variables for the git process that writes the files. */
   env: Record<string, string>;
   /** Called under the branch's lock, just before the first file is written. */
   beforeWriting: () => Promise<void>;
@@ -61,7 +61,7 @@ export async function swapCheckout(folder: string, landing: Landing, steps: Swap
   }
 }
 
-/** In a process group of its own, which no signal to Holdpoint's reaches. */
+/** Starts git in a process group of its own, so that a signal to Holdpoint's group doesn't reach it. */
 function start(
   program: string,
   args: string[],

@@ -295,7 +295,7 @@ export class Clone {
     return gitBytes(this.gitDir, [...PLAIN_DIFF, "--patch", "--binary", from, to]);
   }
 
-  /** Their ids, in order. Many go into one pack, where each would otherwise be a file of its own. */
+  /** Stores blobs, and returns their ids in order. Many go into one pack, where each would otherwise be a file of its own. */
   private async writeBlobs(contents: readonly Uint8Array[]): Promise<string[]> {
     const stream = contents.flatMap((bytes) => [
       Buffer.from(`blob\nmark :1\ndata ${bytes.length}\n`),

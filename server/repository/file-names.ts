@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { listSome } from "../core/base/text";
 
-/** For bytes in an unknown encoding: each one beyond ASCII is shown by its number. */
+/** Shows bytes of an unknown encoding as text, with each one beyond ASCII as its number. */
 export function withEscapes(bytes: Buffer): string {
   return bytes.toString("latin1").replace(/[\x80-\xff]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16)}`);
 }

@@ -21,7 +21,7 @@ export interface Inspection {
   base: {
     commit: string;
     subject: string;
-    /** Before the person's corrections, and with them. */
+    /** The profile before the person's corrections, and with them. */
     detected: Profile;
     profile: Profile;
     /** What its holdpoint.json says beyond the profile. */
@@ -62,7 +62,7 @@ export async function inspectProject(
   }
 }
 
-/** For the files that Settings name to be copied in. */
+/** This is for the ignored files that Settings name to be copied in. */
 export async function requireIgnoredFiles(repository: string, paths: readonly string[]): Promise<void> {
   for (const path of paths) {
     requireFolderToLend(repository);

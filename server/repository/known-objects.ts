@@ -11,9 +11,9 @@ export interface TreeEntry {
 
 /** What is known of git objects. They never change, and starting git costs far more than answering from here. */
 export class KnownObjects {
-  /** By commit or tree. */
+  /** The files of each commit or tree. */
   readonly listings = new QuickLRU<string, ReadonlyMap<string, TreeEntry>>({ maxSize: 4 });
-  /** By commit. */
+  /** The tree of each commit. */
   readonly trees = new QuickLRU<string, string>({ maxSize: 100 });
   readonly blobs = new QuickLRU<string, Buffer>({ maxSize: 100 });
   /** The modules that a script imports, by blob. */

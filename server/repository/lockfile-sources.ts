@@ -107,7 +107,8 @@ function pnpmDownloads(text: string): Download[] {
       const entry = PnpmEntry.safeParse(value).data;
       if (!entry) return [];
       const [, keyName = key, keyVersion = ""] = /^\/?((?:@[^/]+\/)?[^@/]+)[@/]([^(_]+)/.exec(key) ?? [];
-      const [name, version] = [entry.name || keyName, entry.version || keyVersion];
+      const name = entry.name || keyName;
+      const version = entry.version || keyVersion;
       const { integrity = "", tarball, repo, commit, directory } = entry.resolution;
       const url = [tarball, repo, commit, directory].filter(Boolean).join("#");
       return [{ name, version, address: addressOf(url, name, version), checksums: wordsOf(integrity) }];
@@ -122,7 +123,9 @@ function yarnDownloads(text: string): Download[] {
   return text.split(/\n(?=[^\s#])/).flatMap((entry) => {
     const field = (key: string): string => new RegExp(`^ {2}"?${key}"?:? +"?([^"\n]*)`, "m").exec(entry)?.[1] ?? "";
     const name = /^"?(@?[^@\n]+)@/.exec(entry)?.[1];
-    const [version, resolution, checksum] = [field("version"), field("resolution"), field("checksum")];
+    const version = field("version");
+    const resolution = field("resolution");
+    const checksum = field("checksum");
     const isDerived = [entry, resolution].every((start) => /^"?@?[^@]+@(patch|workspace):/.test(start));
     if (!name || !version || isDerived) return [];
     const [, url = field("resolved"), sha1] = /^(.*\.tgz)#(\w+)$/.exec(field("resolved")) ?? [];

@@ -80,7 +80,8 @@ function comparePackages(manifest: string, before: Manifest, after: Manifest): P
   return PACKAGE_FIELDS.flatMap((field) => {
     const [old, now] = [before, after].map((side) => new Map(Object.entries(side[field] ?? {})));
     return [...new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])])].flatMap((name) => {
-      const [from, to] = [old?.get(name) ?? null, now?.get(name) ?? null];
+      const from = old?.get(name) ?? null;
+      const to = now?.get(name) ?? null;
       const source = to === null ? null : sourceOf(name, to);
       return from === to ? [] : [{ manifest, name, dev: field === "devDependencies", from, to, source }];
     });

@@ -40,7 +40,8 @@ function reject(message: string): never {
 
 /** Whether two URLs name one repository, by whichever protocol, and with or without ".git". It asks no server. */
 export function sameRepository(a: string, b: string): boolean {
-  const [one, other] = [addressOf(a), addressOf(b)];
+  const one = addressOf(a);
+  const other = addressOf(b);
   if (!one || !other) return a === b;
   // A server's ssh and https ports differ, but two ports of one protocol are two servers.
   const isOneServer = one.host === other.host && (one.protocol !== other.protocol || one.port === other.port);

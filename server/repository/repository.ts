@@ -50,7 +50,7 @@ export function requireInPlace(repository: string): void {
   );
 }
 
-/** For what only a checkout has. */
+/** Refuses a project that is a URL, since only a checkout has ignored files to lend. */
 export function requireFolderToLend(location: string): void {
   if (!isRemoteUrl(location)) return;
   throw new UserFacingError(

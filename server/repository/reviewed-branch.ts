@@ -5,7 +5,8 @@ import { git, splitNul } from "./git";
 
 /** A branch's commits as the one commit that would be merged, under its author's name. */
 export async function describeBranch(clone: Clone, branch: string, target: string): Promise<ReviewedBranch> {
-  const [commit, tip] = [await clone.fetchTip(branch), await clone.fetchTip(target)];
+  const commit = await clone.fetchTip(branch);
+  const tip = await clone.fetchTip(target);
   const log = await git(clone.gitDir, [
     "log",
     "-z",

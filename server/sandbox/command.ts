@@ -15,7 +15,7 @@ export interface Command {
   /** Folders to search for programs before Node's and the system's. */
   path?: readonly string[];
   network?: boolean;
-  /** In place of the usual ones. */
+  /** These replace the usual limits. */
   limits?: Partial<ResourceLimits>;
 }
 
@@ -32,7 +32,7 @@ export interface CommandResult {
   /** Null if it was killed. */
   exitCode: number | null;
   timedOut: boolean;
-  /** Both streams as they arrived. Of a flood, only the head and the tail. */
+  /** Both streams as they arrived. Very long output keeps only its start and its end. */
   output: string;
   /** Empty unless `captureStdout` was set. */
   stdout: string;

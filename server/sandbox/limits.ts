@@ -8,7 +8,7 @@ export interface ResourceLimits {
   memoryBytes: number;
   /** Threads count too. The system doesn't hold root to it. */
   processes: number;
-  /** Both streams together. */
+  /** How much a command may print, on both streams together. */
   outputCharacters: number;
 }
 

@@ -15,7 +15,9 @@ function start(): Socket {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
-  const forget = (): void => void (input = null);
+  const forget = (): void => {
+    input = null;
+  };
   shell.once("error", forget).once("exit", forget).unref();
   return (shell.stdin as Socket).on("error", forget).unref();
 }
@@ -34,7 +36,7 @@ export function guardGroup(id: number | undefined): { kill: () => void; release:
   };
   const kill = (): void => {
     try {
-      // Once only, since the number may come to be another's.
+      // Kill only once, since the system may give the number to another group.
       if (groups.has(id)) process.kill(-id, "SIGKILL");
     } catch {
       // The group has already gone.

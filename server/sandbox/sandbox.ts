@@ -92,7 +92,8 @@ export class Sandbox {
 
     const { outputCharacters } = { ...RESOURCE_LIMITS, ...command.limits };
     const output = new OutputBuffer();
-    let [stdout, printed] = ["", 0];
+    let stdout = "";
+    let printed = 0;
     const collect = (text: string): void => {
       output.add(text);
       options.onOutput?.(text);
@@ -112,7 +113,7 @@ export class Sandbox {
     });
     child.once("exit", () => {
       cancelTimer();
-      // After one more look at the streams, in case this thread has been too busy to read them.
+      // Read the streams once more before closing them, in case this thread has been too busy to read them.
       const stopReading = (): void => [child.stdout, child.stderr].forEach((stream) => stream.destroy());
       cancelTimer = afterAwake(LAST_OUTPUT_MS, () => setImmediate(stopReading));
     });

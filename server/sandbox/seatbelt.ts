@@ -12,7 +12,7 @@ const SYSTEM_FOLDERS = [
 /** Homebrew keeps its services' data here. */
 const SERVICE_DATA = ["/usr/local/var", "/opt/homebrew/var"];
 const DEVICES = ["null", "zero", "random", "urandom", "dtracehelper"].map((name) => `/dev/${name}`);
-/** Not all of them: `kern.procargs2` shows other processes' variables. */
+/** Only these may be read, because `kern.procargs2` shows other processes' variables. */
 const SYSCTLS =
   "hw. machdep.cpu. sysctl. vm.loadavg net.routetable. kern.os kern.version kern.hostname kern.boottime kern.argmax kern.max kern.usrstack kern.ngroups";
 const SERVICES = ["com.apple.system.opendirectoryd.libinfo", "com.apple.bsd.dirhelper"];

@@ -29,7 +29,9 @@ export async function selfTest(
     mkdirSync(path, { recursive: true });
     return path;
   };
-  const [hidden, own, readOnly] = [folder("hidden"), folder("own"), folder("own/read-only")];
+  const hidden = folder("hidden");
+  const own = folder("own");
+  const readOnly = folder("own/read-only");
   const server = createServer((socket) => socket.on("error", () => undefined).destroy());
   await once(server.listen(0, "127.0.0.1"), "listening");
   try {

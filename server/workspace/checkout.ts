@@ -67,7 +67,7 @@ export class Checkout {
     this.forms = new CheckoutForms(clone);
   }
 
-  /** By the user's git settings as they are now or, within `withSteadySettings`, as they were first read. */
+  /** These follow the user's git settings as they are now or, within `withSteadySettings`, as they were first read. */
   get conversions(): Conversions {
     return this.steadyConversions ?? new Conversions(this.clone);
   }
@@ -91,7 +91,7 @@ export class Checkout {
     if (existsSync(this.root)) chmodSync(this.root, 0o755);
   }
 
-  /** For after a failure: one that came of the folder's loss must count against nobody's change. */
+  /** Call it after a failure. If the folder was deleted, that failure must not count against the change. */
   requireWhole(): void {
     if (this.exists) return;
     throw new UserFacingError(

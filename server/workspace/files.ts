@@ -23,7 +23,7 @@ export class FileError extends Error {
 }
 
 const MOST_NAME_BYTES = 255;
-/** With the other names that it has on Windows, which git refuses to store on any system. */
+/** Matches .git and the other names that it has on Windows, which git refuses to store on any system. */
 const GIT_FOLDER = /^(\.git|git~1)[ .]*($|[:\\])/i;
 
 /**
@@ -65,7 +65,7 @@ export class WorkspaceFiles {
     return readFileSync(absolute);
   }
 
-  /** For callers to whom an unreadable file is simply absent. */
+  /** Gives null for a file that is absent or can't be read. */
   readText(path: string): string | null {
     try {
       return new TextDecoder().decode(this.read(path));
@@ -89,7 +89,7 @@ export class WorkspaceFiles {
     writeFileSync(absolute, bytes);
   }
 
-  /** Of what is at `path` itself, with no link followed. */
+  /** The size of what is at `path` itself. A link is not followed. */
   size(path: string): number {
     return Number(statIfThere(join(this.root, path))?.size ?? 0);
   }

@@ -1,5 +1,4 @@
 import { stripVTControlCharacters } from "node:util";
-import { parse } from "yaml";
 import { z } from "zod";
 import { keepEnds } from "../core/base/text";
 import type { PackageManager } from "../core/model/profile";
@@ -36,7 +35,7 @@ export class InstallScripts {
     private readonly read: (path: string) => string | null,
   ) {}
 
-  /** All that the repository allows, and its own. */
+  /** Runs the packages' scripts that the repository allows, and the repository's own. */
   async runAllowed(manager: PackageManager): Promise<ScriptResults> {
     if (manager.name === "pnpm") return { failures: await this.byPnpm(), rebuilt: [] };
     if (isYarnBerry(manager)) return { failures: await this.attempt("yarn rebuild", ["yarn", "rebuild"]), rebuilt: [] };
@@ -61,6 +60,7 @@ export class InstallScripts {
   }
 
   private async byPnpm(): Promise<ScriptFailure[]> {
+    const { parse } = await import("yaml");
     const { pendingBuilds } = PnpmState.parse(parse(this.read("node_modules/.modules.yaml") ?? ""));
     const allAtOnce = await this.attempt("pnpm rebuild", ["pnpm", "rebuild", "--recursive", "--pending"]);
     if (allAtOnce.length === 0) return [];

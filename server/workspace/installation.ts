@@ -52,7 +52,7 @@ export class Installation extends InstalledPackages {
     return this.baseScripts.failures;
   }
 
-  /** For every command but a download. */
+  /** The variables and mounts of every command but a download. */
   get offline(): { env: Record<string, string>; mounts: Mount[] } {
     const { env, mounts } = prismaEngines(this.machine);
     return { env: { ...blankTokens(this.tokens), ...env }, mounts };
@@ -74,7 +74,7 @@ export class Installation extends InstalledPackages {
     if (!(await this.holds(foundation, profile))) await this.installBase({ base, tree: foundation }, profile, signal);
     if (await this.holds(wanted.tree, profile, scripts)) return;
 
-    // On top of the base's install, so that only the base's packages have had their scripts run.
+    // Install on top of the base's packages, so that only the base's packages have had their scripts run.
     await this.checkout.reset(wanted, this.folders);
     const locked = await this.withLockfileOf(wanted.tree, profile);
     const { verify, update } = commandsFor(locked.packageManager);

@@ -2,12 +2,13 @@ import { createHash } from "node:crypto";
 import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseEnv, stripVTControlCharacters } from "node:util";
-import { HIDDEN } from "../config/secrets";
+import { variable } from "../config/environment";
+import { HIDDEN, ownSecrets } from "../config/secrets";
 import { messageOf, UserFacingError } from "../core/base/errors";
 import type { Profile } from "../core/model/profile";
 import { requireFolderToLend } from "../repository/repository";
 import { FileError, type WorkspaceFiles } from "./files";
-import { passedVariables } from "./passed-variables";
+import type { Machine } from "./machine";
 import type { Workspace } from "./workspace";
 
 /** Shorter values, such as "true" or a port, are everywhere in ordinary output. */
@@ -59,7 +60,7 @@ export class LentSecrets {
     }
   }
 
-  /** For whatever a command printed or reported while it could read them. */
+  /** Hides the secrets in whatever a command printed or reported while it could read them. */
   readonly hide = (printed: string): string => {
     if (this.secrets.length === 0) return printed;
     let text = stripVTControlCharacters(printed);
@@ -116,4 +117,26 @@ function sharedLength(a: string, b: string): number {
   let length = 0;
   while (length < a.length && a[length] === b[length]) length++;
   return length;
+}
+
+/** The variables of Holdpoint's own environment that a project's Settings name for its tests. */
+function passedVariables(
+  { home, env }: Pick<Machine, "home" | "env">,
+  names: readonly string[] = [],
+): Record<string, string> {
+  const refuse = (name: string, why: string): never => {
+    throw new UserFacingError(
+      "environment",
+      `${name} is to be passed to the tests, but ${why} the project's Settings.`,
+    );
+  };
+  return Object.fromEntries(
+    names.map((name) => {
+      const value =
+        variable(env, name) ?? refuse(name, "Holdpoint was started without it: set it and restart, or take it out of");
+      if (ownSecrets(home, env).some((secret) => value.includes(secret)))
+        refuse(name, "it holds a secret of Holdpoint's own: give the tests another, or take it out of");
+      return [name, value];
+    }),
+  );
 }

@@ -30,7 +30,8 @@ export async function refuseMixedEncodings(
   });
   if (suspects.length === 0) return;
   const paths = suspects.map(([path]) => path);
-  const [stored, converted] = [await clone.readFiles(base, paths), await conversion.checkedOut(base, paths)];
+  const stored = await clone.readFiles(base, paths);
+  const converted = await conversion.checkedOut(base, paths);
 
   for (const [path, { bytes }] of suspects) {
     const encoding = conversion.encodingOf(path);

@@ -1,11 +1,13 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { mkdirSync, realpathSync, existsSync, readdirSync, renameSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Clone } from "../repository/clone";
 import { tryLock, type ProcessLock } from "../system/process-lock";
 import { shareMachine, type Machine, type SharedMachine } from "./machine";
-import { IDLE_LIMIT_MS, isIdle, noteUse, removeIdleFolders, setAside } from "./reclaim";
 import { removeFolder } from "./remove-folder";
 import { Workspace } from "./workspace";
+
+const IDLE_LIMIT_MS = 24 * 60 * 60_000;
 
 interface Slot {
   folder: string;
@@ -32,7 +34,7 @@ export class WorkspacePool {
     }
     for (let number = 1; ; number++) {
       const folder = join(clone.folder, "workspaces", `${number}`);
-      // Its lock may have been deleted along with it.
+      // The lock can't tell that this pool has the folder, since its file may have been deleted along with that.
       if (this.slots.some((slot) => slot.folder === folder)) continue;
       mkdirSync(dirname(folder), { recursive: true });
       const lock = await tryLock(`${folder}.lock`);
@@ -56,7 +58,7 @@ export class WorkspacePool {
   /** Deletes the workspaces that nothing has used for this long, whichever process left them. */
   async reclaim(idleMs = IDLE_LIMIT_MS): Promise<void> {
     const own = this.slots.filter(({ busy, folder }) => !busy && isIdle(folder, idleMs));
-    // By the locks that it holds already, since on a full disk no other could be taken.
+    // Use the locks that the pool already holds, since on a full disk no new one could be taken.
     const doomed = own.map((slot) => {
       this.slots.splice(this.slots.indexOf(slot), 1);
       slot.workspace.dispose();
@@ -73,4 +75,41 @@ export class WorkspacePool {
       lock.release();
     }
   }
+}
+
+function noteUse(folder: string): void {
+  if (existsSync(folder)) utimesSync(folder, new Date(), new Date());
+}
+
+function isIdle(folder: string, idleMs: number): boolean {
+  return Date.now() - Math.floor(statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= idleMs;
+}
+
+function foldersIn(parent: string): string[] {
+  const entries = existsSync(parent) ? readdirSync(parent, { withFileTypes: true }) : [];
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(parent, name));
+}
+
+/** Idle workspaces that no process holds, and the temporary folders that a crash left. */
+async function removeIdleFolders(home: string, idleMs: number): Promise<void> {
+  for (const project of foldersIn(join(home, "projects"))) {
+    for (const folder of foldersIn(project))
+      if (folder.startsWith(join(project, "tmp-")) && isIdle(folder, IDLE_LIMIT_MS)) await removeFolder(folder);
+
+    for (const folder of foldersIn(join(project, "workspaces"))) {
+      const lock = isIdle(folder, idleMs) && (await tryLock(`${folder}.lock`));
+      if (lock) await removeFolder(setAside(folder, lock));
+    }
+  }
+}
+
+/** Moves a workspace away before it is deleted, since half of one would pass for an installed one. Gives its new path. */
+function setAside(folder: string, lock: ProcessLock): string {
+  const doomed = join(folder, "..", "..", `tmp-${randomUUID()}`);
+  try {
+    if (existsSync(folder)) renameSync(folder, doomed);
+  } finally {
+    lock.release();
+  }
+  return doomed;
 }

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { rm } from "node:fs/promises";
 
-/** Even if a command has taken away its owner's right to enter a part of it, or nested it too deeply for Node. */
+/** Works even if a command has taken away its owner's right to enter a part of it, or nested it too deeply for Node. */
 export async function removeFolder(path: string): Promise<void> {
   const remove = (): Promise<void> => rm(path, { recursive: true, force: true });
   await remove().catch(async () => {

@@ -22,7 +22,8 @@ export async function storedForm(workspace: Workspace, last: Candidate, changed:
   const { clone } = workspace;
   const { base } = last;
   const tree = await withAttributesOf(clone, base, changed);
-  const [old, recorded] = [await clone.listFiles(base), await clone.listFiles(last.tree)];
+  const old = await clone.listFiles(base);
+  const recorded = await clone.listFiles(last.tree);
   const hasNewRules = !isDeepStrictEqual(attributeFiles(await clone.listFiles(tree)), attributeFiles(recorded));
   const unsettled = hasNewRules ? await unsettledFiles(clone, base, tree).catch(tellAgent) : [];
   const contents: Contents = new Map([...unsettled, ...changed]);

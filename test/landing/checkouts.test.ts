@@ -1,5 +1,6 @@
 import {
   chmodSync,
+  cpSync,
   existsSync,
   lstatSync,
   readdirSync,
@@ -9,7 +10,7 @@ import {
   symlinkSync,
 } from "node:fs";
 import { join } from "node:path";
-import { beforeEach, expect, test } from "vitest";
+import { beforeAll, beforeEach, expect, test } from "vitest";
 import { landInFolder } from "../../server/landing/land-in-folder";
 import { commitAsUser } from "../../server/landing/user-commit";
 import { Clone } from "../../server/repository/clone";
@@ -21,8 +22,8 @@ const AFTER = { "edited.txt": "two\n", "removed.txt": null, "docs/added.txt": "n
 const TOUCHED = Object.keys(AFTER);
 const LATIN_1 = Buffer.from("caf\xe9\r\n", "latin1");
 
-let repository, git, clone, landing;
-beforeEach(async () => {
+let repository, git, clone, landing, copies;
+beforeAll(async () => {
   ({ git } = repository = createRepository({ ...BEFORE, ".gitignore": ".env\n", "other.txt": "other\n" }));
   const base = repository.commit({ "second.txt": "second\n" });
   clone = await Clone.open(temporaryFolder("data"), repository.path);
@@ -33,6 +34,15 @@ beforeEach(async () => {
   ]);
   const wanted = { base, tree: await clone.writeTree(base, new Map(files)), message: "Go\n\nHoldpoint-Run: abc\n" };
   landing = { ...(await commitAsUser(clone, wanted, { env: {} })), branch: "main" };
+  copies = [repository.path, clone.folder].map((folder) => ({ folder, copy: temporaryFolder("copy") }));
+  for (const { folder, copy } of copies) cpSync(folder, copy, { recursive: true });
+});
+beforeEach(() => {
+  for (const { folder, copy } of copies) {
+    rmSync(folder, { recursive: true });
+    cpSync(copy, folder, { recursive: true });
+  }
+  git("update-index", "--refresh");
 });
 
 const attempt = () => landInFolder(clone, landing, { runId: "abc" });

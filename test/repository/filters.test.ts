@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Clone, differingPaths } from "../../server/repository/clone";
 import { whyNotStorable } from "../../server/repository/forms/filters";
+import { commitIn } from "../support/clones";
 import { temporaryFolder } from "../support/machine";
 import { createRepository } from "../support/repository";
 
@@ -16,15 +17,13 @@ async function given({ files = {}, command = SCRAMBLE, later = {} } = {}) {
   repository.write(later);
   const clone = await Clone.open(temporaryFolder("data"), repository.path);
   await clone.fetch(base);
-  const contentOf = (text) => (text === null ? null : { mode: "100644", bytes: Buffer.from(text) });
-  const treeWith = (change) =>
-    clone.writeTree(base, new Map(Object.entries(change).map(([path, text]) => [path, contentOf(text)])));
+  const treeWith = (change) => commitIn(clone, change, base).tree;
   return async function why(change, committed, options = {}) {
-    const tree = await treeWith(change);
+    const tree = treeWith(change);
     const entries = await clone.listFiles(tree);
     const paths = differingPaths(await clone.listFiles(base), entries);
     const written = new Map(paths.map((path) => [path, entries.get(path) ?? null]));
-    const trusted = async () => (committed ? [await treeWith(committed)] : []);
+    const trusted = async () => (committed ? [treeWith(committed)] : []);
     return whyNotStorable(clone, { base, tree, written, trusted, ...options });
   };
 }

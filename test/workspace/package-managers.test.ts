@@ -11,7 +11,7 @@ import { WorkspacePool } from "../../server/workspace/pool";
 import { listen } from "../support/listen";
 import { testEnvironment } from "../support/machine";
 import { createRepository } from "../support/repository";
-import { sample } from "../support/sample";
+import { sample, WHOLE } from "../support/sample";
 
 const TOKEN = "token-for-downloads-only";
 const MANAGERS = [
@@ -65,7 +65,8 @@ async function install(repository, from = pool) {
 }
 
 // installation.test.ts has what is asked of each package manager. These show that the real ones do as they are asked.
-test.each(sample(MANAGERS, 1))(
+// This one takes long with any but npm, so the others are left to `npm run test:all`.
+test.each(WHOLE ? MANAGERS : MANAGERS.slice(0, 1))(
   "%s installs a workspace in a subfolder from a registry that needs a token",
   async (pin, lock) => {
     const [name, version] = pin.split("@");

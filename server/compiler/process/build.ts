@@ -9,7 +9,7 @@ import type { Outputs } from "./outputs";
 import { CompiledProject } from "./project";
 
 const BUILD_FLAGS = /^(-b|--build|-v|--verbose|-f|--force|--stopBuildOnErrors)$/;
-/** With these, the command line does something other than check a project. */
+/** With these flags, the command line does something other than check a project. */
 const NOT_A_CHECK = ["help", "version", "init", "showConfig", "listFilesOnly", "all", "ignoreConfig"];
 
 /** A request that only the real command line can answer as it should. */
@@ -26,9 +26,9 @@ export interface Pass {
 
 interface Plan {
   inputs: string;
-  /** Each after those that it refers to. */
+  /** Each project comes after those that it refers to. */
   configs: ProjectConfig[];
-  /** Those whose files the command line would write. */
+  /** The projects whose files the command line would write. */
   written: ProjectConfig[];
   settings: string;
 }

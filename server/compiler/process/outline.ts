@@ -3,7 +3,7 @@ import { describeReturnType, type TypeReader } from "./return-types";
 
 type Kinds = typeof ts.SyntaxKind;
 
-// From NodeFlags, which has these values in every version that has `using`.
+// These come from NodeFlags, which has these values in every version that has `using`.
 const USING = 4;
 const AWAIT_USING = 6;
 

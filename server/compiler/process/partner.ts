@@ -10,7 +10,7 @@ export interface SharedProject {
   identity: object;
   config: ProjectConfig;
   layout: string;
-  /** Of every file in the program. */
+  /** The version of every file in the program. */
   versions: ReadonlyMap<string, string | undefined>;
   outputs: ReadonlyMap<string, string>;
   emit: boolean;

@@ -7,7 +7,7 @@ import type { Outputs } from "./outputs";
 /** Circularities and limits on depth: whether and where these appear depends on what was checked first. */
 const ORDER_SENSITIVE = /^TS(2303|231[03]|2321|2456|250[26]|2577|2589|2590|2615|2716|2859|4109|4110|702[234])$/;
 
-/** With fewer, a partner would seldom have read the program before the check is over. */
+/** With fewer files to check, a partner would seldom have read the program before the check is over. */
 const FILES_WORTH_SHARING = 100;
 
 interface CheckedFile extends FileResult {
@@ -68,7 +68,7 @@ export class CompiledProject {
       }
       const isQuick = quick && this.canCheckInPart();
       const stale = isQuick ? this.staleFiles(compilation, now, changed, sameLayout) : compilation.files;
-      // Before the new checker grows, so that two are never held at once.
+      // Release the old checker before the new one grows, so that two are never held at once.
       this.release();
       const partner = isQuick && stale.length >= FILES_WORTH_SHARING ? this.compiler.partner : undefined;
       let results = compilation.check(partner ? [] : stale, this.emits);
@@ -96,7 +96,9 @@ export class CompiledProject {
       }
       for (const [file, record] of now) Object.assign(record, results.files.get(file));
       this.generalErrors = results.general ?? this.generalErrors;
-      [this.compilation, this.checked, this.layout] = [compilation, now, layout];
+      this.compilation = compilation;
+      this.checked = now;
+      this.layout = layout;
     }
     for (const file of this.checked.values()) for (const [path, text] of file.outputs) outputs.add(path, text);
   }

@@ -24,7 +24,7 @@ export const byGlob: Matcher = (pattern) => {
   return picomatch([glob, `${glob}/**`], { dot: true });
 };
 
-/** As in an ignore file, where a name with no slash holds at any depth. */
+/** Reads a pattern as an ignore file does, where a name with no slash holds at any depth. */
 export const byIgnoreRule: Matcher = (pattern) => byGlob(/\/./.test(pattern) ? pattern : `**/${pattern}`);
 
 export const byRegExp: Matcher = (pattern) => {
@@ -64,7 +64,8 @@ export function noLongerIncluded(
       ((isDefault && byDefault(file)) || taken.some((matches) => matches(file))) &&
       !left.some((matches) => matches(file));
   };
-  const [reached, reaches] = [reach(before), reach(after)];
+  const reached = reach(before);
+  const reaches = reach(after);
   const dropped = files.filter((file) => reached(file) && !reaches(file));
   const [now] = [...missingFrom(before, named(after, name)), ...named(after, name)];
   const setting = now ?? named(before, name)[0];

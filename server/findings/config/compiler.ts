@@ -64,7 +64,8 @@ export async function findLooserCompiler({ before, after, files }: Change): Prom
   for (const path of configs) {
     const oldPath = oldPaths.get(path) ?? path;
     if (!before.files.has(oldPath)) continue;
-    const [was, is] = [await readProject(before, oldPath), await readProject(after, path)];
+    const was = await readProject(before, oldPath);
+    const is = await readProject(after, path);
     for (const finding of compareProjects(path, was, is, strictByDefault(after, path))) {
       // An option is also lost by no longer extending the file that sets it, which is then not to blame.
       const isEdited = oldPaths.has(finding.file);

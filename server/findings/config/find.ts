@@ -6,7 +6,6 @@ import type { Change, ChangeSide } from "../change";
 import { isFixture, isTestFile } from "../test-files";
 import type { Comparison, Loosening } from "./comparison";
 import { findLooserCompiler } from "./compiler";
-import { eslintFilesInForce } from "./eslint-files";
 import { compareLinter } from "./linters";
 import { compareTestRunner } from "./runners";
 import { checkScripts, compareHoldpointConfig, compareScripts, holdpointChecks, programsOf } from "./scripts";
@@ -81,7 +80,8 @@ async function compareFolder({ before, after, files }: Change, tool: Tool, folde
       .map((file) => ({ file, settings: settingsFor(tool, side, file) }))
       .filter(({ settings }) => settings.length > 0);
   };
-  const [was, is] = [await read(before, oldFolder), await read(after, folder)];
+  const was = await read(before, oldFolder);
+  const is = await read(after, folder);
   const isNewFolder = within(before, oldFolder).length === 0;
   const inherits = [...before.files.keys()].some((path) => tool.files.test(posix.basename(path)));
   if (remaining.length === 0 || isNewFolder || (was.length === 0 && !tool.worksUnconfigured && !inherits)) return [];
@@ -130,4 +130,23 @@ async function findChangedPrograms({ before, after, files }: Change): Promise<Fi
       line: null,
       message: "A check runs this script, and it has changed.",
     }));
+}
+
+const FLAT = /(^|\/)eslint\.config\.[cm]?[jt]s$/;
+const KEEPS_OLD_FORMAT = /ESLINT_USE_FLAT_CONFIG=["']?false|"eslint":\s*"\D?[1-7]\./;
+
+/** Once a folder, or one above it, has a flat configuration, ESLint reads none of the older files there. */
+export async function eslintFilesInForce(side: ChangeSide, paths: string[]): Promise<string[]> {
+  const [first] = paths;
+  if (!first) return [];
+  const above = [...side.files.keys()].filter(
+    (path) => (FLAT.test(path) || isManifest(path)) && first.startsWith(path.slice(0, path.lastIndexOf("/") + 1)),
+  );
+  await side.load(above);
+  if (!above.some((path) => FLAT.test(path)) || above.some((path) => KEEPS_OLD_FORMAT.test(side.text(path))))
+    return paths;
+  // A flat configuration, or a script's flag, may still load an older file by its name.
+  const isNamed = (path: string): boolean =>
+    !isManifest(path) && above.some((other) => side.text(other).includes(posix.basename(path)));
+  return paths.filter((path) => FLAT.test(path) || isNamed(path));
 }

@@ -48,7 +48,8 @@ export function compareLinter(comparison: Comparison): Loosening[] {
 }
 
 function loosenedRules({ before, after, files }: Comparison): Loosening[] {
-  const [old, now] = [rulesIn(before), rulesIn(after)];
+  const old = rulesIn(before);
+  const now = rulesIn(after);
   const reach = ({ scope }: Rule): string[] => {
     const matchers = scope ? scope.split(", ").map(byIgnoreRule) : [() => true];
     return files.filter((file) => isScript(file) && matchers.some((matches) => matches(file)));
@@ -62,9 +63,11 @@ function loosenedRules({ before, after, files }: Comparison): Loosening[] {
     // For each file, the last entry that reaches it wins.
     const byFile = (rules: Rule[]): Map<string, Rule> =>
       new Map(rules.flatMap((rule) => reach(rule).map((file) => [file, rule])));
-    const [then, current] = [byFile(was), byFile(is)];
+    const then = byFile(was);
+    const current = byFile(is);
     for (const file of new Set([...then.keys(), ...current.keys()])) {
-      const [from, to] = [then.get(file), current.get(file)];
+      const from = then.get(file);
+      const to = current.get(file);
       if (!to && from && from.level > 0)
         return [{ line: null, message: `The rule ${name} is no longer set${is.length > 0 ? ` for ${file}` : ""}.` }];
       // A rule that the file didn't name may have been an error through a preset.

@@ -53,9 +53,11 @@ export function compareHoldpointConfig(comparison: Comparison): Loosening[] {
 
 /** Files that lose their protection to a pattern with a `!`, whether it is new or has moved down the list. */
 function newExceptions({ before, after, files }: Comparison): Loosening[] {
-  const [was, is] = [named(before, /^protect$/), named(after, /^protect$/)];
+  const was = named(before, /^protect$/);
+  const is = named(after, /^protect$/);
   const listed = (settings: Setting[]): string[] => settings.map(({ value }) => value);
-  const [held, holds] = [protectedBy(listed(was)), protectedBy(listed(is))];
+  const held = protectedBy(listed(was));
+  const holds = protectedBy(listed(is));
   const wouldHold = protectedBy(listed(is).filter((pattern) => !pattern.startsWith("!")));
   const freed = files.filter((file) => held(file) && !holds(file) && wouldHold(file));
   const line = is.findLast(({ value }) => value.startsWith("!"))?.line ?? null;

@@ -51,7 +51,8 @@ function optedOut({ before, after, files }: Change): Finding[] {
     ];
     if (/\.[cm]?jsx?$/.test(path) && after.files.has(path))
       return hasTsCheck(before.text(oldPath)) && !hasTsCheck(after.text(path)) ? gone("Its @ts-check comment") : [];
-    const [was, is] = [before.text(oldPath), after.text(path)];
+    const was = before.text(oldPath);
+    const is = after.text(path);
     const isNowJavaScript = isComponent(path) && is.includes("<script") && !isTypeScriptComponent(path, is);
     return isNowJavaScript && isTypeScriptComponent(oldPath, was) ? gone('Its lang="ts"') : [];
   });

@@ -8,7 +8,7 @@ const MAY_SUPPRESS = /@ts-|@vue-|lint|ignore|disable|NOSONAR|nosemgrep/i;
 const COMPILER_DIRECTIVE = /^[\s/*]*(@ts-(?:ignore|expect-error|nocheck)|@vue-(?:ignore|expect-error|skip))/i;
 const LINT_DIRECTIVE =
   /^\/[/*]\s*((?:es|ox)lint-disable(?:-next-line|-line)?|(?:biome|rome)-ignore(?:-all|-start)?|deno-lint-ignore(?:-file)?|tslint:disable[\w-]*|svelte-ignore)(?![\w-])(.*)/s;
-/** Of tools that measure coverage, mutate code or scan it. */
+/** The directives of tools that measure coverage, mutate code or scan it. */
 const OTHER_DIRECTIVE =
   /^[\s/*!]*((?:istanbul|[cv]8|node:coverage)\s+(?:ignore\s+(?:next|if|else|file|start)|disable)|deno-coverage-ignore(?:-file|-start)?|Stryker disable|NOSONAR|nosemgrep)(?![\w-])/;
 /** The others hold for a file or a stretch of it, whichever declaration happens to come next. */

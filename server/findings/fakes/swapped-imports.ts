@@ -14,7 +14,8 @@ export async function findSwappedImports({ before, after, files }: Change): Prom
     .flatMap(({ path, oldPath }) => {
       const old = new Map(importsOf(before.script(oldPath)).map((name) => [name.text, importedFrom(name)]));
       return importsOf(after.script(path)).flatMap((name) => {
-        const [was, is] = [old.get(name.text), importedFrom(name)];
+        const was = old.get(name.text);
+        const is = importedFrom(name);
         return was && is && was !== is ? [{ path, oldPath, name, was, is }] : [];
       });
     });
@@ -23,7 +24,8 @@ export async function findSwappedImports({ before, after, files }: Change): Prom
   const [oldModules, modules] = await Promise.all([Modules.open(before), Modules.open(after)]);
   const findings: Finding[] = [];
   for (const { path, oldPath, name, was, is } of moved) {
-    const [source, standIn] = [oldModules.resolve(oldPath, was), modules.resolve(path, is)];
+    const source = oldModules.resolve(oldPath, was);
+    const standIn = modules.resolve(path, is);
     if (!source || !standIn || isTestCode(source) || !isTestCode(standIn)) continue;
     await after.load([source, standIn]);
     const mentions = (file: string): ts.Identifier[] =>

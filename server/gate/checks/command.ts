@@ -72,7 +72,7 @@ export function recordOf(underTest: TreeUnderTest, result: CommandResult): Comma
   };
 }
 
-/** For a check that is red on the base: by its own list of problems, if it is a linter that has one. */
+/** Records a check that is red on the base. A linter that can list its problems is recorded by that list. */
 export async function recordRedCheck(
   underTest: TreeUnderTest,
   step: ShellStep,

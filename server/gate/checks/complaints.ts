@@ -59,12 +59,12 @@ export function valuesIn(lines: readonly string[]): string[] {
     .map((line) =>
       line
         .replace(TIME, "")
-        .replace(/(?<=\.\w+):\d+(:\d+)?|^\s*(not ok )?\d+(\)| -)/g, "")
+        .replace(/:(?<=\.\w+:)\d+(:\d+)?|^\s*(not ok )?\d+(\)| -)/g, "")
         .trim(),
     );
 }
 
-/** Those that the base's output doesn't account for. A complaint made twice needs two of its kind. */
+/** The complaints that the base's output doesn't account for. A complaint made twice needs two of its kind. */
 export function newComplaints(baseKeys: readonly string[], complaints: readonly Complaint[]): Complaint[] {
   const left = new Map<string, number>();
   for (const key of baseKeys) left.set(key, (left.get(key) ?? 0) + 1);

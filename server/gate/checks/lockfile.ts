@@ -5,7 +5,7 @@ import { failed, preexisting, type Outcome } from "../outcome";
 import { cleanLines, excerpt, FEEDBACK_LINES } from "../output";
 import type { TreeUnderTest } from "../tree-under-test";
 
-/** Nothing, unless the package manager refuses to install the lockfile as it is. The tree must be loaded. */
+/** Gives no outcome unless the package manager refuses to install the lockfile as it is. The tree must be loaded. */
 export function checkLockfile({ workspace, snapshot, changes }: TreeUnderTest, baseline: Baseline): Outcome[] {
   const refusal = workspace.installation.lockfileRefusal;
   const { root, packageManager } = snapshot.profile;

@@ -8,7 +8,7 @@ export interface CommandCheck {
   name: string;
   stage: Fault["stage"];
   steps: readonly ShellStep[];
-  /** One for each step. */
+  /** How each step went on the base. */
   base: readonly CommandRecord[];
 }
 

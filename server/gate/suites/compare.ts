@@ -45,7 +45,9 @@ function positions(results: readonly TestResult[]): [TestResult, string][] {
   const groups = new Map<string, TestResult[]>();
   for (const result of results) {
     const key = testKey(result);
-    if (!groups.get(key)?.push(result)) groups.set(key, [result]);
+    const group = groups.get(key);
+    if (group) group.push(result);
+    else groups.set(key, [result]);
   }
   return [...groups.values()].flatMap((group) =>
     group.map((result, index): [TestResult, string] => [result, `${index + 1} of ${group.length}`]),

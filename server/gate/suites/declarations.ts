@@ -3,7 +3,7 @@ import { isTestFile } from "../../findings/test-files";
 import type { TreeUnderTest } from "../tree-under-test";
 
 export interface WrittenTest extends DeclaredTest {
-  /** In the candidate, unless the file is gone. */
+  /** The file's path in the candidate, or on the base if the file is gone. */
   file: string;
 }
 

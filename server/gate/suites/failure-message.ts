@@ -42,7 +42,8 @@ function places(stack: string, testFile: string | null, root: string): string[] 
 /** One line each. Long values start shortly before they first differ, or the cut would leave two equal lines. */
 function comparison(expectedText: string, actualText: string, root: string): string[] {
   const oneLine = (text: string): string => text.replaceAll(`${root}/`, "").replace(/(?<!\s)[^\S\n]*\n\s*/g, " ");
-  const [expected, actual] = [oneLine(expectedText), oneLine(actualText)];
+  const expected = oneLine(expectedText);
+  const actual = oneLine(actualText);
   let same = 0;
   while (same < expected.length && expected[same] === actual[same]) same++;
   const from = (text: string): string =>

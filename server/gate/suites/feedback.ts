@@ -25,7 +25,7 @@ export function describeFailures(failures: readonly TestResult[], most: number):
   return lines;
 }
 
-/** On one line. Node prints the place of a throw and its source line before the error itself. */
+/** Says in one line why a file didn't load. Node prints the place of a throw and its source line before the error itself. */
 export function whyUnloaded({ file, message = "" }: TestResult): string {
   const lines = message.split("\n");
   return `${file}: ${(lines.find((line) => /^\w*Error\b/.test(line)) ?? lines[0] ?? "").trim()}`;

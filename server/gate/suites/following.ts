@@ -34,12 +34,14 @@ export function followed(
   hasMoved: (relativePath: string) => boolean,
 ): string {
   const was = parseScript(original.fileName, withNewHomes(original, is, moved));
-  const [oldNames, newNames] = [findAll(was, ts.isIdentifier), findAll(is, ts.isIdentifier)];
+  const oldNames = findAll(was, ts.isIdentifier);
+  const newNames = findAll(is, ts.isIdentifier);
   const lost = without(textsOf(oldNames), textsOf(newNames)).filter((name) => gone.has(name));
   const gained = without(textsOf(newNames), textsOf(oldNames)).filter((name) => added.has(name));
   const names = new Map(lost.length === gained.length ? lost.map((name, index) => [name, gained[index]]) : []);
 
-  const [oldPaths, newPaths] = [relativePaths(was), relativePaths(is)];
+  const oldPaths = relativePaths(was);
+  const newPaths = relativePaths(is);
   const left = without(textsOf(oldPaths), textsOf(newPaths)).filter(hasMoved);
   const entered = without(textsOf(newPaths), textsOf(oldPaths));
   const successorOf = (path: string): string | undefined => {
@@ -82,7 +84,7 @@ function relativePaths(file: ts.SourceFile): ts.StringLiteralLike[] {
 
 const textsOf = (nodes: readonly { text: string }[]): string[] => nodes.map(({ text }) => text);
 
-/** Each once, in the order of its first use. */
+/** The words that `others` lacks, each once and in the order of its first use. */
 function without(words: readonly string[], others: readonly string[]): string[] {
   const excluded = new Set(others);
   return [...new Set(words)].filter((word) => !excluded.has(word));

@@ -98,7 +98,8 @@ function fromSources(before: WrittenTest[], after: WrittenTest[]): Lost[] {
     const focused = new Set(tests.filter(({ modifier }) => modifier === "only").map(({ file }) => file));
     return new Set(tests.filter(({ modifier, file }) => modifier === "only" || (!modifier && !focused.has(file))));
   };
-  const [ran, runs] = [running(before), running(after)];
+  const ran = running(before);
+  const runs = running(after);
   const { pairs, removed } = pairUp(before, after, [
     ({ file, name }) => [file, name],
     ({ fingerprint }) => fingerprint,

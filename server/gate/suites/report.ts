@@ -38,13 +38,13 @@ export const TestResult = z.object({
   /** "suite > test". Empty for a fault of a whole file. */
   name: z.string(),
   status: Status,
-  /** Of a failure: its place, its cause, and the expected and actual values. */
+  /** A failure's place and cause, with the expected and actual values. */
   message: z.string().optional(),
-  /** Of a failure: equal for two that went the same way. Absent if it reads differently each time. */
+  /** A digest that is equal for two failures that went the same way. Absent if the failure reads differently each time. */
   how: z.string().optional(),
-  /** Of a failure: it came from an assertion about the code, and not from an error on the way there. */
+  /** Whether a failure came from an assertion about the code, and not from an error on the way there. */
   asserted: z.boolean().optional(),
-  /** Of a pass: the runner itself needed more than one try. */
+  /** Whether the test passed only when the runner itself retried it. */
   retried: z.boolean().optional(),
 });
 export type TestResult = z.infer<typeof TestResult>;

@@ -16,7 +16,7 @@ export interface Settled {
 
 export interface RetryOptions extends SuiteOptions {
   start: FreshStart;
-  /** Of the whole suite. */
+  /** How long the whole suite takes. */
   durationMs: number;
 }
 

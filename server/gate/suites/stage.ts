@@ -32,13 +32,13 @@ export class TestTally {
   readonly firstFailures: TestResult[] = [];
   /** The runners that give no report. */
   readonly silentRunners: ShellStep[] = [];
-  /** Those of them that counted skipped tests. */
+  /** The runners with no report whose output counts skipped tests. */
   readonly skippingRunners: ShellStep[] = [];
   /** The base's records of the suites that ran all their files. */
   readonly finished: (TestStepRecord | undefined)[] = [];
-  /** Runners that give no report, and passed. */
+  /** How many runners with no report passed. */
   silentPasses = 0;
-  /** Such a runner said that none of its tests passed. */
+  /** Whether a runner with no report said that none of its tests passed. */
   countedNoPass = false;
   readonly redSteps: RedStep[] = [];
   fault: CommandFault | null = null;
@@ -51,7 +51,7 @@ export class TestTally {
     return this.introduced.length > 0 || this.fault !== null || this.rewritten.length > 0;
   }
 
-  /** Null if no runner could count them. */
+  /** How many tests ran. Null if no runner could count them. */
   get ran(): number | null {
     return this.structured ? this.results.filter(hasRun).length : null;
   }
@@ -134,7 +134,7 @@ async function addSuite(
   if (verdict.exitCode === 0 && !tally.isRed && tally.ran) underTest.succeeded(step);
 }
 
-/** Null unless they are a small part of a long suite. */
+/** The tests that import changed files. Null unless they are a small part of a long suite. */
 async function relatedTests(underTest: TreeUnderTest, base: TestStepRecord | undefined): Promise<Selection | null> {
   if (!base?.report || base.report.coverage || base.durationMs < LONG_SUITE_MS) return null;
   const affected = (await underTest.importGraph()).above(underTest.touchedPaths);

@@ -17,7 +17,7 @@ export interface SuiteVerdict extends Settled, TestComparison {
   complete: boolean;
   /** What is wrong with the run itself, whether or not it is so on the base too. */
   problem: TestStepRecord["problem"];
-  /** Of the run as a whole, and not seen on the base. */
+  /** A fault of the run as a whole that the base doesn't have. */
   fault: CommandFault | null;
   rewritten: string[];
 }

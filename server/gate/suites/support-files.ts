@@ -71,7 +71,8 @@ export async function changedSupport(
 
     let scripts: [was: ts.SourceFile, is: ts.SourceFile] | null = null;
     if (is && isScript(path)) {
-      const [old, now] = [parseScript(path, String(was)), parseScript(path, String(is))];
+      const old = parseScript(path, String(was));
+      const now = parseScript(path, String(is));
       names ??= await nameChanges(await readChange(clone, underTest.snapshot, underTest.changes));
       // A test that turns to another file, though the old one is still there, has followed no move.
       const isGone = (name: string): boolean =>
@@ -91,7 +92,7 @@ export async function changedSupport(
   return support;
 }
 
-/** By its place and name, or because only tests use it. */
+/** Whether a file is there for the tests, judged by its place and name or because only tests use it. */
 async function servesTests(reach: Reach, { path, oldPath }: ChangedFile): Promise<boolean> {
   const isTestSide = (file: string): boolean => isTestFile(file) || isFixture(file) || isTestSettings(file);
   if (isTestSide(path) || isTestSide(oldPath)) return true;
@@ -121,7 +122,8 @@ async function servesTests(reach: Reach, { path, oldPath }: ChangedFile): Promis
 /** The new manifest with the old one's settings for test runners. Null if they are the same. */
 function withOldRunnerSettings(was: Buffer, is: Buffer, path: string): Buffer | null {
   if (!RUNNER_KEYS.some((key) => new RegExp(`"${key}"\\s*:\\s*\\{`).test(String(was) + String(is)))) return null;
-  const [before, after] = [parseJson(was, Manifest, path), parseJson(is, Manifest, path)];
+  const before = parseJson(was, Manifest, path);
+  const after = parseJson(is, Manifest, path);
   const restored = JSON.stringify({ ...after, ...Object.fromEntries(RUNNER_KEYS.map((key) => [key, before[key]])) });
   return restored === JSON.stringify(after) ? null : Buffer.from(restored);
 }
@@ -147,7 +149,8 @@ function onlyAppendsTests(was: ts.SourceFile, is: ts.SourceFile, graph: ImportGr
   );
   const shape = (file: ts.SourceFile): string =>
     shapeOf(file, (node) => (ts.isImportDeclaration(node) || appended.has(node) ? "" : undefined));
-  const [before, after] = [importsIn(was), importsIn(is)];
+  const before = importsIn(was);
+  const after = importsIn(is);
   const hasEffects = (line: string): boolean =>
     line.startsWith("from ") || graph.resolve(line.split(" from ").at(-1) ?? "", is.fileName).some(isTestFile);
   return (

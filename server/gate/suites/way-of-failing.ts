@@ -12,7 +12,7 @@ export const MISSING_SURROUNDINGS =
 
 /** An error on the way, which a matcher such as `resolves` or `not.toThrow` only passes on. */
 const PASSED_ON = /\bis not (a function|a constructor|defined)\b|promise rejected .*instead of resolv/;
-/** Their messages may start with "Expected" too. */
+/** The engine's own errors are no assertions, though their messages may start with "Expected". */
 const ENGINE_ERROR = /^(Syntax|Type|Range|Reference)Error\b/;
 
 /** A line that checks where the test is running, ahead of what the test is about. */
@@ -48,7 +48,7 @@ export function wayOfFailing(
     CHECKS_SURROUNDINGS.test(source) ||
     usesSetting(source, file);
   return {
-    how: digest(`${text.replace(/(?<=\.\w+):\d+(:\d+)?/g, "")}\n${source.replace(/[\s"'`;,]/g, "")}`),
+    how: digest(`${text.replace(/:(?<=\.\w+:)\d+(:\d+)?/g, "")}\n${source.replace(/[\s"'`;,]/g, "")}`),
     asserted: isAssertion && !ENGINE_ERROR.test(error.name ?? said) && !isAboutSurroundings,
   };
 }

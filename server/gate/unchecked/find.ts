@@ -13,7 +13,7 @@ import { gapsOfLeftOut } from "./left-out";
 import { surveyOf, type Survey } from "./survey";
 import { gapsOfCoverage, gapsOfImports, type Covered } from "./uncovered";
 
-/** Of a change that has passed: what the pass says nothing about. The first of `examined` is the project's own package. */
+/** Finds what a pass says nothing about. The first of `examined` is the project's own package. */
 export async function findUnchecked(
   [main, ...others]: readonly [Examined, ...Examined[]],
   { ownerOf, refusals }: Pick<Parts, "ownerOf" | "refusals">,

@@ -15,7 +15,7 @@ export interface Gap {
   /** The changed files that it leaves unchecked. */
   changed: readonly string[];
   line?: number | null;
-  /** By which `elsewhere` can name it: the scripts that run it, and its path. */
+  /** The scripts that run it, and its path. The `elsewhere` setting can name it by either. */
   scripts?: readonly string[];
   path?: string;
 }

@@ -21,7 +21,7 @@ const NOT_FOR_A_RUNNER = /test-d[./]|\.tst\.|\.bench\.|\.d\.[cm]?ts$|(^|\/)(type
 export interface Ran {
   /** Every step of a test command or another check. */
   steps: readonly ShellStep[];
-  /** Of the other checks and the acceptance command, which give no report. */
+  /** The steps of the other checks and the acceptance command, which give no report. */
   checks: readonly ShellStep[];
   files: ReadonlySet<string>;
   /** Runners that don't say which files they ran. */

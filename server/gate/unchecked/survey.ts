@@ -7,7 +7,7 @@ import { surroundingsOf, type Surroundings } from "./causes";
 
 export interface Script {
   name: string;
-  /** Of its package. */
+  /** The folder of its package. */
   folder: string;
   steps: ShellStep[];
 }

@@ -54,9 +54,9 @@ export async function gapsOfImports(
 export interface Covered {
   /** The packages in which, or over which, a type check or a test ran. */
   folders: ReadonlySet<string>;
-  /** Of those, the ones with a type check. */
+  /** The packages that have a type check. */
   typed: ReadonlySet<string>;
-  /** Of those, the ones whose checker or runner doesn't say which files it saw. */
+  /** The packages whose checker or runner doesn't say which files it saw. */
   trusted: ReadonlySet<string>;
   compiled: ReadonlySet<string>;
   /** All that passing tests import. */

@@ -153,7 +153,7 @@ export class Conversion {
     return files;
   }
 
-  /** With an empty working folder, and an index of these entries and the attribute files. */
+  /** Calls `work` with an empty working folder, and an index of these entries and the attribute files. */
   private async inScratch<T>(
     entries: readonly [string, TreeEntry][],
     work: (folder: string, run: (args: string[], paths: readonly string[]) => Promise<string>) => Promise<T>,

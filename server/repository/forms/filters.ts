@@ -40,7 +40,8 @@ export function unfilterable(filter: string, paths: readonly string[]): string {
 /** Why the change can't be stored as `git add` would store it, or null. */
 export async function whyNotStorable(clone: Clone, proposal: Proposal): Promise<string | null> {
   const { base, tree, written } = proposal;
-  const [old, ruled] = [await clone.listFiles(base), await clone.listFiles(tree)];
+  const old = await clone.listFiles(base);
+  const ruled = await clone.listFiles(tree);
   const sameRules = isDeepStrictEqual(attributeFiles(old), attributeFiles(ruled));
   const touched = [...written.keys()];
   const paths = sameRules ? touched : [...new Set([...touched, ...old.keys()])];
@@ -51,7 +52,9 @@ export async function whyNotStorable(clone: Clone, proposal: Proposal): Promise<
     sameRules ? null : attributesIn(clone, tree, paths),
   ]);
   const filters = (attributes: Map<string, Attributes>): Map<string, string> => filtersIn(attributes, settings);
-  const [before, after, pending] = [filters(onBase), filters(inTree ?? onBase), filters(inCheckout)];
+  const before = filters(onBase);
+  const after = filters(inTree ?? onBase);
+  const pending = filters(inCheckout);
   // Moving a file out from under its filter would leave it in the stored form for good.
   const moved = new Map([...before].flatMap(([path, name]) => (written.has(path) ? [[old.get(path)?.oid, name]] : [])));
 

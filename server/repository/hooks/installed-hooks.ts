@@ -5,7 +5,7 @@ import { askGit, git, splitNul } from "../git";
 
 export interface InstalledHook {
   name: HookName;
-  /** With links followed: from the repository's root, unless it lies outside. */
+  /** The real path, with links followed. It is from the repository's root, unless it lies outside. */
   path: string;
   text: string;
 }

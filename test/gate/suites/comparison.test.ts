@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer } from "node:net";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { BROKEN, HARMLESS, nodeTests, openProject, PLAIN, withMathTests } from "../../support/gate";
 
@@ -18,10 +18,10 @@ const ALTERNATES = `test("alternates", () => {
 
 /** A test that fails whenever the next of `answers` is false. Nothing that is in a workspace outlasts a try. */
 async function unsteadyBase(answers) {
-  const server = createServer((_, response) => response.end(String(answers.shift() ?? true)));
+  const server = createServer((socket) => socket.end(String(answers.shift() ?? true)));
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
-  const asks = `await (await fetch("http://127.0.0.1:${server.address().port}")).json()`;
+  const asks = `String(await (await import("node:net")).connect(${server.address().port}, "127.0.0.1").toArray()) === "true"`;
   const files = { "test/odd.test.js": nodeTests(`test("unsteady", async () => assert(${asks}));`) };
   return project.base(files, { network: true });
 }
