@@ -215,8 +215,11 @@ describe("with any compiler", () => {
     };
     await expectFreshAndRight();
 
-    process.kill(processId(), "SIGKILL");
+    const killed = processId();
+    process.kill(killed, "SIGKILL");
     expect(await check()).toEqual(["src/index.ts:1 TS2322"]);
+    // The compiler may still have answered that one, before its sandbox's end reached it.
+    await expect.poll(processId, { timeout: 60_000 }).not.toBe(killed);
     await expectFreshAndRight();
 
     project.workspace.installation.forget();
