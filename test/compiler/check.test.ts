@@ -1,3 +1,4 @@
+import { existsSync, statSync, truncateSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { checkTypes } from "../../server/compiler/check";
 import { compareDiagnostics } from "../../server/compiler/compare";
@@ -245,6 +246,25 @@ describe("with any compiler", () => {
       Object.assign(MEMORY_LIMITS_MB, usual);
       WarmCompiler.of(project.workspace).stop();
     }
+  });
+
+  test("a new compiler starts from the last one's bytecode, replaces a damaged one, and gets none after an install", async () => {
+    const { installation } = project.workspace;
+    const afterRestart = async () => {
+      WarmCompiler.of(project.workspace).stop();
+      expect(places(await project.check({ "src/index.ts": WRONG }))).toEqual(["src/index.ts:1 TS2322"]);
+      expect(processId()).not.toBeNull();
+      return statSync(installation.compilerCache);
+    };
+    await project.check();
+    truncateSync(installation.compilerCache, 100_000);
+
+    const replaced = await afterRestart();
+
+    expect(replaced.size).toBeGreaterThan(100_000);
+    expect((await afterRestart()).mtimeMs).toBe(replaced.mtimeMs);
+    installation.forget();
+    expect(existsSync(installation.compilerCache)).toBe(false);
   });
 
   test("the next run gets the same compiler", async () => {

@@ -1,4 +1,6 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { prepareBaseline } from "../../server/gate/baseline";
 import { HARMLESS, nodeTests, openProject, PLAIN } from "../support/gate";
 
@@ -44,6 +46,17 @@ test("when most files can't load, that is said at once and remembered, and only 
     tests: { ran: 6 },
     checks: [{}, {}, { name: "lint", outcome: "preexisting" }, { name: "proof" }],
   });
+});
+
+test("it is measured again when the user's git settings give the base's files other bytes", async () => {
+  const other = await openProject(PLAIN);
+  onTestFinished(other.close);
+  const base = await other.base();
+  await base.gate(HARMLESS);
+
+  appendFileSync(join(other.clone.repository, ".git/config"), "[core]\nautocrlf = true\n");
+
+  expect((await base.gate(HARMLESS)).progress).toContain("Running the base's tests");
 });
 
 test("a runner that isn't installed is said at once", async () => {

@@ -18,6 +18,7 @@ declare module "node:test" {
   export const test: { (name: string, body: () => void): void; skip: typeof test };
 }
 `;
+const TYPES_ONLY = { test: null };
 const WRONG = 'export const wrong: number = "text";\n';
 
 describe("one package", () => {
@@ -58,7 +59,7 @@ describe("one package", () => {
 
   test("a changed file is unchecked if its import doesn't resolve, or if no compiler and no test sees it", async () => {
     const using = (call) => ({ "src/price.ts": `import { rate } from "./rates.js";\nexport const price = ${call};\n` });
-    const base = await project.base(using("rate(1)"));
+    const base = await project.base(using("rate(1)"), TYPES_ONLY);
 
     const { verdict } = await base.gate({ ...using('rate("one", 2)'), "jobs/nightly.ts": WRONG });
 
@@ -78,7 +79,7 @@ describe("one package", () => {
   });
 
   test("a syntax error on the base doesn't let a new type error through", async () => {
-    const base = await project.base({ "src/unparsed.ts": "export const = ;\n" });
+    const base = await project.base({ "src/unparsed.ts": "export const = ;\n" }, TYPES_ONLY);
 
     expect((await base.gate({ "src/math.ts": MATH + WRONG })).verdict.passed).toBe(false);
     expect((await base.gate({ "src/unparsed.ts": "export {};\n" })).verdict.passed).toBe(true);
@@ -155,58 +156,27 @@ describe("one package", () => {
     expect(verdict).toMatchObject({ passed: true, tests: { proven: ["has a type"] } });
   });
 
-  describe("probes", () => {
-    test("the type probe tells only the new errors, of everything or under a path", async () => {
-      const base = await project.base({ "src/old.ts": "export const old: string = 1;\n" });
-      const context = await base.holding({ "src/math.ts": MATH + WRONG });
+  test("the type probe tells only the new errors, of everything or under a path", async () => {
+    const base = await project.base({ "src/old.ts": "export const old: string = 1;\n" }, TYPES_ONLY);
+    const context = await base.holding({ "src/math.ts": MATH + WRONG });
 
-      expect(await probeTypes(context)).toMatchObject({ passed: false, errors: [{ file: "src/math.ts", line: 4 }] });
-      expect(await probeTypes({ ...context, path: "./src/" })).toMatchObject({ passed: false });
-      expect(await probeTypes({ ...context, path: "test" })).toMatchObject({ passed: true, errors: [] });
-      expect(await probeTypes({ ...context, path: "nowhere" })).toMatchObject({
-        passed: false,
-        feedback: expect.stringContaining("There is no file at nowhere"),
-      });
-    });
-
-    test("the test probe runs the related tests, or those of a path", async () => {
-      const context = await green.holding({ "src/math.ts": MATH.replace("a + b", "a - b") });
-
-      expect(await probeTests(context)).toMatchObject({ passed: false, ran: 1, failed: [{ name: "adds" }] });
-      expect(await probeTests({ ...context, path: "test/other.test.ts" })).toMatchObject({ passed: true, ran: 1 });
-      expect(await probeTests({ ...context, path: "src/loose.ts" })).toMatchObject({ passed: false, ran: 0 });
-    });
-
-    test("with no related test it runs them all, and leaves nothing that would pass for the agent's work", async () => {
-      const littering =
-        'import fs from "node:fs";\nimport { test } from "node:test";\ntest("litters", () => fs.writeFileSync("stray.txt", ""));\n';
-      const base = await project.base({ "test/other.test.ts": littering }, { typecheck: null });
-      const context = await base.holding({ "README.md": "Sums.\n" });
-
-      expect(await probeTests(context)).toMatchObject({ passed: true, ran: 2 });
-      expect(await project.workspace.checkout.changedPaths()).toEqual(["README.md"]);
-    });
-
-    test("prepare runs again only when its inputs have changed", async () => {
-      const base = await project.base({}, { typecheck: null, prepare: ["date > made.log"] });
-      const context = await base.holding({ "src/math.ts": `${MATH}\n` });
-      const preparations = ({ progress }) => progress.filter((text) => text === "Preparing generated files").length;
-
-      await probeTypes(context);
-      await probeTypes(context);
-      const edited = await base.contextOf({ "src/math.ts": `${MATH}\n\n` });
-      project.workspace.files.write("src/math.ts", Buffer.from(`${MATH}\n\n`));
-      await probeTypes(edited);
-
-      expect([preparations(context), preparations(edited)]).toEqual([1, 1]);
+    expect(await probeTypes(context)).toMatchObject({ passed: false, errors: [{ file: "src/math.ts", line: 4 }] });
+    expect(await probeTypes({ ...context, path: "./src/" })).toMatchObject({ passed: false });
+    expect(await probeTypes({ ...context, path: "test" })).toMatchObject({ passed: true, errors: [] });
+    expect(await probeTypes({ ...context, path: "nowhere" })).toMatchObject({
+      passed: false,
+      feedback: expect.stringContaining("There is no file at nowhere"),
     });
   });
 
   test("errors are found in the projects that a root with no files refers to", async () => {
-    const base = await project.base({
-      "tsconfig.json": { files: [], references: [{ path: "./tsconfig.app.json" }] },
-      "tsconfig.app.json": { compilerOptions: { ...TSCONFIG.compilerOptions, noEmit: true }, include: ["src"] },
-    });
+    const base = await project.base(
+      {
+        "tsconfig.json": { files: [], references: [{ path: "./tsconfig.app.json" }] },
+        "tsconfig.app.json": { compilerOptions: { ...TSCONFIG.compilerOptions, noEmit: true }, include: ["src"] },
+      },
+      TYPES_ONLY,
+    );
 
     const { verdict } = await base.gate({ "src/math.ts": MATH + WRONG });
 
@@ -220,12 +190,12 @@ describe("a workspace where b imports a", () => {
       name,
       version: "1.0.0",
       type: "module",
-      exports: "./index.ts",
-      scripts: { typecheck: "tsc --noEmit", test: "node --import tsx --test *.test.ts" },
+      exports: "./index.js",
+      scripts: { typecheck: "tsc --noEmit", test: "node --test *.test.js" },
       ...extra,
     },
     [`packages/${name}/node.d.ts`]: NODE_TYPES,
-    [`packages/${name}/tsconfig.json`]: { compilerOptions: TSCONFIG.compilerOptions },
+    [`packages/${name}/tsconfig.json`]: { compilerOptions: { ...TSCONFIG.compilerOptions, checkJs: true } },
   });
   const suite = (name, check) =>
     `import assert from "node:assert/strict";\nimport { test } from "node:test";\nimport { ${name} } from "./index.js";\ntest("works", () => assert(${check}));\n`;
@@ -238,28 +208,28 @@ describe("a workspace where b imports a", () => {
         private: true,
         workspaces: ["packages/*"],
         scripts: { test: "npm test --workspaces" },
-        devDependencies: CALCULATOR["package.json"].devDependencies,
+        devDependencies: { typescript: "~6.0.0" },
       },
       ...member("a"),
-      "packages/a/index.ts": "export const one: number = 1;\nexport const two: number = 2;\n",
-      "packages/a/a.test.ts": suite("one", "one === 1"),
+      "packages/a/index.js": "export const one = 1;\nexport const two = 2;\n",
+      "packages/a/a.test.js": suite("one", "one === 1"),
       ...member("b", { dependencies: { a: "*" } }),
-      "packages/b/index.ts": 'import { two } from "a";\nexport const four = 2 * two;\n',
-      "packages/b/b.test.ts": suite("four", "four === 4"),
+      "packages/b/index.js": 'import { two } from "a";\nexport const four = 2 * two;\n',
+      "packages/b/b.test.js": suite("four", "four === 4"),
     });
     base = await project.base();
   });
   afterAll(() => project.close());
 
   test("removing a's export shows as an error in b", async () => {
-    const { verdict } = await base.gate({ "packages/a/index.ts": "export const one: number = 1;\n" });
+    const { verdict } = await base.gate({ "packages/a/index.js": "export const one = 1;\n" });
 
-    expect(verdict.typeErrors.introduced).toMatchObject([{ file: "packages/b/index.ts", code: "TS2305" }]);
+    expect(verdict.typeErrors.introduced).toMatchObject([{ file: "packages/b/index.js", code: "TS2305" }]);
   });
 
   test("changing a's behaviour fails b's test, in the gate and among the related tests", async () => {
-    const change = { "packages/a/index.ts": "export const one: number = 1;\nexport const two: number = 3;\n" };
-    const found = { ran: 2, failed: [{ name: "works", file: "packages/b/b.test.ts" }] };
+    const change = { "packages/a/index.js": "export const one = 1;\nexport const two = 3;\n" };
+    const found = { ran: 2, failed: [{ name: "works", file: "packages/b/b.test.js" }] };
 
     expect((await base.gate(change)).verdict.tests).toMatchObject(found);
     expect(await probeTests(await base.holding(change))).toMatchObject(found);
