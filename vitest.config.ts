@@ -17,7 +17,7 @@ const shared = {
 
 /** The files whose subject has other code on PostgreSQL. `npm run test:all` adds every other kind of run. */
 const ON_BOTH = [
-  "test/store/{history,released}.test.ts",
+  "test/store/history.test.ts",
   "test/core/projections.test.ts",
   "test/api/{stream,webhook}.test.ts",
   process.env.TEST_ALL ? "test/runs/*.test.ts" : "test/runs/either-database.test.ts",

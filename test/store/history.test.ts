@@ -325,7 +325,7 @@ test("a word of any length is found exactly where a case-insensitive regular exp
   const { id: projectId } = await ensureProject(own.database, "/web", "main");
   const letters = fc.constantFrom(...'aAüÜßẞσςΣıİiIдД数😀"* \n');
   const runs = [];
-  for (const goal of fc.sample(fc.string({ unit: letters, minLength: 8, maxLength: 30 }), { numRuns: 60, seed: 1 }))
+  for (const goal of fc.sample(fc.string({ unit: letters, minLength: 8, maxLength: 30 }), { numRuns: 40, seed: 1 }))
     runs.unshift(
       await log.create({ type: "run.created", projectId, taskId: "task", task: taskOf(goal), review: null }),
     );

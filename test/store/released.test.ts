@@ -9,9 +9,9 @@ import { viewOf } from "../../server/core/views/view";
 import { PASSWORD, visitor } from "../support/accounts";
 import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
-import { ON_POSTGRES, temporaryFolder } from "../support/machine";
+import { temporaryFolder } from "../support/machine";
 import { finish, plan, write } from "../support/model-server";
-import { createDatabase, query } from "../support/postgres";
+import { createDatabase, POSTGRES_PROGRAMS, query } from "../support/postgres";
 import { createRepository } from "../support/repository";
 
 // Version 0.1.0 wrote the files that these tests open, with a scripted model. They must never change, and every later version
@@ -90,50 +90,58 @@ async function restoreTeam(repository) {
   return { sql, env: { HOLDPOINT_DATABASE_URL: url } };
 }
 
-test("what version 0.1.0 left when it was killed opens whole, and each open run goes on to its merge", async () => {
-  const repository = recreateRepository();
-  const { sql, env } = await (ON_POSTGRES ? restoreTeam : restoreDataFolder)(repository);
-  const stored = await readStored(sql);
-  const [waiting, halfway, queued] = stored.views;
-  expect(stored.views.map(({ status }) => status)).toEqual(["waiting_approval", "working", "queued"]);
-  const scripts = {
-    [halfway.goal]: [write("second.txt", "after the upgrade\n"), finish()],
-    [queued.goal]: [plan("third.txt"), write("third.txt", "three\n"), finish()],
-  };
-  // The two runs may ask in any order.
-  const reply = (request) =>
-    scripts[JSON.stringify(request).includes(halfway.goal) ? halfway.goal : queued.goal].shift();
+test.for([
+  { what: "data folder", restore: restoreDataFolder, team: false },
+  { what: "database", restore: restoreTeam, team: true },
+])(
+  "the $what that version 0.1.0 left opens whole, and each open run is merged",
+  async ({ restore, team }, { skip }) => {
+    skip(team && !POSTGRES_PROGRAMS);
+    const repository = recreateRepository();
+    const { sql, env } = await restore(repository);
+    const stored = await readStored(sql);
+    const [waiting, halfway, queued] = stored.views;
+    expect(stored.views.map(({ status }) => status)).toEqual(["waiting_approval", "working", "queued"]);
+    const scripts = {
+      [halfway.goal]: [write("second.txt", "after the upgrade\n"), finish()],
+      [queued.goal]: [plan("third.txt"), write("third.txt", "three\n"), finish()],
+    };
+    // The two runs may ask in any order.
+    const reply = (request) =>
+      scripts[JSON.stringify(request).includes(halfway.goal) ? halfway.goal : queued.goal].shift();
 
-  const app = await startHoldpoint({
-    bare: true,
-    parts: cheapParts(),
-    env(model) {
-      model.play(...Object.values(scripts).flat().fill(reply));
-      return { ...model.env, ...env };
-    },
-    async signIn(url) {
-      const admin = visitor(url);
-      await admin.auth("sign-in/email", { email: "user@example.com", password: PASSWORD });
-      return admin;
-    },
-  });
-  onTestFinished(() => app.close());
+    const app = await startHoldpoint({
+      team,
+      bare: true,
+      parts: cheapParts(),
+      env(model) {
+        model.play(...Object.values(scripts).flat().fill(reply));
+        return { ...model.env, ...env };
+      },
+      async signIn(url) {
+        const admin = visitor(url);
+        await admin.auth("sign-in/email", { email: "user@example.com", password: PASSWORD });
+        return admin;
+      },
+    });
+    onTestFinished(() => app.close());
 
-  await expectWhole(app, stored);
-  expect(await app.api.runs.get.query({ runId: waiting.id })).toMatchObject(waiting);
-  expect((await app.api.history.search.query({ q: "HALFWAY" })).rows).toMatchObject([{ id: halfway.id }]);
-  for (const run of stored.views) expect((await app.answer(await app.settle(run), "approve")).status).toBe("done");
-  expect(["waiting.txt", "first.txt", "second.txt", "third.txt"].map(repository.read)).toEqual([
-    "Größe, 二\n",
-    "before the upgrade\n",
-    "after the upgrade\n",
-    "three\n",
-  ]);
-  // The stored settings hold the model's price.
-  expect((await app.api.runs.get.query({ runId: queued.id })).usage.costUsd).toBeGreaterThan(0);
-});
+    await expectWhole(app, stored);
+    expect(await app.api.runs.get.query({ runId: waiting.id })).toMatchObject(waiting);
+    expect((await app.api.history.search.query({ q: "HALFWAY" })).rows).toMatchObject([{ id: halfway.id }]);
+    for (const run of stored.views) expect((await app.answer(await app.settle(run), "approve")).status).toBe("done");
+    expect(["waiting.txt", "first.txt", "second.txt", "third.txt"].map(repository.read)).toEqual([
+      "Größe, 二\n",
+      "before the upgrade\n",
+      "after the upgrade\n",
+      "three\n",
+    ]);
+    // The stored settings hold the model's price.
+    expect((await app.api.runs.get.query({ runId: queued.id })).usage.costUsd).toBeGreaterThan(0);
+  },
+);
 
-test.skipIf(ON_POSTGRES)("a history that version 0.1.0 stored opens whole, and its open runs go on", async () => {
+test("a history that version 0.1.0 stored opens whole, and its open runs go on", async () => {
   const home = temporaryFolder("data");
   copyFileSync("test/store/history-0.1.0.db", join(home, "holdpoint.db"));
   const stored = await readStored(sqlIn(home));
