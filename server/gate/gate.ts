@@ -3,8 +3,7 @@ import { repeatAfterSleep } from "../system/awake-clock";
 import type { KnownBase } from "./baseline";
 import type { GateContext } from "./context";
 import type { GateRequest, Judgement } from "./judge";
-import type { ProbeRequest } from "./probe-packages";
-import type { TestProbe, TypeProbe } from "./probes";
+import type { ProbeRequest, TestProbe, TypeProbe } from "./probes";
 import { Turns } from "./turns";
 
 /** All that the rest of Holdpoint asks of a project's compiler and tests. */

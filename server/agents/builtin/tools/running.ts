@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { keepEnds } from "../../../core/base/text";
 import { Diagnostic, TestFailure } from "../../../core/model/verdict";
-import type { ProbeRequest } from "../../../gate/probe-packages";
+import type { ProbeRequest } from "../../../gate/probes";
 import { defineTool, optional, PATH_ERRORS, type CheckContext } from "./contract";
 
 const COMMAND_TIMEOUT_MINUTES = 10;
