@@ -1,6 +1,7 @@
 import { defineConfig } from "vitest/config";
 import { available } from "./test/support/available.ts";
 import { POSTGRES_PROGRAMS } from "./test/support/postgres.ts";
+import { LongestFirst } from "./test/support/sequencer.ts";
 
 const shared = {
   exclude: ["**/node_modules/**"],
@@ -43,6 +44,7 @@ export default defineConfig({
   test: {
     globalSetup: "test/support/global-setup.ts",
     maxWorkers: 2,
+    sequence: { sequencer: LongestFirst },
     teardownTimeout: 240_000,
     projects: (hasPostgres ? [sqlite, postgres] : [sqlite]).map((test) => ({ test })),
   },

@@ -52,6 +52,18 @@ if (fromGit && global === "true" && copies !== "true")
 
 const lockfile = "package-lock.json";
 
+function installTestPackages() {
+  step("Installing the packages that tests serve", [`test/registry/${lockfile}`], "test/registry/node_modules", () =>
+    run("npm", "ci", "--prefix", "test/registry", "--no-audit", "--no-fund", "--loglevel=error"),
+  );
+}
+
+// They depend on no other step, so CI installs them beside the build.
+if (process.argv.includes("--only-test-packages")) {
+  installTestPackages();
+  process.exit();
+}
+
 step("Installing dependencies", [lockfile], "node_modules", () =>
   run("npm", "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"),
 );
@@ -73,8 +85,4 @@ step("Building the server", [lockfile, "package.json", "server", "scripts"], "di
 step("Building the dashboard", [lockfile, "app", "components", "server/core", "next.config.js"], ".next", () =>
   run("node_modules/.bin/next", "build"),
 );
-if (process.argv.includes("--tests")) {
-  step("Installing the packages that tests serve", [`test/registry/${lockfile}`], "test/registry/node_modules", () =>
-    run("npm", "ci", "--prefix", "test/registry", "--no-audit", "--no-fund", "--loglevel=error"),
-  );
-}
+if (process.argv.includes("--tests")) installTestPackages();
