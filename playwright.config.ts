@@ -1,11 +1,5 @@
 import { defineConfig } from "@playwright/test";
-import which from "which";
-
-const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
-
-// The machine's own browser: Playwright's download of one fails on closed networks.
-const executablePath =
-  process.env.CHROMIUM_PATH ?? NAMES.map((name) => which.sync(name, { nothrow: true })).find((path) => path !== null);
+import { LIGHTEST_BROWSER } from "./test/browser/chromium";
 
 export default defineConfig({
   testDir: "test/browser",
@@ -20,6 +14,8 @@ export default defineConfig({
   use: {
     actionTimeout: 90_000,
     viewport: { width: 1280, height: 860 },
-    launchOptions: { executablePath, args: ["--disable-gpu", "--disable-quic"] },
+    // With no graphics card, a spinner would keep a core busy for as long as a test waits.
+    contextOptions: { reducedMotion: "reduce" },
+    launchOptions: { executablePath: LIGHTEST_BROWSER, args: ["--disable-gpu", "--disable-quic"] },
   },
 });

@@ -1,9 +1,11 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
-import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
 import { available } from "../support/available";
 import { startHoldpoint } from "../support/holdpoint";
 import { sandboxWorks } from "../support/machine";
+import { FULL_BROWSER } from "./chromium";
 
 export { expect };
 
@@ -53,6 +55,32 @@ export const test = base.extend({
   },
 });
 
+/** For a test of what the headless shell lacks, such as notifications. */
+export const testInFullBrowser = test.extend({
+  context: async ({ playwright, launchOptions }, use) => {
+    const remedy = 'This test needs the whole of Chromium: "sudo apt install chromium".';
+    base.skip(!available(FULL_BROWSER, remedy), remedy);
+    const browser = await playwright.chromium.launch({ ...launchOptions, executablePath: FULL_BROWSER });
+    await use(await browser.newContext());
+    await browser.close();
+  },
+});
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+/** What axe finds serious or critical. Loading it costs more than running it, so each document gets it only once. */
+async function seriousViolations(page) {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(`${AXE};0`);
+  return page.evaluate(async () => {
+    const { axe } = window;
+    const isSerious = ({ impact }) => impact === "serious" || impact === "critical";
+    const lesser = axe._audit.rules.filter((rule) => rule.impact && !isSerious(rule));
+    const rules = Object.fromEntries(lesser.map(({ id }) => [id, { enabled: false }]));
+    const { violations } = await axe.run({ rules, resultTypes: ["violations"], selectors: false });
+    return violations.filter(isSerious).flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+  });
+}
+
 /** Checks a screen in both themes and at a phone's width. With SCREENSHOTS set to a folder, it saves pictures too. */
 export async function inspect(page, name) {
   await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
@@ -62,22 +90,16 @@ export async function inspect(page, name) {
     ["phone", "dark", PHONE],
     ...(process.env.SCREENSHOTS ? [["dark", "dark", desktop]] : []),
   ]) {
-    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    await page.emulateMedia({ colorScheme });
     await page.setViewportSize(size);
     // Colours are judged once they have stopped fading.
     await page.evaluate(() => Promise.allSettled(document.getAnimations().map(({ finished }) => finished)));
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    const violations = await seriousViolations(page);
     if (process.env.SCREENSHOTS) {
       const fullPage = (await page.getByRole("dialog").count()) === 0;
       await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${variant}.png`), fullPage });
     }
-    expect
-      .soft(
-        serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-        `${name}, ${variant}`,
-      )
-      .toEqual([]);
+    expect.soft(violations, `${name}, ${variant}`).toEqual([]);
     expect
       .soft(await page.evaluate(() => document.documentElement.scrollWidth), `the width of ${name}, ${variant}`)
       .toBeLessThanOrEqual(size.width);

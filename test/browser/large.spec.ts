@@ -1,14 +1,19 @@
 import { command, finish, plan, write } from "../support/model-server";
+import { rounds } from "../support/sample";
 import { button, expect, fileCard, mergeButton, region, test } from "./fixtures";
+
+/** Even the smaller number of files is too many to draw within the page's limit on elements. */
+const FILES = rounds(2000, 10_000);
+const written = (number) => number.toLocaleString("en");
 
 const GENERATE = `import fs from "node:fs";
 fs.mkdirSync("data");
-for (let n = 0; n < 9998; n++) fs.writeFileSync(\`data/\${String(n).padStart(4, "0")}.txt\`, \`\${n}\\n\`);
+for (let n = 0; n < ${FILES - 2}; n++) fs.writeFileSync(\`data/\${String(n).padStart(4, "0")}.txt\`, \`\${n}\\n\`);
 fs.writeFileSync("data/long.txt", "a line\\n".repeat(50_000));
 process.stdout.write("the start\\n" + "x".repeat(50 * 1024 ** 2) + "\\nthe end\\n");
 `;
 
-test("50 MB of output and a change of 10,000 files leave the page small and the counts exact", async ({
+test(`50 MB of output and a change of ${written(FILES)} files leave the page small and the counts exact`, async ({
   app,
   page,
 }) => {
@@ -23,7 +28,7 @@ test("50 MB of output and a change of 10,000 files leave the page small and the 
   expect(output.length).toBeLessThan(20_000);
 
   await app.show(run);
-  await expect(region(page, "10,000 files changed")).toContainText("+60,003 −0");
+  await expect(region(page, `${written(FILES)} files changed`)).toContainText(`+${written(FILES + 50_003)} −0`);
   await expect(page.getByText("Confirm 10 batches of files first.")).toBeVisible();
   await expect(fileCard(page, "data/0000.txt")).toContainText("@@");
   expect(await page.locator("*").count()).toBeLessThan(5000);

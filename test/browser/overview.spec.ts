@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { call, finish, held, plan } from "../support/model-server";
+import { rounds } from "../support/sample";
 import { addDouble, GOOD, MATH } from "../support/scripts";
 import { button, expect, inspect, region, standing, test } from "./fixtures";
 
@@ -41,9 +42,9 @@ test("home puts what needs a person first, follows live, and notifies once howev
   await expect(page).toHaveTitle("(1) Home · Holdpoint");
   await inspect(page, "home");
 
-  // More tabs than a browser allows connections.
+  // With the first page, these are more than the six connections that a browser allows.
   const tabs = [];
-  for (let index = 0; index < 10; index++) {
+  for (let index = 0; index < rounds(6, 10); index++) {
     tabs.push(await context.newPage());
     await tabs[index].goto(`${app.server.url}/runs/${blocked.id}`);
     await expect(region(tabs[index], "Timeline")).toContainText("Which one?");

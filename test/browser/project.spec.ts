@@ -4,7 +4,7 @@ import { sandboxWorks } from "../support/machine";
 import { EVERYTHING } from "../support/mcp";
 import { call } from "../support/model-server";
 import { createRepository } from "../support/repository";
-import { QUICK, writing } from "../support/scripts";
+import { NOTES, QUICK, writing } from "../support/scripts";
 import { button, chooseAction, expect, inspect, mergeButton, region, standing, test } from "./fixtures";
 
 test("a new project is checked, and a base that can't load is fixed or accepted", async ({ app, page }) => {
@@ -64,7 +64,7 @@ test("a new project is checked, and a base that can't load is fixed or accepted"
 });
 
 test("an MCP server is added and tried, its call is approved, and the run is exported", async ({ app, page }) => {
-  const { id: projectId } = await app.api.projects.add.mutate({ path: createRepository(QUICK).path });
+  const { id: projectId } = await app.api.projects.add.mutate({ path: createRepository(NOTES).path });
   const card = region(page, "MCP servers");
   const mcpServers = { demo: EVERYTHING, down: { command: "no-such-program" } };
 

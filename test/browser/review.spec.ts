@@ -12,6 +12,7 @@ import {
   region,
   standing,
   test,
+  testInFullBrowser,
 } from "./fixtures";
 
 const TEXT = "src/text.ts";
@@ -140,49 +141,48 @@ test("weakenings and batches must be confirmed, all by keyboard", async ({ app, 
   await expect(standing(page)).toContainText("Merged into main");
 });
 
-test("a phone is notified, and there work can be taken over, handed back and approved", async ({
-  app,
-  page,
-  context,
-}) => {
-  const { repository } = app;
-  await context.grantPermissions(["notifications"]);
-  // As on Android, where only a service worker may show one.
-  await page.addInitScript(() => {
-    window.Notification = new Proxy(Notification, {
-      construct() {
-        throw new TypeError("Illegal constructor.");
-      },
+testInFullBrowser(
+  "a phone is notified, and there work can be taken over, handed back and approved",
+  async ({ app, page, context }) => {
+    const { repository } = app;
+    await context.grantPermissions(["notifications"]);
+    // As on Android, where only a service worker may show one.
+    await page.addInitScript(() => {
+      window.Notification = new Proxy(Notification, {
+        construct() {
+          throw new TypeError("Illegal constructor.");
+        },
+      });
+      const { prototype } = ServiceWorkerRegistration;
+      const show = prototype.showNotification;
+      prototype.showNotification = async function (title, options) {
+        await show.call(this, title, options);
+        window.shown = [title, options.data];
+      };
     });
-    const { prototype } = ServiceWorkerRegistration;
-    const show = prototype.showNotification;
-    prototype.showNotification = async function (title, options) {
-      await show.call(this, title, options);
-      window.shown = [title, options.data];
-    };
-  });
-  await page.setViewportSize({ width: 390, height: 844 });
-  await app.show("/settings");
-  await page.getByLabel("Notify me in this browser").click();
-  const run = await app.run(GOOD);
-  await expect
-    .poll(() => page.evaluate(() => window.shown))
-    .toEqual(["Needs approval: Improve the calculator", `/runs/${run.id}`]);
+    await page.setViewportSize({ width: 390, height: 844 });
+    await app.show("/settings");
+    await page.getByLabel("Notify me in this browser").click();
+    const run = await app.run(GOOD);
+    await expect
+      .poll(() => page.evaluate(() => window.shown))
+      .toEqual(["Needs approval: Improve the calculator", `/runs/${run.id}`]);
 
-  await app.show(run);
-  await chooseAction(page, "Take over as a branch");
-  await button(page, "Create the branch").click();
-  await expect(page.getByText(`git switch holdpoint-${run.id}`)).toBeVisible();
+    await app.show(run);
+    await chooseAction(page, "Take over as a branch");
+    await button(page, "Create the branch").click();
+    await expect(page.getByText(`git switch holdpoint-${run.id}`)).toBeVisible();
 
-  repository.git("switch", "--quiet", `holdpoint-${run.id}`);
-  repository.commit({ [TEXT]: SHOUT });
-  repository.git("switch", "--quiet", "main");
-  await button(page, "Hand it back to the gate").click();
-  await expect(button(page, "Merge 2 files into main")).toBeInViewport({ ratio: 1 });
-  await merge(page);
+    repository.git("switch", "--quiet", `holdpoint-${run.id}`);
+    repository.commit({ [TEXT]: SHOUT });
+    repository.git("switch", "--quiet", "main");
+    await button(page, "Hand it back to the gate").click();
+    await expect(button(page, "Merge 2 files into main")).toBeInViewport({ ratio: 1 });
+    await merge(page);
 
-  expect(repository.git("diff", "--stat", `holdpoint-${run.id}`, "main")).toBe("");
-});
+    expect(repository.git("diff", "--stat", `holdpoint-${run.id}`, "main")).toBe("");
+  },
+);
 
 test("someone else's branch goes through the same gate, with its raw output at hand", async ({ app, page }) => {
   const { repository } = app;

@@ -3,7 +3,7 @@ import { delimiter, join } from "node:path";
 import { startHoldpoint } from "../support/holdpoint";
 import { temporaryFolder } from "../support/machine";
 import { call, command, edit, finish, held, plan } from "../support/model-server";
-import { addDouble, GOOD, MATH, QUICK } from "../support/scripts";
+import { addDouble, GOOD, MATH, NOTES } from "../support/scripts";
 import { button, expect, fileCard, inspect, mergeButton, region, standing, test } from "./fixtures";
 
 test("a plan, a command, a question and a limit each wait for a person", async ({ app, page }) => {
@@ -66,7 +66,7 @@ test("a machine with no sandbox asks first, and a run whose model fails resumes 
   const bin = temporaryFolder("bin");
   writeFileSync(join(bin, "bwrap"), "#!/bin/sh\necho No user namespaces; exit 1\n", { mode: 0o755 });
   const env = () => ({ PATH: `${bin}${delimiter}${process.env.PATH}` });
-  const app = await startHoldpoint({ dashboard: true, files: QUICK, env });
+  const app = await startHoldpoint({ dashboard: true, files: NOTES, env });
   try {
     const limited = { status: 429, message: "Slow down", headers: { "retry-after": "0" } };
     const failures = [limited, limited, { text: "" }, { status: 404, message: "No such model" }];

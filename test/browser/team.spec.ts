@@ -4,7 +4,7 @@ import { serve } from "../support/cli";
 import { sandboxWorks, testEnvironment } from "../support/machine";
 import { finish, held, plan, startModelServer, write } from "../support/model-server";
 import { createDatabase, POSTGRES_PROGRAMS } from "../support/postgres";
-import { QUICK } from "../support/scripts";
+import { NOTES } from "../support/scripts";
 import { createRemote, startWorkerProcess } from "../support/team";
 import { button, expect, inspect, merge, mergeButton, region, standing, test } from "./fixtures";
 
@@ -26,7 +26,7 @@ test("a team: the first admin invites a member, whose task a worker does and the
   test.skip(!available(POSTGRES_PROGRAMS, REMEDY) || !sandboxWorks(), REMEDY);
   const model = await startModelServer();
   const shared = { ...model.env, HOLDPOINT_DATABASE_URL: await createDatabase() };
-  const [server, remote] = [await serve(testEnvironment(shared)), createRemote(QUICK)];
+  const [server, remote] = [await serve(testEnvironment(shared)), createRemote(NOTES)];
   const theirs = await (await browser.newContext()).newPage();
   let worker;
   try {
