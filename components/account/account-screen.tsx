@@ -3,7 +3,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { LogOut } from "lucide-react";
 import type { ReactNode } from "react";
-import { Role } from "@/server/core/model/roles";
+import type { Role } from "@/server/core/model/roles";
 import type { KeyView } from "@/server/team/accounts/api-keys";
 import { api, queryClient } from "../data/api";
 import { useCaller } from "../data/use-caller";
@@ -89,7 +89,7 @@ function Keys({ keys }: { keys: KeyView[] }): ReactNode {
       <Form
         className="flex flex-col gap-3 p-4"
         onSubmit={(field, form) =>
-          create.mutate({ name: field("name"), role: Role.parse(field("role")) }, { onSuccess: () => form.reset() })
+          create.mutate({ name: field("name"), role: field("role") as Role }, { onSuccess: () => form.reset() })
         }
       >
         <div className="flex flex-wrap items-end gap-2">

@@ -1,5 +1,5 @@
 import type { ComponentProps, ReactNode } from "react";
-import { hasRole, Role } from "@/server/core/model/roles";
+import { hasRole, ROLES, type Role } from "@/server/core/model/roles";
 import { Select } from "../ui/form";
 import { capitalize } from "../ui/format";
 
@@ -13,13 +13,11 @@ export const ROLE_WORDS: Record<Role, string> = {
 export function RoleSelect({ most = "admin", ...props }: ComponentProps<typeof Select> & { most?: Role }): ReactNode {
   return (
     <Select {...props}>
-      {Role.options
-        .filter((role) => hasRole({ role: most }, role))
-        .map((role) => (
-          <option key={role} value={role}>
-            {capitalize(role)}
-          </option>
-        ))}
+      {ROLES.filter((role) => hasRole({ role: most }, role)).map((role) => (
+        <option key={role} value={role}>
+          {capitalize(role)}
+        </option>
+      ))}
     </Select>
   );
 }

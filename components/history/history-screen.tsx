@@ -4,7 +4,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Download, X } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { HistoryFilter } from "@/server/core/views/history-filter";
-import { STATUS_WORDS } from "@/server/core/views/narrate";
+import { STATUS_WORDS } from "@/server/core/views/status";
 import { api } from "../data/api";
 import { useAddress, withParams } from "../data/use-address";
 import { describeFact } from "../metrics/facts";

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState, type ReactNode } from "react";
-import { isUnchecked } from "@/server/core/model/verdict";
+import { isUnchecked } from "@/server/core/model/finding-kinds";
 import type { RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useAddress } from "../data/use-address";

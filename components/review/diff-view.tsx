@@ -9,7 +9,7 @@ import {
   type GutterOptions,
   type HunkData,
 } from "react-diff-view";
-import { FINDING_KINDS, isWeakening } from "@/server/core/model/verdict";
+import { FINDING_KINDS, isWeakening } from "@/server/core/model/finding-kinds";
 import { Button } from "../ui/button";
 import { number } from "../ui/format";
 import { Notice } from "../ui/states";

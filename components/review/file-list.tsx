@@ -1,6 +1,6 @@
 import { useMemo, useState, type ReactNode } from "react";
 import { count, listSome } from "@/server/core/base/text";
-import { reviewBatches } from "@/server/core/model/checkpoint";
+import { reviewBatches } from "@/server/core/model/confirmations";
 import type { Finding } from "@/server/core/model/verdict";
 import type { FileView, RunView } from "@/server/core/views/view";
 import { useStored } from "../data/use-stored";

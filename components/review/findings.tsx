@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { FINDING_KINDS, isAvoidable, isUnchecked, isWeakening, type Finding } from "@/server/core/model/verdict";
+import { FINDING_KINDS, isAvoidable, isUnchecked, isWeakening } from "@/server/core/model/finding-kinds";
+import type { Finding } from "@/server/core/model/verdict";
 import { Checkbox, Fold } from "../ui/form";
 import { groupBy, number } from "../ui/format";
 import { Card } from "../ui/layout";

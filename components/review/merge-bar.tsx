@@ -1,9 +1,11 @@
 import { GitBranch, GitMerge } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { count } from "@/server/core/base/text";
-import { missingConfirmations, reviewBatches, type Answer } from "@/server/core/model/checkpoint";
-import { describeLanding, landingBranch } from "@/server/core/model/delivery";
-import { isUnchecked, isWeakening, type Verdict } from "@/server/core/model/verdict";
+import type { Answer } from "@/server/core/model/checkpoint";
+import { missingConfirmations, reviewBatches } from "@/server/core/model/confirmations";
+import { isUnchecked, isWeakening } from "@/server/core/model/finding-kinds";
+import { describeLanding, landingBranch } from "@/server/core/model/landing-branch";
+import type { Verdict } from "@/server/core/model/verdict";
 import type { RunView } from "@/server/core/views/view";
 import { useAnswer } from "../checkpoints/use-answer";
 import { useAddress } from "../data/use-address";

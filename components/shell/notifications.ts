@@ -1,6 +1,6 @@
 import { useRouter } from "next/navigation";
 import { useEffect } from "react";
-import { statusWord } from "@/server/core/views/narrate";
+import { statusWord } from "@/server/core/views/status";
 import { feed } from "../data/feed";
 import { useStored } from "../data/use-stored";
 

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { needsPerson } from "@/server/core/views/row";
+import { needsPerson } from "@/server/core/views/status";
 import { api } from "../data/api";
 
 export function useWaitingCount(): number {

@@ -1,6 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import { Role } from "@/server/core/model/roles";
+import type { Role } from "@/server/core/model/roles";
 import type { Person } from "@/server/team/accounts/people";
 import { ROLE_WORDS, RoleSelect } from "../account/role-select";
 import { ShownOnce } from "../account/shown-once";
@@ -69,7 +69,7 @@ function PersonRow({ person: { id, name, email, role } }: { person: Person }): R
         bare
         label={`Role of ${email}`}
         value={role}
-        onChange={({ target }) => setRole.mutate({ id, role: Role.parse(target.value) })}
+        onChange={({ target }) => setRole.mutate({ id, role: target.value as Role })}
       />
       <Button
         look="danger"
@@ -114,7 +114,7 @@ function Invite(): ReactNode {
           autoComplete="off"
           className="flex-1 basis-48"
         />
-        <RoleSelect label="Role" value={role} onChange={({ target }) => setRole(Role.parse(target.value))} />
+        <RoleSelect label="Role" value={role} onChange={({ target }) => setRole(target.value as Role)} />
         <Button type="submit" busy={invite.isPending}>
           Make a link
         </Button>

@@ -12,7 +12,7 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Status } from "@/server/core/run/events";
-import { statusWord } from "@/server/core/views/narrate";
+import { statusWord } from "@/server/core/views/status";
 
 export type Tone = "good" | "bad" | "hold" | "busy" | "neutral";
 

@@ -1,6 +1,7 @@
 import { count, dollars, firstLine } from "../core/base/text";
-import { missingConfirmations, type Checkpoint } from "../core/model/checkpoint";
-import { describeLanded } from "../core/model/delivery";
+import type { Checkpoint } from "../core/model/checkpoint";
+import { missingConfirmations } from "../core/model/confirmations";
+import { describeLanded } from "../core/model/landing-branch";
 import { describeDependencyChanges } from "../core/model/packages";
 import type { LoggedEvent } from "../core/run/events";
 import { describeSubject, narrate } from "../core/views/narrate";

@@ -1,7 +1,8 @@
 import { createInterface } from "node:readline/promises";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { variable, type Environment } from "../config/environment";
-import { missingConfirmations, type Answer, type Checkpoint } from "../core/model/checkpoint";
+import type { Answer, Checkpoint } from "../core/model/checkpoint";
+import { missingConfirmations } from "../core/model/confirmations";
 import type { RunView } from "../core/views/view";
 
 export interface TypedAnswer {

@@ -1,14 +1,8 @@
 import { createHash } from "node:crypto";
 import type { DiagnosticChanges } from "../compiler/compare";
 import { UserFacingError } from "../core/base/errors";
-import {
-  FindingKind,
-  isAvoidable,
-  type Diagnostic,
-  type Finding,
-  type GateFailure,
-  type Verdict,
-} from "../core/model/verdict";
+import { isAvoidable } from "../core/model/finding-kinds";
+import { FindingKind, type Diagnostic, type Finding, type GateFailure, type Verdict } from "../core/model/verdict";
 import { checkChange } from "./change-rules";
 import type { GateContext } from "./context";
 import { examine, type Results } from "./examine";

@@ -1,7 +1,7 @@
 import { readKeys } from "../config/stored-settings";
 import { messageOf, UserFacingError } from "../core/base/errors";
-import { statusWord } from "../core/views/narrate";
 import type { RunRow } from "../core/views/row";
+import { statusWord } from "../core/views/status";
 import { isPostgres } from "../store/dialect";
 import { claimNotice, oldestNotice, postponeNotice, removeNotice } from "../store/notices";
 import type { Store } from "../store/store";

@@ -1,5 +1,6 @@
 import { hasEnded, type RunState } from "../core/run/state";
-import { needsPerson, rowOf, type RunRow } from "../core/views/row";
+import { rowOf, type RunRow } from "../core/views/row";
+import { needsPerson } from "../core/views/status";
 import type { Database, Transaction } from "./database";
 import { parseRow } from "./history";
 

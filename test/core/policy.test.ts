@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { reviewBatches } from "../../server/core/model/checkpoint";
 import { ruleOnCommand } from "../../server/core/model/command-policy";
+import { reviewBatches } from "../../server/core/model/confirmations";
 import { retryDelay } from "../../server/core/run/builtin/retry";
 import { approvalCovers, weakeningKeys } from "../../server/core/run/merge-policy";
 import { hasStalled } from "../../server/core/run/progress";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyDelta, contentKey } from "../../server/core/model/change";
-import { isWeakening } from "../../server/core/model/verdict";
+import { isWeakening } from "../../server/core/model/finding-kinds";
 import { SEED } from "../support/seed";
 import { moves, played, task } from "./scenarios";
 import { PRICE, treeOf, USAGE } from "./simulation";

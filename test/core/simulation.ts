@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { UserFacingError } from "../../server/core/base/errors";
 import { contentKey } from "../../server/core/model/change";
-import { requiredConfirmations } from "../../server/core/model/checkpoint";
+import { requiredConfirmations } from "../../server/core/model/confirmations";
 import { checkAgain, whyCheckAgain } from "../../server/core/run/checking";
 import { answerCheckpoint, cancelRun, resumeRun } from "../../server/core/run/decisions";
 import { evolve, fold } from "../../server/core/run/evolve";

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { forbidIf, lacksRole, Role } from "../../core/model/roles";
+import { forbidIf, lacksRole } from "../../core/model/roles";
+import { Role } from "../../team/accounts/role";
 import { router, signedIn, viewer } from "../trpc";
 
 /** The caller's own account and API keys. */

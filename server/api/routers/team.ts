@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { Role } from "../../core/model/roles";
 import { spentThisMonth } from "../../store/postgres/spending";
 import { listWorkers } from "../../store/postgres/workers";
 import { Email, invite, listInvitations } from "../../team/accounts/invitations";
 import { listPeople, removePerson, setRole } from "../../team/accounts/people";
+import { Role } from "../../team/accounts/role";
 import { admin, router, signedIn, teamOf, viewer } from "../trpc";
 
 const ById = z.object({ id: z.string() });

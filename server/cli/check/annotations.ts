@@ -1,4 +1,5 @@
-import { isWeakening, type Verdict } from "../../core/model/verdict";
+import { isWeakening } from "../../core/model/finding-kinds";
+import type { Verdict } from "../../core/model/verdict";
 import { printable } from "./printable";
 
 interface Properties {

@@ -1,7 +1,8 @@
 import { variable, type Environment } from "../../config/environment";
 import { ensureDataFolder } from "../../config/ownership";
 import { messageOf, UserFacingError } from "../../core/base/errors";
-import { isWeakening, type Verdict } from "../../core/model/verdict";
+import { isWeakening } from "../../core/model/finding-kinds";
+import type { Verdict } from "../../core/model/verdict";
 import { judge } from "../../gate/judge";
 import { resolveProfile } from "../../repository/profile/resolve";
 import { EXIT } from "../exit-codes";

@@ -1,13 +1,6 @@
 import { count, firstLine } from "../../core/base/text";
-import {
-  isAvoidable,
-  isUnchecked,
-  isWeakening,
-  type Check,
-  type FileStat,
-  type Finding,
-  type Verdict,
-} from "../../core/model/verdict";
+import { isAvoidable, isUnchecked, isWeakening } from "../../core/model/finding-kinds";
+import type { Check, FileStat, Finding, Verdict } from "../../core/model/verdict";
 import { painter, type Paint, type Style } from "../paint";
 import { printable, printableBlock } from "./printable";
 

@@ -1,11 +1,10 @@
-import { z } from "zod";
 import { UserFacingError } from "../base/errors";
 import type { CheckpointKind } from "./checkpoint";
 import type { Identity, ReviewedBranch } from "./commit";
 
 /** Each may do all that those before it may. */
-export const Role = z.enum(["viewer", "member", "approver", "admin"], "A role is viewer, member, approver or admin.");
-export type Role = z.infer<typeof Role>;
+export const ROLES = ["viewer", "member", "approver", "admin"] as const;
+export type Role = (typeof ROLES)[number];
 
 /** Who is asking. With no accounts, that is an admin with no name. */
 export interface Caller {
@@ -14,7 +13,7 @@ export interface Caller {
 }
 
 export function hasRole({ role }: Caller, least: Role): boolean {
-  return Role.options.indexOf(role) >= Role.options.indexOf(least);
+  return ROLES.indexOf(role) >= ROLES.indexOf(least);
 }
 
 /** Why the caller can't do this, or null. */

@@ -3,8 +3,9 @@ import { count, firstLine } from "../base/text";
 import type { Identity } from "../model/commit";
 import { givenUp } from "../model/conflict";
 import { inConvention } from "../model/convention";
+import { isUnchecked, isWeakening } from "../model/finding-kinds";
 import { commitOf } from "../model/source";
-import { isUnchecked, isWeakening, type Verdict } from "../model/verdict";
+import type { Verdict } from "../model/verdict";
 import type { RunState } from "./state";
 
 /** A commit is found again by this trailer, even after a person has rebased it. */

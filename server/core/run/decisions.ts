@@ -1,5 +1,6 @@
 import { refuse, UserFacingError } from "../base/errors";
-import { missingConfirmations, type Answer, type Checkpoint, type LineComment } from "../model/checkpoint";
+import type { Answer, Checkpoint, LineComment } from "../model/checkpoint";
+import { missingConfirmations } from "../model/confirmations";
 import { NEW_LOCAL_BRANCH } from "../model/delivery";
 import type { Limits } from "../model/task";
 import { outOfAttempts, overBudget } from "./budget";

@@ -1,6 +1,7 @@
 import { sameFiles } from "../model/change";
 import type { ToolCall } from "../model/conversation";
-import { isWeakening, type Verdict } from "../model/verdict";
+import { isWeakening } from "../model/finding-kinds";
+import type { Verdict } from "../model/verdict";
 import type { RunState } from "./state";
 
 const MOST_FILES_UNASKED = 3;

@@ -1,8 +1,9 @@
 import { count } from "../base/text";
 import { checkpointId, type Subject } from "../model/checkpoint";
 import type { RunConflict } from "../model/conflict";
-import { landingBranch } from "../model/delivery";
-import { isAvoidable, type Verdict } from "../model/verdict";
+import { isAvoidable } from "../model/finding-kinds";
+import { landingBranch } from "../model/landing-branch";
+import type { Verdict } from "../model/verdict";
 import { outOfAttempts, overBudget } from "./budget";
 import { nextBuiltinStep, summaryStep } from "./builtin/next-step";
 import { proposedMessage } from "./commit-message";

@@ -1,22 +1,8 @@
 import { count, firstLine, listSome } from "../base/text";
 import type { Subject } from "../model/checkpoint";
-import { describeLanded, describeLanding } from "../model/delivery";
+import { describeLanded, describeLanding } from "../model/landing-branch";
 import { describeDependencyChanges } from "../model/packages";
-import type { RunEvent, Status } from "../run/events";
-
-export const STATUS_WORDS: Record<Status, string> = {
-  queued: "Queued",
-  working: "Working",
-  waiting_approval: "Needs approval",
-  blocked: "Blocked",
-  done: "Merged",
-  failed: "Failed",
-  cancelled: "Cancelled",
-};
-
-export function statusWord({ status, delivered }: { status: Status; delivered?: unknown }): string {
-  return delivered ? "Delivered" : STATUS_WORDS[status];
-}
+import type { RunEvent } from "../run/events";
 
 export function describeSubject(subject: Subject): string {
   switch (subject.kind) {

@@ -1,7 +1,7 @@
 import { firstLine } from "../base/text";
 import type { CheckpointKind } from "../model/checkpoint";
 import { SCRIPTED_MODEL } from "../model/conversation";
-import { describeLanded } from "../model/delivery";
+import { describeLanded } from "../model/landing-branch";
 import { RUN_KINDS, type RunKind } from "../model/source";
 import { totalUsage, type Usage } from "../model/spending";
 import type { BlockReason, FailReason, Phase, Status } from "../run/events";
@@ -36,10 +36,6 @@ export interface RunRow {
   commit: string | null;
   /** Missing from the rows of notices that an earlier version left unsent. */
   delivered?: boolean;
-}
-
-export function needsPerson(status: Status): boolean {
-  return status === "waiting_approval" || status === "blocked";
 }
 
 export function stopReason({ status, stop, experience }: RunState): StopReason | null {

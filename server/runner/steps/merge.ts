@@ -1,5 +1,5 @@
 import type { Landing } from "../../core/model/commit";
-import { landingBranch } from "../../core/model/delivery";
+import { landingBranch } from "../../core/model/landing-branch";
 import { commitOf } from "../../core/model/source";
 import type { Verdict } from "../../core/model/verdict";
 import { checkAgain } from "../../core/run/checking";

@@ -2,11 +2,12 @@ import type { IncomingHttpHeaders } from "node:http";
 import { fromNodeHeaders } from "better-auth/node";
 import type { Environment } from "../../config/environment";
 import type { Identity } from "../../core/model/commit";
-import { hasRole, Role, type Caller } from "../../core/model/roles";
+import { hasRole, type Caller } from "../../core/model/roles";
 import type { TeamDatabase } from "../../store/postgres/database";
 import { sessionSecret } from "../../store/postgres/settings";
 import { createKey, listKeys, revokeKey, verifyKey, type KeyView } from "./api-keys";
 import { createAuth, oidcProvider, type Auth } from "./auth";
+import { Role } from "./role";
 
 export interface Member extends Caller {
   person: Identity;

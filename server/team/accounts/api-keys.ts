@@ -1,10 +1,10 @@
 import { defaultKeyHasher } from "@better-auth/api-key";
 import { z } from "zod";
 import { UserFacingError } from "../../core/base/errors";
-import { Role } from "../../core/model/roles";
 import { notify } from "../../store/postgres/channel";
 import type { TeamDatabase } from "../../store/postgres/database";
 import type { Auth } from "./auth";
+import { Role } from "./role";
 
 const Metadata = z.object({ role: Role });
 

@@ -1,8 +1,8 @@
 import { hash, randomBytes } from "node:crypto";
 import { z } from "zod";
 import { refuse } from "../../core/base/errors";
-import { Role } from "../../core/model/roles";
 import type { TeamDatabase } from "../../store/postgres/database";
+import { Role } from "./role";
 
 export const INVITATION_DAYS = 7;
 export const INVITATION_COOKIE = "holdpoint-invitation";

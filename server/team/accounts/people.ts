@@ -1,8 +1,8 @@
 import { refuse, UserFacingError } from "../../core/base/errors";
-import { Role } from "../../core/model/roles";
 import type { TeamTransaction } from "../../store/database";
 import { notify } from "../../store/postgres/channel";
 import type { TeamDatabase } from "../../store/postgres/database";
+import { Role } from "./role";
 
 export interface Person {
   id: string;

@@ -1,0 +1,19 @@
+import type { Status } from "../run/events";
+
+export const STATUS_WORDS: Record<Status, string> = {
+  queued: "Queued",
+  working: "Working",
+  waiting_approval: "Needs approval",
+  blocked: "Blocked",
+  done: "Merged",
+  failed: "Failed",
+  cancelled: "Cancelled",
+};
+
+export function statusWord({ status, delivered }: { status: Status; delivered?: unknown }): string {
+  return delivered ? "Delivered" : STATUS_WORDS[status];
+}
+
+export function needsPerson(status: Status): boolean {
+  return status === "waiting_approval" || status === "blocked";
+}
