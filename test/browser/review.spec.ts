@@ -197,6 +197,8 @@ test("someone else's branch goes through the same gate, with its raw output at h
   const review = async (branch) => {
     await app.show("/");
     await page.getByRole("link", { name: "Review a branch" }).click();
+    // Other tests add projects to this server, and one of theirs may come first.
+    await page.getByRole("combobox", { name: "Project" }).selectOption(app.project.id);
     await page.getByLabel("Branch to review").selectOption(branch);
     if (branch === "sound") await inspect(page, "review-branch");
     await button(page, "Start the review").click();
