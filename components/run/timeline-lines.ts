@@ -17,10 +17,9 @@ export interface Section {
   lines: Line[];
 }
 
-const READS = ["read_file", "list_directory", "grep_search", "git_diff", "recall"];
 const TIMED = ["model.replied", "tool.finished", "gate.finished", "install.finished", "workspace.prepared"];
 
-const isRead = ({ tool, failed }: TimelineEntry): boolean => READS.includes(tool ?? "") && !failed;
+const isRead = ({ reads = false, failed }: TimelineEntry): boolean => reads && !failed;
 
 /** A reply with no words is only its tool calls, which have lines of their own. */
 const isShown = ({ type, title, text, failed }: TimelineEntry): boolean =>

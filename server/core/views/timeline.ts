@@ -14,6 +14,8 @@ export interface TimelineEntry {
   /** A path or a command. */
   target?: string;
   tool?: string;
+  /** The tool only reads, so the page folds such steps together. */
+  reads?: boolean;
   /** The model's words, or the first useful line of a failure. */
   text?: string;
   failed?: boolean;
@@ -21,23 +23,24 @@ export interface TimelineEntry {
 
 const MOST_TEXT = 1200;
 
-const VERBS = new Map(
+/** How each of the agent's tools shows. Any other tool shows under its name. */
+const TOOL_LINES = new Map<string, { verb: string; reads?: boolean }>(
   Object.entries({
-    read_file: "Read",
-    list_directory: "List",
-    grep_search: "Search",
-    git_diff: "Look at the diff",
-    recall: "Recall",
-    edit_file: "Edit",
-    write_file: "Write",
-    rename: "Rename",
-    settle_conflict: "Settle the conflict in",
-    run_type_check: "Check types",
-    run_tests: "Run tests",
-    run_command: "Run",
-    submit_plan: "Submit the plan",
-    finish: "Hand over to the checks",
-    ask_human: "Ask a person",
+    read_file: { verb: "Read", reads: true },
+    list_directory: { verb: "List", reads: true },
+    grep_search: { verb: "Search", reads: true },
+    git_diff: { verb: "Look at the diff", reads: true },
+    recall: { verb: "Recall", reads: true },
+    edit_file: { verb: "Edit" },
+    write_file: { verb: "Write" },
+    rename: { verb: "Rename" },
+    settle_conflict: { verb: "Settle the conflict in" },
+    run_type_check: { verb: "Check types" },
+    run_tests: { verb: "Run tests" },
+    run_command: { verb: "Run" },
+    submit_plan: { verb: "Submit the plan" },
+    finish: { verb: "Hand over to the checks" },
+    ask_human: { verb: "Ask a person" },
   }),
 );
 
@@ -67,8 +70,9 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
       return { title, failed: event.problem !== null };
     case "tool.finished": {
       const text = event.error ? firstLine(event.output, 240) : firstFault(event.typeErrors, event.failedTests);
-      const verb = VERBS.get(event.name) ?? firstLine(event.name);
-      return { title: verb, tool: event.name, target: firstLine(event.target, 200), text, failed: text !== undefined };
+      const { verb = firstLine(event.name), reads } = TOOL_LINES.get(event.name) ?? {};
+      const target = firstLine(event.target, 200);
+      return { title: verb, tool: event.name, reads, target, text, failed: text !== undefined };
     }
     case "gate.finished": {
       const { passed, typeErrors, tests, checks } = event.verdict;

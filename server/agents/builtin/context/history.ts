@@ -1,6 +1,7 @@
 import { count, firstLine } from "../../../core/base/text";
 import type { Exchange } from "../../../core/run/builtin/state";
 import type { AttemptResult } from "../../../core/run/state";
+import { onlyReads } from "../tools/catalog";
 import type { Room } from "./room";
 
 // Summaries are made by rule: they cost no request, and can't make anything up.
@@ -13,7 +14,7 @@ function outcomeOf({ name, error, output, inView }: Exchange): string {
   if (name === "read_file")
     return inView ? "" : (/^\[(lines .*)\]$/.exec(lines[0] ?? "")?.[1] ?? count(lines.length, "line"));
   if (name === "run_command") return lines.at(-1) ?? "";
-  const listing = ["list_directory", "grep_search", "git_diff", "recall"].includes(name) && lines.length > 1;
+  const listing = onlyReads(name) && lines.length > 1;
   return listing ? count(lines.length, "line") : firstLine(output, 120);
 }
 
