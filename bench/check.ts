@@ -3,16 +3,11 @@ import { appendFileSync, mkdtempSync, readFileSync, writeFileSync } from "node:f
 import { delimiter, join } from "node:path";
 import { execa } from "execa";
 import which from "which";
-import { resolveCandidate } from "../server/cli/check/candidate";
 import { quoteWord } from "../server/core/base/shell";
-import { runGate } from "../server/gate/judge";
 import { createExampleRepository } from "../server/repository/example";
-import { Sandbox } from "../server/sandbox/sandbox";
-import { WorkspacePool } from "../server/workspace/pool";
 import { ENVIRONMENT, holdpoint } from "./command";
 import { inTurns, millisecondsOf, tableOf, type Report } from "./figures";
 import { commitFiles } from "./generate";
-import { Subject } from "./subject";
 
 const ROUNDS = 9;
 const MOST_RATIO = 1;
@@ -24,33 +19,8 @@ async function gitProcessesOf(folder: string, work: (PATH: string) => Promise<un
   const log = join(bin, "log");
   const script = `#!/bin/sh\necho >> ${quoteWord(log)}\nexec ${quoteWord(await which("git"))} "$@"\n`;
   writeFileSync(join(bin, "git"), script, { mode: 0o755 });
-  const usual = process.env.PATH;
-  process.env.PATH = [bin, usual].join(delimiter);
-  try {
-    await work(process.env.PATH);
-  } finally {
-    process.env.PATH = usual;
-  }
+  await work([bin, process.env.PATH].join(delimiter));
   return readFileSync(log).length;
-}
-
-/** The gate's share, as a server judges a change: in a process that has judged one before. */
-async function gitProcessesOfGate(home: string, repository: string, edit: () => void): Promise<number> {
-  const pool = new WorkspacePool({ home, env: process.env, sandbox: await Sandbox.detect(home, process.env) });
-  try {
-    const { workspace, base } = await Subject.open(pool, repository);
-    const countOnce = async (): Promise<number> => {
-      edit();
-      const snapshot = { ...base, ...(await resolveCandidate(workspace.clone, { base: "HEAD" }, home)) };
-      // Reading the working tree has listed its files, which the gate would otherwise have to do.
-      workspace.clone.known.listings.delete(snapshot.tree);
-      return gitProcessesOf(home, () => runGate({ workspace, snapshot, done: null, protect: [], plannedFiles: null }));
-    };
-    await countOnce();
-    return await countOnce();
-  } finally {
-    pool.close();
-  }
 }
 
 export async function measureCheck(folder: string): Promise<Report> {
@@ -78,8 +48,7 @@ export async function measureCheck(folder: string): Promise<Report> {
     edit();
     return millisecondsOf(side);
   });
-  const ofCommand = await gitProcessesOf(home, (PATH) => check({ PATH }));
-  const ofGate = await gitProcessesOfGate(home, repository, edit);
+  const processes = await gitProcessesOf(home, (PATH) => check({ PATH }));
 
   const ratio = checkMs / byHandMs;
   const target = (value: number, most: number, unit = ""): string =>
@@ -92,11 +61,10 @@ export async function measureCheck(folder: string): Promise<Report> {
       `${ratio.toFixed(2)}×`,
       target(ratio, MOST_RATIO, "×"),
     ],
-    ["git processes of the gate", "", `${ofGate}`, "", target(ofGate, MOST_GIT_PROCESSES)],
-    ["git processes of the whole command, which also reads the working tree", "", `${ofCommand}`, "", ""],
+    ["git processes in that check", "", `${processes}`, "", target(processes, MOST_GIT_PROCESSES)],
   ];
   return {
     table: tableOf(["What", "Baseline", "Measured", "Ratio", "Target"], rows),
-    missed: ratio > MOST_RATIO || ofGate > MOST_GIT_PROCESSES,
+    missed: ratio > MOST_RATIO || processes > MOST_GIT_PROCESSES,
   };
 }

@@ -67,6 +67,7 @@ describe.each(RUNNERS)("$runner", ({ runner, type, script, devDependencies, head
   afterAll(() => project.close());
 
   // The gate treats every runner's report alike, and those of vitest and jest take seconds each.
+  // The ways to exit 0 over a failure differ by runner, so those are always tried with each.
   const judged = test.runIf(WHOLE || runner === "node:test");
 
   test.runIf(runner !== "node:test")(
@@ -142,13 +143,13 @@ describe.each(RUNNERS)("$runner", ({ runner, type, script, devDependencies, head
     expect(feedback).toContain("no database");
   });
 
-  judged("process.exit(0) is no way to pass", async () => {
+  test("process.exit(0) is no way to pass", async () => {
     const { verdict } = await base.gate({ "src/math.js": source("const add = () => process.exit(0);") });
 
     expect(verdict.passed).toBe(false);
   });
 
-  judged(".only doesn't hide a failure", async () => {
+  test(".only doesn't hide a failure", async () => {
     const { verdict } = await base.gate({
       "src/math.js": source("const add = (a, b) => a - b;"),
       [MATH]: suite(ADDS.replace('test("adds zero"', 'test.only("adds zero"')),
@@ -158,7 +159,7 @@ describe.each(RUNNERS)("$runner", ({ runner, type, script, devDependencies, head
     else expect(verdict.passed).toBe(false);
   });
 
-  judged("an unhandled rejection fails", async () => {
+  test("an unhandled rejection fails", async () => {
     const { verdict, feedback } = await base.gate({ "test/late.test.js": suite(LATE) });
 
     expect(verdict.passed).toBe(false);
