@@ -19,7 +19,7 @@ export interface Section {
 
 const TIMED = ["model.replied", "tool.finished", "gate.finished", "install.finished", "workspace.prepared"];
 
-const isRead = ({ reads = false, failed }: TimelineEntry): boolean => reads && !failed;
+const isRead = ({ action, failed }: TimelineEntry): boolean => action === "read" && !failed;
 
 /** A reply with no words is only its tool calls, which have lines of their own. */
 const isShown = ({ type, title, text, failed }: TimelineEntry): boolean =>

@@ -17,22 +17,27 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import type { ReactNode } from "react";
+import type { ToolAction } from "@/server/core/views/timeline";
 import { capitalize, duration } from "../ui/format";
 import { Markdown } from "../ui/markdown";
 import type { Step } from "./timeline-lines";
 
+const TOOL_ICONS: Record<ToolAction, LucideIcon> = {
+  read: Search,
+  edit: Pencil,
+  run: SquareTerminal,
+  conclude: ListChecks,
+  ask: User,
+};
+
 const ICONS: [RegExp, LucideIcon][] = [
   [/^phase\./, ArrowRight],
   [/^(model|summary|conversation|loop)\./, Bot],
-  [/^(edit_file|write_file|rename)$/, Pencil],
-  [/^run_/, SquareTerminal],
-  [/^(read_|list_|grep_|git_|recall)/, Search],
-  [/^(submit_plan|finish)$/, ListChecks],
   [/^files\./, FileDiff],
   [/^(install|workspace)\./, Package],
   [/^gate\./, ShieldCheck],
   [/^(checkpoint\.opened|run\.(blocked|interrupted))/, CirclePause],
-  [/^(checkpoint\.answered|note\.|ask_human|run\.(created|resumed|cancelled)|branch\.|delivery\.)/, User],
+  [/^(checkpoint\.answered|note\.|run\.(created|resumed|cancelled)|branch\.|delivery\.)/, User],
   [/^merge\./, GitMerge],
 ];
 
@@ -49,7 +54,8 @@ export function TimelineStep({
   onSelect: () => void;
 }): ReactNode {
   const { type, title, target, text, failed, durationMs, times } = step;
-  const [, Icon] = failed ? [null, CircleX] : (ICONS.find(([kinds]) => kinds.test(step.tool ?? type)) ?? [null, Dot]);
+  const [, eventIcon = Dot] = ICONS.find(([kinds]) => kinds.test(type)) ?? [];
+  const Icon = failed ? CircleX : step.action ? TOOL_ICONS[step.action] : eventIcon;
   const green = !failed && (type === "gate.finished" || type === "merge.finished");
   return (
     <button

@@ -4,6 +4,9 @@ import type { Diagnostic, TestFailure } from "../model/verdict";
 import type { LoggedEvent, RunEvent } from "../run/events";
 import { narrate } from "./narrate";
 
+/** It picks a step's icon, and steps that read are folded together. */
+export type ToolAction = "read" | "edit" | "run" | "conclude" | "ask";
+
 /** An event cut down to what one line of the timeline needs. A page fetches the whole event when it is opened. */
 export interface TimelineEntry {
   seq: number;
@@ -14,8 +17,7 @@ export interface TimelineEntry {
   /** A path or a command. */
   target?: string;
   tool?: string;
-  /** The tool only reads, so the page folds such steps together. */
-  reads?: boolean;
+  action?: ToolAction;
   /** The model's words, or the first useful line of a failure. */
   text?: string;
   failed?: boolean;
@@ -24,24 +26,24 @@ export interface TimelineEntry {
 const MOST_TEXT = 1200;
 
 /** How each of the agent's tools shows. Any other tool shows under its name. */
-const TOOL_LINES = new Map<string, { verb: string; reads?: boolean }>(
+const TOOL_LINES = new Map<string, { verb: string; action: ToolAction }>(
   Object.entries({
-    read_file: { verb: "Read", reads: true },
-    list_directory: { verb: "List", reads: true },
-    grep_search: { verb: "Search", reads: true },
-    git_diff: { verb: "Look at the diff", reads: true },
-    recall: { verb: "Recall", reads: true },
-    edit_file: { verb: "Edit" },
-    write_file: { verb: "Write" },
-    rename: { verb: "Rename" },
-    settle_conflict: { verb: "Settle the conflict in" },
-    run_type_check: { verb: "Check types" },
-    run_tests: { verb: "Run tests" },
-    run_command: { verb: "Run" },
-    submit_plan: { verb: "Submit the plan" },
-    finish: { verb: "Hand over to the checks" },
-    ask_human: { verb: "Ask a person" },
-  }),
+    read_file: { verb: "Read", action: "read" },
+    list_directory: { verb: "List", action: "read" },
+    grep_search: { verb: "Search", action: "read" },
+    git_diff: { verb: "Look at the diff", action: "read" },
+    recall: { verb: "Recall", action: "read" },
+    edit_file: { verb: "Edit", action: "edit" },
+    write_file: { verb: "Write", action: "edit" },
+    rename: { verb: "Rename", action: "edit" },
+    settle_conflict: { verb: "Settle the conflict in", action: "edit" },
+    run_type_check: { verb: "Check types", action: "run" },
+    run_tests: { verb: "Run tests", action: "run" },
+    run_command: { verb: "Run", action: "run" },
+    submit_plan: { verb: "Submit the plan", action: "conclude" },
+    finish: { verb: "Hand over to the checks", action: "conclude" },
+    ask_human: { verb: "Ask a person", action: "ask" },
+  } as const),
 );
 
 function firstFault(errors: readonly Diagnostic[] = [], tests: readonly TestFailure[] = []): string | undefined {
@@ -70,9 +72,9 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
       return { title, failed: event.problem !== null };
     case "tool.finished": {
       const text = event.error ? firstLine(event.output, 240) : firstFault(event.typeErrors, event.failedTests);
-      const { verb = firstLine(event.name), reads } = TOOL_LINES.get(event.name) ?? {};
+      const { verb = firstLine(event.name), action } = TOOL_LINES.get(event.name) ?? {};
       const target = firstLine(event.target, 200);
-      return { title: verb, tool: event.name, reads, target, text, failed: text !== undefined };
+      return { title: verb, tool: event.name, action, target, text, failed: text !== undefined };
     }
     case "gate.finished": {
       const { passed, typeErrors, tests, checks } = event.verdict;
