@@ -39,7 +39,10 @@ export async function startServer({
   parts,
 }: ServerOptions): Promise<RunningServer> {
   const token = ensureToken(home);
-  const services = await openServices(home, env, parts);
+  const services = await openServices(home, env, parts).catch((error: unknown) => {
+    ownership.release();
+    throw error;
+  });
   const release = async (): Promise<void> => {
     await services.close();
     ownership.release();
