@@ -3,6 +3,7 @@ import { DEFAULT_LIMITS } from "../../server/core/model/task";
 import { checkAgain, whyCheckAgain } from "../../server/core/run/checking";
 import { proposedMessage } from "../../server/core/run/commit-message";
 import { evolve, fold } from "../../server/core/run/evolve";
+import { mayMergeUnasked, needsApproval } from "../../server/core/run/merge-policy";
 import { nextStep } from "../../server/core/run/next-step";
 import { chooseSide, settle } from "../../server/core/run/settling";
 import { replaceChange } from "../../server/core/run/steering";
@@ -101,6 +102,13 @@ describe("a conflict", () => {
     expect(viewOf(run).conflicts).toMatchObject([{ outcome: "Now the change leaves legacy.ts as on main." }]);
   });
 
+  test("that has been settled is for a person to see, even if the task may merge by itself", () => {
+    const mayMerge = (run) => mayMergeUnasked({ ...run, task: { ...run.task, yes: true } }, { findings: [] });
+
+    expect(mayMerge(given(CHECKING))).toBe(true);
+    expect(mayMerge(given(CHECKING, CONFLICT, goOn, keep("change"), finished(""), checked()))).toBe(false);
+  });
+
   test("corrects a message that a person wrote before it, and not one that they write afterwards", () => {
     const before = [waiting, approved("Tidy up\n\nSigned-off-by: A <a@b.c>"), started, CONFLICT, goOn];
     const history = [...before, changed(file("legacy.ts", "c")), finished("Trimmed it."), checked()];
@@ -195,6 +203,15 @@ describe("a crash", () => {
   test("doesn't count against a run that waits for its turn", () => {
     expect(nextStep(given(APPROVED, thrice(awaited, started)))).toEqual({ kind: "merge" });
     expect(nextStep(given(CHECKING, thrice(awaited, lost, started)))).toEqual({ kind: "runGate" });
+  });
+
+  test("during an approved command uses up the approval, and one before it doesn't", () => {
+    const call = { callId: "one" };
+    const question = { type: "checkpoint.opened", subject: { kind: "command", ...call, command: "deploy" } };
+    const allowed = [started, prepared(OLD), entered("edit"), question, approved(), started];
+
+    expect(needsApproval(given(allowed, started), call, "deploy")).toBe(false);
+    expect(needsApproval(given(allowed, { type: "tool.started", ...call }, started), call, "deploy")).toBe(true);
   });
 
   test("counts once its turn has come, however often it waited in between", () => {
