@@ -20,12 +20,17 @@ export interface Journal {
 /** Someone cancelled the run, or another worker took it. Whatever this worker was doing no longer counts. */
 export class Superseded extends Error {}
 
+/** Whether the run still belongs to the worker whose `run.started` has this `seq`. */
+export function holds({ status, worker }: RunState, startSeq: number): boolean {
+  return status === "working" && worker?.seq === startSeq;
+}
+
 /** The log, for the worker whose `run.started` is at `startSeq`. It records nothing once the run has been taken from it. */
 export function workerJournal(log: RunLog, runId: string, startSeq: number): Journal {
   return {
     decide(decide, options) {
       const fenced = (run: RunState): RunEvent[] => {
-        if (run.status !== "working" || run.worker?.seq !== startSeq) throw new Superseded();
+        if (!holds(run, startSeq)) throw new Superseded();
         return decide(run);
       };
       return log.append(runId, fenced, { actor: "harness", ...options });

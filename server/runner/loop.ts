@@ -12,7 +12,7 @@ import { FileError } from "../workspace/files";
 import type { App } from "./app";
 import { whyOutdated } from "./checking";
 import type { Claim } from "./claim";
-import { Superseded, workerJournal } from "./journal";
+import { holds, Superseded, workerJournal } from "./journal";
 import { Session } from "./session";
 import { checkConflicts } from "./steps/conflicts";
 import { settleDependencies } from "./steps/install";
@@ -29,9 +29,8 @@ export async function driveRun(app: App, runId: string, signal: AbortSignal, cla
     const project = await getProject(database, (await log.state(runId)).projectId);
     const startSeq = await start(app, project, runId, claim);
     if (startSeq === null) return;
-    const holds = (run: RunState): boolean => run.status === "working" && run.worker?.seq === startSeq;
-    const parting = await loop({ app, project, runId, startSeq, holds, signal, claim });
-    if (parting) await log.append(runId, (run) => (holds(run) ? [parting] : []), { actor: "harness" });
+    const parting = await loop({ app, project, runId, startSeq, signal, claim });
+    if (parting) await log.append(runId, (run) => (holds(run, startSeq) ? [parting] : []), { actor: "harness" });
   } finally {
     claim.end?.();
   }
@@ -42,8 +41,6 @@ interface Drive {
   project: Project;
   runId: string;
   startSeq: number;
-  /** Whether the run is still this worker's. */
-  holds: (run: RunState) => boolean;
   signal: AbortSignal;
   claim: Claim;
 }
@@ -72,22 +69,16 @@ async function start({ store, pool }: App, { settings }: Project, runId: string,
 
 /** Takes steps for as long as it holds the run. If it has to let go, it gives the event that says why. */
 async function loop(drive: Drive): Promise<RunEvent | null> {
-  const { app, project, runId, holds, signal, claim } = drive;
+  const { app, project, runId, startSeq, signal, claim } = drive;
   const { log } = app.store;
   let session: Session | undefined;
   let step: Step | undefined;
   try {
-    session = new Session(
-      app,
-      await app.clones.open(project.location),
-      workerJournal(log, runId, drive.startSeq),
-      signal,
-      {
-        servers: new ProjectServers(app.mcp, project, runId),
-        whyOverCap: async (model) => (await claim.whyOverCap?.(project.id, model)) ?? null,
-      },
-    );
-    for (let run = await log.state(runId); holds(run); run = await log.state(runId)) {
+    session = new Session(app, await app.clones.open(project.location), workerJournal(log, runId, startSeq), signal, {
+      servers: new ProjectServers(app.mcp, project, runId),
+      whyOverCap: async (model) => (await claim.whyOverCap?.(project.id, model)) ?? null,
+    });
+    for (let run = await log.state(runId); holds(run, startSeq); run = await log.state(runId)) {
       signal.throwIfAborted();
       requireRoom(app.config.home);
       if (!(await claim.goesOn(run, session))) return { type: "run.requeued", reason: "not_landing" };
