@@ -20,6 +20,10 @@ export interface ModelRequest {
   tools: LanguageModelV3FunctionTool[];
   /** The names that make JSON in the reply's text a call. They include tools that are not on offer now. */
   toolNames?: readonly string[];
+  /** The bytes of the messages' images, by blob id. */
+  images?: ReadonlyMap<string, Uint8Array>;
+  /** About how large the request is, so that the reply's limit can be fitted to the context. */
+  promptTokens?: number;
   /** The same for requests that share a prefix. */
   cacheKey: string;
   signal: AbortSignal;

@@ -1,7 +1,12 @@
 import { z } from "zod";
+import { Image } from "./attachment";
 
 export const Route = z.enum(["plan", "generate", "fix", "summarize"]);
 export type Route = z.infer<typeof Route>;
+
+/** How hard a model is to think. */
+export const Effort = z.enum(["minimal", "low", "medium", "high", "xhigh", "max"]);
+export type Effort = z.infer<typeof Effort>;
 
 /** The model of the built-in example. It is a script: no provider is called. */
 export const SCRIPTED_MODEL = "scripted:example";
@@ -39,10 +44,23 @@ export type TokenUsage = z.infer<typeof TokenUsage>;
 export const Cost = z.object({ usd: z.number(), rates: z.record(z.string(), z.json()) });
 export type Cost = z.infer<typeof Cost>;
 
-export type Message =
-  | { role: "user"; text: string }
-  | { role: "assistant"; parts: ReplyPart[] }
-  | { role: "tool"; callId: string; name: string; text: string; failed: boolean };
+/** What the agent is to do now. */
+export const Turn = z.enum(["plan", "edit", "answer"]);
+export type Turn = z.infer<typeof Turn>;
+
+export const Message = z.discriminatedUnion("role", [
+  z.object({
+    role: z.literal("user"),
+    text: z.string(),
+    images: z.array(Image).optional(),
+    /** Set on the message that begins one. */
+    turn: Turn.optional(),
+  }),
+  z.object({ role: z.literal("assistant"), parts: z.array(ReplyPart) }),
+  z.object({ role: z.literal("tool"), callId: z.string(), name: z.string(), text: z.string(), failed: z.boolean() }),
+]);
+export type Message = z.infer<typeof Message>;
+export type UserMessage = Extract<Message, { role: "user" }>;
 
 export function replyText(parts: readonly ReplyPart[]): string {
   return parts

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Route } from "./conversation";
+import { Effort, Route } from "./conversation";
 
 const MAX_TEXT = 50_000;
 
@@ -62,7 +62,11 @@ export const Task = z.object({
   model: z.string().nullable(),
   /** Models for single routes, which win over `model`. */
   routes: z.partialRecord(Route, z.string()),
+  /** Left out, Settings or the model's own default decides. */
+  effort: Effort.optional(),
   reviewPlan: z.boolean(),
+  /** Ask about unusual commands even inside a sandbox. */
+  reviewCommands: z.boolean().optional(),
   /** Merge a small green change without asking, and run unknown commands in the sandbox without asking. */
   yes: z.boolean(),
   /** Consent to run without a sandbox, should this machine have none. */

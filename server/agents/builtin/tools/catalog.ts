@@ -1,11 +1,12 @@
 import type { Phase } from "../../../core/run/events";
 import type { BuiltinRun } from "../../../core/run/state";
 import { askHuman, finish, submitPlan } from "./concluding";
-import type { Tool } from "./contract";
+import { failedResult, type Tool, type ToolResult } from "./contract";
 import { editFile, writeFile } from "./editing";
 import { grepSearch } from "./grep";
 import { mcpDefinition } from "./mcp";
-import { gitDiff, listDirectory, readFile, recall } from "./reading";
+import { gitDiff, listDirectory, readFile } from "./reading";
+import { recall } from "./recall";
 import { rename } from "./rename";
 import { runCommand, runTests, runTypeCheck } from "./running";
 import { settleConflict } from "./settle-conflict";
@@ -40,6 +41,15 @@ export function onlyReads(toolName: string): boolean {
 /** The only ones of Holdpoint's own tools that a phase offers, and the only ones that it will run. */
 export function toolsFor(phase: Phase): Tool[] {
   return TOOLS.filter(({ phases }) => phases.some((allowed) => allowed === phase));
+}
+
+/** The tool, if the run lets it be called now. Otherwise the answer for the model. */
+export function toolFor(run: BuiltinRun, name: string): Tool | ToolResult {
+  const tool = toolsFor(run.phase).find((other) => other.name === name);
+  if (tool) return tool;
+  const later = run.phase === "plan" ? " The tools for editing come after submit_plan." : "";
+  const offered = definitionsFor(run).map((definition) => definition.name);
+  return failedResult("unknown_tool", `In this phase, use one of: ${offered.join(", ")}.${later}`);
 }
 
 /** What a request lists. A small model takes `recall` for a search of the files, so it sees that only once it has a use. */

@@ -43,8 +43,8 @@ export interface ToolContext extends CheckContext {
   chooseSide: (path: string, side: Side) => RunEvent[] | null;
   /** By the attributes that the change's present files give a path. */
   conversionFor: (path: string) => Promise<Conversion>;
-  /** The results of this run's earlier calls, in every conversation. */
-  earlierResults: () => Promise<EventOf<"tool.finished">[]>;
+  /** All that the model has been shown in this run, oldest first. */
+  earlierTexts: () => Promise<string[]>;
 }
 
 /** An expected failure. Its message tells the model what to try next. */

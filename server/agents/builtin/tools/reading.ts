@@ -1,14 +1,12 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { count, keepEnds } from "../../../core/base/text";
+import { count } from "../../../core/base/text";
 import { plainText } from "../context/working-set";
 import { defineTool, fail, optional, PATH_ERRORS, type FileContext } from "./contract";
 import { isPlainText, readDecoded } from "./file-text";
 
 const MOST_ENTRIES = 300;
-const MOST_RECALLED = 3;
-const RECALLED_AROUND = 3;
 
 const BOTH_PHASES = ["plan", "edit"] as const;
 const Text = z.object({ text: z.string() });
@@ -83,39 +81,3 @@ export const gitDiff = defineTool({
   },
   present: showText,
 });
-
-export const recall = defineTool({
-  name: "recall",
-  description: "Search the results of your earlier tool calls, for something that is no longer in view.",
-  effect: "none",
-  phases: BOTH_PHASES,
-  input: z.object({ query: z.string().trim().min(1) }),
-  output: Text,
-  errors: [],
-  async run({ query }, { earlierResults, mostOutput }) {
-    const terms = query.toLowerCase().split(/\s+/);
-    const results = (await earlierResults()).filter(({ name, inView }) => name !== "recall" && !inView);
-    const found = [...new Set(results.map(({ name, target, output }) => `[${name} ${target}]\n${output}`).reverse())]
-      .filter((text) => terms.every((term) => text.toLowerCase().includes(term)))
-      .slice(0, MOST_RECALLED)
-      .reverse();
-    const most = Math.floor(mostOutput / 2 / found.length);
-    const text = found.map((result) => (result.length > most ? passages(result, terms, most) : result)).join("\n\n");
-    return {
-      text: text || "No earlier result holds all of those words. Try fewer, or search the files with grep_search.",
-    };
-  },
-  present: showText,
-});
-
-/** Of a long result, its heading and the lines around those that hold most of the terms. */
-function passages(result: string, terms: readonly string[], most: number): string {
-  const lines = result.split("\n");
-  const hits = lines.map((line, at) =>
-    at === 0 ? 0 : terms.filter((term) => line.toLowerCase().includes(term)).length,
-  );
-  const best = hits.reduce((a, b) => Math.max(a, b));
-  const isNear = (at: number): boolean =>
-    at === 0 || hits.slice(Math.max(0, at - RECALLED_AROUND), at + RECALLED_AROUND + 1).includes(best);
-  return keepEnds(lines.flatMap((line, at) => (isNear(at) ? [line] : isNear(at - 1) ? ["…"] : [])).join("\n"), most);
-}

@@ -1,8 +1,9 @@
 import { isInView } from "../../../agents/builtin/context/in-view";
-import { definitionsFor, toolsFor } from "../../../agents/builtin/tools/catalog";
+import { toolFor } from "../../../agents/builtin/tools/catalog";
 import { failedResult, type Tool, type ToolResult } from "../../../agents/builtin/tools/contract";
 import { decodeFile } from "../../../agents/builtin/tools/file-text";
 import { mcpTool } from "../../../agents/builtin/tools/mcp";
+import { recallable } from "../../../agents/builtin/tools/recall";
 import { CommandInput, runCommand } from "../../../agents/builtin/tools/running";
 import { applyDelta, sameFiles } from "../../../core/model/change";
 import type { Subject } from "../../../core/model/checkpoint";
@@ -64,8 +65,7 @@ async function perform(session: Session, run: BuiltinRun, call: ToolCall, tool: 
     isInView: (path, text) => isInView(conversation, path, text),
     isProtected: protectedBy(setup.profile.protect, run.task.protect),
     chooseSide: (path, side) => chooseSide(run, path, side),
-    earlierResults: async () =>
-      (await session.journal.readEvents()).flatMap(({ event }) => (event.type === "tool.finished" ? [event] : [])),
+    earlierTexts: async () => (await session.journal.readEvents()).flatMap(({ event }) => recallable(event)),
     signal: session.signal,
     onProgress: session.announce,
     onWait: session.noteWait,
@@ -143,12 +143,8 @@ async function clearCall(session: Session, run: BuiltinRun, call: ToolCall): Pro
   const listed = run.agent.mcp.tools.find(({ name }) => name === call.name);
   if (listed && session.services)
     return clearMcpCall(run, call, listed, await mcpTool(listed, session.services.servers.call));
-  const tool = toolsFor(run.phase).find(({ name }) => name === call.name);
-  if (!tool) {
-    const later = run.phase === "plan" ? " The tools for editing come after submit_plan." : "";
-    const offered = definitionsFor(run).map(({ name }) => name);
-    return failedResult("unknown_tool", `In this phase, use one of: ${offered.join(", ")}.${later}`);
-  }
+  const tool = toolFor(run, call.name);
+  if (!("definition" in tool)) return tool;
 
   const unapproved = tool.needsPackages ? await unapprovedPackages(session, run) : null;
   if (unapproved) return unapproved;
