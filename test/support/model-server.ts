@@ -35,6 +35,7 @@ export async function startModelServer() {
   const script = [];
   const requests = [];
   const server = createServer(async (request, response) => {
+    if (request.method !== "POST") return response.writeHead(404).end();
     const protocol = PROTOCOLS.find(({ path }) => path.test(request.url));
     const body = await json(request);
     const refuse = (status, message, headers) =>
