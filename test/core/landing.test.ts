@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { DEFAULT_LIMITS } from "../../server/core/model/task";
 import { checkAgain, whyCheckAgain } from "../../server/core/run/checking";
+import { needsApproval } from "../../server/core/run/command-approval";
 import { proposedMessage } from "../../server/core/run/commit-message";
 import { evolve, fold } from "../../server/core/run/evolve";
-import { mayMergeUnasked, needsApproval } from "../../server/core/run/merge-policy";
+import { mayMergeUnasked } from "../../server/core/run/merge-policy";
 import { nextStep } from "../../server/core/run/next-step";
 import { chooseSide, settle } from "../../server/core/run/settling";
 import { replaceChange } from "../../server/core/run/steering";

@@ -1,5 +1,4 @@
 import { sameFiles } from "../model/change";
-import type { ToolCall } from "../model/conversation";
 import { isWeakening } from "../model/finding-kinds";
 import type { Verdict } from "../model/verdict";
 import type { RunState } from "./state";
@@ -22,12 +21,6 @@ export function approvalCovers({ review: { approval }, change: { files } }: RunS
   // The policy's terms must hold for the candidate that merges, and not only for the one that it first saw.
   if (approval.waived) return verdict.findings.length === 0;
   return weakeningKeys(verdict).every((key) => approval.weakenings.includes(key));
-}
-
-/** Whether a command that was ruled "ask" must still wait for a person. `yes` speaks for them only inside a sandbox. */
-export function needsApproval({ task, worker, work }: RunState, call: ToolCall, command: string): boolean {
-  if (work.allowedCall === call.callId || worker?.allowedCommands.includes(command)) return false;
-  return !task.yes || worker?.sandboxProblem !== null;
 }
 
 export function mayMergeUnasked(run: RunState, verdict: Verdict): boolean {
