@@ -1,3 +1,4 @@
+import { progressOf } from "./request";
 import type { Call } from "./scripted-model";
 
 const MODULES = 60;
@@ -23,9 +24,8 @@ export const goalOf = (part: number, requests: number): string => `Add part ${pa
 export function nextCall(request: string): Call {
   const [, part, requests] = /Add part (\d+) in (\d+) requests/.exec(request) ?? [];
   const path = `src/part${part}.js`;
-  if (request.includes('"name":"submit_plan"'))
-    return { name: "submit_plan", input: { summary: "Add it.", files: [path] } };
-  const step = request.split('"role":"tool"').length - 1;
+  const { planned, step } = progressOf(request);
+  if (!planned) return { name: "submit_plan", input: { summary: "Add it.", files: [path] } };
   if (step >= Number(requests) - 2) return { name: "finish", input: { summary: "Added it." } };
   if (step === 0) return { name: "write_file", input: { path, content: `${source(0)}// step 0\n` } };
   return step % 4 === 0

@@ -7,6 +7,7 @@ import { UserFacingError } from "../server/core/base/errors";
 import { locateRepository } from "../server/repository/repository";
 import { Sandbox } from "../server/sandbox/sandbox";
 import { WorkspacePool } from "../server/workspace/pool";
+import { measureAgent } from "./agent/suite";
 import { measureCheck } from "./check";
 import { measureDashboard } from "./dashboard/suite";
 import { tableOf, type Report } from "./figures";
@@ -18,7 +19,7 @@ import { measureTeam } from "./team/suite";
 import { measureWaits } from "./waits";
 import { measureWorkspaces } from "./workspace";
 
-const SUITES = ["waits", "check", "compiler", "workspace", "dashboard", "load", "team"] as const;
+const SUITES = ["waits", "check", "compiler", "workspace", "agent", "dashboard", "load", "team"] as const;
 type Suite = (typeof SUITES)[number];
 /** The others have repositories of their own. */
 const SUITES_FOR_A_REPOSITORY: Suite[] = ["compiler", "workspace"];
@@ -27,10 +28,12 @@ const program = new Command("npm run bench --")
   .argument("[repository]", "a git repository to measure at its HEAD, in place of the generated project")
   .addOption(new Option("--suite <name>", "only one of the suites").choices(SUITES))
   .option("--released <folder>", "a built checkout of an earlier version, as the baseline for a run's page")
+  .option("--pi <path>", "the command of the pi coding agent, as the baseline for the agent's tokens")
+  .option("--pi-node <path>", "the Node that runs pi, which needs version 22", process.execPath)
   .option("--typescript <versions...>", "the compilers for the generated project", ["5.9", "6.0", "7.1"])
   .option("--no-verify", "leave out the row that runs the tests")
   .parse();
-const { suite, released, typescript: compilers, verify } = program.opts();
+const { suite, released, pi, piNode, typescript: compilers, verify } = program.opts();
 
 // npm runs scripts from the package's root, and tells where it was called from.
 const fromCaller = (path: string): string => resolve(process.env.INIT_CWD ?? ".", path);
@@ -82,6 +85,7 @@ try {
     check: () => measureCheck(home),
     compiler: () => measureCompiler(home, repository),
     workspace: () => measureWorkspaces(home, repository),
+    agent: () => measureAgent(home, pi ? { node: fromCaller(piNode), script: fromCaller(pi) } : undefined),
     dashboard: () => measureDashboard(home),
     load: () => measureLoad(home),
     team: () => measureTeam(home),

@@ -16,7 +16,7 @@ export interface ScriptedModel {
   close(): void;
 }
 
-function streamOf(call: Call, id: string): string {
+function streamOf(call: Call, id: string, inputTokens: number): string {
   const frame = (choices: object[], usage?: object): string =>
     `data: ${JSON.stringify({ id, object: "chat.completion.chunk", choices, usage })}\n\n`;
   const calling = call && { name: call.name, arguments: JSON.stringify(call.input) };
@@ -26,20 +26,22 @@ function streamOf(call: Call, id: string): string {
   return [
     frame([{ index: 0, delta: { role: "assistant", ...delta }, finish_reason: null }]),
     frame([{ index: 0, delta: {}, finish_reason: call ? "tool_calls" : "stop" }]),
-    frame([], { prompt_tokens: 1, completion_tokens: 1 }),
+    frame([], { prompt_tokens: inputTokens, completion_tokens: 1 }),
     "data: [DONE]\n\n",
   ].join("");
 }
 
-/** Serves a script on loopback, as an OpenAI-compatible model. */
-export async function serveModel(script: Script): Promise<ScriptedModel> {
+/** Serves a script on loopback, as an OpenAI-compatible model. `tokensIn` gives the usage that it reports. */
+export async function serveModel(
+  script: Script,
+  tokensIn: (request: string) => number = () => 1,
+): Promise<ScriptedModel> {
   let calls = 0;
   const server = createServer((request, response) => {
-    void text(request)
-      .then(script)
-      .then((call) =>
-        response.writeHead(200, { "content-type": "text/event-stream" }).end(streamOf(call, `c${++calls}`)),
-      );
+    void text(request).then(async (body) => {
+      const stream = streamOf(await script(body), `c${++calls}`, tokensIn(body));
+      response.writeHead(200, { "content-type": "text/event-stream" }).end(stream);
+    });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;

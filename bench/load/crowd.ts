@@ -9,6 +9,7 @@ import { git } from "../../server/repository/git";
 import type { Update } from "../../server/store/follow";
 import { holdpoint, signInLink, stop } from "../command";
 import { commitFiles } from "../generate";
+import { progressOf } from "../request";
 import { serveModel, type Call } from "../scripted-model";
 import { descriptorsOf, memoryMbOf } from "./process-figures";
 
@@ -54,7 +55,8 @@ export interface Crowd {
 function nextCall(request: string): Call {
   const part = /Add part (\d+)/.exec(request)?.[1];
   const path = `src/part${part}.ts`;
-  const script = request.includes('"name":"submit_plan"')
+  const { planned, step } = progressOf(request);
+  const script = !planned
     ? [
         { name: "read_file", input: { path: "src/index.ts" } },
         { name: "submit_plan", input: { summary: "Add it.", files: [path] } },
@@ -64,7 +66,7 @@ function nextCall(request: string): Call {
         { name: "run_type_check", input: {} },
         { name: "finish", input: { summary: "Added it." } },
       ];
-  return script[request.split('"role":"tool"').length - 1] ?? null;
+  return script[step] ?? null;
 }
 
 /** Gives the `seq`s that arrive, by run. */

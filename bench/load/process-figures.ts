@@ -7,6 +7,11 @@ function read(pid: number | undefined, name: string): string {
   return existsSync(file) ? readFileSync(file, "utf8") : "";
 }
 
+/** How long its main thread has run. */
+export function busyMsOf(pid: number | undefined): number {
+  return parseInt(read(pid, "schedstat")) / 1e6;
+}
+
 /** Resident memory: now, or at its highest so far. */
 export function memoryMbOf(pid: number | undefined, field: "VmRSS" | "VmHWM" = "VmRSS"): number {
   return Number(new RegExp(`^${field}:\\s+(\\d+)`, "m").exec(read(pid, "status"))?.[1]) / 1024;
