@@ -1,9 +1,17 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { UserFacingError } from "../core/base/errors";
-import type { Route } from "../core/model/conversation";
-import { notAModelName, parseModelName, PROVIDER_LABELS, type Provider, type Routes } from "../core/model/model-name";
+import { Effort, type Route } from "../core/model/conversation";
+import {
+  notAModelName,
+  parseModelName,
+  PROVIDER_LABELS,
+  SUGGESTED_MODELS,
+  type Provider,
+  type Routes,
+} from "../core/model/model-name";
 import type { Task } from "../core/model/task";
 import { variable, type Environment } from "./environment";
+import { proxyFor } from "./proxy";
 import {
   ContextSize,
   readKeys,
@@ -21,14 +29,20 @@ export interface ModelConnection {
   id: string;
   url: string;
   key: string | undefined;
+  /** Its address may hold a password. */
+  proxy: string | null;
+  /** Null leaves it to the model. */
+  effort: Effort | null;
   /** From Settings, in place of the built-in list's. */
   price: Price | undefined;
+  /** From the environment. It names no model, so it is only for one that has no other price. */
+  unlistedPrice: Price | undefined;
   /** Null where it is not set. A local server may cut a longer prompt without a word. */
   contextTokens: number | null;
   textTools: boolean;
 }
 
-type Choice = Pick<Task, "model" | "routes">;
+type Choice = Pick<Task, "model" | "routes" | "effort">;
 
 export const KEY_VARIABLES: Record<Provider, string[]> = {
   anthropic: ["ANTHROPIC_API_KEY"],
@@ -86,23 +100,30 @@ function compatibleServer(settings: Settings, env: Environment): Pick<ModelConne
   };
 }
 
-/** A task's own choice wins over the environment, and the environment over Settings. */
-export function resolveModel(home: string, env: Environment, route: Route, task?: Choice): ModelConnection {
-  if (route === "summarize" && !hasSummarizer(home, env, task)) return resolveModel(home, env, "generate", task);
-  const settings = readSettings(home);
-  const fail = (message: string): never => {
-    throw new UserFacingError("environment", message);
-  };
-  const name =
-    task?.routes[route] ??
-    task?.model ??
-    variable(env, "HOLDPOINT_MODEL") ??
-    settings.routes[route] ??
-    settings.model ??
-    fail("No model is chosen: pick one in Settings, or set HOLDPOINT_MODEL (such as anthropic:claude-sonnet-4-5).");
-  const { provider, id } = parseModelName(name) ?? fail(notAModelName(name));
+const NOT_A_PRICE =
+  "Give the dollars for a million tokens as INPUT,OUTPUT or INPUT,OUTPUT,CACHED, such as 3,15,0.3, or 0 for a free model.";
+const WrittenPrice = z
+  .string()
+  .regex(/^(0|\d*\.?\d+(\s*,\s*\d*\.?\d+){1,2})$/, NOT_A_PRICE)
+  .transform((text): Price => {
+    const [input = 0, output = 0, cachedInput = input] = text.split(",").map(Number);
+    return { input, cachedInput, output };
+  });
+
+const WrittenEffort = z.enum(Effort.options, `The effort is one of ${Effort.options.join(", ")}.`);
+
+function fail(message: string): never {
+  throw new UserFacingError("environment", message);
+}
+
+/** Where a provider is, and the way there. */
+export function resolveServer(
+  home: string,
+  env: Environment,
+  provider: Provider,
+): Pick<ModelConnection, "provider" | "url" | "key" | "proxy"> {
   const url =
-    serverUrl(settings, env, provider) ??
+    serverUrl(readSettings(home), env, provider) ??
     fail("The compatible server has no address: give it in Settings, or set HOLDPOINT_MODEL_URL.");
   if (!ServerUrl.safeParse(url).success)
     fail(`"${url}" is not a URL: give the model server's address with http:// or https://.`);
@@ -114,7 +135,32 @@ export function resolveModel(home: string, env: Environment, route: Route, task?
       `There is no key for ${PROVIDER_LABELS[provider]}: add one in Settings, or set ${KEY_VARIABLES[provider][0]}.`,
     );
   }
+  return { provider, url, key, proxy: proxyFor(env, url) };
+}
+
+/** A task's own choice wins over the environment, and the environment over Settings. */
+export function resolveModel(home: string, env: Environment, route: Route, task?: Choice): ModelConnection {
+  if (route === "summarize" && !hasSummarizer(home, env, task)) return resolveModel(home, env, "generate", task);
+  const settings = readSettings(home);
+  const name =
+    task?.routes[route] ??
+    task?.model ??
+    variable(env, "HOLDPOINT_MODEL") ??
+    settings.routes[route] ??
+    settings.model ??
+    fail(`No model is chosen: pick one in Settings, or set HOLDPOINT_MODEL (such as ${SUGGESTED_MODELS.anthropic}).`);
+  const { provider, id } = parseModelName(name) ?? fail(notAModelName(name));
   const server =
     provider === "compatible" ? compatibleServer(settings, env) : { contextTokens: null, textTools: false };
-  return { name, provider, id, url, key, price: settings.prices[name], ...server };
+  const effort = task?.effort ?? variable(env, "HOLDPOINT_EFFORT") ?? settings.effort;
+  const price = variable(env, "HOLDPOINT_MODEL_PRICE");
+  return {
+    name,
+    id,
+    ...resolveServer(home, env, provider),
+    ...server,
+    effort: effort === null ? null : parseVariable("HOLDPOINT_EFFORT", WrittenEffort, effort),
+    price: settings.prices[name],
+    unlistedPrice: price ? parseVariable("HOLDPOINT_MODEL_PRICE", WrittenPrice, price) : undefined,
+  };
 }

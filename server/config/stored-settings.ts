@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
+import { Effort } from "../core/model/conversation";
 import { ModelName, Provider, Routes } from "../core/model/model-name";
 import { SMALLEST_CONTEXT } from "../core/run/builtin/context-budget";
 import { readJsonFile, writeJsonFile } from "../system/json-file";
@@ -25,6 +26,8 @@ export const ToolStyle = z.enum(["native", "text"], 'Tools are passed as "native
 const fields = {
   model: ModelName.nullable(),
   routes: Routes,
+  /** Null leaves it to the model. */
+  effort: Effort.nullable(),
   /** By model name. These win over the built-in list. */
   prices: z.record(ModelName, Price),
   compatibleUrl: ServerUrl.nullable(),
@@ -43,6 +46,7 @@ export const SettingsChange = Settings.partial();
 const DEFAULTS: Settings = {
   model: null,
   routes: {},
+  effort: null,
   prices: {},
   compatibleUrl: null,
   compatibleContext: null,

@@ -1,11 +1,9 @@
-import { priceRequest } from "../agents/models/pricing";
+import { whyUnpriced } from "../agents/models/pricing";
 import type { ModelConnection } from "../config/model-connection";
 import { overMonthlyCap, unpricedUnderCap } from "../core/run/budget";
 import type { TeamTransaction } from "../store/database";
 import { spentThisMonth } from "../store/postgres/spending";
 import { getProject } from "../store/projects";
-
-const NO_TOKENS = { inputTokens: 0, cachedInputTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
 
 /** Why the project may not ask these models, or null. */
 export async function whyOverCap(
@@ -16,7 +14,7 @@ export async function whyOverCap(
   const { monthlyCap } = (await getProject(database, projectId)).settings;
   if (typeof monthlyCap !== "number") return null;
   for (const model of models) {
-    if (!(await priceRequest(model, NO_TOKENS))) return unpricedUnderCap(model.name);
+    if (await whyUnpriced(model)) return unpricedUnderCap(model.name);
   }
   return overMonthlyCap(monthlyCap, await spentThisMonth(database, projectId));
 }

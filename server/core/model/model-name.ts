@@ -11,6 +11,13 @@ export const PROVIDER_LABELS: Record<Provider, string> = {
   compatible: "The OpenAI-compatible server",
 };
 
+/** Each provider's model to begin with. All three are in the price list, so a limit in dollars holds with them. */
+export const SUGGESTED_MODELS = {
+  anthropic: "anthropic:claude-sonnet-5-5",
+  openai: "openai:gpt-6.1-sol",
+  google: "google:gemini-3.8-flash",
+} as const;
+
 /** Splits "provider:id". An id may hold colons of its own, as Ollama's do. */
 export function parseModelName(name: string): { provider: Provider; id: string } | null {
   const [prefix, ...rest] = name.trim().split(":");
