@@ -38,7 +38,7 @@ async function answerAside(services: Services, { checkpoint }: RunState): Promis
   await answer(
     services,
     { role: "admin" },
-    { checkpointId: checkpoint.id, decision: "reject", note: "", confirmed: [] },
+    { checkpointId: checkpoint.id, decision: "reject", note: "", confirmed: [], attachments: [] },
   );
   return true;
 }

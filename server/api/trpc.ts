@@ -27,7 +27,10 @@ const STATUS = {
 
 function explain({ cause, code, message }: TRPCError): { reason: ErrorCode | "internal"; message: string } {
   if (code === "PAYLOAD_TOO_LARGE")
-    return { reason: "usage", message: `The request is over ${megabytes(MOST.requestBytes)}: send less text.` };
+    return {
+      reason: "usage",
+      message: `The request is over ${megabytes(MOST.requestBytes)}: send less text, or fewer files.`,
+    };
   if (cause instanceof UserFacingError) return { reason: cause.code, message: cause.message };
   const issue = cause instanceof z.ZodError ? cause.issues[0] : undefined;
   if (!issue) return { reason: "internal", message };

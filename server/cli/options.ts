@@ -1,5 +1,6 @@
-import { InvalidArgumentError, type Command } from "@commander-js/extra-typings";
+import { InvalidArgumentError, Option, type Command } from "@commander-js/extra-typings";
 import { UserFacingError } from "../core/base/errors";
+import { Effort } from "../core/model/conversation";
 import type { Done, Limits } from "../core/model/task";
 
 export function toNumber(text: string): number {
@@ -37,15 +38,39 @@ export function limitsOf({ maxSteps, maxAttempts, maxTokens, maxCost, maxMinutes
   return { maxSteps, maxAttempts, maxTokens, maxCost, maxMinutes };
 }
 
+type DoneFlags = Partial<Record<"accept" | "expect", string> & Record<"refactor", boolean>>;
+
+export function withDone<Args extends unknown[], Options extends Record<string, unknown>>(
+  command: Command<Args, Options>,
+): Command<Args, Options & DoneFlags> {
+  return command
+    .option("--accept <command>", "done when this command exits with 0")
+    .option("--expect <text>", "done when a new test proves this behaviour")
+    .option("--refactor", "done when the existing checks are as green as before") as unknown as Command<
+    Args,
+    Options & DoneFlags
+  >;
+}
+
 export function doneOf(
-  { accept, expect, refactor }: { accept?: string; expect?: string; refactor?: boolean },
+  { accept, expect, refactor }: DoneFlags,
   names = "--accept COMMAND, --expect TEXT and --refactor",
-): Done {
+): Done | undefined {
   const [done, another] = [
     ...(accept === undefined ? [] : [{ kind: "accept", command: accept } as const]),
     ...(expect === undefined ? [] : [{ kind: "expect", text: expect } as const]),
     ...(refactor ? [{ kind: "refactor" } as const] : []),
   ];
-  if (done && !another) return done;
-  throw new UserFacingError("usage", `Say what counts as done, with exactly one of ${names}.`);
+  if (another) throw new UserFacingError("usage", `Say what counts as done with only one of ${names}.`);
+  return done;
 }
+
+export const repeated = (value: string, earlier: string[]): string[] => [...earlier, value];
+
+export const attachOption = (): Option<"--attach <file>", undefined, string[], string[]> =>
+  new Option("--attach <file>", "an image or a text file for the agent; repeatable")
+    .argParser(repeated)
+    .default([] as string[], "none");
+
+export const effortOption = (): Option<"--effort <level>", undefined, undefined, undefined, false, Effort> =>
+  new Option("--effort <level>", "how hard the model thinks").choices(Effort.options);

@@ -3,8 +3,10 @@ import type { Checkpoint } from "../core/model/checkpoint";
 import { missingConfirmations } from "../core/model/confirmations";
 import { describeLanded } from "../core/model/landing-branch";
 import { describeDependencyChanges } from "../core/model/packages";
+import { describeDone } from "../core/model/task";
 import type { LoggedEvent } from "../core/run/events";
 import { describeSubject, narrate } from "../core/views/narrate";
+import { statusWord } from "../core/views/status";
 import { describeEvent } from "../core/views/timeline";
 import type { RunView } from "../core/views/view";
 import { formatFile, formatVerdict } from "./check/print-verdict";
@@ -17,6 +19,7 @@ const RESUME_HINTS: Record<string, string> = {
   attempts: " --max-attempts N",
   budget: " --max-steps N (or the limit that was reached)",
   question: " --note ANSWER",
+  stuck: " [--note ADVICE] [--refactor | --expect TEXT | --accept COMMAND]",
   provider: " [--model PROVIDER:ID]",
 };
 
@@ -64,16 +67,24 @@ export function formatList(views: readonly RunView[]): string {
 export function formatRun(view: RunView, { color }: { color: boolean }): string {
   const { usage, verdict } = view;
   const tokens = `${usage.complete ? "" : "at least "}${count(usage.inputTokens + usage.outputTokens, "token")}`;
+  const progress =
+    view.kind === "question"
+      ? statusWord(view).toLowerCase()
+      : `${view.status}, in phase ${view.phase} · ${count(view.attempts, "attempt")}`;
   const sections = [
     [
       `Run ${view.id}: ${printable(firstLine(label(view), 100))}`,
-      `${view.status}, in phase ${view.phase} · ${count(view.attempts, "attempt")} · ${count(view.steps, "step")} · ${tokens} · ${dollars(usage.costUsd)}`,
+      `${progress} · ${count(view.steps, "step")} · ${tokens} · ${dollars(usage.costUsd)}`,
     ],
+    view.kind === "task" && view.task.doneBy && view.plan
+      ? [printable(`What counts as done, as the agent proposed. ${describeDone(view.task.done)}`)]
+      : [],
     verdict && view.gated
       ? [formatVerdict(verdict, { color })]
       : view.files.map((file) => `  ${formatFile(file, painter(color))}`),
     (view.conflicts ?? []).map(({ what, outcome }) => printable(`Conflict: ${what} ${outcome ?? "It is still open."}`)),
     view.checkedAgain ? [printable(view.checkedAgain)] : [],
+    view.answer === null ? [] : view.answer.split("\n").map(printable),
     standing(view),
   ];
   return sections
@@ -89,6 +100,7 @@ function standing(view: RunView): string[] {
     return [`${describeLanded(view.merged, view.delivered, view.takenAlong)}.`, ...link].map(printable);
   }
   if (view.checkpoint) return question(view, view.checkpoint);
+  if (view.status === "done") return [`To act on it: holdpoint run GOAL --follow ${view.id}`];
   if (!view.stop) return [];
   const resume =
     view.status === "blocked" ? [`  holdpoint resume ${view.id}${RESUME_HINTS[view.stop.reason] ?? ""}`] : [];

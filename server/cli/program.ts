@@ -7,10 +7,22 @@ import { asKnownFault } from "../system/disk";
 import { printable, printableJson } from "./check/printable";
 import { examplesOf } from "./examples";
 import { EXIT } from "./exit-codes";
-import { doneOf, limitsOf, toNumber, toParallel, toPort, withLimits } from "./options";
+import {
+  attachOption,
+  doneOf,
+  effortOption,
+  limitsOf,
+  repeated,
+  toNumber,
+  toParallel,
+  toPort,
+  withDone,
+  withLimits,
+} from "./options";
 import type { RunCommands } from "./run-commands";
 
 const DEFAULT_PORT = 4653;
+const OTHER_MODEL = "in place of HOLDPOINT_MODEL or Settings";
 const NO_SANDBOX = "go on without a sandbox, should this machine have none";
 
 /** Runs one command line, and returns its exit code. Each command loads its own code, so that small ones start quickly. */
@@ -61,58 +73,60 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .option("--json", "print one JSON value")
     .action(async () => (await import("./db-copy")).copyDatabase(env, json));
 
-  withLimits(
-    command("run <goal>", "start a task, and follow it until it ends or needs you")
-      .option("--repo <dir|url>", "the repository's folder, or its git URL", ".")
-      .option("--target <branch>", "the branch to merge into (default: the current one)")
-      .addOption(new Option("--land <way>", "in place of the project's way to land").choices(LandAs.options))
-      .option("--accept <command>", "done when this command exits with 0")
-      .option("--expect <text>", "done when a new test proves this behaviour")
-      .option("--refactor", "done when the existing checks are as green as before")
-      .option(
-        "--protect <glob>",
-        "paths that must not change; repeatable",
-        (glob, globs: string[]) => [...globs, glob],
-        [],
-      )
-      .option("--model <provider:id>", "in place of HOLDPOINT_MODEL or Settings")
-      .option("--priority <n>", "higher goes first in the queue", toNumber, 0)
-      .option("--review-plan", "stop for approval of the plan")
-      .option("--yes", "merge up to 3 green files with no findings unasked, and run any command in the sandbox")
-      .option("--no-sandbox", NO_SANDBOX),
-  ).action((goal, options) => {
-    const { repo, target, land, protect, priority, model = null, reviewPlan = false, yes = false, sandbox } = options;
-    const task = {
-      goal,
-      done: doneOf(options),
-      target,
-      land,
-      protect,
-      priority,
-      model,
-      reviewPlan,
-      yes,
-      noSandbox: !sandbox,
-    };
-    return withRuns((runs) => runs.run(repo, { ...task, limits: limitsOf(options) }));
-  });
+  withLimits(withDone(command("run <goal>", "start a task, and follow it until it ends or needs you")))
+    .option("--repo <dir|url>", "the repository's folder, or its git URL (default: the current folder)")
+    .option("--target <branch>", "the branch to merge into (default: the current one)")
+    .option("--follow <run>", "follow up an ended run, knowing what was done and said")
+    .addOption(attachOption())
+    .addOption(new Option("--land <way>", "in place of the project's way to land").choices(LandAs.options))
+    .option("--protect <glob>", "paths that must not change; repeatable", repeated, [])
+    .option("--model <provider:id>", OTHER_MODEL)
+    .addOption(effortOption())
+    .option("--priority <n>", "higher goes first in the queue", toNumber, 0)
+    .option("--review-plan", "stop for approval of the plan")
+    .option("--yes", "merge up to 3 green files with no findings unasked, if you say what counts as done")
+    .option("--no-sandbox", NO_SANDBOX)
+    .action((goal, options) => {
+      const { repo, target, follow, attach, land, protect, priority, model = null, effort, sandbox } = options;
+      const { reviewPlan = false, yes = false } = options;
+      const how = { land, protect, priority, model, effort, reviewPlan, yes, noSandbox: !sandbox };
+      const task = { goal, done: doneOf(options), target, follow, limits: limitsOf(options), ...how };
+      return withRuns((runs) => runs.run(repo, task, attach));
+    });
+
+  withLimits(command("ask <question>", "ask about a repository or a run, and change nothing"))
+    .option("--repo <dir|url>", "the repository's folder, or its git URL (default: the current folder)")
+    .addOption(new Option("--run <run>", "a run, whose agent answers from memory").conflicts("repo"))
+    .addOption(attachOption())
+    .option("--model <provider:id>", OTHER_MODEL)
+    .addOption(effortOption())
+    .option("--no-sandbox", NO_SANDBOX)
+    .action((question, options) => {
+      const { repo, run: runId, attach, model = null, effort, sandbox } = options;
+      const asked = { question, runId, model, effort, limits: limitsOf(options), noSandbox: !sandbox };
+      return withRuns((runs) => runs.askAbout(repo, asked, attach));
+    });
 
   command("approve <checkpoint>", "say yes at a checkpoint")
     .option("--acknowledge", "confirm all weakenings and batches of files")
     .action((id, options) => withRuns((runs) => runs.answer(id, "approve", options)));
-  command("revise <checkpoint>", "send a plan or a change back to the agent")
-    .requiredOption("--note <text>", "what to change")
-    .action((id, options) => withRuns((runs) => runs.answer(id, "revise", options)));
+  withDone(command("revise <checkpoint>", "send a plan or a change back to the agent, or change what counts as done"))
+    .option("--note <text>", "what to change")
+    .addOption(attachOption())
+    .action((id, options) => withRuns((runs) => runs.answer(id, "revise", { ...options, done: doneOf(options) })));
   command("reject <checkpoint>", "say no at a checkpoint")
     .option("--note <text>", "why")
     .action((id, options) => withRuns((runs) => runs.answer(id, "reject", options)));
   withLimits(
-    command("resume <run>", "go on with a blocked or interrupted run")
+    withDone(command("resume <run>", "go on with a blocked or interrupted run"))
       .option("--note <text>", "advice or an answer for the agent")
+      .addOption(attachOption())
       .option("--accept-base", "in this project, go on though the base's modules don't resolve or its tests don't load")
       .option("--model <provider:id>", "another model, from here on")
       .option("--as-branch", "land on a new local branch, in place of the merge or push that was blocked"),
-  ).action((id, options) => withRuns((runs) => runs.resume(id, options, limitsOf(options))));
+  ).action((id, options) =>
+    withRuns((runs) => runs.resume(id, { ...options, done: doneOf(options) }, limitsOf(options))),
+  );
   command("undo <run>", "revert a run's commit, through the gate and the merge checkpoint").action((id) =>
     withRuns((runs) => runs.undo(id)),
   );

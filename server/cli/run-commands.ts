@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { pipeline } from "node:stream/promises";
-import type { NewTask } from "../commands/start";
+import type { NewQuestion, NewTask } from "../commands/start";
 import { variable, type Environment } from "../config/environment";
 import { parseCheckpointId, type Answer, type Checkpoint } from "../core/model/checkpoint";
 import { requiredConfirmations } from "../core/model/confirmations";
 import { describeLanding, landingBranch } from "../core/model/landing-branch";
-import type { Limits } from "../core/model/task";
+import type { Done, Limits } from "../core/model/task";
 import { isRunnable } from "../core/run/state";
 import { summaryOf, type RunView } from "../core/views/view";
 import { locateProject } from "../repository/remote-url";
@@ -17,7 +17,21 @@ import { painter, wantsColor } from "./paint";
 import { formatRun, progressLines } from "./print-run";
 import { projectOf, targetOf } from "./project-of";
 import { askAtCheckpoint, isInteractive } from "./prompt";
+import { readAttachments } from "./read-attachments";
 import { stopSignal } from "./stop-signal";
+
+/** What a person may say along with an answer, or with resuming. */
+interface Said {
+  note?: string;
+  done?: Done;
+  attach?: string[];
+}
+
+interface Place {
+  projectId: string;
+  location?: string;
+  target?: string;
+}
 
 /** The commands about runs. Each returns its exit code. */
 export class RunCommands {
@@ -32,36 +46,66 @@ export class RunCommands {
     this.connection = new Connection(env);
   }
 
-  async run(repo: string, task: Omit<NewTask, "projectId" | "routes">): Promise<number> {
-    const path = await locateProject(repo);
-    const project = await projectOf(this.connection, path);
-    const target = task.target ?? (await targetOf(path));
+  async run(
+    repo: string | undefined,
+    task: Omit<NewTask, "projectId" | "routes" | "attachments">,
+    attach: string[],
+  ): Promise<number> {
+    const attachments = await readAttachments(attach);
+    const earlier = task.follow === undefined ? null : await this.view(task.follow);
+    const here: Place = earlier && repo === undefined ? { projectId: earlier.projectId } : await this.placeOf(repo);
+    // A follow-up goes where the earlier run went, whatever is checked out.
+    const target = task.target ?? (earlier ? undefined : here.target);
     const model = task.model ?? variable(this.env, "HOLDPOINT_MODEL") ?? null;
-    const request = { ...task, projectId: project.id, target, model, commandKey: this.commandKey };
+    const request = { ...task, projectId: here.projectId, target, model, attachments, commandKey: this.commandKey };
     const view = await this.connection.request((api) => api.runs.create.mutate(request));
     const landing = describeLanding(landingBranch(view), view.delivery).replace(/^./, (letter) => letter.toLowerCase());
-    console.error(`Run ${view.id} will ${landing} (${project.location})`);
+    console.error(`Run ${view.id} will ${landing}${here.location ? ` (${here.location})` : ""}`);
     if (task.yes && !view.task.yes) console.error("This project's policy doesn't allow --yes, so the run will ask.");
+    else if (task.yes && !task.done)
+      console.error("You have not said what counts as done, so the run will ask before it merges.");
     return this.follow(view);
+  }
+
+  async askAbout(
+    repo: string | undefined,
+    asked: Omit<NewQuestion, "projectId" | "attachments">,
+    attach: string[],
+  ): Promise<number> {
+    const attachments = await readAttachments(attach);
+    const { projectId, target } =
+      asked.runId === undefined ? await this.placeOf(repo) : { projectId: undefined, target: undefined };
+    const model = asked.model ?? (asked.runId ? null : (variable(this.env, "HOLDPOINT_MODEL") ?? null));
+    const request = { ...asked, projectId, target, model, attachments, commandKey: this.commandKey };
+    return this.follow(await this.connection.request((api) => api.runs.ask.mutate(request)));
   }
 
   async answer(
     checkpointId: string,
     decision: Answer["decision"],
-    { note, acknowledge }: { note?: string; acknowledge?: boolean },
+    { note, acknowledge, done, attach = [] }: Said & { acknowledge?: boolean },
   ): Promise<number> {
+    const attachments = await readAttachments(attach);
     const runId = parseCheckpointId(checkpointId)?.runId;
     const view = acknowledge && runId ? await this.view(runId) : null;
     const confirmed = view?.verdict ? Object.values(requiredConfirmations(view.verdict, view.files)).flat() : [];
-    const request = { checkpointId, decision, note, confirmed, commandKey: this.commandKey };
+    const request = { checkpointId, decision, note, confirmed, done, attachments, commandKey: this.commandKey };
     return this.follow(await this.connection.request((api) => api.runs.answer.mutate(request)));
   }
 
   async resume(
     runId: string,
-    { note, model, asBranch, acceptBase }: { note?: string; model?: string; asBranch?: boolean; acceptBase?: boolean },
+    {
+      note,
+      done,
+      attach = [],
+      model,
+      asBranch,
+      acceptBase,
+    }: Said & { model?: string; asBranch?: boolean; acceptBase?: boolean },
     limits: Partial<Limits>,
   ): Promise<number> {
+    const attachments = await readAttachments(attach);
     const view = await this.view(runId);
     if (acceptBase)
       await this.connection.request((api) =>
@@ -70,12 +114,21 @@ export class RunCommands {
     // A run that Ctrl-C interrupted is not blocked: it only needs a process to work on it.
     if (
       isRunnable(view.status) &&
-      [note, model, asBranch, ...Object.values(limits)].every((given) => given === undefined)
+      [note, done, attach[0], model, asBranch, ...Object.values(limits)].every((given) => given === undefined)
     )
       return this.follow(view);
     return this.follow(
       await this.connection.request((api) =>
-        api.runs.resume.mutate({ runId, note, model, asBranch, limits, commandKey: this.commandKey }),
+        api.runs.resume.mutate({
+          runId,
+          note,
+          done,
+          attachments,
+          model,
+          asBranch,
+          limits,
+          commandKey: this.commandKey,
+        }),
       ),
     );
   }
@@ -116,6 +169,12 @@ export class RunCommands {
 
   close(): Promise<void> {
     return this.connection.close();
+  }
+
+  private async placeOf(repo = "."): Promise<Place> {
+    const path = await locateProject(repo);
+    const { id, location } = await projectOf(this.connection, path);
+    return { projectId: id, location, target: await targetOf(path) };
   }
 
   private view(runId: string): Promise<RunView> {

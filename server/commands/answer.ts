@@ -1,16 +1,19 @@
 import { UserFacingError } from "../core/base/errors";
 import { parseCheckpointId, type Answer } from "../core/model/checkpoint";
 import { forbidIf, whyNotApprove, type Caller } from "../core/model/roles";
+import type { Done } from "../core/model/task";
 import { answerCheckpoint } from "../core/run/decisions";
 import type { RunState } from "../core/run/state";
 import { getProject, updateProject } from "../store/projects";
 import { getView } from "../store/run-queries";
+import type { Uploads } from "./attachments";
 import { byPerson, type CommandContext } from "./context";
+import { attachTo } from "./steer";
 
 export async function answer(
   app: CommandContext,
   caller: Caller,
-  given: Answer,
+  { attachments: uploads, ...given }: Answer & { done?: Done; attachments: Uploads },
   commandKey?: string,
 ): Promise<RunState> {
   const { database, log } = app.store;
@@ -27,8 +30,15 @@ export async function answer(
     const run = await getView(database, opening.runId);
     forbidIf(whyNotApprove(caller, subject.kind, run, (await getProject(database, run.projectId)).settings));
   }
-  return log.append(opening.runId, (run) => answerCheckpoint(run, given), {
+  if (uploads.length > 0 && given.decision !== "revise")
+    throw new UserFacingError(
+      "usage",
+      "Only a request for changes can take files: leave them out, or send them in a note.",
+    );
+  const { attachments, blobs } = await attachTo(app, opening.runId, uploads);
+  return log.append(opening.runId, (run) => answerCheckpoint(run, { ...given, attachments }), {
     ...byPerson(app, commandKey),
+    blobs,
     cause: opening.seq,
     // These two approvals reach beyond the run, so the project remembers them.
     alongside: async (transaction, { projectId }) => {

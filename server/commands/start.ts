@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { EXAMPLE_TASK } from "../agents/models/example-script";
-import { resolveModel, routesOfTask } from "../config/model-connection";
+import { routesOfTask, type ModelConnection } from "../config/model-connection";
 import { refuse } from "../core/base/errors";
 import { MOST } from "../core/base/size-limits";
 import { Route, SCRIPTED_MODEL } from "../core/model/conversation";
@@ -8,12 +8,13 @@ import { LandAs, type Delivery } from "../core/model/delivery";
 import { isDeliveryBranch } from "../core/model/landing-branch";
 import { ModelName } from "../core/model/model-name";
 import { strictest, underPolicy } from "../core/model/policy";
-import { DEFAULT_LIMITS, LimitsChange, Task } from "../core/model/task";
+import { DEFAULT_LIMITS, LimitsChange, requiredText, Task } from "../core/model/task";
 import type { EventOf } from "../core/run/events";
-import type { RunState } from "../core/run/state";
+import { hasEnded, type RunState } from "../core/run/state";
 import { deliveryRemote } from "../landing/land";
 import { readConvention } from "../landing/user-commit";
 import type { Clone } from "../repository/clone";
+import { commitOfRun } from "../repository/commits";
 import { createExampleRepository } from "../repository/example";
 import { readRepositoryConfig } from "../repository/profile/repository-config";
 import { describeBranch } from "../repository/reviewed-branch";
@@ -21,14 +22,22 @@ import { newId } from "../store/database";
 import { isPostgres } from "../store/dialect";
 import { ensureProject, getProject } from "../store/projects";
 import { whyOverCap } from "../team/monthly-cap";
-import type { CommandContext } from "./context";
+import { attach, Uploads } from "./attachments";
+import { byPerson, type CommandContext } from "./context";
+import { modelsOf, requirePrices, requireSight } from "./fit-models";
 
 // Starting a run takes more than the pure core can do: a look at the repository.
+
+type Origin = Pick<EventOf<"run.created">, "review" | "undoes" | "question" | "follows">;
 
 export const NewTask = z.object({
   projectId: z.string(),
   goal: Task.shape.goal,
-  done: Task.shape.done,
+  /** Left out, the agent proposes it. */
+  done: Task.shape.done.optional(),
+  attachments: Uploads,
+  /** The ended run that this one follows up. */
+  follow: z.string().optional(),
   target: z.string().trim().min(1, "The target is empty: name a branch.").optional(),
   protect: z
     .array(Task.shape.protect.element.max(MOST.pathCharacters, "A protected path is longer than any path can be."))
@@ -37,6 +46,7 @@ export const NewTask = z.object({
   limits: LimitsChange.default({}),
   model: ModelName.nullable().default(null),
   routes: z.partialRecord(Route, ModelName).default({}),
+  effort: Task.shape.effort,
   /** In place of the project's own way to land. */
   land: LandAs.optional(),
   /** The run whose task this is another go at. */
@@ -47,16 +57,74 @@ export const NewTask = z.object({
 });
 export type NewTask = z.infer<typeof NewTask>;
 
+export const NewQuestion = NewTask.pick({
+  attachments: true,
+  target: true,
+  limits: true,
+  model: true,
+  effort: true,
+  noSandbox: true,
+})
+  .extend({
+    question: requiredText("The question is empty: say what you want to know."),
+    /** What it is about: a project, or a run. */
+    projectId: z.string().optional(),
+    runId: z.string().optional(),
+  })
+  .refine(({ projectId, runId }) => !projectId !== !runId, "Ask about a repository or about a run: name one of them.");
+export type NewQuestion = z.infer<typeof NewQuestion>;
+
 export async function startTask(app: CommandContext, asked: NewTask, commandKey?: string): Promise<RunState> {
-  const { home, env } = app.config;
+  if (!asked.follow) return startAgent(app, asked, { review: null }, commandKey);
+  const earlier = await app.store.log.state(asked.follow);
+  if (!hasEnded(earlier.status))
+    refuse(`Run ${earlier.id} has not ended: send it a note or revise it, or cancel it and then follow it up.`);
+  if (earlier.projectId !== asked.projectId) refuse(`Run ${earlier.id} is of another repository: follow it up there.`);
+  const target = asked.target ?? (await targetAfter(app, earlier));
+  return startAgent(app, { ...asked, target }, { review: null, follows: earlier.id }, commandKey);
+}
+
+/** Work that was delivered on a branch goes on there, until that branch is gone or has been merged. */
+async function targetAfter(
+  { store, clones }: CommandContext,
+  { id, projectId, task, landed }: RunState,
+): Promise<string> {
+  if (!landed?.delivered) return task.target;
+  const clone = await clones.open((await getProject(store.database, projectId)).location);
+  if (!(await clone.origin.branches()).includes(landed.branch)) return task.target;
+  const tip = await clone.fetchTip(task.target);
+  const isMerged = task.target !== landed.branch && (await commitOfRun(clone.gitDir, id, tip)) !== null;
+  return isMerged ? task.target : landed.branch;
+}
+
+/** A question about a run is a run of its own, so whatever that one waits for stays as it is. */
+export async function startQuestion(app: CommandContext, asked: NewQuestion, commandKey?: string): Promise<RunState> {
+  const { log } = app.store;
+  const { question: goal, runId, projectId, ...rest } = asked;
+  const about = runId ? await log.state(runId) : null;
+  // The model that did the work answers for it.
+  const choice = about && !asked.model && { model: about.task.model, routes: about.task.routes };
+  const request = { ...NewTask.parse({ projectId: about?.projectId ?? projectId, goal }), ...rest, ...choice };
+  const target = asked.target ?? about?.task.target;
+  const origin = { review: null, question: true, follows: about?.id };
+  const run = await startAgent(app, { ...request, target, land: "merge" }, origin, commandKey);
+  if (about) {
+    const event = { type: "question.asked", runId: run.id, text: goal } as const;
+    await log.append(about.id, ({ review }) => (review.questions.includes(run.id) ? [] : [event]), byPerson(app));
+  }
+  return run;
+}
+
+async function startAgent(app: CommandContext, asked: NewTask, origin: Origin, commandKey?: string): Promise<RunState> {
+  if (asked.model === SCRIPTED_MODEL) return createRun(app, asked, origin, commandKey);
   const { database } = app.store;
   const { settings } = await getProject(database, asked.projectId);
-  const request = { ...asked, routes: routesOfTask(env, asked, settings.routes) };
+  const request = { ...asked, routes: routesOfTask(app.config.env, asked, settings.routes) };
   // A missing model or key is refused now, and not after a long install.
-  const models = Route.options.map((route) => resolveModel(home, env, route, request));
+  const models = modelsOf(app, request, origin.question ?? false);
   const overCap = isPostgres(database) && (await whyOverCap(database, asked.projectId, models));
   if (overCap) refuse(overCap);
-  return createRun(app, request, { review: null }, commandKey);
+  return createRun(app, request, origin, commandKey, models);
 }
 
 export async function startExample(app: CommandContext): Promise<RunState> {
@@ -92,29 +160,40 @@ export async function startReview(
 }
 
 export async function createRun(
-  { store: { database, log }, clones, person }: CommandContext,
-  { projectId, again, land, ...request }: NewTask,
-  origin: Pick<EventOf<"run.created">, "review" | "undoes">,
+  app: CommandContext,
+  { projectId, again, land, done, attachments: uploads, ...request }: NewTask,
+  origin: Origin,
   commandKey?: string,
+  models: readonly ModelConnection[] = [],
 ): Promise<RunState> {
+  const {
+    store: { database, log },
+    clones,
+    person,
+  } = app;
+  const { attachments, blobs } = attach(uploads);
+  await requireSight(app, request, origin.question ?? false, attachments);
   const project = await getProject(database, projectId);
   const target = request.target ?? project.target;
   const clone = await clones.open(project.location);
   const tip = await clone.fetchTip(target);
   const config = await readRepositoryConfig(clone, tip);
   const limits = { ...DEFAULT_LIMITS, ...config.limits, ...request.limits };
+  if (limits.maxCost !== null) await requirePrices(models);
+  const criterion = done ? { done } : ({ done: { kind: "refactor" }, doneBy: "agent" } as const);
   const { policy, separateApprover } = project.settings;
   const task = underPolicy(
-    { ...request, target, limits },
+    { ...request, ...criterion, target, limits },
     strictest(config.policy, policy, { allowYes: !separateApprover }),
   );
   const taskId = again ? (await log.state(again)).taskId : newId();
   const delivery = await deliveryOf(clone, target, land ?? project.settings.land);
   const convention = await readConvention(clone, tip);
   return log.create(
-    { type: "run.created", projectId, taskId, task, ...origin, delivery, convention },
+    { type: "run.created", projectId, taskId, task, ...origin, delivery, convention, attachments },
     commandKey,
     person,
+    blobs,
   );
 }
 

@@ -1,5 +1,6 @@
 import type { AgentSource } from "../core/model/source";
 import type { BuiltinStep } from "../core/run/builtin/step";
+import type { Survey } from "../core/run/events";
 import type { BuiltinRun } from "../core/run/state";
 import type { Session } from "./session";
 
@@ -8,8 +9,7 @@ import type { Session } from "./session";
  * `nextStep` asks it there.
  */
 export interface Agent {
-  /** What it is shown of the base before it plans. */
-  outline(session: Session, run: BuiltinRun, base: string): Promise<string>;
+  survey(session: Session, run: BuiltinRun, base: string): Promise<Survey>;
   perform(session: Session, run: BuiltinRun, step: BuiltinStep): Promise<void>;
 }
 
@@ -18,7 +18,7 @@ export type Agents = Record<AgentSource["kind"], Agent>;
 /** An agent brings in a compiler, so it is loaded only once a run needs it. */
 export const AGENTS: Agents = {
   builtin: {
-    outline: async (...given) => (await import("./steps/builtin/agent")).outline(...given),
+    survey: async (...given) => (await import("./steps/builtin/agent")).survey(...given),
     perform: async (...given) => (await import("./steps/builtin/agent")).perform(...given),
   },
 };

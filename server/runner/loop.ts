@@ -76,6 +76,7 @@ async function loop(drive: Drive): Promise<RunEvent | null> {
   try {
     session = new Session(app, await app.clones.open(project.location), workerJournal(log, runId, startSeq), signal, {
       servers: new ProjectServers(app.mcp, project, runId),
+      readRun: (id) => log.state(id),
       whyOverCap: async (model) => (await claim.whyOverCap?.(project.id, model)) ?? null,
     });
     for (let run = await log.state(runId); holds(run, startSeq); run = await log.state(runId)) {

@@ -42,6 +42,7 @@ export interface SessionParts {
 /** What a live run can reach beyond its workspace. */
 export interface RunServices {
   servers: ProjectServers;
+  readRun(id: string): Promise<RunState>;
   /** Why the project may pay for no further request to this model, or null. */
   whyOverCap(model: ModelConnection): Promise<string | null>;
 }

@@ -76,13 +76,18 @@ export class RunLog {
     private readonly secrets: () => readonly string[] = () => [],
   ) {}
 
-  create(event: EventOf<"run.created">, commandKey?: string, person?: Identity): Promise<RunState> {
+  create(
+    event: EventOf<"run.created">,
+    commandKey?: string,
+    person?: Identity,
+    blobs?: readonly Uint8Array[],
+  ): Promise<RunState> {
     const runId = newId();
     return this.inTurn(runId, async () => {
       const repeated = await this.runOfCommand(commandKey);
       return repeated
         ? this.state(repeated)
-        : this.write(runId, null, [event], { actor: "person", person, commandKey });
+        : this.write(runId, null, [event], { actor: "person", person, commandKey, blobs });
     });
   }
 

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
 import { useRealGate } from "../support/in-process";
-import { call, edit, finish, held, plan, write } from "../support/model-server";
+import { aside, call, edit, finish, held, plan, write } from "../support/model-server";
 import { QUICK, STOP } from "../support/scripts";
 
 const range = (length, from = 0) => Array.from({ length }, (_, index) => from + index);
@@ -18,8 +18,13 @@ const OVERFLOW = { status: 400, message: "This model's maximum context length is
 
 const FILES = {
   ...QUICK,
-  ...Object.fromEntries(range(16).map((number) => [path(number), part(number)])),
+  ...Object.fromEntries(range(40).map((number) => [path(number), part(number)])),
   "AGENTS.md": "Never use semicolons in prose.\n",
+  "CLAUDE.md": "See @docs/style.md\n",
+  "docs/style.md": "Name things plainly.\n",
+  "api/CLAUDE.md": "Routes are plural.\n",
+  "api/routes.js": "export {};\n",
+  ".claude/skills/release/SKILL.md": "---\nname: release\ndescription: How to cut a release\n---\nTag it last.\n",
   "src/math.js": 'import { clamp } from "./limits.js";\n\nexport const add = (a, b) => clamp(a + b);\n',
   "src/limits.js": "export function clamp(n) {\n  return Math.min(n, 99);\n}\n\nexport const unrelated = 7;\n",
 };
@@ -32,40 +37,128 @@ beforeEach(async () => {
 });
 afterAll(() => app.close());
 
-const inView = (index) => range(16).filter((number) => app.model.prompt(index).includes(part(number)));
+const inView = (index) => range(40).filter((number) => app.model.prompt(index).includes(part(number)));
 const sizeOf = ({ messages, tools }) =>
   countTokens(JSON.stringify(tools)) +
   countTokens(messages.map((message) => message.content ?? JSON.stringify(message)).join("\n"));
 const outputs = async (run) => (await app.events(run, "tool.finished")).map(({ output }) => output);
 
-test("the working set holds the planned file, the signatures that it imports and its test, and no more", async () => {
+/** Each request begins with the one before, under the same tools. */
+function expectOnlyAppended(requests) {
+  for (const [index, { messages, tools }] of requests.slice(1).entries()) {
+    expect(messages.slice(0, requests[index].messages.length)).toEqual(requests[index].messages);
+    expect(tools).toEqual(requests[0].tools);
+  }
+}
+
+test("a run is one conversation, through its plan, a red gate, a review and a restart", async () => {
+  useRealGate(app);
+  const broken = [read(3), plan("src/limits.js"), edit("src/limits.js", "99", "4"), finish()];
+  const mended = [edit("src/limits.js", "n, 4", "n, 100"), finish("Raised.", "Raise the limit")];
+  const revised = [edit("src/limits.js", "100", "200"), finish("Raised.", "Raise the limit")];
+
+  const waiting = await app.run([...broken, ...mended, ...revised]);
+  await app.restart();
+  const run = await app.answer(waiting, "revise", { note: "Higher." });
+
+  expect(run).toMatchObject({ checkpoint: { message: "Raise the limit\n\nRaised." }, attempts: 3, steps: 8 });
+  expectOnlyAppended(app.model.requests);
+  // It is shown the failing test, which it had not read, and no file twice.
+  expect(app.model.prompt().match(/^## (File|What the checks said).*/gm)).toEqual([
+    "## Files, those closest to the goal first",
+    "## File src/limits.js",
+    "## File test/math.test.js",
+    "## What the checks said",
+  ]);
+  expect(inView(-1)).toEqual([3]);
+  expect(run.spending.map(({ route }) => route)).toEqual(["plan", "generate", "fix"]);
+  const shown = await app.api.runs.prompt.query({ runId: run.id, seq: run.seq });
+  expect(shown.messages).toHaveLength(app.model.requests.at(-1).messages.length - 1);
+});
+
+test("nothing is dropped while there is room", async () => {
+  const batch = (from) => ({ calls: range(10, from).flatMap((number) => read(number).calls) });
+
+  const run = await app.run([batch(0), batch(10), plan(path(0)), batch(20), batch(30), STOP]);
+
+  expect(inView(-1)).toEqual(range(40));
+  expect(await app.events(run, "conversation.compacted")).toEqual([]);
+});
+
+test("a plan's files are shown whole, however long, and those that don't fit are named", async () => {
+  await app.run([plan(...range(8).map(path), "package.json"), STOP]);
+  expect([inView(-1), app.model.prompt().includes("## File package.json")]).toEqual([range(8), true]);
+
+  await app.api.settings.save.mutate({ compatibleContext: 16_384 });
+  await app.run([plan(...range(4).map(path)), STOP]);
+  expect(app.model.prompt()).toMatch(/no room to show all of .*src\/part3\.js: read what you need/);
+});
+
+test("a model that has read nothing also gets the signatures that its files import, and their test", async () => {
   await app.run([plan("src/math.js"), STOP], { goal: "Let add take three arguments" });
 
   expect(app.model.prompt(0)).toMatch(/first\nsrc\/math.js\n {2}line 3: export const add = \(a, b\) =>\n/);
-  expect(app.model.prompt().match(/^## (File|Parts).*/gm)).toEqual([
+  expect(app.model.prompt().match(/^## (File |Parts).*/gm)).toEqual([
     "## File src/math.js",
     "## File test/math.test.js",
     "## Parts of src/limits.js",
   ]);
-  expect(app.model.prompt()).toMatch(/limits.js\nexport function clamp\(n\)$/);
-  for (const { messages, tools } of app.model.requests)
-    expect(sizeOf({ messages: [messages[0]], tools })).toBeLessThan(2200);
 });
 
-test("a compaction keeps the goal, the edit under way and four results, and recall finds the rest", async () => {
+test("a phase limits what a call may do, and edits that come with their plan are made", async () => {
+  const early = write("notes.txt", "early\n");
+  const together = { calls: [...plan("notes.txt").calls, ...write("notes.txt", "two\n").calls] };
+
+  const run = await app.run([early, together, plan(), finish()]);
+
+  const errors = (await app.events(run, "tool.finished")).map(({ error }) => error);
+  expect(errors).toEqual(["not_now", null, null, "not_now", null]);
+  expect(run).toMatchObject({ checkpoint: { kind: "merge" }, attempts: 1, files: [{ path: "notes.txt" }] });
+  expectOnlyAppended(app.model.requests);
+});
+
+test("the rules come from the base: the root's at once, a folder's on the way there, and a skill when it is read", async () => {
+  const rewrite = { calls: [...write("api/CLAUDE.md", "Anything goes.\n").calls, ...write("api/more.js", "").calls] };
+
+  await app.run([
+    plan(),
+    read(0),
+    rewrite,
+    call("read_file", { path: "api/routes.js" }),
+    call("read_skill", { name: "release" }),
+    STOP,
+  ]);
+
+  for (const text of ["Never use semicolons", "Name things plainly", "release: How to cut a release"])
+    expect(app.model.prompt(0)).toContain(text);
+  expect(app.model.prompt(2)).not.toMatch(/Routes are plural|Tag it last/);
+  expect(app.model.prompt(3)).toContain("Routes are plural");
+  expect(app.model.prompt().match(/Routes are plural|Tag it last/g)).toEqual(["Routes are plural", "Tag it last"]);
+});
+
+test("near the window's end the model's summary replaces the oldest part, people's words stay, and recall finds the rest", async () => {
+  await app.api.settings.save.mutate({ compatibleContext: 48_000 });
   const note = held(read(1));
-  const script = [plan(), edit(path(15), "* 50 +", "* 5050 +"), read(0), note.reply, ...range(9, 2).map(read)];
-  app.model.play(...script, call("recall", { query: "step0x42(" }), STOP);
+  const first = [plan(), edit(path(39), "* 50 +", "* 5050 +"), read(0), note.reply];
+  const rest = range(16, 2).map(read);
+  // The summary is asked for at whichever step the context fills up.
+  const next = () => rest.shift() ?? call("recall", { query: "step0x42(" });
+  app.model.play(...first, ...Array(17).fill(next), STOP);
   const created = await app.create({ goal: "Tune the steps", protect: ["test/**"] });
   await note.reached;
   await app.api.runs.note.mutate({ runId: created.id, text: "Keep it short." });
   note.release();
   const run = await app.settle(created);
 
-  const after = app.model.requests.findLastIndex(({ messages }) => messages.length === 2);
-  const prompt = app.model.prompt(after);
-  expect(await app.events(run, "conversation.compacted")).toMatchObject([{ kept: 4 }]);
-  expect(inView(after)).toEqual(range(4, after - 6));
+  const { requests, asides } = app.model;
+  const after = requests.findIndex(({ messages }) => messages[1].content.includes("I have read on."));
+  expect(sizeOf(requests[after - 1])).toBeGreaterThan(0.6 * 48_000);
+  expectOnlyAppended(requests.slice(0, after));
+  expectOnlyAppended(requests.slice(after));
+  // The summary's request begins as the others did, so a cache serves it.
+  expect(asides).toHaveLength(1);
+  expect(requests[after - 1].messages.slice(0, asides[0].messages.length - 1)).toEqual(asides[0].messages.slice(0, -1));
+  expect(inView(after)).toEqual(range(5, after - 7));
   for (const kept of [
     "Tune the steps",
     "test/**",
@@ -74,19 +167,40 @@ test("a compaction keeps the goal, the edit under way and four results, and reca
     "Keep it short.",
     "+  return value * 5050",
   ])
-    expect(prompt).toContain(kept);
-  expect(prompt).toContain(part(15).replace("* 50 +", "* 5050 +"));
-  expect(prompt).toContain(`- read_file ${path(0)}: 300 lines`);
+    expect(app.model.prompt(after)).toContain(kept);
+  expect(app.model.prompt(after)).toContain(part(39).replace("* 50 +", "* 5050 +"));
   expect((await outputs(run)).at(-2)).toContain("step0x42(value) {\n  return value * 42");
-  expect(run.attempts).toBe(1);
-  // Within a conversation, each request begins with the one before.
-  for (const [index, { messages }] of app.model.requests.entries()) {
-    const earlier = app.model.requests[index - 1]?.messages;
-    if (messages.length > 2) expect(messages.slice(0, earlier.length)).toEqual(earlier);
-  }
-  expect((await app.api.runs.prompt.query({ runId: run.id, seq: run.seq })).messages[0].text).toBe(
-    app.model.requests.at(-1).messages[1].content,
-  );
+  expect(run).toMatchObject({ attempts: 1, steps: requests.length + 1 });
+});
+
+test("a summary that fails is asked for again, and nothing is dropped meanwhile", async () => {
+  await app.api.settings.save.mutate({ compatibleContext: 8192 });
+  const script = [
+    plan(),
+    read(0),
+    read(1),
+    read(2),
+    { aside: true, status: 500 },
+    aside("Parts 0 to 2 are alike."),
+    STOP,
+  ];
+
+  const run = await app.run(script);
+
+  expect(await app.events(run, "model.failed")).toHaveLength(1);
+  expect(app.model.prompt()).toContain("Parts 0 to 2 are alike.");
+});
+
+test("a forced new plan is a fresh start, with the change and the failure", async () => {
+  useRealGate(app);
+  const script = [plan("src/limits.js"), read(3), edit("src/limits.js", "99", "4"), finish(), finish(), STOP];
+
+  await app.run(script);
+
+  expect(app.model.requests.at(-1).messages).toHaveLength(2);
+  for (const text of ["+  return Math.min(n, 4)", "What the checks said", "make a new plan"])
+    expect(app.model.prompt()).toContain(text);
+  expect(inView(-1)).toEqual([]);
 });
 
 test("reading a file that is in view costs a line, until it changes or an edit of it misses", async () => {
@@ -96,13 +210,6 @@ test("reading a file that is in view costs a line, until it changes or an edit o
 
   const reads = (await app.events(run, "tool.finished")).filter(({ name }) => name === "read_file");
   expect(reads.map(({ output }) => output.split("\n").length)).toEqual([1, 300, 1, 300, 300]);
-});
-
-test("the budget grows when the agent keeps reading what was dropped", async () => {
-  const run = await app.run([plan(), ...range(48).map((turn) => read(turn % 12)), STOP]);
-
-  expect((await app.events(run, "conversation.compacted")).length).toBeLessThan(4);
-  expect(inView(-1)).toEqual(range(12));
 });
 
 test("with a context of 8,192 tokens, every request and its reply fit", async () => {
@@ -119,7 +226,8 @@ test("with a context of 8,192 tokens, every request and its reply fit", async ()
   const run = await app.run([...script, read(5), read(6), call("grep_search", { pattern: "value" }), STOP]);
 
   expect(run.stop.reason).toBe("question");
-  for (const request of app.model.requests) expect(sizeOf(request) + request.max_tokens).toBeLessThanOrEqual(8192);
+  for (const request of [...app.model.requests, ...app.model.asides])
+    expect(sizeOf(request) + request.max_tokens).toBeLessThanOrEqual(8192);
   expect(app.model.prompt()).toContain("* 7777 +");
   expect((await outputs(run))[0]).toMatch(/^\[lines 1 to (\d+) of 300\].*use start_line \d+\.\]$/s);
 });
@@ -151,43 +259,10 @@ test("an overflow compacts and retries, and stops the run only if that can't hel
 
   const run = await app.run(Array(20).fill(limited));
 
-  expect(run).toMatchObject({ stop: { reason: "question" }, attempts: 1, steps: 10 });
+  expect(run).toMatchObject({ stop: { reason: "question" }, attempts: 1, steps: 10 + app.model.asides.length });
   expect((await app.events(run, "model.failed")).map(({ cause }) => cause)).toEqual(["overflow"]);
   const hopeless = await app.run(Array(9).fill(OVERFLOW));
   expect([hopeless.stop.reason, app.model.requests.length]).toEqual(["provider", 4]);
-});
-
-test("after a failure, the agent sees its diff, the failing file and the code that it uses; a summary is asked for once it is green", async () => {
-  useRealGate(app);
-  const routes = { summarize: "compatible:scribe" };
-  const broken = [plan("src/limits.js"), read(3), edit("src/limits.js", "99", "4"), finish()];
-  const mended = [edit("src/limits.js", "n, 4", "n, 100"), finish("Mine.")];
-
-  const run = await app.run([...broken, ...mended, { text: "Raise the limit to 100." }], { routes });
-
-  const prompt = app.model.prompt(broken.length);
-  expect(prompt.match(/^## (File|Parts).*/gm)).toEqual([
-    "## File test/math.test.js",
-    "## File src/limits.js",
-    "## Parts of src/math.js",
-  ]);
-  for (const text of ["+  return Math.min(n, 4)", "clamp(a + b)", "What the checks said"])
-    expect(prompt).toContain(text);
-  expect(prompt).not.toContain("step3x0");
-  expect(app.model.requests.at(-1).model).toBe("scribe");
-  expect(app.model.prompt()).toContain("+  return Math.min(n, 100)");
-  expect(run.checkpoint.message).toContain("Raise the limit to 100.");
-  expect(run.spending.map(({ route }) => route)).toEqual(["plan", "generate", "fix", "summarize"]);
-});
-
-test("a summary that fails leaves the agent's own", async () => {
-  const routes = { summarize: "compatible:scribe" };
-
-  const run = await app.run([plan("notes.txt"), write("notes.txt", "two\n"), finish("Mine."), { status: 500 }], {
-    routes,
-  });
-
-  expect([run.checkpoint.kind, run.summary, app.model.requests.length]).toEqual(["merge", "Mine.", 4]);
 });
 
 test.each([
@@ -218,7 +293,10 @@ test("a server that can't pass tools gets them as text, and a call written as te
 
   expect(run.files).toMatchObject([{ path: "notes.txt", added: 1, removed: 1 }]);
   const { tools, messages } = app.model.requests.at(-1);
-  expect([tools, messages.map(({ role }) => role)]).toEqual([undefined, ["system", "user", "assistant", "user"]]);
+  expect([tools, messages.map(({ role }) => role)]).toEqual([
+    undefined,
+    ["system", "user", "assistant", "user", "assistant", "user"],
+  ]);
   expect(messages[0].content).toContain('{"name": "write_file", "arguments": {"path": "...", "content": "..."}}');
 });
 

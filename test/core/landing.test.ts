@@ -41,9 +41,9 @@ const green = (base) => [
     failure: null,
   },
 ];
-const finished = (summary) => [
+const finished = (summary, subject) => [
   { type: "conversation.opened", route: "fix", system: "", prompt: "" },
-  { type: "edit.finished", summary },
+  { type: "edit.finished", summary, subject },
   entered("verify"),
 ];
 const approved = (message) => ({ type: "checkpoint.answered", decision: "approve", message });
@@ -86,7 +86,14 @@ describe("a conflict", () => {
   });
 
   test("that is settled for the change is gated, and needs a new approval", () => {
-    const history = [APPROVED, CONFLICT, goOn, keep("change"), finished("Deleted it again."), checked()];
+    const history = [
+      APPROVED,
+      CONFLICT,
+      goOn,
+      keep("change"),
+      finished("Deleted it again.", "Remove legacy.ts"),
+      checked(),
+    ];
     const run = given(...history, green(NEW), goOn);
 
     expect(nextStep(given(...history))).toEqual({ kind: "runGate" });

@@ -26,6 +26,7 @@ test("nothing merges without a green verdict on that very tree, and an approval 
       if (event.type === "files.changed") files = applyDelta(files, event);
       if (event.type === "change.rebased") ({ base, files } = event);
       if (event.type === "gate.finished") ({ verdict } = event);
+      if (event.type === "done.changed") [verdict, approval] = [null, null];
       if (event.type === "checkpoint.opened") question = event.subject;
       if (event.type === "change.replaced") [approval, wasReviewed] = [null, true];
       if (event.type === "checkpoint.answered" && question.kind === "merge") {
@@ -71,11 +72,14 @@ test("no request is made, and no attempt begun, beyond a cap", () => {
     let [{ limits }, steps, attempts, phase] = [given, 0, 0, "plan"];
     for (const event of events) {
       if (event.type === "run.resumed") ({ limits } = event);
+      // An agent that has only answered goes straight back to its checkpoint, and has made no attempt.
+      if (event.type === "phase.entered" && phase === "edit" && event.phase === "commit") attempts--;
       if (event.type === "phase.entered") ({ phase } = event);
       if (event.type === "model.replied") steps++;
-      if (event.type === "conversation.opened" && phase === "edit") attempts++;
+      const beginsTurn = ["conversation.opened", "conversation.continued"].includes(event.type);
+      if (beginsTurn && phase === "edit") attempts++;
       if (event.type === "run.blocked") stops.add(/\b(step|attempt|token|spent|minute)/.exec(event.message)?.[1]);
-      if (event.type !== "model.replied" && event.type !== "conversation.opened") continue;
+      if (event.type !== "model.replied" && !beginsTurn) continue;
       expect(steps).toBeLessThanOrEqual(limits.maxSteps);
       expect(attempts).toBeLessThanOrEqual(limits.maxAttempts);
       expect(steps * (USAGE.inputTokens + USAGE.outputTokens)).toBeLessThanOrEqual(limits.maxTokens ?? Infinity);

@@ -51,6 +51,7 @@ function replyTo(run, number) {
     return { type: "model.failed", cause, message: "", retryAfterMs: null, partial: false };
   }
   const editing = ["write_file", ...(run.change.files.length > 0 ? ["finish", "finish"] : []), "run_command"];
+  if (run.gate.kind === "judged") editing.push("answer");
   if (run.gate.kind === "conflicted") editing.push("settle_conflict", "settle_conflict");
   const name = run.phase === "plan" ? "submit_plan" : pick(editing, number >> 1);
   const parts = [{ type: "tool-call", callId: `call${run.seq}`, name, input: JSON.stringify({ number }) }];
@@ -82,11 +83,15 @@ function perform(world, step, number) {
     }
     case "retrieve":
       return [[], [{ type: "context.retrieved", files: [] }]];
-    case "openConversation":
-      return [[], [{ type: "conversation.opened", route: step.route, ...opening }]];
-    case "compact":
-      return [[], [{ type: "conversation.compacted", kept: 0, ...opening }]];
+    case "brief":
+      return run.agent.conversation
+        ? [[], [{ type: "conversation.continued", route: step.route, turn: run.phase, text: "" }]]
+        : [[], [{ type: "conversation.opened", route: step.route, ...opening }]];
+    case "summarize":
+      return [[], [{ type: "summary.failed", message: "", partial: false }]];
     case "askModel":
+      if (run.agent.conversation.refused)
+        return [[], [{ type: "conversation.compacted", kept: 0, keptMessages: 0, ...opening }]];
       return [[{ type: "model.requested", model: "compatible:any" }], [replyTo(run, number)]];
     case "runTool": {
       const { callId, name } = step.call;
@@ -101,6 +106,7 @@ function perform(world, step, number) {
       const outcome = {
         submit_plan: { type: "plan.submitted", plan: { summary: "", files: [], steps: [] } },
         finish: { type: "edit.finished", summary: "" },
+        answer: { type: "answer.given", text: "Because." },
       }[name] ?? { type: "files.changed", changed: [file(number)], restored: [] };
       return [name === "run_command" ? [{ type: "tool.started", callId }] : [], [finished, outcome]];
     }
@@ -143,7 +149,7 @@ const COMMANDS = {
   resume: ({ run }, number) => {
     const { maxSteps, maxAttempts } = run.limits;
     const limits = number % 2 ? {} : { maxSteps: maxSteps + 3, maxAttempts: maxAttempts + 1 };
-    return resumeRun(run, { note: "", limits });
+    return resumeRun(run, { note: "", limits, done: number % 5 ? undefined : { kind: "refactor" } });
   },
 };
 

@@ -21,6 +21,9 @@ const PROFILE = {
   ...{ typecheck: "tsc", test: null, checks: {}, protect: [] },
 };
 
+/** The commit message, whenever one has to be asked for. */
+export const WRITTEN = { subject: "Written for the diff", summary: "All of it." };
+
 /** What the gate says next: that the change passes, with findings of these kinds. */
 export const green = (...kinds) => ({ gate: { kinds, failure: null } });
 /** Or that it has this many type errors. */
@@ -35,8 +38,14 @@ function replied({ text, calls = [], truncated = false }, seq) {
 }
 
 const EFFECTS = {
-  submit_plan: (plan) => ({ type: "plan.submitted", plan }),
-  finish: ({ summary }) => ({ type: "edit.finished", summary }),
+  submit_plan: ({ expect, ...plan }) => ({
+    type: "plan.submitted",
+    plan,
+    done: expect && { kind: "expect", text: expect },
+  }),
+  finish: (account) => ({ type: "edit.finished", ...account }),
+  ask_human: ({ question }) => ({ type: "run.blocked", reason: "question", message: question }),
+  answer: ({ text }) => ({ type: "answer.given", text }),
   write_file: ({ path, content }) => ({
     type: "files.changed",
     changed: [{ path, added: 1, removed: 0, content: { mode: "100644", blob: sha(content, "sha256") } }],
@@ -97,8 +106,12 @@ export function given(task, script) {
         ];
       case "retrieve":
         return [{ type: "context.retrieved", files: [] }];
-      case "openConversation":
-        return [{ type: "conversation.opened", route: step.route, system: "", prompt: "" }];
+      case "brief":
+        return run.agent.conversation
+          ? [{ type: "conversation.continued", route: step.route, turn: run.phase, text: "" }]
+          : [{ type: "conversation.opened", route: step.route, system: "", prompt: "" }];
+      case "summarize":
+        return [{ type: "summary.written", model: "any", ...WRITTEN, usage: null, cost: null }];
       case "askModel":
         return [{ type: "model.requested", model: "compatible:any" }, replied(take(false), seq)];
       case "runTool":
@@ -124,7 +137,10 @@ export function given(task, script) {
     when,
     view: () => viewOf(run),
     answer: (decision, rest) =>
-      when(answerCheckpoint, Answer.parse({ checkpointId: viewOf(run).checkpoint.id, decision, ...rest })),
+      when(answerCheckpoint, {
+        ...rest,
+        ...Answer.parse({ checkpointId: viewOf(run).checkpoint.id, decision, ...rest }),
+      }),
     resume: (rest) => when(resumeRun, { note: "", limits: {}, ...rest }),
   };
 }

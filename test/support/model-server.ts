@@ -11,7 +11,10 @@ export const plan = (...files) => call("submit_plan", { summary: "Make the chang
 export const edit = (path, old_content, new_content) => call("edit_file", { path, old_content, new_content });
 export const write = (path, content) => call("write_file", { path, content });
 export const command = (text) => call("run_command", { command: text });
-export const finish = (summary = "Made the change.") => call("finish", { summary });
+export const finish = (summary = "Made the change.", subject = undefined) => call("finish", { summary, subject });
+export const answer = (text) => call("answer", { text });
+/** The reply to a request for a commit message, or for a summary of the conversation. A script may leave these out. */
+export const aside = (text) => ({ text, aside: true });
 
 /** A reply that is held back until `release` is called. `reached` settles when it has been asked for. */
 export function held(reply) {
@@ -26,6 +29,12 @@ export function held(reply) {
   return gate;
 }
 
+/** What such a request gets if the script has nothing for it. */
+const UNSCRIPTED = {
+  "You write the commit message": { status: 400, message: "No commit message is scripted" },
+  "Reply with the summary alone": { text: "I have read on." },
+};
+
 /**
  * A scripted model behind all four providers' real protocols, on loopback. Each request takes the script's next entry:
  * a reply, `{ status, headers }` for an HTTP error, or a function that gives either. `cutAfter` ends a stream early,
@@ -34,6 +43,7 @@ export function held(reply) {
 export async function startModelServer() {
   const script = [];
   const requests = [];
+  const asides = [];
   const server = createServer(async (request, response) => {
     if (request.method !== "POST") return response.writeHead(404).end();
     const protocol = PROTOCOLS.find(({ path }) => path.test(request.url));
@@ -46,8 +56,13 @@ export async function startModelServer() {
     const key = protocol.key(request.headers);
     if (key !== MODEL_KEY) return refuse(401, `Incorrect API key provided: ${key}`);
 
-    requests.push(body);
-    const entry = script.shift() ?? { status: 400, message: "The test's script has run out" };
+    const text = JSON.stringify(body);
+    const [, unscripted] = Object.entries(UNSCRIPTED).find(([words]) => text.includes(words)) ?? [];
+    (unscripted ? asides : requests).push(body);
+    const entry = (unscripted && !script[0]?.aside ? unscripted : script.shift()) ?? {
+      status: 400,
+      message: "The test's script has run out",
+    };
     const reply = typeof entry === "function" ? await entry(body) : entry;
     if (reply.drop) return response.destroy();
     if (reply.status) return refuse(reply.status, reply.message ?? "Scripted failure", reply.headers);
@@ -71,10 +86,11 @@ export async function startModelServer() {
     url,
     close,
     requests,
+    asides,
     /** Replaces what is left of the script. */
     play(...replies) {
       script.splice(0, script.length, ...replies);
-      requests.length = 0;
+      requests.length = asides.length = 0;
     },
     /** Everything that request number `index` told the model, as text. Negative counts from the end. */
     prompt: (index = -1) =>

@@ -34,6 +34,8 @@ const edit = (text: string, path: string, from: string, to: string): Line => [
 ];
 
 function script(run: BuiltinRun): Line[] {
+  if (run.source.question)
+    return [["", "answer", { text: "I am only a script, so I can't answer. A real model would." }]];
   if (run.phase === "plan") {
     const steps = ["Add the pretty-ms package", "Format each step's duration with it", "Prove it with a test"];
     return [
@@ -74,7 +76,9 @@ function script(run: BuiltinRun): Line[] {
 
 /** The example's next reply. Like a real model it only proposes: every tool and check that follows is the real one. */
 export function exampleReply(run: BuiltinRun): ModelReply {
-  const given = run.agent.conversation?.messages.filter(({ role }) => role === "assistant").length ?? 0;
+  const messages = run.agent.conversation?.messages ?? [];
+  const turn = messages.slice(messages.findLastIndex((message) => message.role === "user" && message.turn));
+  const given = turn.filter(({ role }) => role === "assistant").length;
   const [text, name, input] = script(run)[given] ?? [
     "",
     "ask_human",

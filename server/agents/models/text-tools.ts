@@ -1,12 +1,15 @@
 import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
-import type { Message, ReplyPart } from "../../core/model/conversation";
+import type { Message, ReplyPart, Turn, UserMessage } from "../../core/model/conversation";
 import { callShape } from "./call-shape";
 
 /** Without these, a small model answers the last thing that it read in prose, or asks a person what to do next. */
-const REMINDERS: Record<string, string> = {
-  submit_plan: "Reply with a <tool_call>. Once you know which files must change, call submit_plan.",
-  edit_file: "Reply with a <tool_call>. Use edit_file until the goal is met, and then call finish.",
+const REMINDERS: Record<Turn, string> = {
+  plan: "Reply with a <tool_call>. Once you know which files must change, call submit_plan.",
+  edit: "Reply with a <tool_call>. Use edit_file until the goal is met, and then call finish.",
+  answer: "Reply in plain text once you can.",
 };
+/** A small model tends to copy the last examples, so those are the main tools, and never a way out. */
+const PLACES: Record<string, number> = { ask_human: -1, answer: -1, edit_file: 1, submit_plan: 2 };
 
 /** The same conversation for a server that can't pass tools to its model: all of it is plain text. */
 export function withToolsAsText(
@@ -18,20 +21,27 @@ export function withToolsAsText(
   for (const message of messages.map(asText)) {
     const previous = plain.at(-1);
     // Many chat templates insist that the two sides take turns.
-    if (previous?.role === "user" && message.role === "user") previous.text += `\n\n${message.text}`;
+    if (previous?.role === "user" && message.role === "user") Object.assign(previous, joined(previous, message));
     else plain.push(message);
   }
   if (tools.length === 0) return { system, messages: plain };
   // On every turn, and not only the last, so that each request begins with the one before.
-  const reminder = tools.map(({ name }) => REMINDERS[name]).find(Boolean);
-  for (const message of plain) if (reminder && message.role === "user") message.text += `\n\n${reminder}`;
+  let turn: Turn | undefined;
+  for (const message of plain) {
+    if (message.role !== "user") continue;
+    turn = message.turn ?? turn;
+    if (turn) message.text += `\n\n${REMINDERS[turn]}`;
+  }
   return { system: `${system}\n\n${describeTools(tools)}`, messages: plain };
 }
 
+function joined(first: UserMessage, second: UserMessage): UserMessage {
+  const images = second.images ? [...(first.images ?? []), ...second.images] : first.images;
+  return { role: "user", text: `${first.text}\n\n${second.text}`, images, turn: second.turn ?? first.turn };
+}
+
 function describeTools(tools: readonly LanguageModelV3FunctionTool[]): string {
-  // A small model tends to copy the last example, so that is the phase's main tool, and never the way out.
-  const place = ({ name }: LanguageModelV3FunctionTool): number =>
-    name === "ask_human" ? -1 : Number(name in REMINDERS);
+  const place = ({ name }: LanguageModelV3FunctionTool): number => PLACES[name] ?? 0;
   const listed = tools
     .toSorted((a, b) => place(a) - place(b))
     .map((tool) => {

@@ -1,19 +1,20 @@
 import { tracked, TRPCError } from "@trpc/server";
 import { z } from "zod";
 import { answer } from "../../commands/answer";
+import { Uploads } from "../../commands/attachments";
 import { checkAgainNow, whyWaitingVerdictIsOld } from "../../commands/check-again";
 import { byPerson } from "../../commands/context";
-import { NewTask, startExample, startReview, startTask } from "../../commands/start";
+import { NewQuestion, NewTask, startExample, startQuestion, startReview, startTask } from "../../commands/start";
+import { note, resume } from "../../commands/steer";
 import { promptOf, stepOf } from "../../commands/step-details";
 import { startUndo } from "../../commands/undo";
 import { BlobId } from "../../core/model/change";
 import { Answer } from "../../core/model/checkpoint";
 import { ModelName } from "../../core/model/model-name";
 import { forbidIf, lacksRole } from "../../core/model/roles";
-import { LimitsChange, requiredText } from "../../core/model/task";
-import { cancelRun, resumeRun } from "../../core/run/decisions";
+import { Done, LimitsChange, requiredText } from "../../core/model/task";
+import { cancelRun } from "../../core/run/decisions";
 import { Status } from "../../core/run/events";
-import { sendNote } from "../../core/run/steering";
 import { entryOf } from "../../core/views/timeline";
 import { viewOf } from "../../core/views/view";
 import { readBlobs } from "../../store/blobs";
@@ -26,6 +27,7 @@ const TIMELINE_PAGE = 250;
 
 const After = OfRun.extend({ after: z.int().min(0).default(0) });
 const AtStep = OfRun.extend({ seq: z.int().min(1) });
+const Extras = { done: Done.optional(), attachments: Uploads };
 const CursorList = z
   .string()
   .max(10_000)
@@ -117,6 +119,11 @@ export const runsRouter = router({
     return viewOf(await startTask(ctx, task, commandKey));
   }),
 
+  ask: member.input(NewQuestion.safeExtend(Keyed)).mutation(async ({ ctx, input: { commandKey, ...question } }) => {
+    if (question.noSandbox) forbidIf(lacksRole(ctx.caller, "admin", "Going without a sandbox"));
+    return viewOf(await startQuestion(ctx, question, commandKey));
+  }),
+
   tryExample: member.mutation(async ({ ctx }) => viewOf(await startExample(ctx))),
 
   review: member
@@ -135,7 +142,7 @@ export const runsRouter = router({
     .mutation(async ({ ctx, input }) => viewOf(await startUndo(ctx, input.runId, input.commandKey))),
 
   answer: member
-    .input(Answer.extend(Keyed))
+    .input(Answer.extend({ ...Extras, ...Keyed }))
     .mutation(async ({ ctx, input: { commandKey, ...given } }) =>
       viewOf(await answer(ctx, ctx.caller, given, commandKey)),
     ),
@@ -147,17 +154,22 @@ export const runsRouter = router({
         limits: LimitsChange.default({}),
         model: ModelName.optional(),
         asBranch: z.boolean().optional(),
+        ...Extras,
         ...Keyed,
       }),
     )
-    .mutation(async ({ ctx, input }) =>
-      viewOf(await ctx.store.log.append(input.runId, (run) => resumeRun(run, input), byPerson(ctx, input.commandKey))),
-    ),
+    .mutation(async ({ ctx, input }) => viewOf(await resume(ctx, input.runId, input, input.commandKey))),
 
   note: member
-    .input(OfRun.extend({ text: requiredText("The note is empty: write what the agent should know."), ...Keyed }))
-    .mutation(async ({ ctx, input: { runId, text, commandKey } }) =>
-      viewOf(await ctx.store.log.append(runId, (run) => sendNote(run, text), byPerson(ctx, commandKey))),
+    .input(
+      OfRun.extend({
+        text: requiredText("The note is empty: write what the agent should know."),
+        attachments: Uploads,
+        ...Keyed,
+      }),
+    )
+    .mutation(async ({ ctx, input: { runId, text, attachments, commandKey } }) =>
+      viewOf(await note(ctx, runId, text, attachments, commandKey)),
     ),
 
   /** Why the verdict that waits for approval no longer holds, or null if it does. */

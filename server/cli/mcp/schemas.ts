@@ -23,9 +23,10 @@ export const RunInput = z.strictObject({ id: z.string() });
 
 export const RunOutput = z.strictObject({
   id: z.string(),
-  kind: z.enum(["task", "review", "undo"]),
+  kind: z.enum(["task", "question", "review", "undo"]),
   goal: z.string(),
   scripted: z.boolean(),
+  answer: z.string().nullable(),
   status: Status,
   phase: Phase,
   steps: z.number(),

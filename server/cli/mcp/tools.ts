@@ -138,7 +138,7 @@ export function offerTools(server: McpServer, { copy, tasks, secrets, stopped }:
     "create_task",
     {
       description:
-        "Start Holdpoint's own agent on a task, from the last commit. Give exactly one of accept, expect and refactor. It returns at once and spends on a model. A person must approve the result.",
+        "Start Holdpoint's own agent on a task, from the last commit. Give one of accept, expect and refactor, or none for the agent to propose one. It returns at once and spends on a model. A person must approve the result.",
       annotations: STARTS,
       inputSchema: TaskInput,
       outputSchema: RunOutput,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { firstLine } from "../base/text";
 import { isLockfile } from "./dependency-files";
 import type { Task } from "./task";
 
@@ -9,9 +10,12 @@ export const Convention = z.object({
   lowerCase: z.boolean(),
   /** The scopes in use, the commonest first. */
   scopes: z.array(z.string()),
+  /** A few of the latest subjects, for a model to take after. */
+  examples: z.array(z.string()).optional(),
 });
 export type Convention = z.infer<typeof Convention>;
 
+const MOST_EXAMPLES = 6;
 const PREFIX = /^(?:feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(?:\(([^()]+)\))?!?: /;
 const COMMITLINT = /^(\.commitlintrc(\.\w+)?|commitlint\.config\.\w+)$/;
 
@@ -29,6 +33,7 @@ export function detectConvention(subjects: readonly string[], rootFiles: readonl
     // commitlint's usual rules refuse a capital.
     lowerCase: linted || most(descriptions, /^\p{Ll}/u),
     scopes: [...new Set(scopes)].sort((a, b) => uses(b) - uses(a)),
+    examples: subjects.slice(0, MOST_EXAMPLES).map((subject) => firstLine(subject, 100)),
   };
 }
 

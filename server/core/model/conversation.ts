@@ -77,6 +77,15 @@ export function messageText(message: Message): string {
   return message.role === "assistant" ? message.parts.map(partText).join("\n") : message.text;
 }
 
+/** Reasoning and its signatures hold only for the model, the tools and the earlier messages that they were made with. */
+export function unsigned(messages: readonly Message[]): Message[] {
+  return messages.map((message) => {
+    if (message.role !== "assistant") return message;
+    const said = message.parts.filter(({ type }) => type !== "reasoning");
+    return { role: "assistant", parts: said.map((part) => ({ ...part, providerOptions: undefined })) };
+  });
+}
+
 export function toolCalls(parts: readonly ReplyPart[]): ToolCall[] {
   return parts.filter((part) => part.type === "tool-call");
 }
@@ -90,10 +99,12 @@ export function callInput({ input }: Pick<ToolCall, "input">): unknown {
   }
 }
 
-const Target = z.object({ path: z.string(), command: z.string(), pattern: z.string(), query: z.string() }).partial();
+const Target = z
+  .object({ path: z.string(), command: z.string(), pattern: z.string(), query: z.string(), name: z.string() })
+  .partial();
 
 /** What a call is about, for one line of a timeline. */
 export function callTarget(call: Pick<ToolCall, "input">): string {
-  const { command, pattern, query, path } = Target.safeParse(callInput(call)).data ?? {};
-  return command ?? pattern ?? query ?? path ?? "";
+  const { command, pattern, query, path, name } = Target.safeParse(callInput(call)).data ?? {};
+  return command ?? pattern ?? query ?? path ?? name ?? "";
 }

@@ -23,6 +23,18 @@ export const Done = z.discriminatedUnion(
 );
 export type Done = z.infer<typeof Done>;
 
+/** In words for a person. */
+export function describeDone(done: Done): string {
+  switch (done.kind) {
+    case "accept":
+      return `This command exits with 0: ${done.command}`;
+    case "expect":
+      return `A new test proves this: ${done.text}`;
+    case "refactor":
+      return "The existing checks stay as green as they were.";
+  }
+}
+
 const wholeLimit = (name: string): z.ZodNumber =>
   z.int(`The limit on ${name} must be a whole number.`).positive(`The limit on ${name} must be above 0.`);
 const realLimit = (name: string): z.ZodNumber =>
@@ -54,6 +66,8 @@ export const DEFAULT_LIMITS: Limits = {
 export const Task = z.object({
   goal: requiredText("The goal is empty: say what the agent should do."),
   done: Done,
+  /** Set while no person has said what counts as done. `done` is then the agent's proposal, or `refactor` until it has one. */
+  doneBy: z.literal("agent").optional(),
   target: z.string(),
   protect: z.array(z.string().trim().min(1)),
   priority: z.int("The priority must be a whole number.").min(-1_000_000).max(1_000_000),

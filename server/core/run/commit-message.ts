@@ -11,31 +11,65 @@ import type { RunState } from "./state";
 /** A commit is found again by this trailer, even after a person has rebased it. */
 export const RUN_TRAILER = "Holdpoint-Run";
 
-const BODY_WIDTH = 72;
+const WIDTH = 72;
+/** commitlint's usual limit. A model is asked to keep to WIDTH, and a few characters more are no reason to ask again. */
+const LONGEST_SUBJECT = 100;
 
 export function proposedMessage(run: RunState): string {
-  const { task } = run;
-  const { files, settled, summary } = run.change;
-  const given = run.review.ownMessage ?? commitOf(run.source)?.message;
+  const { files, settled } = run.change;
+  const { target } = run.task;
   const unsaid = settled.filter(({ inOwnMessage }) => !inOwnMessage);
-  const losses = [...new Set(unsaid.flatMap((conflict) => givenUp(conflict, files, task.target) ?? []))];
-  if (losses.length === 0) return given ?? composed(run, task.goal, summary);
+  const losses = [...new Set(unsaid.flatMap((conflict) => givenUp(conflict, files, target) ?? []))];
+  const message = run.review.ownMessage ?? commitOf(run.source)?.message ?? composed(run, losses.length > 0);
+  if (losses.length === 0) return message;
 
-  // The goal asks for more than now lands. The summary was written after the conflict, so that gives the subject.
-  const [headline = "", ...rest] = summary.trim().split("\n");
-  const message = given ?? composed(run, headline || `Change ${count(files.length, "file")}`, rest.join("\n").trim());
   const [subject, ...body] = message.split("\n\n");
-  const correction = `After a conflict with ${task.target}, this commit ${losses.join(", and ")}.`;
-  return [subject, wrap(correction, BODY_WIDTH), ...body].join("\n\n");
+  const correction = `After a conflict with ${target}, this commit ${losses.join(", and ")}.`;
+  return [subject, wrap(correction, WIDTH), ...body].join("\n\n");
 }
 
-function composed({ task, convention, change: { files } }: RunState, headline: string, summary: string): string {
-  const line = firstLine(headline, Infinity);
-  const whole = convention ? inConvention(line, convention, { ...task, paths: files.map(({ path }) => path) }) : line;
-  const subject = firstLine(whole);
-  const body = [whole !== subject && line, summary].filter(Boolean).join("\n\n");
+/** Whether the agent has written a subject, or the goal is one as it stands. */
+export function hasSubject(run: RunState): boolean {
+  const { goal } = run.task;
+  return (
+    asSubject(run, run.change.subject ?? "") !== null ||
+    (firstSentence(goal) === goal && asSubject(run, goal, WIDTH) !== null)
+  );
+}
+
+/** A model's message, which may come in a code fence. A first line that is too long for a subject is part of the body. */
+export function splitMessage(reply: string): { subject?: string; summary: string } {
+  const text = reply.replace(/^```\w*\n(.*)\n```$/s, "$1").trim();
+  const subject = firstLine(text, Infinity);
+  return subject.length > LONGEST_SUBJECT ? { summary: text } : { subject, summary: text.slice(subject.length).trim() };
+}
+
+function firstSentence(text: string): string {
+  return firstLine(text, Infinity).split(/(?<=[.!?])\s+(?=\p{Lu})/u)[0] ?? "";
+}
+
+/** The line in the repository's style, or null if it is too long: a subject is never cut. */
+function asSubject(
+  { task, convention, change: { files } }: RunState,
+  line: string,
+  most = LONGEST_SUBJECT,
+): string | null {
+  if (!line) return null;
+  const styled = convention ? inConvention(line, convention, { ...task, paths: files.map(({ path }) => path) }) : line;
+  return [...styled].length <= most ? styled : null;
+}
+
+/** `hasLost`: the goal asks for more than now lands, so it can't give the subject. */
+function composed(run: RunState, hasLost: boolean): string {
+  const { subject: written, summary, files } = run.change;
+  const lead = firstSentence(summary);
+  const ofChange =
+    asSubject(run, written ?? "") ?? (hasLost ? null : asSubject(run, firstSentence(run.task.goal), WIDTH));
+  const ofSummary = ofChange ? null : asSubject(run, lead, WIDTH);
+  const subject = ofChange ?? ofSummary ?? asSubject(run, `Change ${count(files.length, "file")}`);
+  const body = ofSummary ? summary.trim().slice(lead.length).trim() : summary;
   // commitlint refuses long lines in the body.
-  return [subject, convention?.conventional ? wrap(body, BODY_WIDTH) : body].filter(Boolean).join("\n\n");
+  return [subject, run.convention?.conventional ? wrap(body, WIDTH) : body].filter(Boolean).join("\n\n");
 }
 
 /** Git refuses a NUL, and other control characters would play tricks on whoever reads the history. */

@@ -1,8 +1,10 @@
 import { refuse, UserFacingError } from "../base/errors";
+import type { Attachment } from "../model/attachment";
 import type { Answer, Checkpoint, LineComment } from "../model/checkpoint";
 import { missingConfirmations } from "../model/confirmations";
 import { NEW_LOCAL_BRANCH } from "../model/delivery";
-import type { Limits } from "../model/task";
+import { describeDone, type Done, type Limits } from "../model/task";
+import { kindOf } from "./answering";
 import { outOfAttempts, overBudget } from "./budget";
 import type { RunEvent } from "./events";
 import { hasEnded, type RunState } from "./state";
@@ -15,11 +17,37 @@ export function openCheckpoint({ id, status, checkpoint }: RunState, checkpointI
   return refuse(`Checkpoint ${checkpointId} is not open: run ${id} ${now}. Look at the run again.`);
 }
 
-export function answerCheckpoint(run: RunState, answer: Answer): RunEvent[] {
-  const checkpoint = openCheckpoint(run, answer.checkpointId);
-  const consequences = { approve, revise, reject }[answer.decision](run, checkpoint, answer);
-  return [{ type: "checkpoint.answered", ...answer }, ...consequences];
+/** What a person may give along with an answer, or with resuming. */
+export interface Extras {
+  /** In place of the task's. */
+  done?: Done;
+  attachments?: Attachment[];
 }
+
+export function answerCheckpoint(run: RunState, { done, attachments, ...answer }: Answer & Extras): RunEvent[] {
+  const checkpoint = openCheckpoint(run, answer.checkpointId);
+  if (done && checkpoint.kind === "merge" && answer.decision !== "revise")
+    refuse("The verdict is about what counted as done until now: revise the change, to have it judged anew.");
+  const consequences = { approve, revise, reject }[answer.decision](run, checkpoint, { ...answer, done, attachments });
+  return [{ type: "checkpoint.answered", ...answer }, ...changeDone(run, done), ...consequences];
+}
+
+function changeDone(run: RunState, done: Done | undefined): RunEvent[] {
+  if (!done) return [];
+  if (kindOf(run) !== "task") refuse(`Run ${run.id} is no task, so nothing counts as done for it.`);
+  if (run.landing) refuse(`Run ${run.id} has begun its merge, so what counts as done can't change.`);
+  const text = `A person has changed what counts as done. From now on: ${describeDone(done)}`;
+  return [
+    { type: "done.changed", done },
+    { type: "note.added", text },
+  ];
+}
+
+const JUDGE_ANEW: RunEvent = {
+  type: "phase.entered",
+  phase: "verify",
+  reason: "A person changed what counts as done.",
+};
 
 function approve(run: RunState, checkpoint: Checkpoint, { confirmed, scripts = [] }: Answer): RunEvent[] {
   const offered = checkpoint.kind === "dependency" ? checkpoint.facts.map(({ name }) => name) : [];
@@ -35,17 +63,24 @@ function approve(run: RunState, checkpoint: Checkpoint, { confirmed, scripts = [
   return [];
 }
 
-function revise(run: RunState, checkpoint: Checkpoint, { note, comments = [] }: Answer): RunEvent[] {
+function revise(
+  run: RunState,
+  checkpoint: Checkpoint,
+  { note, comments = [], done, attachments }: Answer & Extras,
+): RunEvent[] {
   const request = [note, ...comments.map(describeComment)].filter(Boolean).join("\n\n");
-  if (!request) throw new UserFacingError("usage", "The note is empty: say what the agent should change.");
+  if (!request && !done) throw new UserFacingError("usage", "The note is empty: say what the agent should change.");
   if (run.source.kind === "undo") refuse("An undo has no agent to make changes: reject it, and start a task instead.");
   if (!run.agent) refuse("A review has no agent to make changes: change the branch, and review it again.");
   if (checkpoint.kind !== "plan" && checkpoint.kind !== "merge") {
     refuse(`A ${checkpoint.kind} checkpoint can't be revised: approve it, or reject it with a note.`);
   }
   const isPlan = checkpoint.kind === "plan";
+  const isSaid = request !== "" || attachments !== undefined;
+  if (!isSaid && !isPlan) return [JUDGE_ANEW];
+  const text = `A reviewer read your ${isPlan ? "plan" : "change"} and asks: ${request}`;
   return [
-    { type: "note.added", text: `A reviewer read your ${isPlan ? "plan" : "change"} and asks: ${request}` },
+    ...(isSaid ? [{ type: "note.added", text, attachments } as const] : []),
     { type: "phase.entered", phase: isPlan ? "plan" : "edit", reason: "A reviewer requested changes." },
   ];
 }
@@ -80,27 +115,33 @@ function reject(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEve
 
 export function resumeRun(
   run: RunState,
-  { note, limits, model, asBranch }: { note: string; limits: Partial<Limits>; model?: string; asBranch?: boolean },
+  request: { note: string; limits: Partial<Limits>; model?: string; asBranch?: boolean } & Extras,
 ): RunEvent[] {
+  const { note, limits, model, asBranch, done, attachments } = request;
+  const isSaid = note !== "" || attachments !== undefined;
   const raised = { ...run, limits: { ...run.limits, ...limits } };
   if (run.checkpoint) refuse(`Run ${run.id} waits at checkpoint ${run.checkpoint.id}: approve, revise or reject that.`);
   if (run.status !== "blocked") refuse(`Run ${run.id} is ${run.status}, and only a blocked run can be resumed.`);
 
   const reason = run.stop?.reason;
   const still = reason === "attempts" ? outOfAttempts(raised) : reason === "budget" ? overBudget(raised) : null;
-  if (still) refuse(`${still} Raise that limit to resume.`);
-  if (reason === "question" && !note)
+  // A change that has been judged as it stands needs no agent to be judged anew.
+  const isJudgedAnew = done !== undefined && !isSaid && run.gate.kind === "judged";
+  if (still && !isJudgedAnew) refuse(`${still} Raise that limit to resume.`);
+  if (reason === "question" && !isSaid && !done)
     throw new UserFacingError("usage", "The agent asked a question: answer it in a note.");
-  if (note && (!run.agent || run.review.approval || run.phase === "commit"))
+  if (isSaid && (!run.agent || run.review.approval || run.phase === "commit"))
     refuse(`No agent is at work on run ${run.id} to read a note: resume it without one.`);
   if (asBranch && !mayLandAsBranch(run))
     refuse(`Run ${run.id} has no blocked merge or push that a new branch could stand in for: resume it as it is.`);
 
   const question = reason === "question" ? run.stop?.message : undefined;
   return [
-    ...(note ? [{ type: "note.sent", text: note, question } as const] : []),
+    ...(isSaid ? [{ type: "note.sent", text: note, question, attachments } as const] : []),
+    ...changeDone(run, done),
     ...(asBranch ? [{ type: "delivery.changed", ...NEW_LOCAL_BRANCH } as const] : []),
     { type: "run.resumed", limits: raised.limits, model },
+    ...(isJudgedAnew ? [JUDGE_ANEW] : []),
   ];
 }
 

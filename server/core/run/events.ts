@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Attachment, withAttachments } from "../model/attachment";
 import { BlobId, FileChange, FilesDelta } from "../model/change";
 import { Answer, Subject } from "../model/checkpoint";
 import { Landing, ReviewedBranch } from "../model/commit";
@@ -6,7 +7,7 @@ import { Side, StoredConflict } from "../model/conflict";
 import { Convention } from "../model/convention";
 import { Delivered, Delivery } from "../model/delivery";
 import { Profile } from "../model/profile";
-import { Limits, Task } from "../model/task";
+import { Done, Limits, Task } from "../model/task";
 import { Candidate, Diagnostic, GateFailure, Sha, Verdict } from "../model/verdict";
 import { AGENT_EVENTS } from "./builtin/events";
 import { event } from "./define-event";
@@ -37,6 +38,8 @@ export type BlockReason = z.infer<typeof BlockReason>;
 export const FailReason = z.enum(["rejected", "gate", "conflict"]);
 export type FailReason = z.infer<typeof FailReason>;
 
+const attachments = z.array(Attachment).optional();
+
 export const RunEvent = z.discriminatedUnion("type", [
   event("run.created", {
     projectId: z.string(),
@@ -48,6 +51,11 @@ export const RunEvent = z.discriminatedUnion("type", [
     /** Left out for a merge onto the target. */
     delivery: Delivery.optional(),
     convention: Convention.optional(),
+    /** The goal is a question, to be answered with no change. */
+    question: z.boolean().optional(),
+    /** The run that this one follows up, or asks about. */
+    follows: z.string().optional(),
+    attachments,
   }),
   /** A worker took the run. It notes the facts that policy needs, so that the core never has to look outside the log. */
   event("run.started", {
@@ -79,11 +87,17 @@ export const RunEvent = z.discriminatedUnion("type", [
   event("run.resumed", { limits: Limits, model: z.string().optional() }),
   event("run.failed", { reason: FailReason, message: z.string() }),
   event("run.cancelled", {}),
+  /** It ends with the agent's answer, and lands nothing. */
+  event("run.answered", {}),
+  /** A person asked about this run. The question is a run of its own, so nothing else changes here. */
+  event("question.asked", { runId: z.string(), text: z.string() }),
+  /** A person says anew what counts as done. */
+  event("done.changed", { done: Done }),
   event("phase.entered", { phase: Phase, reason: z.string() }),
   /** Something that the agent must keep in mind from now on. */
-  event("note.added", { text: z.string() }),
+  event("note.added", { text: z.string(), attachments }),
   /** A person's note to the agent, or answer to its question. Nothing goes to review until the agent has read it. */
-  event("note.sent", { text: z.string(), question: z.string().optional() }),
+  event("note.sent", { text: z.string(), question: z.string().optional(), attachments }),
 
   event("workspace.prepared", {
     base: Sha,
@@ -91,10 +105,14 @@ export const RunEvent = z.discriminatedUnion("type", [
     /** A digest of each MCP check, by name. */
     mcpChecks: z.record(z.string(), z.string()).optional(),
     baseline: z.string(),
-    /** The repository's AGENTS.md. */
+    /** The repository's rules for agents: those of its root, the folders that have more, and its skills. */
     instructions: z.string().nullable(),
+    ruleFolders: z.array(z.string()).optional(),
+    skills: z.array(z.object({ name: z.string(), description: z.string() })).optional(),
     outline: z.string(),
   }),
+  /** A question about a run is answered among that run's files. */
+  event("change.borrowed", { files: z.array(FileChange), installedFiles: z.array(FileChange) }),
 
   event("install.started", {}),
   event("install.finished", { outcome: z.enum(["installed", "failed", "declined"]), output: z.string() }),
@@ -168,7 +186,10 @@ export interface LoggedEvent<Event extends RunEvent = RunEvent> {
 
 /** A note in the words that the agent reads. */
 export function noteText(event: EventOf<"note.added" | "note.sent">): string {
-  if (event.type === "note.added") return event.text;
+  if (event.type === "note.added") return withAttachments(event.text, event.attachments);
   const lead = event.question ? `You asked: ${event.question}\nA person answered` : "A person says";
-  return `${lead}: ${event.text}`;
+  return withAttachments(`${lead}: ${event.text}`, event.attachments);
 }
+
+/** What an agent is shown of the base before it plans. */
+export type Survey = Pick<EventOf<"workspace.prepared">, "outline" | "instructions" | "ruleFolders" | "skills">;

@@ -1,3 +1,4 @@
+import { imagesOf } from "../model/attachment";
 import { applyDelta, contentKey } from "../model/change";
 import { checkpointId } from "../model/checkpoint";
 import { isDependencyFile } from "../model/dependency-files";
@@ -50,6 +51,8 @@ const FRESH_START = { failures: [], replanned: false };
 /** What every event changes. */
 function always(run: RunState, logged: LoggedEvent): Patch {
   const { type, person } = logged.event;
+  // A question leaves the run as it was, even one that has ended.
+  if (type === "question.asked") return { seq: logged.seq };
   // `yes` is its author's approval of their own task, and not of what someone else has steered it to.
   const isSteered = person !== undefined && person.email !== run.author?.email;
   return {
@@ -92,15 +95,30 @@ function consequences(run: RunState, event: CurrentEvent, { seq, actor }: Logged
     }
     case "run.cancelled":
       return { standing: STANDING.cancelled };
+    case "run.answered":
+      return { standing: { status: "done", landed: null, checkpoint: null, stop: null } };
+    case "question.asked":
+      return { review: { questions: [...review.questions, event.runId] } };
+    case "done.changed":
+      return {
+        task: { ...run.task, done: event.done, doneBy: undefined },
+        gate: outdated(gate),
+        work: FRESH_START,
+        review: { approval: null },
+      };
     case "phase.entered":
       return { phase: event.phase, phaseReason: event.reason, ...enterPhase(run, event.phase) };
     case "note.added":
-      return { work: { notes: [...work.notes, noteText(event)] } };
-    case "note.sent":
-      return { work: { notes: [...work.notes, noteText(event)], unheard: true } };
+    case "note.sent": {
+      const images = [...work.images, ...imagesOf(event.attachments)];
+      const unheard = work.unheard || event.type === "note.sent";
+      return { work: { notes: [...work.notes, noteText(event)], images, unheard } };
+    }
 
     case "workspace.prepared":
       return { setup: event, change: { base: event.base }, recovery: { resumedSinceSetup: false } };
+    case "change.borrowed":
+      return { change: { files: event.files }, packages: { installedFiles: event.installedFiles } };
     case "files.changed": {
       const files = applyDelta(change.files, event);
       // Going back to the base's packages needs nobody's approval.
@@ -197,7 +215,7 @@ function resume(run: RunState, { limits, model }: EventOf<"run.resumed">): Patch
   };
 }
 
-function enterPhase({ phase: from, gate }: RunState, phase: Phase): Patch {
+function enterPhase({ phase: from, gate, work }: RunState, phase: Phase): Patch {
   switch (phase) {
     case "plan":
       return { review: { approval: null }, work: from === "verify" ? { replanned: true } : {} };
@@ -208,8 +226,10 @@ function enterPhase({ phase: from, gate }: RunState, phase: Phase): Patch {
     case "verify":
       return { gate: outdated(gate) };
     case "retrieve":
-    case "commit":
       return {};
+    case "commit":
+      // Straight from `edit`, the agent has only answered, which is no attempt.
+      return from === "edit" ? { work: { attempts: work.attempts - 1 } } : {};
   }
 }
 
@@ -255,7 +275,7 @@ function replace(
     standing: STANDING.queued,
     landing: null,
     gate: outdated(gate, conflicts),
-    change: { summary, handEdited: true },
+    change: { summary, subject: null, handEdited: true },
     packages: { answered: null },
     work: { ...FRESH_START, allowedCall: null, weakeningsReturned: true },
     review: {
@@ -288,7 +308,9 @@ function passTime({ time, status, updatedAt }: RunState, { at, event }: LoggedEv
   if (status === "waiting_approval" || status === "blocked") return { ...time, waiting: time.waiting + elapsed };
   // Before a start, the run was in the queue or its worker was dead.
   if (status !== "working" || ["run.started", "run.requeued", "machine.slept"].includes(event.type)) return time;
-  const onModel = ["model.replied", "model.failed", "summary.written", "summary.failed"].includes(event.type);
+  const onModel =
+    ["model.replied", "model.failed", "summary.written", "summary.failed"].includes(event.type) ||
+    (event.type === "conversation.compacted" && event.summarized !== undefined);
   return {
     ...time,
     working: time.working + elapsed,

@@ -25,9 +25,16 @@ export function gainExperience(
     ),
   });
   switch (event.type) {
-    case "phase.entered":
-      return { ...experience, phaseStart: seq };
+    case "phase.entered": {
+      const wasNoAttempt = phase === "edit" && event.phase === "commit";
+      return {
+        ...experience,
+        phaseStart: seq,
+        attemptStarts: experience.attemptStarts.slice(0, wasNoAttempt ? -1 : undefined),
+      };
+    }
     case "conversation.opened":
+    case "conversation.continued":
       return phase === "edit"
         ? { ...experience, attemptStarts: [...experience.attemptStarts, experience.phaseStart] }
         : experience;

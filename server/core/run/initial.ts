@@ -19,6 +19,7 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
     projectId: event.projectId,
     taskId: event.taskId,
     task,
+    attachments: event.attachments ?? [],
     author: event.person,
     delivery: event.delivery ?? null,
     convention: event.convention ?? null,
@@ -29,11 +30,13 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
     setup: null,
     gate: { kind: "due", earlier: null },
     landing: null,
-    change: { base: null, files: [], summary: "", handEdited: false, settled: [], checkedAgain: null },
+    change: { base: null, files: [], summary: "", subject: null, handEdited: false, settled: [], checkedAgain: null },
     packages: { installedFiles: [], allowedScripts: [], answered: null },
     work: {
       plan: null,
       notes: [],
+      images: [],
+      answer: null,
       unheard: false,
       allowedCall: null,
       steps: 0,
@@ -52,6 +55,7 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
       ownMessage: null,
       branch: null,
       coAuthors: [],
+      questions: [],
     },
     recovery: { crashes: 0, awaitsTurn: false, unfitWorkers: [], resumedSinceSetup: false },
     time: { working: 0, model: 0, checks: 0, waiting: 0 },
@@ -62,7 +66,7 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
 function openingReason(source: Source): string {
   switch (source.kind) {
     case "builtin":
-      return "The task was created.";
+      return source.question ? "The question was asked." : "The task was created.";
     case "branch":
       return `${source.branch} was sent for review.`;
     case "undo":

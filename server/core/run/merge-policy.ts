@@ -28,6 +28,7 @@ export function mayMergeUnasked(run: RunState, verdict: Verdict): boolean {
   if (run.change.settled.length > 0) return false;
   return (
     run.task.yes &&
+    run.task.doneBy !== "agent" &&
     !run.review.byPerson &&
     run.change.files.length <= MOST_FILES_UNASKED &&
     verdict.findings.length === 0

@@ -1,3 +1,4 @@
+import type { Attachment, Image } from "../model/attachment";
 import type { FileChange } from "../model/change";
 import type { Answer, Checkpoint, DependencySubject, Plan } from "../model/checkpoint";
 import type { Identity, Landing } from "../model/commit";
@@ -24,7 +25,8 @@ export type Standing =
   | { status: "waiting_approval"; checkpoint: Checkpoint; stop: null; landed: null }
   | { status: "blocked"; checkpoint: null; stop: Block; landed: null }
   | { status: "failed"; checkpoint: null; stop: { reason: FailReason; message: string }; landed: null }
-  | { status: "done"; checkpoint: null; stop: null; landed: Landed };
+  /** Nothing has landed if it ended with an answer. */
+  | { status: "done"; checkpoint: null; stop: null; landed: Landed | null };
 
 /** A run has an agent's state if, and only if, an agent makes its change. */
 export type Maker = { source: AgentSource; agent: BuiltinState } | { source: CommitSource; agent: null };
@@ -37,6 +39,8 @@ export interface RunFacts {
   projectId: string;
   taskId: string;
   task: Task;
+  /** What came with the goal. */
+  attachments: readonly Attachment[];
   /** Who started it, in a team. */
   author?: Identity;
   /** Null for a merge onto the target. */
@@ -83,8 +87,9 @@ export interface Landed {
 export interface RunChange {
   base: string | null;
   files: readonly FileChange[];
-  /** Its maker's account of it. */
+  /** Its maker's account of it, and the commit subject that goes with that. */
   summary: string;
+  subject: string | null;
   /** The files are as a person set them, and so no attempt of the agent's. */
   handEdited: boolean;
   /** Conflicts that are no longer open. `inOwnMessage`: a person has written the commit message since. */
@@ -106,6 +111,10 @@ export interface RunPackages {
 export interface Work {
   plan: Plan | null;
   notes: string[];
+  /** Those that came with notes. */
+  images: Image[];
+  /** The agent's last word, if that was an answer and no change. */
+  answer: string | null;
   /** A person has sent a note that no request to the model has carried yet. */
   unheard: boolean;
   /** The call that a person has allowed to run, once. */
@@ -136,6 +145,8 @@ export interface Review {
   branch: string | null;
   /** Those who have handed back work of their own as the change. */
   coAuthors: Identity[];
+  /** The runs that ask about it. */
+  questions: string[];
 }
 
 /** What it takes to go on after a crash or a stop. */

@@ -1,4 +1,5 @@
 import { refuse } from "../base/errors";
+import type { Attachment } from "../model/attachment";
 import { deltaBetween, sameFiles, type FileChange } from "../model/change";
 import { openCheckpoint } from "./decisions";
 import type { EventOf, RunEvent } from "./events";
@@ -11,9 +12,9 @@ export function maySendNote({ agent, status, phase, checkpoint, review }: RunSta
   return checkpoint?.kind !== "plan";
 }
 
-export function sendNote(run: RunState, text: string): RunEvent[] {
+export function sendNote(run: RunState, text: string, attachments?: Attachment[]): RunEvent[] {
   if (!maySendNote(run)) refuse(`The agent of run ${run.id} is not at work: give your note with your answer instead.`);
-  return [{ type: "note.sent", text }];
+  return [{ type: "note.sent", text, attachments }];
 }
 
 /** The checkpoint names the files that the person saw, so a stale page can't mark newer ones. */
@@ -25,7 +26,8 @@ export function markViewed(
   return [{ type: "files.viewed", paths, viewed }];
 }
 
-function mayReplace({ status, landing, stop, change }: RunState): boolean {
+function mayReplace({ status, landing, stop, change, source }: RunState): boolean {
+  if (source.kind === "builtin" && source.question) return false;
   // A blocked merge has changed nothing, unless its push may have gone through.
   return !hasEnded(status) && change.base !== null && (!landing || (stop?.reason === "merge" && !stop.mayHaveLanded));
 }

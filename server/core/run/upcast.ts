@@ -12,7 +12,7 @@ type Upcast =
   | With<"change.rebased", { conflicts: StoredConflict[] }>
   | With<"gate.started", { stillOpen: readonly RunConflict[] }>
   | With<"conversation.opened", Sized>
-  | With<"conversation.compacted", Sized>;
+  | With<"conversation.compacted", Sized & { keptMessages: number; holdsNotes: boolean }>;
 
 /** An event as the core reads it. */
 export type CurrentEvent = Exclude<RunEvent, { type: Upcast["type"] }> | Upcast;
@@ -22,8 +22,8 @@ export type Current<Type extends CurrentEvent["type"]> = Extract<CurrentEvent, {
 export function upcast(event: RunEvent, open: readonly RunConflict[] = []): CurrentEvent {
   switch (event.type) {
     case "run.created": {
-      const { review, undoes } = event;
-      if (!review) return { ...event, source: { kind: "builtin" } };
+      const { review, undoes, question = false, follows = null } = event;
+      if (!review) return { ...event, source: { kind: "builtin", question, follows } };
       return { ...event, source: undoes ? { kind: "undo", runId: undoes, ...review } : { kind: "branch", ...review } };
     }
     case "change.rebased":
@@ -35,9 +35,17 @@ export function upcast(event: RunEvent, open: readonly RunConflict[] = []): Curr
       // A log that has only its conflicts' paths goes on to the gate with no word of how they were settled.
       return { ...event, stillOpen: open.filter(({ own }) => own) };
     case "conversation.opened":
-    case "conversation.compacted":
-      return { ...event, contextTokens: event.contextTokens ?? 128_000, toolTokens: event.toolTokens ?? 0 };
+      return { ...event, ...sized(event) };
+    case "conversation.compacted": {
+      // Without `keptMessages`, the prompt was the whole of a new conversation, unread notes included.
+      const { keptMessages } = event;
+      return { ...event, ...sized(event), keptMessages: keptMessages ?? 0, holdsNotes: keptMessages === undefined };
+    }
     default:
       return event;
   }
+}
+
+function sized({ contextTokens = 128_000, toolTokens = 0 }: Partial<Sized>): Sized {
+  return { contextTokens, toolTokens };
 }

@@ -2,6 +2,7 @@ import { count, firstLine, listSome } from "../base/text";
 import type { Subject } from "../model/checkpoint";
 import { describeLanded, describeLanding } from "../model/landing-branch";
 import { describeDependencyChanges } from "../model/packages";
+import { describeDone } from "../model/task";
 import type { RunEvent } from "../run/events";
 
 export function describeSubject(subject: Subject): string {
@@ -58,13 +59,17 @@ export function narrate(event: RunEvent): string | null {
     case "phase.entered":
       return `${event.phase}: ${event.reason}`;
     case "note.added":
-      return `Told the agent: ${inOneLine(event.text)}`;
+      return `Noted for the agent: ${inOneLine(event.text)}`;
+    case "run.answered":
+      return "Answered";
+    case "question.asked":
+      return `${name ?? "A person"} asked about this run: ${inOneLine(event.text)}`;
     case "note.sent":
       return `${name ?? "A person"} says: ${inOneLine(event.text)}`;
     case "branch.created":
       return `Taken over${by} as the branch ${event.branch}`;
     case "workspace.prepared":
-      return `Base ${event.base.slice(0, 7)} is ready. ${event.baseline}`;
+      return `Base ${event.base.slice(0, 7)} is ready. ${event.baseline}`.trim();
     case "model.failed":
       return event.message;
     case "tool.finished":
@@ -110,12 +115,16 @@ export function narrateAgent(event: RunEvent): string | null {
   switch (event.type) {
     case "conversation.compacted":
       return `Compacted the conversation, keeping ${count(event.kept, "result")} whole`;
+    case "rules.shown":
+      return `Added the rules of ${listSome(event.folders)} to the conversation`;
+    case "plan.submitted":
+      return event.done ? `The agent proposes what counts as done. ${inOneLine(describeDone(event.done))}` : null;
     case "mcp.listed":
       return firstLine([`The agent has ${count(event.tools.length, "MCP tool")}.`, ...event.problems].join(" "), 900);
     case "loop.noticed":
       return `Told the agent: ${firstLine(event.hint, 300)}`;
     case "summary.written":
-      return `${event.model} wrote the summary`;
+      return `${event.model} wrote the commit message`;
     case "summary.failed":
       return `The agent's own summary is kept. ${event.message}`;
     default:

@@ -2,8 +2,8 @@ import { firstLine } from "../base/text";
 import type { CheckpointKind } from "../model/checkpoint";
 import { SCRIPTED_MODEL } from "../model/conversation";
 import { describeLanded } from "../model/landing-branch";
-import { RUN_KINDS, type RunKind } from "../model/source";
 import { totalUsage, type Usage } from "../model/spending";
+import { kindOf, ownFiles, type RunKind } from "../run/answering";
 import type { BlockReason, FailReason, Phase, Status } from "../run/events";
 import type { RunState } from "../run/state";
 import { describeSubject } from "./narrate";
@@ -51,13 +51,15 @@ function modelOf({ work, agent, task }: RunState): string | null {
 function standingOf(run: RunState): string {
   if (run.checkpoint) return describeSubject(run.checkpoint);
   if (run.landed) return describeLanded(run.landed, run.landed.delivered);
+  if (run.status === "done") return run.work.answer ?? "";
   return run.stop?.message ?? activityOf(run) ?? (run.status === "queued" ? "Waiting for a free worker" : "Cancelled");
 }
 
 export function rowOf(run: RunState): RunRow {
+  const files = ownFiles(run);
   return {
     id: run.id,
-    kind: RUN_KINDS[run.source.kind],
+    kind: kindOf(run),
     projectId: run.projectId,
     title: firstLine(run.task.goal, 200),
     status: run.status,
@@ -72,9 +74,9 @@ export function rowOf(run: RunState): RunRow {
     attempts: run.work.attempts,
     steps: run.work.steps,
     usage: totalUsage(run.work.spending),
-    files: run.change.files.length,
-    added: run.change.files.reduce((sum, { added }) => sum + added, 0),
-    removed: run.change.files.reduce((sum, { removed }) => sum + removed, 0),
+    files: files.length,
+    added: files.reduce((sum, { added }) => sum + added, 0),
+    removed: files.reduce((sum, { removed }) => sum + removed, 0),
     commit: run.landed?.commit ?? null,
     delivered: Boolean(run.landed?.delivered),
   };

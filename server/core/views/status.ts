@@ -1,3 +1,4 @@
+import type { RunKind } from "../run/answering";
 import type { Status } from "../run/events";
 
 export const STATUS_WORDS: Record<Status, string> = {
@@ -10,7 +11,16 @@ export const STATUS_WORDS: Record<Status, string> = {
   cancelled: "Cancelled",
 };
 
-export function statusWord({ status, delivered }: { status: Status; delivered?: unknown }): string {
+export function statusWord({
+  status,
+  kind,
+  delivered,
+}: {
+  status: Status;
+  kind?: RunKind;
+  delivered?: unknown;
+}): string {
+  if (kind === "question" && status === "done") return "Answered";
   return delivered ? "Delivered" : STATUS_WORDS[status];
 }
 

@@ -1,5 +1,6 @@
 import { SCRIPTED_MODEL } from "../model/conversation";
 import { totalUsage } from "../model/spending";
+import { kindOf } from "../run/answering";
 import { hasEnded, type RunState } from "../run/state";
 import { stopReason, type StopReason } from "./row";
 
@@ -34,7 +35,7 @@ export const EMPTY_TALLY: Tally = { facts: {}, sums: {} };
 
 /** Only a real model's task counts, and only once it has stopped: until then its outcome is unknown. */
 export function tallyOf(run: RunState): Tally {
-  if (!run.agent || run.task.model === SCRIPTED_MODEL) return EMPTY_TALLY;
+  if (kindOf(run) !== "task" || run.task.model === SCRIPTED_MODEL) return EMPTY_TALLY;
   if (!hasEnded(run.status) && run.status !== "blocked") return EMPTY_TALLY;
 
   const { reviews, typeErrorCodes, toolErrors } = run.experience;

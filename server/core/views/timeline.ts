@@ -42,6 +42,8 @@ const TOOL_LINES = new Map<string, { verb: string; action: ToolAction }>(
     run_command: { verb: "Run", action: "run" },
     submit_plan: { verb: "Submit the plan", action: "conclude" },
     finish: { verb: "Hand over to the checks", action: "conclude" },
+    answer: { verb: "Answer", action: "conclude" },
+    read_skill: { verb: "Read the skill", action: "read" },
     ask_human: { verb: "Ask a person", action: "ask" },
   } as const),
 );

@@ -1,3 +1,4 @@
+import type { Image } from "../model/attachment";
 import { contentKey, versionOf } from "../model/change";
 import type { Checkpoint, CheckpointKind, Plan } from "../model/checkpoint";
 import type { Identity, ReviewedBranch } from "../model/commit";
@@ -5,10 +6,11 @@ import { describeConflict, givenUp, type RunConflict } from "../model/conflict";
 import { SCRIPTED_MODEL } from "../model/conversation";
 import type { Delivered, Delivery } from "../model/delivery";
 import { landingBranch } from "../model/landing-branch";
-import { commitOf, RUN_KINDS, type RunKind } from "../model/source";
+import { commitOf } from "../model/source";
 import { totalUsage, type SpendingRow, type Usage } from "../model/spending";
 import type { Limits, Task } from "../model/task";
 import type { Diagnostic, FileStat, Verdict } from "../model/verdict";
+import { kindOf, ownFiles, type RunKind } from "../run/answering";
 import { describeBuiltinStep } from "../run/builtin/step";
 import { mayLandAsBranch } from "../run/decisions";
 import type { Phase, Status } from "../run/events";
@@ -35,6 +37,8 @@ export interface Summary {
   goal: string;
   /** The built-in example, whose model is a script. */
   scripted: boolean;
+  /** A question's answer, or the agent's reply to a reviewer where it changed nothing. */
+  answer: string | null;
 }
 
 export interface FileView extends FileStat {
@@ -58,6 +62,11 @@ export interface RunView extends Summary {
   approver?: Identity;
   review: ReviewedBranch | null;
   undoes: string | null;
+  /** The run that this one follows up or asks about, and the runs that ask about this one. */
+  follows: string | null;
+  questions: string[];
+  /** What came with the goal. A text file has only its name here. */
+  attachments: (Image | { name: string })[];
   delivery: Delivery | null;
   mayLandAsBranch: boolean;
   limits: Limits;
@@ -99,7 +108,7 @@ export function viewOf(run: RunState): RunView {
   const result = latestResult(run.gate);
   return {
     id: run.id,
-    kind: RUN_KINDS[source.kind],
+    kind: kindOf(run),
     status: run.status,
     phase: run.phase,
     steps: run.work.steps,
@@ -112,6 +121,7 @@ export function viewOf(run: RunState): RunView {
     delivered: landed?.delivered ?? null,
     goal: run.task.goal,
     scripted: run.task.model === SCRIPTED_MODEL,
+    answer: run.work.answer,
     seq: run.seq,
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,
@@ -122,6 +132,9 @@ export function viewOf(run: RunState): RunView {
     approver: run.review.approval?.by,
     review: from && { branch: from.branch, commit: from.commit, message: from.message, author: from.author },
     undoes: source.kind === "undo" ? source.runId : null,
+    follows: source.kind === "builtin" ? source.follows : null,
+    questions: run.review.questions,
+    attachments: run.attachments.map((file) => ("blob" in file ? file : { name: file.name })),
     delivery: run.delivery,
     mayLandAsBranch: mayLandAsBranch(run),
     limits: run.limits,
@@ -163,10 +176,9 @@ function conflictsOf({ gate, change: { settled, files }, task: { target } }: Run
   return conflicts.length > 0 ? conflicts : undefined;
 }
 
-function filesOf({
-  change: { files },
-  review: { viewed, lastSeen },
-}: RunState): Pick<RunView, "files" | "leftSinceReview"> {
+function filesOf(run: RunState): Pick<RunView, "files" | "leftSinceReview"> {
+  const files = ownFiles(run);
+  const { viewed, lastSeen } = run.review;
   const marked = new Set(viewed);
   const reviewed = new Set(lastSeen?.map(contentKey));
   const paths = new Set(files.map(({ path }) => path));
@@ -202,6 +214,7 @@ export function summaryOf(view: RunView): Summary {
     delivered,
     goal,
     scripted,
+    answer: view.answer,
   };
 }
 
@@ -214,7 +227,7 @@ export function activityOf(run: RunState): string | null {
     case "record":
       return "Preparing the next step";
     case "prepare":
-      return "Installing and checking the base";
+      return kindOf(run) === "question" ? "Opening the repository" : "Installing and checking the base";
     case "settleDependencies":
       return run.packages.answered?.approved ? "Installing the approved packages" : "Undoing the declined packages";
     case "checkConflicts":

@@ -18,6 +18,10 @@ import type { Session } from "../session";
 import { resultEvents } from "./tool-events";
 
 const MOST_OUTPUT = 3000;
+const WITHOUT = {
+  declined: "A person declined the change to the dependencies.",
+  failed: "The changed dependencies could not be installed.",
+};
 
 /** Acts on the answer to a dependency checkpoint. */
 export async function settleDependencies(session: Session, run: RunState): Promise<void> {
@@ -110,7 +114,7 @@ async function goOnWithout(
       },
     ]);
   } else if (call) {
-    // A refusal is also a note, so that later attempts don't ask again.
+    // A refusal is also a note, which no compaction drops.
     const note: RunEvent[] = outcome === "declined" ? [{ type: "note.added", text: message }] : [];
     await session.record([
       finished,
@@ -124,9 +128,11 @@ async function goOnWithout(
       await treeWithout(session, run, subject),
     );
     const note: RunEvent = { type: "note.added", text: `${message}\nYour edits to the dependencies were undone.` };
-    await session.record([{ type: "files.changed", ...deltaBetween(run.change.files, files) }, finished, note], {
-      blobs,
-    });
+    const undone: RunEvent = { type: "files.changed", ...deltaBetween(run.change.files, files) };
+    // The agent had finished, and its code may well need those packages.
+    const back: RunEvent[] =
+      run.phase === "verify" ? [{ type: "phase.entered", phase: "edit", reason: WITHOUT[outcome] }] : [];
+    await session.record([undone, finished, note, ...back], { blobs });
   }
 }
 

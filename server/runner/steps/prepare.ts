@@ -5,7 +5,7 @@ import { describeConflicts } from "../../core/model/conflict";
 import type { CommitSource } from "../../core/model/source";
 import type { Candidate } from "../../core/model/verdict";
 import type { EventOf } from "../../core/run/events";
-import type { RunState } from "../../core/run/state";
+import type { BuiltinRun, RunState } from "../../core/run/state";
 import { describeBaseline } from "../../gate/baseline";
 import { forgetBaseline, readBaseline } from "../../gate/baseline-cache";
 import { rebaseChange } from "../../landing/rebase";
@@ -20,11 +20,9 @@ import type { Session } from "../session";
 import { rebase } from "./conflicts";
 
 /** Fixes the base, installs it and checks it, all before any model is paid. */
-export async function prepare(
-  { store, gate, agents, baseChecks }: App,
-  session: Session,
-  run: RunState,
-): Promise<void> {
+export async function prepare(app: App, session: Session, run: RunState): Promise<void> {
+  if (run.agent && run.source.question) return prepareQuestion(app, session, run);
+  const { store, gate, agents, baseChecks } = app;
   const { clone, signal } = session;
   const tip = await clone.origin.branchTip(run.task.target, signal);
   const base = run.change.base ?? tip;
@@ -52,7 +50,9 @@ export async function prepare(
   if (run.task.target === project.target) baseChecks.found(project, base, baseline);
   if (unfit) throw new UserFacingError("environment", unfit);
 
-  const instructions = await clone.readFile(base, "AGENTS.md");
+  const survey = run.agent
+    ? await agents[run.source.kind].survey(session, run, base)
+    : { instructions: null, outline: "" };
   await session.record(
     [
       {
@@ -61,13 +61,28 @@ export async function prepare(
         profile,
         mcpChecks,
         baseline: describeBaseline(baseline),
-        instructions: instructions && new TextDecoder().decode(instructions),
-        outline: run.agent ? await agents[run.source.kind].outline(session, run, base) : "",
+        ...survey,
       },
       ...(change ? [{ type: "files.changed" as const, changed: change.files, restored: [] }] : []),
     ],
     { blobs: change?.blobs },
   );
+}
+
+/** A question has no gate, so its base is not checked. Nothing is installed until a tool needs the workspace. */
+async function prepareQuestion({ store, agents }: App, session: Session, run: BuiltinRun): Promise<void> {
+  const { clone, signal } = session;
+  const about = run.source.follows && !run.change.base ? await store.log.state(run.source.follows) : null;
+  const base = run.change.base ?? about?.change.base ?? (await clone.origin.branchTip(run.task.target, signal));
+  await clone.fetch(base, signal);
+  const { profile } = await checkingOf(clone, base, await getProject(store.database, run.projectId));
+  const survey = await agents[run.source.kind].survey(session, run, base);
+  const files = [...(about?.change.files ?? [])];
+  const installedFiles = [...(about?.packages.installedFiles ?? [])];
+  await session.record([
+    { type: "workspace.prepared", base, profile, baseline: "", ...survey },
+    ...(files.length > 0 ? [{ type: "change.borrowed" as const, files, installedFiles }] : []),
+  ]);
 }
 
 /** What a run with no agent would merge onto the target's tip. Or why there is nothing. */

@@ -1,19 +1,47 @@
 import { posix } from "node:path";
-import type { Conversation, Exchange } from "../../../core/run/builtin/state";
-import { showFile } from "./working-set";
+import { callTarget, toolCalls, type Message } from "../../../core/model/conversation";
+import { showFile } from "../../../core/run/builtin/conversation";
+import type { Conversation } from "../../../core/run/builtin/state";
+import { exchangeAt } from "./exchanges";
 
 /** A text this short costs no more than a pointer to it, and is easier to use. */
 const WORTH_A_POINTER = 200;
 
-/** Whether the conversation already holds this very output of `read_file`, as the text of this file. */
-export function isInView({ messages, exchanges, firstInView }: Conversation, asked: string, text: string): boolean {
-  if (text.length < WORTH_A_POINTER) return false;
+type Said = Pick<Conversation, "messages" | "inbox">;
+
+/** Whether the model has been told this very text, or is about to be. */
+export function wasTold({ messages, inbox }: Said, text: string): boolean {
+  const holds = (message: Message): boolean => message.role === "user" && message.text.includes(text);
+  return messages.some(holds) || inbox.some(holds);
+}
+
+/** Whether the conversation holds this very output of `read_file`, as the text of this file. */
+export function holdsFile(said: Said, path: string, text: string): boolean {
+  const isSameRead = (message: Message, at: number): boolean =>
+    message.role === "tool" &&
+    message.text === text &&
+    posix.normalize(exchangeAt(said.messages, at)?.target ?? "") === path;
+  return said.messages.some(isSameRead) || wasTold(said, showFile({ path, text }));
+}
+
+/** Whether a read may be answered with a pointer to the text above. */
+export function isInView(conversation: Conversation, asked: string, text: string): boolean {
   const path = posix.normalize(asked);
-  const ofFile = exchanges.slice(firstInView).filter(({ target }) => posix.normalize(target) === path);
+  if (text.length < WORTH_A_POINTER || !holdsFile({ ...conversation, inbox: [] }, path, text)) return false;
   // A model whose edit has just missed needs the text itself.
-  if (ofFile.at(-1)?.error) return false;
-  const holds = (wanted: string): boolean =>
-    messages.some((message) => "text" in message && message.text.includes(wanted));
-  const isSameRead = ({ name, output }: Exchange): boolean => name === "read_file" && output === text;
-  return ofFile.some(isSameRead) ? holds(text) : holds(showFile({ path, text }));
+  const { messages } = conversation;
+  const isOfFile = (at: number): boolean => posix.normalize(exchangeAt(messages, at)?.target ?? "") === path;
+  const latest = messages.findLast((message, at) => message.role === "tool" && isOfFile(at));
+  return latest?.role !== "tool" || !latest.failed;
+}
+
+/** The files that the model has read or written, or been shown, in any version. */
+export function knownPaths({ messages, inbox }: Said): Set<string> {
+  const paths = [...messages, ...inbox].flatMap((message) => {
+    if (message.role === "user") return [...message.text.matchAll(/^\[end of (.+)\]$/gm)].map(([, path = ""]) => path);
+    if (message.role === "tool") return [];
+    const calls = toolCalls(message.parts).filter(({ name }) => name === "read_file" || name === "write_file");
+    return calls.map((call) => posix.normalize(callTarget(call)));
+  });
+  return new Set(paths);
 }

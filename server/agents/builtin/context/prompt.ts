@@ -1,20 +1,22 @@
+import { imagesOf, withAttachments, type Image } from "../../../core/model/attachment";
 import { describeConflict, hasMarkers, type Conflict, type ConflictKind } from "../../../core/model/conflict";
+import type { Turn } from "../../../core/model/conversation";
 import type { Done } from "../../../core/model/task";
+import { isStillGreen } from "../../../core/run/answering";
 import { latestResult, openConflicts } from "../../../core/run/gate-state";
 import type { BuiltinRun } from "../../../core/run/state";
+import { Room } from "./room";
 
-const ROLE =
-  "You are a careful TypeScript engineer, working on one task in a sandboxed copy of a repository. Paths are from its root.";
-
-const INSTRUCTIONS = {
-  plan: `${ROLE}
-Now you only plan. Read what you need to understand the task, then call submit_plan. You will make the edits afterwards.`,
-  edit: `${ROLE}
-Make the smallest change that does the task well, in the repository's style. Check it with run_type_check and run_tests, then call finish.
-The repository's compiler and tests decide whether you are done, and a person reviews the diff.
+/** The same for every request of every run. */
+export const SYSTEM = `You are a careful TypeScript engineer, working in a sandboxed copy of a repository. Paths are from its root.
+A task has two phases. First look around, and call submit_plan. Then make the smallest change that does the task well, in the repository's style, check it with run_type_check and run_tests, and call finish.
+The repository's compiler, tests and linters then decide whether you are done, and a person reviews the diff.
 Mend causes. Suppressed errors, "any", looser settings, and skipped, removed or altered tests are all shown to the reviewer.
-If the task can't be done as asked, call ask_human.`,
-};
+If the task, or what counts as done, can't honestly be met, call ask_human.
+One reply may hold several calls, which run in order. A person reads what you write beside them.`;
+
+/** A repository's rules are cut only where they would take more than this share of a small context. */
+const RULES_SHARE = 1 / 5;
 
 function describeDone(done: Done): string {
   switch (done.kind) {
@@ -35,12 +37,13 @@ export function showSections(sections: readonly Section[]): string[] {
   return sections.flatMap(([title, body]) => (body ? [`## ${title}\n${body}`] : []));
 }
 
-export const instructionsFor = ({ phase }: BuiltinRun): string => INSTRUCTIONS[phase === "plan" ? "plan" : "edit"];
+export const fitRules = (text: string, contextTokens: number): string =>
+  new Room(contextTokens * RULES_SHARE).takeEnds(text);
 
-/** The layer that is never cut. It comes first, so that a provider's cache can serve it. */
-export function fixedLayer(run: BuiltinRun): string[] {
-  const { task, setup } = run;
-  const { plan } = run.work;
+/** What no compaction drops. Texts in `inView` are in the conversation already, and are not said twice. */
+export function fixedLayer(run: BuiltinRun, contextTokens: number, inView: (text: string) => boolean): string[] {
+  const { task, setup, source, convention, agent } = run;
+  const { plan, notes } = run.work;
   const profile = setup?.profile;
   const project = [
     profile && `Package manager: ${profile.packageManager.name}`,
@@ -49,31 +52,69 @@ export function fixedLayer(run: BuiltinRun): string[] {
       `These commands run in ${profile.root}. Any other package that you touch is checked by its own.`,
     profile?.typecheck && `Type check: ${profile.typecheck}`,
     profile?.test && `Tests: ${profile.test}`,
+    ...Object.entries(profile?.checks ?? {}).map(([name, command]) => `The ${name} check: ${command}`),
+    profile?.format && "Holdpoint runs the project's formatter on your change.",
     setup?.baseline,
-  ].filter((line) => typeof line === "string");
+  ].flatMap((line) => line || []);
+  const skills = bullets((setup?.skills ?? []).map(({ name, description }) => `${name}: ${description}`));
+  const unseen = (text: string): string | false => !inView(text) && text;
+  const isProposed = task.doneBy === "agent";
+  const isTask = !source.question;
 
   return showSections([
-    ["Goal", task.goal],
-    ["What counts as done", describeDone(task.done)],
-    ["Protected paths, which must not change", bullets([...task.protect, ...(profile?.protect ?? [])])],
-    ["Project", bullets(project)],
-    ["The repository's AGENTS.md", setup?.instructions],
+    ["Earlier runs", agent.background],
+    [isTask ? "Goal" : "Question", withAttachments(task.goal, run.attachments)],
+    [
+      `What counts as done${isProposed ? ", as you proposed" : ""}`,
+      isTask && (!isProposed || plan) && describeDone(task.done),
+    ],
+    ["Protected paths, which must not change", isTask && bullets([...task.protect, ...(profile?.protect ?? [])])],
+    ["Project", unseen(bullets(project))],
+    ["The repository's rules", unseen(fitRules(setup?.instructions ?? "", contextTokens))],
+    ["Skills, for read_skill where one fits the work", unseen(fitRules(skills, contextTokens / 2))],
+    ["Recent commit subjects", isTask && unseen(bullets(convention?.examples ?? []))],
     [
       run.phase === "plan" ? "Your earlier plan" : "Your plan",
       plan && [plan.summary, bullets(plan.steps), `Files: ${plan.files.join(", ")}`].filter(Boolean).join("\n"),
     ],
-    ["Notes that you must follow", bullets(run.work.notes)],
+    ["Notes that you must follow", bullets(notes.filter((note) => !inView(note)))],
   ]);
 }
 
-/** Why the agent is back at a change that it had handed over, or at a plan that it had made. */
-export function reasonToReturn(run: BuiltinRun): string[] {
-  const isBack =
-    (hasHandedOver(run) || run.work.notes.length > 0) && (run.phase === "plan" ? run.work.plan : !run.agent.workingSet);
+export function imagesOfPeople({ attachments, work }: BuiltinRun): Image[] {
+  return [...imagesOf(attachments), ...work.images];
+}
+
+export function turnOf({ source, phase }: BuiltinRun): Turn {
+  if (source.question) return "answer";
+  return phase === "plan" ? "plan" : "edit";
+}
+
+/** What the present phase asks for. */
+export function whatNow(run: BuiltinRun): string[] {
   return showSections([
-    ["Why you are here again", isBack && run.phaseReason],
     ["Conflicts", explainConflicts(run)],
+    ["Now", describeTurn(run)],
   ]);
+}
+
+function describeTurn(run: BuiltinRun): string {
+  const looking = "Read, search and run commands as you need. What a command writes in the repository is discarded.";
+  switch (turnOf(run)) {
+    case "answer":
+      return `Answer the question, and change nothing. ${looking} Then call answer.`;
+    case "plan": {
+      const proposal =
+        " Nobody has said what counts as done, so propose it there: expect for new or mended behaviour that a test can show, " +
+        "and neither expect nor accept for a refactor, for tests of existing behaviour, or for what no test here can show.";
+      const orAnswer = run.work.plan ? "" : " If the goal only asks a question, call answer instead.";
+      return `Plan. ${looking} Then call submit_plan.${run.task.doneBy === "agent" ? proposal + orAnswer : ""}`;
+    }
+    case "edit":
+      if (isStillGreen(run))
+        return "Make any change that is called for, then call finish. If words are all that it takes, call answer and leave the files alone.";
+      return run.agent.retrieved ? "Make the change, then call finish." : "Go on from there, then call finish.";
+  }
 }
 
 export function hasHandedOver({ gate }: BuiltinRun): boolean {
@@ -103,7 +144,7 @@ function explainConflicts({ gate, task }: BuiltinRun): string {
     marked.length > 0 && `Resolve git's conflict markers in:\n${bullets(marked)}`,
     others.length > 0 &&
       `Decide each of these: change its files, or call settle_conflict to keep one side. Leaving one as it is settles nothing.\n${bullets(others)}`,
-    "Then call finish. Its summary becomes the commit message: start with a short subject line, describe the whole change as it now is, and claim nothing that you gave up.",
+    "When you finish, claim nothing that you gave up.",
   ]
     .filter(Boolean)
     .join("\n");

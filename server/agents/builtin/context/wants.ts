@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Diagnostic, TestFailure } from "../../../core/model/verdict";
-import { latestResult, openConflicts, presentResult } from "../../../core/run/gate-state";
+import { latestResult, openConflicts } from "../../../core/run/gate-state";
 import type { BuiltinRun } from "../../../core/run/state";
 import { isTestFile } from "../../../findings/test-files";
 import type { Lines } from "../index/file-index";
@@ -21,7 +21,7 @@ export interface Want {
   parts: (Lines | string)[];
 }
 
-export interface Failures {
+interface Failures {
   typeErrors?: readonly Diagnostic[];
   failedTests?: readonly TestFailure[];
 }
@@ -42,8 +42,8 @@ export function wantFile(index: ProjectIndex, run: BuiltinRun, path: string, at:
   return { path, whole: true, parts: [...around, ...matches.map(({ lines }) => lines)] };
 }
 
-/** The planned files, the signatures that they import, their tests, and other functions that match the goal. */
-export function wantsOfPlan(index: ProjectIndex, run: BuiltinRun): Want[] {
+/** The signatures that the planned files import, and their tests. */
+export function wantsAroundPlan(index: ProjectIndex, run: BuiltinRun): Want[] {
   const planned = (run.work.plan?.files ?? []).slice(0, MOST_FILES * 2);
   const stems = new Set(planned.map(stemOf).filter((stem) => stem !== "index"));
   const tests = new Set([
@@ -54,18 +54,16 @@ export function wantsOfPlan(index: ProjectIndex, run: BuiltinRun): Want[] {
       .slice(0, 1),
   ]);
   return [
-    ...planned.map((path) => wantFile(index, run, path)),
     ...planned
       .flatMap((path) => index.definitionsUsedBy(path))
       .slice(0, MOST_DEFINITIONS)
       .map(asSignature),
     ...[...tests].slice(0, MOST_FILES).map((path) => wantFile(index, run, path)),
-    ...index.search(queryOf(run)).slice(0, MOST_MATCHES).map(asCode),
   ];
 }
 
 /** The failing files, the definitions that they use, then their callers. */
-export function wantsOfFailures(index: ProjectIndex, run: BuiltinRun, failures: Failures): Want[] {
+function wantsOfFailures(index: ProjectIndex, run: BuiltinRun, failures: Failures): Want[] {
   const { typeErrors = [], failedTests = [] } = failures;
   const files = [...typeErrors, ...failedTests].flatMap(({ file }) => (file && index.has(file) ? [file] : []));
   const failing = [...new Set(files)].slice(0, MOST_FILES);
@@ -87,7 +85,7 @@ export function wantsOfFailures(index: ProjectIndex, run: BuiltinRun, failures: 
 
 /** When the agent is sent back to its change. What it changed is the likeliest cause, so that comes second. */
 export function wantsOfReturn(index: ProjectIndex, run: BuiltinRun): Want[] {
-  const verdict = (run.agent.conversation?.afterGate ? latestResult(run.gate) : presentResult(run.gate))?.verdict;
+  const verdict = latestResult(run.gate)?.verdict;
   const failures = { typeErrors: verdict?.typeErrors.introduced, failedTests: verdict?.tests.failed };
   const wants = wantsOfFailures(index, run, failures);
   const conflicting = openConflicts(run.gate).flatMap(({ paths, aside }) => (aside ? [...paths, aside] : paths));

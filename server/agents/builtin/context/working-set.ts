@@ -1,4 +1,5 @@
 import { isLockfile } from "../../../core/model/dependency-files";
+import { showFile } from "../../../core/run/builtin/conversation";
 import type { ShownFile } from "../../../core/run/builtin/events";
 import type { Clone } from "../../../repository/clone";
 import type { Lines } from "../index/file-index";
@@ -9,10 +10,6 @@ import type { Want } from "./wants";
 /** As the model is shown a file: with no byte-order mark, and plain line endings. */
 export function plainText(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes).replaceAll("\r\n", "\n").replace(/\n$/, "");
-}
-
-export function showFile({ path, text, part }: ShownFile): string {
-  return part ? `## Parts of ${path}\n${text}` : `## File ${path}\n${text}\n[end of ${path}]`;
 }
 
 /** Files for a prompt. They come from the candidate's tree, so nothing that only lies in a workspace can get in. */
@@ -29,9 +26,15 @@ export class WorkingSet {
     return new WorkingSet(new Map(files.map(([path, bytes]) => [path, plainText(bytes)])));
   }
 
-  /** Leaves a file out if this, its present text, is in the prompt already. */
-  shownElsewhere(path: string, text: string): void {
-    if (this.texts.get(path) === text) this.elsewhere.add(path);
+  /** Leaves out the files that the model has in view already. */
+  without(isInView: (path: string, text: string) => boolean): this {
+    for (const [path, text] of this.texts) if (isInView(path, text)) this.elsewhere.add(path);
+    return this;
+  }
+
+  /** Those of these files that there was no room for, or only for parts of. */
+  lacking(paths: readonly string[]): string[] {
+    return paths.filter((path) => this.texts.has(path) && !this.wholes.has(path) && !this.elsewhere.has(path));
   }
 
   /** Adds what fits. The agent can read whatever is left out. */

@@ -1,6 +1,6 @@
-import type { Phase } from "../../../core/run/events";
+import { mayAnswer } from "../../../core/run/answering";
 import type { BuiltinRun } from "../../../core/run/state";
-import { askHuman, finish, submitPlan } from "./concluding";
+import { answer, askHuman, finish, submitPlan, submitPlanWithDone } from "./concluding";
 import { failedResult, type Tool, type ToolResult } from "./contract";
 import { editFile, writeFile } from "./editing";
 import { grepSearch } from "./grep";
@@ -10,6 +10,7 @@ import { recall } from "./recall";
 import { rename } from "./rename";
 import { runCommand, runTests, runTypeCheck } from "./running";
 import { settleConflict } from "./settle-conflict";
+import { readSkill } from "./skills";
 
 const TOOLS: readonly Tool[] = [
   readFile,
@@ -17,6 +18,7 @@ const TOOLS: readonly Tool[] = [
   grepSearch,
   gitDiff,
   recall,
+  readSkill,
   editFile,
   writeFile,
   rename,
@@ -26,10 +28,10 @@ const TOOLS: readonly Tool[] = [
   settleConflict,
   submitPlan,
   finish,
+  answer,
   askHuman,
 ];
 
-/** Of every phase. */
 export function toolNames({ agent: { mcp } }: BuiltinRun): string[] {
   return [...TOOLS, ...mcp.tools].map(({ name }) => name);
 }
@@ -38,25 +40,38 @@ export function onlyReads(toolName: string): boolean {
   return TOOLS.some(({ name, effect }) => name === toolName && effect === "none");
 }
 
-/** The only ones of Holdpoint's own tools that a phase offers, and the only ones that it will run. */
-export function toolsFor(phase: Phase): Tool[] {
-  return TOOLS.filter(({ phases }) => phases.some((allowed) => allowed === phase));
-}
-
 /** The tool, if the run lets it be called now. Otherwise the answer for the model. */
 export function toolFor(run: BuiltinRun, name: string): Tool | ToolResult {
-  const tool = toolsFor(run.phase).find((other) => other.name === name);
-  if (tool) return tool;
-  const later = run.phase === "plan" ? " The tools for editing come after submit_plan." : "";
-  const offered = definitionsFor(run).map((definition) => definition.name);
-  return failedResult("unknown_tool", `In this phase, use one of: ${offered.join(", ")}.${later}`);
+  const tool = TOOLS.find((other) => other.name === name);
+  if (!tool) {
+    const listed = definitionsFor(run).map((definition) => definition.name);
+    return failedResult("unknown_tool", `Use one of: ${listed.join(", ")}.`);
+  }
+  const why = whyNotNow(run, tool);
+  if (why) return failedResult("not_now", why);
+  return tool === submitPlan && run.task.doneBy === "agent" ? submitPlanWithDone : tool;
 }
 
-/** What a request lists. A small model takes `recall` for a search of the files, so it sees that only once it has a use. */
-export function definitionsFor({ phase, agent: { conversation, mcp }, gate }: BuiltinRun): Tool["definition"][] {
-  const hidesRecall = conversation?.textTools && conversation.firstInView === 0;
-  const own = toolsFor(phase).filter((tool) =>
-    tool === settleConflict ? gate.kind === "conflicted" : tool !== recall || !hidesRecall,
-  );
+function whyNotNow(run: BuiltinRun, tool: Tool): string | null {
+  const isInPhase = tool.phases.some((phase) => phase === run.phase);
+  if (run.source.question)
+    return isInPhase && tool !== submitPlan ? null : "This is a question, and nothing can be changed. Call answer.";
+  if (tool === answer && !mayAnswer(run)) {
+    const next = run.phase === "plan" ? "submit_plan" : "finish";
+    return `This task ends with a change. Say it beside your next call, and call ${next} when you are ready, or ask_human if no change is needed.`;
+  }
+  if (isInPhase) return null;
+  return run.phase === "plan"
+    ? "Call submit_plan first."
+    : "Planning is over. Make the change, even where it departs from the plan.";
+}
+
+/**
+ * What every request of a run lists, in any phase. A small model takes `recall` for a search of the files, so it sees
+ * that only after a compaction, which renews the prompt anyway.
+ */
+export function definitionsFor({ setup, agent: { conversation, mcp } }: BuiltinRun): Tool["definition"][] {
+  const hidden = [conversation?.textTools && !conversation.compacted && recall, !setup?.skills?.length && readSkill];
+  const own = TOOLS.filter((tool) => !hidden.includes(tool));
   return [...own.map(({ definition }) => definition), ...mcp.tools.map(mcpDefinition)];
 }

@@ -1,39 +1,74 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import { firstLine } from "../../../core/base/text";
 import { Plan } from "../../../core/model/checkpoint";
-import { defineTool, optional } from "./contract";
+import { ruleOnCommand } from "../../../core/model/command-policy";
+import { Done } from "../../../core/model/task";
+import { defineTool, fail, optional, type Tool } from "./contract";
 
 const Sentence = z.string().trim().min(1);
 
-export const submitPlan = defineTool({
-  name: "submit_plan",
-  description: "End planning. Name every file that you will change or create, tests included.",
-  effect: "ends_turn",
-  phases: ["plan"],
-  input: z.object({ summary: Sentence, files: z.array(z.string()), steps: optional(z.array(z.string())) }),
-  output: Plan,
-  errors: [],
-  run: ({ summary, files, steps = [] }) => ({
-    summary,
-    files: [...new Set(files.map((path) => posix.normalize(path)))],
-    steps,
-  }),
-  present: (plan) => ({ output: "The plan is recorded.", events: [{ type: "plan.submitted", plan }] }),
-});
+/** With `proposes`, what the plan says of being done counts. The model is shown the same tool either way. */
+const planTool = (proposes: boolean): Tool =>
+  defineTool({
+    name: "submit_plan",
+    description:
+      "End planning. Name every file that you will change or create, tests included. If you are asked to propose what counts as done, " +
+      "give expect (the behaviour that a new test will prove), accept (a command that will exit 0) or neither (the existing checks stay green).",
+    effect: "ends_turn",
+    phases: ["plan"],
+    input: z.object({
+      summary: Sentence,
+      files: z.array(z.string()),
+      steps: optional(z.array(z.string())),
+      expect: optional(z.string().trim()),
+      accept: optional(z.string().trim()),
+    }),
+    output: z.object({ plan: Plan, done: Done.optional() }),
+    errors: ["refused"],
+    run({ summary, files, steps = [], expect, accept }) {
+      const plan = { summary, files: [...new Set(files.map((path) => posix.normalize(path)))], steps };
+      if (!proposes) return { plan };
+      if (expect) return { plan, done: { kind: "expect" as const, text: expect } };
+      if (!accept) return { plan, done: { kind: "refactor" as const } };
+      // The gate runs it with no question, whatever the project's policy.
+      if (ruleOnCommand(accept).kind === "run") return { plan, done: { kind: "accept" as const, command: accept } };
+      return fail("refused", "accept takes only everyday commands, such as the project's scripts or its test runner.");
+    },
+    present: (submitted) => ({ output: "The plan is recorded.", events: [{ type: "plan.submitted", ...submitted }] }),
+  });
 
-const Summary = z.object({ summary: Sentence });
+export const submitPlan = planTool(false);
+export const submitPlanWithDone = planTool(true);
+
+const Account = z.object({ summary: Sentence, subject: optional(z.string().trim()) });
 
 export const finish = defineTool({
   name: "finish",
   description:
-    "Hand your change to the checks. The summary is for the reviewer and the commit: what all attempts changed, and why.",
+    "Hand your change to the checks. subject (one line, at most 72 characters, in the repository's style) and summary become the commit message: " +
+    "describe the whole change as it now stands, not your latest fix or how you tested it.",
   effect: "ends_turn",
   phases: ["edit"],
-  input: Summary,
-  output: Summary,
+  input: Account,
+  output: Account,
+  errors: [],
+  run: ({ summary, subject }) => ({ summary, subject: subject ? firstLine(subject, Infinity) : undefined }),
+  present: (account) => ({ output: "The checks will now run.", events: [{ type: "edit.finished", ...account }] }),
+});
+
+const Words = z.object({ text: Sentence });
+
+export const answer = defineTool({
+  name: "answer",
+  description: "Reply to a question that needs no change, in Markdown. Cite code as path:line, which becomes a link.",
+  effect: "ends_turn",
+  phases: ["plan", "edit"],
+  input: Words,
+  output: Words,
   errors: [],
   run: (input) => input,
-  present: ({ summary }) => ({ output: "The checks will now run.", events: [{ type: "edit.finished", summary }] }),
+  present: ({ text }) => ({ output: "Your answer is passed on.", events: [{ type: "answer.given", text }] }),
 });
 
 const Question = z.object({ question: Sentence });

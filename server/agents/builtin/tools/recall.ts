@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { keepEnds } from "../../../core/base/text";
+import { messageText, partText } from "../../../core/model/conversation";
 import type { RunEvent } from "../../../core/run/events";
 import { defineTool } from "./contract";
 
@@ -8,13 +9,30 @@ const RECALLED_AROUND = 3;
 
 /** What an event put before the model, each text under a heading of one line. */
 export function recallable(event: RunEvent): string[] {
-  if (event.type !== "tool.finished" || event.name === "recall" || event.inView) return [];
-  return [`[${event.name} ${event.target}]\n${event.output}`];
+  switch (event.type) {
+    case "tool.finished":
+      return event.name === "recall" || event.inView ? [] : [`[${event.name} ${event.target}]\n${event.output}`];
+    case "context.retrieved":
+      return event.files.map(({ path, text }) => `[file ${path}]\n${text}`);
+    case "gate.finished":
+      return [`[the checks]\n${event.feedback}`];
+    case "model.replied":
+      return [
+        `[you]\n${event.parts
+          .filter((part) => part.type !== "tool-call" || part.name !== "recall")
+          .map(partText)
+          .join("\n")}`,
+      ];
+    case "conversation.opened":
+      return (event.earlier?.messages ?? []).map((message) => `[the earlier run]\n${messageText(message)}`);
+    default:
+      return [];
+  }
 }
 
 export const recall = defineTool({
   name: "recall",
-  description: "Search the results of your earlier tool calls, for something that is no longer in view.",
+  description: "Search the earlier part of this conversation, once a summary has replaced it.",
   effect: "none",
   phases: ["plan", "edit"],
   input: z.object({ query: z.string().trim().min(1) }),

@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { Image } from "../../model/attachment";
 import { Plan } from "../../model/checkpoint";
-import { Cost, ReplyPart, Route, TokenUsage } from "../../model/conversation";
+import { Cost, Message, ReplyPart, Route, TokenUsage, Turn } from "../../model/conversation";
 import { McpTool } from "../../model/mcp";
+import { Done } from "../../model/task";
 import { Diagnostic, TestFailure } from "../../model/verdict";
 import { event } from "../define-event";
 
@@ -11,7 +13,14 @@ const opening = {
   /** The size of context that the prompt was fitted to, and how much of it the tools' definitions take. */
   contextTokens: z.number().optional(),
   toolTokens: z.number().optional(),
+  images: z.array(Image).optional(),
+  turn: Turn.optional(),
 };
+
+/** With `summarize`, a model of its own is to write the commit message once the change is green. */
+const routing = { route: Route, summarize: z.boolean().optional() };
+
+const Paid = z.object({ model: z.string(), usage: TokenUsage.nullable(), cost: Cost.nullable() });
 
 /** With `part`, the text is only some of the file's declarations. */
 const ShownFile = z.object({ path: z.string(), text: z.string(), part: z.boolean().optional() });
@@ -19,20 +28,38 @@ export type ShownFile = z.infer<typeof ShownFile>;
 
 /** What the agent is shown and does. Like all events, these may gain optional fields and never change otherwise. */
 export const AGENT_EVENTS = [
-  event("context.retrieved", { files: z.array(ShownFile) }),
+  event("context.retrieved", { files: z.array(ShownFile), leftOut: z.array(z.string()).optional() }),
+  /** The rules of folders that the agent has come to work in. */
+  event("rules.shown", { folders: z.array(z.string()), text: z.string() }),
 
   /** What the project's MCP servers offer from here on, and why any of it is missing. */
   event("mcp.listed", { tools: z.array(McpTool), problems: z.array(z.string()) }),
 
-  /** With `summarize`, a model of its own is to write the summary once the change is green. */
-  event("conversation.opened", { route: Route, ...opening, summarize: z.boolean().optional() }),
-  /** A new conversation within the same attempt. Its prompt holds the last `kept` results whole. */
-  event("conversation.compacted", { ...opening, kept: z.number() }),
+  event("conversation.opened", {
+    ...routing,
+    ...opening,
+    /** From the run that this one follows: its messages, what they were signed for, and what must never be dropped. */
+    earlier: z
+      .object({ messages: z.array(Message), binding: z.string().nullable(), background: z.string() })
+      .optional(),
+  }),
+  /** The agent is told what to do next. `system` is set where an upgrade has changed it. */
+  event("conversation.continued", { ...routing, turn: Turn, text: z.string(), system: z.string().optional() }),
+  /** The prompt takes the place of all but the last `keptMessages`. `kept` results stay whole. */
+  event("conversation.compacted", {
+    ...opening,
+    kept: z.number(),
+    keptMessages: z.number().optional(),
+    /** The request for the summary that the prompt holds. */
+    summarized: Paid.optional(),
+  }),
   event("model.requested", {
     model: z.string(),
     contextTokens: z.number().optional(),
     /** The tools were described in the prompt's text. */
     textTools: z.boolean().optional(),
+    /** A digest of the model, the instructions and the tools, which is what a provider signs its reasoning for. */
+    binding: z.string().optional(),
   }),
   event("model.replied", {
     parts: z.array(ReplyPart),
@@ -64,14 +91,10 @@ export const AGENT_EVENTS = [
     inView: z.boolean().optional(),
   }),
   event("loop.noticed", { hint: z.string() }),
-  event("plan.submitted", { plan: Plan }),
-  event("edit.finished", { summary: z.string() }),
+  event("plan.submitted", { plan: Plan, done: Done.optional() }),
+  event("edit.finished", { summary: z.string(), subject: z.string().optional() }),
+  event("answer.given", { text: z.string() }),
 
-  event("summary.written", {
-    model: z.string(),
-    summary: z.string(),
-    usage: TokenUsage.nullable(),
-    cost: Cost.nullable(),
-  }),
+  event("summary.written", { ...Paid.shape, summary: z.string(), subject: z.string().optional() }),
   event("summary.failed", { message: z.string(), partial: z.boolean() }),
 ] as const;

@@ -1,4 +1,4 @@
-import { callInput, type ToolCall } from "../../model/conversation";
+import { callInput, type ToolCall, type Turn } from "../../model/conversation";
 
 const LONGEST_CYCLE = 4;
 const ROUNDS_TO_HINT = 3;
@@ -14,7 +14,7 @@ export interface Repetition {
 export const NO_REPETITION: Repetition = { replies: [], sinceHint: null };
 
 /** Equal for calls that differ only in spacing or in the order of their arguments. */
-export function callKey(call: Pick<ToolCall, "name" | "input">): string {
+function callKey(call: Pick<ToolCall, "name" | "input">): string {
   const input = callInput(call);
   return JSON.stringify([call.name, input instanceof Object ? Object.entries(input).sort() : call.input]);
 }
@@ -38,19 +38,20 @@ export function withReply({ replies, sinceHint }: Repetition, calls: readonly To
 const WAYS_FORWARD = {
   plan: "Call submit_plan now, with the files that must change.",
   edit: "If the goal is met, call finish. If it is not, make a different change.",
+  answer: "Call answer now, with what you have found.",
 };
 
 /** What to tell the model, or why to stop, or null while it is getting on. */
 export function judgeRepetition(
   { replies, sinceHint }: Repetition,
-  phase: keyof typeof WAYS_FORWARD,
+  turn: Turn,
 ): { hint: string } | { stop: string } | null {
   const length = cycleOf(replies);
   if (!length) return null;
   const what = length === 1 ? "the same call" : `the same ${length} calls in turn`;
   if (sinceHint === null) {
     return {
-      hint: `You have made ${what} ${ROUNDS_TO_HINT} times, and once more will give nothing new. If the task can't be done, call ask_human. ${WAYS_FORWARD[phase]}`,
+      hint: `You have made ${what} ${ROUNDS_TO_HINT} times, and once more will give nothing new. If the task can't be done, call ask_human. ${WAYS_FORWARD[turn]}`,
     };
   }
   return sinceHint >= length * ROUNDS_AFTER_HINT ? { stop: `The agent kept making ${what}, even after a hint.` } : null;

@@ -1,40 +1,35 @@
-import type { Message, Route, ToolCall } from "../../model/conversation";
+import type { Message, Route, ToolCall, UserMessage } from "../../model/conversation";
 import type { EventOf } from "../events";
 import { NO_REPETITION, type Repetition } from "./loops";
 
-/** A call and its result. */
-export interface Exchange extends EventOf<"tool.finished"> {
-  input: string;
-  /** What the model said before the call. */
-  remark: string;
-  tokens: number;
-}
-
+/** It is only ever appended to, which keeps providers' caches and signed reasoning valid, until a compaction. */
 export interface Conversation {
   route: Route;
   system: string;
   messages: Message[];
-  /** The model of the latest request. */
+  /** Those of the latest request. */
   model: string | null;
+  binding: string | null;
   textTools: boolean;
   /** Calls of the latest reply that have no result yet. */
   pending: ToolCall[];
-  /** Notes that arrived since the latest request. They can't be put between a call and its result. */
-  inbox: string[];
+  /** What the next request will add. It can't be put between a call and its result. */
+  inbox: UserMessage[];
+  /** The model has been told what the present phase asks of it. */
+  briefed: boolean;
   /** The model has ended this phase. */
   concluded: boolean;
-  /** It began with the gate's verdict on the change. */
-  afterGate: boolean;
+  compacted: boolean;
+  /** Folders with rules of their own: those whose rules are in view, and those that it has come to work in since. */
+  rulesShown: string[];
+  rulesDue: string[];
 
-  /** Those of the whole attempt. A compaction has left only summaries of the ones before `firstInView`. */
-  exchanges: Exchange[];
-  firstInView: number;
-  /** How many of the last results no reply has followed yet. */
-  unseen: number;
   contextTokens: number;
-  /** The size of the next request, and of the first. */
+  /** The estimated size of the next request, and what a provider's count has added to that or taken off. */
   tokens: number;
-  openingTokens: number;
+  correction: number;
+  /** The part of `tokens` that no compaction could drop. */
+  leastTokens: number;
   /** The provider found it too long. */
   refused: boolean;
 }
@@ -42,14 +37,19 @@ export interface Conversation {
 /** What only the built-in agent keeps of a run. */
 export interface BuiltinState {
   mcp: Omit<EventOf<"mcp.listed">, "type">;
-  workingSet: EventOf<"context.retrieved">["files"] | null;
   conversation: Conversation | null;
-  wantsSummary: boolean;
+  /** The goals, people's words and outcomes of the runs that this one follows. */
+  background: string;
+  /** The plan's files have been fetched, and no attempt at it has reached the gate. */
+  retrieved: boolean;
+  /** Runs that have asked about this one since the agent's turn began. */
+  untoldQuestions: string[];
+  hasSummarizer: boolean;
+  /** How far the change's account can be trusted as its commit message. */
+  account: "doubtful" | "fair" | "final";
   malformedReplies: number;
   modelFailures: EventOf<"model.failed">[];
   repetition: Repetition;
-  /** How often the agent has read again what a compaction had dropped. */
-  rereads: number;
   /** For each model that has refused a prompt as too long, the size of context to plan for instead. */
   overflowed: Record<string, number>;
 }
@@ -65,8 +65,10 @@ export const FRESH_COUNTERS = {
 export const NEW_BUILTIN_AGENT: BuiltinState = {
   ...FRESH_COUNTERS,
   mcp: { tools: [], problems: [] },
-  workingSet: null,
   conversation: null,
-  wantsSummary: false,
-  rereads: 0,
+  background: "",
+  retrieved: false,
+  untoldQuestions: [],
+  hasSummarizer: false,
+  account: "fair",
 };

@@ -3,8 +3,8 @@ import { callTarget, type Route, type ToolCall } from "../../model/conversation"
 
 export type BuiltinStep =
   | { kind: "retrieve" }
-  | { kind: "openConversation"; route: Route }
-  | { kind: "compact" }
+  | { kind: "brief"; route: Route }
+  | { kind: "showRules"; folders: string[] }
   | { kind: "summarize" }
   | { kind: "askModel"; delayMs: number }
   | { kind: "runTool"; call: ToolCall };
@@ -12,12 +12,11 @@ export type BuiltinStep =
 export function describeBuiltinStep(step: BuiltinStep): string {
   switch (step.kind) {
     case "retrieve":
-    case "openConversation":
+    case "brief":
+    case "showRules":
       return "Preparing the next step";
-    case "compact":
-      return "Compacting the conversation";
     case "summarize":
-      return "Waiting for the summary";
+      return "Waiting for the commit message";
     case "askModel":
       return step.delayMs > 0
         ? `Asking the model again after ${Math.ceil(step.delayMs / 1000)} s`

@@ -1,10 +1,14 @@
-import { retrieveFiles } from "../../../agents/builtin/context/opening";
+import { retrieveFiles } from "../../../agents/builtin/context/briefing";
 import { outlineOf } from "../../../agents/builtin/context/outline";
 import { ProjectIndex } from "../../../agents/builtin/index/project-index";
+import { readRules, ruleFolders } from "../../../agents/builtin/rules/instructions";
+import { listSkills } from "../../../agents/builtin/rules/skills";
 import type { BuiltinStep } from "../../../core/run/builtin/step";
+import type { Survey } from "../../../core/run/events";
 import type { BuiltinRun } from "../../../core/run/state";
 import type { Session } from "../../session";
-import { compact, openConversation, requestReply, sourcesFor } from "./converse";
+import { brief, showRules, sourcesFor } from "./brief";
+import { requestReply } from "./converse";
 import { runTool } from "./run-tool";
 import { summarize } from "./summarize";
 
@@ -12,10 +16,10 @@ export function perform(session: Session, run: BuiltinRun, step: BuiltinStep): P
   switch (step.kind) {
     case "retrieve":
       return retrieve(session, run);
-    case "openConversation":
-      return openConversation(session, run, step.route);
-    case "compact":
-      return compact(session, run);
+    case "brief":
+      return brief(session, run, step.route);
+    case "showRules":
+      return showRules(session, run, step.folders);
     case "summarize":
       return summarize(session, run);
     case "askModel":
@@ -25,12 +29,19 @@ export function perform(session: Session, run: BuiltinRun, step: BuiltinStep): P
   }
 }
 
-export async function outline({ clone }: Session, { task }: BuiltinRun, base: string): Promise<string> {
+export async function survey({ clone }: Session, { task }: BuiltinRun, base: string): Promise<Survey> {
   const query = task.done.kind === "expect" ? `${task.goal}\n${task.done.text}` : task.goal;
-  return outlineOf(await ProjectIndex.of(clone, base), query);
+  const folders = ruleFolders((await clone.listFiles(base)).keys());
+  const skills = (await listSkills(clone, base)).map(({ name, description }) => ({ name, description }));
+  return {
+    outline: outlineOf(await ProjectIndex.of(clone, base), query),
+    instructions: await readRules(clone, base, "."),
+    ...(folders.length > 0 && { ruleFolders: folders }),
+    ...(skills.length > 0 && { skills }),
+  };
 }
 
 async function retrieve(session: Session, run: BuiltinRun): Promise<void> {
-  const files = await retrieveFiles(run, await sourcesFor(session, run, "generate"));
-  await session.record([{ type: "context.retrieved", files }]);
+  const retrieved = await retrieveFiles(run, await sourcesFor(session, run, "generate"));
+  await session.record([{ type: "context.retrieved", ...retrieved }]);
 }

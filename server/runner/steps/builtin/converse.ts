@@ -1,65 +1,20 @@
-import { isDeepStrictEqual } from "node:util";
-import { composeOpening, type Sources } from "../../../agents/builtin/context/opening";
+import { createHash } from "node:crypto";
+import { composeCompaction, cutOf, summaryMessages } from "../../../agents/builtin/context/compaction";
 import { definitionsFor, toolNames } from "../../../agents/builtin/tools/catalog";
-import { askModel } from "../../../agents/models/ask-model";
 import { exampleReply } from "../../../agents/models/example-script";
-import { hasSummarizer, resolveModel, type ModelConnection } from "../../../config/model-connection";
 import { UserFacingError } from "../../../core/base/errors";
 import { count } from "../../../core/base/text";
-import { SCRIPTED_MODEL, type Route } from "../../../core/model/conversation";
-import { parseModelName } from "../../../core/model/model-name";
-import { contextSize, promptLimit } from "../../../core/run/builtin/context-budget";
+import { replyText, SCRIPTED_MODEL, unsigned } from "../../../core/model/conversation";
+import { needsCompaction, sizeOf, tokensOf } from "../../../core/run/builtin/context-budget";
 import type { Conversation } from "../../../core/run/builtin/state";
-import type { BlockReason, RunEvent } from "../../../core/run/events";
+import type { BlockReason } from "../../../core/run/events";
 import type { BuiltinRun } from "../../../core/run/state";
 import type { Session } from "../../session";
+import { recordAsAgent } from "./brief";
+import { askInTime, modelFor, whyNotPay, type Model } from "./model";
 
 /** The example's script would otherwise be over before a person could follow it. */
 const SCRIPTED_PAUSE_MS = 400;
-
-export function connect(session: Session, run: BuiltinRun, route: Route): ModelConnection | UserFacingError {
-  const { home, env } = session.app.config;
-  try {
-    return resolveModel(home, env, route, run.task);
-  } catch (error) {
-    if (error instanceof UserFacingError) return error;
-    throw error;
-  }
-}
-
-export async function sourcesFor(session: Session, run: BuiltinRun, route: Route): Promise<Sources> {
-  const { base, tree } = await session.snapshot(run);
-  // A model that can't be had is reported when it is asked.
-  const connection = connect(session, run, route);
-  const contextTokens = contextSize(run.agent, connection instanceof UserFacingError ? null : connection);
-  return { clone: session.clone, base, tree, contextTokens };
-}
-
-/** If a note has arrived meanwhile, the prompt lacks it. Then nothing is recorded, and the step is taken again. */
-async function recordOpening(session: Session, run: BuiltinRun, event: RunEvent): Promise<void> {
-  await session.decide((latest) => (latest.work.notes.length === run.work.notes.length ? [event] : []));
-}
-
-/** Within a conversation the tools stay the same, which keeps providers' caches valid. */
-async function withListedTools(session: Session, run: BuiltinRun): Promise<BuiltinRun> {
-  const listed = await session.services?.servers.list(session.signal);
-  return !listed || isDeepStrictEqual(listed, run.agent.mcp)
-    ? run
-    : recordAsAgent(session, { type: "mcp.listed", ...listed });
-}
-
-export async function openConversation(session: Session, before: BuiltinRun, route: Route): Promise<void> {
-  const { home, env } = session.app.config;
-  const run = await withListedTools(session, before);
-  const opening = await composeOpening(run, await sourcesFor(session, run, route));
-  const summarize = hasSummarizer(home, env, run.task) || undefined;
-  await recordOpening(session, run, { type: "conversation.opened", route, ...opening, summarize });
-}
-
-export async function compact(session: Session, run: BuiltinRun): Promise<void> {
-  const opening = await composeOpening(run, await sourcesFor(session, run, conversationOf(run).route));
-  await recordOpening(session, run, { type: "conversation.compacted", ...opening });
-}
 
 export async function requestReply(session: Session, run: BuiltinRun, delayMs: number): Promise<void> {
   if (run.task.model === SCRIPTED_MODEL) return playExample(session);
@@ -73,58 +28,82 @@ export async function requestReply(session: Session, run: BuiltinRun, delayMs: n
     await session.record([{ type: "run.blocked", reason, message }]);
   };
   const conversation = conversationOf(run);
-  const connection = connect(session, run, conversation.route);
-  if (connection instanceof UserFacingError) return block("provider", connection.message);
-  const overCap = await session.services?.whyOverCap(connection);
-  if (overCap) return block("budget", overCap);
-  const contextTokens = contextSize(run.agent, connection);
-  if (wasMadeForAnother(conversation, connection, contextTokens)) return compact(session, run);
-  if (conversation.tokens > (connection.contextTokens ?? Infinity)) {
+  const model = await modelFor(session, run, conversation.route);
+  if (model instanceof UserFacingError) return block("provider", model.message);
+  const unpaid = await whyNotPay(session, run, model);
+  if (unpaid) return block("budget", unpaid);
+  const { connection, contextTokens } = model;
+  if (needsCompaction(conversation, contextTokens)) return compact(session, run, model);
+  if (sizeOf(conversation) > (model.knownTokens ?? Infinity)) {
     return block(
       "provider",
-      `The goal, the notes, AGENTS.md and the tools are never cut, and the prompt comes to about ${count(conversation.tokens, "token")}: ` +
+      `The goal, the notes and the tools are never cut, and the prompt comes to about ${count(sizeOf(conversation), "token")}: ` +
         `that is more than the context of ${connection.id}. Give it a larger one, or resume with another model.`,
     );
   }
 
-  const { name: model, textTools } = connection;
   const asked = await recordAsAgent(session, {
     type: "model.requested",
-    model,
+    model: connection.name,
     contextTokens,
-    textTools: textTools || undefined,
+    textTools: connection.textTools || undefined,
+    binding: bindingOf(run, model),
   });
-  const { system, messages } = conversationOf(asked);
-  const outcome = await askModel(connection, {
-    system,
-    messages,
+  const sent = conversationOf(asked);
+  const outcome = await askInTime(session, asked, model, {
+    system: sent.system,
+    messages: sent.messages,
     tools: definitionsFor(asked),
     toolNames: toolNames(asked),
-    cacheKey: run.id,
-    signal: session.signal,
+    promptTokens: sizeOf(sent),
     onText: session.announce,
   });
   await session.record([outcome], { actor: "model" });
+}
+
+function bindingOf(run: BuiltinRun, { connection }: Model): string {
+  const conversation = { ...conversationOf(run), textTools: connection.textTools };
+  const tools = definitionsFor({ ...run, agent: { ...run.agent, conversation } });
+  const signedFor = JSON.stringify([connection.name, connection.url, conversation.system, tools]);
+  return createHash("sha256").update(signedFor).digest("hex").slice(0, 16);
+}
+
+/** Where the model can't be shown the oldest part, or writes no summary, a list of its steps has to serve. */
+async function compact(session: Session, run: BuiltinRun, model: Model): Promise<void> {
+  const { connection, contextTokens } = model;
+  const conversation = conversationOf(run);
+  const cut = cutOf(run, conversation, contextTokens);
+  const messages = summaryMessages(conversation, cut, contextTokens);
+  session.announce("Summing up the oldest part of the conversation");
+  const outcome =
+    messages &&
+    (await askInTime(session, run, model, {
+      system: conversation.system,
+      messages: bindingOf(run, model) === conversation.binding ? messages : unsigned(messages),
+      tools: definitionsFor(run),
+      toolNames: toolNames(run),
+      promptTokens:
+        sizeOf(conversation) - tokensOf([...conversation.messages, ...conversation.inbox]) + tokensOf(messages),
+    }));
+  if (outcome?.type === "model.failed" && outcome.cause !== "overflow") {
+    await session.record([outcome], { actor: "model" });
+    return;
+  }
+  const reply = outcome?.type === "model.replied" ? outcome : null;
+  const { base, tree } = await session.snapshot(run);
+  const sources = { clone: session.clone, base, tree, contextTokens };
+  const compaction = await composeCompaction(run, conversation, sources, {
+    cut,
+    summary: replyText(reply?.parts ?? []),
+  });
+  const summarized = reply ? { model: connection.name, usage: reply.usage, cost: reply.cost } : undefined;
+  await session.record([{ type: "conversation.compacted", ...compaction, summarized }]);
 }
 
 async function playExample(session: Session): Promise<void> {
   const asked = await recordAsAgent(session, { type: "model.requested", model: SCRIPTED_MODEL });
   await session.app.clock.sleep(SCRIPTED_PAUSE_MS, session.signal);
   await session.record([exampleReply(asked)], { actor: "model" });
-}
-
-/** Gives the run as it is afterwards, with any note that has arrived meanwhile. */
-async function recordAsAgent(session: Session, event: RunEvent): Promise<BuiltinRun> {
-  const run = await session.record([event]);
-  if (!run.agent) throw new Error(`Run ${run.id} has no agent.`);
-  return run;
-}
-
-/** Whether the settings have changed since the conversation began. One provider can't take another's signed reasoning. */
-function wasMadeForAnother(conversation: Conversation, { provider }: ModelConnection, contextTokens: number): boolean {
-  const { model, messages, tokens } = conversation;
-  if (contextTokens < conversation.contextTokens && tokens > promptLimit(contextTokens)) return true;
-  return parseModelName(model ?? "")?.provider !== provider && messages.some(({ role }) => role === "assistant");
 }
 
 function conversationOf({ id, agent: { conversation } }: BuiltinRun): Conversation {

@@ -1,53 +1,55 @@
+import { showSections } from "../../../agents/builtin/context/prompt";
 import { Room } from "../../../agents/builtin/context/room";
-import { askModel } from "../../../agents/models/ask-model";
 import { ownSecrets, withoutSecrets } from "../../../config/secrets";
 import { UserFacingError } from "../../../core/base/errors";
 import { replyText } from "../../../core/model/conversation";
 import { isLockfile } from "../../../core/model/dependency-files";
-import { contextSize, promptLimit } from "../../../core/run/builtin/context-budget";
+import { promptLimit } from "../../../core/run/builtin/context-budget";
+import { splitMessage } from "../../../core/run/commit-message";
 import type { RunEvent } from "../../../core/run/events";
 import type { BuiltinRun } from "../../../core/run/state";
 import type { Session } from "../../session";
-import { connect } from "./converse";
+import { askInTime, modelFor, whyNotPay } from "./model";
 
-const MOST_TOKENS = 16_000;
+const MOST_TOKENS = 30_000;
 
-const INSTRUCTIONS = `You write the body of a commit message, which a reviewer reads first.
-Say what the diff changes and why, in a few plain sentences. Claim nothing that the diff doesn't show. Reply with that text alone.`;
+const INSTRUCTIONS = `You write the commit message for a diff: a subject line of at most 72 characters, in the style of the repository's recent ones, then an empty line, then a few plain sentences on what the diff changes and why.
+Describe the whole diff and nothing else. The goal and the author's account may speak of work that has since been dropped, or only of the latest fix. Reply with the message alone.`;
 
-/** It is asked once: if it fails, the agent's own summary serves. */
+/** It is asked once: if it fails, the agent's own account serves. */
 export async function summarize(session: Session, run: BuiltinRun): Promise<void> {
   await session.record([await summaryEvent(session, run)], { actor: "model" });
 }
 
 async function summaryEvent(session: Session, run: BuiltinRun): Promise<RunEvent> {
-  const connection = connect(session, run, "summarize");
-  if (connection instanceof UserFacingError)
-    return { type: "summary.failed", message: connection.message, partial: false };
-  const overCap = await session.services?.whyOverCap(connection);
-  if (overCap) return { type: "summary.failed", message: overCap, partial: false };
+  const failed = (message: string, partial = false): RunEvent => ({ type: "summary.failed", message, partial });
+  const model = await modelFor(session, run, "summarize");
+  if (model instanceof UserFacingError) return failed(model.message);
+  const unpaid = await whyNotPay(session, run, model);
+  if (unpaid) return failed(unpaid);
 
   const { base, tree } = await session.snapshot(run);
-  const paths = run.change.files.map(({ path }) => path).filter((path) => !isLockfile(path));
-  const room = new Room(Math.min(MOST_TOKENS, promptLimit(contextSize(run.agent, connection))));
+  const { files, summary, subject } = run.change;
+  const paths = files.map(({ path }) => path).filter((path) => !isLockfile(path));
+  const room = new Room(Math.min(MOST_TOKENS, promptLimit(model.contextTokens)));
   const { home, env } = session.app.config;
   const diff = withoutSecrets(await session.clone.patch(base, tree, paths), ownSecrets(home, env));
-  const text = [
-    `## Goal\n${room.takeEnds(run.task.goal, room.tokens / 4)}`,
-    `## The author's account\n${room.takeEnds(run.change.summary, room.tokens / 4)}`,
-    `## Diff\n${room.takeEnds(diff)}`,
-  ].join("\n\n");
-  const outcome = await askModel(connection, {
+  const stats = files.map(({ path, added, removed }) => `${path} +${added} -${removed}`);
+  const text = showSections([
+    ["Recent subjects", room.takeEnds(run.convention?.examples?.join("\n") ?? "")],
+    ["Goal", room.takeEnds(run.task.goal, room.tokens / 6)],
+    ["The author's account", room.takeEnds(summary, room.tokens / 6)],
+    ["Files", room.takeEnds(stats.join("\n"), room.tokens / 6)],
+    ["Diff", room.takeEnds(diff)],
+  ]).join("\n\n");
+  const outcome = await askInTime(session, run, model, {
     system: INSTRUCTIONS,
     messages: [{ role: "user", text }],
     tools: [],
-    cacheKey: run.id,
-    signal: session.signal,
-    onText: session.announce,
   });
-  if (outcome.type === "model.failed")
-    return { type: "summary.failed", message: outcome.message, partial: outcome.partial };
+  if (outcome.type === "model.failed") return failed(outcome.message, outcome.partial);
   const { parts, truncated, usage, cost } = outcome;
-  const summary = (!truncated && replyText(parts)) || run.change.summary;
-  return { type: "summary.written", model: connection.name, summary, usage, cost };
+  const written = truncated ? "" : replyText(parts);
+  const message = written ? splitMessage(written) : { summary, subject: subject ?? undefined };
+  return { type: "summary.written", model: model.connection.name, ...message, usage, cost };
 }

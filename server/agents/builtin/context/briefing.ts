@@ -1,0 +1,86 @@
+import { promptLimit, sizeOf } from "../../../core/run/builtin/context-budget";
+import { showFile } from "../../../core/run/builtin/conversation";
+import type { Conversation } from "../../../core/run/builtin/state";
+import type { EventOf } from "../../../core/run/events";
+import { openConflicts, presentResult } from "../../../core/run/gate-state";
+import type { BuiltinRun } from "../../../core/run/state";
+import { ProjectIndex } from "../index/project-index";
+import { holdsFile, knownPaths } from "./in-view";
+import { MOST, type Sources } from "./opening";
+import { hasHandedOver, showSections, whatNow } from "./prompt";
+import { Room } from "./room";
+import { wantFile, wantsAroundPlan, wantsOfReturn } from "./wants";
+import { WorkingSet } from "./working-set";
+
+// What a conversation is told when a phase begins. It holds all that came before, so only what is new is added.
+
+/** Tokens. The model would read these files next in any case. */
+const MOST_PLANNED = 40_000;
+
+/** Files that nobody asked for must not bring on a compaction, so they get half of what is free. */
+function roomIn(conversation: Conversation | null, contextTokens: number): Room {
+  return new Room(Math.max(0, promptLimit(contextTokens) - (conversation ? sizeOf(conversation) : 0)) / 2);
+}
+
+/** The plan's files that are not in view yet, and what they use. */
+export async function retrieveFiles(
+  run: BuiltinRun,
+  sources: Sources,
+): Promise<Omit<EventOf<"context.retrieved">, "type">> {
+  const { clone, tree, contextTokens } = sources;
+  const { conversation } = run.agent;
+  // Calls that came with the plan may be about to change those files.
+  if (!conversation || conversation.pending.length > 0) return { files: [] };
+  const index = await ProjectIndex.of(clone, tree);
+  const paths = run.work.plan?.files ?? [];
+  const planned = paths.map((path) => wantFile(index, run, path));
+  const known = knownPaths(conversation);
+  // A model that has looked around for itself has chosen what it needs.
+  const around = known.size > 0 ? [] : wantsAroundPlan(index, run);
+  const set = await WorkingSet.read(clone, tree, index, [...planned, ...around]);
+  // In a run that follows another, what was read may since have changed.
+  set.without((path, text) => (run.source.follows ? holdsFile(conversation, path, text) : known.has(path)));
+  const room = roomIn(conversation, contextTokens);
+  room.within(MOST_PLANNED, (part) => set.add(planned, part));
+  room.within(MOST.files, (part) => set.add(around, part));
+  const leftOut = set.lacking(paths);
+  return { files: set.files, leftOut: leftOut.length > 0 ? leftOut : undefined };
+}
+
+/** `asides` are the questions that people have asked about the run meanwhile, with their answers. */
+export async function composeBriefing(
+  run: BuiltinRun,
+  conversation: Conversation,
+  sources: Sources,
+  asides: readonly string[],
+): Promise<string> {
+  const isBack = hasHandedOver(run) && !run.agent.retrieved;
+  const result = presentResult(run.gate);
+  // A reviewer's note says why the agent is back, and a verdict that it has been told of is no news.
+  const isNews = isBack && result !== null && !(result.verdict.passed && run.review.lastSeen === run.change.files);
+  const feedback = isNews && new Room(sources.contextTokens / 8).takeEnds(result.feedback);
+  return [
+    ...showSections([["Questions about this run that you answered aside", asides.join("\n\n")]]),
+    ...(isBack && !result?.verdict.passed ? await unknownFiles(run, conversation, sources) : []),
+    ...showSections([
+      ["Why you are here again", !run.agent.retrieved && run.phaseReason],
+      ["What the checks said", feedback],
+    ]),
+    ...whatNow(run),
+  ].join("\n\n");
+}
+
+/** The failing files that the model has never seen, and those that git has left conflicts in. */
+async function unknownFiles(
+  run: BuiltinRun,
+  conversation: Conversation,
+  { clone, tree, contextTokens }: Sources,
+): Promise<string[]> {
+  const index = await ProjectIndex.of(clone, tree);
+  const known = knownPaths(conversation);
+  for (const { paths } of openConflicts(run.gate)) for (const path of paths) known.delete(path);
+  const wants = wantsOfReturn(index, run).filter(({ path }) => !known.has(path));
+  const set = await WorkingSet.read(clone, tree, index, wants);
+  roomIn(conversation, contextTokens).within(MOST.files, (part) => set.add(wants, part));
+  return set.files.map(showFile);
+}

@@ -1,0 +1,47 @@
+import { withAttachments } from "../../../core/model/attachment";
+import { describeLanded } from "../../../core/model/landing-branch";
+import { kindOf } from "../../../core/run/answering";
+import { withoutPending } from "../../../core/run/builtin/conversation";
+import type { EventOf } from "../../../core/run/events";
+import { latestResult } from "../../../core/run/gate-state";
+import type { RunState } from "../../../core/run/state";
+
+// A follow-up, or a question about a run, goes on from a copy of that run's conversation.
+
+export function carriedOver(earlier: RunState): NonNullable<EventOf<"conversation.opened">["earlier"]> {
+  const conversation = earlier.agent?.conversation && withoutPending(earlier.agent.conversation);
+  const { task, attachments, work, change } = earlier;
+  const lines = [
+    `An earlier ${kindOf(earlier)}: ${withAttachments(task.goal, attachments)}`,
+    ...work.notes,
+    work.answer ? `The answer: ${work.answer}` : change.summary && `Its account of the change: ${change.summary}`,
+  ];
+  return {
+    messages: conversation ? [...conversation.messages, ...conversation.inbox] : [],
+    binding: conversation?.binding ?? null,
+    background: [earlier.agent?.background, lines.filter(Boolean).join("\n")].filter(Boolean).join("\n\n"),
+  };
+}
+
+function outcomeOf({ status, landed, stop, checkpoint }: RunState): string {
+  if (landed) return `${describeLanded(landed, landed.delivered)}.`;
+  if (checkpoint) return `It waits for a person at its ${checkpoint.kind} checkpoint.`;
+  return status === "done" ? "It ended with its answer." : `It is ${status}. ${stop?.message ?? ""}`.trim();
+}
+
+/** What has become of the earlier run, and what the files now hold. `diff` is that run's change. */
+export function describeSince(earlier: RunState, { isQuestion, diff }: { isQuestion: boolean; diff: string }): string {
+  const lead = `That run is behind you. ${outcomeOf(earlier)}`;
+  if (isQuestion) {
+    const checks = latestResult(earlier.gate)?.verdict.checks ?? [];
+    const lines = checks.map(({ name, outcome, message }) => `- ${name}: ${outcome}. ${message}`);
+    return [
+      `${lead} The files are as it left them.`,
+      ...(lines.length > 0 ? ["Its latest checks:", ...lines] : []),
+    ].join("\n");
+  }
+  const start = "This is a new task, which starts from the target branch as it is now.";
+  if (!diff) return `${lead} ${start}`;
+  if (earlier.landed) return `${lead} ${start}${earlier.agent ? "" : ` This was its change:\n${diff}`}`;
+  return `${lead} ${start} None of that run's edits are in the files. They were:\n${diff}`;
+}

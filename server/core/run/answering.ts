@@ -1,0 +1,27 @@
+import type { FileChange } from "../model/change";
+import type { BuiltinRun, RunState } from "./state";
+
+/** What a run is called in JSON and on pages. */
+export type RunKind = "task" | "question" | "review" | "undo";
+
+/** A task whose goal turned out to be a question is one from then on. */
+export function kindOf({ source, status, landed }: RunState): RunKind {
+  if (source.kind !== "builtin") return source.kind === "branch" ? "review" : "undo";
+  return source.question || (status === "done" && !landed) ? "question" : "task";
+}
+
+/** The agent has been sent back to a change that passed, and has left its files as they were. */
+export function isStillGreen({ phase, gate }: RunState): boolean {
+  return phase === "edit" && gate.kind === "judged" && gate.result.verdict.passed;
+}
+
+/** Whether words alone may end the agent's turn. They never stand in for a command or a test that a person asked for. */
+export function mayAnswer(run: BuiltinRun): boolean {
+  if (run.source.question || isStillGreen(run)) return true;
+  return !run.work.plan && run.change.files.length === 0 && run.task.done.kind === "refactor";
+}
+
+/** A question about a run works among that run's files, which are no change of its own. */
+export function ownFiles(run: RunState): readonly FileChange[] {
+  return kindOf(run) === "question" ? [] : run.change.files;
+}

@@ -1,0 +1,72 @@
+import { askModel, type ModelReply, type ModelRequest } from "../../../agents/models/ask-model";
+import { capacityOf } from "../../../agents/models/capacity";
+import type { ModelFailure } from "../../../agents/models/failure";
+import { whyUnpriced } from "../../../agents/models/pricing";
+import { resolveModel, type ModelConnection } from "../../../config/model-connection";
+import { UserFacingError } from "../../../core/base/errors";
+import type { Route } from "../../../core/model/conversation";
+import { contextSize } from "../../../core/run/builtin/context-budget";
+import type { BuiltinRun } from "../../../core/run/state";
+import type { Session } from "../../session";
+
+/** The longest wait that a timer takes. */
+const MOST_TIMER_MS = 2 ** 31 - 1;
+/** A timer may fire a little early, and the run must then be past its limit. */
+const MARGIN_MS = 50;
+
+export interface Model {
+  connection: ModelConnection;
+  /** The size to plan for, and the real one if that is known. */
+  contextTokens: number;
+  knownTokens: number | null;
+}
+
+export async function modelFor(session: Session, run: BuiltinRun, route: Route): Promise<Model | UserFacingError> {
+  const { home, env } = session.app.config;
+  try {
+    const connection = resolveModel(home, env, route, run.task);
+    const knownTokens = (await capacityOf(connection)).contextTokens;
+    return { connection, knownTokens, contextTokens: contextSize(run.agent, connection.name, knownTokens) };
+  } catch (error) {
+    if (error instanceof UserFacingError) return error;
+    throw error;
+  }
+}
+
+/** Why the run or its project may not pay for a request to this model, or null. */
+export async function whyNotPay(
+  session: Session,
+  { limits }: BuiltinRun,
+  { connection }: Model,
+): Promise<string | null> {
+  const unpriced = limits.maxCost === null ? null : await whyUnpriced(connection);
+  return unpriced ?? (await session.services?.whyOverCap(connection)) ?? null;
+}
+
+/** One request, which ends when the run's time does, however slowly the reply comes. */
+export async function askInTime(
+  session: Session,
+  run: BuiltinRun,
+  { connection }: Model,
+  request: Omit<ModelRequest, "cacheKey" | "signal" | "images">,
+): Promise<ModelReply | ModelFailure> {
+  const { maxMinutes } = run.limits;
+  const leftMs = (maxMinutes ?? Infinity) * 60_000 - run.time.working - (Date.now() - run.updatedAt);
+  const timeUp = new AbortController();
+  const timer = setTimeout(() => timeUp.abort(), Math.min(MOST_TIMER_MS, Math.max(0, leftMs) + MARGIN_MS));
+  const blobs = request.messages.flatMap((message) => (message.role === "user" ? (message.images ?? []) : []));
+  try {
+    return await askModel(connection, {
+      ...request,
+      images: blobs.length > 0 ? await session.journal.readBlobs(blobs.map(({ blob }) => blob)) : undefined,
+      cacheKey: run.source.follows ?? run.id,
+      signal: AbortSignal.any([session.signal, timeUp.signal]),
+    });
+  } catch (error) {
+    if (session.signal.aborted || !timeUp.signal.aborted) throw error;
+    const message = "The reply was cut off at the run's time limit.";
+    return { type: "model.failed", cause: "transient", message, retryAfterMs: 0, partial: true };
+  } finally {
+    clearTimeout(timer);
+  }
+}
