@@ -116,6 +116,15 @@ function Rules({ project, inspection }: { project: Project; inspection: Inspecti
         onChange={(reviewPlan) => save({ policy: { ...policy, reviewPlan } })}
       />
       <Checkbox
+        label="Review unusual commands"
+        hint={
+          committed.reviewCommands ? fromFile : "Unticked, they run unasked inside the sandbox. Packages always ask."
+        }
+        checked={policy.reviewCommands === true || committed.reviewCommands === true}
+        disabled={committed.reviewCommands === true}
+        onChange={(reviewCommands) => save({ policy: { ...policy, reviewCommands } })}
+      />
+      <Checkbox
         label="Let a task merge a small green change by itself"
         hint={
           committed.allowYes === false

@@ -6,7 +6,10 @@ import { call, command, edit, finish, held, plan } from "../support/model-server
 import { addDouble, GOOD, MATH, NOTES } from "../support/scripts";
 import { button, expect, fileCard, inspect, mergeButton, region, standing, test } from "./fixtures";
 
+const REVIEW_COMMANDS = { "holdpoint.json": { policy: { reviewCommands: true } } };
+
 test("a plan, a command, a question and a limit each wait for a person", async ({ app, page }) => {
+  app.repository.commit(REVIEW_COMMANDS);
   const script = [
     plan(MATH),
     plan(MATH),
@@ -177,6 +180,7 @@ test("nothing is installed before approval, whether by an edited manifest or a h
     readdirSync(join(app.home, "projects"), { recursive: true }).some((path) =>
       path.endsWith("node_modules/pretty-ms"),
     );
+  app.repository.commit(REVIEW_COMMANDS);
   const run = await app.run([
     plan(MATH),
     command("echo start && npm install pretty-ms"),

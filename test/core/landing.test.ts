@@ -217,9 +217,10 @@ describe("a crash", () => {
     const call = { callId: "one" };
     const question = { type: "checkpoint.opened", subject: { kind: "command", ...call, command: "deploy" } };
     const allowed = [started, prepared(OLD), entered("edit"), question, approved(), started];
+    const asks = (run) => needsApproval({ ...run, task: { ...TASK, reviewCommands: true } }, call, "deploy");
 
-    expect(needsApproval(given(allowed, started), call, "deploy")).toBe(false);
-    expect(needsApproval(given(allowed, { type: "tool.started", ...call }, started), call, "deploy")).toBe(true);
+    expect(asks(given(allowed, started))).toBe(false);
+    expect(asks(given(allowed, { type: "tool.started", ...call }, started))).toBe(true);
   });
 
   test("counts once its turn has come, however often it waited in between", () => {

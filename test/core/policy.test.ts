@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { ruleOnCommand } from "../../server/core/model/command-policy";
 import { reviewBatches } from "../../server/core/model/confirmations";
+import { strictest, underPolicy } from "../../server/core/model/policy";
 import { retryDelay } from "../../server/core/run/builtin/retry";
+import { needsApproval } from "../../server/core/run/command-approval";
 import { approvalCovers, weakeningKeys } from "../../server/core/run/merge-policy";
 import { hasStalled } from "../../server/core/run/progress";
 
@@ -48,6 +50,20 @@ test.each([
   ["/usr/local/bin/git push", "refuse"],
 ])("%s: %s", (command, kind) => {
   expect(ruleOnCommand(command).kind).toBe(kind);
+});
+
+test.each([
+  ["in a sandbox", null, {}, [], false],
+  ["with no sandbox", "None.", {}, [], true],
+  ["with no sandbox, and yes", "None.", { yes: true }, [], true],
+  ["under either policy", null, {}, [{ reviewCommands: false }, { reviewCommands: true }], true],
+  ["under the policy, with yes", null, { yes: true }, [{ reviewCommands: true }], false],
+  ["where yes counts for nothing", null, { yes: true }, [{ reviewCommands: true }, { allowYes: false }], true],
+])("whether an unusual command asks %s", (_, sandboxProblem, asked, policies, asks) => {
+  const task = underPolicy({ yes: false, ...asked }, strictest(...policies));
+  const run = { task, worker: { sandboxProblem, allowedCommands: [] }, work: { allowedCall: null } };
+
+  expect(needsApproval(run, { callId: "one" }, "date")).toBe(asks);
 });
 
 test.each([

@@ -7,6 +7,7 @@ import { QUICK } from "../support/scripts";
 export const FILES = {
   ...QUICK,
   ".gitignore": "node_modules\n",
+  "holdpoint.json": { policy: { reviewCommands: true } },
   "package-lock.json": { name: "quick", lockfileVersion: 3, packages: { "": { name: "quick" } } },
 };
 

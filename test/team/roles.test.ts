@@ -118,6 +118,7 @@ describe("what depends on the request", () => {
 
   test("a member approves only a plan, and the log and the commit name who did what", async () => {
     const { member, approver } = people;
+    app.repository.commit({ "holdpoint.json": { policy: { reviewCommands: true } } });
     const script = [plan("notes.txt"), command("seq 3"), write("notes.txt", "two\n"), finish()];
     const asksCommand = await answer(member, await runBy(member, script, { reviewPlan: true }));
     await expect(answer(member, asksCommand)).rejects.toThrow("takes the role approver, and yours is member");

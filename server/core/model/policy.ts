@@ -8,6 +8,8 @@ export const Policy = z
     allowYes: z.boolean(),
     /** True stops every task for a review of its plan. */
     reviewPlan: z.boolean(),
+    /** True asks about unusual commands even inside a sandbox. */
+    reviewCommands: z.boolean(),
   })
   .partial();
 export type Policy = z.infer<typeof Policy>;
@@ -16,9 +18,15 @@ export function strictest(...policies: (Policy | undefined)[]): Required<Policy>
   return {
     allowYes: policies.every((policy) => policy?.allowYes !== false),
     reviewPlan: policies.some((policy) => policy?.reviewPlan === true),
+    reviewCommands: policies.some((policy) => policy?.reviewCommands === true),
   };
 }
 
-export function underPolicy(task: Task, { allowYes, reviewPlan }: Required<Policy>): Task {
-  return { ...task, yes: task.yes && allowYes, reviewPlan: task.reviewPlan || reviewPlan };
+export function underPolicy(task: Task, { allowYes, reviewPlan, reviewCommands }: Required<Policy>): Task {
+  return {
+    ...task,
+    yes: task.yes && allowYes,
+    reviewPlan: task.reviewPlan || reviewPlan,
+    ...(reviewCommands && { reviewCommands }),
+  };
 }

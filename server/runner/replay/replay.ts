@@ -93,10 +93,10 @@ export async function replay(
 
 // Anyone can write a recording, so nothing in one counts as consent.
 
-/** Without anything that a person, or the task, allowed at the time. */
+/** Without anything that a person, or the task, allowed at the time. Nor does the sandbox of that time count. */
 function withConsent(run: RunState, { yes }: { yes: boolean }): RunState {
   return patched(run, {
-    task: { ...run.task, yes: false },
+    task: { ...run.task, yes: false, reviewCommands: true },
     worker: run.worker && { ...run.worker, allowedCommands: [] },
     work: { allowedCall: (yes && run.agent?.conversation?.pending[0]?.callId) || null },
     packages: { allowedScripts: [] },
