@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { ruleOnCommand } from "../../server/core/model/command-policy";
+import { questionsOf } from "../../server/core/model/commands/ruling";
 import { reviewBatches } from "../../server/core/model/confirmations";
 import { strictest, underPolicy } from "../../server/core/model/policy";
 import { retryDelay } from "../../server/core/run/builtin/retry";
@@ -48,8 +49,58 @@ test.each([
   ["bash deploy.sh -c ls", "ask"],
   ['sh -c "npm install $P"', "refuse"],
   ["/usr/local/bin/git push", "refuse"],
+  ["cat > /tmp/x.ts <<'EOF'\nconst a = `it's $(sudo ${b}`;\ngit push\nEOF\nnpx tsx /tmp/x.ts", "run"],
+  ['for f in $(git ls-files); do [[ -s "$f" ]] && wc -l "$f"; done', "run"],
+  ["node server.js & sleep 1; curl localhost:3000; kill %1", "ask"],
+  ["cd pkg && pnpm vitest run -t add", "run"],
+  ["command -v yarn git sudo", "run"],
+  ["pnpm prisma migrate dev --name add", "ask"],
+  ["pnpm --filter db db:migrate up", "ask"],
+  ["pnpm --filter web exec vitest run", "run"],
+  ["pnpm --filter web exec git push", "refuse"],
+  ["npm --loglevel error install x", "refuse"],
+  ["yarn global add x", "refuse"],
+  ["pnpm -r update", "refuse"],
+  ["cd web && pnpm add -D x 2>&1 | tail -n 5", "dependency"],
+  ["npm install x && tail -5 log > kept", "refuse"],
+  ["git --version", "run"],
+  ["git -C x --no-pager log -3", "run"],
+  ["git -C log push", "refuse"],
+  ["git -c core.pager=x log", "ask"],
+  ["git stash list; git branch -a; git tag -l 'v*'; git remote -v; git config user.name; git ls-tree HEAD", "run"],
+  ["git stash", "refuse"],
+  ["git stash -m list", "refuse"],
+  ["git branch new", "refuse"],
+  ["git branch --list -D old", "refuse"],
+  ["git tag -a v1", "refuse"],
+  ["git remote add x y", "refuse"],
+  ["git config user.name x", "refuse"],
+  ["git config --unset user.name", "refuse"],
+  ["git apply /tmp/x.patch", "ask"],
+  ["git apply --index /tmp/x.patch", "refuse"],
+  ["npm view x --registry=http://elsewhere.example", "refuse"],
+  ["npm --registry http://elsewhere.example view x", "refuse"],
+  ["npm_config_registry=http://elsewhere.example npm view x", "refuse"],
+  ["npm view $(cat .env)", "refuse"],
+  ["npm view", "refuse"],
 ])("%s: %s", (command, kind) => {
   expect(ruleOnCommand(command).kind).toBe(kind);
+});
+
+test.each([
+  ["npm view x version 2>&1 | tail -1", [["x", ["version"], false]]],
+  ["pnpm --filter web info @a/b@^2 peerDependencies --json", [["@a/b@^2", ["peerDependencies"], true]]],
+  ["yarn npm info x --fields version,license --json", [["x", ["version", "license"], true]]],
+  [
+    'date; timeout 9 bun pm view x; echo "$(yarn info install)"',
+    [
+      ["x", [], false],
+      ["install", [], false],
+    ],
+  ],
+  ["npm run view x", []],
+])("what the registry is asked by %s", (command, questions) => {
+  expect(questionsOf(ruleOnCommand(command)).map(({ spec, fields, json }) => [spec, fields, json])).toEqual(questions);
 });
 
 test.each([

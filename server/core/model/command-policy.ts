@@ -1,14 +1,11 @@
 import { simpleCommands, type SimpleCommand } from "../base/shell";
 import { MOST } from "../base/size-limits";
 import { count } from "../base/text";
+import { ruleOnGit } from "./commands/git";
+import { ruleOnView } from "./commands/registry";
+import { ask, questionsOf, refuse, RUN, words, type CommandRuling } from "./commands/ruling";
 
-export type CommandRuling =
-  | { kind: "run" }
-  | { kind: "ask"; reason: string }
-  | { kind: "dependency"; action: "add" | "remove"; specs: string[]; dev: boolean; folder: string; member?: string }
-  | { kind: "refuse"; reason: string };
-
-const words = (text: string): ReadonlySet<string> => new Set(text.split(" "));
+export type { CommandRuling };
 
 // These can run the agent's own code, as any test can. The sandbox contains them; asking is for the unexpected.
 const EVERYDAY = words(
@@ -29,17 +26,18 @@ const ADDS = words("install i add ci");
 const REMOVES = words("uninstall remove rm un");
 const UPDATES = words("update up upgrade dedupe link dlx create");
 const SCRIPTS = words("run run-script test t ls list why typecheck lint build");
-const GIT_READS = words("status diff log show grep blame ls-files rev-parse");
+/** After these comes another verb of the package manager's own. */
+const VERB_GROUPS = words("global workspaces recursive multi m npm pm");
 const DEV_FLAGS = words("-D -d --save-dev --dev");
 const FOLDER_OPTIONS = words("--prefix -C --dir --cwd");
-const HARMLESS_FLAGS = words("--save -S --save-prod -w -W --ignore-scripts --frozen-lockfile");
+const HARMLESS_FLAGS = words(
+  "--save -S --save-prod -w -W --ignore-scripts --frozen-lockfile --no-frozen-lockfile --immutable " +
+    "--no-audit --no-fund --silent --offline --prefer-offline",
+);
 
-const RUN: CommandRuling = { kind: "run" };
-const ask = (reason: string): CommandRuling => ({ kind: "ask", reason });
-const refuse = (reason: string): CommandRuling => ({ kind: "refuse", reason });
 const ASK_PLAINLY = 'Ask for packages with one plain command, such as "npm install NAME", or edit package.json.';
 
-const GIT_ONLY_READS = "Holdpoint alone commits, merges and pushes. git can only read here: use mv and rm for files.";
+const NO_FETCHING = `There is no network to fetch a program with. Run an installed one with npx. ${ASK_PLAINLY}`;
 
 const MOST_DEPTH = 8;
 
@@ -54,13 +52,20 @@ export function ruleOnCommand(source: string, depth = 0): CommandRuling {
   if (refusal) return refusal;
 
   const install = rulings.find((ruling) => ruling.kind === "dependency");
-  if (!install) return rulings.find(({ kind }) => kind === "ask") ?? RUN;
+  if (!install) {
+    const unusual = rulings.find((ruling) => ruling.kind === "ask");
+    return unusual ? { ...unusual, questions: rulings.flatMap(questionsOf) } : RUN;
+  }
   // Holdpoint installs with a command of its own, so whatever else was written would silently not run.
-  const [first] = commands;
   if (commands.some(({ dynamic }) => dynamic)) return refuse(ASK_PLAINLY);
-  if (commands.length === 1) return install;
-  const folder = commands.length === 2 && first?.words[0] === "cd" && first.words[1];
+  const [first, ...others] = commands.filter((command) => !onlyShortensOutput(command));
+  if (others.length === 0) return install;
+  const folder = others.length === 1 && first?.words[0] === "cd" && first.words[1];
   return folder ? { ...install, folder } : refuse(ASK_PLAINLY);
+}
+
+function onlyShortensOutput({ text }: SimpleCommand): boolean {
+  return /^(head|tail)( +-n)?( *-?\d+)?$/.test(text);
 }
 
 /** One program as it is called. */
@@ -81,8 +86,8 @@ const RULES: [programs: ReadonlySet<string>, rule: (call: Call) => CommandRuling
   [words("find"), ruleOnFind],
   [PACKAGE_RUNNERS, (call) => ruleFrom(call, call.operands[0])],
   [SHELLS, ruleOnShell],
-  [words("git"), ({ operands }) => (GIT_READS.has(operands[0] ?? "") ? RUN : refuse(GIT_ONLY_READS))],
-  [PACKAGE_MANAGERS, ruleOnManagerCall],
+  [words("git"), ({ args }) => ruleOnGit(args)],
+  [PACKAGE_MANAGERS, (call) => ruleOnPackageManager(call, call.args)],
   [EVERYDAY, () => RUN],
 ];
 
@@ -122,7 +127,9 @@ function carried(ruling: CommandRuling, ifHarmless: CommandRuling): CommandRulin
 }
 
 function ruleOnWrapper(call: Call): CommandRuling {
-  const { args } = call;
+  const { program, args } = call;
+  // It only says where a program is.
+  if (program === "command" && /^-[vV]$/.test(args[0] ?? "")) return RUN;
   const at = args.findIndex((arg, index) => !/^-|=/.test(arg) && !WRAPPER_OPTIONS.has(args[index - 1] ?? ""));
   return ruleOnInner(call, at === -1 ? [] : args.slice(at));
 }
@@ -130,11 +137,6 @@ function ruleOnWrapper(call: Call): CommandRuling {
 function ruleOnCarrier(call: Call): CommandRuling {
   const first = call.args.find((arg) => isKnown(baseName(arg)));
   return carried(ruleFrom(call, first), unknown(call));
-}
-
-function ruleOnManagerCall(call: Call): CommandRuling {
-  const [verb, first] = call.operands;
-  return verb === "exec" ? ruleFrom(call, first) : ruleOnPackageManager(call.program, call.args);
 }
 
 function ruleOnFind(call: Call): CommandRuling {
@@ -163,7 +165,9 @@ function isKnown(program: string): boolean {
   return program === "git" || [EVERYDAY, PRIVILEGED, SHELLS, PACKAGE_MANAGERS].some((known) => known.has(program));
 }
 
-function ruleOnPackageManager(program: string, args: string[]): CommandRuling {
+/** `args` are the call's, less those that have been dealt with. */
+function ruleOnPackageManager(call: Call, args: string[]): CommandRuling {
+  const { program } = call;
   const at = args.findIndex(
     (arg, index) =>
       /^(--filter|-F|--workspace)(=|$)/.test(arg) ||
@@ -173,7 +177,7 @@ function ruleOnPackageManager(program: string, args: string[]): CommandRuling {
   );
   if (at !== -1) {
     const attached = /=(.*)/.exec(args[at] ?? "")?.[1];
-    const ruling = ruleOnPackageManager(program, args.toSpliced(at, attached === undefined ? 2 : 1));
+    const ruling = ruleOnPackageManager(call, args.toSpliced(at, attached === undefined ? 2 : 1));
     if (ruling.kind !== "dependency") return ruling;
     return ruling.member === undefined ? { ...ruling, member: attached ?? args[at + 1] } : refuse(ASK_PLAINLY);
   }
@@ -181,6 +185,9 @@ function ruleOnPackageManager(program: string, args: string[]): CommandRuling {
   const operands = args.filter((arg, index) => !arg.startsWith("-") && !FOLDER_OPTIONS.has(args[index - 1] ?? ""));
   const [verb = program === "yarn" && flags.length === 0 ? "install" : "", ...specs] = operands;
 
+  if (verb === "exec") return ruleFrom(call, specs[0]);
+  const view = ruleOnView(program, args, call.command);
+  if (view) return view;
   if (SCRIPTS.has(verb) || (EVERYDAY.has(verb) && !REMOVES.has(verb))) return RUN;
   if (operands.includes("publish"))
     return refuse("Publishing is never allowed. Finish the change, and a person will take it on.");
@@ -189,6 +196,10 @@ function ruleOnPackageManager(program: string, args: string[]): CommandRuling {
     const dev = flags.some((flag) => DEV_FLAGS.has(flag));
     return { kind: "dependency", action: ADDS.has(verb) ? "add" : "remove", specs, dev, folder: "." };
   }
-  if (operands.some((word) => ADDS.has(word) || REMOVES.has(word) || UPDATES.has(word))) return refuse(ASK_PLAINLY);
+  if (verb === "dlx") return refuse(NO_FETCHING);
+  // What follows a script's name is its own, as in "pnpm db:migrate up". But a word after an option may be its value.
+  const isScript = !VERB_GROUPS.has(verb) && !/^-[^=]*$/.test(args[args.indexOf(verb) - 1] ?? "");
+  const verbs = isScript ? [verb] : operands;
+  if (verbs.some((word) => ADDS.has(word) || REMOVES.has(word) || UPDATES.has(word))) return refuse(ASK_PLAINLY);
   return ask(`"${program} ${verb}" is not among the commands that run unasked.`);
 }
