@@ -14,6 +14,7 @@ import { blobId } from "../store/blobs";
 import type { Clock } from "../system/clock";
 import { FileError } from "../workspace/files";
 import type { WorkspacePool } from "../workspace/pool";
+import type { Scratch } from "../workspace/scratch";
 import { storedForm } from "../workspace/stored-form";
 import type { Snapshot, Workspace } from "../workspace/workspace";
 import { BaseFiles } from "./base-files";
@@ -64,7 +65,15 @@ export class Session {
     readonly signal: AbortSignal,
     /** Null in a replay, which calls no server and no model. */
     readonly services: RunServices | null,
+    /** A replay has its own, since the run that it repeats may be at work on this machine. */
+    private readonly ownScratch?: Scratch,
   ) {}
+
+  /** The run's `/tmp`. Without a sandbox there is none: commands have the machine's own. */
+  scratchOf({ id }: RunState): Scratch | null {
+    const { machine, scratch } = this.app.pool;
+    return machine.sandbox.problem ? null : (this.ownScratch ?? scratch.of(id));
+  }
 
   record(events: RunEvent[], options?: RecordOptions): Promise<RunState> {
     return this.decide(() => events, options);

@@ -3,11 +3,13 @@ import which from "which";
 import type { Command, Mount } from "./command";
 import { NODE_PARTS, type Confinement } from "./confinement";
 import { prlimitOptions, RESOURCE_LIMITS } from "./limits";
+import { clearMountPoints } from "./mount-points";
 
 // An allowlist: binding all of `/` read-only would leave secrets and Unix sockets within reach.
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
 const SYSTEM_FILES = ["alternatives", "ld.so.cache", "passwd", "group", "hosts", "nsswitch.conf", "localtime"];
 const NETWORK_FILES = ["resolv.conf", "ssl/certs", "ssl/openssl.cnf", "pki", "ca-certificates"];
+const COMMAND_HOME = "/tmp/home";
 const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"];
 
 function systemMounts(): string[] {
@@ -32,7 +34,9 @@ function sandboxOptions(command: Command, home: string): string[] {
   return [
     ...["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"],
     ...(command.network ? ["--share-net"] : []),
-    ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--dir", "/tmp/home"],
+    ...["--proc", "/proc", "--dev", "/dev"],
+    ...(command.tmp ? ["--bind", command.tmp, "/tmp"] : ["--tmpfs", "/tmp"]),
+    ...["--dir", COMMAND_HOME],
     ...systemMounts(),
     ...[...NODE_PARTS, ...files.map((name) => `/etc/${name}`)].flatMap(readable),
     // The data folder may lie within one of those.
@@ -54,18 +58,22 @@ export async function findBubblewrap(home: string, hostPath: string): Promise<Co
   return {
     name: "bubblewrap",
     remedy: "Allow it to create user namespaces, and restart Holdpoint.",
-    launch: (command) => ({
-      // The limits are set inside, where only the sandbox's own processes count towards them.
-      argv: [
-        bwrap,
-        ...[...sandboxOptions(command, home), "--"],
-        ...[prlimit, ...prlimitOptions({ ...RESOURCE_LIMITS, ...command.limits }), "--"],
-        ...command.argv,
-      ],
-      // It starts outside, with the command's variables: in the workspace, LD_LIBRARY_PATH could load the agent's code.
-      cwd: "/",
-      env: { HOME: "/tmp/home" },
-      path: SYSTEM_PATH,
-    }),
+    launch(command) {
+      if (command.tmp)
+        clearMountPoints(command.tmp, [COMMAND_HOME, home, ...NODE_PARTS, ...command.mounts.map(({ path }) => path)]);
+      return {
+        // The limits are set inside, where only the sandbox's own processes count towards them.
+        argv: [
+          bwrap,
+          ...[...sandboxOptions(command, home), "--"],
+          ...[prlimit, ...prlimitOptions({ ...RESOURCE_LIMITS, ...command.limits }), "--"],
+          ...command.argv,
+        ],
+        // It starts outside, with the command's variables: in the workspace, LD_LIBRARY_PATH could load the agent's code.
+        cwd: "/",
+        env: { HOME: COMMAND_HOME },
+        path: SYSTEM_PATH,
+      };
+    },
   };
 }

@@ -15,6 +15,8 @@ export interface Command {
   /** Folders to search for programs before Node's and the system's. */
   path?: readonly string[];
   network?: boolean;
+  /** A folder to have as `/tmp`, in place of an empty one. It is made if need be. Without a sandbox it is not used. */
+  tmp?: string;
   /** These replace the usual limits. */
   limits?: Partial<ResourceLimits>;
 }

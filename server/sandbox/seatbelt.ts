@@ -31,8 +31,8 @@ function mountRules({ kind, path }: Mount): string {
 }
 
 /** Of the rules that match, the last one decides. */
-function profile({ mounts, network }: Command, home: string, scratch: string): string {
-  const own = each("subpath", [scratch]);
+function profile({ mounts, network, tmp }: Command, home: string, scratch: string): string {
+  const own = each("subpath", tmp ? [scratch, tmp] : [scratch]);
   const fixed = [...new Set(mounts.flatMap(({ kind, path }) => (kind === "temporary" ? [] : withParents(path))))];
   return [
     "(version 1) (deny default)",
@@ -43,10 +43,13 @@ function profile({ mounts, network }: Command, home: string, scratch: string): s
     `(allow file-read* (literal "/") ${each("subpath", [...SYSTEM_FOLDERS, ...NODE_PARTS])})`,
     `(deny file-read-data ${each("subpath", [...SERVICE_DATA, home])})`,
     `(allow file-read* file-write* file-ioctl (subpath "/dev/fd") ${each("literal", DEVICES)} ${own})`,
+    `(allow file-read-data ${own})`,
     ...mounts.map(mountRules),
     ...mounts.map(({ path }) => `(allow file-read-data ${each("subpath", [path])})`),
     // Rules go by path, so moving a folder would take what is read-only out from under its rule.
     ...(fixed.length > 0 ? [`(deny file-write-unlink ${each("literal", fixed)})`] : []),
+    // Holdpoint follows this path later, so no link may take the folder's place.
+    ...(tmp ? [`(deny file-write-unlink ${each("literal", [tmp])})`] : []),
     `(allow system-socket (socket-domain AF_UNIX)) (allow network-bind network-inbound network-outbound ${own})`,
     // There is only one loopback, so a test that may listen on it may call every local server too.
     ...(network
@@ -70,9 +73,10 @@ export function seatbelt(home: string): Confinement {
         rmSync(path, { recursive: true, force: true });
         mkdirSync(path);
       }
+      if (command.tmp) mkdirSync(command.tmp, { recursive: true, mode: 0o700 });
       return {
         argv: ["/usr/bin/sandbox-exec", "-p", profile(command, home, scratch), ...command.argv],
-        env: { HOME: scratch, TMPDIR: scratch },
+        env: { HOME: scratch, TMPDIR: command.tmp ?? scratch },
         path: [
           "/opt/homebrew/bin",
           "/usr/local/bin",

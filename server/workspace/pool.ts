@@ -5,6 +5,7 @@ import type { Clone } from "../repository/clone";
 import { tryLock, type ProcessLock } from "../system/process-lock";
 import { shareMachine, type Machine, type SharedMachine } from "./machine";
 import { removeFolder } from "./remove-folder";
+import { ScratchFolders } from "./scratch";
 import { Workspace } from "./workspace";
 
 const IDLE_LIMIT_MS = 24 * 60 * 60_000;
@@ -19,10 +20,12 @@ interface Slot {
 /** Lends workspaces. They stay installed between runs, and belong to one process at a time. */
 export class WorkspacePool {
   readonly machine: SharedMachine;
+  readonly scratch: ScratchFolders;
   private readonly slots: Slot[] = [];
 
   constructor(machine: Machine) {
     this.machine = shareMachine(machine);
+    this.scratch = new ScratchFolders(machine.home);
   }
 
   async acquire(clone: Clone): Promise<Workspace> {
@@ -55,7 +58,7 @@ export class WorkspacePool {
     this.slots.push({ ...slot, busy: false });
   }
 
-  /** Deletes the workspaces that nothing has used for this long, whichever process left them. */
+  /** Deletes the workspaces that nothing has used for this long, whichever process left them, and ended runs' `/tmp`. */
   async reclaim(idleMs = IDLE_LIMIT_MS): Promise<void> {
     const own = this.slots.filter(({ busy, folder }) => !busy && isIdle(folder, idleMs));
     // Use the locks that the pool already holds, since on a full disk no new one could be taken.
@@ -66,6 +69,7 @@ export class WorkspacePool {
     });
     for (const folder of doomed) await removeFolder(folder);
     await removeIdleFolders(this.machine.home, idleMs);
+    await this.scratch.sweep();
   }
 
   close(): void {

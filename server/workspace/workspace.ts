@@ -26,7 +26,11 @@ export interface ExecOptions extends RunOptions {
   cwd?: string;
   env?: Record<string, string>;
   mounts?: readonly Mount[];
+  /** Folders to search for programs first. */
+  path?: readonly string[];
   network?: boolean;
+  /** The folder to have as `/tmp`, in place of an empty one. */
+  tmp?: string;
 }
 
 // These programs otherwise try the network before they do their work.
@@ -122,9 +126,15 @@ export class Workspace {
         ...(options.mounts ?? []),
       ],
       // The relative folder is for a command that changes into a package, as in "(cd packages/a && vitest run)".
-      path: [...(toolchain ? [toolchain.bin] : []), "node_modules/.bin", ...new Set(binFolders)],
+      path: [
+        ...(options.path ?? []),
+        ...(toolchain ? [toolchain.bin] : []),
+        "node_modules/.bin",
+        ...new Set(binFolders),
+      ],
       env: { CI: "true", ...OFFLINE, ...offline.env, ...this.managerEnvironment, ...options.env },
       network: options.network,
+      tmp: options.tmp,
     };
   }
 }

@@ -54,7 +54,8 @@ test("no path leads out of the workspace or into git's folder, and each refusal 
   const ways = [
     "../secret.txt",
     "src/../../x",
-    join(outside, "secret.txt"),
+    // To the agent, a path in /tmp is one in the run's own folder.
+    join(outside.replace(/^\/tmp\//, "/proc/self/root/tmp/"), "secret.txt"),
     "folder-link/secret.txt",
     "file-link",
     "dangling-link",
@@ -97,7 +98,7 @@ test("a call that can't work says why, and changes nothing", async () => {
 
   expect(results.map(({ error }) => error)).toEqual([
     ...["not_found", "no_match", "ambiguous", "protected_path", "forbidden_path", "bad_pattern"],
-    ...["invalid_input", "invalid_input", "unknown_tool", "no_change"],
+    ...["invalid_input", "invalid_input", "not_now", "no_change"],
   ]);
   expect(results[6].output).toBe('invalid_input: You left out "path". Call read_file with {"path": "..."}');
   expect(run.files).toEqual([]);

@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
@@ -63,6 +63,28 @@ describe.runIf(canTestContainment())("bubblewrap", () => {
     const result = await sandbox.run({ ...inFolder(folder, "echo ran"), env: { LD_LIBRARY_PATH: "/opt/lib:" } });
 
     expect(result.output).toBe("ran\n");
+  });
+
+  test("a link that one command leaves in a lasting /tmp can't have the next one's mount points made outside", async () => {
+    const [tmp, outside, mounted] = [
+      temporaryFolder("tmp"),
+      temporaryFolder("outside"),
+      mkdtempSync("/tmp/holdpoint-"),
+    ];
+    onTestFinished(() => rmSync(mounted, { recursive: true }));
+    const cwd = join(mounted, "tree");
+    mkdirSync(cwd);
+    const inTmp = (script) => sandbox.run({ ...inFolder(cwd, script), tmp });
+
+    // Bubblewrap has the machine's files under /oldroot while it sets up.
+    const link = `ln -s /oldroot${outside}`;
+    const planted = await inTmp(
+      `mv ${mounted} /tmp/moved && ${link} ${mounted} && rmdir ~ && ${link}/home ~ && chmod 0 /tmp`,
+    );
+    const next = await inTmp("touch made ~/made && ls /tmp/moved");
+
+    expect([planted.exitCode, next.output]).toEqual([0, "tree\n"]);
+    expect([readdirSync(outside), readdirSync(cwd)]).toEqual([[], ["made"]]);
   });
 
   test.each([

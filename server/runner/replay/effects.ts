@@ -1,7 +1,10 @@
 import { onlyReads } from "../../agents/builtin/tools/catalog";
+import { commandOf } from "../../agents/builtin/tools/running";
 import { refuse } from "../../core/base/errors";
 import { firstLine } from "../../core/base/text";
 import type { FileChange } from "../../core/model/change";
+import { ruleOnCommand } from "../../core/model/command-policy";
+import { questionsOf } from "../../core/model/commands/ruling";
 import { MCP_CHECK_PREFIX } from "../../core/model/mcp";
 import type { Diagnostic, TestFailure, Verdict } from "../../core/model/verdict";
 import type { EventOf, LoggedEvent } from "../../core/run/events";
@@ -41,6 +44,9 @@ export function effectOf(
       const call = before.agent.conversation?.pending[0];
       const isOwnTool = !before.agent.mcp.tools.some(({ name }) => name === call?.name);
       if (!call || !before.setup || actor === "person" || !isOwnTool) return null;
+      // A file must not choose what is sent to a registry, whose answers change anyway.
+      const command = commandOf(call);
+      if (command !== undefined && questionsOf(ruleOnCommand(command)).length > 0) return null;
       return {
         what: `${call.name} ${firstLine(event.target)}`.trim(),
         recorded: [...factsOfCall(event), ...filesAfter()],

@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { ownSecrets } from "../../config/secrets";
 import { refuse, UserFacingError } from "../../core/base/errors";
 import type { Profile } from "../../core/model/profile";
@@ -9,6 +11,8 @@ import { patched } from "../../core/run/patch";
 import type { RunState } from "../../core/run/state";
 import type { Clone } from "../../repository/clone";
 import { resolveProfile } from "../../repository/profile/resolve";
+import { removeFolder } from "../../workspace/remove-folder";
+import { Scratch } from "../../workspace/scratch";
 import { Session, type SessionParts } from "../session";
 import { effectOf, firstDifference } from "./effects";
 import { ReplayJournal } from "./journal";
@@ -44,7 +48,7 @@ export interface Replay {
 
 /**
  * Does each tool call, formatting and gate again, on the files that the run had at that point. Everything else is taken
- * as recorded, so no model or MCP server is called, no question is asked, and there is no step that could merge.
+ * as recorded, so no model, MCP server or registry is asked, nor is a person, and there is no step that could merge.
  */
 export async function replay(
   app: SessionParts,
@@ -56,7 +60,9 @@ export async function replay(
   const result: Replay = { run: fold(events.slice(0, 1)), compared: 0, verdict: null, withheld: [], difference: null };
   const { home, env } = app.config;
   const journal = new ReplayJournal(recording, result.run, ownSecrets(home, env), options.onProgress);
-  const session = new Session(app, clone, journal, options.signal, null);
+  // The pool clears away a folder of this name, should a crash leave it.
+  const scratch = new Scratch(join(clone.folder, `tmp-${randomUUID()}`), home);
+  const session = new Session(app, clone, journal, options.signal, null, scratch);
   try {
     for (const [index, logged] of events.slice(1).entries()) {
       const { seq, event } = logged;
@@ -88,6 +94,7 @@ export async function replay(
     return result;
   } finally {
     session.close();
+    await removeFolder(scratch.folder);
   }
 }
 

@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
 import { z } from "zod";
 import { keepEnds, listSome } from "../../../core/base/text";
@@ -6,15 +5,13 @@ import type { Side } from "../../../core/model/conflict";
 import type { EventOf, RunEvent } from "../../../core/run/events";
 import type { Gate } from "../../../gate/gate";
 import type { Conversion } from "../../../repository/forms/conversion";
-import { FileError, type FileErrorCode, type WorkspaceFiles } from "../../../workspace/files";
+import { FileError, type FileErrorCode } from "../../../workspace/files";
 import type { Snapshot, Workspace } from "../../../workspace/workspace";
 import { callShape } from "../../models/call-shape";
+import { namesakes, type Places } from "./places";
 
 /** All that a tool needs which only reads files. */
-export interface FileContext {
-  files: WorkspaceFiles;
-  /** The plain files of the base and of the change. */
-  paths: () => Promise<string[]>;
+export interface FileContext extends Places {
   /** In characters. It is smaller for a model with a small context. */
   mostOutput: number;
   /** Whether the conversation holds this text of a file already. */
@@ -33,6 +30,8 @@ export interface CheckContext extends FileContext {
   snapshot: () => Promise<Snapshot>;
   /** Whether what fails on the base counts too. */
   absolute?: boolean;
+  /** The agent has no change yet, so a check can only tell of the base. */
+  isUnchanged?: boolean;
   onProgress: (text: string) => void;
   onWait?: (isWaiting: boolean) => Promise<void>;
 }
@@ -156,7 +155,7 @@ export function defineTool<Input, Output, const Code extends string, Context ext
       if (!(error instanceof FileError)) throw error;
       return failedResult(
         error.code,
-        (error.code === "not_found" && (await namesakes(given, context))) || error.message,
+        (error.code === "not_found" && (await didYouMean(given, context))) || error.message,
       );
     }
   }
@@ -175,10 +174,9 @@ export function defineTool<Input, Output, const Code extends string, Context ext
   };
 }
 
-/** Models often have a file's name right, and its folder wrong. */
-async function namesakes(given: unknown, { paths }: FileContext): Promise<string | null> {
+async function didYouMean(given: unknown, context: FileContext): Promise<string | null> {
   const path = z.object({ path: z.string() }).safeParse(given).data?.path ?? "";
-  const found = (await paths()).filter((other) => other !== path && posix.basename(other) === posix.basename(path));
+  const found = await namesakes(context, path);
   return found.length > 0 ? `${path} does not exist. Did you mean ${listSome(found, 3)}?` : null;
 }
 

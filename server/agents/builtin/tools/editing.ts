@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, normalize } from "node:path";
 import { z } from "zod";
 import { listSome } from "../../../core/base/text";
 import { isLockfile } from "../../../core/model/dependency-files";
@@ -11,6 +10,7 @@ import { plainText } from "../context/working-set";
 import { defineTool, fail, PATH_ERRORS, ToolFailure, type ToolContext, type ToolResult } from "./contract";
 import { encodeFile, isPlainText, readDecoded, requireFit, requireWholeCharacters, unknownEncoding } from "./file-text";
 import { nearestText } from "./nearest-text";
+import { isInPackages, scratchFiles } from "./places";
 import { newSyntaxError } from "./syntax-errors";
 import { replacePassage, rewrite } from "./text-edits";
 
@@ -24,7 +24,7 @@ export function writablePath(
   const path = workspace.files.resolve(asked);
   if (isProtected(path))
     return fail("protected_path", `${path} is protected. Do without changing it, or use ask_human.`);
-  if (isLockfile(path) || path.split("/").includes("node_modules")) {
+  if (isLockfile(path) || isInPackages(path)) {
     return fail(
       "forbidden_path",
       `Only an install writes ${path}. Ask for packages with run_command, or edit package.json.`,
@@ -33,10 +33,15 @@ export function writablePath(
   return path;
 }
 
-/** Recording the write would refuse it too, but only after the file's stored form had been taken for its text. */
-async function refuseFiltered({ conversionFor }: ToolContext, path: string): Promise<void> {
-  const filter = (await conversionFor(path)).filterOf(path);
+/** The same, for the tools that can also write in the run's `/tmp`. */
+async function pathToEdit(asked: string, context: ToolContext): Promise<ReturnType<typeof writablePath>> {
+  if (context.scratch?.holds(asked)) return normalize(asked);
+  const path = writablePath(asked, context);
+  if (path instanceof ToolFailure) return path;
+  // Recording the write would refuse it too, but only after the file's stored form had been taken for its text.
+  const filter = (await context.conversionFor(path)).filterOf(path);
   if (filter) throw new FileError("filtered_path", `${unfilterable(filter, [path])} ${LEAVE_FILTERED}`);
+  return path;
 }
 
 const Written = z.object({
@@ -47,19 +52,21 @@ const Written = z.object({
 type Written = z.infer<typeof Written>;
 
 async function save(context: ToolContext, path: string, bytes: Buffer, replaced: Buffer | undefined): Promise<Written> {
-  context.workspace.files.write(path, await encodeFile(context, path, bytes));
+  const scratch = scratchFiles(context, path);
+  (scratch ?? context.files).write(path, scratch ? bytes : await encodeFile(context, path, bytes));
   return { path, replaced, syntaxError: newSyntaxError(path, bytes, replaced) };
 }
 
 /** A broken edit stays, since it may be the first half of a good one. */
 function report(done: string, { path, replaced, syntaxError }: Written): Omit<ToolResult, "error"> {
-  if (!syntaxError) return { output: done, wrote: [path], replaced };
+  // Only a path in /tmp is absolute, and what is there is no part of the change.
+  const written = isAbsolute(path) ? {} : { wrote: [path], replaced };
+  if (!syntaxError) return { output: done, ...written };
   const { line, code, message, context } = syntaxError;
   const warning = `It now has a syntax error at line ${line}, which you must fix. ${code}: ${message}`;
   return {
     output: `${done} ${warning}${context && `\n> ${context}`}`,
-    wrote: [path],
-    replaced,
+    ...written,
     typeErrors: [syntaxError],
   };
 }
@@ -74,11 +81,10 @@ export const editFile = defineTool({
   output: Written.extend({ line: z.number() }),
   errors: [...WRITE_ERRORS, "no_match", "ambiguous", "no_change"],
   async run({ path: asked, old_content, new_content }, context) {
-    const path = writablePath(asked, context);
+    const path = await pathToEdit(asked, context);
     if (path instanceof ToolFailure) return path;
     if (old_content === new_content)
       return fail("no_change", "new_content is the same as old_content. Put the text as it should be in new_content.");
-    await refuseFiltered(context, path);
     const before = await readDecoded(context, path);
     requireFit(path, before, isPlainText(before) ? new_content : old_content + new_content);
     const result = replacePassage(before, old_content, new_content);
@@ -115,10 +121,10 @@ export const writeFile = defineTool({
   output: Written,
   errors: WRITE_ERRORS,
   async run({ path: asked, content }, context) {
-    const path = writablePath(asked, context);
+    const path = await pathToEdit(asked, context);
     if (path instanceof ToolFailure) return path;
-    await refuseFiltered(context, path);
-    const before = existsSync(join(context.workspace.root, path)) ? await readDecoded(context, path) : undefined;
+    const exists = (scratchFiles(context, path) ?? context.files).kindOf(path) !== null;
+    const before = exists ? await readDecoded(context, path) : undefined;
     // The model was shown other characters than the file has, so not even its ASCII can be trusted to keep them.
     if (before && !isPlainText(before)) throw unknownEncoding(path);
     requireFit(path, before, content);

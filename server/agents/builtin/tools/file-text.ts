@@ -5,6 +5,7 @@ import { FileError } from "../../../workspace/files";
 import { hasReplacement } from "../../../workspace/mixed-encodings";
 import { tellAgent } from "../../../workspace/stored-form";
 import type { FileContext, ToolContext } from "./contract";
+import { isInPackages, scratchFiles } from "./places";
 
 // A model reads and writes Unicode. Only a `working-tree-encoding` attribute says how that maps to other bytes.
 
@@ -15,9 +16,14 @@ export function isPlainText(bytes: Uint8Array): boolean {
 }
 
 /** A file's bytes, in UTF-8 if its attributes name the encoding that it is in. */
-export async function readDecoded({ files, decode }: FileContext, path: string): Promise<Buffer> {
+export async function readDecoded(context: FileContext, path: string): Promise<Buffer> {
+  const { files, decode } = context;
+  const scratch = scratchFiles(context, path);
+  if (scratch) return scratch.read(path);
   const bytes = files.read(path);
-  return decode ? decode(files.resolve(path), bytes) : bytes;
+  const resolved = files.resolve(path);
+  // Git did not check a package out, so its attributes say nothing of one.
+  return decode && !isInPackages(resolved) ? decode(resolved, bytes) : bytes;
 }
 
 export async function decodeFile(context: Context, path: string, bytes: Buffer): Promise<Buffer> {

@@ -1,64 +1,28 @@
-import { setImmediate as breathe } from "node:timers/promises";
-import { createContext, Script } from "node:vm";
 import { z } from "zod";
 import { messageOf } from "../../../core/base/errors";
 import { firstLine, listSome } from "../../../core/base/text";
-import { isWithin } from "../../../gate/paths";
-import { awakeNow } from "../../../system/awake-clock";
-import { FileError, type WorkspaceFiles } from "../../../workspace/files";
-import { plainText } from "../context/working-set";
+import { FileError } from "../../../workspace/files";
 import { defineTool, fail, optional, PATH_ERRORS, type FileContext } from "./contract";
+import { scratchFiles } from "./places";
+import { compile, sieveFor } from "./search/pattern";
+import { scanInThreads } from "./search/threads";
+import { filesUnder, type Place } from "./search/walk";
 
 const MOST_MATCHES = 100;
-const FILES_PER_BATCH = 100;
-/** A batch holds up the server's thread, so a pattern that never ends must be stopped soon. */
-const BATCH_TIMEOUT_MS = 2000;
-const SEARCH_TIMEOUT_MS = 60_000;
 
-const POSIX_CLASSES = new Map(
-  Object.entries({
-    alpha: "a-zA-Z",
-    alnum: "a-zA-Z\\d",
-    digit: "\\d",
-    lower: "a-z",
-    upper: "A-Z",
-    space: "\\s",
-    blank: " \\t",
-  }),
-);
+/** The files that git knows under a path. Only where it knows none, as in `node_modules`, are the others searched. */
+async function filesToSearch(context: FileContext, path: string): Promise<{ root: string; places: Place[] }> {
+  const scratch = scratchFiles(context, path);
+  const files = scratch ?? context.files;
+  const within = files.resolve(path);
+  const isWanted = (file: string): boolean => within === "" || file === within || file.startsWith(`${within}/`);
+  const known = scratch ? [] : (await context.paths()).filter(isWanted);
+  if (known.length > 0 || (within === "" && !scratch))
+    return { root: files.root, places: known.map((file) => ({ real: file, shown: file })) };
 
-/** Models write patterns as for grep, so two of its ways are taken too: a leading (?i), and classes such as [[:digit:]]. */
-function compile(pattern: string): RegExp {
-  const source = pattern
-    .replace(/^\(\?i\)/, "")
-    .replace(/\[:(\w+):\]/g, (whole, name: string) => POSIX_CLASSES.get(name) ?? whole);
-  return new RegExp(source, (pattern.startsWith("(?i)") ? "i" : "") + (/\\p\{/i.test(source) ? "u" : ""));
-}
-
-// Nothing but a script's time-out can interrupt a regular expression.
-const callWork = new Script("work()");
-const scope = createContext({});
-
-function finishesInTime(work: () => void): boolean {
-  try {
-    callWork.runInContext(Object.assign(scope, { work }), { timeout: BATCH_TIMEOUT_MS });
-    return true;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return false;
-    throw error;
-  } finally {
-    scope.work = null;
-  }
-}
-
-function linesOf(files: WorkspaceFiles, path: string): string[] {
-  try {
-    const bytes = files.read(path);
-    return bytes.includes(0) ? [] : plainText(bytes).split("\n");
-  } catch (error) {
-    if (error instanceof FileError) return [];
-    throw error;
-  }
+  const places = context.searchesIgnored ? await filesUnder(files, path, context.signal) : [];
+  if (places.length === 0) throw new FileError("not_found", `${path} has no file to search. Leave out the path.`);
+  return { root: files.root, places };
 }
 
 export const grepSearch = defineTool({
@@ -69,8 +33,8 @@ export const grepSearch = defineTool({
   input: z.object({ pattern: z.string().min(1), path: optional(z.string()) }),
   output: z.object({ matches: z.array(z.string()), more: z.number(), named: z.array(z.string()) }),
   errors: [...PATH_ERRORS, "bad_pattern", "timeout"],
-  async run({ pattern, path = "." }, { files, paths, signal }: FileContext) {
-    const within = files.resolve(path) || ".";
+  async run({ pattern, path = "." }, context: FileContext) {
+    const { root, places } = await filesToSearch(context, path);
     let expression: RegExp;
     try {
       expression = compile(pattern);
@@ -78,28 +42,19 @@ export const grepSearch = defineTool({
       return fail("bad_pattern", `${messageOf(error)}. Escape characters such as ( and [.`);
     }
 
-    const found = { matches: [] as string[], more: 0, named: [] as string[] };
-    const left = (await paths()).filter((file) => isWithin(within, file));
-    if (left.length === 0 && within !== ".")
-      return fail("not_found", `${path} has no file to search. Leave out the path.`);
-    const deadline = awakeNow() + SEARCH_TIMEOUT_MS;
-    while (left.length > 0) {
-      const batch = left.splice(0, FILES_PER_BATCH).map((file) => ({ file, lines: linesOf(files, file) }));
-      const search = (): void => {
-        for (const { file, lines } of batch) {
-          if (expression.test(file)) found.named.push(file);
-          for (const [at, line] of lines.entries()) {
-            if (!expression.test(line)) continue;
-            if (found.matches.length === MOST_MATCHES) found.more++;
-            else found.matches.push(firstLine(`${file}:${at + 1}:${line.slice(0, 500)}`, 240));
-          }
-        }
-      };
-      if (awakeNow() > deadline || !finishesInTime(search))
-        return fail("timeout", "The search took too long. Use a simpler pattern or a narrower path.");
-      await breathe(undefined, { signal });
+    const paths = places.map(({ real }) => real);
+    const request = { root, paths, expression, sieve: sieveFor(expression), mostMatches: MOST_MATCHES };
+    const found = await scanInThreads(request, context.signal);
+    const nameOf = (file: number): string => places[file]?.shown ?? "";
+    if ("stoppedAt" in found) {
+      const cause = `The search took too long, and was stopped in ${nameOf(found.stoppedAt)}.`;
+      return fail("timeout", `${cause} Use a simpler pattern or a narrower path.`);
     }
-    return found;
+    return {
+      matches: found.matches.map(({ file, line, text }) => `${nameOf(file)}:${firstLine(`${line}:${text}`, 240)}`),
+      more: found.total - found.matches.length,
+      named: found.named.map(nameOf),
+    };
   },
   present({ matches, more, named }) {
     const lines = [...matches, ...(more > 0 ? [`[${more} more. Narrow the search.]`] : [])];

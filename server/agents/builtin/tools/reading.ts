@@ -1,10 +1,11 @@
-import { readdirSync, statSync } from "node:fs";
+import type { Dirent } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { count } from "../../../core/base/text";
+import { count, listSome } from "../../../core/base/text";
 import { plainText } from "../context/working-set";
 import { defineTool, fail, optional, PATH_ERRORS, type FileContext } from "./contract";
 import { isPlainText, readDecoded } from "./file-text";
+import { isInPackages, namesakes, scratchFiles } from "./places";
 
 const MOST_ENTRIES = 300;
 
@@ -50,19 +51,29 @@ export const readFile = defineTool({
 
 export const listDirectory = defineTool({
   name: "list_directory",
-  description: "List a folder's files and folders. By default the repository's root.",
+  description:
+    "List a folder, by default the repository's root. Like read_file and grep_search, it takes a path in node_modules too.",
   effect: "none",
   phases: BOTH_PHASES,
   input: z.object({ path: optional(z.string()) }),
   output: z.object({ entries: z.array(z.string()) }),
   errors: [...PATH_ERRORS, "not_a_folder"],
-  run({ path = "." }, { workspace }) {
-    const folder = join(workspace.root, workspace.files.resolve(path));
-    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
-      return fail("not_a_folder", `${path} is not a folder. List its parent, or use read_file.`);
+  async run({ path = "." }, context) {
+    const files = scratchFiles(context, path) ?? context.files;
+    files.resolve(path); // A path that is out of bounds has a refusal of its own.
+    if (files.kindOf(path) !== "folder") {
+      const meant = isInPackages(path) ? await namesakes(context, path) : [];
+      const advice = meant.length > 0 ? `Did you mean ${listSome(meant, 3)}?` : "List its parent, or use read_file.";
+      return fail("not_a_folder", `${path} is not a folder. ${advice}`);
     }
-    const entries = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => name !== ".git");
-    return { entries: entries.map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name)).sort() };
+    const isFolder = (entry: Dirent): boolean =>
+      entry.isSymbolicLink() ? files.kindOf(join(path, entry.name)) === "folder" : entry.isDirectory();
+    return {
+      entries: files
+        .list(path)
+        .map((entry) => (isFolder(entry) ? `${entry.name}/` : entry.name))
+        .sort(),
+    };
   },
   present: ({ entries }) => ({ output: firstOf(entries, MOST_ENTRIES, "Use grep_search.") || "[empty folder]" }),
 });

@@ -1,40 +1,31 @@
+import { z } from "zod";
 import { isInView } from "../../../agents/builtin/context/in-view";
 import { toolFor } from "../../../agents/builtin/tools/catalog";
-import { failedResult, type Tool, type ToolResult } from "../../../agents/builtin/tools/contract";
+import { failedResult, type Tool, type ToolContext, type ToolResult } from "../../../agents/builtin/tools/contract";
+import { editFile, writeFile } from "../../../agents/builtin/tools/editing";
 import { decodeFile } from "../../../agents/builtin/tools/file-text";
 import { mcpTool } from "../../../agents/builtin/tools/mcp";
 import { recallable } from "../../../agents/builtin/tools/recall";
-import { CommandInput, runCommand } from "../../../agents/builtin/tools/running";
-import { applyDelta, sameFiles } from "../../../core/model/change";
+import { commandOf } from "../../../agents/builtin/tools/running";
 import type { Subject } from "../../../core/model/checkpoint";
 import { ruleOnCommand } from "../../../core/model/command-policy";
+import { questionsOf } from "../../../core/model/commands/ruling";
 import { callInput, type ToolCall } from "../../../core/model/conversation";
 import { toolLabel, type McpTool } from "../../../core/model/mcp";
 import { protectedBy } from "../../../core/model/protected-paths";
 import { resultLimit } from "../../../core/run/builtin/context-budget";
 import { needsApproval } from "../../../core/run/command-approval";
-import type { RunEvent } from "../../../core/run/events";
 import { chooseSide } from "../../../core/run/settling";
 import type { BuiltinRun } from "../../../core/run/state";
-import { isAttributesFile } from "../../../repository/forms/attributes";
 import type { Conversion } from "../../../repository/forms/conversion";
 import { hasRoom } from "../../../system/disk";
-import { FileError, type FileErrorCode } from "../../../workspace/files";
-import { hasReplacement } from "../../../workspace/mixed-encodings";
+import { whyNotAskable } from "../../../workspace/registry-answers";
 import { removeFolder } from "../../../workspace/remove-folder";
-import type { Snapshot, Workspace } from "../../../workspace/workspace";
-import type { Capture, Session } from "../../session";
+import type { Snapshot } from "../../../workspace/workspace";
+import type { Session } from "../../session";
 import { requestedPackages, unapprovedPackages } from "../dependencies";
-import { captureEvents, resultEvents } from "../tool-events";
-
-/** Why what a call wrote may not be recorded. */
-const REFUSALS: readonly FileErrorCode[] = [
-  "too_large",
-  "forbidden_path",
-  "filtered_path",
-  "wrong_encoding",
-  "wrong_name",
-];
+import { resultEvents } from "../tool-events";
+import { recordCall, recordWithoutWrites } from "./record-call";
 
 export async function runTool(session: Session, run: BuiltinRun, call: ToolCall): Promise<void> {
   const cleared = await clearCall(session, run, call);
@@ -53,7 +44,7 @@ async function perform(session: Session, run: BuiltinRun, call: ToolCall, tool: 
 
   const snapshot = (): Promise<Snapshot> => session.snapshot(run);
   const conversionFor = (path: string): Promise<Conversion> => session.conversionFor(run, setup.base, path);
-  const calling = tool.call(callInput(call), {
+  const context: ToolContext = {
     gate: session.app.gate,
     workspace,
     files: workspace.files,
@@ -61,6 +52,9 @@ async function perform(session: Session, run: BuiltinRun, call: ToolCall, tool: 
     conversionFor,
     decode: (path, bytes) => decodeFile({ workspace, snapshot, conversionFor }, path, bytes),
     paths: async () => (await session.filesOf(setup.base)).pathsWith(run.change.files),
+    searchesIgnored: true,
+    scratch: session.scratchOf(run),
+    isUnchanged: run.change.files.length === 0,
     mostOutput: resultLimit(conversation.contextTokens),
     isInView: (path, text) => isInView(conversation, path, text),
     isProtected: protectedBy(setup.profile.protect, run.task.protect),
@@ -69,71 +63,28 @@ async function perform(session: Session, run: BuiltinRun, call: ToolCall, tool: 
     signal: session.signal,
     onProgress: session.announce,
     onWait: session.noteWait,
-  });
-  const result = await calling.catch((error: unknown) => afterFullDisk(workspace, error));
+  };
+  const make = (): Promise<ToolResult> =>
+    tool.call(callInput(call), context).catch((error: unknown) => afterFullDisk(context, error));
 
-  if (!result.wrote) {
-    // Files that only the log has changed reach the workspace when it is next loaded.
-    const isBehind = result.events?.some(({ type }) => type === "files.changed");
-    const isInStep = !isBehind && workspace.checkout.exists;
-    if (isInStep && !tool.needsPackages) return session.recordInWorkspace(resultEvents(call, result));
-    await session.record(resultEvents(call, result));
-    if (!isInStep) return;
-    // What a check leaves behind, such as a .tsbuildinfo, is not the agent's work. Loading again removes it.
-    const left = await captureUnlessRefused(session, run, workspace, "unknown");
-    if ("tree" in left && left.tree !== (await session.snapshot(run)).tree) await session.borrow();
-    return;
-  }
-  const edit = tool.instant ? await captureEdit(session, run, workspace, result) : null;
-  const capture = edit ?? (await captureUnlessRefused(session, run, workspace, result.wrote));
-  if (capture instanceof FileError) {
-    const advice = capture.code === "too_large" ? " Put large output in /tmp." : "";
-    const message = `${capture.message} This call's changes were undone.${advice}`;
-    await session.record(resultEvents(call, failedResult(capture.code, message)));
-  } else if (capture.needsLoading) {
-    await session.borrow();
-    await session.record([...resultEvents(call, result), ...captureEvents(capture)], { blobs: capture.blobs });
-  } else await session.recordInWorkspace([...resultEvents(call, result), ...captureEvents(capture)], capture.blobs);
+  const atWork = { session, run, workspace, call, tool };
+  if (run.phase === "plan" && tool.needsPackages) await recordWithoutWrites(atWork, make);
+  else await recordCall(atWork, await make());
 }
 
 /** If it was the call that filled the disk, blocking the run would only have it made again. */
-async function afterFullDisk({ root, machine }: Workspace, error: unknown): Promise<ToolResult> {
+async function afterFullDisk(
+  { workspace: { root, machine }, scratch }: ToolContext,
+  error: unknown,
+): Promise<ToolResult> {
   if (hasRoom(machine.home)) throw error;
   await removeFolder(root);
+  if (scratch) await removeFolder(scratch.folder);
   if (!hasRoom(machine.home)) throw error;
-  return failedResult("too_large", "The disk filled up during this call, so its changes were undone. Write less.");
-}
-
-/** After a refusal, the workspace is loaded again before its next use. */
-async function captureUnlessRefused(
-  session: Session,
-  ...what: Parameters<Session["capture"]>
-): Promise<Capture | FileError> {
-  try {
-    return await session.capture(...what);
-  } catch (error) {
-    if (!(error instanceof FileError) || !REFUSALS.includes(error.code)) throw error;
-    await session.borrow();
-    return error;
-  }
-}
-
-/** The usual edit, of one text file, is recorded without git. Null leaves it to git. */
-async function captureEdit(
-  session: Session,
-  { setup, change: { files } }: BuiltinRun,
-  workspace: Workspace,
-  { wrote, replaced }: ToolResult,
-): Promise<Omit<Capture, "tree"> | null> {
-  const path = wrote?.[0] ?? "";
-  const content = workspace.files.content(path);
-  if (!setup || !content || hasReplacement(content.bytes)) return null;
-  if ([path, ...files.map((file) => file.path)].some(isAttributesFile)) return null;
-  const base = await session.filesOf(setup.base);
-  const delta = (await base.storesAsWritten(path, content)) && (await base.compare(path, content, replaced));
-  if (!delta) return null;
-  const events: RunEvent[] = sameFiles(files, applyDelta(files, delta)) ? [] : [{ type: "files.changed", ...delta }];
-  return { events, blobs: delta.changed.length > 0 ? [content.bytes] : [], ignored: [], needsLoading: false };
+  return failedResult(
+    "too_large",
+    "The disk filled up during this call, so its changes were undone. Write less. /tmp is empty again.",
+  );
 }
 
 /** The tool if the call may go ahead. Otherwise the question for a person, or the answer for the model. */
@@ -143,19 +94,33 @@ async function clearCall(session: Session, run: BuiltinRun, call: ToolCall): Pro
   const listed = run.agent.mcp.tools.find(({ name }) => name === call.name);
   if (listed && session.services)
     return clearMcpCall(run, call, listed, await mcpTool(listed, session.services.servers.call));
-  const tool = toolFor(run, call.name);
+  const tool = scratchWriter(session, run, call) ?? toolFor(run, call.name);
   if (!("definition" in tool)) return tool;
 
-  const unapproved = tool.needsPackages ? await unapprovedPackages(session, run) : null;
+  // A plan is made with the packages that are installed, whatever the manifests say by now.
+  const unapproved = tool.needsPackages && run.phase !== "plan" ? await unapprovedPackages(session, run) : null;
   if (unapproved) return unapproved;
 
-  const command = tool === runCommand ? CommandInput.safeParse(callInput(call)).data?.command : undefined;
+  const command = commandOf(call);
   if (command === undefined) return tool;
   const ruling = ruleOnCommand(command);
   if (ruling.kind === "refuse") return failedResult("refused", ruling.reason);
-  if (ruling.kind === "dependency") return requestedPackages(session, run, call, ruling);
+  if (ruling.kind === "dependency") {
+    if (run.phase !== "plan") return requestedPackages(session, run, call, ruling);
+    const cause = "The project's packages are installed, and none can be added or removed now.";
+    return failedResult("refused", `${cause} Name the package in your ${run.source.question ? "answer" : "plan"}.`);
+  }
+  const unfit = whyNotAskable(questionsOf(ruling));
+  if (unfit) return failedResult("refused", unfit);
   const asks = ruling.kind === "ask" && needsApproval(run, call, command);
   return asks ? { kind: "command", callId: call.callId, command, reason: ruling.reason } : tool;
+}
+
+/** Writing in `/tmp` changes nothing, so it is allowed while planning too. */
+function scratchWriter(session: Session, run: BuiltinRun, call: ToolCall): Tool | undefined {
+  const tool = [writeFile, editFile].find(({ name }) => name === call.name);
+  const path = tool && z.object({ path: z.string() }).safeParse(callInput(call)).data?.path;
+  return path && session.scratchOf(run)?.holds(path) ? tool : undefined;
 }
 
 /** `yes` doesn't speak for a person here: a server acts outside the sandbox. */
