@@ -1,8 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
-import { useRef, useState, type ReactNode } from "react";
-import { parseModelName, Provider } from "@/server/core/model/model-name";
+import { useId, useRef, useState, type ReactNode } from "react";
+import { Effort } from "@/server/core/model/conversation";
+import { parseModelName, Provider, SUGGESTED_MODELS } from "@/server/core/model/model-name";
 import { api, client, type Outputs } from "../data/api";
 import { useCaller } from "../data/use-caller";
+import { useOfferedModels } from "../new-task/model-input";
 import { readRoutes, RouteFields } from "../new-task/route-fields";
 import { Button } from "../ui/button";
 import { fieldsOf, Fold, Form, Input, Select } from "../ui/form";
@@ -15,10 +17,19 @@ import { readServer, ServerFields } from "./server-fields";
 type Settings = Outputs["settings"]["get"];
 
 const PROVIDERS: Record<Provider, { name: string; example: string }> = {
-  anthropic: { name: "Anthropic", example: "claude-sonnet-4-5" },
-  openai: { name: "OpenAI", example: "gpt-5" },
-  google: { name: "Google", example: "gemini-2.5-pro" },
-  compatible: { name: "OpenAI-compatible server", example: "qwen3-coder:30b" },
+  anthropic: { name: "Anthropic", example: SUGGESTED_MODELS.anthropic },
+  openai: { name: "OpenAI", example: SUGGESTED_MODELS.openai },
+  google: { name: "Google", example: SUGGESTED_MODELS.google },
+  compatible: { name: "OpenAI-compatible server", example: "compatible:qwen3-coder:30b" },
+};
+
+const EFFORT_WORDS: Record<Effort, string> = {
+  minimal: "Minimal",
+  low: "Low",
+  medium: "Medium",
+  high: "High",
+  xhigh: "Extra high",
+  max: "Maximum",
 };
 
 export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
@@ -26,6 +37,8 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
   const chosen = parseModelName(saved.model ?? environment.model ?? "");
   const [provider, setProvider] = useState<Provider>(chosen?.provider ?? "anthropic");
   const form = useRef<HTMLFormElement>(null);
+  const offered = useOfferedModels(useCaller().is("admin")).map(parseModelName);
+  const list = useId();
 
   const save = useMutation({
     async mutationFn(element: HTMLFormElement) {
@@ -33,6 +46,7 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
       await client.settings.save.mutate({
         model: field("id") ? `${provider}:${field("id")}` : null,
         routes: readRoutes(field),
+        ...(!environment.effort && { effort: Effort.safeParse(field("effort")).data ?? null }),
         ...(provider === "compatible" && readServer(field, settings)),
       });
       for (const owner of Provider.options) {
@@ -76,15 +90,38 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
             name="id"
             label="Model id"
             defaultValue={chosen?.provider === provider ? chosen.id : ""}
-            placeholder={`such as ${PROVIDERS[provider].example}`}
+            placeholder={`such as ${parseModelName(PROVIDERS[provider].example)?.id}`}
+            autoComplete="off"
+            list={list}
           />
+          <datalist id={list}>
+            {offered.map((model) => model?.provider === provider && <option key={model.id} value={model.id} />)}
+          </datalist>
         </div>
         {provider === "compatible" && <ServerFields settings={settings} />}
         <KeyField key={`key ${provider}`} label="API key" provider={provider} settings={settings} />
+        <Select
+          name="effort"
+          label="Reasoning effort"
+          defaultValue={environment.effort ?? saved.effort ?? ""}
+          disabled={environment.effort !== null}
+          hint={
+            environment.effort
+              ? "From HOLDPOINT_EFFORT."
+              : "More is slower and costs more. A model that lacks a level gets the nearest."
+          }
+        >
+          <option value="">The model’s own</option>
+          {Effort.options.map((level) => (
+            <option key={level} value={level}>
+              {EFFORT_WORDS[level]}
+            </option>
+          ))}
+        </Select>
         <Fold keep title="Other models for parts of a run" open={Object.keys(saved.routes).length > 0}>
           <div className="flex flex-col gap-4">
             <p className="text-muted">
-              Write each as <Code>provider:id</Code>, such as <Code>openai:gpt-5</Code>.
+              Write each as <Code>provider:id</Code>, such as <Code>{SUGGESTED_MODELS.openai}</Code>.
             </p>
             <RouteFields initial={saved.routes} placeholder="The same" summaryPlaceholder="None: the agent’s own" />
             {Provider.options

@@ -27,8 +27,8 @@ export function PriceSettings({ prices }: { prices: Record<string, Price> }): Re
   return (
     <Card title="Prices">
       <p className="text-muted">
-        Well-known models are priced from a built-in list. Any other shows as “unpriced”, and no limit on dollars can
-        stop it, until you give its dollars for a million tokens here.
+        Well-known models are priced from a built-in list. Any other shows as “unpriced”, and can’t run under a limit in
+        dollars, until you give its dollars for a million tokens here.
       </p>
       {Object.keys(prices).length > 0 && (
         <Table

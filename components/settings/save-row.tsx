@@ -5,7 +5,9 @@ import { Button } from "../ui/button";
 import { Refusal } from "../ui/states";
 
 export function refreshSettings(): Promise<void> {
-  return queryClient.invalidateQueries(api.settings.pathFilter());
+  // Saving doesn't wait for the providers' lists.
+  void queryClient.invalidateQueries(api.settings.models.queryFilter());
+  return queryClient.invalidateQueries(api.settings.get.queryFilter());
 }
 
 /** The end of a form: its button, and how saving went. */

@@ -40,11 +40,11 @@ export function ServerFields({ settings: { saved, environment } }: { settings: S
           inputMode="numeric"
           defaultValue={environment.compatibleContext ?? saved.compatibleContext ?? ""}
           disabled={environment.compatibleContext !== null}
-          placeholder="such as 32768"
+          placeholder="As the server says"
           hint={
             environment.compatibleContext
               ? "From HOLDPOINT_MODEL_CONTEXT."
-              : "In tokens, as the server is run. Ollama cuts a longer prompt without a word."
+              : "In tokens. Give it only if the server doesn’t tell."
           }
         />
         <Select

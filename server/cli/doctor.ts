@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import semver from "semver";
+import { capacityOf } from "../agents/models/capacity";
 import { testConnection } from "../agents/models/test-connection";
 import { requireDatabaseUrl, variable, type Environment } from "../config/environment";
 import { resolveModel } from "../config/model-connection";
@@ -52,7 +53,12 @@ const CHECKS: Record<string, (env: Environment) => Promise<string>> = {
     const connections = Route.options.map((route) => resolveModel(ensureDataFolder(env), env, route));
     const byName = new Map(connections.map((connection) => [connection.name, connection]));
     for (const connection of byName.values()) await testConnection(connection);
-    return `${[...byName.keys()].join(" and ")} answered.`;
+    const sizes: string[] = [];
+    for (const connection of byName.values()) {
+      const { contextTokens } = await capacityOf(connection);
+      if (contextTokens) sizes.push(` ${connection.id} takes ${count(contextTokens, "token")}.`);
+    }
+    return `${[...byName.keys()].join(" and ")} answered.${sizes.join("")}`;
   },
 };
 

@@ -11,14 +11,18 @@ test("a local server's context size and a project's own models are saved, and ba
   await expect(model).toContainText("a whole number of tokens");
   await model.getByLabel("Context size").fill("8,192");
   await model.getByLabel("Tools").selectOption("text");
+  await model.getByLabel("Reasoning effort").selectOption("Extra high");
   await button(model, "Save").click();
   await expect(model.getByText("Saved", { exact: true })).toBeVisible();
   expect((await app.api.settings.get.query()).saved).toMatchObject({
     compatibleContext: 8192,
     compatibleTools: "text",
+    effort: "xhigh",
   });
-  await app.api.settings.save.mutate({ model: null, compatibleContext: null, compatibleTools: "native" });
+  await app.api.settings.save.mutate({ model: null, effort: null, compatibleContext: null, compatibleTools: "native" });
   await inspect(page, "local-model");
+  await model.getByLabel("Provider").selectOption("anthropic");
+  await expect(model.locator("datalist option")).toHaveAttribute("value", /^claude-/);
 
   await app.show(`/projects/${app.project.id}`);
   const models = region(page, "Models");

@@ -25,6 +25,7 @@ const LEAST_ROLE = {
   member: {
     changes: "markViewed drop rewind handBack",
     projects: "checkBase",
+    settings: "models",
     runs: "create tryExample review undo answer resume note checkAgain cancel",
   },
   approver: { changes: "takeOver" },

@@ -1,14 +1,15 @@
 import { z } from "zod";
+import { offeredModels } from "../../agents/models/model-list";
 import { testConnection } from "../../agents/models/test-connection";
 import type { Services } from "../../compose/app";
 import { variable } from "../../config/environment";
-import { keyVariable, resolveModel } from "../../config/model-connection";
+import { keyVariable, resolveModel, resolveServer } from "../../config/model-connection";
 import { readKeys, readSettings, SettingsChange } from "../../config/stored-settings";
-import { messageOf } from "../../core/base/errors";
+import { messageOf, UserFacingError } from "../../core/base/errors";
 import { Route } from "../../core/model/conversation";
-import { Provider } from "../../core/model/model-name";
+import { Provider, SUGGESTED_MODELS } from "../../core/model/model-name";
 import { hasRole, type Caller } from "../../core/model/roles";
-import { admin, router, viewer } from "../trpc";
+import { admin, member, router, viewer } from "../trpc";
 
 const WebhookUrl = z
   .string()
@@ -26,6 +27,18 @@ function readiness({ config: { home, env } }: Services): { model: string | null;
   }
 }
 
+/** A provider's own list. One that gives none, or has no key yet, has only its suggested model. */
+async function modelsOf({ config: { home, env } }: Services, provider: Provider): Promise<string[]> {
+  const suggested = provider === "compatible" ? [] : [SUGGESTED_MODELS[provider]];
+  try {
+    const offered = await offeredModels(resolveServer(home, env, provider));
+    return offered.length > 0 ? offered : suggested;
+  } catch (error) {
+    if (error instanceof UserFacingError) return suggested;
+    throw error;
+  }
+}
+
 /** A server's address may hold a token. */
 function addressFor(caller: Caller, url: string | null | undefined): string | null {
   return hasRole(caller, "admin") ? (url ?? null) : null;
@@ -40,6 +53,7 @@ export const settingsRouter = router({
     },
     environment: {
       model: variable(ctx.config.env, "HOLDPOINT_MODEL") ?? null,
+      effort: variable(ctx.config.env, "HOLDPOINT_EFFORT") ?? null,
       compatibleUrl: addressFor(ctx.caller, variable(ctx.config.env, "HOLDPOINT_MODEL_URL")),
       compatibleContext: variable(ctx.config.env, "HOLDPOINT_MODEL_CONTEXT") ?? null,
       compatibleTools: variable(ctx.config.env, "HOLDPOINT_MODEL_TOOLS") ?? null,
@@ -56,6 +70,10 @@ export const settingsRouter = router({
     sandboxProblem: ctx.team ? null : ctx.pool.machine.sandbox.problem,
     dataFolder: ctx.config.home,
   })),
+
+  models: member.query(async ({ ctx }) =>
+    (await Promise.all(Provider.options.map((provider) => modelsOf(ctx, provider)))).flat(),
+  ),
 
   save: admin.input(SettingsChange).mutation(({ ctx, input }) => ctx.save({ settings: input })),
 
