@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { SUGGESTED_MODELS } from "../../server/core/model/model-name";
 import { blobId } from "../../server/store/blobs";
 import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
@@ -145,8 +146,35 @@ test("a run resumed with another provider sends it none of the first one's signa
   await app.resume(blocked, { model: "google:gemini-2.5-pro", note: "Go on." });
 
   const sent = JSON.stringify(app.model.requests.at(-1).contents);
-  expect(sent).toMatch(/Go on\..*You called read_file/);
-  expect(sent).not.toMatch(/signed-thought|functionCall/);
+  expect(sent).toMatch(/"functionCall".*"read_file".*"functionResponse".*Go on\./);
+  expect(sent).not.toMatch(/signed-thought|Let me see/);
+});
+
+test("an outage is waited out", async () => {
+  const run = await app.run([...Array(8).fill({ status: 529, message: "Overloaded" }), STOP]);
+
+  expect(run.stop.reason).toBe("question");
+});
+
+test("a call in markup is run, a broken one is sent back, and one that was only thought of is neither", async () => {
+  const markup = (path) =>
+    `<function=write_file>\n<parameter=path>\n${path}\n</parameter>\n<parameter=content>\ntwo\n\n</parameter>\n</function>`;
+  const replies = [
+    `Perhaps ${markup("rejected.txt")} No.</think>${markup("notes.txt")}`,
+    markup("cut.txt").slice(0, -30),
+  ];
+
+  const run = await app.run([plan("notes.txt"), ...replies.map((text) => ({ text })), STOP]);
+
+  expect([run.stop.reason, run.files.map(({ path }) => path)]).toEqual(["question", ["notes.txt"]]);
+  expect(app.model.requests.at(-1).messages.at(-1)).toMatchObject({
+    role: "tool",
+    content: expect.stringContaining("JSON"),
+  });
+});
+
+test("Settings offers a suggested model for each provider that lists none", async () => {
+  expect(await app.api.settings.models.query()).toEqual(Object.values(SUGGESTED_MODELS));
 });
 
 test("a project's routes win over those in Settings, and give way to a task's", async () => {

@@ -1,15 +1,17 @@
-import type {
-  LanguageModelV3FunctionTool,
-  LanguageModelV3StreamPart,
-  SharedV3ProviderMetadata,
-} from "@ai-sdk/provider";
+import type { LanguageModelV3FunctionTool, LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import type { ModelConnection } from "../../config/model-connection";
+import { UserFacingError } from "../../core/base/errors";
 import { MOST } from "../../core/base/size-limits";
-import { ReplyPart, type Message, type TokenUsage } from "../../core/model/conversation";
+import { unsigned, type Message, type ReplyPart } from "../../core/model/conversation";
 import type { EventOf } from "../../core/run/events";
-import { describeFailure, withheld, type ModelFailure } from "./failure";
+import { capacityOf, doubtCapacity, type Capacity } from "./capacity";
+import { describeFailure, stalled, withheld, type ModelFailure } from "./failure";
 import { priceRequest } from "./pricing";
+import type { ProviderClient } from "./provider-client";
+import { readError } from "./provider-error";
 import { providerClient } from "./providers";
+import { ReplyBuilder } from "./reply-builder";
+import { replySettings } from "./reply-settings";
 import { withTextCalls } from "./text-calls";
 import { withToolsAsText } from "./text-tools";
 import { wirePrompt } from "./wire-prompt";
@@ -27,131 +29,104 @@ export interface ModelRequest {
   /** The same for requests that share a prefix. */
   cacheKey: string;
   signal: AbortSignal;
-  /** Gets the reply's text so far. */
+  /** Gets the reply's reasoning and text so far. */
   onText?: (text: string) => void;
 }
 
 export type ModelReply = EventOf<"model.replied">;
-type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
 
-/** Gemini's ending for a call that it could not form. That is the model's to correct, like any unusable reply. */
-const MALFORMED_CALL = "MALFORMED_FUNCTION_CALL";
+/** A model may think, or read a long prompt, for many minutes. Keep-alives don't count as a sign of life. */
+const SILENCE_MS = 15 * 60_000;
 
-/** One request, with no retries: the log counts those, so that they are visible and survive a restart. */
-export async function askModel(connection: ModelConnection, request: ModelRequest): Promise<ModelReply | ModelFailure> {
-  const { model, options } = await providerClient(connection, request.cacheKey);
+/** Gemini, Groq, Ollama and llama.cpp on a call that the model could not form. That is the model's to correct. */
+const MALFORMED_CALL = /MALFORMED_FUNCTION_CALL|tool_use_failed|error parsing tool call|Failed to parse tool call/;
+
+/** Signed reasoning is tied to an account as well as to a model, so a change of key or gateway can void it. */
+const VOID_SIGNATURE =
+  /Invalid .?signature.? in .?thinking|bound to a different conversation|invalid_encrypted_content|Corrupted thought signature/i;
+
+/**
+ * One request. A failure is not tried again here: the log counts those, so that they are visible and survive a restart.
+ * Only a request that was refused for its form is put another way at once.
+ */
+export async function askModel(
+  connection: ModelConnection,
+  request: ModelRequest,
+  silenceMs = SILENCE_MS,
+): Promise<ModelReply | ModelFailure> {
+  const capacity = await capacityOf(connection).catch((error: unknown) => {
+    if (error instanceof UserFacingError) return error;
+    throw error;
+  });
+  if (capacity instanceof UserFacingError) {
+    return { type: "model.failed", cause: "fatal", message: capacity.message, retryAfterMs: null, partial: false };
+  }
+  const client = await providerClient(connection, request.cacheKey);
   const reply = new ReplyBuilder(request.onText);
-  const { system, messages } = connection.textTools
-    ? withToolsAsText(request.system, request.messages, request.tools)
-    : request;
-  let begun = false;
+  const silence = new AbortController();
+  const watch = setTimeout(() => silence.abort(), silenceMs);
+  const signal = AbortSignal.any([request.signal, silence.signal]);
+  let partial = false;
   try {
-    const { stream } = await model.doStream({
-      ...options,
-      prompt: wirePrompt(system, messages),
-      tools: request.tools.length > 0 && !connection.textTools ? request.tools : undefined,
-      abortSignal: request.signal,
-    });
-    begun = true;
-    for await (const part of stream as unknown as AsyncIterable<LanguageModelV3StreamPart>) {
+    const stream = await begin(client, connection, capacity, { ...request, signal });
+    partial = client.hasAnswered = true;
+    for await (const part of stream) {
       reply.add(part);
+      if ("delta" in part ? part.delta.trim() : part.type === "reasoning-end") watch.refresh();
       if (reply.characters > MOST.replyCharacters)
         return { type: "model.replied", parts: [], truncated: true, usage: null, cost: null };
     }
     // A stream that ends early but cleanly has no error, and may hold a call that only looks whole.
     const { unified = "other", raw } = reply.finish?.finishReason ?? {};
     if (unified === "content-filter") return withheld(connection, raw);
-    if (!["stop", "tool-calls", "length"].includes(unified) && raw !== MALFORMED_CALL) {
-      throw new Error(raw ?? "the stream ended early");
-    }
-  } catch (error) {
+    if (!["stop", "tool-calls", "length"].includes(unified)) throw new Error(raw ?? "the stream ended early");
+  } catch (thrown) {
     request.signal.throwIfAborted();
-    return describeFailure(error, connection, begun);
+    if (silence.signal.aborted) return stalled(connection, silenceMs / 60_000, partial);
+    const error = readError(thrown);
+    if (MALFORMED_CALL.test(error.whole)) return replied(connection, reply, []);
+    // A local server answers 503 while it loads its model.
+    if (error.status === null || error.status === 503) doubtCapacity(connection);
+    const hadImages = capacity.seesImages !== false && Boolean(request.images?.size);
+    return describeFailure(error, connection, { partial, hadImages, wasThere: client.hasAnswered ?? false });
+  } finally {
+    clearTimeout(watch);
   }
 
+  const { unified, raw = "" } = reply.finish?.finishReason ?? {};
+  const names = unified === "length" ? [] : (request.toolNames ?? []);
+  return replied(connection, reply, MALFORMED_CALL.test(raw) ? [] : withTextCalls(reply.parts(), names, request.tools));
+}
+
+async function replied(connection: ModelConnection, reply: ReplyBuilder, parts: ReplyPart[]): Promise<ModelReply> {
   const usage = reply.usage();
   const cost = usage && (await priceRequest(connection, usage));
-  const truncated = reply.finish?.finishReason.unified === "length";
-  const parts = reply.finish?.finishReason.raw === MALFORMED_CALL ? [] : reply.parts();
-  return {
-    type: "model.replied",
-    parts: truncated ? parts : withTextCalls(parts, request.toolNames ?? []),
-    truncated,
-    usage,
-    cost,
-  };
+  return { type: "model.replied", parts, truncated: reply.finish?.finishReason.unified === "length", usage, cost };
 }
 
-/** Gathers a stream into whole parts, each with the signatures that its provider attached along the way. */
-class ReplyBuilder {
-  finish: Finish | null = null;
-  characters = 0;
-  private readonly blocks = new Map<string, { part: ReplyPart; metadata?: SharedV3ProviderMetadata }>();
-
-  constructor(private readonly onText?: (text: string) => void) {}
-
-  add(chunk: LanguageModelV3StreamPart): void {
-    if ("delta" in chunk) this.characters += chunk.delta.length;
-    switch (chunk.type) {
-      case "text-start":
-      case "text-delta":
-      case "text-end":
-        return this.extend("text", chunk);
-      case "reasoning-start":
-      case "reasoning-delta":
-      case "reasoning-end":
-        return this.extend("reasoning", chunk);
-      case "tool-call": {
-        const part = { type: "tool-call", callId: chunk.toolCallId, name: chunk.toolName, input: chunk.input } as const;
-        this.blocks.set(`call ${this.blocks.size}`, { part, metadata: chunk.providerMetadata });
-        return;
-      }
-      case "finish":
-        this.finish = chunk;
-        return;
-      case "error":
-        throw chunk.error;
-      default:
-        return;
-    }
-  }
-
-  parts(): ReplyPart[] {
-    return (
-      [...this.blocks.values()]
-        .filter(
-          ({ part, metadata }) =>
-            part.type === "tool-call" || part.text.trim() || (part.type === "reasoning" && metadata),
-        )
-        // The round trip drops the undefined values that SDKs leave in their metadata.
-        .map(({ part, metadata }) =>
-          ReplyPart.parse(JSON.parse(JSON.stringify({ ...part, providerOptions: metadata }))),
-        )
-    );
-  }
-
-  usage(): TokenUsage | null {
-    const { inputTokens, outputTokens } = this.finish?.usage ?? {};
-    if (!inputTokens?.total) return null;
-    return {
-      inputTokens: inputTokens.total,
-      cachedInputTokens: inputTokens.cacheRead ?? 0,
-      cacheWriteTokens: inputTokens.cacheWrite ?? 0,
-      outputTokens: outputTokens?.total ?? 0,
-      reasoningTokens: outputTokens?.reasoning,
-    };
-  }
-
-  private extend(
-    type: "text" | "reasoning",
-    chunk: { id: string; delta?: string; providerMetadata?: SharedV3ProviderMetadata },
-  ): void {
-    const known = this.blocks.get(`${type} ${chunk.id}`);
-    const text = (known && known.part.type !== "tool-call" ? known.part.text : "") + (chunk.delta ?? "");
-    this.blocks.set(`${type} ${chunk.id}`, {
-      part: { type, text },
-      metadata: chunk.providerMetadata ?? known?.metadata,
+async function begin(
+  client: ProviderClient,
+  connection: ModelConnection,
+  capacity: Capacity,
+  request: ModelRequest,
+): Promise<AsyncIterable<LanguageModelV3StreamPart>> {
+  const { system, messages } = connection.textTools
+    ? withToolsAsText(request.system, request.messages, request.tools)
+    : request;
+  const images = capacity.seesImages === false ? undefined : request.images;
+  try {
+    return await client.stream({
+      ...replySettings(connection, capacity, request),
+      prompt: wirePrompt(system, messages, { images, callId: client.callId() }),
+      tools: request.tools.length > 0 && !connection.textTools ? request.tools : undefined,
+      abortSignal: request.signal,
     });
-    if (type === "text" && chunk.delta) this.onText?.(text);
+  } catch (error) {
+    if (client.learnFrom?.(error)) return begin(client, connection, capacity, request);
+    if (!VOID_SIGNATURE.test(readError(error).whole) || !request.messages.some(isSigned)) throw error;
+    return begin(client, connection, capacity, { ...request, messages: unsigned(request.messages) });
   }
 }
+
+const isSigned = (message: Message): boolean =>
+  message.role === "assistant" && message.parts.some(({ providerOptions }) => providerOptions);

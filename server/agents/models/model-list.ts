@@ -89,8 +89,10 @@ const List = z.union([
 const modelsAt = ({ url }: Server): string => `${url.replace(/\/+$/, "")}/models`;
 
 /** The provider's own list, or null if it gives none. */
-export async function listModels(server: Server): Promise<Described[] | null> {
-  const entries = List.safeParse(await lookUp(server, modelsAt(server) + WHOLE_LIST[server.provider])).data;
+export async function listModels(server: Server, patienceMs?: number): Promise<Described[] | null> {
+  const entries = List.safeParse(
+    await lookUp(server, modelsAt(server) + WHOLE_LIST[server.provider], { patienceMs }),
+  ).data;
   return entries?.flatMap((entry) => MODELS[server.provider].safeParse(entry).data ?? []) ?? null;
 }
 
@@ -106,6 +108,6 @@ const OTHER_WORK =
 
 /** The names of the provider's models that can do an agent's work. */
 export async function offeredModels(server: Server): Promise<string[]> {
-  const models = (await listModels(server)) ?? [];
+  const models = (await listModels(server, 10_000)) ?? [];
   return models.filter(({ id, writes }) => writes && !OTHER_WORK.test(id)).map(({ id }) => `${server.provider}:${id}`);
 }
