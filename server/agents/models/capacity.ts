@@ -1,22 +1,9 @@
 import QuickLRU from "quick-lru";
 import type { ModelConnection } from "../../config/model-connection";
-import type { Effort } from "../../core/model/conversation";
 import { listedModel, sellerOf } from "./catalogue";
-import { familyTraits } from "./families";
+import { familyTraits, type Capacity } from "./families";
 import { askLocalServer } from "./local-servers";
 import { describeModel, listModels } from "./model-list";
-
-/** What a model can take. Null means that it is not known. */
-export interface Capacity {
-  contextTokens: number | null;
-  /** The most in one reply, its thinking included. */
-  outputTokens: number | null;
-  seesImages: boolean | null;
-  /** The levels that it accepts, from the lowest. */
-  efforts: readonly Effort[] | null;
-  /** Whether it decides for itself how long to think, or is given a number of tokens. */
-  thinking: "adaptive" | "budget" | null;
-}
 
 const UNKNOWN: Capacity = { contextTokens: null, outputTokens: null, seesImages: null, efforts: null, thinking: null };
 

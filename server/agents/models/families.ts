@@ -1,5 +1,16 @@
 import type { Effort } from "../../core/model/conversation";
-import type { Capacity } from "./capacity";
+
+/** What a model can take. Null means that it is not known. */
+export interface Capacity {
+  contextTokens: number | null;
+  /** The most in one reply, its thinking included. */
+  outputTokens: number | null;
+  seesImages: boolean | null;
+  /** The levels that it accepts, from the lowest. */
+  efforts: readonly Effort[] | null;
+  /** Whether it decides for itself how long to think, or is given a number of tokens. */
+  thinking: "adaptive" | "budget" | null;
+}
 
 // What a model's name tells. A name that is newer than these rules is taken to be like the newest of its family.
 

@@ -3,7 +3,7 @@ import type { ModelConnection } from "../../config/model-connection";
 import { UserFacingError } from "../../core/base/errors";
 import { count } from "../../core/base/text";
 import { SMALLEST_CONTEXT } from "../../core/run/builtin/context-budget";
-import type { Capacity } from "./capacity";
+import type { Capacity } from "./families";
 import { lookUp } from "./http";
 import { Tokens, type Described } from "./model-list";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Effort } from "../../core/model/conversation";
-import type { Capacity } from "./capacity";
+import type { Capacity } from "./families";
 import { lookUp, type Server } from "./http";
 
 /** One model, as its provider describes it. */

@@ -1,7 +1,7 @@
 import type { LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import type { ModelConnection } from "../../config/model-connection";
 import { Effort } from "../../core/model/conversation";
-import type { Capacity } from "./capacity";
+import type { Capacity } from "./families";
 
 export type ReplySettings = Pick<LanguageModelV3CallOptions, "maxOutputTokens" | "providerOptions">;
 
