@@ -37,6 +37,7 @@ function sandboxOptions(command: Command, home: string): string[] {
     ...["--proc", "/proc", "--dev", "/dev"],
     ...(command.tmp ? ["--bind", command.tmp, "/tmp"] : ["--tmpfs", "/tmp"]),
     ...["--dir", COMMAND_HOME],
+    ...(command.packages ? ["--symlink", command.packages, "/node_modules"] : []),
     ...systemMounts(),
     ...[...NODE_PARTS, ...files.map((name) => `/etc/${name}`)].flatMap(readable),
     // The data folder may lie within one of those.

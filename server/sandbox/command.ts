@@ -17,6 +17,8 @@ export interface Command {
   network?: boolean;
   /** A folder to have as `/tmp`, in place of an empty one. It is made if need be. Without a sandbox it is not used. */
   tmp?: string;
+  /** The `node_modules` that a script outside every package, as one in `/tmp` is, imports from. Only bubblewrap has it. */
+  packages?: string;
   /** These replace the usual limits. */
   limits?: Partial<ResourceLimits>;
 }

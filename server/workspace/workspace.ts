@@ -29,7 +29,7 @@ export interface ExecOptions extends RunOptions {
   /** Folders to search for programs first. */
   path?: readonly string[];
   network?: boolean;
-  /** The folder to have as `/tmp`, in place of an empty one. */
+  /** The folder to have as `/tmp`, in place of an empty one. A script there can import the root's packages. */
   tmp?: string;
 }
 
@@ -135,6 +135,7 @@ export class Workspace {
       env: { CI: "true", ...OFFLINE, ...offline.env, ...this.managerEnvironment, ...options.env },
       network: options.network,
       tmp: options.tmp,
+      packages: options.tmp && join(this.root, "node_modules"),
     };
   }
 }

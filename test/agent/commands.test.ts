@@ -36,7 +36,10 @@ describe.runIf(canTestContainment())("in a sandbox", () => {
       await outputs(
         command("date +%Y | wc -c"),
         command("cat > /tmp/x.ts <<'EOF'\nconst n: number = 2;\nconsole.log(`it's ${n}`);\nEOF"),
-        command("npx jiti /tmp/x.ts"),
+        command("npm_config_pm_on_fail=ignore npx jiti /tmp/x.ts"),
+        command(
+          `echo 'import { createJiti } from "jiti"; console.log(typeof createJiti)' > /tmp/y.mjs; node /tmp/y.mjs`,
+        ),
         command("for n in {1..2}; do [[ $n == 2 ]] && diff <(echo $n) <(echo 2) && echo same >&2; done; echo last"),
         command(`${serve} & until [ -e /tmp/up ]; do sleep 0.05; done; ${get}`),
         command(get),
@@ -48,6 +51,7 @@ describe.runIf(canTestContainment())("in a sandbox", () => {
       "5\nExit code 0.",
       "Exit code 0.",
       "it's 2\nExit code 0.",
+      "function\nExit code 0.",
       "same\nlast\nExit code 0.",
       "served\nExit code 0.",
       "gone\nExit code 0.",

@@ -2,6 +2,8 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { Sandbox } from "../../server/sandbox/sandbox";
+import { inRegistrySandbox } from "../../server/workspace/package-facts";
 import { whyNotAskable } from "../../server/workspace/registry-answers";
 import { registrySettings } from "../../server/workspace/registry-settings";
 import { cheapParts } from "../support/cheap-parts";
@@ -13,6 +15,12 @@ import { command } from "../support/model-server";
 import { QUICK, STOP } from "../support/scripts";
 
 const TOKEN = "token-of-the-private-registry";
+
+const profileOf = (name, version) => ({ root: ".", packageManager: { name, version } });
+const cloneWith = (file, text) => ({
+  readFile: async (_, path) => (path === file ? Buffer.from(text) : null),
+  remember: async () => ["NPM_TOKEN"],
+});
 
 let app, registry, requests;
 beforeAll(async () => {
@@ -61,6 +69,23 @@ test.runIf(canTestContainment())(
   },
 );
 
+test("another package manager's registry and token take the place of npm's", async () => {
+  const machine = { home: app.home, env: app.env, sandbox: await Sandbox.detect(app.home, app.env) };
+  const yarnrc = `npmRegistryServer: ${registry.url}\nnpmAuthToken: "\${NPM_TOKEN:-none}"`;
+  const settings = await registrySettings(
+    cloneWith(".yarnrc.yml", yarnrc),
+    "base",
+    profileOf("yarn", "4.1.0"),
+    app.env,
+  );
+
+  const answer = await inRegistrySandbox(machine, settings, new AbortController().signal, (view) =>
+    view("kit", { fields: ["version"], json: false }),
+  );
+
+  expect([answer, requests]).toEqual([{ text: "2.0.0\n" }, [`/kit Bearer ${TOKEN}`]]);
+});
+
 test("only a name and a range, a version or a tag can be asked about", () => {
   const isAskable = (spec) => whyNotAskable([{ spec }]) === null;
   const elsewhere = [
@@ -92,10 +117,9 @@ test.each([
     '[install]\nregistry = "https://a.example"\n[install.scopes]\nclub = { url = "https://b.example" }\n[test]\nroot = "x"',
   ],
 ])("the registries that %s %s is given in %s are the ones asked", async (name, version, file, text) => {
-  const clone = { readFile: async (_, path) => (path === file ? Buffer.from(text) : null), remember: async () => [] };
-  const profile = { root: ".", packageManager: { name, version } };
+  const settings = await registrySettings(cloneWith(file, text), "base", profileOf(name, version), app.env);
 
-  expect((await registrySettings(clone, "base", profile, { HOME: temporaryFolder() })).translated).toEqual([
+  expect(settings.translated).toEqual([
     ["registry", "https://a.example"],
     ["@club:registry", "https://b.example"],
   ]);

@@ -38,10 +38,11 @@ test.runIf(canMount)("a full disk is named, damages nothing, and the run goes on
   const full = `The disk that holds ${app.home} is full: make room`;
 
   const [first, second] = [held(write("notes.txt", "two\n")), held(finish())];
-  app.model.play(plan("notes.txt"), command("cat /dev/zero > huge.bin"), first.reply, second.reply, finish());
+  const fill = ["cat /dev/zero > /tmp/huge.bin; true", "cat /dev/zero > huge.bin"].map(command);
+  app.model.play(plan("notes.txt"), ...fill, first.reply, second.reply, finish());
   const run = await app.create();
   await first.reached;
-  expect(app.model.prompt()).toContain("too_large: The disk filled up during this call");
+  expect(app.model.prompt().match(/too_large: The disk filled up during this call/g)).toHaveLength(2);
   leaveFree(8 * 1024 ** 2);
   first.release();
   const blocked = await app.settle(run);

@@ -87,6 +87,9 @@ const NO_DOWNLOAD =
   "[That needs a download, and commands have no network. npx runs only what is installed for the folder that it is in. " +
   'Ask for a package with "npm install -D NAME", and about one with "npm view NAME".]';
 
+/** npm says this of each of the settings that pnpm is given, at every npx. */
+const OF_OWN_SETTINGS = /^npm warn Unknown env config .*\n/gm;
+
 /** The runner rules on a command first: only one that policy or a person has allowed gets here. */
 export const runCommand = defineTool({
   name: "run_command",
@@ -132,7 +135,7 @@ export const runCommand = defineTool({
       : exitCode === null
         ? "Killed."
         : `Exit code ${exitCode}.`;
-    const printed = keepEnds(stripVTControlCharacters(output), MOST_COMMAND_OUTPUT).trim();
+    const printed = keepEnds(stripVTControlCharacters(output).replace(OF_OWN_SETTINGS, ""), MOST_COMMAND_OUTPUT).trim();
     return { output: [printed, wantsDownload && NO_DOWNLOAD, ending].filter(Boolean).join("\n"), wrote: "unknown" };
   },
 });

@@ -81,10 +81,8 @@ async function afterFullDisk(
   await removeFolder(root);
   if (scratch) await removeFolder(scratch.folder);
   if (!hasRoom(machine.home)) throw error;
-  return failedResult(
-    "too_large",
-    "The disk filled up during this call, so its changes were undone. Write less. /tmp is empty again.",
-  );
+  const undone = `its changes were undone${scratch ? ", and /tmp was emptied" : ""}`;
+  return failedResult("too_large", `The disk filled up during this call, so ${undone}. Write less.`);
 }
 
 /** The tool if the call may go ahead. Otherwise the question for a person, or the answer for the model. */
