@@ -16,7 +16,7 @@ afterAll(() => app.close());
 
 test("a goal or a request that is too long is refused with its limit", async () => {
   await expect(app.create({ goal: "a".repeat(50_001) })).rejects.toThrow("under 50,000 characters");
-  await expect(app.create({ goal: "a".repeat(3 * MEGABYTE) })).rejects.toThrow("The request is over 2 MB");
+  await expect(app.create({ goal: "a".repeat(21 * MEGABYTE) })).rejects.toThrow("The request is over 20 MB");
   await expect(app.create({ protect: ["a".repeat(100_000)] })).rejects.toThrow("longer than any path");
 });
 
@@ -43,7 +43,7 @@ test("what is too large goes back to the agent, and its earlier work stays", asy
 
   expect((await app.events(run, "tool.finished")).slice(2, -1).map(({ output }) => output)).toEqual([
     expect.stringMatching(/^too_large: dump.bin has 51 MB, and the limit is 50 MB. This call's changes were undone/),
-    expect.stringMatching(/^too_large: The change has 271 MB, and the limit is 250 MB/),
+    expect.stringMatching(/^too_large: The change has 270.1 MB, and the limit is 250 MB/),
     expect.stringMatching(/^refused: That is over 40,000 characters/),
     expect.stringMatching(/^too_large: That path is longer/),
     "locked\nnotes.txt\npackage.json\nsrc\ntest\nExit code 0.",
