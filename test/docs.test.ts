@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { toolsFor } from "../server/agents/builtin/tools/catalog";
+import { TOOLS } from "../server/agents/builtin/tools/catalog";
 import { describeEvent } from "../server/core/views/timeline";
 import { FINDING_KINDS } from "../server/core/model/finding-kinds";
 
@@ -39,7 +39,7 @@ test("the reference lists every kind of finding", () => {
   expect(listed.toSorted()).toEqual(Object.keys(FINDING_KINDS).toSorted());
 });
 
-test.each([...new Set([...toolsFor("plan"), ...toolsFor("edit")])])(
+test.each(TOOLS)(
   "the tool $name is in the reference, and the timeline knows whether it only reads",
   ({ name, effect }) => {
     const { action } = describeEvent({ type: "tool.finished", name, target: "", error: null });

@@ -34,9 +34,9 @@ test("a commitlint file decides even before the history does, and no line is too
 
   const lines = message(["Start"], goal, ["a.ts"], { summary, rootFiles: ["commitlint.config.js"] }).split("\n");
 
-  expect(lines[0]).toMatch(/^feat: trim long .*…$/);
+  expect(lines[0]).toBe("feat: update a.ts");
   expect(lines.filter((line) => line.length > 72)).toEqual([]);
-  expect(lines.slice(1).join(" ")).toContain(goal);
+  expect(lines.slice(1).join(" ")).toContain(summary.trim());
 });
 
 const GITLAB = "-/merge_requests/new?merge_request%5Bsource_branch%5D=holdpoint%2Fa";

@@ -140,7 +140,9 @@ test("a task waits for a person, who then has the data folder to themselves", as
   const base = repository.head();
   model.play(...TWO);
   expect(await use("create_task", { goal: "Count on", refactor: true, yes: true })).toMatch(/yes/);
-  expect(await use("create_task", { goal: "Count on" })).toMatch(/exactly one of accept, expect and refactor/);
+  expect(await use("create_task", { goal: "Count on", refactor: true, expect: "x" })).toMatch(
+    /only one of accept, expect and refactor/,
+  );
 
   const { id } = await use("create_task", { goal: "Count on", refactor: true });
 

@@ -72,17 +72,24 @@ test("scripts that were ticked run for that run alone", async () => {
   expect(await lastOutput(unticked)).not.toContain("built.txt");
 });
 
-test("an edited manifest is asked about before the gate, and declining keeps its other edits", async () => {
+test("an edited manifest is asked about before the gate, and declining tells the agent and keeps its other edits", async () => {
   const edited = edit(
     "package.json",
     '"private": true,',
     '"private": true,\n  "license": "MIT",\n  "dependencies": { "builder": "1.2.0" },',
   );
-  const asked = await app.run([plan("package.json"), edited, finish()]);
+  const asked = await app.run([
+    plan("package.json"),
+    edited,
+    finish("Added builder."),
+    finish("MIT.", "Name the licence"),
+  ]);
   expect(asked).toMatchObject({ checkpoint: { kind: "dependency" }, verdict: null });
 
-  await app.answer(await app.answer(asked, "reject"), "approve");
+  await app.answer(await app.answer(asked, "reject", { note: "It is too heavy." }), "approve");
 
+  expect(app.model.prompt()).toMatch(/declined this: .*builder.*It is too heavy\./);
+  expect(app.repository.git("log", "-1", "--format=%B")).toMatch(/^Name the licence\n\nMIT\.\n/);
   expect(JSON.parse(app.repository.read("package.json"))).toEqual({ ...QUICK["package.json"], license: "MIT" });
 });
 

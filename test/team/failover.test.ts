@@ -26,8 +26,9 @@ const partOf = (request) => Number(/Add part (\d+)/.exec(JSON.stringify(request)
 /** Every run adds a file of its own. The request says which, and how far the run has got. */
 function reply(request) {
   const path = `parts/${partOf(request)}.txt`;
-  if (request.tools.some((tool) => tool.function.name === "submit_plan")) return plan(path);
-  return request.messages.some(({ role }) => role === "tool") ? finish() : write(path, `${path}\n`);
+  return [plan(path), write(path, `${path}\n`), finish()][
+    request.messages.filter(({ role }) => role === "tool").length
+  ];
 }
 
 /** Holds the next push in one of the remote's hooks, and says whose it is. */

@@ -26,7 +26,7 @@ const LEAST_ROLE = {
     changes: "markViewed drop rewind handBack",
     projects: "checkBase",
     settings: "models",
-    runs: "create tryExample review undo answer resume note checkAgain cancel",
+    runs: "create ask tryExample review undo answer resume note checkAgain cancel",
   },
   approver: { changes: "takeOver" },
   admin: {

@@ -7,7 +7,7 @@ export const MOST = {
   requestBytes: 20 * MEGABYTE,
   attachments: 10,
   /** Anthropic takes 5 MB of base64. */
-  imageBytes: 3.5 * MEGABYTE,
+  imageBytes: 3 * MEGABYTE,
   /** No compaction drops what a person gave, so it must leave room to work in. */
   attachedCharacters: 200_000,
   fileBytes: 50 * MEGABYTE,
@@ -20,7 +20,7 @@ export const MOST = {
 };
 
 export function megabytes(bytes: number): string {
-  return `${(Math.ceil((bytes / MEGABYTE) * 10) / 10).toLocaleString("en-US")} MB`;
+  return `${Math.ceil(bytes / MEGABYTE).toLocaleString("en-US")} MB`;
 }
 
 /** Why a change of these files is too large to store, or null. A deleted file has no bytes. */

@@ -86,6 +86,10 @@ export function unsigned(messages: readonly Message[]): Message[] {
   });
 }
 
+export function imagesIn(messages: readonly Message[]): Image[] {
+  return messages.flatMap((message) => (message.role === "user" && message.images) || []);
+}
+
 export function toolCalls(parts: readonly ReplyPart[]): ToolCall[] {
   return parts.filter((part) => part.type === "tool-call");
 }

@@ -1,5 +1,5 @@
 import wrap from "wrap-ansi";
-import { count, firstLine } from "../base/text";
+import { count, firstLine, listSome } from "../base/text";
 import type { Identity } from "../model/commit";
 import { givenUp } from "../model/conflict";
 import { inConvention } from "../model/convention";
@@ -62,11 +62,16 @@ function asSubject(
 /** `hasLost`: the goal asks for more than now lands, so it can't give the subject. */
 function composed(run: RunState, hasLost: boolean): string {
   const { subject: written, summary, files } = run.change;
+  const names = files.map(({ path }) => path.slice(path.lastIndexOf("/") + 1));
   const lead = firstSentence(summary);
   const ofChange =
     asSubject(run, written ?? "") ?? (hasLost ? null : asSubject(run, firstSentence(run.task.goal), WIDTH));
   const ofSummary = ofChange ? null : asSubject(run, lead, WIDTH);
-  const subject = ofChange ?? ofSummary ?? asSubject(run, `Change ${count(files.length, "file")}`);
+  const subject =
+    ofChange ??
+    ofSummary ??
+    asSubject(run, `Update ${listSome(names, 2)}`) ??
+    asSubject(run, `Update ${count(files.length, "file")}`);
   const body = ofSummary ? summary.trim().slice(lead.length).trim() : summary;
   // commitlint refuses long lines in the body.
   return [subject, run.convention?.conventional ? wrap(body, WIDTH) : body].filter(Boolean).join("\n\n");

@@ -1,5 +1,7 @@
 import { z } from "zod";
-import { BlobId } from "../../core/model/change";
+import { imagesOf } from "../../core/model/attachment";
+import { BlobId, type FileChange } from "../../core/model/change";
+import { imagesIn } from "../../core/model/conversation";
 import { Actor, RunEvent } from "../../core/run/events";
 
 // A run as JSON Lines: a header, its events in order, and an end. Bytes come just before the first event that names them.
@@ -25,7 +27,23 @@ export const Line = z.discriminatedUnion("type", [
 export type Line = z.infer<typeof Line>;
 
 export function blobsNamedBy(event: RunEvent): string[] {
-  if (event.type === "gate.finished") return event.outputs.map(({ blob }) => blob);
-  const files = event.type === "files.changed" ? event.changed : event.type === "change.rebased" ? event.files : [];
-  return files.flatMap(({ content }) => content?.blob ?? []);
+  const ofFiles = (files: readonly FileChange[]): string[] => files.flatMap(({ content }) => content?.blob ?? []);
+  switch (event.type) {
+    case "run.created":
+    case "note.added":
+    case "note.sent":
+      return imagesOf(event.attachments).map(({ blob }) => blob);
+    case "conversation.opened":
+      return imagesIn(event.earlier?.messages ?? []).map(({ blob }) => blob);
+    case "gate.finished":
+      return event.outputs.map(({ blob }) => blob);
+    case "files.changed":
+      return ofFiles(event.changed);
+    case "change.rebased":
+      return ofFiles(event.files);
+    case "change.borrowed":
+      return ofFiles([...event.files, ...event.installedFiles]);
+    default:
+      return [];
+  }
 }

@@ -7,7 +7,7 @@ import type { BuiltinRun } from "../../../core/run/state";
 import { ProjectIndex } from "../index/project-index";
 import { holdsFile, knownPaths } from "./in-view";
 import { MOST, type Sources } from "./opening";
-import { hasHandedOver, showSections, whatNow } from "./prompt";
+import { hasHandedOver, listChecks, showSections, whatNow } from "./prompt";
 import { Room } from "./room";
 import { wantFile, wantsAroundPlan, wantsOfReturn } from "./wants";
 import { WorkingSet } from "./working-set";
@@ -56,14 +56,15 @@ export async function composeBriefing(
 ): Promise<string> {
   const isBack = hasHandedOver(run) && !run.agent.retrieved;
   const result = presentResult(run.gate);
-  // A reviewer's note says why the agent is back, and a verdict that it has been told of is no news.
-  const isNews = isBack && result !== null && !(result.verdict.passed && run.review.lastSeen === run.change.files);
-  const feedback = isNews && new Room(sources.contextTokens / 8).takeEnds(result.feedback);
+  // A reviewer has seen the findings, and their note says what is to change.
+  const isReviewed = result?.verdict.passed && run.review.lastSeen === run.change.files;
+  const said = result && (isReviewed ? listChecks(result.verdict) : result.feedback);
+  const feedback = isBack && new Room(sources.contextTokens / 8).takeEnds(said ?? "");
   return [
     ...showSections([["Questions about this run that you answered aside", asides.join("\n\n")]]),
     ...(isBack && !result?.verdict.passed ? await unknownFiles(run, conversation, sources) : []),
     ...showSections([
-      ["Why you are here again", !run.agent.retrieved && run.phaseReason],
+      ["Why you are here again", !run.agent.retrieved && !isReviewed && run.phaseReason],
       ["What the checks said", feedback],
     ]),
     ...whatNow(run),

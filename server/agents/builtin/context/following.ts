@@ -5,6 +5,7 @@ import { withoutPending } from "../../../core/run/builtin/conversation";
 import type { EventOf } from "../../../core/run/events";
 import { latestResult } from "../../../core/run/gate-state";
 import type { RunState } from "../../../core/run/state";
+import { listChecks } from "./prompt";
 
 // A follow-up, or a question about a run, goes on from a copy of that run's conversation.
 
@@ -33,12 +34,8 @@ function outcomeOf({ status, landed, stop, checkpoint }: RunState): string {
 export function describeSince(earlier: RunState, { isQuestion, diff }: { isQuestion: boolean; diff: string }): string {
   const lead = `That run is behind you. ${outcomeOf(earlier)}`;
   if (isQuestion) {
-    const checks = latestResult(earlier.gate)?.verdict.checks ?? [];
-    const lines = checks.map(({ name, outcome, message }) => `- ${name}: ${outcome}. ${message}`);
-    return [
-      `${lead} The files are as it left them.`,
-      ...(lines.length > 0 ? ["Its latest checks:", ...lines] : []),
-    ].join("\n");
+    const verdict = latestResult(earlier.gate)?.verdict;
+    return `${lead} The files are as it left them.${verdict ? ` Its latest checks:\n${listChecks(verdict)}` : ""}`;
   }
   const start = "This is a new task, which starts from the target branch as it is now.";
   if (!diff) return `${lead} ${start}`;

@@ -1,5 +1,5 @@
 import { count, firstLine } from "../../../core/base/text";
-import type { Message } from "../../../core/model/conversation";
+import { imagesIn, type Message } from "../../../core/model/conversation";
 import { isLockfile } from "../../../core/model/dependency-files";
 import type { Candidate } from "../../../core/model/verdict";
 import { estimateTokens, promptLimit } from "../../../core/run/builtin/context-budget";
@@ -42,8 +42,8 @@ export function frameOf(
   const fixed = fixedLayer(run, contextTokens, (text) => wasTold({ messages: [...beside], inbox: [] }, text));
   const left =
     promptLimit(contextTokens) - toolTokens - estimateTokens([SYSTEM, ...fixed, ...whatNow(run)].join("\n\n"));
-  const seen = new Set(beside.flatMap((message) => (message.role === "user" ? (message.images ?? []) : [])));
-  const images = imagesOfPeople(run).filter((image) => !seen.has(image));
+  const seen = new Set(imagesIn(beside).map(({ blob }) => blob));
+  const images = imagesOfPeople(run).filter(({ blob }) => !seen.has(blob));
   return {
     fixed,
     room: new Room(Math.max(left * OPENING_SHARE, contextTokens * LEAST_SHARE)),

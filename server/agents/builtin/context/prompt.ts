@@ -1,7 +1,9 @@
+import { firstLine } from "../../../core/base/text";
 import { imagesOf, withAttachments, type Image } from "../../../core/model/attachment";
 import { describeConflict, hasMarkers, type Conflict, type ConflictKind } from "../../../core/model/conflict";
 import type { Turn } from "../../../core/model/conversation";
 import type { Done } from "../../../core/model/task";
+import type { Verdict } from "../../../core/model/verdict";
 import { isStillGreen } from "../../../core/run/answering";
 import { latestResult, openConflicts } from "../../../core/run/gate-state";
 import type { BuiltinRun } from "../../../core/run/state";
@@ -79,6 +81,10 @@ export function fixedLayer(run: BuiltinRun, contextTokens: number, inView: (text
     ],
     ["Notes that you must follow", bullets(notes.filter((note) => !inView(note)))],
   ]);
+}
+
+export function listChecks({ checks }: Verdict): string {
+  return bullets(checks.map(({ name, outcome, message }) => `${name} (${outcome}): ${firstLine(message, 300)}`));
 }
 
 export function imagesOfPeople({ attachments, work }: BuiltinRun): Image[] {

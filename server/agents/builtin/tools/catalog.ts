@@ -12,7 +12,7 @@ import { runCommand, runTests, runTypeCheck } from "./running";
 import { settleConflict } from "./settle-conflict";
 import { readSkill } from "./skills";
 
-const TOOLS: readonly Tool[] = [
+export const TOOLS: readonly Tool[] = [
   readFile,
   listDirectory,
   grepSearch,

@@ -1,4 +1,4 @@
-import { messageText, type Message } from "../../model/conversation";
+import { imagesIn, messageText, type Message } from "../../model/conversation";
 import type { BuiltinState, Conversation } from "./state";
 
 /** For a model whose context size is not known. An overflow corrects it. */
@@ -20,10 +20,9 @@ export function estimateTokens(text: string): number {
 }
 
 export function tokensOf(messages: readonly Message[]): number {
-  const images = (message: Message): number => (message.role === "user" ? (message.images?.length ?? 0) : 0);
   return messages.reduce(
-    (sum, message) => sum + estimateTokens(messageText(message)) + images(message) * IMAGE_TOKENS,
-    0,
+    (sum, message) => sum + estimateTokens(messageText(message)),
+    imagesIn(messages).length * IMAGE_TOKENS,
   );
 }
 

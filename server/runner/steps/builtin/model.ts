@@ -4,7 +4,7 @@ import type { ModelFailure } from "../../../agents/models/failure";
 import { whyUnpriced } from "../../../agents/models/pricing";
 import { resolveModel, type ModelConnection } from "../../../config/model-connection";
 import { UserFacingError } from "../../../core/base/errors";
-import type { Route } from "../../../core/model/conversation";
+import { imagesIn, type Route } from "../../../core/model/conversation";
 import { contextSize } from "../../../core/run/builtin/context-budget";
 import type { BuiltinRun } from "../../../core/run/state";
 import type { Session } from "../../session";
@@ -54,7 +54,7 @@ export async function askInTime(
   const leftMs = (maxMinutes ?? Infinity) * 60_000 - run.time.working - (Date.now() - run.updatedAt);
   const timeUp = new AbortController();
   const timer = setTimeout(() => timeUp.abort(), Math.min(MOST_TIMER_MS, Math.max(0, leftMs) + MARGIN_MS));
-  const blobs = request.messages.flatMap((message) => (message.role === "user" ? (message.images ?? []) : []));
+  const blobs = imagesIn(request.messages);
   try {
     return await askModel(connection, {
       ...request,
