@@ -43,7 +43,7 @@ test("what is too large goes back to the agent, and its earlier work stays", asy
 
   expect((await app.events(run, "tool.finished")).slice(2, -1).map(({ output }) => output)).toEqual([
     expect.stringMatching(/^too_large: dump.bin has 51 MB, and the limit is 50 MB. This call's changes were undone/),
-    expect.stringMatching(/^too_large: The change has 270.1 MB, and the limit is 250 MB/),
+    expect.stringMatching(/^too_large: The change has 271 MB, and the limit is 250 MB/),
     expect.stringMatching(/^refused: That is over 40,000 characters/),
     expect.stringMatching(/^too_large: That path is longer/),
     "locked\nnotes.txt\npackage.json\nsrc\ntest\nExit code 0.",
