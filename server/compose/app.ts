@@ -9,6 +9,7 @@ import type { App } from "../runner/app";
 import { BaseChecks, type BaseCheckService } from "../runner/base-checks";
 import type { Queue } from "../runner/queue";
 import type { Webhook } from "../runner/webhook";
+import { removeScratchOfEndedRuns } from "../runner/scratch";
 import { Sandbox } from "../sandbox/sandbox";
 import type { Team } from "../store/postgres/team";
 import type { Store } from "../store/store";
@@ -26,6 +27,7 @@ export async function openApp(config: Config, store: Store, parts: AppParts = {}
   store.log.signals.on("appended", ({ runId, status }) => {
     if (hasEnded(status)) void mcp.release(runId);
   });
+  removeScratchOfEndedRuns(store.log, pool);
   const baseChecks = new BaseChecks({ clones, pool, gate, clock });
   return { config, store, clones, pool, gate, agents: AGENTS, clock, mcp, baseChecks };
 }

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { removeScratchOfEndedRuns } from "../../server/runner/scratch";
 import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
 import { canTestContainment, temporaryFolder } from "../support/machine";
@@ -126,8 +125,7 @@ describe.runIf(canTestContainment())("in a sandbox", () => {
     expect(await outputs(show)).toEqual([expect.stringContaining("No such file")]);
 
     await app.restart();
-    const { store, pool } = app.server.services;
-    removeScratchOfEndedRuns(store.log, pool);
+    const { pool } = app.server.services;
     // As if a run had ended just before a crash.
     mkdirSync(pool.scratch.of("forgotten").folder);
     await pool.reclaim();

@@ -69,6 +69,7 @@ test("a run is one conversation, through its plan, a red gate, a review and a re
     "## File src/limits.js",
     "## File test/math.test.js",
     "## What the checks said",
+    "## What the checks said",
   ]);
   expect(inView(-1)).toEqual([3]);
   expect(run.spending.map(({ route }) => route)).toEqual(["plan", "generate", "fix"]);

@@ -240,6 +240,7 @@ describe("holdpoint.json", () => {
     [{ limits: { maxCost: 1 } }, { limits: { maxCost: 9 } }, ":3 limits.maxCost went from 1 to 9."],
     [{ policy: { allowYes: false } }, { policy: { allowYes: true } }, ":3 policy.allowYes no longer says false."],
     [{ policy: { reviewPlan: true } }, {}, " policy.reviewPlan no longer says true."],
+    [{ policy: { reviewCommands: true } }, {}, " policy.reviewCommands no longer says true."],
   ])("%j to %j is looser", async (before, after, finding) => {
     expect(await edit(before, after)).toEqual([`holdpoint.json${finding}`]);
   });

@@ -46,7 +46,7 @@ export function compareHoldpointConfig(comparison: Comparison): Loosening[] {
     ...noLongerSet(comparison, /^protect$/, /^(?!![^(])/),
     ...newExceptions(comparison),
     ...noLongerSet(comparison, /^policy\.allowYes$/, /^false$/),
-    ...noLongerSet(comparison, /^policy\.reviewPlan$/, /^true$/),
+    ...noLongerSet(comparison, /^policy\.review(Plan|Commands)$/, /^true$/),
     ...numberMoved(comparison, /^limits\./, "up", Infinity),
   ];
 }
