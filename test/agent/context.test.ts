@@ -74,7 +74,9 @@ test("a run is one conversation, through its plan, a red gate, a review and a re
   expect(inView(-1)).toEqual([3]);
   expect(run.spending.map(({ route }) => route)).toEqual(["plan", "generate", "fix"]);
   const shown = await app.api.runs.prompt.query({ runId: run.id, seq: run.seq });
-  expect(shown.messages).toHaveLength(app.model.requests.at(-1).messages.length - 1);
+  const words = (texts) => texts.join(" ").split(/\s+/);
+  const sent = app.model.requests.at(-1).messages.filter(({ role }) => role === "user" || role === "tool");
+  expect(words(shown.messages.flatMap(({ text }) => text ?? []))).toEqual(words(sent.map(({ content }) => content)));
 });
 
 test("nothing is dropped while there is room", async () => {
@@ -157,7 +159,7 @@ test("near the window's end the model's summary replaces the oldest part, people
   expectOnlyAppended(requests.slice(0, after));
   expectOnlyAppended(requests.slice(after));
   // The summary's request begins as the others did, so a cache serves it.
-  expect(asides).toHaveLength(1);
+  expect(asides).toMatchObject([{ tools: requests[0].tools, tool_choice: "none" }]);
   expect(requests[after - 1].messages.slice(0, asides[0].messages.length - 1)).toEqual(asides[0].messages.slice(0, -1));
   expect(inView(after)).toEqual(range(5, after - 7));
   for (const kept of [

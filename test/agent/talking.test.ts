@@ -181,17 +181,18 @@ test("a model that is chosen for the commit message writes it, and if it fails t
   expect((await app.run(script, task)).checkpoint.message).toBe("Say two\n\nMine.");
 });
 
-test("a time limit cuts a reply that never ends", async () => {
+test.each([
+  ["a reply", () => held(STOP).reply],
+  ["a command", () => command("node -e 'setInterval(() => {}, 1000)'")],
+])("a time limit cuts %s that never ends", async (_, endless) => {
   const blocked = await app.run([STOP]);
-  const never = held(STOP);
-  app.model.play(never.reply);
+  app.model.play(endless());
 
   const run = await app.resume(blocked, {
     note: "Go on.",
     limits: { maxMinutes: (blocked.time.working + 1000) / 60_000 },
   });
 
-  never.release();
   expect(run.stop).toMatchObject({ reason: "budget", message: expect.stringContaining("of working time") });
 });
 

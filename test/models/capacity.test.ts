@@ -136,14 +136,24 @@ test.each([
 test.each([
   [ollama(undefined), "HOLDPOINT_MODEL_CONTEXT"],
   [{ "/v1/models": { data: [{ id: "qwen3:latest", owned_by: "library" }] } }, "HOLDPOINT_MODEL_CONTEXT"],
-  [ollama(2048), "only 2,048 tokens"],
-])("Ollama is sent no prompt until its context is known and will do (%#)", async (routes, words) => {
+])("Ollama is sent no prompt until its context is known (%#)", async (routes, words) => {
   const provider = await startProvider({ routes });
 
   await expect(capacityOf(provider.connect("compatible:qwen3"))).rejects.toThrow(words);
   expect(await provider.ask("compatible:qwen3")).toMatchObject({ cause: "fatal" });
   expect(provider.chats).toEqual([]);
   expect(await provider.ask("compatible:qwen3", { env: { HOLDPOINT_MODEL_CONTEXT: "8192" } })).toHaveProperty("parts");
+});
+
+test("a setting can't raise the context that Ollama really has, and one that is too small is refused", async () => {
+  const capacityWith = async (real, set) => {
+    const provider = await startProvider({ routes: ollama(real) });
+    return capacityOf(provider.connect("compatible:qwen3", { HOLDPOINT_MODEL_CONTEXT: set }));
+  };
+
+  expect(await capacityWith(8192, "32768")).toMatchObject({ contextTokens: 8192 });
+  expect(await capacityWith(32_768, "8192")).toMatchObject({ contextTokens: 8192 });
+  await expect(capacityWith(2048, "8192")).rejects.toThrow("only 2,048 tokens");
 });
 
 test("each provider's own list is offered, without the models for other work", async () => {

@@ -157,7 +157,12 @@ test("a history that version 0.1.0 stored opens whole, and its open runs go on",
 
   const repository = recreateRepository();
   await app.api.projects.relocate.mutate({ projectId: waiting.projectId, path: repository.path });
-  expect((await app.answer(waiting, "approve")).status).toBe("done");
+  // Its conversation goes on, under today's instructions.
+  app.model.play({ text: "It was asked for." });
+  const answered = await app.answer(waiting, "revise", { note: "Why?" });
+  expect([answered.answer, answered.checkpoint.message]).toEqual(["It was asked for.", waiting.checkpoint.message]);
+  expect(JSON.stringify(app.model.requests[0].messages)).toMatch(/A task has two phases.*zwei, 二.*Why\?/);
+  expect((await app.answer(answered, "approve")).status).toBe("done");
   expect(repository.read("notes.txt")).toBe("one\nzwei, 二\n");
   app.model.play(write("src/plain.js", "export const plain = true;\n"), finish());
   expect((await app.answer(await app.resume(blocked, { note: "Yes." }), "approve")).status).toBe("done");

@@ -23,6 +23,8 @@ export interface ModelRequest {
   tools: LanguageModelV3FunctionTool[];
   /** The names that make JSON in the reply's text a call. They include tools that are not on offer now. */
   toolNames?: readonly string[];
+  /** The tools are listed only so that the request begins as the earlier ones did. */
+  wordsOnly?: boolean;
   /** The bytes of the messages' images, by blob id. */
   images?: ReadonlyMap<string, Uint8Array>;
   /** About how large the request is, so that the reply's limit can be fitted to the context. */
@@ -115,11 +117,15 @@ async function begin(
     ? withToolsAsText(request.system, request.messages, request.tools)
     : request;
   const images = capacity.seesImages === false ? undefined : request.images;
+  const tools = request.tools.length > 0 && !connection.textTools ? request.tools : undefined;
+  // For Anthropic the SDK would drop the tools instead, and with them the cache and the signatures.
+  const forbidsCalls = tools && request.wordsOnly && connection.provider !== "anthropic";
   try {
     return await client.stream({
       ...replySettings(connection, capacity, request),
       prompt: wirePrompt(system, messages, { images, callId: client.callId() }),
-      tools: request.tools.length > 0 && !connection.textTools ? request.tools : undefined,
+      tools,
+      toolChoice: forbidsCalls ? { type: "none" } : undefined,
       abortSignal: request.signal,
     });
   } catch (error) {

@@ -12,7 +12,8 @@ const FRESH_MS = 5 * 60_000;
 const reports = new QuickLRU<string, { at: number; said: Promise<Partial<Capacity>> }>({ maxSize: 64 });
 
 /**
- * A setting wins over what the provider says, that over the catalogue, and that over what the model's name tells.
+ * What the provider says wins over the catalogue, and that over what the model's name tells. A setting wins over both of
+ * those, but can only lower the provider's own figure: Ollama would cut a longer prompt without a word.
  * Throws if the model is Ollama's and its context can't be found out.
  */
 export async function capacityOf(connection: ModelConnection): Promise<Capacity> {
@@ -21,7 +22,9 @@ export async function capacityOf(connection: ModelConnection): Promise<Capacity>
   // A local server may serve a small model under a large one's name.
   const named = (await sellerOf(connection)) ? family : { efforts: family.efforts };
   const listed = { contextTokens: (await listedModel(connection))?.context_window };
-  const capacity = { ...UNKNOWN, ...known(named, listed, await reportOn(connection), { contextTokens }) };
+  const reported = await reportOn(connection);
+  const set = { contextTokens: contextTokens && Math.min(contextTokens, reported.contextTokens ?? Infinity) };
+  const capacity = { ...UNKNOWN, ...known(named, listed, reported, set) };
   // From GPT-5 on, the reply's share of the window is closed to the prompt.
   const closed = provider === "openai" && capacity.outputTokens === 128_000 ? capacity.outputTokens : 0;
   if (capacity.contextTokens && capacity.contextTokens > closed) capacity.contextTokens -= closed;

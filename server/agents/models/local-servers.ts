@@ -64,8 +64,6 @@ async function askOllama(connection: ModelConnection, root: string): Promise<Par
     seesImages: model.capabilities?.includes("vision"),
     ...(model.capabilities?.includes("thinking") === false && { efforts: [] }),
   };
-  if (connection.contextTokens) return traits;
-
   const most = Tokens.parse(
     Object.entries(model.model_info ?? {}).find(([name]) => /^\w+\.context_length$/.test(name))?.[1],
   );
@@ -80,6 +78,7 @@ async function askOllama(connection: ModelConnection, root: string): Promise<Par
     running?.models.find(({ name }) => tagged(name) === tagged(id))?.context_length ??
     Math.min(configured, most ?? Infinity);
   if (contextTokens >= SMALLEST_CONTEXT) return { ...traits, contextTokens };
+  if (!contextTokens && connection.contextTokens) return traits;
   throw new UserFacingError(
     "environment",
     contextTokens

@@ -24,6 +24,14 @@ export function overBudget({ limits, work: { steps, spending }, time, agent }: R
   return null;
 }
 
+/** A timer may fire a little early, and the run must then be past its limit. */
+const MARGIN_MS = 50;
+
+/** How long a step that is under way at `now` may still take. */
+export function timeLeftMs({ limits, time, updatedAt }: RunState, now: number): number {
+  return Math.max(0, (limits.maxMinutes ?? Infinity) * 60_000 - time.working - (now - updatedAt)) + MARGIN_MS;
+}
+
 export function outOfAttempts({ work: { attempts }, limits }: RunState): string | null {
   return attempts >= limits.maxAttempts ? `The run has used its ${count(limits.maxAttempts, "attempt")}.` : null;
 }

@@ -37,6 +37,8 @@ export interface CheckContext extends FileContext {
 }
 
 export interface ToolContext extends CheckContext {
+  /** What is left of the run's time. */
+  mostMs: number;
   isProtected: (path: string) => boolean;
   /** The events that give an open conflict to one side, or null if there is none at this path. */
   chooseSide: (path: string, side: Side) => RunEvent[] | null;

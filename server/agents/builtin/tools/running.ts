@@ -117,8 +117,9 @@ export const runCommand = defineTool({
     "wrong_encoding",
     "wrong_name",
   ],
-  async run({ command }, { workspace, snapshot, scratch, signal }) {
-    const options = { cwd: ".", timeoutMs: COMMAND_TIMEOUT_MINUTES * 60_000, tmp: scratch?.folder, signal };
+  async run({ command }, { workspace, snapshot, scratch, signal, mostMs }) {
+    const timeoutMs = Math.ceil(Math.min(mostMs, COMMAND_TIMEOUT_MINUTES * 60_000));
+    const options = { cwd: ".", timeoutMs, tmp: scratch?.folder, signal };
     const exec = (more?: ExecOptions): Promise<CommandResult> =>
       workspace.exec(["sh", "-c", IN_SHELL, command], { ...options, ...more });
     const questions = questionsOf(ruleOnCommand(command));
@@ -131,7 +132,7 @@ export const runCommand = defineTool({
   },
   present({ exitCode, timedOut, output, wantsDownload }) {
     const ending = timedOut
-      ? `Killed after ${COMMAND_TIMEOUT_MINUTES} minutes.`
+      ? `Killed: a command may take ${COMMAND_TIMEOUT_MINUTES} minutes, or what is left of the run's time.`
       : exitCode === null
         ? "Killed."
         : `Exit code ${exitCode}.`;

@@ -82,6 +82,7 @@ async function compact(session: Session, run: BuiltinRun, model: Model): Promise
       messages: bindingOf(run, model) === conversation.binding ? messages : unsigned(messages),
       tools: definitionsFor(run),
       toolNames: toolNames(run),
+      wordsOnly: true,
       promptTokens:
         sizeOf(conversation) - tokensOf([...conversation.messages, ...conversation.inbox]) + tokensOf(messages),
     }));

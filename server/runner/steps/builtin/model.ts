@@ -5,14 +5,13 @@ import { whyUnpriced } from "../../../agents/models/pricing";
 import { resolveModel, type ModelConnection } from "../../../config/model-connection";
 import { UserFacingError } from "../../../core/base/errors";
 import { imagesIn, type Route } from "../../../core/model/conversation";
+import { timeLeftMs } from "../../../core/run/budget";
 import { contextSize } from "../../../core/run/builtin/context-budget";
 import type { BuiltinRun } from "../../../core/run/state";
 import type { Session } from "../../session";
 
 /** The longest wait that a timer takes. */
 const MOST_TIMER_MS = 2 ** 31 - 1;
-/** A timer may fire a little early, and the run must then be past its limit. */
-const MARGIN_MS = 50;
 
 export interface Model {
   connection: ModelConnection;
@@ -50,10 +49,8 @@ export async function askInTime(
   { connection }: Model,
   request: Omit<ModelRequest, "cacheKey" | "signal" | "images">,
 ): Promise<ModelReply | ModelFailure> {
-  const { maxMinutes } = run.limits;
-  const leftMs = (maxMinutes ?? Infinity) * 60_000 - run.time.working - (Date.now() - run.updatedAt);
   const timeUp = new AbortController();
-  const timer = setTimeout(() => timeUp.abort(), Math.min(MOST_TIMER_MS, Math.max(0, leftMs) + MARGIN_MS));
+  const timer = setTimeout(() => timeUp.abort(), Math.min(MOST_TIMER_MS, timeLeftMs(run, session.app.clock.now())));
   const blobs = imagesIn(request.messages);
   try {
     return await askModel(connection, {

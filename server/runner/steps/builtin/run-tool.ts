@@ -13,6 +13,7 @@ import { questionsOf } from "../../../core/model/commands/ruling";
 import { callInput, type ToolCall } from "../../../core/model/conversation";
 import { toolLabel, type McpTool } from "../../../core/model/mcp";
 import { protectedBy } from "../../../core/model/protected-paths";
+import { timeLeftMs } from "../../../core/run/budget";
 import { resultLimit } from "../../../core/run/builtin/context-budget";
 import { needsApproval } from "../../../core/run/command-approval";
 import { chooseSide } from "../../../core/run/settling";
@@ -56,6 +57,7 @@ async function perform(session: Session, run: BuiltinRun, call: ToolCall, tool: 
     scratch: session.scratchOf(run),
     isUnchanged: run.change.files.length === 0,
     mostOutput: resultLimit(conversation.contextTokens),
+    mostMs: session.services ? timeLeftMs(run, session.app.clock.now()) : Infinity,
     isInView: (path, text) => isInView(conversation, path, text),
     isProtected: protectedBy(setup.profile.protect, run.task.protect),
     chooseSide: (path, side) => chooseSide(run, path, side),
