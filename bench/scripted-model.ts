@@ -38,6 +38,7 @@ export async function serveModel(
 ): Promise<ScriptedModel> {
   let calls = 0;
   const server = createServer((request, response) => {
+    if (request.method !== "POST") return void response.writeHead(404).end();
     void text(request).then(async (body) => {
       const stream = streamOf(await script(body), `c${++calls}`, tokensIn(body));
       response.writeHead(200, { "content-type": "text/event-stream" }).end(stream);
