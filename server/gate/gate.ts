@@ -14,6 +14,8 @@ export interface Gate {
   /** Quick looks for an agent at work. They give no verdict. */
   probeTypes(request: ProbeRequest): Promise<TypeProbe>;
   probeTests(request: ProbeRequest): Promise<TestProbe>;
+  /** Runs the project's `prepare` commands, unless their output is there. */
+  generate(context: GateContext): Promise<void>;
 }
 
 /** Its parts bring in a compiler, so each is loaded when it is first needed. */
@@ -30,6 +32,9 @@ export function createGate({ home }: Config): Gate {
         () => turns.take(request, () => runGate(request)),
         ({ verdict }) => !verdict.passed,
       );
+    },
+    async generate(context) {
+      await (await import("./probes")).generate(context);
     },
     async probeTypes(request) {
       const { probeTypes } = await import("./probes");

@@ -1,3 +1,4 @@
+import { listSome } from "../core/base/text";
 import type { Diagnostic, TestFailure } from "../core/model/verdict";
 import { knowBase } from "./baseline";
 import { flawlessBase, readBaseline, type Baseline } from "./baseline-cache";
@@ -100,8 +101,19 @@ async function runChosenTests(underTest: TreeUnderTest, request: ProbeRequest): 
       feedback: toFeedback([`No test is in ${request.path} or imports it. Leave out the path.`]),
     };
   // A test that is red on the base doesn't fail the gate, but making it pass may be the very task.
-  const old = outcome.fault ? [] : describeFailures(tally.preexisting, FEEDBACK_LINES - 1);
-  return { ...found, ...answer(outcome, old) };
+  const old = outcome.fault ? [] : describeFailures(tally.preexisting, FEEDBACK_LINES - 2);
+  const files = [...new Set(tally.results.flatMap(({ file }) => file ?? []))];
+  const touched = new Set(underTest.touchedPaths);
+  const ownFirst = files.toSorted((a, b) => Number(touched.has(b)) - Number(touched.has(a)));
+  return { ...found, ...answer(outcome, [...(files.length > 0 ? [`It ran ${listSome(ownFirst)}.`] : []), ...old]) };
+}
+
+/** Generates what the project's code needs, such as a Prisma client, so that a command finds what the checks do. */
+export async function generate(context: GateContext): Promise<void> {
+  const underTest = await TreeUnderTest.open(context);
+  const baseline = (await readBaseline(context)) ?? flawlessBase(context.snapshot.profile);
+  // The agent may be halfway through an edit, so a failure here is left for a check to report.
+  if (await prepareIfStale(underTest, baseline)) await tidyUp(underTest);
 }
 
 async function begin(

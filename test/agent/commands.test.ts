@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
+import { useRealGate } from "../support/in-process";
 import { canTestContainment, temporaryFolder } from "../support/machine";
 import { call, command, edit, finish, plan, write } from "../support/model-server";
 import { eventually } from "../support/processes";
@@ -117,6 +118,22 @@ describe.runIf(canTestContainment())("in a sandbox", () => {
       ...Array(12).fill("outside_workspace"),
     ]);
     expect([run.files, readdirSync(outside)]).toEqual([[], ["secret.txt"]]);
+  });
+
+  test("a command finds the generated code that the checks do, and is told what it changed", async () => {
+    useRealGate(app);
+    app.repository.commit({ "holdpoint.json": { prepare: ["cp notes.txt generated.log"] } });
+    const show = command(`node -p 'fs.readFileSync("generated.log", "utf8")'`);
+
+    const run = await app.run([show, plan(), command("echo '  two' > notes.txt"), show, call("run_tests"), STOP]);
+
+    expect(await outputsOf(run)).toEqual([
+      "one\nExit code 0.",
+      "[This changed notes.txt.]\nExit code 0.",
+      "  two\nExit code 0.",
+      expect.stringContaining("It ran test/math.test.js."),
+    ]);
+    expect(run.files).toMatchObject([{ path: "notes.txt" }]);
   });
 
   test("/tmp outlasts a checkpoint and a restart, is no other run's, and goes when the run is cancelled", async () => {

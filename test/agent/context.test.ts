@@ -97,6 +97,12 @@ test("a plan's files are shown whole, however long, and those that don't fit are
   expect(app.model.prompt()).toMatch(/no room to show all of .*src\/part3\.js: read what you need/);
 });
 
+test("a planned file is not sent if the model has picked out the part that it wants", async () => {
+  await app.run([call("run_command", { command: `sed -n 1,9p ${path(0)}` }), plan(path(0), path(1)), STOP]);
+
+  expect(inView(-1)).toEqual([1]);
+});
+
 test("a model that has read nothing also gets the signatures that its files import, and their test", async () => {
   await app.run([plan("src/math.js"), STOP], { goal: "Let add take three arguments" });
 

@@ -72,7 +72,7 @@ test("a question about a waiting run is answered from its conversation and its f
 
   const { messages, tools } = app.model.requests.at(-1);
   expect([messages.slice(0, sent.messages.length), tools]).toEqual([sent.messages, sent.tools]);
-  expect([asked.answer, messages.at(-1).content]).toEqual(["By hand.", "two"]);
+  expect([asked.answer, messages.at(-1).content]).toEqual(["By hand.", "1\ttwo"]);
   expect((await app.api.runs.get.query({ runId: asked.id })).files).toEqual([]);
   const after = await app.api.runs.get.query({ runId: waiting.id });
   expect(after).toEqual({ ...waiting, seq: waiting.seq + 1, questions: [asked.id] });

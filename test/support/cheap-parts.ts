@@ -48,6 +48,7 @@ export function cheapGate(faultIn: FaultIn = async () => null): Gate {
         typeErrors: { fixed: [], preexisting: [] },
       };
     },
+    generate: async () => undefined,
     probeTypes: async () => ({ passed: true, errors: [], feedback: "No errors." }),
     probeTests: async () => ({ passed: true, ran: null, failed: [], feedback: "Passed." }),
   };

@@ -7,11 +7,11 @@ import { ask, questionsOf, refuse, RUN, words, type CommandRuling } from "./comm
 
 export type { CommandRuling };
 
+const FILE_PROGRAMS =
+  "cd pwd ls cat head tail wc sort uniq cut tr grep rg find diff echo printf true test [ sed mkdir touch cp mv rm rmdir";
+const ONLY_FILES = words(`${FILE_PROGRAMS} git awk nl date tree stat file`);
 // These can run the agent's own code, as any test can. The sandbox contains them; asking is for the unexpected.
-const EVERYDAY = words(
-  "cd pwd ls cat head tail wc sort uniq cut tr grep rg find diff echo printf true test [ sed " +
-    "mkdir touch cp mv rm rmdir node tsc tsx vitest jest eslint prettier biome",
-);
+const EVERYDAY = words(`${FILE_PROGRAMS} node tsc tsx vitest jest eslint prettier biome`);
 const PRIVILEGED = words("sudo su doas pkexec run0 runuser");
 const SHELLS = words("sh bash dash zsh");
 const WRAPPERS = words("env command exec time nice nohup corepack");
@@ -66,6 +66,11 @@ export function ruleOnCommand(source: string, depth = 0): CommandRuling {
 
 function onlyShortensOutput({ text }: SimpleCommand): boolean {
   return /^(head|tail)( +-n)?( *-?\d+)?$/.test(text);
+}
+
+/** False for shell text that only looks at files or moves them about. */
+export function mayRunProjectCode(source: string): boolean {
+  return simpleCommands(source)?.some(({ words: [program] }) => program && !ONLY_FILES.has(program)) ?? false;
 }
 
 /** One program as it is called. */

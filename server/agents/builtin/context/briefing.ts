@@ -5,7 +5,7 @@ import type { EventOf } from "../../../core/run/events";
 import { openConflicts, presentResult } from "../../../core/run/gate-state";
 import type { BuiltinRun } from "../../../core/run/state";
 import { ProjectIndex } from "../index/project-index";
-import { holdsFile, knownPaths } from "./in-view";
+import { familiarity, holdsFile } from "./in-view";
 import { MOST, type Sources } from "./opening";
 import { hasHandedOver, listChecks, showSections, whatNow } from "./prompt";
 import { Room } from "./room";
@@ -34,12 +34,12 @@ export async function retrieveFiles(
   const index = await ProjectIndex.of(clone, tree);
   const paths = run.work.plan?.files ?? [];
   const planned = paths.map((path) => wantFile(index, run, path));
-  const known = knownPaths(conversation);
+  const knows = familiarity(conversation);
   // A model that has looked around for itself has chosen what it needs.
-  const around = known.size > 0 ? [] : wantsAroundPlan(index, run);
+  const around = knows ? [] : wantsAroundPlan(index, run);
   const set = await WorkingSet.read(clone, tree, index, [...planned, ...around]);
   // In a run that follows another, what was read may since have changed.
-  set.without((path, text) => (run.source.follows ? holdsFile(conversation, path, text) : known.has(path)));
+  set.without((path, text) => (run.source.follows ? holdsFile(conversation, path, text) : (knows?.(path) ?? false)));
   const room = roomIn(conversation, contextTokens);
   room.within(MOST_PLANNED, (part) => set.add(planned, part));
   room.within(MOST.files, (part) => set.add(around, part));
@@ -78,9 +78,9 @@ async function unknownFiles(
   { clone, tree, contextTokens }: Sources,
 ): Promise<string[]> {
   const index = await ProjectIndex.of(clone, tree);
-  const known = knownPaths(conversation);
-  for (const { paths } of openConflicts(run.gate)) for (const path of paths) known.delete(path);
-  const wants = wantsOfReturn(index, run).filter(({ path }) => !known.has(path));
+  const knows = familiarity(conversation);
+  const conflicting = openConflicts(run.gate).flatMap(({ paths }) => paths);
+  const wants = wantsOfReturn(index, run).filter(({ path }) => conflicting.includes(path) || !knows?.(path));
   const set = await WorkingSet.read(clone, tree, index, wants);
   roomIn(conversation, contextTokens).within(MOST.files, (part) => set.add(wants, part));
   return set.files.map(showFile);

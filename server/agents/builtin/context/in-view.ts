@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { callTarget, toolCalls, type Message } from "../../../core/model/conversation";
+import { z } from "zod";
+import { callInput, toolCalls, type Message, type ToolCall } from "../../../core/model/conversation";
 import { showFile } from "../../../core/run/builtin/conversation";
 import type { Conversation } from "../../../core/run/builtin/state";
 import { exchangeAt } from "./exchanges";
@@ -35,13 +36,22 @@ export function isInView(conversation: Conversation, asked: string, text: string
   return latest?.role !== "tool" || !latest.failed;
 }
 
-/** The files that the model has read or written, or been shown, in any version. */
-export function knownPaths({ messages, inbox }: Said): Set<string> {
-  const paths = [...messages, ...inbox].flatMap((message) => {
-    if (message.role === "user") return [...message.text.matchAll(/^\[end of (.+)\]$/gm)].map(([, path = ""]) => path);
-    if (message.role === "tool") return [];
-    const calls = toolCalls(message.parts).filter(({ name }) => name === "read_file" || name === "write_file");
-    return calls.map((call) => posix.normalize(callTarget(call)));
+/** The calls by which a model gets to see a file, or the parts of it that it wants. */
+const LOOKING = ["read_file", "write_file", "grep_search", "run_command"];
+
+/** Tells whether the model has looked at a file or been shown it, in any version. Null if it has looked at nothing. */
+export function familiarity({ messages, inbox }: Said): ((path: string) => boolean) | null {
+  const traces = [...messages, ...inbox].flatMap((message) => {
+    if (message.role === "user") return message.text.match(/^\[end of .+\]$/gm) ?? [];
+    const calls = message.role === "assistant" ? toolCalls(message.parts) : [];
+    return calls.flatMap((call) => (LOOKING.includes(call.name) ? placeOf(call) : []));
   });
-  return new Set(paths);
+  return traces.length > 0 ? (path) => traces.some((trace) => trace.includes(path)) : null;
+}
+
+const Place = z.object({ path: z.string(), command: z.string() }).partial();
+
+function placeOf(call: ToolCall): string {
+  const { path = "", command = path } = Place.safeParse(callInput(call)).data ?? {};
+  return command;
 }

@@ -52,6 +52,7 @@ export function fixedLayer(run: BuiltinRun, contextTokens: number, inView: (text
     profile &&
       profile.root !== "." &&
       `These commands run in ${profile.root}. Any other package that you touch is checked by its own.`,
+    profile?.prepare.length && `Run for you before checks and commands: ${profile.prepare.join("; ")}`,
     profile?.typecheck && `Type check: ${profile.typecheck}`,
     profile?.test && `Tests: ${profile.test}`,
     ...Object.entries(profile?.checks ?? {}).map(([name, command]) => `The ${name} check: ${command}`),

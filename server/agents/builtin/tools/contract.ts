@@ -16,6 +16,8 @@ export interface FileContext extends Places {
   mostOutput: number;
   /** Whether the conversation holds this text of a file already. */
   isInView: (path: string, text: string) => boolean;
+  /** An answer cites lines. An edit must copy them exactly, so there the numbers would be in the way. */
+  numbersLines?: boolean;
   /** Turns a file's bytes into UTF-8, if its attributes name another encoding. */
   decode?: (path: string, bytes: Buffer) => Promise<Buffer>;
   signal: AbortSignal;

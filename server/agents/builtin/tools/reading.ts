@@ -31,7 +31,9 @@ export const readFile = defineTool({
     const { mostOutput, isInView } = context;
     const bytes = await readDecoded(context, path);
     if (bytes.includes(0)) return fail("binary_file", `${path} is not text. Leave it alone.`);
-    const lines = plainText(bytes).split("\n");
+    const lines = plainText(bytes)
+      .split("\n")
+      .map((line, at) => (context.numbersLines ? `${at + 1}\t${line}` : line));
     const from = Math.max(1, Math.floor(start_line ?? 1));
     const wanted = lines.slice(from - 1, end_line);
     if (wanted.length === 0)

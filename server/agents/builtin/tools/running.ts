@@ -136,7 +136,9 @@ export const runCommand = defineTool({
       : exitCode === null
         ? "Killed."
         : `Exit code ${exitCode}.`;
-    const printed = keepEnds(stripVTControlCharacters(output).replace(OF_OWN_SETTINGS, ""), MOST_COMMAND_OUTPUT).trim();
+    const printed = keepEnds(stripVTControlCharacters(output).replace(OF_OWN_SETTINGS, ""), MOST_COMMAND_OUTPUT)
+      .replace(/^\n+/, "")
+      .trimEnd();
     return { output: [printed, wantsDownload && NO_DOWNLOAD, ending].filter(Boolean).join("\n"), wrote: "unknown" };
   },
 });

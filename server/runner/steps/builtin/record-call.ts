@@ -1,4 +1,5 @@
 import { failedResult, type Tool, type ToolResult } from "../../../agents/builtin/tools/contract";
+import { listSome } from "../../../core/base/text";
 import { applyDelta, sameFiles } from "../../../core/model/change";
 import type { ToolCall } from "../../../core/model/conversation";
 import type { RunEvent } from "../../../core/run/events";
@@ -53,10 +54,19 @@ export async function recordCall(
     const advice = capture.code === "too_large" ? " Put large output in /tmp." : "";
     const message = `${capture.message} This call's changes were undone.${advice}`;
     await session.record(resultEvents(call, failedResult(capture.code, message)));
-  } else if (capture.needsLoading) {
-    await session.borrow();
-    await session.record([...resultEvents(call, result), ...captureEvents(capture)], { blobs: capture.blobs });
-  } else await session.recordInWorkspace([...resultEvents(call, result), ...captureEvents(capture)], capture.blobs);
+    return;
+  }
+  const events = [...resultEvents(call, namingChanges(result, capture.events)), ...captureEvents(capture)];
+  if (!capture.needsLoading) return session.recordInWorkspace(events, capture.blobs);
+  await session.borrow();
+  await session.record(events, { blobs: capture.blobs });
+}
+
+/** A command doesn't say which files it has changed. */
+function namingChanges(result: ToolResult, [event]: readonly RunEvent[]): ToolResult {
+  if (result.wrote !== "unknown" || event?.type !== "files.changed") return result;
+  const paths = [...event.changed.map(({ path }) => path), ...event.restored];
+  return { ...result, output: `[This changed ${listSome(paths, 10)}.]\n${result.output}` };
 }
 
 /** Makes a call that runs code, and records its result alone. The next load removes whatever it wrote. */
@@ -72,7 +82,8 @@ export async function recordWithoutWrites(
   const hasWritten = after.some((path) => !before.has(path)) || (await differsFromLog(session, run, workspace));
   // Git can't tell whether the call has changed an ignored file that was there already.
   if (hasWritten || after.length > 0) await session.borrow();
-  const output = hasWritten ? `${DISCARDED}\n${result.output}` : result.output;
+  // What a check leaves behind is nothing that the agent meant to keep.
+  const output = hasWritten && result.wrote ? `${DISCARDED}\n${result.output}` : result.output;
   await session.record(resultEvents(call, { ...result, output }));
 }
 

@@ -8,7 +8,7 @@ import { mcpTool } from "../../../agents/builtin/tools/mcp";
 import { recallable } from "../../../agents/builtin/tools/recall";
 import { commandOf } from "../../../agents/builtin/tools/running";
 import type { Subject } from "../../../core/model/checkpoint";
-import { ruleOnCommand } from "../../../core/model/command-policy";
+import { mayRunProjectCode, ruleOnCommand } from "../../../core/model/command-policy";
 import { questionsOf } from "../../../core/model/commands/ruling";
 import { callInput, type ToolCall } from "../../../core/model/conversation";
 import { toolLabel, type McpTool } from "../../../core/model/mcp";
@@ -58,6 +58,7 @@ async function perform(session: Session, run: BuiltinRun, call: ToolCall, tool: 
     isUnchanged: run.change.files.length === 0,
     mostOutput: resultLimit(conversation.contextTokens),
     mostMs: session.services ? timeLeftMs(run, session.app.clock.now()) : Infinity,
+    numbersLines: run.source.question,
     isInView: (path, text) => isInView(conversation, path, text),
     isProtected: protectedBy(setup.profile.protect, run.task.protect),
     chooseSide: (path, side) => chooseSide(run, path, side),
@@ -69,6 +70,8 @@ async function perform(session: Session, run: BuiltinRun, call: ToolCall, tool: 
   const make = (): Promise<ToolResult> =>
     tool.call(callInput(call), context).catch((error: unknown) => afterFullDisk(context, error));
 
+  if (setup.profile.prepare.length > 0 && mayRunProjectCode(commandOf(call) ?? ""))
+    await context.gate.generate({ ...context, snapshot: await snapshot() });
   const atWork = { session, run, workspace, call, tool };
   if (run.phase === "plan" && tool.needsPackages) await recordWithoutWrites(atWork, make);
   else await recordCall(atWork, await make());
