@@ -85,6 +85,7 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
     (view.conflicts ?? []).map(({ what, outcome }) => printable(`Conflict: ${what} ${outcome ?? "It is still open."}`)),
     view.checkedAgain ? [printable(view.checkedAgain)] : [],
     view.answer === null ? [] : view.answer.split("\n").map(printable),
+    view.checkpoint?.kind === "merge" && view.remark ? ["The agent says:", ...printableBlock(view.remark)] : [],
     standing(view),
   ];
   return sections
@@ -140,6 +141,7 @@ function details(checkpoint: Checkpoint): string {
         ...checkpoint.facts
           .filter(({ installScripts }) => Object.keys(installScripts).length > 0)
           .map(({ name, version }) => `${name}@${version} has install scripts.`),
+        ...checkpoint.facts.flatMap(({ name, needsNode }) => (needsNode ? `${name} needs Node ${needsNode}.` : [])),
         "Install scripts stay off, unless you tick them in the dashboard.",
       ].join("\n");
     case "merge":

@@ -49,15 +49,20 @@ async function checkTypesOf(underTest: TreeUnderTest, request: ProbeRequest): Pr
   const { baseline, unprepared } = await begin(underTest, request);
   if (unprepared) return { ...answer(unprepared), errors: [] };
 
-  const { outcome, introduced } = await checkTypeStage(underTest, baseline.types, isWanted);
+  const { outcome, introduced, report } = await checkTypeStage(underTest, baseline.types, isWanted);
   if ((outcome.fault && introduced.length === 0) || underTest.snapshot.profile.prepare.length > 0)
     await tidyUp(underTest);
   const { passed, feedback } = answer(outcome);
   const scoped = passed && request.path !== undefined;
+  const checked = new Set(report?.checkedFiles ?? underTest.touchedPaths);
+  const unseen = underTest.touchedPaths.filter(
+    (path) => /\.[cm]?tsx?$/.test(path) && isWanted(path) && underTest.files.has(path) && !checked.has(path),
+  );
+  const gap = passed && unseen.length > 0 ? [`It doesn't cover ${listSome(unseen)}.`] : [];
   return {
     passed,
     errors: introduced,
-    feedback: scoped ? toFeedback([`No new type errors in ${request.path}.`]) : feedback,
+    feedback: toFeedback([scoped ? `No new type errors in ${request.path}.` : feedback, ...gap]),
   };
 }
 

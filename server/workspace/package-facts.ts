@@ -19,6 +19,7 @@ const Published = z.object({
   version: z.string(),
   scripts: z.record(z.string(), z.string()).catch({}),
   deprecated: z.string().nullable().catch(null),
+  engines: z.object({ node: z.string() }).catch({ node: "*" }),
 });
 
 /** What "npm view" prints, or the code of its error. */
@@ -112,7 +113,15 @@ function factsOfNewest(name: string, json: string): PackageFacts[] {
   const [newest] = versions.sort((a, b) => semver.rcompare(a.version, b.version, { loose: true }));
   if (!newest) return [];
   const scripts = Object.entries(newest.scripts).filter(([script]) => INSTALL_SCRIPTS.includes(script));
+  const { version, deprecated, engines } = newest;
+  const isUnmet = semver.validRange(engines.node) !== null && !semver.satisfies(process.versions.node, engines.node);
   return [
-    { name, version: newest.version, installScripts: Object.fromEntries(scripts), deprecated: newest.deprecated },
+    {
+      name,
+      version,
+      installScripts: Object.fromEntries(scripts),
+      deprecated,
+      ...(isUnmet && { needsNode: engines.node }),
+    },
   ];
 }

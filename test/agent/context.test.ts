@@ -106,7 +106,7 @@ test("a planned file is not sent if the model has picked out the part that it wa
 test("a model that has read nothing also gets the signatures that its files import, and their test", async () => {
   await app.run([plan("src/math.js"), STOP], { goal: "Let add take three arguments" });
 
-  expect(app.model.prompt(0)).toMatch(/first\nsrc\/math.js\n {2}line 3: export const add = \(a, b\) =>\n/);
+  expect(app.model.prompt(0)).toMatch(/first\nsrc\/math.js\n {2}lines 3-3: export const add = \(a, b\) =>\n/);
   expect(app.model.prompt().match(/^## (File |Parts).*/gm)).toEqual([
     "## File src/math.js",
     "## File test/math.test.js",

@@ -63,7 +63,7 @@ test("what scores low is left out, and a goal that matches nothing still gets th
   expect(index.search("Make totalWithDiscount return a number").map(({ lines }) => lines)).toEqual([[6, 8]]);
   expect(outlineOf(index, "Сделайте лучше").split("\n").sort()).toEqual(Object.keys(FILES).sort());
   expect(outlineOf(index, "Round half to even")).toMatch(
-    /^src\/money\/round.ts\n {2}line 1: export function roundCents\(amount: number\): number\n/,
+    /^src\/money\/round.ts\n {2}lines 1-4: export function roundCents\(amount: number\): number\n/,
   );
 });
 

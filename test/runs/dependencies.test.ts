@@ -18,6 +18,10 @@ beforeAll(async () => {
   registry = await listen(
     createServer(({ url }, response) => {
       if (url === "/builder.tgz") return response.end((downloads++, tarball));
+      if (url === "/modern") {
+        const versions = { "9.0.0": { name: "modern", version: "9.0.0", engines: { node: ">=999" } } };
+        return response.end(JSON.stringify({ name: "modern", "dist-tags": { latest: "9.0.0" }, versions }));
+      }
       if (url !== "/builder") return response.writeHead(404).end("{}");
       const version = { ...BUILDER, dist: { tarball: `${registry.url}/builder.tgz` } };
       response.setHeader("content-type", "application/json");
@@ -112,4 +116,11 @@ test("a package that doesn't exist has no facts, and its failed install goes bac
 
   expect(await lastOutput(waiting)).toMatch(/^install_failed: .*404/s);
   expect(waiting.files.map(({ path }) => path)).toEqual(["notes.txt"]);
+});
+
+test("a latest version that needs a newer Node goes back to the agent, and reaches a person only by name", async () => {
+  const asked = await app.run([plan(), command("npm install modern"), command("npm install modern@9.0.0")]);
+
+  expect(await lastOutput(asked)).toMatch(/^refused: The latest modern, 9\.0\.0, needs Node >=999/);
+  expect(asked.checkpoint.facts).toMatchObject([{ name: "modern", needsNode: ">=999" }]);
 });

@@ -62,3 +62,12 @@ test("with no step left for a message, its subject is still never cut", () => {
 
   expect(run.view().checkpoint.message).toBe("Trim names.\n\nThey broke the search.");
 });
+
+test("what the agent says beside finishing is for the reviewer, and stays out of the commit", () => {
+  const finishing = { ...finish("Said two."), text: "The parser looks wrong too." };
+
+  expect(given({}, [...TWO.slice(0, 2), finishing, green()]).view()).toMatchObject({
+    remark: "The parser looks wrong too.",
+    checkpoint: { message: "Do it\n\nSaid two." },
+  });
+});

@@ -21,6 +21,8 @@ export const PackageFacts = z.object({
   /** Those of its scripts that an install would run, by name. */
   installScripts: z.record(z.string(), z.string()),
   deprecated: z.string().nullable(),
+  /** The versions of Node that it asks for, if the one that runs the checks is not among them. */
+  needsNode: z.string().optional(),
 });
 export type PackageFacts = z.infer<typeof PackageFacts>;
 

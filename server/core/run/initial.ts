@@ -37,6 +37,7 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
       notes: [],
       images: [],
       answer: null,
+      remark: "",
       unheard: false,
       allowedCall: null,
       steps: 0,

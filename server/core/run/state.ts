@@ -115,6 +115,8 @@ export interface Work {
   images: Image[];
   /** The agent's last word, if that was an answer and no change. */
   answer: string | null;
+  /** What it said to the reviewer when it last handed over its change. */
+  remark: string;
   /** A person has sent a note that no request to the model has carried yet. */
   unheard: boolean;
   /** The call that a person has allowed to run, once. */

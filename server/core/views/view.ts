@@ -76,6 +76,8 @@ export interface RunView extends Summary {
   activity: string | null;
   plan: Plan | null;
   summary: string;
+  /** What the agent told the reviewer beside that, which is no part of the commit. */
+  remark: string;
   files: FileView[];
   /** Files of the last review that are no longer changed. Null before the first review has been answered. */
   leftSinceReview: string[] | null;
@@ -143,6 +145,7 @@ export function viewOf(run: RunState): RunView {
     activity: activityOf(run),
     plan: run.work.plan,
     summary: run.change.summary,
+    remark: run.work.remark,
     ...filesOf(run),
     results: run.work.results.map(({ attempt, passed, typeErrors, failedTests }) => {
       return { attempt, passed, typeErrors, failedTests, rewindable: mayRewind(run, attempt) };

@@ -80,5 +80,14 @@ export async function requestedPackages(
   }
   if (packages.length === 0)
     return { error: null, output: "Nothing to do: the installed packages are already as asked." };
-  return question(session, run, callId, { packages, files: [] });
+  const asked = await question(session, run, callId, { packages, files: [] });
+  // A person would approve this only to be asked again, once it has failed to load.
+  const tooNew = asked.facts.find(({ name, needsNode }) => needsNode && specs.includes(name));
+  if (!tooNew) return asked;
+  const { name, version, needsNode } = tooNew;
+  return failedResult(
+    "refused",
+    `The latest ${name}, ${version}, needs Node ${needsNode}, and the checks run on ${process.versions.node}. ` +
+      `Ask for an older version, or for ${name}@${version} to have it regardless.`,
+  );
 }

@@ -56,6 +56,7 @@ export async function settleDependencies(session: Session, run: RunState): Promi
     await workspace.installation.remember(capture?.tree ?? snapshot.tree, snapshot.profile);
   const call = subject.callId === null ? undefined : run.agent?.conversation?.pending[0];
   // The next load of the workspace runs these, as it would on any other machine.
+  const versions = subject.facts.map(({ name, version }) => `${name} ${version}`).join(", ");
   const exceptions = run.packages.allowedScripts.length > 0 ? ` but for ${run.packages.allowedScripts.join(", ")}` : "";
   await session.record(
     [
@@ -64,7 +65,7 @@ export async function settleDependencies(session: Session, run: RunState): Promi
       ...(call
         ? resultEvents(call, {
             error: null,
-            output: `Approved and installed, with install scripts off${exceptions}: ${listed}.`,
+            output: `Approved and installed, with install scripts off${exceptions}: ${listed}.${versions && ` That is ${versions}.`}`,
           })
         : []),
     ],

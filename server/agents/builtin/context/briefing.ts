@@ -5,7 +5,7 @@ import type { EventOf } from "../../../core/run/events";
 import { openConflicts, presentResult } from "../../../core/run/gate-state";
 import type { BuiltinRun } from "../../../core/run/state";
 import { ProjectIndex } from "../index/project-index";
-import { familiarity, holdsFile } from "./in-view";
+import { familiarity, hasLookedAround, holdsFile } from "./in-view";
 import { MOST, type Sources } from "./opening";
 import { hasHandedOver, listChecks, showSections, whatNow } from "./prompt";
 import { Room } from "./room";
@@ -36,10 +36,10 @@ export async function retrieveFiles(
   const planned = paths.map((path) => wantFile(index, run, path));
   const knows = familiarity(conversation);
   // A model that has looked around for itself has chosen what it needs.
-  const around = knows ? [] : wantsAroundPlan(index, run);
+  const around = hasLookedAround(conversation) ? [] : wantsAroundPlan(index, run);
   const set = await WorkingSet.read(clone, tree, index, [...planned, ...around]);
   // In a run that follows another, what was read may since have changed.
-  set.without((path, text) => (run.source.follows ? holdsFile(conversation, path, text) : (knows?.(path) ?? false)));
+  set.without((path, text) => (run.source.follows ? holdsFile(conversation, path, text) : knows(path)));
   const room = roomIn(conversation, contextTokens);
   room.within(MOST_PLANNED, (part) => set.add(planned, part));
   room.within(MOST.files, (part) => set.add(around, part));
@@ -80,7 +80,7 @@ async function unknownFiles(
   const index = await ProjectIndex.of(clone, tree);
   const knows = familiarity(conversation);
   const conflicting = openConflicts(run.gate).flatMap(({ paths }) => paths);
-  const wants = wantsOfReturn(index, run).filter(({ path }) => conflicting.includes(path) || !knows?.(path));
+  const wants = wantsOfReturn(index, run).filter(({ path }) => conflicting.includes(path) || !knows(path));
   const set = await WorkingSet.read(clone, tree, index, wants);
   roomIn(conversation, contextTokens).within(MOST.files, (part) => set.add(wants, part));
   return set.files.map(showFile);

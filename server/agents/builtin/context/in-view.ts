@@ -39,14 +39,18 @@ export function isInView(conversation: Conversation, asked: string, text: string
 /** The calls by which a model gets to see a file, or the parts of it that it wants. */
 const LOOKING = ["read_file", "write_file", "grep_search", "run_command"];
 
-/** Tells whether the model has looked at a file or been shown it, in any version. Null if it has looked at nothing. */
-export function familiarity({ messages, inbox }: Said): ((path: string) => boolean) | null {
+/** Tells whether the model has looked at a file or been shown it, in any version. */
+export function familiarity({ messages, inbox }: Said): (path: string) => boolean {
   const traces = [...messages, ...inbox].flatMap((message) => {
-    if (message.role === "user") return message.text.match(/^\[end of .+\]$/gm) ?? [];
-    const calls = message.role === "assistant" ? toolCalls(message.parts) : [];
-    return calls.flatMap((call) => (LOOKING.includes(call.name) ? placeOf(call) : []));
+    if (message.role === "user") return message.text.match(/^(\[end of .+\]|From .+:)$/gm) ?? [];
+    if (message.role === "tool") return (message.name === "grep_search" && message.text.match(/^[^:\n]+/gm)) || [];
+    return toolCalls(message.parts).flatMap((call) => (LOOKING.includes(call.name) ? placeOf(call) : []));
   });
-  return traces.length > 0 ? (path) => traces.some((trace) => trace.includes(path)) : null;
+  return (path) => traces.some((trace) => trace.includes(path));
+}
+
+export function hasLookedAround({ messages }: Said): boolean {
+  return messages.some((message) => message.role === "tool" && LOOKING.includes(message.name));
 }
 
 const Place = z.object({ path: z.string(), command: z.string() }).partial();

@@ -25,7 +25,7 @@ export function outlineOf(index: ProjectIndex, goal: string): string {
     const shown = signatures.get(path) ?? [];
     signatures.set(path, shown);
     if (name && shown.length < MOST_PER_FILE && room-- > 0)
-      shown.push(`  line ${lines[0]}: ${firstLine(signature, 160)}`);
+      shown.push(`  lines ${lines.join("-")}: ${firstLine(signature, 160)}`);
   }
 
   const depth = (path: string): number => (path.startsWith(".") ? 100 : path.split("/").length);

@@ -48,7 +48,7 @@ export function fixedLayer(run: BuiltinRun, contextTokens: number, inView: (text
   const { plan, notes } = run.work;
   const profile = setup?.profile;
   const project = [
-    profile && `Package manager: ${profile.packageManager.name}`,
+    profile && `Package manager: ${profile.packageManager.name}, on Node ${process.versions.node}`,
     profile &&
       profile.root !== "." &&
       `These commands run in ${profile.root}. Any other package that you touch is checked by its own.`,

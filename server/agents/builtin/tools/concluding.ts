@@ -47,7 +47,7 @@ export const finish = defineTool({
   name: "finish",
   description:
     "Hand your change to the checks. subject (one line, at most 72 characters, in the repository's style) and summary become the commit message: " +
-    "describe the whole change as it now stands, not your latest fix or how you tested it.",
+    "describe the whole change as it now stands, not your latest fix or how you tested it. What else the reviewer should know goes beside the call.",
   effect: "ends_turn",
   phases: ["edit"],
   input: Account,

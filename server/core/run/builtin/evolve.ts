@@ -1,6 +1,6 @@
 import { listSome } from "../../base/text";
 import { imagesOf } from "../../model/attachment";
-import type { UserMessage } from "../../model/conversation";
+import { replyText, type UserMessage } from "../../model/conversation";
 import { spend } from "../../model/spending";
 import { noteText, type EventOf, type Phase } from "../events";
 import type { Patch } from "../patch";
@@ -118,7 +118,9 @@ function evolveConversation(run: BuiltinRun, conversation: Conversation, event: 
       return { agent: { conversation: event.text ? tell(shown, { text: event.text }) : shown } };
     }
     case "files.formatted":
-      return event.paths.length > 0 ? told({ text: `The formatter has rewritten ${listSome(event.paths, 20)}.` }) : {};
+      return event.paths.length > 0
+        ? told({ text: `The formatter has rewritten ${listSome(event.paths, 20)}: read before you edit there.` })
+        : {};
     case "change.rebased":
       return told({ text: `${task.target} has moved, and your change is now on its new tip. Files may have changed.` });
     case "files.changed": {
@@ -160,7 +162,8 @@ function evolveConversation(run: BuiltinRun, conversation: Conversation, event: 
     }
     case "edit.finished": {
       const finished = handedOver(run, event);
-      return { ...finished, agent: { ...finished.agent, ...concluded } };
+      const remark = replyText(conversation.messages.findLast((message) => message.role === "assistant")?.parts ?? []);
+      return { ...finished, agent: { ...finished.agent, ...concluded }, work: { remark } };
     }
     case "answer.given":
       return { agent: concluded, work: { answer: event.text } };

@@ -36,7 +36,7 @@ export function hear(run: BuiltinRun, conversation: Conversation, event: EventOf
   if (run.phase === "plan")
     return retry(reply, { role: "user", text: mayBeQuestion ? PLAN_OR_ANSWER : "Call submit_plan to go on." });
   const finished = handedOver(run, { summary: text });
-  return { ...finished, agent: { ...finished.agent, ...concluded } };
+  return { ...finished, agent: { ...finished.agent, ...concluded }, work: { remark: "" } };
 }
 
 /** After the first attempt, an account with no subject may well speak of the latest fix alone. */
