@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Checkpoint } from "@/server/core/model/checkpoint";
 import type { RunView } from "@/server/core/views/view";
+import { DoneLine } from "../run/done-line";
 import { Checkbox } from "../ui/form";
 import { Notice } from "../ui/states";
 import { Pre } from "../ui/text";
@@ -26,6 +27,9 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
           ifNo="The run ends."
         >
           <PlanView plan={checkpoint.plan} />
+          <p className="font-medium wrap-anywhere">
+            <DoneLine run={run} />
+          </p>
         </Question>
       );
     case "command":
@@ -71,7 +75,7 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
           title="Change the dependencies?"
           yes="Approve and install"
           no="Decline"
-          ifNo={run.kind === "task" ? "The agent is told, and goes on without them." : "The run ends."}
+          ifNo={run.review ? "The run ends." : "The agent is told, and goes on without them."}
           terms={(field) => ({
             scripts: checkpoint.facts.map(({ name }) => name).filter((name) => field(`scripts ${name}`)),
           })}

@@ -1,15 +1,16 @@
-import { useState, type ReactNode } from "react";
+import { useRef, useState, type ReactNode } from "react";
 import type { Answer } from "@/server/core/model/checkpoint";
 import type { RunView } from "@/server/core/views/view";
+import { Composer } from "../compose/composer";
+import { useMessage } from "../compose/use-message";
 import { useCaller, useWhyNotApprove } from "../data/use-caller";
-import { store } from "../data/use-stored";
+import { ChangeDone, readDone } from "../new-task/done-fields";
 import { Button } from "../ui/button";
-import { DraftArea } from "../ui/draft-area";
-import { Form, type Fields } from "../ui/form";
+import { fieldsOf, Form, TextArea, type Fields } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Confirm } from "../ui/dialogs";
 import { Refusal } from "../ui/states";
-import { useAnswer } from "./use-answer";
+import { useAnswer, type Terms } from "./use-answer";
 
 /** A checkpoint's subject, and the ways to answer it. Saying yes has no single-key shortcut, so a stray key can't approve. */
 export function Question({
@@ -36,9 +37,15 @@ export function Question({
 }): ReactNode {
   const answer = useAnswer(id);
   const [{ is }, whyNot] = [useCaller(), useWhyNotApprove(run)];
-  const draft = `answer:${id}`;
-  const give = (decision: Answer["decision"], rest?: Partial<Answer>): void =>
-    answer.give(decision, rest, () => store(draft, null));
+  const message = useMessage(`answer:${id}`);
+  const form = useRef<HTMLFormElement>(null);
+  // A new criterion goes with whichever answer is given.
+  const give = (decision: Answer["decision"], rest?: Terms): void =>
+    answer.give(
+      decision,
+      { ...rest, done: form.current ? readDone(fieldsOf(form.current)) : undefined },
+      message.clear,
+    );
   const [asking, setAsking] = useState<"revise" | "reject" | null>(null);
   const ask = (decision: typeof asking): void => {
     answer.reset();
@@ -46,8 +53,9 @@ export function Question({
   };
   return (
     <Card title={title} className="border-hold/50">
-      <Form onSubmit={(field) => give("approve", terms?.(field))}>
+      <Form ref={form} onSubmit={(field) => give("approve", terms?.(field))}>
         {children}
+        {is("member") && <ChangeDone run={run} />}
         {!asking && <Refusal error={answer.error} />}
         {whyNot && <p className="font-medium text-hold">{whyNot}</p>}
         <fieldset disabled={!is("member")} className="flex min-w-0 flex-wrap gap-2">
@@ -74,10 +82,18 @@ export function Question({
               }
             : { title: `${no}?`, description: ifNo, verb: no, danger: true })}
           command={answer}
-          onConfirm={(field) => give(asking, { note: field("note") })}
+          onConfirm={() => give(asking, { note: message.text, attachments: asking === "revise" ? message.files : [] })}
           onClose={() => ask(null)}
         >
-          <DraftArea draft={draft} name="note" label={asking === "revise" ? "What should change" : "Why (optional)"} />
+          {asking === "revise" ? (
+            <Composer rows={3} label="What should change" message={message} place={{ runId: run.id }} />
+          ) : (
+            <TextArea
+              label="Why (optional)"
+              value={message.text}
+              onChange={({ target }) => message.setText(target.value)}
+            />
+          )}
         </Confirm>
       )}
     </Card>

@@ -1,9 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import type { Answer } from "@/server/core/model/checkpoint";
+import type { Done } from "@/server/core/model/task";
+import type { Upload } from "../compose/use-message";
 import { api, showRun } from "../data/api";
 
+export type Terms = Partial<Answer> & { done?: Done; attachments?: Upload[] };
+
 export interface Answering {
-  give(decision: Answer["decision"], rest?: Partial<Answer>, onSuccess?: () => void): void;
+  give(decision: Answer["decision"], rest?: Terms, onSuccess?: () => void): void;
   reset: () => void;
   isPending: boolean;
   error: { message: string } | null;

@@ -24,7 +24,7 @@ type Message =
   | FeedEvent
   | { kind: "claim"; rank: number }
   | { kind: "heartbeat" }
-  | { kind: "want"; tab: number; want: Want | null }
+  | { kind: "want"; tab: number; wants: Want[] }
   | { kind: "leave"; tab: number; led: boolean };
 
 /**
@@ -35,7 +35,7 @@ export class Feed {
   private readonly tab = Math.random();
   private readonly channel = new BroadcastChannel("holdpoint-feed");
   private readonly listeners = new Set<(event: FeedEvent) => void>();
-  private readonly wants = new Map<number, Want>();
+  private readonly wants = new Map<number, Want[]>();
   private rank = 0;
   private heardAt = Date.now();
   private stream: Stream | null = null;
@@ -65,8 +65,17 @@ export class Feed {
   }
 
   /** Asks for a run's events after `after`. Some may come twice, when another tab is further behind. */
-  watch(want: Want | null): void {
-    this.share({ kind: "want", tab: this.tab, want });
+  watch(want: Want): () => void {
+    this.shareWants([...this.ownWants(), want]);
+    return () => this.shareWants(this.ownWants().filter((other) => other !== want));
+  }
+
+  private ownWants(): Want[] {
+    return this.wants.get(this.tab) ?? [];
+  }
+
+  private shareWants(wants: Want[]): void {
+    this.share({ kind: "want", tab: this.tab, wants });
   }
 
   private share(message: Message): void {
@@ -80,11 +89,10 @@ export class Feed {
         if (this.leads && this.rank > message.rank) return this.claim();
         this.rank = Math.max(this.rank, message.rank);
         this.stepDown();
-        return this.watch(this.wants.get(this.tab) ?? null);
+        return this.shareWants(this.ownWants());
       case "want":
-        if (message.want) this.wants.set(message.tab, message.want);
-        else this.wants.delete(message.tab);
-        return message.want ? this.reopen(0) : undefined;
+        this.wants.set(message.tab, message.wants);
+        return message.wants.length > 0 ? this.reopen(0) : undefined;
       case "leave":
         this.wants.delete(message.tab);
         return message.led ? this.claim() : undefined;
@@ -105,7 +113,7 @@ export class Feed {
     for (const { runId, entries } of batches) {
       const first = entries[0]?.seq ?? Infinity;
       const last = entries.at(-1)?.seq ?? 0;
-      for (const want of this.wants.values()) {
+      for (const want of [...this.wants.values()].flat()) {
         if (want.runId === runId && first <= want.after + 1) want.after = Math.max(want.after, last);
       }
     }
@@ -144,7 +152,7 @@ export class Feed {
 
   private open(): void {
     const cursors = new Map<string, number>();
-    for (const { runId, after } of this.wants.values())
+    for (const { runId, after } of [...this.wants.values()].flat())
       cursors.set(runId, Math.min(after, cursors.get(runId) ?? after));
     // The first update of a connection says that the server is listening: from then on, nothing is missed.
     const stream: Stream = { connected: false, close: () => subscription.unsubscribe() };

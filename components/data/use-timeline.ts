@@ -4,11 +4,17 @@ import type { TimelineEntry } from "@/server/core/views/timeline";
 import { api, client } from "./api";
 import { feed } from "./feed";
 
+export interface Live {
+  text: string;
+  /** The model's reply so far. Otherwise it is the harness's word on what it is doing. */
+  isReply: boolean;
+}
+
 export interface Timeline {
   query: UseQueryResult<unknown, { message: string }>;
   entries: TimelineEntry[];
-  /** What is going on since the last entry, such as the model's text so far. */
-  live: string | null;
+  /** What is going on since the last entry. */
+  live: Live | null;
   /** Null when the first event is among the entries. */
   loadEarlier: (() => void) | null;
 }
@@ -36,10 +42,10 @@ export function useTimeline(runId: string): Timeline {
       const text = event.update.live.find((other) => other.runId === runId);
       if (text) setLive(text);
     });
-    feed().watch({ runId, after });
+    const unwatch = feed().watch({ runId, after });
     return () => {
       stop();
-      feed().watch(null);
+      unwatch();
     };
   }, [runId, loadedUpTo]);
 
@@ -49,10 +55,12 @@ export function useTimeline(runId: string): Timeline {
     mutationFn: (before: number) => client.runs.timeline.query({ runId, before }),
     onSuccess: (page) => setEarlier((known) => [...page, ...known]),
   });
+  // What a person says meanwhile doesn't end a reply.
+  const last = entries.findLast(({ type }) => type !== "note.sent" && type !== "question.asked");
   return {
     query,
     entries,
-    live: live && live.seq === entries.at(-1)?.seq ? live.text : null,
+    live: live && last && live.seq >= last.seq ? { text: live.text, isReply: last.type === "model.requested" } : null,
     loadEarlier: first > 1 ? () => paging.isPending || paging.mutate(first) : null,
   };
 }

@@ -59,7 +59,7 @@ export function HistoryScreen(): ReactNode {
           name="status"
           label="Status"
           all="Any status"
-          choices={Object.entries({ ...STATUS_WORDS, done: "Merged or delivered" })}
+          choices={Object.entries({ ...STATUS_WORDS, done: "Merged, delivered or answered" })}
         />
         <AddressSelect
           name="reason"

@@ -27,6 +27,7 @@ export function RunList({ rows }: { rows: readonly RunRow[] }): ReactNode {
               >
                 {row.title}
               </Link>
+              {row.kind === "question" && row.status !== "done" && <Badge>Question</Badge>}
               {row.scripted && <Badge>Scripted</Badge>}
             </div>
             {row.status !== "cancelled" && (

@@ -1,7 +1,7 @@
 "use client";
 
 import { useQuery } from "@tanstack/react-query";
-import { GitPullRequestArrow } from "lucide-react";
+import { GitPullRequestArrow, MessageCircle } from "lucide-react";
 import type { ReactNode } from "react";
 import { hasEnded } from "@/server/core/run/state";
 import type { RunRow } from "@/server/core/views/row";
@@ -23,14 +23,20 @@ export function HomeScreen(): ReactNode {
   const open = useQuery(api.history.open.queryOptions());
   const settings = useQuery(api.settings.get.queryOptions());
   const { inTeam, is } = useCaller();
-  const review = is("member") && (
-    <LinkButton href="/review">
-      <GitPullRequestArrow />
-      Review a branch
-    </LinkButton>
+  const actions = is("member") && (
+    <>
+      <LinkButton href="/new?ask=1">
+        <MessageCircle />
+        Ask a question
+      </LinkButton>
+      <LinkButton href="/review">
+        <GitPullRequestArrow />
+        Review a branch
+      </LinkButton>
+    </>
   );
   return (
-    <Page title="Home" actions={review}>
+    <Page title="Home" actions={actions}>
       {settings.data?.sandboxProblem && (
         <Notice tone="hold">This machine has no sandbox. {settings.data.sandboxProblem}</Notice>
       )}

@@ -1,14 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
-import { CornerDownRight, GitPullRequestArrow, Undo2 } from "lucide-react";
+import { GitPullRequestArrow, Undo2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import type { RunView } from "@/server/core/views/view";
 import { api } from "../data/api";
-import { withParams } from "../data/use-address";
 import { useCaller } from "../data/use-caller";
 import { useOpenRun } from "../new-task/use-open-run";
-import { Button, buttonClass, LinkButton } from "../ui/button";
+import { Button, buttonClass } from "../ui/button";
 import { Confirm } from "../ui/dialogs";
-import { wayOf } from "./words";
 
 /** What a person can do with a change that has landed. */
 export function LandedActions({ run }: { run: RunView }): ReactNode {
@@ -16,7 +14,6 @@ export function LandedActions({ run }: { run: RunView }): ReactNode {
   const undo = useMutation(api.runs.undo.mutationOptions({ onSuccess: useOpenRun() }));
   const mayAct = useCaller().is("member");
   if (!run.merged) return null;
-  const followUp = { project: run.projectId, target: run.merged.branch, land: wayOf(run.delivery) };
   return (
     <div className="flex flex-wrap gap-2">
       {run.delivered?.url && (
@@ -24,12 +21,6 @@ export function LandedActions({ run }: { run: RunView }): ReactNode {
           <GitPullRequestArrow />
           Open the pull request
         </a>
-      )}
-      {mayAct && run.delivered && (
-        <LinkButton href={withParams("/new", followUp)}>
-          <CornerDownRight />
-          Follow up
-        </LinkButton>
       )}
       {mayAct && !run.takenAlong && (
         <Button onClick={() => setAsking(true)}>

@@ -22,7 +22,7 @@ export function MetricsScreen(): ReactNode {
   return (
     <Page
       title="Metrics"
-      lead="Each figure links to the runs behind it. The scripted example, reviewed branches and undos are not counted."
+      lead="Each figure links to the runs behind it. Questions, the scripted example, reviewed branches and undos are not counted."
     >
       <div className="grid grid-cols-2 items-center gap-2 md:grid-cols-[1fr_14rem_14rem]">
         <div className="max-md:col-span-2">

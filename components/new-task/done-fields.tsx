@@ -1,20 +1,47 @@
 import { RadioGroup } from "radix-ui";
-import { useState, type ReactNode } from "react";
+import { useId, useState, type ReactNode } from "react";
 import { firstLine } from "@/server/core/base/text";
 import type { Profile } from "@/server/core/model/profile";
 import type { Done } from "@/server/core/model/task";
+import type { RunView } from "@/server/core/views/view";
+import { DoneLine } from "../run/done-line";
 import { Button } from "../ui/button";
-import { Input, TextArea, type Fields } from "../ui/form";
+import { Fold, Input, TextArea, type Fields } from "../ui/form";
 
-const KINDS: [Done["kind"], string, string][] = [
+type Choice = [value: string, title: string, meaning: ReactNode];
+
+const KINDS: Choice[] = [
   ["expect", "A new test proves it", "It must fail before the change and pass after."],
   ["accept", "A command passes", "It must exit with 0."],
   ["refactor", "It is a refactor", "The checks stay as green as they were."],
 ];
+/** The choice with which a person gives no criterion. */
+const NONE = "none";
+const PROPOSED: Choice = [NONE, "The agent proposes", "You see it with the plan, and can change it."];
 
-/** Nothing is chosen beforehand: what counts as done is the one thing that a person must think about. */
-export function DoneFields({ initial, profile }: { initial?: Done; profile?: Profile }): ReactNode {
-  const [kind, setKind] = useState<string>(initial?.kind ?? "");
+/** For a run that has stopped. Folded away again, it changes nothing. */
+export function ChangeDone({ run }: { run: RunView }): ReactNode {
+  if (run.kind !== "task") return null;
+  return (
+    <Fold title="Change what counts as done">
+      <DoneFields none={[NONE, "Leave it as it is", <DoneLine key="done" run={run} />]} />
+    </Fold>
+  );
+}
+
+export function DoneFields({
+  initial,
+  profile,
+  none = PROPOSED,
+  onGiven,
+}: {
+  initial?: Done;
+  profile?: Profile;
+  none?: Choice;
+  onGiven?: (isGiven: boolean) => void;
+}): ReactNode {
+  const heading = useId();
+  const [kind, setKind] = useState<string>(initial?.kind ?? NONE);
   const [text, setText] = useState(initial?.kind === "expect" ? initial.text : "");
   const [command, setCommand] = useState(initial?.kind === "accept" ? initial.command : "");
   const detected = [profile?.test, profile?.typecheck, ...Object.values(profile?.checks ?? {})].filter(
@@ -23,26 +50,29 @@ export function DoneFields({ initial, profile }: { initial?: Done; profile?: Pro
   return (
     <div className="flex flex-col gap-3">
       <div>
-        <p id="done-kind" className="mb-1.5 font-medium">
+        <p id={heading} className={none === PROPOSED ? "mb-1.5 font-medium" : "sr-only"}>
           What counts as done
         </p>
         <RadioGroup.Root
           name="done"
-          aria-labelledby="done-kind"
+          aria-labelledby={heading}
           value={kind}
-          onValueChange={setKind}
-          className="grid gap-2 sm:grid-cols-3"
+          onValueChange={(chosen) => {
+            setKind(chosen);
+            onGiven?.(chosen !== NONE);
+          }}
+          className="grid gap-2 sm:grid-cols-2"
         >
-          {KINDS.map(([value, title, meaning]) => (
+          {[none, ...KINDS].map(([value, title, meaning]) => (
             <RadioGroup.Item
               key={value}
               value={value}
-              className="group flex gap-2 rounded-md border p-3 text-left hover:bg-page data-[state=checked]:border-ink"
+              className="group flex gap-2 rounded-md border px-3 py-2 text-left hover:bg-page data-[state=checked]:border-ink"
             >
               <span className="mt-0.5 size-4 shrink-0 rounded-full border border-edge group-data-[state=checked]:border-5 group-data-[state=checked]:border-ink" />
               <span>
                 <span className="block font-medium">{title}</span>
-                <span className="text-xs text-muted">{meaning}</span>
+                <span className="line-clamp-3 text-xs wrap-anywhere text-muted">{meaning}</span>
               </span>
             </RadioGroup.Item>
           ))}
@@ -81,7 +111,8 @@ export function DoneFields({ initial, profile }: { initial?: Done; profile?: Pro
   );
 }
 
-/** With no kind chosen, the server says what is missing. */
-export function readDone(field: Fields): Done {
-  return { kind: field("done"), text: field("expect"), command: field("accept") } as Done;
+/** Undefined if the person gave none. If they left its text empty, the server says so. */
+export function readDone(field: Fields): Done | undefined {
+  const kind = field("done");
+  return kind && kind !== NONE ? ({ kind, text: field("expect"), command: field("accept") } as Done) : undefined;
 }

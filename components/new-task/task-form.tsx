@@ -1,22 +1,24 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import { LandAs } from "@/server/core/model/delivery";
+import { Effort } from "@/server/core/model/conversation";
+import type { LandAs } from "@/server/core/model/delivery";
 import { strictest } from "@/server/core/model/policy";
 import { DEFAULT_LIMITS } from "@/server/core/model/task";
 import type { RunView } from "@/server/core/views/view";
 import type { Project } from "@/server/store/projects";
-import { api } from "../data/api";
-import { useAddress } from "../data/use-address";
+import { Composer } from "../compose/composer";
+import { useMessage, type Upload } from "../compose/use-message";
+import { api, client } from "../data/api";
 import { useCaller } from "../data/use-caller";
-import { store } from "../data/use-stored";
 import { LandSelect } from "../landing/land-select";
 import { wayOf } from "../landing/words";
 import { Button, LinkButton } from "../ui/button";
-import { DraftArea } from "../ui/draft-area";
-import { Checkbox, Fold, Form, Input, linesOf, TextArea, type Fields } from "../ui/form";
+import { Checkbox, Fold, Form, Input, linesOf, Select, TextArea, type Fields } from "../ui/form";
+import { capitalize } from "../ui/format";
 import { Card } from "../ui/layout";
 import { Key } from "../ui/shortcut";
 import { Notice, Refusal } from "../ui/states";
+import { Code } from "../ui/text";
 import { BaseLine } from "./base-line";
 import { DoneFields, readDone } from "./done-fields";
 import { LimitFields, numberOrText, readLimits } from "./limit-fields";
@@ -27,62 +29,102 @@ import { useOpenRun } from "./use-open-run";
 
 const UNASKED: Record<LandAs, string> = { merge: "Merge", branch: "Commit", push: "Push" };
 
+/** What the form is for, and what it holds at first. */
+export interface Start {
+  /** A question, and no task. */
+  asks: boolean;
+  /** The run that this is another go at. */
+  again?: RunView;
+  /** The run that this follows up or asks about. */
+  follows?: RunView;
+  draft: string;
+  text?: string;
+  files?: Upload[];
+}
+
 export function TaskForm({
   project,
   projectSelect,
-  earlier,
+  start: { asks, again, follows, draft, ...initial },
 }: {
   project: Project;
   projectSelect: ReactNode;
-  earlier?: RunView;
+  start: Start;
 }): ReactNode {
-  const task = earlier?.task;
-  const [params] = useAddress();
-  // These fields belong to one project. Their first values come from an earlier run, or from a follow-up's link.
-  const [choices, setChoices] = useState<Record<string, { target?: string; land?: LandAs }>>(
-    earlier
-      ? { [earlier.projectId]: { target: earlier.task.target, land: wayOf(earlier.delivery) } }
-      : { [project.id]: { target: params.target, land: LandAs.safeParse(params.land).data } },
-  );
-  const { target = project.target, land = project.settings.land } = choices[project.id] ?? {};
+  const task = again?.task;
+  const earlier = again ?? follows;
+  const models = earlier?.scripted ? undefined : earlier?.task;
+  // These fields belong to one project. A question says nothing of how a change should land.
+  const [choices, setChoices] = useState<Record<string, { target?: string; land?: LandAs }>>({
+    [project.id]: {
+      target: follows ? undefined : task?.target,
+      land: earlier && earlier.kind !== "question" ? wayOf(earlier.delivery) : undefined,
+    },
+  });
+  const { target: chosen, land = project.settings.land } = choices[project.id] ?? {};
+  const target = chosen ?? follows?.task.target ?? project.target;
   const choose = (choice: (typeof choices)[string]): void =>
     setChoices({ ...choices, [project.id]: { ...choices[project.id], ...choice } });
   const inspection = useQuery(api.projects.inspect.queryOptions({ projectId: project.id, target }));
   const { data: settings } = useQuery(api.settings.get.queryOptions());
-  const openRun = useOpenRun();
-  const draft = earlier ? `goal:${earlier.id}` : "goal";
-  const create = useMutation(
-    api.runs.create.mutationOptions({
-      onSuccess(run) {
-        store(draft, null);
-        openRun(run);
-      },
-    }),
-  );
+  const message = useMessage(draft, initial);
+  const given = task?.doneBy ? undefined : task?.done;
+  const [hasCriterion, setHasCriterion] = useState(given !== undefined);
   const base = inspection.data?.base;
   const { is } = useCaller();
   const mayApprove = is("approver") && !project.settings.separateApprover;
   const policy = strictest(project.settings.policy, base?.policy, { allowYes: mayApprove });
+  const mayMerge = Boolean(policy.allowYes) && hasCriterion;
 
-  const submit = (field: Fields): void =>
-    create.mutate({
+  const send = (field: Fields): Promise<RunView> => {
+    const shared = {
+      attachments: message.files,
+      // The server knows where a follow-up belongs.
+      target: follows ? chosen : target,
+      model: field("model") || null,
+      effort: Effort.safeParse(field("effort")).data,
+      limits: readLimits(field),
+    };
+    if (asks) {
+      const about = follows ? { runId: follows.id } : { projectId: project.id };
+      return client.runs.ask.mutate({ ...shared, ...about, question: message.text });
+    }
+    return client.runs.create.mutate({
+      ...shared,
       projectId: project.id,
-      again: earlier?.id,
-      target,
+      again: again?.id,
+      follow: follows?.id,
       land,
-      goal: field("goal"),
+      goal: message.text,
       done: readDone(field),
       protect: linesOf(field("protect")),
-      model: field("model") || null,
       routes: readRoutes(field),
-      limits: readLimits(field),
       priority: numberOrText(field("priority") || "0"),
       reviewPlan: field("reviewPlan") !== "",
       yes: field("yes") !== "",
     });
+  };
+  const openRun = useOpenRun();
+  const create = useMutation({
+    mutationFn: send,
+    onSuccess(run) {
+      message.clear();
+      openRun(run);
+    },
+  });
+  // A refusal of a file names it. Any other may be about a field far below the box.
+  const isAboutFile = message.files.some(({ name }) => create.error?.message.includes(name));
+  const box = {
+    ...message,
+    changeFiles(change: (files: Upload[]) => Upload[]) {
+      create.reset();
+      message.changeFiles(change);
+    },
+  };
+  const isDelivered = !asks && !chosen && follows?.delivered;
 
   return (
-    <Form onSubmit={submit} onChange={() => create.isError && create.reset()}>
+    <Form onSubmit={(field) => create.mutate(field)} onChange={() => create.isError && create.reset()}>
       {settings?.active.problem && (
         <Notice
           tone="hold"
@@ -99,7 +141,14 @@ export function TaskForm({
         <div className="flex flex-col gap-2">
           {projectSelect}
           <div className="flex min-h-5 flex-col gap-2">
-            {inspection.data ? (
+            {asks && follows ? (
+              <p className="text-muted">It is answered among that run’s files.</p>
+            ) : isDelivered ? (
+              <p className="text-muted">
+                It adds its commit to <Code>{follows.merged?.branch}</Code>. If that branch has been merged or deleted,
+                it starts from <Code>{target}</Code>.
+              </p>
+            ) : inspection.data ? (
               <BaseLine target={target} inspection={inspection.data} />
             ) : inspection.error ? (
               <Refusal error={inspection.error} />
@@ -108,81 +157,101 @@ export function TaskForm({
             )}
           </div>
         </div>
-        <DraftArea
-          draft={draft}
+        <Composer
           autoFocus
-          name="goal"
-          label="Goal"
           rows={4}
-          defaultValue={task?.goal}
-          placeholder="Trim names before they are saved"
-          hint="Its first line becomes the subject of the commit."
+          message={box}
+          place={follows ? { runId: follows.id } : base ? { projectId: project.id, commit: base.commit } : undefined}
+          label={asks ? "Question" : "Goal"}
+          placeholder={asks ? "Where are names checked before they are saved?" : "Trim names before they are saved"}
+          error={isAboutFile ? create.error : null}
         />
-        <DoneFields initial={task?.done} profile={base?.profile} />
-        <Fold keep title="More options" open={earlier !== undefined}>
+        {asks && (
+          <p className="text-muted">The agent reads the code and answers, with links to it. It changes nothing.</p>
+        )}
+        <div hidden={asks}>
+          <DoneFields initial={given} profile={base?.profile} onGiven={setHasCriterion} />
+        </div>
+        <Fold keep title="More options" open={again !== undefined}>
           <div className="flex flex-col gap-4 pt-1">
             <div className="grid gap-4 sm:grid-cols-2">
-              <BranchSelect
-                label="Target branch"
-                branches={inspection.data?.branches}
-                value={target}
-                onChange={(branch) => choose({ target: branch })}
-              />
-              <Input
-                name="priority"
-                label="Priority"
-                placeholder="0"
-                defaultValue={task?.priority || ""}
-                hint="Higher goes first in the queue."
-              />
-            </div>
-            <LandSelect value={land} onChange={(way) => choose({ land: way })} />
-            <TextArea
-              mono
-              name="protect"
-              label="Protected paths"
-              rows={2}
-              defaultValue={task?.protect.join("\n")}
-              placeholder="src/billing/**"
-              hint="One glob a line. A change to any of them fails the gate."
-            />
-            <div className="flex flex-col gap-2">
               <ModelInput
                 label="Model"
-                defaultValue={earlier?.scripted ? "" : (task?.model ?? "")}
+                defaultValue={models?.model ?? ""}
                 placeholder={settings?.active.model ?? "provider:id"}
               />
-              <RouteFields initial={task?.routes} placeholder="The same" summaryPlaceholder="Only if one is set" />
+              <Select name="effort" label="Effort" defaultValue={models?.effort} hint="How hard the model thinks.">
+                <option value="">As in Settings</option>
+                {Effort.options.map((effort) => (
+                  <option key={effort} value={effort}>
+                    {effort === "xhigh" ? "Extra high" : capitalize(effort)}
+                  </option>
+                ))}
+              </Select>
             </div>
-            <LimitFields present={{ ...DEFAULT_LIMITS, ...base?.limits }} initial={earlier?.limits} />
-            <Checkbox
-              key={`plan ${policy.reviewPlan}`}
-              name="reviewPlan"
-              label="Review the plan first"
-              defaultChecked={policy.reviewPlan || task?.reviewPlan}
-              disabled={policy.reviewPlan}
-              hint={policy.reviewPlan ? "This project's policy requires it." : "The run stops before its first edit."}
-            />
-            <Checkbox
-              key={`yes ${policy.allowYes}`}
-              name="yes"
-              label={`${UNASKED[land]} a small green change by itself`}
-              defaultChecked={policy.allowYes && task?.yes}
-              disabled={!policy.allowYes}
-              hint={
-                policy.allowYes
-                  ? "At most 3 files and no findings. Unusual commands then run unasked too, inside the sandbox. Packages always ask."
-                  : is("approver")
-                    ? "This project's policy doesn't allow it."
-                    : "That takes the role approver."
-              }
-            />
+            <div hidden={asks}>
+              <RouteFields initial={models?.routes} placeholder="The same" summaryPlaceholder="Only if one is set" />
+            </div>
+            <div hidden={asks && follows !== undefined} className="grid gap-4 sm:grid-cols-2">
+              <BranchSelect
+                label={asks ? "Branch" : "Target branch"}
+                branches={inspection.data?.branches}
+                value={isDelivered ? (follows.merged?.branch ?? target) : target}
+                onChange={(branch) => choose({ target: branch })}
+              />
+              <div hidden={asks}>
+                <Input
+                  name="priority"
+                  label="Priority"
+                  placeholder="0"
+                  defaultValue={task?.priority || ""}
+                  hint="Higher goes first in the queue."
+                />
+              </div>
+            </div>
+            <LimitFields present={{ ...DEFAULT_LIMITS, ...base?.limits }} initial={again?.limits} />
+            <div hidden={asks} className="flex flex-col gap-4">
+              <LandSelect value={land} onChange={(way) => choose({ land: way })} />
+              <TextArea
+                mono
+                name="protect"
+                label="Protected paths"
+                rows={2}
+                defaultValue={earlier?.task.protect.join("\n")}
+                placeholder="src/billing/**"
+                hint="One glob a line. A change to any of them fails the gate."
+              />
+              <Checkbox
+                key={`plan ${policy.reviewPlan}`}
+                name="reviewPlan"
+                label="Review the plan first"
+                defaultChecked={policy.reviewPlan || task?.reviewPlan}
+                disabled={policy.reviewPlan}
+                hint={policy.reviewPlan ? "This project's policy requires it." : "The run stops before its first edit."}
+              />
+              <Checkbox
+                key={`yes ${mayMerge}`}
+                name="yes"
+                label={`${UNASKED[land]} a small green change by itself`}
+                defaultChecked={mayMerge && task?.yes}
+                disabled={!mayMerge}
+                hint={
+                  mayMerge
+                    ? "At most 3 files and no findings. Packages always ask."
+                    : policy.allowYes
+                      ? "Say above what counts as done. Under the agent’s own proposal, a person always approves."
+                      : is("approver")
+                        ? "This project's policy doesn't allow it."
+                        : "That takes the role approver."
+                }
+              />
+            </div>
           </div>
         </Fold>
       </Card>
-      <Refusal error={create.error} />
+      <Refusal error={isAboutFile ? null : create.error} />
       <Button type="submit" look="primary" className="self-end" busy={create.isPending || create.isSuccess}>
-        Start the task
+        {asks ? "Ask" : "Start the task"}
         <Key>Ctrl ↵</Key>
       </Button>
     </Form>

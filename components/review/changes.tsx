@@ -4,19 +4,20 @@ import { isUnchecked } from "@/server/core/model/finding-kinds";
 import type { RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useAddress } from "../data/use-address";
-import { describeDone } from "../run/overview";
 import { Card } from "../ui/layout";
 import { Markdown } from "../ui/markdown";
 import { Confirm } from "../ui/dialogs";
+import { onDemand } from "../ui/on-demand";
 import { Empty } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Prose } from "../ui/text";
 import { fileAnchor } from "./file-card";
 import { FileList } from "./file-list";
 import { Findings } from "./findings";
-import { MergeBar } from "./merge-bar";
 import { useAcknowledgements, useReview } from "./use-review";
 import { VerdictView } from "./verdict-view";
+
+const MergeBar = onDemand("merge-bar", async () => (await import("./merge-bar")).MergeBar);
 
 /** The change, as a pull request would show it. At a merge checkpoint it can be marked, trimmed and answered. */
 export function Changes({ run }: { run: RunView }): ReactNode {
@@ -62,7 +63,6 @@ function Change({ run }: { run: RunView }): ReactNode {
         <div className="grid gap-4 lg:grid-cols-2">
           <Card title="Summary" aside={run.review ? `By ${run.review.author.name}` : "In the agent’s words"}>
             {run.review ? <Prose>{run.review.message}</Prose> : <Markdown>{run.summary || "None was given."}</Markdown>}
-            {run.kind === "task" && <p className="wrap-anywhere text-muted">Done when {describeDone(run.task.done)}</p>}
           </Card>
           <Card
             title="Verdict"

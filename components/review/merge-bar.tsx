@@ -1,4 +1,4 @@
-import { GitBranch, GitMerge } from "lucide-react";
+import { GitBranch, GitMerge, MessageCircle } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { count } from "@/server/core/base/text";
 import type { Answer } from "@/server/core/model/checkpoint";
@@ -7,10 +7,13 @@ import { isUnchecked, isWeakening } from "@/server/core/model/finding-kinds";
 import { describeLanding, landingBranch } from "@/server/core/model/landing-branch";
 import type { Verdict } from "@/server/core/model/verdict";
 import type { RunView } from "@/server/core/views/view";
-import { useAnswer } from "../checkpoints/use-answer";
+import { useAnswer, type Terms } from "../checkpoints/use-answer";
+import { Composer } from "../compose/composer";
+import { useMessage } from "../compose/use-message";
 import { useAddress } from "../data/use-address";
 import { useWhyNotApprove } from "../data/use-caller";
 import { approvalWords } from "../landing/words";
+import { ChangeDone, readDone } from "../new-task/done-fields";
 import { Button } from "../ui/button";
 import { DraftArea } from "../ui/draft-area";
 import { TextArea } from "../ui/form";
@@ -33,6 +36,7 @@ export function MergeBar({
   acknowledged: ReadonlySet<string>;
 }): ReactNode {
   const answer = useAnswer(review.checkpointId);
+  const request = useMessage(storedNames(run).request);
   const whyNot = useWhyNotApprove(run);
   const [, setParams] = useAddress();
   const [asking, setAsking] = useState<Answer["decision"] | null>(null);
@@ -40,8 +44,9 @@ export function MergeBar({
     answer.reset();
     setAsking(decision);
   };
-  const give = (decision: Answer["decision"], rest: Partial<Answer>): void =>
+  const give = (decision: Answer["decision"], rest: Terms): void =>
     answer.give(decision, rest, () => {
+      request.clear();
       forgetReview(run);
       setParams({ tab: null });
       scrollTo({ top: 0 });
@@ -91,6 +96,10 @@ export function MergeBar({
           </>
         )}
       </p>
+      <Button aria-label="Ask about this change" onClick={() => setParams({ ask: 1 })}>
+        <MessageCircle />
+        <span className="max-sm:hidden">Ask</span>
+      </Button>
       <Button look="danger" shortcut="x" className="max-sm:flex-1" onClick={() => ask("reject")}>
         Reject
       </Button>
@@ -119,8 +128,9 @@ export function MergeBar({
           verb={verb}
           onConfirm={(field) => give("approve", { confirmed, message: field("message") })}
         >
-          <TextArea
+          <DraftArea
             mono
+            draft={storedNames(run).message}
             name="message"
             label="Commit message"
             rows={10}
@@ -140,11 +150,13 @@ export function MergeBar({
           title="Request changes"
           description="The agent goes on from its present work, and the result comes back to you through the gate."
           verb="Send to the agent"
-          onConfirm={(field) => give("revise", { note: field("note"), comments })}
+          onConfirm={(field) =>
+            give("revise", { note: request.text, attachments: request.files, comments, done: readDone(field) })
+          }
         >
-          <DraftArea
-            draft={storedNames(run).request}
-            name="note"
+          <Composer
+            message={request}
+            place={{ runId: run.id }}
             label={comments.length > 0 ? "Anything else (optional)" : "What should change"}
             rows={4}
           />
@@ -166,6 +178,7 @@ export function MergeBar({
               </Button>
             </div>
           ))}
+          <ChangeDone run={run} />
         </Confirm>
       )}
       {asking === "reject" && (

@@ -13,8 +13,16 @@ export type Draft = LineComment & { version: string };
 const readDrafts = (stored: unknown): Draft[] => (Array.isArray(stored) ? (stored as Draft[]) : []);
 
 /** Where this browser keeps the parts of a review that are not sent yet. */
-export function storedNames({ id }: RunView): Record<"comments" | "acknowledged" | "request", string> {
-  return { comments: `comments:${id}`, acknowledged: `acknowledged:${id}`, request: `request:${id}` };
+export function storedNames({
+  id,
+  checkpoint,
+}: RunView): Record<"comments" | "acknowledged" | "request" | "message", string> {
+  return {
+    comments: `comments:${id}`,
+    acknowledged: `acknowledged:${id}`,
+    request: `request:${id}`,
+    message: `message:${checkpoint?.id}`,
+  };
 }
 
 export function forgetReview(run: RunView): void {

@@ -15,7 +15,7 @@ export function CostCard({ run }: { run: RunView }): ReactNode {
     ["Tokens", usage.inputTokens + usage.outputTokens, limits.maxTokens, compact],
     ["Minutes", run.time.working / 60_000, limits.maxMinutes, compact],
     ["Steps", run.steps, limits.maxSteps, number],
-    ["Attempts", run.attempts, limits.maxAttempts, number],
+    ["Attempts", run.attempts, run.kind === "task" ? limits.maxAttempts : null, number],
   ];
   return (
     <Card title="Cost and budget" aside={run.scripted ? "A script costs nothing" : cost(usage)}>
@@ -24,7 +24,7 @@ export function CostCard({ run }: { run: RunView }): ReactNode {
           {spending.map((row, index) => (
             <li key={index} className="grid grid-cols-[minmax(0,1fr)_auto] gap-x-3 border-b pb-2 tabular-nums">
               <p>
-                {ROUTE_WORDS[row.route]}{" "}
+                {run.kind === "question" ? "Answering" : ROUTE_WORDS[row.route]}{" "}
                 <span className="font-mono text-xs wrap-anywhere text-muted">
                   <Breakable>{row.model}</Breakable>
                 </span>

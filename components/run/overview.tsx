@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import type { Done } from "@/server/core/model/task";
 import type { RunView } from "@/server/core/views/view";
 import { PlanView } from "../checkpoints/plan-view";
 import { withParams } from "../data/use-address";
@@ -8,30 +7,31 @@ import { Card, Facts } from "../ui/layout";
 import { Link } from "../ui/link";
 import { Paged } from "../ui/states";
 import { Code, LineCounts, Prose } from "../ui/text";
+import { Attachments } from "./attachments";
 import { AttemptsCard } from "./attempts-card";
 import { CostCard } from "./cost-card";
-
-export function describeDone(done: Done): ReactNode {
-  if (done.kind === "refactor") return "the checks stay as green as they were";
-  if (done.kind === "expect") return `a new test proves: ${done.text}`;
-  return (
-    <>
-      <Code>{done.command}</Code> exits with 0
-    </>
-  );
-}
+import { describeDone } from "./done-line";
 
 /** The right-hand pane while no step is selected. */
 export function Overview({ run }: { run: RunView }): ReactNode {
   const { task, review } = run;
+  const isQuestion = run.kind === "question";
   const facts: ([string, ReactNode] | false | null)[] = [
     review
       ? [
           run.undoes ? "Reverts" : "Branch",
           <Code key="branch">{`${review.branch} at ${review.commit.slice(0, 7)}`}</Code>,
         ]
-      : ["Goal", <Prose key="goal">{task.goal}</Prose>],
-    review ? ["Author", review.author.name] : ["Done when", describeDone(task.done)],
+      : [
+          isQuestion ? "Question" : "Goal",
+          <div key="goal">
+            <Prose>{task.goal}</Prose>
+            <Attachments files={run.attachments} />
+          </div>,
+        ],
+    review && ["Author", review.author.name],
+    run.kind === "task" && (!task.doneBy || run.plan !== null) && ["Done when", describeDone(task.done)],
+    task.effort !== undefined && ["Effort", task.effort],
     task.protect.length > 0 && ["Protected", <Code key="protect">{task.protect.join(", ")}</Code>],
     run.base !== null && ["Base", <Code key="base">{run.base.slice(0, 7)}</Code>],
     ["Run", <Code key="id">{run.id}</Code>],
@@ -76,10 +76,10 @@ export function Overview({ run }: { run: RunView }): ReactNode {
           <PlanView plan={run.plan} />
         </Card>
       )}
-      <Card title="Task">
+      <Card title={isQuestion ? "About it" : "Task"}>
         <Facts rows={facts.filter((fact) => !!fact)} />
       </Card>
-      {run.kind === "task" && <CostCard run={run} />}
+      {!review && <CostCard run={run} />}
     </div>
   );
 }

@@ -13,9 +13,14 @@ import { LandedActions } from "../landing/landed-actions";
 import { Button } from "../ui/button";
 import { capitalize } from "../ui/format";
 import { SOFT, STATUS_LOOKS, StatusIcon } from "../ui/status";
+import { DoneLine } from "./done-line";
 
-const TASK_PHASES: Phase[] = ["plan", "retrieve", "edit", "verify", "commit"];
-const REVIEW_PHASES: Phase[] = ["verify", "commit"];
+const PHASES: Record<RunView["kind"], Phase[]> = {
+  task: ["plan", "retrieve", "edit", "verify", "commit"],
+  question: [],
+  review: ["verify", "commit"],
+  undo: ["verify", "commit"],
+};
 
 function describePass(findings: readonly Finding[]): string {
   const weakenings = findings.filter(isAvoidable).length;
@@ -28,11 +33,14 @@ function describePass(findings: readonly Finding[]): string {
 
 /** Where the run is, and why. */
 function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [what: ReactNode, why: string] {
+  const isQuestion = run.kind === "question";
+  const reason = isQuestion ? "" : run.phaseReason;
+  const outcome = isQuestion ? "It was not answered." : "Nothing was merged.";
   switch (run.status) {
     case "queued":
-      return ["Waiting for a free worker.", run.phaseReason];
+      return ["Waiting for a free worker.", reason];
     case "working":
-      return [`${run.activity}…`, latest?.type === "model.failed" ? latest.title : run.phaseReason];
+      return [`${run.activity}…`, latest?.type === "model.failed" ? latest.title : reason];
     case "waiting_approval":
       if (run.checkpoint?.kind !== "merge")
         return mayApprove
@@ -55,9 +63,9 @@ function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [w
           : "It is exactly what the gate passed.",
       ];
     case "failed":
-      return [run.stop?.message, "Nothing was merged."];
+      return [run.stop?.message, outcome];
     case "cancelled":
-      return ["Cancelled.", "Nothing was merged."];
+      return ["Cancelled.", outcome];
   }
 }
 
@@ -70,12 +78,12 @@ export function Progress({
   latest?: TimelineEntry;
   onReview: (() => void) | null;
 }): ReactNode {
-  const phases = run.kind === "task" ? TASK_PHASES : REVIEW_PHASES;
+  const phases = PHASES[run.kind];
   const reached = phases.indexOf(run.phase);
   const [what, why] = standing(run, useWhyNotApprove(run) === null, latest);
   return (
     <div className="rounded-lg border bg-surface">
-      <ol aria-label="Phases" className="flex gap-1 border-b p-1.5">
+      <ol aria-label="Phases" hidden={phases.length === 0} className="flex gap-1 border-b p-1.5">
         {phases.map((phase, index) => (
           <li
             key={phase}
@@ -94,9 +102,16 @@ export function Progress({
         ))}
       </ol>
       <div className="flex min-h-12 flex-wrap items-center justify-between gap-2 px-4 py-2">
-        <p role="status" aria-label="Standing" className="min-w-0 flex-1 basis-64 wrap-anywhere">
-          <span className="font-medium">{what}</span> <span className="text-muted">{why}</span>
-        </p>
+        <div className="min-w-0 flex-1 basis-64 wrap-anywhere">
+          <p role="status" aria-label="Standing">
+            <span className="font-medium">{what}</span> <span className="text-muted">{why}</span>
+          </p>
+          {run.kind === "task" && (
+            <p className="line-clamp-2 text-muted">
+              <DoneLine run={run} />
+            </p>
+          )}
+        </div>
         {run.checkpoint?.kind === "merge" && onReview && (
           <Button look="primary" onClick={onReview}>
             Review the change

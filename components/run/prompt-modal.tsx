@@ -6,10 +6,17 @@ import { Fold } from "../ui/form";
 import { Modal } from "../ui/dialogs";
 import { Loaded, Paged } from "../ui/states";
 import { Block, Pre } from "../ui/text";
+import { Attachments } from "./attachments";
 
 function MessageBlock({ message }: { message: Message }): ReactNode {
+  if (message.role === "tool") return <Block title={`Result of ${message.name}`}>{message.text}</Block>;
   if (message.role === "assistant") return <Block title="Assistant">{message.parts.map(partText).join("\n")}</Block>;
-  return <Block title={message.role === "user" ? "User" : `Result of ${message.name}`}>{message.text}</Block>;
+  return (
+    <div>
+      <Block title="User">{message.text}</Block>
+      <Attachments files={message.images} />
+    </div>
+  );
 }
 
 export function PromptModal({ runId, seq, onClose }: { runId: string; seq: number; onClose: () => void }): ReactNode {

@@ -1,12 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
-import { Ban, Download, FileJson, GitBranch, RotateCw } from "lucide-react";
+import { Ban, CornerDownRight, Download, FileJson, GitBranch, MessageCircle, RotateCw } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { hasEnded } from "@/server/core/run/state";
 import type { RunView } from "@/server/core/views/view";
 import { api, client, showRun } from "../data/api";
+import { useAddress } from "../data/use-address";
 import { useCaller } from "../data/use-caller";
-import { LinkButton } from "../ui/button";
+import { Button, LinkButton } from "../ui/button";
 import { Confirm, Modal } from "../ui/dialogs";
 import { Menu } from "../ui/menu";
 import { Refusal } from "../ui/states";
@@ -35,15 +36,32 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
   const download = useMutation({ mutationFn: downloadPatch });
   const { is } = useCaller();
   const ended = hasEnded(run.status);
-  const again = is("member") && run.kind === "task" && `/new?again=${run.id}`;
+  const [, setParams] = useAddress();
+  const again = is("member") && !run.review && `/new?again=${run.id}`;
+  const againWords = run.kind === "question" ? "Ask again" : "Run again";
+  const cameToNothing = ended && run.status !== "done";
+  // An answered question's page has boxes for both.
+  const mayGoOn = is("member") && !(run.kind === "question" && run.status === "done");
   const hasWork = run.files.length > 0;
 
   return (
     <div className="flex gap-2">
-      {ended && again && (
+      {mayGoOn && (
+        <Button shortcut="a" onClick={() => setParams({ ask: 1 })}>
+          <MessageCircle />
+          Ask
+        </Button>
+      )}
+      {mayGoOn && ended && (
+        <LinkButton href={`/new?follow=${run.id}`}>
+          <CornerDownRight />
+          Follow up
+        </LinkButton>
+      )}
+      {cameToNothing && again && (
         <LinkButton href={again}>
           <RotateCw />
-          <span className="max-sm:sr-only">Run again</span>
+          <span className="max-sm:sr-only">{againWords}</span>
         </LinkButton>
       )}
       <Menu
@@ -54,7 +72,8 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
           hasWork &&
             is("approver") &&
             !run.merged && { icon: GitBranch, label: "Take over as a branch", onSelect: () => setAsking("takeOver") },
-          !ended && again !== false && { icon: RotateCw, label: "Run again", onSelect: () => router.push(again) },
+          !cameToNothing &&
+            again !== false && { icon: RotateCw, label: againWords, onSelect: () => router.push(again) },
           !ended && is("member") && { icon: Ban, label: "Cancel the run", onSelect: () => setAsking("cancel") },
         ]}
       />
@@ -62,7 +81,7 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
         <Confirm
           danger
           title="Cancel this run?"
-          description="Your repository stays as it is. The run can't be resumed, but its patch can still be downloaded."
+          description={`Your repository stays as it is. The run can't be resumed${hasWork ? ", but its patch can still be downloaded" : ""}.`}
           verb="Cancel the run"
           command={cancel}
           onConfirm={() => cancel.mutate({ runId: run.id })}

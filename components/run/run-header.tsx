@@ -14,8 +14,10 @@ export function RunHeader({ run }: { run: RunView }): ReactNode {
   const { usage } = run;
   return (
     <div className="flex flex-col gap-1.5">
-      <div className="flex items-start justify-between gap-3">
-        <h1 className="min-w-0 pt-1 text-xl font-semibold tracking-tight wrap-anywhere">{firstLine(run.goal, 160)}</h1>
+      <div className="flex flex-wrap items-start justify-between gap-x-3 gap-y-1.5">
+        <h1 className="min-w-0 flex-1 basis-56 pt-1 text-xl font-semibold tracking-tight wrap-anywhere">
+          {firstLine(run.goal, 160)}
+        </h1>
         <RunActions run={run} />
       </div>
       <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5 text-muted tabular-nums">
@@ -31,13 +33,18 @@ export function RunHeader({ run }: { run: RunView }): ReactNode {
           >
             {nameOf(run.projectId) || "Project"}
           </Link>{" "}
-          → <Code>{run.task.target}</Code>
+          {run.kind === "question" ? "on" : "→"} <Code>{run.task.target}</Code>
         </span>
         {run.author && <span title={run.author.email}>Started by {run.author.name}</span>}
         {run.approver && <span title={run.approver.email}>Approved by {run.approver.name}</span>}
         {run.undoes && (
           <Link href={`/runs/${run.undoes}`} className="link">
             The run that it undoes
+          </Link>
+        )}
+        {run.follows && (
+          <Link href={`/runs/${run.follows}`} className="link">
+            The run that it {run.kind === "question" ? "is about" : "follows up"}
           </Link>
         )}
         <span title="Since it was created">

@@ -18,18 +18,20 @@ import { number } from "../ui/format";
 import { onDemand } from "../ui/on-demand";
 import { Loaded, Notice } from "../ui/states";
 import { Badge } from "../ui/status";
-import { NoteForm } from "./note-form";
+import { Activity } from "./activity";
 import { BranchNotice, ChecksNotice, ConflictsCard } from "./notices";
-import { Overview } from "./overview";
 import { Progress } from "./progress";
 import { RunHeader } from "./run-header";
-import { TimelineCard } from "./timeline-card";
 
 const CheckpointPanel = onDemand(
   "checkpoint-panel",
   async () => (await import("../checkpoints/checkpoint-panel")).CheckpointPanel,
 );
-const StepDetail = onDemand("step-detail", async () => (await import("./step-detail")).StepDetail);
+const Answered = onDemand("answered", async () => (await import("../questions/answered")).Answered);
+const QuestionsCard = onDemand("questions", async () => (await import("../questions/about-run")).QuestionsCard);
+const ReplyCard = onDemand("reply", async () => (await import("../questions/about-run")).ReplyCard);
+const AskModal = onDemand("ask", async () => (await import("../questions/about-run")).AskModal);
+const FileModal = onDemand("cited-file", async () => (await import("../questions/file-modal")).FileModal);
 const StopPanel = onDemand("stop-panel", async () => (await import("./stop-panel")).StopPanel);
 
 const TAB =
@@ -54,20 +56,40 @@ function LoadRun({ runId }: { runId: string }): ReactNode {
 }
 
 function RunPage({ run, timeline }: { run: RunView; timeline: Timeline }): ReactNode {
+  const [{ ask, source, lines }, setParams] = useAddress();
+  const Body = run.kind === "question" && run.status === "done" ? Answered : Work;
+  return (
+    <div className="flex flex-col gap-4">
+      <RunHeader run={run} />
+      <Body run={run} timeline={timeline} />
+      {ask && <AskModal run={run} onClose={() => setParams({ ask: null })} />}
+      {source && (
+        <FileModal
+          runId={run.id}
+          path={source}
+          lines={lines}
+          onClose={() => setParams({ source: null, lines: null })}
+        />
+      )}
+    </div>
+  );
+}
+
+function Work({ run, timeline }: { run: RunView; timeline: Timeline }): ReactNode {
   const { inTeam, is } = useCaller();
   const [params, setParams] = useAddress();
   const step = Number(params.step) || null;
-  const [note, setNote] = useDraft(`note:${run.id}`);
+  const [note] = useDraft(`note:${run.id}`);
   // Until a person chooses, the page shows what the run needs of them. It doesn't move away from under their typing.
   const usual = run.checkpoint?.kind === "merge" && step === null && !note ? "changes" : "activity";
   const tab = params.tab === "changes" || params.tab === "activity" ? params.tab : usual;
   return (
-    <div className="flex flex-col gap-4">
-      <RunHeader run={run} />
+    <>
       <Progress
         run={run}
         latest={timeline.entries.findLast(
-          ({ type, title }) => title && type !== "run.interrupted" && type !== "run.requeued",
+          ({ type, title }) =>
+            title && type !== "run.interrupted" && type !== "run.requeued" && type !== "question.asked",
         )}
         onReview={tab === "changes" ? null : () => setParams({ tab: "changes", step: null })}
       />
@@ -84,35 +106,29 @@ function RunPage({ run, timeline }: { run: RunView; timeline: Timeline }): React
       </fieldset>
       <ChecksNotice run={run} />
       <ConflictsCard run={run} />
-      <Tabs.Root value={tab} onValueChange={(chosen) => setParams({ tab: chosen })}>
-        <Tabs.List aria-label="Views of the run" className="mb-4 flex gap-5 border-b">
-          <Tabs.Trigger value="activity" className={TAB}>
-            Activity
-          </Tabs.Trigger>
-          <Tabs.Trigger value="changes" className={TAB}>
-            Changes
-            <Badge>{number(run.files.length)}</Badge>
-          </Tabs.Trigger>
-        </Tabs.List>
-        <Tabs.Content value="activity" tabIndex={-1} className="grid items-start gap-4 outline-none lg:grid-cols-2">
-          <TimelineCard run={run} timeline={timeline} selected={step} onSelect={(seq) => setParams({ step: seq })}>
-            {is("member") && <NoteForm run={run} text={note} onChange={setNote} />}
-          </TimelineCard>
-          {step === null ? (
-            <Overview run={run} />
-          ) : (
-            <StepDetail
-              key={step}
-              runId={run.id}
-              seq={step}
-              onClose={() => setParams({ step: null, tab: "activity" })}
-            />
-          )}
-        </Tabs.Content>
-        <Tabs.Content value="changes" tabIndex={-1} className="outline-none">
-          <Changes run={run} />
-        </Tabs.Content>
-      </Tabs.Root>
-    </div>
+      {run.checkpoint?.kind === "merge" && run.answer !== null && <ReplyCard run={run} />}
+      {run.questions.length > 0 && <QuestionsCard run={run} />}
+      {run.kind === "question" ? (
+        <Activity run={run} timeline={timeline} />
+      ) : (
+        <Tabs.Root value={tab} onValueChange={(chosen) => setParams({ tab: chosen })}>
+          <Tabs.List aria-label="Views of the run" className="mb-4 flex gap-5 border-b">
+            <Tabs.Trigger value="activity" className={TAB}>
+              Activity
+            </Tabs.Trigger>
+            <Tabs.Trigger value="changes" className={TAB}>
+              Changes
+              <Badge>{number(run.files.length)}</Badge>
+            </Tabs.Trigger>
+          </Tabs.List>
+          <Tabs.Content value="activity" tabIndex={-1} className="outline-none">
+            <Activity run={run} timeline={timeline} />
+          </Tabs.Content>
+          <Tabs.Content value="changes" tabIndex={-1} className="outline-none">
+            <Changes run={run} />
+          </Tabs.Content>
+        </Tabs.Root>
+      )}
+    </>
   );
 }

@@ -25,6 +25,12 @@ const TITLES: Partial<Record<RunEvent["type"], string>> = {
   "loop.noticed": "A hint about a loop",
   "note.added": "Told the agent",
   "note.sent": "From a person",
+  "conversation.opened": "The conversation begins",
+  "conversation.continued": "Told the agent what to do next",
+  "conversation.compacted": "Compacted the conversation",
+  "context.retrieved": "The planned files",
+  "rules.shown": "The rules of a folder",
+  "plan.submitted": "The plan",
   "run.blocked": "Blocked",
   "run.failed": "Failed",
 };

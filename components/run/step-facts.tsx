@@ -1,16 +1,19 @@
 import type { ReactNode } from "react";
-import { listSome } from "@/server/core/base/text";
+import { dollars, listSome } from "@/server/core/base/text";
+import { imagesOf, type Attachment } from "@/server/core/model/attachment";
 import type { Answer, Subject } from "@/server/core/model/checkpoint";
 import { describeDependencyChanges } from "@/server/core/model/packages";
 import type { EventOf, RunEvent } from "@/server/core/run/events";
 import { narrate } from "@/server/core/views/narrate";
 import { PlanView } from "../checkpoints/plan-view";
 import { describeLimits } from "../new-task/limit-fields";
-import { capitalize, duration } from "../ui/format";
+import { capitalize, describeTokens, duration, number } from "../ui/format";
 import { Facts } from "../ui/layout";
+import { Link } from "../ui/link";
 import { Markdown } from "../ui/markdown";
 import { Block, Code, Prose } from "../ui/text";
-import { describeDone } from "./overview";
+import { Attachments } from "./attachments";
+import { describeDone } from "./done-line";
 import { StopMessage } from "./stop-message";
 
 const MOST_LISTED = 60;
@@ -23,11 +26,39 @@ function facts(values: Record<string, ReactNode>): ReactNode {
   return <Facts rows={Object.entries(values).filter(([, value]) => Boolean(value))} />;
 }
 
+function attached(files: readonly Attachment[] = []): ReactNode {
+  return (
+    <>
+      <Attachments files={imagesOf(files)} />
+      {files.map(
+        (file, index) =>
+          "text" in file && (
+            <Block key={index} title={file.name}>
+              {file.text}
+            </Block>
+          ),
+      )}
+    </>
+  );
+}
+
+const runLink = (id: string | undefined): ReactNode =>
+  id && (
+    <Link href={`/runs/${id}`} className="link">
+      {id}
+    </Link>
+  );
+
 /** A step that has no output of its own, in words. */
 export function StepFacts({ event }: { event: RunEvent }): ReactNode {
   switch (event.type) {
     case "run.created":
-      return created(event);
+      return (
+        <>
+          {created(event)}
+          {attached(event.attachments)}
+        </>
+      );
     case "workspace.prepared": {
       const { packageManager, typecheck, test, format, checks } = event.profile;
       return facts({
@@ -50,21 +81,78 @@ export function StepFacts({ event }: { event: RunEvent }): ReactNode {
     case "run.failed":
       return <StopMessage {...event} />;
     case "note.sent":
-      return facts({ Question: prose(event.question), [event.question ? "Answer" : "Note"]: prose(event.text) });
+      return (
+        <>
+          {facts({ Question: prose(event.question), [event.question ? "Answer" : "Note"]: prose(event.text) })}
+          {attached(event.attachments)}
+        </>
+      );
     case "note.added":
+      return (
+        <>
+          <Block title="What the model was told">{event.text}</Block>
+          {attached(event.attachments)}
+        </>
+      );
+    case "conversation.opened":
+      return <Block title="What the model was told">{event.prompt}</Block>;
+    case "conversation.continued":
+    case "rules.shown":
       return <Block title="What the model was told">{event.text}</Block>;
+    case "context.retrieved":
+      return facts({
+        Shown: code(
+          listSome(
+            event.files.map(({ path }) => path),
+            MOST_LISTED,
+          ),
+        ),
+        "No room for all of": code(listSome(event.leftOut ?? [], MOST_LISTED)),
+      });
+    case "plan.submitted":
+      return (
+        <>
+          <PlanView plan={event.plan} />
+          {event.done && facts({ "Done when": describeDone(event.done) })}
+        </>
+      );
+    case "done.changed":
+      return facts({ "Done when": describeDone(event.done) });
+    case "question.asked":
+      return facts({ Question: prose(event.text), "Its run": runLink(event.runId) });
+    case "answer.given":
+      return <Markdown>{event.text}</Markdown>;
+    case "run.answered":
+      return prose("The run ended with the agent’s answer, and changed nothing.");
     case "loop.noticed":
       return <Block title="What the model was told">{event.hint}</Block>;
     case "conversation.compacted":
-      return <Block title="What the model was given in place of the conversation">{event.prompt}</Block>;
+      return (
+        <>
+          {event.summarized &&
+            facts({
+              "Summed up by": code(event.summarized.model),
+              Cost:
+                event.summarized.usage &&
+                `${describeTokens(event.summarized.usage, number)} · ${dollars(event.summarized.cost?.usd ?? null)}`,
+            })}
+          <Block title="What the model was given in place of the oldest part">{event.prompt}</Block>
+        </>
+      );
     case "model.failed":
       return facts({
         Error: prose(event.message),
         "Asked to wait": event.retryAfterMs && duration(event.retryAfterMs),
         Cost: event.partial && "The reply had begun, so the provider may have charged for it.",
       });
+    case "edit.finished":
     case "summary.written":
-      return <Markdown>{event.summary}</Markdown>;
+      return (
+        <>
+          {event.subject && <p className="font-medium">{event.subject}</p>}
+          <Markdown>{event.summary}</Markdown>
+        </>
+      );
     case "files.formatted":
       return facts({ Formatted: code(listSome(event.paths, MOST_LISTED)), Problem: prose(event.problem ?? "") });
     case "merge.finished":
@@ -76,21 +164,23 @@ export function StepFacts({ event }: { event: RunEvent }): ReactNode {
   }
 }
 
-function created({ task, review, undoes }: EventOf<"run.created">): ReactNode {
+function created({ task, review, undoes, question, follows }: EventOf<"run.created">): ReactNode {
   const target = code(task.target);
   if (review) {
     const source = code(`${review.branch} at ${review.commit.slice(0, 7)}`);
     return facts({ [undoes ? "Reverts" : "Branch"]: source, Author: review.author.name, Target: target });
   }
   return facts({
-    Goal: prose(task.goal),
-    "Done when": describeDone(task.done),
+    [question ? "Question" : "Goal"]: prose(task.goal),
+    [question ? "About" : "Follows up"]: runLink(follows),
+    "Done when": !question && (task.doneBy ? "the agent proposes it" : describeDone(task.done)),
     Target: target,
     Protected: code(task.protect.join(", ")),
     Model: code(task.model),
+    Effort: task.effort,
     Limits: describeLimits(task.limits),
     Plan: task.reviewPlan && "A person reviews it first",
-    Approval: task.yes && "Not needed for a small green change",
+    Approval: task.yes && !task.doneBy && "Not needed for a small green change",
   });
 }
 

@@ -2,14 +2,15 @@ import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { isMonthlyCap } from "@/server/core/run/budget";
 import type { RunView } from "@/server/core/views/view";
+import { Composer } from "../compose/composer";
+import { useMessage } from "../compose/use-message";
 import { api, showRun } from "../data/api";
-import { store } from "../data/use-stored";
 import { reasonWords } from "../metrics/facts";
+import { ChangeDone, readDone } from "../new-task/done-fields";
 import { LimitFields, readLimits } from "../new-task/limit-fields";
 import { ModelInput } from "../new-task/model-input";
 import { GoOnRegardless } from "../projects/go-on-regardless";
 import { Button, LinkButton } from "../ui/button";
-import { DraftArea } from "../ui/draft-area";
 import { Fold, Form } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Refusal } from "../ui/states";
@@ -24,10 +25,15 @@ const FURTHER_ATTEMPTS = 2;
 export function StopPanel({ run }: { run: RunView }): ReactNode {
   // The next stop can arrive before the answer to this one's resume, and must not show the words that were just sent.
   const draft = `advice:${run.id}:${run.steps}`;
+  return <Stop key={`${draft} ${run.stop?.reason}`} run={run} draft={draft} />;
+}
+
+function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
+  const advice = useMessage(draft);
   const resume = useMutation(
     api.runs.resume.mutationOptions({
       onSuccess(resumed) {
-        store(draft, null);
+        advice.clear();
         showRun(resumed);
       },
     }),
@@ -35,6 +41,7 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
   const { reason, message } = run.stop ?? { reason: "", message: "" };
   const isCapped = isMonthlyCap(run.stop);
   const asks = reason === "question";
+  const takesAdvice = !BEYOND_THE_AGENT.includes(reason) && !isCapped;
   const raised = reason === "attempts" ? { maxAttempts: run.attempts + FURTHER_ATTEMPTS } : {};
   const limits = <LimitFields present={run.limits} initial={raised} />;
   return (
@@ -42,22 +49,21 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
       <StopMessage reason={reason} message={message} />
       {reason === "crash" && <p className="text-muted">That output is in the terminal or log of Holdpoint’s server.</p>}
       <Form
-        key={`${draft} ${reason}`}
         onSubmit={(field) =>
           resume.mutate({
             runId: run.id,
-            note: field("note"),
+            ...(takesAdvice && { note: advice.text, attachments: advice.files }),
+            done: readDone(field),
             model: field("model") || undefined,
             limits: readLimits(field),
           })
         }
       >
         {(reason === "budget" || reason === "attempts") && !isCapped && limits}
-        {!BEYOND_THE_AGENT.includes(reason) && !isCapped && (
-          <DraftArea
-            draft={draft}
-            name="note"
-            rows={2}
+        {takesAdvice && (
+          <Composer
+            message={advice}
+            place={{ runId: run.id }}
             label={asks ? "Your answer" : "Advice for the agent (optional)"}
           />
         )}
@@ -69,6 +75,7 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
             {limits}
           </Fold>
         )}
+        {reason !== "merge" && <ChangeDone run={run} />}
         <Refusal error={resume.error} />
         <div className="flex flex-wrap gap-2">
           <Button type="submit" look="primary" busy={resume.isPending}>

@@ -1,16 +1,22 @@
-import { LoaderCircle } from "lucide-react";
-import { useLayoutEffect, useMemo, useRef, useState, type ReactNode } from "react";
+import { useMemo, useState, type ReactNode } from "react";
 import type { RunView } from "@/server/core/views/view";
 import type { Timeline } from "../data/use-timeline";
 import { Button } from "../ui/button";
 import { Checkbox, Fold } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Empty, Loaded } from "../ui/states";
-import { Elapsed } from "../ui/text";
+import { useFollowing } from "../ui/use-following";
+import { LiveLine } from "./live-line";
 import { describeReads, sectionsOf, type Step } from "./timeline-lines";
+import { TimelineMessage } from "./timeline-message";
 import { TimelineStep } from "./timeline-step";
 
-const NEAR_THE_END_PX = 40;
+const BEFORE_ATTEMPTS: Record<RunView["kind"], string> = {
+  task: "Setting up and planning",
+  question: "Looking into it",
+  review: "Checking the branch",
+  undo: "Checking the revert",
+};
 
 export function TimelineCard({
   run,
@@ -31,17 +37,12 @@ export function TimelineCard({
     [entries, run.attemptStarts, errorsOnly],
   );
 
-  // It follows new events until the reader scrolls up, and again once they are back at the end.
-  const list = useRef<HTMLDivElement>(null);
-  const follows = useRef(true);
-  const lastTop = useRef(0);
-  useLayoutEffect(() => {
-    if (follows.current) list.current?.scrollTo({ top: list.current.scrollHeight });
-  }, [sections, live, run.activity]);
+  const following = useFollowing();
 
-  const show = (step: Step): ReactNode => (
-    <TimelineStep key={step.seq} step={step} selected={step.seq === selected} onSelect={() => onSelect(step.seq)} />
-  );
+  const show = (step: Step): ReactNode => {
+    const Kind = (step.said ?? step.thought ?? step.attachments) ? TimelineMessage : TimelineStep;
+    return <Kind key={step.seq} step={step} selected={step.seq === selected} onSelect={() => onSelect(step.seq)} />;
+  };
   return (
     <Card
       flush
@@ -49,58 +50,42 @@ export function TimelineCard({
       title="Timeline"
       aside={<Checkbox label="Errors only" checked={errorsOnly} onChange={setErrorsOnly} />}
     >
-      <div
-        ref={list}
-        className="max-h-[max(26rem,calc(100dvh-25rem))] overflow-y-auto px-2 pb-2"
-        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-          const atTheEnd = scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX;
-          follows.current = atTheEnd || (follows.current && scrollTop >= lastTop.current);
-          lastTop.current = scrollTop;
-        }}
-      >
-        {loadEarlier && (
-          <Button small look="quiet" className="mt-2 w-full" onClick={loadEarlier}>
-            Show earlier steps
-          </Button>
-        )}
-        <Loaded query={query}>
-          {() =>
-            sections.map(({ attempt, lines }) => (
-              <div key={attempt}>
-                <h3 className="sticky top-0 bg-surface px-2 pt-2.5 pb-1 text-xs font-semibold tracking-wide text-muted uppercase">
-                  {attempt > 0
-                    ? `Attempt ${attempt}`
-                    : run.kind === "task"
-                      ? "Setting up and planning"
-                      : `Checking the ${run.undoes ? "revert" : "branch"}`}
-                </h3>
-                {lines.map((line) =>
-                  line.length === 1 ? (
-                    show(line[0])
-                  ) : (
-                    <div key={line[0].seq} className="px-2 py-1">
-                      <Fold
-                        title={<span className="pl-1.5 font-normal wrap-anywhere text-ink">{describeReads(line)}</span>}
-                      >
-                        {line.map(show)}
-                      </Fold>
-                    </div>
-                  ),
-                )}
-              </div>
-            ))
-          }
-        </Loaded>
-        {errorsOnly && sections.length === 0 && <Empty title="No step has failed" />}
-        {run.activity && (
-          <div className="flex gap-2.5 px-2 py-1.5">
-            <LoaderCircle className="mt-0.5 text-busy motion-safe:animate-spin" />
-            <p className="min-w-0 flex-1 wrap-anywhere whitespace-pre-wrap text-muted">{live ?? `${run.activity}…`}</p>
-            <span title="Since the last step" className="mt-0.5 text-xs whitespace-nowrap text-muted tabular-nums">
-              <Elapsed since={run.updatedAt} />
-            </span>
-          </div>
-        )}
+      <div ref={following} className="max-h-[max(26rem,calc(100dvh-29rem))] overflow-y-auto">
+        <div className="px-2 pb-2">
+          {loadEarlier && (
+            <Button small look="quiet" className="mt-2 w-full" onClick={loadEarlier}>
+              Show earlier steps
+            </Button>
+          )}
+          <Loaded query={query}>
+            {() =>
+              sections.map(({ attempt, lines }) => (
+                <div key={attempt}>
+                  <h3 className="sticky top-0 z-1 bg-surface px-2 pt-2.5 pb-1 text-xs font-semibold tracking-wide text-muted uppercase">
+                    {attempt > 0 ? `Attempt ${attempt}` : BEFORE_ATTEMPTS[run.kind]}
+                  </h3>
+                  {lines.map((line) =>
+                    line.length === 1 ? (
+                      show(line[0])
+                    ) : (
+                      <div key={line[0].seq} className="px-2 py-1">
+                        <Fold
+                          title={
+                            <span className="pl-1.5 font-normal wrap-anywhere text-ink">{describeReads(line)}</span>
+                          }
+                        >
+                          {line.map(show)}
+                        </Fold>
+                      </div>
+                    ),
+                  )}
+                </div>
+              ))
+            }
+          </Loaded>
+          {errorsOnly && sections.length === 0 && <Empty title="No step has failed" />}
+          <LiveLine run={run} live={live} />
+        </div>
       </div>
       {children}
     </Card>

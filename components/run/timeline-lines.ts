@@ -22,8 +22,8 @@ const TIMED = ["model.replied", "tool.finished", "gate.finished", "install.finis
 const isRead = ({ action, failed }: TimelineEntry): boolean => action === "read" && !failed;
 
 /** A reply with no words is only its tool calls, which have lines of their own. */
-const isShown = ({ type, title, text, failed }: TimelineEntry): boolean =>
-  type === "model.replied" ? Boolean(text || failed) : title !== "";
+const isShown = ({ type, title, said, thought, failed }: TimelineEntry): boolean =>
+  type === "model.replied" ? Boolean(said || thought || failed) : title !== "";
 
 /** An edit's line, or the formatter's, with how its file now stands. Null if `next` says anything else. */
 function withCounts(step: Step, next: Step): Step | null {
@@ -38,6 +38,14 @@ function withRepeat(step: Step, next: Step): Step | null {
   if (step.type !== "model.failed" || !next.title.includes(firstLine(step.title, 300))) return null;
   if (next.type === "model.failed") return { ...next, times: step.times + 1 };
   return next.type === "run.blocked" ? { ...step, title: next.title } : null;
+}
+
+/** One message for words that the log holds twice: as a call and its outcome, or as given and as passed to the agent. */
+function withWords(step: Step, next: Step): Step | null {
+  if (next.at !== step.at) return null;
+  if (step.type === "tool.finished" && !step.failed && next.said?.by === "agent") return { ...next, seq: step.seq };
+  const isPassedOn = next.type === "note.added" && ["checkpoint.answered", "done.changed"].includes(step.type);
+  return isPassedOn ? { ...step, attachments: next.attachments ?? step.attachments } : null;
 }
 
 export function describeReads(line: Line): string {
@@ -65,7 +73,7 @@ export function sectionsOf(
     if (sections.at(-1)?.attempt !== attempt) sections.push({ attempt, lines: [] });
     const lines = sections.at(-1)?.lines ?? [];
     const last = lines.at(-1);
-    const joined = last && (withCounts(last[0], step) ?? withRepeat(last[0], step));
+    const joined = last && (withCounts(last[0], step) ?? withRepeat(last[0], step) ?? withWords(last[0], step));
     if (joined) last[0] = joined;
     else if (last && isRead(last[0]) && isRead(step)) last.push(step);
     else lines.push([step]);

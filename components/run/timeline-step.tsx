@@ -19,7 +19,6 @@ import {
 import type { ReactNode } from "react";
 import type { ToolAction } from "@/server/core/views/timeline";
 import { capitalize, duration } from "../ui/format";
-import { Markdown } from "../ui/markdown";
 import type { Step } from "./timeline-lines";
 
 const TOOL_ICONS: Record<ToolAction, LucideIcon> = {
@@ -32,7 +31,7 @@ const TOOL_ICONS: Record<ToolAction, LucideIcon> = {
 
 const ICONS: [RegExp, LucideIcon][] = [
   [/^phase\./, ArrowRight],
-  [/^(model|summary|conversation|loop)\./, Bot],
+  [/^(model|summary|conversation|context|rules|plan|loop)\./, Bot],
   [/^files\./, FileDiff],
   [/^(install|workspace)\./, Package],
   [/^gate\./, ShieldCheck],
@@ -66,11 +65,7 @@ export function TimelineStep({
     >
       <Icon className={clsx("mt-0.5", failed ? "text-bad" : green ? "text-good" : "text-muted")} />
       <span className="min-w-0 flex-1 wrap-anywhere">
-        {type === "model.replied" && !failed ? (
-          <span className="line-clamp-6">
-            <Markdown inline>{text ?? ""}</Markdown>
-          </span>
-        ) : type === "phase.entered" ? (
+        {type === "phase.entered" ? (
           <>
             <span className="font-semibold">{capitalize(target ?? "")}</span>{" "}
             <span className="text-muted">{title}</span>

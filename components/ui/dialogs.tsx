@@ -27,6 +27,10 @@ export function Modal({
           <Dialog.Content
             // A stray tap must not throw away what someone has typed.
             onInteractOutside={(event) => wide || event.preventDefault()}
+            // Escape closes a list of completions first.
+            onEscapeKeyDown={(event) =>
+              document.activeElement?.hasAttribute("aria-activedescendant") && event.preventDefault()
+            }
             onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
             className={`relative flex w-full min-w-0 flex-col gap-4 rounded-xl border bg-surface p-5 shadow-xl ${wide ? "max-w-4xl" : "max-w-lg"}`}
           >

@@ -211,7 +211,8 @@ export function Form({
         event.preventDefault();
         // React passes a dialog's submit on to the form that opened it.
         event.stopPropagation();
-        if (event.currentTarget.querySelector("[type=submit]:disabled")) return;
+        // A part that is busy, such as a box that is reading a file, would be sent unfinished.
+        if (event.currentTarget.querySelector("[type=submit]:disabled, [aria-busy=true]")) return;
         onSubmit(fieldsOf(event.currentTarget), event.currentTarget);
       }}
     />

@@ -7,6 +7,7 @@ import {
   GitBranch,
   GitMerge,
   LoaderCircle,
+  MessageCircle,
   OctagonAlert,
   type LucideIcon,
 } from "lucide-react";
@@ -53,9 +54,10 @@ export function StatusIcon({ status }: { status: Status }): ReactNode {
 }
 
 export function StatusBadge({ run }: { run: Parameters<typeof statusWord>[0] }): ReactNode {
+  const Icon = run.delivered ? GitBranch : run.kind === "question" && run.status === "done" ? MessageCircle : null;
   return (
     <Badge tone={STATUS_LOOKS[run.status][1]}>
-      {run.delivered ? <GitBranch className="size-3.5" /> : <StatusIcon status={run.status} />}
+      {Icon ? <Icon className="size-3.5" /> : <StatusIcon status={run.status} />}
       {statusWord(run)}
     </Badge>
   );

@@ -6,6 +6,7 @@ import { lastLineOf } from "../core/base/errors";
 import { MOST } from "../core/base/size-limits";
 import { API_PATH, type Access, type Exchange, type Refusal } from "./access";
 import { CSV_PATH, exportedRun, sendHistoryCsv, sendRunExport } from "./downloads";
+import { imageAt, sendImage } from "./images";
 import type { Origins } from "./origins";
 import { noticePage, type PageHandler } from "./pages";
 import { appRouter } from "./router";
@@ -71,6 +72,8 @@ async function dispatch(routes: Routes, context: Context, exchange: Exchange): P
     response.writeHead(200, { "content-type": routes.metrics.contentType }).end(text);
     return;
   }
+  const image = imageAt(url.pathname);
+  if (image) return sendImage(context, image, response);
   const exported = exportedRun(url.pathname);
   return exported ? sendRunExport(context, exported, response) : sendPage(routes, exchange);
 }

@@ -1,5 +1,6 @@
 import { accountRouter } from "./routers/account";
 import { changesRouter } from "./routers/changes";
+import { filesRouter } from "./routers/files";
 import { historyRouter } from "./routers/history";
 import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
@@ -11,6 +12,7 @@ import { router } from "./trpc";
 export const appRouter = router({
   account: accountRouter,
   changes: changesRouter,
+  files: filesRouter,
   history: historyRouter,
   projects: projectsRouter,
   runs: runsRouter,

@@ -128,10 +128,10 @@ test("from an empty dashboard to a merge, and back to it after a restart", async
     await button(page, "Start the task").click();
     await expect(page.getByText("The goal is empty")).toBeVisible();
     await page.getByLabel("Goal").fill("Add a function that doubles a number");
-    await button(page, "Start the task").click();
-    await expect(page.getByText("Say what counts as done")).toBeVisible();
 
     await page.getByRole("radio", { name: "A command passes" }).click();
+    await button(page, "Start the task").click();
+    await expect(page.getByText("Give the command that must exit 0.")).toBeVisible();
     await button(page, "tsc --noEmit").click();
     await expect(page.getByLabel("Command", { exact: true })).toHaveValue("tsc --noEmit");
     await page.getByRole("radio", { name: "A new test proves it" }).click();

@@ -115,7 +115,7 @@ test("a note reaches an agent that was about to finish, and each step shows its 
   await page.getByLabel("Note for the agent").fill("Call it twice.");
   await page.reload();
   await button(page, "Send").click();
-  await expect(region(page, "Timeline")).toContainText("A person says: Call it twice.");
+  await expect(region(page, "Timeline")).toContainText("NoteCall it twice.");
   await expect(page.getByLabel("Note for the agent")).toBeEmpty();
   await page.getByLabel("Note for the agent").fill("And also");
   finishing.release();

@@ -16,6 +16,7 @@ const LEAST_ROLE = {
   viewer: {
     account: "me get createKey revokeKey",
     changes: "diff patch",
+    files: "cited read attached",
     history: "open search choices metrics",
     projects: "list get find baseCheck inspect",
     runs: "list get events timeline step prompt watch follow output whyOutdated",
@@ -24,6 +25,7 @@ const LEAST_ROLE = {
   },
   member: {
     changes: "markViewed drop rewind handBack",
+    files: "search",
     projects: "checkBase",
     settings: "models",
     runs: "create ask tryExample review undo answer resume note checkAgain cancel",

@@ -114,7 +114,9 @@ export function narrate(event: RunEvent): string | null {
 export function narrateAgent(event: RunEvent): string | null {
   switch (event.type) {
     case "conversation.compacted":
-      return `Compacted the conversation, keeping ${count(event.kept, "result")} whole`;
+      return `Compacted the conversation${event.summarized ? " with the model's summary" : ""}, keeping ${count(event.kept, "result")} whole`;
+    case "context.retrieved":
+      return event.leftOut?.length ? `There was no room to show the agent all of ${listSome(event.leftOut)}` : null;
     case "rules.shown":
       return `Added the rules of ${listSome(event.folders)} to the conversation`;
     case "plan.submitted":

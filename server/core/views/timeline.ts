@@ -1,11 +1,16 @@
 import { firstLine, keepEnds } from "../base/text";
+import type { Attachment, Image } from "../model/attachment";
 import { replyText, toolCalls } from "../model/conversation";
+import { describeDone } from "../model/task";
 import type { Diagnostic, TestFailure } from "../model/verdict";
 import type { LoggedEvent, RunEvent } from "../run/events";
 import { narrate } from "./narrate";
 
 /** It picks a step's icon, and steps that read are folded together. */
 export type ToolAction = "read" | "edit" | "run" | "conclude" | "ask";
+
+/** A text file has only its name here. */
+export type ShownAttachment = Image | { name: string };
 
 /** An event cut down to what one line of the timeline needs. A page fetches the whole event when it is opened. */
 export interface TimelineEntry {
@@ -18,12 +23,18 @@ export interface TimelineEntry {
   target?: string;
   tool?: string;
   action?: ToolAction;
-  /** The model's words, or the first useful line of a failure. */
+  /** The first useful line of a failure. */
   text?: string;
   failed?: boolean;
+  /** Makes it a message of the conversation. A person's words are plain text, and the agent's are Markdown. */
+  said?: { by: "person" | "agent"; text: string };
+  /** The model's reasoning, where some models put their notes between calls. */
+  thought?: string;
+  attachments?: ShownAttachment[];
 }
 
-const MOST_TEXT = 1200;
+const MOST_SAID = 6000;
+const MOST_THOUGHT = 1200;
 
 /** How each of the agent's tools shows. Any other tool shows under its name. */
 const TOOL_LINES = new Map<string, { verb: string; action: ToolAction }>(
@@ -55,18 +66,56 @@ function firstFault(errors: readonly Diagnostic[] = [], tests: readonly TestFail
   return test && `${firstLine(test.name, 120)}: ${firstLine(test.message, 240)}`;
 }
 
+const saidBy = (by: "person" | "agent", text: string): TimelineEntry["said"] => ({
+  by,
+  text: keepEnds(text, MOST_SAID),
+});
+
+const shown = (attachments?: readonly Attachment[]): ShownAttachment[] | undefined =>
+  attachments?.map((file) => ("blob" in file ? file : { name: file.name }));
+
 export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at" | "type"> {
   const title = narrate(event) ?? "";
+  const name = event.person && firstLine(event.person.name);
+  const by = name ? ` by ${name}` : "";
   switch (event.type) {
     case "run.created":
-      return { title: event.person ? `Created by ${firstLine(event.person.name)}` : "Created" };
+      if (event.review) return { title: `Created${by}` };
+      return {
+        title: `${event.question ? "Question" : "Goal"}${name ? ` from ${name}` : ""}`,
+        said: saidBy("person", event.task.goal),
+        attachments: shown(event.attachments),
+      };
+    case "note.sent":
+      return {
+        title: `${event.question ? "Answer" : "Note"}${name ? ` from ${name}` : ""}`,
+        said: saidBy("person", event.text),
+        attachments: shown(event.attachments),
+      };
+    case "note.added":
+      return { title, attachments: shown(event.attachments) };
+    case "question.asked":
+      return { title: `Asked about this run${by}`, said: saidBy("person", event.text) };
+    case "done.changed":
+      return { title: `What counts as done was changed${by}`, said: saidBy("person", describeDone(event.done)) };
+    case "checkpoint.answered": {
+      const comments = (event.comments ?? []).map(({ path, line, text }) => `${path}:${line}: ${text}`);
+      const words = [event.note, ...comments].filter(Boolean).join("\n\n");
+      return { title, said: words ? saidBy("person", words) : undefined };
+    }
+    case "answer.given":
+      return { title: "The agent answers", said: saidBy("agent", event.text) };
+    case "edit.finished":
+      return { title: "The agent hands over to the checks", said: saidBy("agent", event.summary) };
     case "phase.entered":
       return { title: event.reason, target: event.phase };
     case "model.replied": {
-      const text = keepEnds(replyText(event.parts), MOST_TEXT);
+      const text = replyText(event.parts);
       if (event.truncated) return { title: "The reply hit the output limit, and was discarded", failed: true };
       if (!text && toolCalls(event.parts).length === 0) return { title: "The reply was empty", failed: true };
-      return { title: "Model", text };
+      const thoughts = event.parts.flatMap((part) => (part.type === "reasoning" ? [part.text] : []));
+      const thought = keepEnds(thoughts.join("\n\n").trim(), MOST_THOUGHT) || undefined;
+      return { title: "Model", said: text ? saidBy("agent", text) : undefined, thought };
     }
     case "mcp.listed":
       return { title, failed: event.problems.length > 0 };
@@ -87,7 +136,8 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
     case "install.finished":
       return { title, failed: event.outcome === "failed" };
     case "run.blocked":
-      return { title, failed: event.reason !== "question" };
+      if (event.reason === "question") return { title: "The agent asks", said: saidBy("agent", event.message) };
+      return { title, failed: true };
     case "model.failed":
     case "summary.failed":
     case "run.failed":
