@@ -65,15 +65,16 @@ export function Composer({ message, place, label, bare, error = null, send, rows
     const take = (): void => void (path && !completion.isBehind && pick(path));
     // A phone's keyboard has no other way to begin a line.
     const sends = send && !matchMedia("(pointer: coarse)").matches;
-    const actions: Record<string, (() => void) | undefined> = path
-      ? {
-          ArrowDown: () => completion.move(1),
-          ArrowUp: () => completion.move(-1),
-          Escape: completion.dismiss,
-          Enter: take,
-          Tab: take,
-        }
-      : { Enter: sends ? () => area.current?.form?.requestSubmit() : undefined };
+    const actions: Record<string, (() => void) | undefined> =
+      path || completion.isBehind
+        ? {
+            ArrowDown: () => completion.move(1),
+            ArrowUp: () => completion.move(-1),
+            Escape: completion.dismiss,
+            Enter: take,
+            Tab: take,
+          }
+        : { Enter: sends ? () => area.current?.form?.requestSubmit() : undefined };
     const action = actions[event.key];
     if (!action) return;
     event.preventDefault();
@@ -145,8 +146,8 @@ export function Composer({ message, place, label, bare, error = null, send, rows
               target.value = "";
             }}
           />
-          <p id={`${id}-hint`} className="min-w-0 flex-1 truncate text-xs text-muted">
-            <span className="max-sm:hidden">Paste or drop images and text files. </span>@ finds a path.
+          <p id={`${id}-hint`} className="@container min-w-0 flex-1 truncate text-xs text-muted">
+            <span className="@max-xs:hidden">Paste or drop images and text files. </span>@ finds a path.
           </p>
           {send}
         </div>

@@ -9,7 +9,7 @@ const MENTION = /(?<=^|[\s("'`])@([^\s@]{0,200})$/;
 export interface Completion {
   /** Empty while there is nothing to offer. */
   paths: string[];
-  /** The paths are still those for what was typed before. */
+  /** The paths for what was typed last have yet to arrive. */
   isBehind: boolean;
   active: number;
   move: (by: number) => void;
@@ -27,7 +27,7 @@ export function useCompletion(text: string, caret: number | null, place: Place |
   const [dismissedAt, setDismissedAt] = useState<number | null>(null);
   if (query === undefined && dismissedAt !== null) setDismissedAt(null);
   const isOpen = query !== undefined && place !== undefined && dismissedAt !== start;
-  const { data, isPlaceholderData } = useQuery(
+  const { data, isPending, isPlaceholderData } = useQuery(
     api.files.search.queryOptions(
       { place: place ?? { runId: "" }, query: query ?? "" },
       { enabled: isOpen, placeholderData: keepPreviousData, gcTime: 0 },
@@ -37,7 +37,7 @@ export function useCompletion(text: string, caret: number | null, place: Place |
   const active = chosen.before === before && chosen.index < paths.length ? chosen.index : 0;
   return {
     paths,
-    isBehind: isPlaceholderData,
+    isBehind: isOpen && (isPending || isPlaceholderData),
     active,
     move: (by) => setChosen({ before, index: (active + by + paths.length) % paths.length }),
     dismiss: () => setDismissedAt(start),

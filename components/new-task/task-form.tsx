@@ -54,10 +54,11 @@ export function TaskForm({
   const task = again?.task;
   const earlier = again ?? follows;
   const models = earlier?.scripted ? undefined : earlier?.task;
+  const wasLeftOpen = follows && [follows.task.target, follows.merged?.branch].includes(task?.target);
   // These fields belong to one project. A question says nothing of how a change should land.
   const [choices, setChoices] = useState<Record<string, { target?: string; land?: LandAs }>>({
-    [project.id]: {
-      target: follows ? undefined : task?.target,
+    [earlier?.projectId ?? project.id]: {
+      target: wasLeftOpen ? undefined : task?.target,
       land: earlier && earlier.kind !== "question" ? wayOf(earlier.delivery) : undefined,
     },
   });

@@ -1,4 +1,4 @@
-import { citationsIn, percentDecoded, type Citation } from "@/server/core/views/citations";
+import { citationsIn, percentDecoded, type Citation } from "../../server/core/views/citations";
 import { withParams } from "../data/use-address";
 import { createParser, type Parser } from "../ui/markdown-parser";
 

@@ -22,7 +22,7 @@ export function Asked({ run, children }: { run: RunView; children?: ReactNode })
     <div className="flex items-start gap-2.5 rounded-md bg-busy-soft p-2">
       <User className="mt-0.5 text-busy" />
       <div className="min-w-0 flex-1">
-        {run.author && <p className="font-medium text-busy">{run.author.name}</p>}
+        {run.author && <p className="font-semibold text-busy">{run.author.name}</p>}
         <Prose>{run.goal}</Prose>
         <Attachments files={run.attachments} />
       </div>

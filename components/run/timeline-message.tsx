@@ -40,7 +40,7 @@ export function TimelineMessage({
         {!isNote && (
           <button
             {...opens}
-            className={clsx("self-start text-left font-medium hover:underline", isPerson && "text-busy")}
+            className={clsx("self-start text-left font-semibold hover:underline", isPerson && "text-busy")}
           >
             {title}
           </button>

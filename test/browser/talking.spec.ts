@@ -5,6 +5,13 @@ import { button, chooseAction, expect, inspect, mergeButton, region, standing, t
 const file = (name, bytes) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(bytes) });
 const runOf = (page) => ({ id: new URL(page.url()).pathname.split("/").at(-1) });
 
+/** Live text is not stored, so a reply must wait until the page's stream is about this many runs. */
+const watching = (page, runs) =>
+  page.waitForResponse((response) => {
+    const input = response.url().includes("runs.watch") && new URL(response.url()).searchParams.get("input");
+    return input && JSON.parse(input).cursors.match(/:/g)?.length === runs;
+  });
+
 /** Pastes a picture of noise, which no format can pack. */
 function pastePicture(box, width, height) {
   return box.evaluate(
@@ -53,7 +60,7 @@ test("a goal alone, with a path and files, is run, run again and followed up", a
   planning.release();
   await expect(region(page, "Timeline").locator("strong")).toHaveText("add");
   await expect(page.getByText("Proposed by the agent: done when a new test proves: double(4) is 8")).toBeVisible();
-  expect(JSON.stringify(app.model.requests[0])).toMatch(/It broke\..*data:image\/jpeg/s);
+  expect(app.model.prompt(0)).toContain("It broke.");
 
   app.model.play(STOP);
   await button(page, "Change what counts as done").click();
@@ -88,7 +95,8 @@ test("a goal alone, with a path and files, is run, run again and followed up", a
 test("an answer links to the files that exist, and becomes a task", async ({ app, page }) => {
   const text = `It is in \`${MATH}:1-2\`, with [a test](test/math.test.ts#L5). There is no src/sum.ts:3, and no <b>HTML</b>.`;
   const answering = held();
-  app.model.play(call("read_file", { path: MATH }), { text, pause: { atFrame: 2, until: answering.reply() } });
+  const watched = watching(page, 1);
+  app.model.play(() => watched.then(() => ({ text, pause: { atFrame: 2, until: answering.reply() } })));
   await app.show(`/new?project=${app.project.id}`);
   await page.getByRole("radio", { name: "Ask a question" }).click();
   await page.getByLabel("Question", { exact: true }).fill("Where are numbers added?");
@@ -129,14 +137,15 @@ test("a question at the merge checkpoint leaves the review as it was", async ({ 
 
   const answering = held();
   const text = `By reading ${MATH}:1 closely, and by nothing else at all.`;
-  app.model.play({ text, pause: { atFrame: 2, until: answering.reply() } });
+  const watched = watching(page, 2);
+  app.model.play(() => watched.then(() => ({ text, pause: { atFrame: 2, until: answering.reply() } })));
   await button(page, "Ask about this change").click();
   const dialog = page.getByRole("dialog");
   await page.getByLabel("Your question").pressSequentially("How did you test @");
   await expect(dialog.getByRole("option").first()).toBeVisible();
   await page.keyboard.press("Escape");
   await page.keyboard.press("Enter");
-  await expect(dialog).toContainText("How did you test @");
+  await expect(dialog).toContainText(/How did you test @.*By reading/s);
   answering.release();
   await expect(dialog.getByRole("link", { name: `${MATH}:1` })).toBeVisible();
   await inspect(page, "ask");

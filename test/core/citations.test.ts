@@ -30,7 +30,7 @@ test.each([
   ["src/__tests__/a.ts:1 and app/(shop)/[id]/page.tsx:2", ["src/__tests__/a.ts 1", "app/(shop)/[id]/page.tsx 2"]],
   ["A test runs `npm test`, which is `test`.", ["test"]],
   ["lib/a.ts, data.ts, src/a.ts.bak, ../a.ts and https://example.test/a.ts", []],
-  ["[a](https://example.test/a.ts) [b](javascript:a.ts) [c](b.ts) [d]() <a href='//example.test'>", []],
+  ["[a](https://example.test/a.ts) [b](javascript:alert(1)) [c](b.ts) [d]() <a href='//example.test'>", []],
 ])("the links in %s", (markdown, links) => {
   expect(linksIn(markdown)).toEqual(links);
 });
