@@ -93,9 +93,26 @@ export function AskForm({
       },
     }),
   );
+  // The example's script can't answer, so there the model of Settings does.
+  const { data: settings } = useQuery(api.settings.get.queryOptions(undefined, { enabled: run.scripted }));
+  const model = run.scripted ? settings?.active.model : null;
+  if (run.scripted && !model) {
+    const action = (
+      <LinkButton small href="/settings#model">
+        Open Settings
+      </LinkButton>
+    );
+    return (
+      settings && (
+        <Notice tone="hold" action={action}>
+          The example’s model is a script. To ask about it, choose a real one.
+        </Notice>
+      )
+    );
+  }
   const { text: question, files: attachments } = message;
   return (
-    <Form onSubmit={() => ask.mutate({ runId: run.id, question, attachments, effort: run.task.effort })}>
+    <Form onSubmit={() => ask.mutate({ runId: run.id, question, attachments, model, effort: run.task.effort })}>
       <Composer
         {...box}
         bare

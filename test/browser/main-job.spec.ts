@@ -236,6 +236,9 @@ test("the example needs no model, is labelled as scripted, and counts in no metr
   await button(page, "Approve and install").click();
   await expect(mergeButton(page)).toBeVisible();
 
+  await button(page, "Ask about this change").click();
+  await expect(page.getByRole("dialog")).toContainText("To ask about it, choose a real one.");
+  await page.keyboard.press("Escape");
   await page.getByRole("tab", { name: "Activity" }).click();
   await expect(region(page, "Errors by attempt")).toContainText(/1 type error.*Passed/);
   await button(page, "Review the change").click();

@@ -1,4 +1,4 @@
-const nameOf = (path: string): string => path.slice(path.lastIndexOf("/", path.length - 2) + 1);
+const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/", path.length - 2) + 1);
 
 function hasInOrder(path: string, letters: string): boolean {
   let at = 0;
@@ -11,7 +11,7 @@ function hasInOrder(path: string, letters: string): boolean {
 
 /** Lower is better, and -1 is no match. */
 function rankOf(path: string, typed: string): number {
-  const name = nameOf(path);
+  const name = path.slice(folderOf(path).length);
   if (name.startsWith(typed)) return 0;
   if (path.startsWith(typed)) return 1;
   if (name.includes(typed)) return 2;
@@ -24,7 +24,7 @@ export function searchPaths(files: Iterable<string>, query: string, most: number
   const paths = new Set<string>();
   for (const file of files) {
     paths.add(file);
-    for (let end = file.indexOf("/"); end >= 0; end = file.indexOf("/", end + 1)) paths.add(file.slice(0, end + 1));
+    for (let folder = folderOf(file); folder && !paths.has(folder); folder = folderOf(folder)) paths.add(folder);
   }
   const typed = query.toLowerCase().replace(/^\.\//, "");
   const matches = [...paths].flatMap((path) => {
