@@ -27,9 +27,11 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
           ifNo="The run ends."
         >
           <PlanView plan={checkpoint.plan} />
-          <p className="font-medium wrap-anywhere">
-            <DoneLine run={run} />
-          </p>
+          {run.task.doneBy && (
+            <p className="font-medium wrap-anywhere">
+              <DoneLine run={run} />
+            </p>
+          )}
         </Question>
       );
     case "command":

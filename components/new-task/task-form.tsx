@@ -176,11 +176,6 @@ export function TaskForm({
         <Fold keep title="More options" open={again !== undefined}>
           <div className="flex flex-col gap-4 pt-1">
             <div className="grid gap-4 sm:grid-cols-2">
-              <ModelInput
-                label="Model"
-                defaultValue={models?.model ?? ""}
-                placeholder={settings?.active.model ?? "provider:id"}
-              />
               <Select name="effort" label="Effort" defaultValue={models?.effort} hint="How hard the model thinks.">
                 <option value="">As in Settings</option>
                 {Effort.options.map((effort) => (
@@ -189,6 +184,11 @@ export function TaskForm({
                   </option>
                 ))}
               </Select>
+              <ModelInput
+                label="Model"
+                defaultValue={models?.model ?? ""}
+                placeholder={settings?.active.model ?? "provider:id"}
+              />
             </div>
             <div hidden={asks}>
               <RouteFields initial={models?.routes} placeholder="The same" summaryPlaceholder="Only if one is set" />

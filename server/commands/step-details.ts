@@ -32,6 +32,19 @@ export interface Prompt {
   tools: { name: string; description: string | undefined; schema: string }[];
 }
 
+/** What is said to the model between two of its replies is sent as one message. */
+function inTurns(messages: readonly Message[]): Message[] {
+  const turns: Message[] = [];
+  for (const message of messages) {
+    const previous = turns.at(-1);
+    if (previous?.role === "user" && message.role === "user") {
+      const images = [...(previous.images ?? []), ...(message.images ?? [])];
+      turns[turns.length - 1] = { role: "user", text: `${previous.text}\n\n${message.text}`, images };
+    } else turns.push(message);
+  }
+  return turns;
+}
+
 /** The latest request to the model at or before `seq`. A prompt is a function of the log, so none has to be stored. */
 export async function promptOf(log: RunLog, runId: string, seq: number): Promise<Prompt> {
   const events = await log.read(runId, { limit: seq });
@@ -47,5 +60,5 @@ export async function promptOf(log: RunLog, runId: string, seq: number): Promise
   const tools = definitions.map(({ name, description, inputSchema }) => {
     return { name, description, schema: JSON.stringify(inputSchema) };
   });
-  return { model: model ?? "", system, messages, tools };
+  return { model: model ?? "", system, messages: inTurns(messages), tools };
 }
