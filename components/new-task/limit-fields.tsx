@@ -17,12 +17,20 @@ export function describeLimits(limits: Limits): string {
 }
 
 /** A field that is left empty keeps its value in `present`. */
-export function LimitFields({ present, initial }: { present: Limits; initial?: Partial<Limits> }): ReactNode {
+export function LimitFields({
+  present,
+  initial,
+  isQuestion,
+}: {
+  present: Limits;
+  initial?: Partial<Limits>;
+  isQuestion?: boolean;
+}): ReactNode {
   return (
     <fieldset>
       <legend className="mb-1.5 font-medium">Limits, for the whole run</legend>
       <div className="grid grid-cols-3 gap-2 sm:grid-cols-5">
-        {NAMES.map((name) => (
+        {NAMES.filter((name) => !isQuestion || name !== "maxAttempts").map((name) => (
           <Input
             key={name}
             name={name}

@@ -123,6 +123,7 @@ export function TaskForm({
     },
   };
   const isDelivered = !asks && !chosen && follows?.delivered;
+  const onTarget = base ? { projectId: project.id, commit: base.commit } : undefined;
 
   return (
     <Form onSubmit={(field) => create.mutate(field)} onChange={() => create.isError && create.reset()}>
@@ -162,7 +163,7 @@ export function TaskForm({
           autoFocus
           rows={4}
           message={box}
-          place={follows ? { runId: follows.id } : base ? { projectId: project.id, commit: base.commit } : undefined}
+          place={follows && (asks || isDelivered) ? { runId: follows.id } : onTarget}
           label={asks ? "Question" : "Goal"}
           placeholder={asks ? "Where are names checked before they are saved?" : "Trim names before they are saved"}
           error={isAboutFile ? create.error : null}
@@ -210,7 +211,7 @@ export function TaskForm({
                 />
               </div>
             </div>
-            <LimitFields present={{ ...DEFAULT_LIMITS, ...base?.limits }} initial={again?.limits} />
+            <LimitFields present={{ ...DEFAULT_LIMITS, ...base?.limits }} initial={again?.limits} isQuestion={asks} />
             <div hidden={asks} className="flex flex-col gap-4">
               <LandSelect value={land} onChange={(way) => choose({ land: way })} />
               <TextArea

@@ -20,7 +20,7 @@ export function QuestionsCard({ run: { questions } }: { run: RunView }): ReactNo
           <div className="flex flex-col gap-4">{exchanges(earlier)}</div>
         </Fold>
       )}
-      {exchanges(questions.slice(-1))}
+      <div className="max-h-80 overflow-y-auto">{exchanges(questions.slice(-1))}</div>
     </Card>
   );
 }

@@ -5,12 +5,14 @@ import { withParams } from "../data/use-address";
 import { VerdictView } from "../review/verdict-view";
 import { Card, Facts } from "../ui/layout";
 import { Link } from "../ui/link";
+import { onDemand } from "../ui/on-demand";
 import { Paged } from "../ui/states";
 import { Code, LineCounts, Prose } from "../ui/text";
 import { Attachments } from "./attachments";
-import { AttemptsCard } from "./attempts-card";
 import { CostCard } from "./cost-card";
 import { describeDone } from "./done-line";
+
+const AttemptsCard = onDemand("attempts", async () => (await import("./attempts-card")).AttemptsCard);
 
 /** The right-hand pane while no step is selected. */
 export function Overview({ run }: { run: RunView }): ReactNode {

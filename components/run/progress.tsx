@@ -9,9 +9,9 @@ import type { Phase } from "@/server/core/run/events";
 import type { TimelineEntry } from "@/server/core/views/timeline";
 import type { RunView } from "@/server/core/views/view";
 import { useWhyNotApprove } from "../data/use-caller";
-import { LandedActions } from "../landing/landed-actions";
 import { Button } from "../ui/button";
 import { capitalize } from "../ui/format";
+import { useModule } from "../ui/on-demand";
 import { SOFT, STATUS_LOOKS, StatusIcon } from "../ui/status";
 import { DoneLine } from "./done-line";
 
@@ -79,6 +79,7 @@ export function Progress({
   onReview: (() => void) | null;
 }): ReactNode {
   const phases = PHASES[run.kind];
+  const LandedActions = useModule("landed", () => import("../landing/landed-actions")).data?.LandedActions;
   const reached = phases.indexOf(run.phase);
   const [what, why] = standing(run, useWhyNotApprove(run) === null, latest);
   return (
@@ -117,7 +118,7 @@ export function Progress({
             Review the change
           </Button>
         )}
-        <LandedActions run={run} />
+        {LandedActions && <LandedActions run={run} />}
       </div>
     </div>
   );

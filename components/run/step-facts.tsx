@@ -100,6 +100,8 @@ export function StepFacts({ event }: { event: RunEvent }): ReactNode {
     case "rules.shown":
       return <Block title="What the model was told">{event.text}</Block>;
     case "context.retrieved":
+      if (event.files.length === 0 && !event.leftOut?.length)
+        return prose("There was no file to add to the conversation.");
       return facts({
         Shown: code(
           listSome(

@@ -43,7 +43,7 @@ function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
   const asks = reason === "question";
   const takesAdvice = !BEYOND_THE_AGENT.includes(reason) && !isCapped;
   const raised = reason === "attempts" ? { maxAttempts: run.attempts + FURTHER_ATTEMPTS } : {};
-  const limits = <LimitFields present={run.limits} initial={raised} />;
+  const limits = <LimitFields present={run.limits} initial={raised} isQuestion={run.kind === "question"} />;
   return (
     <Card title={asks ? "The agent has a question" : reasonWords(reason)} className="border-hold/50">
       <StopMessage reason={reason} message={message} />

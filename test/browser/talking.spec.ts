@@ -60,10 +60,10 @@ test("a goal alone, with a path and files, is run, run again and followed up", a
   planning.release();
   await expect(region(page, "Timeline").locator("strong")).toHaveText("add");
   await expect(page.getByText("Proposed by the agent: done when a new test proves: double(4) is 8")).toBeVisible();
-  expect(app.model.prompt(0)).toContain("It broke.");
+  expect(JSON.stringify(app.model.requests[0].messages)).toMatch(/It broke\..*data:image\/jpeg/s);
 
-  app.model.play(STOP);
   await button(page, "Change what counts as done").click();
+  app.model.play(STOP);
   await page.getByRole("radio", { name: "It is a refactor" }).click();
   await inspect(page, "change-done");
   await button(page, "Answer and resume").click();
@@ -84,7 +84,6 @@ test("a goal alone, with a path and files, is run, run again and followed up", a
   await app.show(first);
   await page.getByRole("link", { name: "Follow up" }).click();
   await goal.fill("Try harder");
-  await inspect(page, "follow-up");
   const followUp = await started();
   expect(followUp).toMatchObject({ follows: first.id, task: { doneBy: "agent" } });
   await expect(page.getByRole("link", { name: "The run that it follows up" })).toBeVisible();
@@ -100,10 +99,8 @@ test("an answer links to the files that exist, and becomes a task", async ({ app
   await app.show(`/new?project=${app.project.id}`);
   await page.getByRole("radio", { name: "Ask a question" }).click();
   await page.getByLabel("Question", { exact: true }).fill("Where are numbers added?");
-  await inspect(page, "new-question");
   await button(page, "Ask").click();
   await expect(region(page, "Timeline")).toContainText("It is in");
-  await inspect(page, "answering");
   answering.release();
 
   await expect(region(page, "Answer").getByRole("link")).toHaveText([`${MATH}:1-2`, "a test"]);
@@ -165,13 +162,18 @@ test("a question at the merge checkpoint leaves the review as it was", async ({ 
   await button(page, "Request changes").click();
   await page.getByLabel("What should change").fill("Why no function?");
   await page.locator("[role=dialog] [type=file]").setInputFiles(file("style.md", "Use functions."));
-  await button(page, "Change what counts as done").click();
-  await inspect(page, "request-changes");
   await button(page, "Send to the agent").click();
   await expect(region(page, "The agent replied, and changed nothing")).toContainText("It is shorter as a constant.");
   await expect(standing(page)).toContainText("Ready for your review");
-  await inspect(page, "replied");
   await page.getByRole("tab", { name: "Activity" }).click();
   await expect(region(page, "Timeline")).toContainText(/Changes requestedWhy no function\?style\.md.*shorter/s);
   await inspect(page, "conversation");
+
+  await button(page, "Review the change").click();
+  await button(page, "Request changes").click();
+  await button(page, "Change what counts as done").click();
+  await page.getByRole("radio", { name: "A command passes" }).click();
+  await page.getByLabel("Command", { exact: true }).fill("true");
+  await button(page, "Send to the agent").click();
+  await expect(region(page, "Verdict")).toContainText("accept");
 });
