@@ -76,6 +76,7 @@ function PackageRow({
       {to !== null && !facts && !source && (
         <p className="text-hold">The registry gave no answer about it. Check that the name is right.</p>
       )}
+      {facts?.needsNode && <p className="text-hold">It needs Node {facts.needsNode}, which the checks don’t run on.</p>}
       {facts?.deprecated && <p className="text-hold">Deprecated: {facts.deprecated}</p>}
       {scripts.length > 0 && (
         <>

@@ -63,6 +63,12 @@ function Change({ run }: { run: RunView }): ReactNode {
         <div className="grid gap-4 lg:grid-cols-2">
           <Card title="Summary" aside={run.review ? `By ${run.review.author.name}` : "In the agent’s words"}>
             {run.review ? <Prose>{run.review.message}</Prose> : <Markdown>{run.summary || "None was given."}</Markdown>}
+            {run.remark && (
+              <div className="mt-3 border-t pt-3">
+                <p className="mb-1 text-muted">For you, and not for the commit</p>
+                <Markdown>{run.remark}</Markdown>
+              </div>
+            )}
           </Card>
           <Card
             title="Verdict"

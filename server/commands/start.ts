@@ -103,7 +103,9 @@ export async function startQuestion(app: CommandContext, asked: NewQuestion, com
   const { question: goal, runId, projectId, ...rest } = asked;
   const about = runId ? await log.state(runId) : null;
   // The model that did the work answers for it.
-  const choice = about && !asked.model && { model: about.task.model, routes: about.task.routes };
+  const choice = about &&
+    !asked.model &&
+    about.task.model !== SCRIPTED_MODEL && { model: about.task.model, routes: about.task.routes };
   const request = { ...NewTask.parse({ projectId: about?.projectId ?? projectId, goal }), ...rest, ...choice };
   const target = asked.target ?? about?.task.target;
   const origin = { review: null, question: true, follows: about?.id };
@@ -116,7 +118,6 @@ export async function startQuestion(app: CommandContext, asked: NewQuestion, com
 }
 
 async function startAgent(app: CommandContext, asked: NewTask, origin: Origin, commandKey?: string): Promise<RunState> {
-  if (asked.model === SCRIPTED_MODEL) return createRun(app, asked, origin, commandKey);
   const { database } = app.store;
   const { settings } = await getProject(database, asked.projectId);
   const request = { ...asked, routes: routesOfTask(app.config.env, asked, settings.routes) };

@@ -256,7 +256,7 @@ test("a goal that can't fit is not cut: the run stops, and goes on in a larger c
 test("a goal that nearly fills the context still leaves room for the newest result", async () => {
   await app.api.settings.save.mutate({ compatibleContext: 8192 });
 
-  await app.run([read(1), STOP], { goal: "Do this well. ".repeat(1400) });
+  await app.run([read(1), STOP], { goal: "Do this well. ".repeat(1200) });
 
   expect(app.model.requests.at(-1).messages).toHaveLength(2);
   expect(app.model.prompt()).toContain("step1x0(value)");

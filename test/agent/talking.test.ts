@@ -77,6 +77,8 @@ test("a question about a waiting run is answered from its conversation and its f
   const after = await app.api.runs.get.query({ runId: waiting.id });
   expect(after).toEqual({ ...waiting, seq: waiting.seq + 1, questions: [asked.id] });
 
+  await start([answer("No.")], "ask", "Is that enough?", "--run", waiting.id);
+  expect(app.model.prompt()).toContain("Question: How did you test this?\nAnswer: By hand.");
   app.model.play(STOP);
   await app.answer(waiting, "revise", { note: "Then add a test." });
   expect(app.model.prompt()).toContain("Question: How did you test this?\nAnswer: By hand.");

@@ -167,6 +167,8 @@ describe("one package", () => {
       passed: false,
       feedback: expect.stringContaining("There is no file at nowhere"),
     });
+    const outside = await base.holding({ "tools/stray.ts": WRONG });
+    expect((await probeTypes(outside)).feedback).toContain("It doesn't cover tools/stray.ts.");
   });
 
   test("errors are found in the projects that a root with no files refers to", async () => {

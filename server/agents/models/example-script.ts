@@ -34,8 +34,6 @@ const edit = (text: string, path: string, from: string, to: string): Line => [
 ];
 
 function script(run: BuiltinRun): Line[] {
-  if (run.source.question)
-    return [["", "answer", { text: "I am only a script, so I can't answer. A real model would." }]];
   if (run.phase === "plan") {
     const steps = ["Add the pretty-ms package", "Format each step's duration with it", "Prove it with a test"];
     return [

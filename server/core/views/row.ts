@@ -51,7 +51,7 @@ function modelOf({ work, agent, task }: RunState): string | null {
 function standingOf(run: RunState): string {
   if (run.checkpoint) return describeSubject(run.checkpoint);
   if (run.landed) return describeLanded(run.landed, run.landed.delivered);
-  if (run.status === "done") return run.work.answer ?? "";
+  if (run.status === "done") return (run.work.answer ?? "").replace(/^#+ /, "");
   return run.stop?.message ?? activityOf(run) ?? (run.status === "queued" ? "Waiting for a free worker" : "Cancelled");
 }
 

@@ -109,7 +109,7 @@ function describeTurn(run: BuiltinRun): string {
   const looking = "Read, search and run commands as you need. What a command writes in the repository is discarded.";
   switch (turnOf(run)) {
     case "answer":
-      return `Answer the question, and change nothing. ${looking} Then call answer.`;
+      return `Answer the question, and change nothing. ${looking} Then reply with no call, in Markdown. Cite code as path:line, which becomes a link.`;
     case "plan": {
       const proposal =
         " Nobody has said what counts as done, so propose it there: expect for new or mended behaviour that a test can show, " +
@@ -119,7 +119,7 @@ function describeTurn(run: BuiltinRun): string {
     }
     case "edit":
       if (isStillGreen(run))
-        return "Make any change that is called for, then call finish. If words are all that it takes, call answer and leave the files alone.";
+        return "Make any change that is called for, then call finish. If words are all that it takes, reply with no call and leave the files alone.";
       return run.agent.retrieved ? "Make the change, then call finish." : "Go on from there, then call finish.";
   }
 }

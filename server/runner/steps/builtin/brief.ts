@@ -63,7 +63,7 @@ async function openingOf(session: Session, run: BuiltinRun, sources: Sources): P
   const background = earlier.messages.length > 0 ? "" : earlier.background;
   const opening = await composeOpening({ ...run, agent: { ...run.agent, background } }, sources, {
     earlier: earlier.messages,
-    since,
+    since: [since, ...(await asidesOf(session, followed))].join("\n\n"),
   });
   return { ...opening, earlier };
 }
@@ -75,8 +75,8 @@ async function diffOfRun(session: Session, run: RunState): Promise<string> {
   return base && paths.length > 0 ? session.clone.patch(base, await session.treeOf(base, files), paths) : "";
 }
 
-async function asidesOf({ services }: Session, { agent }: BuiltinRun): Promise<string[]> {
-  const asked = await Promise.all(agent.untoldQuestions.map(async (id) => services?.readRun(id)));
+async function asidesOf({ services }: Session, { agent }: RunState): Promise<string[]> {
+  const asked = await Promise.all((agent?.untoldQuestions ?? []).map(async (id) => services?.readRun(id)));
   return asked.flatMap((run) => (run?.work.answer ? [`Question: ${run.task.goal}\nAnswer: ${run.work.answer}`] : []));
 }
 
