@@ -1,17 +1,14 @@
 import { z } from "zod";
 import { count, listSome } from "../core/base/text";
+import { Stage } from "../core/model/stages";
 import { ScriptFailure } from "../workspace/installed";
-import { resultsOnBase } from "./baseline";
 import type { Baseline } from "./baseline-cache";
 import type { CommandRecord } from "./checks/command";
 import { hasRun, isFailure, unloadedFiles } from "./suites/report";
 
-const Row = z.object({ name: z.string(), passed: z.boolean(), found: z.string(), durationMs: z.number() });
-type Row = z.infer<typeof Row>;
-
 /** What the checks find on a base, for people. */
 export const BaseReport = z.object({
-  rows: z.array(Row),
+  rows: z.array(Stage),
   scriptFailures: z.array(ScriptFailure),
   unfit: z.string().nullable(),
 });
@@ -22,7 +19,7 @@ export function reportOn(baseline: Baseline): BaseReport {
   const drift = "Doesn't match the manifests, so other versions may be installed";
   const rows = [
     ...(lockfileRefusal ? [{ name: "lockfile", passed: false, found: drift, durationMs: 0 }] : []),
-    ...commandRow("prepare", prepare),
+    ...commandRow("generate", prepare),
     ...(types ? [typesRow(types)] : []),
     ...testsRow(baseline),
     ...Object.entries(checks).flatMap(([name, records]) => commandRow(name, records)),
@@ -30,7 +27,7 @@ export function reportOn(baseline: Baseline): BaseReport {
   return { rows, scriptFailures, unfit };
 }
 
-function commandRow(name: string, records: readonly CommandRecord[]): Row[] {
+function commandRow(name: string, records: readonly CommandRecord[]): Stage[] {
   if (records.length === 0) return [];
   const failed = records.filter(({ exitCode }) => exitCode !== 0).length;
   const commands = count(records.length, "command");
@@ -45,7 +42,7 @@ function commandRow(name: string, records: readonly CommandRecord[]): Row[] {
   ];
 }
 
-function typesRow({ diagnostics, checkedFiles, broken, durationMs }: NonNullable<Baseline["types"]>): Row {
+function typesRow({ diagnostics, checkedFiles, broken, durationMs }: NonNullable<Baseline["types"]>): Stage {
   const errors = `${count(diagnostics.length, "error")}${checkedFiles ? ` in ${count(checkedFiles.length, "file")}` : ""}`;
   return {
     name: "types",
@@ -55,10 +52,10 @@ function typesRow({ diagnostics, checkedFiles, broken, durationMs }: NonNullable
   };
 }
 
-function testsRow({ tests }: Baseline): Row[] {
+function testsRow({ tests }: Baseline): Stage[] {
   const rows = commandRow("tests", tests);
   if (!tests.some(({ report }) => report?.complete)) return rows;
-  const results = resultsOnBase({ tests });
+  const results = tests.flatMap(({ report }) => report?.results ?? []);
   const ran = results.filter(hasRun);
   const failing = ran.filter(isFailure).length;
   const flaky = tests.flatMap((record) => record.flaky).length;

@@ -64,7 +64,8 @@ async function fileOf(context: GateContext): Promise<string> {
   const lent = new LentSecrets(context.workspace, profile).version;
   // Parsing puts the keys in one order, whether the profile comes from detection or from a run's log.
   const commands = Profile.parse({ ...profile, protect: [], format: undefined, elsewhere: undefined });
-  const settings = JSON.stringify([FORMAT, process.version, contained, lent, commands]);
+  const node = await context.workspace.nodeVersion(profile);
+  const settings = JSON.stringify([FORMAT, node, contained, lent, commands]);
   // The user's git settings and what they have pulled from Git LFS decide which bytes the base's files have.
   const form = await context.workspace.checkout.baseForm(base);
   return join(

@@ -5,6 +5,7 @@ import { WAY_PAST_BASE } from "../core/model/profile";
 import type { ShellStep } from "../repository/profile/scripts";
 import type { CommandResult } from "../sandbox/command";
 import { repeatAfterSleep } from "../system/awake-clock";
+import { reportOn } from "./base-report";
 import { flawlessBase, readBaseline, writeBaseline, type Baseline } from "./baseline-cache";
 import { describeStep, recordOf, recordRedCheck, withoutBail, type CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
@@ -67,7 +68,7 @@ export function resultsOnBase({ tests }: Pick<Baseline, "tests">): TestResult[] 
 }
 
 async function measure(context: GateContext, whole: boolean): Promise<Baseline> {
-  const { workspace, signal } = context;
+  const { workspace, signal, stages } = context;
   const { base, profile } = context.snapshot;
   const underTest = await TreeUnderTest.open({
     ...context,
@@ -79,7 +80,10 @@ async function measure(context: GateContext, whole: boolean): Promise<Baseline> 
 
   const prepare: CommandRecord[] = [];
   const failedPrepares: string[] = [];
-  if (profile.prepare.length > 0) underTest.announce("Preparing the base's generated files");
+  if (profile.prepare.length > 0) {
+    underTest.announce("Preparing the base's generated files");
+    stages?.begin("generate");
+  }
   for (const step of await prepareSteps(underTest)) {
     const result = await runToItsEnd(underTest, step);
     prepare.push(recordOf(underTest, result));
@@ -89,14 +93,26 @@ async function measure(context: GateContext, whole: boolean): Promise<Baseline> 
   for (const path of regenerated) underTest.regenerated.add(path);
 
   const { scriptFailures, lockfileRefusal } = workspace.installation;
-  const found: Baseline = { ...flawlessBase(profile), prepare, regenerated, scriptFailures, lockfileRefusal };
+  const found: Baseline = {
+    ...flawlessBase(profile),
+    types: null,
+    prepare,
+    regenerated,
+    scriptFailures,
+    lockfileRefusal,
+  };
+  const begin = (stage: string, progress: string): void => {
+    underTest.announce(progress);
+    stages?.end(...reportOn(found).rows);
+    stages?.begin(stage);
+  };
   const clues = [...failedPrepares, ...scriptFailures.map(({ name }) => `An install script failed: ${name}.`)];
   const noteFault = async (fault: string | null): Promise<void> => {
     found.unfit ??= fault && [fault, ...clues, ...(await absentParts(underTest))].join("\n");
   };
 
   if (profile.typecheck) {
-    underTest.announce("Checking the base's types");
+    begin("types", "Checking the base's types");
     const types = await checkTypes(workspace, underTest.snapshot, { signal, timeoutMs: timeoutAfter(null) });
     found.types = { ...types, output: "" };
     // A check that stops at an error which it names is one that a change can mend.
@@ -106,7 +122,7 @@ async function measure(context: GateContext, whole: boolean): Promise<Baseline> 
     if (found.unfit && !whole) return { ...found, stoppedAfter: "types" };
   }
 
-  if (profile.test) underTest.announce("Running the base's tests");
+  if (profile.test) begin("tests", "Running the base's tests");
   let crash: string | null = null;
   const steps = await underTest.steps(profile.test);
   for (const [index, step] of steps.entries()) {
@@ -121,7 +137,7 @@ async function measure(context: GateContext, whole: boolean): Promise<Baseline> 
   if (found.unfit && !whole) return { ...found, stoppedAfter: "tests" };
 
   for (const [name, command] of Object.entries(profile.checks)) {
-    underTest.announce(`Running ${name} on the base`);
+    begin(name, `Running ${name} on the base`);
     found.checks[name] = await recordAll(underTest, await underTest.stepsOfCheck(name, command));
   }
   return { ...found, rewritten: await underTest.rewrittenFiles() };

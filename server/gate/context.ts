@@ -1,9 +1,12 @@
+import type { StageLog } from "../system/stage-log";
 import type { Snapshot, Workspace } from "../workspace/workspace";
 
 /** Whoever waits for a check: they hear how it goes, and can stop it. */
 export interface Watcher {
   signal?: AbortSignal;
   onProgress?: (text: string) => void;
+  /** Hears of each stage while a base is set up and checked. */
+  stages?: StageLog;
   /** Told when the wait for a turn begins, and when it is over. */
   onWait?: (isWaiting: boolean) => Promise<void>;
 }

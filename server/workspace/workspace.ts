@@ -4,6 +4,7 @@ import type { Candidate } from "../core/model/verdict";
 import type { Clone } from "../repository/clone";
 import type { Command, CommandResult, Mount, RunOptions } from "../sandbox/command";
 import type { SandboxProcess } from "../sandbox/sandbox";
+import { StageLog } from "../system/stage-log";
 import { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
 import { Installation } from "./installation";
@@ -69,7 +70,7 @@ export class Workspace {
   }
 
   /** Leaves exactly the snapshot's files and packages: no ignored file, cache or output of an earlier command. */
-  async load(snapshot: Snapshot, signal?: AbortSignal): Promise<void> {
+  async load(snapshot: Snapshot, signal?: AbortSignal, stages = new StageLog()): Promise<void> {
     this.uses++;
     this.checkout.reopen();
     if (!this.checkout.exists) {
@@ -81,7 +82,11 @@ export class Workspace {
     this.profileRoot = snapshot.profile.root;
     this.managerEnvironment = managerEnvironment(snapshot.profile.packageManager);
     const { base, dependencies: tree, scripts } = snapshot;
-    await this.installation.ensure({ base, tree, scripts }, snapshot.profile, signal);
+    await stages.time(
+      "install",
+      () => this.installation.ensure({ base, tree, scripts }, snapshot.profile, signal),
+      () => ({ passed: true, found: "Installed" }),
+    );
     await this.checkout.reset(snapshot, this.installation.folders);
     try {
       this.installation.clearGenerated();
@@ -105,6 +110,9 @@ export class Workspace {
   spawn(command: Command["argv"], options: ExecOptions = {}): SandboxProcess {
     return this.machine.sandbox.spawn(this.command(command, options));
   }
+
+  /** The version of Node that commands get under this profile, such as "v24.1.0". */
+  readonly nodeVersion: (profile: Profile) => Promise<string> = () => Promise.resolve(process.version);
 
   /** Ends what runs here between checks. The files and packages stay. */
   dispose(): void {

@@ -36,7 +36,7 @@ test("the base's report has a row for what generates its code, before its types"
   expect(reportOn(baseline)).toMatchObject({
     unfit: null,
     rows: [
-      { name: "prepare", passed: true, found: "1 command passed" },
+      { name: "generate", passed: true, found: "1 command passed" },
       { name: "types", passed: true, found: "0 errors in 1 file" },
     ],
   });

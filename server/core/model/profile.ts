@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { ServiceNeeds, ServiceSettings } from "./services";
+import { ToolchainNeeds, ToolchainSettings } from "./toolchain";
 
 export const PackageManagerName = z.enum(["npm", "pnpm", "yarn", "bun"]);
 export type PackageManagerName = z.infer<typeof PackageManagerName>;
@@ -44,6 +46,8 @@ const LocalSettings = z
     variables: z.array(VariableName),
     /** Go on even if the base's modules don't resolve or its tests don't load. */
     acceptBase: z.boolean(),
+    ...ToolchainSettings.shape,
+    ...ServiceSettings.shape,
   })
   .partial();
 
@@ -64,6 +68,8 @@ export const Profile = z.object({
   elsewhere: z.array(z.string()).optional(),
   /** The changed files are added at its end. */
   format: ShellCommand.optional(),
+  ...ToolchainNeeds.shape,
+  ...ServiceNeeds.shape,
   ...LocalSettings.shape,
 });
 export type Profile = z.infer<typeof Profile>;

@@ -1,6 +1,8 @@
 import { listSome } from "../base/text";
 import { MCP_CHECK_PREFIX } from "../model/mcp";
 import type { Profile } from "../model/profile";
+import { SERVICE_NAMES } from "../model/services";
+import { TOOLCHAIN_NAMES } from "../model/toolchain";
 import type { RunEvent } from "./events";
 
 /** All that a project's settings say about how a change is checked. A verdict holds for one of these only. */
@@ -24,6 +26,8 @@ const NAMES: Partial<Record<string, string>> = {
   network: "the tests' network",
   variables: "the tests' variables",
   acceptBase: "whether an unfit base is accepted",
+  ...TOOLCHAIN_NAMES,
+  ...SERVICE_NAMES,
 };
 
 /** Equal for values that mean the same: the order of keys says nothing, and nor does a setting that is off or empty. */

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import semver from "semver";
 import type { Clone } from "../clone";
+import { prismaSteps } from "./detect-prisma";
 import { dependenciesOf, neededBy, type Package, type Packages } from "./packages";
 import { purposeOf, rewritesFiles } from "./programs";
 import { stepsOf, stepsOfScript, type ShellStep } from "./scripts";
@@ -13,10 +14,6 @@ const GENERATORS = [
   { dependency: "astro", since: "2.0.0", command: "astro sync" },
   { dependency: "@react-router/dev", since: "7.0.0", command: "react-router typegen" },
 ];
-
-const PRISMA_CONFIGS = ["prisma.config", ".config/prisma"].flatMap((name) =>
-  ["ts", "mts", "js", "mjs"].map((extension) => `${name}.${extension}`),
-);
 
 /** The commands that make what the checks import and git doesn't hold: generated code, and siblings' builds. */
 export async function detectPrepare(clone: Clone, commit: string, packages: Packages): Promise<ShellStep[][]> {
@@ -45,20 +42,6 @@ function generators(owner: Package, packages: Packages): ShellStep[][] {
     return range !== null && semver.subset(range, `>=${since}`);
   }).map(({ command }) => command);
   return commands.map((command) => stepsOf(command, owner.folder, packages));
-}
-
-async function prismaSteps(clone: Clone, commit: string, owner: Package, packages: Packages): Promise<ShellStep[]> {
-  if (![owner, packages.top].some((each) => dependenciesOf(each).prisma)) return [];
-  const own = (path: string): string => posix.join(owner.folder, path);
-  const configs = await clone.readFiles(commit, PRISMA_CONFIGS.map(own));
-  const hasSchema = [...packages.paths].some(
-    (path) => path === own("schema.prisma") || (path.startsWith(own("prisma/")) && path.endsWith(".prisma")),
-  );
-  if (!hasSchema && configs.size === 0) return [];
-  // The config's `env("DATABASE_URL")` throws if the variable is unset, though generating connects to nothing.
-  const variables = [...[...configs.values()].join("\n").matchAll(/\benv(?:<\w+>)?\(\s*["'`](\w+)["'`]/g)];
-  const standIns = new Set(variables.map(([, name]) => `${name}=postgresql://unused `));
-  return stepsOf(`${[...standIns].join("")}prisma generate`, owner.folder, packages);
 }
 
 function buildSteps(owner: Package, packages: Packages): ShellStep[] {

@@ -3,7 +3,9 @@ import type { Profile, ProfileOverrides } from "../../core/model/profile";
 import type { Clone } from "../clone";
 import { detectFormat } from "./detect-format";
 import { detectPrepare } from "./detect-prepare";
+import { detectServices } from "./detect-services";
 import { detectLint, detectTests } from "./detect-tests";
+import { detectToolchain } from "./detect-toolchain";
 import { detectTypecheck, stricterChecks } from "./detect-types";
 import { detectPackageManager } from "./package-manager";
 import { readPackages } from "./packages";
@@ -71,6 +73,8 @@ export function resolveProfile(
       network: overrides.network,
       variables: overrides.variables,
       acceptBase: overrides.acceptBase,
+      ...(await detectToolchain({ clone, commit, packages, overrides })),
+      ...(await detectServices({ clone, commit, packages, overrides })),
     };
   });
 }

@@ -40,7 +40,7 @@ describe.runIf(WHOLE && canTestContainment())("a Next.js, tRPC and Prisma monore
 
     expect(latest).toMatchObject({ commit: start, failure: null, report: { unfit: null } });
     expect(latest.report.rows).toMatchObject([
-      { name: "prepare", passed: true, found: "2 commands passed" },
+      { name: "generate", passed: true, found: "2 commands passed" },
       { name: "types", passed: true, found: expect.stringMatching(/^0 errors in \d+ files$/) },
       { name: "tests", passed: true, found: "1 test in 1 file" },
     ]);
