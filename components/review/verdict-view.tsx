@@ -23,7 +23,7 @@ const OUTCOMES = {
 type Output = RunView["outputs"][number];
 
 export function VerdictView({
-  verdict: { checks, typeErrors, tests, findings },
+  verdict: { checks, typeErrors, tests, findings, node },
   details: { fixedErrors, preexistingErrors, outputs },
   brief = false,
 }: {
@@ -74,6 +74,7 @@ export function VerdictView({
           );
         })}
       </ul>
+      {node && <p className="pl-6 text-xs text-muted">Checked on Node {node}</p>}
       {unchecked.length > 0 && (
         <div className="flex flex-col gap-1.5 rounded-md border border-hold/50 p-2.5 max-sm:order-first">
           <p className="flex gap-2 font-medium text-hold">

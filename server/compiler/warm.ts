@@ -3,10 +3,12 @@ import type { Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import pLimit from "p-limit";
+import semver from "semver";
 import type { RunOptions } from "../sandbox/command";
 import type { SandboxProcess } from "../sandbox/sandbox";
 import { afterAwake } from "../system/awake-clock";
 import type { LastingProcess } from "../workspace/machine";
+import { OWN_NODE } from "../workspace/node/build";
 import type { Workspace } from "../workspace/workspace";
 import { CompilerReply, type CompilerAnswer, type CompilerRequest } from "./protocol";
 import { processSource } from "./process-source";
@@ -121,7 +123,9 @@ export class WarmCompiler implements LastingProcess {
     const memory = [`--max-old-space-size=${MEMORY_LIMITS_MB.heap}`, "--max-semi-space-size=64", "--expose-gc"];
     // The native compiler takes its heap limit only as advice. It inherits this one, which it can't pass.
     const limited = ["sh", "-c", `ulimit -d ${MEMORY_LIMITS_MB.process * 1024}; exec "$@"`, "sh"] as const;
-    const process = this.workspace.spawn([...limited, "node", ...memory, program, installation.compilerCache], {
+    // This program is Holdpoint's, and may need more than a project's older Node has.
+    const node = semver.lt(installation.node.version, OWN_NODE.version) ? join(OWN_NODE.bin, "node") : "node";
+    const process = this.workspace.spawn([...limited, node, ...memory, program, installation.compilerCache], {
       cwd: ".",
       env: { GOMEMLIMIT: `${MEMORY_LIMITS_MB.heap}MiB` },
       mounts: [

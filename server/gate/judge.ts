@@ -12,6 +12,7 @@ import { notStarted, type Demands } from "./stages";
 import { toFailure } from "./suites/feedback";
 import { findLostTests } from "./suites/lost-tests";
 import { TreeUnderTest } from "./tree-under-test";
+import { reportNode } from "./unchecked/node-pin";
 
 const MOST_LISTED = 200;
 
@@ -68,8 +69,14 @@ async function judgeSteadily(request: GateRequest): Promise<Judgement> {
     results.parts.flatMap(({ tests }) => tests ?? []),
   );
   const rank = ({ kind }: Finding): number => FindingKind.options.indexOf(kind);
-  const findings = [...(await readDiff()), ...results.findings, ...lost].sort((a, b) => rank(a) - rank(b));
-  return resultOf(underTest, results, findings);
+  const isGreen = results.outcomes.every(({ fault }) => !fault);
+  const node = await reportNode(
+    results.parts.map((part) => part.underTest),
+    isGreen,
+  );
+  const findings = [...(await readDiff()), ...results.findings, ...lost, ...node.findings];
+  findings.sort((a, b) => rank(a) - rank(b));
+  return resultOf(underTest, { ...results, outcomes: [...results.outcomes, ...node.lines] }, findings);
 }
 
 /** No edit could fix these, so they stop the run instead of costing it attempts. */
@@ -106,6 +113,7 @@ function resultOf(underTest: TreeUnderTest, { outcomes, parts, proven }: Results
         proven,
       },
       findings,
+      node: parts[0]?.underTest.workspace.installation.node.version.slice(1),
     },
     failure: red?.fault ? failureOf(red, red.fault) : null,
     feedback: toFeedback(red?.fault ? [red.check.message, ...red.fault.details] : describeWeakenings(findings)),

@@ -17,6 +17,7 @@ import { WorkspaceFiles } from "./files";
 import { InstallScripts, type ScriptResults } from "./install-scripts";
 import { InstalledPackages, type ScriptFailure } from "./installed";
 import type { SharedMachine } from "./machine";
+import { OWN_NODE, reachOf, type NodeBuild } from "./node/build";
 import { commandsFor, managerEnvironment, scriptsOff } from "./package-managers";
 import { prismaEngines } from "./prisma";
 import { blankTokens, projectTokens, registryAccess } from "./registry-access";
@@ -37,6 +38,7 @@ export class Installation extends InstalledPackages {
   /** The variables from which the base's own settings files take a registry's token. */
   private tokens: string[] = [];
   toolchain: Toolchain | null = null;
+  node: NodeBuild = OWN_NODE;
 
   constructor(
     folder: string,
@@ -52,6 +54,14 @@ export class Installation extends InstalledPackages {
     return this.baseScripts.failures;
   }
 
+  /** The project's package manager and its Node, as every command needs them. */
+  get programs(): { mounts: Mount[]; path: string[] } {
+    const { toolchain } = this;
+    const node = reachOf(this.node);
+    if (!toolchain) return node;
+    return { mounts: [{ kind: "read", path: toolchain.folder }, ...node.mounts], path: [toolchain.bin, ...node.path] };
+  }
+
   /** The variables and mounts of every command but a download. */
   get offline(): { env: Record<string, string>; mounts: Mount[] } {
     const { env, mounts } = prismaEngines(this.machine);
@@ -62,10 +72,12 @@ export class Installation extends InstalledPackages {
   async ensure(
     wanted: Candidate & { scripts?: readonly string[] },
     profile: Profile,
+    node: NodeBuild,
     signal?: AbortSignal,
   ): Promise<void> {
     const { base, scripts = [] } = wanted;
-    this.toolchain = await ensureToolchain(this.machine, profile.packageManager, signal);
+    this.node = node;
+    this.toolchain = await ensureToolchain(this.machine, profile.packageManager, node, signal);
     this.tokens = await projectTokens(this.clone, base, profile.root);
     if (await this.holds(wanted.tree, profile, scripts)) return;
     const patching = wanted.tree !== base && (await this.patchesAfterInstall(base, profile));
@@ -191,7 +203,7 @@ export class Installation extends InstalledPackages {
   ): Promise<CommandResult> {
     const cache = join(this.machine.home, "cache", profile.packageManager.name);
     mkdirSync(cache, { recursive: true });
-    const { offline } = this;
+    const { offline, programs } = this;
     return this.machine.sandbox.run(
       {
         argv,
@@ -200,10 +212,10 @@ export class Installation extends InstalledPackages {
           ...this.checkout.mounts,
           // Other projects install from this cache too, so a package's script may not write to it.
           { kind: extra.network ? "write" : "read", path: cache },
-          ...(this.toolchain ? [{ kind: "read" as const, path: this.toolchain.folder }] : []),
+          ...programs.mounts,
           ...(extra.mounts ?? offline.mounts),
         ],
-        path: this.toolchain ? [this.toolchain.bin] : [],
+        path: programs.path,
         env: {
           CI: "true",
           ...managerEnvironment(profile.packageManager),
@@ -218,7 +230,7 @@ export class Installation extends InstalledPackages {
 
   /** Everything that decides what an install of `tree` gives, and where it would put it. */
   private async describe(tree: string, profile: Profile): Promise<Description> {
-    const settings = JSON.stringify([process.version, profile.root, profile.packageManager, profile.install]);
+    const settings = JSON.stringify([this.node.version, profile.root, profile.packageManager, profile.install]);
     const known = this.descriptions.get(tree + settings);
     if (known) return known;
     const files = [...(await this.clone.listFiles(tree))].filter(([path]) => isDependencyFile(path));

@@ -33,6 +33,7 @@ export class WorkspacePool {
     const idle = this.slots.findLast((slot) => !slot.busy && slot.workspace.clone.folder === clone.folder);
     if (idle) {
       idle.busy = true;
+      idle.workspace.chooseAnew();
       return idle.workspace;
     }
     for (let number = 1; ; number++) {

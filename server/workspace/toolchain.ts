@@ -7,6 +7,7 @@ import { keepEnds } from "../core/base/text";
 import type { PackageManager } from "../core/model/profile";
 import type { Command } from "../sandbox/command";
 import type { Machine } from "./machine";
+import { reachOf, type NodeBuild } from "./node/build";
 import { isYarnBerry, majorVersion } from "./package-managers";
 import { registryAccess } from "./registry-access";
 
@@ -22,10 +23,11 @@ export interface Toolchain {
 export async function ensureToolchain(
   { home, env, sandbox }: Machine,
   manager: PackageManager,
+  node: NodeBuild,
   signal?: AbortSignal,
 ): Promise<Toolchain | null> {
   if (manager.name === "npm" && manager.version === null) return null;
-  const spec = `${packageOf(manager)}@${manager.version ?? "latest"}`;
+  const spec = `${packageOf(manager, node)}@${manager.version ?? "latest"}`;
   const tools = join(home, "tools");
   const folder = join(tools, encodeURIComponent(spec).replaceAll("%", "_"));
   const toolchain = { folder, bin: join(folder, "node_modules", ".bin") };
@@ -36,6 +38,7 @@ export async function ensureToolchain(
   try {
     const access = registryAccess(env);
     const mounts = [{ kind: "write" as const, path: download }];
+    const reach = reachOf(node);
     const commands: Command[] = [
       {
         argv: ["npm", "install", "--prefix", download, "--ignore-scripts", "--no-audit", "--no-fund", spec],
@@ -46,14 +49,19 @@ export async function ensureToolchain(
       },
       // bun and the newer pnpm come as native programs, which their install scripts put in place.
       { argv: ["npm", "rebuild", "--prefix", download], cwd: download, mounts },
-      { argv: [join(download, "node_modules", ".bin", manager.name), "--version"], cwd: download, mounts },
+      {
+        argv: [join(download, "node_modules", ".bin", manager.name), "--version"],
+        cwd: download,
+        mounts: [...mounts, ...reach.mounts],
+        path: reach.path,
+      },
     ];
     for (const command of commands) {
       const { exitCode, output } = await sandbox.run(command, { signal });
       if (exitCode === 0) continue;
       const fault = command.network
         ? `Could not fetch ${spec}: check the version and your registry settings.`
-        : `${spec} does not run here, on Node ${process.version}: start Holdpoint with a Node that it supports.`;
+        : `${spec} does not run here, on Node ${node.version}: name a Node that it supports in the project's .nvmrc.`;
       throw new UserFacingError("environment", `${fault}\n${keepEnds(output.trim(), 1500)}`);
     }
     await rm(join(download, "cache"), { recursive: true, force: true });
@@ -66,9 +74,9 @@ export async function ensureToolchain(
   }
 }
 
-function packageOf(manager: PackageManager): string {
+function packageOf(manager: PackageManager, node: NodeBuild): string {
   if (isYarnBerry(manager)) return "@yarnpkg/cli-dist";
   // pnpm 11 needs Node 22.13, but has a build that brings its own.
-  const needsOwnNode = manager.name === "pnpm" && majorVersion(manager) === 11 && semver.lt(process.version, "22.13.0");
+  const needsOwnNode = manager.name === "pnpm" && majorVersion(manager) === 11 && semver.lt(node.version, "22.13.0");
   return needsOwnNode ? "@pnpm/exe" : manager.name;
 }

@@ -9,6 +9,7 @@ import { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
 import { Installation } from "./installation";
 import type { LastingProcess, SharedMachine } from "./machine";
+import { chooseNode, describeNode, type ProjectNode } from "./node/choose";
 import { managerEnvironment } from "./package-managers";
 import { emptyFolder } from "./remove-folder";
 import { endStaging } from "./staging";
@@ -54,6 +55,7 @@ export class Workspace {
   prepared: { inputs: string; outputs: string[] } | null = null;
   /** Counts the loads and the commands so far. While it stays the same, only `files.write` has changed any file. */
   uses = 0;
+  private readonly nodes = new Map<string, ProjectNode>();
   private profileRoot = ".";
   private managerEnvironment: Record<string, string> = {};
 
@@ -82,9 +84,10 @@ export class Workspace {
     this.profileRoot = snapshot.profile.root;
     this.managerEnvironment = managerEnvironment(snapshot.profile.packageManager);
     const { base, dependencies: tree, scripts } = snapshot;
+    const node = await stages.time("Node", () => this.nodeFor(snapshot.profile, signal), describeNode);
     await stages.time(
       "install",
-      () => this.installation.ensure({ base, tree, scripts }, snapshot.profile, signal),
+      () => this.installation.ensure({ base, tree, scripts }, snapshot.profile, node, signal),
       () => ({ passed: true, found: "Installed" }),
     );
     await this.checkout.reset(snapshot, this.installation.folders);
@@ -112,7 +115,22 @@ export class Workspace {
   }
 
   /** The version of Node that commands get under this profile, such as "v24.1.0". */
-  readonly nodeVersion: (profile: Profile) => Promise<string> = () => Promise.resolve(process.version);
+  async nodeVersion(profile: Profile, signal?: AbortSignal): Promise<string> {
+    return (await this.nodeFor(profile, signal)).version;
+  }
+
+  /** The choice holds until `chooseAnew`, so that a base and its change are checked on one Node. */
+  async nodeFor({ node: wish }: Profile, signal?: AbortSignal): Promise<ProjectNode> {
+    const wanted = wish?.wanted ?? "*";
+    const node = this.nodes.get(wanted) ?? (await chooseNode(this.machine, wanted, signal));
+    this.nodes.set(wanted, node);
+    return node;
+  }
+
+  /** A Node that could not be had before may be there by now. */
+  chooseAnew(): void {
+    this.nodes.clear();
+  }
 
   /** Ends what runs here between checks. The files and packages stay. */
   dispose(): void {
@@ -121,7 +139,7 @@ export class Workspace {
 
   private command(command: string | Command["argv"], options: ExecOptions): Command {
     const cwd = join(this.root, options.cwd ?? this.profileRoot);
-    const { toolchain, offline } = this.installation;
+    const { programs, offline } = this.installation;
     const binFolders = [cwd, join(this.root, this.profileRoot)].map((folder) => join(folder, "node_modules", ".bin"));
     return {
       argv: typeof command === "string" ? ["sh", "-c", command] : command,
@@ -130,16 +148,11 @@ export class Workspace {
         ...this.checkout.mounts,
         ...this.installation.mounts,
         ...offline.mounts,
-        ...(toolchain ? [{ kind: "read" as const, path: toolchain.folder }] : []),
+        ...programs.mounts,
         ...(options.mounts ?? []),
       ],
       // The relative folder is for a command that changes into a package, as in "(cd packages/a && vitest run)".
-      path: [
-        ...(options.path ?? []),
-        ...(toolchain ? [toolchain.bin] : []),
-        "node_modules/.bin",
-        ...new Set(binFolders),
-      ],
+      path: [...(options.path ?? []), ...programs.path, "node_modules/.bin", ...new Set(binFolders)],
       env: { CI: "true", ...OFFLINE, ...offline.env, ...this.managerEnvironment, ...options.env },
       network: options.network,
       tmp: options.tmp,

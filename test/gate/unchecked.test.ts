@@ -9,6 +9,7 @@ afterAll(() => project.close());
 
 const usingAdd = (body) => nodeTests(`import { add } from "../src/math.js";\n${body}`);
 const messagesOf = ({ verdict }) => verdict.findings.map(({ kind, message }) => `${kind}: ${message}`);
+const ON_ANOTHER_NODE = expect.stringMatching(/^unchecked: `\.nvmrc` asks for Node 99, .* could not be had/);
 const OTHER_FILE = { "src/text.js": "export const shout = (text) => `${text}`.toUpperCase();\n" };
 
 test("tests that never get to their assertions leave the code that they reach unchecked, once for each cause", async () => {
@@ -32,10 +33,11 @@ test("tests that never get to their assertions leave the code that they reach un
     expect.stringMatching(/^unchecked: test\/newer\.test\.js .* `\.nvmrc` asks for Node 99, and this ran on \d+:/),
     expect.stringMatching(/^unchecked: test\/skips\.test\.js skipped tests here.*SHOP_DB/),
     expect.stringMatching(/^unchecked: test\/within\.test\.js skipped tests here.*SHOP_MAIL/),
+    ON_ANOTHER_NODE,
   ]);
-  expect((await base.gate({ ...OTHER_FILE, "README.md": "Read me.\n", "a/b.json": "{}" })).verdict.findings).toEqual(
-    [],
-  );
+  expect(messagesOf(await base.gate({ ...OTHER_FILE, "README.md": "Read me.\n", "a/b.json": "{}" }))).toEqual([
+    ON_ANOTHER_NODE,
+  ]);
 });
 
 test("a test that is red only because it reads a filtered file leaves its code unchecked", async () => {

@@ -19,6 +19,8 @@ export function testEnvironment(extra = {}) {
     HOLDPOINT_HOME: temporaryFolder("data"),
     GIT_CONFIG_NOSYSTEM: "1",
     npm_config_registry: process.env.TEST_REGISTRY,
+    // The test registry has no Node, and nothing may go to the real download hosts.
+    NODEJS_ORG_MIRROR: `${process.env.TEST_REGISTRY}/no-node`,
     ...extra,
   };
 }

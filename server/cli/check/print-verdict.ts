@@ -102,7 +102,7 @@ function conclusion({ passed, findings }: Verdict, paint: Paint): string {
     : paint("green", "✓ Passed");
 }
 
-function figures({ base, files, typeErrors, tests }: Verdict): string {
+function figures({ base, files, typeErrors, tests, node }: Verdict): string {
   const total = (key: "added" | "removed"): number => files.reduce((sum, file) => sum + file[key], 0);
   return [
     `${count(files.length, "file")} changed (+${total("added")} −${total("removed")}) since ${base.slice(0, 10)}`,
@@ -110,6 +110,7 @@ function figures({ base, files, typeErrors, tests }: Verdict): string {
     typeErrors.preexisting > 0 && `${count(typeErrors.preexisting, "type error")} already on the base`,
     tests.preexisting > 0 && `${count(tests.preexisting, "test")} already failing on the base`,
     tests.flaky > 0 && count(tests.flaky, "flaky test"),
+    node && `on Node ${node}`,
   ]
     .filter(Boolean)
     .join("; ");

@@ -60,6 +60,8 @@ export const Verdict = z.object({
     proven: z.array(z.string()),
   }),
   findings: z.array(Finding),
+  /** The version of Node that ran the checks, such as "24.1.0". Older verdicts lack it. */
+  node: z.string().optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;
 

@@ -42,8 +42,9 @@ export async function detectPackageManager(
 function pinOf({ packageManager, devEngines }: Package): { name: PackageManagerName; version: string | null } | null {
   // Corepack adds "+sha512.…" to the version.
   const [, written, pinned] = /^\^?(\w+)(?:@([^+]*))?/.exec(packageManager ?? "") ?? [];
-  const name = PackageManagerName.safeParse(written ?? devEngines?.packageManager.name).data;
-  const version = written ? pinned : devEngines?.packageManager.version;
+  const engine = devEngines?.packageManager[0];
+  const name = PackageManagerName.safeParse(written ?? engine?.name).data;
+  const version = written ? pinned : engine?.version;
   return name ? { name, version: version && semver.validRange(version) ? version : null } : null;
 }
 

@@ -19,6 +19,10 @@ const OptionalText = z.string().optional().catch(undefined);
 const Globs = z.array(z.string());
 const GlobsUnderPackages = z.object({ packages: Globs }).transform(({ packages }) => packages);
 
+const Engine = z.object({ name: z.string(), version: OptionalText });
+/** One, or a list of which any will do. */
+const Engines = z.union([z.array(Engine), Engine.transform((engine) => [engine])]).catch([]);
+
 const Catalogs = z
   .object({ catalog: Strings, catalogs: z.record(z.string(), Strings).catch({}) })
   .catch({ catalog: {}, catalogs: {} });
@@ -26,10 +30,7 @@ const Catalogs = z
 const Manifest = z.object({
   name: OptionalText,
   packageManager: OptionalText,
-  devEngines: z
-    .object({ packageManager: z.object({ name: z.string(), version: OptionalText }) })
-    .optional()
-    .catch(undefined),
+  devEngines: z.object({ packageManager: Engines, runtime: Engines }).optional().catch(undefined),
   engines: Strings,
   volta: Strings,
   scripts: Strings,
