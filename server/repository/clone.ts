@@ -6,9 +6,10 @@ import { basename, join } from "node:path";
 import type { Environment } from "../config/environment";
 import { isRemoteUrl } from "../core/base/location";
 import type { FileStat } from "../core/model/verdict";
+import { copyHistory } from "./copy-objects";
 import { namesIn, whyNotNamable, withEscapes } from "./file-names";
 import { FolderOrigin } from "./folder-origin";
-import { askGit, FETCH, git, gitBytes, splitNul, tryGit } from "./git";
+import { askGit, git, gitBytes, splitNul, tryGit } from "./git";
 import { isObjectId, KnownObjects, type TreeEntry } from "./known-objects";
 import type { Origin } from "./origin";
 import { RemoteOrigin } from "./remote-origin";
@@ -70,7 +71,7 @@ export class Clone {
     this.gitDir = join(folder, "clone.git");
     this.origin = isRemoteUrl(repository)
       ? new RemoteOrigin(repository, this.gitDir, env)
-      : new FolderOrigin(repository, this.gitDir);
+      : new FolderOrigin(repository, this.gitDir, env);
   }
 
   /** Makes the clone if there is none yet. `Clones` passes `shared`, so that all its clones have one cache. */
@@ -122,7 +123,11 @@ export class Clone {
 
   /** Takes over the commits of the clone that the repository had in its earlier place. */
   async inherit(earlier: string): Promise<void> {
-    await git(this.gitDir, [...FETCH, earlier, "refs/fetched/*:refs/fetched/*"]);
+    const listed = await git(earlier, ["for-each-ref", "--format=%(objectname)", "refs/fetched"]);
+    const commits = listed.split("\n").filter(Boolean);
+    await copyHistory(earlier, this.gitDir, commits);
+    const input = commits.map((commit) => `update refs/fetched/${commit} ${commit}\n`).join("");
+    await git(this.gitDir, ["update-ref", "--stdin"], { input });
   }
 
   /** Works out an answer about commits once. `question` must name them by hash. A failure is not remembered. */

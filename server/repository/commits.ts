@@ -46,5 +46,8 @@ export async function commitOfRun(repository: string, runId: string, range: stri
 
 /** The change that takes a commit back. */
 export async function reversalOf(clone: Clone, commit: string): Promise<Candidate> {
-  return { base: commit, tree: await clone.treeOf(`${commit}^`) };
+  const parent = await git(clone.gitDir, ["rev-parse", `${commit}^`]);
+  // The history that a partial clone gives may lack its files.
+  await clone.fetch(parent);
+  return { base: commit, tree: await clone.treeOf(parent) };
 }

@@ -1,5 +1,7 @@
+import type { Environment } from "../config/environment";
 import { FETCH, git } from "./git";
 import type { Origin } from "./origin";
+import { copyFromPartialClone, isPartialClone } from "./partial-clone";
 import { branchTip, currentBranch, findBranch, listBranches, requireInPlace } from "./repository";
 import { listCheckouts, uncommittedPaths } from "./user-checkouts";
 
@@ -10,6 +12,7 @@ export class FolderOrigin implements Origin {
   constructor(
     private readonly folder: string,
     private readonly cloneDir: string,
+    private readonly env: Environment,
   ) {
     this.configuredIn = folder;
   }
@@ -42,8 +45,12 @@ export class FolderOrigin implements Origin {
   }
 
   /** A fetch, because a local clone would share files by hard link. */
-  async download(commit: string, ref: string): Promise<void> {
-    requireInPlace(this.folder);
-    await git(this.cloneDir, [...FETCH, this.folder, `${commit}:${ref}`]);
+  async download(commit: string, ref: string, signal: AbortSignal): Promise<void> {
+    const { folder, cloneDir, env } = this;
+    requireInPlace(folder);
+    if (await isPartialClone(folder)) {
+      await copyFromPartialClone(folder, cloneDir, commit, { env, signal });
+      await git(cloneDir, ["update-ref", ref, commit]);
+    } else await git(cloneDir, [...FETCH, folder, `${commit}:${ref}`]);
   }
 }

@@ -1,4 +1,6 @@
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { pickVariables, type Environment } from "../config/environment";
 import { UserFacingError } from "../core/base/errors";
 
@@ -37,7 +39,10 @@ export interface GitResult {
 }
 
 export function gitArguments(folder: string, args: readonly string[]): string[] {
-  return ["-C", folder, ...QUIET_CONFIG.flatMap((setting) => ["-c", setting]), ...args];
+  // `safe.bareRepository=explicit` keeps git from wandering into a bare repository. This one is meant, by its very path.
+  const isBare = !existsSync(join(folder, ".git")) && existsSync(join(folder, "HEAD"));
+  const config = [...QUIET_CONFIG, ...(isBare ? ["safe.bareRepository=all"] : [])];
+  return ["-C", folder, ...config.flatMap((setting) => ["-c", setting]), ...args];
 }
 
 export function gitEnvironment(extra?: Record<string, string>): NodeJS.ProcessEnv {
