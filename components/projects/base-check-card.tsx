@@ -1,5 +1,4 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Check, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { BaseCheck } from "@/server/runner/base-checks";
 import type { Project } from "@/server/store/projects";
@@ -7,16 +6,24 @@ import { api, queryClient } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { Button } from "../ui/button";
 import { Fold } from "../ui/form";
-import { capitalize, duration } from "../ui/format";
 import { Card } from "../ui/layout";
 import { Loaded, Notice, Refusal } from "../ui/states";
-import { Badge } from "../ui/status";
 import { Code, Pre, When } from "../ui/text";
+import { CoverageLists } from "./coverage-lists";
+import { StageList } from "./stage-list";
 
 const refresh = { onSuccess: () => queryClient.invalidateQueries(api.projects.pathFilter()) };
 
 /** What the project's checks find on its target, before any change. */
-export function BaseCheckCard({ project, root = "." }: { project: Project; root?: string }): ReactNode {
+export function BaseCheckCard({
+  project,
+  root = ".",
+  onSaved,
+}: {
+  project: Project;
+  root?: string;
+  onSaved: () => void;
+}): ReactNode {
   const projectId = project.id;
   const { inTeam, is } = useCaller();
   const query = useQuery({
@@ -70,8 +77,11 @@ export function BaseCheckCard({ project, root = "." }: { project: Project; root?
                   : "This machine has no sandbox, so this project’s code would run with your own rights."}
               </Notice>
             )}
-            {progress && <Notice tone="busy">{progress}…</Notice>}
+            {progress && <StageList ended={progress.ended} progress={progress} />}
             {!progress && latest && <Result project={project} check={latest} />}
+            {!progress && latest?.coverage && (
+              <CoverageLists project={project} coverage={latest.coverage} checked={latest.commit} onSaved={onSaved} />
+            )}
             {!progress && latest?.report && root !== "." && (
               <p className="text-muted">
                 These are the checks of <Code>{root}</Code>. Any other package is checked with its own commands, once a
@@ -87,7 +97,7 @@ export function BaseCheckCard({ project, root = "." }: { project: Project; root?
   );
 }
 
-function Result({ project, check: { report, installMs, failure } }: { project: Project; check: BaseCheck }): ReactNode {
+function Result({ project, check: { report, setUp, failure } }: { project: Project; check: BaseCheck }): ReactNode {
   const accept = useMutation(api.projects.acceptBase.mutationOptions(refresh));
   const accepted = project.settings.profile.acceptBase === true;
   const toggle = (
@@ -95,30 +105,17 @@ function Result({ project, check: { report, installMs, failure } }: { project: P
       {accepted ? "Ask me again" : "Go on regardless"}
     </Button>
   );
-  if (!report) return <Explained tone="bad" text={failure ?? ""} />;
-  const install =
-    installMs === null ? [] : [{ name: "install", passed: true, found: "Installed", durationMs: installMs }];
+  if (!report)
+    return (
+      <>
+        <StageList ended={setUp} />
+        <Explained tone="bad" text={failure ?? ""} />
+      </>
+    );
   return (
     <>
       {report.rows.length === 0 && <p className="text-muted">There is nothing to run. Give a command below.</p>}
-      <ul className="flex flex-col gap-2 empty:hidden">
-        {[...install, ...report.rows].map(({ name, passed, found, durationMs }, index) => (
-          <li key={index} className="grid grid-cols-[6.5rem_minmax(0,1fr)_auto] items-start gap-3">
-            <span className="flex overflow-hidden">
-              <Badge tone={passed ? "good" : "hold"}>
-                {passed ? (
-                  <Check aria-label="Passes" className="size-3.5" />
-                ) : (
-                  <X aria-label="Fails" className="size-3.5" />
-                )}
-                {capitalize(name)}
-              </Badge>
-            </span>
-            <span className="wrap-anywhere">{found}</span>
-            <span className="text-muted tabular-nums">{duration(durationMs)}</span>
-          </li>
-        ))}
-      </ul>
+      <StageList ended={[...setUp, ...report.rows]} />
       {!report.unfit && report.rows.some(({ passed }) => !passed) && (
         <p className="text-muted">What fails already doesn’t count against a change.</p>
       )}

@@ -2,12 +2,12 @@ import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { HOOK_CHECK, type SkippedHook } from "@/server/core/model/hooks";
 import type { Project } from "@/server/store/projects";
-import { api, client, queryClient } from "../data/api";
 import { Button } from "../ui/button";
 import { Card } from "../ui/layout";
 import { Refusal } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Code, Pre } from "../ui/text";
+import { savingAndChecking } from "./saving-and-checking";
 
 /** `hasCheck`: the project has a check named after the hook, from Settings or holdpoint.json. */
 export function HooksCard({
@@ -22,16 +22,7 @@ export function HooksCard({
   onSaved: () => void;
 }): ReactNode {
   const { id: projectId, settings } = project;
-  const update = useMutation(
-    api.projects.update.mutationOptions({
-      async onSuccess(saved) {
-        queryClient.setQueryData(api.projects.get.queryKey({ projectId }), saved);
-        onSaved();
-        await client.projects.checkBase.mutate({ projectId });
-        await queryClient.invalidateQueries(api.projects.pathFilter());
-      },
-    }),
-  );
+  const update = useMutation(savingAndChecking(project, onSaved));
   const save = (command: string): void => {
     const checks = { ...settings.profile.checks, [HOOK_CHECK]: command };
     update.mutate({ projectId, settings: { profile: { ...settings.profile, checks } } });

@@ -30,8 +30,9 @@ export function ProjectScreen(): ReactNode {
   const query = useQuery(api.projects.get.queryOptions({ projectId }));
   const inspection = useQuery(api.projects.inspect.queryOptions({ projectId }));
   const { inTeam, is } = useCaller();
-  // The form keeps its own copy of the checks, so it starts again when a hook has been added to them.
+  // The form keeps its own copy of the settings, so it starts again when another card has changed them.
   const [formVersion, setFormVersion] = useState(0);
+  const restartForm = (): void => setFormVersion(formVersion + 1);
   return (
     <Loaded query={query}>
       {(project) => (
@@ -47,7 +48,9 @@ export function ProjectScreen(): ReactNode {
             )
           }
         >
-          {!inspection.data?.gone && <BaseCheckCard project={project} root={inspection.data?.base?.profile.root} />}
+          {!inspection.data?.gone && (
+            <BaseCheckCard project={project} root={inspection.data?.base?.profile.root} onSaved={restartForm} />
+          )}
           {!is("admin") && <Notice tone="neutral">Only an admin can change what follows.</Notice>}
           <fieldset disabled={!is("admin")} className="flex min-w-0 flex-col gap-6">
             {(inspection.data?.gone || (inTeam && !isRemoteUrl(project.location))) && (
@@ -71,7 +74,7 @@ export function ProjectScreen(): ReactNode {
                 project={project}
                 hooks={inspection.data.base.hooks}
                 hasCheck={HOOK_CHECK in inspection.data.base.profile.checks}
-                onSaved={() => setFormVersion(formVersion + 1)}
+                onSaved={restartForm}
               />
             )}
             <Rules project={project} inspection={inspection.data} />

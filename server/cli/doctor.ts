@@ -88,10 +88,12 @@ function fault(message: string): never {
   throw new UserFacingError("environment", message);
 }
 
-/** `holdpoint doctor`. It takes no lock and migrates nothing, so it works beside a server, or when none will start. */
-export async function runDoctor(env: Environment, json: boolean): Promise<number> {
+/** `holdpoint doctor`. Without a repository it takes no lock and migrates nothing, so it works when no server will start. */
+export async function runDoctor(env: Environment, json: boolean, repository?: string): Promise<number> {
   const checks: { name: string; ok: boolean; message: string }[] = [];
   for (const [name, check] of Object.entries(checksFor(env))) {
+    // A repository can be tried before any model is chosen.
+    if (name === "model" && repository !== undefined) continue;
     // A team's choice of model is in its database.
     if (name === "model" && checks.some((done) => done.name === "team" && !done.ok)) continue;
     const result = await check(env).then(
@@ -101,7 +103,13 @@ export async function runDoctor(env: Environment, json: boolean): Promise<number
     checks.push(result);
     if (!json) console.log(`${result.ok ? "ok    " : "FAILED"}  ${name.padEnd(7)}  ${printable(result.message)}`);
   }
-  const ok = checks.every((check) => check.ok);
-  if (json) console.log(printableJson({ ok, checks }));
+  const print = (line: string): void => void (json || console.log(line));
+  const project =
+    repository === undefined
+      ? undefined
+      : await (await import("./doctor-repository")).examineRepository(env, repository, print);
+  if (project === null) return EXIT.interrupted;
+  const ok = checks.every((check) => check.ok) && (project?.ok ?? true);
+  if (json) console.log(printableJson({ ok, checks, project }));
   return ok ? EXIT.success : EXIT.failed;
 }

@@ -30,7 +30,7 @@ const EXAMPLES: Record<string, string[]> = {
   replay: ["replay run.jsonl --repo ~/code/shop"],
   check: ["check --base main", "check --base origin/main --head my-branch --json"],
   mcp: ["mcp --repo ~/code/shop"],
-  doctor: ["doctor --json"],
+  doctor: ["doctor --json", "doctor --repo ~/code/my-app"],
 };
 
 export function examplesOf(command: string): string {

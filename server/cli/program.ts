@@ -176,11 +176,11 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
       (await import("./mcp/serve")).serveMcp({ repo, install, noSandbox: !sandbox }, env),
     );
 
-  command("doctor", "check git, the sandbox, the data folder and the model, and say how to fix each").action(
-    async () => {
-      exitCode = await (await import("./doctor")).runDoctor(env, json);
-    },
-  );
+  command("doctor", "check git, the sandbox, the data folder and the model, and say how to fix each")
+    .option("--repo <dir>", "in place of the model, set this repository up, and say what its checks cover")
+    .action(async ({ repo }) => {
+      exitCode = await (await import("./doctor")).runDoctor(env, json, repo);
+    });
 
   try {
     // Not commander's default command, which would take a mistyped name for an argument of `serve`.

@@ -14,7 +14,7 @@ import { couldName, readDeclarations, type WrittenTest } from "./suites/declarat
 import { assertsSomething, type Bearing } from "./suites/real-assertions";
 import { isFailure, testKey, unloadedFiles, type TestResult } from "./suites/report";
 import { isSuite, runSuite } from "./suites/run-suite";
-import { isSilentRunner, mayHold, type TestTally } from "./suites/stage";
+import { isSilentRunner, stepsFor, type TestTally } from "./suites/stage";
 import { baseResults } from "./suites/suite";
 import { timeoutAfter, type TreeUnderTest } from "./tree-under-test";
 import { checkTypeStage } from "./type-stage";
@@ -123,13 +123,13 @@ async function failingThere(
   const found = { failing: [] as TestResult[], silentFailure: false, output: "" };
   const steps = files.length > 0 ? await old.steps(old.snapshot.profile.test) : [];
   const passing = tally.results.filter(({ file, status }) => status === "passed" && files.includes(file ?? ""));
-  for (const [index, step] of steps.entries()) {
+  for (const [index, step] of stepsFor(steps, baseline.tests, files)) {
     const base = baseline.tests[index];
     if (!isSuite(step)) {
       const verdict = await judgeCommand(old, step, base);
       found.output += verdict.output;
       found.silentFailure ||= verdict.fault !== null && isSilentRunner(step, steps) && tally.flaky.length === 0;
-    } else if (mayHold(step, base, files)) {
+    } else {
       const { result, report } = await runSuite(old, step, {
         selection: { only: files },
         timeoutMs: timeoutAfter(base),

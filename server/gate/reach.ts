@@ -23,21 +23,23 @@ export class Reach {
     readonly underTest: TreeUnderTest,
     readonly graph: ImportGraph,
     private readonly folders: readonly string[],
+    private readonly touchedPaths: readonly string[],
   ) {
     this.settings = [...underTest.files.keys()].filter(isTestSettings);
   }
 
-  static async of(underTest: TreeUnderTest): Promise<Reach> {
+  /** `touchedPaths` are the files to take as changed. */
+  static async of(underTest: TreeUnderTest, touchedPaths = underTest.touchedPaths): Promise<Reach> {
     const { byFolder } = await readPackages(underTest.workspace.clone, underTest.snapshot.base);
     const folders = [...byFolder.keys()].filter((folder) => !isFixture(`${folder}/`));
-    return new Reach(underTest, await underTest.importGraph(), folders);
+    return new Reach(underTest, await underTest.importGraph(), folders, touchedPaths);
   }
 
   /** The changed files that anything which runs in `folder` may depend on. */
   fromFolder(folder: string): string[] {
-    const { files, touchedPaths } = this.underTest;
+    const { files } = this.underTest;
     const imported = this.graph.below([...files.keys()].filter((path) => isCode(path) && isWithin(folder, path)));
-    return touchedPaths.filter((path) => imported.has(path) || (isWithin(folder, path) && !isInert(path)));
+    return this.touchedPaths.filter((path) => imported.has(path) || (isWithin(folder, path) && !isInert(path)));
   }
 
   /** The changed files that a test file runs or reads, itself among them. */
@@ -62,7 +64,7 @@ export class Reach {
       testSide.some((path) =>
         graph.missingImportsOf(path).some((name) => /(^|\/)(dist|build|lib|out)(\/|$)/.test(name)),
       );
-    const unseen = new Set(drivesApp ? underTest.touchedPaths : isBlind ? this.fromFolder(home) : []);
+    const unseen = new Set(drivesApp ? this.touchedPaths : isBlind ? this.fromFolder(home) : []);
 
     const isNamed = (path: string): boolean => {
       const folder = posix.basename(posix.dirname(path));
@@ -79,7 +81,7 @@ export class Reach {
     const isRead = (path: string): boolean =>
       !isInert(path) &&
       (SHAPES_DATA.test(path) ? this.homeOf(path) === home : (!isCode(path) || isFixture(path)) && isNamed(path));
-    return underTest.touchedPaths.filter(
+    return this.touchedPaths.filter(
       (path) => all.has(path) || (unseen.has(path) && isProduct(path)) || isInstalled(path) || isRead(path),
     );
   }

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { messageOf, UserFacingError } from "../core/base/errors";
+import { Coverage } from "../core/model/coverage";
+import { Stage, StagesSoFar } from "../core/model/stages";
 import { BaseReport, reportOn } from "../gate/base-report";
 import { forgetBaseline, type Baseline } from "../gate/baseline-cache";
 import type { Watcher } from "../gate/context";
@@ -11,6 +13,7 @@ import { resolveProfile } from "../repository/profile/resolve";
 import type { Project } from "../store/projects";
 import type { Clock } from "../system/clock";
 import { readJsonFile, writeJsonFile } from "../system/json-file";
+import { StageLog } from "../system/stage-log";
 import { unlessAborted } from "../system/unless-aborted";
 import type { WorkspacePool } from "../workspace/pool";
 import type { Workspace } from "../workspace/workspace";
@@ -20,16 +23,23 @@ export const BaseCheck = z.object({
   at: z.number(),
   commit: z.string().nullable(),
   report: BaseReport.nullable(),
-  /** Null where the packages were there already. */
-  installMs: z.number().nullable(),
+  /** The stages before the report's own, such as the install. */
+  setUp: z.array(Stage).default([]),
+  /** A run doesn't work it out, so it may be that of an earlier commit. */
+  coverage: Coverage.nullable().default(null),
   /** Why there is no report, as when the install failed. */
   failure: z.string().nullable(),
 });
 export type BaseCheck = z.infer<typeof BaseCheck>;
 
+/** How far a check that is under way has come. `text` says what it is doing now. */
+export const BaseCheckProgress = StagesSoFar.extend({ text: z.string() });
+export type BaseCheckProgress = z.infer<typeof BaseCheckProgress>;
+
+export const notBegun = (text: string): BaseCheckProgress => ({ text, ended: [], running: null });
+
 export interface BaseCheckStatus {
-  /** What a check that is under way is doing. */
-  progress: string | null;
+  progress: BaseCheckProgress | null;
   latest: BaseCheck | null;
   /** This machine has no sandbox, and nobody has agreed to run the project's code without one. */
   needsConsent: boolean;
@@ -43,8 +53,10 @@ export interface BaseCheckService {
 
 export type BaseCheckNews = Pick<BaseCheckStatus, "progress"> | { latest: BaseCheck };
 
+const READING = notBegun("Reading the repository");
+
 interface Running {
-  progress: string;
+  progress: BaseCheckProgress;
   next: Project | null;
   finished: Promise<void>;
 }
@@ -75,15 +87,15 @@ export class BaseChecks implements BaseCheckService {
       underWay.next = project;
       return;
     }
-    const state: Running = { progress: "Reading the repository", next: project, finished: Promise.resolve() };
-    const onProgress = (progress: string): void => {
-      state.progress = progress;
-      this.onNews(project.id, { progress });
+    const state: Running = { progress: READING, next: project, finished: Promise.resolve() };
+    const tell = (news: Partial<BaseCheckProgress>): void => {
+      state.progress = { ...state.progress, ...news };
+      this.onNews(project.id, { progress: state.progress });
     };
     const checkAll = async (): Promise<void> => {
       for (let next = state.next; next && !this.stop.signal.aborted; next = state.next) {
         state.next = null;
-        await this.check(next, onProgress).catch((error: unknown) => console.error(error));
+        await this.check(next, tell).catch((error: unknown) => console.error(error));
       }
       this.running.delete(project.id);
     };
@@ -102,8 +114,10 @@ export class BaseChecks implements BaseCheckService {
   }
 
   /** For a run that has checked the project's usual target. */
-  found(project: Project, commit: string, baseline: Baseline, installMs: number | null = null): void {
-    this.note(project, { commit, report: reportOn(baseline), installMs, failure: null });
+  found(project: Project, commit: string, baseline: Baseline): void {
+    const { latest } = this.status(project);
+    const { setUp, coverage } = latest?.report ? latest : { setUp: [], coverage: null };
+    this.note(project, { commit, report: reportOn(baseline), setUp, coverage, failure: null });
   }
 
   async close(): Promise<void> {
@@ -111,7 +125,10 @@ export class BaseChecks implements BaseCheckService {
     await Promise.all([...this.running.values()].map(({ finished }) => finished));
   }
 
-  private async check(project: Project, onProgress: (text: string) => void): Promise<void> {
+  private async check(project: Project, tell: (news: Partial<BaseCheckProgress>) => void): Promise<void> {
+    tell(READING);
+    const stages = new StageLog(tell);
+    const onProgress = (text: string): void => tell({ text });
     const { signal } = this.stop;
     const { clones, pool, gate } = this.parts;
     let workspace: Workspace | null = null;
@@ -121,19 +138,29 @@ export class BaseChecks implements BaseCheckService {
       workspace = await pool.acquire(clone);
       base = await clone.fetchTip(project.target, signal);
       const profile = await resolveProfile(clone, base, project.settings.profile);
-      const context = { workspace, snapshot: { base, tree: base, dependencies: base, profile }, signal, onProgress };
+      const snapshot = { base, tree: base, dependencies: base, profile };
+      const context = { workspace, snapshot, signal, onProgress, stages };
       await forgetBaseline(context);
 
       onProgress("Installing the packages");
-      const started = performance.now();
-      const { generation } = workspace.installation;
-      await workspace.load(context.snapshot, signal);
-      const installed = workspace.installation.generation !== generation;
-      const installMs = installed ? performance.now() - started : null;
-      this.found(project, base, (await gate.knowBase(context)).baseline, installMs);
+      await workspace.load(snapshot, signal, stages);
+      const setUp = stages.ended;
+      const { baseline } = await gate.knowBase(context);
+      const report = reportOn(baseline);
+      stages.end(...report.rows);
+      onProgress("Working out what the checks cover");
+      const { coverageOf } = await import("../gate/coverage");
+      const coverage = await coverageOf(context, baseline);
+      this.note(project, { commit: base, report, setUp, coverage, failure: null });
     } catch (error) {
       if (signal.aborted) return;
-      this.note(project, { commit: base, report: null, installMs: null, failure: messageOf(error) });
+      this.note(project, {
+        commit: base,
+        report: null,
+        setUp: stages.ended,
+        coverage: null,
+        failure: messageOf(error),
+      });
       if (!(error instanceof UserFacingError)) throw error;
     } finally {
       if (workspace) pool.release(workspace);

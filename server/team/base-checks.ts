@@ -1,5 +1,12 @@
 import pLimit from "p-limit";
-import { BaseCheck, type BaseCheckNews, type BaseCheckService, type BaseCheckStatus } from "../runner/base-checks";
+import {
+  BaseCheck,
+  BaseCheckProgress,
+  notBegun,
+  type BaseCheckNews,
+  type BaseCheckService,
+  type BaseCheckStatus,
+} from "../runner/base-checks";
 import type { TeamDatabase } from "../store/postgres/database";
 import { baseCheckJob } from "../store/postgres/jobs";
 import type { Project } from "../store/projects";
@@ -12,7 +19,7 @@ export class SharedBaseChecks implements BaseCheckService {
     const row = await this.database.baseCheck.findUnique({ where: { projectId } });
     const unprotected = await this.database.worker.count({ where: { sandboxProblem: { not: null } } });
     return {
-      progress: row?.progress ?? null,
+      progress: row?.progress ? progressIn(row.progress) : null,
       latest: row?.latest ? BaseCheck.nullable().catch(null).parse(JSON.parse(row.latest)) : null,
       needsConsent: unprotected > 0 && !settings.sandboxWaived,
     };
@@ -33,12 +40,20 @@ export class SharedBaseChecks implements BaseCheckService {
   }
 }
 
+/** It is plain words until a worker takes the check up. */
+function progressIn(stored: string): BaseCheckProgress {
+  return stored.startsWith("{") ? BaseCheckProgress.parse(JSON.parse(stored)) : notBegun(stored);
+}
+
 /** For a worker: stores what its own checks report, in order. */
 export function shareBaseChecks(database: TeamDatabase): (projectId: string, news: BaseCheckNews) => Promise<void> {
   const inOrder = pLimit(1);
   return (projectId, news) =>
     inOrder(async () => {
-      const update = "latest" in news ? { latest: JSON.stringify(news.latest) } : news;
+      const update =
+        "latest" in news
+          ? { latest: JSON.stringify(news.latest) }
+          : { progress: news.progress && JSON.stringify(news.progress) };
       await database.baseCheck.upsert({ where: { projectId }, create: { projectId, ...update }, update });
     });
 }

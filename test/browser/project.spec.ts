@@ -63,6 +63,34 @@ test("a new project is checked, and a base that can't load is fixed or accepted"
   if (process.env.SCREENSHOTS) await inspect(page, "project-mended");
 });
 
+test("a new project shows each stage as it goes, and then its gaps, of which one click closes one", async ({
+  app,
+  page,
+}) => {
+  const repository = createRepository({
+    ...QUICK,
+    ".worktreeinclude": ".env\n",
+    "holdpoint.json": { checks: { slow: "test -f .env || sleep 4" } },
+    "test/key.test.js": nodeTests('import "../src/math.js";\ntest("has its key", () => process.loadEnvFile(".env"));'),
+  });
+  repository.write({ ".env": "KEY=for-tests-only\n" });
+  const card = region(page, "What the checks find on main");
+  const list = (name) => card.getByRole("list", { name, exact: true });
+
+  await app.show("/settings");
+  await page.getByLabel("Repository folder").fill(repository.path);
+  await button(page, "Add").click();
+  if (!sandboxWorks()) await button(card, "Allow and check").click();
+  await expect(list("Stages")).toContainText(/Install.*Tests.*1 failing.*Slow\s*Running slow on the base…/s);
+  if (process.env.SCREENSHOTS) await inspect(page, "project-stages");
+  await expect(list("Not covered")).toContainText("test/key.test.js stopped before an assertion here.");
+  await inspect(page, "project-gaps");
+  await button(card, "Copy it in").click();
+
+  await expect(list("Covered")).toContainText("2 passing tests in 2 files");
+  await expect(list("Not covered")).toBeHidden();
+});
+
 test("an MCP server is added and tried, its call is approved, and the run is exported", async ({ app, page }) => {
   const { id: projectId } = await app.api.projects.add.mutate({ path: createRepository(NOTES).path });
   const card = region(page, "MCP servers");

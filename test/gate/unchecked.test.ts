@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { HARMLESS, nodeTests, openProject, PLAIN } from "../support/gate";
+import { BROKEN, HARMLESS, nodeTests, openProject, PLAIN } from "../support/gate";
 
 let project;
 beforeAll(async () => {
@@ -82,6 +82,7 @@ test("a suite that the test command leaves out is unchecked, until the project s
   };
   const files = {
     "package.json": { ...PLAIN["package.json"], scripts },
+    "playwright.config.js": 'export default { use: { baseURL: "http://localhost:3000" } };\n',
     "test/int/store.test.js": PLAIN["test/math.test.js"].replace("../src", "../../src"),
     "e2e/home.spec.js": 'import { test } from "@playwright/test";\ntest("opens", ({ page }) => page.goto("/"));\n',
   };
@@ -104,6 +105,18 @@ test("a suite that the test command leaves out is unchecked, until the project s
     outcome: "not_run",
     message: "Not checked here, as the project has declared: e2e/home.spec.js, test/int/store.test.js, `test:smoke`.",
   });
+});
+
+test("a suite that is named as end-to-end runs after the others, and can fail a change", async () => {
+  const base = await project.base({
+    "package.json": {
+      ...PLAIN["package.json"],
+      scripts: { test: "node --test test/text.test.js", "test:e2e": "node --test test/math.test.js" },
+    },
+  });
+
+  expect((await base.gate(HARMLESS)).verdict).toMatchObject({ passed: true, findings: [], tests: { ran: 3 } });
+  expect((await base.gate(BROKEN)).outcomes.tests).toBe("failed");
 });
 
 test("a project whose tests all fail is unchecked, even where they reach their assertions", async () => {

@@ -8,7 +8,7 @@ import { runPrepare } from "../prepare";
 import { timeoutAfter, type TreeUnderTest } from "../tree-under-test";
 import { isFailure, testKey, unloadedFiles, type TestResult } from "./report";
 import { EVERY_FILE, isSuite, runSuite, type Selection } from "./run-suite";
-import { mayHold, type TestTally } from "./stage";
+import { stepsFor, type TestTally } from "./stage";
 import { baseResults } from "./suite";
 import { changedSupport, type Support } from "./support-files";
 
@@ -78,14 +78,14 @@ async function failingThere(
   };
   const isExcused = (said: string): boolean => (support.followsMove && CANNOT_LINK.test(said)) || lacksAlias(said);
 
-  for (const [index, step] of (await old.steps(old.snapshot.profile.test)).entries()) {
+  for (const [index, step] of stepsFor(await old.steps(old.snapshot.profile.test), baseline.tests, only)) {
     const base = baseline.tests[index];
     if (underTest.hasDeleted(step)) continue;
     if (!isSuite(step)) {
       const { fault, output } = await judgeCommand(old, step, base);
       const isRunner = tally.silentRunners.some(({ cwd, text }) => cwd === step.cwd && text === step.text);
       if (fault && isRunner && !isExcused(output) && !tally.flaky.includes(step.text)) found.runners.push(step.text);
-    } else if (!only || mayHold(step, base, only)) {
+    } else {
       const { report } = await runSuite(old, step, { selection, timeoutMs: timeoutAfter(base) });
       const unsteady = new Set([...tally.flaky, ...(base?.flaky ?? [])]);
       // A fixture's row may name its test, which then gives way to a new one in the same file.

@@ -39,11 +39,10 @@ export async function runSuite(underTest: TreeUnderTest, step: ShellStep, option
   const folder = join(underTest.workspace.folder, "test-channel");
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
-  const absolute = Object.entries(options.selection).map(([key, paths]) => [
-    key,
-    paths.map((path) => join(root, path)),
-  ]);
-  writeFileSync(join(folder, "selection"), JSON.stringify(Object.fromEntries(absolute)));
+  const absolute = Object.fromEntries(
+    Object.entries(options.selection).map(([key, paths]) => [key, paths.map((path) => join(root, path))]),
+  );
+  writeFileSync(join(folder, "selection"), JSON.stringify(absolute));
   // The tests can write in that folder too, so it is read with the same care as the workspace.
   const channel = new WorkspaceFiles(folder);
   const read = (): ReporterEvent[] => parseEvents(channel.readText("events") ?? "", underTest.lent.hide);
@@ -60,7 +59,7 @@ export async function runSuite(underTest: TreeUnderTest, step: ShellStep, option
   }, PROGRESS_INTERVAL_MS);
   try {
     const result = await underTest.run(
-      { ...step, text: withReporter(step.text) ?? step.text },
+      { ...step, text: withReporter(step.text, absolute.only) ?? step.text },
       {
         timeoutMs: options.timeoutMs,
         // No NO_COLOR here: some projects test their own colours. Codes are removed from the output instead.

@@ -13,6 +13,14 @@ const VITEST_REPORTER = encodeURI(
   `data:text/javascript,export{default}from"${pathToFileURL(reporter("vitest.mjs")).href}"`,
 );
 
+const PLAYWRIGHT_FLAGS = [
+  `--reporter=list,${reporter("playwright.cjs")}`,
+  "--max-failures=0",
+  // It then ends, and reports, before the half hour after which the base would be refused.
+  `--global-timeout=${25 * 60_000}`,
+  "--pass-with-no-tests",
+];
+
 /** Programs that only start the one named after them. */
 const LAUNCHERS = /^(npx|pnpx|bunx|npm|pnpm|yarn|node|tsx|env|cross-env|dotenv|dotenvx|env-cmd|c8|nyc|time)$/;
 
@@ -20,10 +28,11 @@ const LAUNCHERS = /^(npx|pnpx|bunx|npm|pnpm|yarn|node|tsx|env|cross-env|dotenv|d
 const DROPPED_FLAGS = /^--(watch|watchAll|ui|bail|passWithNoTests|pass-with-no-tests)(=.*)?$/;
 
 /**
- * The command with Holdpoint's reporter added to its own flags, or null if it isn't one call of vitest, jest or
- * node:test. Words keep their spelling, so that the shell still expands the repository's globs and variables.
+ * The command with Holdpoint's reporter added to its own flags, or null if it isn't one call of vitest, jest,
+ * node:test or Playwright. Words keep their spelling, so that the shell still expands the repository's globs and
+ * variables. Playwright's reporter can't choose files, so it is given the absolute paths in `only`.
  */
-export function withReporter(text: string): string | null {
+export function withReporter(text: string, only: readonly string[] = []): string | null {
   const command = soleCommand(text);
   if (!command?.name) return null;
   const words = [command.name, ...command.args];
@@ -31,7 +40,7 @@ export function withReporter(text: string): string | null {
   const runners = values.map((_, index) => runnerAt(values, index));
   const at = runners.findIndex(Boolean);
   const runner = runners[at];
-  if (!runner || (at > 0 && !LAUNCHERS.test(basename(command.name.value)))) return null;
+  if (!runner || (at > Number(runner === "playwright") && !LAUNCHERS.test(basename(command.name.value)))) return null;
 
   const spelled = words.map((word) => word.text);
   const variables = text.slice(0, command.name.pos);
@@ -40,6 +49,11 @@ export function withReporter(text: string): string | null {
     .filter((word, index, all) => !DROPPED_FLAGS.test(word) && !(all[index - 1] === "--bail" && /^\d+$/.test(word)));
   if (runner === "node")
     return variables + [...spelled.slice(0, at), ...nodeFlags(values).map(quoteWord), "--test", ...own].join(" ");
+
+  if (runner === "playwright") {
+    const files = only.map((path) => quoteWord(`${path.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")}$`));
+    return variables + [...spelled.slice(0, at + 1), ...files, ...own, ...PLAYWRIGHT_FLAGS.map(quoteWord)].join(" ");
+  }
 
   if (runner === "vitest" && /^(watch|dev)$/.test(own[0] ?? "")) own[0] = "run";
   const reporters =
@@ -51,8 +65,9 @@ export function withReporter(text: string): string | null {
   return variables + [...spelled.slice(0, at + 1), ...own, ...flags].join(" ");
 }
 
-function runnerAt(words: readonly string[], index: number): "vitest" | "jest" | "node" | null {
+function runnerAt(words: readonly string[], index: number): "vitest" | "jest" | "node" | "playwright" | null {
   const word = words[index] ?? "";
+  if (word === "test" && basename(words[index - 1] ?? "") === "playwright") return "playwright";
   const name = /^(?:\S*node_modules\/\S*\/)?(vitest|jest)(?:\.[cm]?js)?$/.exec(word)?.[1];
   if (name === "vitest" || name === "jest") return name;
   const node = words.slice(0, index).findLastIndex((each) => /^(node|tsx)$/.test(basename(each)));

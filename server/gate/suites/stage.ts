@@ -1,5 +1,7 @@
+import { posix } from "node:path";
 import { count } from "../../core/base/text";
-import { purposeOf } from "../../repository/profile/programs";
+import { isTestFile } from "../../findings/test-files";
+import { isPlaywright, purposeOf } from "../../repository/profile/programs";
 import type { ShellStep } from "../../repository/profile/scripts";
 import { rewriteOutcome } from "../change-rules";
 import { judgeCommand, type CommandFault, type RedStep } from "../checks/command";
@@ -30,6 +32,8 @@ export class TestTally {
   readonly files = new Map<string, ShellStep>();
   /** What failed on a first try, or was tried again by the runner itself. */
   readonly firstFailures: TestResult[] = [];
+  /** The runners that reported a fault, and got to no file. */
+  readonly stalledRunners: ShellStep[] = [];
   /** The runners that give no report. */
   readonly silentRunners: ShellStep[] = [];
   /** The runners with no report whose output counts skipped tests. */
@@ -71,20 +75,39 @@ export async function runTestCommand(
 ): Promise<TestTally> {
   const steps = await underTest.steps(underTest.snapshot.profile.test);
   const tally = new TestTally(steps.some(isSuite));
-  for (const [index, step] of steps.entries()) {
+  for (const [index, step] of stepsFor(steps, base, only)) {
     if (tally.isRed) break;
     const current = { underTest, tally, step, base: base[index], earlier: steps.slice(0, index) };
     if (underTest.hasDeleted(step)) tally.finished.push(current.base);
     else if (!isSuite(step)) await addCommand(current, isSilentRunner(step, steps));
-    else if (!only || mayHold(step, current.base, only)) await addSuite(current, only);
+    else await addSuite(current, only);
   }
   return tally;
 }
 
-/** Spares the start of a runner in a package that has none of these files. */
-export function mayHold({ cwd }: ShellStep, base: TestStepRecord | undefined, files: readonly string[]): boolean {
-  const inside = (file: string): boolean => isWithin(cwd, file);
-  return files.some(inside) || !base?.report?.files.every(inside);
+/**
+ * The steps that it takes to run these files, or all of them, each with its index. This spares the start of a runner
+ * that has none of the files, and the build before it.
+ */
+export function stepsFor(
+  steps: readonly ShellStep[],
+  base: readonly TestStepRecord[],
+  only?: readonly string[] | null,
+): [number, ShellStep][] {
+  if (!only) return [...steps.entries()];
+  const needed = [...steps.entries()].filter(([index, step]) => !isSuite(step) || mayHold(step, base[index], only));
+  return needed.slice(0, needed.findLastIndex(([, step]) => isSuite(step) || isSilentRunner(step, steps)) + 1);
+}
+
+function mayHold(step: ShellStep, base: TestStepRecord | undefined, files: readonly string[]): boolean {
+  const ranOnBase = base?.report?.files;
+  // Playwright starts its server before it looks for tests. A new one is likely to lie among the old.
+  if (isPlaywright(step) && ranOnBase) {
+    const isAmong = (file: string): boolean => ranOnBase.some((other) => isWithin(posix.dirname(other), file));
+    return files.some((file) => ranOnBase.includes(file) || (isTestFile(file) && isAmong(file)));
+  }
+  const inside = (file: string): boolean => isWithin(step.cwd, file);
+  return files.some(inside) || !ranOnBase?.every(inside);
 }
 
 /** One step of the test command, and what it needs to be judged. */
@@ -123,6 +146,7 @@ async function addSuite(
   tally.flaky.push(...flaky);
   tally.unsteady.push(...flaky.filter((key) => !wasUnsteady.has(key)));
   for (const file of verdict.files) tally.files.set(file, step);
+  if (verdict.files.length === 0 && verdict.results.length > 0) tally.stalledRunners.push(step);
   tally.firstFailures.push(...(early?.firstFailures ?? []), ...verdict.firstFailures);
   tally.output += verdict.output;
   tally.fault = verdict.fault;

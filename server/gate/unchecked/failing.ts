@@ -59,10 +59,10 @@ async function gapOfFile(
   { reach, underTest, scriptsOf }: Survey,
   tally: TestTally,
   file: string | null,
-  step: ShellStep | undefined = tally.files.get(file ?? ""),
+  step: ShellStep | undefined = file ? tally.files.get(file) : tally.stalledRunners[0],
 ): Promise<Omit<Gap, "fate" | "cause">> {
   return {
-    subject: file ?? "The test run",
+    subject: file ?? (step ? describeStep(step) : "The test run"),
     changed: file ? await reach.fromTest(file) : reach.fromFolder(underTest.snapshot.profile.root),
     path: file ?? undefined,
     scripts: step ? scriptsOf(step) : [],

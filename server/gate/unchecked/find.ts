@@ -36,7 +36,10 @@ export async function findUnchecked(
       ...tallies.flatMap(({ files }) => [...files.keys()]),
       ...before.map((file) => main.underTest.pathOf(file)),
     ]),
-    unreported: [...tallies.flatMap(({ silentRunners }) => silentRunners), ...died.map(({ step }) => step)],
+    unreported: [
+      ...tallies.flatMap((tally) => [...tally.silentRunners, ...tally.stalledRunners]),
+      ...died.map(({ step }) => step),
+    ],
   });
   const coverage = gapsOfCoverage(survey, covered, ownerOf);
   const refused = [...refusals].map(([folder, cause]) => ({

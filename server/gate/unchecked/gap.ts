@@ -28,16 +28,9 @@ export function reportGaps(
   gaps: readonly Gap[],
   elsewhere: readonly string[],
 ): { findings: Finding[]; lines: Outcome[] } {
-  const isNamed = protectedBy(elsewhere);
-  const isDeclared = ({ scripts = [], path }: Gap): boolean =>
-    scripts.some((name) => elsewhere.includes(name)) || (path !== undefined && isNamed(path));
-  const real = gaps.filter(({ changed }) => changed.length > 0);
-  const open = real.filter((gap) => !isDeclared(gap));
-  const declared = distinct(real.filter(isDeclared).map(({ subject }) => subject));
+  const { open, declared } = splitDeclared(gaps, elsewhere);
   return {
-    findings: distinct(open.map(({ cause }) => cause)).map((cause) =>
-      findingOf(open.filter((gap) => gap.cause === cause)),
-    ),
+    findings: byCause(open).map(findingOf),
     lines:
       declared.length > 0
         ? [notRun("elsewhere", `Not checked here, as the project has declared: ${listSome(declared)}.`)]
@@ -45,20 +38,42 @@ export function reportGaps(
   };
 }
 
+/** The gaps that leave something unchecked, and the subjects of those among them that run elsewhere. */
+export function splitDeclared(gaps: readonly Gap[], elsewhere: readonly string[]): { open: Gap[]; declared: string[] } {
+  const isNamed = protectedBy(elsewhere);
+  const isDeclared = ({ scripts = [], path }: Gap): boolean =>
+    scripts.some((name) => elsewhere.includes(name)) || (path !== undefined && isNamed(path));
+  const real = gaps.filter(({ changed }) => changed.length > 0);
+  return {
+    open: real.filter((gap) => !isDeclared(gap)),
+    declared: distinct(real.filter(isDeclared).map(({ subject }) => subject)),
+  };
+}
+
+export function byCause(gaps: readonly Gap[]): Gap[][] {
+  return distinct(gaps.map(({ cause }) => cause)).map((cause) => gaps.filter((gap) => gap.cause === cause));
+}
+
+/** The start of a sentence, such as "a.test.ts and b.test.ts did not run". */
+export function whatHappened(gaps: readonly Gap[]): string {
+  return distinct(gaps.map(({ fate }) => fate))
+    .map((fate) => {
+      const subjects = gaps.filter((gap) => gap.fate === fate).map(({ subject }) => subject);
+      return `${listSome(distinct(subjects), 3)} ${fate}`;
+    })
+    .join(", and ");
+}
+
 function findingOf(gaps: readonly Gap[]): Finding {
   const weight = (path: string): number => (isSource(path) ? 2 : Number(isCode(path)));
   const changed = distinct(gaps.flatMap((gap) => gap.changed)).sort((a, b) => weight(b) - weight(a));
   const [file = ""] = changed;
-  const fates = distinct(gaps.map(({ fate }) => fate)).map((fate) => {
-    const subjects = gaps.filter((gap) => gap.fate === fate).map(({ subject }) => subject);
-    return `${listSome(distinct(subjects), 3)} ${fate}`;
-  });
   const others = changed.length > 1 ? ` and ${count(changed.length - 1, "other changed file")}` : "";
   const bearing = gaps.every(({ subject }) => changed.includes(subject))
     ? ""
     : `, and so said nothing about ${file}${others}`;
   const line = gaps.find((gap) => gap.changed[0] === file)?.line ?? null;
-  return { kind: "unchecked", file, line, message: `${fates.join(", and ")}${bearing}. ${gaps[0]?.cause}` };
+  return { kind: "unchecked", file, line, message: `${whatHappened(gaps)}${bearing}. ${gaps[0]?.cause}` };
 }
 
 export const distinct = <T>(items: readonly T[]): T[] => [...new Set(items)];

@@ -3,16 +3,15 @@ import { isScript } from "../../compiler/syntax/nodes";
 import { protectedBy } from "../../core/model/protected-paths";
 import { declaredTests } from "../../findings/declared-tests";
 import { isFixture, isTestFile } from "../../findings/test-files";
-import { purposeOf } from "../../repository/profile/programs";
+import { SUITE_SCRIPT } from "../../repository/profile/detect-suites";
+import { isSameStep, purposeOf } from "../../repository/profile/programs";
 import type { ShellStep } from "../../repository/profile/scripts";
 import { isSideShow, isSource, isWithin } from "../paths";
 import { DRIVES_BROWSER } from "../reach";
 import { isSuite } from "../suites/run-suite";
 import { RUNS_ELSEWHERE, type Gap } from "./gap";
-import { isSameStep, type Script, type Survey } from "./survey";
+import type { Script, Survey } from "./survey";
 
-const SLOW_KINDS = "e2e|int|integration|acceptance|functional|smoke|system";
-const SUITE_SCRIPT = new RegExp(`^(tests?[:_-](${SLOW_KINDS})|e2e|integration)([:_-](tests?|ci|run))?$`);
 const BROWSER_RUNNER = /\b(playwright test|cypress run)\b/;
 /** The compiler runs tests of types, and nothing runs a benchmark. */
 const NOT_FOR_A_RUNNER = /test-d[./]|\.tst\.|\.bench\.|\.d\.[cm]?ts$|(^|\/)(types?|bench(marks?)?|__mocks__|\.[^/]+)\//;

@@ -1,5 +1,5 @@
 import { readPackages, type Packages } from "../../repository/profile/packages";
-import { runOnce } from "../../repository/profile/programs";
+import { isSameStep } from "../../repository/profile/programs";
 import { stepsOfScript, type ShellStep } from "../../repository/profile/scripts";
 import { Reach } from "../reach";
 import type { TreeUnderTest } from "../tree-under-test";
@@ -24,10 +24,10 @@ export interface Survey {
   scriptsOf: (step: ShellStep) => string[];
 }
 
-export async function surveyOf(underTest: TreeUnderTest): Promise<Survey> {
+export async function surveyOf(underTest: TreeUnderTest, touchedPaths?: string[]): Promise<Survey> {
   const { base, profile } = underTest.snapshot;
   const [reach, around, packages] = await Promise.all([
-    Reach.of(underTest),
+    Reach.of(underTest, touchedPaths),
     surroundingsOf(underTest),
     readPackages(underTest.workspace.clone, base, profile.root),
   ]);
@@ -41,8 +41,4 @@ export async function surveyOf(underTest: TreeUnderTest): Promise<Survey> {
   const scriptsOf = (step: ShellStep): string[] =>
     scripts.filter(({ steps }) => steps.some((each) => isSameStep(each, step))).map(({ name }) => name);
   return { underTest, reach, around, packages, scripts, scriptsOf };
-}
-
-export function isSameStep(a: ShellStep, b: ShellStep): boolean {
-  return a.cwd === b.cwd && runOnce(a).text === runOnce(b).text;
 }

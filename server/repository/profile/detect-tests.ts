@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { tsconfigOf } from "./detect-types";
 import { dependenciesOf, type Package, type Packages } from "./packages";
-import { programOf, purposeOf, rewritesFiles, runOnce } from "./programs";
+import { isPlaywright, programOf, purposeOf, rewritesFiles, runOnce } from "./programs";
 import { stepsOf, stepsOfScript, type ShellStep } from "./scripts";
 import type { Tsconfigs } from "./tsconfig";
 
@@ -73,7 +73,9 @@ async function servesTests(step: ShellStep, tsconfigs: Tsconfigs): Promise<boole
 function withoutAftermath(steps: ShellStep[]): ShellStep[] {
   const tested = new Set<string>();
   const finished = new Set<string>();
-  return steps.filter((step) => {
+  return steps.filter((step, index) => {
+    // A build may be what the browser tests visit.
+    if (steps.slice(index).some((later) => later.cwd === step.cwd && isPlaywright(later))) return true;
     if (purposeOf(step) === "test") tested.add(step.cwd);
     else if (tested.has(step.cwd)) finished.add(step.cwd);
     return !finished.has(step.cwd);

@@ -3,6 +3,7 @@ import { dependenciesOf, type Package, type Packages } from "./packages";
 import { programOf, purposeOf, rewritesFiles, runOnce } from "./programs";
 import { stepsOf, stepsOfScript, type ShellStep } from "./scripts";
 import { configFile, type Tsconfigs } from "./tsconfig";
+import type { CalledScript } from "./workflows";
 
 /** Scripts that exist to check types, whichever program they use. */
 const DEDICATED = /^(type-?check|(check|test|lint)[:-](types?|tsc?|type-?check)|types?[:-]check|ts[:-]?check)$/i;
@@ -11,25 +12,32 @@ const POSSIBLE = ["tsc", "types", "check", "test", "lint", "compile"];
 const STRICTER = "tsconfig.agent.json";
 const TYPESCRIPT = /\.[cm]?tsx?$/;
 
-export async function detectTypecheck(packages: Packages, tsconfigs: Tsconfigs): Promise<ShellStep[]> {
+export async function detectTypecheck(
+  packages: Packages,
+  tsconfigs: Tsconfigs,
+  inCi: readonly CalledScript[],
+): Promise<ShellStep[]> {
   const { top, members } = packages;
   const scripted = fromScripts(top, packages);
   if (scripted.length > 0) return scripted;
 
+  const unscripted = async (owner: Package): Promise<ShellStep[]> => {
+    const own = await withinOtherScripts(owner, packages, tsconfigs, inCi);
+    return own.length > 0 ? own : byDefault(owner, packages, tsconfigs);
+  };
   // A workspace's top config often holds only shared options. Compiling every package with it gives false errors.
   const referenced = await tsconfigs.referencedBy(configFile(top.folder));
-  const steps = referenced.length > 0 ? await byDefault(top, packages, tsconfigs) : [];
+  const steps = referenced.length > 0 ? await unscripted(top) : [];
   for (const member of members) {
     if (referenced.some((path) => path.startsWith(`${member.folder}/`))) continue;
     const own = fromScripts(member, packages);
-    steps.push(...(own.length > 0 ? own : await byDefault(member, packages, tsconfigs)));
+    steps.push(...(own.length > 0 ? own : await unscripted(member)));
   }
   const sources = posix.join(top.folder, "src/");
   const hasOwnSources =
     !members.some(({ folder }) => folder.startsWith(sources)) &&
     [...packages.paths].some((path) => path.startsWith(sources) && TYPESCRIPT.test(path));
-  if (referenced.length === 0 && (steps.length === 0 || hasOwnSources))
-    steps.unshift(...(await byDefault(top, packages, tsconfigs)));
+  if (referenced.length === 0 && (steps.length === 0 || hasOwnSources)) steps.unshift(...(await unscripted(top)));
   return steps;
 }
 
@@ -70,6 +78,29 @@ function fromScripts(owner: Package, packages: Packages): ShellStep[] {
   }
   // attw looks at a packed release, and is no substitute for the compiler.
   return dedicated.flatMap(stepsIn).filter((step) => isCheckerOrSetUp(step) && programOf(step) !== "attw");
+}
+
+/** The checker's call within a script that CI runs, or within the build, if it compiles the package's own tsconfig. */
+async function withinOtherScripts(
+  owner: Package,
+  packages: Packages,
+  tsconfigs: Tsconfigs,
+  inCi: readonly CalledScript[],
+): Promise<ShellStep[]> {
+  const config = configFile(owner.folder);
+  const called = inCi.filter((call) => call.owner.folder === owner.folder).map(({ script }) => script);
+  const checkers = [...called, "build"]
+    .filter((name) => owner.scripts[name])
+    .flatMap((name) => stepsOfScript(owner, name, packages).map(runOnce))
+    .filter((step) => step.cwd === owner.folder && purposeOf(step) === "types" && subjectOf(step) === config);
+  const onlyRefers = await tsconfigs.onlyRefers(config);
+  const emits = await tsconfigs.emitsJavaScript(config);
+  const checksAll = ({ words }: ShellStep): boolean =>
+    !/tsc$|^tsgo$/.test(words[0] ?? "") ||
+    (words.some((word) => /^(-b|--build)$/.test(word))
+      ? onlyRefers
+      : !onlyRefers && (words.includes("--noEmit") || !emits));
+  return checkers.filter((step) => step.words.length > 0 && checksAll(step)).slice(0, 1);
 }
 
 /** What a compiler's step compiles: the files that it lists, or else its project. */

@@ -8,6 +8,7 @@ const PURPOSES: [Purpose, RegExp][] = [
   ["types", /^(tsc|tsgo|tspc|vue-tsc|svelte-check|glint|astro check|nux[it] typecheck)( |$)/],
   ["test", /^(vitest|jest|_?mocha|ava|tap|uvu|jasmine|borp|tsd|tstyche|(bun|deno|react-scripts|ng|vp) test)( |$)/],
   ["test", /^(node|tsx|c8|nyc|dotenv) (.* )?(--test|\S*\b(jest|vitest|mocha|ava)(\.m?js)?)( |$)/],
+  ["test", /^((dotenvx?|env-cmd) (.* )?)?playwright test( |$)/],
   ["format", /^(prettier|dprint|oxfmt|biome format)( |$)/],
   ["lint", /^(eslint|oxlint|xo|tslint|standard|ts-standard|stylelint|knip|biome|(next|ng) lint)( |$)/],
   // What `npm init` writes, and its like.
@@ -28,6 +29,10 @@ export function purposeOf(step: Pick<ShellStep, "words" | "text">): Purpose {
   return PURPOSES.find(([, pattern]) => pattern.test(line))?.[0] ?? "other";
 }
 
+export function isPlaywright({ text }: ShellStep): boolean {
+  return /\bplaywright test\b/.test(text);
+}
+
 export function rewritesFiles(step: ShellStep): boolean {
   return (
     /(^|\s)--(fix|write|apply)(-unsafe)?(\s|$)/.test(step.text) ||
@@ -42,6 +47,7 @@ const ALSO_UNWANTED: Record<string, string[]> = {
   jest: ["-u", "--updateSnapshot"],
   vitest: ["-u", "--update", "-w", "watch", "dev"],
   mocha: ["-w"],
+  playwright: ["-u", "--update-snapshots", "--headed", "--debug"],
   ava: ["-u", "--update-snapshots", "-w"],
 };
 
@@ -63,4 +69,8 @@ export function runOnce(step: ShellStep): ShellStep {
     text += " --watch=false";
   }
   return { ...step, words, text };
+}
+
+export function isSameStep(a: ShellStep, b: ShellStep): boolean {
+  return a.cwd === b.cwd && runOnce(a).text === runOnce(b).text;
 }

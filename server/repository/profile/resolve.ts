@@ -4,6 +4,7 @@ import type { Clone } from "../clone";
 import { detectFormat } from "./detect-format";
 import { detectPrepare } from "./detect-prepare";
 import { detectServices } from "./detect-services";
+import { withFurtherSuites } from "./detect-suites";
 import { detectLint, detectTests } from "./detect-tests";
 import { detectToolchain } from "./detect-toolchain";
 import { detectTypecheck, stricterChecks } from "./detect-types";
@@ -12,6 +13,7 @@ import { readPackages } from "./packages";
 import { readRepositoryConfig } from "./repository-config";
 import { joinSteps, stepsOf, type ShellStep } from "./scripts";
 import { Tsconfigs } from "./tsconfig";
+import { scriptsInCi } from "./workflows";
 
 /** Turns a check off. Were it run, it would pass, and so vouch for a change that nothing has looked at. */
 const OFF = "true";
@@ -40,20 +42,23 @@ export function resolveProfile(
       return command ? expand(command) : null;
     };
 
+    const detection = { clone, commit, packages, overrides };
+    const jobs = await scriptsInCi(clone, commit, packages);
+    const declared = overrides.elsewhere ?? config.elsewhere ?? [];
+
     const prepare =
-      (overrides.prepare ?? config.prepare)?.map(expand) ?? (await detectPrepare(clone, commit, packages));
-    const typecheck = chosen("typecheck") ?? (await detectTypecheck(packages, tsconfigs));
-    const test = chosen("test") ?? withoutPrepared(await detectTests(packages, tsconfigs), prepare.flat());
+      (overrides.prepare ?? config.prepare)?.map(expand) ?? (await detectPrepare(clone, commit, packages, jobs));
+    const typecheck = chosen("typecheck") ?? (await detectTypecheck(packages, tsconfigs, jobs.flat()));
+    const usualTests = async (): Promise<ShellStep[]> =>
+      withoutPrepared(await detectTests(packages, tsconfigs), prepare.flat());
+    const test = chosen("test") ?? (await withFurtherSuites(detection, await usualTests(), jobs.flat(), declared));
     const each = (commands?: string[]): string[] | undefined =>
       commands?.flatMap((text) => written(expand(text)) ?? []);
     const checks = new Map([["lint", detectLint(packages)]]);
     for (const [name, command] of Object.entries({ ...config.checks, ...overrides.checks }))
       checks.set(requireFreeName(name), expand(command));
     // To turn the tests off is to say that they are not for here.
-    const elsewhere = [
-      ...(overrides.elsewhere ?? config.elsewhere ?? []),
-      ...(chosen("test")?.length === 0 ? ["test"] : []),
-    ];
+    const elsewhere = [...declared, ...(chosen("test")?.length === 0 ? ["test"] : [])];
     return {
       root,
       packageManager: await detectPackageManager(clone, commit, packages, overrides.packageManager),
@@ -73,8 +78,8 @@ export function resolveProfile(
       network: overrides.network,
       variables: overrides.variables,
       acceptBase: overrides.acceptBase,
-      ...(await detectToolchain({ clone, commit, packages, overrides })),
-      ...(await detectServices({ clone, commit, packages, overrides })),
+      ...(await detectToolchain(detection)),
+      ...(await detectServices(detection)),
     };
   });
 }
@@ -89,7 +94,7 @@ export async function profileOfMember(
   const all = await readPackages(clone, commit);
   const packages = { ...all, top: all.byFolder.get(folder) ?? all.top, members: [] };
   const tsconfigs = new Tsconfigs(clone, commit);
-  const typecheck = joinSteps(await detectTypecheck(packages, tsconfigs), profile.root) || null;
+  const typecheck = joinSteps(await detectTypecheck(packages, tsconfigs, []), profile.root) || null;
   const test = joinSteps(await detectTests(packages, tsconfigs), profile.root) || null;
   return { ...profile, typecheck, test, checks: {} };
 }

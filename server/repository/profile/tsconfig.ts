@@ -7,6 +7,8 @@ import type { Clone } from "../clone";
 const Tsconfig = z.object({
   extends: z.union([z.string().transform((path) => [path]), z.array(z.string())]).catch([]),
   compilerOptions: z.object({ noEmit: z.boolean().optional(), emitDeclarationOnly: z.boolean().optional() }).catch({}),
+  files: z.array(z.string()).optional().catch(undefined),
+  include: z.array(z.string()).optional().catch(undefined),
   references: z.array(z.object({ path: z.string() })).catch([]),
 });
 type Tsconfig = z.infer<typeof Tsconfig>;
@@ -31,6 +33,12 @@ export class Tsconfigs {
         found.add(configFile(posix.dirname(each), reference.path));
     }
     return [...found].slice(1);
+  }
+
+  /** Whether it has no files of its own, as in Vite's template. */
+  async onlyRefers(path: string): Promise<boolean> {
+    const { files, include } = await this.read(path);
+    return (files ?? include) !== undefined && [...(files ?? []), ...(include ?? [])].length === 0;
   }
 
   async emitsJavaScript(path: string): Promise<boolean> {

@@ -15,11 +15,15 @@ exports.send = function send(event) {
   appendFileSync(join(folder, "events"), `${line}\n`);
 };
 
+const selected = () => (selection ??= JSON.parse(readFileSync(join(folder, "selection"), "utf8")));
+
 /** Whether this run includes a test file, given its absolute path. */
 exports.isSelected = function isSelected(file) {
-  selection ??= JSON.parse(readFileSync(join(folder, "selection"), "utf8"));
-  return selection.only ? selection.only.includes(file) : !selection.except.includes(file);
+  const { only, except } = selected();
+  return only ? only.includes(file) : !except.includes(file);
 };
+
+exports.isPartial = () => "only" in selected();
 
 exports.show = function show(value) {
   return inspect(value, { depth: 8, sorted: true, breakLength: Infinity });

@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Environment } from "../config/environment";
+import { duration } from "../core/base/duration";
+import type { Stage } from "../core/model/stages";
+import { locateProject } from "../repository/remote-url";
+import type { BaseCheck, BaseCheckStatus } from "../runner/base-checks";
+import { printable, printableBlock } from "./check/printable";
+import { Connection } from "./connection";
+import { projectOf } from "./project-of";
+import { stopSignal } from "./stop-signal";
+
+const POLL_MS = 250;
+const NO_CONSENT = "There is no sandbox, so nothing was run: allow that on the project's page.";
+
+/** What `doctor --repo` found. It is `ok` if tasks can start, whatever gaps there are. */
+export interface RepositoryReport {
+  ok: boolean;
+  target: string;
+  commit: string | null;
+  stages: Stage[];
+  problem: string | null;
+  covered: string[];
+  gaps: { what: string; action: string }[];
+}
+
+/** Has a project checked as its page does, and prints each stage as it ends. Null if it was interrupted. */
+export async function examineRepository(
+  env: Environment,
+  repository: string,
+  print: (line: string) => void,
+): Promise<RepositoryReport | null> {
+  const signal = stopSignal();
+  const connection = new Connection(env);
+  const printed = new Set<string>();
+  const printStages = (stages: readonly Stage[]): void => {
+    for (const { name, passed, found, durationMs } of stages.filter((stage) => !printed.has(stage.name))) {
+      printed.add(name);
+      print(
+        `${passed ? "ok    " : "FAILED"}  ${printable(name).padEnd(7)}  ${printable(found)} (${duration(durationMs)})`,
+      );
+    }
+  };
+  try {
+    const { id: projectId, name, target } = await projectOf(connection, await locateProject(repository));
+    print(`\nChecking ${printable(target)} of ${printable(name)}`);
+    let status: BaseCheckStatus = await connection.request((api) => api.projects.checkBase.mutate({ projectId }));
+    while (status.progress) {
+      printStages(status.progress.ended);
+      await sleep(POLL_MS);
+      if (signal.aborted) return null;
+      status = await connection.request((api) => api.projects.baseCheck.query({ projectId }));
+    }
+    const latest = status.needsConsent ? null : status.latest;
+    const report = reportOf(target, latest);
+    printStages(report.stages);
+    closingLines(report, latest).forEach((line) => print(line));
+    return report;
+  } finally {
+    await connection.close();
+  }
+}
+
+function reportOf(target: string, check: BaseCheck | null): RepositoryReport {
+  const problem = check ? (check.failure ?? check.report?.unfit ?? null) : NO_CONSENT;
+  return {
+    ok: problem === null,
+    target,
+    commit: check?.commit ?? null,
+    stages: [...(check?.setUp ?? []), ...(check?.report?.rows ?? [])],
+    problem,
+    covered: check?.coverage?.covered ?? [],
+    gaps: check?.coverage?.gaps.map(({ what, action }) => ({ what, action })) ?? [],
+  };
+}
+
+function closingLines({ problem, covered, gaps }: RepositoryReport, check: BaseCheck | null): string[] {
+  const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? ["", title, ...lines] : []);
+  return [
+    ...(check?.report?.scriptFailures ?? []).flatMap(({ name, output }) =>
+      section(`An install script failed: ${printable(name)}`, printableBlock(output.trim()).slice(-8)),
+    ),
+    ...section("No task can start", problem ? printableBlock(problem) : []),
+    ...section(
+      "Covered",
+      covered.map((line) => `- ${printable(line)}`),
+    ),
+    ...section(
+      "Not covered",
+      gaps.flatMap(({ what, action }) => [`- ${printable(what)}`, `  ${printable(action)}`]),
+    ),
+  ];
+}
