@@ -15,6 +15,17 @@ import { Empty, Loaded, Notice } from "../ui/states";
 import { AddressSelect, ProjectAndModel, REASON_WORDS } from "./filters";
 import { RunList } from "./run-list";
 
+const STATUS_CHOICES = Object.entries(STATUS_WORDS).flatMap((choice) =>
+  choice[0] === "done"
+    ? Object.entries({
+        merged: "Merged",
+        delivered: "Delivered",
+        answered: "Answered",
+        done: "Merged, delivered or answered",
+      })
+    : [choice],
+);
+
 export function HistoryScreen(): ReactNode {
   const [params, setParams] = useAddress();
   // The address changes a moment after a key is pressed, and a field that waited for it would lose its caret.
@@ -55,12 +66,7 @@ export function HistoryScreen(): ReactNode {
         <Input {...field("from")} type="date" label="From" className="text-xs" />
         <Input {...field("to")} type="date" label="To" className="text-xs" />
         <ProjectAndModel />
-        <AddressSelect
-          name="status"
-          label="Status"
-          all="Any status"
-          choices={Object.entries({ ...STATUS_WORDS, done: "Merged, delivered or answered" })}
-        />
+        <AddressSelect name="status" label="Status" all="Any status" choices={STATUS_CHOICES} />
         <AddressSelect
           name="reason"
           label="Reason for stopping"

@@ -1,5 +1,5 @@
 import type { RunState } from "../core/run/state";
-import type { HistoryFilter } from "../core/views/history-filter";
+import { Ending, type HistoryFilter } from "../core/views/history-filter";
 import type { RunRow } from "../core/views/row";
 import type { Database, Transaction } from "./database";
 import { isPostgres } from "./dialect";
@@ -57,8 +57,15 @@ export async function searchHistory(
     .filter(Boolean);
 
   const conditions = words.map((word) => sql`${position}(text, ${word}) > 0`);
+  const ending = Ending.safeParse(filter.status).data;
+  const values = ending ? { ...filter, status: "done" } : filter;
   for (const [name, column] of COLUMNS) {
-    if (filter[name]) conditions.push(sql`${column} = ${filter[name]}`);
+    if (values[name]) conditions.push(sql`${column} = ${values[name]}`);
+  }
+  if (ending) {
+    // A row is JSON, so a title's own quotes are escaped and can't match.
+    const says = (entry: string, is: boolean): Prisma.Sql => sql`${position}("row", ${entry}) ${raw(is ? ">" : "=")} 0`;
+    conditions.push(says('"kind":"question"', ending === "answered"), says('"delivered":true', ending === "delivered"));
   }
   if (filter.fact) {
     // A run's tally is JSON that lists each of its facts as "name":1, and then its sums.

@@ -24,6 +24,8 @@ const FILES = {
   "docs/style.md": "Name things plainly.\n",
   "api/CLAUDE.md": "Routes are plural.\n",
   "api/routes.js": "export {};\n",
+  "web/AGENTS.md": "Keep every handler short, and name it for what it does.\n".repeat(150),
+  "web/page.js": part(99),
   ".claude/skills/release/SKILL.md": "---\nname: release\ndescription: How to cut a release\n---\nTag it last.\n",
   "src/math.js": 'import { clamp } from "./limits.js";\n\nexport const add = (a, b) => clamp(a + b);\n',
   "src/limits.js": "export function clamp(n) {\n  return Math.min(n, 99);\n}\n\nexport const unrelated = 7;\n",
@@ -239,6 +241,27 @@ test("with a context of 8,192 tokens, every request and its reply fit", async ()
     expect(sizeOf(request) + request.max_tokens).toBeLessThanOrEqual(8192);
   expect(app.model.prompt()).toContain("* 7777 +");
   expect((await outputs(run))[0]).toMatch(/^\[lines 1 to (\d+) of 300\].*use start_line \d+\.\]$/s);
+});
+
+test("in a context of 4,096 tokens, a folder's long rules don't bring on one compaction after another", async () => {
+  await app.api.settings.save.mutate({ compatibleContext: 4096 });
+
+  const run = await app.run([plan(), call("read_file", { path: "web/page.js" }), STOP]);
+
+  expect(run.stop.reason).toBe("question");
+  expect(app.model.prompt()).toContain("Keep every handler short");
+});
+
+test("a long thread of questions stays within a small context", async () => {
+  await app.api.settings.save.mutate({ compatibleContext: 4096 });
+  let run = await app.run([STOP]);
+
+  for (const turn of range(4)) {
+    app.model.play({ text: `Answer ${turn} goes on at length. `.repeat(70) });
+    run = await app.settle(await app.api.runs.ask.mutate({ runId: run.id, question: `And ${turn}?` }));
+    const [request] = app.model.requests;
+    expect([run.status, sizeOf(request) + request.max_tokens <= 4096]).toEqual(["done", true]);
+  }
 });
 
 test("a goal that can't fit is not cut: the run stops, and goes on in a larger context", async () => {

@@ -54,6 +54,26 @@ test("each file of rules comes under its path, from the commit, and a subfolder'
   expect([await rules("empty"), await rules("missing")]).toEqual([null, null]);
 });
 
+test("the files in .claude/rules are rules too, and many long ones can't crowd out AGENTS.md", async () => {
+  const scoped = '---\npaths: ["src/api/**"]\n---\nRoutes are plural.';
+  const long = (name) => `${name} matters.\n`.repeat(3000).trim();
+  const { rules } = await committed(
+    {
+      ...named(".claude/rules/style.md", ".claude/rules/notes.txt", "shared/ui.md"),
+      ".claude/rules/back/api.md": scoped,
+      "big/AGENTS.md": long("This"),
+      "big/.claude/rules/more.md": long("That"),
+    },
+    { "web/.claude/rules": "../../shared" },
+  );
+
+  expect(sources(await rules())).toEqual([".claude/rules/back/api.md", ".claude/rules/style.md"]);
+  expect(await rules()).toContain(scoped);
+  expect(sources(await rules("web"))).toEqual(["shared/ui.md"]);
+  expect(await rules("big")).toContain("This matters.\n".repeat(2800));
+  expect(ruleFolders([".claude/rules/CLAUDE.md", "a/.claude/rules/x/y.md", "b/.claude/rules"])).toEqual(["a", "b"]);
+});
+
 test("a CLAUDE.md that is a link, a copy however saved, or only an import adds nothing", async () => {
   const text = (folder) => `# ${folder}\nCafé ☕\n`;
   const copies = {

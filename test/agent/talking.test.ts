@@ -40,6 +40,8 @@ test("a question gets an answer, with no change, no gate and no place in the suc
   expect([asked.verdict, asked.merged, app.repository.git("status", "--porcelain")]).toEqual([null, null, ""]);
   expect((await app.events(asked, "tool.finished")).map(({ error }) => error)).toEqual([null, "not_now", "not_now"]);
   expect(await app.api.history.metrics.query({})).toEqual(before);
+  const found = async (status) => (await app.api.history.search.query({ status })).rows.map(({ id }) => id);
+  expect([await found("answered"), await found("merged")]).toEqual([[asked.id], []]);
   expect((await typed("show", asked.id)).stdout).toMatch(/\nanswered · .*\n\nIt adds: see src\/math.js:1\.\n/);
 
   const task = await start([...TWO], "run", "Do as you suggest", "--follow", asked.id);
@@ -47,10 +49,22 @@ test("a question gets an answer, with no change, no gate and no place in the suc
   expect(app.model.prompt(0)).toContain("It adds: see src/math.js:1.");
 });
 
-test("words can't stand in for a command that a person asked for", async () => {
-  const run = await start([answer("It passes already."), STOP], "run", "Make it pass", "--accept", "false");
+test.each(["--accept false", "--refactor"])(
+  "words can't stand in for a criterion that a person gave: %s",
+  async (done) => {
+    const run = await start([answer("It passes already."), STOP], "run", "Make it pass", ...done.split(" "));
 
-  expect([run.status, run.answer, app.model.prompt()]).toEqual(["blocked", null, expect.stringContaining("not_now")]);
+    expect([run.exitCode, run.answer, app.model.prompt()]).toEqual([4, null, expect.stringContaining("not_now")]);
+  },
+);
+
+test("calls that were written along with a question don't run once a person has answered it", async () => {
+  const blocked = await app.run([plan(), { calls: [...STOP.calls, ...write("notes.txt", "gone\n").calls] }]);
+  app.model.play(STOP);
+
+  const run = await app.resume(blocked, { note: "No, keep it." });
+
+  expect([run.files, app.model.prompt()]).toEqual([[], expect.stringMatching(/not_run.*No, keep it\./s)]);
 });
 
 test("a question about a waiting run is answered from its conversation and its files, and leaves it as it was", async () => {

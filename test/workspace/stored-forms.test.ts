@@ -121,7 +121,7 @@ test("a file in Git LFS has its contents if the repository has them, and may be 
   expect(await results(run)).toMatchObject([
     { output: "large" },
     { error: "filtered_path" },
-    { output: "large\nExit code 0." },
+    { output: "[This changed data/a.bin, data/b.bin.]\nlarge\nExit code 0." },
   ]);
   expect(stored("data/b.bin")).toBe(pointer);
 });

@@ -15,10 +15,10 @@ export function isStillGreen({ phase, gate }: RunState): boolean {
   return phase === "edit" && gate.kind === "judged" && gate.result.verdict.passed;
 }
 
-/** Whether words alone may end the agent's turn. They never stand in for a command or a test that a person asked for. */
+/** Whether words alone may end the agent's turn. They never stand in for a criterion that a person gave. */
 export function mayAnswer(run: BuiltinRun): boolean {
   if (run.source.question || isStillGreen(run)) return true;
-  return !run.work.plan && run.change.files.length === 0 && run.task.done.kind === "refactor";
+  return !run.work.plan && run.change.files.length === 0 && run.task.doneBy === "agent";
 }
 
 /** A question about a run works among that run's files, which are no change of its own. */

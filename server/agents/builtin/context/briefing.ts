@@ -5,9 +5,9 @@ import type { EventOf } from "../../../core/run/events";
 import { openConflicts, presentResult } from "../../../core/run/gate-state";
 import type { BuiltinRun } from "../../../core/run/state";
 import { ProjectIndex } from "../index/project-index";
-import { familiarity, hasLookedAround, holdsFile } from "./in-view";
-import { MOST, type Sources } from "./opening";
-import { hasHandedOver, listChecks, showSections, whatNow } from "./prompt";
+import { familiarity, hasLookedAround, holdsFile, wasTold } from "./in-view";
+import { frameOf, MOST, type Sources } from "./opening";
+import { hasHandedOver, listChecks, RULES_SHARE, showSections, whatNow } from "./prompt";
 import { Room } from "./room";
 import { wantFile, wantsAroundPlan, wantsOfReturn } from "./wants";
 import { WorkingSet } from "./working-set";
@@ -45,6 +45,23 @@ export async function retrieveFiles(
   room.within(MOST.files, (part) => set.add(around, part));
   const leftOut = set.lacking(paths);
   return { files: set.files, leftOut: leftOut.length > 0 ? leftOut : undefined };
+}
+
+/** Folders' rules are shown again after each compaction, so they must be too small to bring on the next. */
+export function composeRules(run: BuiltinRun, rules: readonly { folder: string; text: string }[]): string {
+  const { conversation } = run.agent;
+  if (!conversation) return "";
+  const { contextTokens, compacted } = conversation;
+  const titleOf = (folder: string): string => `The rules for ${folder}/`;
+  const due = rules.filter(({ folder }) => !compacted || !wasTold(conversation, `## ${titleOf(folder)}\n`));
+  const room = new Room(Math.min(contextTokens * RULES_SHARE, frameOf(run, contextTokens, []).room.tokens / 2));
+  // The shortest go first, and leave what they don't need to the others.
+  const fitted = new Map(
+    due
+      .toSorted((a, b) => a.text.length - b.text.length)
+      .map(({ folder, text }, at) => [folder, room.takeEnds(text, room.tokens / (due.length - at))]),
+  );
+  return showSections(due.map(({ folder }) => [titleOf(folder), fitted.get(folder)])).join("\n\n");
 }
 
 /** `asides` are the questions that people have asked about the run meanwhile, with their answers. */

@@ -19,6 +19,7 @@ import { WorkingSet } from "./working-set";
 /** Of the room that an opening has. */
 const KEPT_SHARE = 0.6;
 const MOST_SUMMARY_TOKENS = 8000;
+const SUMMARY_TITLE = "Your summary of the conversation so far";
 const EDITING = ["edit_file", "write_file"];
 
 export const SUMMARY_REQUEST =
@@ -44,7 +45,8 @@ export function cutOf(run: BuiltinRun, { messages, inbox }: Conversation, contex
  */
 export function summaryMessages(conversation: Conversation, cut: number, contextTokens: number): Message[] | null {
   const older = conversation.messages.slice(0, cut);
-  if (!older.some(({ role }) => role === "assistant")) return null;
+  const holdsSummary = wasTold({ messages: older, inbox: [] }, `## ${SUMMARY_TITLE}\n`);
+  if (!holdsSummary && !older.some(({ role }) => role === "assistant")) return null;
   const request: Message = { role: "user", text: SUMMARY_REQUEST, turn: "answer" };
   const unsent = tokensOf([...conversation.messages.slice(cut), ...conversation.inbox]);
   let excess =
@@ -100,7 +102,7 @@ export async function composeCompaction(
   const prompt = [
     ...fixed,
     ...showSections([
-      ["Your summary of the conversation so far", account],
+      [SUMMARY_TITLE, account],
       ["Your earlier steps, whose results recall can find", steps],
     ]),
     ...set.files.map(showFile),

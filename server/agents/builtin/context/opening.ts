@@ -2,7 +2,7 @@ import { count, firstLine } from "../../../core/base/text";
 import { imagesIn, type Message } from "../../../core/model/conversation";
 import { isLockfile } from "../../../core/model/dependency-files";
 import type { Candidate } from "../../../core/model/verdict";
-import { estimateTokens, promptLimit } from "../../../core/run/builtin/context-budget";
+import { estimateTokens, promptLimit, tokensOf } from "../../../core/run/builtin/context-budget";
 import { showFile } from "../../../core/run/builtin/conversation";
 import type { EventOf } from "../../../core/run/events";
 import { presentResult } from "../../../core/run/gate-state";
@@ -40,12 +40,15 @@ export function frameOf(
     JSON.stringify(definitionsFor({ ...run, agent: { ...run.agent, conversation: null } })),
   );
   const fixed = fixedLayer(run, contextTokens, (text) => wasTold({ messages: [...beside], inbox: [] }, text));
-  const left =
-    promptLimit(contextTokens) - toolTokens - estimateTokens([SYSTEM, ...fixed, ...whatNow(run)].join("\n\n"));
   const seen = new Set(imagesIn(beside).map(({ blob }) => blob));
   const images = imagesOfPeople(run).filter(({ blob }) => !seen.has(blob));
+  const text = [SYSTEM, ...fixed, ...whatNow(run)].join("\n\n");
+  const free = promptLimit(contextTokens) - toolTokens - tokensOf([{ role: "user", text, images }]);
+  // Each follow-up adds to the background, which would in the end leave no room for the run itself.
+  const background = new Room(Math.max(free / 2, (contextTokens * LEAST_SHARE) / 2)).takeEnds(run.agent.background);
+  const left = free - estimateTokens(background);
   return {
-    fixed,
+    fixed: [...showSections([["Earlier runs", background]]), ...fixed],
     room: new Room(Math.max(left * OPENING_SHARE, contextTokens * LEAST_SHARE)),
     frame: {
       system: SYSTEM,

@@ -18,7 +18,7 @@ If the task, or what counts as done, can't honestly be met, call ask_human.
 One reply may hold several calls, which run in order. A person reads what you write beside them.`;
 
 /** A repository's rules are cut only where they would take more than this share of a small context. */
-const RULES_SHARE = 1 / 5;
+export const RULES_SHARE = 1 / 5;
 
 function describeDone(done: Done): string {
   switch (done.kind) {
@@ -39,12 +39,11 @@ export function showSections(sections: readonly Section[]): string[] {
   return sections.flatMap(([title, body]) => (body ? [`## ${title}\n${body}`] : []));
 }
 
-export const fitRules = (text: string, contextTokens: number): string =>
-  new Room(contextTokens * RULES_SHARE).takeEnds(text);
+const fitRules = (text: string, contextTokens: number): string => new Room(contextTokens * RULES_SHARE).takeEnds(text);
 
 /** What no compaction drops. Texts in `inView` are in the conversation already, and are not said twice. */
 export function fixedLayer(run: BuiltinRun, contextTokens: number, inView: (text: string) => boolean): string[] {
-  const { task, setup, source, convention, agent } = run;
+  const { task, setup, source, convention } = run;
   const { plan, notes } = run.work;
   const profile = setup?.profile;
   const project = [
@@ -65,7 +64,6 @@ export function fixedLayer(run: BuiltinRun, contextTokens: number, inView: (text
   const isTask = !source.question;
 
   return showSections([
-    ["Earlier runs", agent.background],
     [isTask ? "Goal" : "Question", withAttachments(task.goal, run.attachments)],
     [
       `What counts as done${isProposed ? ", as you proposed" : ""}`,

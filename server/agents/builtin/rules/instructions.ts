@@ -5,6 +5,9 @@ import { excerpt } from "./excerpt";
 import { importsIn } from "./imports";
 
 const NAMES = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
+/** The Markdown files in here are rules too, at any depth. */
+const RULES_FOLDER = ".claude/rules";
+const IN_RULES_FOLDER = /^(.+?)\/\.claude\/rules(?:\/.+\.md)?$/;
 /** How far Claude Code follows imports of imports. */
 const MOST_HOPS = 5;
 /** For one folder, with its imports. That is about 10,000 tokens, which every request pays for. */
@@ -19,7 +22,8 @@ interface RuleFile {
 export function ruleFolders(paths: Iterable<string>): string[] {
   const folders = [...paths].flatMap((path) => {
     const name = NAMES.findLast((name) => `/${path}`.endsWith(`/${name}`));
-    return name && name !== path && !isInDependency(path) ? [path.slice(0, -name.length - 1)] : [];
+    const folder = IN_RULES_FOLDER.exec(path)?.[1] ?? (name && path.slice(0, -name.length).replace(/\/$/, ""));
+    return folder && !isInDependency(path) && !path.startsWith(`${RULES_FOLDER}/`) ? [folder] : [];
   });
   return [...new Set(folders)].sort();
 }
@@ -28,9 +32,9 @@ export function ruleFolders(paths: Iterable<string>): string[] {
 export async function readRules(clone: Clone, base: string, folder: string): Promise<string | null> {
   const files = await CommittedFiles.of(clone, base);
   const seen = new Set<string>();
-  const ofRoot = await gather(files, rootNames(files), seen);
+  const ofRoot = await gather(files, ".", rootNames(files), seen);
   const own = NAMES.map((name) => `${folder}/${name}`);
-  return (folder === "." ? ofRoot : await gather(files, own, seen)).join("\n\n") || null;
+  return (folder === "." ? ofRoot : await gather(files, folder, own, seen)).join("\n\n") || null;
 }
 
 /** `Claude.md` works on its author's Mac. Below the root, a name such as `docs/agents.md` is more often a manual. */
@@ -38,15 +42,28 @@ function rootNames({ paths }: CommittedFiles): string[] {
   return NAMES.flatMap((name) => [name, ...paths.filter((path) => path.toLowerCase() === name.toLowerCase())]);
 }
 
+/** One that names the `paths` that it is for keeps that front matter, which tells the model when it applies. */
+async function findInRulesFolder(files: CommittedFiles, folder: string): Promise<string[]> {
+  const real = await files.follow(`${folder}/${RULES_FOLDER}`);
+  const inside = real ? files.paths.filter((path) => path.startsWith(`${real}/`) && path.endsWith(".md")) : [];
+  return (await Promise.all(inside.map((path) => files.find(path)))).filter((path) => path !== null);
+}
+
 /** Goes hop by hop, so that a long import can't crowd out the rules themselves. Adds each text to `seen`. */
-async function gather(files: CommittedFiles, names: readonly string[], seen: Set<string>): Promise<string[]> {
+async function gather(
+  files: CommittedFiles,
+  folder: string,
+  names: readonly string[],
+  seen: Set<string>,
+): Promise<string[]> {
   const sections: string[] = [];
   let paths = (await Promise.all(names.map((name) => files.find(name)))).filter((path) => path !== null);
   let room = MOST_CHARACTERS;
-  for (let hop = 0; hop <= MOST_HOPS && paths.length > 0; hop++) {
+  for (let hop = 0; hop <= MOST_HOPS && (hop === 0 || paths.length > 0); hop++) {
     const fresh = await readUnseen(files, paths, seen);
     const most = fairShare(fresh, room);
-    paths = [];
+    // There may be many of these, so they share what the main files leave.
+    paths = hop === 0 ? await findInRulesFolder(files, folder) : [];
     for (const { path, text } of fresh) {
       const { shown, note } = excerpt(path, text, most);
       const imported = await findImports(files, path, shown);

@@ -38,7 +38,7 @@ export const AGENT_EVENTS = [
   event("conversation.opened", {
     ...routing,
     ...opening,
-    /** From the run that this one follows: its messages, what they were signed for, and what must never be dropped. */
+    /** From the run that this one follows: its messages, what they were signed for, and what outlasts a compaction. */
     earlier: z
       .object({ messages: z.array(Message), binding: z.string().nullable(), background: z.string() })
       .optional(),

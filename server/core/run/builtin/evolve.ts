@@ -38,8 +38,12 @@ export function evolveBuiltin(run: BuiltinRun, event: CurrentEvent): Patch {
       return { agent: { ...FRESH_COUNTERS, account: "doubtful" }, work: { answer: null } };
     case "phase.entered":
       return { agent: enterPhase(run, event.phase) };
-    case "question.asked":
+    case "question.asked": {
+      // What may merge on its author's word alone must not be steered by anyone else's.
+      const isStranger = event.person !== undefined && event.person.email !== run.author?.email;
+      if (isStranger && run.task.yes && !run.review.byPerson) return {};
       return { agent: { untoldQuestions: [...agent.untoldQuestions, event.runId] } };
+    }
     case "mcp.listed":
       return { agent: { mcp: { tools: event.tools, problems: event.problems } } };
     case "conversation.opened": {

@@ -8,6 +8,7 @@ import { withReply } from "./loops";
 import type { Conversation } from "./state";
 
 const PLAN_OR_ANSWER = "Call submit_plan to go on. If the goal only asks a question, call answer.";
+const GO_ON = "Your reply is passed on. Go on with the task, and call finish when it is done.";
 
 /** What a reply comes to. One with no call ends the turn, as an answer or as the account of a change. */
 export function hear(run: BuiltinRun, conversation: Conversation, event: EventOf<"model.replied">): Patch {
@@ -28,7 +29,7 @@ export function hear(run: BuiltinRun, conversation: Conversation, event: EventOf
   if (!text) return retry({ role: "user", text: "Your reply was empty. Go on by calling a tool." });
 
   const concluded = { malformedReplies: 0, conversation: { ...append(conversation, reply), concluded: true } };
-  const mayBeQuestion = run.task.doneBy === "agent" && mayAnswer(run);
+  const mayBeQuestion = mayAnswer(run);
   // The first such reply to a goal may only be thinking aloud.
   const last = conversation.messages.at(-1);
   const insists = mayBeQuestion && last?.role === "user" && last.text === PLAN_OR_ANSWER;
@@ -36,14 +37,25 @@ export function hear(run: BuiltinRun, conversation: Conversation, event: EventOf
   if (run.phase === "plan")
     return retry(reply, { role: "user", text: mayBeQuestion ? PLAN_OR_ANSWER : "Call submit_plan to go on." });
   const finished = handedOver(run, { summary: text });
+  if (followsNote(run, conversation)) {
+    const goesOn = append(conversation, reply, { role: "user", text: GO_ON });
+    return { ...finished, agent: { account: "doubtful", malformedReplies: 0, conversation: goesOn } };
+  }
   return { ...finished, agent: { ...finished.agent, ...concluded }, work: { remark: "" } };
 }
 
-/** After the first attempt, an account with no subject may well speak of the latest fix alone. */
+/** Words that come straight after a note reply to it, and don't say that the work is done. */
+function followsNote({ work: { notes } }: BuiltinRun, { messages }: Conversation): boolean {
+  const since = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  return since.some((message) => message.role === "user" && notes.includes(message.text));
+}
+
+/** A later account with no subject may well speak of the latest fix or note alone. */
 export function handedOver(
-  { agent, work }: BuiltinRun,
+  { agent, work, change }: BuiltinRun,
   { summary, subject }: Omit<EventOf<"edit.finished">, "type">,
 ): Patch {
-  const isDoubtful = agent.hasSummarizer || (subject === undefined && work.attempts > 1);
+  const isLater = work.attempts > 1 || change.summary !== "";
+  const isDoubtful = agent.hasSummarizer || (subject === undefined && isLater);
   return { agent: { account: isDoubtful ? "doubtful" : "fair" }, change: { summary, subject: subject ?? null } };
 }

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { composeBriefing } from "../../../agents/builtin/context/briefing";
+import { composeBriefing, composeRules } from "../../../agents/builtin/context/briefing";
 import { carriedOver, describeSince } from "../../../agents/builtin/context/following";
 import { composeOpening, type Opening, type Sources } from "../../../agents/builtin/context/opening";
-import { fitRules, showSections, SYSTEM, turnOf } from "../../../agents/builtin/context/prompt";
+import { SYSTEM, turnOf } from "../../../agents/builtin/context/prompt";
 import { readRules } from "../../../agents/builtin/rules/instructions";
 import { hasSummarizer } from "../../../config/model-connection";
 import { UserFacingError } from "../../../core/base/errors";
@@ -90,11 +90,8 @@ async function withListedTools(session: Session, run: BuiltinRun): Promise<Built
 
 export async function showRules(session: Session, run: BuiltinRun, folders: string[]): Promise<void> {
   const { base } = await session.snapshot(run);
-  const contextTokens = run.agent.conversation?.contextTokens ?? USUAL_CONTEXT;
-  const sections = await Promise.all(
-    folders.map(async (folder) =>
-      showSections([[`The rules for ${folder}/`, await readRules(session.clone, base, folder)]]),
-    ),
+  const rules = await Promise.all(
+    folders.map(async (folder) => ({ folder, text: (await readRules(session.clone, base, folder)) ?? "" })),
   );
-  await session.record([{ type: "rules.shown", folders, text: fitRules(sections.flat().join("\n\n"), contextTokens) }]);
+  await session.record([{ type: "rules.shown", folders, text: composeRules(run, rules) }]);
 }

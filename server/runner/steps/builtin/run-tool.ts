@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isInView } from "../../../agents/builtin/context/in-view";
 import { toolFor } from "../../../agents/builtin/tools/catalog";
+import { askHuman } from "../../../agents/builtin/tools/concluding";
 import { failedResult, type Tool, type ToolContext, type ToolResult } from "../../../agents/builtin/tools/contract";
 import { editFile, writeFile } from "../../../agents/builtin/tools/editing";
 import { decodeFile } from "../../../agents/builtin/tools/file-text";
@@ -94,6 +95,8 @@ async function afterFullDisk(
 async function clearCall(session: Session, run: BuiltinRun, call: ToolCall): Promise<Tool | Subject | ToolResult> {
   if (run.agent.conversation?.concluded)
     return failedResult("not_run", "An earlier call in this reply ended the phase.");
+  if (followsQuestion(run))
+    return failedResult("not_run", "You wrote this call before you had the person's answer. Read that first.");
   const listed = run.agent.mcp.tools.find(({ name }) => name === call.name);
   if (listed && session.services)
     return clearMcpCall(run, call, listed, await mcpTool(listed, session.services.servers.call));
@@ -117,6 +120,12 @@ async function clearCall(session: Session, run: BuiltinRun, call: ToolCall): Pro
   if (unfit) return failedResult("refused", unfit);
   const asks = ruling.kind === "ask" && needsApproval(run, call, command);
   return asks ? { kind: "command", callId: call.callId, command, reason: ruling.reason } : tool;
+}
+
+function followsQuestion({ agent: { conversation } }: BuiltinRun): boolean {
+  const messages = conversation?.messages ?? [];
+  const results = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  return results.some((result) => result.role === "tool" && result.name === askHuman.name && !result.failed);
 }
 
 /** Writing in `/tmp` changes nothing, so it is allowed while planning too. */

@@ -4,7 +4,7 @@ import { ownSecrets, withoutSecrets } from "../../../config/secrets";
 import { UserFacingError } from "../../../core/base/errors";
 import { replyText } from "../../../core/model/conversation";
 import { isLockfile } from "../../../core/model/dependency-files";
-import { promptLimit } from "../../../core/run/builtin/context-budget";
+import { estimateTokens, promptLimit } from "../../../core/run/builtin/context-budget";
 import { splitMessage } from "../../../core/run/commit-message";
 import type { RunEvent } from "../../../core/run/events";
 import type { BuiltinRun } from "../../../core/run/state";
@@ -31,7 +31,7 @@ async function summaryEvent(session: Session, run: BuiltinRun): Promise<RunEvent
   const { base, tree } = await session.snapshot(run);
   const { files, summary, subject } = run.change;
   const paths = files.map(({ path }) => path).filter((path) => !isLockfile(path));
-  const room = new Room(Math.min(MOST_TOKENS, promptLimit(model.contextTokens)));
+  const room = new Room(Math.min(MOST_TOKENS, promptLimit(model.contextTokens) - estimateTokens(INSTRUCTIONS)));
   const { home, env } = session.app.config;
   const diff = withoutSecrets(await session.clone.patch(base, tree, paths), ownSecrets(home, env));
   const stats = files.map(({ path, added, removed }) => `${path} +${added} -${removed}`);
@@ -46,6 +46,7 @@ async function summaryEvent(session: Session, run: BuiltinRun): Promise<RunEvent
     system: INSTRUCTIONS,
     messages: [{ role: "user", text }],
     tools: [],
+    promptTokens: estimateTokens(INSTRUCTIONS + text),
   });
   if (outcome.type === "model.failed") return failed(outcome.message, outcome.partial);
   const { parts, truncated, usage, cost } = outcome;
