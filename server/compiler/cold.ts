@@ -34,7 +34,12 @@ export class CommandLine {
     const commands = await compilerCommands(step, new Tsconfigs(workspace.clone, this.tree));
     const before = new Set(await untrackedFiles(workspace, limits()));
     const results: StepResult[] = [];
-    for (const command of commands) results.push(await run(command));
+    for (const command of commands) {
+      const result = await run(command);
+      // vue-tsc 1 can't build a project that emits JavaScript, such as the one for vite.config.ts, so that has no .vue file.
+      const isForTsc = command.startsWith("vue-tsc -b ") && result.broken?.endsWith("js emit is not supported");
+      results.push(isForTsc ? await run(command.replace("vue-tsc", "tsc")) : result);
+    }
     for (const path of await untrackedFiles(workspace, limits())) if (!before.has(path)) this.written.push(path);
     return results;
   }
