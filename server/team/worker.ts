@@ -15,7 +15,7 @@ import {
   beat,
   HEARTBEAT_MS,
   lockedBy,
-  locksOf,
+  locksOf, release,
   unlockJobs,
   untilReleased,
   type WorkerFacts,
@@ -196,8 +196,8 @@ export class TeamWorker {
     }
     const locked = await lockedBy(database, poolId);
     const strays = locked.filter((lock) => ![...this.jobsInHand].flatMap(locksOf).includes(lock));
-    // This frees the jobs in hand too, whose claims then find their runs working.
-    if (strays.some((lock) => this.strayLocks.includes(lock))) await unlockJobs(database, poolId);
+    const lasting = strays.filter((lock) => this.strayLocks.includes(lock));
+    if (lasting.length > 0) await release(database, poolId, lasting);
     this.strayLocks = strays;
   }
 }

@@ -81,6 +81,26 @@ test("a run and a turn to land that are left in a living worker's name are freed
   expect(await app.events(waiting, "run.requeued")).toMatchObject([{ reason: "outage" }]);
 });
 
+test("freeing a stray lock leaves the worker's jobs in hand locked", async () => {
+  const busy = held(QUESTION);
+  app.model.play(busy.reply);
+  const run = await app.create();
+  await busy.reached;
+  const [{ locked_by: poolId }] = await query(url, "SELECT locked_by FROM graphile_worker.jobs");
+  const stray = "FROM graphile_worker._private_job_queues WHERE queue_name = 'stray' AND locked_by = $1";
+  await query(
+    url,
+    "INSERT INTO graphile_worker._private_job_queues (queue_name, locked_at, locked_by) VALUES ('stray', now(), $1)",
+    [poolId],
+  );
+
+  await eventually(async () => expect(await query(url, `SELECT ${stray}`, [poolId])).toEqual([]));
+
+  expect(await query(url, "SELECT locked_by FROM graphile_worker.jobs")).toEqual([{ locked_by: poolId }]);
+  busy.release();
+  await app.settle(run);
+});
+
 test("a worker that can't make its clone passes runs on, until no worker is left to try", async () => {
   const quiet = vi.spyOn(console, "error").mockReturnValue();
   onTestFinished(() => quiet.mockRestore());

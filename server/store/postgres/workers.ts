@@ -78,6 +78,17 @@ export async function lockedBy(database: TeamDatabase, poolId: string): Promise<
   return rows.map(({ name }) => name);
 }
 
+/** Frees these of `lockedBy`'s locks alone. `unlockJobs` would also give away the turn of a merge that is under way. */
+export async function release(database: TeamDatabase, poolId: string, locks: string[]): Promise<void> {
+  await database.$executeRaw`
+    WITH jobs AS (
+      UPDATE graphile_worker._private_jobs SET locked_at = NULL, locked_by = NULL
+      WHERE locked_by = ${poolId} AND 'job ' || id = ANY (${locks}::text[])
+    )
+    UPDATE graphile_worker._private_job_queues SET locked_at = NULL, locked_by = NULL
+    WHERE locked_by = ${poolId} AND 'queue ' || id = ANY (${locks}::text[])`;
+}
+
 /** Gives up after a moment, since the query that releases it may have failed. */
 export async function untilReleased(database: TeamDatabase, job: Job): Promise<void> {
   for (let tries = 0; tries < 20; tries++) {
