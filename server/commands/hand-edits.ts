@@ -80,6 +80,7 @@ export async function handBack(app: CommandContext, runId: string): Promise<RunS
   // The person may have rebased the branch, or merged the target into it.
   const base = await askGit(clone.gitDir, ["merge-base", ...tips]);
   if (!base) refuse(`${branch} shares no history with ${task.target}: rebase it, and hand it back again.`);
+  await clone.fetch(base);
   const { files, blobs } = await changeOfTree(clone, base, await clone.treeOf(tips[0]));
   if (files.length === 0) refuse(`${branch} changes nothing that ${task.target} lacks: commit your work there first.`);
 

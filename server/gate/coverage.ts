@@ -2,6 +2,7 @@ import { count, listSome } from "../core/base/text";
 import type { Coverage } from "../core/model/coverage";
 import { purposeOf } from "../repository/profile/programs";
 import type { ShellStep } from "../repository/profile/scripts";
+import { FILL_SUBMODULES } from "../repository/submodules";
 import { includedFiles, WORKTREE_INCLUDE } from "../repository/worktree-include";
 import { resultsOnBase } from "./baseline";
 import type { Baseline } from "./baseline-cache";
@@ -164,7 +165,7 @@ function absentFiles({ around }: Survey): Coverage["gaps"] {
       ? [
           {
             what: `A workspace lacks the submodule at ${listSome(around.submodules, 3)}.`,
-            action: "Run `git submodule update --init --recursive` in your checkout.",
+            action: FILL_SUBMODULES,
           },
         ]
       : []),

@@ -2,6 +2,7 @@ import { isBuiltin } from "node:module";
 import { count, listSome } from "../core/base/text";
 import type { Diagnostic } from "../core/model/verdict";
 import { dependenciesOf, readPackages } from "../repository/profile/packages";
+import { absentSubmodules, FILL_SUBMODULES } from "../repository/submodules";
 import type { TreeUnderTest } from "./tree-under-test";
 import { filteredFiles } from "./unchecked/filtered";
 
@@ -52,12 +53,14 @@ function missingModule(code: string, message: string): string | undefined {
 
 /** Parts of a repository that a workspace lacks, and that may be why a base is unfit. */
 export async function absentParts(underTest: TreeUnderTest): Promise<string[]> {
-  const submodules = [...underTest.files].filter(([, { mode }]) => mode === "160000").map(([path]) => path);
+  const submodules = await absentSubmodules(underTest.workspace.clone, underTest.snapshot.tree);
   const filtered = [...(await filteredFiles(underTest))];
   const pointers = filtered.flatMap(([path, filter]) => (filter === "lfs" ? path : []));
   const stored = filtered.flatMap(([path, filter]) => (filter === "lfs" ? [] : path));
   return [
-    ...(submodules.length > 0 ? [`Submodules are empty in a workspace: ${listSome(submodules)}.`] : []),
+    ...(submodules.length > 0
+      ? [`A workspace lacks the submodule at ${listSome(submodules)}. ${FILL_SUBMODULES}`]
+      : []),
     ...(pointers.length > 0
       ? [`These files in Git LFS are only their pointers in a workspace: ${listSome(pointers)}.`]
       : []),

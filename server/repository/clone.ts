@@ -310,12 +310,8 @@ export class Clone {
     return (await git(this.gitDir, ["fast-import", "--quiet"], { input: Buffer.concat(stream) })).split("\n");
   }
 
-  /** A path that has no entry is removed. */
-  private writeEntries(
-    treeish: string,
-    paths: readonly string[],
-    entries: ReadonlyMap<string, TreeEntry>,
-  ): Promise<string> {
+  /** The tree of `treeish` with these paths replaced. A path that has no entry is removed. */
+  writeEntries(treeish: string, paths: readonly string[], entries: ReadonlyMap<string, TreeEntry>): Promise<string> {
     const removals = paths
       .filter((path) => !entries.has(path))
       .map((path) => `0 ${"0".repeat(treeish.length)}\t${path}\0`);

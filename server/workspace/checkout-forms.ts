@@ -6,6 +6,7 @@ import type { Candidate } from "../core/model/verdict";
 import { differingPaths, type Clone, type FileContent } from "../repository/clone";
 import { attributeFiles } from "../repository/forms/attributes";
 import type { Conversion, Conversions } from "../repository/forms/conversion";
+import { submodulesIn, withSubmodules } from "../repository/submodules";
 import { readJsonFile, writeJsonFile } from "../system/json-file";
 
 /**
@@ -15,8 +16,18 @@ import { readJsonFile, writeJsonFile } from "../system/json-file";
 export class CheckoutForms {
   constructor(private readonly clone: Clone) {}
 
-  /** Each side is returned as it was given if a checkout converts nothing in it. */
-  async of({ base, tree }: Candidate, conversions: Conversions): Promise<Candidate> {
+  /** Each side is returned as it was given if a checkout converts nothing in it, and fills no submodule. */
+  async of(stored: Candidate, conversions: Conversions): Promise<Candidate> {
+    const { clone } = this;
+    const converted = await this.converted(stored, conversions);
+    const filled = async (side: keyof Candidate): Promise<string> =>
+      submodulesIn(await clone.listFiles(stored[side])).length > 0
+        ? withSubmodules(clone, converted[side])
+        : converted[side];
+    return { base: await filled("base"), tree: await filled("tree") };
+  }
+
+  private async converted({ base, tree }: Candidate, conversions: Conversions): Promise<Candidate> {
     const { clone } = this;
     const old = await clone.listFiles(base);
     const files = await clone.listFiles(tree);

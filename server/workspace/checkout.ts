@@ -7,6 +7,7 @@ import type { Clone } from "../repository/clone";
 import { whyNotNamable } from "../repository/file-names";
 import { Conversions } from "../repository/forms/conversion";
 import { git, QUIET_CONFIG, splitNul } from "../repository/git";
+import { absentSubmodules } from "../repository/submodules";
 import type { Mount } from "../sandbox/command";
 import type { Sandbox } from "../sandbox/sandbox";
 import { CheckoutForms } from "./checkout-forms";
@@ -166,11 +167,10 @@ export class Checkout {
     await writeFile(join(folder, tree), `${form}\n`);
   }
 
-  /** Git neither cleans nor reports what a command has left in these folders. */
+  /** Git neither cleans nor reports what a command has left in the folder of a submodule that this machine lacks. */
   private async emptySubmodules(tree: string): Promise<void> {
-    const folders = [...(await this.clone.listFiles(tree))].filter(([, { mode }]) => mode === "160000");
-    if (folders.length > 0)
-      await this.run(["sh", "-c", 'rm -rf -- "$@" && mkdir -p -- "$@"', "sh", ...folders.map(([path]) => path)]);
+    const folders = await absentSubmodules(this.clone, tree);
+    if (folders.length > 0) await this.run(["sh", "-c", 'rm -rf -- "$@" && mkdir -p -- "$@"', "sh", ...folders]);
   }
 
   /** The paths that differ from the base, leaving out what git ignores and nested repositories. */

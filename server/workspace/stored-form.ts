@@ -6,6 +6,7 @@ import { Conversion, withAttributesOf, WrongEncoding } from "../repository/forms
 import { whyNotStorable } from "../repository/forms/filters";
 import { unsettledFiles } from "../repository/forms/renormalize";
 import { blobOid, type TreeEntry } from "../repository/known-objects";
+import { submodulesIn } from "../repository/submodules";
 import { FileError } from "./files";
 import { refuseMixedEncodings } from "./mixed-encodings";
 import type { Workspace } from "./workspace";
@@ -21,8 +22,16 @@ export const LEAVE_FILTERED = "Leave that for a person to commit with their own 
 export async function storedForm(workspace: Workspace, last: Candidate, changed: Contents): Promise<Contents> {
   const { clone } = workspace;
   const { base } = last;
-  const tree = await withAttributesOf(clone, base, changed);
   const old = await clone.listFiles(base);
+  const submodule = submodulesIn(old).find((folder) =>
+    [...changed.keys()].some((path) => path.startsWith(`${folder}/`)),
+  );
+  if (submodule)
+    throw new FileError(
+      "filtered_path",
+      `${submodule} is a submodule, whose files belong to another repository. ${LEAVE_FILTERED}`,
+    );
+  const tree = await withAttributesOf(clone, base, changed);
   const recorded = await clone.listFiles(last.tree);
   const hasNewRules = !isDeepStrictEqual(attributeFiles(await clone.listFiles(tree)), attributeFiles(recorded));
   const unsettled = hasNewRules ? await unsettledFiles(clone, base, tree).catch(tellAgent) : [];

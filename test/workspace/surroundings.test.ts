@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync } from "node:fs";
-import { basename } from "node:path";
+import { readdirSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { addAndCheck } from "../support/base-check";
 import { holdpoint } from "../support/cli";
@@ -193,39 +193,59 @@ describe("a base that proves little", () => {
   });
 });
 
-describe("parts that a workspace lacks", () => {
+describe("submodules, and parts that a workspace lacks", () => {
+  const submodule = (repository, ...args) => repository.git("-c", "protocol.file.allow=always", "submodule", ...args);
+  /** One that holds another, as `inner`. */
   function addSubmodule(files) {
-    const library = createRepository({ "index.mjs": "export {};\n" });
-    app.repository.git(
-      "-c",
-      "protocol.file.allow=always",
-      "submodule",
-      "add",
-      "--force",
-      "--quiet",
-      library.path,
-      `vendor/${basename(library.path)}`,
-    );
+    const library = createRepository({ "index.mjs": 'export * from "./inner/index.mjs";\n' });
+    const inner = createRepository({ "index.mjs": `export const from = "${basename(library.path)}";\n` });
+    submodule(library, "add", "--quiet", inner.path, "inner");
+    library.commit({});
     const folder = `vendor/${basename(library.path)}`;
+    submodule(app.repository, "add", "--force", "--quiet", library.path, folder);
+    submodule(app.repository, "update", "--quiet", "--init", "--recursive", folder);
     app.repository.commit(files(folder));
     return folder;
   }
 
-  test("a submodule that the tests need is named as the cause", async () => {
+  test("a submodule that the checkout lacks is named as the cause, and once it is there the tests have it", async () => {
     const folder = addSubmodule((path) => needing(`../${path}/index.mjs`));
+    submodule(app.repository, "deinit", "--quiet", "--force", folder);
 
-    const run = await app.run([]);
+    const blocked = await app.run([], { yes: true });
 
-    expect(run.stop.reason).toBe("environment");
-    expect(run.stop.message).toContain(`Submodules are empty in a workspace: ${folder}.`);
+    expect(blocked.stop.reason).toBe("environment");
+    expect(blocked.stop.message).toContain(`lacks the submodule at ${folder}. Run \`git submodule update`);
+
+    submodule(app.repository, "update", "--quiet", "--init", "--recursive", folder);
+    const before = app.repository.git("ls-tree", "HEAD", folder);
+    writeFileSync(join(app.repository.path, folder, "index.mjs"), "Uncommitted, and no JavaScript.");
+    app.model.play(
+      plan("src/math.mjs"),
+      write(`${folder}/index.mjs`, "export {};\n"),
+      command(`rm -r ${folder}/inner`),
+      command(`git status --short; cat ${folder}/inner/index.mjs`),
+      write("src/math.mjs", "export const add = (a, b) => b + a;\n"),
+      finish(),
+    );
+    const run = await app.resume(blocked);
+
+    expect((await app.events(run, "tool.finished")).slice(1, 4)).toMatchObject([
+      { error: "filtered_path", output: expect.stringContaining(`${folder} is a submodule`) },
+      { error: "filtered_path" },
+      { output: expect.stringMatching(/^export const from/) },
+    ]);
+    expect(run).toMatchObject({ status: "done", attempts: 1, files: [{ path: "src/math.mjs" }] });
+    expect(app.repository.git("ls-tree", "HEAD", folder)).toBe(before);
   });
 
-  test("beside a submodule and LFS with no program a change merges, but not through a file in the submodule", async () => {
+  test("beside an absent submodule and LFS with no program a change merges, but not through a file left there", async () => {
     const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${"0".repeat(64)}\nsize 5\n`;
     const folder = addSubmodule(() => ({
       ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n",
       "a.bin": pointer,
     }));
+    submodule(app.repository, "deinit", "--quiet", "--force", folder);
     const kept = () => app.repository.git("ls-tree", "HEAD", folder, "a.bin");
     const before = kept();
 

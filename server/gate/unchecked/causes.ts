@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import ignore from "ignore";
 import { firstLine } from "../../core/base/text";
+import { absentSubmodules, FILL_SUBMODULES } from "../../repository/submodules";
 import { isWithin } from "../paths";
 import type { TestResult } from "../suites/report";
 import type { TreeUnderTest } from "../tree-under-test";
@@ -63,7 +64,7 @@ export async function surroundingsOf(underTest: TreeUnderTest): Promise<Surround
     rule: ignore({ allowRelativePaths: true }).add(bytes.toString()),
   }));
   return {
-    submodules: [...files].filter(([, { mode }]) => mode === "160000").map(([path]) => path),
+    submodules: await absentSubmodules(workspace.clone, snapshot.tree),
     filtered: await filteredFiles(underTest),
     isIgnored: (path) =>
       !files.has(path) &&
@@ -102,7 +103,7 @@ export function causeOf({ said, folder, missing = [], code = "" }: Evidence, aro
     `It reads \`${path}\`: add that under Ignored files, in the project's Settings.`;
 
   const submodule = around.submodules.find((path) => said.includes(path) || paths.some((each) => isWithin(path, each)));
-  if (submodule) return `\`${submodule}\` is a submodule, which is empty in a workspace: ${RUNS_ELSEWHERE}.`;
+  if (submodule) return `\`${submodule}\` is a submodule that a workspace lacks. ${FILL_SUBMODULES}`;
   const filtered = whyFiltered(said, around.filtered);
   if (filtered) return filtered;
   const known = KNOWN.find(([sign]) => sign.test(said));

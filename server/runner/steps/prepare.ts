@@ -115,5 +115,7 @@ async function ownWork(clone: Clone, { branch, commit }: ReviewedBranch, tip: st
   const base = await askGit(clone.gitDir, ["merge-base", tip, commit]);
   if (!base)
     throw new UserFacingError("environment", `${branch} shares no history with the target: choose another branch.`);
+  // Of a partial clone, only the files of commits that are asked for are here.
+  await clone.fetch(base);
   return { base, tree: await clone.treeOf(commit) };
 }
