@@ -14,12 +14,13 @@ import { tableOf, type Report } from "./figures";
 import { generateProject } from "./generate";
 import { measureLoad } from "./load/suite";
 import { measure, type Row } from "./measure";
+import { measureNative } from "./native";
 import { Subject } from "./subject";
 import { measureTeam } from "./team/suite";
 import { measureWaits } from "./waits";
 import { measureWorkspaces } from "./workspace";
 
-const SUITES = ["waits", "check", "compiler", "workspace", "agent", "dashboard", "load", "team"] as const;
+const SUITES = ["waits", "check", "compiler", "workspace", "native", "agent", "dashboard", "load", "team"] as const;
 type Suite = (typeof SUITES)[number];
 /** The others have repositories of their own. */
 const SUITES_FOR_A_REPOSITORY: Suite[] = ["compiler", "workspace"];
@@ -85,6 +86,7 @@ try {
     check: () => measureCheck(home),
     compiler: () => measureCompiler(home, repository),
     workspace: () => measureWorkspaces(home, repository),
+    native: () => measureNative(home),
     agent: () => measureAgent(home, pi ? { node: fromCaller(piNode), script: fromCaller(pi) } : undefined),
     dashboard: () => measureDashboard(home),
     load: () => measureLoad(home),

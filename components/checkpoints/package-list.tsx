@@ -85,7 +85,9 @@ function PackageRow({
             name={`scripts ${name}`}
             label={`Run the install scripts of ${name}`}
             hint={
-              sandboxed ? "They run in the sandbox, with no network." : "There is no sandbox: they would run as you."
+              sandboxed
+                ? "They run in the sandbox, see no source, and reach only the download hosts."
+                : "There is no sandbox: they would run as you."
             }
           />
         </>

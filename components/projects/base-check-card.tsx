@@ -5,11 +5,11 @@ import type { Project } from "@/server/store/projects";
 import { api, queryClient } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { Button } from "../ui/button";
-import { Fold } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Loaded, Notice, Refusal } from "../ui/states";
 import { Code, Pre, When } from "../ui/text";
 import { CoverageLists } from "./coverage-lists";
+import { FailedScript } from "./failed-script";
 import { StageList } from "./stage-list";
 
 const refresh = { onSuccess: () => queryClient.invalidateQueries(api.projects.pathFilter()) };
@@ -78,7 +78,7 @@ export function BaseCheckCard({
               </Notice>
             )}
             {progress && <StageList ended={progress.ended} progress={progress} />}
-            {!progress && latest && <Result project={project} check={latest} />}
+            {!progress && latest && <Result project={project} check={latest} onSaved={onSaved} />}
             {!progress && latest?.coverage && (
               <CoverageLists project={project} coverage={latest.coverage} checked={latest.commit} onSaved={onSaved} />
             )}
@@ -97,7 +97,15 @@ export function BaseCheckCard({
   );
 }
 
-function Result({ project, check: { report, setUp, failure } }: { project: Project; check: BaseCheck }): ReactNode {
+function Result({
+  project,
+  check: { report, setUp, failure },
+  onSaved,
+}: {
+  project: Project;
+  check: BaseCheck;
+  onSaved: () => void;
+}): ReactNode {
   const accept = useMutation(api.projects.acceptBase.mutationOptions(refresh));
   const accepted = project.settings.profile.acceptBase === true;
   const toggle = (
@@ -119,11 +127,8 @@ function Result({ project, check: { report, setUp, failure } }: { project: Proje
       {!report.unfit && report.rows.some(({ passed }) => !passed) && (
         <p className="text-muted">What fails already doesn’t count against a change.</p>
       )}
-      {report.scriptFailures.map(({ name, output }) => (
-        <Fold key={name} title={`An install script failed: ${name}`}>
-          <p className="mb-2 text-muted">Scripts run with no network. This matters only if a check needs its work.</p>
-          <Pre label={`Output of ${name}`}>{output}</Pre>
-        </Fold>
+      {report.scriptFailures.map((failure) => (
+        <FailedScript key={failure.name} project={project} failure={failure} onSaved={onSaved} />
       ))}
       {report.unfit && <Explained tone="hold" text={report.unfit} />}
       {(report.unfit ?? accepted) && (

@@ -41,6 +41,8 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
       copy: lines("copy"),
       network: field("network") ? true : undefined,
       variables: lines("variables"),
+      downloadHosts: lines("downloadHosts"),
+      allowScripts: lines("allowScripts"),
       acceptBase: saved.acceptBase,
       prepare: prepare.join("\n") === detected.prepare.join("\n") ? undefined : prepare,
       checks: Object.fromEntries(
@@ -140,7 +142,11 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
           hint="One a line: a package script, or the path of tests or of a package. If it doesn’t run here, the verdict says so in a plain line, and nobody has to acknowledge it. A named package outside these commands is not checked at all."
         />
       </Fold>
-      <Fold keep title="Install and prepare" open={Boolean(saved.install ?? saved.prepare)}>
+      <Fold
+        keep
+        title="Install and prepare"
+        open={Boolean(saved.install ?? saved.prepare ?? saved.downloadHosts ?? saved.allowScripts)}
+      >
         <div className="flex flex-col gap-4">
           <Input
             mono
@@ -156,6 +162,24 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
             rows={2}
             defaultValue={(saved.prepare ?? detected.prepare).join("\n")}
             hint="One command a line, run before the checks: generated code, or builds of sibling packages."
+          />
+          <TextArea
+            mono
+            name="allowScripts"
+            label="Install scripts to run"
+            rows={2}
+            placeholder="re2"
+            defaultValue={saved.allowScripts?.join("\n")}
+            hint="One package a line, beside those that the repository allows. A package that a change adds is still asked about."
+          />
+          <TextArea
+            mono
+            name="downloadHosts"
+            label="Download hosts"
+            rows={2}
+            placeholder="downloads.example.com"
+            defaultValue={saved.downloadHosts?.join("\n")}
+            hint="One host a line, beside this machine's list. Only packages’ install scripts can reach them, and those see no source and no token."
           />
         </div>
       </Fold>

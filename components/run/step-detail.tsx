@@ -124,7 +124,12 @@ function EventBody({ event, input }: { event: RunEvent; input: string | null }):
         </>
       );
     case "install.finished":
-      return <Block title="Output">{event.output || "None."}</Block>;
+      return (
+        <>
+          {event.scripts && <Block title="Install scripts">{event.scripts}</Block>}
+          <Block title="Output">{event.output || "None."}</Block>
+        </>
+      );
     default:
       return (
         <>

@@ -76,8 +76,11 @@ function reportOf(target: string, check: BaseCheck | null): RepositoryReport {
 function closingLines({ problem, covered, gaps }: RepositoryReport, check: BaseCheck | null): string[] {
   const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? ["", title, ...lines] : []);
   return [
-    ...(check?.report?.scriptFailures ?? []).flatMap(({ name, output }) =>
-      section(`An install script failed: ${printable(name)}`, printableBlock(output.trim()).slice(-8)),
+    ...(check?.report?.scriptFailures ?? []).flatMap(({ name, output, cause }) =>
+      section(`An install script failed: ${printable(name)}`, [
+        ...printableBlock(output.trim()).slice(-8),
+        ...(cause ? [printable(cause)] : []),
+      ]),
     ),
     ...section("No task can start", problem ? printableBlock(problem) : []),
     ...section(

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { count, listSome } from "../core/base/text";
 import { Stage } from "../core/model/stages";
-import { ScriptFailure } from "../workspace/installed";
+import { ScriptFailure } from "../workspace/scripts/results";
 import type { Baseline } from "./baseline-cache";
 import type { CommandRecord } from "./checks/command";
 import { hasRun, isFailure, unloadedFiles } from "./suites/report";

@@ -5,7 +5,7 @@ import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { TypeReport } from "../compiler/report";
 import { Profile } from "../core/model/profile";
-import { ScriptFailure } from "../workspace/installed";
+import { ScriptFailure } from "../workspace/scripts/results";
 import { LentSecrets } from "../workspace/lent-secrets";
 import { CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";

@@ -106,7 +106,10 @@ async function measure(context: GateContext, whole: boolean): Promise<Baseline> 
     stages?.end(...reportOn(found).rows);
     stages?.begin(stage);
   };
-  const clues = [...failedPrepares, ...scriptFailures.map(({ name }) => `An install script failed: ${name}.`)];
+  const clues = [
+    ...failedPrepares,
+    ...scriptFailures.map(({ name, cause = "" }) => `An install script failed: ${name}. ${cause}`.trim()),
+  ];
   const noteFault = async (fault: string | null): Promise<void> => {
     found.unfit ??= fault && [fault, ...clues, ...(await absentParts(underTest))].join("\n");
   };

@@ -141,6 +141,7 @@ export class BaseChecks implements BaseCheckService {
       const snapshot = { base, tree: base, dependencies: base, profile };
       const context = { workspace, snapshot, signal, onProgress, stages };
       await forgetBaseline(context);
+      workspace.installation.builds.askForRetry();
 
       onProgress("Installing the packages");
       await workspace.load(snapshot, signal, stages);

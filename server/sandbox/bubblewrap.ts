@@ -8,7 +8,7 @@ import { clearMountPoints } from "./mount-points";
 // An allowlist: binding all of `/` read-only would leave secrets and Unix sockets within reach.
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
 const SYSTEM_FILES = ["alternatives", "ld.so.cache", "passwd", "group", "hosts", "nsswitch.conf", "localtime"];
-const NETWORK_FILES = ["resolv.conf", "ssl/certs", "ssl/openssl.cnf", "pki", "ca-certificates"];
+const CERTIFICATE_FILES = ["ssl/certs", "ssl/openssl.cnf", "pki", "ca-certificates"];
 const COMMAND_HOME = "/tmp/home";
 const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"];
 
@@ -30,7 +30,11 @@ function mountArguments({ kind, path }: Mount): string[] {
 }
 
 function sandboxOptions(command: Command, home: string): string[] {
-  const files = command.network ? [...SYSTEM_FILES, ...NETWORK_FILES] : SYSTEM_FILES;
+  const files = [
+    ...SYSTEM_FILES,
+    ...(command.network || command.egress ? CERTIFICATE_FILES : []),
+    ...(command.network ? ["resolv.conf"] : []),
+  ];
   return [
     ...["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"],
     ...(command.network ? ["--share-net"] : []),

@@ -1,3 +1,4 @@
+import type { Egress } from "./egress";
 import type { ResourceLimits } from "./limits";
 
 export type Mount =
@@ -15,6 +16,8 @@ export interface Command {
   /** Folders to search for programs before Node's and the system's. */
   path?: readonly string[];
   network?: boolean;
+  /** A proxy to go through, for a command with no network. */
+  egress?: Egress;
   /** A folder to have as `/tmp`, in place of an empty one. It is made if need be. Without a sandbox it is not used. */
   tmp?: string;
   /** The `node_modules` that a script outside every package, as one in `/tmp` is, imports from. Only bubblewrap has it. */

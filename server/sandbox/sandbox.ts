@@ -11,6 +11,7 @@ import { NODE_FOLDER, unconfined, type Confinement } from "./confinement";
 import { RESOURCE_LIMITS } from "./limits";
 import { OutputBuffer } from "./output-buffer";
 import { guardGroup } from "./reaper";
+import { withRelay } from "./relay";
 import { seatbelt } from "./seatbelt";
 import { selfTest } from "./self-test";
 
@@ -56,7 +57,8 @@ export class Sandbox {
   }
 
   /** Starts a process that stays, such as a warm compiler. */
-  spawn(command: Command): SandboxProcess {
+  spawn(given: Command): SandboxProcess {
+    const command = withRelay(given);
     const launch = this.confinement.launch(command);
     const [program, ...args] = launch.argv;
     const PATH = [...(command.path ?? []), NODE_FOLDER, ...launch.path].join(delimiter);

@@ -31,7 +31,7 @@ function mountRules({ kind, path }: Mount): string {
 }
 
 /** Of the rules that match, the last one decides. */
-function profile({ mounts, network, tmp }: Command, home: string, scratch: string): string {
+function profile({ cwd, mounts, network, egress, tmp }: Command, home: string, scratch: string): string {
   const own = each("subpath", tmp ? [scratch, tmp] : [scratch]);
   const fixed = [...new Set(mounts.flatMap(({ kind, path }) => (kind === "temporary" ? [] : withParents(path))))];
   return [
@@ -43,7 +43,8 @@ function profile({ mounts, network, tmp }: Command, home: string, scratch: strin
     `(allow file-read* (literal "/") ${each("subpath", [...SYSTEM_FOLDERS, ...NODE_PARTS])})`,
     `(deny file-read-data ${each("subpath", [...SERVICE_DATA, home])})`,
     `(allow file-read* file-write* file-ioctl (subpath "/dev/fd") ${each("literal", DEVICES)} ${own})`,
-    `(allow file-read-data ${own})`,
+    // A program can't learn which folder it is in unless it may list that.
+    `(allow file-read-data ${own} ${each("literal", [cwd])})`,
     ...mounts.map(mountRules),
     ...mounts.map(({ path }) => `(allow file-read-data ${each("subpath", [path])})`),
     // Rules go by path, so moving a folder would take what is read-only out from under its rule.
@@ -51,6 +52,12 @@ function profile({ mounts, network, tmp }: Command, home: string, scratch: strin
     // Holdpoint follows this path later, so no link may take the folder's place.
     ...(tmp ? [`(deny file-write-unlink ${each("literal", [tmp])})`] : []),
     `(allow system-socket (socket-domain AF_UNIX)) (allow network-bind network-inbound network-outbound ${own})`,
+    ...(egress
+      ? [
+          `(allow system-socket) (allow network-bind network-inbound (local ip "localhost:${egress.port}"))`,
+          `(allow network-outbound (remote ip "localhost:${egress.port}") ${each("literal", [egress.socket])})`,
+        ]
+      : []),
     // There is only one loopback, so a test that may listen on it may call every local server too.
     ...(network
       ? [

@@ -4,21 +4,18 @@ import { z } from "zod";
 import type { Mount } from "../sandbox/command";
 import { readJsonFile, writeJsonFile } from "../system/json-file";
 import { prismaClientFolders } from "./prisma";
+import { ScriptResults } from "./scripts/results";
 
 /** Tools write here as they run, and vitest can't start otherwise. Each command finds them empty. */
 const TOOL_CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"];
-
-export const ScriptFailure = z.object({ name: z.string(), output: z.string() });
-export type ScriptFailure = z.infer<typeof ScriptFailure>;
 
 const Stamp = z.object({
   key: z.string(),
   folders: z.array(z.string()),
   generated: z.array(z.string()),
-  /** The base's packages, as "name@version", whose install scripts have to run again after each download. */
-  rebuilt: z.array(z.string()),
-  /** Those of the base's install scripts that failed. */
-  failures: z.array(ScriptFailure),
+  /** What became of the base's install scripts, and when. */
+  scripts: ScriptResults,
+  scriptsAt: z.number(),
   /** What the package manager said of a lockfile that it would not install as it is. */
   lockfileRefusal: z.string().nullable(),
 });
@@ -109,11 +106,16 @@ export class InstalledPackages {
   }
 
   private isRealFolder(folder: string): boolean {
-    const path = join(this.root, folder);
-    try {
-      return lstatSync(path).isDirectory() && realpathSync(path) === path;
-    } catch {
-      return false;
-    }
+    return isReal(join(this.root, folder), "folder");
+  }
+}
+
+/** Whether this is there, with no link on the way to it. */
+export function isReal(path: string, kind: "file" | "folder"): boolean {
+  try {
+    const stats = lstatSync(path);
+    return (kind === "file" ? stats.isFile() : stats.isDirectory()) && realpathSync(path) === path;
+  } catch {
+    return false;
   }
 }

@@ -6,9 +6,11 @@ import { tryLock, type ProcessLock } from "../system/process-lock";
 import { shareMachine, type Machine, type SharedMachine } from "./machine";
 import { removeFolder } from "./remove-folder";
 import { ScratchFolders } from "./scratch";
+import { buildsFolder } from "./scripts/shared-builds";
 import { Workspace } from "./workspace";
 
 const IDLE_LIMIT_MS = 24 * 60 * 60_000;
+const BUILDS_KEPT_MS = 30 * IDLE_LIMIT_MS;
 
 interface Slot {
   folder: string;
@@ -95,11 +97,14 @@ function foldersIn(parent: string): string[] {
   return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(parent, name));
 }
 
-/** Idle workspaces that no process holds, and the temporary folders that a crash left. */
+/** Idle workspaces that no process holds, old builds, and the temporary folders that a crash left. */
 async function removeIdleFolders(home: string, idleMs: number): Promise<void> {
   for (const project of foldersIn(join(home, "projects"))) {
     for (const folder of foldersIn(project))
       if (folder.startsWith(join(project, "tmp-")) && isIdle(folder, IDLE_LIMIT_MS)) await removeFolder(folder);
+
+    for (const folder of foldersIn(buildsFolder(project)))
+      if (isIdle(folder, BUILDS_KEPT_MS)) await removeFolder(setAside(folder));
 
     for (const folder of foldersIn(join(project, "workspaces"))) {
       const lock = isIdle(folder, idleMs) && (await tryLock(`${folder}.lock`));
@@ -108,13 +113,13 @@ async function removeIdleFolders(home: string, idleMs: number): Promise<void> {
   }
 }
 
-/** Moves a workspace away before it is deleted, since half of one would pass for an installed one. Gives its new path. */
-function setAside(folder: string, lock: ProcessLock): string {
+/** Moves a folder away before it is deleted, since half of one would pass for a whole one. Gives its new path. */
+function setAside(folder: string, lock?: ProcessLock): string {
   const doomed = join(folder, "..", "..", `tmp-${randomUUID()}`);
   try {
     if (existsSync(folder)) renameSync(folder, doomed);
   } finally {
-    lock.release();
+    lock?.release();
   }
   return doomed;
 }

@@ -39,6 +39,8 @@ export interface RegistryAccess {
   mounts: Mount[];
   /** The text of the user's settings files. */
   settings: string;
+  /** The files of certificates that they name. */
+  certificates: string[];
 }
 
 /** The user's registry, proxy and certificate settings. Only a download gets them, and it runs no scripts. */
@@ -58,10 +60,10 @@ export function registryAccess(environment: Environment, tokens: readonly string
   );
   const certificates = [
     env.NODE_EXTRA_CA_CERTS,
-    env.SSL_CERT_FILE,
     env.npm_config_cafile,
     /^\s*cafile\s*=\s*"?([^"\r\n]+)/m.exec(settings)?.[1],
-  ];
+    env.SSL_CERT_FILE,
+  ].flatMap((path) => path || []);
   return {
     // yarn and bun look for their settings only in the home folder. In the sandbox, it holds nothing but these files.
     env: {
@@ -71,7 +73,8 @@ export function registryAccess(environment: Environment, tokens: readonly string
       npm_config_userconfig: npmrc,
       pnpm_config_userconfig: npmrc,
     },
-    mounts: [...files, ...certificates].flatMap((path) => (path ? [{ kind: "read" as const, path }] : [])),
+    mounts: [...files, ...certificates].map((path) => ({ kind: "read", path })),
     settings,
+    certificates,
   };
 }

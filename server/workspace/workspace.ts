@@ -12,6 +12,7 @@ import type { LastingProcess, SharedMachine } from "./machine";
 import { chooseNode, describeNode, type ProjectNode } from "./node/choose";
 import { managerEnvironment } from "./package-managers";
 import { emptyFolder } from "./remove-folder";
+import { describeScripts } from "./scripts/results";
 import { endStaging } from "./staging";
 
 /** All that it takes to make a workspace again, on any machine that has the objects. */
@@ -87,9 +88,11 @@ export class Workspace {
     const node = await stages.time("Node", () => this.nodeFor(snapshot.profile, signal), describeNode);
     await stages.time(
       "install",
-      () => this.installation.ensure({ base, tree, scripts }, snapshot.profile, node, signal),
+      () => this.installation.ensure({ base, tree, scripts }, snapshot.profile, node, stages, signal),
       () => ({ passed: true, found: "Installed" }),
     );
+    const ranEarlier = describeScripts(this.installation.scriptResults);
+    if (ranEarlier) stages.end({ name: "scripts", ...ranEarlier, durationMs: 0 });
     await this.checkout.reset(snapshot, this.installation.folders);
     try {
       this.installation.clearGenerated();

@@ -73,6 +73,7 @@ test("scripts that were ticked run for that run alone", async () => {
   const unticked = await app.answer(await app.run(script), "approve");
 
   expect(await lastOutput(ticked)).toContain("built.txt");
+  expect(await app.events(ticked, "install.finished")).toMatchObject([{ scripts: "Ran builder@1.2.0." }]);
   expect(await lastOutput(unticked)).not.toContain("built.txt");
 });
 

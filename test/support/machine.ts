@@ -21,6 +21,8 @@ export function testEnvironment(extra = {}) {
     npm_config_registry: process.env.TEST_REGISTRY,
     // The test registry has no Node, and nothing may go to the real download hosts.
     NODEJS_ORG_MIRROR: `${process.env.TEST_REGISTRY}/no-node`,
+    PLAYWRIGHT_DOWNLOAD_HOST: `${process.env.TEST_REGISTRY}/no-browser`,
+    HOLDPOINT_DOWNLOAD_HOSTS: new URL(process.env.TEST_REGISTRY).host,
     ...extra,
   };
 }

@@ -21,7 +21,6 @@ export function withShortcuts(sandbox) {
   return Object.assign(Object.create(sandbox), {
     async run(command, options) {
       const [program, verb, text = ""] = command.argv;
-      if (program === "npm" && verb === "rebuild") return SUCCESS;
       if (program === "npm" && verb === "install") {
         install(command.cwd);
         return SUCCESS;

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { WorkspacePool } from "../../server/workspace/pool";
@@ -8,7 +8,20 @@ import { openProject } from "../support/gate";
 
 const TOKEN = "token-for-downloads-only";
 const REGISTRY = "http://registry.example/";
-const SCRIPTED = ["builds-badly", "builds-one"];
+
+/** Lays out a package with an install script, as a download would. */
+function unpack(root, name, { within = "node_modules", code = "", ...more } = {}) {
+  const folder = join(root, within, name);
+  const manifest = { name, version: "1.0.0", scripts: { postinstall: "true" }, ...more };
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "package.json"), JSON.stringify(manifest));
+  writeFileSync(join(folder, "index.js"), code);
+}
+
+/** An `answer` that has each download call `work` with the workspace's root. */
+const onDownload = (work) => (line, root) => void (/^\w+ (install|ci)/.test(line) && work(root));
+const ranIn = (commands) => commands.flatMap(({ line }) => /--prefix \S+node_modules\/(\S+)/.exec(line)?.[1] ?? []);
 
 /** `answer` may reply to a command in the package manager's place. Any other command succeeds. */
 async function installing(pin, files = {}, answer = () => undefined) {
@@ -23,10 +36,6 @@ async function installing(pin, files = {}, answer = () => undefined) {
     if (/^(sh|git) /.test(line)) return sandbox.run(command, options);
     const success = { exitCode: 0, output: "", stdout: "" };
     if (line.startsWith("npm config get registry")) return { ...success, stdout: REGISTRY };
-    if (line.startsWith("npm query")) {
-      const listed = SCRIPTED.map((name) => ({ name, pkgid: `${name}@1.0.0`, location: `node_modules/${name}` }));
-      return { ...success, stdout: JSON.stringify(listed) };
-    }
     if (command.cwd === workspace.root) asked.push({ ...command, line });
     mkdirSync(join(workspace.root, "node_modules"), { recursive: true });
     return { ...success, ...answer(line, workspace.root) };
@@ -41,10 +50,10 @@ async function installing(pin, files = {}, answer = () => undefined) {
 
   const base = await project.base();
   /** Installs the base with this change approved, and gives the commands that it took. */
-  async function install(change = {}, scripts = []) {
+  async function install(change = {}, scripts = [], settings = {}) {
     const { snapshot } = await base.contextOf(change);
     const dependencies = Object.keys(change).length > 0 ? snapshot.tree : snapshot.base;
-    await workspace.load({ ...snapshot, dependencies, scripts });
+    await workspace.load({ ...snapshot, dependencies, scripts, profile: { ...snapshot.profile, ...settings } });
     return asked.splice(0);
   }
   return { workspace, install };
@@ -54,48 +63,96 @@ const linesOf = (commands) => commands.map(({ line }) => line);
 const like = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
 
 test.each([
-  ["npm", "package-lock.json", /^npm ci --ignore-scripts/, /^npm rebuild/],
-  ["pnpm@10.34.10", "pnpm-lock.yaml", /^pnpm install --frozen-lockfile --config.ignore-scripts=true/, /^pnpm rebuild/],
-  ["yarn@1.22.22", "yarn.lock", /^yarn install --frozen-lockfile --ignore-scripts/, /^npm rebuild/],
-  ["yarn@4.19.0", "yarn.lock", /^yarn install --immutable --mode=skip-build/, /^yarn rebuild/],
-  ["bun@1.3.0", "bun.lock", /^bun install --frozen-lockfile --ignore-scripts/, /^bun pm default-trusted/],
-])("%s downloads with the token and no scripts, and runs scripts with no token and no network", async (...row) => {
-  const [pin, lockfile, downloads, builds] = row;
-  const { install } = await installing(pin, { [lockfile]: "{}" });
+  ["npm", "package-lock.json", /^npm ci --ignore-scripts/],
+  ["pnpm@10.34.10", "pnpm-lock.yaml", /^pnpm install --frozen-lockfile --config.ignore-scripts=true/],
+  ["yarn@1.22.22", "yarn.lock", /^yarn install --frozen-lockfile --ignore-scripts/],
+  ["yarn@4.19.0", "yarn.lock", /^yarn install --immutable --mode=skip-build/],
+  ["bun@1.3.0", "bun.lock", /^bun install --frozen-lockfile --ignore-scripts/],
+])("%s downloads with the token and no scripts, and no script gets the token, or source and egress", async (...row) => {
+  const [pin, lockfile, downloads] = row;
+  const files = { [lockfile]: "{}", "package.json": { scripts: { postinstall: "true" }, trustedDependencies: [] } };
+  const { workspace, install } = await installing(
+    pin,
+    files,
+    onDownload((root) => unpack(root, "bcrypt")),
+  );
 
-  const [download, ...scripts] = await install();
+  const [download, ofPackage, own] = await install();
 
-  expect(linesOf([download, scripts[0]])).toEqual(like(downloads, builds));
+  expect(linesOf([download, ofPackage, own])).toEqual(like(downloads, /bcrypt postinstall$/, /run.* postinstall$/));
   expect(download).toMatchObject({ network: true, env: { NPM_TOKEN: TOKEN, npm_config_ignore_scripts: "true" } });
-  expect(scripts.filter(({ network, env }) => network || env.NPM_TOKEN)).toEqual([]);
+  expect([ofPackage, own].filter(({ network, env }) => network || env.NPM_TOKEN)).toEqual([]);
+  const reach = ({ egress, mounts }) => [Boolean(egress), mounts.some(({ path }) => path === workspace.root)];
+  expect([ofPackage, own].map(reach)).toEqual([
+    [true, false],
+    [false, true],
+  ]);
   expect(await install()).toEqual([]);
 });
 
 test("of a change's new packages, only those that a person has allowed get to run their scripts", async () => {
-  const { install } = await installing("npm");
+  const named = (root) => Object.keys(JSON.parse(readFileSync(join(root, "package.json"), "utf8")).dependencies ?? {});
+  const { install } = await installing(
+    "npm",
+    {},
+    onDownload((root) => named(root).forEach((name) => unpack(root, name))),
+  );
   await install();
 
-  const commands = await install({ "package.json": { dependencies: { a: "1", b: "1" } } }, ["b"]);
+  const commands = await install({ "package.json": { dependencies: { a: "1", b: "1", bcrypt: "1" } } }, ["b"]);
 
-  expect(linesOf(commands)).toEqual(like(/^npm install --ignore-scripts/, /^npm rebuild --force -- b$/));
+  expect(ranIn(commands)).toEqual(["b"]);
 });
 
-test.each([
-  ["npm", "builds-badly@1.0.0", "npm rebuild --force -- builds-one@1.0.0"],
-  ["pnpm@10.34.10", "builds-badly", "pnpm rebuild --recursive builds-one"],
-])("when %s fails to run all the scripts at once, each is tried by itself", async (pin, culprit, other) => {
-  const { workspace, install } = await installing(pin, {}, (line, root) => {
-    writeFileSync(join(root, "node_modules/.modules.yaml"), `pendingBuilds: [${SCRIPTED.join("@1.0.0, ")}@1.0.0, .]`);
-    return /rebuild --force$|--pending|builds-badly|postinstall/.test(line) && { exitCode: 1, output: "It broke." };
-  });
-
-  expect(linesOf(await install())).toContain(other);
-  expect(workspace.installation.scriptFailures).toEqual(
-    [culprit, "the repository's postinstall"].map((name) => ({ name, output: "It broke." })),
+test("what a download undoes is built again, but not other code under the same name and version", async () => {
+  let code = "";
+  const { install } = await installing(
+    "npm",
+    {},
+    onDownload((root) => unpack(root, "a", { code })),
   );
+  await install();
+
+  expect(ranIn(await install({ "package.json": { dependencies: { b: "1" } } }))).toEqual(["a"]);
+  await install();
+  code = "other";
+  expect(ranIn(await install({ "package.json": { dependencies: { a: "github:other/a" } } }))).toEqual([]);
 });
 
-test("yarn 1 downloads from npm's registry, keeps its lockfile's hosts, and rebuilds what a download undoes", async () => {
+test("scripts run after those of what they depend on, and a failure is named and stops no other", async () => {
+  const lay = onDownload((root) => {
+    const within = (name) => `node_modules/.pnpm/${name}@1.0.0/node_modules`;
+    unpack(root, "a", { within: within("a"), dependencies: { b: "1" } });
+    unpack(root, "b", { within: within("b"), dependencies: { "@c/c": "1" }, scripts: {} });
+    unpack(root, "@c/c", { within: within("@c+c") });
+  });
+  const { workspace, install } = await installing("pnpm@8.15.0", {}, (line, root) =>
+    line.endsWith("@c/c postinstall") ? { exitCode: 1, output: "It broke." } : lay(line, root),
+  );
+
+  expect(ranIn(await install())).toEqual(["@c/c", "a"]);
+  expect(workspace.installation.scriptFailures).toMatchObject([
+    { name: "@c/c@1.0.0", cause: 'It stops at "It broke.".' },
+  ]);
+  expect(await install()).toEqual([]);
+  workspace.installation.builds.askForRetry();
+  expect(ranIn(await install())).toEqual(["@c/c", "a"]);
+  expect(await install()).toEqual([]);
+});
+
+test("a person can allow a script that the repository doesn't", async () => {
+  const { workspace, install } = await installing(
+    "pnpm@10.34.10",
+    {},
+    onDownload((root) => unpack(root, "a")),
+  );
+
+  expect(ranIn(await install())).toEqual([]);
+  expect(workspace.installation.scriptResults.skipped).toEqual(["a@1.0.0"]);
+  expect(ranIn(await install({}, [], { allowScripts: ["a"] }))).toEqual(["a"]);
+});
+
+test("yarn 1 downloads from npm's registry, and keeps its lockfile's hosts", async () => {
   const lockfile = 'ms@2:\n  resolved "https://registry.yarnpkg.com/ms/-/ms-2.1.3.tgz#abc"\n';
   let seen;
   const { workspace, install } = await installing("yarn@1.22.22", { "yarn.lock": lockfile }, (line, root) => {
@@ -104,11 +161,9 @@ test("yarn 1 downloads from npm's registry, keeps its lockfile's hosts, and rebu
   await install();
   expect(seen).toContain(`"${REGISTRY}ms/-/ms-2.1.3.tgz#abc"`);
 
-  const commands = await install({ "package.json": { dependencies: { a: "1" } } });
   const profile = { root: ".", packageManager: { name: "yarn", version: "1.22.22", lockfile: "yarn.lock" } };
   await workspace.installation.download(["yarn", "add", "a"], profile, ".");
 
-  expect(commands.at(-1).line).toBe("npm rebuild --force -- builds-badly@1.0.0 builds-one@1.0.0");
   expect(workspace.files.readText("yarn.lock")).toBe(lockfile);
 });
 
@@ -134,6 +189,6 @@ test("a changed patch is installed anew, and patch-package gets packages that no
 
   expect(linesOf(await byPnpm.install(patch("second")))).toEqual(like(/^pnpm install/));
   expect(linesOf(await byScript.install(patch("second")))).toEqual(
-    like(/^npm install/, /^npm rebuild/, /^npm install/, /patch-package --error-on-fail$/),
+    like(/^npm install/, /^npm run .* postinstall$/, /^npm install/, /patch-package --error-on-fail$/),
   );
 });

@@ -112,6 +112,7 @@ test.each(WHOLE ? MANAGERS : MANAGERS.slice(0, 1))(
       const before = scriptLog();
       const { exitCode, output } = await workspace.installation.download(argv, snapshot.profile, cwd);
       expect(exitCode, output).toBe(0);
+      await workspace.installation.finishChange(snapshot.base, snapshot.profile, []);
       expect([before, ""]).toContain(scriptLog());
     };
 
@@ -182,9 +183,8 @@ test.each(sample(MANAGERS, 1))("under %s, install scripts that fail are reported
 
   const isBuilt = (name) => workspace.files.readText(`node_modules/${name}/index.js`) !== null;
   const reported = JSON.stringify(workspace.installation.scriptFailures);
-  expect(reported).toContain("builds-badly");
-  // yarn 4 keeps a script's output in a file of its own, and skips the scripts of whatever depends on a failure.
-  if (pin !== "yarn@4.19.0") expect(reported).toMatch(/no route to the download.*no database/);
+  expect(reported).toContain("builds-badly@1.0.0");
+  expect(reported).toMatch(/no route to the download.*no database/);
   expect(isBuilt("builds-one")).toBe(true);
   // npm and yarn 1 have no list of allowed scripts.
   expect(isBuilt("builds-two")).toBe(/^(npm|yarn@1)/.test(pin));

@@ -115,7 +115,12 @@ export const RunEvent = z.discriminatedUnion("type", [
   event("change.borrowed", { files: z.array(FileChange), installedFiles: z.array(FileChange) }),
 
   event("install.started", {}),
-  event("install.finished", { outcome: z.enum(["installed", "failed", "declined"]), output: z.string() }),
+  event("install.finished", {
+    outcome: z.enum(["installed", "failed", "declined"]),
+    output: z.string(),
+    /** What became of the install scripts that a person ticked, and the hosts that they were refused. */
+    scripts: z.string().optional(),
+  }),
 
   /** The formatter changed files, which the next event holds, or it failed. */
   event("files.formatted", { paths: z.array(z.string()), problem: z.string().nullable() }),

@@ -134,7 +134,7 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
       return { title, text, failed: !passed };
     }
     case "install.finished":
-      return { title, failed: event.outcome === "failed" };
+      return { title, failed: event.outcome === "failed", target: event.scripts && firstLine(event.scripts, 240) };
     case "run.blocked":
       if (event.reason === "question") return { title: "The agent asks", said: saidBy("agent", event.message) };
       return { title, failed: true };

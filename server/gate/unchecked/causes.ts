@@ -46,7 +46,7 @@ const KNOWN: [RegExp, string][] = [
   ],
   [
     /bindings file|NODE_MODULE_VERSION|\.node['"]|native binding|Could not load the "\w+" module/,
-    "It needs a native module that is not built here",
+    "It needs a native module that is not built here (the project's page says why, under Scripts)",
   ],
 ];
 const NO_PROGRAM = /\bspawn(?:Sync)? (\S+) ENOENT|([\w.-]+): (?:command )?not found$/m;

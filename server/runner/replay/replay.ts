@@ -123,5 +123,6 @@ async function profileFor(clone: Clone, { base, profile }: EventOf<"workspace.pr
   const { root, packageManager, install } = await resolveProfile(clone, base, {
     packageManager: profile.packageManager.name,
   });
-  return { ...profile, root, packageManager, install, copy: undefined, network: undefined, variables: undefined };
+  const lent = { copy: undefined, network: undefined, variables: undefined, downloadHosts: undefined };
+  return { ...profile, root, packageManager, install, ...lent };
 }

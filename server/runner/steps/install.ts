@@ -13,6 +13,7 @@ import type { RunState } from "../../core/run/state";
 import type { FileContent } from "../../repository/clone";
 import { INSTALL_FIELDS, readManifest } from "../../repository/package-changes";
 import { commandsFor } from "../../workspace/package-managers";
+import { describeScripts } from "../../workspace/scripts/results";
 import { changeOfTree } from "../changes";
 import type { Session } from "../session";
 import { resultEvents } from "./tool-events";
@@ -51,21 +52,28 @@ export async function settleDependencies(session: Session, run: RunState): Promi
   // A review must merge the branch as its author left it, whatever the install did to the lockfile.
   const written = run.agent ? (await workspace.checkout.changedPaths()).filter(isDependencyFile) : [];
   const capture = run.agent && (await session.capture(run, workspace, written));
+  const tree = capture?.tree ?? snapshot.tree;
+  const { installation } = workspace;
+  const ticked = run.packages.allowedScripts;
+  const results = await installation.finishChange(tree, snapshot.profile, ticked, session.signal);
+  const scripts = describeScripts(results);
+  const causes = results.failures.map(({ name, cause }) => `${name}: ${cause}`);
+  const ofScripts = scripts ? [`${scripts.found}.`, ...causes].join("\n") : undefined;
   // Otherwise the next load installs again: it applies the patches, and tries a reviewed branch's own lockfile.
-  if (!(await workspace.installation.patchesAfterInstall(snapshot.base, snapshot.profile)) && run.agent)
-    await workspace.installation.remember(capture?.tree ?? snapshot.tree, snapshot.profile);
+  if (!(await installation.patchesAfterInstall(snapshot.base, snapshot.profile)) && run.agent)
+    await installation.remember(tree, snapshot.profile, ticked);
   const call = subject.callId === null ? undefined : run.agent?.conversation?.pending[0];
-  // The next load of the workspace runs these, as it would on any other machine.
   const versions = subject.facts.map(({ name, version }) => `${name} ${version}`).join(", ");
-  const exceptions = run.packages.allowedScripts.length > 0 ? ` but for ${run.packages.allowedScripts.join(", ")}` : "";
+  const exceptions = ticked.length > 0 ? ` but for ${ticked.join(", ")}` : "";
+  const failed = causes.length > 0 ? `\nAn install script failed. ${causes.join("\n")}` : "";
   await session.record(
     [
       ...(capture?.events ?? []),
-      { type: "install.finished", outcome: "installed", output },
+      { type: "install.finished", outcome: "installed", output, scripts: ofScripts },
       ...(call
         ? resultEvents(call, {
             error: null,
-            output: `Approved and installed, with install scripts off${exceptions}: ${listed}.${versions && ` That is ${versions}.`}`,
+            output: `Approved and installed, with install scripts off${exceptions}: ${listed}.${versions && ` That is ${versions}.`}${failed}`,
           })
         : []),
     ],
