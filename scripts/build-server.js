@@ -32,4 +32,5 @@ await build({
   logLevel: "warning",
 });
 await import("./build-compiler-process.js");
+await import("./build-services-program.js");
 chmodSync("dist/holdpoint.js", 0o755);

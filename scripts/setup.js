@@ -77,8 +77,11 @@ step("Generating the database clients", [lockfile, ...schemas], "server/store/ge
     run("node_modules/.bin/prisma", "generate", "--no-hints", "--schema", schema);
   rmSync(composed);
 });
-// `npm run dev` runs from the sources, so it needs no build.
-if (process.argv.includes("--dev")) process.exit();
+// `npm run dev` runs from the sources, but for the program that serves a project's database in the sandbox.
+if (process.argv.includes("--dev")) {
+  run(process.execPath, "scripts/build-services-program.js");
+  process.exit();
+}
 step("Building the server", [lockfile, "package.json", "server", "scripts"], "dist", () =>
   run(process.execPath, "scripts/build-server.js"),
 );

@@ -35,7 +35,7 @@ export async function checkTypes(
     timeoutMs: Math.max(1, started + timeoutMs - awakeNow()),
   });
   const commands = steps.map((step) => asCompilerCommand(workspace, step, root));
-  const commandLine = new CommandLine(workspace, snapshot.tree);
+  const commandLine = new CommandLine(workspace, snapshot);
   const results: StepResult[] = [];
   const unwritten: ShellStep[] = [];
   let answers: (CompilerAnswer | null)[] = [];

@@ -7,7 +7,8 @@ import { programOf, purposeOf } from "../repository/profile/programs";
 import type { ShellStep } from "../repository/profile/scripts";
 import { Tsconfigs } from "../repository/profile/tsconfig";
 import type { RunOptions } from "../sandbox/command";
-import type { Workspace } from "../workspace/workspace";
+import { exampleVariables, settingWords } from "../services/example-variables";
+import type { ExecOptions, Snapshot, Workspace } from "../workspace/workspace";
 import { isSyntaxOrConfig } from "./compare";
 import { parseCheckerOutput } from "./parse-output";
 import type { StepResult } from "./report";
@@ -22,16 +23,18 @@ export class CommandLine {
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly tree: string,
+    private readonly snapshot: Snapshot,
   ) {}
 
   async check(step: ShellStep, limits: () => RunOptions): Promise<StepResult[]> {
     const { workspace } = this;
-    const run = (command: string): Promise<StepResult> => runCommand(workspace, step, command, limits());
+    // A checker such as SvelteKit's makes types of the variables that it finds.
+    const within = settingWords(await exampleVariables({ workspace, snapshot: this.snapshot }, step.cwd));
+    const run = (command: string): Promise<StepResult> => runCommand(workspace, step, command, { ...limits(), within });
     if (programOf(step) === "svelte-check") return [await run(`${step.text} --output machine`)];
     if (!LIKE_TSC.test(programOf(step))) return [await run(step.text)];
 
-    const commands = await compilerCommands(step, new Tsconfigs(workspace.clone, this.tree));
+    const commands = await compilerCommands(step, new Tsconfigs(workspace.clone, this.snapshot.tree));
     const before = new Set(await untrackedFiles(workspace, limits()));
     const results: StepResult[] = [];
     for (const command of commands) {
@@ -69,7 +72,7 @@ async function runCommand(
   workspace: Workspace,
   step: ShellStep,
   command: string,
-  options: RunOptions,
+  options: ExecOptions,
 ): Promise<StepResult> {
   const folder = join(workspace.root, step.cwd);
   if (!existsSync(folder))

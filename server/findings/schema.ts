@@ -71,7 +71,7 @@ function schemaOf(side: ChangeSide, path: string): Part[] {
   return isScript(path) && side.text(path).includes("drizzle-orm") ? drizzleDefinitions(side.script(path)) : [];
 }
 
-function sqlStatements(sql: string, line = 1): Part[] {
+export function sqlStatements(sql: string, line = 1): Part[] {
   const statements: Part[] = [];
   let open: Part | null = null;
   let counted = 0;

@@ -4,6 +4,7 @@ import { Stage } from "../core/model/stages";
 import { ScriptFailure } from "../workspace/scripts/results";
 import type { Baseline } from "./baseline-cache";
 import type { CommandRecord } from "./checks/command";
+import { databaseRow } from "./migrations/on-base";
 import { hasRun, isFailure, unloadedFiles } from "./suites/report";
 
 /** What the checks find on a base, for people. */
@@ -20,6 +21,7 @@ export function reportOn(baseline: Baseline): BaseReport {
   const rows = [
     ...(lockfileRefusal ? [{ name: "lockfile", passed: false, found: drift, durationMs: 0 }] : []),
     ...commandRow("generate", prepare),
+    ...(baseline.database ? [databaseRow(baseline.database)] : []),
     ...(types ? [typesRow(types)] : []),
     ...testsRow(baseline),
     ...Object.entries(checks).flatMap(([name, records]) => commandRow(name, records)),

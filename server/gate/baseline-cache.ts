@@ -6,9 +6,11 @@ import { z } from "zod";
 import { TypeReport } from "../compiler/report";
 import { Profile } from "../core/model/profile";
 import { ScriptFailure } from "../workspace/scripts/results";
+import { findPostgres, findRedis } from "../services/installed-servers";
 import { LentSecrets } from "../workspace/lent-secrets";
 import { CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
+import { DatabaseRecord } from "./migrations/on-base";
 import { TestStepRecord } from "./suites/report";
 
 /** Raise it when a record's meaning changes, such as how tests are named. */
@@ -22,6 +24,7 @@ export const Baseline = z.object({
   prepare: z.array(CommandRecord),
   /** Tracked files that `prepare` rewrites. */
   regenerated: z.array(z.string()),
+  database: DatabaseRecord.optional(),
   types: TypeReport.nullable(),
   tests: z.array(TestStepRecord),
   checks: z.record(z.string(), z.array(CommandRecord)),
@@ -65,7 +68,12 @@ async function fileOf(context: GateContext): Promise<string> {
   // Parsing puts the keys in one order, whether the profile comes from detection or from a run's log.
   const commands = Profile.parse({ ...profile, protect: [], format: undefined, elsewhere: undefined });
   const node = await context.workspace.nodeVersion(profile);
-  const settings = JSON.stringify([FORMAT, node, contained, lent, commands]);
+  const { machine } = context.workspace;
+  const servers = [
+    profile.database?.kind === "postgresql" && findPostgres(machine),
+    profile.redis && findRedis(machine),
+  ];
+  const settings = JSON.stringify([FORMAT, node, contained, lent, commands, ...servers.filter(Boolean)]);
   // The user's git settings and what they have pulled from Git LFS decide which bytes the base's files have.
   const form = await context.workspace.checkout.baseForm(base);
   return join(

@@ -9,6 +9,7 @@ import { reportOn } from "./base-report";
 import { flawlessBase, readBaseline, writeBaseline, type Baseline } from "./baseline-cache";
 import { describeStep, recordOf, recordRedCheck, withoutBail, type CommandRecord } from "./checks/command";
 import type { GateContext } from "./context";
+import { describeFailure, recordDatabase } from "./migrations/on-base";
 import { cleanLines, excerpt } from "./output";
 import { prepareSteps } from "./prepare";
 import { SET_UP_FAILED } from "./set-up";
@@ -113,6 +114,12 @@ async function measure(context: GateContext, whole: boolean): Promise<Baseline> 
   const noteFault = async (fault: string | null): Promise<void> => {
     found.unfit ??= fault && [fault, ...clues, ...(await absentParts(underTest))].join("\n");
   };
+
+  if (profile.database) {
+    begin("database", "Making the base's database");
+    found.database = await recordDatabase(underTest.context, profile.database);
+    if (found.database.failure) clues.push(describeFailure(found.database.failure));
+  }
 
   if (profile.typecheck) {
     begin("types", "Checking the base's types");

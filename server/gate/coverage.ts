@@ -7,6 +7,7 @@ import { includedFiles, WORKTREE_INCLUDE } from "../repository/worktree-include"
 import { resultsOnBase } from "./baseline";
 import type { Baseline } from "./baseline-cache";
 import type { GateContext } from "./context";
+import { servicesCoverage } from "./migrations/on-base";
 import { isSideShow, isSource, isWithin } from "./paths";
 import { isFailure } from "./suites/report";
 import { isSuite } from "./suites/run-suite";
@@ -27,7 +28,8 @@ export async function coverageOf(context: GateContext, baseline: Baseline): Prom
     (path) => isWithin(profile.root, path) && isSource(path) && !isSideShow(path),
   );
   const survey = await surveyOf(underTest, sources);
-  const lacking = [...(await uncopiedFiles(context)), ...absentFiles(survey)];
+  const services = servicesCoverage(context, baseline.database);
+  const lacking = [...(await uncopiedFiles(context)), ...absentFiles(survey), ...services.gaps];
   // No change is judged on such a base. What a workspace lacks may be why it is unfit.
   if (baseline.stoppedAfter) return { commit: base, covered: [], gaps: lacking };
 
@@ -39,6 +41,7 @@ export async function coverageOf(context: GateContext, baseline: Baseline): Prom
     covered: [
       ...typesCovered(baseline),
       ...testsCovered(survey, tally, sources),
+      ...services.covered,
       ...Object.keys(baseline.checks).map((name) => `The check ${name} runs on every change.`),
       ...(declared.length > 0 ? [`Left to run elsewhere, as the project has declared: ${listSome(declared)}.`] : []),
     ],

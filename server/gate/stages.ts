@@ -1,6 +1,7 @@
 import type { DiagnosticChanges } from "../compiler/compare";
 import type { TypeReport } from "../compiler/report";
 import { UserFacingError } from "../core/base/errors";
+import { MIGRATIONS_CHECK } from "../core/model/services";
 import type { Done } from "../core/model/task";
 import type { Finding } from "../core/model/verdict";
 import type { ShellStep } from "../repository/profile/scripts";
@@ -9,6 +10,7 @@ import { checkAcceptance } from "./checks/acceptance";
 import { checkLockfile } from "./checks/lockfile";
 import { checkOutside, type OutsideCheck } from "./checks/outside";
 import { checkCommands } from "./checks/stage";
+import { migrationsCheck } from "./migrations/check";
 import { notRun, type Outcome } from "./outcome";
 import { runPrepare } from "./prepare";
 import { whyMostCannotLoad } from "./suites/feedback";
@@ -91,6 +93,14 @@ export async function runStages(
     Object.assign(found, { types, findings });
     return outcome;
   });
+  const checkMigrations = await migrationsCheck(underTest, baseline);
+  if (checkMigrations) {
+    await stage(MIGRATIONS_CHECK, async () => {
+      const { outcome, findings } = await checkMigrations();
+      found.findings.push(...findings);
+      return outcome;
+    });
+  }
   await stage("tests", async () => {
     if (!profile.test) return notRun("tests", "The project has no test command.");
     const tests = (found.tests = await runTestCommand(underTest, baseline.tests));

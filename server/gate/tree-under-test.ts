@@ -5,6 +5,7 @@ import type { TreeEntry } from "../repository/known-objects";
 import { purposeOf, runOnce } from "../repository/profile/programs";
 import { expandCommand, type ShellStep } from "../repository/profile/scripts";
 import type { CommandResult } from "../sandbox/command";
+import { withServices, withVariables } from "../services/with-services";
 import { LentSecrets } from "../workspace/lent-secrets";
 import { rewrittenFiles } from "../workspace/rewritten";
 import { whileStaged } from "../workspace/staging";
@@ -117,7 +118,8 @@ export class TreeUnderTest {
     const { profile } = this.snapshot;
     const isTest = mayRunTests(step);
     const env = { ...(isTest && lent.variables), ...this.cacheFor(step), ...given.env };
-    const options = { cwd: step.cwd, signal: this.context.signal, network: isTest && profile.network, ...given, env };
+    const own = { cwd: step.cwd, signal: this.context.signal, network: isTest && profile.network, ...given, env };
+    const options = await (isTest ? withServices : withVariables)(this.context, own);
     const result = await lent.during(
       workspace.files,
       (path) => this.files.has(path),

@@ -6,6 +6,7 @@ import { variable } from "../config/environment";
 import { HIDDEN, ownSecrets } from "../config/secrets";
 import { messageOf, UserFacingError } from "../core/base/errors";
 import type { Profile } from "../core/model/profile";
+import { parseVariables } from "../repository/profile/env-files";
 import { requireFolderToLend } from "../repository/repository";
 import { FileError, type WorkspaceFiles } from "./files";
 import type { Machine } from "./machine";
@@ -35,6 +36,12 @@ export class LentSecrets {
     this.secrets = [...new Set(values)]
       .filter(({ length }) => length >= SHORTEST_SECRET)
       .sort((a, b) => b.length - a.length);
+  }
+
+  /** The variables that are passed on, and those that the files set. */
+  get names(): string[] {
+    const inFiles = [...this.contents.values()].map((bytes) => parseVariables(bytes));
+    return [this.variables, ...inFiles].flatMap((variables) => Object.keys(variables));
   }
 
   /** Changes when any of them does. */

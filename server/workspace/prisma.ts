@@ -6,10 +6,13 @@ import { quoteWord } from "../core/base/shell";
 import type { Mount } from "../sandbox/command";
 import type { Machine } from "./machine";
 
-const ENGINES = ["PRISMA_SCHEMA_ENGINE_BINARY", "PRISMA_QUERY_ENGINE_LIBRARY"];
+/** Prisma 4 has a migration engine in place of the schema engine, and at first two more programs. */
+const MIGRATING = ["PRISMA_SCHEMA_ENGINE_BINARY", "PRISMA_MIGRATION_ENGINE_BINARY"];
+const QUERYING = "PRISMA_QUERY_ENGINE_LIBRARY";
+const ENGINES = [...MIGRATING, QUERYING, "PRISMA_INTROSPECTION_ENGINE_BINARY", "PRISMA_FMT_BINARY"];
 
 const MISSING =
-  "It can't be downloaded in Holdpoint's sandbox. Write the migration's SQL yourself, or start Holdpoint with PRISMA_SCHEMA_ENGINE_BINARY naming a copy.";
+  "It can't be downloaded in Holdpoint's sandbox. Start Holdpoint with PRISMA_SCHEMA_ENGINE_BINARY naming a copy.";
 
 // It must fail: with a stand-in that exits 0, `prisma migrate` does nothing and reports success.
 // Prisma skips an engine's first line, and reads the others as JSON.
@@ -29,6 +32,11 @@ export function prismaEngines({ home, env, sandbox }: Machine): { env: Record<st
   });
   const paths = new Set(engines.map(([, path]) => path));
   return { env: Object.fromEntries(engines), mounts: [...paths].map((path) => ({ kind: "read", path })) };
+}
+
+/** The variables for which no real engine is named, and whose engines a command's services can stand in for. */
+export function standInEngines({ env, sandbox }: Machine): string[] {
+  return sandbox.problem ? [] : [...MIGRATING, QUERYING].filter((name) => !variable(env, name));
 }
 
 function standIn(home: string): string {

@@ -32,6 +32,8 @@ export interface ExecOptions extends RunOptions {
   /** Folders to search for programs first. */
   path?: readonly string[];
   network?: boolean;
+  /** Words to put before the command's own, of a program that starts it inside the sandbox. */
+  within?: readonly string[];
   /** The folder to have as `/tmp`, in place of an empty one. A script there can import the root's packages. */
   tmp?: string;
 }
@@ -143,9 +145,11 @@ export class Workspace {
   private command(command: string | Command["argv"], options: ExecOptions): Command {
     const cwd = join(this.root, options.cwd ?? this.profileRoot);
     const { programs, offline } = this.installation;
+    const own = typeof command === "string" ? ["sh", "-c", command] : command;
+    const [program = "", ...args] = [...(options.within ?? []), ...own];
     const binFolders = [cwd, join(this.root, this.profileRoot)].map((folder) => join(folder, "node_modules", ".bin"));
     return {
-      argv: typeof command === "string" ? ["sh", "-c", command] : command,
+      argv: [program, ...args],
       cwd,
       mounts: [
         ...this.checkout.mounts,

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import ignore from "ignore";
 import { firstLine } from "../../core/base/text";
 import { absentSubmodules, FILL_SUBMODULES } from "../../repository/submodules";
+import { findRedis } from "../../services/installed-servers";
 import { isWithin } from "../paths";
 import type { TestResult } from "../suites/report";
 import type { TreeUnderTest } from "../tree-under-test";
@@ -17,6 +18,8 @@ export interface Surroundings {
   isIgnored: (path: string) => boolean;
   /** As a clause: "`.nvmrc` asks for Node 22, and this ran on 20". */
   nodePin: string | null;
+  /** The services that the project names, and that no check gets. */
+  absentServices?: readonly { name: string; port: number }[];
 }
 
 export interface Evidence {
@@ -42,7 +45,7 @@ const KNOWN: [RegExp, string][] = [
   ],
   [
     /no-prisma-engine|Query Engine|query_engine|schema-engine|binaries\.prisma\.sh|@prisma\/client did not initialize/i,
-    "It needs Prisma's engine, which is a download, and a database",
+    "It needs Prisma's engine, which is a download",
   ],
   [
     /bindings file|NODE_MODULE_VERSION|\.node['"]|native binding|Could not load the "\w+" module/,
@@ -58,6 +61,7 @@ const SERVER =
 
 export async function surroundingsOf(underTest: TreeUnderTest): Promise<Surroundings> {
   const { files, workspace, snapshot } = underTest;
+  const { redis, otherServices = [] } = snapshot.profile;
   const lists = [...files.keys()].filter((path) => posix.basename(path) === ".gitignore");
   const rules = [...(await workspace.clone.readFiles(snapshot.tree, lists))].map(([path, bytes]) => ({
     folder: posix.dirname(path),
@@ -74,6 +78,10 @@ export async function surroundingsOf(underTest: TreeUnderTest): Promise<Surround
         ({ folder, rule }) => isWithin(folder, path) && folder !== path && rule.ignores(posix.relative(folder, path)),
       ),
     nodePin: await unmetNodePin(underTest),
+    absentServices: [
+      ...(redis && !findRedis(workspace.machine) ? [{ name: "Redis", port: redis.port }] : []),
+      ...otherServices,
+    ],
   };
 }
 
@@ -114,6 +122,11 @@ export function causeOf({ said, folder, missing = [], code = "" }: Evidence, aro
   if (ignored) return addIgnored(ignored);
   const program = NO_PROGRAM.exec(said)?.slice(1).find(Boolean);
   if (program) return `It runs \`${program}\`, which is not found here: install that, or, ${RUNS_ELSEWHERE}.`;
+  const service = absentServiceIn(said, around);
+  if (service === "Redis")
+    return `It needs Redis, which this machine lacks: install redis-server, or, ${RUNS_ELSEWHERE}.`;
+  if (service)
+    return `It needs ${service}, which Holdpoint doesn't start: start it with a set-up command in Settings, or, ${RUNS_ELSEWHERE}.`;
   if (SERVER.test(said)) {
     const address = /(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|server at) `?([\w.:[\]-]+\w)/.exec(said)?.[1];
     return `It needs a server${address ? ` at ${address}` : ""}, and tests have no network: start one with a set-up command in Settings, or, ${RUNS_ELSEWHERE}.`;
@@ -138,6 +151,14 @@ export function causeOf({ said, folder, missing = [], code = "" }: Evidence, aro
     return `It needs the variable ${variable}: pass that on in the project's Settings, or add the file that sets it under Ignored files.`;
   const hint = around.nodePin ? ` ${around.nodePin}, which may be why.` : "";
   return `It stops at "${errorIn(said)}". Mend that, give it what it needs in the project's Settings, or, ${RUNS_ELSEWHERE}.${hint}`;
+}
+
+/** A driver names the port that refused it, or else itself, when it gives up. */
+function absentServiceIn(said: string, { absentServices = [] }: Surroundings): string | undefined {
+  if (!SERVER.test(said) && !/timed? ?out|max ?retries|connect/i.test(said)) return undefined;
+  const isNamed = (name: string): boolean => said.toLowerCase().includes(name.toLowerCase().replace(/db$/, ""));
+  const byPort = absentServices.find(({ port }) => new RegExp(`:\`?${port}\\b`).test(said));
+  return (byPort ?? absentServices.find(({ name }) => isNamed(name)))?.name;
 }
 
 /** Node prints the place of a throw and its source line before the error itself. */

@@ -8,6 +8,7 @@ import { isStillGreen } from "../../../core/run/answering";
 import { latestResult, openConflicts } from "../../../core/run/gate-state";
 import type { BuiltinRun } from "../../../core/run/state";
 import { Room } from "./room";
+import { describeDatabase } from "./services";
 
 /** The same for every request of every run. */
 export const SYSTEM = `You are a careful TypeScript engineer, working in a sandboxed copy of a repository. Paths are from its root.
@@ -55,6 +56,7 @@ export function fixedLayer(run: BuiltinRun, contextTokens: number, inView: (text
     profile?.typecheck && `Type check: ${profile.typecheck}`,
     profile?.test && `Tests: ${profile.test}`,
     ...Object.entries(profile?.checks ?? {}).map(([name, command]) => `The ${name} check: ${command}`),
+    ...(profile ? describeDatabase(profile) : []),
     profile?.format && "Holdpoint runs the project's formatter on your change.",
     setup?.baseline,
   ].flatMap((line) => line || []);

@@ -1,12 +1,13 @@
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { keepEnds } from "../../../core/base/text";
-import { ruleOnCommand } from "../../../core/model/command-policy";
+import { mayRunProjectCode, ruleOnCommand } from "../../../core/model/command-policy";
 import { questionsOf } from "../../../core/model/commands/ruling";
 import { callInput, type ToolCall } from "../../../core/model/conversation";
 import { Diagnostic, TestFailure } from "../../../core/model/verdict";
 import type { ProbeRequest } from "../../../gate/probes";
 import type { CommandResult } from "../../../sandbox/command";
+import { withServices } from "../../../services/with-services";
 import { requireRoom } from "../../../system/disk";
 import { withRegistryAnswers } from "../../../workspace/registry-answers";
 import type { ExecOptions } from "../../../workspace/workspace";
@@ -120,8 +121,11 @@ export const runCommand = defineTool({
   async run({ command }, { workspace, snapshot, scratch, signal, mostMs }) {
     const timeoutMs = Math.ceil(Math.min(mostMs, COMMAND_TIMEOUT_MINUTES * 60_000));
     const options = { cwd: ".", timeoutMs, tmp: scratch?.folder, signal };
-    const exec = (more?: ExecOptions): Promise<CommandResult> =>
-      workspace.exec(["sh", "-c", IN_SHELL, command], { ...options, ...more });
+    const context = mayRunProjectCode(command) && { workspace, snapshot: await snapshot(), signal };
+    const exec = async (more?: ExecOptions): Promise<CommandResult> => {
+      const given = { ...options, ...more };
+      return workspace.exec(["sh", "-c", IN_SHELL, command], context ? await withServices(context, given) : given);
+    };
     const questions = questionsOf(ruleOnCommand(command));
     const result = await (questions.length > 0
       ? withRegistryAnswers(workspace, await snapshot(), questions, signal, exec)

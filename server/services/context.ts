@@ -1,0 +1,33 @@
+import type { Schema } from "../core/model/services";
+import { readPackages } from "../repository/profile/packages";
+import { findSchemas } from "../repository/profile/schemas";
+import type { Snapshot, Workspace } from "../workspace/workspace";
+
+/** A workspace that holds the snapshot's tree. */
+export interface ServiceContext {
+  workspace: Workspace;
+  snapshot: Snapshot;
+  signal?: AbortSignal;
+}
+
+/** The schemas that the snapshot's tree has. */
+export function schemasOf({
+  workspace: { clone },
+  snapshot: { base, tree, profile },
+}: ServiceContext): Promise<Schema[]> {
+  return clone.remember(["schemas", base, tree, profile.root], async () => {
+    // A manifest that a change has broken is for the checks to complain of.
+    const packages = await readPackages(clone, tree, profile.root).catch(async () => ({
+      ...(await readPackages(clone, base, profile.root)),
+      paths: new Set((await clone.listFiles(tree)).keys()),
+    }));
+    return findSchemas(clone, tree, packages);
+  });
+}
+
+/** The one that the project's database is made from. */
+export async function mainSchemaOf(context: ServiceContext): Promise<Schema | null> {
+  const { database } = context.snapshot.profile;
+  const fitting = (await schemasOf(context)).filter(({ kind }) => kind === database?.kind);
+  return fitting.find(({ owner }) => owner === database?.owner) ?? fitting[0] ?? null;
+}
