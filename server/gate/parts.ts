@@ -140,8 +140,9 @@ export class Parts {
   private async profileOf(folder: string, isMember: boolean, commit: string): Promise<Profile> {
     const { workspace, snapshot } = this.main.underTest;
     if (isMember) return profileOfMember(workspace.clone, commit, snapshot.profile, folder);
-    const { copy, network, variables, downloadHosts, allowScripts } = snapshot.profile;
-    return resolveProfile(workspace.clone, commit, { copy, network, variables, downloadHosts, allowScripts }, folder);
+    const { copy, network, variables, downloadHosts, allowScripts, elsewhere } = snapshot.profile;
+    const shared = { copy, network, variables, downloadHosts, allowScripts, elsewhere };
+    return resolveProfile(workspace.clone, commit, shared, folder);
   }
 
   private withoutCovered(profile: Profile, folder: string): Profile {

@@ -1,6 +1,6 @@
 import { listSome } from "../core/base/text";
 import type { Diagnostic, TestFailure } from "../core/model/verdict";
-import { knowBase } from "./baseline";
+import { knowBase, resultsOnBase } from "./baseline";
 import { flawlessBase, readBaseline, type Baseline } from "./baseline-cache";
 import type { GateContext } from "./context";
 import type { Outcome } from "./outcome";
@@ -110,7 +110,11 @@ async function runChosenTests(underTest: TreeUnderTest, request: ProbeRequest): 
   const files = [...new Set(tally.results.flatMap(({ file }) => file ?? []))];
   const touched = new Set(underTest.touchedPaths);
   const ownFirst = files.toSorted((a, b) => Number(touched.has(b)) - Number(touched.has(a)));
-  return { ...found, ...answer(outcome, [...(files.length > 0 ? [`It ran ${listSome(ownFirst)}.`] : []), ...old]) };
+  const hasMore = resultsOnBase(baseline).some(
+    ({ file }) => file && underTest.files.has(file) && !files.includes(file),
+  );
+  const ran = `It ran ${listSome(ownFirst)}.${hasMore ? " The project's other tests run when you finish." : ""}`;
+  return { ...found, ...answer(outcome, [...(files.length > 0 ? [ran] : []), ...old]) };
 }
 
 /** Generates what the project's code needs, such as a Prisma client, so that a command finds what the checks do. */

@@ -90,7 +90,8 @@ export function tryGit(folder: string, args: readonly string[], options: GitOpti
 
 export async function gitBytes(folder: string, args: readonly string[], options?: GitOptions): Promise<Buffer> {
   const { exitCode, stdout, stderr } = await tryGit(folder, args, options);
-  if (exitCode !== 0) throw new UserFacingError("environment", `git ${args[0]} failed in ${folder}: ${stderr}`);
+  const command = args.find((word) => /^[a-z-]+$/.test(word) && !word.startsWith("-"));
+  if (exitCode !== 0) throw new UserFacingError("environment", `git ${command} failed in ${folder}: ${stderr}`);
   return stdout;
 }
 

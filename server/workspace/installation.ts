@@ -11,6 +11,7 @@ import type { Candidate } from "../core/model/verdict";
 import type { Clone } from "../repository/clone";
 import { detectPackageManager } from "../repository/profile/package-manager";
 import { readPackages } from "../repository/profile/packages";
+import { withSubmodules } from "../repository/submodules";
 import type { Command, CommandResult, Mount, RunOptions } from "../sandbox/command";
 import { awakeNow } from "../system/awake-clock";
 import type { StageLog } from "../system/stage-log";
@@ -303,14 +304,15 @@ export class Installation extends InstalledPackages {
       [this.node.version, profile.root, profile.packageManager, profile.install],
       [downloadHosts(this.machine.env, profile), profile.allowScripts ?? []],
     ]);
-    const known = this.descriptions.get(tree + settings);
+    const whole = await withSubmodules(this.clone, tree);
+    const known = this.descriptions.get(whole + settings);
     if (known) return known;
-    const files = [...(await this.clone.listFiles(tree))].filter(([path]) => isDependencyFile(path));
+    const files = [...(await this.clone.listFiles(whole))].filter(([path]) => isDependencyFile(path));
     const described = {
       key: createHash("sha256").update(settings).update(JSON.stringify(files)).digest("hex"),
       folders: files.filter(([path]) => isManifest(path)).map(([path]) => join(dirname(path), "node_modules")),
     };
-    this.descriptions.set(tree + settings, described);
+    this.descriptions.set(whole + settings, described);
     return described;
   }
 }

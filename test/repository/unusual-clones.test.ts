@@ -57,6 +57,17 @@ test("a partial clone gets the files of a branch that it never had checked out, 
   expect(clone.git("show", "release:notes.txt")).toBe("two");
 });
 
+test("in a partial clone, a branch that left the target some commits ago is reviewed", async () => {
+  const clone = await useClone("--filter=blob:none");
+  clone.git("switch", "--quiet", "--create", "late", "main~2");
+  clone.commit({ "late.txt": "late\n" });
+  clone.git("switch", "--quiet", "main");
+
+  const run = await app.settle(await app.api.runs.review.mutate({ projectId: app.project.id, branch: "late" }));
+
+  expect(run).toMatchObject({ status: "waiting_approval", files: [{ path: "late.txt" }] });
+});
+
 test("a partial clone that has moved keeps its open run", async () => {
   const clone = await useClone("--filter=blob:none");
   const run = await app.run(TWO);
@@ -67,19 +78,19 @@ test("a partial clone that has moved keeps its open run", async () => {
   expect((await app.answer(run, "approve")).status).toBe("done");
 });
 
-test.each([["a checkout", []], ["a bare repository", ["--bare"]]])(
-  "with safe.bareRepository=explicit, a change lands in %s",
-  async (_, flags) => {
-    const path = join(temporaryFolder("explicit"), "app");
-    app.repository.git("clone", "--quiet", ...flags, ".", path);
-    const gitDir = `--git-dir=${flags.length > 0 ? path : join(path, ".git")}`;
-    onTestFinished(() => void vi.unstubAllEnvs());
-    vi.stubEnv("GIT_CONFIG_COUNT", "1");
-    vi.stubEnv("GIT_CONFIG_KEY_0", "safe.bareRepository");
-    vi.stubEnv("GIT_CONFIG_VALUE_0", "explicit");
-    app.project = await app.api.projects.add.mutate({ path });
+test.each([
+  ["a checkout", []],
+  ["a bare repository", ["--bare"]],
+])("with safe.bareRepository=explicit, a change lands in %s", async (_, flags) => {
+  const path = join(temporaryFolder("explicit"), "app");
+  app.repository.git("clone", "--quiet", ...flags, ".", path);
+  const gitDir = `--git-dir=${flags.length > 0 ? path : join(path, ".git")}`;
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv("GIT_CONFIG_COUNT", "1");
+  vi.stubEnv("GIT_CONFIG_KEY_0", "safe.bareRepository");
+  vi.stubEnv("GIT_CONFIG_VALUE_0", "explicit");
+  app.project = await app.api.projects.add.mutate({ path });
 
-    expect((await app.run(TWO, { yes: true })).status).toBe("done");
-    expect(app.repository.git(gitDir, "show", "main:notes.txt")).toBe("two");
-  },
-);
+  expect((await app.run(TWO, { yes: true })).status).toBe("done");
+  expect(app.repository.git(gitDir, "show", "main:notes.txt")).toBe("two");
+});
