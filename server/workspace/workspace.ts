@@ -5,6 +5,7 @@ import type { Clone } from "../repository/clone";
 import type { Command, CommandResult, Mount, RunOptions } from "../sandbox/command";
 import type { SandboxProcess } from "../sandbox/sandbox";
 import { StageLog } from "../system/stage-log";
+import { Browsers } from "./browsers/browsers";
 import { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
 import { Installation } from "./installation";
@@ -58,6 +59,7 @@ export class Workspace {
   prepared: { inputs: string; outputs: string[] } | null = null;
   /** Counts the loads and the commands so far. While it stays the same, only `files.write` has changed any file. */
   uses = 0;
+  private readonly browsers: Browsers;
   private readonly nodes = new Map<string, ProjectNode>();
   private profileRoot = ".";
   private managerEnvironment: Record<string, string> = {};
@@ -72,6 +74,7 @@ export class Workspace {
     this.root = this.checkout.root;
     this.files = new WorkspaceFiles(this.root);
     this.installation = new Installation(folder, machine, clone, this.checkout);
+    this.browsers = new Browsers({ folder, root: this.root, clone, machine, installation: this.installation });
   }
 
   /** Leaves exactly the snapshot's files and packages: no ignored file, cache or output of an earlier command. */
@@ -95,6 +98,7 @@ export class Workspace {
     );
     const ranEarlier = describeScripts(this.installation.scriptResults);
     if (ranEarlier) stages.end({ name: "scripts", ...ranEarlier, durationMs: 0 });
+    await this.browsers.ensure(tree, snapshot.profile, stages, signal);
     await this.checkout.reset(snapshot, this.installation.folders);
     try {
       this.installation.clearGenerated();
@@ -147,6 +151,7 @@ export class Workspace {
     const { programs, offline } = this.installation;
     const own = typeof command === "string" ? ["sh", "-c", command] : command;
     const [program = "", ...args] = [...(options.within ?? []), ...own];
+    const browsers = this.browsers.reach;
     const binFolders = [cwd, join(this.root, this.profileRoot)].map((folder) => join(folder, "node_modules", ".bin"));
     return {
       argv: [program, ...args],
@@ -156,11 +161,12 @@ export class Workspace {
         ...this.installation.mounts,
         ...offline.mounts,
         ...programs.mounts,
+        ...browsers.mounts,
         ...(options.mounts ?? []),
       ],
       // The relative folder is for a command that changes into a package, as in "(cd packages/a && vitest run)".
       path: [...(options.path ?? []), ...programs.path, "node_modules/.bin", ...new Set(binFolders)],
-      env: { CI: "true", ...OFFLINE, ...offline.env, ...this.managerEnvironment, ...options.env },
+      env: { CI: "true", ...OFFLINE, ...offline.env, ...browsers.env, ...this.managerEnvironment, ...options.env },
       network: options.network,
       tmp: options.tmp,
       packages: options.tmp && join(this.root, "node_modules"),

@@ -41,7 +41,7 @@ const KNOWN: [RegExp, string][] = [
   [/git-lfs\.github\.com|"version ht/, "It reads a file in Git LFS, of which a workspace has only the pointer"],
   [
     /browserType\.launch|playwright install|Could not find Chrom|Failed to launch the browser|Cypress (binary|executable)|No version of Cypress/i,
-    "It needs a browser, and none is installed for it",
+    "It needs a browser that is not here (for Playwright, the project's page says why, under Browser)",
   ],
   [
     /no-prisma-engine|Query Engine|query_engine|schema-engine|binaries\.prisma\.sh|@prisma\/client did not initialize/i,

@@ -19,9 +19,9 @@ const DEFAULT_HOSTS = [
 const ABOUT_PREBUILTS = /^npm_config_(\w+_binary_(host|host_mirror|site)|build_from_source|dist_?url)$/;
 
 /** The hosts that install scripts may reach. Nothing that a repository commits adds to them. */
-export function downloadHosts(env: Environment, profile: Profile): string[] {
+export function downloadHosts(env: Environment, profile: Profile, usual = DEFAULT_HOSTS): string[] {
   const given = variable(env, "HOLDPOINT_DOWNLOAD_HOSTS");
-  const hosts = (given?.split(/[\s,]+/) ?? DEFAULT_HOSTS).filter((host) => host && host !== "none");
+  const hosts = (given?.split(/[\s,]+/) ?? usual).filter((host) => host && host !== "none");
   const { data, error } = DownloadHost.array().safeParse(hosts);
   if (error) throw new UserFacingError("environment", `In HOLDPOINT_DOWNLOAD_HOSTS, ${error.issues[0]?.message}`);
   return [...data, ...(profile.downloadHosts ?? [])];

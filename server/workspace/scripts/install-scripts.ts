@@ -10,7 +10,7 @@ import type { Machine } from "../machine";
 import type { NodeBuild } from "../node/build";
 import { isYarnBerry, type Argv } from "../package-managers";
 import { downloadHosts, downloadSettings } from "./download-settings";
-import { failureOf, noScripts, type ScriptResults } from "./results";
+import { failureOf, noScripts } from "./results";
 import { BUILT_MARK, findScripted, fingerprintOf, INSTALL_EVENTS, type ScriptedPackage } from "./scripted-packages";
 import { isNative, type SharedBuilds } from "./shared-builds";
 
@@ -67,7 +67,7 @@ export class InstallScripts {
         addTo(results.skipped, each.id);
         continue;
       }
-      const fingerprint = await fingerprintOf(each);
+      const fingerprint = await fingerprintOf(each.folder);
       const build = async (): Promise<boolean> => (await this.build(each, settings)) && isInPlace();
       const setting = [fingerprint, node.version, node.bin, settings.env, apart];
       const outcome = isNative(each) ? await builds.reuseOr(each, setting, signal, build) : (await build()) && "built";

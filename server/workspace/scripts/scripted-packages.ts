@@ -66,8 +66,12 @@ export function findScripted(modules: readonly string[]): ScriptedPackage[] {
   return found;
 }
 
+export function foldersOfPackage(name: string, modules: readonly string[]): string[] {
+  return modules.flatMap(packagesIn).flatMap((each) => (each.name === name ? each.folder : []));
+}
+
 /** Tells a package by its files, since a patch or a git repository gives other ones under the same name and version. */
-export async function fingerprintOf({ folder }: ScriptedPackage): Promise<string> {
+export async function fingerprintOf(folder: string): Promise<string> {
   const hash = createHash("sha256");
   const add = async (path: string): Promise<void> => {
     const entries = await readdir(join(folder, path), { withFileTypes: true });

@@ -73,8 +73,7 @@ const canCompile = () =>
 describe.runIf(canTestContainment() && canCompile())("a native module", () => {
   test("compiles once when its mirror is refused, and is downloaded once a person admits that", async () => {
     const asked = [];
-    let prebuilt;
-    const mirror = await listen(createServer(({ url }, response) => asked.push(url) && response.end(prebuilt)));
+    const mirror = await listen(createServer(({ url }, response) => asked.push(url) && response.end(mirror.prebuilt)));
     const host = `127.0.0.1:${mirror.port}`;
     const files = {
       "package.json": { name: "app", dependencies: { "native-answer": "1.0.0" } },
@@ -102,7 +101,7 @@ describe.runIf(canTestContainment() && canCompile())("a native module", () => {
     expect(second.files.readText("node_modules/native-answer/seen.json")).toBe(seen);
     expect(asked).toEqual([]);
 
-    prebuilt = first.files.read("node_modules/native-answer/build/Release/answer.node");
+    mirror.prebuilt = first.files.read("node_modules/native-answer/build/Release/answer.node");
     rmSync(buildsFolder(project.clone.folder), { recursive: true });
     expect(await install(second, { downloadHosts: [host] })).toBe("Ran native-answer@1.0.0");
     expect(asked).toEqual(["/answer.node"]);
