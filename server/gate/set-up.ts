@@ -14,6 +14,13 @@ export function mayRunTests(step: ShellStep & { prepares?: boolean }): boolean {
   return !step.prepares && ["test", "other"].includes(purposeOf(step));
 }
 
+/** Some generators read the database, too. */
+export function mayUseDatabase(step: ShellStep & { prepares?: boolean }): boolean {
+  return (
+    mayRunTests(step) || /\bprisma (migrate|db|generate .*--sql)\b|\b(kysely-codegen|pgtyped|kanel)\b/.test(step.text)
+  );
+}
+
 export function hasSetUp({ setUp = [], tearDown = [] }: Profile, step: ShellStep): boolean {
   return setUp.length + tearDown.length > 0 && mayRunTests(step);
 }

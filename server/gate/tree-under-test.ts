@@ -12,7 +12,7 @@ import { whileStaged } from "../workspace/staging";
 import type { ExecOptions, Snapshot, Workspace } from "../workspace/workspace";
 import type { GateContext } from "./context";
 import { ImportGraph } from "./import-graph";
-import { hasSetUp, mayRunTests, runWithSetUp } from "./set-up";
+import { hasSetUp, mayRunTests, mayUseDatabase, runWithSetUp } from "./set-up";
 
 const FIRST_RUN_TIMEOUT_MS = 30 * 60_000;
 
@@ -119,7 +119,7 @@ export class TreeUnderTest {
     const isTest = mayRunTests(step);
     const env = { ...(isTest && lent.variables), ...this.cacheFor(step), ...given.env };
     const own = { cwd: step.cwd, signal: this.context.signal, network: isTest && profile.network, ...given, env };
-    const options = await (isTest ? withServices : withVariables)(this.context, own);
+    const options = await (mayUseDatabase(step) ? withServices : withVariables)(this.context, own);
     const result = await lent.during(
       workspace.files,
       (path) => this.files.has(path),

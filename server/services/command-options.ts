@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Mount } from "../sandbox/command";
-import { standInEngines } from "../workspace/prisma";
+import { OLD_ENGINE, standInEngines } from "../workspace/prisma";
 import type { ExecOptions } from "../workspace/workspace";
-import { schemasOf, type ServiceContext } from "./context";
+import { installedPrisma, schemasOf, type ServiceContext } from "./context";
 import { exampleVariables, settingWords } from "./example-variables";
 import { findRedis } from "./installed-servers";
 import { servicesProgram } from "./launch";
@@ -37,7 +37,7 @@ export async function optionsFor(
   const within = settingWords({ ...examples, ...Object.fromEntries(unused) });
 
   const redis = source && profile.redis && !isOwn(profile.redis) ? findRedis(machine) : null;
-  const usesPrisma = (await schemasOf(context)).some(({ tool }) => tool === "prisma");
+  const prisma = (await schemasOf(context)).find(({ tool }) => tool === "prisma");
   const isContained = machine.sandbox.problem === null;
   const file = need?.file && join(workspace.root, need.file);
   const job: RunJob = {
@@ -47,10 +47,15 @@ export async function optionsFor(
     ownPorts: !profile.setUp?.length,
     database: need && source?.from ? { need: { ...need, file }, from: source.from, saveTo: source.saveTo } : undefined,
     redis: redis && profile.redis ? { need: profile.redis, program: redis } : undefined,
-    engines: usesPrisma ? standInEngines(machine) : [],
+    envFile: profile.envFile
+      ? { path: join(workspace.root, profile.envFile), names: Object.keys(examples) }
+      : undefined,
+    engines: prisma ? standInEngines(machine) : [],
   };
-  if (!job.database && !job.redis && job.engines.length === 0) return { ...given, within };
+  if (!job.database && !job.redis && !job.envFile && job.engines.length === 0) return { ...given, within };
 
+  // Since Prisma 5 this variable earns a warning at every step.
+  const withoutOld = prisma && installedPrisma(context, prisma) >= 5 ? ["env", "-u", OLD_ENGINE] : [];
   const { argv, mounts } = servicesProgram();
   const { from, saveTo } = job.database ?? {};
   const folders: Mount[] = [
@@ -59,7 +64,7 @@ export async function optionsFor(
   ];
   return {
     ...given,
-    within: [...within, ...argv, "run", JSON.stringify(job)],
+    within: [...withoutOld, ...within, ...argv, "run", JSON.stringify(job)],
     mounts: [...mounts, ...folders, ...(given.mounts ?? [])],
   };
 }

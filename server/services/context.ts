@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Schema } from "../core/model/services";
 import { readPackages } from "../repository/profile/packages";
 import { findSchemas } from "../repository/profile/schemas";
@@ -30,4 +31,13 @@ export async function mainSchemaOf(context: ServiceContext): Promise<Schema | nu
   const { database } = context.snapshot.profile;
   const fitting = (await schemasOf(context)).filter(({ kind }) => kind === database?.kind);
   return fitting.find(({ owner }) => owner === database?.owner) ?? fitting[0] ?? null;
+}
+
+/** The major version. One that isn't installed is taken to be new. */
+export function installedPrisma({ workspace, snapshot }: ServiceContext, { owner }: Schema): number {
+  const manifests = [owner, snapshot.profile.root].map((folder) =>
+    posix.join(folder, "node_modules/prisma/package.json"),
+  );
+  const [manifest = ""] = manifests.flatMap((path) => workspace.files.readText(path) ?? []);
+  return Number(/"version"\s*:\s*"(\d+)/.exec(manifest)?.[1] ?? 7);
 }

@@ -10,7 +10,14 @@ import { JobResult } from "./job-result";
 import type { CreateJob, MigrateJob } from "./protocol";
 
 const JOB_TIMEOUT_MINUTES = 5;
-const PACKAGES = ["pg", "zod", "@electric-sql/pglite", "@libsql/client", "@prisma/schema-engine-wasm"];
+const PACKAGES = [
+  "pg",
+  "zod",
+  "@electric-sql/pglite",
+  "@libsql/client",
+  "@prisma/schema-engine-wasm",
+  "@prisma/adapter-libsql",
+];
 
 export interface Program {
   argv: [string, string];

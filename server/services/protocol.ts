@@ -29,6 +29,7 @@ export interface Stored {
   postgres: PostgresPrograms;
   user: string;
   name: string;
+  schema?: string;
   folder: string;
   /** The folder of a database with nothing in it. */
   empty: string;
@@ -64,6 +65,8 @@ export interface RunJob {
   /** `file` is absolute here. */
   database?: { need: DatabaseNeed; from: Stored; saveTo?: string };
   redis?: { need: RedisNeed; program: string };
+  /** A file to write these variables to, and those of the services. */
+  envFile?: { path: string; names: string[] };
   /** The variables whose Prisma engines are to be stood in for. */
   engines: string[];
 }

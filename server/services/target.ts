@@ -5,9 +5,8 @@ import { stripVTControlCharacters } from "node:util";
 import { keepEnds } from "../core/base/text";
 import type { Schema } from "../core/model/services";
 import { removeFolder } from "../workspace/remove-folder";
-import type { Workspace } from "../workspace/workspace";
 import { optionsFor } from "./command-options";
-import type { ServiceContext } from "./context";
+import { installedPrisma, type ServiceContext } from "./context";
 import type { Target } from "./protocol";
 
 const GENERATE_TIMEOUT_MS = 5 * 60_000;
@@ -28,16 +27,8 @@ export async function targetOf(context: ServiceContext, schema: Schema): Promise
   const files = await workspace.clone.readFiles(snapshot.tree, schema.files);
   return {
     prisma: [...files].map(([path, bytes]) => ({ path, content: new TextDecoder().decode(bytes) })),
-    major: installedPrisma(workspace, [schema.owner, snapshot.profile.root]),
+    major: installedPrisma(context, schema),
   };
-}
-
-/** The major version. One that isn't installed is taken to be new. */
-function installedPrisma({ files }: Workspace, folders: readonly string[]): number {
-  const [manifest = ""] = folders.flatMap(
-    (folder) => files.readText(posix.join(folder, "node_modules/prisma/package.json")) ?? [],
-  );
-  return Number(/"version"\s*:\s*"(\d+)/.exec(manifest)?.[1] ?? 7);
 }
 
 /** Drizzle's schema is code. Its tool is asked for a first migration, in a folder that has none. */

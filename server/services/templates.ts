@@ -24,7 +24,7 @@ export interface Template {
   madeBy: { migrations: number } | "schema" | "script" | null;
 }
 
-type Identity = Pick<DatabaseNeed, "kind" | "user" | "name">;
+type Identity = Pick<DatabaseNeed, "kind" | "user" | "name" | "schema">;
 
 /** The project's database as the snapshot's tree would have it. It is made once for each set of migrations. */
 export async function templateOf(context: ServiceContext, need: DatabaseNeed): Promise<Template> {
@@ -45,13 +45,14 @@ export async function templateOf(context: ServiceContext, need: DatabaseNeed): P
   }
 }
 
-export async function emptyDatabase(context: ServiceContext, { kind, user, name }: Identity): Promise<Stored> {
+export async function emptyDatabase(context: ServiceContext, { kind, user, name, schema }: Identity): Promise<Stored> {
   const { machine } = context.workspace;
   const installed = kind === "postgresql" ? findPostgres(machine) : null;
   const stored = (folder: string, postgres: Stored["postgres"]): Stored => ({
     kind,
     user,
     name,
+    schema,
     postgres,
     folder,
     empty: folder,

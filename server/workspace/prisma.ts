@@ -7,7 +7,8 @@ import type { Mount } from "../sandbox/command";
 import type { Machine } from "./machine";
 
 /** Prisma 4 has a migration engine in place of the schema engine, and at first two more programs. */
-const MIGRATING = ["PRISMA_SCHEMA_ENGINE_BINARY", "PRISMA_MIGRATION_ENGINE_BINARY"];
+export const OLD_ENGINE = "PRISMA_MIGRATION_ENGINE_BINARY";
+const MIGRATING = ["PRISMA_SCHEMA_ENGINE_BINARY", OLD_ENGINE];
 const QUERYING = "PRISMA_QUERY_ENGINE_LIBRARY";
 const ENGINES = [...MIGRATING, QUERYING, "PRISMA_INTROSPECTION_ENGINE_BINARY", "PRISMA_FMT_BINARY"];
 
@@ -31,7 +32,12 @@ export function prismaEngines({ home, env, sandbox }: Machine): { env: Record<st
     return path ? [[name, path]] : [];
   });
   const paths = new Set(engines.map(([, path]) => path));
-  return { env: Object.fromEntries(engines), mounts: [...paths].map((path) => ({ kind: "read", path })) };
+  // Older versions warn at every step that the sandbox's Linux has no name.
+  const quiet = sandbox.problem ? [] : [["PRISMA_DISABLE_WARNINGS", "1"] as const];
+  return {
+    env: Object.fromEntries([...engines, ...quiet]),
+    mounts: [...paths].map((path) => ({ kind: "read", path })),
+  };
 }
 
 /** The variables for which no real engine is named, and whose engines a command's services can stand in for. */

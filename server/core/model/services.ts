@@ -23,7 +23,10 @@ export const DatabaseNeed = z.object({
   /** As the project's own files give them, for code that has them written in. */
   user: z.string(),
   name: z.string(),
+  /** Zero is any that is free. */
   port: z.number(),
+  /** PostgreSQL's schema, which Prisma reads from the URL. */
+  schema: z.string().optional(),
   /** A SQLite file that the project names outright, from the repository's root. */
   file: z.string().optional(),
   /** The project's own command for migrating it, if it has no schema of Prisma's or Drizzle's. */
@@ -42,6 +45,8 @@ export const ServiceNeeds = z.object({
   otherServices: z.array(z.object({ name: z.string(), port: z.number() })).optional(),
   /** Files such as `.env.example`, whose values serve where a variable only has to exist. */
   exampleFiles: z.array(z.string()).optional(),
+  /** An uncommitted `.env` that the project's scripts can't start without. It is written for each command. */
+  envFile: z.string().optional(),
 });
 export type ServiceNeeds = z.infer<typeof ServiceNeeds>;
 
@@ -54,6 +59,7 @@ export const SERVICE_NAMES: Record<string, string> = {
   redis: "Redis",
   otherServices: "the other services",
   exampleFiles: "the example variables",
+  envFile: "the file of example variables",
 };
 
 /** The command by which each tool writes a migration. */

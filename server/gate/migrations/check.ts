@@ -109,8 +109,12 @@ async function checkSchema(
     return checkByMaking(underTest, record, file, "The project keeps no migrations. The schema's tables can be made.");
   if (record?.failure?.migration === null && old?.migrations.length) return stuckOnBase(file, record.failure);
 
-  const { user = "postgres", name = "postgres" } = snapshot.profile.database ?? {};
-  const empty = await emptyDatabase(context, { kind, user, name });
+  const empty = await emptyDatabase(context, {
+    user: "postgres",
+    name: "postgres",
+    ...snapshot.profile.database,
+    kind,
+  });
   const start = old?.migrations.length ? await migrated(onBase, empty, old) : { stored: empty, failure: null };
   const result = await migrateAndCompare(context, start.failure ? empty : start.stored, history, schema);
   if (result.failure && start.failure?.migration === result.failure.migration) return stuckOnBase(file, result.failure);

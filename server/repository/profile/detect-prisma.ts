@@ -29,10 +29,17 @@ export async function prismaSteps(
 ): Promise<ShellStep[]> {
   const location = await locate(clone, commit, owner, packages);
   if (!location) return [];
+  const flag = location.flag ? ` --schema ${quoteWord(location.flag)}` : "";
+  const folder = posix.dirname(location.files[0] ?? "");
+  const hasQueries = [...packages.paths].some(
+    (path) => posix.dirname(path) === posix.join(folder, "sql") && path.endsWith(".sql"),
+  );
+  // TypedSQL's types come from the database, which this command is given.
+  if (hasQueries && [...(await clone.readFiles(commit, location.files)).values()].join().includes('"typedSql"'))
+    return stepsOf(`prisma generate --sql${flag}`, owner.folder, packages);
   // The config's `env("DATABASE_URL")` throws if the variable is unset, though generating connects to nothing.
   const variables = [...(location.config?.text ?? "").matchAll(/\benv(?:<\w+>)?\(\s*["'`](\w+)["'`]/g)];
   const standIns = new Set(variables.map(([, name]) => `${name}=postgresql://unused `));
-  const flag = location.flag ? ` --schema ${quoteWord(location.flag)}` : "";
   return stepsOf(`${[...standIns].join("")}prisma generate${flag}`, owner.folder, packages);
 }
 

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type {
   AddressPart,
   DatabaseKind,
@@ -22,6 +23,9 @@ const POSTGRES_URL = /^postgres(ql)?:\/\//;
 const SQLITE_FILE = /^(file:.+|[^:]+\.(db|sqlite3?))$/;
 const DATABASE_WORD = /(^|_)(DATABASE|DB|POSTGRES(QL)?|PG|PRISMA|SQLITE|TURSO|DIRECT)(_|$)|^PG[A-Z]+$/;
 const MIGRATING = [/^((db|typeorm|knex)[:-])?migrat(e|ions?)[:-](run|up|latest)$/, /^(db[:-])?migrate([:-]db)?$/];
+const NEEDS_ENV_FILE = /\benv-cmd\b|--env-file[= ](\.\/)?\.env(\s|$)/;
+/** A script that starts a server of its own needs that server's port. */
+const OWN_POSTGRES = /\b(pglite-server|pg_ctl|prisma dev)\b/;
 const PARTS: [AddressPart, RegExp][] = [
   ["host", /HOST(NAME)?$/],
   ["port", /PORT$/],
@@ -53,6 +57,8 @@ interface Signs {
   values: Record<string, string>;
   compose: ComposeService[];
   uses: (driver: keyof typeof DRIVERS) => boolean;
+  /** The text of every package's scripts. */
+  scripts: string;
 }
 
 export async function detectServices({ clone, commit, packages }: Detection): Promise<ServiceNeeds> {
@@ -69,14 +75,17 @@ export async function detectServices({ clone, commit, packages }: Detection): Pr
     values: { ...Object.fromEntries(ofOwnServices), ...inFiles },
     compose,
     uses: (driver) => installed.some((name) => DRIVERS[driver].test(name)),
+    scripts: [top, ...members].flatMap((owner) => Object.values(owner.scripts)).join("\n"),
   };
   const kind = schema?.kind ?? (schemas.length === 0 ? kindBySigns(signs) : null);
   const otherServices = otherServicesIn(signs, schemas);
+  const envFile = posix.join(top.folder, ".env");
   const needs: ServiceNeeds = {
     database: kind ? { ...databaseNeed(kind, schema, signs), ...(!schema && migratingScript(packages)) } : undefined,
     redis: redisNeed(signs),
     otherServices: otherServices.length > 0 ? otherServices : undefined,
     exampleFiles: examples.length > 0 ? examples : undefined,
+    envFile: examples.length > 0 && !paths.has(envFile) && NEEDS_ENV_FILE.test(signs.scripts) ? envFile : undefined,
   };
   return Object.fromEntries(Object.entries(needs).filter(([, need]) => need));
 }
@@ -105,8 +114,16 @@ function kindBySigns({ values, compose, uses }: Signs): DatabaseKind | null {
   return uses("postgresql") && !uses("sqlite") && values.DATABASE_URL === "" ? "postgresql" : null;
 }
 
-function databaseNeed(kind: DatabaseKind, schema: Schema | undefined, { values, compose }: Signs): DatabaseNeed {
+function databaseNeed(
+  kind: DatabaseKind,
+  schema: Schema | undefined,
+  { values, compose, scripts }: Signs,
+): DatabaseNeed {
   const read = schema?.variables ?? [];
+  // A project may have a second SQLite file, such as a cache.
+  const fileName = (value = ""): string => posix.basename(value.replace(/^file:|\?.*/g, ""));
+  const mainFiles = read.map((name) => fileName(values[name])).filter(Boolean);
+  const isMainFile = (value: string): boolean => mainFiles.length === 0 || mainFiles.includes(fileName(value));
   const partOf = (name: string): AddressPart | undefined => {
     const value = values[name] ?? "";
     // A project whose tests keep their database in memory has seen to it already.
@@ -114,7 +131,8 @@ function databaseNeed(kind: DatabaseKind, schema: Schema | undefined, { values, 
     const isNamed = DATABASE_WORD.test(name);
     const isAddress = /(^|_)(UR[LI]|DSN|CONNECTION_STRING|FILE_?NAME|FILE|PATH)(_|$)/.test(name);
     if (kind === "sqlite") {
-      if (!((read.includes(name) && isAddress) || (isNamed && SQLITE_FILE.test(value)))) return undefined;
+      if (!((read.includes(name) && isAddress) || (isNamed && SQLITE_FILE.test(value) && isMainFile(value))))
+        return undefined;
       return value.startsWith("file:") || (!SQLITE_FILE.test(value) && /UR[LI]/.test(name)) ? "url" : "path";
     }
     if (POSTGRES_URL.test(value) || (isAddress && (read.includes(name) || (isNamed && !value && /UR[LI]/.test(name)))))
@@ -133,6 +151,7 @@ function databaseNeed(kind: DatabaseKind, schema: Schema | undefined, { values, 
     (text) => (POSTGRES_URL.test(text) && URL.parse(text)) || [],
   );
   const url = urls.find(({ pathname }) => /test/.test(pathname)) ?? urls[0];
+  const inUrl = url?.searchParams.get("schema") ?? "";
   const server = compose.find(isPostgresImage);
   const firstName = (...names: (string | undefined)[]): string =>
     names.find((name) => /^\w[\w-]{0,62}$/.test(name ?? "")) ?? "postgres";
@@ -142,12 +161,13 @@ function databaseNeed(kind: DatabaseKind, schema: Schema | undefined, { values, 
     ...(schema && { tool: schema.tool, owner: schema.owner }),
     user: firstName(url?.username, ...valuesOf("user"), server?.environment.POSTGRES_USER),
     name: firstName(url?.pathname.slice(1), ...valuesOf("name"), server?.environment.POSTGRES_DB),
-    port: firstPort(url?.port, ...valuesOf("port"), server?.port) ?? 5432,
+    port: OWN_POSTGRES.test(scripts) ? 0 : (firstPort(url?.port, ...valuesOf("port"), server?.port) ?? 5432),
+    ...(schema?.tool === "prisma" && /^(?!public$)\w+$/.test(inUrl) && { schema: inUrl }),
     ...(file && { file }),
   };
 }
 
-function redisNeed({ values, compose, uses }: Signs): RedisNeed | undefined {
+function redisNeed({ values, compose, uses, scripts }: Signs): RedisNeed | undefined {
   const server = compose.find(({ image }) => /(redis(-stack(-server)?)?|valkey|dragonfly)$/.test(image));
   const variables = partsOf(Object.keys(values), (name) => {
     if (/^rediss?:\/\//.test(values[name] ?? "") || (/^REDIS_UR[LI]$/.test(name) && !values[name])) return "url";
@@ -155,7 +175,7 @@ function redisNeed({ values, compose, uses }: Signs): RedisNeed | undefined {
   });
   if (!uses("redis") || (!server && Object.keys(variables).length === 0)) return undefined;
   const ports = Object.keys(variables).map((name) => URL.parse(values[name] ?? "")?.port ?? values[name]);
-  return { variables, port: firstPort(...ports, server?.port) ?? 6379 };
+  return { variables, port: /\bredis-server\b/.test(scripts) ? 0 : (firstPort(...ports, server?.port) ?? 6379) };
 }
 
 function otherServicesIn({ values, compose }: Signs, schemas: readonly Schema[]): { name: string; port: number }[] {
@@ -169,7 +189,8 @@ function otherServicesIn({ values, compose }: Signs, schemas: readonly Schema[])
   ];
   return OTHERS.flatMap(([name, usualPort, sign]) => {
     const mention = mentions.find(({ word }) => sign.test(word));
-    return mention ? { name, port: mention.port ?? usualPort } : [];
+    // A compose file may take every port from one variable.
+    return mention ? { name, port: mention.port && mention.port !== 5432 ? mention.port : usualPort } : [];
   });
 }
 

@@ -2,7 +2,8 @@ import { posix } from "node:path";
 import { parseEnv } from "node:util";
 import type { Clone } from "../clone";
 
-const EXAMPLE = /^(\.?env(\.\w+)?[.-](example|sample|template|dist|defaults)|(example|sample)\.env)$/;
+const EXAMPLE =
+  /^(\.?env(\.\w+)?[.-](example|sample|template|dist|defaults)|\.?env[.-]example[.-]\w+|(example|sample)\.env)$/;
 /** Those that a test run may load, the strongest last. */
 const IN_USE = [".env", ".env.development", ".env.ci", ".env.test"];
 
@@ -12,7 +13,7 @@ export function envFilesIn(
   folders: readonly string[],
 ): Record<"examples" | "inUse", string[]> {
   const distinct = [...new Set(folders)];
-  const isExample = (path: string): boolean => EXAMPLE.test(posix.basename(path)) && !/\.(prod|stag)/.test(path);
+  const isExample = (path: string): boolean => EXAMPLE.test(posix.basename(path)) && !/[.-](prod|stag)/.test(path);
   const found = [...paths].filter(isExample).sort((a, b) => Number(/\.test\b/.test(a)) - Number(/\.test\b/.test(b)));
   return {
     examples: distinct.flatMap((folder) => found.filter((path) => posix.dirname(path) === folder)),

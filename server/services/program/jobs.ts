@@ -25,7 +25,7 @@ export async function migrate(job: MigrateJob): Promise<JobResult> {
       return await bringUpToDate(`file:${join(saveTo ?? scratch, SQLITE_FILE)}`, job);
     }
     const server = await startPostgres(from, scratch);
-    const url = `postgresql://${from.user}@localhost:5432/${from.name}?host=${scratch}`;
+    const url = `postgresql://${from.user}@localhost:5432/${from.name}?host=${scratch}&schema=${from.schema ?? "public"}`;
     const result = await bringUpToDate(url, job).finally(() => server.stop());
     if (saveTo) {
       mkdirSync(join(saveTo, "data"), { mode: 0o700 });

@@ -6,6 +6,7 @@ import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import type { AddressPart } from "../../core/model/services";
 import type { RunJob } from "../protocol";
+import { writeEnvFile } from "./env-file";
 import { askingFor, listenFor } from "./front";
 import { socketIn, startPostgres } from "./postgres";
 import { standInFor } from "./prisma/stand-ins";
@@ -30,10 +31,13 @@ export async function run(job: RunJob, [program = "", ...args]: string[], locati
   ]);
   const variables = Object.fromEntries(services.flatMap((service) => Object.entries(service.variables)));
   const env = { ...process.env, ...variables, ...standInFor(job.engines, location, scratch) };
+  const examples = Object.fromEntries(job.envFile?.names.map((name) => [name, process.env[name]]) ?? []);
+  const removeEnvFile = job.envFile && writeEnvFile(job.envFile.path, { ...examples, ...variables });
   const [code, signal] = (await once(spawn(program, args, { env, stdio: "inherit" }), "exit")) as [
     number | null,
     NodeJS.Signals,
   ];
+  removeEnvFile?.();
   for (const service of services) await service.end(code === 0);
   if (!job.isAlone) rmSync(scratch, { recursive: true, force: true });
   process.exit(code ?? 128 + constants.signals[signal]);
@@ -83,8 +87,9 @@ async function postgres(
   const where = job.mayListen ? portFor(job, need) : socketIn(sockets);
   const port = (await listenFor(where, start, job.isAlone ? undefined : askingFor(password))) || 5432;
   const { user, name } = need;
+  const parameters = [...(job.mayListen ? [] : [`host=${sockets}`]), ...(need.schema ? [`schema=${need.schema}`] : [])];
   const urlOf = (database: string): string =>
-    `postgresql://${user}:${password}@localhost:${port}/${database}${job.mayListen ? "" : `?host=${sockets}`}`;
+    `postgresql://${user}:${password}@localhost:${port}/${database}${parameters.length > 0 ? "?" : ""}${parameters.join("&")}`;
   const host = job.mayListen ? "localhost" : sockets;
   const address = { url: urlOf(name), shadow: urlOf("template1"), host, port: String(port), user, password, name };
   return {

@@ -82,6 +82,10 @@ export class Methods {
         );
       case "diff":
         return this.diff(params);
+      case "introspectSql": {
+        const { describeQuery } = await import("./typed-sql");
+        return { queries: await Promise.all(params.queries.map((query) => describeQuery(this.url, query))) };
+      }
       default:
         throw new Error(
           `Holdpoint's stand-in for Prisma's schema engine can't do \`${method}\`. Start Holdpoint with PRISMA_SCHEMA_ENGINE_BINARY naming a copy of the real one.`,
@@ -141,7 +145,8 @@ export class Methods {
   private pendingSql(migrations: Migration[], schema: SchemaFile[]): Promise<string> {
     return withShadow(this.url, async (shadow) => {
       await apply(shadow, migrations);
-      return (await wasm()).missingSql(shadow, schema, prismaVersion().major);
+      const sql = await (await wasm()).missingSql(shadow, schema, prismaVersion().major);
+      return (await lostInRebuilds(shadow, sql)) + sql;
     });
   }
 
@@ -160,10 +165,10 @@ export class Methods {
   }
 
   private async push(schema: SchemaFile[], force: boolean): Promise<object> {
-    const { missingSql, modernized, withEngine, NO_FILTERS } = await wasm();
+    const { missingSql, forEngine, withEngine, NO_FILTERS } = await wasm();
     if (!(await missingSql(this.url, schema, prismaVersion().major)))
       return { executedSteps: 0, warnings: [], unexecutable: [] };
-    const files = modernized(schema);
+    const files = forEngine(schema);
     return withEngine(this.url, files, (engine) =>
       engine.schemaPush({ force, schema: { files }, filters: NO_FILTERS }),
     );
@@ -229,6 +234,20 @@ export class Methods {
     if (!sendsContents) this.print(stdout);
     return { exitCode: exitCode && found ? 2 : 0, stdout };
   }
+}
+
+/** When SQLite's table is rebuilt without a column, only the warning that Prisma writes above the SQL shows the loss. */
+async function lostInRebuilds(url: string, sql: string): Promise<string> {
+  const lost: string[] = [];
+  for (const [, table = "", body = ""] of kindOf(url) === "sqlite"
+    ? sql.matchAll(/^CREATE TABLE "new_(.+)" \(([^]*?)^\);/gm)
+    : []) {
+    const columns = await using(url, (database) => database.query("SELECT name FROM pragma_table_info($1)", [table]));
+    for (const name of columns.map((column) => String(column.name)))
+      if (!body.includes(`\n    ${quoted(name)} `))
+        lost.push(`  - You are about to drop the column \`${name}\` on the \`${table}\` table.`);
+  }
+  return lost.length > 0 ? `/*\n  Warnings:\n\n${lost.join("\n")}\n\n*/\n` : "";
 }
 
 function apply(url: string, migrations: Migration[]): Promise<string[]> {

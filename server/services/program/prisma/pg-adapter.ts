@@ -9,8 +9,7 @@ import {
 import pg from "pg";
 import { quoted, schemaIn } from "../connection";
 
-// Prisma's own adapter for pg refuses the catalog's types, which the schema engine reads, and speaks only to the newest
-// query engine.
+// Prisma's own adapter for pg refuses the catalog's types, which the schema engine reads.
 
 type Reader = (text: string) => unknown;
 const asText: Reader = (text) => text;
@@ -53,7 +52,7 @@ const BY_OID = new Map(
 );
 const types = { getTypeParser: (oid: number) => BY_OID.get(oid)?.read ?? asText };
 
-/** Before 6.15 an engine gives each value as the driver takes it. Since then it gives a type, and bytes as Base64. */
+/** An engine gives bytes as Base64, and a time of day with a date. */
 function valueOf(value: unknown, type: SqlQuery["argTypes"][number] | undefined): unknown {
   if (Array.isArray(value) && type?.arity !== "scalar") return value.map((item) => valueOf(item, type));
   if (typeof value !== "string") return value instanceof Uint8Array ? Buffer.from(value) : value;
@@ -63,7 +62,7 @@ function valueOf(value: unknown, type: SqlQuery["argTypes"][number] | undefined)
 
 function queryable(client: pg.Pool | pg.PoolClient): SqlQueryable {
   const send = async ({ sql, args, argTypes }: SqlQuery): Promise<pg.QueryArrayResult> => {
-    const values = args.map((value, index) => valueOf(value, (argTypes as SqlQuery["argTypes"] | undefined)?.[index]));
+    const values = args.map((value, index) => valueOf(value, argTypes[index]));
     try {
       return await client.query({ text: sql, values, rowMode: "array", types });
     } catch (error) {

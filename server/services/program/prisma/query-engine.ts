@@ -1,12 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import {
-  bindAdapter,
-  isDriverAdapterError,
-  type SqlDriverAdapter,
-  type SqlQueryable,
-} from "@prisma/driver-adapter-utils";
+import { pathToFileURL } from "node:url";
+import { bindAdapter } from "@prisma/driver-adapter-utils";
 import { absoluteUrl, adapterFor, DATASOURCE, urlIn } from "./datasource";
 
 interface Options {
@@ -16,87 +12,99 @@ interface Options {
   datasourceOverrides?: Record<string, string>;
 }
 
-type Engine = Record<string, ((...values: unknown[]) => unknown) | undefined>;
+type Engine = Record<string, ((...values: unknown[]) => Promise<unknown>) | undefined>;
+type Call = (method: string, values: unknown[]) => unknown;
 
 interface Bindings {
   QueryEngine: new (options: Options, log: unknown, adapter: unknown) => Engine;
   __wbg_set_wasm(exports: unknown): void;
 }
 
-const loaded = new Map<string, Bindings>();
+let requests = 0;
+const started = new WeakSet<Bindings>();
 
 /**
- * From 5.11 to 6, `@prisma/client` ships its query engine as WebAssembly too, for edge runtimes. This runs it in place of
- * the native one, with a driver for the database unless the project has given its own. It gives a way to call its methods.
+ * Runs the WebAssembly build of Prisma's query engine in place of the native one, and gives a way to call its methods.
+ * The last of Prisma 6 serves every client since 4.11. A project that brings a driver adapter gets its own version's.
  */
-export async function openQueryEngine(
-  options: Options,
-  log: unknown,
-  own: unknown,
-): Promise<(method: string, values: unknown[]) => unknown> {
-  const provider = /provider\s*=\s*"(\w+)"/.exec(DATASOURCE.exec(options.datamodel)?.[0] ?? "")?.[1];
-  const { QueryEngine, version } = load(options.configDir, provider === "postgres" ? "postgresql" : (provider ?? ""));
-  const url =
-    Object.values(options.datasourceOverrides ?? {})[0] ??
-    urlIn(options.datamodel, "url", { ...process.env, ...options.env });
-  if (!own && !url) throw new Error("The variable that the schema's `url` reads is not set.");
-  const adapter = own ?? forOlderEngines(await adapterFor(absoluteUrl(url ?? "", options.configDir)), version);
-  const engine = new QueryEngine(options, log, adapter);
-  return (method, values) => engine[method]?.(...values);
-}
-
-function load(folder: string, provider: string): Pick<Bindings, "QueryEngine"> & { version: number[] } {
-  const require = createRequire(join(existsSync(folder) ? folder : process.cwd(), "index.js"));
-  const manifest = require.resolve("@prisma/client/package.json", { paths: [folder, process.cwd()] });
-  const { version } = require(manifest) as { version: string };
-  const stem = join(dirname(manifest), "runtime", `query_engine_bg.${provider}`);
-  if (!existsSync(`${stem}.js`))
-    throw new Error(`Prisma ${version} can query only through its native Query Engine, which is a download.`);
-  let bindings = loaded.get(stem);
-  if (!bindings) {
-    bindings = require(`${stem}.js`) as Bindings;
-    const bytes = existsSync(`${stem}.wasm`)
-      ? readFileSync(`${stem}.wasm`)
-      : Buffer.from((require(`${stem}.wasm-base64.js`) as { wasm: string }).wasm, "base64");
-    const imports = { "./query_engine_bg.js": bindings as unknown as WebAssembly.ModuleImports };
-    const { exports } = new WebAssembly.Instance(new WebAssembly.Module(bytes), imports);
-    bindings.__wbg_set_wasm(exports);
-    (exports.__wbindgen_start as (() => void) | undefined)?.();
-    loaded.set(stem, bindings);
+export async function openQueryEngine(options: Options, log: unknown, ownAdapter: unknown): Promise<Call> {
+  const written = /provider\s*=\s*"(\w+)"/.exec(DATASOURCE.exec(options.datamodel)?.[0] ?? "")?.[1] ?? "";
+  const provider = written === "postgres" ? "postgresql" : written;
+  const require = createRequire(import.meta.url);
+  const manifest = require.resolve("@prisma/client/package.json", { paths: [options.configDir, process.cwd()] });
+  if (ownAdapter) {
+    const stem = join(dirname(manifest), "runtime", `query_engine_bg.${provider}`);
+    if (!existsSync(`${stem}.js`)) throw new Error("This version of Prisma needs its native Query Engine.");
+    const bytes = (): Buffer =>
+      existsSync(`${stem}.wasm`)
+        ? readFileSync(`${stem}.wasm`)
+        : Buffer.from((require(`${stem}.wasm-base64.js`) as { wasm: string }).wasm, "base64");
+    const engine = new (start(require(`${stem}.js`) as Bindings, bytes).QueryEngine)(options, log, ownAdapter);
+    return (method, values) => engine[method]?.(...values);
   }
-  return { QueryEngine: bindings.QueryEngine, version: version.split(".").map(Number) };
-}
 
-/** What an adapter must offer changed from one version to the next. */
-function forOlderEngines(adapter: SqlDriverAdapter, [major = 0]: number[]): unknown {
-  const translated = <T extends SqlQueryable>(inner: T): T => {
-    const send = (method: "queryRaw" | "executeRaw") => (query: Parameters<SqlQueryable["queryRaw"]>[0]) => {
-      // An older engine sends BEGIN itself, after the adapter has.
-      if (query.sql === "BEGIN") return Promise.resolve(0);
-      const argTypes = query.args.map(
-        (_, index) => (query.argTypes as typeof query.argTypes | undefined)?.[index] ?? {},
-      );
-      return inner[method]({ ...query, argTypes } as typeof query).catch((error: unknown) => {
-        throw asRawError(error, major);
-      });
-    };
-    return Object.assign(Object.create(inner) as T, { queryRaw: send("queryRaw"), executeRaw: send("executeRaw") });
+  if (provider !== "postgresql" && provider !== "sqlite")
+    throw new Error(`Can't reach database server: Holdpoint has no driver for ${provider}.`);
+  const variables = { ...process.env, ...options.env };
+  const url = Object.values(options.datasourceOverrides ?? {})[0] ?? urlIn(options.datamodel, "url", variables);
+  if (!url) throw new Error("The variable that the schema's `url` reads is not set.");
+  const stem = require.resolve(`@prisma/query-engine-wasm/${provider}/query_engine_bg.js`).replace(/\.js$/, "");
+  const bindings = (await import(pathToFileURL(`${stem}.js`).href)) as Bindings;
+  const { QueryEngine } = start(bindings, () => readFileSync(`${stem}.wasm`));
+  const datamodel =
+    provider === "postgresql"
+      ? options.datamodel.replace('"fullTextSearch"', '"fullTextSearchPostgres"')
+      : options.datamodel;
+  const { version } = require(manifest) as { version: string };
+  const isOld = /^(4\.|5\.(\d|1[0-6])\.)/.test(version);
+
+  // A client may connect again after it has disconnected, and each time gets connections of its own.
+  let open: Promise<{ engine: Engine; close: () => Promise<void> }> | undefined;
+  const connect = async (): NonNullable<typeof open> => {
+    const adapter = await adapterFor(absoluteUrl(url, options.configDir));
+    const engine = new QueryEngine(
+      { enableTracing: false, ...options, datamodel } as Options,
+      log,
+      bindAdapter(adapter),
+    );
+    return { engine, close: () => adapter.dispose() };
   };
-  const outer = translated(adapter);
-  outer.startTransaction = async (isolation) => translated(await adapter.startTransaction(isolation));
-  const bound = bindAdapter(outer);
-  const transactionContext = (): Promise<unknown> => Promise.resolve({ ok: true, value: bound });
-  return { ...bound, transactionContext };
+  return async (method, [first = "", second = "", third]) => {
+    const { engine, close } = await (open ??= connect());
+    if (method === "disconnect") {
+      open = undefined;
+      return close();
+    }
+    // Each method takes the id of a request last, which older clients don't give.
+    const values = method === "query" ? [first, second, third] : method === "connect" ? [first] : [first, second];
+    const answer = await engine[method]?.(...values, String(++requests));
+    return isOld && method === "query" ? withTypedRows(String(answer)) : answer;
+  };
 }
 
-/** Every engine can make its own error, such as P2002, of the database's. Prisma 5 writes their kinds with a capital. */
-function asRawError(error: unknown, major: number): unknown {
-  if (!isDriverAdapterError(error)) return error;
-  const { kind, originalCode, originalMessage } = error.cause;
-  const raw =
-    kind === "postgres"
-      ? error.cause
-      : { kind: "sqlite", extendedCode: Number(originalCode) || 1, message: originalMessage };
-  const named = major < 6 ? { ...raw, kind: raw.kind === "postgres" ? "Postgres" : "Sqlite" } : raw;
-  return Object.assign(error, { cause: named });
+function start(bindings: Bindings, bytes: () => Buffer): Bindings {
+  if (started.has(bindings)) return bindings;
+  const imports = { "./query_engine_bg.js": bindings as unknown as WebAssembly.ModuleImports };
+  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(new Uint8Array(bytes())), imports);
+  bindings.__wbg_set_wasm(exports);
+  (exports.__wbindgen_start as (() => void) | undefined)?.();
+  started.add(bindings);
+  return bindings;
+}
+
+/** Before 5.17, a raw query gave each value together with its type. */
+function withTypedRows(answer: string): string {
+  if (!answer.includes('"queryRaw"')) return answer;
+  const typed = (type: string, value: unknown): object => {
+    if (value === null) return { prisma__type: "null", prisma__value: null };
+    if (!type.endsWith("-array")) return { prisma__type: type, prisma__value: value };
+    const items = (value as unknown[]).map((item) => typed(type.replace("-array", ""), item));
+    return { prisma__type: "array", prisma__value: items };
+  };
+  const convert = (key: string, value: unknown): unknown => {
+    if (key !== "queryRaw") return value;
+    const { columns, types, rows } = value as { columns: string[]; types: string[]; rows: unknown[][] };
+    return rows.map((row) => Object.fromEntries(columns.map((name, at) => [name, typed(types[at] ?? "", row[at])])));
+  };
+  return JSON.stringify(JSON.parse(answer, convert));
 }

@@ -40,6 +40,7 @@ export const Params = z.object({
   from: Source.default({}),
   to: Source.default({}),
   datasourceType: Source.optional(),
+  queries: z.array(z.object({ name: z.string(), source: z.string() })).default([]),
 });
 export type Params = z.infer<typeof Params>;
 

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 export function standInFor(engines: readonly string[], location: string, scratch: string): Record<string, string> {
   const variables: Record<string, string> = {};
   const program = JSON.stringify(location);
-  for (const name of engines.filter((each) => each.endsWith("_BINARY"))) {
+  for (const name of engines.filter((each) => each.endsWith("_BINARY") && process.env[each])) {
     const word = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
     variables[name] = join(scratch, "schema-engine");
     writeFileSync(
@@ -19,6 +19,8 @@ export function standInFor(engines: readonly string[], location: string, scratch
   if (library && engines.includes("PRISMA_QUERY_ENGINE_LIBRARY")) {
     const preload = join(scratch, "query-engine.cjs");
     writeFileSync(preload, preloadSource(JSON.stringify(library), program));
+    // Prisma 4 would speak GraphQL to its engine.
+    variables.PRISMA_ENGINE_PROTOCOL = "json";
     variables.NODE_OPTIONS = `--require ${JSON.stringify(preload)} ${process.env.NODE_OPTIONS ?? ""}`.trim();
   }
   return variables;

@@ -6,10 +6,9 @@ import type { DiffTarget, SchemaEngine } from "@prisma/schema-engine-wasm";
 import * as bindings from "@prisma/schema-engine-wasm/schema_engine_bg";
 import type { SchemaFile } from "../../protocol";
 import { kindOf } from "../connection";
-import { adapterFor, DATASOURCE } from "./datasource";
+import { adapterFor, modernized } from "./datasource";
 
 export const NO_FILTERS = { externalTables: [], externalEnums: [] };
-const FEATURES_OF_TABLES = /^"(views|postgresqlExtensions|partialIndexes)"$/;
 
 const glue = bindings as unknown as { SchemaEngine: typeof SchemaEngine; __wbg_set_wasm(exports: unknown): void };
 const folder = dirname(createRequire(import.meta.url).resolve("@prisma/schema-engine-wasm"));
@@ -19,25 +18,11 @@ const instance = new WebAssembly.Instance(new WebAssembly.Module(readFileSync(jo
 glue.__wbg_set_wasm(instance.exports);
 (instance.exports.__wbindgen_start as () => void)();
 
-/** The one engine serves every version's schemas, so they lose what it no longer takes. Their lines stay where they are. */
-export function modernized(files: readonly SchemaFile[]): SchemaFile[] {
-  return files.map(({ path, content }) => ({
-    path,
-    content: content
-      .replace(/^\uFEFF/, "")
-      .replace(DATASOURCE, (block) =>
-        block
-          .replace(/^[ \t]*(url|directUrl|shadowDatabaseUrl)\s*=.*/gm, "")
-          .replace("referentialIntegrity", "relationMode"),
-      )
-      .replace(/(previewFeatures\s*=\s*\[)([^\]]*)/g, (_, start: string, list: string) => {
-        return start + (list.match(/"\w+"/g) ?? []).filter((feature) => FEATURES_OF_TABLES.test(feature)).join(", ");
-      })
-      .replace(/^[ \t]*(binaryTargets|output)\s*=\s*env\(.*/gm, ""),
-  }));
+export function forEngine(files: readonly SchemaFile[]): SchemaFile[] {
+  return files.map(({ path, content }) => ({ path, content: modernized(content) }));
 }
 
-/** Lends Prisma's schema engine, as WebAssembly, connected to `url`. `files` must be modernized. */
+/** Lends Prisma's schema engine, as WebAssembly, connected to `url`. `files` must come from `forEngine`. */
 export async function withEngine<T>(
   url: string,
   files: readonly SchemaFile[],
@@ -70,12 +55,12 @@ export async function diff(
 ): Promise<string> {
   const provider = kindOf(url) === "sqlite" ? "sqlite" : "postgresql";
   const bare = [{ path: "schema.prisma", content: `datasource db {\n provider = "${provider}"\n}\n` }];
-  const files = modernized([to, from].find((side) => typeof side !== "string") ?? bare);
+  const files = forEngine([to, from].find((side) => typeof side !== "string") ?? bare);
   const target = (side: Side): DiffTarget => {
     if (side === "empty") return { tag: "empty" };
     return side === "database"
       ? { tag: "schemaDatasource", files, configDir: "." }
-      : { tag: "schemaDatamodel", files: modernized(side) };
+      : { tag: "schemaDatamodel", files: forEngine(side) };
   };
   const params = { from: target(from), to: target(to), script, exitCode: true, filters: NO_FILTERS };
   const { exitCode, stdout } = await withEngine(url, files, (engine) => engine.diff(params));
