@@ -36,19 +36,23 @@ export async function examineRepository(
     for (const { name, passed, found, durationMs } of stages.filter((stage) => !printed.has(stage.name))) {
       printed.add(name);
       print(
-        `${passed ? "ok    " : "FAILED"}  ${printable(name).padEnd(7)}  ${printable(found)} (${duration(durationMs)})`,
+        `${passed ? "ok    " : "FAILED"}  ${printable(name).padEnd(8)}  ${printable(found)} (${duration(durationMs)})`,
       );
     }
   };
   try {
     const { id: projectId, name, target } = await projectOf(connection, await locateProject(repository));
     print(`\nChecking ${printable(target)} of ${printable(name)}`);
-    let status: BaseCheckStatus = await connection.request((api) => api.projects.checkBase.mutate({ projectId }));
+    const start = (): Promise<BaseCheckStatus> =>
+      connection.request((api) => api.projects.checkBase.mutate({ projectId }));
+    let status = await start();
     while (status.progress) {
       printStages(status.progress.ended);
       await sleep(POLL_MS);
       if (signal.aborted) return null;
       status = await connection.request((api) => api.projects.baseCheck.query({ projectId }));
+      // The Holdpoint that was making the check has stopped, and this one has taken its place.
+      if (!status.progress && !status.latest && !status.needsConsent) status = await start();
     }
     const latest = status.needsConsent ? null : status.latest;
     const report = reportOf(target, latest);

@@ -101,7 +101,7 @@ export async function runDoctor(env: Environment, json: boolean, repository?: st
       (error: unknown) => ({ name, ok: false, message: messageOf(error) }),
     );
     checks.push(result);
-    if (!json) console.log(`${result.ok ? "ok    " : "FAILED"}  ${name.padEnd(7)}  ${printable(result.message)}`);
+    if (!json) console.log(`${result.ok ? "ok    " : "FAILED"}  ${name.padEnd(8)}  ${printable(result.message)}`);
   }
   const print = (line: string): void => void (json || console.log(line));
   const project =

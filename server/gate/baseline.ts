@@ -185,10 +185,12 @@ async function recordTests(
     if ((await underTest.rewrittenFiles()).length === 0)
       settled = await retry(underTest, step, settled, failures, options);
   }
+  const problem = problemOf(run);
   const record = {
-    ...recordOf(underTest, { ...result, output: "" }),
+    // A runner that died before its report has only its output to say why.
+    ...recordOf(underTest, problem === "no_report" ? result : { ...result, output: "" }),
     report: { ...report, results: settled.results },
-    problem: problemOf(run),
+    problem,
     flaky: settled.flaky,
   };
   return { record, result };

@@ -20,6 +20,13 @@ test.each([
   ["ENOENT: no such file or directory, open 'keys.json'", {}, "It reads `keys.json`"],
   ["Cannot find module 'dist/cli.js'", {}, "as a prepare command"],
   ["Error: connect ECONNREFUSED 127.0.0.1:5432", {}, "a server at 127.0.0.1:5432"],
+  [
+    "Error: getaddrinfo EAI_AGAIN api.example.com",
+    {},
+    "It fetches from api.example.com, and tests have no network: let",
+  ],
+  ["Error: getaddrinfo ENOTFOUND db", {}, "a server at db"],
+  ["Failed to fetch `Inter` from Google Fonts.", {}, "It fetches from Google Fonts"],
   ["Error: browserType.launch: Executable doesn't exist", {}, "a browser"],
   ["Prisma Client could not locate the Query Engine", {}, "Prisma's engine"],
   ["Error: Could not locate the bindings file.", {}, "a native module"],

@@ -47,6 +47,8 @@ export const ServiceNeeds = z.object({
   exampleFiles: z.array(z.string()).optional(),
   /** An uncommitted `.env` that the project's scripts can't start without. It is written for each command. */
   envFile: z.string().optional(),
+  /** Whether its build tools fetch the stylesheets of web fonts. */
+  webFonts: z.boolean().optional(),
 });
 export type ServiceNeeds = z.infer<typeof ServiceNeeds>;
 
@@ -60,6 +62,7 @@ export const SERVICE_NAMES: Record<string, string> = {
   otherServices: "the other services",
   exampleFiles: "the example variables",
   envFile: "the file of example variables",
+  webFonts: "the web fonts",
 };
 
 /** The command by which each tool writes a migration. */

@@ -56,6 +56,8 @@ const NO_PROGRAM = /\bspawn(?:Sync)? (\S+) ENOENT|([\w.-]+): (?:command )?not fo
 /** What a program says when it was written for another version of Node. */
 const OTHER_NODE =
   /is not (a function|a constructor|defined|iterable)|bad option|provide an export|\bnode:|\bNode(\.js)?\b|ERR_(UNKNOWN|REQUIRE|UNSUPPORTED)|Unknown file extension|SyntaxError(?!.*JSON)/;
+/** A name with no dot, such as a compose file's "db", is that of a server which the project starts. */
+const OUTSIDE_HOST = /\b(?:ENOTFOUND|EAI_AGAIN) ([\w-]+\.[\w.-]*[a-z])\b|Failed to fetch .* from (Google Fonts)/;
 const SERVER =
   /\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b|fetch failed|Can't reach database|container runtime|docker/i;
 
@@ -127,6 +129,9 @@ export function causeOf({ said, folder, missing = [], code = "" }: Evidence, aro
     return `It needs Redis, which this machine lacks: install redis-server, or, ${RUNS_ELSEWHERE}.`;
   if (service)
     return `It needs ${service}, which Holdpoint doesn't start: start it with a set-up command in Settings, or, ${RUNS_ELSEWHERE}.`;
+  const host = OUTSIDE_HOST.exec(said)?.slice(1).find(Boolean);
+  if (host)
+    return `It fetches from ${host}, and tests have no network: let them use it in the project's Settings, or, ${RUNS_ELSEWHERE}.`;
   if (SERVER.test(said)) {
     const address = /(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|server at) `?([\w.:[\]-]+\w)/.exec(said)?.[1];
     return `It needs a server${address ? ` at ${address}` : ""}, and tests have no network: start one with a set-up command in Settings, or, ${RUNS_ELSEWHERE}.`;

@@ -86,6 +86,7 @@ export async function detectServices({ clone, commit, packages }: Detection): Pr
     otherServices: otherServices.length > 0 ? otherServices : undefined,
     exampleFiles: examples.length > 0 ? examples : undefined,
     envFile: examples.length > 0 && !paths.has(envFile) && NEEDS_ENV_FILE.test(signs.scripts) ? envFile : undefined,
+    webFonts: installed.some((name) => /^(unocss|@unocss\/preset-web-fonts)$/.test(name)),
   };
   return Object.fromEntries(Object.entries(needs).filter(([, need]) => need));
 }
