@@ -8,6 +8,9 @@ import { postgresSchema } from "./postgres-schema.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
+if (process.platform === "win32")
+  fail('Holdpoint does not run on Windows itself: install WSL 2 with "wsl --install", and run it there.');
+
 const [major, minor] = process.versions.node.split(".").map(Number);
 if (major < 20 || (major === 20 && minor < 19))
   fail(`Holdpoint needs Node 20.19 or newer, and this is ${process.version}.`);

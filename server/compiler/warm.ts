@@ -122,7 +122,7 @@ export class WarmCompiler implements LastingProcess {
     // Checking makes much short-lived garbage, which a larger young generation collects less often.
     const memory = [`--max-old-space-size=${MEMORY_LIMITS_MB.heap}`, "--max-semi-space-size=64", "--expose-gc"];
     // The native compiler takes its heap limit only as advice. It inherits this one, which it can't pass.
-    const limited = ["sh", "-c", `ulimit -d ${MEMORY_LIMITS_MB.process * 1024}; exec "$@"`, "sh"] as const;
+    const limited = ["sh", "-c", `ulimit -d ${MEMORY_LIMITS_MB.process * 1024} 2>/dev/null; exec "$@"`, "sh"] as const;
     // This program is Holdpoint's, and may need more than a project's older Node has.
     const node = semver.lt(installation.node.version, OWN_NODE.version) ? join(OWN_NODE.bin, "node") : "node";
     const process = this.workspace.spawn([...limited, node, ...memory, program, installation.compilerCache], {

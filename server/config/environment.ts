@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import envPaths from "env-paths";
 import untildify from "untildify";
@@ -12,7 +13,13 @@ export function variable(env: Environment, name: string): string | undefined {
 }
 
 export function dataFolder(env: Environment): string {
-  return resolve(untildify(variable(env, "HOLDPOINT_HOME") ?? envPaths("holdpoint", { suffix: "" }).data));
+  return resolve(untildify(variable(env, "HOLDPOINT_HOME") ?? usualDataFolder()));
+}
+
+function usualDataFolder(): string {
+  const usual = envPaths("holdpoint", { suffix: "" }).data;
+  // On macOS that lies in "Application Support", and node-gyp can't compile under a path with a space.
+  return process.platform === "darwin" && !existsSync(usual) ? "~/.local/share/holdpoint" : usual;
 }
 
 export function pickVariables(env: Environment, wanted: (name: string) => boolean): Record<string, string> {

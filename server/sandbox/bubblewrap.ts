@@ -1,4 +1,5 @@
 import { lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import which from "which";
 import type { Command, Mount } from "./command";
 import { NODE_PARTS, type Confinement } from "./confinement";
@@ -11,6 +12,15 @@ const SYSTEM_FILES = ["alternatives", "ld.so.cache", "passwd", "group", "hosts",
 const CERTIFICATE_FILES = ["ssl/certs", "ssl/openssl.cnf", "pki", "ca-certificates"];
 const COMMAND_HOME = "/tmp/home";
 const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"];
+/** Ubuntu has had it on since 24.04. */
+const APPARMOR_SWITCH = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+
+export function remedyFor(appArmorSwitch: string): string {
+  if (appArmorSwitch.trim() !== "1") return "Allow it to create user namespaces, and restart Holdpoint.";
+  const setting = "kernel.apparmor_restrict_unprivileged_userns=0";
+  const command = `echo ${setting} | sudo tee /etc/sysctl.d/60-holdpoint.conf && sudo sysctl --system`;
+  return `AppArmor keeps it from creating user namespaces. Run "${command}", and restart Holdpoint.`;
+}
 
 function systemMounts(): string[] {
   return SYSTEM_FOLDERS.flatMap((path) => {
@@ -62,7 +72,7 @@ export async function findBubblewrap(home: string, hostPath: string): Promise<Co
   const prlimit = realpathSync(found);
   return {
     name: "bubblewrap",
-    remedy: "Allow it to create user namespaces, and restart Holdpoint.",
+    remedy: remedyFor(await readFile(APPARMOR_SWITCH, "utf8").catch(() => "")),
     launch(command) {
       if (command.tmp)
         clearMountPoints(command.tmp, [COMMAND_HOME, home, ...NODE_PARTS, ...command.mounts.map(({ path }) => path)]);

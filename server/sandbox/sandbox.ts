@@ -26,11 +26,13 @@ export interface SandboxProcess {
   kill: () => void;
 }
 
-/** This system's way to contain commands, or why it has none. */
-async function findConfinement(home: string, hostPath: string): Promise<Confinement | string> {
-  if (process.platform === "linux") return findBubblewrap(home, hostPath);
-  if (process.platform === "darwin") return seatbelt(home);
-  return "The sandbox needs Linux or macOS. To get one, run Holdpoint in a Linux virtual machine.";
+/** This system's ways to contain commands, with the best first, or why it has none. */
+async function findConfinements(home: string, hostPath: string): Promise<Confinement[] | string> {
+  if (process.platform === "darwin") return [true, false].map((loopback) => seatbelt(home, { loopback }));
+  if (process.platform !== "linux")
+    return "The sandbox needs Linux or macOS. To get one, run Holdpoint in a Linux virtual machine.";
+  const found = await findBubblewrap(home, hostPath);
+  return typeof found === "string" ? found : [found];
 }
 
 /**
@@ -49,11 +51,16 @@ export class Sandbox {
   static async detect(home: string, env: Environment): Promise<Sandbox> {
     const hostPath = env.PATH ?? "";
     const uncontained = (problem: string): Sandbox => new Sandbox(unconfined(home, hostPath), home, problem);
-    const confinement = await findConfinement(home, hostPath);
-    if (typeof confinement === "string") return uncontained(confinement);
-    const sandbox = new Sandbox(confinement, home, null);
-    const fault = await selfTest(home, (command) => sandbox.follow(command, { timeoutMs: SELF_TEST_TIMEOUT_MS }));
-    return fault ? uncontained(`${confinement.name} failed its self-test (${fault}). ${confinement.remedy}`) : sandbox;
+    const confinements = await findConfinements(home, hostPath);
+    if (typeof confinements === "string") return uncontained(confinements);
+    let problem = "";
+    for (const confinement of confinements) {
+      const sandbox = new Sandbox(confinement, home, null);
+      const fault = await selfTest(home, (command) => sandbox.follow(command, { timeoutMs: SELF_TEST_TIMEOUT_MS }));
+      if (!fault) return sandbox;
+      problem = `${confinement.name} failed its self-test (${fault}). ${confinement.remedy}`;
+    }
+    return uncontained(problem);
   }
 
   /** Starts a process that stays, such as a warm compiler. */

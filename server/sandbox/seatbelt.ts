@@ -1,75 +1,21 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { dirname } from "node:path";
-import type { Command, Mount } from "./command";
-import { NODE_PARTS, type Confinement } from "./confinement";
+import { dirname, join, relative } from "node:path";
+import type { Command } from "./command";
+import type { Confinement } from "./confinement";
+import { seatbeltProfile } from "./seatbelt-profile";
 
-const SYSTEM_FOLDERS = [
-  ...["/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot", "/Library/Apple", "/Library/Developer"],
-  ...["/usr", "/bin", "/sbin", "/opt/homebrew", "/nix/store", "/Applications/Xcode.app"],
-  ...["/private/etc", "/private/var/select", "/private/var/db/timezone", "/private/var/db/dyld"],
+const SYSTEM_PATH = [
+  "/opt/homebrew/bin",
+  "/usr/local/bin",
+  "/Library/Developer/CommandLineTools/usr/bin",
+  "/usr/bin",
+  "/bin",
 ];
-/** Homebrew keeps its services' data here. */
-const SERVICE_DATA = ["/usr/local/var", "/opt/homebrew/var"];
-const DEVICES = ["null", "zero", "random", "urandom", "dtracehelper"].map((name) => `/dev/${name}`);
-/** Only these may be read, because `kern.procargs2` shows other processes' variables. */
-const SYSCTLS =
-  "hw. machdep.cpu. sysctl. vm.loadavg net.routetable. kern.os kern.version kern.hostname kern.boottime kern.argmax kern.max kern.usrstack kern.ngroups";
-const SERVICES = ["com.apple.system.opendirectoryd.libinfo", "com.apple.bsd.dirhelper"];
-const NETWORK_SERVICES = ["com.apple.dnssd.service", "com.apple.trustd.agent", "com.apple.SystemConfiguration.configd"];
-
-const each = (filter: string, values: readonly string[]): string =>
-  values.map((value) => `(${filter} "${value.replace(/["\\]/g, "\\$&")}")`).join(" ");
-
-function withParents(path: string): string[] {
-  return path === "/" ? [] : [path, ...withParents(dirname(path))];
-}
-
-function mountRules({ kind, path }: Mount): string {
-  const where = each("subpath", [path]);
-  return `(allow file-read* ${where}) (${kind === "read" ? "deny" : "allow"} file-write* ${where})`;
-}
-
-/** Of the rules that match, the last one decides. */
-function profile({ cwd, mounts, network, egress, tmp }: Command, home: string, scratch: string): string {
-  const own = each("subpath", tmp ? [scratch, tmp] : [scratch]);
-  const fixed = [...new Set(mounts.flatMap(({ kind, path }) => (kind === "temporary" ? [] : withParents(path))))];
-  return [
-    "(version 1) (deny default)",
-    "(allow process-fork process-exec ipc-posix-sem ipc-posix-shm file-read-metadata)",
-    "(allow signal (target same-sandbox)) (allow process-info* (target same-sandbox))",
-    `(allow sysctl-read ${each("sysctl-name-prefix", SYSCTLS.split(" "))})`,
-    `(allow mach-lookup ${each("global-name", [...SERVICES, ...(network ? NETWORK_SERVICES : [])])})`,
-    `(allow file-read* (literal "/") ${each("subpath", [...SYSTEM_FOLDERS, ...NODE_PARTS])})`,
-    `(deny file-read-data ${each("subpath", [...SERVICE_DATA, home])})`,
-    `(allow file-read* file-write* file-ioctl (subpath "/dev/fd") ${each("literal", DEVICES)} ${own})`,
-    // A program can't learn which folder it is in unless it may list that.
-    `(allow file-read-data ${own} ${each("literal", [cwd])})`,
-    ...mounts.map(mountRules),
-    ...mounts.map(({ path }) => `(allow file-read-data ${each("subpath", [path])})`),
-    // Rules go by path, so moving a folder would take what is read-only out from under its rule.
-    ...(fixed.length > 0 ? [`(deny file-write-unlink ${each("literal", fixed)})`] : []),
-    // Holdpoint follows this path later, so no link may take the folder's place.
-    ...(tmp ? [`(deny file-write-unlink ${each("literal", [tmp])})`] : []),
-    `(allow system-socket (socket-domain AF_UNIX)) (allow network-bind network-inbound network-outbound ${own})`,
-    ...(egress
-      ? [
-          `(allow system-socket) (allow network-bind network-inbound (local ip "localhost:${egress.port}"))`,
-          `(allow network-outbound (remote ip "localhost:${egress.port}") ${each("literal", [egress.socket])})`,
-        ]
-      : []),
-    // There is only one loopback, so a test that may listen on it may call every local server too.
-    ...(network
-      ? [
-          '(allow system-socket) (allow network-bind network-inbound (local ip "*:*"))',
-          '(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))',
-        ]
-      : []),
-  ].join("\n");
-}
 
 /** macOS's sandbox. It has no mounts, so it allows and denies paths where they are. */
-export function seatbelt(home: string): Confinement {
+export function seatbelt(home: string, { loopback }: { loopback: boolean }): Confinement {
   return {
     name: "Seatbelt",
     remedy: "To get a sandbox, run Holdpoint in a Linux virtual machine.",
@@ -81,18 +27,35 @@ export function seatbelt(home: string): Confinement {
         mkdirSync(path);
       }
       if (command.tmp) mkdirSync(command.tmp, { recursive: true, mode: 0o700 });
+      linkSettings(command, scratch);
+      const profile = seatbeltProfile(command, { home, scratch, takenPorts: loopback ? listeningPorts() : null });
       return {
-        argv: ["/usr/bin/sandbox-exec", "-p", profile(command, home, scratch), ...command.argv],
-        env: { HOME: scratch, TMPDIR: command.tmp ?? scratch },
-        path: [
-          "/opt/homebrew/bin",
-          "/usr/local/bin",
-          "/Library/Developer/CommandLineTools/usr/bin",
-          "/usr/bin",
-          "/bin",
-        ],
+        argv: ["/usr/bin/sandbox-exec", "-p", profile, "/usr/bin/env", `HOME=${scratch}`, ...command.argv],
+        env: { TMPDIR: command.tmp ?? scratch },
+        path: SYSTEM_PATH,
         cleanUp: () => void rm(scratch, { recursive: true, force: true }).catch(() => undefined),
       };
     },
   };
+}
+
+/** A download asks for the user's home folder, for the settings there. Here it could write nothing in that, so it gets links. */
+export function linkSettings({ env, mounts }: Command, scratch: string): void {
+  if (!env?.HOME) return;
+  for (const path of new Set(mounts.map(({ path }) => path))) {
+    const name = relative(env.HOME, path);
+    if (name.startsWith("..") || !statSync(path, { throwIfNoEntry: false })?.isFile()) continue;
+    mkdirSync(dirname(join(scratch, name)), { recursive: true });
+    symlinkSync(path, join(scratch, name));
+  }
+}
+
+function listeningPorts(): number[] | null {
+  const { status, stdout } = spawnSync("/usr/sbin/netstat", ["-an", "-p", "tcp"], { encoding: "utf8" });
+  return status === 0 ? portsIn(stdout) : null;
+}
+
+/** netstat writes a port after a dot, as in "127.0.0.1.5432" or "*.80". */
+export function portsIn(table: string): number[] {
+  return [...new Set([...table.matchAll(/\.(\d+) +\S+ +LISTEN\b/g)].map(([, port]) => Number(port)))];
 }

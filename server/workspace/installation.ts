@@ -3,7 +3,6 @@ import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import QuickLRU from "quick-lru";
-import { UserFacingError } from "../core/base/errors";
 import { keepEnds } from "../core/base/text";
 import { isDependencyFile, isManifest, isPatch } from "../core/model/dependency-files";
 import type { Profile } from "../core/model/profile";
@@ -17,10 +16,11 @@ import { awakeNow } from "../system/awake-clock";
 import type { StageLog } from "../system/stage-log";
 import type { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
+import { installFailed, isCorrupt } from "./install-failure";
 import { InstalledPackages, isReal } from "./installed";
 import type { SharedMachine } from "./machine";
 import { OWN_NODE, reachOf, type NodeBuild } from "./node/build";
-import { commandsFor, managerEnvironment, scriptsOff } from "./package-managers";
+import { commandsFor, managerEnvironment, otherSources, scriptsOff } from "./package-managers";
 import { prismaClientFolders, prismaEngines } from "./prisma";
 import { blankTokens, projectTokens, registryAccess } from "./registry-access";
 import { emptyFolder } from "./remove-folder";
@@ -116,7 +116,9 @@ export class Installation extends InstalledPackages {
     const locked = await this.withLockfileOf(wanted.tree, profile);
     const { verify, update } = commandsFor(locked.packageManager);
     const isLocked = locked.packageManager.lockfile !== null && !profile.install;
-    const refusal = isLocked ? lockfileRefusalIn(await this.download(verify, locked, profile.root, signal)) : null;
+    const verified = isLocked ? await this.download(verify, locked, profile.root, signal) : null;
+    if (verified && isCorrupt(verified)) throw installFailed(verified);
+    const refusal = verified && lockfileRefusalIn(verified);
     const result = await this.download(update, locked, profile.root, signal);
     if (result.exitCode !== 0) throw installFailed(result);
     // As with the base's scripts, a failure shows in the checks if it matters.
@@ -144,8 +146,10 @@ export class Installation extends InstalledPackages {
   ): Promise<CommandResult> {
     this.forget();
     const access = registryAccess(this.machine.env, this.tokens);
+    const npmrc = new WorkspaceFiles(this.checkout.root).readText(join(profile.root, ".npmrc")) ?? "";
+    const sources = otherSources(profile.packageManager, `${access.settings}\n${npmrc}`);
     const run = (command: typeof argv, extra: Record<string, string>, options?: RunOptions): Promise<CommandResult> => {
-      const env = { ...access.env, ...scriptsOff(profile.packageManager), ...extra };
+      const env = { ...access.env, ...sources, ...scriptsOff(profile.packageManager), ...extra };
       const mounts = [...this.checkout.mounts, ...access.mounts];
       const whole = { argv: command, cwd: join(this.checkout.root, cwd), env, mounts, network: true };
       return this.run(whole, profile, { signal, ...options });
@@ -231,7 +235,8 @@ export class Installation extends InstalledPackages {
     let result = await download(profile.install ? ["sh", "-c", profile.install] : usual);
     let refusal: string | null = null;
     // Real repositories commit lockfiles that have drifted from their manifests, and their owners install anyway.
-    if (result.exitCode !== 0 && !profile.install && usual !== commands.update) {
+    // But an install that may change the lockfile could take a download that failed its checksum.
+    if (result.exitCode !== 0 && !profile.install && usual !== commands.update && !isCorrupt(result)) {
       refusal = lockfileRefusalIn(result);
       result = await download(commands.update);
     }
@@ -321,15 +326,4 @@ export class Installation extends InstalledPackages {
 function lockfileRefusalIn({ exitCode, output }: CommandResult): string | null {
   const said = stripVTControlCharacters(output).split(/^npm error Clean install a project/m)[0] ?? "";
   return exitCode !== 0 && /lock ?file|package-lock|shrinkwrap/i.test(said) ? keepEnds(said.trim(), 2000) : null;
-}
-
-function installFailed(
-  { output, timedOut }: CommandResult,
-  hint = "check the project's package manager and your registry settings",
-): UserFacingError {
-  const cause = timedOut ? "timed out" : "failed";
-  return new UserFacingError(
-    "environment",
-    `Installing the dependencies ${cause}: ${hint}.\n${keepEnds(output.trim(), 2000)}`,
-  );
 }

@@ -1,5 +1,6 @@
 import semver from "semver";
 import type { PackageManager } from "../core/model/profile";
+import { readNpmrc } from "./npmrc";
 
 export type Argv = [string, ...string[]];
 
@@ -54,6 +55,17 @@ export function scriptsOff(manager: PackageManager): Record<string, string> {
     ? { YARN_ENABLE_SCRIPTS: "0" }
     : { YARN_IGNORE_SCRIPTS: "true" };
   return { ...pnpmSettings({ ignore_scripts: "true" }), ...forYarn };
+}
+
+/**
+ * npm 12 fetches nothing from git or by address unless it is told to. A project that doesn't ask for that npm was
+ * written for one that does, and gets it only because it came with Node. What `npmrc` says holds either way.
+ */
+export function otherSources(manager: PackageManager, npmrc: string): Record<string, string> {
+  if (manager.name !== "npm" || (majorVersion(manager) ?? 0) >= 12) return {};
+  const settings = readNpmrc(npmrc);
+  const unsaid = ["git", "remote"].filter((source) => !settings.has(`allow-${source}`));
+  return Object.fromEntries(unsaid.map((source) => [`npm_config_allow_${source}`, "all"]));
 }
 
 export function majorVersion({ version }: PackageManager): number | null {

@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import semver from "semver";
 import { UserFacingError } from "../core/base/errors";
@@ -7,6 +6,7 @@ import { keepEnds } from "../core/base/text";
 import type { PackageManager } from "../core/model/profile";
 import type { Command } from "../sandbox/command";
 import type { Machine } from "./machine";
+import { makeOnce } from "./make-once";
 import { reachOf, type NodeBuild } from "./node/build";
 import { isYarnBerry, majorVersion } from "./package-managers";
 import { registryAccess } from "./registry-access";
@@ -28,30 +28,29 @@ export async function ensureToolchain(
 ): Promise<Toolchain | null> {
   if (manager.name === "npm" && manager.version === null) return null;
   const spec = `${packageOf(manager, node)}@${manager.version ?? "latest"}`;
-  const tools = join(home, "tools");
-  const folder = join(tools, encodeURIComponent(spec).replaceAll("%", "_"));
-  const toolchain = { folder, bin: join(folder, "node_modules", ".bin") };
-  if (existsSync(folder)) return toolchain;
-
-  await mkdir(tools, { recursive: true, mode: 0o700 });
-  const download = await mkdtemp(join(tools, "tmp-"));
-  try {
+  const folder = join(home, "tools", encodeURIComponent(spec).replaceAll("%", "_"));
+  await makeOnce(folder, signal, async (draft) => {
     const access = registryAccess(env);
-    const mounts = [{ kind: "write" as const, path: download }];
+    const mounts = [{ kind: "write" as const, path: draft }];
     const reach = reachOf(node);
     const commands: Command[] = [
       {
-        argv: ["npm", "install", "--prefix", download, "--ignore-scripts", "--no-audit", "--no-fund", spec],
-        cwd: download,
+        argv: ["npm", "install", "--prefix", draft, "--ignore-scripts", "--no-audit", "--no-fund", spec],
+        cwd: draft,
         mounts: [...mounts, ...access.mounts],
-        env: { ...access.env, npm_config_cache: join(download, "cache") },
+        env: { ...access.env, npm_config_cache: join(draft, "cache") },
         network: true,
       },
-      // bun and the newer pnpm come as native programs, which their install scripts put in place.
-      { argv: ["npm", "rebuild", "--prefix", download], cwd: download, mounts },
+      // bun and the newer pnpm come as native programs, which their install scripts put in place. npm 12 would skip those.
       {
-        argv: [join(download, "node_modules", ".bin", manager.name), "--version"],
-        cwd: download,
+        argv: ["npm", "rebuild", "--prefix", draft],
+        cwd: draft,
+        mounts,
+        env: { npm_config_dangerously_allow_all_scripts: "true" },
+      },
+      {
+        argv: [join(draft, "node_modules", ".bin", manager.name), "--version"],
+        cwd: draft,
         mounts: [...mounts, ...reach.mounts],
         path: reach.path,
       },
@@ -64,14 +63,9 @@ export async function ensureToolchain(
         : `${spec} does not run here, on Node ${node.version}: name a Node that it supports in the project's .nvmrc.`;
       throw new UserFacingError("environment", `${fault}\n${keepEnds(output.trim(), 1500)}`);
     }
-    await rm(join(download, "cache"), { recursive: true, force: true });
-    await rename(download, folder).catch((error: unknown) => {
-      if (!existsSync(folder)) throw error;
-    });
-    return toolchain;
-  } finally {
-    await rm(download, { recursive: true, force: true });
-  }
+    await rm(join(draft, "cache"), { recursive: true, force: true });
+  });
+  return { folder, bin: join(folder, "node_modules", ".bin") };
 }
 
 function packageOf(manager: PackageManager, node: NodeBuild): string {

@@ -4,7 +4,7 @@ import type { Profile } from "../../core/model/profile";
 import { DownloadHost } from "../../core/model/toolchain";
 import type { Mount } from "../../sandbox/command";
 import { registryAccess } from "../registry-access";
-import { readNpmrc } from "./npmrc";
+import { readNpmrc } from "../npmrc";
 
 /** GitHub's releases, where most prebuilt files are, then Node's headers and Prisma's engines. */
 const DEFAULT_HOSTS = [

@@ -52,7 +52,18 @@ export function failureOf(name: string, result: CommandResult, node: string, ref
   const hosts = `It was refused ${listSome(refused)}: if you trust that, add it to the project's download hosts.`;
   const causes = [refused.length > 0 && hosts, whyNotCompiled(said, node)].filter(Boolean);
   const cause = result.timedOut ? "It was stopped for taking too long." : causes.join(" ") || lastWords(said, result);
-  return { name, output: keepEnds(said, 1500), cause, refused };
+  return { name, output: keepEnds(withoutNoise(said), 1500), cause, refused };
+}
+
+/** node-gyp says so much around a compiler's error that the error would be cut out. */
+function withoutNoise(said: string): string {
+  const noise = /^(\S*gyp (info|http|ERR! (stack +at|System|command|cwd|\S+ -v|not ok))|Failed to execute|npm warn)/;
+  return (
+    said
+      .split("\n")
+      .flatMap((line) => (noise.test(line) || line.length > 400 ? [] : line))
+      .join("\n") || said
+  );
 }
 
 function whyNotCompiled(said: string, node: string): string | null {
@@ -61,7 +72,10 @@ function whyNotCompiled(said: string, node: string): string | null {
   const library = NO_LIBRARY.exec(said)?.slice(1).find(Boolean);
   if (library) return `To compile it takes \`${library}\`: install the system's package that has it.`;
   const error = /^\S+:\d+:\d+: error: (.*)/m.exec(said)?.[1];
-  return error ? `It does not compile for Node ${node.slice(1)}: "${firstLine(error, 160)}".` : null;
+  if (error) return `It does not compile for Node ${node.slice(1)}: "${firstLine(error, 160)}".`;
+  if (/^gyp ERR! cwd .*\S \S/m.test(said))
+    return "It can't be compiled under a path with a space: move the data folder, and set HOLDPOINT_HOME.";
+  return /^gyp ERR! /m.test(said) ? "Compiling it failed." : null;
 }
 
 function lastWords(said: string, { exitCode }: CommandResult): string {

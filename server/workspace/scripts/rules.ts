@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { PackageManager } from "../../core/model/profile";
 import { readManifest } from "../../repository/package-changes";
 import { isYarnBerry, majorVersion } from "../package-managers";
-import { readNpmrc } from "./npmrc";
+import { readNpmrc } from "../npmrc";
 
 /** These can't be loaded unless they are built, and a package manager that has to be told so is easily not told. */
 const WELL_KNOWN = ["better-sqlite3", "sqlite3", "bcrypt", "argon2", "sharp", "canvas"];

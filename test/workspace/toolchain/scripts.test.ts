@@ -59,6 +59,7 @@ test.each([
   ["../src/a.cc:3:10: fatal error: cairo.h: No such file or directory", /takes `cairo.h`/],
   ["../src/a.cpp:9:1: error: 'Old' is not a member of 'v8'", /does not compile for Node 24.1.0: "'Old' is not/],
   ["> a@1.0.0 postinstall\n> node a.js\n\nno database\n ELIFECYCLE  Command failed", /^It stops at "no database"\.$/],
+  ["gyp ERR! cwd /data/Application Support/node_modules/a", /under a path with a space/],
   ["> a@1.0.0 postinstall\n> false", /exits with 1, and says nothing/],
 ])("a script that says %j is given a cause", (output, cause) => {
   expect(failureOf("a@1.0.0", { exitCode: 1, output }, "v24.1.0").cause).toMatch(cause);
