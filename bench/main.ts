@@ -10,6 +10,7 @@ import { WorkspacePool } from "../server/workspace/pool";
 import { measureAgent } from "./agent/suite";
 import { measureCheck } from "./check";
 import { measureDashboard } from "./dashboard/suite";
+import { measureDatabase } from "./database";
 import { tableOf, type Report } from "./figures";
 import { generateProject } from "./generate";
 import { measureLoad } from "./load/suite";
@@ -20,7 +21,18 @@ import { measureTeam } from "./team/suite";
 import { measureWaits } from "./waits";
 import { measureWorkspaces } from "./workspace";
 
-const SUITES = ["waits", "check", "compiler", "workspace", "native", "agent", "dashboard", "load", "team"] as const;
+const SUITES = [
+  "waits",
+  "check",
+  "compiler",
+  "workspace",
+  "native",
+  "database",
+  "agent",
+  "dashboard",
+  "load",
+  "team",
+] as const;
 type Suite = (typeof SUITES)[number];
 /** The others have repositories of their own. */
 const SUITES_FOR_A_REPOSITORY: Suite[] = ["compiler", "workspace"];
@@ -87,6 +99,7 @@ try {
     compiler: () => measureCompiler(home, repository),
     workspace: () => measureWorkspaces(home, repository),
     native: () => measureNative(home),
+    database: () => measureDatabase(home),
     agent: () => measureAgent(home, pi ? { node: fromCaller(piNode), script: fromCaller(pi) } : undefined),
     dashboard: () => measureDashboard(home),
     load: () => measureLoad(home),

@@ -5,6 +5,7 @@ import { firstLine } from "../core/base/text";
 import { isManifest } from "../core/model/dependency-files";
 import type { Profile } from "../core/model/profile";
 import { protectedBy } from "../core/model/protected-paths";
+import { MIGRATIONS_CHECK } from "../core/model/services";
 import { isFixture } from "../findings/test-files";
 import { readPackages, type Package, type Packages } from "../repository/profile/packages";
 import { profileOfMember, resolveProfile } from "../repository/profile/resolve";
@@ -131,9 +132,16 @@ export class Parts {
     const baseline = part.isNew
       ? { ...flawlessBase(underTest.snapshot.profile), prepare, regenerated, lockfileRefusal }
       : (await knowBase(underTest.context, { whole: true })).baseline;
+    const { workspace, snapshot } = this.main.underTest;
+    const skipsMigrations = underTest.workspace === workspace || MIGRATIONS_CHECK in snapshot.profile.checks;
     // A base that can't serve stops no run from here. What it leaves unchecked is a finding.
     return [
-      { ...(await runStages(underTest, { baseline, unfit: null }, { done: null })), folder, underTest, baseline },
+      {
+        ...(await runStages(underTest, { baseline, unfit: null }, { done: null, skipsMigrations })),
+        folder,
+        underTest,
+        baseline,
+      },
     ];
   }
 

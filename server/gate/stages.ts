@@ -26,6 +26,8 @@ export interface Demands {
   /** Null for a review, which has only the project's own checks. */
   done: Done | null;
   outside?: readonly OutsideCheck[];
+  /** For a package whose schema the project's own checks have seen to. */
+  skipsMigrations?: boolean;
 }
 
 /** All that the stages found. There is an outcome for every check, reached or not. */
@@ -45,7 +47,7 @@ export interface Examination {
 export async function runStages(
   underTest: TreeUnderTest,
   { baseline, unfit }: KnownBase,
-  { done, outside = [] }: Demands,
+  { done, outside = [], skipsMigrations }: Demands,
   meanwhile?: () => void,
 ): Promise<Examination> {
   const { profile } = underTest.snapshot;
@@ -93,7 +95,7 @@ export async function runStages(
     Object.assign(found, { types, findings });
     return outcome;
   });
-  const checkMigrations = await migrationsCheck(underTest, baseline);
+  const checkMigrations = !skipsMigrations && (await migrationsCheck(underTest, baseline));
   if (checkMigrations) {
     await stage(MIGRATIONS_CHECK, async () => {
       const { outcome, findings } = await checkMigrations();

@@ -55,7 +55,7 @@ export async function optionsFor(
   if (!job.database && !job.redis && !job.envFile && job.engines.length === 0) return { ...given, within };
 
   // Since Prisma 5 this variable earns a warning at every step.
-  const withoutOld = prisma && installedPrisma(context, prisma) >= 5 ? ["env", "-u", OLD_ENGINE] : [];
+  const withoutOld = prisma && installedPrisma(context, prisma).major >= 5 ? ["env", "-u", OLD_ENGINE] : [];
   const { argv, mounts } = servicesProgram();
   const { from, saveTo } = job.database ?? {};
   const folders: Mount[] = [

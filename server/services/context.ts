@@ -17,10 +17,12 @@ export function schemasOf({
   snapshot: { base, tree, profile },
 }: ServiceContext): Promise<Schema[]> {
   return clone.remember(["schemas", base, tree, profile.root], async () => {
+    const paths = new Set((await clone.listFiles(tree)).keys());
+    if (![...paths].some((path) => /\.prisma$|drizzle/.test(path))) return [];
     // A manifest that a change has broken is for the checks to complain of.
     const packages = await readPackages(clone, tree, profile.root).catch(async () => ({
       ...(await readPackages(clone, base, profile.root)),
-      paths: new Set((await clone.listFiles(tree)).keys()),
+      paths,
     }));
     return findSchemas(clone, tree, packages);
   });
@@ -33,11 +35,15 @@ export async function mainSchemaOf(context: ServiceContext): Promise<Schema | nu
   return fitting.find(({ owner }) => owner === database?.owner) ?? fitting[0] ?? null;
 }
 
-/** The major version. One that isn't installed is taken to be new. */
-export function installedPrisma({ workspace, snapshot }: ServiceContext, { owner }: Schema): number {
+/** A Prisma that isn't installed is taken to be new. */
+export function installedPrisma(
+  { workspace, snapshot }: ServiceContext,
+  { owner }: Schema,
+): { major: number; minor: number } {
   const manifests = [owner, snapshot.profile.root].map((folder) =>
     posix.join(folder, "node_modules/prisma/package.json"),
   );
   const [manifest = ""] = manifests.flatMap((path) => workspace.files.readText(path) ?? []);
-  return Number(/"version"\s*:\s*"(\d+)/.exec(manifest)?.[1] ?? 7);
+  const [major = 7, minor = 10] = /"version"\s*:\s*"(\d+)\.(\d+)/.exec(manifest)?.slice(1).map(Number) ?? [];
+  return { major, minor };
 }

@@ -2,9 +2,9 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { UserFacingError } from "../core/base/errors";
 import type { Schema } from "../core/model/services";
-import type { Clone } from "../repository/clone";
 import { parseJson } from "../system/json-file";
-import type { History, Migration } from "./protocol";
+import { installedPrisma, type ServiceContext } from "./context";
+import { splitsScripts, type History, type Migration } from "./protocol";
 
 const Journal = z.object({ entries: z.array(z.object({ tag: z.string(), when: z.number() })) });
 
@@ -21,7 +21,9 @@ export interface StoredHistory extends History {
   ignored: string[];
 }
 
-export async function readHistory(clone: Clone, treeish: string, schema: Schema): Promise<StoredHistory> {
+export async function readHistory(context: ServiceContext, schema: Schema): Promise<StoredHistory> {
+  const { clone } = context.workspace;
+  const treeish = context.snapshot.tree;
   const { tool, ledger, migrations: folder } = schema;
   const paths = [...(await clone.listFiles(treeish)).keys()].filter((path) => path.startsWith(`${folder}/`));
   const scripts = paths.filter((path) => path.endsWith(".sql"));
@@ -47,6 +49,7 @@ export async function readHistory(clone: Clone, treeish: string, schema: Schema)
   return {
     tool,
     ledger,
+    splits: tool === "prisma" && splitsScripts(installedPrisma(context, schema)),
     migrations: listed
       .filter(({ path }) => texts.has(path))
       .map((each) => ({ ...each, sql: String(texts.get(each.path)) })),

@@ -12,8 +12,13 @@ export interface Migration {
 export interface History {
   tool: Schema["tool"];
   ledger?: Schema["ledger"];
+  /** Whether the tool sends a script's statements one by one, and so outside a transaction. */
+  splits?: boolean;
   migrations: Migration[];
 }
+
+export const splitsScripts = ({ major, minor }: { major: number; minor: number }): boolean =>
+  major > 7 || (major === 7 && minor >= 4);
 
 export interface SchemaFile {
   path: string;

@@ -5,12 +5,13 @@ import type { DatabaseNeed, Schema } from "../core/model/services";
 import { removeFolder } from "../workspace/remove-folder";
 import { optionsFor } from "./command-options";
 import { mainSchemaOf, type ServiceContext } from "./context";
+import { UnreadableSchema } from "./drizzle-kit";
 import { readHistory } from "./history";
 import { findPostgres } from "./installed-servers";
 import type { JobResult } from "./job-result";
 import { JobCrashed, runJob } from "./launch";
 import type { History, MigrateJob, Stored } from "./protocol";
-import { targetOf, UnreadableSchema } from "./target";
+import { targetOf } from "./target";
 import { storedOnce } from "./template-store";
 
 const SCRIPT_TIMEOUT_MS = 5 * 60_000;
@@ -29,7 +30,7 @@ type Identity = Pick<DatabaseNeed, "kind" | "user" | "name" | "schema">;
 /** The project's database as the snapshot's tree would have it. It is made once for each set of migrations. */
 export async function templateOf(context: ServiceContext, need: DatabaseNeed): Promise<Template> {
   const schema = await mainSchemaOf(context);
-  const history = schema && (await readHistory(context.workspace.clone, context.snapshot.tree, schema));
+  const history = schema && (await readHistory(context, schema));
   let empty: Stored | null = null;
   try {
     empty = await emptyDatabase(context, need);
@@ -80,7 +81,7 @@ export async function migrated(
   history: History,
 ): Promise<Template & { stored: Stored }> {
   const migrations = history.migrations.map(({ name, sql, when }) => ({ name, sql, when }));
-  const job = { history: { tool: history.tool, ledger: history.ledger, migrations } };
+  const job = { history: { tool: history.tool, ledger: history.ledger, splits: history.splits, migrations } };
   const made = await byJob(context, empty, [job], () => Promise.resolve(job));
   return { ...made, madeBy: { migrations: migrations.length } };
 }

@@ -8,6 +8,7 @@ import type { JobResult, MigrationFailure } from "../../services/job-result";
 import { emptyDatabase, isForMigrating, migrated, templateOf } from "../../services/templates";
 import type { Baseline } from "../baseline-cache";
 import { failed, notRun, passed, preexisting, type Outcome } from "../outcome";
+import { firstLines } from "../output";
 import { isWithin } from "../paths";
 import type { TreeUnderTest } from "../tree-under-test";
 import { describeFailure, remedyFor, type DatabaseRecord } from "./on-base";
@@ -27,6 +28,8 @@ interface Touched {
   file: string;
 }
 
+const MOST_DIFFERENCES = 10;
+const LINES_IN_MESSAGE = 4;
 const OWN_CHECK = `give a check named ${NAME}, on the project's page or in holdpoint.json`;
 
 /** What runs the check, or null if the change bears on no schema or the project has a check of its own. */
@@ -35,9 +38,10 @@ export async function migrationsCheck(
   baseline: Baseline,
 ): Promise<(() => Promise<MigrationsResult>) | null> {
   const { context, snapshot, touchedPaths } = underTest;
-  const { checks, database } = snapshot.profile;
+  const { checks, database, elsewhere } = snapshot.profile;
+  const isDeclared = elsewhere?.includes(NAME);
   if (NAME in checks) return null;
-  const script = database?.migrate && touchedPaths.find(isForMigrating);
+  const script = !isDeclared && database?.migrate && touchedPaths.find(isForMigrating);
   if (script)
     return () =>
       checkByMaking(underTest, baseline.database, script, "The project's script migrates an empty database.");
@@ -51,6 +55,7 @@ export async function migrationsCheck(
     if (file) touched.push({ schema, before, file });
   }
   if (touched.length === 0) return null;
+  if (isDeclared) return () => Promise.resolve(only(notRun(NAME, "Not checked here, as the project has declared.")));
   return async () => {
     underTest.announce("Checking the migrations");
     const main = await mainSchemaOf(onBase);
@@ -100,9 +105,9 @@ async function checkSchema(
   { schema, before, file, kind }: Touched & { kind: DatabaseKind },
   record: DatabaseRecord | undefined,
 ): Promise<MigrationsResult> {
-  const { context, snapshot, workspace } = underTest;
-  const history = await readHistory(workspace.clone, snapshot.tree, schema);
-  const old = before?.kind === kind ? await readHistory(workspace.clone, snapshot.base, before) : null;
+  const { context, snapshot } = underTest;
+  const history = await readHistory(context, schema);
+  const old = before?.kind === kind ? await readHistory(onBase, before) : null;
   const misplaced = whyMisplaced(history, old);
   if (misplaced) return only(misplaced);
   if (history.migrations.length === 0 && !old?.migrations.length)
@@ -218,24 +223,31 @@ function mismatch(
 ): Outcome {
   const sql = result.missingSql.split("\n").filter((line) => line.trim() && !line.startsWith("--"));
   const details = [
-    ...differences,
+    ...firstLines(differences, MOST_DIFFERENCES),
     ...(altered.length > 0
       ? [`Databases have run ${listSome(altered, 2)} already, and won't again: leave old migrations as they were.`]
       : []),
     `Correct your migration, or add one with \`${GENERATING[tool]}\`.`,
-    ...(sql.length > 0 ? [`This SQL is missing${isDrifted ? ", part of it on the base too" : ""}:`, ...sql] : []),
+    ...(sql.length > 0
+      ? [
+          `${tool === "prisma" ? "This SQL is missing" : "That migration would be"}${isDrifted ? ", in part for the base's sake" : ""}:`,
+          ...sql,
+        ]
+      : []),
   ];
   const message = `After the migrations, ${where} doesn't match the schema.`;
-  return failed(NAME, message, { stage: "types", identities: differences, details }, details.join("\n"));
+  return fault(message, details, differences);
 }
 
 /** It runs between the types and the tests, and like the types its failure hides the tests'. */
-function fault(message: string, details: string[]): Outcome {
+function fault(heading: string, lines: string[], identities = [`${heading} ${lines[0] ?? ""}`]): Outcome {
+  // A verdict has only the message, so the cause begins there.
+  const message = [heading, ...lines.slice(0, LINES_IN_MESSAGE)].join("\n");
   return failed(
     NAME,
     message,
-    { stage: "types", identities: [`${message} ${details[0] ?? ""}`], details },
-    details.join("\n"),
+    { stage: "types", identities, details: lines.slice(LINES_IN_MESSAGE) },
+    lines.join("\n"),
   );
 }
 

@@ -28,11 +28,11 @@ export type DatabaseRecord = z.infer<typeof DatabaseRecord>;
 /** The workspace must hold the base, prepared. */
 export async function recordDatabase(context: GateContext, need: DatabaseNeed): Promise<DatabaseRecord> {
   const started = awakeNow();
-  const { workspace, snapshot } = context;
+  const { snapshot } = context;
   const template = await templateOf(context, need);
   const { stored, failure } = template;
   const schema = await mainSchemaOf(context);
-  const history = schema && (await readHistory(workspace.clone, snapshot.base, schema));
+  const history = schema && (await readHistory(context, schema));
   const compared =
     stored && !failure && schema && history?.migrations.length && !(MIGRATIONS_CHECK in snapshot.profile.checks)
       ? await migrateAndCompare(context, stored, history, schema)

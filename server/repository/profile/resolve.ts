@@ -1,5 +1,6 @@
 import { UserFacingError } from "../../core/base/errors";
 import type { Profile, ProfileOverrides } from "../../core/model/profile";
+import { MIGRATIONS_CHECK } from "../../core/model/services";
 import type { Clone } from "../clone";
 import { detectFormat } from "./detect-format";
 import { detectPrepare } from "./detect-prepare";
@@ -59,6 +60,7 @@ export function resolveProfile(
       checks.set(requireFreeName(name), expand(command));
     // To turn the tests off is to say that they are not for here.
     const elsewhere = [...declared, ...(chosen("test")?.length === 0 ? ["test"] : [])];
+    if (checks.get(MIGRATIONS_CHECK)?.length === 0) elsewhere.push(MIGRATIONS_CHECK);
     return {
       root,
       packageManager: await detectPackageManager(clone, commit, packages, overrides.packageManager),

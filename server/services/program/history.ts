@@ -20,7 +20,8 @@ export async function applyHistory(database: Connection, history: History): Prom
   const pending = history.migrations.filter(ledger.lacks);
   for (const migration of pending) {
     try {
-      if (history.tool === "prisma") await database.script(migration.sql.replace(/^\uFEFF/, ""));
+      if (history.tool === "prisma")
+        await applyAsPrisma(database, migration.sql.replace(/^\uFEFF/, ""), history.splits);
       else await applyAsDrizzle(database, migration.sql);
     } catch (error) {
       await database.script("ROLLBACK").catch(() => undefined);
@@ -29,6 +30,20 @@ export async function applyHistory(database: Connection, history: History): Prom
     await ledger.record(migration);
   }
   return pending.map(({ name }) => name);
+}
+
+const STATEMENT = /(?:--.*|\/\*[^]*?\*\/|'[^']*'|"[^"]*"|(\$\w*\$)[^]*?\1|[^;])+/g;
+/** PostgreSQL's codes for a statement that no transaction may hold, and for an enum's value that is not committed yet. */
+const NEEDS_COMMITS = ["25001", "55P04"];
+
+async function applyAsPrisma(database: Connection, sql: string, splits = false): Promise<void> {
+  try {
+    await database.script(sql);
+  } catch (error) {
+    if (!splits || !NEEDS_COMMITS.includes((error as { code?: string }).code ?? "")) throw error;
+    await database.script("ROLLBACK");
+    for (const [statement] of sql.matchAll(STATEMENT)) await database.script(statement);
+  }
 }
 
 async function applyAsDrizzle(database: Connection, sql: string): Promise<void> {

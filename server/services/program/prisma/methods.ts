@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
-import type { Migration, SchemaFile } from "../../protocol";
+import { splitsScripts, type Migration, type SchemaFile } from "../../protocol";
 import { kindOf, quoted, schemaIn, using } from "../connection";
 import { applyHistory, checksumOf, prismaLedger } from "../history";
 import { withShadow } from "../shadow";
@@ -21,10 +21,10 @@ export function urlOfSchema(files: readonly SchemaFile[], folder: string): strin
 }
 
 /** The version of the command line that has started the engine, in the project's folder. */
-function prismaVersion(): { major: number; sendsContents: boolean } {
+function prismaVersion(): { major: number; minor: number } {
   const { version } = createRequire(resolve("index.js"))("prisma/package.json") as { version: string };
   const [major = 0, minor = 0] = version.split(".").map(Number);
-  return { major, sendsContents: major > 6 || (major === 6 && minor >= 6) };
+  return { major, minor };
 }
 
 /** The schema engine's methods. Whatever compares schemas is Prisma's own code. What keeps the books is not. */
@@ -200,7 +200,7 @@ export class Methods {
 
   private async diff({ from, to, script, exitCode }: Params): Promise<object> {
     const { diff } = await wasm();
-    const { major, sendsContents } = prismaVersion();
+    const { major } = prismaVersion();
     const filesOf = ({ files, schema }: Source): SchemaFile[] => files ?? (schema ? readSchemaAt(schema) : []);
     const sideOf = (source: Source): Side =>
       source.tag === "schemaDatamodel" ? filesOf(source) : source.tag === "empty" ? "empty" : "database";
@@ -231,8 +231,8 @@ export class Methods {
       diff(url, sideOf(from), target, { script: script === true, major }),
     );
     const stdout = found ? `${found}\n` : script ? `${EMPTY_MIGRATION}\n` : "No difference detected.\n";
-    if (!sendsContents) this.print(stdout);
-    return { exitCode: exitCode && found ? 2 : 0, stdout };
+    this.print(stdout);
+    return { exitCode: exitCode && found ? 2 : 0 };
   }
 }
 
@@ -251,5 +251,7 @@ async function lostInRebuilds(url: string, sql: string): Promise<string> {
 }
 
 function apply(url: string, migrations: Migration[]): Promise<string[]> {
-  return using(url, (database) => applyHistory(database, { tool: "prisma", migrations }));
+  return using(url, (database) =>
+    applyHistory(database, { tool: "prisma", splits: splitsScripts(prismaVersion()), migrations }),
+  );
 }

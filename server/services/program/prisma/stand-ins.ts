@@ -1,13 +1,14 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
+
+const word = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** Writes what takes the place of Prisma's native engines for one command, and gives the variables that name it. */
 export function standInFor(engines: readonly string[], location: string, scratch: string): Record<string, string> {
   const variables: Record<string, string> = {};
   const program = JSON.stringify(location);
   for (const name of engines.filter((each) => each.endsWith("_BINARY") && process.env[each])) {
-    const word = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
     variables[name] = join(scratch, "schema-engine");
     writeFileSync(
       variables[name],
@@ -21,9 +22,26 @@ export function standInFor(engines: readonly string[], location: string, scratch
     writeFileSync(preload, preloadSource(JSON.stringify(library), program));
     // Prisma 4 would speak GraphQL to its engine.
     variables.PRISMA_ENGINE_PROTOCOL = "json";
-    variables.NODE_OPTIONS = `--require ${JSON.stringify(preload)} ${process.env.NODE_OPTIONS ?? ""}`.trim();
+    const option = `--require ${JSON.stringify(preload)}`;
+    variables.NODE_OPTIONS = `${option} ${process.env.NODE_OPTIONS ?? ""}`.trim();
+    variables.PATH = withNodeKeeping(option, join(scratch, "bin"));
   }
   return variables;
+}
+
+/** Scripts often set NODE_OPTIONS outright. This gives a PATH whose `node` puts the option back. */
+function withNodeKeeping(option: string, folder: string): string {
+  const path = process.env.PATH ?? "";
+  const node = path
+    .split(delimiter)
+    .map((each) => join(each, "node"))
+    .find((each) => each.startsWith("/") && existsSync(each));
+  const restore = `case "$NODE_OPTIONS" in *${word(option)}*) ;; *) export NODE_OPTIONS=${word(option)}" $NODE_OPTIONS" ;; esac`;
+  mkdirSync(folder);
+  writeFileSync(join(folder, "node"), `#!/bin/sh\n${restore}\nexec ${word(node ?? process.execPath)} "$@"\n`, {
+    mode: 0o755,
+  });
+  return folder + delimiter + path;
 }
 
 /** A client opens its engine with `process.dlopen`. That can't wait, but every method of the engine can. */
