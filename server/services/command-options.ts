@@ -36,13 +36,12 @@ export async function optionsFor(
   );
   const within = settingWords({ ...examples, ...Object.fromEntries(unused) });
 
-  const redis = source && profile.redis && !isOwn(profile.redis) ? findRedis(machine) : null;
   const prisma = (await schemasOf(context)).find(({ tool }) => tool === "prisma");
   const isContained = machine.sandbox.problem === null;
+  const redis = source && profile.redis && !isOwn(profile.redis) ? findRedis(machine) : null;
   const file = need?.file && join(workspace.root, need.file);
   const job: RunJob = {
     isAlone: isContained && process.platform === "linux" && !given.network,
-    mayListen: !isContained || process.platform === "linux" || given.network === true,
     // A set-up command may start a server of its own on the project's port.
     ownPorts: !profile.setUp?.length,
     database: need && source?.from ? { need: { ...need, file }, from: source.from, saveTo: source.saveTo } : undefined,

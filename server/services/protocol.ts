@@ -63,8 +63,6 @@ export interface MigrateJob {
 export interface RunJob {
   /** Whether no other program shares the command's loopback and its memory-backed folder. */
   isAlone: boolean;
-  /** Seatbelt lets a command listen on a Unix socket, but on no port. */
-  mayListen: boolean;
   /** Whether a command that is alone gets the ports that the project names. */
   ownPorts: boolean;
   /** `file` is absolute here. */

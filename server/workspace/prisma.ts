@@ -28,7 +28,7 @@ exit 1
  */
 export function prismaEngines({ home, env, sandbox }: Machine): { env: Record<string, string>; mounts: Mount[] } {
   const engines = ENGINES.flatMap((name): [string, string][] => {
-    const path = variable(env, name) ?? (sandbox.problem ? null : standIn(home));
+    const path = variable(env, name) ?? (sandbox.problem ? null : standIn(home, name));
     return path ? [[name, path]] : [];
   });
   const paths = new Set(engines.map(([, path]) => path));
@@ -45,8 +45,9 @@ export function standInEngines({ env, sandbox }: Machine): string[] {
   return sandbox.problem ? [] : [...MIGRATING, QUERYING].filter((name) => !variable(env, name));
 }
 
-function standIn(home: string): string {
-  const path = join(home, "tools", "no-prisma-engine");
+function standIn(home: string, name: string): string {
+  // Prisma 4 takes a library only by this ending.
+  const path = join(home, "tools", name === QUERYING ? "no-prisma-engine.node" : "no-prisma-engine");
   if (!existsSync(path)) {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     writeFileAtomic.sync(path, STAND_IN, { mode: 0o755 });

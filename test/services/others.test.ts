@@ -69,6 +69,14 @@ describe.runIf(canTestContainment())("in a sandbox", () => {
     expect(project.workspace.files.readText("dev.db")).toBeNull();
   });
 
+  test("on SQLite, a table that differs on the base is not excused when it differs in another way", async () => {
+    const project = await open({ ...prismaProject("sqlite"), ...prismaSchema("sqlite", "title String") });
+
+    const { feedback } = await (await project.base()).gate(prismaSchema("sqlite", "title Int"));
+
+    expect(feedback).toMatch(/doesn't match the schema.\nRedefined table `Note` as .*"title" INTEGER NOT NULL/);
+  });
+
   const hasRedis = available(findRedis({ env: process.env }), 'A test needs Redis: "sudo apt install redis-server".');
   test.runIf(hasRedis)("the agent is told of its database, and its commands get that and Redis", async () => {
     const files = {

@@ -132,7 +132,7 @@ describe.runIf(canTestContainment())("Prisma on PostgreSQL", () => {
     const client = `const library = { exports: {} };
       process.dlopen(library, process.env.PRISMA_QUERY_ENGINE_LIBRARY);
       const datamodel = 'datasource db {\\nprovider = "postgres"\\nurl = env("NOTES_URL")\\n}\\nmodel Note {\\nid Int @id\\n}';
-      const engine = new library.exports.QueryEngine({ datamodel, configDir: process.cwd(), logLevel: "error" }, () => {});
+      const engine = new library.exports.QueryEngine({ datamodel, configDir: process.cwd(), logLevel: "error", engineProtocol: "json" }, () => {});
       const query = { arguments: { data: { id: 7 } }, selection: { $scalars: true } };
       const create = () => engine.query(JSON.stringify({ modelName: "Note", action: "createOne", query }), "{}");
       await engine.connect("{}");

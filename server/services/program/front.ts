@@ -7,14 +7,10 @@ import { CANCEL_REQUEST, fatal, message, readMessage, readStartup } from "./wire
 type Greeting = (client: Socket) => Promise<Buffer | null>;
 
 /**
- * Listens on a port or a socket, and passes each client on to a server. So a command that never connects need not wait
+ * Listens on a port, and passes each client on to a server. So a command that never connects need not wait
  * for one to start. Gives the port.
  */
-export async function listenFor(
-  where: number | string,
-  start: () => Promise<Server>,
-  greet?: Greeting,
-): Promise<number> {
+export async function listenFor(wanted: number, start: () => Promise<Server>, greet?: Greeting): Promise<number> {
   const passOn = async (client: Socket): Promise<void> => {
     const first = greet ? await greet(client) : Buffer.of();
     if (!first) return void client.end();
@@ -31,8 +27,7 @@ export async function listenFor(
     });
   };
   const front = createServer({ noDelay: true }, accept);
-  await once(typeof where === "string" ? front.listen(where) : front.listen(where, "127.0.0.1"), "listening");
-  if (typeof where === "string") return 0;
+  await once(front.listen(wanted, "127.0.0.1"), "listening");
   const { port } = front.address() as AddressInfo;
   // "localhost" may mean this address first, on a machine that has it.
   createServer({ noDelay: true }, accept)

@@ -70,10 +70,8 @@ async function compareWith(
   if ("prisma" in target) {
     const { differencesFrom, missingSql } = await import("./prisma/wasm-engine");
     const differences = await differencesFrom(url, target.prisma, target.major);
-    return {
-      differences,
-      missingSql: differences.length > 0 ? await missingSql(url, target.prisma, target.major) : "",
-    };
+    const sql = differences.length > 0 ? await missingSql(url, target.prisma, target.major) : "";
+    return { differences: differences.map((each) => withNewShape(each, sql)), missingSql: sql };
   }
   const ledger = history.ledger?.table ?? "__drizzle_migrations";
   const [actual, extensions] = await using(
@@ -98,4 +96,11 @@ async function compareWith(
     differences: differencesBetween(actual, wanted, (name) => newest.some(({ sql }) => sql.includes(name))),
     missingSql: "",
   };
+}
+
+/** Of most differences in SQLite, Prisma says only "Redefined table", which would let the base's excuse any other. */
+function withNewShape(difference: string, sql: string): string {
+  const table = /^Redefined table `(.+)`$/.exec(difference)?.[1];
+  const columns = table && sql.split(`CREATE TABLE "new_${table}" (`)[1]?.split("\n);")[0];
+  return columns ? `${difference} as (${columns.trim().replace(/\s+/g, " ")})` : difference;
 }

@@ -9,7 +9,7 @@ const SETTINGS = [
   ...["listen_addresses=", "port=5432", "jit=off", "timezone=UTC", "dynamic_shared_memory_type=mmap"],
 ];
 
-export const socketIn = (folder: string): string => join(folder, ".s.PGSQL.5432");
+const socketIn = (folder: string): string => join(folder, ".s.PGSQL.5432");
 
 export async function createCluster(stored: Stored): Promise<void> {
   const { postgres, user, name } = stored;

@@ -8,7 +8,7 @@ import type { AddressPart } from "../../core/model/services";
 import type { RunJob } from "../protocol";
 import { writeEnvFile } from "./env-file";
 import { askingFor, listenFor } from "./front";
-import { socketIn, startPostgres } from "./postgres";
+import { startPostgres } from "./postgres";
 import { standInFor } from "./prisma/stand-ins";
 import { makeScratch, SQLITE_FILE } from "./scratch";
 import { copyContents, startServer, type Server } from "./server";
@@ -23,7 +23,7 @@ interface Service {
 export async function run(job: RunJob, [program = "", ...args]: string[], location: string): Promise<void> {
   const scratch = makeScratch(job.isAlone);
   const { database, redis } = job;
-  const services = await Promise.all([
+  const services = await startedOf([
     ...(database
       ? [database.need.kind === "sqlite" ? sqlite(database, scratch) : postgres(job, database, scratch)]
       : []),
@@ -41,6 +41,14 @@ export async function run(job: RunJob, [program = "", ...args]: string[], locati
   for (const service of services) await service.end(code === 0);
   if (!job.isAlone) rmSync(scratch, { recursive: true, force: true });
   process.exit(code ?? 128 + constants.signals[signal]);
+}
+
+/** A sandbox may forbid listening. A command that needs no service should still run. */
+async function startedOf(starting: Promise<Service>[]): Promise<Service[]> {
+  const results = await Promise.allSettled(starting);
+  for (const result of results)
+    if (result.status === "rejected") console.error(`Holdpoint could not start a service. ${String(result.reason)}`);
+  return results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
 }
 
 /** Zero is any that is free. */
@@ -82,16 +90,19 @@ async function postgres(
   let server: Promise<Server> | undefined;
   const start = (): Promise<Server> => (server ??= startPostgres(from, scratch));
   const password = job.isAlone ? "postgres" : randomBytes(16).toString("hex");
-  const sockets = join(scratch, "s");
-  mkdirSync(sockets);
-  const where = job.mayListen ? portFor(job, need) : socketIn(sockets);
-  const port = (await listenFor(where, start, job.isAlone ? undefined : askingFor(password))) || 5432;
-  const { user, name } = need;
-  const parameters = [...(job.mayListen ? [] : [`host=${sockets}`]), ...(need.schema ? [`schema=${need.schema}`] : [])];
+  const port = await listenFor(portFor(job, need), start, job.isAlone ? undefined : askingFor(password));
+  const { user, name, schema } = need;
   const urlOf = (database: string): string =>
-    `postgresql://${user}:${password}@localhost:${port}/${database}${parameters.length > 0 ? "?" : ""}${parameters.join("&")}`;
-  const host = job.mayListen ? "localhost" : sockets;
-  const address = { url: urlOf(name), shadow: urlOf("template1"), host, port: String(port), user, password, name };
+    `postgresql://${user}:${password}@localhost:${port}/${database}${schema ? `?schema=${schema}` : ""}`;
+  const address = {
+    url: urlOf(name),
+    shadow: urlOf("template1"),
+    host: "localhost",
+    port: String(port),
+    user,
+    password,
+    name,
+  };
   return {
     variables: valuesOf(need.variables, address),
     async end(keep) {

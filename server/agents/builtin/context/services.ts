@@ -2,6 +2,10 @@ import { listSome } from "../../../core/base/text";
 import type { Profile } from "../../../core/model/profile";
 import { DATABASE_LABELS, GENERATING } from "../../../core/model/services";
 
+const ANSWERING =
+  "If drizzle-kit asks whether something was renamed, answer through a terminal. This picks its second choice: " +
+  `(sleep 8; printf '\\e[B'; sleep 1; printf '\\r'; sleep 3) | script -qc '${GENERATING.drizzle}' /dev/null`;
+
 /** What the agent is told of the database that its commands get. */
 export function describeDatabase({ database }: Profile): string[] {
   if (!database) return [];
@@ -15,5 +19,6 @@ export function describeDatabase({ database }: Profile): string[] {
           `If the project keeps migrations, a change to the schema needs one. Make it with \`${GENERATING[tool]}\`${owner === "." ? "" : ` in ${owner}`}.`,
         ]
       : []),
+    ...(tool === "drizzle" ? [ANSWERING] : []),
   ];
 }

@@ -9,6 +9,7 @@ interface Options {
   datamodel: string;
   configDir: string;
   env?: Record<string, string | undefined>;
+  engineProtocol?: string;
   datasourceOverrides?: Record<string, string>;
 }
 
@@ -28,13 +29,16 @@ const started = new WeakSet<Bindings>();
  * The last of Prisma 6 serves every client since 4.11. A project that brings a driver adapter gets its own version's.
  */
 export async function openQueryEngine(options: Options, log: unknown, ownAdapter: unknown): Promise<Call> {
+  if (options.engineProtocol !== "json")
+    throw new Error("Before 4.11, Prisma can query only through its native Query Engine.");
   const written = /provider\s*=\s*"(\w+)"/.exec(DATASOURCE.exec(options.datamodel)?.[0] ?? "")?.[1] ?? "";
   const provider = written === "postgres" ? "postgresql" : written;
   const require = createRequire(import.meta.url);
   const manifest = require.resolve("@prisma/client/package.json", { paths: [options.configDir, process.cwd()] });
   if (ownAdapter) {
     const stem = join(dirname(manifest), "runtime", `query_engine_bg.${provider}`);
-    if (!existsSync(`${stem}.js`)) throw new Error("This version of Prisma needs its native Query Engine.");
+    if (!existsSync(`${stem}.js`))
+      throw new Error("With an adapter, this version of Prisma needs its native Query Engine.");
     const bytes = (): Buffer =>
       existsSync(`${stem}.wasm`)
         ? readFileSync(`${stem}.wasm`)

@@ -44,7 +44,10 @@ function withNodeKeeping(option: string, folder: string): string {
   return folder + delimiter + path;
 }
 
-/** A client opens its engine with `process.dlopen`. That can't wait, but every method of the engine can. */
+/**
+ * A client opens its engine with `process.dlopen`. That can't wait, but every method of the engine can. Before 4.11, the
+ * command line has the same library read a schema, and 4.11's own reader does that here.
+ */
 function preloadSource(library: string, program: string): string {
   return `
 const { dlopen } = process;
@@ -58,7 +61,13 @@ class QueryEngine {
 }
 process.dlopen = function (module, path, ...flags) {
   if (path !== ${library}) return dlopen.call(this, module, path, ...flags);
-  module.exports = { QueryEngine, version: () => ({ commit: "wasm", version: "wasm" }) };
+  const reader = () => require("module").createRequire(${program})("@prisma/prisma-fmt-wasm");
+  module.exports = {
+    QueryEngine,
+    version: () => ({ commit: "wasm", version: "wasm" }),
+    dmmf: async (prismaSchema) => reader().get_dmmf(JSON.stringify({ prismaSchema })),
+    getConfig: async ({ datamodel, ...rest }) => JSON.parse(reader().get_config(JSON.stringify({ prismaSchema: datamodel, ...rest }))),
+  };
 };
 `;
 }

@@ -64,7 +64,8 @@ export async function diff(
   };
   const params = { from: target(from), to: target(to), script, exitCode: true, filters: NO_FILTERS };
   const { exitCode, stdout } = await withEngine(url, files, (engine) => engine.diff(params));
-  const text = exitCode === 0 ? "" : (stdout ?? "");
+  // The engine's summary has a stray bracket on the line after a new primary key.
+  const text = exitCode === 0 ? "" : script ? (stdout ?? "") : (stdout ?? "").replace(/^\)\n?/gm, "");
   return (major < 6 ? (script ? withOldJoinTables(text) : withoutJoinTableKeys(text)) : text).trim();
 }
 
@@ -94,7 +95,12 @@ function withOldJoinTables(sql: string): string {
 }
 
 function withoutJoinTableKeys(summary: string): string {
-  return summary
-    .replace(/^ +\[.\] (Added primary key|Removed unique index) on columns \(A, B\)\n?/gm, "")
-    .replace(/^\[\*\] Changed the `_[^`]*` table\n?(?![ \n]* \[)(?!\n? )/gm, "");
+  const blocks = summary.split(/\n(?=\[)/).flatMap((block) => {
+    if (!block.startsWith("[*] Changed the `_")) return block;
+    const rest = block
+      .split("\n")
+      .filter((line) => !/(Added primary key|Removed unique index) on columns \(A, B\)/.test(line));
+    return rest.filter(Boolean).length > 1 ? rest.join("\n") : [];
+  });
+  return blocks.join("\n");
 }
