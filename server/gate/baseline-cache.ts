@@ -32,6 +32,8 @@ export const Baseline = z.object({
   rewritten: z.array(z.string()),
   /** The install scripts that failed. */
   scriptFailures: z.array(ScriptFailure),
+  /** The hosts that install scripts asked for in vain. */
+  refusedHosts: z.array(z.string()).optional(),
   /** What the package manager said of a lockfile that it would not install as it is. */
   lockfileRefusal: z.string().nullable(),
   /** Why comparing a change with this base would prove little, or null. */

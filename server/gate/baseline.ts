@@ -78,6 +78,8 @@ async function measure(context: GateContext, whole: boolean): Promise<Baseline> 
   underTest.announce("Setting up the base");
   workspace.prepared = null;
   await underTest.load();
+  const { refused: refusedHosts } = workspace.installation.scriptResults;
+  if (refusedHosts.length > 0) underTest.announce(`Install scripts were refused ${refusedHosts.join(", ")}`);
 
   const prepare: CommandRecord[] = [];
   const failedPrepares: string[] = [];
@@ -100,6 +102,7 @@ async function measure(context: GateContext, whole: boolean): Promise<Baseline> 
     prepare,
     regenerated,
     scriptFailures,
+    refusedHosts,
     lockfileRefusal,
   };
   const begin = (stage: string, progress: string): void => {
@@ -229,6 +232,7 @@ export function describeBaseline(baseline: Baseline): string {
     ...(scriptFailures.length > 0
       ? [`an install script fails (${listSome(scriptFailures.map(({ name }) => name))})`]
       : []),
+    ...(baseline.refusedHosts?.length ? [`its install scripts were refused ${baseline.refusedHosts.join(", ")}`] : []),
     ...(lockfileRefusal ? ["its lockfile doesn't match its manifests, so other versions may be installed"] : []),
     ...(unfit ? ["its checks prove little, which a person has accepted"] : []),
     ...(red.length > 0 ? [`it fails ${listSome(red)}`] : []),

@@ -32,7 +32,10 @@ export async function findLostTests(underTest: TreeUnderTest, tallies: readonly 
       .filter(({ kind }) => kind === "fault")
       .map(({ file }) => file),
   );
-  const missing = removed.filter(({ file }) => !broken.has(file));
+  // A fault of no one file, such as a server's that doesn't start, keeps whole files from running.
+  const isStopped = (file: string | null): boolean =>
+    broken.has(null) && underTest.files.has(file ?? "") && !after.some((result) => result.file === file);
+  const missing = removed.filter(({ file }) => !broken.has(file) && !isStopped(file));
 
   const involved = missing.length > 0 ? [...missing, ...added].flatMap(({ file }) => file ?? []) : [];
   const declared = await readDeclarations(underTest, involved);

@@ -25,7 +25,7 @@ const Provided = z.object({
   /** What the folder's links and scripts lead to. */
   paths: z.array(z.string()),
   found: z.array(z.string()),
-  missing: z.array(z.string()),
+  missing: z.array(z.object({ name: z.string(), why: z.string() })),
 });
 type Provided = z.infer<typeof Provided>;
 
@@ -65,7 +65,7 @@ export class Browsers {
       async () => this.recall(key) ?? (await this.provide(key, needs, profile, signal)),
       ({ found, missing }) => ({
         passed: missing.length === 0 || !needs.mayDownload,
-        found: [...new Set([...found, ...missing])].join(". ") || "Playwright is not installed",
+        found: [...new Set([...found, ...describeMissing(missing)])].join(". ") || "Playwright is not installed",
       }),
     );
   }
@@ -94,9 +94,7 @@ export class Browsers {
           for (const program of programs[index]) await this.place(name, program, download, provided, signal);
         } catch (error) {
           if (!(error instanceof NoBrowser)) throw error;
-          provided.missing.push(
-            `No ${name}, since ${error.message}: run \`npx playwright install ${name}\` in your checkout`,
-          );
+          provided.missing.push({ name, why: error.message });
         }
       }
     }
@@ -135,10 +133,17 @@ export class Browsers {
       return;
     }
 
-    if (!download) throw new NoBrowser("no check is known to need it");
+    if (!download) throw new NoBrowser("no check is known to need one");
     const downloaded = await download();
     if (!isWholeIn(downloaded) || !isReal(join(downloaded, build), "folder"))
-      throw new NoBrowser("its download lacks the program");
+      throw new NoBrowser("the download lacks the program");
     await link(downloaded, "downloaded");
   }
+}
+
+function describeMissing(missing: Provided["missing"]): string[] {
+  return [...new Set(missing.map(({ why }) => why))].map((why) => {
+    const names = [...new Set(missing.flatMap((each) => (each.why === why ? each.name : [])))];
+    return `No ${names.join(" or ")}, since ${why}: run \`npx playwright install ${names.join(" ")}\` in your checkout`;
+  });
 }

@@ -8,8 +8,16 @@ import type { Machine } from "../machine";
 const CHROMIUMS = ["chromium", "chromium-browser", "google-chrome-stable", "google-chrome"];
 const HEADLESS_SHELLS = ["chromium-headless-shell", "chrome-headless-shell"];
 
+/** Playwright picks a build by this file. */
+export const OS_RELEASE = "/etc/os-release";
 /** What browsers read beyond the system's programs, and where Playwright looks for a `channel`. */
-export const BROWSER_FILES = ["/etc/fonts", "/etc/chromium.d", "/opt/google/chrome", "/opt/microsoft/msedge"];
+export const BROWSER_FILES = [
+  OS_RELEASE,
+  "/etc/fonts",
+  "/etc/chromium.d",
+  "/opt/google/chrome",
+  "/opt/microsoft/msedge",
+];
 
 /** A program of the machine's that can take the place of Playwright's own build. */
 export interface StandIn {

@@ -12,6 +12,7 @@ import { reachOf, type NodeBuild } from "../node/build";
 import { downloadHosts, downloadSettings } from "../scripts/download-settings";
 import { fingerprintOf } from "../scripts/scripted-packages";
 import type { BrowserName } from "./needs";
+import { OS_RELEASE } from "./on-machine";
 
 const USUAL_HOSTS = [
   "cdn.playwright.dev",
@@ -34,7 +35,7 @@ const PROBE = `
   Promise.all(names.map(programsOf)).then((programs) => console.log(JSON.stringify(programs)));`;
 
 /** It comes from a package's code, and this process makes files there. */
-const Program = z.string().regex(/^[\w-]+(\/\w[\w .-]*)+$/);
+const Program = z.string().regex(/^\w[\w.-]*(\/\w[\w .-]*)+$/);
 
 /** Its message says why, as a clause. */
 export class NoBrowser extends Error {}
@@ -77,7 +78,7 @@ export class Playwright {
           { timeoutMs: DOWNLOAD_TIMEOUT_MS },
         );
         if (result.exitCode !== 0)
-          throw new NoBrowser(`its download failed (${whyFailed(result, [...egress.refused])})`);
+          throw new NoBrowser(`the download failed (${whyFailed(result, [...egress.refused])})`);
       });
     });
     return folder;
@@ -90,7 +91,7 @@ export class Playwright {
         ...command,
         cwd: this.folder,
         path,
-        mounts: [{ kind: "read", path: this.folder }, ...mounts, ...command.mounts],
+        mounts: [{ kind: "read", path: this.folder }, { kind: "read", path: OS_RELEASE }, ...mounts, ...command.mounts],
       },
       { signal: this.signal, ...options },
     );

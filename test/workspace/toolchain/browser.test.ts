@@ -73,6 +73,15 @@ describe.runIf(canTestContainment())("a project whose only tests are Playwright'
     expect(await browserNeeds(project.clone, snapshot.tree, snapshot.profile)).toEqual({ names, mayDownload: true });
   });
 
+  test.runIf(FULL_BROWSER)("is told why its server did not start, and of no lost test", async () => {
+    const { feedback, verdict } = await base.gate({
+      "src/page.js": 'throw new Error("no page today");\nexport let page;\n',
+    });
+
+    expect(feedback).toMatch(/Playwright stopped.*no page today/s);
+    expect(kindsOf(verdict)).toEqual([]);
+  });
+
   /** The workspace's Playwright on a machine with no browser on its PATH. */
   async function bareMachine(extra) {
     const { snapshot, workspace } = await base.holding();
@@ -105,7 +114,7 @@ describe.runIf(canTestContainment())("a project whose only tests are Playwright'
 
     expect(await provide()).toMatchObject({
       passed: false,
-      found: expect.stringMatching(/^No chromium, since its download failed/),
+      found: expect.stringMatching(/^No chromium, since the download failed/),
     });
 
     isCutOff = false;

@@ -9,6 +9,7 @@ const MOST_FAILURES_BEFORE_A_PASS = 5;
 module.exports = class HoldpointReporter {
   errors = [];
   failures = [];
+  ofServer = "";
   hasPassed = false;
   hasGivenUp = false;
 
@@ -25,6 +26,10 @@ module.exports = class HoldpointReporter {
 
   onError(error) {
     this.errors.push(error);
+  }
+
+  onStdErr(chunk, test) {
+    if (!test) this.ofServer = (this.ofServer + chunk).slice(-4000);
   }
 
   onTestEnd(test, { status, retry }) {
@@ -64,8 +69,11 @@ module.exports = class HoldpointReporter {
     }
     for (const file of new Set(this.tests?.map(fileOf))) send({ type: "file", file });
     // One file that doesn't load stops them all, so such an error is no one file's.
-    for (const error of this.errors.map(describe))
-      send({ type: "fault", name: `Playwright stopped: ${error.message.split("\n")[0]}`, error });
+    for (const error of this.errors.map(describe)) {
+      const [summary] = error.message.split("\n");
+      if (summary.includes("webServer")) error.message += `\n${whyNotStarted(this.ofServer)}`;
+      send({ type: "fault", name: `Playwright stopped: ${summary}`, error });
+    }
   }
 };
 
@@ -74,6 +82,15 @@ function fileOf(test) {
   const suites = [];
   for (let suite = test.parent; suite; suite = suite.parent) suites.unshift(suite);
   return (suites[2] ?? test).location.file;
+}
+
+/** Playwright's own error says only that the server ended. */
+function whyNotStarted(output) {
+  const lines = stripVTControlCharacters(output).replaceAll("[WebServer] ", "").split("\n");
+  return lines
+    .filter((line) => /\w/.test(line) && !/^\s+at /.test(line))
+    .slice(-10)
+    .join("\n");
 }
 
 function describe(error) {
