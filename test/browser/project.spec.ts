@@ -1,5 +1,7 @@
 import { readFileSync, renameSync } from "node:fs";
+import { createServer } from "node:http";
 import { nodeTests } from "../support/gate";
+import { listen } from "../support/listen";
 import { sandboxWorks } from "../support/machine";
 import { EVERYTHING } from "../support/mcp";
 import { call } from "../support/model-server";
@@ -149,4 +151,28 @@ test("a project follows its repository to a new folder, and lends its tests the 
     location: `${path}-moved`,
     settings: { profile: { elsewhere: ["test:e2e", "mobile/"], network: true, variables: ["GIT_CONFIG_NOSYSTEM"] } },
   });
+});
+
+test("a host that an install script was refused is shown, and one click admits it", async ({ app, page }) => {
+  const mirror = await listen(createServer((_, response) => response.end()));
+  const host = `127.0.0.1:${mirror.port}`;
+  const repository = createRepository({
+    ...QUICK,
+    "package.json": { ...QUICK["package.json"], dependencies: { "needs-download": "1.0.0" } },
+    ".npmrc": `needs_download_binary_host=${mirror.url}/\n`,
+  });
+  const card = region(page, "What the checks find on main");
+
+  await app.show("/settings");
+  await page.getByLabel("Repository folder").fill(repository.path);
+  await button(page, "Add").click();
+  if (!sandboxWorks()) await button(card, "Allow and check").click();
+  await expect(card).toContainText(`An install script failed: needs-download@1.0.0It was refused ${host}`);
+  if (process.env.SCREENSHOTS) await inspect(page, "project-refused-host");
+  await button(card, `Allow ${host}`).click();
+
+  await expect(card).toContainText("Ran needs-download@1.0.0");
+  await expect(page.getByLabel("Download hosts")).toHaveValue(host);
+  if (process.env.SCREENSHOTS) await inspect(page, "project-admitted-host");
+  await mirror.close();
 });
