@@ -46,7 +46,5 @@ export function findRedis({ env }: Pick<Machine, "env">): string | null {
   const found = ["redis-server", "valkey-server"].flatMap(
     (name) => which.sync(name, { path: env.PATH ?? "", nothrow: true, all: true }) ?? [],
   );
-  // The program goes by the name that it is called with, so a link to it is kept where it can be.
-  const callable = found.map((path) => (IN_SIGHT.test(path) ? path : realpathSync(path)));
-  return callable.find((path) => IN_SIGHT.test(realpathSync(path))) ?? null;
+  return found.map((path) => realpathSync(path)).find((path) => IN_SIGHT.test(path)) ?? null;
 }

@@ -138,7 +138,9 @@ async function startRedis(
     password,
   ];
   let server: Promise<Server> | undefined;
-  const start = (): Promise<Server> => (server ??= startServer(argv, socket, /ready to accept connections/i));
+  // One file is several programs, and tells which to be by the name that it is called with.
+  const start = (): Promise<Server> =>
+    (server ??= startServer(argv, socket, /ready to accept connections/i, "redis-server"));
   const port = String(await listenFor(portFor(job, need), start));
   const url = `redis://${password && `default:${password}@`}localhost:${port}`;
   return {

@@ -9,8 +9,13 @@ export interface Server {
 }
 
 /** Starts a program, and waits until it prints `ready`. SIGINT is what makes both PostgreSQL and Redis shut down in order. */
-export async function startServer([program = "", ...args]: string[], socket: string, ready: RegExp): Promise<Server> {
-  const child = spawn(program, args, { stdio: ["ignore", "pipe", "pipe"], cwd: "/", env: serverEnvironment() });
+export async function startServer(
+  [program = "", ...args]: string[],
+  socket: string,
+  ready: RegExp,
+  argv0?: string,
+): Promise<Server> {
+  const child = spawn(program, args, { argv0, stdio: ["ignore", "pipe", "pipe"], cwd: "/", env: serverEnvironment() });
   let log = "";
   const ended = once(child, "exit");
   await new Promise<void>((resolve, reject) => {

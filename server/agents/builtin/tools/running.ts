@@ -121,7 +121,8 @@ export const runCommand = defineTool({
   async run({ command }, { workspace, snapshot, scratch, signal, mostMs }) {
     const timeoutMs = Math.ceil(Math.min(mostMs, COMMAND_TIMEOUT_MINUTES * 60_000));
     const options = { cwd: ".", timeoutMs, tmp: scratch?.folder, signal };
-    const context = mayRunProjectCode(command) && { workspace, snapshot: await snapshot(), signal };
+    const mayUseServices = mayRunProjectCode(command) || /\$|\b(print)?env\b/.test(command);
+    const context = mayUseServices && { workspace, snapshot: await snapshot(), signal };
     const exec = async (more?: ExecOptions): Promise<CommandResult> => {
       const given = { ...options, ...more };
       return workspace.exec(["sh", "-c", IN_SHELL, command], context ? await withServices(context, given) : given);
