@@ -41,6 +41,7 @@ describe.runIf(WHOLE && canTestContainment())("a Next.js, tRPC and Prisma monore
     expect(latest).toMatchObject({ commit: start, failure: null, report: { unfit: null } });
     expect(latest.report.rows).toMatchObject([
       { name: "generate", passed: true, found: "2 commands passed" },
+      { name: "database", passed: true, found: "SQLite with 1 migration" },
       { name: "types", passed: true, found: expect.stringMatching(/^0 errors in \d+ files$/) },
       { name: "tests", passed: true, found: "1 test in 1 file" },
     ]);
