@@ -45,8 +45,13 @@ export async function withEgress<T>(
   const proxy = new Server({
     prepareRequestFunction({ hostname, port, isHttp, request }) {
       const host = hostname.toLowerCase();
-      if (admits({ host, port, path: isHttp ? new URL(request.url ?? "").pathname : null }))
+      const url = isHttp ? new URL(request.url ?? "") : null;
+      if (admits({ host, port, path: url?.pathname ?? null })) {
+        // Some programs name the proxy in this header, and the server goes by it.
+        const at = request.rawHeaders.findIndex((name, index) => index % 2 === 0 && /^host$/i.test(name));
+        if (url && at !== -1) request.rawHeaders[at + 1] = url.host;
         return { upstreamProxyUrl: proxyFor(env, `${isHttp ? "http" : "https"}://${host}:${port}`) };
+      }
       const name = (isUsual(port) ? host : `${host}:${port}`).slice(0, 260);
       if (refused.size < MOST_REFUSALS) refused.add(name);
       throw new RequestError(`Holdpoint's sandbox does not admit ${name}.`, 403);

@@ -35,7 +35,8 @@ export function withRelay(command: Command): Command {
     ...command,
     argv: [realpathSync(process.execPath), "-e", RELAY, "--", egress.socket, `${egress.port}`, ...command.argv],
     mounts: [...command.mounts, { kind: "read", path: dirname(egress.socket) }],
-    // Node's own `fetch` goes by those variables only when told to, which it can be from 22.21 on.
-    env: { ...command.env, ...proxies, NODE_USE_ENV_PROXY: "1" },
+    // Node's own `fetch` goes by those variables only when told to, which it can be from 22.21 on. A program that
+    // calls the proxy by itself would then be sent through it twice, but for NO_PROXY.
+    env: { ...command.env, ...proxies, NODE_USE_ENV_PROXY: "1", NO_PROXY: `127.0.0.1:${egress.port}` },
   };
 }

@@ -16,7 +16,7 @@ const CLIENT = `
   const tunnel = (url) => new Promise((resolve) =>
     http.request(process.env.https_proxy, { method: "CONNECT", path: new URL(url).host, agent: new http.Agent() })
       .on("connect", ({ statusCode }, socket) =>
-        resolve(statusCode === 200 ? ask(url, { createConnection: () => socket }) : String(statusCode)))
+        resolve(statusCode === 200 ? ask(url, { createConnection: () => socket, headers: { host: new URL(url).host } }) : String(statusCode)))
       .end());
   (async () => {
     const answers = [];
@@ -33,8 +33,8 @@ const CLIENT = `
 async function serving(text) {
   const asked = [];
   const server = await listen(
-    createServer(({ url }, response) => {
-      asked.push(url);
+    createServer(({ url, headers }, response) => {
+      asked.push(headers.host === `127.0.0.1:${server.port}` ? url : `${url} of another host`);
       response.end(text);
     }),
   );
