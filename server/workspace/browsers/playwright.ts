@@ -6,6 +6,7 @@ import { firstLine, listSome } from "../../core/base/text";
 import type { Profile } from "../../core/model/profile";
 import type { Command, CommandResult, RunOptions } from "../../sandbox/command";
 import { onlyHosts, withEgress } from "../../sandbox/egress";
+import { preloading } from "../../sandbox/preload";
 import type { Machine } from "../machine";
 import { makeOnce } from "../make-once";
 import { reachOf, type NodeBuild } from "../node/build";
@@ -67,12 +68,19 @@ export class Playwright {
       const ofMirrors = Object.values(mirrors).flatMap((address) => URL.parse(address)?.host ?? []);
       const hosts = [...downloadHosts(env, profile, USUAL_HOSTS), ...ofMirrors];
       const settings = downloadSettings(env, "");
+      const { nodeOptions, mount } = preloading("checked-certificates");
       await withEgress(env, onlyHosts(hosts), async (egress) => {
         const result = await this.run(
           {
             argv: ["node", join(this.folder, "cli.js"), "install", name],
-            env: { ...settings.env, ...mirrors, PLAYWRIGHT_BROWSERS_PATH: draft, CI: "true" },
-            mounts: [{ kind: "write", path: draft }, ...settings.mounts],
+            env: {
+              ...settings.env,
+              ...mirrors,
+              PLAYWRIGHT_BROWSERS_PATH: draft,
+              CI: "true",
+              NODE_OPTIONS: nodeOptions,
+            },
+            mounts: [{ kind: "write", path: draft }, mount, ...settings.mounts],
             egress,
           },
           { timeoutMs: DOWNLOAD_TIMEOUT_MS },
