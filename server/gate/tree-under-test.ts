@@ -141,7 +141,10 @@ export class TreeUnderTest {
   async rewrittenFiles(): Promise<string[]> {
     if (this.isAsLoaded) return [];
     const changed = this.changes.map(({ path }) => path);
-    return (await rewrittenFiles(this.workspace, this.snapshot, changed)).filter((path) => !this.regenerated.has(path));
+    // Next writes this file anew, in a form of its own, for each of dev, build and typegen.
+    const isNexts = (path: string): boolean => posix.basename(path) === "next-env.d.ts" && !changed.includes(path);
+    const rewritten = await rewrittenFiles(this.workspace, this.snapshot, changed);
+    return rewritten.filter((path) => !this.regenerated.has(path) && !isNexts(path));
   }
 
   /** Puts the tracked files back, and removes all others but the packages and whatever files are under `keep`. */

@@ -7,7 +7,10 @@ import { git, gitBytes } from "./git";
 export const NO_FETCHING = { GIT_ALLOW_PROTOCOL: "none" };
 
 /** The ids of what these revisions hold, as far as the repository has it. One that it doesn't know is passed over. */
-export async function listObjects(repository: string, revisions: readonly string[]): Promise<{ present: string[]; isWhole: boolean }> {
+export async function listObjects(
+  repository: string,
+  revisions: readonly string[],
+): Promise<{ present: string[]; isWhole: boolean }> {
   const args = ["rev-list", "--objects", "--no-object-names", "--missing=print", "--ignore-missing", "--stdin"];
   const listed = await git(repository, args, { input: lines(revisions), env: NO_FETCHING });
   const rows = listed.split("\n").filter(Boolean);
@@ -20,7 +23,10 @@ export async function copyObjects(from: string, to: string, ids: readonly string
   const answers = await git(to, ["cat-file", "--batch-check=%(objectname)"], { input: lines(ids) });
   const lacking = answers.split("\n").flatMap((row) => /^(\w+) missing$/.exec(row)?.[1] ?? []);
   if (lacking.length === 0) return;
-  const pack = await gitBytes(from, ["pack-objects", "--quiet", "--stdout"], { input: lines(lacking), env: NO_FETCHING });
+  const pack = await gitBytes(from, ["pack-objects", "--quiet", "--stdout"], {
+    input: lines(lacking),
+    env: NO_FETCHING,
+  });
   await git(to, ["index-pack", "--stdin"], { input: pack });
 }
 

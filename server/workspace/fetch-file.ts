@@ -27,7 +27,7 @@ export async function fetchFile<T>(
   } catch (error) {
     signal?.throwIfAborted();
     // fetch itself says only "fetch failed" or "terminated".
-    const cause = (error instanceof TypeError && error.cause && messageOf(error.cause)) || messageOf(error);
+    const cause = (error instanceof TypeError && error.cause ? messageOf(error.cause) : "") || messageOf(error);
     throw new Error(`downloading ${url.href} failed: ${cause}`, { cause: error });
   } finally {
     await dispatcher.destroy();

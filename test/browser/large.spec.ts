@@ -24,7 +24,7 @@ test(`50 MB of output and a change of ${written(FILES)} files leave the page sma
     finish(),
   ]);
   const { output } = (await app.events(run, "tool.finished")).find(({ name }) => name === "run_command");
-  expect(output).toMatch(/^the start\n.*\nthe end\nExit code 0\.$/s);
+  expect(output).toMatch(/^\[This changed .* and 1989 more\.\]\nthe start\n.*\nthe end\nExit code 0\.$/s);
   expect(output.length).toBeLessThan(20_000);
 
   await app.show(run);

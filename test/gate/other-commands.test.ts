@@ -128,6 +128,18 @@ test("a check that changes a protected path as it runs fails the gate, and the f
   expect(project.workspace.files.readText("src/text.js")).toBe(PLAIN["src/text.js"]);
 });
 
+test("Next may write its next-env.d.ts anew during a check, unless the change has written that file", async () => {
+  const base = await project.base(
+    { "next-env.d.ts": "// For build\n" },
+    { checks: { e2e: "echo '// For dev' > next-env.d.ts" } },
+  );
+
+  expect((await base.gate(HARMLESS)).outcomes).toMatchObject({ e2e: "passed" });
+  expect((await base.gate({ "next-env.d.ts": "// Mine\n" })).feedback).toContain(
+    "changed 1 tracked file: next-env.d.ts",
+  );
+});
+
 test("a runner that exits with its number of failures may lower it, but not fail another test", async () => {
   const runner = `import { add } from "./src/math.js";
 const failures = Object.entries({ one: add(1) === 1, none: add() === 0, two: add(2, 3) === 5 }).filter(([, ok]) => !ok);

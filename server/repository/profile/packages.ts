@@ -5,6 +5,7 @@ import { UserFacingError } from "../../core/base/errors";
 import { isManifest } from "../../core/model/dependency-files";
 import { parseJson } from "../../system/json-file";
 import type { Clone } from "../clone";
+import { readNxProjects, type NxProject } from "./nx";
 
 // A field of an unexpected type is the package manager's to refuse. Here it only counts as absent.
 const Strings = z
@@ -57,6 +58,7 @@ export interface Packages {
   members: Package[];
   /** The versions that `catalog:NAME` stands for, with pnpm's unnamed catalog as "default". */
   catalogs: Record<string, Record<string, string>>;
+  nxProjects: NxProject[];
 }
 
 const NOT_THE_PRODUCT = /(^|\/)(docs?|examples?|website|e2e|fixtures?|scripts|\.[^/]+)(\/|$)/;
@@ -92,7 +94,8 @@ export function readPackages(clone: Clone, commit: string, chosen?: string): Pro
     const globs = GlobsUnderPackages.catch(top.workspaces).parse(pnpmWorkspace);
     const { catalog, catalogs } = Catalogs.parse(pnpmWorkspace);
     const members = inDependencyOrder(membersOf(top, globs, [...byFolder.values()]));
-    return { paths, byFolder, top, members, catalogs: { default: catalog, ...catalogs } };
+    const nxProjects = await readNxProjects(clone, commit, root, paths);
+    return { paths, byFolder, top, members, catalogs: { default: catalog, ...catalogs }, nxProjects };
   });
 }
 

@@ -7,6 +7,7 @@ export const PLAYWRIGHT_CONFIGS = ["ts", "js", "mts", "mjs", "cts", "cjs"].map((
 
 /** Of `process.env.CI ? a : b`, it is the first that runs here. */
 const COMMAND = /\bcommand:\s*(?:[^"'`]*\?\s*)?(["'`])(.*?)\1/gs;
+const CHOICE_WITHIN = /\$\{\s*[\w.]+\s*\?\s*(["'])(.*?)\1\s*:[^}]*\}/g;
 const NEEDS_NO_BUILD = /\b(dev|build)\b|^(vite( -|$| serve)|ng serve|react-scripts start|nest start)/;
 
 /** The text of the settings that a step of Playwright uses, without comments. */
@@ -33,7 +34,8 @@ export async function buildFor(
   done: readonly ShellStep[],
 ): Promise<ShellStep[]> {
   const { packages } = detection;
-  const commands = [...(await settingsOf(detection, runner)).matchAll(COMMAND)].map(([, , text = ""]) => text);
+  const settings = (await settingsOf(detection, runner)).replace(CHOICE_WITHIN, "$2");
+  const commands = [...settings.matchAll(COMMAND)].map(([, , text = ""]) => text);
   const expanded = commands.flatMap((command) => stepsOf(command, runner.cwd, packages)).map(({ text }) => text);
   const owner = packages.byFolder.get(runner.cwd);
   if (

@@ -7,7 +7,7 @@ export type Purpose = "types" | "test" | "lint" | "format" | "nothing" | "other"
 const PURPOSES: [Purpose, RegExp][] = [
   ["types", /^(tsc|tsgo|tspc|vue-tsc|svelte-check|glint|astro check|nux[it] typecheck)( |$)/],
   ["test", /^(vitest|jest|_?mocha|ava|tap|uvu|jasmine|borp|tsd|tstyche|(bun|deno|react-scripts|ng|vp) test)( |$)/],
-  ["test", /^(node|tsx|c8|nyc|dotenv) (.* )?(--test|\S*\b(jest|vitest|mocha|ava)(\.m?js)?)( |$)/],
+  ["test", /^(node|tsx|c8|nyc|dotenvx?|env-cmd) (.* )?(--test|\S*\b(jest|vitest|mocha|ava)(\.m?js)?)( |$)/],
   ["test", /^((dotenvx?|env-cmd) (.* )?)?playwright test( |$)/],
   ["format", /^(prettier|dprint|oxfmt|biome format)( |$)/],
   ["lint", /^(eslint|oxlint|xo|tslint|standard|ts-standard|stylelint|knip|biome|(next|ng) lint)( |$)/],

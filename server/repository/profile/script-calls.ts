@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { parseArgs } from "node:util";
 import picomatch from "picomatch";
+import { nxCall } from "./nx";
 import { neededBy, type Package, type Packages } from "./packages";
 
 /** One script of one package, with the arguments that are passed on to it. */
@@ -35,6 +36,16 @@ export function delegationOf(words: readonly string[], cwd: string, packages: Pa
   if (/^(npx|bunx)$/.test(program)) {
     const programAt = 1 + rest.findIndex((word) => !/^(--no-install|--no|--yes|-y|--)$/.test(word));
     return programAt > 0 && /^\w[\w.-]*$/.test(words[programAt] ?? "") ? { programAt } : null;
+  }
+  if (program === "nx") {
+    const call = nxCall(rest, cwd, packages.nxProjects);
+    if (!call) return null;
+    const script = `nx ${call.project.folder} ${call.target}`;
+    return callsIn(
+      [{ ...packages.top, scripts: { [script]: call.project.commands[call.target] ?? "" } }],
+      [script],
+      [],
+    );
   }
   if (program === "node" && rest[0] === "--run") return callsIn([here], rest.slice(1, 2), rest.slice(3));
   if (/^(run-s|run-p|npm-run-all2?)$/.test(program)) {

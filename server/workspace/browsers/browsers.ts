@@ -13,7 +13,7 @@ import type { Machine } from "../machine";
 import { removeFolder } from "../remove-folder";
 import { foldersOfPackage } from "../scripts/scripted-packages";
 import { browserNeeds, type BrowserName, type BrowserNeeds } from "./needs";
-import { BROWSER_FILES, findStandIn, userBrowsers } from "./on-machine";
+import { BROWSER_FILES, findStandIn, NO_VIDEO, userBrowsers } from "./on-machine";
 import { NoBrowser, Playwright } from "./playwright";
 
 /** A download that failed may take minutes to fail again. */
@@ -124,10 +124,14 @@ export class Browsers {
     const own = userBrowsers(this.site.machine.env);
     if (isWholeIn(own)) return link(own, "from this machine");
 
+    const put = async (script: string): Promise<void> => {
+      await mkdir(dirname(join(this.folder, program)), { recursive: true });
+      await writeFile(join(this.folder, program), script, { mode: 0o755 });
+    };
+    if (name === "ffmpeg") return put(NO_VIDEO);
     const standIn = await findStandIn(this.site.machine, program, signal);
     if (standIn) {
-      await mkdir(dirname(join(this.folder, program)), { recursive: true });
-      await writeFile(join(this.folder, program), standIn.script, { mode: 0o755 });
+      await put(standIn.script);
       paths.push(standIn.path);
       found.push(`${standIn.title} of this machine, in place of Playwright's own`);
       return;

@@ -19,6 +19,9 @@ export const BROWSER_FILES = [
   "/opt/microsoft/msedge",
 ];
 
+/** In ffmpeg's place. Playwright pipes frames to it and names the video last, and nothing that a check writes is kept. */
+export const NO_VIDEO = '#!/bin/sh\nfor video do :; done\ncat >/dev/null\n: >"$video"\n';
+
 /** A program of the machine's that can take the place of Playwright's own build. */
 export interface StandIn {
   /** As it names itself, such as "Chromium 140.0.7339.80". */
@@ -39,9 +42,8 @@ export function userBrowsers(env: Environment): string {
 
 /** `wanted` is the program as Playwright looks for it. Its Firefox and WebKit are patched, so no other will do for them. */
 export async function findStandIn(machine: Machine, wanted: string, signal?: AbortSignal): Promise<StandIn | null> {
-  const isFfmpeg = wanted.startsWith("ffmpeg");
-  if (!isFfmpeg && !wanted.startsWith("chromium")) return null;
-  const names = isFfmpeg ? ["ffmpeg"] : [...(wanted.includes("headless") ? HEADLESS_SHELLS : []), ...CHROMIUMS];
+  if (!wanted.startsWith("chromium")) return null;
+  const names = [...(wanted.includes("headless") ? HEADLESS_SHELLS : []), ...CHROMIUMS];
   for (const name of names) {
     const found = await which(name, { path: machine.env.PATH ?? "", nothrow: true });
     if (!found) continue;
@@ -50,7 +52,7 @@ export async function findStandIn(machine: Machine, wanted: string, signal?: Abo
     const mounts = [...BROWSER_FILES, path].map((each) => ({ kind: "read" as const, path: each }));
     // One that is a snap, as Ubuntu's is, doesn't start in the sandbox.
     const { exitCode, stdout } = await machine.sandbox.run(
-      { argv: [program, isFfmpeg ? "-version" : "--version"], cwd: "/", mounts },
+      { argv: [program, "--version"], cwd: "/", mounts },
       { signal, captureStdout: true, timeoutMs: 60_000 },
     );
     if (exitCode === 0)

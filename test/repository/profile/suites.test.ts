@@ -7,6 +7,16 @@ const workflow = (...lines) => ({
 const serving = (command) => ({
   "playwright.config.ts": `export default { use: { baseURL }, webServer: { command: ${command} } };`,
 });
+const byJest = (jestConfig) => ({ executor: "@nx/jest:jest", options: { jestConfig } });
+const NX = {
+  "nx.json": {},
+  "project.json": { name: "api", targets: { test: byJest("jest.config.ts") } },
+  "web/project.json": {
+    name: "web",
+    targets: { e2e: byJest("web/e2e.ts"), test: { ...byJest("web/jest.ts"), dependsOn: ["build"] } },
+  },
+  "fixtures/project.json": "{ broken",
+};
 const E2E = { test: "vitest", "test:e2e": "playwright test", build: "tsc --noEmit && vite build", dev: "vite" };
 
 describe("further suites", () => {
@@ -44,6 +54,20 @@ describe("further suites", () => {
       serving('process.env.CI ? "vite preview" : "vite"'),
       "vitest run && vite build && playwright test",
     ],
+    [
+      "Playwright with a choice of server within its command",
+      E2E,
+      serving("`npm run ${process.env.CI ? 'preview' : 'dev'}`"),
+      "vitest run && vite build && playwright test",
+    ],
+    [
+      "jest under Nx",
+      { test: "nx test", "test:e2e": "nx run web:e2e" },
+      NX,
+      "jest --config jest.config.ts && jest --config web/e2e.ts",
+    ],
+    ["an Nx target that builds first", { test: "nx test web" }, NX, "nx test web"],
+    ["Nx with flags", { test: "nx test --ci" }, NX, "nx test --ci"],
     [
       "Playwright with no server",
       E2E,

@@ -25,7 +25,7 @@ ${more}
 const APP = {
   ".gitignore": "node_modules\ntest-results\n",
   "package.json": { name: "app", type: "module", devDependencies: { "@playwright/test": "*" } },
-  ...config(),
+  ...config(`  projects: [{ use: { video: "retain-on-failure" } }],`),
   ...page("Hello"),
   "src/server.js": `import { createServer } from "node:http";
 import { page } from "./page.js";
@@ -130,7 +130,10 @@ describe.runIf(canTestContainment())("a project whose only tests are Playwright'
     const downloaded = readdirSync(shelf).find((name) => /^chromium-\w+$/.test(name));
     mkdirSync(join(env.HOME, ".cache"));
     renameSync(join(shelf, downloaded), join(env.HOME, ".cache", "ms-playwright"));
-    expect(await provide()).toMatchObject({ passed: true, found: "Playwright's chromium, from this machine" });
+    expect(await provide()).toMatchObject({
+      passed: true,
+      found: "Playwright's chromium, from this machine. Playwright's ffmpeg, from this machine",
+    });
   });
 });
 
