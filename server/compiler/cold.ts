@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, posix, resolve } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { quoteWord } from "../core/base/shell";
 import { firstLine } from "../core/base/text";
 import { tsconfigOf } from "../repository/profile/detect-types";
@@ -78,7 +79,7 @@ async function runCommand(
   if (!existsSync(folder))
     return { errors: [], files: [], broken: `The folder ${step.cwd}, where "${step.text}" runs, is gone.`, output: "" };
   const result = await workspace.exec(command, { ...options, cwd: step.cwd, captureStdout: true });
-  const lines = `${result.stdout}\n${result.output}`.split("\n");
+  const lines = stripVTControlCharacters(`${result.stdout}\n${result.output}`).split("\n");
   const listsFiles = LIKE_TSC.test(programOf(step));
   const isListed = (line: string): boolean => listsFiles && isAbsolute(line) && !line.includes(": error TS");
   const output = lines

@@ -120,5 +120,7 @@ async function byDefault(owner: Package, packages: Packages, tsconfigs: Tsconfig
 function checkerOf(owner: Package): string {
   const installed = dependenciesOf(owner);
   if (installed["vue-tsc"]) return "vue-tsc";
+  // The package of that name is no compiler, and its program takes the place of TypeScript's.
+  if (installed.tsc && installed.typescript) return "node_modules/typescript/bin/tsc";
   return installed["@typescript/native-preview"] && !installed.typescript ? "tsgo" : "tsc";
 }

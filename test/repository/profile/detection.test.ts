@@ -18,6 +18,11 @@ describe("the type check", () => {
     ["a step that generates", scripted({ typecheck: "node gen.js && tsc && eslint ." }), "node gen.js && tsc"],
     ["a program of the project's own", scripted({ typecheck: "node check.js" }), "node check.js"],
     ["Vue", scripted({}, { devDependencies: { "vue-tsc": "3" } }), "vue-tsc --noEmit"],
+    [
+      "the package tsc",
+      scripted({}, { devDependencies: { tsc: "2", typescript: "5" } }),
+      "node_modules/typescript/bin/tsc --noEmit",
+    ],
     ["the native compiler", scripted({}, { devDependencies: { "@typescript/native-preview": "7" } }), "tsgo --noEmit"],
     [
       "references",
