@@ -64,7 +64,7 @@ export function VerdictView({
             <li key={index} className="flex items-start gap-2">
               <Icon role="img" aria-label={word} className={`mt-0.5 ${color}`} />
               <p className="flex min-w-0 flex-1 flex-wrap gap-x-2 wrap-anywhere">
-                <span className="min-w-11 font-medium sm:min-w-18">{name}</span>{" "}
+                <span className="min-w-11 font-medium sm:min-w-20">{name}</span>{" "}
                 <span className="flex-1 basis-32 text-muted">
                   <Sentence>{message}</Sentence>
                 </span>

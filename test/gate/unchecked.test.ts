@@ -73,6 +73,18 @@ test("a runner that can't start is not excused by another that can", async () =>
   ]);
 });
 
+test("browser tests and the shell scripts that start them are one finding", async () => {
+  const scripts = { ...PLAIN["package.json"].scripts, e2e: "sh run.sh", "e2e:test": "sh run.sh test" };
+  const base = await project.base({
+    "package.json": { ...PLAIN["package.json"], scripts },
+    "e2e/home.spec.js": 'import { test } from "@playwright/test";\ntest("opens", ({ page }) => page.goto("/"));\n',
+  });
+
+  expect(messagesOf(await base.gate(HARMLESS))).toEqual([
+    expect.stringMatching(/^unchecked: e2e\/home\.spec\.js did not run.* leaves out `e2e`/),
+  ]);
+});
+
 test("a suite that the test command leaves out is unchecked, until the project says that it runs elsewhere", async () => {
   const scripts = {
     ...PLAIN["package.json"].scripts,

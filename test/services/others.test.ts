@@ -74,7 +74,7 @@ describe.runIf(canTestContainment())("in a sandbox", () => {
 
     const { feedback } = await (await project.base()).gate(prismaSchema("sqlite", "title Int"));
 
-    expect(feedback).toMatch(/doesn't match the schema.\nRedefined table `Note` as .*"title" INTEGER NOT NULL/);
+    expect(feedback).toMatch(/these further changes:\nRedefined table `Note` as .*"title" INTEGER NOT NULL/);
   });
 
   const hasRedis = available(findRedis({ env: process.env }), 'A test needs Redis: "sudo apt install redis-server".');

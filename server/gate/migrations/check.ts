@@ -223,11 +223,10 @@ function mismatch(
 ): Outcome {
   const sql = result.missingSql.split("\n").filter((line) => line.trim() && !line.startsWith("--"));
   const details = [
-    ...firstLines(differences, MOST_DIFFERENCES),
     ...(altered.length > 0
       ? [`Databases have run ${listSome(altered, 2)} already, and won't again: leave old migrations as they were.`]
       : []),
-    `Correct your migration, or add one with \`${GENERATING[tool]}\`.`,
+    `If you have added a migration, correct that one. If not, add one with \`${GENERATING[tool]}\`.`,
     ...(sql.length > 0
       ? [
           `${tool === "prisma" ? "This SQL is missing" : "That migration would be"}${isDrifted ? ", in part for the base's sake" : ""}:`,
@@ -235,20 +234,21 @@ function mismatch(
         ]
       : []),
   ];
-  const message = `After the migrations, ${where} doesn't match the schema.`;
-  return fault(message, details, differences);
+  const message = `Applied to ${where}, the migrations don't give the schema. It would take these further changes:`;
+  return fault(message, firstLines(differences, MOST_DIFFERENCES), differences, details);
 }
 
 /** It runs between the types and the tests, and like the types its failure hides the tests'. */
-function fault(heading: string, lines: string[], identities = [`${heading} ${lines[0] ?? ""}`]): Outcome {
+function fault(
+  heading: string,
+  lines: string[],
+  identities = [`${heading} ${lines[0] ?? ""}`],
+  advice: string[] = [],
+): Outcome {
   // A verdict has only the message, so the cause begins there.
   const message = [heading, ...lines.slice(0, LINES_IN_MESSAGE)].join("\n");
-  return failed(
-    NAME,
-    message,
-    { stage: "types", identities, details: lines.slice(LINES_IN_MESSAGE) },
-    lines.join("\n"),
-  );
+  const details = [...lines.slice(LINES_IN_MESSAGE), ...advice];
+  return failed(NAME, message, { stage: "types", identities, details }, [...lines, ...advice].join("\n"));
 }
 
 function stuckOnBase(file: string, failure: MigrationFailure): MigrationsResult {

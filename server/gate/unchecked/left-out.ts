@@ -102,11 +102,15 @@ function scriptsFor({ scripts }: Survey, ran: Ran, file: string, browser: string
     given
       .slice(1)
       .some((word) => /[/*]|\.\w+$|^tests?$/.test(word) && protectedBy([`/${posix.join(cwd, word)}`])(file));
-  const fitting = unrun.filter(({ name, steps }) =>
-    browser
-      ? steps.some(({ text }) => text.includes(browser))
-      : steps.some(names) || name.split(/[:_-]/).some((word) => words.includes(word)),
-  );
+  const isNamedAlike = ({ name }: Script): boolean => name.split(/[:_-]/).some((word) => words.includes(word));
+  const ofBrowser = unrun.filter(({ steps }) => browser && steps.some(({ text }) => text.includes(browser)));
+  // A shell script doesn't show which runner it starts.
+  const hidesRunner = ({ steps }: Script): boolean => steps.every((step) => purposeOf(step) === "other");
+  const fitting = !browser
+    ? unrun.filter((script) => script.steps.some(names) || isNamedAlike(script))
+    : ofBrowser.length > 0
+      ? ofBrowser
+      : unrun.filter((script) => hidesRunner(script) && isNamedAlike(script));
   // With no test command at all, the usual script is the one that was left out.
   const usual = ran.files.size + ran.unreported.length === 0 ? ["test"] : [];
   return [...fitting.map(({ name }) => name).sort((a, b) => a.length - b.length), ...usual];
