@@ -62,7 +62,9 @@ export class Playwright {
   /** Gives the folder that it went to. Projects share a download only if the very same code has made it. */
   async download(name: BrowserName, profile: Profile): Promise<string> {
     const { home, env } = this.machine;
-    const folder = join(home, "tools", "browsers", `${name}-${(await fingerprintOf(this.folder)).slice(0, 32)}`);
+    // Playwright loads some packages if it finds them, so one that was put inside it would run during the download.
+    const code = await fingerprintOf(this.folder, { nested: true });
+    const folder = join(home, "tools", "browsers", `${name}-${code.slice(0, 32)}`);
     await makeOnce(folder, this.signal, async (draft) => {
       const mirrors = pickVariables(env, (each) => MIRROR_VARIABLE.test(each) && Boolean(variable(env, each)));
       const ofMirrors = Object.values(mirrors).flatMap((address) => URL.parse(address)?.host ?? []);

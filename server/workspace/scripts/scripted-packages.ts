@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
+import { readdir, readFile, readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 
@@ -70,14 +70,20 @@ export function foldersOfPackage(name: string, modules: readonly string[]): stri
   return modules.flatMap(packagesIn).flatMap((each) => (each.name === name ? each.folder : []));
 }
 
-/** Tells a package by its files, since a patch or a git repository gives other ones under the same name and version. */
-export async function fingerprintOf(folder: string): Promise<string> {
+/**
+ * Tells a package by its files, since a patch or a git repository gives other ones under the same name and version.
+ * With `nested`, the packages inside it count too, though not their launchers, which name the workspace.
+ */
+export async function fingerprintOf(folder: string, { nested = false } = {}): Promise<string> {
+  const leftOut = nested ? join("node_modules", ".bin") : "node_modules";
   const hash = createHash("sha256");
   const add = async (path: string): Promise<void> => {
     const entries = await readdir(join(folder, path), { withFileTypes: true });
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const inner = join(path, entry.name);
-      if (entry.isDirectory() && inner !== "node_modules") await add(inner);
+      if (entry.isDirectory() && inner !== leftOut) await add(inner);
+      if (entry.isSymbolicLink() && inner !== leftOut)
+        hash.update(`${inner}\0link\0${await readlink(join(folder, inner))}\0`);
       if (!entry.isFile()) continue;
       const bytes = await readFile(join(folder, inner));
       hash.update(`${inner}\0${bytes.length}\0`).update(bytes);
