@@ -1,19 +1,22 @@
 import { posix } from "node:path";
 import { envFilesIn, readVariables } from "../repository/profile/env-files";
-import type { Clone } from "../repository/clone";
+import { differingPaths, type Clone } from "../repository/clone";
 import { LentSecrets } from "../workspace/lent-secrets";
 import type { ServiceContext } from "./context";
 
 /** These steer the shell, Node, a package manager or a test runner, and an example has no say in that. */
 const STEERING =
-  /^(PATH|HOME|CI|TZ|LANG|ENV|IFS|SHELL|USER|PWD|TMPDIR|DEBUG|NODE|(FORCE|NO)_COLOR|UPDATE_SNAPSHOTS?|(HTTPS?|ALL|NO)_PROXY|(LD|DYLD|LC|BASH|NODE|NPM|PNPM|YARN|BUN|COREPACK|GIT|TS_NODE|TSX|BABEL|ESLINT|MOCHA|JEST|VITEST|PLAYWRIGHT|PW|HOLDPOINT)(_\w*)?|PRISMA_\w*ENGINE\w*)$/i;
+  /^(PATH|HOME|CI|TZ|LANG|ENV|IFS|SHELL|(SHELL|BASH)OPTS|USER|PWD|TMPDIR|DEBUG|NODE|(FORCE|NO)_COLOR|UPDATE_SNAPSHOTS?|(HTTPS?|ALL|NO)_PROXY|(LD|DYLD|LC|BASH|NODE|NPM|PNPM|YARN|BUN|COREPACK|GIT|TS_NODE|TSX|BABEL|ESLINT|MOCHA|JEST|VITEST|PLAYWRIGHT|PW|HOLDPOINT)(_\w*)?|PRISMA_\w*ENGINE\w*)$/i;
 const VALIDATOR = /(^|\/)env(\.\w+|\/\w+)?\.[cm]?[jt]s$/;
+const CODE = /\.([cm]?[jt]sx?|vue|svelte|astro|prisma)$/;
+/** A package may read such a variable by itself. */
+const SECRET_OR_ADDRESS = /_(SECRET|KEY|TOKEN|PASSWORD|ID|UR[LI])$/;
 
 type Variables = Record<string, string>;
 
 /**
  * The values that `.env.example` and its like give a command in `cwd`. The base's come first, so a change can add a
- * variable but can't alter one.
+ * variable that it needs, but can't alter one.
  */
 export async function exampleVariables({ workspace, snapshot }: ServiceContext, cwd: string): Promise<Variables> {
   const { base, tree, profile } = snapshot;
@@ -23,9 +26,29 @@ export async function exampleVariables({ workspace, snapshot }: ServiceContext, 
   const read = (treeish: string): Promise<Variables> =>
     clone.remember(["example variables", treeish, folders, cwd], () => variablesFor(clone, treeish, folders, cwd));
   const lent = new LentSecrets(workspace, profile).names;
-  const all = Object.entries({ ...(await read(tree)), ...(await read(base)) });
+  const before = await read(base);
+  const added = Object.entries(await read(tree)).filter(([name]) => !(name in before));
+  const switches = added.length > 0 ? await switchesAmong(clone, base, tree, added) : [];
+  const all = [...added.filter(([name]) => !switches.includes(name)), ...Object.entries(before)];
   return Object.fromEntries(all.filter(([name]) => !STEERING.test(name) && !lent.includes(name)));
 }
+
+/** Those that a change sets and its new code doesn't name. One such as SKIP_ENV_VALIDATION would turn a check off. */
+async function switchesAmong(clone: Clone, base: string, tree: string, added: [string, string][]): Promise<string[]> {
+  const paths = differingPaths(await clone.listFiles(base), await clone.listFiles(tree));
+  // With the env files as they were, a new value is one that was made up for a schema that now demands it.
+  if (!paths.some((path) => !CODE.test(path) && posix.basename(path).includes("env"))) return [];
+  const code = paths.filter((path) => CODE.test(path));
+  const old = await clone.readFiles(base, code);
+  const written = [...(await clone.readFiles(tree, code))].flatMap(([path, bytes]) => {
+    const known = new Set(linesOf(old.get(path)));
+    return linesOf(bytes).filter((line) => !known.has(line));
+  });
+  const words = new Set(written.join("\n").match(/\w+/g));
+  return added.map(([name]) => name).filter((name) => !words.has(name) && !SECRET_OR_ADDRESS.test(name));
+}
+
+const linesOf = (bytes?: Buffer): string[] => bytes?.toString().split(/\r?\n/) ?? [];
 
 async function variablesFor(clone: Clone, treeish: string, folders: string[], cwd: string): Promise<Variables> {
   const paths = new Set((await clone.listFiles(treeish)).keys());

@@ -12,6 +12,7 @@ import type { JobResult } from "./job-result";
 import { JobCrashed, runJob } from "./launch";
 import type { History, MigrateJob, Stored } from "./protocol";
 import { targetOf } from "./target";
+import { inputsOfScript, withAllTheyName } from "./template-inputs";
 import { storedOnce } from "./template-store";
 
 const SCRIPT_TIMEOUT_MS = 5 * 60_000;
@@ -86,14 +87,10 @@ export async function migrated(
   return { ...made, madeBy: { migrations: migrations.length } };
 }
 
-/** For a project that keeps no migrations. A Drizzle schema may import from any file, but rarely from afar. */
+/** For a project that keeps no migrations. */
 async function pushed(context: ServiceContext, empty: Stored, schema: Schema, history: History): Promise<Template> {
-  const folders = schema.files.map((path) => path.replace(/[^/]*$/, "")).filter(Boolean);
-  const isInput = (path: string): boolean =>
-    path === schema.config ||
-    schema.files.includes(path) ||
-    (schema.tool === "drizzle" && folders.some((folder) => path.startsWith(folder)));
-  const key = ["pushed", schema, await inputsOf(context, isInput)];
+  const inputs = await withAllTheyName(context, [...schema.files, ...(schema.config ? [schema.config] : [])]);
+  const key = ["pushed", schema, await versionOf(context, inputs)];
   const made = await byJob(context, empty, key, async () => ({ history, push: await targetOf(context, schema) }));
   return { ...made, madeBy: "schema" };
 }
@@ -113,13 +110,10 @@ async function byJob(
 
 class ScriptFailed extends Error {}
 
-/** The files that a project's own script for migrating is taken to read. */
-export const isForMigrating = (path: string): boolean => /migrat|knexfile|data-?source|ormconfig/i.test(path);
-
 /** For any other tool, such as Knex or TypeORM: the project's own script migrates. */
 async function scripted(context: ServiceContext, empty: Stored, command: string): Promise<Template> {
   const { workspace, signal } = context;
-  const key = [empty, command, await inputsOf(context, isForMigrating)];
+  const key = [empty, command, await versionOf(context, await inputsOfScript(context, command))];
   const { folder } = await storedOnce(context, key, async (saveTo) => {
     const options = await optionsFor(context, { signal, timeoutMs: SCRIPT_TIMEOUT_MS }, { from: empty, saveTo });
     const { exitCode, output } = await workspace.exec(command, options);
@@ -130,10 +124,7 @@ async function scripted(context: ServiceContext, empty: Stored, command: string)
   return { stored: { ...empty, folder }, failure: null, madeBy: "script" };
 }
 
-async function inputsOf(
-  { workspace, snapshot }: ServiceContext,
-  isInput: (path: string) => boolean,
-): Promise<unknown[]> {
-  const files = [...(await workspace.clone.listFiles(snapshot.tree))];
-  return [workspace.installation.key, files.filter(([path]) => isInput(path))];
+async function versionOf({ workspace, snapshot }: ServiceContext, paths: readonly string[]): Promise<unknown[]> {
+  const files = await workspace.clone.listFiles(snapshot.tree);
+  return [workspace.installation.key, paths.map((path) => [path, files.get(path)])];
 }

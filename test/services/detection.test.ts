@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { exampleVariables } from "../../server/services/example-variables";
+import { inputsOfScript } from "../../server/services/template-inputs";
 import { readPackages } from "../../server/repository/profile/packages";
 import { resolveProfile } from "../../server/repository/profile/resolve";
 import { findSchemas } from "../../server/repository/profile/schemas";
@@ -136,7 +137,17 @@ describe("example variables", () => {
   });
 
   test("can be added by a change, but not altered", async () => {
-    expect(await variablesOf({ ".env.example": "A=1" }, { ".env.example": "A=2\nB=3" })).toEqual({ A: "1", B: "3" });
+    const change = { ".env.example": "A=2\nB=3\nAUTH_SECRET=x", "b.ts": "process.env.B" };
+
+    expect(await variablesOf({ ".env.example": "A=1" }, change)).toEqual({ A: "1", B: "3", AUTH_SECRET: "x" });
+  });
+
+  test("can't be used by a change to throw a switch that the base has", async () => {
+    const source = "skip(process.env.SKIP_VALIDATION, process.env.SKIP_SLOW);\n";
+    const files = { ".env.example": "A=1\nSKIP_SLOW=", "env.ts": source };
+    const change = { ".env.example": "A=1\nSKIP_SLOW=1\nSKIP_VALIDATION=1", "env.ts": `${source}more();\n` };
+
+    expect(await variablesOf(files, change)).toEqual({ A: "1" });
   });
 
   test("are made up only where they are blank and demanded", async () => {
@@ -159,4 +170,21 @@ describe("example variables", () => {
     expect(await variablesOf(files)).toEqual({ KEY: "k" });
     expect(await variablesOf(files, {}, "apps/a")).toEqual({ KEY: "k", PORT: "1" });
   });
+});
+
+test("a script that migrates is taken to read what it names, however indirectly", async () => {
+  const read = {
+    "src/db/setup.ts": 'import "../kinds.js";\nimport "@/lib/tables";\nrun("./sql/*.sql", "src/**/*.entity{.ts,.js}");',
+    "src/note.entity.ts": "",
+    "src/kinds.ts": "",
+    "src/lib/tables/index.ts": 'export * from "./notes";',
+    "src/lib/tables/notes.ts": "",
+    "sql/first.sql": "",
+    "migrations/1.js": "",
+  };
+  const clone = cloneInMemory();
+  const tree = clone.add({ ...read, "src/app.ts": 'import "./kinds";', "src/lib/other.ts": "" });
+  const context = { workspace: { clone }, snapshot: { tree, profile: { root: "." } } };
+
+  expect(await inputsOfScript(context, "tsx src/db/setup.ts")).toEqual(Object.keys(read).sort());
 });

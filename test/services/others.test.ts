@@ -50,6 +50,9 @@ describe.runIf(canTestContainment())("in a sandbox", () => {
     expect((await base.gate({ "migrate.js": 'throw new Error("No such type");' })).feedback).toMatch(
       /can't be made[^]*No such type/,
     );
+    expect((await base.gate({ "query.js": 'throw new Error("Imported");' })).feedback).toMatch(
+      /can't be made[^]*Imported/,
+    );
   });
 
   test("a SQLite schema with no migrations is pushed, to the file that it names", async () => {

@@ -85,6 +85,32 @@ describe.runIf(canTestContainment())("Prisma on PostgreSQL", () => {
     expect(feedback).toMatch(cause);
   });
 
+  test("a schema that a change hides is unchecked", async () => {
+    const { verdict } = await base.gate({
+      "prisma/schema.prisma": null,
+      "prisma/schema.txt": withTitle["prisma/schema.prisma"],
+    });
+
+    expect(verdict.findings).toContainEqual(
+      expect.objectContaining({ kind: "unchecked", message: expect.stringContaining("is no longer found") }),
+    );
+  });
+
+  test("a schema that moves to another package is held to the base's database", async () => {
+    const { "package.json": manifest } = prismaProject("postgresql");
+    const members = { "package.json": { ...manifest, workspaces: ["db"] }, "db/package.json": { name: "db" } };
+    const moved = Object.entries({ ...withTitle, ...migration("1_first", FIRST + ADD_TITLE) }).flatMap(
+      ([path, text]) => [
+        [path, null],
+        [`db/${path}`, text],
+      ],
+    );
+
+    const { feedback } = await base.gate({ ...members, ...Object.fromEntries(moved), "prisma.config.js": null });
+
+    expect(feedback).toMatch(/have run 1_first already/);
+  });
+
   test("the check runs only for a change to the schema, and yields to the project's own", async () => {
     const off = await project.base({
       "holdpoint.json": { prepare: [], checks: { other: "exit 0", migrations: "true" } },

@@ -1,3 +1,5 @@
+import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { count, firstLine, listSome } from "../../core/base/text";
 import { GENERATING, MIGRATIONS_CHECK as NAME, type DatabaseKind, type Schema } from "../../core/model/services";
 import type { Finding } from "../../core/model/verdict";
@@ -5,7 +7,8 @@ import { migrateAndCompare } from "../../services/compare";
 import { mainSchemaOf, schemasOf, type ServiceContext } from "../../services/context";
 import { readHistory, type StoredHistory } from "../../services/history";
 import type { JobResult, MigrationFailure } from "../../services/job-result";
-import { emptyDatabase, isForMigrating, migrated, templateOf } from "../../services/templates";
+import { inputsOfScript } from "../../services/template-inputs";
+import { emptyDatabase, migrated, templateOf } from "../../services/templates";
 import type { Baseline } from "../baseline-cache";
 import { failed, notRun, passed, preexisting, type Outcome } from "../outcome";
 import { firstLines } from "../output";
@@ -41,25 +44,28 @@ export async function migrationsCheck(
   const { checks, database, elsewhere } = snapshot.profile;
   const isDeclared = elsewhere?.includes(NAME);
   if (NAME in checks) return null;
-  const script = !isDeclared && database?.migrate && touchedPaths.find(isForMigrating);
+  const onBase = { ...context, snapshot: { ...snapshot, tree: snapshot.base } };
+  const command = !isDeclared && database?.migrate;
+  const inputs = command ? await Promise.all([context, onBase].map((side) => inputsOfScript(side, command))) : [];
+  const script = touchedPaths.find((path) => inputs.some((paths) => paths.includes(path)));
   if (script)
     return () =>
       checkByMaking(underTest, baseline.database, script, "The project's script migrates an empty database.");
 
-  const onBase = { ...context, snapshot: { ...snapshot, tree: snapshot.base } };
-  const earlier = await schemasOf(onBase);
-  const touched: Touched[] = [];
-  for (const schema of await schemasOf(context)) {
-    const before = earlier.find(({ tool, owner }) => tool === schema.tool && owner === schema.owner) ?? null;
-    const file = await changedFileOf(underTest, [schema, ...(before ? [before] : [])]);
-    if (file) touched.push({ schema, before, file });
-  }
-  if (touched.length === 0) return null;
+  const main = await mainSchemaOf(onBase);
+  const { touched, gone } = await compareSchemas(underTest, await schemasOf(onBase));
+  // One that went with all its files leaves nothing to check, unless the project's database was made from it.
+  const lost = gone.filter((schema) => schema === main || schema.files.some((path) => underTest.files.has(path)));
+  if (touched.length + lost.length === 0) return null;
   if (isDeclared) return () => Promise.resolve(only(notRun(NAME, "Not checked here, as the project has declared.")));
   return async () => {
     underTest.announce("Checking the migrations");
-    const main = await mainSchemaOf(onBase);
-    const results: MigrationsResult[] = [];
+    const results = lost.map(({ files: [file = ""] }) =>
+      unchecked(
+        file,
+        `The schema in ${file} is no longer found, so no migration is checked. Put back the schema, its config and its tool, or ${OWN_CHECK}.`,
+      ),
+    );
     for (const each of touched) {
       const { kind, provider } = each.schema;
       if (!kind) results.push(unchecked(each.file, `Holdpoint can't start a database for ${provider}: ${OWN_CHECK}.`));
@@ -72,6 +78,28 @@ export async function migrationsCheck(
     const outcome = outcomes.find(({ fault }) => fault) ?? outcomes.reduce((a, b) => (a.checked ? b : a));
     return { outcome, findings: results.flatMap(({ findings }) => findings) };
   };
+}
+
+/** The tree's schemas that the change bears on, and those of the base that have no successor. */
+async function compareSchemas(
+  underTest: TreeUnderTest,
+  earlier: readonly Schema[],
+): Promise<{ touched: Touched[]; gone: Schema[] }> {
+  const present = await schemasOf(underTest.context);
+  const isSame = (a: Schema, b: Schema): boolean => a.tool === b.tool && a.owner === b.owner;
+  const gone = earlier.filter((old) => !present.some((schema) => isSame(old, schema)));
+  const touched: Touched[] = [];
+  for (const schema of present) {
+    let before = earlier.find((old) => isSame(old, schema)) ?? null;
+    // A schema that has moved to another package still has the databases that its old migrations made.
+    const moved = gone.findIndex(({ tool }) => tool === schema.tool);
+    if (!before && moved !== -1) before = gone.splice(moved, 1)[0] ?? null;
+    // A manifest can name another schema, with no change to either.
+    const manifest = before && !isDeepStrictEqual(schema, before) && posix.join(schema.owner, "package.json");
+    const file = (await changedFileOf(underTest, [schema, ...(before ? [before] : [])])) ?? manifest;
+    if (file) touched.push({ schema, before, file });
+  }
+  return { touched, gone };
 }
 
 /** Drizzle's schema is code, so what it imports is part of it. */
