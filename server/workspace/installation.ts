@@ -181,6 +181,7 @@ export class Installation extends InstalledPackages {
       if (isReal(join(this.checkout.root, folder), "folder")) await emptyFolder(join(this.checkout.root, folder));
     await this.scripts(folders, profile, signal).runOfPackages(
       async (each) => built.includes(each.id) && fingerprints.includes(await fingerprintOf(each.folder)),
+      key,
     );
     const scripts = this.scripts(folders, profile, signal);
     if (ticked.length > 0) await scripts.runOfPackages(({ name }) => ticked.includes(name), [key, ...ticked].join(" "));

@@ -171,6 +171,13 @@ describe("test runners", () => {
     ["retry: 2", 'coverage: { exclude: ["test/**"], thresholds: { lines: 80 } }'],
   ])("vitest is no looser from {%s} to {%s}", async (before, after) => expect(await edit(before, after)).toEqual([]));
 
+  test("Playwright may not be told to accept whatever it sees, in any of its configs", async () => {
+    const config = editOf("playwright.e2e.config.ts");
+    expect(await config("export default {};", 'export default { updateSnapshots: "all" };')).toEqual([
+      expect.stringMatching(/^playwright.e2e.config.ts:1 updateSnapshots is now .?all/),
+    ]);
+  });
+
   test("jest is read from the manifest", async () => {
     const manifest = editOf("package.json");
     expect(await manifest({ jest: { bail: 1 } }, { jest: { testPathIgnorePatterns: ["/slow/"] } })).toEqual([

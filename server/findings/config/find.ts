@@ -40,7 +40,7 @@ const TOOLS: Tool[] = [
     worksUnconfigured: true,
     compare: compareTestRunner,
   },
-  { files: /^playwright\.config\.[cm]?[jt]s$/, worksUnconfigured: false, compare: compareTestRunner },
+  { files: /^playwright([.-][\w-]+)?\.config\.[cm]?[jt]s$/, worksUnconfigured: false, compare: compareTestRunner },
   { files: /^\.mocharc\.\w+$/, manifestKey: "mocha", worksUnconfigured: true, compare: compareTestRunner },
   { files: /^holdpoint\.json$/, worksUnconfigured: true, compare: compareHoldpointConfig },
   { files: /^$/, manifestKey: "scripts", worksUnconfigured: true, compare: compareScripts },

@@ -41,6 +41,7 @@ export function compareTestRunner(comparison: Comparison): Loosening[] {
       ),
       /^true$/,
     ),
+    ...newlySet(comparison, /^updateSnapshots$/, /all|changed/),
     ...newlySet(comparison, inProject("testNamePattern|grep|grepInvert|fgrep"), /./),
     // ts-jest is the only type check that some projects have.
     ...newlySet(comparison, /^(transform|globals)\..*\.diagnostics$/, /^false$/),

@@ -53,7 +53,7 @@ export class InstallScripts {
 
   constructor(private readonly site: ScriptSite) {}
 
-  /** `apart` keeps from the base's builds those that a script which the base doesn't have may have touched. */
+  /** What is built beside a change's packages may have been touched by them, so it is kept under `apart`, from the base. */
   async runOfPackages(isAllowed: (each: ScriptedPackage) => boolean | Promise<boolean>, apart = ""): Promise<void> {
     const { results } = this;
     const { machine, root, profile, node, builds, signal } = this.site;
@@ -69,7 +69,8 @@ export class InstallScripts {
       }
       const fingerprint = await fingerprintOf(each.folder);
       const build = async (): Promise<boolean> => (await this.build(each, settings)) && isInPlace();
-      const setting = [fingerprint, node.version, node.bin, settings.env, apart];
+      const ofBase = [fingerprint, node.version, node.bin, settings.env];
+      const setting = !apart || (await builds.has(each, ofBase)) ? ofBase : [...ofBase, apart];
       const outcome = isNative(each) ? await builds.reuseOr(each, setting, signal, build) : (await build()) && "built";
       if (outcome !== "built" && outcome !== "reused") continue;
       rmSync(join(each.folder, BUILT_MARK), { recursive: true, force: true });

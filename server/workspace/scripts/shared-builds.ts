@@ -37,6 +37,10 @@ export class SharedBuilds {
     writeFileSync(join(this.folder, "retry"), `${Date.now()}`);
   }
 
+  async has(native: ScriptedPackage, setting: unknown): Promise<boolean> {
+    return existsSync(join(this.folder, await keyOf(native, setting)));
+  }
+
   /**
    * Gives the package what an earlier build left in the same `setting`, or else calls `build` and
    * keeps its work. Of several workspaces that want it at once, one builds and the others wait.
