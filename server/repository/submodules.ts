@@ -10,7 +10,7 @@ import { listCheckouts } from "./user-checkouts";
 // A submodule's files are those of the commit that the tree names, taken from the user's checkout. Its URL is never
 // used: the repository chooses that, and could point it at anything that this machine can reach.
 
-const SUBMODULE = "160000";
+export const SUBMODULE = "160000";
 
 export const FILL_SUBMODULES =
   "Run `git submodule update --init --recursive` in the project's folder. A project that was added by its URL has none.";

@@ -1,9 +1,8 @@
 import type { Candidate } from "../core/model/verdict";
 import { blobOid, type TreeEntry } from "../repository/known-objects";
+import { SUBMODULE } from "../repository/submodules";
 import { FileError } from "./files";
 import type { Workspace } from "./workspace";
-
-const SUBMODULE = "160000";
 
 /** The files of a loaded tree that commands have since changed or deleted. `changed` are those that differ from its base. */
 export async function rewrittenFiles(

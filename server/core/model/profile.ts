@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ServiceNeeds, ServiceSettings } from "./services";
+import { ServiceNeeds } from "./services";
 import { ToolchainNeeds, ToolchainSettings } from "./toolchain";
 
 export const PackageManagerName = z.enum(["npm", "pnpm", "yarn", "bun"]);
@@ -47,7 +47,6 @@ const LocalSettings = z
     /** Go on even if the base's modules don't resolve or its tests don't load. */
     acceptBase: z.boolean(),
     ...ToolchainSettings.shape,
-    ...ServiceSettings.shape,
   })
   .partial();
 

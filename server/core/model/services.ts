@@ -52,9 +52,6 @@ export const ServiceNeeds = z.object({
 });
 export type ServiceNeeds = z.infer<typeof ServiceNeeds>;
 
-/** What a person can say about them. */
-export const ServiceSettings = z.object({});
-
 /** What people call each of those fields. */
 export const SERVICE_NAMES: Record<string, string> = {
   database: "the database",
