@@ -1,21 +1,16 @@
 import { createHash } from "node:crypto";
 import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { parseEnv, stripVTControlCharacters } from "node:util";
 import { variable } from "../config/environment";
-import { HIDDEN, ownSecrets } from "../config/secrets";
+import { ownSecrets } from "../config/secrets";
 import { messageOf, UserFacingError } from "../core/base/errors";
 import type { Profile } from "../core/model/profile";
 import { parseVariables } from "../repository/profile/env-files";
 import { requireFolderToLend } from "../repository/repository";
 import { FileError, type WorkspaceFiles } from "./files";
+import { hiderOf } from "./hide-lent";
 import type { Machine } from "./machine";
 import type { Workspace } from "./workspace";
-
-/** Shorter values, such as "true" or a port, are everywhere in ordinary output. */
-const SHORTEST_SECRET = 6;
-/** Test runners cut long values short, so a value is known by its start. */
-const KNOWN_BY = 12;
 
 /**
  * What Settings lend to a project's checks: ignored files of the user's checkout, and variables. The files are in a
@@ -23,19 +18,15 @@ const KNOWN_BY = 12;
  */
 export class LentSecrets {
   readonly variables: Record<string, string>;
+  /** Hides the secrets in whatever a command printed or reported while it could read them. */
+  readonly hide: (printed: string) => string;
   private readonly contents: Map<string, Buffer>;
-  private readonly secrets: string[];
 
   constructor({ clone, machine }: Workspace, { copy = [], variables }: Profile) {
     this.variables = passedVariables(machine, variables);
     this.contents = new Map(copy.map((path) => [path, readFromCheckout(clone.repository, path)]));
-    const values = [
-      ...[...this.contents.values()].flatMap((bytes) => valuesIn(new TextDecoder().decode(bytes))),
-      ...Object.values(this.variables).flatMap((value) => [value, ...valuesIn(value)]),
-    ];
-    this.secrets = [...new Set(values)]
-      .filter(({ length }) => length >= SHORTEST_SECRET)
-      .sort((a, b) => b.length - a.length);
+    const texts = [...this.contents.values()].map((bytes) => new TextDecoder().decode(bytes));
+    this.hide = hiderOf(texts, Object.values(this.variables));
   }
 
   /** The variables that are passed on, and those that the files set. */
@@ -66,21 +57,6 @@ export class LentSecrets {
       for (const [path] of wanted) clear(files, path);
     }
   }
-
-  /** Hides the secrets in whatever a command printed or reported while it could read them. */
-  readonly hide = (printed: string): string => {
-    if (this.secrets.length === 0) return printed;
-    let text = stripVTControlCharacters(printed);
-    for (const secret of this.secrets) {
-      const start = secret.slice(0, KNOWN_BY);
-      const [before = "", ...pieces] = text.split(start);
-      // Values may start alike, as two keys of one service do.
-      const endings = this.secrets.filter((other) => other.startsWith(start)).map((other) => other.slice(start.length));
-      const rest = (piece: string): string => piece.slice(Math.max(...endings.map((end) => sharedLength(end, piece))));
-      text = [before, ...pieces.map(rest)].join(HIDDEN);
-    }
-    return text;
-  };
 }
 
 function readFromCheckout(repository: string, path: string): Buffer {
@@ -105,25 +81,6 @@ function clear(files: WorkspaceFiles, path: string): boolean {
   }
   rmSync(join(files.root, path), { recursive: true, force: true });
   return true;
-}
-
-/** The values of an env file; of any other format, the quoted values, those after a colon, and long unbroken words. */
-function valuesIn(text: string): string[] {
-  const variables = Object.values(parseEnv(text) as Record<string, string>).flatMap((value) => value.split("\n"));
-  const others = [
-    /[:=]\s*["']([^"'\n]+)["']/g,
-    /:[ \t]+([^\s"']+)[ \t]*$/gm,
-    /^([\w+/-]{20,}=*)\r?$/gm,
-    /\/\/[^\s:@/]*:([^\s@]+)@/g,
-  ];
-  const found = others.flatMap((pattern) => [...text.matchAll(pattern)].flatMap(([, value]) => value ?? []));
-  return [...variables, ...found].map((value) => value.trim());
-}
-
-function sharedLength(a: string, b: string): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
 }
 
 /** The variables of Holdpoint's own environment that a project's Settings name for its tests. */

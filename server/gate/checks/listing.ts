@@ -55,14 +55,14 @@ export async function listProblems(
     { ...step, text: `${step.text} ${linter.flags}` },
     { timeoutMs, captureStdout: true },
   );
-  const problems = linter.read(underTest.lent.hide(result.stdout));
+  const problems = linter.read(result.stdout);
   if (!problems || (problems.length === 0 && result.exitCode !== 0)) return null;
 
   // A warning that would not fail a green project must not fail a red one.
   const counted = FAILS_ON_WARNINGS.test(step.text) ? problems : problems.filter(({ isWarning }) => !isWarning);
   const complaints = (counted.length > 0 ? counted : problems).map(({ file, line, rule, message }) => {
     const path = file.startsWith("/") ? relative(root, file) : file;
-    const [said = ""] = cleanLines(message, root);
+    const [said = ""] = cleanLines(underTest.lent.hide(message), root);
     return { key: `${path}: ${rule} ${said.replace(/\d+/g, "#")}`, text: `${path}:${line} ${said} (${rule})` };
   });
   return { result: { ...result, output: complaints.map(({ text }) => `${text}\n`).join("") }, complaints };
