@@ -21,7 +21,7 @@ export async function copyDatabase(env: Environment, json: boolean): Promise<voi
     const from = await openDatabase(home);
     const to = await openTeamDatabase(url, "holdpoint db copy");
     const saved = { settings: readSettings(home), keys: readKeys(home) };
-    const copied = await copyHistory(from, saved, to).finally(() => Promise.all([from.$disconnect(), to.close()]));
+    const copied = await copyHistory(from, saved, to, env).finally(() => Promise.all([from.$disconnect(), to.close()]));
     const { projects, runs, events, blobs } = copied;
     console.log(
       json

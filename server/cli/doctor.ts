@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import semver from "semver";
 import { capacityOf } from "../agents/models/capacity";
 import { testConnection } from "../agents/models/test-connection";
-import { requireDatabaseUrl, variable, type Environment } from "../config/environment";
+import { variable, type Environment } from "../config/environment";
 import { resolveModel } from "../config/model-connection";
 import { ensureDataFolder, readOwner } from "../config/ownership";
 import { readKeys, readSettings, replaceSaved } from "../config/stored-settings";
@@ -65,7 +65,7 @@ const CHECKS: Record<string, (env: Environment) => Promise<string>> = {
 /** For a team. It comes before the model's check, since that needs the settings that it reads. */
 async function checkTeam(env: Environment): Promise<string> {
   const { examineDatabase } = await import("../store/postgres/examine");
-  const { version, workers, saved } = await examineDatabase(requireDatabaseUrl(env));
+  const { version, workers, saved } = await examineDatabase(env);
   replaceSaved(ensureDataFolder(env), saved);
   return `PostgreSQL ${version} answered, and lists ${count(workers, "worker")}.`;
 }

@@ -9,7 +9,12 @@ export const HIDDEN = "[hidden]";
 /** Local servers take any key, and people give them words such as "ollama", which are in ordinary text too. */
 const SHORTEST_SECRET = 20;
 
-const SECRET_VARIABLES = [...Object.values(KEY_VARIABLES).flat(), "HOLDPOINT_TOKEN", "HOLDPOINT_OIDC_CLIENT_SECRET"];
+const SECRET_VARIABLES = [
+  ...Object.values(KEY_VARIABLES).flat(),
+  "HOLDPOINT_TOKEN",
+  "HOLDPOINT_SECRET",
+  "HOLDPOINT_OIDC_CLIENT_SECRET",
+];
 
 /** Holdpoint's own secrets: the models' keys, the webhook's address, and what signs in to it or to its database. */
 export function ownSecrets(home: string, env: Environment): string[] {

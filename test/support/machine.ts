@@ -17,6 +17,7 @@ export function testEnvironment(extra = {}) {
     PATH: process.env.PATH,
     HOME: temporaryFolder("user"),
     HOLDPOINT_HOME: temporaryFolder("data"),
+    HOLDPOINT_SECRET: "the secret of a team that exists only in tests",
     GIT_CONFIG_NOSYSTEM: "1",
     npm_config_registry: process.env.TEST_REGISTRY,
     // The test registry has no Node, and nothing may go to the real download hosts.

@@ -1,3 +1,4 @@
+import type { Environment } from "../../config/environment";
 import type { Saved } from "../../config/stored-settings";
 import { refuse } from "../../core/base/errors";
 import { evolve, fold } from "../../core/run/evolve";
@@ -31,18 +32,20 @@ async function countAll(database: Database | TeamTransaction): Promise<Copied> {
 }
 
 /** Copies everything or nothing. The source must have no other writer meanwhile. */
-export function copyHistory(from: Database, saved: Saved, to: TeamDatabase): Promise<Copied> {
+export function copyHistory(from: Database, saved: Saved, to: TeamDatabase, env: Environment): Promise<Copied> {
   const copy = async (transaction: TeamTransaction): Promise<Copied> => {
     await transaction.$executeRaw`LOCK TABLE "Project" IN EXCLUSIVE MODE`;
     if ((await transaction.project.count()) > 0)
       refuse("The PostgreSQL database has projects already: copy into one that has none.");
+    // What the team has set already wins. A key belongs to the server that it was entered for.
+    await changeSaved(transaction, env, (own) =>
+      Object.keys({ ...own.settings, ...own.keys }).length > 0 ? own : saved,
+    );
     await transaction.project.createMany({ data: await from.project.findMany() });
     await copyBlobs(from, transaction);
     await copyRuns(from, transaction);
     const notices = await from.notice.findMany({ orderBy: { id: "asc" } });
     await transaction.notice.createMany({ data: notices.map((notice) => ({ ...notice, id: undefined })) });
-    // What the team has set already wins. A key belongs to the server that it was entered for.
-    await changeSaved(transaction, (own) => (Object.keys({ ...own.settings, ...own.keys }).length > 0 ? own : saved));
 
     const source = await countAll(from);
     const copied = await countAll(transaction);

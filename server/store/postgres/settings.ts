@@ -1,12 +1,15 @@
 import { randomBytes } from "node:crypto";
 import pLimit from "p-limit";
 import { z } from "zod";
+import type { Environment } from "../../config/environment";
 import { applyChange, replaceSaved, Saved, type SavedChange, type Settings } from "../../config/stored-settings";
 import type { TeamTransaction } from "../database";
 import { notify, type Channel } from "./channel";
 import type { TeamDatabase } from "./database";
+import { sealKeys, unsealKeys } from "./sealed-keys";
 
 const SAVED = "saved";
+const KEYS = "keys";
 const NOTHING: Saved = { settings: {}, keys: {} };
 
 /** These settings are not shared: each worker sets how much work its own machine takes. */
@@ -18,16 +21,41 @@ async function ensureSetting(transaction: TeamTransaction, name: string, initial
   return JSON.parse((await transaction.setting.upsert({ where: { name }, create, update: { name } })).value);
 }
 
-export async function changeSaved(transaction: TeamTransaction, change: (saved: Saved) => Saved): Promise<void> {
-  const { settings, keys } = change(Saved.parse(await ensureSetting(transaction, SAVED, NOTHING)));
-  const value = JSON.stringify({ settings: { ...settings, parallelRuns: undefined, parallelChecks: undefined }, keys });
+export async function changeSaved(
+  transaction: TeamTransaction,
+  env: Environment,
+  change: (saved: Saved) => Saved,
+): Promise<void> {
+  await ensureSetting(transaction, SAVED, NOTHING);
+  const { settings, keys } = change(await readSaved(transaction, env));
+  const shared = { ...settings, parallelRuns: undefined, parallelChecks: undefined };
+  const value = JSON.stringify({ ...NOTHING, settings: shared });
   await transaction.setting.update({ where: { name: SAVED }, data: { value } });
+  await transaction.setting.deleteMany({ where: { name: KEYS } });
+  // A team that has all its keys in variables needs no secret.
+  if (Object.values(keys).some(Boolean))
+    await transaction.setting.create({ data: { name: KEYS, value: await sealKeys(env, keys) } });
   await notify(transaction, { kind: "settings" });
 }
 
-export async function readSaved(database: TeamTransaction): Promise<Saved> {
-  const row = await database.setting.findUnique({ where: { name: SAVED } });
-  return row ? Saved.parse(JSON.parse(row.value)) : NOTHING;
+/** `keys` are those that are not encrypted yet. */
+async function readRows(database: TeamTransaction): Promise<Saved & { sealed: string | undefined }> {
+  const rows = await database.setting.findMany({ where: { name: { in: [SAVED, KEYS] } } });
+  const [saved, sealed] = [SAVED, KEYS].map((wanted) => rows.find(({ name }) => name === wanted)?.value);
+  return { ...(saved ? Saved.parse(JSON.parse(saved)) : NOTHING), sealed };
+}
+
+export async function readSaved(database: TeamTransaction, env: Environment): Promise<Saved> {
+  const { settings, keys, sealed } = await readRows(database);
+  return { settings, keys: sealed ? await unsealKeys(env, sealed) : keys };
+}
+
+/** Encrypts the keys that an earlier version stored. A migration in SQL can't, since it must not see the secret. */
+export async function sealPlainKeys(database: TeamDatabase, env: Environment): Promise<void> {
+  if (Object.keys((await readRows(database)).keys).length === 0) return;
+  await database.$transaction((transaction) => changeSaved(transaction, env, (saved) => saved));
+  // Otherwise the old row would stay in the table's file.
+  await database.pool.query('VACUUM FULL "Setting"');
 }
 
 /** The same for every web process, so that a session holds on all of them. */
@@ -43,6 +71,7 @@ export class SharedSettings {
   constructor(
     private readonly database: TeamDatabase,
     private readonly home: string,
+    private readonly env: Environment,
     private readonly ofMachine: MachineSettings,
   ) {}
 
@@ -55,13 +84,15 @@ export class SharedSettings {
 
   refresh(): Promise<void> {
     return this.oneAtATime(async () => {
-      const { settings, keys } = await readSaved(this.database);
+      const { settings, keys } = await readSaved(this.database, this.env);
       replaceSaved(this.home, { settings: { ...settings, ...this.ofMachine }, keys });
     });
   }
 
   async save(change: SavedChange): Promise<void> {
-    await this.database.$transaction((transaction) => changeSaved(transaction, (saved) => applyChange(saved, change)));
+    await this.database.$transaction((transaction) =>
+      changeSaved(transaction, this.env, (saved) => applyChange(saved, change)),
+    );
     await this.refresh();
   }
 

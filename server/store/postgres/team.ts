@@ -2,7 +2,7 @@ import { requireDatabaseUrl, type Environment } from "../../config/environment";
 import { ownSecrets } from "../../config/secrets";
 import { Channel } from "./channel";
 import { openTeamDatabase, queryPromptly, type TeamDatabase } from "./database";
-import { SharedSettings, type MachineSettings } from "./settings";
+import { sealPlainKeys, SharedSettings, type MachineSettings } from "./settings";
 import { SharedLog } from "./shared-log";
 
 /** One process's connections to what a team shares. */
@@ -24,11 +24,18 @@ export async function joinTeam(
   const database = await openTeamDatabase(requireDatabaseUrl(env), name);
   const channel = new Channel(database.pool, { live });
   const log = new SharedLog(database, () => ownSecrets(home, env));
-  const settings = new SharedSettings(database, home, machine);
+  const settings = new SharedSettings(database, home, env, machine);
   log.hear(channel);
   settings.hear(channel);
   await channel.open();
-  await settings.refresh();
+  try {
+    await sealPlainKeys(database, env);
+    await settings.refresh();
+  } catch (error) {
+    await channel.close();
+    await database.close();
+    throw error;
+  }
   await log.refreshProjections();
   return {
     database,
