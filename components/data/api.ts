@@ -3,6 +3,7 @@ import { createTRPCClient, httpLink, httpSubscriptionLink, isTRPCClientError, sp
 import type { inferRouterOutputs } from "@trpc/server";
 import { createTRPCOptionsProxy } from "@trpc/tanstack-react-query";
 import type { AppRouter } from "@/server/api/router";
+import { keyedCommands, keyHeader } from "./command-keys";
 
 export type Outputs = inferRouterOutputs<AppRouter>;
 
@@ -10,10 +11,11 @@ const url = "/api/trpc";
 
 export const client = createTRPCClient<AppRouter>({
   links: [
+    keyedCommands,
     splitLink({
       condition: ({ type }) => type === "subscription",
       true: httpSubscriptionLink({ url }),
-      false: httpLink({ url }),
+      false: httpLink({ url, headers: keyHeader }),
     }),
   ],
 });

@@ -6,12 +6,14 @@ import { CircleUser, Plus, WifiOff } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { useEffect, useSyncExternalStore, type ReactNode } from "react";
 import { api, isSignedOut, queryClient } from "../data/api";
+import { storeFor } from "../data/storage";
 import { useCaller } from "../data/use-caller";
 import { useLiveQueries } from "../data/use-live-queries";
 import { LinkButton } from "../ui/button";
 import { Link } from "../ui/link";
 import { Loaded } from "../ui/states";
 import { Badge } from "../ui/status";
+import { useSingleClicks } from "./single-clicks";
 import { useNotifications } from "./notifications";
 import { useWaitingCount } from "./page-title";
 import type { Theme } from "./theme";
@@ -30,6 +32,7 @@ const PUBLIC_PAGES = ["/sign-in", "/join"];
 
 export function Shell({ theme, children }: { theme: Theme; children: ReactNode }): ReactNode {
   const isPublic = PUBLIC_PAGES.includes(usePathname());
+  useSingleClicks();
   return (
     <QueryClientProvider client={queryClient}>
       <a
@@ -67,7 +70,14 @@ function OnceKnown({ children }: { children: ReactNode }): ReactNode {
   useEffect(() => {
     if (mustSignIn) location.reload();
   }, [mustSignIn]);
-  return <Loaded query={query}>{() => children}</Loaded>;
+  const email = query.data?.person?.email;
+  // Before any page renders, since pages read their drafts as they do.
+  storeFor(email);
+  return (
+    <Loaded key={email} query={query}>
+      {() => children}
+    </Loaded>
+  );
 }
 
 function Header({ theme }: { theme: Theme }): ReactNode {

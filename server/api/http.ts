@@ -2,11 +2,13 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { nodeHTTPRequestHandler } from "@trpc/server/adapters/node-http";
 import type { Registry } from "prom-client";
 import type { Services } from "../compose/app";
+import { COMMAND_HEADER } from "../core/base/command-header";
 import { lastLineOf } from "../core/base/errors";
 import { MOST } from "../core/base/size-limits";
 import { API_PATH, type Access, type Exchange, type Refusal } from "./access";
 import { CSV_PATH, exportedRun, sendHistoryCsv, sendRunExport } from "./downloads";
 import { imageAt, sendImage } from "./images";
+import type { Replies } from "./once";
 import type { Origins } from "./origins";
 import { noticePage, type PageHandler } from "./pages";
 import { appRouter } from "./router";
@@ -20,6 +22,7 @@ export interface Routes {
   services: Services;
   origins: Origins;
   access: Access;
+  replies: Replies;
   pages: PageHandler | null;
   metrics?: Registry;
 }
@@ -45,7 +48,9 @@ export async function handleRequest(routes: Routes, request: IncomingMessage, re
   if (caller === "answered") return;
   if (caller === "public") return sendPage(routes, exchange);
   if ("status" in caller) return refuse(exchange, caller);
-  const context = { ...routes.services, accounts: routes.access.accounts, caller, person: caller.person };
+  const { services, access, replies } = routes;
+  const sentKey = request.headers[COMMAND_HEADER]?.toString();
+  const context = { ...services, accounts: access.accounts, caller, person: caller.person, replies, sentKey };
   return dispatch(routes, context, exchange);
 }
 

@@ -6,6 +6,7 @@ import { ensureToken } from "../config/token";
 import { SIGN_IN_PATH } from "./access";
 import { handleRequest } from "./http";
 import { listen } from "./listen";
+import { Replies } from "./once";
 import { Origins } from "./origins";
 import type { PageHandler } from "./pages";
 import { TokenAccess } from "./token-access";
@@ -53,7 +54,13 @@ export async function startServer({
   });
 
   const { url } = listener;
-  const routes = { services, pages, access: new TokenAccess(token), origins: new Origins(host) };
+  const routes = {
+    services,
+    pages,
+    access: new TokenAccess(token),
+    origins: new Origins(host),
+    replies: new Replies(),
+  };
   listener.serve((request, response) => handleRequest(routes, request, response));
   services.webhook.start(pages ? url : null);
   ownership.announce({ url, dashboard: pages !== null });

@@ -5,14 +5,19 @@ import type { Services } from "../compose/app";
 import { UserFacingError, type ErrorCode } from "../core/base/errors";
 import { megabytes, MOST } from "../core/base/size-limits";
 import { forbidIf, lacksRole, type Caller, type Role } from "../core/model/roles";
+import { viewOf } from "../core/views/view";
 import { isOutage, isUnstorableText } from "../store/postgres/faults";
 import { asKnownFault } from "../system/disk";
 import type { Accounts, Member } from "../team/accounts/accounts";
+import { keyOfCommand, type Replies } from "./once";
 
 export interface Context extends Services, CommandContext {
   caller: Caller | Member;
   /** Null for one person, who has no account. */
   accounts: Accounts | null;
+  replies: Replies;
+  /** What the request has in its COMMAND_HEADER. */
+  sentKey?: string;
 }
 
 export const DATABASE_AWAY = "The database is away: try again in a moment.";
@@ -72,11 +77,33 @@ const explained = t.procedure.use(async ({ next, ctx }) => {
   return result;
 });
 
-const forRole = (least: Role): typeof explained =>
-  explained.use(({ next, ctx }) => {
-    forbidIf(lacksRole(ctx.caller, least));
-    return next();
+/** The routers whose commands write to a run's log, and answer with that run's view. */
+const ABOUT_RUNS = /^(runs|changes)\./;
+
+/**
+ * A command that is sent twice happens once, and both get its reply. Replies don't outlast the process, so a command about
+ * a run also stores its key with its first event. Any other command must be one that does no harm when it is repeated.
+ */
+const once = t.middleware(async ({ next, ctx, type, path, getRawInput }) => {
+  if (type !== "mutation" || !ctx.sentKey) return next();
+  const key = keyOfCommand({ sent: ctx.sentKey, email: ctx.person?.email, path, input: await getRawInput() });
+  return ctx.replies.once(key, async () => {
+    const { log } = ctx.store;
+    const runId = ABOUT_RUNS.test(path) && (await log.runOfCommand(key));
+    if (runId) return { ok: true, data: viewOf(await log.state(runId)) } as Awaited<ReturnType<typeof next<object>>>;
+    const unused = [key];
+    const takeCommandKey: Context["takeCommandKey"] = () => unused.pop();
+    return next({ ctx: { takeCommandKey } });
   });
+});
+
+const forRole = (least: Role): typeof explained =>
+  explained
+    .use(({ next, ctx }) => {
+      forbidIf(lacksRole(ctx.caller, least));
+      return next();
+    })
+    .use(once);
 
 // There is no procedure without a role: each starts from the least that may call it.
 export const viewer = forRole("viewer");

@@ -5,8 +5,10 @@ import type { AppendOptions } from "../store/log";
 export interface CommandContext extends App {
   /** In a team: who is asking. */
   person?: Identity;
+  /** Gives the key of the request, by which a repeat of it is known. Only one write can carry it, so it gives it once. */
+  takeCommandKey?: () => string | undefined;
 }
 
-export function byPerson({ person }: CommandContext, commandKey?: string): AppendOptions {
+export function byPerson({ person, takeCommandKey }: CommandContext, commandKey = takeCommandKey?.()): AppendOptions {
   return { actor: "person", person, commandKey };
 }

@@ -192,7 +192,7 @@ export async function createRun(
   const convention = await readConvention(clone, tip);
   return log.create(
     { type: "run.created", projectId, taskId, task, ...origin, delivery, convention, attachments },
-    commandKey,
+    commandKey ?? app.takeCommandKey?.(),
     person,
     blobs,
   );

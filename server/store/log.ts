@@ -198,7 +198,8 @@ export class RunLog {
     });
   }
 
-  private async runOfCommand(commandKey: string | undefined): Promise<string | undefined> {
+  /** The run that the command with this key wrote to, if it has been carried out. */
+  async runOfCommand(commandKey: string | undefined): Promise<string | undefined> {
     if (commandKey === undefined) return undefined;
     return (await this.database.event.findUnique({ where: { commandKey }, select: { runId: true } }))?.runId;
   }

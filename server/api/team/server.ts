@@ -8,6 +8,7 @@ import { inviteFirstAdmin } from "../../team/accounts/invitations";
 import { API_PATH, SIGN_IN_PATH } from "../access";
 import { handleRequest } from "../http";
 import { listen } from "../listen";
+import { Replies } from "../once";
 import { Origins } from "../origins";
 import type { RunningServer, ServerOptions } from "../server";
 import { TeamAccess } from "./access";
@@ -33,7 +34,14 @@ export async function startTeamServer(
   const accounts = await Accounts.open(team.database, env, url);
   const prometheus = openPrometheus(team.database);
   const access = new TeamAccess(accounts, url.startsWith("https:"));
-  const routes = { services, pages, access, origins: new Origins(host, publicUrl), metrics: prometheus.registry };
+  const routes = {
+    services,
+    pages,
+    access,
+    origins: new Origins(host, publicUrl),
+    replies: new Replies(),
+    metrics: prometheus.registry,
+  };
   listener.serve(async (request, response) => {
     if (await answerProbe(team, request, response)) return;
     observe(request, response, prometheus, logger);
