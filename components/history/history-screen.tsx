@@ -15,16 +15,19 @@ import { Empty, Loaded, Notice } from "../ui/states";
 import { AddressSelect, ProjectAndModel, REASON_WORDS } from "./filters";
 import { RunList } from "./run-list";
 
-const STATUS_CHOICES = Object.entries(STATUS_WORDS).flatMap((choice) =>
-  choice[0] === "done"
-    ? Object.entries({
-        merged: "Merged",
-        delivered: "Delivered",
-        answered: "Answered",
-        done: "Merged, delivered or answered",
-      })
-    : [choice],
-);
+const STATUS_CHOICES = Object.entries(STATUS_WORDS)
+  .flatMap((choice) =>
+    choice[0] === "done"
+      ? Object.entries({
+          merged: "Merged",
+          delivered: "Delivered",
+          answered: "Answered",
+          undone: "Undone",
+          done: "Landed or answered",
+        })
+      : [choice],
+  )
+  .concat([["ended", "Ended in any way"]]);
 
 export function HistoryScreen(): ReactNode {
   const [params, setParams] = useAddress();

@@ -1,13 +1,23 @@
 import type { ReactNode } from "react";
 import { count } from "@/server/core/base/text";
+import { describeCost } from "@/server/core/model/spending";
 import type { RunRow } from "@/server/core/views/row";
 import { useProjectNames } from "../data/use-project-names";
-import { cost } from "../ui/format";
+import { Behind } from "../run/behind";
 import { Link } from "../ui/link";
+import { Paged } from "../ui/states";
 import { Badge, StatusBadge } from "../ui/status";
 import { LineCounts, When } from "../ui/text";
 
 export function RunList({ rows }: { rows: readonly RunRow[] }): ReactNode {
+  return (
+    <Paged items={rows} size={50}>
+      {(shown) => <Rows rows={shown} />}
+    </Paged>
+  );
+}
+
+function Rows({ rows }: { rows: readonly RunRow[] }): ReactNode {
   const nameOf = useProjectNames();
   return (
     <ul className="divide-y">
@@ -31,7 +41,10 @@ export function RunList({ rows }: { rows: readonly RunRow[] }): ReactNode {
               {row.scripted && <Badge>Scripted</Badge>}
             </div>
             {row.status !== "cancelled" && (
-              <p className="line-clamp-2 wrap-anywhere text-muted md:line-clamp-1">{row.standing}</p>
+              <p className="line-clamp-2 wrap-anywhere text-muted md:line-clamp-1">
+                {row.standing}
+                {(row.status === "queued" || row.wait) && <Behind of={row.id} />}
+              </p>
             )}
           </div>
           <div className="flex flex-wrap gap-x-3 gap-y-1 text-xs text-muted md:flex-col md:items-end md:pt-0.5">
@@ -40,10 +53,10 @@ export function RunList({ rows }: { rows: readonly RunRow[] }): ReactNode {
             </p>
             <p className="flex gap-3">
               {row.files > 0 && <LineCounts {...row} />}
-              {row.steps > 0 && (
+              {(row.steps > 0 || !row.usage.complete) && (
                 <span>
                   {row.attempts > 0 && `${count(row.attempts, "attempt")} · `}
-                  {cost(row.usage)}
+                  {describeCost(row)}
                 </span>
               )}
             </p>

@@ -3,7 +3,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { GitPullRequestArrow, MessageCircle } from "lucide-react";
 import type { ReactNode } from "react";
-import { hasEnded } from "@/server/core/run/state";
 import type { RunRow } from "@/server/core/views/row";
 import { needsPerson } from "@/server/core/views/status";
 import { api } from "../data/api";
@@ -20,6 +19,7 @@ const MOST_RECENT = 5;
 
 export function HomeScreen(): ReactNode {
   const latest = useQuery(api.history.search.queryOptions({}));
+  const recent = useQuery(api.history.search.queryOptions({ status: "ended", limit: MOST_RECENT }));
   const open = useQuery(api.history.open.queryOptions());
   const settings = useQuery(api.settings.get.queryOptions());
   const { inTeam, is } = useCaller();
@@ -43,7 +43,7 @@ export function HomeScreen(): ReactNode {
       {inTeam && <NoWorkerNotice />}
       <Loaded query={latest}>
         {({ rows }) => {
-          const ended = rows.filter(({ status }) => hasEnded(status)).slice(0, MOST_RECENT);
+          const ended = recent.data?.rows ?? [];
           const firstSteps = is("admin") && rows.every(({ scripted }) => scripted) && <FirstSteps />;
           if (rows.length === 0 && firstSteps) return firstSteps;
           return (

@@ -22,8 +22,8 @@ export function LandedActions({ run }: { run: RunView }): ReactNode {
           Open the pull request
         </a>
       )}
-      {mayAct && !run.takenAlong && (
-        <Button onClick={() => setAsking(true)}>
+      {mayAct && !run.takenAlong && !run.undone && (
+        <Button shortcut="u" onClick={() => setAsking(true)}>
           <Undo2 />
           Undo
         </Button>

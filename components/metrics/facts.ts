@@ -4,13 +4,16 @@ import { REASON_WORDS } from "../history/filters";
 const FACTS = new Map(
   Object.entries({
     stopped: "Tasks that have ended or are blocked",
-    landed: "Tasks that were merged or delivered",
+    landed: "Tasks that were merged or delivered, and not undone",
+    undone: "Tasks that landed and were undone",
     merged: "Tasks merged into their target",
     delivered: "Tasks delivered on a branch",
     green: "Tasks that passed the gate",
     green_first: "Tasks that passed the gate at the first attempt",
     priced: "Tasks with a known cost",
     unpriced: "Tasks with no known cost",
+    cost_at_least: "Tasks whose cost is known only in part",
+    tokens_at_least: "Tasks with a request that was cut off or reported no usage",
     rejected: "Tasks that a reviewer rejected",
     revised: "Tasks where a reviewer requested changes",
   }),

@@ -5,8 +5,11 @@ import { Card } from "../ui/layout";
 import { Link } from "../ui/link";
 import { Meter } from "../ui/meter";
 import { Definition } from "../ui/definition";
+import { Paged } from "../ui/states";
 
 export const NO_DATA = "no data";
+
+const MOST_RANKED = 8;
 
 export function Figure({
   name,
@@ -77,20 +80,24 @@ export function Ranking({
   return (
     <ChartCard {...card}>
       {most > 0 && (
-        <ul className="-m-2">
-          {items.map(({ name, runs }) => (
-            <li key={name}>
-              <Link
-                href={href(name)}
-                className="grid grid-cols-[minmax(0,5fr)_minmax(0,4fr)_2.5rem] items-center gap-3 rounded-md px-2 py-1.5 hover:bg-page"
-              >
-                <span className="wrap-anywhere">{label(name)}</span>
-                <Meter parts={[[runs / most, "bg-edge"]]} />
-                <span className="text-right tabular-nums">{number(runs)}</span>
-              </Link>
-            </li>
-          ))}
-        </ul>
+        <Paged items={items} size={MOST_RANKED}>
+          {(shown) => (
+            <ul className="-m-2">
+              {shown.map(({ name, runs }) => (
+                <li key={name}>
+                  <Link
+                    href={href(name)}
+                    className="grid grid-cols-[minmax(0,5fr)_minmax(0,4fr)_2.5rem] items-center gap-3 rounded-md px-2 py-1.5 hover:bg-page"
+                  >
+                    <span className="wrap-anywhere">{label(name)}</span>
+                    <Meter parts={[[runs / most, "bg-edge"]]} />
+                    <span className="text-right tabular-nums">{number(runs)}</span>
+                  </Link>
+                </li>
+              ))}
+            </ul>
+          )}
+        </Paged>
       )}
     </ChartCard>
   );

@@ -18,6 +18,10 @@ const show = ({ value }: Ratio, format: (value: number) => string): string | nul
   value === null ? null : format(value);
 const outOf = ({ part, whole }: Ratio, what: string): string => `${number(part)} of ${number(whole)} ${what}`;
 
+const atLeast = (isLowerBound: boolean): string => (isLowerBound ? "≥ " : "");
+const costPerMerge = (figures: Headlines): string | null =>
+  show(figures.costPerMerge, (usd) => atLeast(figures.costAtLeast > 0) + dollars(usd));
+
 export function Report({
   report,
   filter,
@@ -30,6 +34,19 @@ export function Report({
   const { total, days } = report;
   const nameOf = useProjectNames();
   const runsOf = (fact: string, narrowed?: Params): string => withParams("/history", { ...filter, ...narrowed, fact });
+  /** Beneath a figure: the kinds of task that it counts apart, each a link to them. */
+  const apart = (...kinds: [fact: string, runs: number, words: string][]): ReactNode => (
+    <p className="flex flex-wrap gap-x-3 text-xs leading-6">
+      {kinds.map(
+        ([fact, runs, words]) =>
+          runs > 0 && (
+            <Link key={fact} href={runsOf(fact)} className="link">
+              {number(runs)} {words}
+            </Link>
+          ),
+      )}
+    </p>
+  );
   const tokens = total.inputTokens + total.outputTokens;
   const allTime = total.time.model + total.time.checks + total.time.waiting;
   const times = [
@@ -55,7 +72,7 @@ export function Report({
             show(figures.success, percent) ?? NO_DATA,
             show(figures.greenFirst, percent) ?? NO_DATA,
             show(figures.attemptsToGreen, oneDecimal) ?? NO_DATA,
-            show(figures.costPerMerge, dollars) ?? NO_DATA,
+            costPerMerge(figures) ?? NO_DATA,
           ])}
         />
       </Card>
@@ -66,20 +83,15 @@ export function Report({
       <div className="grid grid-cols-2 gap-3 lg:grid-cols-4">
         <Figure
           name="Success rate"
-          definition="Tasks merged into their target or delivered on a branch, out of those that have ended or are blocked. Tasks still at work or waiting for approval count nowhere yet."
+          definition="Tasks merged into their target or delivered on a branch, and not undone since, out of those that have ended or are blocked. Tasks still at work or waiting for approval count nowhere yet."
           value={show(total.success, percent)}
           detail={outOf(total.success, total.delivered > 0 ? "landed" : "merged")}
           href={runsOf("landed")}
         >
-          {total.delivered > 0 && (
-            <p className="flex flex-wrap gap-x-3 text-xs leading-6">
-              <Link href={runsOf("merged")} className="link">
-                {number(total.success.part - total.delivered)} merged
-              </Link>
-              <Link href={runsOf("delivered")} className="link">
-                {number(total.delivered)} delivered
-              </Link>
-            </p>
+          {apart(
+            ["merged", total.delivered > 0 ? total.success.part - total.delivered : 0, "merged"],
+            ["delivered", total.delivered, "delivered"],
+            ["undone", total.undone, "undone"],
           )}
         </Figure>
         <Figure
@@ -98,24 +110,22 @@ export function Report({
         />
         <Figure
           name="Cost per merged change"
-          definition="All that was spent, on failed tasks too, divided by the merged or delivered ones. A task with an unpriced or unreported request is left out of both."
-          value={show(total.costPerMerge, dollars)}
-          detail={`${dollars(total.costPerMerge.part)} in all`}
+          definition="All that was spent, on failed and undone tasks too, divided by the merged or delivered ones. ≥ means that a request was cut off, or had no price or usage. A task with no known cost at all is left out of both."
+          value={costPerMerge(total)}
+          detail={`${atLeast(total.costAtLeast + total.unpriced > 0)}${dollars(total.costPerMerge.part)} in all`}
           href={runsOf("priced")}
         >
-          {total.unpriced > 0 && (
-            <Link href={runsOf("unpriced")} className="link block text-xs leading-6">
-              {number(total.unpriced)} unpriced
-            </Link>
-          )}
+          {apart(["cost_at_least", total.costAtLeast, "known in part"], ["unpriced", total.unpriced, "unpriced"])}
         </Figure>
         <Figure
           name="Tokens"
           definition="Input and output tokens as the providers reported them. Input includes cached tokens, and output includes reasoning."
-          value={tokens > 0 ? compact(tokens) : null}
+          value={tokens > 0 ? atLeast(total.tokensAtLeast > 0) + compact(tokens) : null}
           detail={`${compact(total.inputTokens)} in, ${compact(total.outputTokens)} out`}
           href={runsOf("stopped")}
-        />
+        >
+          {apart(["tokens_at_least", total.tokensAtLeast, "known in part"])}
+        </Figure>
         <Figure
           name="Cache share"
           definition="Input tokens that were read from the provider's cache, out of all input tokens."
@@ -154,7 +164,7 @@ export function Report({
       </ChartCard>
       <ChartCard
         title="Where the time goes"
-        definition="Model: waiting for its replies. Checks and tools: all other work, installs included. People: at checkpoints and while blocked, up to the answer. Time in the queue is left out."
+        definition="Model: waiting for its replies. Checks and tools: all other work, installs included. People: at checkpoints and while blocked, up to the answer. Time in the queue or behind other runs is left out."
       >
         {allTime > 0 && (
           <Link href={runsOf("stopped")} className="flex flex-col gap-2">

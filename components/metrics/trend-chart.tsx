@@ -38,8 +38,9 @@ function columnOf(days: Days, measure: Measure): Column | null {
   const whole = days.reduce((sum, day) => sum + day[key].whole, 0);
   if (whole === 0) return null;
   if (measure !== "tasks") {
+    const atLeast = measure === "costPerMerge" && days.some(({ costAtLeast }) => costAtLeast > 0) ? "≥ " : "";
     return {
-      text: `${RATIOS[measure].format(part / whole)} over ${count(whole, "task")}`,
+      text: `${atLeast}${RATIOS[measure].format(part / whole)} over ${count(whole, "task")}`,
       bars: [[part / whole, "min-h-0.5 bg-edge"]],
     };
   }
@@ -123,7 +124,7 @@ export function TrendChart({
             items={[
               ["Merged", "bg-good"],
               ["Delivered", "bg-busy"],
-              ["Not landed", "bg-edge"],
+              ["Not landed, or undone", "bg-edge"],
             ]}
           />
         )}

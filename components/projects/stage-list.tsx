@@ -2,6 +2,7 @@ import { Check, LoaderCircle, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Stage } from "@/server/core/model/stages";
 import type { BaseCheckProgress } from "@/server/runner/base-checks";
+import { WaitingFor } from "../run/behind";
 import { capitalize, duration } from "../ui/format";
 import { Badge } from "../ui/status";
 import { Elapsed, Sentence } from "../ui/text";
@@ -23,7 +24,10 @@ export function StageList({ ended, progress }: { ended: readonly Stage[]; progre
         </Row>
       ))}
       {progress && (
-        <Row time={progress.running && <Elapsed since={progress.running.since} />} text={`${progress.text}…`}>
+        <Row
+          time={progress.running && <Elapsed since={progress.running.since} />}
+          text={progress.wait ? <WaitingFor {...progress.wait} /> : `${progress.text}…`}
+        >
           <Badge tone="busy">
             <LoaderCircle aria-label="Under way" className="size-3.5 motion-safe:animate-spin" />
             {capitalize(progress.running?.name ?? "working")}
@@ -34,13 +38,11 @@ export function StageList({ ended, progress }: { ended: readonly Stage[]; progre
   );
 }
 
-function Row({ children, text, time }: { children: ReactNode; text: string; time: ReactNode }): ReactNode {
+function Row({ children, text, time }: { children: ReactNode; text: ReactNode; time: ReactNode }): ReactNode {
   return (
     <li className="grid grid-cols-[6.5rem_minmax(0,1fr)_auto] items-start gap-3">
       <span className="flex overflow-hidden">{children}</span>
-      <span className="wrap-anywhere">
-        <Sentence>{text}</Sentence>
-      </span>
+      <span className="wrap-anywhere">{typeof text === "string" ? <Sentence>{text}</Sentence> : text}</span>
       <span className="text-muted tabular-nums">{time}</span>
     </li>
   );

@@ -9,6 +9,7 @@ import { useMessage } from "../compose/use-message";
 import { api, queryClient, showRun } from "../data/api";
 import { useTimeline } from "../data/use-timeline";
 import { Attachments } from "../run/attachments";
+import { Behind } from "../run/behind";
 import { LiveLine } from "../run/live-line";
 import { Button, LinkButton } from "../ui/button";
 import { Form } from "../ui/form";
@@ -55,7 +56,13 @@ export function Exchange({ runId }: { runId: string }): ReactNode {
 function Reply({ run }: { run: RunView }): ReactNode {
   if (run.status === "done") return <Answer run={run} />;
   if (hasEnded(run.status)) return <p className="text-muted">{statusWord(run)}, with no answer.</p>;
-  if (run.status === "queued") return <p className="text-muted">Waiting for a free worker…</p>;
+  if (run.status === "queued")
+    return (
+      <p className="text-muted">
+        Waiting for a free worker
+        <Behind of={run.id} />…
+      </p>
+    );
   if (!needsPerson(run.status)) return <Answering run={run} />;
   const action = (
     <LinkButton small href={`/runs/${run.id}`}>

@@ -11,8 +11,10 @@ import type { RunView } from "@/server/core/views/view";
 import { useWhyNotApprove } from "../data/use-caller";
 import { Button } from "../ui/button";
 import { capitalize } from "../ui/format";
+import { Link } from "../ui/link";
 import { useModule } from "../ui/on-demand";
 import { SOFT, STATUS_LOOKS, StatusIcon } from "../ui/status";
+import { Behind } from "./behind";
 import { DoneLine } from "./done-line";
 
 const PHASES: Record<RunView["kind"], Phase[]> = {
@@ -31,16 +33,34 @@ function describePass(findings: readonly Finding[]): string {
   return reservations.length > 0 ? `The gate passed, but ${reservations.join(", and ")}.` : "The gate passed.";
 }
 
+function Undos({ run: { undos, undone } }: { run: RunView }): ReactNode {
+  return undos.map(({ runId, commit, branch }) => (
+    <span key={runId}>
+      <Link href={`/runs/${runId}`} className="link">
+        Run {runId}
+      </Link>{" "}
+      {runId === undone?.runId
+        ? `reverted this change on ${branch}, as ${commit.slice(0, 7)}. `
+        : `delivered a revert on ${branch}, for people to merge. `}
+    </span>
+  ));
+}
+
 /** Where the run is, and why. */
-function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [what: ReactNode, why: string] {
+function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [what: ReactNode, why: ReactNode] {
   const isQuestion = run.kind === "question";
   const reason = isQuestion ? "" : run.phaseReason;
   const outcome = isQuestion ? "It was not answered." : "Nothing was merged.";
   switch (run.status) {
     case "queued":
-      return ["Waiting for a free worker.", reason];
     case "working":
-      return [`${run.activity}…`, latest?.type === "model.failed" ? latest.title : reason];
+      return [
+        <>
+          {run.activity ?? "Waiting for a free worker"}
+          {run.waits && <Behind of={run.id} />}…
+        </>,
+        latest?.type === "model.failed" ? latest.title : reason,
+      ];
     case "waiting_approval":
       if (run.checkpoint?.kind !== "merge")
         return mayApprove
@@ -56,11 +76,16 @@ function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [w
         return ["It has not landed yet.", "The approval is kept, and resuming tries again."];
       return ["Stopped, with its work kept.", "It goes on when you resume it."];
     case "done":
+      if (run.undone) return ["Undone.", <Undos key="undos" run={run} />];
       return [
         run.merged && `${describeLanded(run.merged, run.delivered, run.takenAlong)}.`,
-        run.takenAlong
-          ? "Those files are as the gate passed them. It has not seen the rest of that commit."
-          : "It is exactly what the gate passed.",
+        run.undos.length > 0 ? (
+          <Undos key="undos" run={run} />
+        ) : run.takenAlong ? (
+          "Those files are as the gate passed them. It has not seen the rest of that commit."
+        ) : (
+          "It is exactly what the gate passed."
+        ),
       ];
     case "failed":
       return [run.stop?.message, outcome];

@@ -1,10 +1,12 @@
-import { useQuery } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useState, type ReactNode } from "react";
 import { partText, type Message } from "@/server/core/model/conversation";
 import { api } from "../data/api";
+import { Button } from "../ui/button";
 import { Fold } from "../ui/form";
+import { number } from "../ui/format";
 import { Modal } from "../ui/dialogs";
-import { Loaded, Paged } from "../ui/states";
+import { Loaded } from "../ui/states";
 import { Block, Pre } from "../ui/text";
 import { Attachments } from "./attachments";
 
@@ -19,8 +21,13 @@ function MessageBlock({ message }: { message: Message }): ReactNode {
   );
 }
 
+/** A late prompt may hold thousands of messages, and its latest ones are those that led to the step. */
+export const FIRST_MESSAGES = 40;
+
 export function PromptModal({ runId, seq, onClose }: { runId: string; seq: number; onClose: () => void }): ReactNode {
-  const query = useQuery(api.runs.prompt.queryOptions({ runId, seq }, { staleTime: Infinity }));
+  const [most, setMost] = useState(FIRST_MESSAGES);
+  const options = { staleTime: Infinity, placeholderData: keepPreviousData };
+  const query = useQuery(api.runs.prompt.queryOptions({ runId, seq, most }, options));
   return (
     <Modal
       wide
@@ -29,7 +36,7 @@ export function PromptModal({ runId, seq, onClose }: { runId: string; seq: numbe
       onClose={onClose}
     >
       <Loaded query={query}>
-        {({ system, messages, tools }) => (
+        {({ system, messages, earlier, tools }) => (
           <>
             <Block title="System">{system}</Block>
             <Fold title={`${tools.length} tools`}>
@@ -37,9 +44,14 @@ export function PromptModal({ runId, seq, onClose }: { runId: string; seq: numbe
                 {tools.map(({ name, description, schema }) => `${name}: ${description}\n${schema}`).join("\n\n")}
               </Pre>
             </Fold>
-            <Paged items={messages} size={40}>
-              {(shown) => shown.map((message, index) => <MessageBlock key={index} message={message} />)}
-            </Paged>
+            {earlier > 0 && (
+              <Button small className="self-start" onClick={() => setMost(most * 3)}>
+                Show earlier messages ({number(earlier)} left)
+              </Button>
+            )}
+            {messages.map((message, index) => (
+              <MessageBlock key={earlier + index} message={message} />
+            ))}
           </>
         )}
       </Loaded>

@@ -1,9 +1,10 @@
 import type { ReactNode } from "react";
 import { count, firstLine } from "@/server/core/base/text";
+import { describeCost } from "@/server/core/model/spending";
 import { hasEnded } from "@/server/core/run/state";
 import type { RunView } from "@/server/core/views/view";
 import { useProjectNames } from "../data/use-project-names";
-import { compact, cost, duration } from "../ui/format";
+import { compact, duration } from "../ui/format";
 import { Link } from "../ui/link";
 import { Badge, StatusBadge } from "../ui/status";
 import { Code, Elapsed } from "../ui/text";
@@ -57,7 +58,7 @@ export function RunHeader({ run }: { run: RunView }): ReactNode {
         )}
         {run.steps > 0 && !run.scripted && (
           <span title={count(usage.inputTokens + usage.outputTokens, "token")}>
-            {compact(usage.inputTokens + usage.outputTokens)} tokens · {cost(usage)}
+            {compact(usage.inputTokens + usage.outputTokens)} tokens · {describeCost(run)}
           </span>
         )}
       </div>

@@ -1,6 +1,4 @@
-import { dollars } from "@/server/core/base/text";
 import type { Route, TokenUsage } from "@/server/core/model/conversation";
-import type { Usage } from "@/server/core/model/spending";
 
 export function number(value: number): string {
   return value.toLocaleString("en-US");
@@ -19,11 +17,6 @@ export function percent(share: number): string {
 }
 
 export { duration } from "@/server/core/base/duration";
-
-/** A request that reported no usage makes the total a lower bound. */
-export function cost({ costUsd, complete }: Usage): string {
-  return `${complete || costUsd === null ? "" : "≥ "}${dollars(costUsd)}`;
-}
 
 /** The input count includes cached tokens, and the output count includes reasoning tokens. */
 export function describeTokens(

@@ -9,6 +9,7 @@ import {
   LoaderCircle,
   MessageCircle,
   OctagonAlert,
+  Undo2,
   type LucideIcon,
 } from "lucide-react";
 import type { ReactNode } from "react";
@@ -54,9 +55,10 @@ export function StatusIcon({ status }: { status: Status }): ReactNode {
 }
 
 export function StatusBadge({ run }: { run: Parameters<typeof statusWord>[0] }): ReactNode {
-  const Icon = run.delivered ? GitBranch : run.kind === "question" && run.status === "done" ? MessageCircle : null;
+  const isAnswered = run.kind === "question" && run.status === "done";
+  const Icon = run.undone ? Undo2 : run.delivered ? GitBranch : isAnswered ? MessageCircle : null;
   return (
-    <Badge tone={STATUS_LOOKS[run.status][1]}>
+    <Badge tone={run.undone ? "neutral" : STATUS_LOOKS[run.status][1]}>
       {Icon ? <Icon className="size-3.5" /> : <StatusIcon status={run.status} />}
       {statusWord(run)}
     </Badge>

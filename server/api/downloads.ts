@@ -4,8 +4,10 @@ import { stringify } from "csv-stringify";
 import { writeRecording } from "../commands/export-run";
 import type { Services } from "../compose/app";
 import { UserFacingError } from "../core/base/errors";
+import { certaintyOf } from "../core/model/spending";
 import { HistoryFilter } from "../core/views/history-filter";
 import type { RunRow } from "../core/views/row";
+import { statusWord } from "../core/views/status";
 import { searchHistory, type HistoryPage } from "../store/history";
 import { listProjects } from "../store/projects";
 
@@ -31,6 +33,11 @@ const COLUMNS: Record<string, (row: RunRow, project: string | undefined) => stri
   lines_added: (row) => row.added,
   lines_removed: (row) => row.removed,
   commit: (row) => row.commit,
+  outcome: (row) => (row.status === "done" ? statusWord(row).toLowerCase() : row.status),
+  undone_by: (row) => row.undone,
+  tokens_are: (row) => (row.usage.complete ? "exact" : "at_least"),
+  cost_is: (row) => certaintyOf(row),
+  known_cost_usd: (row) => row.pricedUsd.toFixed(6),
 };
 
 /** Every run that the filter in the address matches, a page at a time. */

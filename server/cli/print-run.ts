@@ -1,11 +1,12 @@
-import { count, dollars, firstLine } from "../core/base/text";
+import { count, firstLine } from "../core/base/text";
 import type { Checkpoint } from "../core/model/checkpoint";
 import { missingConfirmations } from "../core/model/confirmations";
 import { describeLanded } from "../core/model/landing-branch";
 import { describeDependencyChanges } from "../core/model/packages";
+import { describeCost } from "../core/model/spending";
 import { describeDone } from "../core/model/task";
 import type { LoggedEvent } from "../core/run/events";
-import { describeSubject, narrate } from "../core/views/narrate";
+import { describeSubject, describeUndo, narrate } from "../core/views/narrate";
 import { statusWord } from "../core/views/status";
 import { describeEvent } from "../core/views/timeline";
 import type { RunView } from "../core/views/view";
@@ -59,7 +60,7 @@ export function formatList(views: readonly RunView[]): string {
     `${id.padEnd(10)}  ${status.padEnd(16)}  ${created.padEnd(16)}  ${goal}`;
   const minute = (time: number): string => new Date(time).toLocaleString("sv-SE").slice(0, 16);
   const rows = views.map((view) =>
-    row(view.id, view.status, minute(view.createdAt), printable(firstLine(label(view), 60))),
+    row(view.id, view.undone ? "undone" : view.status, minute(view.createdAt), printable(firstLine(label(view), 60))),
   );
   return [row("RUN", "STATUS", "CREATED", "GOAL"), ...rows].join("\n");
 }
@@ -70,11 +71,11 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
   const progress =
     view.kind === "question"
       ? statusWord(view).toLowerCase()
-      : `${view.status}, in phase ${view.phase} · ${count(view.attempts, "attempt")}`;
+      : `${view.undone ? "undone" : view.status}, in phase ${view.phase} · ${count(view.attempts, "attempt")}`;
   const sections = [
     [
       `Run ${view.id}: ${printable(firstLine(label(view), 100))}`,
-      `${progress} · ${count(view.steps, "step")} · ${tokens} · ${dollars(usage.costUsd)}`,
+      `${progress} · ${count(view.steps, "step")} · ${tokens} · ${describeCost(view, "at least")}`,
     ],
     view.kind === "task" && view.task.doneBy && view.plan
       ? [printable(`What counts as done, as the agent proposed. ${describeDone(view.task.done)}`)]
@@ -98,7 +99,8 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
 function standing(view: RunView): string[] {
   if (view.merged) {
     const link = view.delivered?.url ? [`Open the pull request: ${view.delivered.url}`] : [];
-    return [`${describeLanded(view.merged, view.delivered, view.takenAlong)}.`, ...link].map(printable);
+    const undos = view.undos.map((undo) => `${describeUndo(undo, undo.runId === view.undone?.runId)}.`);
+    return [`${describeLanded(view.merged, view.delivered, view.takenAlong)}.`, ...undos, ...link].map(printable);
   }
   if (view.checkpoint) return question(view, view.checkpoint);
   if (view.status === "done") return [`To act on it: holdpoint run GOAL --follow ${view.id}`];

@@ -18,6 +18,7 @@ import { formatRun, progressLines } from "./print-run";
 import { projectOf, targetOf } from "./project-of";
 import { askAtCheckpoint, isInteractive } from "./prompt";
 import { readAttachments } from "./read-attachments";
+import { sayWait } from "./say-wait";
 import { stopSignal } from "./stop-signal";
 
 /** What a person may say along with an answer, or with resuming. */
@@ -147,6 +148,8 @@ export class RunCommands {
   async show(runId: string): Promise<number> {
     const view = await this.view(runId);
     this.print(view);
+    // If this process has the data folder, no server is running, and so there is no line to wait in.
+    if (view.waits && !this.connection.isOwner) console.error(`\n${printable(await sayWait(this.connection, view))}`);
     const isWaiting = view.checkpoint?.kind === "merge";
     const why = isWaiting && (await this.connection.request((api) => api.runs.whyOutdated.query({ runId: view.id })));
     if (why) console.error(`\n${printable(why)} If you approve, the change is checked again before it lands.`);
@@ -191,10 +194,25 @@ export class RunCommands {
     const showActivity = (): void => {
       const seconds = Math.floor((Date.now() - since) / 1000);
       progress.status(
-        `${view.phase} · ${view.activity ?? "Waiting for a worker"}${seconds > 1 ? ` · ${seconds} s` : ""}`,
+        `${view.phase} · ${view.activity ?? "Waiting for a free worker"}${seconds > 1 ? ` · ${seconds} s` : ""}`,
       );
     };
-    const ticking = setInterval(showActivity, 1000);
+    // A wait that lasts gets a line that stays, so that a log shows it too, and a new one whenever the line moves.
+    let told = "";
+    const tellWait = async (): Promise<void> => {
+      const asked = view;
+      const wait = asked.waits && Date.now() - since >= 1000 ? await sayWait(this.connection, asked, signal) : "";
+      if (wait && wait !== told && asked === view) progress.say(wait);
+      if (wait || !view.waits) told = wait;
+    };
+    let telling: Promise<unknown> | null = null;
+    const ticking = setInterval(() => {
+      showActivity();
+      // Following the run reports a server that is lost.
+      telling ??= tellWait()
+        .catch(() => undefined)
+        .then(() => (telling = null));
+    }, 1000);
     try {
       while (isRunnable(view.status)) {
         showActivity();
@@ -213,6 +231,7 @@ export class RunCommands {
       return EXIT.interrupted;
     } finally {
       clearInterval(ticking);
+      await Promise.resolve(telling);
     }
     progress.clear();
     if (!this.json) console.error();

@@ -1,6 +1,7 @@
 import { refuse } from "../core/base/errors";
 import { RUN_TRAILER } from "../core/run/commit-message";
 import type { RunState } from "../core/run/state";
+import { undoneBy } from "../core/run/undoing";
 import { rebaseChange } from "../landing/rebase";
 import { Clone } from "../repository/clone";
 import { HOLDPOINT_IDENTITY, reversalOf } from "../repository/commits";
@@ -15,6 +16,8 @@ export async function startUndo(app: CommandContext, runId: string, commandKey?:
   const run = await app.store.log.state(runId);
   const { landed, delivery } = run;
   if (!landed) refuse(`Run ${run.id} has landed nothing, so there is nothing to undo.`);
+  const undo = undoneBy(run);
+  if (undo) refuse(`Run ${run.id} has been undone already. To bring its change back, undo run ${undo.runId}.`);
   if (landed.takenAlong)
     refuse(
       `Run ${run.id} landed within your own commit ${landed.commit.slice(0, 7)}, so an undo would take back your work too: revert its files by hand.`,

@@ -1,4 +1,5 @@
 import { McpConnections } from "../agents/mcp/connections";
+import { PastStates } from "../commands/past-states";
 import type { Config } from "../config/config";
 import type { SavedChange } from "../config/stored-settings";
 import { hasEnded } from "../core/run/state";
@@ -19,7 +20,11 @@ import { WorkspacePool } from "../workspace/pool";
 /** What a caller may put in place of the usual part. */
 export type AppParts = Partial<Pick<App, "gate" | "clock">>;
 
-export async function openApp(config: Config, store: Store, parts: AppParts = {}): Promise<App> {
+export async function openApp(
+  config: Config,
+  store: Store,
+  parts: AppParts = {},
+): Promise<App & Pick<Services, "past">> {
   const { gate = createGate(config), clock = systemClock } = parts;
   const clones = new Clones(config);
   const pool = new WorkspacePool({ ...config, sandbox: await Sandbox.detect(config.home, config.env) });
@@ -29,7 +34,7 @@ export async function openApp(config: Config, store: Store, parts: AppParts = {}
   });
   removeScratchOfEndedRuns(store.log, pool);
   const baseChecks = new BaseChecks({ clones, pool, gate, clock });
-  return { config, store, clones, pool, gate, agents: AGENTS, clock, mcp, baseChecks };
+  return { config, store, clones, pool, gate, agents: AGENTS, clock, mcp, baseChecks, past: new PastStates(store.log) };
 }
 
 export async function closeApp({ baseChecks, mcp, pool }: App): Promise<void> {
@@ -45,6 +50,7 @@ export interface Services extends App {
   queue: Queue | null;
   baseCheckService: BaseCheckService;
   webhook: Webhook;
+  past: PastStates;
   save(change: SavedChange): Promise<void> | void;
   close(): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import type { StageLog } from "../system/stage-log";
+import type { StepAside } from "../system/turns";
 import type { Snapshot, Workspace } from "../workspace/workspace";
 
 /** Whoever waits for a check: they hear how it goes, and can stop it. */
@@ -7,11 +8,11 @@ export interface Watcher {
   onProgress?: (text: string) => void;
   /** Hears of each stage while a base is set up and checked. */
   stages?: StageLog;
-  /** Told when the wait for a turn begins, and when it is over. */
-  onWait?: (isWaiting: boolean) => Promise<void>;
 }
 
 export interface GateContext extends Watcher {
   workspace: Workspace;
   snapshot: Snapshot;
+  /** Set while the check holds one of the machine's turns. */
+  stepAside?: StepAside;
 }

@@ -1,10 +1,11 @@
 import type { Config } from "../config/config";
+import { readSettings } from "../config/stored-settings";
 import { repeatAfterSleep } from "../system/awake-clock";
+import { Turns } from "../system/turns";
 import type { KnownBase } from "./baseline";
 import type { GateContext } from "./context";
 import type { GateRequest, Judgement } from "./judge";
 import type { ProbeRequest, TestProbe, TypeProbe } from "./probes";
-import { Turns } from "./turns";
 
 /** All that the rest of Holdpoint asks of a project's compiler and tests. */
 export interface Gate {
@@ -20,16 +21,21 @@ export interface Gate {
 
 /** Its parts bring in a compiler, so each is loaded when it is first needed. */
 export function createGate({ home }: Config): Gate {
-  const turns = new Turns(home);
+  // Runs mostly wait for their models, so many fit on a machine where few test suites do. These take turns.
+  const turns = new Turns("checks", () => readSettings(home).parallelChecks);
+  const inTurn = <Context extends GateContext, T>(
+    context: Context,
+    work: (context: Context) => Promise<T>,
+  ): Promise<T> => turns.take(context.workspace.waiter, context.signal, (stepAside) => work({ ...context, stepAside }));
   return {
     async knowBase(context) {
       const { knowBase, recallBase } = await import("./baseline");
-      return (await recallBase(context)) ?? turns.take(context, () => knowBase(context));
+      return (await recallBase(context)) ?? inTurn(context, knowBase);
     },
     async judge(request) {
       const { runGate } = await import("./judge");
       return repeatAfterSleep(
-        () => turns.take(request, () => runGate(request)),
+        () => inTurn(request, runGate),
         ({ verdict }) => !verdict.passed,
       );
     },
@@ -42,7 +48,7 @@ export function createGate({ home }: Config): Gate {
     },
     async probeTests(request) {
       const { probeTests } = await import("./probes");
-      return turns.take(request, () => probeTests(request));
+      return inTurn(request, probeTests);
     },
   };
 }

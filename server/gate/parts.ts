@@ -176,6 +176,7 @@ export class Parts {
   private workspaceFor(folder: string): Workspace {
     const parent = this.main.underTest.workspace;
     const workspace = new Workspace(join(parent.folder, "packages", digest(folder)), parent.clone, parent.machine);
+    workspace.waiter = parent.waiter;
     this.workspaces.push(workspace);
     return workspace;
   }

@@ -73,7 +73,9 @@ export class TreeUnderTest {
   }
 
   async load(): Promise<void> {
-    await this.workspace.load(this.snapshot, this.context.signal);
+    const { signal, stepAside } = this.context;
+    const load = (): Promise<void> => this.workspace.load(this.snapshot, signal);
+    await (stepAside ? stepAside(load) : load());
     this.loadedAt = this.workspace.uses;
   }
 

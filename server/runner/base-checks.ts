@@ -3,9 +3,9 @@ import { z } from "zod";
 import { messageOf, UserFacingError } from "../core/base/errors";
 import { Coverage } from "../core/model/coverage";
 import { Stage, StagesSoFar } from "../core/model/stages";
+import { Wait } from "../core/model/wait";
 import { BaseReport, reportOn } from "../gate/base-report";
 import { forgetBaseline, type Baseline } from "../gate/baseline-cache";
-import type { Watcher } from "../gate/context";
 import type { Gate } from "../gate/gate";
 import { projectFolder } from "../repository/clone";
 import type { Clones } from "../repository/clones";
@@ -14,6 +14,7 @@ import type { Project } from "../store/projects";
 import type { Clock } from "../system/clock";
 import { readJsonFile, writeJsonFile } from "../system/json-file";
 import { StageLog } from "../system/stage-log";
+import type { Waiter } from "../system/turns";
 import { unlessAborted } from "../system/unless-aborted";
 import type { WorkspacePool } from "../workspace/pool";
 import type { Workspace } from "../workspace/workspace";
@@ -32,8 +33,8 @@ export const BaseCheck = z.object({
 });
 export type BaseCheck = z.infer<typeof BaseCheck>;
 
-/** How far a check that is under way has come. `text` says what it is doing now. */
-export const BaseCheckProgress = StagesSoFar.extend({ text: z.string() });
+/** How far a check that is under way has come. `text` says what it is doing now, unless it waits. */
+export const BaseCheckProgress = StagesSoFar.extend({ text: z.string(), wait: Wait.nullish() });
 export type BaseCheckProgress = z.infer<typeof BaseCheckProgress>;
 
 export const notBegun = (text: string): BaseCheckProgress => ({ text, ended: [], running: null });
@@ -104,13 +105,12 @@ export class BaseChecks implements BaseCheckService {
   }
 
   /** For a run, which would otherwise install a second workspace and do the same work beside the first. */
-  async finished({ id }: Project, { signal, onProgress, onWait }: Watcher = {}): Promise<void> {
+  async finished({ id }: Project, onWait?: Waiter["onWait"], signal?: AbortSignal): Promise<void> {
     const state = this.running.get(id);
     if (!state) return;
-    onProgress?.("Waiting for the check of the project's base");
-    await onWait?.(true);
+    await onWait?.({ for: "base_check" });
     await unlessAborted(state.finished, signal);
-    await onWait?.(false);
+    await onWait?.(null);
   }
 
   /** For a run that has checked the project's usual target. */
@@ -126,7 +126,7 @@ export class BaseChecks implements BaseCheckService {
   }
 
   private async check(project: Project, tell: (news: Partial<BaseCheckProgress>) => void): Promise<void> {
-    tell(READING);
+    tell({ ...READING, wait: null });
     const stages = new StageLog(tell);
     const onProgress = (text: string): void => tell({ text });
     const { signal } = this.stop;
@@ -135,7 +135,7 @@ export class BaseChecks implements BaseCheckService {
     let base: string | null = null;
     try {
       const clone = await clones.open(project.location);
-      workspace = await pool.acquire(clone);
+      workspace = await pool.acquire(clone, { holder: { projectId: project.id }, onWait: (wait) => tell({ wait }) });
       base = await clone.fetchTip(project.target, signal);
       const profile = await resolveProfile(clone, base, project.settings.profile);
       const snapshot = { base, tree: base, dependencies: base, profile };

@@ -57,11 +57,10 @@ export class PlaceInLine implements Claim {
 
   private async waitForTurn(session: Session): Promise<void> {
     session.close();
-    await session.noteWait(true);
-    session.announce("Waiting for the changes that were approved earlier to land");
+    await session.noteWait({ for: "landing" });
     this.onWait(true);
     await unlessAborted(Promise.resolve(this.ahead), session.signal).finally(() => this.onWait(false));
     this.ahead = undefined;
-    await session.noteWait(false);
+    await session.noteWait(null);
   }
 }

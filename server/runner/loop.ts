@@ -7,6 +7,7 @@ import { nextStep, restsOnChecks } from "../core/run/next-step";
 import type { RunState } from "../core/run/state";
 import type { Step } from "../core/run/step";
 import { getProject, type Project } from "../store/projects";
+import { tellOfUndo } from "../store/undos";
 import { diskFull, hasRoom, isDiskFull, requireRoom } from "../system/disk";
 import { FileError } from "../workspace/files";
 import type { App } from "./app";
@@ -61,7 +62,7 @@ async function start({ store, pool }: App, { settings }: Project, runId: string,
     hasStarted = claim.mayStart(run);
     if (!hasStarted) return [];
     // Both go in one write, so that a run that only waits never looks as if it were at work.
-    return claim.mustWait?.(run) ? [started, { type: "turn.awaited" }] : [started];
+    return claim.mustWait?.(run) ? [started, { type: "turn.awaited", for: "landing" }] : [started];
   };
   const { worker } = await store.log.append(runId, decide, { actor: "harness" });
   return hasStarted && worker ? worker.seq : null;
@@ -75,8 +76,10 @@ async function loop(drive: Drive): Promise<RunEvent | null> {
   let step: Step | undefined;
   try {
     session = new Session(app, await app.clones.open(project.location), workerJournal(log, runId, startSeq), signal, {
+      holder: { projectId: project.id, runId },
       servers: new ProjectServers(app.mcp, project, runId),
       readRun: (id) => log.state(id),
+      tellOfUndo: (undo) => tellOfUndo(log, undo),
       whyOverCap: async (model) => (await claim.whyOverCap?.(project.id, model)) ?? null,
     });
     for (let run = await log.state(runId); holds(run, startSeq); run = await log.state(runId)) {

@@ -4,6 +4,7 @@ import type { Config } from "../config/config";
 import type { ModelConnection } from "../config/model-connection";
 import { whyTooLarge } from "../core/base/size-limits";
 import { contentKey, deltaBetween, isEmptyDelta, type FileChange } from "../core/model/change";
+import type { Holder, Wait } from "../core/model/wait";
 import type { RunEvent } from "../core/run/events";
 import type { RunState } from "../core/run/state";
 import type { Gate } from "../gate/gate";
@@ -42,8 +43,12 @@ export interface SessionParts {
 
 /** What a live run can reach beyond its workspace. */
 export interface RunServices {
+  /** How runs that wait behind this one know it. */
+  holder: Holder;
   servers: ProjectServers;
   readRun(id: string): Promise<RunState>;
+  /** Tells the run that an undo reverts that the revert has landed. */
+  tellOfUndo(undo: Pick<RunState, "id" | "source" | "landed" | "undos">): Promise<void>;
   /** Why the project may pay for no further request to this model, or null. */
   whyOverCap(model: ModelConnection): Promise<string | null>;
 }
@@ -85,11 +90,13 @@ export class Session {
 
   readonly announce = (text: string): void => this.journal.announce(text);
 
-  /** While a run only waits, a crash doesn't count against it. */
-  readonly noteWait = async (isWaiting: boolean): Promise<void> => {
-    await this.decide((run) =>
-      run.recovery.awaitsTurn === isWaiting ? [] : [{ type: isWaiting ? "turn.awaited" : "turn.taken" }],
-    );
+  /** Records what the run waits for or, with null, that the wait is over. Meanwhile a crash doesn't count against it. */
+  readonly noteWait = async (wait: Wait | null): Promise<void> => {
+    await this.decide(({ recovery: { wait: known } }) => {
+      if (!wait) return known ? [{ type: "turn.taken", for: known.for }] : [];
+      const isKnown = known?.for === wait.for && isDeepStrictEqual(known.behind, wait.behind);
+      return isKnown ? [] : [{ type: "turn.awaited", ...wait }];
+    });
   };
 
   async snapshot(run: RunState): Promise<Snapshot> {
@@ -104,7 +111,8 @@ export class Session {
   /** The workspace, for a step that loads it itself or leaves it in an unknown state. */
   async borrow(): Promise<Workspace> {
     this.loaded = this.held = null;
-    return (this.leased ??= await this.app.pool.acquire(this.clone));
+    const waiter = { holder: this.services?.holder, onWait: this.noteWait };
+    return (this.leased ??= await this.app.pool.acquire(this.clone, waiter));
   }
 
   /** The workspace, holding this snapshot's files. */

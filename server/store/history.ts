@@ -58,14 +58,17 @@ export async function searchHistory(
 
   const conditions = words.map((word) => sql`${position}(text, ${word}) > 0`);
   const ending = Ending.safeParse(filter.status).data;
-  const values = ending ? { ...filter, status: "done" } : filter;
+  const values = { ...filter, status: ending ? "done" : filter.status === "ended" ? undefined : filter.status };
+  if (filter.status === "ended")
+    conditions.push(sql`status NOT IN ('queued', 'working', 'waiting_approval', 'blocked')`);
   for (const [name, column] of COLUMNS) {
     if (values[name]) conditions.push(sql`${column} = ${values[name]}`);
   }
   if (ending) {
     // A row is JSON, so a title's own quotes are escaped and can't match.
     const says = (entry: string, is: boolean): Prisma.Sql => sql`${position}("row", ${entry}) ${raw(is ? ">" : "=")} 0`;
-    conditions.push(says('"kind":"question"', ending === "answered"), says('"delivered":true', ending === "delivered"));
+    conditions.push(says('"kind":"question"', ending === "answered"), says('"undone":"', ending === "undone"));
+    if (ending !== "undone") conditions.push(says('"delivered":true', ending === "delivered"));
   }
   if (filter.fact) {
     // A run's tally is JSON that lists each of its facts as "name":1, and then its sums.

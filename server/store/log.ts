@@ -14,6 +14,7 @@ import type { Event as EventRow, Prisma } from "./generated/client";
 import { addNotice, isNews } from "./notices";
 import { project } from "./projection";
 import { unknownRun } from "./run-queries";
+import { tellOfUndo } from "./undos";
 import { PROJECTION_VERSION } from "./versions";
 
 const MOST_FOLDS = 32;
@@ -144,6 +145,8 @@ export class RunLog {
     const outdated = { projection: { lt: PROJECTION_VERSION } };
     for (const { id } of await this.database.run.findMany({ where: outdated, select: { id: true } })) {
       const state = await this.state(id);
+      // Earlier versions did not tell a run of its undo.
+      await tellOfUndo(this, state);
       await this.database.$transaction(async (transaction) => {
         // Another process may have got there first, and with later events.
         const data = { projection: PROJECTION_VERSION };
@@ -191,7 +194,7 @@ export class RunLog {
     await this.database.$transaction(async (transaction) => {
       for (const bytes of options.blobs ?? []) await addBlob(transaction, bytes);
       await transaction.event.createMany({ data: rows });
-      await project(transaction, after);
+      await project(transaction, after, before);
       if (news) await addNotice(transaction, after);
       if (before) await options.alongside?.(transaction, before);
       for (const statement of consequences) await transaction.$executeRaw(statement);

@@ -5,6 +5,7 @@ import { viewOf } from "../core/views/view";
 import type { Transaction } from "./database";
 import type { Prisma } from "./generated/client";
 import { saveSearchText } from "./history";
+import { withShortGoal } from "./long-goals";
 import { moveTally } from "./rollups";
 import { PROJECTION_VERSION } from "./versions";
 
@@ -26,12 +27,12 @@ export function columnsOf(run: RunState): Columns {
     projection: PROJECTION_VERSION,
     tally: JSON.stringify(tallyOf(run)),
     row: JSON.stringify(row),
-    view: JSON.stringify(viewOf(run)),
+    view: JSON.stringify(withShortGoal(viewOf(run))),
   };
 }
 
 /** Brings all that is derived from a run in line with its state. */
-export async function project(transaction: Transaction, run: RunState): Promise<void> {
+export async function project(transaction: Transaction, run: RunState, before?: RunState | null): Promise<void> {
   const columns = columnsOf(run);
   const where = { id: run.id };
   const old = await transaction.run.findUnique({ where, select: { model: true, tally: true } });
@@ -40,7 +41,7 @@ export async function project(transaction: Transaction, run: RunState): Promise<
   const { number, day } = old
     ? await transaction.run.update({ where, data: columns, select })
     : await transaction.run.create({ data: { id: run.id, day: dayOf(run.createdAt), ...columns }, select });
-  await saveSearchText(transaction, number, run);
+  if (before?.change.summary !== run.change.summary) await saveSearchText(transaction, number, run);
   const taken = old && { model: old.model, tally: JSON.parse(old.tally) as Tally };
   const added = { model: columns.model ?? null, tally: tallyOf(run) };
   await moveTally(transaction, { projectId: run.projectId, day }, taken, added);

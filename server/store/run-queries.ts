@@ -4,18 +4,20 @@ import type { RunRow } from "../core/views/row";
 import type { RunView } from "../core/views/view";
 import type { Database } from "./database";
 import { parseRow } from "./history";
+import { withWholeGoal, type StoredView } from "./long-goals";
 
 export function unknownRun(id: string): UserFacingError {
   return new UserFacingError("not_found", `There is no run ${id}: look for its id in the list of runs.`);
 }
 
 // A view is written only by `project`, from events that were validated, and is rebuilt when its shape changes.
-const parseView = ({ view }: { view: string }): RunView => JSON.parse(view) as RunView;
+const parseView = (database: Database, { view }: { view: string }): Promise<RunView> =>
+  withWholeGoal(database, JSON.parse(view) as StoredView);
 
 export async function getView(database: Database, id: string): Promise<RunView> {
   const row = await database.run.findUnique({ where: { id }, select: { view: true } });
   if (!row) throw unknownRun(id);
-  return parseView(row);
+  return parseView(database, row);
 }
 
 /** Newest first. `after` is the id of the previous page's last run. */
@@ -30,15 +32,14 @@ export async function listViews(
     take: page.limit,
     select: { view: true },
   });
-  return rows.map(parseView);
+  return Promise.all(rows.map((row) => parseView(database, row)));
 }
 
 /** The runs that have not ended: by priority, then age. */
-export async function openRows(database: Database, limit: number): Promise<RunRow[]> {
+export async function openRows(database: Database): Promise<RunRow[]> {
   const rows = await database.run.findMany({
     where: { status: { in: ["waiting_approval", "blocked", "working", "queued"] } },
     orderBy: [{ priority: "desc" }, { number: "asc" }],
-    take: limit,
     select: { row: true },
   });
   return rows.map(parseRow);

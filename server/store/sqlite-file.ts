@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 import { createClient, type Client } from "@libsql/client/sqlite3";
 import { messageOf, UserFacingError } from "../core/base/errors";
 import type { RunView } from "../core/views/view";
+import type { StoredView } from "./long-goals";
 import { PROJECTION_VERSION, readMigrations, SQLITE_MIGRATIONS, type Migration } from "./versions";
 
 // Prisma's own table, so that its tools agree about what has been applied.
@@ -53,14 +54,15 @@ export function checkDatabase(file: string): Promise<void> {
   });
 }
 
-/** Every run's view, newest first. Null if the database must be created or upgraded first. It changes nothing. */
+/** Every run's view, newest first. Null if the database must be created or upgraded first, or a goal read from the log. It changes nothing. */
 export async function readViews(file: string): Promise<RunView[] | null> {
   if (!existsSync(file)) return null;
   return withClient(file, async (client) => {
     if ((await readHistory(client, file)).missing.length > 0) return null;
     const { rows } = await client.execute(`SELECT "view", "projection" FROM "Run" ORDER BY "number" DESC`);
     if (rows.some(({ projection }) => projection !== PROJECTION_VERSION)) return null;
-    return rows.map(({ view }) => JSON.parse(view as string) as RunView);
+    const views = rows.map(({ view }) => JSON.parse(view as string) as StoredView);
+    return views.some(({ goalIsInLog }) => goalIsInLog) ? null : views;
   });
 }
 

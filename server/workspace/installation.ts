@@ -14,6 +14,7 @@ import { withSubmodules } from "../repository/submodules";
 import type { Command, CommandResult, Mount, RunOptions } from "../sandbox/command";
 import { awakeNow } from "../system/awake-clock";
 import type { StageLog } from "../system/stage-log";
+import type { Waiter } from "../system/turns";
 import type { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
 import { installFailed, isCorrupt } from "./install-failure";
@@ -56,6 +57,7 @@ export class Installation extends InstalledPackages {
     private readonly machine: SharedMachine,
     private readonly clone: Clone,
     private readonly checkout: Checkout,
+    private readonly waiter: () => Waiter,
   ) {
     super(folder, checkout.root);
     this.builds = new SharedBuilds(clone.folder);
@@ -159,7 +161,7 @@ export class Installation extends InstalledPackages {
     const asked = await run(["npm", "config", "get", "registry", "--workspaces=false"], {}, { captureStdout: true });
     const registry = asked.stdout.trim();
     const files = new WorkspaceFiles(this.checkout.root);
-    return this.machine.oneYarnAtATime(() =>
+    return this.machine.yarnTurns.take(this.waiter(), signal, () =>
       URL.canParse(registry)
         ? withYarnRegistry({ files, profile, access, registry }, (env) => run(argv, env))
         : run(argv, {}),

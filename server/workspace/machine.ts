@@ -1,6 +1,6 @@
-import pLimit, { type LimitFunction } from "p-limit";
 import type { Environment } from "../config/environment";
 import type { Sandbox } from "../sandbox/sandbox";
+import { Turns } from "../system/turns";
 
 /** Where and how this process runs commands. */
 export interface Machine {
@@ -19,9 +19,9 @@ export interface SharedMachine extends Machine {
   /** The megabytes that each idle compiler holds, longest idle first. */
   idleCompilers: Map<LastingProcess, number>;
   /** yarn 1 corrupts its cache when two installs fill it at once. */
-  oneYarnAtATime: LimitFunction;
+  yarnTurns: Turns;
 }
 
 export function shareMachine({ home, env, sandbox }: Machine): SharedMachine {
-  return { home, env, sandbox, idleCompilers: new Map(), oneYarnAtATime: pLimit(1) };
+  return { home, env, sandbox, idleCompilers: new Map(), yarnTurns: new Turns("yarn", () => 1) };
 }

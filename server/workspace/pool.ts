@@ -3,6 +3,7 @@ import { mkdirSync, realpathSync, existsSync, readdirSync, renameSync, statSync,
 import { dirname, join } from "node:path";
 import type { Clone } from "../repository/clone";
 import { tryLock, type ProcessLock } from "../system/process-lock";
+import type { Waiter } from "../system/turns";
 import { shareMachine, type Machine, type SharedMachine } from "./machine";
 import { removeFolder } from "./remove-folder";
 import { ScratchFolders } from "./scratch";
@@ -30,11 +31,12 @@ export class WorkspacePool {
     this.scratch = new ScratchFolders(machine.home);
   }
 
-  async acquire(clone: Clone): Promise<Workspace> {
+  async acquire(clone: Clone, waiter: Waiter = {}): Promise<Workspace> {
     // The one used last comes first: it is the likeliest to hold the right packages and a warm compiler.
     const idle = this.slots.findLast((slot) => !slot.busy && slot.workspace.clone.folder === clone.folder);
     if (idle) {
       idle.busy = true;
+      idle.workspace.waiter = waiter;
       idle.workspace.chooseAnew();
       return idle.workspace;
     }
@@ -48,6 +50,7 @@ export class WorkspacePool {
       mkdirSync(folder, { recursive: true });
       noteUse(folder);
       const workspace = new Workspace(realpathSync(folder), clone, this.machine);
+      workspace.waiter = waiter;
       this.slots.push({ folder, workspace, lock, busy: true });
       return workspace;
     }

@@ -5,6 +5,7 @@ import type { Clone } from "../repository/clone";
 import type { Command, CommandResult, Mount, RunOptions } from "../sandbox/command";
 import type { SandboxProcess } from "../sandbox/sandbox";
 import { StageLog } from "../system/stage-log";
+import type { Waiter } from "../system/turns";
 import { Browsers } from "./browsers/browsers";
 import { Checkout } from "./checkout";
 import { WorkspaceFiles } from "./files";
@@ -59,6 +60,8 @@ export class Workspace {
   prepared: { inputs: string; outputs: string[] } | null = null;
   /** Counts the loads and the commands so far. While it stays the same, only `files.write` has changed any file. */
   uses = 0;
+  /** Whoever it is lent to. */
+  waiter: Waiter = {};
   private readonly browsers: Browsers;
   private readonly nodes = new Map<string, ProjectNode>();
   private profileRoot = ".";
@@ -73,7 +76,7 @@ export class Workspace {
     this.checkout = new Checkout(folder, clone, machine.sandbox);
     this.root = this.checkout.root;
     this.files = new WorkspaceFiles(this.root);
-    this.installation = new Installation(folder, machine, clone, this.checkout);
+    this.installation = new Installation(folder, machine, clone, this.checkout, () => this.waiter);
     this.browsers = new Browsers({ folder, root: this.root, clone, machine, installation: this.installation });
   }
 

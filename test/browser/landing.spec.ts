@@ -54,6 +54,19 @@ test("a change is pushed, followed up and undone, and a blocked merge lands on a
   expect([git("log", "--format=%s", "main"), repository.read("notes.txt")]).toEqual(["Start", "mine\n"]);
 
   await page.getByRole("link", { name: "Metrics" }).click();
-  await page.getByRole("link", { name: "3 delivered", exact: true }).click();
-  await expect(region(page, "Tasks delivered on a branch").getByRole("listitem")).toHaveCount(3);
+  await page.getByRole("link", { name: "2 delivered", exact: true }).click();
+  await expect(region(page, "Tasks delivered on a branch").getByRole("listitem")).toHaveCount(2);
+
+  await page.goBack();
+  await page.getByRole("link", { name: "1 undone", exact: true }).click();
+  await expect(region(page, "Tasks that landed and were undone").getByRole("listitem")).toHaveText([
+    /^UndoneCount further.*Undone by run/,
+  ]);
+  const csv = await page.request.get(`${app.server.url}/api/history.csv?status=undone&project=${projectId}`);
+  expect(await csv.text()).toMatch(/,outcome,undone_by,.*\n.*,Count further,done,.*,undone,\w{10},/);
+  await page.getByRole("link", { name: "Count further" }).click();
+  await expect(standing(page)).toContainText("Undone.");
+  await expect(button(page, "Undo")).toHaveCount(0);
+  await standing(page).getByRole("link").click();
+  await expect(page.getByRole("link", { name: "The run that it undoes" })).toBeVisible();
 });

@@ -64,6 +64,7 @@ describe.each(["with a server", "with no server"])("%s", (mode) => {
         verdict: expect.objectContaining({ passed: true, files: [{ path: "notes.txt", added: 1, removed: 1 }] }),
         merged: null,
         delivered: null,
+        undone: null,
       },
     ]);
     expect(await cli.json("revise", first.checkpoint.id, "--note", "Another word.")).toMatchObject([

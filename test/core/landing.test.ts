@@ -37,7 +37,15 @@ const green = (base) => [
   { type: "gate.started", base, tree: TREE },
   {
     type: "gate.finished",
-    verdict: { passed: true, base, tree: TREE, findings: [], typeErrors: { introduced: [] }, tests: { failed: [] } },
+    verdict: {
+      passed: true,
+      base,
+      tree: TREE,
+      checks: [],
+      findings: [],
+      typeErrors: { introduced: [] },
+      tests: { failed: [] },
+    },
     failure: null,
   },
 ];

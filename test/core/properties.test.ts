@@ -72,6 +72,9 @@ test("no request is made, and no attempt begun, beyond a cap", () => {
     let [{ limits }, steps, attempts, phase] = [given, 0, 0, "plan"];
     for (const event of events) {
       if (event.type === "run.resumed") ({ limits } = event);
+      // Only a person's own request brings a further attempt.
+      if (event.type === "attempt.granted" && event.actor === "person")
+        limits = { ...limits, maxAttempts: limits.maxAttempts + 1 };
       // An agent that has only answered goes straight back to its checkpoint, and has made no attempt.
       if (event.type === "phase.entered" && phase === "edit" && event.phase === "commit") attempts--;
       if (event.type === "phase.entered") ({ phase } = event);

@@ -136,6 +136,10 @@ test("an undo is gated, asks, keeps later work, and can't be done twice", async 
   expect(git("log", "-1", "--format=%B")).toContain(
     `Revert "Improve the calculator"\n\nThis reverts commit ${done.merged.commit}.\n\nHoldpoint-Run: ${asking.id}\n`,
   );
+  await expect(undo(done)).rejects.toThrow(`has been undone already. To bring its change back, undo run ${asking.id}`);
+
+  await app.answer(await undo(asking), "approve");
+  repository.git("revert", "--no-edit", "HEAD");
   expect((await undo(done)).stop.message).toContain("nothing to undo");
 });
 

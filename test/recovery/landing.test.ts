@@ -105,7 +105,7 @@ test("after a kill -9 git finishes by itself, and the run that waited behind is 
   await amongFiles();
   await api.runs.answer.mutate({ checkpointId: runs[3].checkpoint.id, decision: "approve" });
   await eventually(async () =>
-    expect((await api.runs.get.query({ runId: runs[3].id })).activity).toBe("Waiting for its turn"),
+    expect((await api.runs.get.query({ runId: runs[3].id })).activity).toBe("Waiting for a turn to land"),
   );
 
   process.kill(-server.pid, "SIGKILL");

@@ -29,7 +29,14 @@ export const REPLIES = [
 const QUESTIONS = ["plan", "dependency", "command", "merge"];
 
 /** Events that only announce a step. A step that is taken again announces itself again. */
-export const INTENTS = ["run.started", "model.requested", "tool.started", "install.started", "gate.started"];
+export const INTENTS = [
+  "run.started",
+  "model.requested",
+  "summary.requested",
+  "tool.started",
+  "install.started",
+  "gate.started",
+];
 
 /** The model answers by how many replies the log holds, so a recorded one that was asked for again would derail it. */
 export function playByTheLog(app, run, beforeReply = () => {}) {

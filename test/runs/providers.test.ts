@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { fold } from "../../server/core/run/evolve";
+import { viewOf } from "../../server/core/views/view";
 import { SUGGESTED_MODELS } from "../../server/core/model/model-name";
 import { blobId } from "../../server/store/blobs";
 import { cheapParts } from "../support/cheap-parts";
@@ -114,7 +116,10 @@ test("twelve rate limits in a row are waited out, each in plain sight", async ()
   const created = await app.create();
   await last.reached;
 
-  expect((await app.api.runs.get.query({ runId: created.id })).activity).toBe("Asking the model again after 1 s");
+  const log = await app.api.runs.events.query({ runId: created.id });
+  const wait = log.findLastIndex(({ event }) => event.type === "turn.awaited");
+  expect(viewOf(fold(log.slice(0, wait + 1))).activity).toBe("Waiting 1 second for the provider's rate limit");
+  expect((await app.api.runs.get.query({ runId: created.id })).activity).toBe("Waiting for the model");
   last.release();
   const run = await app.settle(created);
   expect(run).toMatchObject({ stop: { reason: "question" }, steps: 1 });

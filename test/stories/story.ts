@@ -29,6 +29,9 @@ export const green = (...kinds) => ({ gate: { kinds, failure: null } });
 /** Or that it has this many type errors. */
 export const red = (count = 1) => ({ gate: { kinds: [], failure: { stage: "types", count, signature: `${count}` } } });
 
+/** A person acts just before the gate's next verdict: `decide` is one of the core's decisions. */
+export const acts = (decide, ...args) => ({ act: (run) => decide(run, ...args) });
+
 function replied({ text, calls = [], truncated = false }, seq) {
   const parts = calls.map(({ name, input }, index) => {
     return { type: "tool-call", callId: `call${seq}-${index}`, name, input: JSON.stringify(input) };
@@ -117,6 +120,7 @@ export function given(task, script) {
       case "runTool":
         return called(step.call);
       case "runGate":
+        while (left[0]?.act) append(left.shift().act(run), "person");
         return judged(take(true).gate, viewOf(run));
       case "merge":
         return [{ type: "merge.finished", commit: sha("merged"), branch: "main" }];

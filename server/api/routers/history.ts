@@ -6,11 +6,9 @@ import { readMetrics } from "../../store/rollups";
 import { openRows } from "../../store/run-queries";
 import { router, viewer } from "../trpc";
 
-const MOST_OPEN = 500;
-
 /** Lists and figures over many runs. */
 export const historyRouter = router({
-  open: viewer.query(({ ctx }) => openRows(ctx.store.database, MOST_OPEN)),
+  open: viewer.query(({ ctx }) => openRows(ctx.store.database)),
 
   search: viewer
     .input(HistoryFilter.extend({ before: z.int().optional(), limit: z.int().min(1).max(200).default(25) }))

@@ -6,7 +6,7 @@ import { checkAgainNow, whyWaitingVerdictIsOld } from "../../commands/check-agai
 import { byPerson } from "../../commands/context";
 import { NewQuestion, NewTask, startExample, startQuestion, startReview, startTask } from "../../commands/start";
 import { note, resume } from "../../commands/steer";
-import { promptOf, stepOf } from "../../commands/step-details";
+import { failuresOf, promptOf, stepOf } from "../../commands/step-details";
 import { startUndo } from "../../commands/undo";
 import { BlobId } from "../../core/model/change";
 import { Answer } from "../../core/model/checkpoint";
@@ -75,10 +75,16 @@ export const runsRouter = router({
     return (await ctx.store.log.read(input.runId, { after, limit: last - after })).map(entryOf);
   }),
 
+  failures: viewer
+    .input(OfRun.extend({ before: z.int().min(1) }))
+    .query(({ ctx, input }) => failuresOf(ctx.store.log, input.runId, input.before)),
+
   step: viewer.input(AtStep).query(({ ctx, input }) => stepOf(ctx.store.log, input.runId, input.seq)),
 
-  /** Exactly what the model was sent for the reply at `seq`. */
-  prompt: viewer.input(AtStep).query(({ ctx, input }) => promptOf(ctx.store.log, input.runId, input.seq)),
+  /** Exactly what the model was sent for the reply at `seq`. `most` keeps only so many of the latest messages. */
+  prompt: viewer
+    .input(AtStep.extend({ most: z.int().min(1).optional() }))
+    .query(({ ctx, input }) => promptOf(ctx.past, input.runId, input.seq, input.most)),
 
   /**
    * One stream serves all of a browser's tabs. Cursors are written as "run:seq,run:seq", and each update's id is the

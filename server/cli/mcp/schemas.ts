@@ -45,4 +45,5 @@ export const RunOutput = z.strictObject({
   verdict: Verdict.nullable(),
   merged: z.object({ commit: z.string(), branch: z.string() }).nullable(),
   delivered: z.object({ remote: z.string().nullable(), url: z.string().nullable() }).nullable(),
+  undone: z.object({ runId: z.string(), commit: z.string() }).nullable(),
 }) satisfies z.ZodType<Summary>;

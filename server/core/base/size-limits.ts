@@ -33,3 +33,6 @@ export function whyTooLarge(files: readonly { path: string; bytes: number }[]): 
   const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
   return total > MOST.changeBytes ? over(`The change has ${megabytes(total)}`, megabytes(MOST.changeBytes)) : null;
 }
+
+/** The type errors or failed tests that are recorded of one of the agent's checks. */
+export const MOST_RECORDED_FAULTS = 200;

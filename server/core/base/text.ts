@@ -15,7 +15,9 @@ export function keepEnds(text: string, most: number): string {
 }
 
 export function firstLine(text: string, most = 72): string {
-  const characters = [...(text.trim().split(/\r?\n/, 1)[0] ?? "")];
+  // A character takes up to two units, so this much of a very long text is enough to tell whether it must be cut.
+  const start = text.trim().slice(0, 2 * most + 3);
+  const characters = [...(start.split(/\r?\n/, 1)[0] ?? "")];
   return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : characters.join("");
 }
 

@@ -1,3 +1,4 @@
+import { dollars } from "../base/text";
 import type { Cost, Route, TokenUsage } from "./conversation";
 
 export interface SpendingRow {
@@ -15,7 +16,7 @@ export interface SpendingRow {
 
 export interface Spending {
   rows: SpendingRow[];
-  /** False once any request has reported no usage: unknown is not zero. */
+  /** False once any request has reported no usage, or was cut off: unknown is not zero. */
   complete: boolean;
   /** What is known to have been spent, which one request with no price doesn't erase. */
   pricedUsd: number;
@@ -72,4 +73,22 @@ export function totalUsage({ rows, complete }: Spending): Usage {
     costUsd: rows.some((row) => row.costUsd === null) ? null : sum((row) => row.costUsd ?? 0),
     complete,
   };
+}
+
+/** What a run's view and its row say of its cost. */
+export interface Spent {
+  usage: Usage;
+  pricedUsd: number;
+}
+
+/** Whether the cost is exact, is at least `pricedUsd`, or is not known at all. */
+export function certaintyOf({ usage: { costUsd, complete }, pricedUsd }: Spent): "exact" | "at_least" | "unpriced" {
+  if (costUsd === null) return pricedUsd > 0 ? "at_least" : "unpriced";
+  return complete ? "exact" : "at_least";
+}
+
+export function describeCost(spent: Spent, atLeast = "≥"): string {
+  const certainty = certaintyOf(spent);
+  if (certainty === "at_least") return `${atLeast} ${dollars(spent.pricedUsd)}`;
+  return dollars(spent.usage.costUsd);
 }

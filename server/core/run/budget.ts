@@ -1,6 +1,7 @@
 import { count, dollars } from "../base/text";
 import { totalUsage } from "../model/spending";
 import { sizeOf } from "./builtin/context-budget";
+import type { RunEvent } from "./events";
 import type { RunState } from "./state";
 
 /** Why the next request would pass a cap, or null. The latest request stands in for the next, unless that is larger. */
@@ -34,6 +35,11 @@ export function timeLeftMs({ limits, time, updatedAt }: RunState, now: number): 
 
 export function outOfAttempts({ work: { attempts }, limits }: RunState): string | null {
   return attempts >= limits.maxAttempts ? `The run has used its ${count(limits.maxAttempts, "attempt")}.` : null;
+}
+
+/** The limit on attempts stops an agent that goes round by itself. What a person asks of it always gets an attempt. */
+export function grantAttempt(run: RunState): RunEvent[] {
+  return outOfAttempts(run) ? [{ type: "attempt.granted" }] : [];
 }
 
 const MONTHLY_CAP = "This project has a monthly cap";

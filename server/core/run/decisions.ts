@@ -5,9 +5,10 @@ import { missingConfirmations } from "../model/confirmations";
 import { NEW_LOCAL_BRANCH } from "../model/delivery";
 import { describeDone, type Done, type Limits } from "../model/task";
 import { kindOf } from "./answering";
-import { outOfAttempts, overBudget } from "./budget";
+import { grantAttempt, outOfAttempts, overBudget } from "./budget";
 import type { RunEvent } from "./events";
 import { hasEnded, type RunState } from "./state";
+import { stopCall } from "./under-way";
 
 // What people can ask of a run. Every door calls these, so the rules are the same in the browser and the terminal.
 
@@ -81,6 +82,7 @@ function revise(
   const text = `A reviewer read your ${isPlan ? "plan" : "change"} and asks: ${request}`;
   return [
     ...(isSaid ? [{ type: "note.added", text, attachments } as const] : []),
+    ...grantAttempt(run),
     { type: "phase.entered", phase: isPlan ? "plan" : "edit", reason: "A reviewer requested changes." },
   ];
 }
@@ -113,6 +115,9 @@ function reject(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEve
   }
 }
 
+/** After these, resuming begins with a request to the model. */
+const STOPS_OF_THE_AGENT = ["stuck", "attempts", "budget", "loop", "format"];
+
 export function resumeRun(
   run: RunState,
   request: { note: string; limits: Partial<Limits>; model?: string; asBranch?: boolean } & Extras,
@@ -123,8 +128,9 @@ export function resumeRun(
   if (run.checkpoint) refuse(`Run ${run.id} waits at checkpoint ${run.checkpoint.id}: approve, revise or reject that.`);
   if (run.status !== "blocked") refuse(`Run ${run.id} is ${run.status}, and only a blocked run can be resumed.`);
 
-  const reason = run.stop?.reason;
-  const still = reason === "attempts" ? outOfAttempts(raised) : reason === "budget" ? overBudget(raised) : null;
+  const { reason } = run.stop;
+  const still =
+    (reason === "attempts" && outOfAttempts(raised)) || (STOPS_OF_THE_AGENT.includes(reason) && overBudget(raised));
   // A change that has been judged as it stands needs no agent to be judged anew.
   const isJudgedAnew = done !== undefined && !isSaid && run.gate.kind === "judged";
   if (still && !isJudgedAnew) refuse(`${still} Raise that limit to resume.`);
@@ -135,12 +141,14 @@ export function resumeRun(
   if (asBranch && !mayLandAsBranch(run))
     refuse(`Run ${run.id} has no blocked merge or push that a new branch could stand in for: resume it as it is.`);
 
-  const question = reason === "question" ? run.stop?.message : undefined;
+  const question = reason === "question" ? run.stop.message : undefined;
+  const needsAttempt = !isJudgedAnew && (reason === "stuck" || (isSaid && run.phase === "verify"));
   return [
     ...(isSaid ? [{ type: "note.sent", text: note, question, attachments } as const] : []),
     ...changeDone(run, done),
     ...(asBranch ? [{ type: "delivery.changed", ...NEW_LOCAL_BRANCH } as const] : []),
     { type: "run.resumed", limits: raised.limits, model },
+    ...(needsAttempt ? grantAttempt(raised) : []),
     ...(isJudgedAnew ? [JUDGE_ANEW] : []),
   ];
 }
@@ -154,5 +162,5 @@ export function mayLandAsBranch({ status, stop, delivery }: RunState): boolean {
 export function cancelRun(run: RunState): RunEvent[] {
   if (hasEnded(run.status)) refuse(`Run ${run.id} has already ended as ${run.status}.`);
   if (run.landing && run.status !== "blocked") refuse(`Run ${run.id} has begun its merge, which can't be cancelled.`);
-  return [{ type: "run.cancelled" }];
+  return [...stopCall(run), { type: "run.cancelled" }];
 }

@@ -9,6 +9,7 @@ import { Delivered, Delivery } from "../model/delivery";
 import { Profile } from "../model/profile";
 import { Done, Limits, Task } from "../model/task";
 import { Candidate, Diagnostic, GateFailure, Sha, Verdict } from "../model/verdict";
+import { Wait } from "../model/wait";
 import { AGENT_EVENTS } from "./builtin/events";
 import { event } from "./define-event";
 
@@ -77,14 +78,16 @@ export const RunEvent = z.discriminatedUnion("type", [
     message: z.string().optional(),
   }),
   /** Its worker only waits: for other runs to land or to finish their checks, or to ask a busy provider again. */
-  event("turn.awaited", {}),
-  event("turn.taken", {}),
+  event("turn.awaited", Wait.partial().shape),
+  event("turn.taken", { for: Wait.shape.for.optional() }),
   /** The machine slept for this long. The time since the event before is no working time. */
   event("machine.slept", { ms: z.number() }),
   /** `mayHaveLanded`: a push had begun, and the remote can't be asked how it ended. */
   event("run.blocked", { reason: BlockReason, message: z.string(), mayHaveLanded: z.boolean().optional() }),
   /** `model` replaces the task's own choices from here on. */
   event("run.resumed", { limits: Limits, model: z.string().optional() }),
+  /** The run has used its attempts, and gets one more for what a person has just asked of the agent. */
+  event("attempt.granted", {}),
   event("run.failed", { reason: FailReason, message: z.string() }),
   event("run.cancelled", {}),
   /** It ends with the agent's answer, and lands nothing. */
@@ -170,6 +173,10 @@ export const RunEvent = z.discriminatedUnion("type", [
     delivered: Delivered.optional(),
     takenAlong: z.boolean().optional(),
   }),
+  /** Another run has landed the revert of this one's commit. With `delivered`, that is on a branch of Holdpoint's. */
+  event("undo.landed", { runId: z.string(), commit: Sha, branch: z.string(), delivered: z.boolean() }),
+  /** That run has been undone in its turn. */
+  event("undo.reverted", { runId: z.string() }),
 ]);
 export type RunEvent = z.infer<typeof RunEvent>;
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;

@@ -12,6 +12,7 @@ import { patched, STANDING, type Patch } from "./patch";
 import { madeProgress } from "./progress";
 import { afterChoice, afterEdit, afterRebase } from "./settling";
 import type { Recovery, RunState } from "./state";
+import { followUnderWay } from "./under-way";
 import { upcast, type Current, type CurrentEvent } from "./upcast";
 
 export function fold(log: readonly LoggedEvent[]): RunState {
@@ -23,7 +24,12 @@ export function fold(log: readonly LoggedEvent[]): RunState {
 
 export function evolve(run: RunState, logged: LoggedEvent): RunState {
   const event = upcast(logged.event, openConflicts(run.gate));
-  const patches = [always(run, logged), consequences(run, event, logged), run.agent ? evolveBuiltin(run, event) : {}];
+  const patches = [
+    always(run, logged),
+    followUnderWay(run, logged.event),
+    consequences(run, event, logged),
+    run.agent ? evolveBuiltin(run, event) : {},
+  ];
   return patches.reduce(patched, run);
 }
 
@@ -34,6 +40,7 @@ const NO_HEADWAY: RunEvent["type"][] = [
   "run.requeued",
   "machine.slept",
   "model.requested",
+  "summary.requested",
   "tool.started",
   "install.started",
   "files.formatted",
@@ -51,8 +58,8 @@ const FRESH_START = { failures: [], replanned: false };
 /** What every event changes. */
 function always(run: RunState, logged: LoggedEvent): Patch {
   const { type, person } = logged.event;
-  // A question leaves the run as it was, even one that has ended.
-  if (type === "question.asked") return { seq: logged.seq };
+  // These are news of other runs. They leave this one's clock as it was, even if it has ended.
+  if (type === "question.asked" || type === "undo.landed" || type === "undo.reverted") return { seq: logged.seq };
   // `yes` is its author's approval of their own task, and not of what someone else has steered it to.
   const isSteered = person !== undefined && person.email !== run.author?.email;
   return {
@@ -71,12 +78,13 @@ function consequences(run: RunState, event: CurrentEvent, { seq, actor }: Logged
     case "run.created":
       throw new Error(`Run ${run.id} was created twice.`);
     case "run.started": {
-      const crashes = recovery.crashes + Number(run.status === "working" && !recovery.awaitsTurn);
-      return { standing: STANDING.working, worker: { ...event, seq }, recovery: { crashes, awaitsTurn: false } };
+      const crashes = recovery.crashes + Number(run.status === "working" && !recovery.wait);
+      return { standing: STANDING.working, worker: { ...event, seq }, recovery: { crashes, wait: null } };
     }
     case "turn.awaited":
+      return { recovery: { wait: { for: event.for, behind: event.behind } } };
     case "turn.taken":
-      return { recovery: { awaitsTurn: event.type === "turn.awaited" } };
+      return { recovery: { wait: null } };
     case "run.interrupted":
       return { standing: STANDING.queued };
     case "run.requeued":
@@ -89,6 +97,8 @@ function consequences(run: RunState, event: CurrentEvent, { seq, actor }: Logged
     }
     case "run.resumed":
       return resume(run, event);
+    case "attempt.granted":
+      return { limits: { ...run.limits, maxAttempts: work.attempts + 1 } };
     case "run.failed": {
       const { reason, message } = event;
       return { standing: { status: "failed", stop: { reason, message }, checkpoint: null, landed: null } };
@@ -176,6 +186,12 @@ function consequences(run: RunState, event: CurrentEvent, { seq, actor }: Logged
       const landed = { commit, branch, delivered, takenAlong };
       return { standing: { status: "done", landed, checkpoint: null, stop: null }, landing: null };
     }
+    case "undo.landed": {
+      const { runId, commit, branch, delivered } = event;
+      return { undos: [...run.undos, { runId, commit, branch, delivered }] };
+    }
+    case "undo.reverted":
+      return { undos: run.undos.filter(({ runId }) => runId !== event.runId) };
     default:
       return {};
   }
@@ -200,7 +216,7 @@ function judge({ work, change }: RunState, result: EventOf<"gate.finished">): Pa
 
 function afterRequeue({ recovery, worker }: RunState, { reason }: EventOf<"run.requeued">): Partial<Recovery> {
   if (reason === "unfit") return { unfitWorkers: [...new Set([...recovery.unfitWorkers, worker?.workerId ?? ""])] };
-  return { crashes: recovery.crashes + Number(reason !== "not_landing" && !recovery.awaitsTurn) };
+  return { crashes: recovery.crashes + Number(reason !== "not_landing" && !recovery.wait) };
 }
 
 function resume(run: RunState, { limits, model }: EventOf<"run.resumed">): Patch {
@@ -303,11 +319,16 @@ function rebase(
   };
 }
 
-function passTime({ time, status, updatedAt }: RunState, { at, event }: LoggedEvent): RunState["time"] {
+function passTime(
+  { time, status, updatedAt, recovery: { wait } }: RunState,
+  { at, event }: LoggedEvent,
+): RunState["time"] {
   const elapsed = Math.max(0, at - updatedAt);
   if (status === "waiting_approval" || status === "blocked") return { ...time, waiting: time.waiting + elapsed };
   // Before a start, the run was in the queue or its worker was dead.
   if (status !== "working" || ["run.started", "run.requeued", "machine.slept"].includes(event.type)) return time;
+  // Time behind other runs is like time in the queue: it must not use up this run's limit.
+  if (wait?.for && wait.for !== "provider") return time;
   const onModel =
     ["model.replied", "model.failed", "summary.written", "summary.failed"].includes(event.type) ||
     (event.type === "conversation.compacted" && event.summarized !== undefined);

@@ -1,17 +1,34 @@
+import { MOST_RECORDED_FAULTS } from "../base/size-limits";
+import { firstLine } from "../base/text";
 import type { Diagnostic } from "../model/verdict";
 import type { LoggedEvent } from "./events";
-import type { Experience, RunState } from "./state";
+import type { Experience, RunState, TypeCheck } from "./state";
 
 export const NO_EXPERIENCE: Experience = {
   phaseStart: 1,
   attemptStarts: [],
   typeErrorCodes: [],
+  typeCheck: null,
   toolErrors: [],
   reviews: [],
   blockedOn: null,
 };
 
 const union = <T>(known: T[], more: readonly T[]): T[] => (more.length > 0 ? [...new Set([...known, ...more])] : known);
+
+const MOST_SHOWN_ERRORS = 20;
+
+function typeCheckOf(seq: number, by: TypeCheck["by"], errors: readonly Diagnostic[], said: string): TypeCheck {
+  return {
+    seq,
+    by,
+    count: errors.length,
+    isCut: by === "agent" && errors.length >= MOST_RECORDED_FAULTS,
+    first: errors.slice(0, MOST_SHOWN_ERRORS),
+    said: firstLine(said, 200),
+    isCurrent: true,
+  };
+}
 
 export function gainExperience(
   { experience, checkpoint, phase }: RunState,
@@ -41,10 +58,21 @@ export function gainExperience(
     case "tool.finished": {
       // A tool's name is the model's own text when no such tool exists.
       const error = event.error === "unknown_tool" ? event.error : event.error && `${event.name} ${event.error}`;
-      return { ...withCodes(event.typeErrors), toolErrors: union(experience.toolErrors, error ? [error] : []) };
+      const checked = event.name === "run_type_check" && event.typeErrors;
+      return {
+        ...withCodes(event.typeErrors),
+        typeCheck: checked ? typeCheckOf(seq, "agent", checked, event.output) : experience.typeCheck,
+        toolErrors: union(experience.toolErrors, error ? [error] : []),
+      };
     }
-    case "gate.finished":
-      return withCodes(event.verdict.typeErrors.introduced);
+    case "gate.finished": {
+      const { typeErrors, checks } = event.verdict;
+      const said = checks.find(({ name }) => name === "types")?.message ?? "";
+      return { ...withCodes(typeErrors.introduced), typeCheck: typeCheckOf(seq, "gate", typeErrors.introduced, said) };
+    }
+    case "files.changed":
+    case "change.rebased":
+      return { ...experience, typeCheck: experience.typeCheck && { ...experience.typeCheck, isCurrent: false } };
     case "checkpoint.answered":
       if (checkpoint?.kind !== "merge" || actor !== "person") return experience;
       return { ...experience, reviews: union(experience.reviews, [event.decision]) };

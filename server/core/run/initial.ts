@@ -30,6 +30,7 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
     setup: null,
     gate: { kind: "due", earlier: null },
     landing: null,
+    undos: [],
     change: { base: null, files: [], summary: "", subject: null, handEdited: false, settled: [], checkedAgain: null },
     packages: { installedFiles: [], allowedScripts: [], answered: null },
     work: {
@@ -40,6 +41,7 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
       remark: "",
       unheard: false,
       allowedCall: null,
+      underWay: null,
       steps: 0,
       attempts: 0,
       spending: { rows: [], complete: true, pricedUsd: 0, last: { tokens: 0, usd: 0 } },
@@ -58,7 +60,7 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
       coAuthors: [],
       questions: [],
     },
-    recovery: { crashes: 0, awaitsTurn: false, unfitWorkers: [], resumedSinceSetup: false },
+    recovery: { crashes: 0, wait: null, unfitWorkers: [], resumedSinceSetup: false },
     time: { working: 0, model: 0, checks: 0, waiting: 0 },
     experience: NO_EXPERIENCE,
   };

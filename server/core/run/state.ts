@@ -8,7 +8,8 @@ import type { Delivered, Delivery } from "../model/delivery";
 import type { AgentSource, CommitSource } from "../model/source";
 import type { Spending } from "../model/spending";
 import type { Limits, Task } from "../model/task";
-import type { GateFailure } from "../model/verdict";
+import type { Diagnostic, GateFailure } from "../model/verdict";
+import type { Wait } from "../model/wait";
 import type { BuiltinState } from "./builtin/state";
 import type { BlockReason, EventOf, FailReason, Phase, Status } from "./events";
 import type { GateState } from "./gate-state";
@@ -57,6 +58,8 @@ export interface RunFacts {
   gate: GateState;
   /** A merge that has begun and is not known to have ended. */
   landing: Landing | null;
+  /** The reverts of its commit that have landed, and have not been undone themselves. */
+  undos: readonly Undo[];
 
   change: RunChange;
   packages: RunPackages;
@@ -82,6 +85,8 @@ export interface Landed {
   /** The commit is the user's own, which took the files of an interrupted merge along. */
   takenAlong: boolean;
 }
+
+export type Undo = Omit<EventOf<"undo.landed">, "type" | "person">;
 
 /** What the run would land. */
 export interface RunChange {
@@ -121,6 +126,8 @@ export interface Work {
   unheard: boolean;
   /** The call that a person has allowed to run, once. */
   allowedCall: string | null;
+  /** A request to a model or a tool's call that has begun, and has no outcome yet. */
+  underWay: "request" | "call" | null;
   steps: number;
   attempts: number;
   spending: Spending;
@@ -156,7 +163,7 @@ export interface Recovery {
   /** How often its worker has died in the present step. */
   crashes: number;
   /** Its worker only waits, so a crash meanwhile is not this run's doing. */
-  awaitsTurn: boolean;
+  wait: Partial<Wait> | null;
   /** Workers that have passed it on since it was last resumed, for a fault of their own machine. */
   unfitWorkers: string[];
   /** A person has resumed it since it was last set up, and may have fixed something outside the repository. */
@@ -191,12 +198,28 @@ export interface Experience {
   attemptStarts: number[];
   /** Each code once. */
   typeErrorCodes: string[];
+  typeCheck: TypeCheck | null;
   /** As "edit_file no_match", each once. */
   toolErrors: string[];
   /** What people have answered at merge checkpoints, each decision once. */
   reviews: Answer["decision"][];
   /** Why it is blocked. Cancelling keeps this, since it says more than that a person gave up. */
   blockedOn: BlockReason | null;
+}
+
+/** The latest look at the types, by the agent or the gate. */
+export interface TypeCheck {
+  /** The step that has all of it. */
+  seq: number;
+  by: "agent" | "gate";
+  /** How many errors the change has introduced, and the first few. `isCut`: there may be more than were recorded. */
+  count: number;
+  isCut: boolean;
+  first: Diagnostic[];
+  /** What the check said, in a line. */
+  said: string;
+  /** No file has changed since. */
+  isCurrent: boolean;
 }
 
 export function hasEnded(status: Status): boolean {

@@ -1,9 +1,11 @@
 import { refuse } from "../base/errors";
 import type { Attachment } from "../model/attachment";
 import { deltaBetween, sameFiles, type FileChange } from "../model/change";
+import { grantAttempt } from "./budget";
 import { openCheckpoint } from "./decisions";
 import type { EventOf, RunEvent } from "./events";
 import { hasEnded, type AttemptResult, type RunState } from "./state";
+import { stopCall } from "./under-way";
 
 // How a person steps into a run without answering its question. Whatever they change goes through the gate again.
 
@@ -14,7 +16,8 @@ export function maySendNote({ agent, status, phase, checkpoint, review }: RunSta
 
 export function sendNote(run: RunState, text: string, attachments?: Attachment[]): RunEvent[] {
   if (!maySendNote(run)) refuse(`The agent of run ${run.id} is not at work: give your note with your answer instead.`);
-  return [{ type: "note.sent", text, attachments }];
+  const isWithinAttempt = run.phase !== "verify" && run.agent?.conversation?.briefed;
+  return [{ type: "note.sent", text, attachments }, ...(isWithinAttempt ? [] : grantAttempt(run))];
 }
 
 /** The checkpoint names the files that the person saw, so a stale page can't mark newer ones. */
@@ -49,7 +52,7 @@ export function rewind(run: RunState, attempt: number, note: string): RunEvent[]
   const told = `A person put the files back as they were after attempt ${attempt}. Your later edits are gone.`;
   return [
     ...replaceChange(run, { by: "rewind", files, summary, told, reason: `A person went back to attempt ${attempt}.` }),
-    ...(note ? [{ type: "note.sent", text: note } as const] : []),
+    ...(note ? [{ type: "note.sent", text: note } as const, ...grantAttempt(run)] : []),
   ];
 }
 
@@ -69,6 +72,7 @@ export function replaceChange(run: RunState, replacement: Replacement): RunEvent
   const { by, files, base, told, reason, summary = `${run.change.summary}\n\n${reason}`.trim() } = replacement;
   if (!mayReplace(run)) refuse(`Run ${run.id} is ${run.status}, and its files can't be changed now.`);
   return [
+    ...stopCall(run),
     { type: "change.replaced", by, summary },
     base === undefined || base === run.change.base
       ? { type: "files.changed", ...deltaBetween(run.change.files, files) }

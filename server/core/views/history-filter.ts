@@ -8,14 +8,14 @@ const Text = z.string().trim().max(500);
 export const PeriodFilter = z.object({ project: Text, model: Text, from: Day, to: Day }).partial();
 export type PeriodFilter = z.infer<typeof PeriodFilter>;
 
-/** The three ways of being `done`. */
-export const Ending = z.enum(["merged", "delivered", "answered"]);
+/** The ways of being `done`. */
+export const Ending = z.enum(["merged", "delivered", "answered", "undone"]);
 export type Ending = z.infer<typeof Ending>;
 
 export const HistoryFilter = PeriodFilter.extend({
   /** Words that must all be in the goal, the summary or the id. */
   q: Text,
-  status: z.enum([...Status.options, ...Ending.options]),
+  status: z.enum([...Status.options, ...Ending.options, "ended"]),
   reason: Text,
   /** One of the facts that the metrics count. */
   fact: Text,

@@ -14,17 +14,22 @@ export interface Ranked {
 
 export interface Headlines {
   runs: number;
-  /** Tasks that landed in any way. */
+  /** Tasks that landed in any way, and have not been undone. */
   success: Ratio;
   /** Those of them that went onto a branch of their own, and not onto the target. */
   delivered: number;
   greenFirst: Ratio;
   attemptsToGreen: Ratio;
   costPerMerge: Ratio;
+  /** Tasks whose cost is known only in part, which makes that figure a lower bound. */
+  costAtLeast: number;
 }
 
 export interface Metrics extends Headlines {
+  undone: number;
   unpriced: number;
+  /** Tasks with a request that was cut off, or reported no usage. */
+  tokensAtLeast: number;
   inputTokens: number;
   outputTokens: number;
   cacheShare: Ratio;
@@ -38,8 +43,6 @@ export interface Metrics extends Headlines {
   toolErrors: Ranked[];
 }
 
-const MOST_RANKED = 8;
-
 function ratio(part = 0, whole = 0): Ratio {
   return { value: whole > 0 ? part / whole : null, part, whole };
 }
@@ -52,6 +55,7 @@ export function headlinesOf({ facts, sums }: Tally): Headlines {
     greenFirst: ratio(facts.green_first, facts.gated),
     attemptsToGreen: ratio(sums.attemptsToGreen, facts.green),
     costPerMerge: ratio((sums.microDollars ?? 0) / 1e6, facts.priced_landed),
+    costAtLeast: facts.cost_at_least ?? 0,
   };
 }
 
@@ -64,7 +68,9 @@ export function metricsOf(tally: Tally): Metrics {
       .sort((a, b) => b.runs - a.runs || a.name.localeCompare(b.name, "en"));
   return {
     ...headlinesOf(tally),
+    undone: facts.undone ?? 0,
     unpriced: facts.unpriced ?? 0,
+    tokensAtLeast: facts.tokens_at_least ?? 0,
     inputTokens: sums.inputTokens ?? 0,
     outputTokens: sums.outputTokens ?? 0,
     cacheShare: ratio(sums.cachedInputTokens, sums.inputTokens),
@@ -73,7 +79,7 @@ export function metricsOf(tally: Tally): Metrics {
     revised: ratio(facts.revised, facts.reviewed),
     reasons: ranked("reason:"),
     layers: ranked("layer:"),
-    codes: ranked("code:").slice(0, MOST_RANKED),
-    toolErrors: ranked("tool:").slice(0, MOST_RANKED),
+    codes: ranked("code:"),
+    toolErrors: ranked("tool:"),
   };
 }

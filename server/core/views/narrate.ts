@@ -4,6 +4,7 @@ import { describeLanded, describeLanding } from "../model/landing-branch";
 import { describeDependencyChanges } from "../model/packages";
 import { describeDone } from "../model/task";
 import type { RunEvent } from "../run/events";
+import type { Undo } from "../run/state";
 
 export function describeSubject(subject: Subject): string {
   switch (subject.kind) {
@@ -18,6 +19,11 @@ export function describeSubject(subject: Subject): string {
     case "merge":
       return `${describeLanding(subject.delivery?.branch ?? subject.target, subject.delivery)}?`;
   }
+}
+
+export function describeUndo({ runId, commit, branch }: Undo, isInEffect = true): string {
+  const where = `as ${commit.slice(0, 7)} on ${branch}`;
+  return isInEffect ? `Undone by run ${runId}, ${where}` : `Run ${runId} delivered an undo, ${where}`;
 }
 
 const ANSWERS = { approve: "Approved", revise: "Changes requested", reject: "Rejected" };
@@ -52,6 +58,8 @@ export function narrate(event: RunEvent): string | null {
       return `Blocked (${event.reason}): ${firstLine(event.message, 300)}`;
     case "run.resumed":
       return `Resumed${by}`;
+    case "attempt.granted":
+      return "The run gets one more attempt, for what a person has asked";
     case "run.failed":
       return `Failed: ${firstLine(event.message, 300)}`;
     case "run.cancelled":
@@ -74,6 +82,8 @@ export function narrate(event: RunEvent): string | null {
       return event.message;
     case "tool.finished":
       return [event.name, firstLine(event.target), event.error && `(${event.error})`].filter(Boolean).join(" ");
+    case "tool.stopped":
+      return [event.name, firstLine(event.target), "(stopped)"].filter(Boolean).join(" ");
     case "files.changed":
       return listSome([
         ...event.changed.map(({ path, added, removed }) => `${path} +${added} −${removed}`),
@@ -105,6 +115,10 @@ export function narrate(event: RunEvent): string | null {
       return `${name ?? "A person"} chose a new branch instead`;
     case "merge.finished":
       return describeLanded(event, event.delivered, event.takenAlong);
+    case "undo.landed":
+      return describeUndo(event, !event.delivered);
+    case "undo.reverted":
+      return `That undo, run ${event.runId}, was undone in its turn`;
     default:
       return narrateAgent(event);
   }

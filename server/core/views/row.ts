@@ -3,10 +3,12 @@ import type { CheckpointKind } from "../model/checkpoint";
 import { SCRIPTED_MODEL } from "../model/conversation";
 import { describeLanded } from "../model/landing-branch";
 import { totalUsage, type Usage } from "../model/spending";
+import type { Wait } from "../model/wait";
 import { kindOf, ownFiles, type RunKind } from "../run/answering";
 import type { BlockReason, FailReason, Phase, Status } from "../run/events";
-import type { RunState } from "../run/state";
-import { describeSubject } from "./narrate";
+import { isOnItsWayToLand, type RunState } from "../run/state";
+import { undoneBy } from "../run/undoing";
+import { describeSubject, describeUndo } from "./narrate";
 import { activityOf } from "./view";
 
 export type StopReason = BlockReason | FailReason | "cancelled";
@@ -30,12 +32,18 @@ export interface RunRow {
   attempts: number;
   steps: number;
   usage: Usage;
+  pricedUsd: number;
   files: number;
   added: number;
   removed: number;
   commit: string | null;
   /** Missing from the rows of notices that an earlier version left unsent. */
   delivered?: boolean;
+  /** The run that has taken its change back. */
+  undone?: string;
+  wait?: Partial<Wait>;
+  /** It has been approved, and is on its way to land. */
+  lands?: boolean;
 }
 
 export function stopReason({ status, stop, experience }: RunState): StopReason | null {
@@ -50,6 +58,8 @@ function modelOf({ work, agent, task }: RunState): string | null {
 
 function standingOf(run: RunState): string {
   if (run.checkpoint) return describeSubject(run.checkpoint);
+  const undo = undoneBy(run);
+  if (undo) return describeUndo(undo);
   if (run.landed) return describeLanded(run.landed, run.landed.delivered);
   if (run.status === "done") return (run.work.answer ?? "").replace(/^#+ /, "");
   return run.stop?.message ?? activityOf(run) ?? (run.status === "queued" ? "Waiting for a free worker" : "Cancelled");
@@ -57,6 +67,8 @@ function standingOf(run: RunState): string {
 
 export function rowOf(run: RunState): RunRow {
   const files = ownFiles(run);
+  const undo = undoneBy(run);
+  const isWorking = run.status === "working";
   return {
     id: run.id,
     kind: kindOf(run),
@@ -74,10 +86,14 @@ export function rowOf(run: RunState): RunRow {
     attempts: run.work.attempts,
     steps: run.work.steps,
     usage: totalUsage(run.work.spending),
+    pricedUsd: run.work.spending.pricedUsd,
     files: files.length,
     added: files.reduce((sum, { added }) => sum + added, 0),
     removed: files.reduce((sum, { removed }) => sum + removed, 0),
     commit: run.landed?.commit ?? null,
     delivered: Boolean(run.landed?.delivered),
+    ...(undo && { undone: undo.runId }),
+    ...(isWorking && run.recovery.wait && { wait: run.recovery.wait }),
+    ...(isWorking && { lands: isOnItsWayToLand(run) }),
   };
 }

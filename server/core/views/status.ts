@@ -15,11 +15,14 @@ export function statusWord({
   status,
   kind,
   delivered,
+  undone,
 }: {
   status: Status;
   kind?: RunKind;
   delivered?: unknown;
+  undone?: unknown;
 }): string {
+  if (undone) return "Undone";
   if (kind === "question" && status === "done") return "Answered";
   return delivered ? "Delivered" : STATUS_WORDS[status];
 }

@@ -1,7 +1,8 @@
 import { SCRIPTED_MODEL } from "../model/conversation";
-import { totalUsage } from "../model/spending";
+import { certaintyOf, totalUsage } from "../model/spending";
 import { kindOf } from "../run/answering";
 import { hasEnded, type RunState } from "../run/state";
+import { undoneBy } from "../run/undoing";
 import { stopReason, type StopReason } from "./row";
 
 export type Layer = "model" | "harness" | "environment" | "reviewer";
@@ -40,18 +41,25 @@ export function tallyOf(run: RunState): Tally {
 
   const { reviews, typeErrorCodes, toolErrors } = run.experience;
   const usage = totalUsage(run.work.spending);
-  const priced = usage.costUsd !== null && usage.complete;
+  const { pricedUsd } = run.work.spending;
+  const certainty = certaintyOf({ usage, pricedUsd });
+  const priced = certainty !== "unpriced";
+  const undone = undoneBy(run);
+  const landed = undone ? null : run.landed;
   const green = run.work.results.find(({ passed }) => passed);
   const reason = stopReason(run);
   const facts = [
     "stopped",
-    run.landed && "landed",
-    run.landed && (run.landed.delivered ? "delivered" : "merged"),
+    landed && "landed",
+    landed && (landed.delivered ? "delivered" : "merged"),
+    undone && "undone",
     run.work.results.length > 0 && "gated",
     green && "green",
     green?.attempt === 1 && "green_first",
     priced ? "priced" : "unpriced",
-    priced && run.landed && "priced_landed",
+    certainty === "at_least" && "cost_at_least",
+    !usage.complete && "tokens_at_least",
+    priced && landed && "priced_landed",
     reviews.length > 0 && "reviewed",
     reviews.includes("revise") && "revised",
     reviews.includes("reject") && "rejected",
@@ -64,7 +72,7 @@ export function tallyOf(run: RunState): Tally {
     // Whole numbers, so that taking a run's share out again leaves no rounding behind.
     sums: {
       attemptsToGreen: green?.attempt ?? 0,
-      microDollars: priced ? Math.round((usage.costUsd ?? 0) * 1e6) : 0,
+      microDollars: Math.round(pricedUsd * 1e6),
       inputTokens: usage.inputTokens,
       cachedInputTokens: usage.cachedInputTokens,
       outputTokens: usage.outputTokens,

@@ -3,8 +3,9 @@ import type { Attachment, Image } from "../model/attachment";
 import { replyText, toolCalls } from "../model/conversation";
 import { describeDone } from "../model/task";
 import type { Diagnostic, TestFailure } from "../model/verdict";
-import type { LoggedEvent, RunEvent } from "../run/events";
+import type { EventOf, LoggedEvent, RunEvent } from "../run/events";
 import { narrate } from "./narrate";
+import { waitedFor } from "./waiting";
 
 /** It picks a step's icon, and steps that read are folded together. */
 export type ToolAction = "read" | "edit" | "run" | "conclude" | "ask";
@@ -66,6 +67,10 @@ function firstFault(errors: readonly Diagnostic[] = [], tests: readonly TestFail
   return test && `${firstLine(test.name, 120)}: ${firstLine(test.message, 240)}`;
 }
 
+function faultOfCall({ error, output, typeErrors, failedTests }: EventOf<"tool.finished">): string | undefined {
+  return error ? firstLine(output, 240) : firstFault(typeErrors, failedTests);
+}
+
 const saidBy = (by: "person" | "agent", text: string): TimelineEntry["said"] => ({
   by,
   text: keepEnds(text, MOST_SAID),
@@ -121,8 +126,12 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
       return { title, failed: event.problems.length > 0 };
     case "files.formatted":
       return { title, failed: event.problem !== null };
+    case "turn.taken":
+      // A wait for the provider has the failure's own line.
+      return { title: event.for && event.for !== "provider" ? `Waited for ${waitedFor(event.for)}` : "" };
+    case "tool.stopped":
     case "tool.finished": {
-      const text = event.error ? firstLine(event.output, 240) : firstFault(event.typeErrors, event.failedTests);
+      const text = event.type === "tool.stopped" ? `Stopped${by} before it finished` : faultOfCall(event);
       const { verb = firstLine(event.name), action } = TOOL_LINES.get(event.name) ?? {};
       const target = firstLine(event.target, 200);
       return { title: verb, tool: event.name, action, target, text, failed: text !== undefined };

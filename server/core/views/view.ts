@@ -16,8 +16,10 @@ import { mayLandAsBranch } from "../run/decisions";
 import type { Phase, Status } from "../run/events";
 import { latestResult, openConflicts } from "../run/gate-state";
 import { nextStep } from "../run/next-step";
-import type { AttemptResult, RunState } from "../run/state";
+import type { AttemptResult, RunState, TypeCheck, Undo } from "../run/state";
 import { mayRewind, maySendNote } from "../run/steering";
+import { undoneBy } from "../run/undoing";
+import { describeWait } from "./waiting";
 
 /** What `--json` prints. People script against it: fields may be added, never changed. */
 export interface Summary {
@@ -34,6 +36,8 @@ export interface Summary {
   merged: { commit: string; branch: string } | null;
   /** Set where `merged` names a branch of Holdpoint's, which people have yet to merge. */
   delivered: Delivered | null;
+  /** The run whose commit has taken this one's change back. */
+  undone: { runId: string; commit: string } | null;
   goal: string;
   /** The built-in example, whose model is a script. */
   scripted: boolean;
@@ -62,6 +66,8 @@ export interface RunView extends Summary {
   approver?: Identity;
   review: ReviewedBranch | null;
   undoes: string | null;
+  /** Those that have landed, including any on a branch that people have yet to merge. */
+  undos: readonly Undo[];
   /** The run that this one follows up or asks about, and the runs that ask about this one. */
   follows: string | null;
   questions: string[];
@@ -74,6 +80,9 @@ export interface RunView extends Summary {
   phaseReason: string;
   /** What a working run is doing at this moment. */
   activity: string | null;
+  /** It is queued, or its worker only waits. */
+  waits: boolean;
+  typeCheck: TypeCheck | null;
   plan: Plan | null;
   summary: string;
   /** What the agent told the reviewer beside that, which is no part of the commit. */
@@ -99,6 +108,7 @@ export interface RunView extends Summary {
   fixedErrors: Diagnostic[];
   preexistingErrors: Diagnostic[];
   spending: SpendingRow[];
+  pricedUsd: number;
   time: RunState["time"];
   /** False where commands run with no sandbox. */
   sandboxed: boolean;
@@ -108,6 +118,7 @@ export function viewOf(run: RunState): RunView {
   const { stop, landed, source } = run;
   const from = commitOf(source);
   const result = latestResult(run.gate);
+  const undo = undoneBy(run);
   return {
     id: run.id,
     kind: kindOf(run),
@@ -121,6 +132,7 @@ export function viewOf(run: RunState): RunView {
     verdict: result?.verdict ?? null,
     merged: landed && { commit: landed.commit, branch: landed.branch },
     delivered: landed?.delivered ?? null,
+    undone: undo && { runId: undo.runId, commit: undo.commit },
     goal: run.task.goal,
     scripted: run.task.model === SCRIPTED_MODEL,
     answer: run.work.answer,
@@ -134,6 +146,7 @@ export function viewOf(run: RunState): RunView {
     approver: run.review.approval?.by,
     review: from && { branch: from.branch, commit: from.commit, message: from.message, author: from.author },
     undoes: source.kind === "undo" ? source.runId : null,
+    undos: run.undos,
     follows: source.kind === "builtin" ? source.follows : null,
     questions: run.review.questions,
     attachments: run.attachments.map((file) => ("blob" in file ? file : { name: file.name })),
@@ -143,6 +156,8 @@ export function viewOf(run: RunState): RunView {
     base: run.change.base,
     phaseReason: run.phaseReason,
     activity: activityOf(run),
+    waits: run.status === "queued" || describeWait(run) !== null,
+    typeCheck: run.experience.typeCheck,
     plan: run.work.plan,
     summary: run.change.summary,
     remark: run.work.remark,
@@ -161,6 +176,7 @@ export function viewOf(run: RunState): RunView {
     fixedErrors: result?.fixedErrors ?? [],
     preexistingErrors: result?.preexistingErrors ?? [],
     spending: run.work.spending.rows,
+    pricedUsd: run.work.spending.pricedUsd,
     time: run.time,
     sandboxed: !run.worker?.sandboxProblem,
   };
@@ -215,6 +231,7 @@ export function summaryOf(view: RunView): Summary {
     verdict,
     merged,
     delivered,
+    undone: view.undone,
     goal,
     scripted,
     answer: view.answer,
@@ -222,8 +239,9 @@ export function summaryOf(view: RunView): Summary {
 }
 
 export function activityOf(run: RunState): string | null {
+  const wait = describeWait(run);
+  if (wait) return wait;
   const step = nextStep(run);
-  if (run.recovery.awaitsTurn && step.kind !== "wait" && step.kind !== "askModel") return "Waiting for its turn";
   switch (step.kind) {
     case "wait":
       return null;

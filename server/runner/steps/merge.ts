@@ -45,10 +45,10 @@ export async function merge(session: Session, run: RunState, whyOutdated: () => 
   const { id: runId, task, delivery } = run;
   const request = { runId, target: task.target, delivery, signal, publish, again: run.landing !== null };
   // A signal to stop waits for the outcome to be recorded.
-  await uninterrupted(() => finish(session, landing, request));
+  await uninterrupted(() => finish(session, run, landing, request));
 }
 
-async function finish(session: Session, landing: Landing, request: LandingRequest): Promise<void> {
+async function finish(session: Session, run: RunState, landing: Landing, request: LandingRequest): Promise<void> {
   const outcome = await landCommit(session.clone, landing, request).catch((error: unknown) => {
     if (error instanceof ChecksChanged) return { kind: "outdated", why: error.message } as const;
     throw error;
@@ -59,6 +59,9 @@ async function finish(session: Session, landing: Landing, request: LandingReques
     await rebase(session, landing, outcome.tip);
   } else {
     const { commit, delivered, takenAlong } = outcome;
+    const landed = { commit, branch: landing.branch, delivered: delivered ?? null, takenAlong: takenAlong ?? false };
+    // This comes first, since after a crash only a merge that has not finished is taken up again.
+    await session.services?.tellOfUndo({ ...run, landed });
     await session.record([{ type: "merge.finished", commit, branch: landing.branch, delivered, takenAlong }]);
   }
 }

@@ -42,9 +42,8 @@ export async function prepare(app: App, session: Session, run: RunState): Promis
   const project = await getProject(store.database, run.projectId);
   const { profile, mcpChecks } = await checkingOf(clone, base, project);
   const snapshot = { base, tree: await clone.treeOf(base), dependencies: base, profile };
-  const watching = { signal, onProgress: session.announce, onWait: session.noteWait };
-  await baseChecks.finished(project, watching);
-  const context = { workspace: await session.borrow(), snapshot, ...watching };
+  await baseChecks.finished(project, session.noteWait, signal);
+  const context = { workspace: await session.borrow(), snapshot, signal, onProgress: session.announce };
   if (run.recovery.resumedSinceSetup && (await readBaseline(context))?.unfit) await forgetBaseline(context);
   const { baseline, unfit } = await gate.knowBase(context);
   if (run.task.target === project.target) baseChecks.found(project, base, baseline);

@@ -55,7 +55,6 @@ export async function judge(session: Session, run: RunState, outside: readonly O
     plannedFiles: run.work.plan?.files ?? null,
     signal: session.signal,
     onProgress: session.announce,
-    onWait: session.noteWait,
   };
   const { verdict, failure, feedback, outputs, typeErrors } = await session.app.gate.judge(request);
   request.workspace.checkout.requireWhole();

@@ -5,6 +5,7 @@ import { withoutPending } from "../../../core/run/builtin/conversation";
 import type { EventOf } from "../../../core/run/events";
 import { latestResult } from "../../../core/run/gate-state";
 import type { RunState } from "../../../core/run/state";
+import { undoneBy } from "../../../core/run/undoing";
 import { listChecks } from "./prompt";
 
 // A follow-up, or a question about a run, goes on from a copy of that run's conversation.
@@ -24,8 +25,10 @@ export function carriedOver(earlier: RunState): NonNullable<EventOf<"conversatio
   };
 }
 
-function outcomeOf({ status, landed, stop, checkpoint }: RunState): string {
-  if (landed) return `${describeLanded(landed, landed.delivered)}.`;
+function outcomeOf(run: RunState): string {
+  const { status, landed, stop, checkpoint } = run;
+  if (landed)
+    return `${describeLanded(landed, landed.delivered)}${undoneBy(run) ? ", and has since been reverted" : ""}.`;
   if (checkpoint) return `It waits for a person at its ${checkpoint.kind} checkpoint.`;
   return status === "done" ? "It ended with its answer." : `It is ${status}. ${stop?.message ?? ""}`.trim();
 }
@@ -39,6 +42,7 @@ export function describeSince(earlier: RunState, { isQuestion, diff }: { isQuest
   }
   const start = "This is a new task, which starts from the target branch as it is now.";
   if (!diff) return `${lead} ${start}`;
-  if (earlier.landed) return `${lead} ${start}${earlier.agent ? "" : ` This was its change:\n${diff}`}`;
+  if (earlier.landed && !undoneBy(earlier))
+    return `${lead} ${start}${earlier.agent ? "" : ` This was its change:\n${diff}`}`;
   return `${lead} ${start} None of that run's edits are in the files. They were:\n${diff}`;
 }

@@ -35,7 +35,6 @@ export interface CheckContext extends FileContext {
   /** The agent has no change yet, so a check can only tell of the base. */
   isUnchanged?: boolean;
   onProgress: (text: string) => void;
-  onWait?: (isWaiting: boolean) => Promise<void>;
 }
 
 export interface ToolContext extends CheckContext {

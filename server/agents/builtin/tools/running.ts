@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
+import { MOST_RECORDED_FAULTS } from "../../../core/base/size-limits";
 import { keepEnds } from "../../../core/base/text";
 import { mayRunProjectCode, ruleOnCommand } from "../../../core/model/command-policy";
 import { questionsOf } from "../../../core/model/commands/ruling";
@@ -15,7 +16,6 @@ import { defineTool, optional, PATH_ERRORS, type CheckContext } from "./contract
 
 const COMMAND_TIMEOUT_MINUTES = 10;
 const MOST_COMMAND_OUTPUT = 12_000;
-const MOST_LISTED = 200;
 
 const BOTH_PHASES = ["plan", "edit"] as const;
 const UNCHANGED = "Nothing is changed yet.";
@@ -46,7 +46,7 @@ export const runTypeCheck = defineTool({
     const told = feedback.replace(/The change has (\S+) new type error/g, "The repository has $1 type error");
     return { passed, errors: [], feedback: `${UNCHANGED} ${told}` };
   },
-  present: ({ errors, feedback }) => ({ output: feedback, typeErrors: errors.slice(0, MOST_LISTED) }),
+  present: ({ errors, feedback }) => ({ output: feedback, typeErrors: errors.slice(0, MOST_RECORDED_FAULTS) }),
 });
 
 export const runTests = defineTool({
@@ -64,7 +64,7 @@ export const runTests = defineTool({
     const told = probe.feedback.replace(/The change has (\S+) new test failure/g, "This run had $1 new test failure");
     return { ...probe, feedback: `${UNCHANGED} ${told}` };
   },
-  present: ({ failed, feedback }) => ({ output: feedback, failedTests: failed.slice(0, MOST_LISTED) }),
+  present: ({ failed, feedback }) => ({ output: feedback, failedTests: failed.slice(0, MOST_RECORDED_FAULTS) }),
 });
 
 const CommandInput = z.object({ command: z.string().trim().min(1) });

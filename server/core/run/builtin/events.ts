@@ -90,11 +90,15 @@ export const AGENT_EVENTS = [
     /** A read whose text the conversation held already, so that the output only points to it. */
     inView: z.boolean().optional(),
   }),
+  /** A person ended the call before it had a result. */
+  event("tool.stopped", { callId: z.string(), name: z.string(), target: z.string() }),
   event("loop.noticed", { hint: z.string() }),
   event("plan.submitted", { plan: Plan, done: Done.optional() }),
   event("edit.finished", { summary: z.string(), subject: z.string().optional() }),
   event("answer.given", { text: z.string() }),
 
+  /** A model is asked for the commit message, or to sum up the conversation. */
+  event("summary.requested", {}),
   event("summary.written", { ...Paid.shape, summary: z.string(), subject: z.string().optional() }),
   event("summary.failed", { message: z.string(), partial: z.boolean() }),
 ] as const;

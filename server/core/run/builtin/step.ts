@@ -18,9 +18,7 @@ export function describeBuiltinStep(step: BuiltinStep): string {
     case "summarize":
       return "Waiting for the commit message";
     case "askModel":
-      return step.delayMs > 0
-        ? `Asking the model again after ${Math.ceil(step.delayMs / 1000)} s`
-        : "Waiting for the model";
+      return "Waiting for the model";
     case "runTool":
       return `Running ${step.call.name} ${firstLine(callTarget(step.call))}`.trim();
   }

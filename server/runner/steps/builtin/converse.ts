@@ -19,9 +19,9 @@ const SCRIPTED_PAUSE_MS = 400;
 export async function requestReply(session: Session, run: BuiltinRun, delayMs: number): Promise<void> {
   if (run.task.model === SCRIPTED_MODEL) return playExample(session);
   if (delayMs > 0) {
-    await session.noteWait(true);
+    await session.noteWait({ for: "provider" });
     await session.app.clock.sleep(delayMs, session.signal);
-    await session.noteWait(false);
+    await session.noteWait(null);
   }
 
   const block = async (reason: BlockReason, message: string): Promise<void> => {
@@ -74,6 +74,7 @@ async function compact(session: Session, run: BuiltinRun, model: Model): Promise
   const conversation = conversationOf(run);
   const cut = cutOf(run, conversation, contextTokens);
   const messages = summaryMessages(conversation, cut, contextTokens);
+  if (messages) await session.record([{ type: "summary.requested" }]);
   session.announce("Summing up the oldest part of the conversation");
   const outcome =
     messages &&

@@ -66,7 +66,6 @@ async function perform(session: Session, run: BuiltinRun, call: ToolCall, tool: 
     earlierTexts: async () => (await session.journal.readEvents()).flatMap(({ event }) => recallable(event)),
     signal: session.signal,
     onProgress: session.announce,
-    onWait: session.noteWait,
   };
   const make = (): Promise<ToolResult> =>
     tool.call(callInput(call), context).catch((error: unknown) => afterFullDisk(context, error));

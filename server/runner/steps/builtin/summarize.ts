@@ -42,6 +42,7 @@ async function summaryEvent(session: Session, run: BuiltinRun): Promise<RunEvent
     ["Files", room.takeEnds(stats.join("\n"), room.tokens / 6)],
     ["Diff", room.takeEnds(diff)],
   ]).join("\n\n");
+  await session.record([{ type: "summary.requested" }]);
   const outcome = await askInTime(session, run, model, {
     system: INSTRUCTIONS,
     messages: [{ role: "user", text }],

@@ -1,0 +1,25 @@
+import { z } from "zod";
+import type { RunView } from "../core/views/view";
+import type { Database } from "./database";
+
+// A view is written again with every event, and a goal never changes. So a long one is read from the log instead.
+
+const LONGEST_STORED = 2000;
+
+export type StoredView = RunView & { goalIsInLog?: true };
+
+const withGoal = (view: RunView, goal: string): RunView => ({ ...view, goal, task: { ...view.task, goal } });
+
+export function withShortGoal(view: RunView): StoredView {
+  if (view.goal.length <= LONGEST_STORED) return view;
+  return { ...withGoal(view, view.goal.slice(0, LONGEST_STORED)), goalIsInLog: true };
+}
+
+const Created = z.object({ task: z.object({ goal: z.string() }) });
+
+export async function withWholeGoal(database: Database, { goalIsInLog, ...view }: StoredView): Promise<RunView> {
+  if (!goalIsInLog) return view;
+  const where = { runId_seq: { runId: view.id, seq: 1 } };
+  const { data } = await database.event.findUniqueOrThrow({ where, select: { data: true } });
+  return withGoal(view, Created.parse(JSON.parse(data)).task.goal);
+}
