@@ -6,7 +6,6 @@ import { pathToFileURL } from "node:url";
 import { createClient, type Client } from "@libsql/client/sqlite3";
 import { messageOf, UserFacingError } from "../core/base/errors";
 import type { RunView } from "../core/views/view";
-import type { StoredView } from "./long-goals";
 import { PROJECTION_VERSION, readMigrations, SQLITE_MIGRATIONS, type Migration } from "./versions";
 
 // Prisma's own table, so that its tools agree about what has been applied.
@@ -61,8 +60,8 @@ export async function readViews(file: string): Promise<RunView[] | null> {
     if ((await readHistory(client, file)).missing.length > 0) return null;
     const { rows } = await client.execute(`SELECT "view", "projection" FROM "Run" ORDER BY "number" DESC`);
     if (rows.some(({ projection }) => projection !== PROJECTION_VERSION)) return null;
-    const views = rows.map(({ view }) => JSON.parse(view as string) as StoredView);
-    return views.some(({ goalIsInLog }) => goalIsInLog) ? null : views;
+    const views = rows.map(({ view }) => JSON.parse(view as string) as RunView);
+    return views.some((view) => "goalIsInLog" in view) ? null : views;
   });
 }
 
