@@ -14,7 +14,7 @@ import { DatabaseRecord } from "./migrations/on-base";
 import { TestStepRecord } from "./suites/report";
 
 /** Raise it when a record's meaning changes, such as how tests are named. */
-const FORMAT = 4;
+const FORMAT = 5;
 const KEPT_PER_PROJECT = 50;
 /** The cause of an unfit base may lie outside the repository, and be fixed there without any commit. */
 const REFUSAL_KEPT_MS = 60 * 60_000;

@@ -71,7 +71,7 @@ export async function check(
     `Comparing ${options.head ?? "the working tree"} with ${options.base} at ${candidate.base.slice(0, 10)}`,
   );
   try {
-    const { verdict } = await judge({
+    const { verdict, feedback } = await judge({
       workspace: await pool.acquire(clone),
       snapshot: { ...candidate, dependencies, profile },
       done: null,
@@ -80,6 +80,9 @@ export async function check(
       signal,
       onProgress: (text) => progress.step(text),
     });
+    // The verdict lists type errors and failed tests. Of any other failure it has one sentence, and not the output.
+    if (!verdict.passed && verdict.typeErrors.introduced.length + verdict.tests.failed.length === 0)
+      for (const line of printableBlock(feedback)) progress.print(line);
     return verdict;
   } finally {
     pool.close();

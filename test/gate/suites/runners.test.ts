@@ -105,6 +105,20 @@ describe.each(RUNNERS)("$runner", ({ runner, type, script, devDependencies, head
     },
   );
 
+  test.runIf(runner === "vitest")("a global set-up that throws is reported with its error", async () => {
+    const underTest = await TreeUnderTest.open(
+      await base.holding({
+        "vitest.config.js": 'export default { test: { globalSetup: "set-up.js" } };\n',
+        "set-up.js": 'export default () => { throw new Error("no database"); };\n',
+      }),
+    );
+    const [step] = await underTest.steps(underTest.snapshot.profile.test);
+
+    const { report } = await runSuite(underTest, step, { selection: { except: [] }, timeoutMs: 200_000 });
+
+    expect(report.results).toMatchObject([{ kind: "fault", message: expect.stringContaining("no database") }]);
+  });
+
   judged("a failure has its name, place, expected and actual value", async () => {
     const { verdict, feedback, failure } = await base.gate({ "src/math.js": source("const add = (a, b) => a - b;") });
 

@@ -21,6 +21,13 @@ export default class HoldpointReporter {
     state.catchError = (error, ...rest) => {
       if (!UNSAVED_BUILD_INFO.test(error?.message?.trim?.())) catchError(error, ...rest);
     };
+    // No hook tells of a global set-up that throws. The run would end as if it had found no tests.
+    const setUp = vitest.initializeGlobalSetup?.bind(vitest);
+    vitest.initializeGlobalSetup = (...given) =>
+      setUp(...given).catch((error) => {
+        send({ type: "fault", name: "The global set-up failed", error: describe(error) });
+        throw error;
+      });
   }
 
   onTestModuleEnd({ moduleId }) {

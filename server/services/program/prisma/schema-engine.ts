@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
@@ -70,6 +70,8 @@ async function reachDatabase(url: string, create: boolean): Promise<void> {
   const isSqlite = kindOf(url) === "sqlite";
   const name = isSqlite ? url.slice("file:".length) : decodeURIComponent(new URL(url).pathname.slice(1));
   if (isSqlite && !create && !existsSync(name)) return refuse("P1003", `Database \`${name}\` does not exist.`);
+  // The native engine makes the file's folder too.
+  if (isSqlite) mkdirSync(dirname(name), { recursive: true });
   try {
     if (create && !isSqlite)
       await using(withDatabase(url, "postgres"), (server) => server.script(`CREATE DATABASE ${quoted(name)}`));
