@@ -15,7 +15,14 @@ import { prepareSteps } from "./prepare";
 import { SET_UP_FAILED } from "./set-up";
 import { whyMostCannotLoad } from "./suites/feedback";
 import { FreshStart } from "./suites/fresh-start";
-import { hasRun, isFailure, unloadedFiles, type TestResult, type TestStepRecord } from "./suites/report";
+import {
+  hasRun,
+  isFailure,
+  lackingBrowser,
+  unloadedFiles,
+  type TestResult,
+  type TestStepRecord,
+} from "./suites/report";
 import { firstTry, retry } from "./suites/retry";
 import { EVERY_FILE, isSuite, runSuite } from "./suites/run-suite";
 import { problemOf } from "./suites/suite";
@@ -181,7 +188,7 @@ async function recordTests(
 
   // A flaky test that was recorded as red would excuse a change that breaks it for good.
   let settled = firstTry(report);
-  const failures = report.results.filter(isFailure);
+  const failures = report.results.filter((test) => isFailure(test) && !lackingBrowser(test));
   if (failures.length > 0 && report.complete && !whyMostCannotLoad(report.results, report.files.length)) {
     const options = { selection: EVERY_FILE, timeoutMs: timeoutAfter(result), start, durationMs: result.durationMs };
     // A test that mends a tracked file as it fails is no steadier for it, and the base's summary must name the file.

@@ -86,3 +86,8 @@ export const TestStepRecord = CommandRecord.extend({
   flaky: z.array(z.string()),
 });
 export type TestStepRecord = z.infer<typeof TestStepRecord>;
+
+/** The fault with which Playwright's reporter stands in for all the tests of one browser. No second try can mend it. */
+export function lackingBrowser({ kind, name }: TestResult): string | undefined {
+  return kind === "fault" ? /^There is no (\w+) here$/.exec(name)?.[1] : undefined;
+}

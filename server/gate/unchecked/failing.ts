@@ -9,7 +9,7 @@ import { describeStep, type RedStep } from "../checks/command";
 import { cleanLines } from "../output";
 import { isWithin } from "../paths";
 import { couldName } from "../suites/declarations";
-import { isFailure, type TestResult } from "../suites/report";
+import { isFailure, lackingBrowser, type TestResult } from "../suites/report";
 import { isSuite } from "../suites/run-suite";
 import type { TestTally } from "../suites/stage";
 import { MISSING_SURROUNDINGS } from "../suites/way-of-failing";
@@ -46,10 +46,14 @@ export async function gapsOfTests(survey: Survey, tally: TestTally): Promise<Gap
     }
     const gap = await gapOfFile(survey, tally, test.file);
     if (gap.changed.length === 0) continue;
+    const browser = lackingBrowser(test);
+    const what = browser
+      ? { subject: `Playwright's tests in ${browser}`, fate: "did not run" }
+      : { fate: "stopped before an assertion here" };
     gaps.push(
       isAltered
         ? { ...gap, fate: FAILS_DIFFERENTLY, cause: `It now says "${errorIn(test.message ?? "")}". ${COMPARE}` }
-        : { ...gap, fate: "stopped before an assertion here", cause: await whyStopped(survey, test) },
+        : { ...gap, ...what, cause: await whyStopped(survey, test) },
     );
   }
   return [...gaps, ...(await skippedHere(survey, tally))];

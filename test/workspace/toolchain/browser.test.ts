@@ -3,6 +3,8 @@ import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { runSuite } from "../../../server/gate/suites/run-suite";
+import { TreeUnderTest } from "../../../server/gate/tree-under-test";
 import { StageLog } from "../../../server/system/stage-log";
 import { browserNeeds } from "../../../server/workspace/browsers/needs";
 import { Browsers } from "../../../server/workspace/browsers/browsers";
@@ -80,6 +82,20 @@ describe.runIf(canTestContainment())("a project whose only tests are Playwright'
 
     expect(feedback).toMatch(/Playwright stopped.*no page today/s);
     expect(kindsOf(verdict)).toEqual([]);
+  });
+
+  test.runIf(FULL_BROWSER)("doesn't wait for each test of a browser that is not here", async () => {
+    const projects = `  retries: 2, workers: 1, projects: [{ name: "chromium" }, { name: "firefox", use: { browserName: "firefox" } }],`;
+    const underTest = await TreeUnderTest.open(await base.holding(config(projects)));
+    const [step] = await underTest.steps(underTest.snapshot.profile.test);
+
+    const { report, result } = await runSuite(underTest, step, { selection: { except: [] }, timeoutMs: 200_000 });
+
+    expect(report.results).toMatchObject([
+      { project: "chromium", status: "passed" },
+      { name: "There is no firefox here" },
+    ]);
+    expect(result.exitCode, "that of an interruption").toBe(130);
   });
 
   /** The workspace's Playwright on a machine with no browser on its PATH. */

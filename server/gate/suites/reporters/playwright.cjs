@@ -1,3 +1,4 @@
+const { existsSync, readdirSync } = require("node:fs");
 const { stripVTControlCharacters } = require("node:util");
 const { isPartial, send } = require("./channel.cjs");
 
@@ -12,13 +13,17 @@ module.exports = class HoldpointReporter {
   ofServer = "";
   hasPassed = false;
   hasGivenUp = false;
+  hasStopped = false;
+  lacking = new Set();
 
   printsToStdio() {
     return false;
   }
 
   onBegin(_config, suite) {
-    this.tests = suite.allTests();
+    this.lacking = new Set(suite.allTests().flatMap((test) => lackingBrowser(test) ?? []));
+    this.tests = suite.allTests().filter((test) => !lackingBrowser(test));
+    this.unfinished = new Set(this.tests);
     // A project that others depend on only sets up, as by signing in.
     const projects = suite.suites.map((each) => each.project());
     this.setUps = new Set(projects.flatMap((project) => project?.dependencies ?? []));
@@ -33,19 +38,31 @@ module.exports = class HoldpointReporter {
   }
 
   onTestEnd(test, { status, retry }) {
-    if (this.hasGivenUp) return;
+    if (this.hasStopped) return;
+    // Each test of a browser that is not here would start a worker and fail, and do so again for each retry.
+    if (lackingBrowser(test)) return this.unfinished.size === 0 && this.stop();
+    if (status === test.expectedStatus || retry === test.retries) this.unfinished.delete(test);
     if (status === "passed") this.hasPassed ||= !this.setUps.has(test.parent.project()?.name);
     else if (test.outcome() === "unexpected" && retry === test.retries) this.failures.push(test);
     if (this.hasPassed || isPartial() || this.failures.length < MOST_FAILURES_BEFORE_A_PASS) return;
     if (this.tests.every(({ results }) => results.length > 0)) return;
     this.hasGivenUp = true;
-    // As at Ctrl-C, Playwright stops its workers and its server, and then calls onEnd.
+    this.stop();
+  }
+
+  /** As at Ctrl-C, Playwright stops its workers and its server, and then calls onEnd. */
+  stop() {
+    this.hasStopped = true;
     process.kill(process.pid, "SIGINT");
   }
 
   onEnd() {
     if (this.hasGivenUp) this.sendGivingUp();
     else this.sendResults();
+    for (const browser of this.lacking) {
+      const error = { message: `Error: Its tests need "playwright install ${browser}".` };
+      send({ type: "fault", name: `There is no ${browser} here`, error });
+    }
     send({ type: "end", coverage: false });
   }
 
@@ -76,6 +93,16 @@ module.exports = class HoldpointReporter {
     }
   }
 };
+
+/** The browser of a test's project, if Holdpoint has none to give it. A project may bring its own. */
+function lackingBrowser(test) {
+  const { browserName, defaultBrowserType, channel, launchOptions, connectOptions } = test.parent.project()?.use ?? {};
+  const browser = browserName ?? defaultBrowserType ?? "chromium";
+  const folder = process.env.PLAYWRIGHT_BROWSERS_PATH;
+  if (browser === "chromium" || !existsSync(folder ?? "") || channel || launchOptions?.executablePath || connectOptions)
+    return undefined;
+  return readdirSync(folder).some((name) => name.startsWith(browser)) ? undefined : browser;
+}
 
 /** A test's own location is that of the helper which declares it, if one does. */
 function fileOf(test) {
