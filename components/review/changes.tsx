@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState, type ReactNode } from "react";
+import { listSome } from "@/server/core/base/text";
 import { isUnchecked } from "@/server/core/model/finding-kinds";
 import type { RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
@@ -11,10 +12,10 @@ import { onDemand } from "../ui/on-demand";
 import { Empty } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Prose } from "../ui/text";
-import { fileAnchor } from "./file-card";
-import { FileList } from "./file-list";
+import { FileList, type Narrowing } from "./file-list";
 import { Findings } from "./findings";
-import { useAcknowledgements, useReview } from "./use-review";
+import { ReviewNotices } from "./review-notices";
+import { useAcknowledgements, useReview, type Target } from "./use-review";
 import { VerdictView } from "./verdict-view";
 
 const MergeBar = onDemand("merge-bar", async () => (await import("./merge-bar")).MergeBar);
@@ -35,7 +36,8 @@ export function Changes({ run }: { run: RunView }): ReactNode {
 function Change({ run }: { run: RunView }): ReactNode {
   const acknowledgements = useAcknowledgements(run);
   const [{ file: linked }, setParams] = useAddress();
-  const [filter, setFilter] = useState(linked ?? "");
+  const [narrowing, setNarrowing] = useState<Narrowing>({ filter: linked ?? "", sinceReview: false });
+  const [target, setTarget] = useState<Target>();
   // A link to one file holds for one visit, so that it never narrows a later review.
   useEffect(() => {
     if (!linked) return;
@@ -51,17 +53,32 @@ function Change({ run }: { run: RunView }): ReactNode {
   const verdict = run.gated ? run.verdict : null;
   const paths = new Set(run.files.map(({ path }) => path));
 
-  const showFile = (path: string): void => {
-    const card = document.getElementById(fileAnchor(path));
-    if (!card) setFilter(path);
-    (card ?? document.getElementById("files"))?.scrollIntoView();
+  const show = (place: Target): void => {
+    setNarrowing({ filter: "", sinceReview: false });
+    setTarget(place);
+  };
+  const narrow = (next: Narrowing): void => {
+    setNarrowing(next);
+    // Otherwise a card that is drawn anew would take the focus from the filter.
+    setTarget(undefined);
   };
 
   return (
     <div className="flex flex-col gap-4">
+      <ReviewNotices run={run} />
       {verdict && (
         <div className="grid gap-4 lg:grid-cols-2">
-          <Card title="Summary" aside={run.review ? `By ${run.review.author.name}` : "In the agent’s words"}>
+          <Card
+            title="Summary"
+            aside={
+              run.review
+                ? `By ${listSome(
+                    [run.review.author, ...(run.review.coAuthors ?? [])].map(({ name }) => name),
+                    3,
+                  )}`
+                : "In the agent’s words"
+            }
+          >
             {run.review ? <Prose>{run.review.message}</Prose> : <Markdown>{run.summary || "None was given."}</Markdown>}
             {run.remark && (
               <div className="mt-3 border-t pt-3">
@@ -92,10 +109,17 @@ function Change({ run }: { run: RunView }): ReactNode {
           projectId={run.projectId}
           findings={verdict.findings}
           acknowledgements={review && acknowledgements}
-          onShow={(path) => (paths.has(path) ? () => showFile(path) : null)}
+          onShow={(path, line) => (paths.has(path) ? () => show({ path, line }) : null)}
         />
       )}
-      <FileList run={run} review={review} findings={verdict?.findings ?? []} filter={filter} onFilter={setFilter} />
+      <FileList
+        run={run}
+        review={review}
+        findings={verdict?.findings ?? []}
+        {...{ narrowing, target }}
+        onNarrow={narrow}
+        onTarget={setTarget}
+      />
       {review && verdict && (
         <MergeBar run={run} review={review} verdict={verdict} acknowledged={acknowledgements.given} />
       )}

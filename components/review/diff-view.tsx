@@ -1,5 +1,5 @@
 import { MessageSquarePlus, UnfoldVertical } from "lucide-react";
-import { useMemo, useState, type KeyboardEvent, type ReactNode } from "react";
+import { useEffect, useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from "react";
 import {
   Decoration,
   Diff,
@@ -9,14 +9,16 @@ import {
   type GutterOptions,
   type HunkData,
 } from "react-diff-view";
+import { count } from "@/server/core/base/text";
 import { FINDING_KINDS, isWeakening } from "@/server/core/model/finding-kinds";
 import { Button } from "../ui/button";
 import { number } from "../ui/format";
 import { Notice } from "../ui/states";
 import { Sentence } from "../ui/text";
 import type { FileProps } from "./use-review";
-import { LineCommentBox, placeOf } from "./line-comment";
+import { LineCommentBox, StrayComment } from "./line-comment";
 import { highlight, parsePatch } from "./parse-patch";
+import { lineOf, placeOf } from "./place-comment";
 
 const FIRST_LINES = 400;
 const CONTEXT_STEP = 25;
@@ -50,6 +52,7 @@ export function DiffView({
   findings = [],
   layout,
   sinceReview,
+  target,
   context,
   onContext,
 }: FileProps & {
@@ -61,24 +64,36 @@ export function DiffView({
   const [limit, setLimit] = useState(FIRST_LINES);
   const [editing, setEditing] = useState<string | null>(null);
   const parsed = useMemo(() => parsePatch(patch), [patch]);
-  const hunks = useMemo(() => firstLines(parsed.hunks, limit), [parsed, limit]);
-  const tokens = useMemo(() => highlight(hunks, file.path), [hunks, file.path]);
-  const changes = hunks.flatMap((hunk) => hunk.changes);
-  const left = parsed.hunks.reduce((total, hunk) => total + hunk.changes.length, 0) - changes.length;
+  const all = useMemo(() => parsed.hunks.flatMap((hunk) => hunk.changes), [parsed]);
   const comments = review?.comments;
   // In the diff since the last review, the old side's numbers are of a file that the agent no longer has.
   const takesComment = (change: ChangeData): boolean => Boolean(comments) && !(sinceReview && change.type === "delete");
+  const drafts = (comments?.drafts ?? []).filter(({ path }) => path === file.path);
+  const placed = new Map(drafts.map((draft) => [lineOf(draft, file.version, all.filter(takesComment)), draft]));
+  placed.delete(undefined);
+  const strays = drafts.filter((draft) => ![...placed.values()].includes(draft));
+
+  const isAt = (change: ChangeData, line: number | null | undefined): boolean =>
+    placeOf(change).side === "new" && placeOf(change).line === line;
+  const sought = target && all.find((change) => isAt(change, target.line));
+  const lastNeeded = all.findLastIndex((change) => change === sought || placed.has(change));
+  if (lastNeeded >= limit) setLimit(lastNeeded + CONTEXT_STEP);
+  const frame = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (target) frame.current?.querySelector(".diff-code-selected")?.scrollIntoView({ block: "center" });
+  }, [target]);
+
+  const hunks = useMemo(() => firstLines(parsed.hunks, limit), [parsed, limit]);
+  const tokens = useMemo(() => highlight(hunks, file.path), [hunks, file.path]);
+  const changes = hunks.flatMap((hunk) => hunk.changes);
+  const below = all.slice(changes.length);
+  const findingsBelow = findings.filter(({ line }) => below.some((change) => isAt(change, line))).length;
   const tabStop = changes.find((change) => change.type !== "normal" && takesComment(change));
 
   const widgets = changes.flatMap((change): [string, ReactNode][] => {
-    const [key, { side, line }] = [getChangeKey(change), placeOf(change)];
-    const weakenings = findings.filter((finding) => isWeakening(finding) && side === "new" && finding.line === line);
-    const draft = takesComment(change)
-      ? comments?.drafts.find(
-          (other) =>
-            other.path === file.path && other.version === file.version && other.side === side && other.line === line,
-        )
-      : undefined;
+    const key = getChangeKey(change);
+    const weakenings = findings.filter((finding) => isWeakening(finding) && isAt(change, finding.line));
+    const draft = placed.get(change);
     if (weakenings.length === 0 && !draft && editing !== key) return [];
     const widget = (
       <div className="flex flex-col gap-2 border-y p-2 font-sans text-sm">
@@ -120,7 +135,8 @@ export function DiffView({
   // More context joins hunks, and the server counts them in the usual diff.
   const droppable = review && parsed.modified && parsed.hunks.length > 1 && !sinceReview && !context;
   return (
-    <div className="flex flex-col">
+    <div ref={frame} className="flex flex-col">
+      {comments && strays.map((draft, index) => <StrayComment key={index} {...{ draft, comments }} />)}
       {parsed.remarks.length > 0 && (
         <div className="p-2">
           <Notice tone="hold">{parsed.remarks.join("\n")}</Notice>
@@ -133,6 +149,7 @@ export function DiffView({
           diffType="modify"
           // A new or deleted file has only one side.
           viewType={(parsed.modified && layout) || "unified"}
+          selectedChanges={sought ? [getChangeKey(sought)] : []}
           widgets={Object.fromEntries(widgets)}
           {...{ hunks, tokens, renderGutter }}
         >
@@ -169,9 +186,10 @@ export function DiffView({
           }
         </Diff>
       )}
-      {left > 0 && (
+      {below.length > 0 && (
         <Button small look="quiet" className="m-2" onClick={() => setLimit(limit * 3)}>
-          Show more ({number(left)} lines left)
+          Show more ({number(below.length)} lines left{findingsBelow > 0 && `, with ${count(findingsBelow, "finding")}`}
+          )
         </Button>
       )}
     </div>

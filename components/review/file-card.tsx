@@ -1,21 +1,22 @@
 import { ChevronRight, Trash2 } from "lucide-react";
-import { useEffect, useRef, useState, type ReactNode } from "react";
+import { useEffect, useLayoutEffect, useRef, useState, type ReactNode } from "react";
 import { Checkbox } from "../ui/form";
 import { Menu } from "../ui/menu";
 import { Badge } from "../ui/status";
 import { Breakable, LineCounts } from "../ui/text";
 import { FileBody } from "./file-body";
-import type { FileProps } from "./use-review";
-
-export function fileAnchor(path: string): string {
-  return `file-${encodeURIComponent(path)}`;
-}
+import type { FileProps, Target } from "./use-review";
 
 export function FileCard(props: FileProps): ReactNode {
-  const { file, review } = props;
+  const { file, review, isUnseen, target } = props;
   const viewed = review?.isViewed(file) ?? false;
   // Marking a file folds it, until a person unfolds it again.
   const [choice, setChoice] = useState<{ open: boolean; viewed: boolean } | null>(null);
+  const [reached, setReached] = useState<Target>();
+  if (target !== reached) {
+    setReached(target);
+    if (target?.line) setChoice({ open: true, viewed });
+  }
   const open = choice?.viewed === viewed ? choice.open : !viewed;
 
   // A diff is fetched only when it is about to be seen.
@@ -31,12 +32,17 @@ export function FileCard(props: FileProps): ReactNode {
     if (card.current) observer.observe(card.current);
     return () => observer.disconnect();
   }, []);
+  // This comes before the diff's own effect, which goes on to the line.
+  useLayoutEffect(() => {
+    if (!target) return;
+    card.current?.querySelector("button")?.focus({ preventScroll: true });
+    card.current?.scrollIntoView();
+  }, [target]);
 
   return (
     <div
       ref={card}
-      data-file
-      id={fileAnchor(file.path)}
+      data-file={file.path}
       role="group"
       aria-label={file.path}
       className="overflow-clip rounded-lg border bg-surface"
@@ -55,7 +61,7 @@ export function FileCard(props: FileProps): ReactNode {
         </button>
         <div className="ml-auto flex items-center gap-3">
           {file.deleted && <Badge tone="bad">Deleted</Badge>}
-          {review && file.changedSinceReview && <Badge tone="busy">Changed since review</Badge>}
+          {isUnseen && <Badge tone="busy">Changed since review</Badge>}
           <LineCounts {...file} />
           {review && (
             <>

@@ -1,8 +1,10 @@
-import { useMemo, useState, type ReactNode } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { useMemo, type ReactNode } from "react";
 import { count, listSome } from "@/server/core/base/text";
 import { reviewBatches } from "@/server/core/model/confirmations";
 import type { Finding } from "@/server/core/model/verdict";
 import type { FileView, RunView } from "@/server/core/views/view";
+import { api } from "../data/api";
 import { useStored } from "../data/use-stored";
 import { Checkbox, Input, Segments } from "../ui/form";
 import { groupBy, number } from "../ui/format";
@@ -10,57 +12,75 @@ import { Key, useShortcut } from "../ui/shortcut";
 import { Empty, Notice, Paged, Refusal } from "../ui/states";
 import { LineCounts } from "../ui/text";
 import { FileCard } from "./file-card";
-import type { Review } from "./use-review";
+import type { Review, Target } from "./use-review";
 
 const readLayout = (stored: unknown): "unified" | "split" => (stored === "split" ? "split" : "unified");
 const WORTH_FILTERING = 10;
 
-const focusedFile = (): Element | null | undefined => document.activeElement?.closest("[data-file]");
+const focusedFile = (): HTMLElement | null | undefined => document.activeElement?.closest<HTMLElement>("[data-file]");
 
-function moveFocus(by: number): void {
-  const files = [...document.querySelectorAll("#files [data-file]")];
-  const file = files[Math.max(0, files.findIndex((other) => other === focusedFile()) + by)];
-  file?.querySelector("button")?.focus({ preventScroll: true });
-  file?.scrollIntoView();
+export interface Narrowing {
+  filter: string;
+  sinceReview: boolean;
 }
 
 export function FileList({
   run,
   review,
   findings,
-  filter,
-  onFilter,
+  narrowing,
+  target,
+  onNarrow,
+  onTarget,
 }: {
   run: RunView;
   review: Review | null;
   findings: readonly Finding[];
-  filter: string;
-  onFilter: (text: string) => void;
+  narrowing: Narrowing;
+  target: Target | undefined;
+  onNarrow: (narrowing: Narrowing) => void;
+  onTarget: (target: Target) => void;
 }): ReactNode {
-  const { files, leftSinceReview } = run;
+  const { filter, sinceReview } = narrowing;
   const [layout, setLayout] = useStored("diff-layout", readLayout);
-  const [scope, setScope] = useState<"all" | "since">("all");
   const findingsByFile = useMemo(() => new Map(groupBy(findings, ({ file }) => file)), [findings]);
-  useShortcut("j", () => moveFocus(1));
-  useShortcut("k", () => moveFocus(-1));
-  useShortcut("v", () => focusedFile()?.querySelector<HTMLElement>("[role=checkbox]")?.click());
-
-  const sinceReview = scope === "since";
-  const narrowed = sinceReview || filter !== "";
-  const matching = files.filter(
-    (file) => (!sinceReview || file.changedSinceReview) && file.path.toLowerCase().includes(filter.toLowerCase()),
+  const { data: unseen, error: unseenError } = useQuery(
+    api.changes.unseen.queryOptions(
+      { runId: run.id, checkpointId: review?.checkpointId ?? "" },
+      { enabled: review !== null, staleTime: Infinity },
+    ),
   );
-  const batches = review && !narrowed ? reviewBatches(files) : [];
+  const unseenCounts = useMemo(() => new Map(unseen?.files.map((file) => [file.path, file])), [unseen]);
+
+  const files = sinceReview
+    ? run.files
+        .filter(({ path }) => unseenCounts.has(path))
+        .map((file) => ({ ...file, ...unseenCounts.get(file.path) }))
+    : run.files;
+  const matching = files.filter((file) => file.path.toLowerCase().includes(filter.toLowerCase()));
+  const batches = review && !sinceReview && !filter ? reviewBatches(files) : [];
   const sum = (count: "added" | "removed"): number => files.reduce((total, file) => total + file[count], 0);
 
+  // The keys go by the list and not by the page, which draws only the first files of each batch.
+  const move = (by: number): void => {
+    const from = focusedFile()?.dataset.file;
+    const file = matching[Math.max(0, matching.findIndex(({ path }) => path === from) + by)];
+    if (file) onTarget({ path: file.path, line: null });
+  };
+  useShortcut("j", () => move(1));
+  useShortcut("k", () => move(-1));
+  useShortcut("v", () => focusedFile()?.querySelector<HTMLElement>("[role=checkbox]")?.click());
+
   const cards = (list: readonly FileView[], size: number): ReactNode => (
-    <Paged items={list} size={size}>
+    <Paged items={list} size={size} least={list.findIndex(({ path }) => path === target?.path) + 1}>
       {(shown) =>
         shown.map((file) => (
           <FileCard
             key={`${file.path} ${file.version}`}
             runId={run.id}
             findings={findingsByFile.get(file.path)}
+            isUnseen={!sinceReview && unseenCounts.has(file.path)}
+            target={target?.path === file.path ? target : undefined}
             {...{ file, review, layout, sinceReview }}
           />
         ))
@@ -72,7 +92,7 @@ export function FileList({
     <section id="files" aria-labelledby="files-title" className="flex flex-col gap-3">
       <div className="flex flex-wrap items-center gap-x-4 gap-y-2">
         <h2 id="files-title" className="font-semibold">
-          {count(files.length, "file")} changed
+          {count(files.length, "file")} changed{sinceReview && " since your review"}
         </h2>
         <LineCounts added={sum("added")} removed={sum("removed")} />
         {review && (
@@ -96,14 +116,14 @@ export function FileList({
               label="Filter files"
               placeholder="Filter files"
               value={filter}
-              onChange={({ target }) => onFilter(target.value)}
+              onChange={(event) => onNarrow({ ...narrowing, filter: event.target.value })}
             />
           )}
-          {review && leftSinceReview && (
+          {unseen && (
             <Segments
               label="Which changes"
-              value={scope}
-              onChange={setScope}
+              value={sinceReview ? "since" : "all"}
+              onChange={(scope) => onNarrow({ ...narrowing, sinceReview: scope === "since" })}
               choices={[
                 ["all", "All changes"],
                 ["since", "Since the last review"],
@@ -121,9 +141,9 @@ export function FileList({
           />
         </div>
       </div>
-      <Refusal error={review?.markError ?? null} />
-      {sinceReview && !!leftSinceReview?.length && (
-        <Notice tone="neutral">No longer part of the change: {listSome(leftSinceReview)}</Notice>
+      <Refusal error={review?.markError ?? unseenError} />
+      {sinceReview && !!unseen?.left.length && (
+        <Notice tone="neutral">No longer part of the change: {listSome(unseen.left)}</Notice>
       )}
       {matching.length === 0 && (
         <Empty title={filter ? "No file matches" : "No file has changed since the last review"} />

@@ -24,7 +24,7 @@ export function Findings({
   /** Null when no merge is being asked about. */
   acknowledgements: Acknowledgements | null;
   /** Null for a file that is no part of the change. */
-  onShow: (path: string) => (() => void) | null;
+  onShow: (path: string, line: number | null) => (() => void) | null;
 }): ReactNode {
   const numbered = findings.map((finding, index) => ({ ...finding, id: `finding:${index}` }));
   const weakenings = numbered.filter(isWeakening);
@@ -32,7 +32,7 @@ export function Findings({
   const row = (finding: (typeof numbered)[number]): ReactNode => {
     const { id, kind, file, line, message } = finding;
     const place = line === null ? file : `${file}:${line}`;
-    const show = onShow(file);
+    const show = onShow(file, line);
     return (
       <div key={id} className="flex flex-wrap items-start gap-x-2 gap-y-1">
         <Badge tone={isWeakening(finding) ? "hold" : "neutral"}>{FINDING_KINDS[kind].label}</Badge>

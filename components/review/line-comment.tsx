@@ -4,15 +4,9 @@ import type { ChangeData } from "react-diff-view";
 import type { FileView } from "@/server/core/views/view";
 import { Button } from "../ui/button";
 import { Form, TextArea } from "../ui/form";
-import { Prose } from "../ui/text";
+import { Code, Prose } from "../ui/text";
+import { MOST_QUOTED, placeOf } from "./place-comment";
 import type { Draft, Review } from "./use-review";
-
-const MOST_QUOTED = 200;
-
-export function placeOf(change: ChangeData): Pick<Draft, "side" | "line"> {
-  if (change.type === "normal") return { side: "new", line: change.newLineNumber };
-  return { side: change.type === "delete" ? "old" : "new", line: change.lineNumber };
-}
 
 export function LineCommentBox({
   file: { path, version },
@@ -73,5 +67,29 @@ export function LineCommentBox({
         <span className="text-xs text-muted">Comments go to the agent when you request changes.</span>
       </div>
     </Form>
+  );
+}
+
+/** A comment whose line the diff doesn't show. It is still sent, with the line as it was. */
+export function StrayComment({
+  draft,
+  comments,
+}: {
+  draft: Draft;
+  comments: NonNullable<Review["comments"]>;
+}): ReactNode {
+  return (
+    <div className="flex flex-wrap items-start gap-x-2 border-b px-3 py-2">
+      <MessageSquare className="mt-1.5 text-busy" />
+      <div className="min-w-0 flex-1 basis-28 pt-1">
+        <p className="text-muted wrap-anywhere">
+          On line {draft.line}, which is not in this diff: <Code>{draft.quote.trim()}</Code>
+        </p>
+        <Prose>{draft.text}</Prose>
+      </div>
+      <Button small look="quiet" onClick={() => comments.set(comments.drafts.filter((other) => other !== draft))}>
+        Delete
+      </Button>
+    </div>
   );
 }

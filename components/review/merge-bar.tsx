@@ -21,6 +21,7 @@ import { Confirm } from "../ui/dialogs";
 import { Notice } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Code } from "../ui/text";
+import { useBranchNews } from "./review-notices";
 import { forgetReview, storedNames, type Review } from "./use-review";
 
 /** Names the consequence, and says why the button is off when it is. */
@@ -38,6 +39,7 @@ export function MergeBar({
   const answer = useAnswer(review.checkpointId);
   const request = useMessage(storedNames(run).request);
   const whyNot = useWhyNotApprove(run);
+  const branchNews = useBranchNews(run);
   const [, setParams] = useAddress();
   const [asking, setAsking] = useState<Answer["decision"] | null>(null);
   const ask = (decision: typeof asking): void => {
@@ -136,6 +138,7 @@ export function MergeBar({
             rows={10}
             defaultValue={run.checkpoint?.kind === "merge" ? run.checkpoint.message : ""}
           />
+          {branchNews && <Notice tone="hold">{branchNews}</Notice>}
           {run.branch && (
             <Notice tone="hold">Commits on {run.branch} are part of this only if you have handed it back since.</Notice>
           )}

@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import type { LineComment } from "@/server/core/model/checkpoint";
 import type { Finding } from "@/server/core/model/verdict";
+import { readerOf } from "@/server/core/run/reading";
 import type { FileView, RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";
@@ -41,6 +42,13 @@ export interface Review {
   drop(file: FileView, hunk?: number): void;
 }
 
+/** Where a person has asked to go. Each asking is a new object. */
+export interface Target {
+  path: string;
+  /** Null leaves a folded file folded. */
+  line: number | null;
+}
+
 /** What a file's card hands down to its diff. */
 export interface FileProps {
   runId: string;
@@ -49,6 +57,9 @@ export interface FileProps {
   findings?: readonly Finding[];
   layout?: "unified" | "split";
   sinceReview?: boolean;
+  /** Whether it holds something that this person has not seen at an earlier review. */
+  isUnseen?: boolean;
+  target?: Target;
 }
 
 export function useReview(run: RunView, drop: Review["drop"]): Review | null {
@@ -65,12 +76,13 @@ export function useReview(run: RunView, drop: Review["drop"]): Review | null {
       },
     }),
   );
-  const { is } = useCaller();
+  const { is, person } = useCaller();
   if (run.checkpoint?.kind !== "merge" || !is("member")) return null;
   const checkpointId = run.checkpoint.id;
   return {
     checkpointId,
-    isViewed: (file) => unsent.findLast(({ paths }) => paths.has(file.path))?.viewed ?? file.viewed,
+    isViewed: (file) =>
+      unsent.findLast(({ paths }) => paths.has(file.path))?.viewed ?? file.viewedBy.includes(readerOf(person)),
     markViewed(files, viewed) {
       const paths = files.map(({ path }) => path);
       setUnsent((marks) => [...marks, { paths: new Set(paths), viewed }]);

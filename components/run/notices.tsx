@@ -49,7 +49,8 @@ export function ChecksNotice({ run }: { run: RunView }): ReactNode {
 }
 
 function CheckedAgain({ run }: { run: RunView }): ReactNode {
-  if (!run.checkedAgain || !run.gated) return null;
+  // The reason for a second approval says it already.
+  if (!run.checkedAgain || !run.gated || run.askedAgain) return null;
   return <Notice tone="neutral">{run.checkedAgain} The change was checked again.</Notice>;
 }
 

@@ -71,13 +71,17 @@ export function Loaded<Data>({
 export function Paged<Item>({
   items,
   size = 20,
+  least = 0,
   children,
 }: {
   items: readonly Item[];
   size?: number;
+  /** It goes on at least to this many, and stays so. */
+  least?: number;
   children: (shown: Item[]) => ReactNode;
 }): ReactNode {
   const [limit, setLimit] = useState(size);
+  if (least > limit) setLimit(least);
   const left = items.length - limit;
   return (
     <>

@@ -84,7 +84,7 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
       ? [formatVerdict(verdict, { color })]
       : view.files.map((file) => `  ${formatFile(file, painter(color))}`),
     (view.conflicts ?? []).map(({ what, outcome }) => printable(`Conflict: ${what} ${outcome ?? "It is still open."}`)),
-    view.checkedAgain ? [printable(view.checkedAgain)] : [],
+    [view.askedAgain ?? view.checkedAgain ?? []].flat().map(printable),
     view.answer === null ? [] : view.answer.split("\n").map(printable),
     view.checkpoint?.kind === "merge" && view.remark ? ["The agent says:", ...printableBlock(view.remark)] : [],
     standing(view),

@@ -153,6 +153,9 @@ export class RunCommands {
     const isWaiting = view.checkpoint?.kind === "merge";
     const why = isWaiting && (await this.connection.request((api) => api.runs.whyOutdated.query({ runId: view.id })));
     if (why) console.error(`\n${printable(why)} If you approve, the change is checked again before it lands.`);
+    const isBranch = isWaiting && view.kind === "review";
+    const news = isBranch && (await this.connection.request((api) => api.changes.branchNews.query({ runId: view.id })));
+    if (news) console.error(`\n${printable(news)}`);
     return EXIT.success;
   }
 

@@ -2,15 +2,30 @@ import { refuse, UserFacingError } from "../core/base/errors";
 import { checkAgain } from "../core/run/checking";
 import { openCheckpoint } from "../core/run/decisions";
 import type { RunState } from "../core/run/state";
+import type { Clone } from "../repository/clone";
+import { branchNews } from "../repository/reviewed-branch";
 import { whyOutdated } from "../runner/checking";
-import { getProject } from "../store/projects";
+import { getProject, type Project } from "../store/projects";
 import { byPerson, type CommandContext } from "./context";
 
-export async function whyWaitingVerdictIsOld(app: CommandContext, run: RunState): Promise<string | null> {
+export function whyWaitingVerdictIsOld(app: CommandContext, run: RunState): Promise<string | null> {
+  return whileWaiting(app, run, (clone, project) => whyOutdated(app, clone, run, project));
+}
+
+export async function newsOfWaitingBranch(app: CommandContext, run: RunState): Promise<string | null> {
+  const { source } = run;
+  return source.kind === "branch" ? whileWaiting(app, run, (clone) => branchNews(clone, source)) : null;
+}
+
+async function whileWaiting(
+  app: CommandContext,
+  run: RunState,
+  look: (clone: Clone, project: Project) => Promise<string | null>,
+): Promise<string | null> {
   if (run.checkpoint?.kind !== "merge") return null;
   const project = await getProject(app.store.database, run.projectId);
   try {
-    return await whyOutdated(app, await app.clones.open(project.location), run, project);
+    return await look(await app.clones.open(project.location), project);
   } catch (error) {
     // A run can be looked at while its repository is away. The worker asks again before anything lands.
     if (error instanceof UserFacingError) return null;

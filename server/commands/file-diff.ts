@@ -4,7 +4,9 @@ import { isLockfile } from "../core/model/dependency-files";
 import { lockfileChanges, type LockfileChange } from "../repository/lockfile-changes";
 import type { App } from "../runner/app";
 import { treeOfChange } from "../runner/changes";
+import type { CommandContext } from "./context";
 import { openChange } from "./open-change";
+import { seenTree } from "./unseen";
 
 const MOST_CHARACTERS = 3_000_000;
 
@@ -16,7 +18,7 @@ export type FileDiff =
 
 /** One file of a run's present change, made from the log, so that it needs no workspace. */
 export async function fileDiff(
-  app: App,
+  app: CommandContext,
   runId: string,
   {
     path,
@@ -29,8 +31,9 @@ export async function fileDiff(
   const { run, base, clone } = await openChange(app, runId);
   const file = run.change.files.find((change) => change.path === path);
   if (!file || versionOf(file) !== version) refuse(`${path} has changed again since the page listed it.`);
-  const earlier = sinceReview ? (run.review.lastSeen ?? []).filter((change) => change.path === path) : [];
-  const from = await treeOfChange(app.store.log, clone, base, earlier);
+  const from = sinceReview
+    ? await seenTree(app, { run, base, clone })
+    : await treeOfChange(app.store.log, clone, base, []);
   const to = await treeOfChange(app.store.log, clone, base, [file]);
 
   const packages = isLockfile(path) && !raw ? await lockfileChanges(clone, from, to, path) : null;

@@ -297,7 +297,7 @@ export class Clone {
 
   /** A patch that `git apply` takes, binary files included. It is bytes, since files need not be UTF-8. */
   applicablePatch(from: string, to: string): Promise<Buffer> {
-    return gitBytes(this.gitDir, [...PLAIN_DIFF, "--patch", "--binary", from, to]);
+    return gitBytes(this.gitDir, ["-c", "core.quotePath=false", ...PLAIN_DIFF, "--patch", "--binary", from, to]);
   }
 
   /** Stores blobs, and returns their ids in order. Many go into one pack, where each would otherwise be a file of its own. */

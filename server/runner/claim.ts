@@ -1,4 +1,5 @@
 import type { ModelConnection } from "../config/model-connection";
+import type { Requester, Role } from "../core/model/roles";
 import type { RunState } from "../core/run/state";
 import type { Session } from "./session";
 
@@ -17,5 +18,7 @@ export interface Claim {
   passesOn?(run: RunState): Promise<boolean>;
   /** In a team: why the project may pay for no further request to this model, or null. */
   whyOverCap?(projectId: string, model: ModelConnection): Promise<string | null>;
+  /** In a team: what a person, or the key that they used, may do now. Null if either is gone. */
+  roleOf?(person: Requester): Promise<Role | null>;
   end?(): void;
 }

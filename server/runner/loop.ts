@@ -4,6 +4,7 @@ import { isRemoteUrl } from "../core/base/location";
 import { checkAgain } from "../core/run/checking";
 import type { BlockReason, EventOf, RunEvent } from "../core/run/events";
 import { nextStep, restsOnChecks } from "../core/run/next-step";
+import { withdrawnApprovals, withdrawnPowers } from "../core/run/powers";
 import type { RunState } from "../core/run/state";
 import type { Step } from "../core/run/step";
 import { getProject, type Project } from "../store/projects";
@@ -14,6 +15,7 @@ import type { App } from "./app";
 import { whyOutdated } from "./checking";
 import type { Claim } from "./claim";
 import { holds, Superseded, workerJournal } from "./journal";
+import { presentPowers } from "./powers";
 import { Session } from "./session";
 import { checkConflicts } from "./steps/conflicts";
 import { settleDependencies } from "./steps/install";
@@ -74,10 +76,11 @@ async function loop(drive: Drive): Promise<RunEvent | null> {
   const { log } = app.store;
   let session: Session | undefined;
   let step: Step | undefined;
+  const servers = new ProjectServers(app.mcp, project, runId);
   try {
     session = new Session(app, await app.clones.open(project.location), workerJournal(log, runId, startSeq), signal, {
       holder: { projectId: project.id, runId },
-      servers: new ProjectServers(app.mcp, project, runId),
+      servers,
       readRun: (id) => log.state(id),
       tellOfUndo: (undo) => tellOfUndo(log, undo),
       whyOverCap: async (model) => (await claim.whyOverCap?.(project.id, model)) ?? null,
@@ -87,7 +90,7 @@ async function loop(drive: Drive): Promise<RunEvent | null> {
       requireRoom(app.config.home);
       if (!(await claim.goesOn(run, session))) return { type: "run.requeued", reason: "not_landing" };
       step = nextStep(run);
-      await perform(app, session, run, step);
+      await perform(drive, { session, servers }, run, step);
     }
     return null;
   } catch (error) {
@@ -99,16 +102,30 @@ async function loop(drive: Drive): Promise<RunEvent | null> {
   }
 }
 
-async function perform(app: App, session: Session, run: RunState, step: Step): Promise<void> {
+/** These run code or call out, so each first looks whether the project still allows what it did. */
+const USES_POWERS: Step["kind"][] = ["prepare", "settleDependencies", "runTool", "runGate"];
+
+async function perform(
+  { app, claim }: Drive,
+  { session, servers }: { session: Session; servers: ProjectServers },
+  run: RunState,
+  step: Step,
+): Promise<void> {
   const { clone } = session;
   const readProject = (): Promise<Project> => getProject(app.store.database, run.projectId);
   // If a person got in first, the decision is out of date and is made again.
   const decide = async (events: RunEvent[]): Promise<void> => {
     await session.decide((latest) => (latest.seq === run.seq ? events : []));
   };
-  const project = restsOnChecks(run, step) ? await readProject() : null;
-  const why = project && (await whyOutdated(app, clone, run, project));
-  if (why) return decide(checkAgain(why));
+  const objections = async (withdrawn: typeof withdrawnPowers, usesChecks: boolean): Promise<RunEvent[]> => {
+    const project = await readProject();
+    servers.project = project;
+    const why = usesChecks && (await whyOutdated(app, clone, run, project));
+    return why ? checkAgain(why) : withdrawn(run, await presentPowers(run, project, clone, claim));
+  };
+  const usesChecks = restsOnChecks(run, step);
+  const objected = usesChecks || USES_POWERS.includes(step.kind) ? await objections(withdrawnPowers, usesChecks) : [];
+  if (objected.length > 0) return decide(objected);
 
   switch (step.kind) {
     case "wait":
@@ -122,9 +139,9 @@ async function perform(app: App, session: Session, run: RunState, step: Step): P
     case "checkConflicts":
       return checkConflicts(session, run);
     case "runGate":
-      return verify(session, run, new ProjectServers(app.mcp, project ?? (await readProject()), run.id).checks);
+      return verify(session, run, servers.checks);
     case "merge":
-      return merge(session, run, async () => whyOutdated(app, clone, run, await readProject()));
+      return merge(session, run, () => objections(withdrawnApprovals, true));
     default:
       if (!run.agent) throw new Error(`Run ${run.id} has no agent for the step ${step.kind}.`);
       return app.agents[run.source.kind].perform(session, run, step);

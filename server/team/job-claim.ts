@@ -1,9 +1,11 @@
 import type { ModelConnection } from "../config/model-connection";
+import type { Requester, Role } from "../core/model/roles";
 import { isOnItsWayToLand, type RunState } from "../core/run/state";
 import type { Claim } from "../runner/claim";
 import type { TeamDatabase } from "../store/postgres/database";
 import { isOutage } from "../store/postgres/faults";
 import type { RunJob } from "../store/postgres/jobs";
+import { presentRole } from "./accounts/standing";
 import { whyOverCap } from "./monthly-cap";
 
 /** A job's claim on its run. It holds for as long as the run stays in the line that the job came from. */
@@ -33,6 +35,10 @@ export class JobClaim implements Claim {
 
   whyOverCap(projectId: string, model: ModelConnection): Promise<string | null> {
     return whyOverCap(this.database, projectId, [model]);
+  }
+
+  roleOf(person: Requester): Promise<Role | null> {
+    return presentRole(this.database, person);
   }
 
   /** A broken worker fails quickly, and so would otherwise take every run in the queue and block it. */

@@ -33,6 +33,10 @@ test(`50 MB of output and a change of ${written(FILES)} files leave the page sma
   await expect(fileCard(page, "data/0000.txt")).toContainText("@@");
   expect(await page.locator("*").count()).toBeLessThan(5000);
 
+  // A batch begins with six files drawn, and the keys go on through the others.
+  for (const key of "jjjjjjjv") await page.keyboard.press(key);
+  await expect(fileCard(page, "data/0006.txt").getByRole("checkbox")).toBeChecked();
+
   for (let batch = 1; batch <= 10; batch++)
     await page.getByRole("checkbox", { name: `Confirm batch ${batch}`, exact: true }).click();
   await expect(mergeButton(page)).toBeEnabled();

@@ -38,7 +38,7 @@ test("revising one of two viewed files clears only its mark, and voids the old a
   await inspect(page, "comment-split");
   await page.getByRole("radio", { name: "Unified" }).click();
   for (const path of [MATH, TEXT]) await viewed(page, path).click();
-  await expect.poll(async () => (await app.settle(first)).files.map((file) => file.viewed)).toEqual([true, true]);
+  await expect.poll(async () => (await app.settle(first)).files.map((file) => file.viewedBy.length)).toEqual([1, 1]);
   await page.reload();
   await expect(page.getByText("2 viewed")).toBeVisible();
   await button(page, "Request changes (1)").click();
@@ -55,6 +55,33 @@ test("revising one of two viewed files clears only its mark, and voids the old a
   await expect(fileCard(page, MATH)).toBeHidden();
   await expect(fileCard(page, TEXT).locator(".diff-code-delete")).toHaveText(SHOUT.trim());
   await expect(fileCard(page, TEXT).locator(".token.keyword").first()).toHaveText("export");
+});
+
+test("a task that has lost its `yes` says so, and a second approval shows only what is unseen", async ({
+  app,
+  page,
+}) => {
+  const list = (first, last) => `${first}\n${"middle\n".repeat(10)}${last}\n`;
+  const setPolicy = (policy) => app.api.projects.update.mutate({ projectId: app.project.id, settings: { policy } });
+  app.repository.commit({ "list.txt": list("first", "last") });
+  const last = held(finish());
+  app.model.play(plan("list.txt"), write("list.txt", list("ours", "last")), last.reply);
+  await app.show(await app.create({ yes: true }));
+  await last.reached;
+  await setPolicy({ allowYes: false });
+  last.release();
+  await expect(mergeButton(page)).toBeVisible();
+  await expect(page.getByRole("status").getByText("no longer lets a change merge by itself")).toBeVisible();
+  await setPolicy({ allowYes: true });
+
+  app.repository.commit({ "list.txt": list("first", "theirs") });
+  await mergeButton(page).click();
+  await button(page, "Approve and merge").click();
+
+  await expect(page.getByText("You approved it before. main has moved since")).toBeVisible();
+  await page.getByRole("radio", { name: "Since the last review" }).click();
+  await expect(page.getByText("No file has changed since the last review")).toBeVisible();
+  await inspect(page, "second-approval");
 });
 
 test("dropping a file that another imports fails the gate, and the agent is told", async ({ app, page }) => {
@@ -75,7 +102,10 @@ test("dropping a file that another imports fails the gate, and the agent is told
   expect(app.model.prompt()).toContain(`A reviewer dropped the change to ${TEXT}.`);
 });
 
-test("dropping a hunk outdates a comment on its file, and the patch of the rest applies", async ({ app, page }) => {
+test("a comment outlasts the dropping of a hunk in its file, and the patch of the rest applies", async ({
+  app,
+  page,
+}) => {
   const lines = Array.from({ length: 20 }, (_, index) => `export const n${index} = ${index};\r\n`).join("");
   app.repository.commit({ [TEXT]: lines });
   await app.show(
@@ -88,11 +118,18 @@ test("dropping a hunk outdates a comment on its file, and the patch of the rest 
   await button(page, "Add the comment").click();
   await expect(button(page, "Drop this hunk")).toHaveCount(0);
   await button(page, "Less context").click();
+  await button(page, "Comment on line 20").click();
+  await page.getByLabel("Comment", { exact: true }).fill("Why 119?");
+  await button(page, "Add the comment").click();
 
   await button(page, "Drop this hunk").first().click();
   await button(page, "Drop it").click();
   await expect(fileCard(page, TEXT)).toContainText("+1 −1");
-  // The comment was on the file as it was before.
+  await expect(fileCard(page, TEXT).locator(".diff-widget")).toContainText("Why 119?");
+  await expect(fileCard(page, TEXT)).toContainText(
+    "On line 10, which is not in this diff: export const n9 = 9;Why nine?",
+  );
+  await button(fileCard(page, TEXT).locator(".diff-widget"), "Delete").click();
   await button(page, "Request changes (1)").click();
   await expect(page.getByRole("dialog")).toContainText(`${TEXT}:10 Outdated Why nine?`);
   await button(page.getByRole("dialog"), "Delete").click();
@@ -113,16 +150,19 @@ test("weakenings and batches must be confirmed, all by keyboard", async ({ app, 
   const files = Object.fromEntries(
     Array.from({ length: 6 }, (_, index) => [`src/part${index}.ts`, `export const part = ${index};\n`]),
   );
-  files["src/part0.ts"] = '// @ts-ignore\nexport const part: number = "0";\n';
+  files["src/part0.ts"] = "//\n".repeat(900) + '// @ts-ignore\nexport const part: number = "0";\n';
   await app.show(
     await app.run([...writing(files, "Split the numbers into parts."), finish("The suppression has to stay.")]),
   );
   await expect(page.getByText("Confirm 1 weakening and 2 batches of files first.")).toBeVisible();
   await expect(mergeButton(page)).toBeDisabled();
-  await expect(fileCard(page, "src/part0.ts")).toContainText("Suppressed error");
+  await expect(button(page, "Show more (502 lines left, with 1 finding)")).toBeVisible();
+  await button(page, "src/part0.ts:901").press("Enter");
+  await expect(fileCard(page, "src/part0.ts").getByText("Suppressed error")).toBeInViewport();
+  await button(page, "src/part0.ts").press("Enter");
   await inspect(page, "weakenings");
 
-  const acknowledged = page.getByRole("checkbox", { name: "Acknowledge Suppressed error at src/part0.ts:1" });
+  const acknowledged = page.getByRole("checkbox", { name: "Acknowledge Suppressed error at src/part0.ts:901" });
   await acknowledged.press("Space");
   await page.reload();
   await page.getByRole("tab", { name: "Activity" }).press("Enter");

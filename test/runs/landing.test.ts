@@ -104,6 +104,8 @@ test("a verdict holds only for the checks that it was made with, up to the momen
 
 test("a branch that was rebased before it is handed back brings only its own work", async () => {
   const waiting = await app.run(writing(CHANGE));
+  const at = ({ id, checkpoint }) => ({ runId: id, checkpointId: checkpoint.id });
+  await app.api.changes.markViewed.mutate({ ...at(waiting), paths: ["docs/new.txt"], viewed: true });
   const { branch } = await app.api.changes.takeOver.mutate({ runId: waiting.id });
   const tip = repository.commit({ "other.txt": "later\n" });
   repository.git("rebase", "--quiet", "main", branch);
@@ -112,7 +114,11 @@ test("a branch that was rebased before it is handed back brings only its own wor
 
   const again = await app.settle(await app.api.changes.handBack.mutate({ runId: waiting.id }));
 
-  expect(again).toMatchObject({ base: tip, files: [{ path: "notes.txt" }], leftSinceReview: ["docs/new.txt"] });
+  expect(again).toMatchObject({ base: tip, files: [{ path: "notes.txt" }] });
+  expect(await app.api.changes.unseen.query(at(again))).toMatchObject({
+    files: [{ path: "notes.txt" }],
+    left: ["docs/new.txt"],
+  });
   await expect(app.answer(waiting, "approve")).rejects.toThrow("is not open");
   expect((await app.answer(again, "approve")).status).toBe("done");
 });

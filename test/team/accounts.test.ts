@@ -223,6 +223,40 @@ describe("single sign-on", () => {
     });
   });
 
+  test("whoever has left the provider loses their sign-in and their keys, until it vouches for them again", async () => {
+    const claims = { sub: "subject-4", email: "leaver@example.com", name: "Leaver" };
+    const person = await stranger().open(await invite(claims.email));
+    await signOn(person, claims);
+    const { key } = await person.api.account.createKey.mutate({ name: "Key", role: "member" });
+    const byKey = { api: clientWith(app.server.url, { authorization: `Bearer ${key}` }) };
+    const set = (fields) =>
+      query(app.env.HOLDPOINT_DATABASE_URL, `UPDATE "Account" SET ${fields} WHERE "accountId" = 'subject-4'`);
+    const answerWith = (statusCode, error) =>
+      provider.service
+        .removeAllListeners("beforeResponse")
+        .on("beforeResponse", (response) => error && Object.assign(response, { statusCode, body: { error } }));
+    onTestFinished(() => void answerWith());
+    // Only the requests ask, and not the server's own round of those who are idle.
+    const aMinuteLater = () => set(`"askedAt" = now() AT TIME ZONE 'UTC' - interval '61 seconds'`);
+
+    answerWith(503, "temporarily_unavailable");
+    await aMinuteLater();
+    expect(await roleOf(byKey)).toBe("member");
+    await set(`"updatedAt" = now() - interval '8 days'`);
+    expect(await roleOf(byKey)).toBe(401);
+    answerWith();
+    await aMinuteLater();
+    expect(await roleOf(byKey)).toBe("member");
+
+    answerWith(400, "invalid_grant");
+    await aMinuteLater();
+    expect([await roleOf(byKey), await roleOf(person)]).toEqual([401, 401]);
+
+    answerWith();
+    await signOn(stranger(), claims);
+    expect([await roleOf(byKey), await roleOf(person)]).toEqual(["member", 401]);
+  });
+
   test("it opens no account that has a password, and takes no token meant for another client", async () => {
     const [claimant, misled] = [stranger(), await stranger().open(await invite("misled@example.com"))];
 

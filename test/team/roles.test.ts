@@ -1,11 +1,11 @@
 import { get } from "node:http";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { appRouter } from "../../server/api/router";
-import { addPerson } from "../support/accounts";
+import { addPerson, clientWith } from "../support/accounts";
 import { cheapParts } from "../support/cheap-parts";
 import { startHoldpoint } from "../support/holdpoint";
 import { sandboxWorks } from "../support/machine";
-import { call, command, finish, plan, write } from "../support/model-server";
+import { call, command, finish, held, plan, write } from "../support/model-server";
 import { saveMcp } from "../support/mcp";
 import { QUICK, writing } from "../support/scripts";
 
@@ -15,7 +15,7 @@ const ROLES = ["viewer", "member", "approver", "admin"];
 const LEAST_ROLE = {
   viewer: {
     account: "me get createKey revokeKey",
-    changes: "diff patch",
+    changes: "diff patch unseen branchNews",
     files: "cited read attached",
     history: "open search choices metrics",
     projects: "list get find baseCheck inspect",
@@ -207,6 +207,81 @@ describe("what depends on the request", () => {
     await expect(answer(approver, handedBack)).rejects.toThrow("nobody approves their own work");
     expect((await answer(app.admin, handedBack)).status).toBe("done");
     await require(false);
+  });
+
+  describe("a power that is taken away", () => {
+    const update = (settings) => app.api.projects.update.mutate({ projectId: app.project.id, settings });
+    const idOf = async ({ person }) =>
+      (await app.api.team.people.query()).people.find(({ email }) => email === person.email).id;
+    async function keyOf({ api }, role) {
+      const { key } = await api.account.createKey.mutate({ name: "Key", role });
+      return { api: clientWith(app.server.url, { authorization: `Bearer ${key}` }) };
+    }
+    /** A run with `yes` that waits for the model while `act` is done. */
+    async function meanwhile(who, act) {
+      const second = held(CHANGE[1]);
+      app.model.play(CHANGE[0], second.reply, CHANGE[2]);
+      const run = await create(who, { yes: true });
+      await second.reached;
+      await act(run);
+      second.release();
+      return app.settle(run);
+    }
+
+    test("`yes` ends with the two-person rule, with its author's role, and with its key", async () => {
+      const author = await addPerson(app, "approver");
+      const revoke = async () => author.api.account.revokeKey.mutate((await author.api.account.get.query()).keys[0]);
+      const demote = async () => app.api.team.setRole.mutate({ id: await idOf(author), role: "member" });
+
+      expect((await meanwhile(author, () => update({ separateApprover: true }))).askedAgain).toMatch("no longer lets");
+      await update({ separateApprover: false });
+      expect((await meanwhile(await keyOf(author, "approver"), revoke)).askedAgain).toMatch(/^The key of .* no longer/);
+      expect((await meanwhile(author, demote)).askedAgain).toMatch("may no longer approve");
+    });
+
+    test("its author's own lesser key can't steer a run that merges by itself", async () => {
+      const { api } = await keyOf(people.approver, "member");
+
+      const run = await meanwhile(people.approver, ({ id }) => api.runs.note.mutate({ runId: id, text: "Also this." }));
+
+      expect(run).toMatchObject({ stop: null, checkpoint: { kind: "merge" } });
+    });
+
+    test("a blocked merge doesn't land on the approval of someone who has been removed", async () => {
+      const approver = await addPerson(app, "approver");
+      const waiting = await runBy(people.member, CHANGE);
+      app.repository.write({ "notes.txt": "in the way\n" });
+      const blocked = await answer(approver, waiting);
+      await app.api.team.remove.mutate({ id: await idOf(approver) });
+      app.repository.git("restore", "notes.txt");
+
+      const again = await app.resume(blocked);
+
+      expect(again.askedAgain).toMatch(/approved it before\. .* may no longer approve\.$/);
+      expect((await answer(people.approver, again)).approver).toEqual(people.approver.person);
+    });
+
+    test("a command that is no longer allowed is asked about, in a run that is at work", async () => {
+      await update({ policy: { reviewCommands: true }, allowedCommands: ["seq 3"] });
+      const second = held(command("seq 3"));
+      app.model.play(CHANGE[0], second.reply);
+      const run = await create(people.member);
+      await second.reached;
+
+      await update({ policy: {}, allowedCommands: [] });
+      second.release();
+
+      expect((await app.settle(run)).checkpoint).toMatchObject({ kind: "command", command: "seq 3" });
+    });
+
+    test("an admin's invitations go with their role", async () => {
+      const admin = await addPerson(app, "admin");
+      await admin.api.team.invite.mutate({ email: "way-back@example.com", role: "admin" });
+
+      await app.api.team.setRole.mutate({ id: await idOf(admin), role: "approver" });
+
+      expect(JSON.stringify((await app.api.team.people.query()).invitations)).not.toContain("way-back");
+    });
   });
 
   test("only an admin sees the settings of MCP servers, and the address of the model's", async () => {

@@ -15,7 +15,8 @@ const LIST_TIMEOUT_MS = 30_000;
 export class ProjectServers {
   constructor(
     private readonly connections: McpConnections,
-    private readonly project: Project,
+    /** The loop keeps it up to date, so that a server that is turned off gets no further call. */
+    public project: Project,
     private readonly owner: string,
   ) {}
 

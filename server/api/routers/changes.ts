@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { newsOfWaitingBranch } from "../../commands/check-again";
 import { byPerson } from "../../commands/context";
 import { fileDiff, wholePatch } from "../../commands/file-diff";
 import { dropFromChange, handBack, takeOver } from "../../commands/hand-edits";
+import { unseenPart } from "../../commands/unseen";
 import { Answer } from "../../core/model/checkpoint";
 import { markViewed, rewind } from "../../core/run/steering";
 import { viewOf } from "../../core/views/view";
@@ -27,6 +29,14 @@ export const changesRouter = router({
       }),
     )
     .query(({ ctx, input }) => fileDiff(ctx, input.runId, input)),
+
+  /** The checkpoint is only the key under which a page caches this. */
+  unseen: viewer.input(OfCheckpoint).query(({ ctx, input }) => unseenPart(ctx, input.runId)),
+
+  /** What has become of a reviewed branch that waits for its approval, or null. */
+  branchNews: viewer
+    .input(OfRun)
+    .query(async ({ ctx, input }) => newsOfWaitingBranch(ctx, await ctx.store.log.state(input.runId))),
 
   /** The whole change as a patch, in base64. */
   patch: viewer.input(OfRun).query(async ({ ctx, input }) => (await wholePatch(ctx, input.runId)).toString("base64")),

@@ -25,8 +25,8 @@ export const teamRouter = router({
   }),
 
   invite: admin.input(z.object({ email: Email, role: Role })).mutation(async ({ ctx, input }) => {
-    const { accounts } = signedIn(ctx);
-    return { link: accounts.joinLink(await invite(accounts.database, input.email, input.role)) };
+    const { accounts, me } = signedIn(ctx);
+    return { link: accounts.joinLink(await invite(accounts.database, input.email, input.role, me.userId)) };
   }),
 
   revokeInvitation: admin.input(ById).mutation(async ({ ctx, input }) => {

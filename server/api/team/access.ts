@@ -48,14 +48,18 @@ export class TeamAccess implements Access {
     if (cookies.length > 0) response.setHeader("set-cookie", cookies);
     if (member) return member;
     if (request.headers.authorization)
-      return { status: 401, message: "The server doesn't know this API key: make a new one on your account's page." };
+      return {
+        status: 401,
+        message:
+          "The server doesn't take this API key: sign in to the dashboard, and make a new one if it still fails.",
+      };
     if (url.pathname.startsWith("/api/")) return { status: 401, message: "You are not signed in." };
     const next = url.pathname === "/" ? "" : `?${new URLSearchParams({ next: url.pathname + url.search }).toString()}`;
     return redirect(exchange, SIGN_IN_PATH + next);
   }
 
   private async serveAuth({ url, request, response }: Exchange): Promise<"answered"> {
-    const { database, hasSingleSignOn } = this.accounts;
+    const { database, signOn } = this.accounts;
     const { headers } = request;
     const route = `${request.method} ${url.pathname}`;
     const invited = (): Promise<Invitation | null> =>
@@ -69,7 +73,7 @@ export class TeamAccess implements Access {
     if (route === `GET ${AUTH_PATH}/door`) {
       const invitation = await invited();
       return answer(200, {
-        singleSignOn: hasSingleSignOn,
+        singleSignOn: signOn !== null,
         invitation: invitation && { email: invitation.email, role: invitation.role },
       });
     }

@@ -3,8 +3,9 @@ import { openWebServices, type TeamProcess } from "../../compose/team";
 import { serverUrl } from "../../config/environment";
 import type { Logger } from "../../config/logger";
 import { Accounts } from "../../team/accounts/accounts";
-import { oidcProvider } from "../../team/accounts/auth";
 import { inviteFirstAdmin } from "../../team/accounts/invitations";
+import { signOnSettings } from "../../team/accounts/sign-on";
+import { everyBeat } from "../../team/sweep";
 import { API_PATH, SIGN_IN_PATH } from "../access";
 import { handleRequest } from "../http";
 import { listen } from "../listen";
@@ -22,7 +23,7 @@ export async function startTeamServer(
   const { env, logger, host, port, pages } = options;
   // Bad settings are reported before anything is opened.
   const publicUrl = serverUrl(env);
-  oidcProvider(env);
+  signOnSettings(env);
   const services = await openWebServices(options);
   const { team } = services;
   const listener = await listen(host, port).catch(async (error: unknown) => {
@@ -48,6 +49,8 @@ export async function startTeamServer(
     await handleRequest(routes, request, response);
   });
   services.webhook.start(url);
+  const { signOn } = accounts;
+  const stopAsking = signOn && everyBeat(() => signOn.askAboutIdle(), logger);
 
   const token = await inviteFirstAdmin(team.database);
   return {
@@ -56,6 +59,7 @@ export async function startTeamServer(
     services,
     async close() {
       listener.close();
+      await stopAsking?.();
       await services.close();
     },
   };

@@ -5,7 +5,14 @@ export const Identity = z.object({ name: z.string(), email: z.string() });
 export type Identity = z.infer<typeof Identity>;
 
 /** The work that a run with no agent takes through the gate. */
-export const ReviewedBranch = z.object({ branch: z.string(), commit: Sha, message: z.string(), author: Identity });
+export const ReviewedBranch = z.object({
+  branch: z.string(),
+  commit: Sha,
+  message: z.string(),
+  author: Identity,
+  /** Everyone else who wrote a commit of it, or whom one credits. */
+  coAuthors: z.array(Identity).optional(),
+});
 export type ReviewedBranch = z.infer<typeof ReviewedBranch>;
 
 /** All that goes into a merge's commit, so that any worker makes the identical one. */

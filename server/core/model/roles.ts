@@ -1,15 +1,20 @@
+import { z } from "zod";
 import { UserFacingError } from "../base/errors";
 import type { CheckpointKind } from "./checkpoint";
-import type { Identity, ReviewedBranch } from "./commit";
+import { Identity, type ReviewedBranch } from "./commit";
 
 /** Each may do all that those before it may. */
 export const ROLES = ["viewer", "member", "approver", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
+/** A person who asks for something. If they do it with an API key, `key` says which, and what that could do then. */
+export const Requester = Identity.extend({ key: z.object({ id: z.string(), role: z.enum(ROLES) }).optional() });
+export type Requester = z.infer<typeof Requester>;
+
 /** Who is asking. With no accounts, that is an admin with no name. */
 export interface Caller {
   role: Role;
-  person?: Identity;
+  person?: Requester;
 }
 
 export function hasRole({ role }: Caller, least: Role): boolean {
@@ -42,7 +47,14 @@ export function whyNotApprove(
 ): string | null {
   const lack = lacksRole(caller, TO_APPROVE[kind], "Approving this");
   if (lack || !project.separateApprover || TO_APPROVE[kind] !== "approver") return lack;
-  const authors = [run.author, ...(run.coAuthors ?? []), run.undoes ? undefined : run.review?.author];
-  const isOwn = authors.some((author) => author && author.email.toLowerCase() === caller.person?.email);
+  const isOwn = caller.person && isOwnWork(caller.person, { ...run, review: run.undoes ? null : run.review });
   return isOwn ? "In this project nobody approves their own work: ask another approver." : null;
+}
+
+export function isOwnWork(
+  { email }: Identity,
+  { author, coAuthors = [], review }: { author?: Identity; coAuthors?: Identity[]; review: ReviewedBranch | null },
+): boolean {
+  const authors = [author, ...coAuthors, review?.author, ...(review?.coAuthors ?? [])];
+  return authors.some((other) => other?.email.toLowerCase() === email);
 }

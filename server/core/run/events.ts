@@ -161,6 +161,22 @@ export const RunEvent = z.discriminatedUnion("type", [
   event("conflicts.settled", { indexes: z.array(z.int()) }),
   /** The project is no longer checked as the run was set up to. Its verdict is void, and so is a merge not yet made. */
   event("checks.changed", { why: z.string() }),
+  /** The project's settings, or a person's standing, no longer allow what the run began with. */
+  event("power.withdrawn", {
+    power: z.enum([
+      "yes",
+      "approval",
+      "commands",
+      "tools",
+      "sandbox_waiver",
+      "no_sandbox",
+      "unreviewed_plan",
+      "unreviewed_commands",
+    ]),
+    why: z.string(),
+    /** Which commands or tools. */
+    names: z.array(z.string()).optional(),
+  }),
   /** A person chose another way to land. A merge that had begun was blocked, and is given up. */
   event("delivery.changed", Delivery.shape),
   event("merge.started", Landing.shape),

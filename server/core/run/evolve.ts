@@ -1,5 +1,5 @@
 import { imagesOf } from "../model/attachment";
-import { applyDelta, contentKey } from "../model/change";
+import { applyDelta } from "../model/change";
 import { checkpointId } from "../model/checkpoint";
 import { isDependencyFile } from "../model/dependency-files";
 import { evolveBuiltin } from "./builtin/evolve";
@@ -9,7 +9,9 @@ import { latestResult, openConflicts, outdated, presentResult } from "./gate-sta
 import { initialState } from "./initial";
 import { weakeningKeys } from "./merge-policy";
 import { patched, STANDING, type Patch } from "./patch";
+import { afterWithdrawal, speaksForAuthor } from "./powers";
 import { madeProgress } from "./progress";
+import { afterAnswering, afterConflicts, afterMarking, atNextReview } from "./reading";
 import { afterChoice, afterEdit, afterRebase } from "./settling";
 import type { Recovery, RunState } from "./state";
 import { followUnderWay } from "./under-way";
@@ -60,15 +62,13 @@ function always(run: RunState, logged: LoggedEvent): Patch {
   const { type, person } = logged.event;
   // These are news of other runs. They leave this one's clock as it was, even if it has ended.
   if (type === "question.asked" || type === "undo.landed" || type === "undo.reverted") return { seq: logged.seq };
-  // `yes` is its author's approval of their own task, and not of what someone else has steered it to.
-  const isSteered = person !== undefined && person.email !== run.author?.email;
   return {
     seq: logged.seq,
     updatedAt: logged.at,
     time: passTime(run, logged),
     experience: gainExperience(run, logged),
     recovery: NO_HEADWAY.includes(type) ? {} : { crashes: 0 },
-    review: isSteered ? { byPerson: true } : {},
+    review: speaksForAuthor(run, person) ? {} : { byPerson: true },
   };
 }
 
@@ -153,15 +153,17 @@ function consequences(run: RunState, event: CurrentEvent, { seq, actor }: Logged
 
     case "checkpoint.opened": {
       const checkpoint = { ...event.subject, id: checkpointId(run.id, seq) };
-      return { standing: { status: "waiting_approval", checkpoint, stop: null, landed: null } };
+      return {
+        standing: { status: "waiting_approval", checkpoint, stop: null, landed: null },
+        review: checkpoint.kind === "merge" ? { readings: atNextReview(run) } : {},
+      };
     }
     case "checkpoint.answered":
       return { standing: STANDING.queued, ...answer(run, event, actor) };
-    case "files.viewed": {
-      const paths = new Set(event.paths);
-      const keys = new Set(change.files.filter(({ path }) => paths.has(path)).map(contentKey));
-      return { review: { viewed: [...review.viewed.filter((key) => !keys.has(key)), ...(event.viewed ? keys : [])] } };
-    }
+    case "power.withdrawn":
+      return afterWithdrawal(run, event);
+    case "files.viewed":
+      return { review: { readings: afterMarking(run, event.person, event.paths, event.viewed) } };
     case "branch.created":
       return { review: { branch: event.branch, byPerson: true } };
     case "change.replaced":
@@ -249,11 +251,8 @@ function enterPhase({ phase: from, gate, work }: RunState, phase: Phase): Patch 
   }
 }
 
-function answer(
-  { checkpoint, change, packages, gate }: RunState,
-  event: EventOf<"checkpoint.answered">,
-  actor: Actor,
-): Patch {
+function answer(run: RunState, event: EventOf<"checkpoint.answered">, actor: Actor): Patch {
+  const { checkpoint, change, packages, gate, work } = run;
   const { decision, note, message, scripts = [] } = event;
   const approved = decision === "approve";
   switch (checkpoint?.kind) {
@@ -271,7 +270,15 @@ function answer(
       const { files } = change;
       const weakenings = gate.kind === "judged" ? weakeningKeys(gate.result.verdict) : [];
       const approval = approved ? { files, weakenings, waived: actor !== "person", by: event.person } : null;
-      const review = { byPerson: true, lastSeen: files, approval };
+      const then = { base: change.base, attempts: work.attempts, settled: change.settled.length, isReplaced: false };
+      const review = {
+        byPerson: true,
+        answered: files,
+        approval,
+        lastApproval: approval && { ...approval, ...then },
+        withdrawn: null,
+        readings: actor === "person" ? afterAnswering(run, event.person) : run.review.readings,
+      };
       if (!message || message === checkpoint.message) return { review };
       const settled = change.settled.map((conflict) => ({ ...conflict, inOwnMessage: true as const }));
       return { review: { ...review, ownMessage: message }, change: { settled } };
@@ -282,10 +289,7 @@ function answer(
 }
 
 /** The person has the files in hand now, so neither `yes` nor the agent gets a say before they do. */
-function replace(
-  { checkpoint, change, gate, review }: RunState,
-  { by, person, summary }: EventOf<"change.replaced">,
-): Patch {
+function replace({ gate, review }: RunState, { by, person, summary }: EventOf<"change.replaced">): Patch {
   const conflicts = openConflicts(gate).map((conflict) => ({ ...conflict, answer: "edit" as const }));
   return {
     standing: STANDING.queued,
@@ -298,15 +302,13 @@ function replace(
       byPerson: true,
       approval: null,
       coAuthors: by === "hand_back" && person ? [...review.coAuthors, person] : review.coAuthors,
-      lastSeen: checkpoint?.kind === "merge" ? change.files : review.lastSeen,
+      lastApproval: review.lastApproval && { ...review.lastApproval, isReplaced: true },
     },
   };
 }
 
-function rebase(
-  { gate, packages, review, work }: RunState,
-  { base, files, conflicts }: Current<"change.rebased">,
-): Patch {
+function rebase(run: RunState, { base, files, conflicts }: Current<"change.rebased">): Patch {
+  const { gate, packages, review, work } = run;
   // Only a clean rebase of approved files is approved still. A branch that a person hands back may hold anything.
   const staysInstalled = packages.installedFiles.length > 0 && review.approval && conflicts.length === 0;
   return {
@@ -314,6 +316,7 @@ function rebase(
     landing: null,
     gate: afterRebase(gate, conflicts),
     change: { base, files },
+    review: { readings: afterConflicts(run, conflicts) },
     packages: { installedFiles: staysInstalled ? files : [] },
     work: { results: work.results.map((result) => ({ ...result, files: null })) },
   };

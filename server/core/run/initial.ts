@@ -53,8 +53,10 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
     review: {
       byPerson: false,
       approval: null,
-      viewed: [],
-      lastSeen: null,
+      lastApproval: null,
+      withdrawn: null,
+      answered: null,
+      readings: {},
       ownMessage: null,
       branch: null,
       coAuthors: [],

@@ -5,6 +5,7 @@ import type { Identity, Landing } from "../model/commit";
 import type { RunConflict } from "../model/conflict";
 import type { Convention } from "../model/convention";
 import type { Delivered, Delivery } from "../model/delivery";
+import type { Requester } from "../model/roles";
 import type { AgentSource, CommitSource } from "../model/source";
 import type { Spending } from "../model/spending";
 import type { Limits, Task } from "../model/task";
@@ -13,6 +14,7 @@ import type { Wait } from "../model/wait";
 import type { BuiltinState } from "./builtin/state";
 import type { BlockReason, EventOf, FailReason, Phase, Status } from "./events";
 import type { GateState } from "./gate-state";
+import type { Readings } from "./reading";
 
 /** Everything known about a run: the fold of its log. */
 export type RunState = RunFacts & Standing & Maker;
@@ -43,7 +45,7 @@ export interface RunFacts {
   /** What came with the goal. */
   attachments: readonly Attachment[];
   /** Who started it, in a team. */
-  author?: Identity;
+  author?: Requester;
   /** Null for a merge onto the target. */
   delivery: Delivery | null;
   convention: Convention | null;
@@ -144,10 +146,13 @@ export interface Review {
   /** A person has reviewed or handled the change, so `yes` no longer speaks for them. */
   byPerson: boolean;
   approval: Approval | null;
-  /** Content keys, so that a mark clears by itself when its file changes. */
-  viewed: string[];
-  /** The files as they were when a person last sent them back or changed them. */
-  lastSeen: readonly FileChange[] | null;
+  /** The latest, even if it holds no more, and where the run stood then. Null once a person has asked for changes. */
+  lastApproval: (Approval & { base: string | null; attempts: number; settled: number; isReplaced: boolean }) | null;
+  /** Why an approval, or the task's `yes`, has been taken away since the last answer. */
+  withdrawn: string | null;
+  /** The files as they were at the last answer. */
+  answered: readonly FileChange[] | null;
+  readings: Readings;
   /** The commit message, if a person has written their own. It outlasts the approval that it came with. */
   ownMessage: string | null;
   /** The branch that a person took the change over as. */
@@ -177,7 +182,7 @@ export interface Approval {
   /** No person gave it: the task's `yes` did. */
   waived: boolean;
   /** Which person, in a team. */
-  by?: Identity;
+  by?: Requester;
 }
 
 /** How one attempt ended at the gate. */

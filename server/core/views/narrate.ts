@@ -109,6 +109,8 @@ export function narrate(event: RunEvent): string | null {
       return `Settled ${count(event.indexes.length, "conflict")}`;
     case "checks.changed":
       return "The project's checks have changed";
+    case "power.withdrawn":
+      return inOneLine(event.why);
     case "merge.interrupted":
       return `The merge was cut short. It left ${listSome(event.paths)} changed in your checkout, until it lands`;
     case "delivery.changed":

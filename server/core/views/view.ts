@@ -1,5 +1,5 @@
 import type { Image } from "../model/attachment";
-import { contentKey, versionOf } from "../model/change";
+import { versionOf } from "../model/change";
 import type { Checkpoint, CheckpointKind, Plan } from "../model/checkpoint";
 import type { Identity, ReviewedBranch } from "../model/commit";
 import { describeConflict, givenUp, type RunConflict } from "../model/conflict";
@@ -11,11 +11,13 @@ import { totalUsage, type SpendingRow, type Usage } from "../model/spending";
 import type { Limits, Task } from "../model/task";
 import type { Diagnostic, FileStat, Verdict } from "../model/verdict";
 import { kindOf, ownFiles, type RunKind } from "../run/answering";
+import { whyAskedAgain } from "../run/asking-again";
 import { describeBuiltinStep } from "../run/builtin/step";
 import { mayLandAsBranch } from "../run/decisions";
 import type { Phase, Status } from "../run/events";
 import { latestResult, openConflicts } from "../run/gate-state";
 import { nextStep } from "../run/next-step";
+import { viewersIn } from "../run/reading";
 import type { AttemptResult, RunState, TypeCheck, Undo } from "../run/state";
 import { mayRewind, maySendNote } from "../run/steering";
 import { undoneBy } from "../run/undoing";
@@ -48,8 +50,8 @@ export interface Summary {
 export interface FileView extends FileStat {
   version: string;
   deleted: boolean;
-  viewed: boolean;
-  changedSinceReview: boolean;
+  /** Who has marked it as it is now, by `readerOf`. */
+  viewedBy: string[];
 }
 
 /** What the dashboard and the terminal show of a run, without its conversation. */
@@ -88,8 +90,8 @@ export interface RunView extends Summary {
   /** What the agent told the reviewer beside that, which is no part of the commit. */
   remark: string;
   files: FileView[];
-  /** Files of the last review that are no longer changed. Null before the first review has been answered. */
-  leftSinceReview: string[] | null;
+  /** Why the merge waits for a person though it was approved, or was to merge by itself. */
+  askedAgain?: string;
   results: (Omit<AttemptResult, "files" | "summary"> & { rewindable: boolean })[];
   /** The `seq` at which each attempt began. */
   attemptStarts: number[];
@@ -144,7 +146,13 @@ export function viewOf(run: RunState): RunView {
     author: run.author,
     coAuthors: run.review.coAuthors.length > 0 ? run.review.coAuthors : undefined,
     approver: run.review.approval?.by,
-    review: from && { branch: from.branch, commit: from.commit, message: from.message, author: from.author },
+    review: from && {
+      branch: from.branch,
+      commit: from.commit,
+      message: from.message,
+      author: from.author,
+      coAuthors: from.coAuthors,
+    },
     undoes: source.kind === "undo" ? source.runId : null,
     undos: run.undos,
     follows: source.kind === "builtin" ? source.follows : null,
@@ -161,7 +169,8 @@ export function viewOf(run: RunState): RunView {
     plan: run.work.plan,
     summary: run.change.summary,
     remark: run.work.remark,
-    ...filesOf(run),
+    files: filesOf(run),
+    askedAgain: whyAskedAgain(run) ?? undefined,
     results: run.work.results.map(({ attempt, passed, typeErrors, failedTests }) => {
       return { attempt, passed, typeErrors, failedTests, rewindable: mayRewind(run, attempt) };
     }),
@@ -195,24 +204,16 @@ function conflictsOf({ gate, change: { settled, files }, task: { target } }: Run
   return conflicts.length > 0 ? conflicts : undefined;
 }
 
-function filesOf(run: RunState): Pick<RunView, "files" | "leftSinceReview"> {
-  const files = ownFiles(run);
-  const { viewed, lastSeen } = run.review;
-  const marked = new Set(viewed);
-  const reviewed = new Set(lastSeen?.map(contentKey));
-  const paths = new Set(files.map(({ path }) => path));
-  return {
-    files: files.map((file) => ({
-      path: file.path,
-      added: file.added,
-      removed: file.removed,
-      version: versionOf(file),
-      deleted: file.content === null,
-      viewed: marked.has(contentKey(file)),
-      changedSinceReview: lastSeen !== null && !reviewed.has(contentKey(file)),
-    })),
-    leftSinceReview: lastSeen?.map(({ path }) => path).filter((path) => !paths.has(path)) ?? null,
-  };
+function filesOf(run: RunState): FileView[] {
+  const viewersOf = viewersIn(run);
+  return ownFiles(run).map((file) => ({
+    path: file.path,
+    added: file.added,
+    removed: file.removed,
+    version: versionOf(file),
+    deleted: file.content === null,
+    viewedBy: viewersOf(file),
+  }));
 }
 
 export function summaryOf(view: RunView): Summary {

@@ -2,8 +2,8 @@ import type { Landing } from "../../core/model/commit";
 import { landingBranch } from "../../core/model/landing-branch";
 import { commitOf } from "../../core/model/source";
 import type { Verdict } from "../../core/model/verdict";
-import { checkAgain } from "../../core/run/checking";
 import { commitText, proposedMessage, trailersOf, withoutApprovals } from "../../core/run/commit-message";
+import type { RunEvent } from "../../core/run/events";
 import { presentResult } from "../../core/run/gate-state";
 import type { RunState } from "../../core/run/state";
 import { landCommit } from "../../landing/land";
@@ -16,11 +16,15 @@ import type { Session } from "../session";
 import { requireStorable } from "../storable";
 import { rebase } from "./conflicts";
 
-/** Calls a landing off at the last moment. Its message says what is now checked differently. */
-class ChecksChanged extends Error {}
+/** Calls a landing off at the last moment, with the events that say why. */
+class CalledOff extends Error {
+  constructor(readonly events: RunEvent[]) {
+    super("The landing was called off.");
+  }
+}
 
-/** The caller has the project's turn in the landing line. `whyOutdated` asks whether the verdict still holds. */
-export async function merge(session: Session, run: RunState, whyOutdated: () => Promise<string | null>): Promise<void> {
+/** The caller has the project's turn in the landing line. `objections` says if the verdict or the approval holds no more. */
+export async function merge(session: Session, run: RunState, objections: () => Promise<RunEvent[]>): Promise<void> {
   const { clone, signal } = session;
   const { base, tree } = await session.snapshot(run);
   const verdict = presentResult(run.gate)?.verdict;
@@ -36,8 +40,8 @@ export async function merge(session: Session, run: RunState, whyOutdated: () => 
   const landing = run.landing ?? (await begin(session, run, verdict));
   const publish = async (): Promise<void> => {
     // A merge that was blocked may have waited for days, and only here is it known not to have gone through.
-    const why = await whyOutdated();
-    if (why) throw new ChecksChanged(why);
+    const events = await objections();
+    if (events.length > 0) throw new CalledOff(events);
     if (run.landing) await requireStorable(session.journal, clone, run, { base, tree });
     // Recording no events still throws if this worker was frozen meanwhile and has lost the run.
     await session.record([]);
@@ -50,10 +54,10 @@ export async function merge(session: Session, run: RunState, whyOutdated: () => 
 
 async function finish(session: Session, run: RunState, landing: Landing, request: LandingRequest): Promise<void> {
   const outcome = await landCommit(session.clone, landing, request).catch((error: unknown) => {
-    if (error instanceof ChecksChanged) return { kind: "outdated", why: error.message } as const;
+    if (error instanceof CalledOff) return { kind: "called off", events: error.events } as const;
     throw error;
   });
-  if (outcome.kind === "outdated") await session.record(checkAgain(outcome.why));
+  if (outcome.kind === "called off") await session.record(outcome.events);
   else if (outcome.kind === "moved") {
     if (outcome.leftBehind?.length) await session.record([{ type: "merge.interrupted", paths: outcome.leftBehind }]);
     await rebase(session, landing, outcome.tip);

@@ -105,8 +105,13 @@ async function changeOfCommit(
         : `The branch conflicts with ${target} in ${where}: rebase it, and review it again. ${how}`,
     );
   }
-  if (source.kind === "undo" && tree === (await clone.treeOf(tip)))
-    return failed(`${target} doesn't have this change, so there is nothing to undo.`);
+  if (tree === (await clone.treeOf(tip))) {
+    return failed(
+      source.kind === "undo"
+        ? `${target} doesn't have this change, so there is nothing to undo.`
+        : `${target} already has all that ${source.branch} changes, so there is nothing to merge.`,
+    );
+  }
   return changeOfTree(clone, tip, tree);
 }
 

@@ -2,15 +2,16 @@ import type { IncomingHttpHeaders } from "node:http";
 import { fromNodeHeaders } from "better-auth/node";
 import type { Environment } from "../../config/environment";
 import type { Identity } from "../../core/model/commit";
-import { hasRole, type Caller } from "../../core/model/roles";
+import { hasRole, type Caller, type Requester } from "../../core/model/roles";
 import type { TeamDatabase } from "../../store/postgres/database";
 import { sessionSecret } from "../../store/postgres/settings";
 import { createKey, listKeys, revokeKey, verifyKey, type KeyView } from "./api-keys";
-import { createAuth, oidcProvider, type Auth } from "./auth";
+import { createAuth, type Auth } from "./auth";
 import { Role } from "./role";
+import { signOnSettings, SignOnProvider } from "./sign-on";
 
 export interface Member extends Caller {
-  person: Identity;
+  person: Requester;
   userId: string;
   /** A key can't make keys or manage people, so one that leaks can be taken back for good. */
   byKey: boolean;
@@ -22,13 +23,14 @@ export class Accounts {
     readonly auth: Auth,
     readonly database: TeamDatabase,
     private readonly url: string,
-    readonly hasSingleSignOn: boolean,
+    readonly signOn: SignOnProvider | null,
   ) {}
 
   static async open(database: TeamDatabase, env: Environment, url: string): Promise<Accounts> {
-    const oidc = oidcProvider(env);
-    const auth = createAuth(database, { url, oidc, secret: await sessionSecret(database) });
-    return new Accounts(auth, database, url, oidc !== null);
+    const settings = signOnSettings(env);
+    const secret = await sessionSecret(database);
+    const signOn = settings && new SignOnProvider(database, settings, secret);
+    return new Accounts(createAuth(database, { url, signOn, secret }), database, url, signOn);
   }
 
   joinLink(token: string): string {
@@ -37,6 +39,12 @@ export class Accounts {
 
   /** The role is read anew for each request. `cookies` renew a session that is in use. */
   async identify(headers: IncomingHttpHeaders): Promise<{ member: Member | null; cookies: string[] }> {
+    const found = await this.claimant(headers);
+    const hasLeft = found.member && this.signOn && !(await this.signOn.vouchesFor(found.member.userId));
+    return hasLeft ? { member: null, cookies: [] } : found;
+  }
+
+  private async claimant(headers: IncomingHttpHeaders): Promise<{ member: Member | null; cookies: string[] }> {
     const key = /^Bearer (.+)$/.exec(headers.authorization ?? "")?.[1];
     if (key) return { member: await this.ownerOf(key), cookies: [] };
     const found = await this.auth.api.getSession({ headers: fromNodeHeaders(headers), returnHeaders: true });
@@ -58,19 +66,20 @@ export class Accounts {
   private async ownerOf(key: string): Promise<Member | null> {
     const found = await verifyKey(this.auth, this.database, key);
     const user = found && (await this.database.user.findUnique({ where: { id: found.userId } }));
-    return user && memberOf(user, found.role);
+    return user && memberOf(user, found);
   }
 }
 
 function memberOf(
   { id, name, email, role }: Identity & { id: string; role?: string | null },
-  ofKey: Role | null,
+  key: { id: string; role: Role } | null,
 ): Member {
   const own = { role: Role.parse(role) };
+  const least = key && hasRole(own, key.role) ? key.role : own.role;
   return {
     userId: id,
-    person: { name, email },
-    role: ofKey && hasRole(own, ofKey) ? ofKey : own.role,
-    byKey: ofKey !== null,
+    person: { name, email, ...(key && { key: { id: key.id, role: least } }) },
+    role: least,
+    byKey: key !== null,
   };
 }

@@ -46,11 +46,11 @@ export async function verifyKey(
   auth: Auth,
   database: TeamDatabase,
   key: string,
-): Promise<{ userId: string; role: Role } | null> {
+): Promise<{ id: string; userId: string; role: Role } | null> {
   // better-auth calls a key invalid when the database is away. This lookup fails instead, so the client tries again.
   if (!(await database.apikey.findUnique({ where: { key: await defaultKeyHasher(key) }, select: { id: true } })))
     return null;
   const found = (await auth.api.verifyApiKey({ body: { key } })).key;
   if (!found) throw new Error("An API key could not be verified.");
-  return { userId: found.referenceId, role: Metadata.parse(found.metadata).role };
+  return { id: found.id, userId: found.referenceId, role: Metadata.parse(found.metadata).role };
 }

@@ -1,38 +1,17 @@
 import { apiKey } from "@better-auth/api-key";
 import { prismaAdapter } from "better-auth/adapters/prisma";
-import { APIError } from "better-auth/api";
+import { APIError, createAuthMiddleware } from "better-auth/api";
 import { betterAuth } from "better-auth/minimal";
-import { genericOAuth, type GenericOAuthConfig } from "better-auth/plugins/generic-oauth";
-import { variable, type Environment } from "../../config/environment";
-import { UserFacingError } from "../../core/base/errors";
+import { genericOAuth } from "better-auth/plugins/generic-oauth";
 import type { TeamDatabase } from "../../store/postgres/database";
 import { findInvitation, INVITATION_COOKIE, useUp } from "./invitations";
+import type { SignOnProvider } from "./sign-on";
 
 export const AUTH_PATH = "/api/auth";
 /** The server sets it on each request. Limits on guessing passwords count by it. */
 export const CLIENT_HEADER = "x-holdpoint-client";
 
 const GUESSES = { window: 60, max: 10 };
-const OIDC_VARIABLES = ["HOLDPOINT_OIDC_ISSUER", "HOLDPOINT_OIDC_CLIENT_ID", "HOLDPOINT_OIDC_CLIENT_SECRET"];
-
-export function oidcProvider(env: Environment): GenericOAuthConfig | null {
-  const [issuer, clientId, clientSecret] = OIDC_VARIABLES.map((name) => variable(env, name));
-  if (!issuer && !clientId && !clientSecret) return null;
-  if (!issuer || !URL.canParse(issuer) || !clientId || !clientSecret)
-    throw new UserFacingError(
-      "environment",
-      `Single sign-on needs all of ${OIDC_VARIABLES.join(", ")}, and the issuer is a URL.`,
-    );
-  return {
-    providerId: "oidc",
-    discoveryUrl: `${issuer.replace(/\/+$/, "")}/.well-known/openid-configuration`,
-    clientId,
-    clientSecret,
-    scopes: ["openid", "email", "profile"],
-    requireIdTokenVerification: true,
-    disableProviderLogout: true,
-  };
-}
 
 /** A name goes into commits, where git takes no line break or angle bracket, and none that is only punctuation. */
 function plainName(name: string, email: string): string {
@@ -47,11 +26,11 @@ export interface AuthOptions {
   /** The address that people use. */
   url: string;
   secret: string;
-  oidc: GenericOAuthConfig | null;
+  signOn: SignOnProvider | null;
 }
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- better-auth derives it from the options
-export function createAuth(database: TeamDatabase, { url, secret, oidc }: AuthOptions) {
+export function createAuth(database: TeamDatabase, { url, secret, signOn }: AuthOptions) {
   return betterAuth({
     baseURL: url,
     basePath: AUTH_PATH,
@@ -78,8 +57,15 @@ export function createAuth(database: TeamDatabase, { url, secret, oidc }: AuthOp
     user: { additionalFields: { role: { type: "string", input: false, required: false } } },
     plugins: [
       apiKey({ defaultPrefix: "hp_", enableMetadata: true, maximumNameLength: 100, rateLimit: { enabled: false } }),
-      genericOAuth({ config: oidc ? [oidc] : [] }),
+      genericOAuth({ config: signOn ? [signOn.config] : [] }),
     ],
+    hooks: {
+      before: createAuthMiddleware(async ({ path }) =>
+        signOn && path === "/sign-in/social"
+          ? { context: { body: { scopes: await signOn.furtherScopes() } } }
+          : undefined,
+      ),
+    },
     databaseHooks: {
       user: {
         create: {

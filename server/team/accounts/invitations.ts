@@ -20,22 +20,22 @@ export interface Invitation {
 /** Only this is stored, so the database can't give a link back. */
 const idOf = (token: string): string => hash("sha256", token);
 
-async function create(database: TeamDatabase, email: string | null, role: Role): Promise<string> {
+async function create(database: TeamDatabase, email: string | null, role: Role, invitedBy?: string): Promise<string> {
   const token = randomBytes(32).toString("base64url");
   const expiresAt = new Date(Date.now() + INVITATION_DAYS * 24 * 60 * 60_000);
   await database.$transaction(async (transaction) => {
     await transaction.invitation.deleteMany({
       where: { OR: [{ expiresAt: { lt: new Date() } }, ...(email ? [{ email }] : [])] },
     });
-    await transaction.invitation.create({ data: { id: idOf(token), email, role, expiresAt } });
+    await transaction.invitation.create({ data: { id: idOf(token), email, role, expiresAt, invitedBy } });
   });
   return token;
 }
 
 /** Returns the link's token. An earlier link for the same address stops working. */
-export async function invite(database: TeamDatabase, email: string, role: Role): Promise<string> {
+export async function invite(database: TeamDatabase, email: string, role: Role, invitedBy: string): Promise<string> {
   if (await database.user.findUnique({ where: { email } })) refuse(`${email} has an account already.`);
-  return create(database, email, role);
+  return create(database, email, role, invitedBy);
 }
 
 async function hasAdmin(database: TeamDatabase): Promise<boolean> {
@@ -55,7 +55,12 @@ async function findOpen(
     where: { ...where, expiresAt: { gt: new Date() } },
     orderBy: { email: "asc" },
   });
-  return rows.map((row) => ({ ...row, role: Role.parse(row.role), expiresAt: row.expiresAt.getTime() }));
+  return rows.map(({ id, email, role, expiresAt }) => ({
+    id,
+    email,
+    role: Role.parse(role),
+    expiresAt: expiresAt.getTime(),
+  }));
 }
 
 export function listInvitations(database: TeamDatabase): Promise<Invitation[]> {

@@ -36,6 +36,9 @@ function changePerson(
     if ((await change(transaction)).count === 0) throw new UserFacingError("not_found", "There is no such person.");
     if ((await transaction.user.count({ where: { role: "admin" } })) === 0)
       refuse("A team needs an admin: make someone else one first.");
+    // Whoever made a link may have kept it, and could come back by it.
+    if ((await transaction.user.count({ where: { id: userId, role: "admin" } })) === 0)
+      await transaction.invitation.deleteMany({ where: { invitedBy: userId } });
     await notify(transaction, { kind: "access", userId });
   });
 }

@@ -74,7 +74,7 @@ export async function composeBriefing(
   const isBack = hasHandedOver(run) && !run.agent.retrieved;
   const result = presentResult(run.gate);
   // A reviewer has seen the findings, and their note says what is to change.
-  const isReviewed = result?.verdict.passed && run.review.lastSeen === run.change.files;
+  const isReviewed = result?.verdict.passed && run.review.answered === run.change.files;
   const said = result && (isReviewed ? listChecks(result.verdict) : result.feedback);
   const feedback = isBack && new Room(sources.contextTokens / 8).takeEnds(said ?? "");
   return [

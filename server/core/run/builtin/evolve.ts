@@ -4,6 +4,7 @@ import { replyText, type UserMessage } from "../../model/conversation";
 import { spend } from "../../model/spending";
 import { noteText, type EventOf, type Phase } from "../events";
 import type { Patch } from "../patch";
+import { speaksForAuthor } from "../powers";
 import type { BuiltinRun, Work } from "../state";
 import type { Current, CurrentEvent } from "../upcast";
 import { sizeOf, SMALLEST_CONTEXT } from "./context-budget";
@@ -40,8 +41,7 @@ export function evolveBuiltin(run: BuiltinRun, event: CurrentEvent): Patch {
       return { agent: enterPhase(run, event.phase) };
     case "question.asked": {
       // What may merge on its author's word alone must not be steered by anyone else's.
-      const isStranger = event.person !== undefined && event.person.email !== run.author?.email;
-      if (isStranger && run.task.yes && !run.review.byPerson) return {};
+      if (!speaksForAuthor(run, event.person) && run.task.yes && !run.review.byPerson) return {};
       return { agent: { untoldQuestions: [...agent.untoldQuestions, event.runId] } };
     }
     case "mcp.listed":

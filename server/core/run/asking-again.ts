@@ -1,0 +1,34 @@
+import { listSome } from "../base/text";
+import { deltaBetween } from "../model/change";
+import { presentResult } from "./gate-state";
+import { weakeningKeys } from "./merge-policy";
+import type { RunState } from "./state";
+
+/** Why a merge waits for a person though it was approved, or was to merge by itself. Null for a first asking. */
+export function whyAskedAgain(run: RunState): string | null {
+  const { checkpoint, change, review, task, work } = run;
+  if (checkpoint?.kind !== "merge") return null;
+  const { lastApproval: approval, withdrawn } = review;
+  if (!approval) return withdrawn;
+
+  const { changed, restored } = deltaBetween(approval.files, change.files);
+  const differing = [...changed.map(({ path }) => path), ...restored];
+  const verdict = presentResult(run.gate)?.verdict;
+  const isNew = (key: string): boolean => !approval.weakenings.includes(key);
+  const hasNewFinding = verdict && (approval.waived ? verdict.findings.length > 0 : weakeningKeys(verdict).some(isNew));
+  const hasConflicted = change.settled.length > approval.settled;
+  const reasons = [
+    withdrawn,
+    change.base !== approval.base &&
+      `${task.target} has moved since, and the change ${hasConflicted ? "conflicted with it" : "was rebased"}.`,
+    change.checkedAgain,
+    work.attempts > approval.attempts && "The agent has worked on it again.",
+    approval.isReplaced && "A person has set its files by hand.",
+    differing.length > 0 && `What would land differs in ${listSome(differing)}.`,
+    hasNewFinding && "The gate has a new finding.",
+  ];
+  const lead = approval.waived
+    ? "It was about to merge by itself."
+    : `${approval.by?.name ?? "You"} approved it before.`;
+  return [lead, ...reasons].filter(Boolean).join(" ");
+}
