@@ -7,6 +7,7 @@ import type { Role } from "@/server/core/model/roles";
 import type { KeyView } from "@/server/team/accounts/api-keys";
 import { api, queryClient } from "../data/api";
 import { useCaller } from "../data/use-caller";
+import { useFormDraft } from "../data/use-form-draft";
 import { SaveRow } from "../settings/save-row";
 import { Button } from "../ui/button";
 import { Form, Input } from "../ui/form";
@@ -51,7 +52,8 @@ export function AccountScreen(): ReactNode {
 
 function Keys({ keys }: { keys: KeyView[] }): ReactNode {
   const caller = useCaller();
-  const refresh = { onSuccess: () => queryClient.invalidateQueries(api.account.get.pathFilter()) };
+  const draft = useFormDraft("api-key");
+  const refresh = { onSettled: () => queryClient.invalidateQueries(api.account.get.pathFilter()) };
   const create = useMutation(api.account.createKey.mutationOptions(refresh));
   const revoke = useMutation(api.account.revokeKey.mutationOptions(refresh));
   return (
@@ -87,13 +89,18 @@ function Keys({ keys }: { keys: KeyView[] }): ReactNode {
         </div>
       ))}
       <Form
+        draft={draft}
         className="flex flex-col gap-3 p-4"
-        onSubmit={(field, form) =>
-          create.mutate({ name: field("name"), role: field("role") as Role }, { onSuccess: () => form.reset() })
+        onSubmit={(field) =>
+          create.mutate(
+            { name: field("name"), role: field("role") as Role },
+            { onSuccess: () => draft.clear(draft.texts) },
+          )
         }
       >
         <div className="flex flex-wrap items-end gap-2">
           <Input
+            inRow
             name="name"
             label="Name of a new key"
             placeholder="Laptop"
@@ -148,8 +155,14 @@ function Password(): ReactNode {
         }
       >
         <div className="grid gap-4 sm:grid-cols-2">
-          <Input name="current" type="password" label="Present password" autoComplete="current-password" />
-          <Input name="new" type="password" label="New password" autoComplete="new-password" />
+          <Input
+            name="current"
+            about="currentPassword"
+            type="password"
+            label="Present password"
+            autoComplete="current-password"
+          />
+          <Input name="new" about="password" type="password" label="New password" autoComplete="new-password" />
         </div>
         <SaveRow command={change} />
       </Form>

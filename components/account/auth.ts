@@ -1,5 +1,6 @@
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import type { SignInOptions } from "@/server/api/team/access";
+import { InputError } from "@/server/core/base/faults";
 import { Answered } from "../data/api";
 
 /** These messages replace better-auth's own. */
@@ -14,6 +15,15 @@ const REFUSALS: Record<string, string> = {
   PROVIDER_NOT_FOUND: "The identity provider can't be reached: try again, or tell an admin.",
 };
 
+/** The fields that some of them are about. */
+const FIELDS: Record<string, string> = {
+  INVALID_EMAIL: "email",
+  USER_ALREADY_EXISTS_USE_ANOTHER_EMAIL: "email",
+  INVALID_PASSWORD: "currentPassword",
+  PASSWORD_TOO_SHORT: "password",
+  PASSWORD_TOO_LONG: "password",
+};
+
 /** Calls one of the routes for signing in and out. With a body, it is a POST. */
 export async function askAuth<Result>(route: string, body?: object): Promise<Result> {
   const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
@@ -21,7 +31,9 @@ export async function askAuth<Result>(route: string, body?: object): Promise<Res
   if (response.status === 429) throw new Answered("There were too many tries: wait a minute.");
   const answer = (await response.json()) as Result & { code?: string; message?: string };
   if (response.ok) return answer;
-  throw new Answered(REFUSALS[answer.code ?? ""] ?? answer.message);
+  const message = REFUSALS[answer.code ?? ""] ?? answer.message ?? "";
+  const field = FIELDS[answer.code ?? ""];
+  throw field ? new InputError([{ path: [field], message }]) : new Answered(message);
 }
 
 export function useSignInOptions(): UseQueryResult<SignInOptions> {

@@ -1,11 +1,12 @@
 import clsx from "clsx";
 import { File as FileIcon, FileText, Folder, Paperclip, X } from "lucide-react";
-import { useId, useRef, useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from "react";
+import { useEffect, useRef, useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from "react";
 import { flushSync } from "react-dom";
 import type { Place } from "@/server/api/routers/files";
 import { MOST } from "@/server/core/base/size-limits";
 import { count } from "@/server/core/base/text";
 import { Button } from "../ui/button";
+import { FieldFault, SENT, useWiring } from "../ui/form";
 import { Notice, Refusal } from "../ui/states";
 import { readUpload, withUpload } from "./read-file";
 import { useCompletion, type Completion } from "./use-completion";
@@ -29,7 +30,8 @@ interface Props {
 
 /** The box in which a person speaks to the agent. It belongs in a `Form`. */
 export function Composer({ message, place, label, bare, error = null, send, rows = 2, ...props }: Props): ReactNode {
-  const id = useId();
+  const wiring = useWiring("goal,question,note,text,attachments", true);
+  const { id } = wiring;
   const area = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   const [caret, setCaret] = useState<number | null>(null);
@@ -38,6 +40,12 @@ export function Composer({ message, place, label, bare, error = null, send, rows
   const [isOver, setIsOver] = useState(false);
   const completion = useCompletion(message.text, caret, place);
   const { paths, active } = completion;
+  const { markSent } = message;
+  useEffect(() => {
+    const form = area.current?.form;
+    form?.addEventListener(SENT, markSent);
+    return () => form?.removeEventListener(SENT, markSent);
+  }, [markSent]);
 
   async function attach(files: readonly File[]): Promise<void> {
     const room = Math.max(0, MOST.attachments - message.files.length);
@@ -90,7 +98,7 @@ export function Composer({ message, place, label, bare, error = null, send, rows
   }
 
   return (
-    <div aria-busy={reading > 0} className="flex min-w-0 flex-col gap-1.5">
+    <div aria-busy={reading > 0 || message.isLoading} className="flex min-w-0 flex-col gap-1.5">
       <label htmlFor={id} className={bare ? "sr-only" : "font-medium"}>
         {label}
       </label>
@@ -114,10 +122,10 @@ export function Composer({ message, place, label, bare, error = null, send, rows
       >
         <textarea
           {...props}
-          {...{ id, rows, onKeyDown, onPaste }}
+          {...wiring}
+          {...{ rows, onKeyDown, onPaste }}
           ref={area}
           value={message.text}
-          aria-describedby={`${id}-hint`}
           aria-autocomplete="list"
           aria-controls={paths.length > 0 ? `${id}-paths` : undefined}
           aria-activedescendant={paths.length > 0 ? `${id}-paths-${active}` : undefined}
@@ -153,6 +161,7 @@ export function Composer({ message, place, label, bare, error = null, send, rows
         </div>
         <Paths id={`${id}-paths`} completion={completion} onPick={pick} />
       </div>
+      <FieldFault id={id} />
       {problems.length > 0 && <Notice tone="bad">{problems.join("\n")}</Notice>}
       <Refusal error={error} />
     </div>

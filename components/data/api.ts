@@ -1,8 +1,9 @@
-import { QueryClient } from "@tanstack/react-query";
+import { MutationCache, QueryClient } from "@tanstack/react-query";
 import { createTRPCClient, httpLink, httpSubscriptionLink, isTRPCClientError, splitLink } from "@trpc/client";
 import type { inferRouterOutputs } from "@trpc/server";
 import { createTRPCOptionsProxy } from "@trpc/tanstack-react-query";
 import type { AppRouter } from "@/server/api/router";
+import { InputError, type Fault } from "@/server/core/base/faults";
 import { keyedCommands, keyHeader } from "./command-keys";
 
 export type Outputs = inferRouterOutputs<AppRouter>;
@@ -25,8 +26,18 @@ function wasAnswered(error: unknown): boolean {
   return isTRPCClientError(error) && error.data !== undefined;
 }
 
+/** What a refusal says of single parts of the request. */
+export function faultsOf(error: unknown): readonly Fault[] {
+  if (error instanceof InputError) return error.faults;
+  return (isTRPCClientError<AppRouter>(error) && error.data?.faults) || [];
+}
+
 // One client for the whole module is safe, because the server renders no data and so never fills its cache.
-export const queryClient = new QueryClient({
+export const queryClient: QueryClient = new QueryClient({
+  mutationCache: new MutationCache({
+    // After a clash the page shows what the other person has saved.
+    onError: (error) => faultsOf(error).some(({ clash }) => clash) && queryClient.invalidateQueries(),
+  }),
   defaultOptions: {
     // Holdpoint is often on this very machine, so a browser that is offline can still reach it.
     queries: { networkMode: "always", retry: (failures, error) => failures < 2 && !wasAnswered(error) },
@@ -44,7 +55,7 @@ export const api = createTRPCOptionsProxy<AppRouter>({ client, queryClient });
 export class Answered extends Error {}
 
 export function explain(error: { message: string }): string {
-  return wasAnswered(error) || error instanceof Answered
+  return wasAnswered(error) || error instanceof Answered || error instanceof InputError
     ? error.message
     : "Holdpoint can't be reached: check that it is running, and try again.";
 }

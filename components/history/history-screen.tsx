@@ -3,7 +3,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Download, X } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { HistoryFilter } from "@/server/core/views/history-filter";
+import { readFilter } from "@/server/core/views/read-filter";
 import { STATUS_WORDS } from "@/server/core/views/status";
 import { api } from "../data/api";
 import { useAddress, withParams } from "../data/use-address";
@@ -33,14 +33,14 @@ export function HistoryScreen(): ReactNode {
   const [params, setParams] = useAddress();
   // The address changes a moment after a key is pressed, and a field that waited for it would lose its caret.
   const [typed, setTyped] = useState<Record<string, string>>({});
-  const { data: filter = {}, error } = HistoryFilter.safeParse(params);
-  const before = Number(params.before) || undefined;
+  const { filter, problems } = readFilter(params);
+  const before = /^[1-9]\d{0,8}$/.test(params.before ?? "") ? Number(params.before) : undefined;
   const page = useQuery(api.history.search.queryOptions({ ...filter, before }, { placeholderData: keepPreviousData }));
-  const filtered = Object.keys(filter).length > 0 || error !== undefined;
+  const filtered = Object.keys(filter).length > 0 || problems.length > 0;
 
-  const field = (name: string): Parameters<typeof Input>[0] => ({
+  const field = (name: "q" | "from" | "to"): Parameters<typeof Input>[0] => ({
     label: name,
-    value: typed[name] ?? params[name] ?? "",
+    value: typed[name] ?? (name === "q" ? params : filter)[name] ?? "",
     onBlur: () => setTyped({}),
     onChange({ target: { value } }) {
       setTyped({ [name]: value });
@@ -77,11 +77,7 @@ export function HistoryScreen(): ReactNode {
           choices={Object.entries(REASON_WORDS)}
         />
       </div>
-      {error && (
-        <Notice tone="bad">
-          The address has a filter that is not valid ({error.issues[0]?.path.join()}), so none is applied.
-        </Notice>
-      )}
+      {problems.length > 0 && <Notice tone="bad">{problems.join("\n")}</Notice>}
       <Card
         flush
         title={filter.fact ? describeFact(filter.fact) : filtered ? "Matching runs" : "All runs"}

@@ -76,7 +76,7 @@ export function FirstSteps(): ReactNode {
             The model is a script. The workspace, compiler, tests, checkpoints and merge are the real ones.
           </p>
           <Refusal error={example.error} />
-          <Button className="self-start" busy={example.isPending} onClick={() => example.mutate()}>
+          <Button className="self-start" busy={example.isPending || example.isSuccess} onClick={() => example.mutate()}>
             <Play />
             Try the example
           </Button>

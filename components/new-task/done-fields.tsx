@@ -1,9 +1,10 @@
 import { RadioGroup } from "radix-ui";
-import { useId, useState, type ReactNode } from "react";
+import { useId, type ReactNode } from "react";
 import { firstLine } from "@/server/core/base/text";
 import type { Profile } from "@/server/core/model/profile";
 import type { Done } from "@/server/core/model/task";
 import type { RunView } from "@/server/core/views/view";
+import { useFormDraft, type FormDraft, type Texts } from "../data/use-form-draft";
 import { DoneLine } from "../run/done-line";
 import { Button } from "../ui/button";
 import { Fold, Input, TextArea, type Fields } from "../ui/form";
@@ -21,29 +22,39 @@ const PROPOSED: Choice = [NONE, "The agent proposes", "You see it with the plan,
 
 /** For a run that has stopped. Folded away again, it changes nothing. */
 export function ChangeDone({ run }: { run: RunView }): ReactNode {
+  // Named for this stop alone, so that it doesn't go with the answer to a later one.
+  const draft = useFormDraft(`done:${run.checkpoint?.id ?? `${run.id}:${run.steps}`}`, showDone());
   if (run.kind !== "task") return null;
   return (
-    <Fold title="Change what counts as done">
-      <DoneFields none={[NONE, "Leave it as it is", <DoneLine key="done" run={run} />]} />
+    <Fold title="Change what counts as done" open={hasCriterion(draft)}>
+      <DoneFields draft={draft} none={[NONE, "Leave it as it is", <DoneLine key="done" run={run} />]} />
     </Fold>
   );
 }
 
+export function showDone(done?: Done): Texts {
+  return {
+    done: done?.kind ?? NONE,
+    expect: done?.kind === "expect" ? done.text : "",
+    accept: done?.kind === "accept" ? done.command : "",
+  };
+}
+
+export const hasCriterion = ({ texts }: FormDraft): boolean => texts.done !== NONE;
+
+/** `draft` must start from `showDone`. */
 export function DoneFields({
-  initial,
+  draft,
   profile,
   none = PROPOSED,
-  onGiven,
 }: {
-  initial?: Done;
+  draft: FormDraft;
   profile?: Profile;
   none?: Choice;
-  onGiven?: (isGiven: boolean) => void;
 }): ReactNode {
   const heading = useId();
-  const [kind, setKind] = useState<string>(initial?.kind ?? NONE);
-  const [text, setText] = useState(initial?.kind === "expect" ? initial.text : "");
-  const [command, setCommand] = useState(initial?.kind === "accept" ? initial.command : "");
+  const { done: kind, expect: text, accept: command } = draft.texts;
+  const setCommand = (typed: string): void => draft.set("accept", typed);
   const detected = [profile?.test, profile?.typecheck, ...Object.values(profile?.checks ?? {})].filter(
     (found) => typeof found === "string",
   );
@@ -57,10 +68,7 @@ export function DoneFields({
           name="done"
           aria-labelledby={heading}
           value={kind}
-          onValueChange={(chosen) => {
-            setKind(chosen);
-            onGiven?.(chosen !== NONE);
-          }}
+          onValueChange={(chosen) => draft.set("done", chosen)}
           className="grid gap-2 sm:grid-cols-2"
         >
           {[none, ...KINDS].map(([value, title, meaning]) => (
@@ -81,11 +89,12 @@ export function DoneFields({
       {kind === "expect" && (
         <TextArea
           name="expect"
+          about="done.text"
           label="Behaviour to prove"
           rows={2}
           placeholder="A name with spaces around it is stored without them"
           value={text}
-          onChange={({ target }) => setText(target.value)}
+          onChange={({ target }) => draft.set("expect", target.value)}
         />
       )}
       {kind === "accept" && (
@@ -93,6 +102,7 @@ export function DoneFields({
           <Input
             mono
             name="accept"
+            about="done.command"
             label="Command"
             value={command}
             onChange={({ target }) => setCommand(target.value)}

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Limits } from "@/server/core/model/task";
-import { Input, type Fields } from "../ui/form";
+import { Input, numberOrText, type Fields } from "../ui/form";
 import { number } from "../ui/format";
 
 const LABELS: Record<keyof Limits, string> = {
@@ -32,6 +32,7 @@ export function LimitFields({
       <div className="grid grid-cols-3 gap-2 sm:grid-cols-5">
         {NAMES.filter((name) => !isQuestion || name !== "maxAttempts").map((name) => (
           <Input
+            inRow
             key={name}
             name={name}
             label={LABELS[name]}
@@ -44,13 +45,6 @@ export function LimitFields({
       </div>
     </fieldset>
   );
-}
-
-/**
- * Text that is no number is sent as it is, for the server to refuse. As NaN it would arrive as null, which lifts the limit.
- */
-export function numberOrText(text: string): number {
-  return (Number.isFinite(Number(text)) && text !== "" ? Number(text) : text) as number;
 }
 
 export function readLimits(field: Fields): Partial<Limits> {

@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { Effort } from "@/server/core/model/conversation";
-import type { LandAs } from "@/server/core/model/delivery";
+import { LandAs } from "@/server/core/model/delivery";
 import { strictest } from "@/server/core/model/policy";
 import { DEFAULT_LIMITS } from "@/server/core/model/task";
 import type { RunView } from "@/server/core/views/view";
@@ -10,18 +10,19 @@ import { Composer } from "../compose/composer";
 import { useMessage, type Upload } from "../compose/use-message";
 import { api, client } from "../data/api";
 import { useCaller } from "../data/use-caller";
+import { useFormDraft } from "../data/use-form-draft";
 import { LandSelect } from "../landing/land-select";
 import { wayOf } from "../landing/words";
 import { Button, LinkButton } from "../ui/button";
-import { Checkbox, Fold, Form, Input, linesOf, Select, TextArea, type Fields } from "../ui/form";
+import { Checkbox, Fold, Form, Input, linesOf, numberOrText, Select, TextArea, type Fields } from "../ui/form";
 import { capitalize } from "../ui/format";
 import { Card } from "../ui/layout";
 import { Key } from "../ui/shortcut";
 import { Notice, Refusal } from "../ui/states";
 import { Code } from "../ui/text";
 import { BaseLine } from "./base-line";
-import { DoneFields, readDone } from "./done-fields";
-import { LimitFields, numberOrText, readLimits } from "./limit-fields";
+import { DoneFields, hasCriterion, readDone, showDone } from "./done-fields";
+import { LimitFields, readLimits } from "./limit-fields";
 import { ModelInput } from "./model-input";
 import { BranchSelect } from "./project-choice";
 import { readRoutes, RouteFields } from "./route-fields";
@@ -55,27 +56,27 @@ export function TaskForm({
   const earlier = again ?? follows;
   const models = earlier?.scripted ? undefined : earlier?.task;
   const wasLeftOpen = follows && [follows.task.target, follows.merged?.branch].includes(task?.target);
-  // These fields belong to one project. A question says nothing of how a change should land.
-  const [choices, setChoices] = useState<Record<string, { target?: string; land?: LandAs }>>({
-    [earlier?.projectId ?? project.id]: {
-      target: wasLeftOpen ? undefined : task?.target,
-      land: earlier && earlier.kind !== "question" ? wayOf(earlier.delivery) : undefined,
-    },
+  // These two fields belong to one project. A question says nothing of how a change should land.
+  const targetField = `target:${project.id}`;
+  const landField = `land:${project.id}`;
+  const fields = useFormDraft(draft, {
+    ...showDone(task?.doneBy ? undefined : task?.done),
+    ...(earlier?.projectId === project.id && {
+      [targetField]: (!wasLeftOpen && task?.target) || "",
+      [landField]: earlier.kind === "question" ? "" : wayOf(earlier.delivery),
+    }),
   });
-  const { target: chosen, land = project.settings.land } = choices[project.id] ?? {};
+  const chosen = fields.texts[targetField] || undefined;
+  const land = LandAs.catch(project.settings.land).parse(fields.texts[landField]);
   const target = chosen ?? follows?.task.target ?? project.target;
-  const choose = (choice: (typeof choices)[string]): void =>
-    setChoices({ ...choices, [project.id]: { ...choices[project.id], ...choice } });
   const inspection = useQuery(api.projects.inspect.queryOptions({ projectId: project.id, target }));
   const { data: settings } = useQuery(api.settings.get.queryOptions());
   const message = useMessage(draft, initial);
-  const given = task?.doneBy ? undefined : task?.done;
-  const [hasCriterion, setHasCriterion] = useState(given !== undefined);
   const base = inspection.data?.base;
   const { is } = useCaller();
   const mayApprove = is("approver") && !project.settings.separateApprover;
   const policy = strictest(project.settings.policy, base?.policy, { allowYes: mayApprove });
-  const mayMerge = Boolean(policy.allowYes) && hasCriterion;
+  const mayMerge = Boolean(policy.allowYes) && hasCriterion(fields);
 
   const send = (field: Fields): Promise<RunView> => {
     const shared = {
@@ -110,6 +111,7 @@ export function TaskForm({
     mutationFn: send,
     onSuccess(run) {
       message.clear();
+      fields.clear();
       openRun(run);
     },
   });
@@ -126,7 +128,7 @@ export function TaskForm({
   const onTarget = base ? { projectId: project.id, commit: base.commit } : undefined;
 
   return (
-    <Form onSubmit={(field) => create.mutate(field)} onChange={() => create.isError && create.reset()}>
+    <Form draft={fields} onSubmit={(field) => create.mutate(field)}>
       {settings?.active.problem && (
         <Notice
           tone="hold"
@@ -172,9 +174,9 @@ export function TaskForm({
           <p className="text-muted">The agent reads the code and answers, with links to it. It changes nothing.</p>
         )}
         <div hidden={asks}>
-          <DoneFields initial={given} profile={base?.profile} onGiven={setHasCriterion} />
+          <DoneFields draft={fields} profile={base?.profile} />
         </div>
-        <Fold keep title="More options" open={again !== undefined}>
+        <Fold keep title="More options" open={again !== undefined || [targetField, landField].some(fields.isChanged)}>
           <div className="flex flex-col gap-4 pt-1">
             <div className="grid gap-4 sm:grid-cols-2">
               <Select name="effort" label="Effort" defaultValue={models?.effort} hint="How hard the model thinks.">
@@ -199,7 +201,7 @@ export function TaskForm({
                 label={asks ? "Branch" : "Target branch"}
                 branches={inspection.data?.branches}
                 value={isDelivered ? (follows.merged?.branch ?? target) : target}
-                onChange={(branch) => choose({ target: branch })}
+                onChange={(branch) => fields.set(targetField, branch)}
               />
               <div hidden={asks}>
                 <Input
@@ -213,7 +215,7 @@ export function TaskForm({
             </div>
             <LimitFields present={{ ...DEFAULT_LIMITS, ...base?.limits }} initial={again?.limits} isQuestion={asks} />
             <div hidden={asks} className="flex flex-col gap-4">
-              <LandSelect value={land} onChange={(way) => choose({ land: way })} />
+              <LandSelect value={land} onChange={(way) => fields.set(landField, way)} />
               <TextArea
                 mono
                 name="protect"
@@ -224,18 +226,16 @@ export function TaskForm({
                 hint="One glob a line. A change to any of them fails the gate."
               />
               <Checkbox
-                key={`plan ${policy.reviewPlan}`}
                 name="reviewPlan"
                 label="Review the plan first"
-                defaultChecked={policy.reviewPlan || task?.reviewPlan}
+                defaultChecked={policy.reviewPlan || task?.reviewPlan === true}
                 disabled={policy.reviewPlan}
                 hint={policy.reviewPlan ? "This project's policy requires it." : "The run stops before its first edit."}
               />
               <Checkbox
-                key={`yes ${mayMerge}`}
                 name="yes"
                 label={`${UNASKED[land]} a small green change by itself`}
-                defaultChecked={mayMerge && task?.yes}
+                defaultChecked={mayMerge && task?.yes === true}
                 disabled={!mayMerge}
                 hint={
                   mayMerge

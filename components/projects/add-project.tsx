@@ -2,22 +2,25 @@ import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api, queryClient } from "../data/api";
 import { useCaller } from "../data/use-caller";
+import { useFormDraft } from "../data/use-form-draft";
 import { Button } from "../ui/button";
 import { Form, Input } from "../ui/form";
 import { Refusal } from "../ui/states";
 
 export function AddProject({ onAdded }: { onAdded: (projectId: string) => void }): ReactNode {
   const { inTeam } = useCaller();
+  const draft = useFormDraft("new-project");
   const add = useMutation(
     api.projects.add.mutationOptions({
       async onSuccess({ id }) {
         await queryClient.invalidateQueries(api.projects.list.pathFilter());
+        draft.clear();
         onAdded(id);
       },
     }),
   );
   return (
-    <Form onSubmit={(field) => add.mutate({ path: field("path"), check: true })}>
+    <Form draft={draft} onSubmit={(field) => add.mutate({ path: field("path"), check: true })}>
       <div className="flex items-start gap-2">
         <Input
           mono

@@ -15,15 +15,7 @@ import { StageList } from "./stage-list";
 const refresh = { onSuccess: () => queryClient.invalidateQueries(api.projects.pathFilter()) };
 
 /** What the project's checks find on its target, before any change. */
-export function BaseCheckCard({
-  project,
-  root = ".",
-  onSaved,
-}: {
-  project: Project;
-  root?: string;
-  onSaved: () => void;
-}): ReactNode {
+export function BaseCheckCard({ project, root = "." }: { project: Project; root?: string }): ReactNode {
   const projectId = project.id;
   const { inTeam, is } = useCaller();
   const query = useQuery({
@@ -67,7 +59,11 @@ export function BaseCheckCard({
               <Notice
                 tone="hold"
                 action={
-                  <Button small onClick={() => waive.mutate({ projectId, settings: { sandboxWaived: true } })}>
+                  <Button
+                    small
+                    busy={waive.isPending}
+                    onClick={() => waive.mutate({ projectId, settings: { sandboxWaived: true } })}
+                  >
                     Allow and check
                   </Button>
                 }
@@ -78,9 +74,9 @@ export function BaseCheckCard({
               </Notice>
             )}
             {progress && <StageList ended={progress.ended} progress={progress} />}
-            {!progress && latest && <Result project={project} check={latest} onSaved={onSaved} />}
+            {!progress && latest && <Result project={project} check={latest} />}
             {!progress && latest?.coverage && (
-              <CoverageLists project={project} coverage={latest.coverage} checked={latest.commit} onSaved={onSaved} />
+              <CoverageLists project={project} coverage={latest.coverage} checked={latest.commit} />
             )}
             {!progress && latest?.report && root !== "." && (
               <p className="text-muted">
@@ -97,15 +93,7 @@ export function BaseCheckCard({
   );
 }
 
-function Result({
-  project,
-  check: { report, setUp, failure },
-  onSaved,
-}: {
-  project: Project;
-  check: BaseCheck;
-  onSaved: () => void;
-}): ReactNode {
+function Result({ project, check: { report, setUp, failure } }: { project: Project; check: BaseCheck }): ReactNode {
   const accept = useMutation(api.projects.acceptBase.mutationOptions(refresh));
   const accepted = project.settings.profile.acceptBase === true;
   const toggle = (
@@ -128,7 +116,7 @@ function Result({
         <p className="text-muted">What fails already doesn’t count against a change.</p>
       )}
       {report.scriptFailures.map((failure) => (
-        <FailedScript key={failure.name} project={project} failure={failure} onSaved={onSaved} />
+        <FailedScript key={failure.name} project={project} failure={failure} />
       ))}
       {report.unfit && <Explained tone="hold" text={report.unfit} />}
       {(report.unfit ?? accepted) && (

@@ -1,4 +1,3 @@
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { Coverage } from "@/server/core/model/coverage";
 import type { Project } from "@/server/store/projects";
@@ -6,26 +5,24 @@ import { useCaller } from "../data/use-caller";
 import { Button } from "../ui/button";
 import { Refusal } from "../ui/states";
 import { Code, Sentence } from "../ui/text";
-import { savingAndChecking } from "./saving-and-checking";
+import { useProjectChange } from "./save-project";
 
 /** What a pass will vouch for, what it won't, and how to close each gap. `checked` is the commit last checked. */
 export function CoverageLists({
   project,
   coverage: { commit, covered, gaps },
   checked,
-  onSaved,
 }: {
   project: Project;
   coverage: Coverage;
   checked: string | null;
-  onSaved: () => void;
 }): ReactNode {
   const { is } = useCaller();
-  const update = useMutation(savingAndChecking(project, onSaved));
+  const update = useProjectChange(project, "check");
   const { profile } = project.settings;
   const copyIn = (paths: readonly string[]): void => {
     const copy = [...new Set([...(profile.copy ?? []), ...paths])];
-    update.mutate({ projectId: project.id, settings: { profile: { ...profile, copy } } });
+    update.mutate({ settings: { profile: { ...profile, copy } } });
   };
   return (
     <>

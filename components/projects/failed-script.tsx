@@ -1,4 +1,3 @@
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { Project } from "@/server/store/projects";
 import type { ScriptFailure } from "@/server/workspace/scripts/results";
@@ -7,24 +6,22 @@ import { Button } from "../ui/button";
 import { Fold } from "../ui/form";
 import { Refusal } from "../ui/states";
 import { Pre, Sentence } from "../ui/text";
-import { savingAndChecking } from "./saving-and-checking";
+import { useProjectChange } from "./save-project";
 
 /** An install script that failed, with its cause, and a way to admit each host that it was refused. */
 export function FailedScript({
   project,
   failure: { name, output, cause, refused = [] },
-  onSaved,
 }: {
   project: Project;
   failure: ScriptFailure;
-  onSaved: () => void;
 }): ReactNode {
   const { is } = useCaller();
-  const update = useMutation(savingAndChecking(project, onSaved));
+  const update = useProjectChange(project, "check");
   const { profile } = project.settings;
   const admit = (host: string): void => {
     const downloadHosts = [...new Set([...(profile.downloadHosts ?? []), host])];
-    update.mutate({ projectId: project.id, settings: { profile: { ...profile, downloadHosts } } });
+    update.mutate({ settings: { profile: { ...profile, downloadHosts } } });
   };
   return (
     <div className="flex flex-col gap-1.5 wrap-anywhere">

@@ -1,4 +1,3 @@
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { HOOK_CHECK, type SkippedHook } from "@/server/core/model/hooks";
 import type { Project } from "@/server/store/projects";
@@ -7,25 +6,23 @@ import { Card } from "../ui/layout";
 import { Refusal } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Code, Pre } from "../ui/text";
-import { savingAndChecking } from "./saving-and-checking";
+import { useProjectChange } from "./save-project";
 
 /** `hasCheck`: the project has a check named after the hook, from Settings or holdpoint.json. */
 export function HooksCard({
   project,
   hooks,
   hasCheck,
-  onSaved,
 }: {
   project: Project;
   hooks: readonly SkippedHook[];
   hasCheck: boolean;
-  onSaved: () => void;
 }): ReactNode {
-  const { id: projectId, settings } = project;
-  const update = useMutation(savingAndChecking(project, onSaved));
+  const { settings } = project;
+  const update = useProjectChange(project, "check");
   const save = (command: string): void => {
     const checks = { ...settings.profile.checks, [HOOK_CHECK]: command };
-    update.mutate({ projectId, settings: { profile: { ...settings.profile, checks } } });
+    update.mutate({ settings: { profile: { ...settings.profile, checks } } });
   };
 
   if (hooks.length === 0) return null;

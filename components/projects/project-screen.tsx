@@ -1,13 +1,13 @@
 "use client";
 
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useParams } from "next/navigation";
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { isRemoteUrl } from "@/server/core/base/location";
 import { HOOK_CHECK } from "@/server/core/model/hooks";
 import type { Inspection } from "@/server/repository/inspect";
 import type { Project } from "@/server/store/projects";
-import { api, queryClient } from "../data/api";
+import { api } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { BranchSelect } from "../new-task/project-choice";
 import { ProjectModels } from "../settings/project-models";
@@ -24,15 +24,13 @@ import { LandingCard } from "./landing-card";
 import { McpCard } from "./mcp-card";
 import { ProfileForm } from "./profile-form";
 import { RelocateCard } from "./relocate-card";
+import { useProjectChange } from "./save-project";
 
 export function ProjectScreen(): ReactNode {
   const { id: projectId } = useParams<{ id: string }>();
   const query = useQuery(api.projects.get.queryOptions({ projectId }));
   const inspection = useQuery(api.projects.inspect.queryOptions({ projectId }));
   const { inTeam, is } = useCaller();
-  // The form keeps its own copy of the settings, so it starts again when another card has changed them.
-  const [formVersion, setFormVersion] = useState(0);
-  const restartForm = (): void => setFormVersion(formVersion + 1);
   return (
     <Loaded query={query}>
       {(project) => (
@@ -48,9 +46,7 @@ export function ProjectScreen(): ReactNode {
             )
           }
         >
-          {!inspection.data?.gone && (
-            <BaseCheckCard project={project} root={inspection.data?.base?.profile.root} onSaved={restartForm} />
-          )}
+          {!inspection.data?.gone && <BaseCheckCard project={project} root={inspection.data?.base?.profile.root} />}
           {!is("admin") && <Notice tone="neutral">Only an admin can change what follows.</Notice>}
           <fieldset disabled={!is("admin")} className="flex min-w-0 flex-col gap-6">
             {(inspection.data?.gone || (inTeam && !isRemoteUrl(project.location))) && (
@@ -61,7 +57,7 @@ export function ProjectScreen(): ReactNode {
                 <Loaded query={inspection}>
                   {({ base, problem }) =>
                     base ? (
-                      <ProfileForm key={formVersion} project={project} detected={base.detected} />
+                      <ProfileForm project={project} detected={base.detected} />
                     ) : (
                       <Notice tone="bad">{problem}</Notice>
                     )
@@ -74,7 +70,6 @@ export function ProjectScreen(): ReactNode {
                 project={project}
                 hooks={inspection.data.base.hooks}
                 hasCheck={HOOK_CHECK in inspection.data.base.profile.checks}
-                onSaved={restartForm}
               />
             )}
             <Rules project={project} inspection={inspection.data} />
@@ -91,15 +86,8 @@ export function ProjectScreen(): ReactNode {
 
 /** Each of these is saved as soon as it is changed. */
 function Rules({ project, inspection }: { project: Project; inspection: Inspection | undefined }): ReactNode {
-  const update = useMutation(
-    api.projects.update.mutationOptions({
-      onSuccess(saved) {
-        queryClient.setQueryData(api.projects.get.queryKey({ projectId: saved.id }), saved);
-        void queryClient.invalidateQueries(api.projects.pathFilter());
-      },
-    }),
-  );
-  const save = (settings: Partial<Project["settings"]>): void => update.mutate({ projectId: project.id, settings });
+  const update = useProjectChange(project);
+  const save = (settings: Partial<Project["settings"]>): void => update.mutate({ settings });
   const { policy, allowedCommands, sandboxWaived, separateApprover } = project.settings;
   const committed = inspection?.base?.policy ?? {};
   const fromFile = "Set by the repository's holdpoint.json.";
@@ -109,7 +97,7 @@ function Rules({ project, inspection }: { project: Project; inspection: Inspecti
         label="Usual target branch"
         branches={inspection?.branches}
         value={project.target}
-        onChange={(target) => update.mutate({ projectId: project.id, target })}
+        onChange={(target) => update.mutate({ target })}
       />
       <Checkbox
         label="Review every plan"

@@ -1,5 +1,5 @@
 import { MessageSquare } from "lucide-react";
-import type { ReactNode } from "react";
+import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from "react";
 import type { ChangeData } from "react-diff-view";
 import type { FileView } from "@/server/core/views/view";
 import { Button } from "../ui/button";
@@ -23,11 +23,14 @@ export function LineCommentBox({
   editing: boolean;
   onEditing: (editing: boolean) => void;
 }): ReactNode {
-  const save = (text: string): void => {
+  const keep = (text: string): void => {
     const written = text
       ? [{ path, version, ...placeOf(change), quote: change.content.slice(0, MOST_QUOTED), text }]
       : [];
     comments.set([...comments.drafts.filter((other) => other !== draft), ...written]);
+  };
+  const save = (text: string): void => {
+    keep(text);
     onEditing(false);
   };
   if (draft && !editing) {
@@ -46,22 +49,56 @@ export function LineCommentBox({
       </div>
     );
   }
+  return <Editor initial={draft?.text ?? ""} onKeep={keep} onDone={save} />;
+}
+
+/** What is typed becomes a comment as soon as the person turns to anything else. Each key would redraw the whole diff. */
+function Editor({
+  initial,
+  onKeep,
+  onDone,
+}: {
+  initial: string;
+  onKeep: (text: string) => void;
+  onDone: (text: string) => void;
+}): ReactNode {
+  const [original] = useState(initial);
+  const unkept = useRef<string | null>(null);
+  const keep = (): void => {
+    if (unkept.current !== null) onKeep(unkept.current.trim());
+    unkept.current = null;
+  };
+  const finish = (text: string): void => {
+    unkept.current = null;
+    onDone(text);
+  };
+  const onLeave = useEffectEvent(keep);
+  useEffect(() => {
+    const leave = (): void => onLeave();
+    window.addEventListener("pagehide", leave);
+    return () => {
+      window.removeEventListener("pagehide", leave);
+      leave();
+    };
+  }, []);
   return (
-    <Form className="flex flex-col gap-2" onSubmit={(field) => save(field("comment"))}>
+    <Form className="flex flex-col gap-2" onSubmit={(field) => finish(field("comment"))}>
       <TextArea
         bare
         autoFocus
         name="comment"
         label="Comment"
         rows={2}
-        defaultValue={draft?.text}
+        defaultValue={original}
+        onChange={({ target }) => (unkept.current = target.value)}
+        onBlur={keep}
         placeholder="What should change here?"
       />
       <div className="flex flex-wrap items-center gap-2">
         <Button small type="submit" look="primary">
           Add the comment
         </Button>
-        <Button small onClick={() => onEditing(false)}>
+        <Button small onClick={() => finish(original)}>
           Discard
         </Button>
         <span className="text-xs text-muted">Comments go to the agent when you request changes.</span>

@@ -16,7 +16,6 @@ import { approvalWords } from "../landing/words";
 import { ChangeDone, readDone } from "../new-task/done-fields";
 import { Button } from "../ui/button";
 import { DraftArea } from "../ui/draft-area";
-import { TextArea } from "../ui/form";
 import { Confirm } from "../ui/dialogs";
 import { Notice } from "../ui/states";
 import { Badge } from "../ui/status";
@@ -193,7 +192,7 @@ export function MergeBar({
           verb="Reject the change"
           onConfirm={(field) => give("reject", { note: field("note") })}
         >
-          <TextArea name="note" label="Why (optional)" />
+          <DraftArea draft={storedNames(run).reason} name="note" label="Why (optional)" />
         </Confirm>
       )}
     </div>

@@ -16,13 +16,14 @@ const readDrafts = (stored: unknown): Draft[] => (Array.isArray(stored) ? (store
 /** Where this browser keeps the parts of a review that are not sent yet. */
 export function storedNames({
   id,
-  checkpoint,
-}: RunView): Record<"comments" | "acknowledged" | "request" | "message", string> {
+}: RunView): Record<"comments" | "acknowledged" | "request" | "reason" | "message", string> {
   return {
     comments: `comments:${id}`,
     acknowledged: `acknowledged:${id}`,
     request: `request:${id}`,
-    message: `message:${checkpoint?.id}`,
+    reason: `reason:${id}`,
+    // Not by checkpoint, since dropping a file or a rebase opens a new one.
+    message: `message:${id}`,
   };
 }
 

@@ -5,8 +5,9 @@ import { count } from "@/server/core/base/text";
 import type { RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";
+import { store } from "../data/use-stored";
 import { Button } from "../ui/button";
-import { TextArea } from "../ui/form";
+import { DraftArea } from "../ui/draft-area";
 import { Card } from "../ui/layout";
 import { Meter } from "../ui/meter";
 import { Confirm } from "../ui/dialogs";
@@ -22,7 +23,15 @@ function describe({ passed, typeErrors, failedTests }: RunView["results"][number
 
 export function AttemptsCard({ run }: { run: RunView }): ReactNode {
   const [asked, setAsked] = useState<number | null>(null);
-  const rewind = useMutation(api.changes.rewind.mutationOptions({ onSuccess: showRun }));
+  const draft = `rewind:${run.id}`;
+  const rewind = useMutation(
+    api.changes.rewind.mutationOptions({
+      onSuccess(rewound) {
+        store(draft, null);
+        showRun(rewound);
+      },
+    }),
+  );
   const { is } = useCaller();
   const most = Math.max(1, ...run.results.map(({ typeErrors, failedTests }) => typeErrors + failedTests));
   return (
@@ -63,7 +72,7 @@ export function AttemptsCard({ run }: { run: RunView }): ReactNode {
           }
           onClose={() => setAsked(null)}
         >
-          <TextArea name="note" label="Note for the agent (optional)" />
+          <DraftArea draft={draft} name="note" label="Note for the agent (optional)" />
         </Confirm>
       )}
     </Card>

@@ -5,6 +5,7 @@ import type { RunView } from "@/server/core/views/view";
 import { Composer } from "../compose/composer";
 import { useMessage } from "../compose/use-message";
 import { api, showRun } from "../data/api";
+import { useFormDraft } from "../data/use-form-draft";
 import { reasonWords } from "../metrics/facts";
 import { ChangeDone, readDone } from "../new-task/done-fields";
 import { LimitFields, readLimits } from "../new-task/limit-fields";
@@ -30,10 +31,12 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
 
 function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
   const advice = useMessage(draft);
+  const fields = useFormDraft(draft);
   const resume = useMutation(
     api.runs.resume.mutationOptions({
       onSuccess(resumed) {
         advice.clear();
+        fields.clear();
         showRun(resumed);
       },
     }),
@@ -49,6 +52,7 @@ function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
       <StopMessage reason={reason} message={message} />
       {reason === "crash" && <p className="text-muted">That output is in the terminal or log of Holdpoint’s server.</p>}
       <Form
+        draft={fields}
         onSubmit={(field) =>
           resume.mutate({
             runId: run.id,

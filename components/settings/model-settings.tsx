@@ -1,18 +1,20 @@
 import { useMutation } from "@tanstack/react-query";
-import { useId, useRef, useState, type ReactNode } from "react";
+import { useId, type ReactNode } from "react";
 import { Effort } from "@/server/core/model/conversation";
 import { parseModelName, Provider, SUGGESTED_MODELS } from "@/server/core/model/model-name";
-import { api, client, type Outputs } from "../data/api";
+import { api, type Outputs } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { useOfferedModels } from "../new-task/model-input";
-import { readRoutes, RouteFields } from "../new-task/route-fields";
+import { RouteFields } from "../new-task/route-fields";
 import { Button } from "../ui/button";
-import { fieldsOf, Fold, Form, Input, Select } from "../ui/form";
+import { Checkbox, Fold, Form, Input, Select } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Notice, Refusal } from "../ui/states";
 import { Code } from "../ui/text";
 import { refreshSettings, SaveRow } from "./save-row";
-import { readServer, ServerFields } from "./server-fields";
+import { SecretInput } from "./secret-input";
+import { ServerFields } from "./server-fields";
+import { useModelForm } from "./use-model-form";
 
 type Settings = Outputs["settings"]["get"];
 
@@ -34,39 +36,22 @@ const EFFORT_WORDS: Record<Effort, string> = {
 
 export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
   const { saved, environment } = settings;
-  const chosen = parseModelName(saved.model ?? environment.model ?? "");
-  const [provider, setProvider] = useState<Provider>(chosen?.provider ?? "anthropic");
-  const form = useRef<HTMLFormElement>(null);
+  const { draft, provider, id, consent, save, submit, test } = useModelForm(settings);
+  const chosen = parseModelName(saved.model ?? "");
   const offered = useOfferedModels(useCaller().is("admin")).map(parseModelName);
   const list = useId();
-
-  const save = useMutation({
-    async mutationFn(element: HTMLFormElement) {
-      const field = fieldsOf(element);
-      await client.settings.save.mutate({
-        model: field("id") ? `${provider}:${field("id")}` : null,
-        routes: readRoutes(field),
-        ...(!environment.effort && { effort: Effort.safeParse(field("effort")).data ?? null }),
-        ...(provider === "compatible" && readServer(field, settings)),
-      });
-      for (const owner of Provider.options) {
-        const key = field(`key ${owner}`);
-        if (key) await client.settings.saveKey.mutate({ provider: owner, key });
-      }
-      for (const input of element.querySelectorAll<HTMLInputElement>("[type=password]")) input.value = "";
-      await refreshSettings();
-    },
-  });
-  const test = useMutation(api.settings.testConnection.mutationOptions());
-  const forget = (): void => [save, test].forEach(({ reset }) => reset());
-  const saveAndTest = (): void => {
-    test.reset();
-    if (form.current) save.mutate(form.current, { onSuccess: () => test.mutate() });
-  };
+  const hasServerChanged = ["compatibleUrl", "compatibleContext", "compatibleTools"].some(draft.isChanged);
 
   return (
     <Card id="model" title="Model">
-      <Form ref={form} onChange={forget} onSubmit={(_, element) => save.mutate(element)}>
+      <Form
+        draft={draft}
+        onChange={() => test.reset()}
+        onSubmit={() => {
+          test.reset();
+          submit();
+        }}
+      >
         {environment.model && (
           <Notice tone="busy">
             <Code>HOLDPOINT_MODEL</Code> is set, so <Code>{environment.model}</Code> is used whatever is chosen here.
@@ -76,7 +61,9 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
           <Select
             label="Provider"
             value={provider}
-            onChange={({ target }) => setProvider(Provider.parse(target.value))}
+            onChange={({ target }) =>
+              draft.set("model", `${target.value}:${target.value === chosen?.provider ? chosen.id : ""}`)
+            }
           >
             {Provider.options.map((value) => (
               <option key={value} value={value}>
@@ -86,10 +73,11 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
           </Select>
           <Input
             mono
-            key={provider}
-            name="id"
+            name="model"
             label="Model id"
-            defaultValue={chosen?.provider === provider ? chosen.id : ""}
+            value={id}
+            onChange={({ target }) => draft.set("model", `${provider}:${target.value}`)}
+            hint={chosen && chosen.provider !== provider && !id.trim() && `Left empty, the model stays ${saved.model}.`}
             placeholder={`such as ${parseModelName(PROVIDERS[provider].example)?.id}`}
             autoComplete="off"
             list={list}
@@ -98,12 +86,16 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
             {offered.map((model) => model?.provider === provider && <option key={model.id} value={model.id} />)}
           </datalist>
         </div>
-        {provider === "compatible" && <ServerFields settings={settings} />}
+        {(provider === "compatible" || hasServerChanged) && (
+          <ServerFields settings={settings}>
+            {consent && <Checkbox label={consent.words} checked={consent.isGiven} onChange={consent.give} />}
+          </ServerFields>
+        )}
         <KeyField key={`key ${provider}`} label="API key" provider={provider} settings={settings} />
         <Select
           name="effort"
           label="Reasoning effort"
-          defaultValue={environment.effort ?? saved.effort ?? ""}
+          defaultValue={environment.effort ?? ""}
           disabled={environment.effort !== null}
           hint={
             environment.effort
@@ -123,7 +115,7 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
             <p className="text-muted">
               Write each as <Code>provider:id</Code>, such as <Code>{SUGGESTED_MODELS.openai}</Code>.
             </p>
-            <RouteFields initial={saved.routes} placeholder="The same" summaryPlaceholder="None: the agent’s own" />
+            <RouteFields placeholder="The same" summaryPlaceholder="None: the agent’s own" />
             {Provider.options
               .filter((other) => other !== provider)
               .map((other) => (
@@ -133,8 +125,8 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
         </Fold>
         <Refusal error={test.error} />
         {test.data && <Notice tone="good">Connected: {test.data.models.join(" and ")} answered.</Notice>}
-        <SaveRow command={save}>
-          <Button busy={test.isPending} onClick={saveAndTest}>
+        <SaveRow command={save} onDiscard={test.reset}>
+          <Button busy={test.isPending} onClick={() => test.mutate()}>
             Test connection
           </Button>
         </SaveRow>
@@ -145,16 +137,17 @@ export function ModelSettings({ settings }: { settings: Settings }): ReactNode {
 
 function KeyField({ label, provider, settings }: { label: string; provider: Provider; settings: Settings }): ReactNode {
   const { saved, variable } = settings.keys.find((key) => key.provider === provider) ?? {};
+  const stamp = settings.stamps[provider];
   const remove = useMutation(api.settings.saveKey.mutationOptions({ onSuccess: refreshSettings }));
   const place = useCaller().inTeam ? "the team’s database" : "a file that only you can read";
   const none = provider === "compatible" ? "None, unless the server needs one" : "";
   return (
-    <div className="flex items-start gap-2">
-      <Input
-        mono
+    <div className="flex flex-wrap items-start gap-2">
+      <SecretInput
+        stamp={stamp}
         type="password"
         autoComplete="new-password"
-        name={`key ${provider}`}
+        name={`keys.${provider}`}
         label={label}
         disabled={Boolean(variable)}
         placeholder={variable ? `From ${variable}` : saved ? "Saved. Type to replace it" : none}
@@ -165,10 +158,16 @@ function KeyField({ label, provider, settings }: { label: string; provider: Prov
         <Button
           className="mt-6.5"
           aria-label={`Remove the key for ${PROVIDERS[provider].name}`}
-          onClick={() => remove.mutate({ provider, key: null })}
+          onClick={() => remove.mutate({ provider, key: null, edits: [{ path: ["keys", provider], was: stamp }] })}
+          busy={remove.isPending}
         >
           Remove
         </Button>
+      )}
+      {remove.error && (
+        <div className="basis-full">
+          <Refusal error={remove.error} />
+        </div>
       )}
     </div>
   );

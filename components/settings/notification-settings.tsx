@@ -1,13 +1,15 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import { api, type Outputs } from "../data/api";
+import { api, client, type Outputs } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { useNotificationChoice } from "../shell/notifications";
 import { Button } from "../ui/button";
-import { Checkbox, Form, Input } from "../ui/form";
+import { Checkbox, Form } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Notice, Refusal } from "../ui/states";
 import { refreshSettings, SaveRow } from "./save-row";
+import { SecretInput } from "./secret-input";
+import { useEditing } from "./use-editing";
 
 export function NotificationSettings({ settings }: { settings: Outputs["settings"]["get"] }): ReactNode {
   const { is } = useCaller();
@@ -39,20 +41,31 @@ export function NotificationSettings({ settings }: { settings: Outputs["settings
 }
 
 function WebhookForm({
-  settings: { webhookHost, webhookProblem },
+  settings: { webhookHost, webhookProblem, stamps },
 }: {
   settings: Outputs["settings"]["get"];
 }): ReactNode {
-  const save = useMutation(api.settings.saveWebhook.mutationOptions({ onSuccess: refreshSettings }));
   const test = useMutation(api.settings.testWebhook.mutationOptions());
+  const remove = useMutation(api.settings.saveWebhook.mutationOptions({ onSuccess: refreshSettings }));
+  const { draft, change, save, submit } = useEditing({
+    name: "webhook",
+    saved: { keys: stamps },
+    shown: { url: stamps.webhook ?? "" },
+    read: (field) => ({ keys: { webhook: field("url") } }),
+    async send({ wanted, edits }) {
+      if (edits.length > 0 || !webhookHost)
+        await client.settings.saveWebhook.mutate({ url: wanted.keys.webhook, edits });
+      await refreshSettings();
+    },
+  });
+  const typed = draft.hasChanges ? change.wanted.keys.webhook : undefined;
+  const forget = (): void => [test, remove].forEach(({ reset }) => reset());
   return (
-    <Form
-      onChange={() => [save, test].forEach(({ reset }) => reset())}
-      onSubmit={(field, form) => save.mutate({ url: field("url") }, { onSuccess: () => form.reset() })}
-    >
-      <Input
-        mono
+    <Form draft={draft} onChange={forget} onSubmit={submit}>
+      <SecretInput
         name="url"
+        about="url,webhook"
+        stamp={stamps.webhook}
         label="Webhook address"
         autoComplete="off"
         placeholder={
@@ -60,17 +73,25 @@ function WebhookForm({
         }
         hint="Slack, or anything that takes Slack's format. Checkpoints and endings are posted, and tried again if that fails."
       />
-      <Refusal error={test.error} />
+      <Refusal error={remove.error ?? test.error} />
       {test.isSuccess && <Notice tone="good">The test message was accepted.</Notice>}
-      {test.isIdle && webhookHost && webhookProblem && <Notice tone="hold">{webhookProblem}</Notice>}
-      <SaveRow command={save}>
+      {test.isIdle && !typed && webhookProblem && <Notice tone="hold">{webhookProblem}</Notice>}
+      <SaveRow command={save} onDiscard={forget}>
+        {(typed ?? webhookHost) && (
+          <Button busy={test.isPending} onClick={() => test.mutate({ url: typed })}>
+            Send a test
+          </Button>
+        )}
         {webhookHost && (
-          <>
-            <Button busy={test.isPending} onClick={() => test.mutate()}>
-              Send a test
-            </Button>
-            <Button onClick={() => save.mutate({ url: null })}>Remove</Button>
-          </>
+          <Button
+            busy={remove.isPending}
+            onClick={() => {
+              [test, save].forEach(({ reset }) => reset());
+              remove.mutate({ url: null, edits: [{ path: ["keys", "webhook"], was: stamps.webhook }] });
+            }}
+          >
+            Remove
+          </Button>
         )}
       </SaveRow>
     </Form>

@@ -1,7 +1,8 @@
 import { Check } from "lucide-react";
-import type { ReactNode } from "react";
+import { use, type ReactNode } from "react";
 import { api, queryClient } from "../data/api";
 import { Button } from "../ui/button";
+import { FormContext } from "../ui/form-context";
 import { Refusal } from "../ui/states";
 
 export function refreshSettings(): Promise<void> {
@@ -10,14 +11,22 @@ export function refreshSettings(): Promise<void> {
   return queryClient.invalidateQueries(api.settings.get.queryFilter());
 }
 
-/** The end of a form: its button, and how saving went. */
+/** The end of a form: its button, and whether what the form shows is saved. */
 export function SaveRow({
   command,
+  onDiscard,
   children,
 }: {
-  command: { isPending: boolean; isSuccess: boolean; error: { message: string } | null };
+  command: { isPending: boolean; isSuccess: boolean; error: { message: string } | null; reset: () => void };
+  onDiscard?: () => void;
   children?: ReactNode;
 }): ReactNode {
+  const { draft } = use(FormContext);
+  const discard = (): void => {
+    draft?.clear();
+    command.reset();
+    onDiscard?.();
+  };
   return (
     <>
       <Refusal error={command.error} />
@@ -27,13 +36,22 @@ export function SaveRow({
         </Button>
         {children}
         <span role="status" className="flex items-center gap-1 text-good">
-          {command.isSuccess && (
-            <>
-              <Check />
-              Saved
-            </>
+          {draft?.hasChanges ? (
+            <span className="text-hold">Not saved yet</span>
+          ) : (
+            command.isSuccess && (
+              <>
+                <Check />
+                Saved
+              </>
+            )
           )}
         </span>
+        {draft?.hasChanges && (
+          <Button look="quiet" className="ml-auto" disabled={command.isPending} onClick={discard}>
+            Discard
+          </Button>
+        )}
       </div>
     </>
   );

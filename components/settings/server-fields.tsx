@@ -1,31 +1,44 @@
 import type { ReactNode } from "react";
 import type { Settings as Saved } from "@/server/config/stored-settings";
 import type { Outputs } from "../data/api";
-import { Input, Select, type Fields } from "../ui/form";
+import type { Texts } from "../data/use-form-draft";
+import { Input, numberOrText, Select, type Fields } from "../ui/form";
 
 type Settings = Outputs["settings"]["get"];
 
-/** What the environment sets can't be changed here, and is left out. */
-export function readServer(field: Fields, { environment }: Settings): Partial<Saved> {
-  const context = field("context").replace(/[\s,_]/g, "");
+export function showServer({ compatibleUrl, compatibleContext, compatibleTools }: Saved): Texts {
+  return { compatibleUrl: compatibleUrl ?? "", compatibleContext: String(compatibleContext ?? ""), compatibleTools };
+}
+
+export function readServer(field: Fields): Partial<Saved> {
+  const context = field("compatibleContext");
   return {
-    ...(!environment.compatibleUrl && { compatibleUrl: field("url") || null }),
-    // NaN would reach the server as null and clear the setting, where 0 is refused.
-    ...(!environment.compatibleContext && { compatibleContext: context ? Number(context) || 0 : null }),
-    ...(!environment.compatibleTools && { compatibleTools: field("tools") === "text" ? "text" : "native" }),
+    compatibleUrl: field("compatibleUrl") || null,
+    // "8k" is 8,192 to some servers and 8,000 to others, so it is left for the server to refuse.
+    compatibleContext: /[km]$/i.test(context) ? 0 : context ? numberOrText(context) : null,
+    compatibleTools: field("compatibleTools") === "text" ? "text" : "native",
   };
 }
 
-/** For an OpenAI-compatible server, which may be anything from a laptop to a gateway. */
-export function ServerFields({ settings: { saved, environment } }: { settings: Settings }): ReactNode {
+/** What the environment sets can't be changed here. */
+const fixed = (value: string | null): { value?: string; disabled?: boolean } =>
+  value === null ? {} : { value, disabled: true };
+
+/** For an OpenAI-compatible server, which may be anything from a laptop to a gateway. `children` follow the address. */
+export function ServerFields({
+  settings: { environment },
+  children,
+}: {
+  settings: Settings;
+  children: ReactNode;
+}): ReactNode {
   return (
     <>
       <Input
         mono
-        name="url"
+        name="compatibleUrl"
         label="Server address"
-        defaultValue={environment.compatibleUrl ?? saved.compatibleUrl ?? ""}
-        disabled={environment.compatibleUrl !== null}
+        {...fixed(environment.compatibleUrl)}
         placeholder="http://localhost:11434/v1"
         hint={
           environment.compatibleUrl
@@ -33,13 +46,13 @@ export function ServerFields({ settings: { saved, environment } }: { settings: S
             : "Ollama, llama.cpp, vLLM, OpenRouter and the like. It ends in /v1."
         }
       />
+      {children}
       <div className="grid gap-4 sm:grid-cols-2">
         <Input
-          name="context"
+          name="compatibleContext"
           label="Context size"
           inputMode="numeric"
-          defaultValue={environment.compatibleContext ?? saved.compatibleContext ?? ""}
-          disabled={environment.compatibleContext !== null}
+          {...fixed(environment.compatibleContext)}
           placeholder="As the server says"
           hint={
             environment.compatibleContext
@@ -48,10 +61,9 @@ export function ServerFields({ settings: { saved, environment } }: { settings: S
           }
         />
         <Select
-          name="tools"
+          name="compatibleTools"
           label="Tools"
-          defaultValue={environment.compatibleTools ?? saved.compatibleTools}
-          disabled={environment.compatibleTools !== null}
+          {...fixed(environment.compatibleTools)}
           hint={
             environment.compatibleTools ? "From HOLDPOINT_MODEL_TOOLS." : "Choose text if the model never calls one."
           }

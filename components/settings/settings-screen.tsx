@@ -1,15 +1,14 @@
 "use client";
 
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { ChevronRight } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useEffect, type ReactNode } from "react";
-import { api, type Outputs } from "../data/api";
+import { api, client, type Outputs } from "../data/api";
 import { useCaller } from "../data/use-caller";
-import { numberOrText } from "../new-task/limit-fields";
 import { AddProject } from "../projects/add-project";
 import { PeopleCard } from "../team/people-card";
-import { Form, Input } from "../ui/form";
+import { Form, Input, numberOrText } from "../ui/form";
 import { Card, Facts, Page } from "../ui/layout";
 import { Link } from "../ui/link";
 import { Loaded, Notice } from "../ui/states";
@@ -19,6 +18,7 @@ import { ModelSettings } from "./model-settings";
 import { NotificationSettings } from "./notification-settings";
 import { PriceSettings } from "./price-settings";
 import { refreshSettings, SaveRow } from "./save-row";
+import { useEditing } from "./use-editing";
 
 export function SettingsScreen(): ReactNode {
   const query = useQuery(api.settings.get.queryOptions());
@@ -81,7 +81,17 @@ function Projects(): ReactNode {
 }
 
 function Machine({ settings }: { settings: Outputs["settings"]["get"] }): ReactNode {
-  const save = useMutation(api.settings.save.mutationOptions({ onSuccess: refreshSettings }));
+  const { saved } = settings;
+  const { draft, save, submit } = useEditing({
+    name: "machine",
+    saved,
+    shown: { parallelRuns: String(saved.parallelRuns), parallelChecks: String(saved.parallelChecks) },
+    read: (field) => ({
+      parallelRuns: numberOrText(field("parallelRuns")),
+      parallelChecks: numberOrText(field("parallelChecks")),
+    }),
+    send: ({ wanted, edits }) => client.settings.save.mutate({ ...wanted, edits }).then(refreshSettings),
+  });
   return (
     <Card title="This machine">
       {settings.sandboxProblem ? (
@@ -94,20 +104,11 @@ function Machine({ settings }: { settings: Outputs["settings"]["get"] }): ReactN
         </Notice>
       )}
       <Facts rows={[["Data folder", <Code key="folder">{settings.dataFolder}</Code>]]} />
-      <Form
-        onChange={() => save.reset()}
-        onSubmit={(field) =>
-          save.mutate({
-            parallelRuns: numberOrText(field("parallelRuns")),
-            parallelChecks: numberOrText(field("parallelChecks")),
-          })
-        }
-      >
+      <Form draft={draft} onSubmit={submit}>
         <Input
           name="parallelRuns"
           label="Runs at a time"
           inputMode="numeric"
-          defaultValue={settings.saved.parallelRuns}
           hint="A run that waits for a person doesn't count."
           className="[&>input]:w-24"
         />
@@ -115,7 +116,6 @@ function Machine({ settings }: { settings: Outputs["settings"]["get"] }): ReactN
           name="parallelChecks"
           label="Heavy checks at a time"
           inputMode="numeric"
-          defaultValue={settings.saved.parallelChecks}
           hint="Gates, checks of a base, and test runs. Each may use several cores."
           className="[&>input]:w-24"
         />

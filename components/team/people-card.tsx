@@ -5,6 +5,8 @@ import type { Person } from "@/server/team/accounts/people";
 import { ROLE_WORDS, RoleSelect } from "../account/role-select";
 import { ShownOnce } from "../account/shown-once";
 import { api, queryClient } from "../data/api";
+import { useCaller } from "../data/use-caller";
+import { useFormDraft } from "../data/use-form-draft";
 import { Button } from "../ui/button";
 import { Form, Input } from "../ui/form";
 import { capitalize } from "../ui/format";
@@ -12,7 +14,8 @@ import { Card } from "../ui/layout";
 import { Confirm } from "../ui/dialogs";
 import { Loaded, Refusal } from "../ui/states";
 
-const refresh = { onSuccess: () => queryClient.invalidateQueries(api.team.people.pathFilter()) };
+// Also after a refusal, which may mean that another admin, or an earlier click, was first.
+const refresh = { onSettled: () => queryClient.invalidateQueries(api.team.people.pathFilter()) };
 const ROW = "flex flex-wrap items-center gap-x-3 gap-y-2 border-b px-4 py-2.5";
 
 export function PeopleCard(): ReactNode {
@@ -56,7 +59,9 @@ export function PeopleCard(): ReactNode {
 }
 
 function PersonRow({ person: { id, name, email, role } }: { person: Person }): ReactNode {
+  const isMe = useCaller().person?.email === email;
   const [removing, setRemoving] = useState(false);
+  const [lesser, setLesser] = useState<Role | null>(null);
   const setRole = useMutation(api.team.setRole.mutationOptions(refresh));
   const remove = useMutation(api.team.remove.mutationOptions(refresh));
   return (
@@ -69,7 +74,11 @@ function PersonRow({ person: { id, name, email, role } }: { person: Person }): R
         bare
         label={`Role of ${email}`}
         value={role}
-        onChange={({ target }) => setRole.mutate({ id, role: target.value as Role })}
+        onChange={({ target }) => {
+          setRole.reset();
+          if (isMe) setLesser(target.value as Role);
+          else setRole.mutate({ id, role: target.value as Role, was: role });
+        }}
       />
       <Button
         look="danger"
@@ -81,16 +90,31 @@ function PersonRow({ person: { id, name, email, role } }: { person: Person }): R
       >
         Remove
       </Button>
-      {setRole.error && (
+      {setRole.error && !lesser && (
         <div className="basis-full">
           <Refusal error={setRole.error} />
         </div>
       )}
+      {lesser && (
+        <Confirm
+          danger
+          title="Stop being an admin?"
+          description={`You become ${lesser}, who ${ROLE_WORDS[lesser]}. Only another admin can give you the role back.`}
+          verb={`Become ${lesser}`}
+          command={setRole}
+          onConfirm={() => setRole.mutate({ id, role: lesser, was: role }, { onSuccess: () => setLesser(null) })}
+          onClose={() => setLesser(null)}
+        />
+      )}
       {removing && (
         <Confirm
           danger
-          title={`Remove ${name}?`}
-          description="They are signed out at once, and their API keys stop working. Their runs and approvals keep their name."
+          title={isMe ? "Remove your own account?" : `Remove ${name}?`}
+          description={
+            isMe
+              ? "You are signed out at once, and your API keys stop working. Only a new invitation from another admin lets you back in."
+              : "They are signed out at once, and their API keys stop working. Their runs and approvals keep their name."
+          }
           verb="Remove the account"
           command={remove}
           onConfirm={() => remove.mutate({ id })}
@@ -103,11 +127,19 @@ function PersonRow({ person: { id, name, email, role } }: { person: Person }): R
 
 function Invite(): ReactNode {
   const [role, setRole] = useState<Role>("member");
+  const draft = useFormDraft("invitation");
   const invite = useMutation(api.team.invite.mutationOptions(refresh));
   return (
-    <Form className="flex flex-col gap-3" onSubmit={(field) => invite.mutate({ email: field("email"), role })}>
+    <Form
+      draft={draft}
+      className="flex flex-col gap-3"
+      onSubmit={(field) =>
+        invite.mutate({ email: field("email"), role }, { onSuccess: () => draft.clear(draft.texts) })
+      }
+    >
       <div className="flex flex-wrap items-end gap-2">
         <Input
+          inRow
           name="email"
           type="email"
           label="Invite by e-mail address"

@@ -1,39 +1,42 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { dollars } from "@/server/core/base/text";
 import type { Project } from "@/server/store/projects";
-import { api, queryClient } from "../data/api";
-import { numberOrText } from "../new-task/limit-fields";
+import { api } from "../data/api";
+import { saveProject } from "../projects/save-project";
 import { SaveRow } from "../settings/save-row";
-import { Checkbox, Form, Input } from "../ui/form";
+import { useEditing } from "../settings/use-editing";
+import { Checkbox, Form, Input, numberOrText } from "../ui/form";
 import { Card } from "../ui/layout";
 
-export function TeamRulesCard({ project: { id: projectId, settings } }: { project: Project }): ReactNode {
+export function TeamRulesCard({ project }: { project: Project }): ReactNode {
+  const { id: projectId, settings } = project;
   const { data: spent } = useQuery(api.team.spent.queryOptions({ projectId }));
-  const save = useMutation(
-    api.projects.update.mutationOptions({ onSuccess: () => queryClient.invalidateQueries(api.projects.pathFilter()) }),
-  );
+  const { draft, save, submit } = useEditing({
+    name: `rules:${projectId}`,
+    saved: project,
+    shown: { separateApprover: settings.separateApprover ? "on" : "", monthlyCap: String(settings.monthlyCap ?? "") },
+    read: (field) => ({
+      settings: {
+        separateApprover: field("separateApprover") !== "",
+        monthlyCap: field("monthlyCap") ? numberOrText(field("monthlyCap")) : null,
+      },
+    }),
+    send: ({ wanted, edits }) => saveProject({ projectId, ...wanted, edits }),
+  });
   return (
     <Card title="Approvers and spending" aside={spent !== undefined && `${dollars(spent)} spent this month`}>
-      <Form
-        onChange={() => save.reset()}
-        onSubmit={(field) => {
-          const monthlyCap = field("cap") ? numberOrText(field("cap")) : null;
-          save.mutate({ projectId, settings: { separateApprover: field("separate") !== "", monthlyCap } });
-        }}
-      >
+      <Form draft={draft} onSubmit={submit}>
         <Checkbox
-          name="separate"
+          name="separateApprover"
           label="Nobody approves their own work"
           hint="Merges, packages and commands need an approver other than the task’s author. No task merges by itself."
-          defaultChecked={settings.separateApprover}
         />
         <Input
-          name="cap"
+          name="monthlyCap"
           label="Dollars a month"
           inputMode="decimal"
           placeholder="No cap"
-          defaultValue={settings.monthlyCap ?? ""}
           hint="At the cap, runs stop before their next request and new tasks are refused. Months are in UTC. Every model then needs a price."
           className="[&>input]:w-28"
         />

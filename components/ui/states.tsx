@@ -1,8 +1,9 @@
 import clsx from "clsx";
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { use, useLayoutEffect, useState, type ReactNode } from "react";
 import { explain } from "../data/api";
 import { Button } from "./button";
+import { FormContext } from "./form-context";
 import { SOFT, type Tone } from "./status";
 
 const ICONS = { good: CircleCheck, bad: CircleAlert, hold: TriangleAlert, busy: Info, neutral: Info };
@@ -21,9 +22,13 @@ export function Notice({ tone, action, children }: { tone: Tone; action?: ReactN
   );
 }
 
-/** Why a command was refused, if it was. */
+/** Why a command was refused, if it was. In a `Form`, what is about one of its fields is said at that field. */
 export function Refusal({ error }: { error: { message: string } | null }): ReactNode {
-  return error && <Notice tone="bad">{explain(error)}</Notice>;
+  const { place, placed } = use(FormContext);
+  useLayoutEffect(() => (error ? place?.(error) : undefined), [error, place]);
+  if (!error) return null;
+  const text = placed?.error === error ? placed.elsewhere.map(({ message }) => message).join("\n") : explain(error);
+  return text && <Notice tone="bad">{text}</Notice>;
 }
 
 export function Empty({ title, children }: { title: string; children?: ReactNode }): ReactNode {

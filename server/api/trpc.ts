@@ -2,14 +2,14 @@ import { initTRPC, TRPCError } from "@trpc/server";
 import { z } from "zod";
 import type { CommandContext } from "../commands/context";
 import type { Services } from "../compose/app";
-import { UserFacingError, type ErrorCode } from "../core/base/errors";
-import { megabytes, MOST } from "../core/base/size-limits";
+import { UserFacingError } from "../core/base/errors";
 import { forbidIf, lacksRole, type Caller, type Role } from "../core/model/roles";
 import { viewOf } from "../core/views/view";
-import { isOutage, isUnstorableText } from "../store/postgres/faults";
+import { isOutage } from "../store/postgres/faults";
 import { asKnownFault } from "../system/disk";
 import type { Accounts, Member } from "../team/accounts/accounts";
 import { keyOfCommand, type Replies } from "./once";
+import { asBadInput, explain } from "./refusals";
 
 export interface Context extends Services, CommandContext {
   caller: Caller | Member;
@@ -30,22 +30,6 @@ const STATUS = {
   environment: "PRECONDITION_FAILED",
 } as const;
 
-function explain({ cause, code, message }: TRPCError): { reason: ErrorCode | "internal"; message: string } {
-  if (code === "PAYLOAD_TOO_LARGE")
-    return {
-      reason: "usage",
-      message: `The request is over ${megabytes(MOST.requestBytes)}: send less text, or fewer files.`,
-    };
-  if (cause instanceof UserFacingError) return { reason: cause.code, message: cause.message };
-  const issue = cause instanceof z.ZodError ? cause.issues[0] : undefined;
-  if (!issue) return { reason: "internal", message };
-  // Our own messages are whole sentences. zod's need the field's name to make sense.
-  return {
-    reason: "usage",
-    message: issue.message.endsWith(".") ? issue.message : `${issue.path.join(".")}: ${issue.message}.`,
-  };
-}
-
 const PING_MS = 5000;
 
 const t = initTRPC.context<Context>().create({
@@ -54,8 +38,8 @@ const t = initTRPC.context<Context>().create({
   // Pings let a page notice a dead connection, and keep proxies from closing a quiet one.
   sse: { ping: { enabled: true, intervalMs: PING_MS }, client: { reconnectAfterInactivityMs: 3 * PING_MS } },
   errorFormatter({ shape, error }) {
-    const { reason, message } = explain(error);
-    return { ...shape, message, data: { ...shape.data, reason } };
+    const { reason, message, faults } = explain(error);
+    return { ...shape, message, data: { ...shape.data, reason, faults } };
   },
 });
 
@@ -65,14 +49,21 @@ export const OfRun = z.object({ runId: z.string() });
 /** A client that isn't sure whether a command arrived can send it again with the same key. */
 export const Keyed = { commandKey: z.string().max(100).optional() };
 
-const explained = t.procedure.use(async ({ next, ctx }) => {
+/** Which values of the input a person has changed, so that a save leaves the others alone. */
+export const Edited = {
+  edits: z
+    .array(z.object({ path: z.array(z.string()).min(1).max(10), was: z.unknown().optional() }))
+    .max(1000)
+    .optional(),
+};
+
+const explained = t.procedure.use(async ({ next, ctx, getRawInput }) => {
   const result = await next();
   if (result.ok) return result;
   const fault = result.error.cause;
   if (ctx.team && isOutage(fault)) throw new TRPCError({ code: "SERVICE_UNAVAILABLE", message: DATABASE_AWAY });
-  const cause = isUnstorableText(fault)
-    ? new UserFacingError("usage", "The text holds a NUL character: take it out.")
-    : asKnownFault(fault, ctx.config.home);
+  const input = await getRawInput().catch(() => undefined);
+  const cause = asBadInput(fault, input) ?? asKnownFault(fault, ctx.config.home);
   if (cause) throw new TRPCError({ code: STATUS[cause.code], cause });
   return result;
 });

@@ -1,11 +1,12 @@
 import { InvalidArgumentError, Option, type Command } from "@commander-js/extra-typings";
 import { UserFacingError } from "../core/base/errors";
+import { readNumber, whyAmbiguous } from "../core/base/typed-number";
 import { Effort } from "../core/model/conversation";
 import type { Done, Limits } from "../core/model/task";
 
 export function toNumber(text: string): number {
-  const value = Number(text);
-  if (text.trim() === "" || !Number.isFinite(value)) throw new InvalidArgumentError("It must be a number.");
+  const value = text.trim() && Number.isFinite(Number(text)) ? Number(text) : readNumber(text);
+  if (value === null) throw new InvalidArgumentError(whyAmbiguous(text) ?? "It must be a number.");
   return value;
 }
 

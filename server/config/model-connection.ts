@@ -20,6 +20,7 @@ import {
   ToolStyle,
   type Price,
   type Settings,
+  type SettingsSource,
 } from "./stored-settings";
 
 /** Holds a key: it goes to the provider's client and nowhere else. */
@@ -78,8 +79,8 @@ export function routesOfTask(env: Environment, task: Choice, ofProject: Routes):
 }
 
 /** A summary costs a request, so only a model that was chosen for that very route is asked for one. */
-export function hasSummarizer(home: string, env: Environment, task?: Choice): boolean {
-  const chosen = routesOfTask(env, task ?? { model: null, routes: {} }, readSettings(home).routes);
+export function hasSummarizer(source: SettingsSource, env: Environment, task?: Choice): boolean {
+  const chosen = routesOfTask(env, task ?? { model: null, routes: {} }, readSettings(source).routes);
   return chosen.summarize !== undefined;
 }
 
@@ -118,18 +119,18 @@ function fail(message: string): never {
 
 /** Where a provider is, and the way there. */
 export function resolveServer(
-  home: string,
+  source: SettingsSource,
   env: Environment,
   provider: Provider,
 ): Pick<ModelConnection, "provider" | "url" | "key" | "proxy"> {
   const url =
-    serverUrl(readSettings(home), env, provider) ??
+    serverUrl(readSettings(source), env, provider) ??
     fail("The compatible server has no address: give it in Settings, or set HOLDPOINT_MODEL_URL.");
   if (!ServerUrl.safeParse(url).success)
     fail(`"${url}" is not a URL: give the model server's address with http:// or https://.`);
 
   const fromEnvironment = keyVariable(env, provider);
-  const key = fromEnvironment ? variable(env, fromEnvironment) : readKeys(home)[provider];
+  const key = fromEnvironment ? variable(env, fromEnvironment) : readKeys(source)[provider];
   if (!key && provider !== "compatible") {
     fail(
       `There is no key for ${PROVIDER_LABELS[provider]}: add one in Settings, or set ${KEY_VARIABLES[provider][0]}.`,
@@ -139,9 +140,9 @@ export function resolveServer(
 }
 
 /** A task's own choice wins over the environment, and the environment over Settings. */
-export function resolveModel(home: string, env: Environment, route: Route, task?: Choice): ModelConnection {
-  if (route === "summarize" && !hasSummarizer(home, env, task)) return resolveModel(home, env, "generate", task);
-  const settings = readSettings(home);
+export function resolveModel(source: SettingsSource, env: Environment, route: Route, task?: Choice): ModelConnection {
+  if (route === "summarize" && !hasSummarizer(source, env, task)) return resolveModel(source, env, "generate", task);
+  const settings = readSettings(source);
   const name =
     task?.routes[route] ??
     task?.model ??
@@ -157,7 +158,7 @@ export function resolveModel(home: string, env: Environment, route: Route, task?
   return {
     name,
     id,
-    ...resolveServer(home, env, provider),
+    ...resolveServer(source, env, provider),
     ...server,
     effort: effort === null ? null : parseVariable("HOLDPOINT_EFFORT", WrittenEffort, effort),
     price: settings.prices[name],

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { Effort } from "../core/model/conversation";
 import { ModelName, Provider, Routes } from "../core/model/model-name";
+import { originOf } from "../core/model/server-key";
 import { SMALLEST_CONTEXT } from "../core/run/builtin/context-budget";
 import { readJsonFile, writeJsonFile } from "../system/json-file";
 
@@ -33,11 +34,14 @@ const fields = {
   compatibleUrl: ServerUrl.nullable(),
   compatibleContext: ContextSize.nullable(),
   compatibleTools: ToolStyle,
-  parallelRuns: z.int("Runs at a time must be a whole number.").min(1, "Allow at least one run at a time.").max(64),
+  parallelRuns: z
+    .int("Runs at a time must be a whole number.")
+    .min(1, "Allow at least one run at a time.")
+    .max(64, "Allow at most 64 runs at a time."),
   parallelChecks: z
     .int("Checks at a time must be a whole number.")
     .min(1, "Allow at least one check at a time.")
-    .max(64),
+    .max(64, "Allow at most 64 checks at a time."),
 };
 const Settings = z.object(fields);
 export type Settings = z.infer<typeof Settings>;
@@ -56,7 +60,7 @@ const DEFAULTS: Settings = {
 };
 
 /** A webhook's address is a secret too: whoever has it can post. */
-const KeyName = z.enum([...Provider.options, "webhook"]);
+export const KeyName = z.enum([...Provider.options, "webhook"]);
 export type KeyName = z.infer<typeof KeyName>;
 const Keys = z.partialRecord(KeyName, z.string());
 
@@ -64,8 +68,12 @@ const Keys = z.partialRecord(KeyName, z.string());
 export const Saved = z.object({ settings: SettingsChange, keys: Keys });
 export type Saved = z.infer<typeof Saved>;
 
-/** A key of null is removed. */
-export type SavedChange = { settings: Partial<Settings> } | { name: KeyName; key: string | null };
+/** A key of null is removed. A function is given the very latest, and nobody else can save until it has returned. */
+export type SavedChange =
+  { settings: Partial<Settings> } | { name: KeyName; key: string | null } | ((saved: Saved) => Saved);
+
+/** A data folder, or settings that are being tried and are saved nowhere. */
+export type SettingsSource = string | Saved;
 
 /** A team's settings come from its database and are never written to disk. They are kept here, by data folder. */
 const standIns = new Map<string, Saved>();
@@ -75,30 +83,42 @@ export function replaceSaved(home: string, saved: Saved | null): void {
   else standIns.delete(home);
 }
 
-export function readSettings(home: string): Settings {
+export function readSettings(source: SettingsSource): Settings {
+  if (typeof source !== "string") return { ...DEFAULTS, ...source.settings };
   return {
     ...DEFAULTS,
-    ...(standIns.get(home)?.settings ?? readJsonFile(join(home, "settings.json"), SettingsChange)),
+    ...(standIns.get(source)?.settings ?? readJsonFile(join(source, "settings.json"), SettingsChange)),
   };
 }
 
-export function readKeys(home: string): Saved["keys"] {
-  return standIns.get(home)?.keys ?? readJsonFile(join(home, "keys.json"), Keys) ?? {};
+export function readKeys(source: SettingsSource): Saved["keys"] {
+  if (typeof source !== "string") return source.keys;
+  return standIns.get(source)?.keys ?? readJsonFile(join(source, "keys.json"), Keys) ?? {};
 }
 
-export function applyChange({ settings, keys }: Saved, change: SavedChange): Saved {
+export const savedIn = (home: string): Saved => ({ settings: readSettings(home), keys: readKeys(home) });
+
+export function applyChange(saved: Saved, change: SavedChange): Saved {
+  if (typeof change === "function") return change(saved);
+  const { settings, keys } = saved;
   if ("name" in change) return { settings, keys: { ...keys, [change.name]: change.key ?? undefined } };
   const after = { ...settings, ...change.settings };
   // A key belongs to the server that it was entered for.
-  const originOf = ({ compatibleUrl }: Saved["settings"]): string | null =>
-    compatibleUrl ? new URL(compatibleUrl).origin : null;
-  const hasMoved = originOf(settings) !== null && originOf(settings) !== originOf(after);
+  const origin = originOf(settings.compatibleUrl);
+  const hasMoved = origin !== null && origin !== originOf(after.compatibleUrl);
   return { settings: after, keys: hasMoved ? { ...keys, compatible: undefined } : keys };
 }
 
 export function saveToFiles(home: string, change: SavedChange): void {
-  const before = { settings: readSettings(home), keys: readKeys(home) };
+  const before = savedIn(home);
   const { settings, keys } = applyChange(before, change);
-  if (keys !== before.keys) writeJsonFile(join(home, "keys.json"), keys);
-  if (settings !== before.settings) writeJsonFile(join(home, "settings.json"), settings);
+  const keysFile = join(home, "keys.json");
+  if (keys !== before.keys) writeJsonFile(keysFile, keys);
+  try {
+    if (settings !== before.settings) writeJsonFile(join(home, "settings.json"), settings);
+  } catch (error) {
+    // A new key must not stay behind with the old address.
+    if (keys !== before.keys) writeJsonFile(keysFile, before.keys);
+    throw error;
+  }
 }

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserFacingError } from "../core/base/errors";
 import type { SkippedHook } from "../core/model/hooks";
@@ -66,7 +66,7 @@ export async function inspectProject(
 export async function requireIgnoredFiles(repository: string, paths: readonly string[]): Promise<void> {
   for (const path of paths) {
     requireFolderToLend(repository);
-    if (!statSync(join(repository, path), { throwIfNoEntry: false })?.isFile())
+    if (!existsSync(join(repository, path)) || !statSync(join(repository, path)).isFile())
       throw new UserFacingError(
         "usage",
         `${repository} has no file ${path}: name each file from the repository's root.`,

@@ -3,7 +3,7 @@ import { messageOf, UserFacingError } from "../core/base/errors";
 import type { RunRow } from "../core/views/row";
 import { statusWord } from "../core/views/status";
 import { isPostgres } from "../store/dialect";
-import { claimNotice, oldestNotice, postponeNotice, removeNotice } from "../store/notices";
+import { claimNotice, hurryNotices, oldestNotice, postponeNotice, removeNotice } from "../store/notices";
 import type { Store } from "../store/store";
 
 const PATIENCE_MS = 10_000;
@@ -15,8 +15,8 @@ const asText = (text: string): string => text.replaceAll("&", "&amp;").replaceAl
 
 /** Posts each checkpoint and ending, in order. What is still to be sent is in the database, so a restart loses nothing. */
 export class Webhook {
-  /** Why the latest post failed, or null if it arrived. */
-  problem: string | null = null;
+  /** How the latest post went. */
+  private latest: { url: string; problem: string | null } | undefined;
   private dashboard: string | null = null;
   private sending: Promise<void> = Promise.resolve();
   private retry: NodeJS.Timeout | undefined;
@@ -34,12 +34,25 @@ export class Webhook {
     this.wake();
   }
 
-  async test(): Promise<void> {
-    const url = readKeys(this.home).webhook;
-    const problem = url
-      ? await this.post(url, { text: "Holdpoint will post here when a run needs a person or ends." })
-      : "There is no webhook: save its address first.";
+  /** Why the latest post to the present address failed, or null. */
+  get problem(): string | null {
+    return this.latest && this.latest.url === readKeys(this.home).webhook ? this.latest.problem : null;
+  }
+
+  /** Tries an address that need not be saved. Without one, it tries the saved one. */
+  async test(typed?: string): Promise<void> {
+    const saved = readKeys(this.home).webhook;
+    const url = typed ?? saved;
+    if (!url) throw new UserFacingError("environment", "There is no webhook: give its address first.");
+    const problem = await this.post(url, { text: "Holdpoint will post here when a run needs a person or ends." });
+    if (url === saved) this.latest = { url, problem };
     if (problem) throw new UserFacingError("environment", problem);
+  }
+
+  /** For a new address, which must not wait out the pause that the old one earned. */
+  startOver(): void {
+    if (!this.closed) this.sending = this.sending.then(() => hurryNotices(this.store.database)).catch(console.error);
+    this.wake();
   }
 
   /** Waits for what is being sent, so that it isn't sent again at the next start. */
@@ -64,8 +77,8 @@ export class Webhook {
       }
       // A team's web processes all hear the news, and one of them posts it.
       if (url && isPostgres(database) && !(await claimNotice(database, notice, Date.now() + 2 * PATIENCE_MS))) continue;
-      const failed = url !== undefined && (await this.post(url, this.message(notice.id, notice.row))) !== null;
-      if (failed && notice.attempts + 1 < MOST_ATTEMPTS) {
+      if (url) this.latest = { url, problem: await this.post(url, this.message(notice.id, notice.row)) };
+      if (url && this.latest?.problem && notice.attempts + 1 < MOST_ATTEMPTS) {
         await postponeNotice(database, notice.id, Date.now() + Math.min(LONGEST_PAUSE_MS, 1000 * 2 ** notice.attempts));
       } else {
         await removeNotice(database, notice.id);
@@ -96,11 +109,10 @@ export class Webhook {
         signal: AbortSignal.timeout(PATIENCE_MS),
       });
       await response.body?.cancel();
-      this.problem = response.ok ? null : `The webhook answered ${response.status}: check its address.`;
+      return response.ok ? null : `The webhook answered ${response.status}: check its address.`;
     } catch (error) {
       const cause = messageOf((error as Error).cause ?? error).replaceAll(url, "its address");
-      this.problem = `The webhook can't be reached (${cause}): check its address.`;
+      return `The webhook can't be reached (${cause}): check its address.`;
     }
-    return this.problem;
   }
 }

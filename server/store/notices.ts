@@ -30,6 +30,12 @@ export async function postponeNotice(database: Database, id: number, dueAt: numb
   await database.$transaction((transaction) => transaction.notice.updateMany({ where: { id }, data }));
 }
 
+/** Makes the notices that have failed due now, with all their attempts ahead of them. */
+export async function hurryNotices(database: Database): Promise<void> {
+  const change = { where: { attempts: { gt: 0 } }, data: { attempts: 0, dueAt: new Date() } };
+  await database.$transaction((transaction) => transaction.notice.updateMany(change));
+}
+
 export async function removeNotice(database: Database, id: number): Promise<void> {
   await database.$transaction((transaction) => transaction.notice.deleteMany({ where: { id } }));
 }

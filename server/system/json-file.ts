@@ -5,6 +5,7 @@ import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { UserFacingError } from "../core/base/errors";
+import { inWords, sentenceFor } from "../core/base/faults";
 
 /** Reads JSON as people save it: with a byte-order mark, comments or trailing commas. `name` is for the error. */
 export function parseJson<T>(bytes: Uint8Array, schema: z.ZodType<T>, name: string): T {
@@ -13,7 +14,7 @@ export function parseJson<T>(bytes: Uint8Array, schema: z.ZodType<T>, name: stri
   const value: unknown = parse(text, errors, { allowTrailingComma: true });
   if (errors[0]) {
     const line = text.slice(0, errors[0].offset).split("\n").length;
-    const cause = printParseErrorCode(errors[0].error);
+    const cause = inWords(printParseErrorCode(errors[0].error));
     throw new UserFacingError("environment", `${name} is not valid JSON: mend line ${line} (${cause}).`);
   }
   const parsed = schema.safeParse(value);
@@ -23,7 +24,7 @@ export function parseJson<T>(bytes: Uint8Array, schema: z.ZodType<T>, name: stri
     const message =
       issue.code === "unrecognized_keys"
         ? issue.keys.map((key) => describeUnknown(key, keysAt(schema, path))).join("; ")
-        : ((issue.code === "invalid_key" ? issue.issues[0] : null) ?? issue).message;
+        : sentenceFor(issue, "it");
     return (path.length ? `${path.join(".")}: ${message}` : message).replace(/\.$/, "");
   });
   throw new UserFacingError("environment", `${name} needs mending: ${faults.join("; ")}.`);

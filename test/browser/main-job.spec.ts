@@ -81,6 +81,8 @@ test("from an empty dashboard to a merge, and back to it after a restart", async
     await page.getByLabel("API key").fill(MODEL_KEY);
     await button(page, "Test connection").click();
     await expect(page.getByText("Connected: compatible:scripted answered.")).toBeVisible();
+    await button(region(page, "Model"), "Save").click();
+    await expect(region(page, "Model").getByText("Saved", { exact: true })).toBeVisible();
 
     await page.getByLabel("Model to price").fill("compatible:scripted");
     await page.getByLabel("Input", { exact: true }).fill("100");

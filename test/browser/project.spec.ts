@@ -103,10 +103,12 @@ test("an MCP server is added and tried, its call is approved, and the run is exp
   await button(card, "Save").click();
   await expect(card).toContainText('the nearest is "mcpServers"');
   await card.getByLabel("Servers, as JSON").fill(JSON.stringify({ mcpServers }, null, 2));
-  await button(card, "Save").click();
-  await button(card, "Try the saved servers").click();
+  await button(card, "Try these servers").click();
   await expect(card).toContainText("demo/echo");
   await expect(card).toContainText("The MCP server down failed");
+  expect((await app.api.projects.get.query({ projectId })).settings.mcpServers).toEqual({});
+  await button(card, "Save").click();
+  await expect(card).toContainText("Saved");
   await button(page, "Network and variables").click();
   await inspect(page, "project-mcp");
 

@@ -32,7 +32,12 @@ test("revising one of two viewed files clears only its mark, and voids the old a
 
   await button(fileCard(page, TEXT), "Comment on line 1").click();
   await page.getByLabel("Comment", { exact: true }).fill("End it with an exclamation mark.");
-  await button(page, "Add the comment").click();
+  // It outlasts a reload, though it was never added.
+  await page.reload();
+  await button(fileCard(page, TEXT), "Edit").click();
+  await page.getByLabel("Comment", { exact: true }).fill("Never mind.");
+  await button(page, "Discard").click();
+  await expect(fileCard(page, TEXT)).toContainText("End it with an exclamation mark.");
   await page.getByRole("radio", { name: "Split" }).click();
   await expect(fileCard(page, MATH).locator(".diff-split")).toBeVisible();
   await inspect(page, "comment-split");

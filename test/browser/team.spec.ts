@@ -55,7 +55,7 @@ test("a team: the first admin invites a member, whose task a worker does and the
     await rules.getByLabel("Nobody approves their own work").check();
     await rules.getByLabel("Dollars a month").fill("50");
     await button(rules, "Save").click();
-    await expect(rules.getByText("Saved")).toBeVisible();
+    await expect(rules.getByText("Saved", { exact: true })).toBeVisible();
     await expect(button(page, "Check again")).toBeVisible();
     await inspect(page, "team-project");
 
@@ -106,7 +106,7 @@ test("a team: the first admin invites a member, whose task a worker does and the
     await page.getByRole("link", { name: /^remote-/ }).click();
     await rules.getByLabel("Dollars a month").fill("0.01");
     await button(rules, "Save").click();
-    await expect(rules.getByText("Saved")).toBeVisible();
+    await expect(rules.getByText("Saved", { exact: true })).toBeVisible();
     planning.release();
     await Promise.all([page.goto(capped), theirs.goto(capped)]);
     await expect(page.getByRole("link", { name: "See the project’s cap" })).toBeVisible();
@@ -121,6 +121,14 @@ test("a team: the first admin invites a member, whose task a worker does and the
     await button(theirs, "Create the key").click();
     await expect(theirs.getByLabel("The new key")).toHaveValue(/^hp_/);
     await inspect(theirs, "account");
+    await theirs.getByLabel("Name of a new key").fill("Half a thought");
+    await button(theirs, "Sign out").click();
+    // The next person at this browser finds none of that.
+    await theirs.getByLabel("E-mail address").fill("admin@example.com");
+    await theirs.getByLabel("Password").fill(PASSWORD);
+    await button(theirs, "Sign in").click();
+    await theirs.getByRole("link", { name: "Account of Test Admin" }).click();
+    await expect(theirs.getByLabel("Name of a new key")).toBeEmpty();
     await button(theirs, "Sign out").click();
     await expect(button(theirs, "Sign in")).toBeVisible();
     await theirs.goto(`${server.url}/history`);
@@ -135,6 +143,9 @@ test("a team: the first admin invites a member, whose task a worker does and the
 
     // Their open page goes back to the door by itself.
     await page.goto(`${server.url}/settings`);
+    await page.getByLabel("Role of admin@example.com").selectOption("member");
+    await button(page.getByRole("dialog", { name: "Stop being an admin?" }), "Back").click();
+    await expect(page.getByLabel("Role of admin@example.com")).toHaveValue("admin");
     await button(page, "Remove member@example.com").click();
     await button(page, "Remove the account").click();
     await expect(button(theirs, "Sign in")).toBeVisible();

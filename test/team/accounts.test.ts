@@ -131,6 +131,27 @@ test("a key is revoked by its owner alone", async () => {
   expect(await roleOf({ api: clientWith(app.server.url, { authorization: `Bearer ${key}` }) })).toBe(401);
 });
 
+test("a role that another admin has changed meanwhile is not replaced unseen", async () => {
+  const id = await idOf(await addPerson(app, "member"));
+  await app.api.team.setRole.mutate({ id, role: "viewer", was: "member" });
+
+  await expect(app.api.team.setRole.mutate({ id, role: "approver", was: "member" })).rejects.toThrow('to "viewer"');
+});
+
+test("a key whose reply was lost is replaced by the repeat, also after a restart", async () => {
+  const create = () =>
+    clientWith(app.server.url, { ...app.headers, "idempotency-key": "one" }).account.createKey.mutate({
+      name: "Twice",
+      role: "viewer",
+    });
+  await create();
+  await app.restart();
+  const { key } = await create();
+
+  expect((await app.api.account.get.query()).keys.filter(({ name }) => name === "Twice")).toHaveLength(1);
+  expect(await roleOf({ api: clientWith(app.server.url, { authorization: `Bearer ${key}` }) })).toBe("viewer");
+});
+
 test("the last admin stays", async () => {
   const id = await idOf(app.admin);
 

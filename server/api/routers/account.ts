@@ -19,7 +19,7 @@ export const accountRouter = router({
     .mutation(async ({ ctx, input }) => {
       const { accounts, me } = signedIn(ctx);
       forbidIf(lacksRole(me, input.role, "Such a key"));
-      return { key: await accounts.createKey(me, input.name, input.role) };
+      return { key: await accounts.createKey(me, input.name, input.role, ctx.takeCommandKey?.()) };
     }),
 
   revokeKey: viewer.input(z.object({ id: z.string() })).mutation(({ ctx, input }) => {

@@ -1,21 +1,20 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { editMcp, editProject, readMcpText } from "../../commands/edit-project";
 import { addProject, findProject, relocateProject } from "../../commands/projects";
-import { UserFacingError } from "../../core/base/errors";
+import { forField } from "../../core/base/faults";
 import { MOST } from "../../core/base/size-limits";
 import { LandAs } from "../../core/model/delivery";
-import { McpSettings } from "../../core/model/mcp";
 import { Routes } from "../../core/model/model-name";
 import { Policy } from "../../core/model/policy";
 import { ProfileOverrides } from "../../core/model/profile";
 import { hasRole, type Caller } from "../../core/model/roles";
-import { inspectProject, requireIgnoredFiles } from "../../repository/inspect";
+import { inspectProject } from "../../repository/inspect";
 import { getProject, listProjects, updateProject, type Project } from "../../store/projects";
-import { parseJson } from "../../system/json-file";
-import { admin, member, router, teamOf, viewer } from "../trpc";
+import { admin, Edited, member, router, teamOf, viewer } from "../trpc";
 
 const OfProject = z.object({ projectId: z.string() });
-const Path = z.string().max(MOST.pathCharacters);
+const Path = z.string().max(MOST.pathCharacters, "That is longer than any path can be.");
 
 /** The settings of MCP servers may hold their tokens. */
 function shownTo(caller: Caller, project: Project): Project {
@@ -44,7 +43,7 @@ export const projectsRouter = router({
     // The terminal adds a project only to start a run, which checks the base itself.
     .input(z.object({ path: Path, check: z.boolean().default(false) }))
     .mutation(async ({ ctx, input }) => {
-      const project = await addProject(ctx, input.path);
+      const project = await forField(["path"], () => addProject(ctx, input.path));
       if (input.check && !(await ctx.baseCheckService.status(project)).latest)
         await ctx.baseCheckService.start(project);
       return project;
@@ -52,7 +51,7 @@ export const projectsRouter = router({
 
   relocate: admin
     .input(OfProject.extend({ path: Path }))
-    .mutation(({ ctx, input }) => relocateProject(ctx, input.projectId, input.path)),
+    .mutation(({ ctx, input }) => forField(["path"], () => relocateProject(ctx, input.projectId, input.path))),
 
   baseCheck: viewer
     .input(OfProject)
@@ -81,26 +80,18 @@ export const projectsRouter = router({
     return inspectProject(ctx.clones, location, input.target ?? target, settings.profile);
   }),
 
-  /** Takes the text of a form, so that it can be pasted from another client's file. */
-  saveMcp: admin.input(OfProject.extend({ text: z.string() })).mutation(({ ctx, input }) => {
-    const settings = parseJson(Buffer.from(input.text.trim() || "{}"), McpSettings, "The text");
-    const stray = Object.entries(settings.mcpChecks).find(
-      ([, { server }]) => !Object.hasOwn(settings.mcpServers, server),
-    );
-    if (stray)
-      throw new UserFacingError(
-        "usage",
-        `The check ${stray[0]} needs the server ${stray[1].server}: add it to mcpServers.`,
-      );
-    return ctx.store.database.$transaction((transaction) =>
-      updateProject(transaction, input.projectId, () => ({ settings })),
-    );
-  }),
+  /** Takes the text of a form, so that it can be pasted from another client's file. `was` is what that text began as. */
+  saveMcp: admin
+    .input(OfProject.extend({ text: z.string(), was: z.record(z.string(), z.unknown()).optional() }))
+    .mutation(({ ctx, input }) => forField(["text"], () => editMcp(ctx, input.projectId, input.text, input.was))),
 
-  /** Starts the servers, as a run would. */
-  tryMcp: admin.input(OfProject).mutation(async ({ ctx, input, signal }) => {
+  /** Starts the servers of the text, or else the saved ones, as a run would. It saves nothing. */
+  tryMcp: admin.input(OfProject.extend({ text: z.string().optional() })).mutation(async ({ ctx, input, signal }) => {
     const { ProjectServers } = await import("../../agents/mcp/project-servers");
-    const project = await getProject(ctx.store.database, input.projectId);
+    const { projectId, text } = input;
+    const saved = await getProject(ctx.store.database, projectId);
+    const typed = text === undefined ? {} : await forField(["text"], () => readMcpText(text));
+    const project = { ...saved, settings: { ...saved.settings, ...typed } };
     const owner = randomUUID();
     return new ProjectServers(ctx.mcp, project, owner).list(signal).finally(() => ctx.mcp.release(owner));
   }),
@@ -123,16 +114,11 @@ export const projectsRouter = router({
           })
           .partial()
           .optional(),
+        ...Edited,
       }),
     )
-    .mutation(async ({ ctx, input: { projectId, ...change } }) => {
-      const { location } = await getProject(ctx.store.database, projectId);
+    .mutation(({ ctx, input: { projectId, edits, ...change } }) => {
       if (change.settings?.separateApprover || typeof change.settings?.monthlyCap === "number") teamOf(ctx);
-      if (change.target !== undefined) {
-        const { origin } = await ctx.clones.open(location);
-        await origin.branchTip(change.target);
-      }
-      await requireIgnoredFiles(location, change.settings?.profile?.copy ?? []);
-      return ctx.store.database.$transaction((transaction) => updateProject(transaction, projectId, () => change));
+      return editProject(ctx, projectId, change, edits);
     }),
 });

@@ -2,14 +2,15 @@ import { z } from "zod";
 import { offeredModels } from "../../agents/models/model-list";
 import { testConnection } from "../../agents/models/test-connection";
 import type { Services } from "../../compose/app";
+import { editSettings, stampsOf, type SettingsEdit } from "../../config/edit-settings";
 import { variable } from "../../config/environment";
 import { keyVariable, resolveModel, resolveServer } from "../../config/model-connection";
-import { readKeys, readSettings, SettingsChange } from "../../config/stored-settings";
+import { readKeys, readSettings, savedIn, SettingsChange } from "../../config/stored-settings";
 import { messageOf, UserFacingError } from "../../core/base/errors";
 import { Route } from "../../core/model/conversation";
 import { Provider, SUGGESTED_MODELS } from "../../core/model/model-name";
 import { hasRole, type Caller } from "../../core/model/roles";
-import { admin, member, router, viewer } from "../trpc";
+import { admin, Edited, member, router, viewer } from "../trpc";
 
 const WebhookUrl = z
   .string()
@@ -17,6 +18,23 @@ const WebhookUrl = z
   .pipe(
     z.url({ protocol: /^https?$/, error: "The webhook's address must be a URL that starts with https:// or http://." }),
   );
+
+/** Null removes the key. */
+const Key = z
+  .string()
+  .trim()
+  .regex(/^[!-~]{1,4096}$/, "That doesn't look like a key: paste it again, with no spaces in it.")
+  .nullable();
+
+const Change = SettingsChange.extend({
+  keys: z.partialRecord(Provider, Key).optional(),
+  keyConsent: z.boolean().optional(),
+  ...Edited,
+});
+
+function save(services: Services, edit: SettingsEdit): Promise<void> | void {
+  return services.save((saved) => editSettings(saved, services.config.env, edit));
+}
 
 /** The model that a new task would use, or why none would. */
 function readiness({ config: { home, env } }: Services): { model: string | null; problem: string | null } {
@@ -63,6 +81,7 @@ export const settingsRouter = router({
       saved: readKeys(ctx.config.home)[provider] !== undefined,
       variable: keyVariable(ctx.config.env, provider) ?? null,
     })),
+    stamps: hasRole(ctx.caller, "admin") ? stampsOf(readKeys(ctx.config.home)) : {},
     active: readiness(ctx),
     webhookHost: URL.parse(readKeys(ctx.config.home).webhook ?? "")?.host ?? null,
     webhookProblem: ctx.webhook.problem,
@@ -75,34 +94,30 @@ export const settingsRouter = router({
     (await Promise.all(Provider.options.map((provider) => modelsOf(ctx, provider)))).flat(),
   ),
 
-  save: admin.input(SettingsChange).mutation(({ ctx, input }) => ctx.save({ settings: input })),
+  /** Saves all of the change, or none of it. */
+  save: admin.input(Change).mutation(({ ctx, input }) => save(ctx, input)),
 
-  /** Null removes the key. */
   saveKey: admin
-    .input(
-      z.object({
-        provider: Provider,
-        key: z
-          .string()
-          .trim()
-          .regex(/^[!-~]{1,4096}$/, "That doesn't look like a key: paste it again, with no spaces in it.")
-          .nullable(),
-      }),
-    )
-    .mutation(({ ctx, input }) => ctx.save({ name: input.provider, key: input.key })),
+    .input(z.object({ provider: Provider, key: Key, ...Edited }))
+    .mutation(({ ctx, input: { provider, key, edits } }) => save(ctx, { keys: { [provider]: key }, edits })),
 
-  /** Tries each model that a route uses. */
-  testConnection: admin.mutation(async ({ ctx }) => {
-    const connections = Route.options.map((route) => resolveModel(ctx.config.home, ctx.config.env, route));
+  /** Tries each model that a route would use after this change, and saves nothing. */
+  testConnection: admin.input(Change.default({})).mutation(async ({ ctx: { config }, input }) => {
+    const tried = editSettings(savedIn(config.home), config.env, input, "trial");
+    const connections = Route.options.map((route) => resolveModel(tried, config.env, route));
     const distinct = new Map(connections.map((connection) => [connection.name, connection]));
     for (const connection of distinct.values()) await testConnection(connection);
     return { models: [...distinct.keys()] };
   }),
 
   /** Null removes it. */
-  saveWebhook: admin
-    .input(z.object({ url: WebhookUrl.nullable() }))
-    .mutation(({ ctx, input }) => ctx.save({ name: "webhook", key: input.url })),
+  saveWebhook: admin.input(z.object({ url: WebhookUrl.nullable(), ...Edited })).mutation(async ({ ctx, input }) => {
+    await save(ctx, { keys: { webhook: input.url }, edits: input.edits });
+    ctx.webhook.startOver();
+  }),
 
-  testWebhook: admin.mutation(({ ctx }) => ctx.webhook.test()),
+  /** Saves nothing. Without `url`, it tries the saved address. */
+  testWebhook: admin
+    .input(z.object({ url: WebhookUrl.optional() }).default({}))
+    .mutation(({ ctx, input }) => ctx.webhook.test(input.url)),
 });

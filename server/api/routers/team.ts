@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { forField } from "../../core/base/faults";
 import { spentThisMonth } from "../../store/postgres/spending";
 import { listWorkers } from "../../store/postgres/workers";
 import { Email, invite, listInvitations } from "../../team/accounts/invitations";
@@ -26,7 +27,8 @@ export const teamRouter = router({
 
   invite: admin.input(z.object({ email: Email, role: Role })).mutation(async ({ ctx, input }) => {
     const { accounts, me } = signedIn(ctx);
-    return { link: accounts.joinLink(await invite(accounts.database, input.email, input.role, me.userId)) };
+    const token = await forField(["email"], () => invite(accounts.database, input.email, input.role, me.userId));
+    return { link: accounts.joinLink(token) };
   }),
 
   revokeInvitation: admin.input(ById).mutation(async ({ ctx, input }) => {
@@ -34,8 +36,8 @@ export const teamRouter = router({
   }),
 
   setRole: admin
-    .input(ById.extend({ role: Role }))
-    .mutation(({ ctx, input }) => setRole(signedIn(ctx).accounts.database, input.id, input.role)),
+    .input(ById.extend({ role: Role, was: Role.optional() }))
+    .mutation(({ ctx, input }) => setRole(signedIn(ctx).accounts.database, input.id, input.role, input.was)),
 
   remove: admin.input(ById).mutation(({ ctx, input }) => removePerson(signedIn(ctx).accounts.database, input.id)),
 });

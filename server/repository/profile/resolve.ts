@@ -110,7 +110,7 @@ function withoutPrepared(steps: ShellStep[], prepared: ShellStep[]): ShellStep[]
   return steps.slice(Math.max(first, 0));
 }
 
-function requireFreeName(name: string): string {
+export function requireFreeName(name: string): string {
   if (!OWN_CHECKS.includes(name)) return name;
   throw new UserFacingError(
     "environment",

@@ -42,5 +42,3 @@ const hasCode =
 
 export const isDuplicate = hasCode("23505");
 export const isDeadlock = hasCode("40P01");
-/** PostgreSQL's text can't hold a NUL. */
-export const isUnstorableText = hasCode("22021");

@@ -51,8 +51,8 @@ export class Accounts {
     return { member: found.response && memberOf(found.response.user, null), cookies: found.headers.getSetCookie() };
   }
 
-  createKey({ userId }: Member, name: string, role: Role): Promise<string> {
-    return createKey(this.auth, userId, name, role);
+  createKey({ userId }: Member, name: string, role: Role, commandKey?: string): Promise<string> {
+    return createKey(this.auth, this.database, { userId, name, role, commandKey });
   }
 
   listKeys({ userId }: Member): Promise<KeyView[]> {

@@ -19,9 +19,15 @@ export interface KeyView {
   lastUsedAt: number | null;
 }
 
-/** The one time that the key itself is seen. */
-export async function createKey(auth: Auth, userId: string, name: string, role: Role): Promise<string> {
-  return (await auth.api.createApiKey({ body: { userId, name, metadata: { role } } })).key;
+/** The one time that the key itself is seen. A repeat of the command replaces the key of the first, whose reply was lost. */
+export async function createKey(
+  auth: Auth,
+  database: TeamDatabase,
+  { userId, name, role, commandKey }: { userId: string; name: string; role: Role; commandKey?: string },
+): Promise<string> {
+  if (commandKey)
+    await database.apikey.deleteMany({ where: { referenceId: userId, metadata: { contains: commandKey } } });
+  return (await auth.api.createApiKey({ body: { userId, name, metadata: { role, commandKey } } })).key;
 }
 
 export async function listKeys(database: TeamDatabase, userId: string): Promise<KeyView[]> {

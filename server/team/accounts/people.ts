@@ -1,3 +1,4 @@
+import { applyEdits } from "../../core/base/edits";
 import { refuse, UserFacingError } from "../../core/base/errors";
 import type { TeamTransaction } from "../../store/database";
 import { notify } from "../../store/postgres/channel";
@@ -16,8 +17,13 @@ export async function listPeople(database: TeamDatabase): Promise<Person[]> {
   return users.map(({ id, name, email, role }) => ({ id, name, email, role: Role.parse(role) }));
 }
 
-export function setRole(database: TeamDatabase, id: string, role: Role): Promise<void> {
-  return changePerson(database, id, (transaction) => transaction.user.updateMany({ where: { id }, data: { role } }));
+/** `was` is the role that the admin saw. If another has changed it since, this is refused. */
+export function setRole(database: TeamDatabase, id: string, role: Role, was?: Role): Promise<void> {
+  return changePerson(database, id, async (transaction) => {
+    const user = await transaction.user.findUnique({ where: { id } });
+    if (user && was) applyEdits(user, { role }, [{ path: ["role"], was }]);
+    return transaction.user.updateMany({ where: { id }, data: { role } });
+  });
 }
 
 /** Their sessions and keys go too. The log keeps their name. */

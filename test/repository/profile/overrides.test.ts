@@ -61,7 +61,7 @@ test("tsconfig.agent.json is checked on top of a type check that was set by hand
 test.each([
   ["a wrong key", { tests: "jest" }, /holdpoint\.json needs mending: .*"tests"/],
   ["a wrong limit", { limits: { steps: 3 } }, /limits: .*"steps"/],
-  ["a wrong type", { prepare: "npm run build" }, /prepare: .*expected array/],
+  ["a wrong type", { prepare: "npm run build" }, /prepare: it must be a list/],
   ["an empty command", { test: " " }, /holdpoint\.json needs mending: test: /],
   ["a missing comma", '{\n  "test": "jest"\n  "protect": []\n}', /holdpoint\.json is not valid JSON: mend line 3/],
   ["a check named as the gate's own", { checks: { types: "flow" } }, /"types" is the name of one of the gate's own/],
