@@ -2,7 +2,6 @@ import type { ServerResponse } from "node:http";
 import { filetypemime } from "magic-bytes.js";
 import type { Services } from "../compose/app";
 import { ImageType } from "../core/model/attachment";
-import { readBlobs } from "../store/blobs";
 
 /** The blob's id, if this is the path of an image. */
 export function imageAt(path: string): string | undefined {
@@ -11,7 +10,7 @@ export function imageAt(path: string): string | undefined {
 
 /** The bytes decide the type. Any other blob is not served, since a browser might run it as a page of ours. */
 export async function sendImage({ store }: Services, blob: string, response: ServerResponse): Promise<void> {
-  const bytes = (await readBlobs(store.database, [blob])).get(blob);
+  const bytes = (await store.log.readBlobs([blob])).get(blob);
   const types = bytes ? filetypemime(bytes) : [];
   const type = ImageType.options.find((option) => types.includes(option));
   if (!type) {

@@ -1,5 +1,6 @@
 import { accountRouter } from "./routers/account";
 import { changesRouter } from "./routers/changes";
+import { dataRouter } from "./routers/data";
 import { filesRouter } from "./routers/files";
 import { historyRouter } from "./routers/history";
 import { projectsRouter } from "./routers/projects";
@@ -12,6 +13,7 @@ import { router } from "./trpc";
 export const appRouter = router({
   account: accountRouter,
   changes: changesRouter,
+  data: dataRouter,
   files: filesRouter,
   history: historyRouter,
   projects: projectsRouter,

@@ -24,6 +24,8 @@ const EXAMPLES: Record<string, string[]> = {
   resume: ["resume k3v9x2m7qa --max-steps 200", 'resume k3v9x2m7qa --note "Round to whole cents"'],
   undo: ["undo k3v9x2m7qa"],
   cancel: ["cancel k3v9x2m7qa"],
+  delete: ["delete k3v9x2m7qa"],
+  backup: ["backup ~/backups/holdpoint-monday"],
   list: ["list --json"],
   show: ["show k3v9x2m7qa --diff | git apply"],
   export: ["export k3v9x2m7qa > run.jsonl"],

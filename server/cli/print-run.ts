@@ -1,6 +1,7 @@
 import { count, firstLine } from "../core/base/text";
 import type { Checkpoint } from "../core/model/checkpoint";
 import { missingConfirmations } from "../core/model/confirmations";
+import { isUnreadable } from "../core/model/damage";
 import { describeLanded } from "../core/model/landing-branch";
 import { describeDependencyChanges } from "../core/model/packages";
 import { describeCost } from "../core/model/spending";
@@ -24,7 +25,8 @@ const RESUME_HINTS: Record<string, string> = {
   provider: " [--model PROVIDER:ID]",
 };
 
-const label = (view: RunView): string => (view.scripted ? `[scripted] ${view.goal}` : view.goal);
+export const label = ({ damage, scripted, goal }: RunView): string =>
+  `${damage ? "[damaged] " : ""}${scripted ? "[scripted] " : ""}${goal}`;
 
 export function progressLines({ event }: LoggedEvent, paint: Paint): string[] {
   const line = narrate(event);
@@ -54,18 +56,9 @@ export function progressLines({ event }: LoggedEvent, paint: Paint): string[] {
   ];
 }
 
-export function formatList(views: readonly RunView[]): string {
-  if (views.length === 0) return 'There are no runs yet. Start one with "holdpoint run".';
-  const row = (id: string, status: string, created: string, goal: string): string =>
-    `${id.padEnd(10)}  ${status.padEnd(16)}  ${created.padEnd(16)}  ${goal}`;
-  const minute = (time: number): string => new Date(time).toLocaleString("sv-SE").slice(0, 16);
-  const rows = views.map((view) =>
-    row(view.id, view.undone ? "undone" : view.status, minute(view.createdAt), printable(firstLine(label(view), 60))),
-  );
-  return [row("RUN", "STATUS", "CREATED", "GOAL"), ...rows].join("\n");
-}
-
 export function formatRun(view: RunView, { color }: { color: boolean }): string {
+  const heading = `Run ${view.id}: ${printable(firstLine(label(view), 100))}`;
+  if (isUnreadable(view)) return `${heading}\n\n${view.damage?.message}`;
   const { usage, verdict } = view;
   const tokens = `${usage.complete ? "" : "at least "}${count(usage.inputTokens + usage.outputTokens, "token")}`;
   const progress =
@@ -73,10 +66,7 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
       ? statusWord(view).toLowerCase()
       : `${view.undone ? "undone" : view.status}, in phase ${view.phase} · ${count(view.attempts, "attempt")}`;
   const sections = [
-    [
-      `Run ${view.id}: ${printable(firstLine(label(view), 100))}`,
-      `${progress} · ${count(view.steps, "step")} · ${tokens} · ${describeCost(view, "at least")}`,
-    ],
+    [heading, `${progress} · ${count(view.steps, "step")} · ${tokens} · ${describeCost(view, "at least")}`],
     view.kind === "task" && view.task.doneBy && view.plan
       ? [printable(`What counts as done, as the agent proposed. ${describeDone(view.task.done)}`)]
       : [],
@@ -87,6 +77,7 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
     [view.askedAgain ?? view.checkedAgain ?? []].flat().map(printable),
     view.answer === null ? [] : view.answer.split("\n").map(printable),
     view.checkpoint?.kind === "merge" && view.remark ? ["The agent says:", ...printableBlock(view.remark)] : [],
+    view.damage && view.damage.message !== view.stop?.message ? [view.damage.message] : [],
     standing(view),
   ];
   return sections

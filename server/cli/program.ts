@@ -133,6 +133,14 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
   command("cancel <run>", "end a run, leaving the repository as it was").action((id) =>
     withRuns((runs) => runs.cancel(id)),
   );
+  command("delete <run>", "delete a run, and all that the data folder holds of it; a terminal asks first")
+    .option("--with-follow-ups", "also delete its follow-ups, which hold a copy of its conversation")
+    .action(async (id, { withFollowUps = false }) => {
+      exitCode = await (await import("./delete")).runDelete(id, { json, withFollowUps }, env);
+    });
+  command("backup <dir>", "copy the data folder to a new one, which HOLDPOINT_HOME can name as it is").action(
+    async (folder) => (await import("./backup")).runBackup(folder, env, json),
+  );
   command("list", "list all runs, newest first").action(async () => (await import("./list")).listRuns(env, json));
   command("show <run>", "show where a run stands")
     .addOption(new Option("--diff", "print its change as a patch instead").conflicts("json"))

@@ -26,13 +26,19 @@ async function dropTypedAhead(): Promise<void> {
 }
 
 /** Null after Ctrl-C or Ctrl-D. */
-async function askLine(question: string, signal: AbortSignal): Promise<string | null> {
+async function askLine(question: string, signal?: AbortSignal): Promise<string | null> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<null>((resolve) => terminal.once("close", () => resolve(null)));
   const line = await Promise.race([terminal.question(question, { signal }).catch(() => null), closed]);
   terminal.close();
   if (line === null) console.error();
   return line?.trim() ?? null;
+}
+
+/** Anything but a yes is a no. */
+export async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {
+  await dropTypedAhead();
+  return /^y(es)?$/i.test((await askLine(`${question} [y/N] `, signal)) ?? "");
 }
 
 /** Null leaves the checkpoint open, which is also what Enter alone does, so nothing is approved by accident. */

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { pipeline } from "node:stream/promises";
 import type { NewQuestion, NewTask } from "../commands/start";
 import { variable, type Environment } from "../config/environment";
+import { UserFacingError } from "../core/base/errors";
 import { parseCheckpointId, type Answer, type Checkpoint } from "../core/model/checkpoint";
 import { requiredConfirmations } from "../core/model/confirmations";
 import { describeLanding, landingBranch } from "../core/model/landing-branch";
@@ -146,7 +147,7 @@ export class RunCommands {
   }
 
   async show(runId: string): Promise<number> {
-    const view = await this.view(runId);
+    const view = await this.connection.request((api) => api.data.examine.query({ runId }));
     this.print(view);
     // If this process has the data folder, no server is running, and so there is no line to wait in.
     if (view.waits && !this.connection.isOwner) console.error(`\n${printable(await sayWait(this.connection, view))}`);
@@ -168,7 +169,8 @@ export class RunCommands {
   }
 
   async export(runId: string): Promise<number> {
-    const { id } = await this.view(runId);
+    const { id, damage } = await this.connection.request((api) => api.data.examine.query({ runId }));
+    if (damage) throw new UserFacingError("environment", damage.message);
     await pipeline(await this.connection.download(`/api/runs/${id}.jsonl`), process.stdout, { end: false });
     return EXIT.success;
   }

@@ -12,7 +12,9 @@ export class PastStates {
   /** By run: its states after 40 events, after 80, and so on. */
   private readonly kept = new QuickLRU<string, RunState[]>({ maxSize: MOST_RUNS });
 
-  constructor(private readonly log: RunLog) {}
+  constructor(private readonly log: RunLog) {
+    log.signals.on("deleted", () => this.kept.clear());
+  }
 
   /** Just after the latest request to the model at or before `seq`. Null if there had been none. */
   async atRequest(runId: string, seq: number): Promise<RunState | null> {

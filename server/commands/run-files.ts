@@ -5,7 +5,6 @@ import type { RunState } from "../core/run/state";
 import { pathsIn } from "../core/views/citations";
 import type { Clone } from "../repository/clone";
 import type { App } from "../runner/app";
-import { readBlobs } from "../store/blobs";
 import { getProject } from "../store/projects";
 import type { Uploads } from "./attachments";
 
@@ -52,16 +51,13 @@ export async function citedFile(app: App, run: RunState, path: string): Promise<
 
 async function bytesOf(app: App, { projectId, change }: RunState, path: string): Promise<Uint8Array | null> {
   const blob = change.files.find((file) => file.path === path)?.content?.blob;
-  if (blob) return (await readBlobs(app.store.database, [blob])).get(blob) ?? null;
+  if (blob) return (await app.store.log.readBlobs([blob])).get(blob) ?? null;
   return change.base === null ? null : (await cloneOf(app, projectId)).readFile(change.base, path);
 }
 
 /** What came with a run's goal, in the form in which it can be sent again. */
 export async function uploadsOf({ store }: App, { attachments }: RunState): Promise<Uploads> {
-  const images = await readBlobs(
-    store.database,
-    imagesOf(attachments).map(({ blob }) => blob),
-  );
+  const images = await store.log.readBlobs(imagesOf(attachments).map(({ blob }) => blob));
   return attachments.map((file) => {
     const bytes = "text" in file ? Buffer.from(`${file.text}\n`) : Buffer.from(images.get(file.blob) ?? []);
     return { name: file.name, base64: bytes.toString("base64") };

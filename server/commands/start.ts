@@ -175,6 +175,7 @@ export async function createRun(
   const { attachments, blobs } = attach(uploads);
   await requireSight(app, request, origin.question ?? false, attachments);
   const project = await getProject(database, projectId);
+  if (project.archived) refuse(`${project.name} is archived: restore it on its page in Settings, and start again.`);
   const target = request.target ?? project.target;
   const clone = await clones.open(project.location);
   const tip = await clone.fetchTip(target);

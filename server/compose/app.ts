@@ -12,6 +12,7 @@ import type { Queue } from "../runner/queue";
 import type { Webhook } from "../runner/webhook";
 import { removeScratchOfEndedRuns } from "../runner/scratch";
 import { Sandbox } from "../sandbox/sandbox";
+import { Clearing } from "../storage/clearing";
 import type { Team } from "../store/postgres/team";
 import type { Store } from "../store/store";
 import { systemClock } from "../system/clock";
@@ -34,11 +35,14 @@ export async function openApp(
   });
   removeScratchOfEndedRuns(store.log, pool);
   const baseChecks = new BaseChecks({ clones, pool, gate, clock });
-  return { config, store, clones, pool, gate, agents: AGENTS, clock, mcp, baseChecks, past: new PastStates(store.log) };
+  const clearing = new Clearing(store, { clones, pool });
+  const past = new PastStates(store.log);
+  return { config, store, clones, pool, gate, agents: AGENTS, clock, mcp, baseChecks, clearing, past };
 }
 
-export async function closeApp({ baseChecks, mcp, pool }: App): Promise<void> {
+export async function closeApp({ baseChecks, clearing, mcp, pool }: App): Promise<void> {
   await baseChecks.close();
+  await clearing.close();
   await mcp.close();
   pool.close();
 }

@@ -3,6 +3,7 @@ import { ownSecrets } from "../config/secrets";
 import { readSettings, saveToFiles } from "../config/stored-settings";
 import { Queue } from "../runner/queue";
 import { Webhook } from "../runner/webhook";
+import { followExamples } from "../storage/examples";
 import { openDatabase } from "../store/database";
 import { RunLog } from "../store/log";
 import { closeApp, openApp, type AppParts, type Services } from "./app";
@@ -15,8 +16,10 @@ export async function openServices(
 ): Promise<Services & { queue: Queue }> {
   readSettings(home); // A damaged file is reported now, and not when a run needs it.
   const database = await openDatabase(home);
+  await followExamples(database, home);
   const log = new RunLog(database, () => ownSecrets(home, env));
   const [app] = await Promise.all([openApp({ home, env }, { database, log }, parts), log.refreshProjections()]);
+  app.clearing.start();
   const queue = new Queue(app);
   const webhook = new Webhook(app.store, home);
   return {

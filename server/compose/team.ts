@@ -1,5 +1,6 @@
 import type { Environment } from "../config/environment";
 import type { Logger } from "../config/logger";
+import type { Clones } from "../repository/clones";
 import { Webhook } from "../runner/webhook";
 import { newId } from "../store/database";
 import type { MachineSettings } from "../store/postgres/settings";
@@ -21,6 +22,7 @@ export interface TeamProcess {
 export async function openWebServices({ home, env, logger, parts }: TeamProcess): Promise<Services & { team: Team }> {
   const team = await joinTeam(home, env, { name: "holdpoint web", live: true });
   const app = await openApp({ home, env }, team, parts);
+  app.clearing.start();
   const webhook = new Webhook(team, home);
   const stopSweeping = startSweeping(team, logger);
   return {
@@ -44,6 +46,7 @@ export interface RunningWorker {
   id: string;
   team: Team;
   pool: WorkspacePool;
+  clones: Clones;
   close(): Promise<void>;
 }
 
@@ -56,12 +59,14 @@ export async function startWorker(
   const id = newId();
   const team = await joinTeam(home, env, { name: connectionName(id), machine });
   const app = await openApp({ home, env }, team, parts);
+  app.clearing.start();
   const worker = new TeamWorker(id, app, team, logger.child({ workerId: id }));
   await worker.start();
   return {
     id,
     team,
     pool: app.pool,
+    clones: app.clones,
     async close() {
       await worker.close();
       await closeApp(app);

@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { messageOf, UserFacingError } from "../core/base/errors";
@@ -15,8 +15,13 @@ export interface Ownership {
   release(): void;
 }
 
+/** A file that a back-up has until it is whole. */
+export const UNFINISHED_BACKUP = "unfinished-backup";
+
 export function ensureDataFolder(env: Environment): string {
   const home = dataFolder(env);
+  if (existsSync(join(home, UNFINISHED_BACKUP)))
+    throw new UserFacingError("environment", `${home} is a back-up that did not finish: back up into it again.`);
   try {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     return realpathSync(home);

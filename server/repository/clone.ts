@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Environment } from "../config/environment";
@@ -12,6 +12,7 @@ import { FolderOrigin } from "./folder-origin";
 import { askGit, git, gitBytes, splitNul, tryGit } from "./git";
 import { isObjectId, KnownObjects, type TreeEntry } from "./known-objects";
 import type { Origin } from "./origin";
+import { packLooseObjects } from "./packing";
 import { RemoteOrigin } from "./remote-origin";
 import { SharedWork } from "./shared-work";
 
@@ -29,6 +30,7 @@ export interface ChangedFile extends FileStat {
 // A `-diff` attribute or an external driver could otherwise hide a change from its reviewer.
 const PLAIN_DIFF = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv"];
 const MOST_BY_PATH = 200;
+const WORTH_PACKING_BYTES = 100_000;
 
 /** A line that is not UTF-8 would otherwise look the same whichever bytes it has. */
 function asText(bytes: Buffer): string {
@@ -133,7 +135,9 @@ export class Clone {
   /** Works out an answer about commits once. `question` must name them by hash. A failure is not remembered. */
   remember<T>(question: unknown[], find: () => Promise<T>): Promise<T> {
     const { answers } = this.known;
-    const key = JSON.stringify([this.folder, ...question]);
+    // An answer may name a tree that was written for it, which a clone that has been cleared out no longer has.
+    const made = statSync(this.gitDir, { throwIfNoEntry: false });
+    const key = JSON.stringify([this.folder, made?.ino, made?.birthtimeMs, ...question]);
     if (!answers.has(key)) {
       const answer = find();
       answer.catch(() => answers.delete(key));
@@ -307,7 +311,13 @@ export class Clone {
       bytes,
       Buffer.from("\nget-mark :1\n"),
     ]);
-    return (await git(this.gitDir, ["fast-import", "--quiet"], { input: Buffer.concat(stream) })).split("\n");
+    const input = Buffer.concat(stream);
+    const ids = (await git(this.gitDir, ["fast-import", "--quiet"], { input })).split("\n");
+    if (input.length > WORTH_PACKING_BYTES) {
+      // Another process may be packing too. If this fails, the objects stay as they are.
+      await this.fetches.join(this.gitDir, () => packLooseObjects(this.gitDir)).catch(() => undefined);
+    }
+    return ids;
   }
 
   /** The tree of `treeish` with these paths replaced. A path that has no entry is removed. */

@@ -3,11 +3,13 @@ import { join } from "node:path";
 import { packagePath } from "../system/package-root";
 import { git } from "./git";
 
+export const examplesFolder = (home: string): string => join(home, "examples");
+
 /** A fresh repository of the example, in the data folder. Each try gets its own, since a merge changes it. */
 export async function createExampleRepository(home: string): Promise<string> {
-  await mkdir(join(home, "examples"), { recursive: true });
+  await mkdir(examplesFolder(home), { recursive: true });
   for (let number = 1; ; number++) {
-    const folder = join(home, "examples", number === 1 ? "example" : `example-${number}`);
+    const folder = join(examplesFolder(home), number === 1 ? "example" : `example-${number}`);
     if (!(await mkdir(folder, { recursive: true }))) continue;
     await cp(packagePath("examples", "build-report"), folder, { recursive: true });
     await git(folder, ["init", "--template=", "--initial-branch=main"]);

@@ -1,5 +1,6 @@
 import type { McpConnections } from "../agents/mcp/connections";
 import type { Clones } from "../repository/clones";
+import type { Clearing } from "../storage/clearing";
 import type { Store } from "../store/store";
 import type { Agents } from "./agent";
 import type { BaseChecks } from "./base-checks";
@@ -12,4 +13,5 @@ export interface App extends SessionParts {
   agents: Agents;
   mcp: McpConnections;
   baseChecks: BaseChecks;
+  clearing: Clearing;
 }

@@ -96,7 +96,10 @@ export class BaseChecks implements BaseCheckService {
     const checkAll = async (): Promise<void> => {
       for (let next = state.next; next && !this.stop.signal.aborted; next = state.next) {
         state.next = null;
-        await this.check(next, tell).catch((error: unknown) => console.error(error));
+        const checked = next;
+        await this.parts.clones
+          .use(checked.location, this.stop.signal, ({ signal }) => this.check(checked, tell, signal))
+          .catch((error: unknown) => console.error(error));
       }
       this.running.delete(project.id);
     };
@@ -125,11 +128,14 @@ export class BaseChecks implements BaseCheckService {
     await Promise.all([...this.running.values()].map(({ finished }) => finished));
   }
 
-  private async check(project: Project, tell: (news: Partial<BaseCheckProgress>) => void): Promise<void> {
+  private async check(
+    project: Project,
+    tell: (news: Partial<BaseCheckProgress>) => void,
+    signal: AbortSignal,
+  ): Promise<void> {
     tell({ ...READING, wait: null });
     const stages = new StageLog(tell);
     const onProgress = (text: string): void => tell({ text });
-    const { signal } = this.stop;
     const { clones, pool, gate } = this.parts;
     let workspace: Workspace | null = null;
     let base: string | null = null;

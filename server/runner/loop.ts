@@ -7,6 +7,8 @@ import { nextStep, restsOnChecks } from "../core/run/next-step";
 import { withdrawnApprovals, withdrawnPowers } from "../core/run/powers";
 import type { RunState } from "../core/run/state";
 import type { Step } from "../core/run/step";
+import type { FolderUse } from "../repository/folder-users";
+import { unlessNoLog } from "../store/damage";
 import { getProject, type Project } from "../store/projects";
 import { tellOfUndo } from "../store/undos";
 import { diskFull, hasRoom, isDiskFull, requireRoom } from "../system/disk";
@@ -30,21 +32,25 @@ export async function driveRun(app: App, runId: string, signal: AbortSignal, cla
   try {
     const { database, log } = app.store;
     const project = await getProject(database, (await log.state(runId)).projectId);
-    const startSeq = await start(app, project, runId, claim);
-    if (startSeq === null) return;
-    const parting = await loop({ app, project, runId, startSeq, signal, claim });
-    if (parting) await log.append(runId, (run) => (holds(run, startSeq) ? [parting] : []), { actor: "harness" });
+    await app.clones.use(project.location, signal, async (use) => {
+      const startSeq = await start(app, project, runId, claim);
+      if (startSeq === null) return;
+      const parting = await loop({ app, project, runId, startSeq, claim, ...use });
+      if (parting) await log.append(runId, (run) => (holds(run, startSeq) ? [parting] : []), { actor: "harness" });
+    });
+  } catch (error) {
+    // The run has been deleted, or has been set aside as damaged.
+    unlessNoLog(error);
   } finally {
     claim.end?.();
   }
 }
 
-interface Drive {
+interface Drive extends FolderUse {
   app: App;
   project: Project;
   runId: string;
   startSeq: number;
-  signal: AbortSignal;
   claim: Claim;
 }
 
@@ -87,6 +93,7 @@ async function loop(drive: Drive): Promise<RunEvent | null> {
     });
     for (let run = await log.state(runId); holds(run, startSeq); run = await log.state(runId)) {
       signal.throwIfAborted();
+      if (drive.isWanted()) return { type: "run.interrupted", forDeletion: true };
       requireRoom(app.config.home);
       if (!(await claim.goesOn(run, session))) return { type: "run.requeued", reason: "not_landing" };
       step = nextStep(run);
@@ -149,7 +156,7 @@ async function perform(
 }
 
 async function afterFault(
-  { app, project, runId, signal, claim }: Drive,
+  { app, project, runId, signal, claim, isWanted }: Drive,
   error: unknown,
   { step, hasClone }: { step: Step | undefined; hasClone: boolean },
 ): Promise<RunEvent | null> {
@@ -159,7 +166,7 @@ async function afterFault(
   // Git and other programs report a full disk in their own words, so the disk itself is asked too.
   const isFull = (!(error instanceof UserFacingError) && isDiskFull(error)) || !hasRoom(home);
   if (isFull) await app.pool.reclaim(0).catch(() => undefined);
-  if (signal.aborted) return { type: "run.interrupted" };
+  if (signal.aborted) return { type: "run.interrupted", forDeletion: isWanted() || undefined };
 
   const fault = isFull ? diskFull(home) : error;
   const run = await app.store.log.state(runId);

@@ -1,5 +1,6 @@
 import { UserFacingError } from "../core/base/errors";
 import { hasEnded } from "../core/run/state";
+import { unlessNoLog } from "../store/damage";
 import type { RunLog } from "../store/log";
 import type { WorkspacePool } from "../workspace/pool";
 
@@ -13,7 +14,8 @@ export function removeScratchOfEndedRuns(log: RunLog, { scratch }: WorkspacePool
       return hasEnded((await log.state(runId)).status);
     } catch (error) {
       if (error instanceof UserFacingError && error.code === "not_found") return true;
-      throw error;
+      // A damaged run may be mended yet.
+      return unlessNoLog(error) ?? false;
     }
   };
 }

@@ -30,7 +30,17 @@ export async function openDatabase(home: string): Promise<Database> {
     transactionOptions: { maxWait: 120_000, timeout: 120_000 },
   });
   await client.$connect();
+  // Otherwise the write-ahead log grows to 4 MB, or to the size of the largest write, and stays so.
+  await client.$queryRaw`PRAGMA wal_autocheckpoint = 250`;
+  await client.$queryRaw`PRAGMA journal_size_limit = 1048576`;
   return client;
+}
+
+const BATCH = 400;
+
+/** A statement takes only so many values. */
+export function inBatches<T>(items: readonly T[]): T[][] {
+  return Array.from({ length: Math.ceil(items.length / BATCH) }, (_, n) => items.slice(n * BATCH, (n + 1) * BATCH));
 }
 
 // No 0, 1, l or o, which people mistake for each other when they type an id.

@@ -2,6 +2,7 @@ import type { LoggedEvent } from "../core/run/events";
 import { isRunnable } from "../core/run/state";
 import type { RunRow } from "../core/views/row";
 import { entryOf, type TimelineEntry } from "../core/views/timeline";
+import { unlessNoLog } from "./damage";
 import type { Advance, RunLog } from "./log";
 
 const PAGE = 500;
@@ -20,6 +21,8 @@ export interface Update {
   live: { runId: string; seq: number; text: string }[];
   /** Any runs that have moved on, watched or not. `news` says that one has just come to need a person, or ended. */
   rows: { row: RunRow; news: boolean }[];
+  /** Runs or a project have been deleted. */
+  deleted?: true;
 }
 
 /**
@@ -32,6 +35,7 @@ export async function* watchLog(log: RunLog, from: Cursors, signal: AbortSignal)
   const behind = new Map<string, readonly LoggedEvent[]>([...from.keys()].map((runId) => [runId, []]));
   const live = new Map<string, string>();
   const moved = new Map<string, Advance>();
+  const unsent = { deletion: false };
   let isOver = signal.aborted;
   let wake = (): void => undefined;
   let liveTimer: NodeJS.Timeout | undefined;
@@ -52,6 +56,10 @@ export async function* watchLog(log: RunLog, from: Cursors, signal: AbortSignal)
       wake();
     }, LIVE_INTERVAL_MS);
   };
+  const onDeleted = (): void => {
+    unsent.deletion = true;
+    wake();
+  };
   const end = (): void => {
     isOver = true;
     wake();
@@ -59,35 +67,39 @@ export async function* watchLog(log: RunLog, from: Cursors, signal: AbortSignal)
 
   async function catchUp(runId: string, latest: readonly LoggedEvent[]): Promise<TimelineEntry[]> {
     const after = cursors.get(runId) ?? 0;
-    const events = latest[0]?.seq === after + 1 ? latest : await log.read(runId, { after, limit: PAGE });
+    // The stream serves other runs too, and a damaged one's row says what is wrong.
+    const stored = (): Promise<LoggedEvent[] | undefined> => log.read(runId, { after, limit: PAGE }).catch(unlessNoLog);
+    const events = latest[0]?.seq === after + 1 ? latest : ((await stored()) ?? []);
     if (events.length === PAGE) behind.set(runId, []);
     cursors.set(runId, events.at(-1)?.seq ?? after);
     return events.map(entryOf);
   }
 
   // Listening starts before the first read, so that no event can fall between the two.
-  log.signals.on("appended", onAppended).on("live", onLive).on("reset", end);
+  log.signals.on("appended", onAppended).on("live", onLive).on("deleted", onDeleted).on("reset", end);
   signal.addEventListener("abort", end);
   try {
     while (!isOver) {
       const update: Update = { entries: [], live: [], rows: [] };
+      if (unsent.deletion) update.deleted = true;
+      unsent.deletion = false;
       for (const [runId, latest] of drain(behind))
         update.entries.push({ runId, entries: await catchUp(runId, latest) });
       for (const [, advance] of drain(moved)) {
-        const row = await advance.row();
-        update.rows.push({ row, news: advance.news && row.status === advance.status });
+        const row = await Promise.resolve(advance.row()).catch(unlessNoLog);
+        if (row) update.rows.push({ row, news: advance.news && row.status === advance.status });
       }
       update.live = drain(live).map(([runId, text]) => {
         return { runId, seq: cursors.get(runId) ?? 0, text: text.slice(-LIVE_CHARACTERS) };
       });
       yield [update, cursors];
-      while (!isOver && behind.size + moved.size === 0 && (live.size === 0 || liveTimer)) {
+      while (!isOver && !unsent.deletion && behind.size + moved.size === 0 && (live.size === 0 || liveTimer)) {
         await new Promise<void>((resolve) => (wake = resolve));
       }
     }
   } finally {
     clearTimeout(liveTimer);
-    log.signals.off("appended", onAppended).off("live", onLive).off("reset", end);
+    log.signals.off("appended", onAppended).off("live", onLive).off("deleted", onDeleted).off("reset", end);
     signal.removeEventListener("abort", end);
   }
 }

@@ -3,21 +3,25 @@ import QuickLRU from "quick-lru";
 import { withoutSecrets } from "../config/secrets";
 import { UserFacingError } from "../core/base/errors";
 import type { Identity } from "../core/model/commit";
+import type { Damage } from "../core/model/damage";
 import { Actor, EVENT_VERSION, RunEvent, type EventOf, type LoggedEvent, type Status } from "../core/run/events";
 import { evolve, fold } from "../core/run/evolve";
+import { latestResult } from "../core/run/gate-state";
 import type { RunState } from "../core/run/state";
 import { rowOf, type RunRow } from "../core/views/row";
 import { sleepSince } from "../system/awake-clock";
-import { addBlob, readBlobs } from "./blobs";
-import { newId, type Database, type Transaction } from "./database";
+import { addBlobs, readBlobs } from "./blobs";
+import { damagedBlob, damagedEvent, markDamaged, NoLog, parseDamage, unlessNoLog } from "./damage";
+import { inBatches, newId, type Database, type Transaction } from "./database";
 import type { Event as EventRow, Prisma } from "./generated/client";
 import { addNotice, isNews } from "./notices";
 import { project } from "./projection";
-import { unknownRun } from "./run-queries";
+import { getView, unknownRun } from "./run-queries";
 import { tellOfUndo } from "./undos";
 import { PROJECTION_VERSION } from "./versions";
 
 const MOST_FOLDS = 32;
+const LONGEST_DELETION_MS = 60 * 60_000;
 
 export interface AppendOptions {
   actor: Actor;
@@ -66,6 +70,8 @@ export class RunLog {
     live: [runId: string, text: string];
     /** Signals may have been missed. Whoever follows the log must start over. */
     reset: [];
+    /** Runs or a project have been deleted. The table of deletions says which. */
+    deleted: [];
   }>().setMaxListeners(0);
   /** Folds of the runs in use, so that a step or a diff doesn't cost more as the log grows. */
   protected readonly folds = new QuickLRU<string, RunState>({ maxSize: MOST_FOLDS });
@@ -106,9 +112,9 @@ export class RunLog {
     const known = this.folds.get(runId);
     if (known) return known;
     const log = await this.read(runId);
-    if (log.length === 0) throw unknownRun(runId);
+    if (log.length === 0) throw await this.noEvents(runId);
     // A write that came in during the read has left a newer fold.
-    const state = this.folds.get(runId) ?? fold(log);
+    const state = this.folds.get(runId) ?? (await this.foldStored(runId, log));
     this.folds.set(runId, state);
     return state;
   }
@@ -120,19 +126,44 @@ export class RunLog {
       orderBy: { seq: "asc" },
       take: limit,
     });
-    return rows.map(({ seq, at, actor, cause, type, version, data }) => ({
-      runId,
-      seq,
-      at: at.getTime(),
-      actor: Actor.parse(actor),
-      cause,
-      event: parseEvent({ runId, seq, type, version, data }),
-    }));
+    const events: LoggedEvent[] = [];
+    for (const row of rows) {
+      const seq = after + events.length + 1;
+      const logged = row.seq === seq && parseEvent(row);
+      if (!logged) throw await this.damagedAt(runId, seq);
+      events.push(logged);
+    }
+    return events;
   }
 
-  /** The bytes that events name. */
-  readBlobs(ids: readonly string[]): Promise<Map<string, Uint8Array>> {
-    return readBlobs(this.database, ids);
+  /** The bytes that events name. An id that no run names is passed over. */
+  async readBlobs(ids: readonly string[]): Promise<Map<string, Uint8Array>> {
+    const blobs = await readBlobs(this.database, ids);
+    for (const lacking of inBatches(ids.filter((id) => !blobs.has(id)))) {
+      const uses = await this.database.blobUse.findMany({ where: { blobId: { in: lacking } }, distinct: "runId" });
+      for (const { runId, blobId } of uses) await this.noteDamage(runId, damagedBlob(runId, blobId));
+      if (uses[0]) throw new UserFacingError("environment", damagedBlob(uses[0].runId, uses[0].blobId).message);
+    }
+    return blobs;
+  }
+
+  /** Reads a run's whole log afresh, and the files that it now rests on. Like any read, it notes and throws damage. */
+  async examine(runId: string): Promise<RunState> {
+    this.folds.delete(runId);
+    const run = await this.state(runId);
+    const files = run.change.files.flatMap(({ content }) => content?.blob ?? []);
+    await this.readBlobs([...files, ...(latestResult(run.gate)?.outputs ?? []).map(({ blob }) => blob)]);
+    return run;
+  }
+
+  /** The one write that takes something out of the log. */
+  async delete(remove: (transaction: Transaction) => Promise<void>): Promise<void> {
+    await this.inTurn("", async () => {
+      await this.database.$transaction(remove, { timeout: LONGEST_DELETION_MS });
+      this.folds.clear();
+    });
+    await this.refreshProjections();
+    this.signals.emit("deleted");
   }
 
   /** Shows watchers what a run is doing between events. */
@@ -140,11 +171,13 @@ export class RunLog {
     this.signals.emit("live", runId, text);
   }
 
-  /** Projects again every run that an earlier version of the code projected. */
+  /** Projects again every run that an earlier version of the code projected, or whose damage has been mended. */
   async refreshProjections(): Promise<void> {
+    await this.restoreMended();
     const outdated = { projection: { lt: PROJECTION_VERSION } };
     for (const { id } of await this.database.run.findMany({ where: outdated, select: { id: true } })) {
-      const state = await this.state(id);
+      const state = await this.state(id).catch(unlessNoLog);
+      if (!state) continue;
       // Earlier versions did not tell a run of its undo.
       await tellOfUndo(this, state);
       await this.database.$transaction(async (transaction) => {
@@ -154,6 +187,69 @@ export class RunLog {
         if (count > 0) await project(transaction, state);
       });
     }
+  }
+
+  private async restoreMended(): Promise<void> {
+    const marked = { damage: { not: null } };
+    for (const { id, damage } of await this.database.run.findMany({
+      where: marked,
+      select: { id: true, damage: true },
+    })) {
+      const blob = parseDamage(damage)?.blob;
+      if (blob && !(await readBlobs(this.database, [blob])).has(blob)) continue;
+      const state = await this.state(id).catch(unlessNoLog);
+      if (!state) continue;
+      await this.database.$transaction(async (transaction) => {
+        const { count } = await transaction.run.updateMany({
+          where: { id, damage },
+          data: { damage: null, projection: 0 },
+        });
+        if (count === 0 || blob) return;
+        for (const statement of this.assign(state)) await transaction.$executeRaw(statement);
+      });
+    }
+  }
+
+  /** What hands a run that was set aside to a worker again. One person's queue needs only its status. */
+  protected readonly assign: (run: RunState) => Prisma.Sql[] = () => [];
+
+  /** An event can be well formed and still make no sense where it stands. */
+  private async foldStored(runId: string, log: readonly LoggedEvent[]): Promise<RunState> {
+    let seq = 1;
+    try {
+      return log.slice(1).reduce(
+        (run, logged) => {
+          seq = logged.seq;
+          return evolve(run, logged);
+        },
+        fold(log.slice(0, 1)),
+      );
+    } catch {
+      throw await this.damagedAt(runId, seq);
+    }
+  }
+
+  private async noEvents(runId: string): Promise<NoLog> {
+    const isListed = (await this.database.run.count({ where: { id: runId } })) > 0;
+    return isListed ? this.damagedAt(runId, 1) : unknownRun(this.database, runId);
+  }
+
+  private async damagedAt(runId: string, seq: number): Promise<NoLog> {
+    const damage = damagedEvent(runId, seq);
+    this.folds.delete(runId);
+    await this.noteDamage(runId, damage);
+    return new NoLog("environment", damage.message);
+  }
+
+  private async noteDamage(runId: string, damage: Damage): Promise<void> {
+    const row = await this.database.$transaction((transaction) => markDamaged(transaction, runId, damage));
+    if (!row) return;
+    const { seq } = await getView(this.database, runId);
+    await this.tellOfDamage({ runId, seq, status: row.status, news: false, events: [], row: () => row });
+  }
+
+  protected tellOfDamage(advance: Advance): Promise<void> | void {
+    this.signals.emit("appended", advance);
   }
 
   /** Records that the machine has slept, before any other write, so that the sleep doesn't count as working time. */
@@ -192,7 +288,8 @@ export class RunLog {
   protected async commit({ before, after, logged, news, options, consequences = [] }: Write): Promise<void> {
     const rows = logged.map((event, index) => rowOfEvent(event, index === 0 ? options.commandKey : undefined));
     await this.database.$transaction(async (transaction) => {
-      for (const bytes of options.blobs ?? []) await addBlob(transaction, bytes);
+      const stored = rows.map(({ data }) => data);
+      await addBlobs(transaction, after.id, options.blobs ?? [], stored);
       await transaction.event.createMany({ data: rows });
       await project(transaction, after, before);
       if (news) await addNotice(transaction, after);
@@ -215,19 +312,15 @@ export class RunLog {
   }
 }
 
-function parseEvent({
-  runId,
-  seq,
-  type,
-  version,
-  data,
-}: Omit<EventRow, "at" | "actor" | "cause" | "commandKey">): RunEvent {
-  const event = version <= EVENT_VERSION && RunEvent.safeParse({ ...JSON.parse(data), type }).data;
-  if (event) return event;
-  throw new UserFacingError(
-    "environment",
-    `Event ${seq} of run ${runId} (${type}) was written by a newer Holdpoint, or is damaged: upgrade, or restore a back-up.`,
-  );
+/** Null if it is damaged, or of a later version. */
+function parseEvent({ runId, seq, at, actor, cause, type, version, data }: EventRow): LoggedEvent | null {
+  if (version > EVENT_VERSION || Number.isNaN(at.getTime())) return null;
+  try {
+    const event = RunEvent.parse({ ...JSON.parse(data), type });
+    return { runId, seq, at: at.getTime(), actor: Actor.parse(actor), cause, event };
+  } catch {
+    return null;
+  }
 }
 
 function rowOfEvent({ event: { type, ...data }, at, ...place }: LoggedEvent, commandKey: string | undefined): EventRow {

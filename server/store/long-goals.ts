@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { RunView } from "../core/views/view";
-import type { Database } from "./database";
+import type { Transaction } from "./database";
 
 // A view is written again with every event, and a goal never changes. So a long one is read from the log instead.
 
@@ -17,9 +17,14 @@ export function withShortGoal(view: RunView): StoredView {
 
 const Created = z.object({ task: z.object({ goal: z.string() }) });
 
-export async function withWholeGoal(database: Database, { goalIsInLog, ...view }: StoredView): Promise<RunView> {
+export async function withWholeGoal(database: Transaction, { goalIsInLog, ...view }: StoredView): Promise<RunView> {
   if (!goalIsInLog) return view;
   const where = { runId_seq: { runId: view.id, seq: 1 } };
-  const { data } = await database.event.findUniqueOrThrow({ where, select: { data: true } });
-  return withGoal(view, Created.parse(JSON.parse(data)).task.goal);
+  const created = await database.event.findUnique({ where, select: { data: true } });
+  try {
+    return withGoal(view, Created.parse(JSON.parse(created?.data ?? "")).task.goal);
+  } catch {
+    // One damaged event must not keep a list from being shown.
+    return view;
+  }
 }

@@ -1,12 +1,15 @@
+import type { Damage } from "../core/model/damage";
 import type { RunState } from "../core/run/state";
 import { rowOf } from "../core/views/row";
-import { tallyOf, type Tally } from "../core/views/tally";
+import { EMPTY_TALLY, tallyOf, type Tally } from "../core/views/tally";
 import { viewOf } from "../core/views/view";
+import { NoLog, parseDamage } from "./damage";
 import type { Transaction } from "./database";
 import type { Prisma } from "./generated/client";
 import { saveSearchText } from "./history";
 import { withShortGoal } from "./long-goals";
-import { moveTally } from "./rollups";
+import { ALL, moveTally } from "./rollups";
+import { unknownRun } from "./run-queries";
 import { PROJECTION_VERSION } from "./versions";
 
 export function dayOf(time: number): string {
@@ -16,7 +19,7 @@ export function dayOf(time: number): string {
 
 type Columns = Omit<Prisma.RunCreateManyInput, "id" | "number" | "day">;
 
-export function columnsOf(run: RunState): Columns {
+export function columnsOf(run: RunState, damage?: Damage): Columns {
   const row = rowOf(run);
   return {
     projectId: run.projectId,
@@ -26,16 +29,22 @@ export function columnsOf(run: RunState): Columns {
     reason: row.reason,
     projection: PROJECTION_VERSION,
     tally: JSON.stringify(tallyOf(run)),
-    row: JSON.stringify(row),
-    view: JSON.stringify(withShortGoal(viewOf(run))),
+    row: JSON.stringify({ ...row, damage }),
+    view: JSON.stringify(withShortGoal({ ...viewOf(run), damage })),
   };
 }
 
-/** Brings all that is derived from a run in line with its state. */
+/**
+ * Brings all that is derived from a run in line with its state. `before` is null for a run that is new. One that has been
+ * deleted or found unreadable meanwhile is refused.
+ */
 export async function project(transaction: Transaction, run: RunState, before?: RunState | null): Promise<void> {
-  const columns = columnsOf(run);
   const where = { id: run.id };
-  const old = await transaction.run.findUnique({ where, select: { model: true, tally: true } });
+  const old = await transaction.run.findUnique({ where, select: { model: true, tally: true, damage: true } });
+  if (!old && before !== null) throw await unknownRun(transaction, run.id);
+  const damage = parseDamage(old?.damage);
+  if (damage?.blob === null) throw new NoLog("environment", damage.message);
+  const columns = columnsOf(run, damage);
   const select = { number: true, day: true };
   // In PostgreSQL an upsert would use up a number each time.
   const { number, day } = old
@@ -45,4 +54,19 @@ export async function project(transaction: Transaction, run: RunState, before?: 
   const taken = old && { model: old.model, tally: JSON.parse(old.tally) as Tally };
   const added = { model: columns.model ?? null, tally: tallyOf(run) };
   await moveTally(transaction, { projectId: run.projectId, day }, taken, added);
+}
+
+/** Takes a run out of the lists, the search and the metrics. */
+export async function removeProjection(transaction: Transaction, id: string): Promise<void> {
+  const [old] = await transaction.$queryRaw<
+    { number: number | bigint; projectId: string; day: string; model: string | null; tally: string }[]
+  >`DELETE FROM "Run" WHERE "id" = ${id} RETURNING "number", "projectId", "day", "model", "tally"`;
+  if (!old) return;
+  const { number, projectId, day, model, tally } = old;
+  await transaction.runText.deleteMany({ where: { number: Number(number) } });
+  const taken = { model, tally: JSON.parse(tally) as Tally };
+  await moveTally(transaction, { projectId, day }, taken, { model: null, tally: EMPTY_TALLY });
+  await transaction.rollup.deleteMany({
+    where: { projectId: { in: [projectId, ALL] }, day, tally: JSON.stringify(EMPTY_TALLY) },
+  });
 }

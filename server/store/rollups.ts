@@ -3,7 +3,7 @@ import { headlinesOf, metricsOf, type Headlines, type Metrics } from "../core/vi
 import { EMPTY_TALLY, sumTallies, type Tally } from "../core/views/tally";
 import type { Database, Transaction } from "./database";
 
-const ALL = "*";
+export const ALL = "*";
 
 interface Share {
   model: string | null;

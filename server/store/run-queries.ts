@@ -1,22 +1,33 @@
-import { UserFacingError } from "../core/base/errors";
+import type { Identity } from "../core/model/commit";
 import type { Status } from "../core/run/events";
 import type { RunRow } from "../core/views/row";
 import type { RunView } from "../core/views/view";
-import type { Database } from "./database";
+import { NoLog } from "./damage";
+import { inBatches, type Database, type Transaction } from "./database";
 import { parseRow } from "./history";
 import { withWholeGoal, type StoredView } from "./long-goals";
 
-export function unknownRun(id: string): UserFacingError {
-  return new UserFacingError("not_found", `There is no run ${id}: look for its id in the list of runs.`);
+/** Such as "was deleted on 2026-03-01". Null if no run or project with this id was. */
+export async function describeDeletion(database: Transaction, id: string): Promise<string | null> {
+  const found = await database.deletion.findUnique({ where: { id } });
+  if (!found) return null;
+  const by = found.person ? ` by ${(JSON.parse(found.person) as Identity).name}` : "";
+  return `was deleted${by} on ${found.at.toLocaleDateString("sv-SE")}`;
+}
+
+export async function unknownRun(database: Transaction, id: string): Promise<NoLog> {
+  const deleted = await describeDeletion(database, id);
+  const message = deleted ? `Run ${id} ${deleted}.` : `There is no run ${id}: look for its id in the list of runs.`;
+  return new NoLog("not_found", message);
 }
 
 // A view is written only by `project`, from events that were validated, and is rebuilt when its shape changes.
-const parseView = (database: Database, { view }: { view: string }): Promise<RunView> =>
+const parseView = (database: Transaction, { view }: { view: string }): Promise<RunView> =>
   withWholeGoal(database, JSON.parse(view) as StoredView);
 
-export async function getView(database: Database, id: string): Promise<RunView> {
+export async function getView(database: Transaction, id: string): Promise<RunView> {
   const row = await database.run.findUnique({ where: { id }, select: { view: true } });
-  if (!row) throw unknownRun(id);
+  if (!row) throw await unknownRun(database, id);
   return parseView(database, row);
 }
 
@@ -35,14 +46,35 @@ export async function listViews(
   return Promise.all(rows.map((row) => parseView(database, row)));
 }
 
+const OPEN: Status[] = ["waiting_approval", "blocked", "working", "queued"];
+
 /** The runs that have not ended: by priority, then age. */
 export async function openRows(database: Database): Promise<RunRow[]> {
   const rows = await database.run.findMany({
-    where: { status: { in: ["waiting_approval", "blocked", "working", "queued"] } },
+    where: { status: { in: OPEN } },
     orderBy: [{ priority: "desc" }, { number: "asc" }],
     select: { row: true },
   });
   return rows.map(parseRow);
+}
+
+export async function openIds(database: Database, projectId: string): Promise<string[]> {
+  const rows = await database.run.findMany({ where: { projectId, status: { in: OPEN } }, select: { id: true } });
+  return rows.map(({ id }) => id);
+}
+
+/** Every commit that a project's runs are or were based on, review or have landed. It needs no log to be readable. */
+export async function commitsOfRuns(database: Database, projectId: string): Promise<Set<string>> {
+  const commits = new Set<string>();
+  const runs = await database.run.findMany({ where: { projectId }, select: { id: true } });
+  for (const ids of inBatches(runs.map(({ id }) => id))) {
+    const views = await database.run.findMany({ where: { id: { in: ids } }, select: { view: true } });
+    const where = { runId: { in: ids }, type: "gate.started" };
+    const gates = await database.event.findMany({ where, select: { data: true } });
+    for (const json of [...views.map(({ view }) => view), ...gates.map(({ data }) => data)])
+      for (const commit of json.match(/(?<=")[0-9a-f]{40}([0-9a-f]{24})?(?=")/g) ?? []) commits.add(commit);
+  }
+  return commits;
 }
 
 /** The runs that want a worker: by priority, then age. */

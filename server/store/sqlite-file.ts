@@ -1,10 +1,11 @@
 // What is done to the SQLite file without Prisma, which is slow to load and needs the tables to be there.
 import { randomUUID } from "node:crypto";
-import { existsSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { createClient, type Client } from "@libsql/client/sqlite3";
 import { messageOf, UserFacingError } from "../core/base/errors";
+import { distinctName } from "../core/model/project-name";
 import type { RunView } from "../core/views/view";
 import { PROJECTION_VERSION, readMigrations, SQLITE_MIGRATIONS, type Migration } from "./versions";
 
@@ -53,16 +54,53 @@ export function checkDatabase(file: string): Promise<void> {
   });
 }
 
-/** Every run's view, newest first. Null if the database must be created or upgraded first, or a goal read from the log. It changes nothing. */
-export async function readViews(file: string): Promise<RunView[] | null> {
+export interface Listing {
+  /** Newest first. */
+  views: RunView[];
+  projects: { id: string; name: string }[];
+}
+
+/** Every run and project. Null if the database must be created or upgraded first, or a goal read from the log. It changes nothing. */
+export async function readListing(file: string): Promise<Listing | null> {
   if (!existsSync(file)) return null;
   return withClient(file, async (client) => {
     if ((await readHistory(client, file)).missing.length > 0) return null;
     const { rows } = await client.execute(`SELECT "view", "projection" FROM "Run" ORDER BY "number" DESC`);
     if (rows.some(({ projection }) => projection !== PROJECTION_VERSION)) return null;
     const views = rows.map(({ view }) => JSON.parse(view as string) as RunView);
-    return views.some((view) => "goalIsInLog" in view) ? null : views;
+    if (views.some((view) => "goalIsInLog" in view)) return null;
+    const stored = await client.execute(`SELECT "id", "name", "location" FROM "Project"`);
+    const all = stored.rows as unknown as { id: string; name: string; location: string }[];
+    return { views, projects: all.map((project) => ({ id: project.id, name: distinctName(project, all) })) };
   });
+}
+
+/** Writes the database as it is at one moment to a new file, and counts what that holds. Its owner can go on writing. */
+export async function snapshotDatabase(file: string, to: string): Promise<{ projects: number; runs: number }> {
+  await withClient(file, (client) => client.execute({ sql: "VACUUM INTO ?", args: [to] }));
+  return withClient(to, async (client) => {
+    const { rows } = await client.execute(`SELECT (SELECT count(*) FROM "Project"), (SELECT count(*) FROM "Run")`);
+    return { projects: Number(rows[0]?.[0]), runs: Number(rows[0]?.[1]) };
+  });
+}
+
+/** What `migrate` has kept, with any files that SQLite has put beside them. */
+export function upgradeCopies(file: string): string[] {
+  const names = readdirSync(dirname(file)).filter((name) => name.startsWith(`${basename(file)}.before-`));
+  return names.map((name) => join(dirname(file), name));
+}
+
+/** Those of them that have any of these runs or projects, or that can't be asked. */
+export async function copiesThatHold(file: string, ids: readonly string[]): Promise<string[]> {
+  const sql = `SELECT 1 FROM (SELECT "id" FROM "Run" UNION ALL SELECT "id" FROM "Project")
+               WHERE "id" IN (SELECT value FROM json_each(?))`;
+  const holds = async (client: Client): Promise<boolean> =>
+    (await client.execute({ sql, args: [JSON.stringify(ids)] })).rows.length > 0;
+  const found: string[] = [];
+  for (const copy of upgradeCopies(file).filter((path) => !/-(wal|shm|journal)$/.test(path))) {
+    if (await withClient(copy, holds).catch(() => true)) found.push(copy);
+  }
+  return upgradeCopies(file).filter((path) => found.some((copy) => path.startsWith(copy)));
 }
 
 function damaged(file: string, cause: string): UserFacingError {

@@ -7,6 +7,7 @@ import type { Logger } from "../config/logger";
 import { readSettings } from "../config/stored-settings";
 import type { App } from "../runner/app";
 import { driveRun } from "../runner/loop";
+import { unlessNoLog } from "../store/damage";
 import type { Advance } from "../store/log";
 import { explainFailure } from "../store/postgres/database";
 import { BaseCheckJob, RunJob } from "../store/postgres/jobs";
@@ -22,6 +23,7 @@ import {
   type WorkerFacts,
 } from "../store/postgres/workers";
 import { getProject } from "../store/projects";
+import { describeDeletion } from "../store/run-queries";
 import { shareBaseChecks } from "./base-checks";
 import { JobClaim } from "./job-claim";
 import { everyBeat, startSweeping, takeBack } from "./sweep";
@@ -159,12 +161,14 @@ export class TeamWorker {
     const began = performance.now();
     await driveRun(this.app, job.runId, stop.signal, claim).finally(() => this.claims.delete(claim));
     if (claim.startedAfter === Infinity) return;
-    const { status, phase } = await this.team.log.state(job.runId);
+    const { status, phase } = (await this.team.log.state(job.runId).catch(unlessNoLog)) ?? {};
     this.logger.info({ runId: job.runId, status, phase, ms: Math.round(performance.now() - began) }, "Left a run");
   }
 
   private async checkBase(payload: unknown): Promise<void> {
-    const project = await getProject(this.team.database, BaseCheckJob.parse(payload).projectId);
+    const { projectId } = BaseCheckJob.parse(payload);
+    if (await describeDeletion(this.team.database, projectId)) return;
+    const project = await getProject(this.team.database, projectId);
     const { baseChecks } = this.app;
     baseChecks.start(project);
     await baseChecks.finished(project);

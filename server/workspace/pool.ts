@@ -1,5 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, realpathSync, existsSync, readdirSync, renameSync, statSync, utimesSync } from "node:fs";
+import {
+  mkdirSync,
+  realpathSync,
+  existsSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import type { Clone } from "../repository/clone";
 import { tryLock, type ProcessLock } from "../system/process-lock";
@@ -37,6 +47,7 @@ export class WorkspacePool {
     if (idle) {
       idle.busy = true;
       idle.workspace.waiter = waiter;
+      markBusy(idle.folder, true);
       idle.workspace.chooseAnew();
       return idle.workspace;
     }
@@ -49,6 +60,7 @@ export class WorkspacePool {
       if (!lock) continue;
       mkdirSync(folder, { recursive: true });
       noteUse(folder);
+      markBusy(folder, true);
       const workspace = new Workspace(realpathSync(folder), clone, this.machine);
       workspace.waiter = waiter;
       this.slots.push({ folder, workspace, lock, busy: true });
@@ -61,6 +73,7 @@ export class WorkspacePool {
     const [slot] = index === -1 ? [] : this.slots.splice(index, 1);
     if (!slot) return;
     noteUse(slot.folder);
+    markBusy(slot.folder, false);
     this.slots.push({ ...slot, busy: false });
   }
 
@@ -78,6 +91,27 @@ export class WorkspacePool {
     await this.scratch.sweep();
   }
 
+  /** Whether another process is at work in one of a project's workspaces. */
+  async isBusyElsewhere(project: string): Promise<boolean> {
+    for (const folder of foldersIn(join(project, "workspaces"))) {
+      if (!existsSync(busyMark(folder)) || this.slots.some((slot) => slot.folder === folder)) continue;
+      // The mark of a process that has died counts for nothing.
+      const lock = await tryLock(`${folder}.lock`);
+      if (!lock) return true;
+      lock.release();
+    }
+    return false;
+  }
+
+  /** Gives up a project's idle workspaces, which are about to be deleted. */
+  letGo(project: string): void {
+    for (const slot of this.slots.filter(({ busy, workspace }) => !busy && workspace.clone.folder === project)) {
+      this.slots.splice(this.slots.indexOf(slot), 1);
+      slot.workspace.dispose();
+      slot.lock.release();
+    }
+  }
+
   close(): void {
     for (const { folder, workspace, lock, busy } of this.slots.splice(0)) {
       if (busy) noteUse(folder);
@@ -89,6 +123,14 @@ export class WorkspacePool {
 
 function noteUse(folder: string): void {
   if (existsSync(folder)) utimesSync(folder, new Date(), new Date());
+}
+
+/** A process keeps a workspace's lock while it is idle too. This file tells other processes that it isn't. */
+const busyMark = (folder: string): string => `${folder}.lock-busy`;
+
+function markBusy(folder: string, isBusy: boolean): void {
+  if (!isBusy) rmSync(busyMark(folder), { force: true });
+  else if (existsSync(dirname(folder))) writeFileSync(busyMark(folder), "");
 }
 
 function isIdle(folder: string, idleMs: number): boolean {

@@ -7,7 +7,7 @@ import { postgresSchema } from "../../scripts/postgres-schema.js";
 import { openDatabase } from "../../server/store/database";
 import { searchHistory } from "../../server/store/history";
 import { RunLog } from "../../server/store/log";
-import { databaseFile, migrate, readViews } from "../../server/store/sqlite-file";
+import { databaseFile, migrate, readListing } from "../../server/store/sqlite-file";
 import { readMetrics } from "../../server/store/rollups";
 import { getView } from "../../server/store/run-queries";
 import { temporaryFolder } from "../support/machine";
@@ -48,11 +48,11 @@ test("a database of the first version opens whole, and its runs are found as bef
   const runs = (await client.execute("SELECT id, row, view FROM Run ORDER BY number DESC")).rows;
 
   // `holdpoint list` reads the file by itself only once both the tables and the views are up to date.
-  expect(await readViews(databaseFile(home))).toBeNull();
+  expect(await readListing(databaseFile(home))).toBeNull();
   const database = await openDatabase(home);
-  expect(await readViews(databaseFile(home))).toBeNull();
+  expect(await readListing(databaseFile(home))).toBeNull();
   await new RunLog(database).refreshProjections();
-  expect(await readViews(databaseFile(home))).toMatchObject(runs.map(({ view }) => JSON.parse(view)));
+  expect((await readListing(databaseFile(home))).views).toMatchObject(runs.map(({ view }) => JSON.parse(view)));
 
   expect((await client.execute("SELECT * FROM Event")).rows).toEqual(events);
   const copy = createClient({ url: `file:${join(home, "holdpoint.db.before-0002_search_terms")}` });

@@ -16,6 +16,7 @@ const LEAST_ROLE = {
   viewer: {
     account: "me get createKey revokeKey",
     changes: "diff patch unseen branchNews",
+    data: "examine deletions fate",
     files: "cited read attached",
     history: "open search choices metrics",
     projects: "list get find baseCheck inspect",
@@ -32,6 +33,7 @@ const LEAST_ROLE = {
   },
   approver: { changes: "takeOver" },
   admin: {
+    data: "planRun deleteRun planProject deleteProject renameProject archiveProject storage free",
     projects: "add relocate acceptBase saveMcp tryMcp update",
     settings: "save saveKey testConnection saveWebhook testWebhook",
     team: "people invite revokeInvitation setRole remove",

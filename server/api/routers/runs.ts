@@ -17,7 +17,6 @@ import { cancelRun } from "../../core/run/decisions";
 import { Status } from "../../core/run/events";
 import { entryOf } from "../../core/views/timeline";
 import { viewOf } from "../../core/views/view";
-import { readBlobs } from "../../store/blobs";
 import { waitForEvents, watchLog } from "../../store/follow";
 import type { Message } from "../../store/postgres/channel";
 import { getView, listViews } from "../../store/run-queries";
@@ -116,7 +115,7 @@ export const runsRouter = router({
 
   /** A check's raw output. */
   output: viewer.input(z.object({ blob: BlobId })).query(async ({ ctx, input }) => {
-    return new TextDecoder().decode((await readBlobs(ctx.store.database, [input.blob])).get(input.blob));
+    return new TextDecoder().decode((await ctx.store.log.readBlobs([input.blob])).get(input.blob));
   }),
 
   create: member.input(NewTask.extend(Keyed)).mutation(async ({ ctx, input: { commandKey, ...task } }) => {

@@ -46,4 +46,5 @@ export const RunOutput = z.strictObject({
   merged: z.object({ commit: z.string(), branch: z.string() }).nullable(),
   delivered: z.object({ remote: z.string().nullable(), url: z.string().nullable() }).nullable(),
   undone: z.object({ runId: z.string(), commit: z.string() }).nullable(),
+  damage: z.object({ message: z.string(), blob: z.string().nullable() }).optional(),
 }) satisfies z.ZodType<Summary>;

@@ -25,3 +25,6 @@ export function mayAnswer(run: BuiltinRun): boolean {
 export function ownFiles(run: RunState): readonly FileChange[] {
   return kindOf(run) === "question" ? [] : run.change.files;
 }
+
+/** How an agent is told of a question that was asked about its run. */
+export const asideOf = (question: string, answer: string): string => `Question: ${question}\nAnswer: ${answer}`;

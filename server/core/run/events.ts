@@ -67,8 +67,8 @@ export const RunEvent = z.discriminatedUnion("type", [
     /** Which of a team's workers. */
     workerId: z.string().optional(),
   }),
-  /** Its worker shut down in good order. */
-  event("run.interrupted", {}),
+  /** Its worker shut down in good order or, with `forDeletion`, stood back while deleted files were cleared out. */
+  event("run.interrupted", { forDeletion: z.boolean().optional() }),
   /**
    * In a team: its worker fell silent, lost the database, gave up the project's turn to land, or is unfit for the
    * project, which `message` explains.
@@ -92,8 +92,8 @@ export const RunEvent = z.discriminatedUnion("type", [
   event("run.cancelled", {}),
   /** It ends with the agent's answer, and lands nothing. */
   event("run.answered", {}),
-  /** A person asked about this run. The question is a run of its own, so nothing else changes here. */
-  event("question.asked", { runId: z.string(), text: z.string() }),
+  /** A person asked about this run. The question is a run of its own, so nothing else changes here. Deleting it empties `text`. */
+  event("question.asked", { runId: z.string(), text: z.string(), deleted: z.boolean().optional() }),
   /** A person says anew what counts as done. */
   event("done.changed", { done: Done }),
   event("phase.entered", { phase: Phase, reason: z.string() }),

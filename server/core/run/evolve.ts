@@ -108,7 +108,7 @@ function consequences(run: RunState, event: CurrentEvent, { seq, actor }: Logged
     case "run.answered":
       return { standing: { status: "done", landed: null, checkpoint: null, stop: null } };
     case "question.asked":
-      return { review: { questions: [...review.questions, event.runId] } };
+      return event.deleted ? {} : { review: { questions: [...review.questions, event.runId] } };
     case "done.changed":
       return {
         task: { ...run.task, done: event.done, doneBy: undefined },

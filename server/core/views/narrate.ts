@@ -47,7 +47,7 @@ export function narrate(event: RunEvent): string | null {
   const by = name ? ` by ${name}` : "";
   switch (event.type) {
     case "run.interrupted":
-      return "Interrupted by a shutdown";
+      return event.forDeletion ? "Paused while a deleted run's files were cleared out" : "Interrupted by a shutdown";
     case "run.requeued":
       return event.reason === "unfit"
         ? `A worker passed it on: ${inOneLine(event.message ?? "")}`
@@ -71,6 +71,7 @@ export function narrate(event: RunEvent): string | null {
     case "run.answered":
       return "Answered";
     case "question.asked":
+      if (event.deleted) return "A question about this run was deleted";
       return `${name ?? "A person"} asked about this run: ${inOneLine(event.text)}`;
     case "note.sent":
       return `${name ?? "A person"} says: ${inOneLine(event.text)}`;

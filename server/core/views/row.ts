@@ -1,6 +1,7 @@
 import { firstLine } from "../base/text";
 import type { CheckpointKind } from "../model/checkpoint";
 import { SCRIPTED_MODEL } from "../model/conversation";
+import type { Damage } from "../model/damage";
 import { describeLanded } from "../model/landing-branch";
 import { totalUsage, type Usage } from "../model/spending";
 import type { Wait } from "../model/wait";
@@ -44,6 +45,7 @@ export interface RunRow {
   wait?: Partial<Wait>;
   /** It has been approved, and is on its way to land. */
   lands?: boolean;
+  damage?: Damage;
 }
 
 export function stopReason({ status, stop, experience }: RunState): StopReason | null {

@@ -100,6 +100,7 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
     case "note.added":
       return { title, attachments: shown(event.attachments) };
     case "question.asked":
+      if (event.deleted) return { title: "A question about this run was deleted" };
       return { title: `Asked about this run${by}`, said: saidBy("person", event.text) };
     case "done.changed":
       return { title: `What counts as done was changed${by}`, said: saidBy("person", describeDone(event.done)) };

@@ -4,6 +4,7 @@ import type { Checkpoint, CheckpointKind, Plan } from "../model/checkpoint";
 import type { Identity, ReviewedBranch } from "../model/commit";
 import { describeConflict, givenUp, type RunConflict } from "../model/conflict";
 import { SCRIPTED_MODEL } from "../model/conversation";
+import type { Damage } from "../model/damage";
 import type { Delivered, Delivery } from "../model/delivery";
 import { landingBranch } from "../model/landing-branch";
 import { commitOf } from "../model/source";
@@ -45,6 +46,8 @@ export interface Summary {
   scripted: boolean;
   /** A question's answer, or the agent's reply to a reviewer where it changed nothing. */
   answer: string | null;
+  /** Only where a part of what the run stored was found unreadable. */
+  damage?: Damage;
 }
 
 export interface FileView extends FileStat {
@@ -236,6 +239,7 @@ export function summaryOf(view: RunView): Summary {
     goal,
     scripted,
     answer: view.answer,
+    ...(view.damage && { damage: view.damage }),
   };
 }
 

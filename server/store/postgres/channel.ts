@@ -18,6 +18,7 @@ const Message = z.discriminatedUnion("kind", [
   }),
   z.object({ kind: z.literal("live"), runId: z.string(), text: z.string() }),
   z.object({ kind: z.literal("settings") }),
+  z.object({ kind: z.literal("deleted") }),
   /** This person's role has changed, or one of their sessions or keys has been revoked. */
   z.object({ kind: z.literal("access"), userId: z.string() }),
 ]);

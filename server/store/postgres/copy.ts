@@ -2,7 +2,7 @@ import type { Environment } from "../../config/environment";
 import type { Saved } from "../../config/stored-settings";
 import { refuse } from "../../core/base/errors";
 import { evolve, fold } from "../../core/run/evolve";
-import type { Database, TeamTransaction } from "../database";
+import { inBatches, type Database, type TeamTransaction } from "../database";
 import { RunLog } from "../log";
 import { project } from "../projection";
 import type { TeamDatabase } from "./database";
@@ -44,6 +44,7 @@ export function copyHistory(from: Database, saved: Saved, to: TeamDatabase, env:
     await transaction.project.createMany({ data: await from.project.findMany() });
     await copyBlobs(from, transaction);
     await copyRuns(from, transaction);
+    await transaction.deletion.createMany({ data: await from.deletion.findMany() });
     const notices = await from.notice.findMany({ orderBy: { id: "asc" } });
     await transaction.notice.createMany({ data: notices.map((notice) => ({ ...notice, id: undefined })) });
 
@@ -57,14 +58,18 @@ export function copyHistory(from: Database, saved: Saved, to: TeamDatabase, env:
 }
 
 async function copyBlobs(from: Database, to: TeamTransaction): Promise<void> {
+  for await (const data of pages((page) => from.blob.findMany(page))) await to.blob.createMany({ data });
+  for await (const data of pages((page) => from.piece.findMany(page))) await to.piece.createMany({ data });
+  for (const data of inBatches(await from.blobUse.findMany())) await to.blobUse.createMany({ data });
+}
+
+async function* pages<Row extends { id: string }>(
+  read: (page: { where: { id: { gt: string } }; orderBy: { id: "asc" }; take: number }) => Promise<Row[]>,
+): AsyncGenerator<Row[]> {
   for (let after: string | undefined = ""; after !== undefined;) {
-    const data: { id: string; bytes: Uint8Array<ArrayBuffer> }[] = await from.blob.findMany({
-      where: { id: { gt: after } },
-      orderBy: { id: "asc" },
-      take: LARGE_PAGE,
-    });
-    await to.blob.createMany({ data });
-    after = data.at(-1)?.id;
+    const rows: Row[] = await read({ where: { id: { gt: after } }, orderBy: { id: "asc" }, take: LARGE_PAGE });
+    yield rows;
+    after = rows.at(-1)?.id;
   }
 }
 
@@ -91,7 +96,7 @@ async function copyRuns(from: Database, to: TeamTransaction): Promise<void> {
         const usd = run.work.spending.pricedUsd - spent;
         if (usd > 0) await to.$executeRaw(addSpending(run.projectId, event.at, usd));
       }
-      await project(to, run);
+      await project(to, run, null);
       for (const statement of assignmentOf(null, run)) await to.$executeRaw(statement);
     }
     after = runs.at(-1)?.number;

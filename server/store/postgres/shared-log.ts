@@ -4,9 +4,11 @@ import type { LoggedEvent } from "../../core/run/events";
 import { evolve } from "../../core/run/evolve";
 import { isOnItsWayToLand, type RunState } from "../../core/run/state";
 import type { RunRow } from "../../core/views/row";
+import type { Transaction } from "../database";
 import { Prisma } from "../generated/client";
 import { parseRow } from "../history";
-import { RunLog, type Write } from "../log";
+import { RunLog, type Advance, type Write } from "../log";
+import { unknownRun } from "../run-queries";
 import { notification, notify, type Channel, type Message } from "./channel";
 import type { TeamDatabase } from "./database";
 import { isDeadlock, isDuplicate, isOutage } from "./faults";
@@ -42,7 +44,11 @@ export class SharedLog extends RunLog {
     channel
       .on("message", (message) => this.relay(message))
       .on("lost", reset)
-      .on("back", reset);
+      .on("back", () => {
+        // A deletion may have been missed.
+        this.folds.clear();
+        reset();
+      });
   }
 
   /** For a process that is stopping, and must not wait for the database to come back. */
@@ -69,6 +75,22 @@ export class SharedLog extends RunLog {
   override announce(runId: string, text: string): void {
     if (this.unsentLive.size === 0) setTimeout(() => this.sendLive(), LIVE_INTERVAL_MS).unref();
     this.unsentLive.set(runId, text);
+  }
+
+  override async delete(remove: (transaction: Transaction) => Promise<void>): Promise<void> {
+    const removeAndTell = async (transaction: Transaction): Promise<void> => {
+      await remove(transaction);
+      await notify(transaction, { kind: "deleted" });
+    };
+    await pRetry(() => super.delete(removeAndTell), { minTimeout: 50, shouldRetry: ({ error }) => isDeadlock(error) });
+  }
+
+  protected override readonly assign = (run: RunState): Prisma.Sql[] => assignmentOf(null, run);
+
+  protected override async tellOfDamage(advance: Advance): Promise<void> {
+    const { runId, seq, status, news } = advance;
+    await super.tellOfDamage(advance);
+    await notify(this.team, { kind: "appended", from: this.id, runId, seq, status, news });
   }
 
   /** Sleep is not recorded in a team. A long pause costs a worker its runs, and a short one counts as work. */
@@ -139,13 +161,19 @@ export class SharedLog extends RunLog {
 
   private relay(message: Message): void {
     if (message.kind === "live") this.signals.emit("live", message.runId, message.text);
+    if (message.kind === "deleted") {
+      this.folds.clear();
+      this.signals.emit("deleted");
+    }
     if (message.kind !== "appended" || message.from === this.id) return;
     const { runId, seq, status, news } = message;
     let row: Promise<RunRow> | undefined;
     const readRow = (): Promise<RunRow> =>
-      this.patiently(() => this.team.run.findUniqueOrThrow({ where: { id: runId }, select: { row: true } })).then(
-        parseRow,
-      );
+      this.patiently(async () => {
+        const found = await this.team.run.findUnique({ where: { id: runId }, select: { row: true } });
+        if (!found) throw await unknownRun(this.team, runId);
+        return parseRow(found);
+      });
     this.signals.emit("appended", { runId, seq, status, news, events: [], row: () => (row ??= readRow()) });
   }
 }

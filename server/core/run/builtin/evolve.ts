@@ -40,6 +40,7 @@ export function evolveBuiltin(run: BuiltinRun, event: CurrentEvent): Patch {
     case "phase.entered":
       return { agent: enterPhase(run, event.phase) };
     case "question.asked": {
+      if (event.deleted) return {};
       // What may merge on its author's word alone must not be steered by anyone else's.
       if (!speaksForAuthor(run, event.person) && run.task.yes && !run.review.byPerson) return {};
       return { agent: { untoldQuestions: [...agent.untoldQuestions, event.runId] } };

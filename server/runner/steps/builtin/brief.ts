@@ -8,10 +8,11 @@ import { hasSummarizer } from "../../../config/model-connection";
 import { UserFacingError } from "../../../core/base/errors";
 import type { Route } from "../../../core/model/conversation";
 import { isLockfile } from "../../../core/model/dependency-files";
-import { ownFiles } from "../../../core/run/answering";
+import { asideOf, ownFiles } from "../../../core/run/answering";
 import { USUAL_CONTEXT } from "../../../core/run/builtin/context-budget";
 import type { RunEvent } from "../../../core/run/events";
 import type { BuiltinRun, RunState } from "../../../core/run/state";
+import { unlessNoLog } from "../../../store/damage";
 import type { Session } from "../../session";
 import { modelFor } from "./model";
 
@@ -76,8 +77,10 @@ async function diffOfRun(session: Session, run: RunState): Promise<string> {
 }
 
 async function asidesOf({ services }: Session, { agent }: RunState): Promise<string[]> {
-  const asked = await Promise.all((agent?.untoldQuestions ?? []).map(async (id) => services?.readRun(id)));
-  return asked.flatMap((run) => (run?.work.answer ? [`Question: ${run.task.goal}\nAnswer: ${run.work.answer}`] : []));
+  const asked = await Promise.all(
+    (agent?.untoldQuestions ?? []).map(async (id) => services?.readRun(id).catch(unlessNoLog)),
+  );
+  return asked.flatMap((run) => (run?.work.answer ? [asideOf(run.task.goal, run.work.answer)] : []));
 }
 
 /** The list changes only if the project's servers have, since a change costs the provider's cache. */
