@@ -42,12 +42,19 @@ function apply(row: RunRow): void {
   }
 }
 
+/** The server doesn't say what was deleted, so whatever may have shown it asks again. */
+export function afterDeletion(): void {
+  const filters = [api.runs.get, api.history, api.projects.get, api.projects.list, api.data.deletions];
+  for (const queries of filters) void refresh({ queryKey: queries.pathKey() });
+}
+
 /** Keeps every query about runs current. Returns false while the connection is lost. */
 export function useLiveQueries(): boolean {
   const [connected, setConnected] = useState(true);
   useEffect(
     () =>
       feed().listen((event) => {
+        if (event.kind === "update" && event.update.deleted) afterDeletion();
         if (event.kind === "update") return event.update.rows.forEach(({ row }) => apply(row));
         setConnected(event.connected);
         // A team's server ends a person's streams when their role or access changes.

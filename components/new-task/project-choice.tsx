@@ -29,8 +29,10 @@ export function ProjectChoice({
   if (!is("member")) return <Notice tone="neutral">Starting a run takes the role member: ask an admin for it.</Notice>;
   return (
     <Loaded query={query}>
-      {(projects) => {
+      {(all) => {
         const wanted = params.project ?? preferred ?? last;
+        // An archived project that was asked for stays chosen, so that a task meant for it doesn't go to another.
+        const projects = all.filter(({ id, archived }) => !archived || id === (params.project ?? preferred));
         const project =
           projects.find(({ id }) => id === wanted) ?? projects.find(({ settings }) => !settings.example) ?? projects[0];
         if (!project) {
@@ -40,13 +42,12 @@ export function ProjectChoice({
             </Card>
           );
         }
-        const isAmbiguous = (name: string): boolean => projects.filter((other) => other.name === name).length > 1;
         return children(
           project,
           <Select label="Project" value={project.id} onChange={({ target }) => choose(target.value)}>
-            {projects.map(({ id, name, location }) => (
+            {projects.map(({ id, name, archived }) => (
               <option key={id} value={id}>
-                {isAmbiguous(name) ? location : name}
+                {archived ? `${name} (archived)` : name}
               </option>
             ))}
           </Select>,

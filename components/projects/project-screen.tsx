@@ -11,6 +11,8 @@ import { api } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { BranchSelect } from "../new-task/project-choice";
 import { ProjectModels } from "../settings/project-models";
+import { Gone, isGone } from "../storage/gone";
+import { ArchivedNotice, ManageProject } from "../storage/manage-project";
 import { TeamRulesCard } from "../team/team-rules-card";
 import { Button, LinkButton } from "../ui/button";
 import { Checkbox } from "../ui/form";
@@ -31,6 +33,7 @@ export function ProjectScreen(): ReactNode {
   const query = useQuery(api.projects.get.queryOptions({ projectId }));
   const inspection = useQuery(api.projects.inspect.queryOptions({ projectId }));
   const { inTeam, is } = useCaller();
+  if (isGone(query.error)) return <Gone id={projectId} what="project" error={query.error} />;
   return (
     <Loaded query={query}>
       {(project) => (
@@ -39,13 +42,15 @@ export function ProjectScreen(): ReactNode {
           title={project.name}
           lead={<Code>{project.location}</Code>}
           actions={
-            is("member") && (
+            is("member") &&
+            !project.archived && (
               <LinkButton look="primary" href={`/new?project=${project.id}`}>
                 Start a task here
               </LinkButton>
             )
           }
         >
+          <ArchivedNotice project={project} />
           {!inspection.data?.gone && <BaseCheckCard project={project} root={inspection.data?.base?.profile.root} />}
           {!is("admin") && <Notice tone="neutral">Only an admin can change what follows.</Notice>}
           <fieldset disabled={!is("admin")} className="flex min-w-0 flex-col gap-6">
@@ -78,6 +83,7 @@ export function ProjectScreen(): ReactNode {
             <ProjectModels project={project} />
           </fieldset>
           {is("admin") && <McpCard project={project} />}
+          {is("admin") && <ManageProject project={project} />}
         </Page>
       )}
     </Loaded>

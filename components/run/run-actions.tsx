@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { Ban, CornerDownRight, Download, FileJson, GitBranch, MessageCircle, RotateCw } from "lucide-react";
+import { Ban, CornerDownRight, Download, FileJson, GitBranch, MessageCircle, RotateCw, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { hasEnded } from "@/server/core/run/state";
@@ -7,6 +7,7 @@ import type { RunView } from "@/server/core/views/view";
 import { api, client, showRun } from "../data/api";
 import { useAddress } from "../data/use-address";
 import { useCaller } from "../data/use-caller";
+import { DeleteRun } from "../storage/delete-run";
 import { Button, LinkButton } from "../ui/button";
 import { Confirm, Modal } from "../ui/dialogs";
 import { Menu } from "../ui/menu";
@@ -25,7 +26,7 @@ async function downloadPatch(runId: string): Promise<void> {
 
 export function RunActions({ run }: { run: RunView }): ReactNode {
   const router = useRouter();
-  const [asking, setAsking] = useState<"cancel" | "takeOver" | null>(null);
+  const [asking, setAsking] = useState<"cancel" | "takeOver" | "delete" | null>(null);
   const close = (): void => setAsking(null);
   const onSuccess = (view: RunView): void => {
     showRun(view);
@@ -75,6 +76,7 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
           !cameToNothing &&
             again !== false && { icon: RotateCw, label: againWords, onSelect: () => router.push(again) },
           !ended && is("member") && { icon: Ban, label: "Cancel the run", onSelect: () => setAsking("cancel") },
+          is("admin") && { icon: Trash2, label: "Delete the run", onSelect: () => setAsking("delete") },
         ]}
       />
       {asking === "cancel" && (
@@ -88,6 +90,7 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
           onClose={close}
         />
       )}
+      {asking === "delete" && <DeleteRun runId={run.id} onClose={close} />}
       {asking === "takeOver" && (
         <Confirm
           title="Take the work over"

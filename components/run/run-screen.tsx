@@ -5,6 +5,7 @@ import { useParams } from "next/navigation";
 import { Tabs } from "radix-ui";
 import type { ReactNode } from "react";
 import { firstLine } from "@/server/core/base/text";
+import { isUnreadable } from "@/server/core/model/damage";
 import type { RunView } from "@/server/core/views/view";
 import { api } from "../data/api";
 import { useAddress } from "../data/use-address";
@@ -13,6 +14,8 @@ import { useDraft } from "../data/use-stored";
 import { useTimeline, type Timeline } from "../data/use-timeline";
 import { Changes } from "../review/changes";
 import { PageTitle } from "../shell/page-title";
+import { DamageNotice, UnreadableRun } from "../storage/damage";
+import { Gone, isGone } from "../storage/gone";
 import { NoWorkerNotice } from "../team/workers-screen";
 import { number } from "../ui/format";
 import { onDemand } from "../ui/on-demand";
@@ -47,6 +50,8 @@ export function RunScreen(): ReactNode {
 function LoadRun({ runId }: { runId: string }): ReactNode {
   const query = useQuery(api.runs.get.queryOptions({ runId }));
   const timeline = useTimeline(runId);
+  if (isGone(query.error)) return <Gone id={runId} what="run" error={query.error} />;
+  if (query.data && isUnreadable(query.data)) return <UnreadableRun run={query.data} />;
   return (
     <>
       <PageTitle text={firstLine(query.data?.goal ?? "Run", 60)} />
@@ -61,6 +66,7 @@ function RunPage({ run, timeline }: { run: RunView; timeline: Timeline }): React
   return (
     <div className="flex flex-col gap-4">
       <RunHeader run={run} />
+      <DamageNotice run={run} />
       <Body run={run} timeline={timeline} />
       {ask && <AskModal run={run} onClose={() => setParams({ ask: null })} />}
       {source && (

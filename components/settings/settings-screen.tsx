@@ -7,13 +7,14 @@ import { useEffect, type ReactNode } from "react";
 import { api, client, type Outputs } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { AddProject } from "../projects/add-project";
+import { DeletionsCard } from "../storage/deletions-card";
+import { StorageCard } from "../storage/storage-card";
 import { PeopleCard } from "../team/people-card";
 import { Form, Input, numberOrText } from "../ui/form";
-import { Card, Facts, Page } from "../ui/layout";
+import { Card, Page } from "../ui/layout";
 import { Link } from "../ui/link";
 import { Loaded, Notice } from "../ui/states";
 import { Badge } from "../ui/status";
-import { Code } from "../ui/text";
 import { ModelSettings } from "./model-settings";
 import { NotificationSettings } from "./notification-settings";
 import { PriceSettings } from "./price-settings";
@@ -41,6 +42,8 @@ export function SettingsScreen(): ReactNode {
           </>
         )}
       </Loaded>
+      {is("admin") && <StorageCard />}
+      {inTeam && <DeletionsCard />}
     </Page>
   );
 }
@@ -53,7 +56,7 @@ function Projects(): ReactNode {
     <Card flush id="projects" title="Projects" aside="Each has its own checks and policy">
       <Loaded query={query}>
         {(projects) =>
-          projects.map(({ id, name, location, settings }) => (
+          projects.map(({ id, name, location, settings, archived }) => (
             <Link
               key={id}
               href={`/projects/${id}`}
@@ -63,6 +66,7 @@ function Projects(): ReactNode {
                 <span className="flex items-center gap-2 font-medium">
                   {name}
                   {settings.example && <Badge>Scripted example</Badge>}
+                  {archived && <Badge>Archived</Badge>}
                 </span>
                 <span className="block truncate font-mono text-xs text-muted">{location}</span>
               </span>
@@ -103,7 +107,6 @@ function Machine({ settings }: { settings: Outputs["settings"]["get"] }): ReactN
           The sandbox works. Commands, compilers and tests run with no network and see only their workspace.
         </Notice>
       )}
-      <Facts rows={[["Data folder", <Code key="folder">{settings.dataFolder}</Code>]]} />
       <Form draft={draft} onSubmit={submit}>
         <Input
           name="parallelRuns"

@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { refuse, UserFacingError } from "../core/base/errors";
+import { applyEdits, type Edit } from "../core/base/edits";
+import { UserFacingError } from "../core/base/errors";
+import { refuseField } from "../core/base/faults";
 import { repositoryName } from "../core/base/location";
 import { LandAs } from "../core/model/delivery";
 import { McpSettings } from "../core/model/mcp";
@@ -87,22 +89,21 @@ export async function ensureProject(
   });
 }
 
-/** `from` is the name that the person saw, so that nobody's renaming is overwritten unseen. */
 export function renameProject(
   database: Database,
   id: string,
-  { name, from }: { name: string; from: string },
+  wanted: string,
+  edits: readonly Edit[],
 ): Promise<Project> {
   return database.$transaction(async (transaction) => {
     // A write, so that the row is locked against other processes from before it is read.
     await transaction.project.updateMany({ where: { id }, data: { id } });
     const project = await getProject(transaction, id);
-    if (project.name === name) return project;
-    if (project.name !== from)
-      refuse(`It has been renamed to "${project.name}" meanwhile: save again to replace that.`);
+    const { name } = applyEdits(project, { name: wanted }, edits);
+    if (name === project.name) return project;
     const namesake = await transaction.project.findFirst({ where: { name, id: { not: id } } });
     const other = namesake ?? (await listProjects(transaction)).find((listed) => listed.name === name);
-    if (other) refuse(`The project at ${other.location} has that name: choose another.`);
+    if (other) refuseField(["name"], `The project at ${other.location} has that name: choose another.`);
     await transaction.project.update({ where: { id }, data: { name } });
     return getProject(transaction, id);
   });

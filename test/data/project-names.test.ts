@@ -41,7 +41,8 @@ test("two projects with one name differ in every list, and can be renamed and ar
   await add("acme");
   const { id: projectId } = (app.project = await add("own"));
   const names = async () => (await app.api.projects.list.query()).map(({ name }) => name);
-  const rename = (name, from) => app.api.data.renameProject.mutate({ projectId, name, from });
+  const rename = (name, was) =>
+    app.api.data.renameProject.mutate({ projectId, name, edits: [{ path: ["name"], was }] });
   const run = await app.run([STOP], { projectId });
 
   expect(await names()).toEqual(["shop (acme)", "shop (own)"]);
@@ -52,7 +53,7 @@ test("two projects with one name differ in every list, and can be renamed and ar
   for (const taken of ["shop", "shop (acme)"])
     await expect(rename(taken, "shop (own)")).rejects.toThrow("has that name");
   await rename(" web  shop ", "shop (own)");
-  await expect(rename("store", "shop (own)")).rejects.toThrow('renamed to "web shop" meanwhile');
+  await expect(rename("store", "shop (own)")).rejects.toThrow("web shop");
   expect(await names()).toEqual(["shop", "web shop"]);
 
   await app.api.data.archiveProject.mutate({ projectId, archived: true });

@@ -6,7 +6,7 @@ import { databaseBytes, measureStorage } from "../../storage/usage";
 import { listDeletions } from "../../store/deletions";
 import { archiveProject, getProject, renameProject } from "../../store/projects";
 import { describeDeletion, getView, openIds } from "../../store/run-queries";
-import { admin, OfRun, router, viewer } from "../trpc";
+import { admin, Edited, OfRun, router, viewer } from "../trpc";
 
 const OfProject = z.object({ projectId: z.string() });
 
@@ -34,10 +34,9 @@ export const dataRouter = router({
 
   deleteProject: admin.input(OfProject).mutation(({ ctx, input }) => deleteProject(ctx, input.projectId)),
 
-  /** `from` is the name that the person saw. */
   renameProject: admin
-    .input(OfProject.extend({ name: ProjectName, from: z.string() }))
-    .mutation(({ ctx, input }) => renameProject(ctx.store.database, input.projectId, input)),
+    .input(OfProject.extend({ name: ProjectName, ...Edited }))
+    .mutation(({ ctx, input }) => renameProject(ctx.store.database, input.projectId, input.name, input.edits ?? [])),
 
   archiveProject: admin
     .input(OfProject.extend({ archived: z.boolean() }))
