@@ -1,5 +1,12 @@
 import { MutationCache, QueryClient } from "@tanstack/react-query";
-import { createTRPCClient, httpLink, httpSubscriptionLink, isTRPCClientError, splitLink } from "@trpc/client";
+import {
+  createTRPCClient,
+  httpLink,
+  httpSubscriptionLink,
+  isTRPCClientError,
+  retryLink,
+  splitLink,
+} from "@trpc/client";
 import type { inferRouterOutputs } from "@trpc/server";
 import { createTRPCOptionsProxy } from "@trpc/tanstack-react-query";
 import type { AppRouter } from "@/server/api/router";
@@ -13,6 +20,11 @@ const url = "/api/trpc";
 export const client = createTRPCClient<AppRouter>({
   links: [
     keyedCommands,
+    // A command whose reply was lost may have been carried out. Asking again with its key tells the page so.
+    retryLink({
+      retry: ({ op, attempts, error }) => op.type === "mutation" && !wasAnswered(error) && attempts <= 2,
+      retryDelayMs: (attempt) => 400 * attempt,
+    }),
     splitLink({
       condition: ({ type }) => type === "subscription",
       true: httpSubscriptionLink({ url }),

@@ -4,6 +4,7 @@ import { stringify } from "csv-stringify";
 import { writeRecording } from "../commands/export-run";
 import type { Services } from "../compose/app";
 import { UserFacingError } from "../core/base/errors";
+import { sentenceFor } from "../core/base/faults";
 import { certaintyOf } from "../core/model/spending";
 import { HistoryFilter } from "../core/views/history-filter";
 import type { RunRow } from "../core/views/row";
@@ -48,9 +49,9 @@ export async function sendHistoryCsv(
 ): Promise<void> {
   const { data: filter, error } = HistoryFilter.safeParse(Object.fromEntries(query));
   if (!filter) {
-    const [issue] = error.issues;
+    const faults = error.issues.map((issue) => `${issue.path.join(".")}: ${sentenceFor(issue, "It")}`);
     response.writeHead(400, { "content-type": "text/plain; charset=utf-8" });
-    response.end(`${issue?.path.join(".")}: ${issue?.message}`);
+    response.end(faults.join("\n"));
     return;
   }
   const names = new Map((await listProjects(database)).map(({ id, name }) => [id, name]));

@@ -29,7 +29,9 @@ test("a command that is sent twice happens once, also with a restart between the
   // The same key with another input is another command.
   const mark = { runId: run.id, checkpointId: checkpoint.id, paths: ["notes.txt"] };
   for (const viewed of [true, false])
-    expect((await keyed(key).changes.markViewed.mutate({ ...mark, viewed })).files[0].viewed).toBe(viewed);
+    expect((await keyed(key).changes.markViewed.mutate({ ...mark, viewed })).files[0].viewedBy).toHaveLength(
+      Number(viewed),
+    );
 });
 
 test("a repeat doesn't undo what was saved since, and a command that was refused can be tried again", async () => {

@@ -32,9 +32,10 @@ test("a new task survives a reload, is refused at its field, and starts once tho
   await inspect(page, "refused-field");
 
   await page.getByLabel("Minutes").fill(" 30 ");
-  await page.route("**/runs.create", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await page.route("**/runs.create", (route) => route.fetch().then(() => route.abort()));
   await button(page, /^Start the task/).click();
   await expect(page.getByText("Holdpoint can't be reached")).toBeVisible();
+  await page.unroute("**/runs.create");
   await page.reload();
   await expect(page.getByLabel("Behaviour to prove")).toHaveValue("It counts to two");
   await expect(page.getByLabel("Tokens")).toBeVisible();
@@ -48,6 +49,13 @@ test("a new task survives a reload, is refused at its field, and starts once tho
     limits: { maxTokens: 100_000, maxMinutes: 30 },
     attachments: [{ name: "log.txt" }],
   });
+
+  // The page asks again by itself for a reply that is lost once.
+  await page.route("**/runs.note", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await page.getByLabel("Note for the agent").fill("Count slowly");
+  await button(page, "Send").dblclick();
+  await expect(page.getByLabel("Note for the agent")).toBeEmpty();
+  expect(await app.events({ id: runId }, "note.sent")).toHaveLength(1);
 
   // A note that the run's end has overtaken goes into a follow-up.
   await page.getByLabel("Note for the agent").fill("And then to three");
@@ -66,7 +74,7 @@ test("a form saves only what it changed, and shows a clash before it replaces an
   const card = region(page, "How it is checked");
   const profile = async () => (await app.api.projects.get.query({ projectId })).settings.profile;
   // What is saved here needs no check of the base.
-  await page.route("**/projects.checkBase", (route) => route.abort());
+  await page.route("**/projects.checkBase", (route) => route.fulfill({ json: { result: {} } }));
   await app.show(`/projects/${projectId}`);
   await card.getByLabel("Formatter").fill("echo mine");
   await card.getByLabel("Command of check 1").fill("");
