@@ -8,7 +8,7 @@ import { holdpointHere } from "../support/in-process";
 import { testEnvironment } from "../support/machine";
 import { edit, finish, held } from "../support/model-server";
 import { eventually } from "../support/processes";
-import { QUICK, writing } from "../support/scripts";
+import { QUICK, STOP, writing } from "../support/scripts";
 
 const TASK = ["run", "Update the notes", "--refactor", "--no-sandbox"];
 const PROMPT = "or Enter to decide later";
@@ -61,6 +61,20 @@ describe.runIf(process.platform === "linux")("in a terminal", () => {
     expect(stdout).toContain("\u001b[31mThe gate failed on tests");
     expect(stdout).toContain("\r\u001b[K· verify · Running the checks");
     expect(stripVTControlCharacters(stdout)).toMatch(/test\/math.test.js adds.*notes.txt \+1 −1.*-one\r\n\+two/s);
+  });
+
+  test("deleting asks first, and only a yes deletes", async () => {
+    const { id } = await app.run([STOP]);
+
+    for (const [keys, exitCode, left] of [
+      ["\r", 5, 1],
+      ["y\r", 0, 0],
+    ]) {
+      const { answer, ended } = inTerminal(["delete", id]);
+      await answer("Delete it for good?", keys);
+      expect((await ended).exitCode).toBe(exitCode);
+      expect((await app.api.history.search.query({ q: id })).rows).toHaveLength(left);
+    }
   });
 
   test("what is typed while the run works doesn't answer the next checkpoint", async () => {
