@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, listSome } from "../core/base/text";
+import { count, firstLine, listSome } from "../core/base/text";
 import { Stage } from "../core/model/stages";
 import { ScriptFailure } from "../workspace/scripts/results";
 import type { Baseline } from "./baseline-cache";
@@ -60,6 +60,7 @@ function testsRow({ tests }: Baseline): Stage[] {
   const results = tests.flatMap(({ report }) => report?.results ?? []);
   const ran = results.filter(hasRun);
   const failing = ran.filter(isFailure).length;
+  const stops = results.filter(({ kind, file }) => kind === "fault" && !file).map(({ name }) => firstLine(name, 100));
   const flaky = tests.flatMap((record) => record.flaky).length;
   const unloaded = unloadedFiles(results).flatMap(({ file }) => file ?? []);
   const found = [
@@ -68,5 +69,9 @@ function testsRow({ tests }: Baseline): Stage[] {
     flaky > 0 && `${flaky} flaky`,
     unloaded.length > 0 && `can't load ${listSome(unloaded, 2)}`,
   ];
-  return rows.map((row) => ({ ...row, passed: row.passed && ran.length > 0, found: found.filter(Boolean).join(", ") }));
+  return rows.map((row) => ({
+    ...row,
+    passed: row.passed && ran.length > 0,
+    found: [found.filter(Boolean).join(", "), ...stops.slice(0, 3)].join(". "),
+  }));
 }

@@ -160,7 +160,7 @@ async function measure(context: GateContext, whole: boolean): Promise<Baseline> 
     begin(name, `Running ${name} on the base`);
     found.checks[name] = await recordAll(underTest, await underTest.stepsOfCheck(name, command));
   }
-  return { ...found, rewritten: await underTest.rewrittenFiles() };
+  return { ...found, rewritten: await underTest.rewrittenCode() };
 }
 
 async function recordAll(underTest: TreeUnderTest, steps: readonly ShellStep[]): Promise<CommandRecord[]> {
@@ -192,7 +192,7 @@ async function recordTests(
   if (failures.length > 0 && report.complete && !whyMostCannotLoad(report.results, report.files.length)) {
     const options = { selection: EVERY_FILE, timeoutMs: timeoutAfter(result), start, durationMs: result.durationMs };
     // A test that mends a tracked file as it fails is no steadier for it, and the base's summary must name the file.
-    if ((await underTest.rewrittenFiles()).length === 0)
+    if ((await underTest.rewrittenCode()).length === 0)
       settled = await retry(underTest, step, settled, failures, options);
   }
   const problem = problemOf(run);

@@ -149,6 +149,15 @@ export class TreeUnderTest {
     return rewritten.filter((path) => !this.regenerated.has(path) && !isNexts(path));
   }
 
+  /**
+   * The same, for a command that runs code. Bundlers' plugins write declaration files such as components.d.ts at each
+   * build, and nothing runs those. One that the change itself has edited still counts, since that edit would not last.
+   */
+  async rewrittenCode(): Promise<string[]> {
+    const isEdited = (path: string): boolean => this.changes.some((change) => change.path === path);
+    return (await this.rewrittenFiles()).filter((path) => !/\.d\.[cm]?ts$/.test(path) || isEdited(path));
+  }
+
   /** Puts the tracked files back, and removes all others but the packages and whatever files are under `keep`. */
   restore(keep: readonly string[] = []): Promise<void> {
     return this.workspace.checkout.reset(this.snapshot, [...this.workspace.installation.folders, ...keep]);

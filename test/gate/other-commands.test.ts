@@ -128,15 +128,15 @@ test("a check that changes a protected path as it runs fails the gate, and the f
   expect(project.workspace.files.readText("src/text.js")).toBe(PLAIN["src/text.js"]);
 });
 
-test("Next may write its next-env.d.ts anew during a check, unless the change has written that file", async () => {
+test("a check may write a declaration file anew, unless the change has written that file", async () => {
   const base = await project.base(
-    { "next-env.d.ts": "// For build\n" },
-    { checks: { e2e: "echo '// For dev' > next-env.d.ts" } },
+    { "next-env.d.ts": "// For build\n", "components.d.ts": "// Stale\n" },
+    { checks: { e2e: "echo '// For dev' | tee next-env.d.ts > components.d.ts" } },
   );
 
   expect((await base.gate(HARMLESS)).outcomes).toMatchObject({ e2e: "passed" });
-  expect((await base.gate({ "next-env.d.ts": "// Mine\n" })).feedback).toContain(
-    "changed 1 tracked file: next-env.d.ts",
+  expect((await base.gate({ "next-env.d.ts": "// Mine\n", "components.d.ts": "// Mine\n" })).feedback).toContain(
+    "changed 2 tracked files: components.d.ts, next-env.d.ts",
   );
 });
 

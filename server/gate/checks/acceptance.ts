@@ -24,7 +24,7 @@ export async function checkAcceptance(underTest: TreeUnderTest, command: string)
     output += verdict.output;
     if (verdict.fault) return failed("accept", verdict.fault.message, { stage: "checks", ...verdict.fault }, output);
   }
-  const rewritten = await underTest.rewrittenFiles();
+  const rewritten = await underTest.rewrittenCode();
   if (rewritten.length > 0) return rewriteOutcome("accept", rewritten, "checks", output);
   return passed("accept", "Exited with code 0.", output);
 }

@@ -27,7 +27,7 @@ export async function checkCommands(
     if (verdict.exitCode === 0) underTest.succeeded(step);
     else excused.push({ step, output: verdict.output, altered: false });
   }
-  const rewritten = await underTest.rewrittenFiles();
+  const rewritten = await underTest.rewrittenCode();
   if (rewritten.length > 0) return rewriteOutcome(name, rewritten, stage, output);
   if (excused.length === 0) return passed(name, "Exited with code 0.", output);
   const message = `${excused.map(({ step }) => describeStep(step)).join(" and ")} failed as on the base, with nothing new in the output.`;

@@ -174,12 +174,12 @@ async function addCommand({ underTest, tally, step, base, earlier }: TestStep, r
   const start = await FreshStart.mark(underTest, earlier);
   let verdict = await judgeCommand(underTest, step, base);
   tally.output += verdict.output;
-  tally.rewritten = await underTest.rewrittenFiles();
+  tally.rewritten = await underTest.rewrittenCode();
   if (verdict.fault && runsTests && verdict.exitCode !== null && tally.rewritten.length === 0) {
     underTest.announce("Running the failed tests again");
     await start.rebuild();
     const again = await judgeCommand(underTest, step, base);
-    tally.rewritten = await underTest.rewrittenFiles();
+    tally.rewritten = await underTest.rewrittenCode();
     if (!again.fault) {
       tally.flaky.push(step.text);
       tally.unsteady.push(step.text);

@@ -55,7 +55,7 @@ export async function judgeSuite(
   const run = await runSuite(underTest, step, { selection, expectedFiles, timeoutMs });
   let settled = firstTry(run.report);
   // A test that mends a tracked file as it fails would pass the second time, and look flaky.
-  let rewritten = await underTest.rewrittenFiles();
+  let rewritten = await underTest.rewrittenCode();
   const { introduced } = compare(settled);
   if (introduced.length > 0 && rewritten.length === 0 && run.report.complete) {
     underTest.announce("Running the failed tests again");
@@ -65,7 +65,7 @@ export async function judgeSuite(
       const doubtful = compare(settled).introduced.filter((test) => base?.flaky.includes(testKey(test)));
       if (doubtful.length > 0) settled = await retry(underTest, step, settled, doubtful, options);
     }
-    rewritten = await underTest.rewrittenFiles();
+    rewritten = await underTest.rewrittenCode();
   }
   return {
     ...settled,
