@@ -28,9 +28,9 @@ export function DamageNotice({ run }: { run: RunView }): ReactNode {
 
 /** In place of the page of a run whose log can't be read. */
 export function UnreadableRun({ run }: { run: RunView }): ReactNode {
-  const fate = run.merged ? `It landed on ${run.merged.branch}, which stays so.` : "It can’t go on.";
+  const fate = run.merged ? ` What it landed on ${run.merged.branch} stays there.` : "";
   return (
-    <Page narrow title={firstLine(run.goal, 160)} lead={`This run can’t be opened. ${fate}`}>
+    <Page narrow title={firstLine(run.goal, 160)} lead={`This run can’t be opened.${fate}`}>
       <DamageNotice run={run} />
     </Page>
   );

@@ -35,7 +35,7 @@ export function Gone({
   return (
     <Page
       narrow
-      title={`There is no such ${what}`}
+      title={data?.wasDeleted === false ? `There is no such ${what}` : `This ${what} is gone`}
       lead={error.message}
       actions={<LinkButton href="/">Go to the runs</LinkButton>}
     >

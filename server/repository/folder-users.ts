@@ -5,6 +5,8 @@ export interface FolderUse {
   signal: AbortSignal;
   /** Whether the folder is to be cleared out. Its user should leave at the next good moment. */
   isWanted: () => boolean;
+  /** Whether it is to be removed, with its project. Its user must not come back. */
+  isGoing: () => boolean;
 }
 
 interface User {
@@ -19,13 +21,18 @@ export class FolderUsers {
   /** From when a folder is asked for, and from when its users have left. Each lasts until the folder is cleared. */
   private readonly wanted = new Map<string, Promise<unknown>>();
   private readonly changing = new Map<string, Promise<unknown>>();
+  private readonly going = new Set<string>();
 
   async share<T>(folder: string, signal: AbortSignal, work: (use: FolderUse) => Promise<T>): Promise<T> {
     // One who is stopped meanwhile is let in, to record that.
     for (let wait; !signal.aborted && (wait = this.wanted.get(folder));)
       await unlessAborted(wait, signal).catch(() => undefined);
     const stop = new AbortController();
-    const result = work({ signal: AbortSignal.any([signal, stop.signal]), isWanted: () => this.isWanted(folder) });
+    const result = work({
+      signal: AbortSignal.any([signal, stop.signal]),
+      isWanted: () => this.isWanted(folder),
+      isGoing: () => this.going.has(folder),
+    });
     const user = { folder, stop, left: Promise.allSettled([result]) };
     this.users.add(user);
     return result.finally(() => this.users.delete(user));
@@ -49,6 +56,12 @@ export class FolderUsers {
       return noting(this.changing, folder, work());
     });
     await noting(this.wanted, folder, done);
+  }
+
+  /** Like `alone`, for work that removes the folder. Nothing that its users are doing is worth waiting for. */
+  async forGood(folder: string, work: () => Promise<void>): Promise<void> {
+    this.going.add(folder);
+    await this.alone(folder, 0, work).finally(() => this.going.delete(folder));
   }
 
   /** For a short look, which is not worth waiting for. */

@@ -9,6 +9,7 @@ import { forgetBaseline, type Baseline } from "../gate/baseline-cache";
 import type { Gate } from "../gate/gate";
 import { projectFolder } from "../repository/clone";
 import type { Clones } from "../repository/clones";
+import type { FolderUse } from "../repository/folder-users";
 import { resolveProfile } from "../repository/profile/resolve";
 import type { Project } from "../store/projects";
 import type { Clock } from "../system/clock";
@@ -97,9 +98,13 @@ export class BaseChecks implements BaseCheckService {
       for (let next = state.next; next && !this.stop.signal.aborted; next = state.next) {
         state.next = null;
         const checked = next;
-        await this.parts.clones
-          .use(checked.location, this.stop.signal, ({ signal }) => this.check(checked, tell, signal))
-          .catch((error: unknown) => console.error(error));
+        const check = async ({ signal, isGoing }: FolderUse): Promise<void> => {
+          await this.check(checked, tell, signal).catch((error: unknown) => console.error(error));
+          // A check that made way for a deletion begins again, unless it was the project that went.
+          if (isGoing()) state.next = null;
+          else if (signal.aborted) state.next ??= checked;
+        };
+        await this.parts.clones.use(checked.location, this.stop.signal, check);
       }
       this.running.delete(project.id);
     };

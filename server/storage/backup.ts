@@ -12,6 +12,10 @@ import { projectFolders } from "./caches";
 import { pathsIn } from "./trash";
 
 const OWN_FILES = ["settings.json", "keys.json", "token.json"];
+/** All that a back-up which was cut off can have left. */
+const WRITTEN = new RegExp(
+  `^((holdpoint\\.db|${UNFINISHED_BACKUP})(-\\w+)?|${OWN_FILES.join("|")}|examples|projects)$`,
+);
 /** What a new disk has. */
 const OF_THE_DISK = ["lost+found", ".DS_Store"];
 
@@ -35,7 +39,9 @@ export async function backUp(home: string, wanted: string): Promise<Backup> {
   }
   const mark = join(folder, UNFINISHED_BACKUP);
   const contents = (): string[] => readdirSync(folder).filter((name) => !OF_THE_DISK.includes(name));
-  if (!existsSync(mark) && contents().length > 0) refuse("is not empty: name a new folder, or an empty one.");
+  const isOwn = (name: string): boolean => existsSync(mark) && WRITTEN.test(name);
+  if (!contents().every(isOwn) || home.startsWith(`${folder}/`))
+    refuse("is not empty: name a new folder, or an empty one.");
 
   // It will hold the keys, and the source of every project.
   await chmod(folder, 0o700);

@@ -55,13 +55,11 @@ export async function emptyProjectFolder(
   ]);
 }
 
-/** Removes what all projects share, with the workspaces that were installed from it. False if anything is at work. */
+/** Removes what all projects share, and gives true, unless anything is at work. A workspace has its own copy of each package. */
 export async function removeShared({ clones, pool }: CacheParts, paths: readonly string[]): Promise<boolean> {
   const { home } = pool.machine;
-  const folders = projectFolders(home);
-  for (const folder of folders) if (await pool.isBusyElsewhere(folder)) return false;
+  for (const folder of projectFolders(home)) if (await pool.isBusyElsewhere(folder)) return false;
   if (clones.users.isInUse()) return false;
-  for (const folder of folders) pool.letGo(folder);
-  await discard(home, [...folders.flatMap(workspacesIn), ...paths]);
+  await discard(home, paths);
   return true;
 }

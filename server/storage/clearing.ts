@@ -76,13 +76,17 @@ export class Clearing {
       const { clones, pool } = this.parts;
       await pool.reclaim(0);
       const projects = await listProjects(this.store.database);
+      let isWhole = true;
       for (const folder of projectFolders(this.home)) {
-        if ((await pool.isBusyElsewhere(folder)) || clones.users.isInUse(folder)) continue;
+        if ((await pool.isBusyElsewhere(folder)) || clones.users.isInUse(folder)) {
+          isWhole = false;
+          continue;
+        }
         const project = projects.find(({ location }) => projectFolder(this.home, location) === folder);
         await this.clearFolder(folder, project?.id);
       }
-      await this.compactDatabase().catch(() => undefined);
-      return removeShared(this.parts, [...packageCaches(this.home), join(this.home, "tools")]);
+      // A workspace that stays may need its tools.
+      return isWhole && removeShared(this.parts, [...packageCaches(this.home), join(this.home, "tools")]);
     });
   }
 
@@ -119,16 +123,11 @@ export class Clearing {
   }
 
   private async clearDatabase(due: readonly Deletion[]): Promise<void> {
-    const ids = due.map(({ id }) => id);
-    if (isPostgres(this.store.database)) return;
-    await discard(this.home, await copiesThatHold(databaseFile(this.home), ids));
-    await this.compactDatabase();
-  }
-
-  /** SQLite leaves deleted rows in its free pages and its write-ahead log, until it writes the whole file anew. */
-  private async compactDatabase(): Promise<void> {
     const { database } = this.store;
     if (isPostgres(database)) return;
+    const ids = due.map(({ id }) => id);
+    await discard(this.home, await copiesThatHold(databaseFile(this.home), ids));
+    // SQLite leaves deleted rows in its free pages and its write-ahead log, until it writes the whole file anew.
     await database.$executeRaw`VACUUM`;
     const [outcome] = await database.$queryRaw<{ busy: unknown }[]>`PRAGMA wal_checkpoint(TRUNCATE)`;
     if (Number(outcome?.busy) !== 0) throw new InUse("Another program is reading the database.");
@@ -179,11 +178,14 @@ export class Clearing {
   /** With no project, the whole folder goes. */
   private clearFolder(folder: string, projectId: string | undefined, isRun?: (id: string) => boolean): Promise<void> {
     const { clones, pool } = this.parts;
-    return clones.users.alone(folder, PATIENCE_MS, async () => {
-      if (projectId)
-        return emptyProjectFolder(this.parts, folder, await commitsOfRuns(this.store.database, projectId), isRun);
+    if (projectId) {
+      return clones.users.alone(folder, PATIENCE_MS, async () =>
+        emptyProjectFolder(this.parts, folder, await commitsOfRuns(this.store.database, projectId), isRun),
+      );
+    }
+    return clones.users.forGood(folder, () => {
       pool.letGo(folder);
-      await discard(this.home, [folder]);
+      return discard(this.home, [folder]);
     });
   }
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { inBatches, type Transaction } from "./database";
-import { isPostgres } from "./dialect";
+import { hexOf, isPostgres } from "./dialect";
 import { Prisma } from "./generated/client";
 import { addPieces, idsIn, joinPieces } from "./pieces";
 
@@ -50,8 +50,11 @@ async function putBlob(transaction: Transaction, id: string, content: Uint8Array
 export async function readBlobs(database: Transaction, ids: readonly string[]): Promise<Map<string, Uint8Array>> {
   const blobs = new Map<string, Uint8Array>();
   for (const batch of inBatches([...new Set(ids)])) {
-    for (const { id, bytes, pieces } of await database.blob.findMany({ where: { id: { in: batch } } })) {
-      const content = pieces ? await joinPieces(database, pieces) : bytes;
+    const rows = await database.$queryRaw<{ id: string; hex: string; list: string | null }[]>`
+      SELECT "id", ${hexOf(database, "bytes")} AS "hex", ${hexOf(database, "pieces")} AS "list"
+      FROM "Blob" WHERE "id" IN (${Prisma.join(batch)})`;
+    for (const { id, hex, list } of rows) {
+      const content = list ? await joinPieces(database, list) : Buffer.from(hex, "hex");
       if (blobId(content) === id) blobs.set(id, content);
     }
   }
@@ -66,13 +69,10 @@ export async function removeUnusedBlobs(transaction: Transaction): Promise<void>
 
   const unused = new Set((await transaction.piece.findMany({ select: { id: true } })).map(({ id }) => id));
   for (let after: string | undefined = ""; after !== undefined && unused.size > 0;) {
-    const lists: { id: string; pieces: Uint8Array | null }[] = await transaction.blob.findMany({
-      where: { id: { gt: after }, pieces: { not: null } },
-      orderBy: { id: "asc" },
-      take: LISTS_PER_READ,
-      select: { id: true, pieces: true },
-    });
-    for (const id of lists.flatMap(({ pieces }) => (pieces ? idsIn(pieces) : []))) unused.delete(id);
+    const lists: { id: string; list: string }[] = await transaction.$queryRaw`
+      SELECT "id", ${hexOf(transaction, "pieces")} AS "list" FROM "Blob"
+      WHERE "id" > ${after} AND "pieces" IS NOT NULL ORDER BY "id" LIMIT ${LISTS_PER_READ}`;
+    for (const id of lists.flatMap(({ list }) => idsIn(list))) unused.delete(id);
     after = lists.at(-1)?.id;
   }
   for (const batch of inBatches([...unused])) await transaction.piece.deleteMany({ where: { id: { in: batch } } });

@@ -5,6 +5,8 @@ import type { RunView } from "../core/views/view";
 import { removeUnusedBlobs } from "./blobs";
 import { inBatches, type Database, type Transaction } from "./database";
 import { isPostgres } from "./dialect";
+import { readEventRows } from "./event-rows";
+import { Prisma } from "./generated/client";
 import { removeProjection } from "./projection";
 import { getProject, placeOf } from "./projects";
 import { getView } from "./run-queries";
@@ -14,22 +16,19 @@ const DELETED_ASIDE = "[A question that has been deleted]";
 /** A run that goes on from a copy of another's conversation: a follow-up, or a question about it. */
 export interface Follower {
   id: string;
-  follows: string;
   isQuestion: boolean;
 }
 
 /** The runs that follow this one, and those that follow them. It reads no log as a whole, since one may be damaged. */
 export async function followersOf(database: Transaction, projectId: string, runId: string): Promise<Follower[]> {
-  const rows = await database.$queryRaw<{ runId: string; data: string }[]>`
-    SELECT "runId", "data" FROM "Run" JOIN "Event" ON "runId" = "id" AND "seq" = 1
-    WHERE "projectId" = ${projectId} AND "data" LIKE '%"follows":"%' ORDER BY "number"`;
-  const family = new Set([runId]);
-  return rows.flatMap(({ runId: id, data }) => {
-    const follows = /"follows":"(\w+)"/.exec(data)?.[1] ?? "";
-    if (!family.has(follows)) return [];
-    family.add(id);
-    return [{ id, follows, isQuestion: data.includes('"question":true') }];
+  const ofProject = Prisma.sql`"runId" IN (SELECT "id" FROM "Run" WHERE "projectId" = ${projectId})`;
+  const rows = await readEventRows(database, Prisma.sql`${ofProject} AND "seq" = 1 AND "data" LIKE '%"follows":"%'`);
+  const all = rows.map(({ runId: id, data }) => {
+    return { id, follows: /"follows":"(\w+)"/.exec(data)?.[1], isQuestion: data.includes('"question":true') };
   });
+  const below = (id: string): Follower[] =>
+    all.filter(({ follows }) => follows === id).flatMap((follower) => [follower, ...below(follower.id)]);
+  return below(runId);
 }
 
 /** Deletes a run with its `followers`, which must be all that it has. Their files are left to each data folder. */

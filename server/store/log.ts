@@ -4,7 +4,7 @@ import { withoutSecrets } from "../config/secrets";
 import { UserFacingError } from "../core/base/errors";
 import type { Identity } from "../core/model/commit";
 import type { Damage } from "../core/model/damage";
-import { Actor, EVENT_VERSION, RunEvent, type EventOf, type LoggedEvent, type Status } from "../core/run/events";
+import { RunEvent, type Actor, type EventOf, type LoggedEvent, type Status } from "../core/run/events";
 import { evolve, fold } from "../core/run/evolve";
 import { latestResult } from "../core/run/gate-state";
 import type { RunState } from "../core/run/state";
@@ -13,7 +13,8 @@ import { sleepSince } from "../system/awake-clock";
 import { addBlobs, readBlobs } from "./blobs";
 import { damagedBlob, damagedEvent, markDamaged, NoLog, parseDamage, unlessNoLog } from "./damage";
 import { inBatches, newId, type Database, type Transaction } from "./database";
-import type { Event as EventRow, Prisma } from "./generated/client";
+import { parseEvent, readEventRows, rowOfEvent } from "./event-rows";
+import { Prisma } from "./generated/client";
 import { addNotice, isNews } from "./notices";
 import { project } from "./projection";
 import { getView, unknownRun } from "./run-queries";
@@ -121,11 +122,8 @@ export class RunLog {
 
   /** In order, from just after `after`. */
   async read(runId: string, { after = 0, limit }: { after?: number; limit?: number } = {}): Promise<LoggedEvent[]> {
-    const rows = await this.database.event.findMany({
-      where: { runId, seq: { gt: after } },
-      orderBy: { seq: "asc" },
-      take: limit,
-    });
+    const where = Prisma.sql`"runId" = ${runId} AND "seq" > ${after}`;
+    const rows = await readEventRows(this.database, where, limit);
     const events: LoggedEvent[] = [];
     for (const row of rows) {
       const seq = after + events.length + 1;
@@ -310,20 +308,4 @@ export class RunLog {
     this.writes = result.catch(() => undefined);
     return result;
   }
-}
-
-/** Null if it is damaged, or of a later version. */
-function parseEvent({ runId, seq, at, actor, cause, type, version, data }: EventRow): LoggedEvent | null {
-  if (version > EVENT_VERSION || Number.isNaN(at.getTime())) return null;
-  try {
-    const event = RunEvent.parse({ ...JSON.parse(data), type });
-    return { runId, seq, at: at.getTime(), actor: Actor.parse(actor), cause, event };
-  } catch {
-    return null;
-  }
-}
-
-function rowOfEvent({ event: { type, ...data }, at, ...place }: LoggedEvent, commandKey: string | undefined): EventRow {
-  const stored = { type, version: EVENT_VERSION, data: JSON.stringify(data) };
-  return { ...place, ...stored, at: new Date(at), commandKey: commandKey ?? null };
 }

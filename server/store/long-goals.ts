@@ -1,6 +1,8 @@
 import { z } from "zod";
 import type { RunView } from "../core/views/view";
 import type { Transaction } from "./database";
+import { readEventRows } from "./event-rows";
+import { Prisma } from "./generated/client";
 
 // A view is written again with every event, and a goal never changes. So a long one is read from the log instead.
 
@@ -19,8 +21,7 @@ const Created = z.object({ task: z.object({ goal: z.string() }) });
 
 export async function withWholeGoal(database: Transaction, { goalIsInLog, ...view }: StoredView): Promise<RunView> {
   if (!goalIsInLog) return view;
-  const where = { runId_seq: { runId: view.id, seq: 1 } };
-  const created = await database.event.findUnique({ where, select: { data: true } });
+  const [created] = await readEventRows(database, Prisma.sql`"runId" = ${view.id} AND "seq" = 1`);
   try {
     return withGoal(view, Created.parse(JSON.parse(created?.data ?? "")).task.goal);
   } catch {

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { inBatches, type Transaction } from "./database";
+import { hexOf } from "./dialect";
 import { Prisma } from "./generated/client";
 
 // A large blob is cut where its content says so, and not at fixed places. An edit then changes the piece that it falls
@@ -29,12 +30,9 @@ function endOfPiece(bytes: Uint8Array, start: number): number {
   return limit;
 }
 
-export function idsIn(list: Uint8Array): string[] {
-  return (
-    Buffer.from(list)
-      .toString("hex")
-      .match(new RegExp(`.{${ID_BYTES * 2}}`, "g")) ?? []
-  );
+/** `list` is in hex. */
+export function idsIn(list: string): string[] {
+  return list.match(new RegExp(`.{${ID_BYTES * 2}}`, "g")) ?? [];
 }
 
 /** Stores the pieces that are missing or damaged, and gives the list of all. */
@@ -59,7 +57,7 @@ export async function addPieces(transaction: Transaction, bytes: Uint8Array): Pr
 }
 
 /** What a list stands for, less any piece that is missing or damaged. */
-export async function joinPieces(database: Transaction, list: Uint8Array): Promise<Uint8Array> {
+export async function joinPieces(database: Transaction, list: string): Promise<Uint8Array> {
   const ids = idsIn(list);
   const pieces = await readPieces(database, ids);
   return Buffer.concat(ids.flatMap((id) => pieces.get(id) ?? []));
@@ -68,8 +66,10 @@ export async function joinPieces(database: Transaction, list: Uint8Array): Promi
 async function readPieces(database: Transaction, ids: readonly string[]): Promise<Map<string, Buffer>> {
   const pieces = new Map<string, Buffer>();
   for (const batch of inBatches([...new Set(ids)])) {
-    for (const { id, bytes } of await database.piece.findMany({ where: { id: { in: batch } } })) {
-      const piece = inflated(bytes);
+    const rows = await database.$queryRaw<{ id: string; hex: string }[]>`
+      SELECT "id", ${hexOf(database, "bytes")} AS "hex" FROM "Piece" WHERE "id" IN (${Prisma.join(batch)})`;
+    for (const { id, hex } of rows) {
+      const piece = inflated(Buffer.from(hex, "hex"));
       if (piece && pieceId(piece) === id) pieces.set(id, piece);
     }
   }

@@ -4,6 +4,8 @@ import type { RunRow } from "../core/views/row";
 import type { RunView } from "../core/views/view";
 import { NoLog } from "./damage";
 import { inBatches, type Database, type Transaction } from "./database";
+import { readEventRows } from "./event-rows";
+import { Prisma } from "./generated/client";
 import { parseRow } from "./history";
 import { withWholeGoal, type StoredView } from "./long-goals";
 
@@ -69,8 +71,10 @@ export async function commitsOfRuns(database: Database, projectId: string): Prom
   const runs = await database.run.findMany({ where: { projectId }, select: { id: true } });
   for (const ids of inBatches(runs.map(({ id }) => id))) {
     const views = await database.run.findMany({ where: { id: { in: ids } }, select: { view: true } });
-    const where = { runId: { in: ids }, type: "gate.started" };
-    const gates = await database.event.findMany({ where, select: { data: true } });
+    const gates = await readEventRows(
+      database,
+      Prisma.sql`"runId" IN (${Prisma.join(ids)}) AND "type" = 'gate.started'`,
+    );
     for (const json of [...views.map(({ view }) => view), ...gates.map(({ data }) => data)])
       for (const commit of json.match(/(?<=")[0-9a-f]{40}([0-9a-f]{24})?(?=")/g) ?? []) commits.add(commit);
   }

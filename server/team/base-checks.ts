@@ -50,6 +50,8 @@ export function shareBaseChecks(database: TeamDatabase): (projectId: string, new
   const inOrder = pLimit(1);
   return (projectId, news) =>
     inOrder(async () => {
+      // The project may have been deleted during its check.
+      if ((await database.project.count({ where: { id: projectId } })) === 0) return;
       const update =
         "latest" in news
           ? { latest: JSON.stringify(news.latest) }

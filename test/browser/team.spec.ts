@@ -6,7 +6,7 @@ import { finish, held, plan, startModelServer, write } from "../support/model-se
 import { createDatabase, POSTGRES_PROGRAMS } from "../support/postgres";
 import { NOTES } from "../support/scripts";
 import { createRemote, startWorkerProcess } from "../support/team";
-import { button, expect, inspect, merge, mergeButton, region, standing, test } from "./fixtures";
+import { button, chooseAction, expect, inspect, merge, mergeButton, region, standing, test } from "./fixtures";
 
 const REMEDY = 'The tests of teams need PostgreSQL\'s server: "sudo apt install postgresql".';
 
@@ -149,6 +149,16 @@ test("a team: the first admin invites a member, whose task a worker does and the
     await button(page, "Remove member@example.com").click();
     await button(page, "Remove the account").click();
     await expect(button(theirs, "Sign in")).toBeVisible();
+
+    await page.goto(capped);
+    await chooseAction(page, "Delete the run");
+    await button(page.getByRole("dialog"), "Delete the run").click();
+    await expect(page.getByText("was deleted by Test Admin")).toBeVisible();
+    await page.goto(`${server.url}/settings`);
+    await expect(region(page, "Deletions")).toContainText(
+      `(admin@example.com) deleted run ${capped.slice(-10)} of remote-`,
+    );
+    if (process.env.SCREENSHOTS) await inspect(page, "deletions");
   } finally {
     await Promise.all([theirs.context().close(), worker?.close(), server.close(), model.close()]);
   }

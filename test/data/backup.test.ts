@@ -76,6 +76,9 @@ test("a back-up that was cut off is not taken for a data folder, and can be made
   expect((await holdpointHere(["list"], { ...app.env, HOLDPOINT_HOME: folder })).stderr).toContain("did not finish");
 
   rmSync(broken, { recursive: true });
+  writeFileSync(join(folder, "mine.txt"), "mine");
+  expect(await refusal(folder)).toContain("is not empty");
+  rmSync(join(folder, "mine.txt"));
   expect((await backUp(folder)).exitCode).toBe(0);
   expect((await holdpointHere(["list"], { ...app.env, HOLDPOINT_HOME: folder })).exitCode).toBe(0);
 });

@@ -33,7 +33,8 @@ test("after an upgrade, each run with an unreadable event says so and can be del
   await pause.reached;
 
   await restartAfter(
-    `UPDATE "Event" SET data = '{"task":' ${event(ended, 1)}`,
+    // One flipped bit is enough to make text that is not UTF-8, which SQLite keeps.
+    `UPDATE "Event" SET data = ${ON_POSTGRES ? `'{"task":'` : `replace(data, 'goal.', CAST(x'ff' AS TEXT))`} ${event(ended, 1)}`,
     `DELETE FROM "Event" ${event(gapped, 2)}`,
     `UPDATE "Event" SET type = 'nothing.known' ${event(working, 3)}`,
     `UPDATE "Run" SET projection = 1, "row" = replace("row", '"pricedUsd"', '"earlier"')`,

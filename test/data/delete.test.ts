@@ -1,6 +1,7 @@
+import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { projectFolder } from "../../server/repository/clone";
 import { removeRun } from "../../server/store/deletions";
 import { tryLock } from "../../server/system/process-lock";
@@ -185,6 +186,26 @@ test("a deleted project leaves nothing but its repository and, in a team, who di
     ON_POSTGRES ? { kind: "project", projectName: name, runs: 1, person: app.admin.person } : { projectName: null },
   );
   expect(await spent((await add()).id)).toBe(before);
+});
+
+test("a project that is deleted during the check of its base does not come back", async () => {
+  const repository = createRepository({ ...NOTES, "own.txt": "mistake-8c4" });
+  const { id: projectId } = await app.api.projects.add.mutate({ path: repository.path });
+  await app.api.projects.update.mutate({ projectId, settings: { sandboxWaived: true } });
+  const knowBase = vi.spyOn(app.parts.gate, "knowBase").mockImplementation(async ({ signal }) => {
+    await once(signal, "abort");
+    signal.throwIfAborted();
+  });
+  onTestFinished(() => knowBase.mockRestore());
+  await app.api.projects.checkBase.mutate({ projectId });
+  await eventually(() => expect(knowBase).toHaveBeenCalled());
+  await app.api.projects.checkBase.mutate({ projectId });
+
+  await app.api.data.deleteProject.mutate({ projectId });
+
+  await eventually(() => expect((app.server.worker ?? app.server.services).clones.users.isInUse()).toBe(false));
+  await expectNoTrace("mistake-8c4");
+  expect(knowBase).toHaveBeenCalledOnce();
 });
 
 test.skipIf(ON_POSTGRES)("the example's repository, which is Holdpoint's own, goes with its project", async () => {

@@ -43,4 +43,5 @@ CREATE INDEX "Run_damage_idx" ON "Run"("damage");
 INSERT INTO "BlobUse" ("runId", "blobId")
 SELECT DISTINCT "runId", part.atom
 FROM "Event", json_tree(CASE WHEN json_valid("data") THEN "data" ELSE '{}' END) AS part
-WHERE instr("data", '"blob":"') > 0 AND part.key = 'blob' AND part.type = 'text';
+WHERE instr("data", '"blob":"') > 0 AND part.key = 'blob' AND part.type = 'text'
+  AND part.atom NOT GLOB '*[^0-9a-f]*';

@@ -87,7 +87,6 @@ export const settingsRouter = router({
     webhookProblem: ctx.webhook.problem,
     // A team's web processes run no code: each worker has a sandbox of its own.
     sandboxProblem: ctx.team ? null : ctx.pool.machine.sandbox.problem,
-    dataFolder: ctx.config.home,
   })),
 
   models: member.query(async ({ ctx }) =>
