@@ -9,6 +9,7 @@ import { Sandbox } from "../server/sandbox/sandbox";
 import { WorkspacePool } from "../server/workspace/pool";
 import { measureAgent } from "./agent/suite";
 import { measureCheck } from "./check";
+import { measureLongRuns } from "./dashboard/long-runs";
 import { measureDashboard } from "./dashboard/suite";
 import { measureDatabase } from "./database";
 import { tableOf, type Report } from "./figures";
@@ -30,6 +31,7 @@ const SUITES = [
   "database",
   "agent",
   "dashboard",
+  "long-runs",
   "load",
   "team",
 ] as const;
@@ -102,6 +104,7 @@ try {
     database: () => measureDatabase(home),
     agent: () => measureAgent(home, pi ? { node: fromCaller(piNode), script: fromCaller(pi) } : undefined),
     dashboard: () => measureDashboard(home),
+    "long-runs": () => measureLongRuns(home),
     load: () => measureLoad(home),
     team: () => measureTeam(home),
   };

@@ -4,16 +4,12 @@ import { once } from "node:events";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createTRPCClient, httpLink, type TRPCClient } from "@trpc/client";
-import type { AppRouter } from "../../server/api/router";
-import { startServer, type RunningServer } from "../../server/api/server";
-import { tryToOwn } from "../../server/config/ownership";
-import { ensureToken } from "../../server/config/token";
 import type { RunEvent } from "../../server/core/run/events";
 import type { HistoryFilter } from "../../server/core/views/history-filter";
 import { dayOf } from "../../server/store/projection";
 import { inTurns, median, millisecondsOf, tableOf, type Report } from "../figures";
 import { seedHistory } from "./seed";
+import { serve, type Served } from "./serve";
 import { created, MODELS, toolResult } from "./synthetic-runs";
 
 /** At the large size. */
@@ -21,31 +17,16 @@ const MOST_MS = 500;
 const ROUNDS = 15;
 const ARRIVAL_ROUNDS = 300;
 
-interface Subject {
-  server: RunningServer;
-  api: TRPCClient<AppRouter>;
-  token: string;
+interface Subject extends Served {
   project: string;
 }
 
 const daysAgo = (days: number): string => dayOf(Date.now() - days * 86_400_000);
 
 async function open(folder: string, runs: number): Promise<Subject> {
-  const home = mkdtempSync(join(folder, "data-"));
-  const ownership = await tryToOwn(home);
-  if (!ownership) throw new Error(`${home} is in use.`);
-  const server = await startServer({
-    home,
-    env: { PATH: process.env.PATH },
-    ownership,
-    host: "127.0.0.1",
-    port: 0,
-    pages: null,
-  });
-  const [project = ""] = await seedHistory(server.services.store.database, runs);
-  const token = ensureToken(home);
-  const link = httpLink({ url: `${server.url}/api/trpc`, headers: { authorization: `Bearer ${token}` } });
-  return { server, token, project, api: createTRPCClient<AppRouter>({ links: [link] }) };
+  const served = await serve(mkdtempSync(join(folder, "data-")));
+  const [project = ""] = await seedHistory(served.server.services.store.database, runs);
+  return { ...served, project };
 }
 
 async function runOf({ server, project }: Subject, events: number): Promise<string> {

@@ -17,6 +17,8 @@ export interface Timeline {
   live: Live | null;
   /** Null when the first event is among the entries. */
   loadEarlier: (() => void) | null;
+  /** Why the last try at that failed. */
+  earlierError: { message: string } | null;
 }
 
 /** The end of a run's timeline, growing as events arrive. Mount it afresh for another run. */
@@ -62,5 +64,6 @@ export function useTimeline(runId: string): Timeline {
     entries,
     live: live && last && live.seq >= last.seq ? { text: live.text, isReply: last.type === "model.requested" } : null,
     loadEarlier: first > 1 ? () => paging.isPending || paging.mutate(first) : null,
+    earlierError: paging.error,
   };
 }

@@ -47,6 +47,7 @@ export function Report({
       )}
     </p>
   );
+  const spent = `${atLeast(total.costAtLeast + total.unpriced > 0)}${dollars(total.costPerMerge.part)} in all`;
   const tokens = total.inputTokens + total.outputTokens;
   const allTime = total.time.model + total.time.checks + total.time.waiting;
   const times = [
@@ -112,9 +113,12 @@ export function Report({
           name="Cost per merged change"
           definition="All that was spent, on failed and undone tasks too, divided by the merged or delivered ones. ≥ means that a request was cut off, or had no price or usage. A task with no known cost at all is left out of both."
           value={costPerMerge(total)}
-          detail={`${atLeast(total.costAtLeast + total.unpriced > 0)}${dollars(total.costPerMerge.part)} in all`}
+          detail={spent}
           href={runsOf("priced")}
         >
+          {total.costPerMerge.value === null && total.costPerMerge.part > 0 && (
+            <p className="text-xs text-muted">{spent}, and nothing merged</p>
+          )}
           {apart(["cost_at_least", total.costAtLeast, "known in part"], ["unpriced", total.unpriced, "unpriced"])}
         </Figure>
         <Figure

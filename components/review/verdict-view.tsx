@@ -26,11 +26,14 @@ export function VerdictView({
   verdict: { checks, typeErrors, tests, findings, node },
   details: { fixedErrors, preexistingErrors, outputs },
   brief = false,
+  foldsErrors = false,
 }: {
   verdict: Verdict;
   details: Pick<RunView, "fixedErrors" | "preexistingErrors" | "outputs">;
   /** Set this when the findings are listed separately. */
   brief?: boolean;
+  /** Set this when the first type errors are shown separately. */
+  foldsErrors?: boolean;
 }): ReactNode {
   const [opened, setOpened] = useState<Output | null>(null);
   const group = (amount: number, title: string, open: boolean, content: ReactNode): ReactNode =>
@@ -99,7 +102,7 @@ export function VerdictView({
       {group(
         introduced.length,
         `${count(introduced.length, "type error")} introduced`,
-        true,
+        !foldsErrors,
         <TypeErrors errors={introduced} />,
       )}
       {group(
@@ -123,12 +126,12 @@ export function VerdictView({
           }
         </Paged>,
       )}
-      {group(fixed, `${count(fixed, "type error")} fixed`, false, <TypeErrors errors={fixedErrors} />)}
+      {group(fixed, `${count(fixed, "type error")} fixed`, false, <TypeErrors errors={fixedErrors} total={fixed} />)}
       {group(
         preexisting,
         count(preexisting, "pre-existing type error"),
         false,
-        <TypeErrors errors={preexistingErrors} />,
+        <TypeErrors errors={preexistingErrors} total={preexisting} />,
       )}
       {opened && <RawOutput {...opened} onClose={() => setOpened(null)} />}
     </div>

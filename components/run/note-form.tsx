@@ -1,75 +1,99 @@
 import { useMutation } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
-import type { ReactNode } from "react";
+import { useRef, type ReactNode } from "react";
 import { hasEnded } from "@/server/core/run/state";
 import type { RunView } from "@/server/core/views/view";
 import { Composer } from "../compose/composer";
-import { addToDraft, useMessage, type Message } from "../compose/use-message";
-import { api, showRun } from "../data/api";
+import { addToDraft, useMessage } from "../compose/use-message";
+import { client, showRun } from "../data/api";
 import { followUpDraft } from "../new-task/follow-up";
 import { Button } from "../ui/button";
 import { Form } from "../ui/form";
+import { Key, useShortcut } from "../ui/shortcut";
 
-export function NoteForm({ run }: { run: RunView }): ReactNode {
-  const message = useMessage(`note:${run.id}`);
-  const send = useMutation(
-    api.runs.note.mutationOptions({
-      onSuccess(noted) {
-        message.clear();
-        showRun(noted);
-      },
-    }),
-  );
-  // It stays while it holds anything, so that a run which moves on doesn't take a half-written note with it.
-  if (!run.takesNotes && !message.text && message.files.length === 0) return null;
-  return (
-    <Form
-      className="flex flex-col gap-2 border-t p-2"
-      onSubmit={() => send.mutate({ runId: run.id, text: message.text, attachments: message.files })}
-    >
-      <Composer
-        bare
-        rows={1}
-        message={message}
-        place={{ runId: run.id }}
-        label="Note for the agent"
-        placeholder="Send the agent a note"
-        error={run.takesNotes ? send.error : null}
-        send={
-          <Button small type="submit" look="primary" disabled={!run.takesNotes} busy={send.isPending}>
-            Send
-          </Button>
-        }
-      />
-      {!run.takesNotes && <Unsent run={run} message={message} />}
-    </Form>
-  );
+const WAYS = {
+  note: { verb: "Send", why: null },
+  revise: { verb: "Request changes with it", why: "The agent has handed over its work." },
+  resume: { verb: "Resume with it", why: "The run has stopped." },
+  followUp: { verb: "Follow up with it", why: "The run has ended." },
+  none: { verb: "Send", why: "The agent is not at work. You can send it once the run waits or ends." },
+};
+
+/** How words can still reach an agent, now that the run may have moved on from under them. */
+function wayOf({ takesNotes, checkpoint, status, phase }: RunView): keyof typeof WAYS {
+  if (takesNotes) return "note";
+  if (checkpoint?.kind === "merge" || checkpoint?.kind === "plan") return "revise";
+  if (status === "blocked" && phase !== "commit") return "resume";
+  return hasEnded(status) ? "followUp" : "none";
 }
 
-/** What can still be done with a note that the run has moved on from. */
-function Unsent({ run, message }: { run: RunView; message: Message }): ReactNode {
+export function NoteForm({ run }: { run: RunView }): ReactNode {
   const router = useRouter();
-  const isOver = hasEnded(run.status);
-  async function followUp(): Promise<void> {
+  const message = useMessage(`note:${run.id}`);
+  const way = wayOf(run);
+  const { text, files: attachments } = message;
+  const send = useMutation({
+    mutationFn(): Promise<RunView> {
+      if (way === "resume") return client.runs.resume.mutate({ runId: run.id, note: text, attachments });
+      if (way === "revise" && run.checkpoint)
+        return client.runs.answer.mutate({
+          checkpointId: run.checkpoint.id,
+          decision: "revise",
+          note: text,
+          attachments,
+        });
+      return client.runs.note.mutate({ runId: run.id, text, attachments });
+    },
+    onSuccess(view) {
+      message.clear();
+      showRun(view);
+    },
+  });
+  const box = useRef<HTMLDivElement>(null);
+  useShortcut("w", () => box.current?.querySelector("textarea")?.focus());
+  const followUp = async (): Promise<void> => {
     await addToDraft(followUpDraft(run), message);
     message.discard();
     router.push(`/new?follow=${run.id}`);
-  }
+  };
+  // It stays while it holds anything, so that a run which moves on doesn't take a half-written note with it.
+  if (!run.takesNotes && !text && attachments.length === 0) return null;
+  const { verb, why } = WAYS[way];
   return (
-    <div className="flex flex-wrap items-center gap-2">
-      <p role="status" className="min-w-0 flex-1 basis-48 text-xs text-muted">
-        {isOver
-          ? "The run has ended, and takes no more notes."
-          : "The agent is not at work. Keep this note until it is, or copy it into your answer."}
-      </p>
-      {isOver && (
-        <Button small onClick={() => void followUp()}>
-          Follow up with it
-        </Button>
-      )}
-      <Button small look="quiet" onClick={message.discard}>
-        Discard the note
-      </Button>
+    <div ref={box} className="flex flex-col gap-1 border-t p-2">
+      <div className="flex items-center justify-between gap-2 pl-1 empty:hidden">
+        {why && (
+          <>
+            <p role="status" className="text-hold">
+              <span className="font-medium">This note was not sent.</span> {why}
+            </p>
+            <Button small look="quiet" onClick={message.discard}>
+              Discard the note
+            </Button>
+          </>
+        )}
+      </div>
+      <Form onSubmit={() => (way === "followUp" ? void followUp() : way !== "none" && send.mutate())}>
+        <Composer
+          bare
+          rows={1}
+          message={message}
+          place={{ runId: run.id }}
+          label="Note for the agent"
+          placeholder="Send the agent a note"
+          error={send.error}
+          send={
+            <>
+              <span aria-hidden className="mr-2 flex items-center gap-1 text-xs text-muted max-lg:hidden">
+                Write <Key>w</Key>
+              </span>
+              <Button small type="submit" look="primary" busy={send.isPending} disabled={way === "none"}>
+                {verb}
+              </Button>
+            </>
+          }
+        />
+      </Form>
     </div>
   );
 }

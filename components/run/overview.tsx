@@ -1,16 +1,14 @@
 import type { ReactNode } from "react";
 import type { RunView } from "@/server/core/views/view";
 import { PlanView } from "../checkpoints/plan-view";
-import { withParams } from "../data/use-address";
 import { VerdictView } from "../review/verdict-view";
 import { Card, Facts } from "../ui/layout";
-import { Link } from "../ui/link";
 import { onDemand } from "../ui/on-demand";
-import { Paged } from "../ui/states";
-import { Code, LineCounts, Prose } from "../ui/text";
+import { Code, Prose } from "../ui/text";
 import { Attachments } from "./attachments";
 import { CostCard } from "./cost-card";
 import { describeDone } from "./done-line";
+import { FilesCard, TypeErrorsCard } from "./live-cards";
 
 const AttemptsCard = onDemand("attempts", async () => (await import("./attempts-card")).AttemptsCard);
 
@@ -41,38 +39,18 @@ export function Overview({ run }: { run: RunView }): ReactNode {
   // A single attempt that passed is not worth a chart, unless the run can be rewound to it.
   const hasStory = run.results.length > 1 || run.results.some(({ passed, rewindable }) => !passed || rewindable);
   return (
-    <div className="flex min-w-0 flex-col gap-4">
+    <div className="flex min-w-0 flex-col gap-3">
+      {!isQuestion && <TypeErrorsCard run={run} />}
+      {!isQuestion && <FilesCard run={run} />}
       {run.verdict && (
         <Card
           title="Latest verdict"
           aside={!run.gated && `The ${run.checkedAgain ? "checks" : "files"} have changed since`}
         >
-          <VerdictView verdict={run.verdict} details={run} />
+          <VerdictView foldsErrors verdict={run.verdict} details={run} />
         </Card>
       )}
       {run.kind === "task" && hasStory && <AttemptsCard run={run} />}
-      {run.files.length > 0 && (
-        <Card title="Files">
-          <Paged items={run.files} size={10}>
-            {(files) => (
-              <ul className="flex flex-col gap-1">
-                {files.map((file) => (
-                  <li key={file.path} className="flex items-baseline justify-between gap-3">
-                    <Link
-                      href={withParams(`/runs/${run.id}`, { tab: "changes", file: file.path })}
-                      scroll={false}
-                      className="hover:underline"
-                    >
-                      <Code>{file.path}</Code>
-                    </Link>
-                    <LineCounts {...file} />
-                  </li>
-                ))}
-              </ul>
-            )}
-          </Paged>
-        </Card>
-      )}
       {run.plan && run.checkpoint?.kind !== "plan" && (
         <Card title="Plan">
           <PlanView plan={run.plan} />

@@ -9,7 +9,6 @@ import type { Phase } from "@/server/core/run/events";
 import type { TimelineEntry } from "@/server/core/views/timeline";
 import type { RunView } from "@/server/core/views/view";
 import { useWhyNotApprove } from "../data/use-caller";
-import { Button } from "../ui/button";
 import { capitalize } from "../ui/format";
 import { Link } from "../ui/link";
 import { useModule } from "../ui/on-demand";
@@ -59,7 +58,7 @@ function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [w
           {run.activity ?? "Waiting for a free worker"}
           {run.waits && <Behind of={run.id} />}…
         </>,
-        latest?.type === "model.failed" ? latest.title : reason,
+        latest?.type === "model.failed" ? latest.title : !run.waits && reason,
       ];
     case "waiting_approval":
       if (run.checkpoint?.kind !== "merge")
@@ -94,31 +93,29 @@ function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [w
   }
 }
 
-export function Progress({
-  run,
-  latest,
-  onReview,
-}: {
-  run: RunView;
-  latest?: TimelineEntry;
-  onReview: (() => void) | null;
-}): ReactNode {
+export function Progress({ run, latest }: { run: RunView; latest?: TimelineEntry }): ReactNode {
   const phases = PHASES[run.kind];
   const LandedActions = useModule("landed", () => import("../landing/landed-actions")).data?.LandedActions;
   const reached = phases.indexOf(run.phase);
   const [what, why] = standing(run, useWhyNotApprove(run) === null, latest);
+  const tone = run.undone ? "neutral" : STATUS_LOOKS[run.status][1];
   return (
-    <div className="rounded-lg border bg-surface">
-      <ol aria-label="Phases" hidden={phases.length === 0} className="flex gap-1 border-b p-1.5">
+    <div className="flex rounded-lg border bg-surface max-lg:flex-col">
+      <ol
+        aria-label="Phases"
+        hidden={phases.length === 0}
+        className={clsx(
+          "flex shrink-0 items-center gap-0.5 p-1.5 max-lg:border-b lg:border-r lg:px-2",
+          phases.length > 2 ? "lg:w-114" : "lg:w-52",
+        )}
+      >
         {phases.map((phase, index) => (
           <li
             key={phase}
             aria-current={index === reached ? "step" : undefined}
             className={clsx(
-              "flex h-8 flex-1 items-center justify-center gap-1.5 rounded-md px-1 max-sm:gap-1 max-sm:text-xs",
-              index === reached
-                ? `font-semibold ${SOFT[STATUS_LOOKS[run.status][1]]}`
-                : index > reached && "text-muted",
+              "flex h-8 items-center justify-center gap-1.5 rounded-md px-1 flex-1 max-sm:gap-1 max-sm:text-xs",
+              index === reached ? `font-semibold ${SOFT[tone]}` : index > reached && "text-muted",
             )}
           >
             {index < reached && <Check className="size-3.5 text-good max-sm:hidden" />}
@@ -127,9 +124,10 @@ export function Progress({
           </li>
         ))}
       </ol>
-      <div className="flex min-h-12 flex-wrap items-center justify-between gap-2 px-4 py-2">
+      <div className="flex min-h-12 min-w-0 flex-1 flex-wrap items-center justify-between gap-2 px-4 py-1.5">
         <div className="min-w-0 flex-1 basis-64 wrap-anywhere">
-          <p role="status" aria-label="Standing">
+          {/* This line changes with every step of a run at work, and the page must not jump each time. */}
+          <p role="status" aria-label="Standing" className={clsx(run.activity && !run.waits && "lg:line-clamp-1")}>
             <span className="font-medium">{what}</span> <span className="text-muted">{why}</span>
           </p>
           {run.kind === "task" && (
@@ -138,11 +136,6 @@ export function Progress({
             </p>
           )}
         </div>
-        {run.checkpoint?.kind === "merge" && onReview && (
-          <Button look="primary" onClick={onReview}>
-            Review the change
-          </Button>
-        )}
         {LandedActions && <LandedActions run={run} />}
       </div>
     </div>

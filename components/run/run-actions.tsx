@@ -11,6 +11,7 @@ import { DeleteRun } from "../storage/delete-run";
 import { Button, LinkButton } from "../ui/button";
 import { Confirm, Modal } from "../ui/dialogs";
 import { Menu } from "../ui/menu";
+import { Key } from "../ui/shortcut";
 import { Refusal } from "../ui/states";
 
 function save(href: string, download: string): void {
@@ -24,7 +25,7 @@ async function downloadPatch(runId: string): Promise<void> {
   URL.revokeObjectURL(url);
 }
 
-export function RunActions({ run }: { run: RunView }): ReactNode {
+export function RunActions({ run, onReview }: { run: RunView; onReview: (() => void) | null }): ReactNode {
   const router = useRouter();
   const [asking, setAsking] = useState<"cancel" | "takeOver" | "delete" | null>(null);
   const close = (): void => setAsking(null);
@@ -46,7 +47,13 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
   const hasWork = run.files.length > 0;
 
   return (
-    <div className="flex gap-2">
+    <div className="flex flex-wrap gap-2">
+      {onReview && (
+        <Button look="primary" onClick={onReview}>
+          Review the change
+          <Key>c</Key>
+        </Button>
+      )}
       {mayGoOn && (
         <Button shortcut="a" onClick={() => setParams({ ask: 1 })}>
           <MessageCircle />
@@ -54,7 +61,7 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
         </Button>
       )}
       {mayGoOn && ended && (
-        <LinkButton href={`/new?follow=${run.id}`}>
+        <LinkButton shortcut="f" href={`/new?follow=${run.id}`}>
           <CornerDownRight />
           Follow up
         </LinkButton>

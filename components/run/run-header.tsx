@@ -1,25 +1,26 @@
 import type { ReactNode } from "react";
-import { count, firstLine } from "@/server/core/base/text";
-import { describeCost } from "@/server/core/model/spending";
-import { hasEnded } from "@/server/core/run/state";
+import { firstLine } from "@/server/core/base/text";
 import type { RunView } from "@/server/core/views/view";
 import { useProjectNames } from "../data/use-project-names";
-import { compact, duration } from "../ui/format";
 import { Link } from "../ui/link";
 import { Badge, StatusBadge } from "../ui/status";
-import { Code, Elapsed } from "../ui/text";
+import { Code } from "../ui/text";
 import { RunActions } from "./run-actions";
+import { RunFigures } from "./run-figures";
 
-export function RunHeader({ run }: { run: RunView }): ReactNode {
+/** `onReview` is set while a change waits for approval on a tab that is not open. */
+export function RunHeader({ run, onReview }: { run: RunView; onReview: (() => void) | null }): ReactNode {
   const nameOf = useProjectNames();
-  const { usage } = run;
   return (
     <div className="flex flex-col gap-1.5">
       <div className="flex flex-wrap items-start justify-between gap-x-3 gap-y-1.5">
-        <h1 className="min-w-0 flex-1 basis-56 pt-1 text-xl font-semibold tracking-tight wrap-anywhere">
+        <h1
+          title={firstLine(run.goal, 400)}
+          className="min-w-0 flex-1 basis-56 pt-1 text-xl font-semibold tracking-tight wrap-anywhere lg:line-clamp-1"
+        >
           {firstLine(run.goal, 160)}
         </h1>
-        <RunActions run={run} />
+        <RunActions run={run} onReview={onReview} />
       </div>
       <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5 text-muted tabular-nums">
         <span className="flex flex-wrap gap-1.5">
@@ -48,19 +49,9 @@ export function RunHeader({ run }: { run: RunView }): ReactNode {
             The run that it {run.kind === "question" ? "is about" : "follows up"}
           </Link>
         )}
-        <span title="Since it was created">
-          {hasEnded(run.status) ? duration(run.updatedAt - run.createdAt) : <Elapsed since={run.createdAt} />}
-        </span>
-        {run.attempts > 0 && (
-          <span>
-            Attempt {run.attempts} of {run.limits.maxAttempts}
-          </span>
-        )}
-        {run.steps > 0 && !run.scripted && (
-          <span title={count(usage.inputTokens + usage.outputTokens, "token")}>
-            {compact(usage.inputTokens + usage.outputTokens)} tokens · {describeCost(run)}
-          </span>
-        )}
+        <div className="xl:ml-auto">
+          <RunFigures run={run} />
+        </div>
       </div>
     </div>
   );

@@ -19,6 +19,7 @@ import { Gone, isGone } from "../storage/gone";
 import { NoWorkerNotice } from "../team/workers-screen";
 import { number } from "../ui/format";
 import { onDemand } from "../ui/on-demand";
+import { Key, useShortcut } from "../ui/shortcut";
 import { Loaded, Notice } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Activity } from "./activity";
@@ -38,7 +39,7 @@ const FileModal = onDemand("cited-file", async () => (await import("../questions
 const StopPanel = onDemand("stop-panel", async () => (await import("./stop-panel")).StopPanel);
 
 const TAB =
-  "-mb-px flex h-10 items-center gap-1.5 border-b-2 border-transparent font-medium text-muted hover:text-ink " +
+  "-mb-px flex h-9 items-center gap-1.5 border-b-2 border-transparent font-medium text-muted hover:text-ink " +
   "data-[state=active]:border-ink data-[state=active]:text-ink";
 
 export function RunScreen(): ReactNode {
@@ -61,13 +62,23 @@ function LoadRun({ runId }: { runId: string }): ReactNode {
 }
 
 function RunPage({ run, timeline }: { run: RunView; timeline: Timeline }): ReactNode {
-  const [{ ask, source, lines }, setParams] = useAddress();
-  const Body = run.kind === "question" && run.status === "done" ? Answered : Work;
+  const [{ ask, source, lines, step, tab: chosen }, setParams] = useAddress();
+  const [note] = useDraft(`note:${run.id}`);
+  const awaitsReview = run.checkpoint?.kind === "merge";
+  // Until a person chooses, the page shows what the run needs of them. It doesn't move away from under their typing.
+  const usual = awaitsReview && !step && !note ? "changes" : "activity";
+  const tab = chosen === "changes" || chosen === "activity" ? chosen : usual;
+  const review = (): void => setParams({ tab: "changes", step: null });
   return (
-    <div className="flex flex-col gap-4">
-      <RunHeader run={run} />
+    // On a laptop the page fills the window beneath the site's header, and the panes share what is left of it.
+    <div className="flex flex-col gap-3 lg:-my-4 lg:min-h-[calc(100dvh-4.875rem)]">
+      <RunHeader run={run} onReview={awaitsReview && tab !== "changes" ? review : null} />
       <DamageNotice run={run} />
-      <Body run={run} timeline={timeline} />
+      {run.kind === "question" && run.status === "done" ? (
+        <Answered run={run} timeline={timeline} />
+      ) : (
+        <Work run={run} timeline={timeline} tab={tab} />
+      )}
       {ask && <AskModal run={run} onClose={() => setParams({ ask: null })} />}
       {source && (
         <FileModal
@@ -81,14 +92,11 @@ function RunPage({ run, timeline }: { run: RunView; timeline: Timeline }): React
   );
 }
 
-function Work({ run, timeline }: { run: RunView; timeline: Timeline }): ReactNode {
+function Work({ run, timeline, tab }: { run: RunView; timeline: Timeline; tab: string }): ReactNode {
   const { inTeam, is } = useCaller();
-  const [params, setParams] = useAddress();
-  const step = Number(params.step) || null;
-  const [note] = useDraft(`note:${run.id}`);
-  // Until a person chooses, the page shows what the run needs of them. It doesn't move away from under their typing.
-  const usual = run.checkpoint?.kind === "merge" && step === null && !note ? "changes" : "activity";
-  const tab = params.tab === "changes" || params.tab === "activity" ? params.tab : usual;
+  const [, setParams] = useAddress();
+  useShortcut("t", () => setParams({ tab: "activity" }));
+  useShortcut("c", () => setParams({ tab: "changes" }));
   return (
     <>
       <Progress
@@ -97,7 +105,6 @@ function Work({ run, timeline }: { run: RunView; timeline: Timeline }): ReactNod
           ({ type, title }) =>
             title && type !== "run.interrupted" && type !== "run.requeued" && type !== "question.asked",
         )}
-        onReview={tab === "changes" ? null : () => setParams({ tab: "changes", step: null })}
       />
       {inTeam && run.status === "queued" && <NoWorkerNotice />}
       {run.checkpoint && run.checkpoint.kind !== "merge" && (
@@ -117,17 +124,23 @@ function Work({ run, timeline }: { run: RunView; timeline: Timeline }): ReactNod
       {run.kind === "question" ? (
         <Activity run={run} timeline={timeline} />
       ) : (
-        <Tabs.Root value={tab} onValueChange={(chosen) => setParams({ tab: chosen })}>
-          <Tabs.List aria-label="Views of the run" className="mb-4 flex gap-5 border-b">
-            <Tabs.Trigger value="activity" className={TAB}>
+        <Tabs.Root
+          value={tab}
+          onValueChange={(chosen) => setParams({ tab: chosen })}
+          className="-mt-2 flex flex-1 flex-col"
+        >
+          <Tabs.List aria-label="Views of the run" className="mb-3 flex gap-5 border-b">
+            <Tabs.Trigger value="activity" aria-keyshortcuts="t" className={TAB}>
               Activity
+              <Key>t</Key>
             </Tabs.Trigger>
-            <Tabs.Trigger value="changes" className={TAB}>
+            <Tabs.Trigger value="changes" aria-keyshortcuts="c" className={TAB}>
               Changes
               <Badge>{number(run.files.length)}</Badge>
+              <Key>c</Key>
             </Tabs.Trigger>
           </Tabs.List>
-          <Tabs.Content value="activity" tabIndex={-1} className="outline-none">
+          <Tabs.Content value="activity" tabIndex={-1} className="flex flex-1 flex-col outline-none">
             <Activity run={run} timeline={timeline} />
           </Tabs.Content>
           <Tabs.Content value="changes" tabIndex={-1} className="outline-none">

@@ -1,20 +1,22 @@
 import { useQuery } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
+import { MOST_RECORDED_FAULTS } from "@/server/core/base/size-limits";
 import { dollars, firstLine } from "@/server/core/base/text";
 import { callInput, partText } from "@/server/core/model/conversation";
 import type { RunEvent } from "@/server/core/run/events";
 import { describeEvent } from "@/server/core/views/timeline";
-import { api } from "../data/api";
+import { api, queryClient } from "../data/api";
 import { FailedTests, TypeErrors } from "../review/faults";
 import { VerdictView } from "../review/verdict-view";
 import { Button } from "../ui/button";
 import { Fold } from "../ui/form";
 import { capitalize, describeTokens, number } from "../ui/format";
 import { Card } from "../ui/layout";
+import { Key, useShortcut } from "../ui/shortcut";
 import { Loaded } from "../ui/states";
 import { Block, Pre } from "../ui/text";
-import { PromptModal } from "./prompt-modal";
+import { FIRST_MESSAGES, PromptModal } from "./prompt-modal";
 import { StepFacts } from "./step-facts";
 
 const TITLES: Partial<Record<RunEvent["type"], string>> = {
@@ -39,24 +41,33 @@ export function StepDetail({ runId, seq, onClose }: { runId: string; seq: number
   const query = useQuery(api.runs.step.queryOptions({ runId, seq }, { staleTime: Infinity }));
   const [showsPrompt, setShowsPrompt] = useState(false);
   const event = query.data?.event;
-  const fromModel = event?.type.startsWith("model.") || event?.type === "tool.finished";
+  const fromModel = event?.type.startsWith("model.") || event?.type.startsWith("tool.");
+
+  // The server's first look back through a long run takes a moment, which is better spent while the step is read.
+  useEffect(() => {
+    const prompt = api.runs.prompt.queryOptions({ runId, seq, most: FIRST_MESSAGES }, { staleTime: Infinity });
+    if (fromModel) void queryClient.prefetchQuery(prompt);
+  }, [fromModel, runId, seq]);
 
   // On a narrow screen this pane is below the timeline.
   const top = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    top.current?.scrollIntoView({ block: "nearest" });
+    if (matchMedia("(width < 64rem)").matches) top.current?.scrollIntoView({ block: "nearest" });
   }, []);
+
+  useShortcut("Escape", onClose);
 
   const actions = (
     <>
       {fromModel && (
-        <Button small className="text-ink" onClick={() => setShowsPrompt(true)}>
+        <Button small shortcut="p" className="text-ink" onClick={() => setShowsPrompt(true)}>
           Show the prompt
         </Button>
       )}
-      <Button small look="quiet" aria-label="Close the step" onClick={onClose}>
+      <Button small look="quiet" aria-label="Close the step" aria-keyshortcuts="Escape" onClick={onClose}>
         <X />
       </Button>
+      <span className="-ml-3 flex"><Key>esc</Key></span>
     </>
   );
   return (
@@ -91,10 +102,20 @@ function EventBody({ event, input }: { event: RunEvent; input: string | null }):
     case "tool.finished":
       return (
         <>
+          {[event.typeErrors, event.failedTests].some((faults) => faults?.length === MOST_RECORDED_FAULTS) && (
+            <p className="text-muted">Only the first {MOST_RECORDED_FAULTS} were recorded.</p>
+          )}
           <TypeErrors errors={event.typeErrors ?? []} />
           <FailedTests tests={event.failedTests ?? []} />
           {input !== null && <Arguments input={input} />}
           <Block title="What the model was told">{event.output}</Block>
+        </>
+      );
+    case "tool.stopped":
+      return (
+        <>
+          <p>It was stopped before it finished, so its output and any change that it made were not kept.</p>
+          {input !== null && <Arguments input={input} />}
         </>
       );
     case "model.replied":

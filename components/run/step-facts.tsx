@@ -5,6 +5,7 @@ import type { Answer, Subject } from "@/server/core/model/checkpoint";
 import { describeDependencyChanges } from "@/server/core/model/packages";
 import type { EventOf, RunEvent } from "@/server/core/run/events";
 import { narrate } from "@/server/core/views/narrate";
+import { describeEvent } from "@/server/core/views/timeline";
 import { PlanView } from "../checkpoints/plan-view";
 import { describeLimits } from "../new-task/limit-fields";
 import { capitalize, describeTokens, duration, number } from "../ui/format";
@@ -159,10 +160,12 @@ export function StepFacts({ event }: { event: RunEvent }): ReactNode {
       return facts({ Formatted: code(listSome(event.paths, MOST_LISTED)), Problem: prose(event.problem ?? "") });
     case "merge.finished":
       return facts({ Commit: code(event.commit), Branch: code(event.branch), Remote: code(event.delivered?.remote) });
+    case "undo.landed":
+      return facts({ "The undo": runLink(event.runId), Commit: code(event.commit), Branch: code(event.branch) });
     case "phase.entered":
       return facts({ Phase: capitalize(event.phase), Why: prose(event.reason) });
     default:
-      return prose(narrate(event) ?? "This step only keeps the books.");
+      return prose(describeEvent(event).title || "This step only keeps the books.");
   }
 }
 

@@ -20,7 +20,7 @@ import { StopMessage } from "./stop-message";
 /** Stops that are not the agent's doing, so that a note to it wouldn't help. */
 const BEYOND_THE_AGENT = ["provider", "environment", "merge", "crash"];
 
-/** This many more are offered to a run that has used up its limit, since it can't resume otherwise. */
+/** This many more are offered to a run that has used up its limit, since it has none left to resume with. */
 const FURTHER_ATTEMPTS = 2;
 
 export function StopPanel({ run }: { run: RunView }): ReactNode {
@@ -45,7 +45,8 @@ function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
   const isCapped = isMonthlyCap(run.stop);
   const asks = reason === "question";
   const takesAdvice = !BEYOND_THE_AGENT.includes(reason) && !isCapped;
-  const raised = reason === "attempts" ? { maxAttempts: run.attempts + FURTHER_ATTEMPTS } : {};
+  const isLastAttempt = reason === "attempts" || (reason === "stuck" && run.attempts >= run.limits.maxAttempts);
+  const raised = isLastAttempt ? { maxAttempts: run.attempts + FURTHER_ATTEMPTS } : {};
   const limits = <LimitFields present={run.limits} initial={raised} isQuestion={run.kind === "question"} />;
   return (
     <Card title={asks ? "The agent has a question" : reasonWords(reason)} className="border-hold/50">
@@ -63,7 +64,7 @@ function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
           })
         }
       >
-        {(reason === "budget" || reason === "attempts") && !isCapped && limits}
+        {(reason === "budget" || isLastAttempt) && !isCapped && limits}
         {takesAdvice && (
           <Composer
             message={advice}
@@ -74,7 +75,7 @@ function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
         {["provider", "stuck", "attempts", "loop", "format"].includes(reason) && (
           <ModelInput label="Another model (optional)" placeholder={run.task.model ?? "provider:id"} />
         )}
-        {["stuck", "loop", "format"].includes(reason) && (
+        {["stuck", "loop", "format"].includes(reason) && !isLastAttempt && (
           <Fold keep title="Raise a limit">
             {limits}
           </Fold>
@@ -82,7 +83,7 @@ function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
         {reason !== "merge" && <ChangeDone run={run} />}
         <Refusal error={resume.error} />
         <div className="flex flex-wrap gap-2">
-          <Button type="submit" look="primary" busy={resume.isPending}>
+          <Button type="submit" look="primary" shortcut="r" busy={resume.isPending}>
             {asks ? "Answer and resume" : "Resume"}
           </Button>
           {run.mayLandAsBranch && (

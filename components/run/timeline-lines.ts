@@ -17,7 +17,35 @@ export interface Section {
   lines: Line[];
 }
 
-const TIMED = ["model.replied", "tool.finished", "gate.finished", "install.finished", "workspace.prepared"];
+const TIMED = [
+  "model.replied",
+  "tool.finished",
+  "gate.finished",
+  "install.finished",
+  "workspace.prepared",
+  "tool.stopped",
+  "turn.taken",
+];
+
+/** What people do meanwhile neither begins nor ends a step. */
+const MEANWHILE = ["note.sent", "question.asked", "attempt.granted", "files.viewed", "branch.created"];
+
+function durationOf(entries: readonly TimelineEntry[], index: number): number | null {
+  const entry = entries[index];
+  if (!entry || !TIMED.includes(entry.type)) return null;
+  let start: TimelineEntry | undefined;
+  for (let back = 1; ; back++) {
+    const before = entries[index - back];
+    // With only the failures of earlier steps at hand, there are gaps.
+    if (before?.seq !== entry.seq - back) break;
+    if (MEANWHILE.includes(before.type)) continue;
+    if (entry.type !== "turn.taken") return entry.at - before.at;
+    // A wait is recorded again whenever the line moves.
+    if (before.type !== "turn.awaited") break;
+    start = before;
+  }
+  return start ? entry.at - start.at : null;
+}
 
 const isRead = ({ action, failed }: TimelineEntry): boolean => action === "read" && !failed;
 
@@ -67,8 +95,7 @@ export function sectionsOf(
   const sections: Section[] = [];
   for (const [index, entry] of entries.entries()) {
     if (!isShown(entry) || (errorsOnly && !entry.failed)) continue;
-    const before = entries[index - 1];
-    const step = { ...entry, times: 1, durationMs: before && TIMED.includes(entry.type) ? entry.at - before.at : null };
+    const step = { ...entry, times: 1, durationMs: durationOf(entries, index) };
     const attempt = attemptStarts.filter((start) => start <= entry.seq).length;
     if (sections.at(-1)?.attempt !== attempt) sections.push({ attempt, lines: [] });
     const lines = sections.at(-1)?.lines ?? [];

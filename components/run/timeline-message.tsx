@@ -17,13 +17,18 @@ export function TimelineMessage({
   onSelect: () => void;
 }): ReactNode {
   const isPerson = said?.by === "person";
-  const opens = { type: "button", "aria-current": selected || undefined, onClick: onSelect } as const;
+  const opens = {
+    type: "button",
+    "data-step": true,
+    "aria-current": selected || undefined,
+    onClick: onSelect,
+  } as const;
   const isNote = type === "model.replied";
   return (
     <div
       className={clsx(
-        "flex items-start gap-2.5 rounded-md px-2",
-        isPerson ? "my-1.5 bg-busy-soft py-2" : "py-1.5",
+        "flex items-start gap-2.5 rounded-md px-2 [&_button]:scroll-mt-10",
+        isPerson ? "my-1.5 bg-busy-soft py-2" : "py-1",
         selected && (isPerson ? "ring ring-busy ring-inset" : "bg-raised"),
       )}
     >

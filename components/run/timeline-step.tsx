@@ -4,6 +4,7 @@ import {
   Bot,
   CirclePause,
   CircleX,
+  Clock,
   Dot,
   FileDiff,
   GitMerge,
@@ -13,6 +14,7 @@ import {
   Search,
   ShieldCheck,
   SquareTerminal,
+  Undo2,
   User,
   type LucideIcon,
 } from "lucide-react";
@@ -38,6 +40,8 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^(checkpoint\.opened|run\.(blocked|interrupted))/, CirclePause],
   [/^(checkpoint\.answered|note\.|run\.(created|resumed|cancelled)|branch\.|delivery\.)/, User],
   [/^merge\./, GitMerge],
+  [/^undo\./, Undo2],
+  [/^turn\./, Clock],
 ];
 
 /** Quicker steps would only fill the column with zeroes. */
@@ -60,8 +64,9 @@ export function TimelineStep({
     <button
       type="button"
       aria-current={selected || undefined}
+      data-step
       onClick={onSelect}
-      className="flex w-full gap-2.5 rounded-md px-2 py-1.5 text-left -outline-offset-2 hover:bg-page aria-[current]:bg-raised"
+      className="flex w-full gap-2.5 rounded-md scroll-mt-9 px-2 py-1 text-left -outline-offset-2 hover:bg-page aria-[current]:bg-raised"
     >
       <Icon className={clsx("mt-0.5", failed ? "text-bad" : green ? "text-good" : "text-muted")} />
       <span className="min-w-0 flex-1 wrap-anywhere">

@@ -34,6 +34,24 @@ async function consentWithoutSandbox(page) {
   if (!sandboxWorks()) await button(page, "Run without a sandbox").click();
 }
 
+/** On a laptop nothing has to be scrolled to, and the timeline has what the header leaves of the window. */
+async function expectAllInView(page) {
+  const usual = page.viewportSize();
+  for (const size of [
+    { width: 1280, height: 720 },
+    { width: 1366, height: 768 },
+  ]) {
+    await page.setViewportSize(size);
+    await page.evaluate(() => window.scrollTo(0, 0));
+    const lists = ["Phases", "Figures"].map((name) => page.getByRole("list", { name }));
+    for (const part of [...lists, ...["Type errors", "Files", "Timeline"].map((name) => region(page, name))])
+      await expect(part).toBeInViewport({ ratio: 1 });
+    expect(await page.evaluate(() => document.documentElement.scrollHeight)).toBe(size.height);
+    expect((await region(page, "Timeline").boundingBox()).height).toBeGreaterThan(0.6 * size.height);
+  }
+  await page.setViewportSize(usual);
+}
+
 test("from an empty dashboard to a merge, and back to it after a restart", async ({ page }) => {
   const { repository, model } = app;
   const base = repository.head();
@@ -158,13 +176,14 @@ test("from an empty dashboard to a merge, and back to it after a restart", async
     await expect(timeline).not.toContainText("It should be a number.");
     await expect(page.getByRole("listitem").and(page.locator("[aria-current=step]"))).toHaveText("Edit");
     await expect(standing(page)).toContainText("Waiting for the model… The gate failed");
-    await expect(region(page, "Latest verdict")).toContainText(
-      `${MATH}Line 1 · TS2322 Type 'number' is not assignable to type 'string'.export const double = (n: number): string => n * 2;`,
+    await expect(region(page, "Type errors")).toContainText(
+      `${MATH}:1 TS2322 Type 'number' is not assignable to type 'string'.export const double = (n: number): string => n * 2;`,
     );
     await expect(region(page, "Files")).toContainText(`${MATH}+2 −0`);
-    await expect(page.getByText("7.7K tokens · $1.05")).toBeVisible();
+    await expect(page.getByRole("list", { name: "Figures" })).toContainText(/Attempt 2 of 5\s*7\.7K tokens\s*\$1\.05/);
     await expect(region(page, "Cost and budget")).toContainText("$1.05 of $5.00");
     await inspect(page, "run-working");
+    await expectAllInView(page);
     streaming.release();
 
     await expect(region(page, "Latest verdict")).toContainText(/1 failing test.*doubles.*12/s);

@@ -101,7 +101,7 @@ test("dropping a file that another imports fails the gate, and the agent is told
   await page.getByRole("menuitem", { name: "Drop this file" }).click();
   await button(page, "Drop it").click();
 
-  await expect(region(page, "Latest verdict")).toContainText(/src\/greet\.ts.*TS2307/);
+  await expect(region(page, "Type errors")).toContainText(/src\/greet\.ts.*TS2307/);
   await expect(mergeButton(page)).toBeHidden();
   await mending.reached;
   expect(app.model.prompt()).toContain(`A reviewer dropped the change to ${TEXT}.`);
@@ -171,6 +171,7 @@ test("weakenings and batches must be confirmed, all by keyboard", async ({ app, 
   await acknowledged.press("Space");
   await page.reload();
   await page.getByRole("tab", { name: "Activity" }).press("Enter");
+  await button(region(page, "Files"), /^Show more/).press("Enter");
   await region(page, "Files").getByRole("link", { name: "src/part5.ts" }).press("Enter");
   await expect(fileCard(page, "src/part5.ts")).toBeInViewport();
   await expect(acknowledged).toBeChecked();
@@ -251,7 +252,7 @@ test("someone else's branch goes through the same gate, with its raw output at h
 
   await review("broken");
   await expect(standing(page)).toContainText("The gate failed");
-  await expect(region(page, "Latest verdict")).toContainText("TS2322");
+  await expect(region(page, "Type errors")).toContainText("TS2322");
 
   await review("sound");
   await button(page, /^Raw output of test/).click();

@@ -151,7 +151,7 @@ test("a run can go back to an earlier attempt, and be run again", async ({ app, 
   await expect(region(page, "Out of attempts").getByLabel("Attempts")).toHaveValue("4");
   await page.getByLabel("Errors only").click();
   await expect(region(page, "Timeline").getByRole("button")).toHaveText([/The gate failed.*TS2304/, /Blocked/]);
-  await expect(region(page, "Latest verdict").locator("mark")).toHaveText("unknownName");
+  await expect(region(page, "Type errors").locator("mark")).toHaveText("unknownName");
 
   await button(page, "Rewind to attempt 1").click();
   await button(page.getByRole("dialog"), "Rewind").click();

@@ -16,7 +16,7 @@ export const NO_EXPERIENCE: Experience = {
 
 const union = <T>(known: T[], more: readonly T[]): T[] => (more.length > 0 ? [...new Set([...known, ...more])] : known);
 
-const MOST_SHOWN_ERRORS = 20;
+const MOST_SHOWN_ERRORS = 2;
 
 function typeCheckOf(seq: number, by: TypeCheck["by"], errors: readonly Diagnostic[], said: string): TypeCheck {
   return {
