@@ -117,7 +117,7 @@ export function Report({
           href={runsOf("priced")}
         >
           {total.costPerMerge.value === null && total.costPerMerge.part > 0 && (
-            <p className="text-xs text-muted">{spent}, and nothing merged</p>
+            <p className="text-xs text-muted">{spent}</p>
           )}
           {apart(["cost_at_least", total.costAtLeast, "known in part"], ["unpriced", total.unpriced, "unpriced"])}
         </Figure>

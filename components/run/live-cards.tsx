@@ -5,7 +5,7 @@ import { withParams } from "../data/use-address";
 import { SourceLine } from "../review/faults";
 import { number } from "../ui/format";
 import { Link } from "../ui/link";
-import { Code, LineCounts, Sentence } from "../ui/text";
+import { LineCounts, Sentence } from "../ui/text";
 import { FileTotals } from "./run-figures";
 
 // The type errors and the files, small enough to be in view together on a laptop.
@@ -81,20 +81,33 @@ function Errors({ check }: { check: TypeCheck }): ReactNode {
   );
 }
 
+/** In one line. Its folders are cut before its name is. */
+function Path({ children: path }: { children: string }): ReactNode {
+  const name = path.lastIndexOf("/") + 1;
+  return (
+    <span className="flex min-w-0">
+      <span className="truncate">{path.slice(0, name)}</span>
+      <span className="max-w-full shrink-0 truncate">{path.slice(name)}</span>
+    </span>
+  );
+}
+
 export function FilesCard({ run: { id, files } }: { run: RunView }): ReactNode {
   const [most, setMost] = useState(FIRST_FILES);
   if (files.length === 0) return <SmallCard title="Files" aside="None changed" />;
   return (
     <SmallCard title="Files" aside={<FileTotals files={files} />}>
-      <ul className="flex flex-col gap-0.5">
+      <ul className="flex flex-col gap-1">
         {files.slice(0, most).map((file) => (
           <li key={file.path} className="flex items-baseline justify-between gap-3">
             <Link
               href={withParams(`/runs/${id}`, { tab: "changes", file: file.path })}
               scroll={false}
-              className="hover:underline"
+              title={file.path}
+              aria-label={file.path}
+              className="flex min-w-0 font-mono text-[0.92em] hover:underline"
             >
-              <Code>{file.path}</Code>
+              <Path>{file.path}</Path>
             </Link>
             <LineCounts {...file} />
           </li>

@@ -114,7 +114,7 @@ export function Progress({ run, latest }: { run: RunView; latest?: TimelineEntry
             key={phase}
             aria-current={index === reached ? "step" : undefined}
             className={clsx(
-              "flex h-8 items-center justify-center gap-1.5 rounded-md px-1 flex-1 max-sm:gap-1 max-sm:text-xs",
+              "flex h-8 items-center justify-center gap-1.5 rounded-md px-1 flex-auto max-sm:gap-1 max-sm:text-xs",
               index === reached ? `font-semibold ${SOFT[tone]}` : index > reached && "text-muted",
             )}
           >

@@ -67,7 +67,9 @@ export function StepDetail({ runId, seq, onClose }: { runId: string; seq: number
       <Button small look="quiet" aria-label="Close the step" aria-keyshortcuts="Escape" onClick={onClose}>
         <X />
       </Button>
-      <span className="-ml-3 flex"><Key>esc</Key></span>
+      <span className="-ml-3 flex">
+        <Key>esc</Key>
+      </span>
     </>
   );
   return (

@@ -14,7 +14,7 @@ export async function listRuns(env: Environment, json: boolean): Promise<void> {
 }
 
 /** It names the projects only if there is more than one. */
-function formatList({ views, projects }: Listing): string {
+export function formatList({ views, projects }: Listing): string {
   if (views.length === 0) return 'There are no runs yet. Start one with "holdpoint run".';
   const names = new Map(projects.map(({ id, name }) => [id, printable(name)]));
   const width = Math.max("PROJECT".length, ...[...names.values()].map(({ length }) => length));

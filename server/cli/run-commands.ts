@@ -207,7 +207,8 @@ export class RunCommands {
     const tellWait = async (): Promise<void> => {
       const asked = view;
       const wait = asked.waits && Date.now() - since >= 1000 ? await sayWait(this.connection, asked, signal) : "";
-      if (wait && wait !== told && asked === view) progress.say(wait);
+      // With nobody left ahead, the wait is about to end.
+      if (!told.startsWith(wait) && asked === view) progress.say(wait);
       if (wait || !view.waits) told = wait;
     };
     let telling: Promise<unknown> | null = null;

@@ -1,3 +1,4 @@
+import { setImmediate as nextTick } from "node:timers/promises";
 import { ProjectServers } from "../agents/mcp/project-servers";
 import { messageOf, UserFacingError } from "../core/base/errors";
 import { isRemoteUrl } from "../core/base/location";
@@ -98,6 +99,8 @@ async function loop(drive: Drive): Promise<RunEvent | null> {
       if (!(await claim.goesOn(run, session))) return { type: "run.requeued", reason: "not_landing" };
       step = nextStep(run);
       await perform(drive, { session, servers }, run, step);
+      // Quick steps never wait for the system, so a long row of them would keep the server from answering anyone.
+      await nextTick();
     }
     return null;
   } catch (error) {

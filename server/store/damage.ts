@@ -50,11 +50,21 @@ export async function markDamaged(transaction: Transaction, id: string, damage: 
   const last = JSON.parse(stored.row) as Pick<RunRow, "usage">;
   const priced = { pricedUsd: last.usage.costUsd ?? 0 };
   const row: RunRow = { ...rowOf(blank), ...priced, ...last, damage };
-  const view: RunView = { ...viewOf(blank), ...priced, ...(JSON.parse(stored.view) as Partial<RunView>), damage };
+  const view: RunView = {
+    ...viewOf(blank),
+    waits: false,
+    ...priced,
+    ...(JSON.parse(stored.view) as Partial<RunView>),
+    damage,
+  };
   if (isLog && !hasEnded(Status.parse(stored.status))) {
     const blocked = { status: "blocked", checkpoint: null } as const;
     Object.assign(row, blocked, { reason: "environment", standing: damage.message });
-    Object.assign(view, blocked, { activity: null, stop: { reason: "environment", message: damage.message } });
+    Object.assign(view, blocked, {
+      activity: null,
+      waits: false,
+      stop: { reason: "environment", message: damage.message },
+    });
     if (isPostgres(transaction)) await transaction.hold.deleteMany({ where: { runId: id } });
   }
   const data = {

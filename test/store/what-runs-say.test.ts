@@ -1,6 +1,7 @@
-import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { created } from "../../bench/dashboard/synthetic-runs";
-import { formatList, formatRun } from "../../server/cli/print-run";
+import { formatList } from "../../server/cli/list";
+import { formatRun } from "../../server/cli/print-run";
 import { PastStates } from "../../server/commands/past-states";
 import { failuresOf } from "../../server/commands/step-details";
 import { cancelRun } from "../../server/core/run/decisions";
@@ -62,7 +63,7 @@ describe("an undo", () => {
     expect(summaryOf(view)).toMatchObject({ status: "done", undone: { runId: second.id, commit: SHA } });
     expect([view.seq, view.updatedAt]).toEqual([first.seq + 1, first.updatedAt]);
     expect(formatRun(view, { color: false })).toContain(`Undone by run ${second.id}, as aaaaaaa on main.`);
-    expect(formatList([view])).toContain(`${first.id}  undone`);
+    expect(formatList({ views: [view], projects: [] })).toContain(`${first.id}  undone`);
     expect(await metrics()).toMatchObject({ success: { part: 0, whole: 1 }, undone: 1 });
     expect([await found({ status: "undone" }), await found({ status: "merged" })]).toEqual([[first.id], [second.id]]);
 
@@ -173,13 +174,14 @@ describe("a long run", () => {
   test("gives the state at any request, and reads little for each after the first", async () => {
     const { id, seq } = await longRun();
     const events = await log.read(id);
-    const read = [];
-    const past = new PastStates({ read: (...args) => log.read(...args).then((some) => (read.push(...some), some)) });
+    const read = vi.spyOn(log, "read");
+    const past = new PastStates(log);
 
     for (const at of [seq, 4, 40, 41, 81, 120, 121, 1199]) {
       const request = events.slice(0, at).findLast(({ event }) => event.type === "model.requested");
       expect(await past.atRequest(id, at)).toEqual(fold(events.slice(0, request.seq)));
-      expect(read.splice(0).length).toBeLessThanOrEqual(at === seq ? seq : 80);
+      expect(read.mock.settledResults.flatMap(({ value }) => value).length).toBeLessThanOrEqual(at === seq ? seq : 80);
+      read.mockClear();
     }
     expect(await past.atRequest(id, 3)).toBeNull();
   });
