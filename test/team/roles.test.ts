@@ -20,7 +20,7 @@ const LEAST_ROLE = {
     files: "cited read attached",
     history: "open search choices metrics",
     projects: "list get find baseCheck inspect",
-    runs: "list get events timeline step prompt watch follow output whyOutdated",
+    runs: "list get events timeline failures step prompt watch follow output whyOutdated",
     settings: "get",
     team: "workers spent",
   },
