@@ -20,7 +20,7 @@ const shared = {
 const ON_BOTH = [
   "test/store/history.test.ts",
   "test/core/projections.test.ts",
-  "test/data/{delete,damage,storage}.test.ts",
+  "test/data/{delete,damage,storage,upgraded}.test.ts",
   "test/api/{saving,stream,webhook}.test.ts",
   process.env.TEST_ALL ? "test/runs/*.test.ts" : "test/runs/either-database.test.ts",
 ];
