@@ -19,7 +19,8 @@ export interface FormDraft {
   clear: (sent?: Texts) => void;
 }
 
-const ADDRESS_WITH_PASSWORD = /:\/\/[^\s/]+@/;
+/** An address with a password, or a variable or an option that is given one. */
+const HOLDS_SECRET = /:\/\/[^\s/]+@|(key|token|secret|password)\w*=/i;
 
 const asChanged = (stored: unknown): Changed => (stored ?? {}) as Changed;
 
@@ -46,7 +47,7 @@ export function useFormDraft(name: string, saved: Texts = {}): FormDraft {
       const began = changed.find(([other]) => other === field)?.[1].from ?? present;
       // To type the old text again, after someone else has changed it, is to change theirs.
       const entry = { text, from: text === began ? present : began };
-      const home = isSecret || ADDRESS_WITH_PASSWORD.test(text + entry.from) ? secret : open;
+      const home = isSecret || HOLDS_SECRET.test(`${text} ${entry.from}`) ? secret : open;
       update((fields, place) => ({
         ...Object.fromEntries(Object.entries(fields).filter(([other]) => other !== field)),
         ...(place === home && text !== present && { [field]: entry }),

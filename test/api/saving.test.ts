@@ -55,7 +55,7 @@ test("saves that are made at the same moment all count, and of two that clash on
   await Promise.all(
     ["a", "b"].flatMap((name) => [setPrice(`openai:${name}`, 1), setCheck(name, "x"), addServer(name)]),
   );
-  await expect(setPrice("openai:a", 2)).rejects.toThrow('changed "openai:a" to {"input":1');
+  await expect(setPrice("openai:a", 2)).rejects.toThrow('changed "openai:a" to (input: 1; cached input: 0;');
   await expect(setCheck("a", "y", { network: true })).rejects.toThrow('changed "a" to "x"');
 
   expect((await settings()).saved.prices).toEqual({ "openai:a": price(1), "openai:b": price(1) });

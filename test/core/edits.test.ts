@@ -28,5 +28,5 @@ test("two changes of one value clash, unless they agree", () => {
   expect(save({ cap: 20 }, { cap: 20 }).cap).toBe(20);
   expect(() => save({ cap: 20 }, { cap: 30 })).toThrow('changed "cap" to 20');
   expect(() => save({ cap: null }, { cap: 30 })).toThrow('removed "cap"');
-  expect(() => save({ prepare: ["generate"] }, { prepare: ["build", "seed"] })).toThrow('["generate"]');
+  expect(() => save({ prepare: ["generate"] }, { prepare: ["build", "seed"] })).toThrow('to "generate"');
 });

@@ -31,16 +31,19 @@ export function withValue<Whole>(whole: Whole, [key, ...rest]: readonly string[]
   return Object.fromEntries(Object.entries(parts).filter(([, part]) => part !== undefined)) as Whole;
 }
 
-function describeClash(path: readonly string[], theirs: unknown): string {
+function describe(value: unknown): string {
+  if (Array.isArray(value)) return value.map(describe).join(", ") || "none";
+  if (!isRecord(value)) return typeof value === "string" ? `"${value}"` : String(value);
+  const parts = Object.entries(value).map(([name, part]) => `${inWords(name)}: ${describe(part)}`);
+  return `(${parts.join("; ")})`;
+}
+
+function describeChange(path: readonly string[], theirs: unknown): string {
   const name = `"${inWords(path.at(-1) ?? "")}"`;
-  const shown = typeof theirs === "string" ? `"${theirs}"` : JSON.stringify(theirs ?? null);
-  const change =
-    shown === "null"
-      ? `removed ${name}`
-      : path[0] === "keys"
-        ? `saved another secret for ${name}`
-        : `changed ${name} to ${shown.length > MOST_SHOWN ? `${shown.slice(0, MOST_SHOWN)}…` : shown}`;
-  return `Someone has ${change} in the meantime, so nothing was saved. To replace theirs, save yours again.`;
+  if (theirs === undefined || theirs === null) return `removed ${name}`;
+  if (path[0] === "keys") return `saved another secret for ${name}`;
+  const shown = describe(theirs);
+  return `changed ${name} to ${shown.length > MOST_SHOWN ? `${shown.slice(0, MOST_SHOWN)}…` : shown}`;
 }
 
 /**
@@ -60,7 +63,8 @@ export function applyEdits<Whole>(current: Whole, wanted: unknown, edits: readon
     } else if (isSame(theirs, was)) {
       merged = withValue(merged, path, mine);
     } else if (!isSame(theirs, mine)) {
-      clashes.push({ path, message: describeClash(path, theirs), clash: { theirs } });
+      const message = `Someone has ${describeChange(path, theirs)} in the meantime, so nothing was saved. To replace theirs, save yours again.`;
+      clashes.push({ path, message, clash: { theirs } });
     }
   }
   if (clashes.length > 0) throw new InputError(clashes, "conflict");
