@@ -31,9 +31,19 @@ test("revising one of two viewed files clears only its mark, and voids the old a
   await app.show(first);
 
   await button(fileCard(page, TEXT), "Comment on line 1").click();
+  // What is typed outlasts another click, Escape and a reload, though it was never added or sent.
+  await page.getByLabel("Comment", { exact: true }).fill("End it");
+  await button(page, /^Request changes/).click();
+  await expect(page.getByRole("dialog")).toContainText("End it");
+  await page.keyboard.press("Escape");
+  await mergeButton(page).click();
+  await page.getByLabel("Commit message").fill("Shout, and double");
+  await page.keyboard.press("Escape");
   await page.getByLabel("Comment", { exact: true }).fill("End it with an exclamation mark.");
-  // It outlasts a reload, though it was never added.
   await page.reload();
+  await mergeButton(page).click();
+  await expect(page.getByLabel("Commit message")).toHaveValue("Shout, and double");
+  await page.keyboard.press("Escape");
   await button(fileCard(page, TEXT), "Edit").click();
   await page.getByLabel("Comment", { exact: true }).fill("Never mind.");
   await button(page, "Discard").click();
