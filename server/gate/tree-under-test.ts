@@ -117,6 +117,8 @@ export class TreeUnderTest {
         this.run({ ...step, staged: false }, { ...given, mounts: [...mounts, ...(given.mounts ?? [])] }),
       );
     }
+    if (step.daemons)
+      return this.run({ ...step, daemons: undefined, text: [...step.daemons, `(${step.text}\n)`].join(" && ") }, given);
     const { profile } = this.snapshot;
     const isTest = mayRunTests(step);
     const env = { ...(isTest && lent.variables), ...this.cacheFor(step), ...given.env };

@@ -1,6 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { TreeUnderTest } from "../../server/gate/tree-under-test";
 import { BROKEN, HARMLESS, kindsOf, openProject, PLAIN, withMathTests } from "../support/gate";
 
 let project;
@@ -138,6 +139,17 @@ test("a check may write a declaration file anew, unless the change has written t
   expect((await base.gate({ "next-env.d.ts": "// Mine\n", "components.d.ts": "// Mine\n" })).feedback).toContain(
     "changed 2 tracked files: components.d.ts, next-env.d.ts",
   );
+});
+
+test("a server that a script starts with pm2 is there for the command after it", async () => {
+  const underTest = await TreeUnderTest.open(await (await project.base()).holding());
+  const bin = join(project.workspace.root, "dist");
+  mkdirSync(bin);
+  // Like a server, a file in the home folder ends with its sandbox.
+  writeFileSync(join(bin, "pm2"), '#!/bin/sh\necho "$2 is up" > "$HOME/server"\n', { mode: 0o755 });
+  const [step, ...others] = await underTest.steps(`PATH=${bin} pm2 start api && cat "$HOME/server"`);
+
+  expect([(await underTest.run(step, {})).output, others]).toEqual(["api is up\n", []]);
 });
 
 test("a runner that exits with its number of failures may lower it, but not fail another test", async () => {

@@ -17,6 +17,8 @@ export interface ShellStep {
   variables: Record<string, string>;
   /** It is to find the change staged, as a pre-commit hook would. */
   staged?: boolean;
+  /** Commands that leave a server running for it. Nothing outlasts its sandbox, so they run in this step's. */
+  daemons?: string[];
 }
 
 interface Scope {
@@ -33,7 +35,20 @@ interface Scope {
  * a change can't pass by rewriting a script. `cwd` is from the repository's root: usually the profile's root.
  */
 export async function expandCommand(clone: Clone, base: string, command: string, cwd: string): Promise<ShellStep[]> {
-  return stepsOf(command, cwd, await readPackages(clone, base));
+  return withDaemonsJoined(stepsOf(command, cwd, await readPackages(clone, base)));
+}
+
+const STARTS_DAEMON = /^(pm2|forever) start /;
+
+/** Hands each step that starts a daemon to the later steps of its folder. */
+function withDaemonsJoined(steps: readonly ShellStep[]): ShellStep[] {
+  const isDaemon = ({ words }: ShellStep): boolean => STARTS_DAEMON.test(words.join(" "));
+  return steps.flatMap((step, index) => {
+    const isBeside = (other: ShellStep): boolean => other.cwd === step.cwd;
+    if (isDaemon(step)) return steps.slice(index).some((later) => isBeside(later) && !isDaemon(later)) ? [] : step;
+    const daemons = steps.slice(0, index).filter((earlier) => isBeside(earlier) && isDaemon(earlier));
+    return daemons.length > 0 ? { ...step, daemons: daemons.map(({ text }) => text) } : step;
+  });
 }
 
 export function stepsOf(command: string, cwd: string, packages: Packages): ShellStep[] {
