@@ -151,7 +151,7 @@ test("the terminal and MCP reach the server with a key, from a clone of the proj
     /^ok +server .* takes the key of Test member \d+, as member\.$/m,
   );
   for (const [args, env, words] of [
-    [["list"], { ...member, HOLDPOINT_TOKEN: "hp_wrong" }, "doesn't know this API key"],
+    [["list"], { ...member, HOLDPOINT_TOKEN: "hp_wrong" }, "doesn't take this API key"],
     [["list"], { ...member, HOLDPOINT_TOKEN: "" }, "needs HOLDPOINT_TOKEN"],
     [["list"], app.env, "set HOLDPOINT_URL"],
     [["run", "Note it", "--refactor", "--repo", createRemote(QUICK).source.path], member, "ask an admin to add it"],

@@ -1,25 +1,9 @@
 import { contentKey, type FileChange } from "../model/change";
 import type { Identity } from "../model/commit";
 import { concerns, type Conflict } from "../model/conflict";
-import type { RunState } from "./state";
+import type { Reading, Readings, RunState, SeenFile } from "./state";
 
 // What each person has seen of a change. Only an answer or a mark counts: dropping one file says nothing about the others.
-
-/** A file as a person saw it. It was a change to `base`, which a rebase leaves behind. */
-export interface SeenFile {
-  base: string;
-  file: FileChange;
-}
-
-export interface Reading {
-  /** Marked as viewed, and unchanged when the latest merge checkpoint opened. */
-  viewed: readonly SeenFile[];
-  /** What they saw at earlier merge checkpoints, or null if that is nothing. */
-  earlier: readonly SeenFile[] | null;
-}
-
-/** By `readerOf`. */
-export type Readings = Readonly<Record<string, Reading>>;
 
 const UNREAD: Reading = { viewed: [], earlier: null };
 

@@ -14,7 +14,6 @@ import type { Wait } from "../model/wait";
 import type { BuiltinState } from "./builtin/state";
 import type { BlockReason, EventOf, FailReason, Phase, Status } from "./events";
 import type { GateState } from "./gate-state";
-import type { Readings } from "./reading";
 
 /** Everything known about a run: the fold of its log. */
 export type RunState = RunFacts & Standing & Maker;
@@ -162,6 +161,22 @@ export interface Review {
   /** The runs that ask about it. */
   questions: string[];
 }
+
+/** A file as a person saw it. It was a change to `base`, which a rebase leaves behind. */
+export interface SeenFile {
+  base: string;
+  file: FileChange;
+}
+
+export interface Reading {
+  /** Marked as viewed, and unchanged when the latest merge checkpoint opened. */
+  viewed: readonly SeenFile[];
+  /** What they saw at earlier merge checkpoints, or null if that is nothing. */
+  earlier: readonly SeenFile[] | null;
+}
+
+/** By `readerOf`. */
+export type Readings = Readonly<Record<string, Reading>>;
 
 /** What it takes to go on after a crash or a stop. */
 export interface Recovery {
