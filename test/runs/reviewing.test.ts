@@ -45,7 +45,7 @@ test("after a rebase, the target's commits are not shown as the change's, and th
   const second = await app.answer(first, "approve");
 
   expect(second.askedAgain).toBe(
-    "You approved it before. main has moved since, and the change was rebased. What would land differs in list.txt.",
+    "You approved it before. main has moved since, and the change was rebased. Both edit list.txt, and nobody has approved the two together.",
   );
   expect(await unseen(second)).toEqual({ files: [], left: [] });
 

@@ -17,6 +17,7 @@ export function whyAskedAgain(run: RunState): string | null {
   const isNew = (key: string): boolean => !approval.weakenings.includes(key);
   const hasNewFinding = verdict && (approval.waived ? verdict.findings.length > 0 : weakeningKeys(verdict).some(isNew));
   const hasConflicted = change.settled.length > approval.settled;
+  const isReworked = hasConflicted || work.attempts > approval.attempts || approval.isReplaced;
   const reasons = [
     withdrawn,
     change.base !== approval.base &&
@@ -24,7 +25,10 @@ export function whyAskedAgain(run: RunState): string | null {
     change.checkedAgain,
     work.attempts > approval.attempts && "The agent has worked on it again.",
     approval.isReplaced && "A person has set its files by hand.",
-    differing.length > 0 && `What would land differs in ${listSome(differing)}.`,
+    differing.length > 0 &&
+      (isReworked
+        ? `What would land differs in ${listSome(differing)}.`
+        : `Both edit ${listSome(differing)}, and nobody has approved the two together.`),
     hasNewFinding && "The gate has a new finding.",
   ];
   const lead = approval.waived
