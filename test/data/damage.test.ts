@@ -6,7 +6,7 @@ import { holdpointHere } from "../support/in-process";
 import { ON_POSTGRES } from "../support/machine";
 import { finish, held, plan } from "../support/model-server";
 import { NOTES, STOP, TWO, writing } from "../support/scripts";
-import { linesOf, sqlIn } from "./traces";
+import { linesOf, SPARED, sqlIn } from "./traces";
 
 let app;
 beforeAll(async () => (app = await startHoldpoint({ files: NOTES, parts: cheapParts() })));
@@ -59,37 +59,43 @@ test("after an upgrade, each run with an unreadable event says so and can be del
   expect((await app.api.runs.list.query({})).map(({ id }) => id)).toEqual([sound.id]);
 });
 
-test("a worker that comes upon damage sets the run aside, and it goes on once the event has been put back", async () => {
-  const pause = held(finish());
-  app.model.play(pause.reply, STOP);
-  const run = await app.create();
-  await pause.reached;
+test.skipIf(SPARED)(
+  "a worker that comes upon damage sets the run aside, and it goes on once the event has been put back",
+  async () => {
+    const pause = held(finish());
+    app.model.play(pause.reply, STOP);
+    const run = await app.create();
+    await pause.reached;
 
-  await restartAfter(`UPDATE "Event" SET data = 'x' || data ${event(run, 2)}`);
-  await expect
-    .poll(() => rowOf(run), { timeout: 120_000 })
-    .toMatchObject({ status: "blocked", damage: { blob: null } });
-  await restartAfter(`UPDATE "Event" SET data = substr(data, 2) ${event(run, 2)}`);
+    await restartAfter(`UPDATE "Event" SET data = 'x' || data ${event(run, 2)}`);
+    await expect
+      .poll(() => rowOf(run), { timeout: 120_000 })
+      .toMatchObject({ status: "blocked", damage: { blob: null } });
+    await restartAfter(`UPDATE "Event" SET data = substr(data, 2) ${event(run, 2)}`);
 
-  const view = await app.settle(run);
-  expect([view.stop.reason, view.damage]).toEqual(["question", undefined]);
-});
+    const view = await app.settle(run);
+    expect([view.stop.reason, view.damage]).toEqual(["question", undefined]);
+  },
+);
 
-test("a damaged file never lands, its run says so, and storing the same bytes again mends it", async () => {
-  const large = linesOf(40_000).join("");
-  const script = writing({ "notes.txt": large });
-  const run = await app.run(script);
-  await sqlIn(app, `UPDATE "Piece" SET bytes = (SELECT bytes FROM "Piece" ORDER BY id LIMIT 1)`);
+test.skipIf(SPARED)(
+  "a damaged file never lands, its run says so, and storing the same bytes again mends it",
+  async () => {
+    const large = linesOf(40_000).join("");
+    const script = writing({ "notes.txt": large });
+    const run = await app.run(script);
+    await sqlIn(app, `UPDATE "Piece" SET bytes = (SELECT bytes FROM "Piece" ORDER BY id LIMIT 1)`);
 
-  const blocked = await app.answer(run, "approve");
+    const blocked = await app.answer(run, "approve");
 
-  const damage = { blob: blobId(Buffer.from(large)), message: expect.stringContaining(`file of run ${run.id}`) };
-  expect([blocked, await rowOf(run)]).toMatchObject([{ stop: { message: damage.message } }, { damage }]);
-  expect(app.repository.read("notes.txt")).toBe("one\n");
+    const damage = { blob: blobId(Buffer.from(large)), message: expect.stringContaining(`file of run ${run.id}`) };
+    expect([blocked, await rowOf(run)]).toMatchObject([{ stop: { message: damage.message } }, { damage }]);
+    expect(app.repository.read("notes.txt")).toBe("one\n");
 
-  await app.run(script);
-  await app.restart();
-  expect((await rowOf(run)).damage).toBeUndefined();
-  expect((await app.resume(blocked)).status).toBe("done");
-  expect(app.repository.read("notes.txt")).toBe(large);
-});
+    await app.run(script);
+    await app.restart();
+    expect((await rowOf(run)).damage).toBeUndefined();
+    expect((await app.resume(blocked)).status).toBe("done");
+    expect(app.repository.read("notes.txt")).toBe(large);
+  },
+);

@@ -14,7 +14,7 @@ import { answer, command, finish, held, plan, write } from "../support/model-ser
 import { eventually } from "../support/processes";
 import { createRepository } from "../support/repository";
 import { NOTES, STOP, TWO, writing } from "../support/scripts";
-import { linesOf, sqlIn, tracesIn, tracesOf } from "./traces";
+import { linesOf, SPARED, sqlIn, tracesIn, tracesOf } from "./traces";
 
 // This file also runs on PostgreSQL, where the worker has a data folder of its own and only hears of a deletion.
 
@@ -75,65 +75,71 @@ test("no byte of a deleted run is left, and a run that shares its files and is a
   await app.api.settings.saveWebhook.mutate({ url: null });
 });
 
-test("a question can go alone, a follow-up goes only when named, and the metrics lose the runs", async () => {
-  const metrics = () => app.api.history.metrics.query({});
-  const before = await metrics();
-  const first = await app.run(TWO);
-  const question = await ask(first, "Is it asked-7c1?", "It is told-7c1.");
-  app.model.play(finish());
-  const revised = await app.answer(first, "revise", { note: "Look again." });
-  expect(app.model.prompt()).toContain("told-7c1");
+test.skipIf(SPARED)(
+  "a question can go alone, a follow-up goes only when named, and the metrics lose the runs",
+  async () => {
+    const metrics = () => app.api.history.metrics.query({});
+    const before = await metrics();
+    const first = await app.run(TWO);
+    const question = await ask(first, "Is it asked-7c1?", "It is told-7c1.");
+    app.model.play(finish());
+    const revised = await app.answer(first, "revise", { note: "Look again." });
+    expect(app.model.prompt()).toContain("told-7c1");
 
-  await remove(question);
+    await remove(question);
 
-  await expectNoTrace("-7c1");
-  expect(await app.api.runs.get.query({ runId: first.id })).toMatchObject({
-    questions: [],
-    checkpoint: revised.checkpoint,
-  });
+    await expectNoTrace("-7c1");
+    expect(await app.api.runs.get.query({ runId: first.id })).toMatchObject({
+      questions: [],
+      checkpoint: revised.checkpoint,
+    });
 
-  await app.answer(revised, "reject", { note: "It leaks said-7c2." });
-  const pause = held(STOP);
-  app.model.play(pause.reply);
-  const next = await app.create({ follow: first.id });
-  await pause.reached;
-  await expect(remove(first)).rejects.toThrow(`followed up by ${next.id}`);
-  expect((await app.api.runs.get.query({ runId: next.id })).status).toBe("working");
-  expect(await metrics()).not.toEqual(before);
+    await app.answer(revised, "reject", { note: "It leaks said-7c2." });
+    const pause = held(STOP);
+    app.model.play(pause.reply);
+    const next = await app.create({ follow: first.id });
+    await pause.reached;
+    await expect(remove(first)).rejects.toThrow(`followed up by ${next.id}`);
+    expect((await app.api.runs.get.query({ runId: next.id })).status).toBe("working");
+    expect(await metrics()).not.toEqual(before);
 
-  await remove(first, [next.id]);
+    await remove(first, [next.id]);
 
-  await expectNoTrace("-7c2");
-  expect(await metrics()).toEqual(before);
-});
+    await expectNoTrace("-7c2");
+    expect(await metrics()).toEqual(before);
+  },
+);
 
-test("a reviewed branch leaves the clone, a base that is in no other place stays, and a crash only delays it", async () => {
-  const { repository } = app;
-  repository.commit({ "notes.txt": "a base that is rewritten\n" });
-  const kept = await app.run(TWO);
-  await app.reset();
-  repository.git("checkout", "--quiet", "-b", "leak");
-  repository.commit({ "key.txt": "branch-9d2" });
-  repository.git("checkout", "--quiet", "main");
-  const review = await app.settle(await app.api.runs.review.mutate({ projectId: app.project.id, branch: "leak" }));
-  await app.api.runs.cancel.mutate({ runId: review.id });
-  repository.git("reflog", "expire", "--expire=now", "--all");
-  repository.git("gc", "--quiet", "--prune=now");
-  const earlierPlace = projectFolder(app.home, "/where/it/was");
-  mkdirSync(earlierPlace);
-  writeFileSync(join(earlierPlace, "left.txt"), "branch-9d2");
+test.skipIf(SPARED)(
+  "a reviewed branch leaves the clone, a base that is in no other place stays, and a crash only delays it",
+  async () => {
+    const { repository } = app;
+    repository.commit({ "notes.txt": "a base that is rewritten\n" });
+    const kept = await app.run(TWO);
+    await app.reset();
+    repository.git("checkout", "--quiet", "-b", "leak");
+    repository.commit({ "key.txt": "branch-9d2" });
+    repository.git("checkout", "--quiet", "main");
+    const review = await app.settle(await app.api.runs.review.mutate({ projectId: app.project.id, branch: "leak" }));
+    await app.api.runs.cancel.mutate({ runId: review.id });
+    repository.git("reflog", "expire", "--expire=now", "--all");
+    repository.git("gc", "--quiet", "--prune=now");
+    const earlierPlace = projectFolder(app.home, "/where/it/was");
+    mkdirSync(earlierPlace);
+    writeFileSync(join(earlierPlace, "left.txt"), "branch-9d2");
 
-  // The process ends between the database's part and that of the files.
-  await app.server.services.store.database.$transaction(async (transaction) => removeRun(transaction, review.id, []));
-  expect(tracesIn(app.home, "branch-9d2")).not.toEqual([]);
-  await app.restart();
+    // The process ends between the database's part and that of the files.
+    await app.server.services.store.database.$transaction(async (transaction) => removeRun(transaction, review.id, []));
+    expect(tracesIn(app.home, "branch-9d2")).not.toEqual([]);
+    await app.restart();
 
-  expect(await app.api.data.fate.query({ id: review.id })).toEqual({ wasDeleted: true, pending: null });
-  await expectNoTrace("branch-9d2");
-  expect(repository.git("show", "leak:key.txt")).toBe("branch-9d2");
-  const clone = join(projectFolder(app.home, repository.path), "clone.git");
-  expect(repository.git("--git-dir", clone, "show", `${kept.base}:notes.txt`)).toBe("a base that is rewritten");
-});
+    expect(await app.api.data.fate.query({ id: review.id })).toEqual({ wasDeleted: true, pending: null });
+    await expectNoTrace("branch-9d2");
+    expect(repository.git("show", "leak:key.txt")).toBe("branch-9d2");
+    const clone = join(projectFolder(app.home, repository.path), "clone.git");
+    expect(repository.git("--git-dir", clone, "show", `${kept.base}:notes.txt`)).toBe("a base that is rewritten");
+  },
+);
 
 test.skipIf(ON_POSTGRES)("a script is not asked, and is told if another process keeps files from going", async () => {
   const first = await app.run(writing({ "notes.txt": "script-5e3\n" }));
@@ -188,7 +194,7 @@ test("a deleted project leaves nothing but its repository and, in a team, who di
   expect(await spent((await add()).id)).toBe(before);
 });
 
-test("a project that is deleted during the check of its base does not come back", async () => {
+test.skipIf(SPARED)("a project that is deleted during the check of its base does not come back", async () => {
   const repository = createRepository({ ...NOTES, "own.txt": "mistake-8c4" });
   const { id: projectId } = await app.api.projects.add.mutate({ path: repository.path });
   await app.api.projects.update.mutate({ projectId, settings: { sandboxWaived: true } });

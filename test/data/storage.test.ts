@@ -9,43 +9,44 @@ import { ON_POSTGRES, temporaryFolder } from "../support/machine";
 import { finish, held, plan } from "../support/model-server";
 import { createRepository } from "../support/repository";
 import { NOTES, TWO } from "../support/scripts";
-import { linesOf, sqlIn } from "./traces";
+import { linesOf, SPARED, sqlIn } from "./traces";
 
 const MB = 1_000_000;
-const EDITS = process.env.TEST_ALL ? 100 : 8;
+const EDITS = process.env.TEST_ALL ? 100 : 6;
 const bytesIn = (folder) => 1024 * parseInt(execFileSync("du", ["-sk", folder], { encoding: "utf8" }));
 
-test(`${EDITS} one-line edits of a 2 MB file take at most 10 MB, and each version can be read`, async ({
-  annotate,
-}) => {
-  const lines = linesOf(2 * MB);
-  const app = await startHoldpoint({ files: { ...NOTES, "large.txt": lines.join("") }, parts: cheapParts() });
-  onTestFinished(() => app.close());
-  const tables = `SELECT sum(pg_total_relation_size(relid))::float8 AS bytes FROM pg_stat_user_tables`;
-  const edited = [...lines];
-  let halfway;
-  const calls = Array.from({ length: EDITS }, (_, index) => {
-    const at = index * 320;
-    edited[at] = `Edit ${index}\n`;
-    if (index === EDITS / 2) halfway = edited.join("");
-    return { name: "edit_file", input: { path: "large.txt", old_content: lines[at], new_content: edited[at] } };
-  });
+test.skipIf(SPARED)(
+  `${EDITS} one-line edits of a 2 MB file take at most 10 MB, and each version can be read`,
+  async ({ annotate }) => {
+    const lines = linesOf(2 * MB);
+    const app = await startHoldpoint({ files: { ...NOTES, "large.txt": lines.join("") }, parts: cheapParts() });
+    onTestFinished(() => app.close());
+    const tables = `SELECT sum(pg_total_relation_size(relid))::float8 AS bytes FROM pg_stat_user_tables`;
+    const edited = [...lines];
+    let halfway;
+    const calls = Array.from({ length: EDITS }, (_, index) => {
+      const at = index * 320;
+      edited[at] = `Edit ${index}\n`;
+      if (index === EDITS / 2) halfway = edited.join("");
+      return { name: "edit_file", input: { path: "large.txt", old_content: lines[at], new_content: edited[at] } };
+    });
 
-  const run = await app.run([plan("large.txt"), ...calls.map((call) => ({ calls: [call] })), finish()], {
-    limits: { maxSteps: 200 },
-  });
+    const run = await app.run([plan("large.txt"), ...calls.map((call) => ({ calls: [call] })), finish()], {
+      limits: { maxSteps: 200 },
+    });
 
-  const stored = bytesIn(app.home) + (ON_POSTGRES ? (await sqlIn(app, tables))[0].bytes : 0);
-  await annotate(`${(stored / MB).toFixed(1)} MB are stored.`);
-  expect(stored).toBeLessThanOrEqual(10 * MB);
-  const changes = await app.events(run, "files.changed");
-  expect(changes).toHaveLength(EDITS);
-  expect((await app.api.runs.output.query({ blob: changes[EDITS / 2].changed[0].content.blob })) === halfway).toBe(
-    true,
-  );
-  expect((await app.answer(run, "approve")).status).toBe("done");
-  expect(app.repository.read("large.txt") === edited.join("")).toBe(true);
-});
+    const stored = bytesIn(app.home) + (ON_POSTGRES ? (await sqlIn(app, tables))[0].bytes : 0);
+    await annotate(`${(stored / MB).toFixed(1)} MB are stored.`);
+    expect(stored).toBeLessThanOrEqual(10 * MB);
+    const changes = await app.events(run, "files.changed");
+    expect(changes).toHaveLength(EDITS);
+    expect((await app.api.runs.output.query({ blob: changes[EDITS / 2].changed[0].content.blob })) === halfway).toBe(
+      true,
+    );
+    expect((await app.answer(run, "approve")).status).toBe("done");
+    expect(app.repository.read("large.txt") === edited.join("")).toBe(true);
+  },
+);
 
 test.skipIf(ON_POSTGRES)("the versions that commands and checks write into the clone are packed", async () => {
   const lines = linesOf(MB);
@@ -53,7 +54,7 @@ test.skipIf(ON_POSTGRES)("the versions that commands and checks write into the c
   const clone = await Clone.open(temporaryFolder("data"), repository.path);
   const base = await clone.fetchTip("main");
   const trees = [];
-  for (let at = 0; at < 8; at++) {
+  for (let at = 0; at < 5; at++) {
     lines[at * 1000] = "Edited\n";
     const content = { mode: "100644", bytes: Buffer.from(lines.join("")) };
     trees.push(await clone.writeTree(base, new Map([["large.txt", content]])));

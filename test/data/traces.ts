@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { inflateRawSync } from "node:zlib";
 import { createClient } from "@libsql/client/sqlite3";
+import { ON_POSTGRES } from "../support/machine";
 import { query } from "../support/postgres";
 
 /** Runs SQL on an app's database, of either kind. */
@@ -57,3 +58,6 @@ export function linesOf(bytes) {
   const word = () => (state = (state * 48_271) % 2_147_483_647).toString(36).padStart(6, "0");
   return Array.from({ length: Math.ceil(bytes / 61) }, () => `${Array.from({ length: 10 }, word).join("")}\n`);
 }
+
+/** For a test that has little to find on PostgreSQL. `npm run test:all` runs it there too. */
+export const SPARED = ON_POSTGRES && !process.env.TEST_ALL;

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { chmodSync, readFileSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createClient } from "@libsql/client";
@@ -53,7 +54,10 @@ test.runIf(canMount)("a full disk is named, damages nothing, and the run goes on
   await second.reached;
   const before = await app.events(run);
   leaveFree(0);
-  await expect(app.api.runs.note.mutate({ runId: run.id, text: "x".repeat(40_000) })).rejects.toThrow(full);
+  // SQLite writes its log over again from the start, so a small write may still find room there.
+  const image = Buffer.concat([Buffer.from("89504e470d0a1a0a", "hex"), randomBytes(2 * 1024 ** 2)]);
+  const attachments = [{ name: "large.png", base64: image.toString("base64") }];
+  await expect(app.api.runs.note.mutate({ runId: run.id, text: "Look.", attachments })).rejects.toThrow(full);
   expect(await app.events(run)).toEqual(before);
   // With no room to record even that, the server says it on its own output.
   let wasPrinted = false;
