@@ -36,10 +36,11 @@ export function Gone({
     <Page
       narrow
       title={data?.wasDeleted === false ? `There is no such ${what}` : `This ${what} is gone`}
-      lead={error.message}
+      lead={data?.wasDeleted !== false && error.message}
       actions={<LinkButton href="/">Go to the runs</LinkButton>}
     >
       {isPending && <Notice tone="busy">Seeing whether any of its files are left…</Notice>}
+      {data?.wasDeleted === false && <Notice tone="bad">{error.message}</Notice>}
       {data?.pending && <StillThere why={data.pending} />}
       {data?.wasDeleted && !data.pending && <Notice tone="good">{done}</Notice>}
     </Page>
