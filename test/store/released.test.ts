@@ -53,11 +53,25 @@ function sqlIn(home) {
 async function readStored(sql) {
   const runs = await sql(`SELECT "view" FROM "Run" ORDER BY "number"`);
   const events = await sql(`SELECT "runId", "type", "data" FROM "Event" ORDER BY "seq"`);
-  return { views: runs.map(({ view }) => JSON.parse(view)), events };
+  const views = runs.map(({ view }) => JSON.parse(view));
+  const reviewed = views.filter(({ leftSinceReview }) => leftSinceReview).map(({ id }) => id);
+  return { views: views.map(withMarksByPerson), reviewed, events };
+}
+
+/** That version had one set of marks for everyone, and kept in its view what is now worked out for each person. */
+function withMarksByPerson(view) {
+  const today = structuredClone(view);
+  delete today.leftSinceReview;
+  for (const file of today.files) {
+    file.viewedBy = file.viewed ? [expect.any(String)] : [];
+    delete file.viewed;
+    delete file.changedSinceReview;
+  }
+  return today;
 }
 
 /** A run may have gone on since, so only the start of its log is compared. */
-async function expectWhole({ api }, { views, events }) {
+async function expectWhole({ api }, { views, reviewed, events }) {
   for (const view of views) {
     const stored = events.filter(({ runId }) => runId === view.id);
     const log = await api.runs.events.query({ runId: view.id, limit: view.seq });
@@ -65,6 +79,7 @@ async function expectWhole({ api }, { views, events }) {
       stored.map(({ type, data }) => ({ type, ...JSON.parse(data) })),
     );
     expect(viewOf(fold(log))).toMatchObject(view);
+    expect(Object.values(fold(log).review.readings).some(({ earlier }) => earlier)).toBe(reviewed.includes(view.id));
     expect(await api.runs.timeline.query({ runId: view.id, before: view.seq + 1 })).toHaveLength(log.length);
     for (const { blob } of log.flatMap(({ event }) => event.outputs ?? []))
       expect(await api.runs.output.query({ blob })).toMatch(/node --test/);
