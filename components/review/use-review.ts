@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import type { LineComment } from "@/server/core/model/checkpoint";
 import type { Finding } from "@/server/core/model/verdict";
-import { readerOf } from "@/server/core/run/reading";
+import { readerOf } from "@/server/core/model/roles";
 import type { FileView, RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";

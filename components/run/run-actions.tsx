@@ -7,12 +7,14 @@ import type { RunView } from "@/server/core/views/view";
 import { api, client, showRun } from "../data/api";
 import { useAddress } from "../data/use-address";
 import { useCaller } from "../data/use-caller";
-import { DeleteRun } from "../storage/delete-run";
 import { Button, LinkButton } from "../ui/button";
 import { Confirm, Modal } from "../ui/dialogs";
 import { Menu } from "../ui/menu";
+import { onDemand } from "../ui/on-demand";
 import { Key } from "../ui/shortcut";
 import { Refusal } from "../ui/states";
+
+const DeleteRun = onDemand("delete-run", async () => (await import("../storage/delete-run")).DeleteRun);
 
 function save(href: string, download: string): void {
   Object.assign(document.createElement("a"), { href, download }).click();

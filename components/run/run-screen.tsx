@@ -12,13 +12,10 @@ import { useAddress } from "../data/use-address";
 import { useCaller } from "../data/use-caller";
 import { useDraft } from "../data/use-stored";
 import { useTimeline, type Timeline } from "../data/use-timeline";
-import { Changes } from "../review/changes";
 import { PageTitle } from "../shell/page-title";
-import { DamageNotice, UnreadableRun } from "../storage/damage";
 import { Gone, isGone } from "../storage/gone";
-import { NoWorkerNotice } from "../team/workers-screen";
 import { number } from "../ui/format";
-import { onDemand } from "../ui/on-demand";
+import { onDemand, useModule } from "../ui/on-demand";
 import { Key, useShortcut } from "../ui/shortcut";
 import { Loaded, Notice } from "../ui/states";
 import { Badge } from "../ui/status";
@@ -31,6 +28,9 @@ const CheckpointPanel = onDemand(
   "checkpoint-panel",
   async () => (await import("../checkpoints/checkpoint-panel")).CheckpointPanel,
 );
+const Changes = onDemand("changes", async () => (await import("../review/changes")).Changes);
+const DamageNotice = onDemand("damage", async () => (await import("../storage/damage")).DamageNotice);
+const UnreadableRun = onDemand("unreadable", async () => (await import("../storage/damage")).UnreadableRun);
 const Answered = onDemand("answered", async () => (await import("../questions/answered")).Answered);
 const QuestionsCard = onDemand("questions", async () => (await import("../questions/about-run")).QuestionsCard);
 const ReplyCard = onDemand("reply", async () => (await import("../questions/about-run")).ReplyCard);
@@ -73,7 +73,7 @@ function RunPage({ run, timeline }: { run: RunView; timeline: Timeline }): React
     // On a laptop the page fills the window beneath the site's header, and the panes share what is left of it.
     <div className="flex flex-col gap-3 lg:-my-4 lg:min-h-[calc(100dvh-4.875rem)]">
       <RunHeader run={run} onReview={awaitsReview && tab !== "changes" ? review : null} />
-      <DamageNotice run={run} />
+      {run.damage && <DamageNotice run={run} />}
       {run.kind === "question" && run.status === "done" ? (
         <Answered run={run} timeline={timeline} />
       ) : (
@@ -92,6 +92,12 @@ function RunPage({ run, timeline }: { run: RunView; timeline: Timeline }): React
   );
 }
 
+/** It usually shows nothing, so nothing stands in for it while it loads. */
+function IfNoWorker(): ReactNode {
+  const NoWorkerNotice = useModule("workers", () => import("../team/workers-screen")).data?.NoWorkerNotice;
+  return NoWorkerNotice && <NoWorkerNotice />;
+}
+
 function Work({ run, timeline, tab }: { run: RunView; timeline: Timeline; tab: string }): ReactNode {
   const { inTeam, is } = useCaller();
   const [, setParams] = useAddress();
@@ -106,7 +112,7 @@ function Work({ run, timeline, tab }: { run: RunView; timeline: Timeline; tab: s
             title && type !== "run.interrupted" && type !== "run.requeued" && type !== "question.asked",
         )}
       />
-      {inTeam && run.status === "queued" && <NoWorkerNotice />}
+      {inTeam && run.status === "queued" && <IfNoWorker />}
       {run.checkpoint && run.checkpoint.kind !== "merge" && (
         <CheckpointPanel key={run.checkpoint.id} run={run} checkpoint={run.checkpoint} />
       )}

@@ -1,20 +1,23 @@
-import { z } from "zod";
 import { UserFacingError } from "../base/errors";
 import type { CheckpointKind } from "./checkpoint";
-import { Identity, type ReviewedBranch } from "./commit";
+import type { Identity, ReviewedBranch } from "./commit";
 
 /** Each may do all that those before it may. */
 export const ROLES = ["viewer", "member", "approver", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
 /** A person who asks for something. If they do it with an API key, `key` says which, and what that could do then. */
-export const Requester = Identity.extend({ key: z.object({ id: z.string(), role: z.enum(ROLES) }).optional() });
-export type Requester = z.infer<typeof Requester>;
+export type Requester = Identity & { key?: { id: string; role: Role } };
 
 /** Who is asking. With no accounts, that is an admin with no name. */
 export interface Caller {
   role: Role;
   person?: Requester;
+}
+
+/** With no accounts there is one reader, who has no name. */
+export function readerOf(person: Identity | undefined): string {
+  return person?.email ?? "";
 }
 
 export function hasRole({ role }: Caller, least: Role): boolean {

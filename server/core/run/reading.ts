@@ -1,16 +1,12 @@
 import { contentKey, type FileChange } from "../model/change";
 import type { Identity } from "../model/commit";
 import { concerns, type Conflict } from "../model/conflict";
+import { readerOf } from "../model/roles";
 import type { Reading, Readings, RunState, SeenFile } from "./state";
 
 // What each person has seen of a change. Only an answer or a mark counts: dropping one file says nothing about the others.
 
 const UNREAD: Reading = { viewed: [], earlier: null };
-
-/** With no accounts there is one reader, who has no name. */
-export function readerOf(person: Identity | undefined): string {
-  return person?.email ?? "";
-}
 
 export function readingOf({ review }: RunState, person: Identity | undefined): Reading {
   return review.readings[readerOf(person)] ?? UNREAD;
