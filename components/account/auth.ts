@@ -24,6 +24,13 @@ const FIELDS: Record<string, string> = {
   PASSWORD_TOO_LONG: "password",
 };
 
+/** A sign-up has one code for whatever its schema refuses, and names the field only in the message. */
+function codeOf({ code = "", message = "" }: { code?: string; message?: string }): string {
+  if (code !== "VALIDATION_ERROR") return code;
+  if (message.includes("[body.email]")) return "INVALID_EMAIL";
+  return message.includes("[body.password]") ? "PASSWORD_TOO_SHORT" : code;
+}
+
 /** Calls one of the routes for signing in and out. With a body, it is a POST. */
 export async function askAuth<Result>(route: string, body?: object): Promise<Result> {
   const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
@@ -31,8 +38,9 @@ export async function askAuth<Result>(route: string, body?: object): Promise<Res
   if (response.status === 429) throw new Answered("There were too many tries: wait a minute.");
   const answer = (await response.json()) as Result & { code?: string; message?: string };
   if (response.ok) return answer;
-  const message = REFUSALS[answer.code ?? ""] ?? answer.message ?? "";
-  const field = FIELDS[answer.code ?? ""];
+  const code = codeOf(answer);
+  const message = REFUSALS[code] ?? answer.message ?? "";
+  const field = FIELDS[code];
   throw field ? new InputError([{ path: [field], message }]) : new Answered(message);
 }
 

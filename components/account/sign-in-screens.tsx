@@ -3,6 +3,7 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useAddress } from "../data/use-address";
+import { useFormDraft } from "../data/use-form-draft";
 import { Button } from "../ui/button";
 import { Form, Input } from "../ui/form";
 import { Card } from "../ui/layout";
@@ -97,7 +98,14 @@ export function SignInScreen(): ReactNode {
 
 export function JoinScreen(): ReactNode {
   const options = useSignInOptions();
-  const join = useMutation({ mutationFn: (body: object) => askAuth("sign-up/email", body), onSuccess: () => enter() });
+  const draft = useFormDraft(`join:${options.data?.invitation?.email ?? ""}`);
+  const join = useMutation({
+    mutationFn: (body: object) => askAuth("sign-up/email", body),
+    onSuccess() {
+      draft.clear();
+      enter();
+    },
+  });
   return (
     <Frame title="Create your account">
       <Loaded query={options}>
@@ -110,6 +118,7 @@ export function JoinScreen(): ReactNode {
               </p>
               {singleSignOn && <SingleSignOn>Join with single sign-on</SingleSignOn>}
               <Form
+                draft={draft}
                 onSubmit={(field, form) =>
                   join.mutate({ name: field("name"), email: field("email"), password: passwordOf(form, "password") })
                 }

@@ -32,6 +32,12 @@ test("a team: the first admin invites a member, whose task a worker does and the
   try {
     await page.goto(server.signInLink);
     await expect(page.getByText("Yours is the first account")).toBeVisible();
+    await page.getByLabel("Name").fill("Test Admin");
+    await page.reload();
+    await expect(page.getByLabel("Name")).toHaveValue("Test Admin");
+    await page.getByLabel("E-mail address").fill("admin@example");
+    await page.keyboard.press("Enter");
+    await expect(page.getByLabel("E-mail address")).toHaveAccessibleDescription("That is not an e-mail address.");
     await inspect(page, "join");
     await join(page, server.signInLink, "Test Admin", "admin@example.com");
     await expect(page.getByText("No worker is running")).toBeVisible();
