@@ -31,7 +31,7 @@ export function LandedActions({ run }: { run: RunView }): ReactNode {
       {asking && (
         <Confirm
           title="Undo this change?"
-          description="A new run reverts its commit. The revert is checked like any change, and lands only once you approve it."
+          description="A new run reverts its commit. The revert is checked like any change, and lands only once it is approved."
           verb="Start the undo"
           command={{ isPending: undo.isPending || undo.isSuccess, error: undo.error }}
           onConfirm={() => undo.mutate({ runId: run.id })}

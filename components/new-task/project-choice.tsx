@@ -38,6 +38,7 @@ export function ProjectChoice({
         if (!project) {
           return (
             <Card title="First, add a repository">
+              {all.length > 0 && <p>Every project is archived. To restore one, open it from Settings.</p>}
               {is("admin") ? <AddProject onAdded={choose} /> : <p>That takes an admin.</p>}
             </Card>
           );

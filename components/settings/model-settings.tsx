@@ -151,7 +151,7 @@ function KeyField({ label, provider, settings }: { label: string; provider: Prov
         label={label}
         disabled={Boolean(variable)}
         placeholder={variable ? `From ${variable}` : saved ? "Saved. Type to replace it" : none}
-        hint={label === "API key" && `Kept in ${place}, and never sent back to a browser.`}
+        hint={label === "API key" && !variable && `Kept in ${place}, and never sent back to a browser.`}
         className="flex-1"
       />
       {saved && (

@@ -25,7 +25,10 @@ export function TeamRulesCard({ project }: { project: Project }): ReactNode {
     send: ({ wanted, edits }) => saveProject({ projectId, ...wanted, edits }),
   });
   return (
-    <Card title="Approvers and spending" aside={spent !== undefined && `${dollars(spent)} spent this month`}>
+    <Card
+      title="Approvers and spending"
+      aside={spent !== undefined && `${dollars(spent)} spent this month on priced models`}
+    >
       <Form draft={draft} onSubmit={submit}>
         <Checkbox
           name="separateApprover"

@@ -36,7 +36,7 @@ export function WorkersScreen(): ReactNode {
             <Card>
               <Empty title="No worker is running">
                 Runs wait until there is one. Start <Code>holdpoint worker</Code> on any machine, with the same{" "}
-                <Code>HOLDPOINT_DATABASE_URL</Code>.
+                <Code>HOLDPOINT_DATABASE_URL</Code> and <Code>HOLDPOINT_SECRET</Code>.
               </Empty>
             </Card>
           )
