@@ -5,6 +5,7 @@ import { Composer } from "../compose/composer";
 import { useMessage } from "../compose/use-message";
 import { useCaller, useWhyNotApprove } from "../data/use-caller";
 import { ChangeDone, readDone } from "../new-task/done-fields";
+import { answerDraft } from "../run/left-words";
 import { Button } from "../ui/button";
 import { fieldsOf, Form, TextArea, type Fields } from "../ui/form";
 import { Card } from "../ui/layout";
@@ -37,7 +38,7 @@ export function Question({
 }): ReactNode {
   const answer = useAnswer(id);
   const [{ is }, whyNot] = [useCaller(), useWhyNotApprove(run)];
-  const message = useMessage(`answer:${id}`);
+  const message = useMessage(answerDraft(id));
   const form = useRef<HTMLFormElement>(null);
   // A new criterion goes with whichever answer is given.
   const give = (decision: Answer["decision"], rest?: Terms): void =>

@@ -6,10 +6,12 @@ import type { RunView } from "@/server/core/views/view";
 import { Composer } from "../compose/composer";
 import { addToDraft, useMessage } from "../compose/use-message";
 import { client, showRun } from "../data/api";
+import { keepDraft, useKeptDraft } from "../data/use-stored";
 import { followUpDraft } from "../new-task/follow-up";
 import { Button } from "../ui/button";
 import { Form } from "../ui/form";
 import { Key, useShortcut } from "../ui/shortcut";
+import { useLeftWords } from "./left-words";
 
 const WAYS = {
   note: { verb: "Send", why: null },
@@ -29,7 +31,15 @@ function wayOf({ takesNotes, checkpoint, status, phase }: RunView): keyof typeof
 
 export function NoteForm({ run }: { run: RunView }): ReactNode {
   const router = useRouter();
-  const message = useMessage(`note:${run.id}`);
+  const draft = `note:${run.id}`;
+  const message = useMessage(draft);
+  const isWriting = useKeptDraft(draft) !== null;
+  useLeftWords(run, message);
+  const setText = (next: string): void => {
+    message.setText(next);
+    // Whoever empties the box to start again must not lose it, and with it the focus.
+    if (!next && !run.takesNotes) keepDraft(draft, "", "tab");
+  };
   const way = wayOf(run);
   const { text, files: attachments } = message;
   const send = useMutation({
@@ -57,7 +67,7 @@ export function NoteForm({ run }: { run: RunView }): ReactNode {
     router.push(`/new?follow=${run.id}`);
   };
   // It stays while it holds anything, so that a run which moves on doesn't take a half-written note with it.
-  if (!run.takesNotes && !text && attachments.length === 0) return null;
+  if (!run.takesNotes && !text && !isWriting && attachments.length === 0) return null;
   const { verb, why } = WAYS[way];
   return (
     <div ref={box} className="flex flex-col gap-1 border-t p-2">
@@ -77,7 +87,7 @@ export function NoteForm({ run }: { run: RunView }): ReactNode {
         <Composer
           bare
           rows={1}
-          message={message}
+          message={{ ...message, setText }}
           place={{ runId: run.id }}
           label="Note for the agent"
           placeholder="Send the agent a note"

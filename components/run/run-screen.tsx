@@ -10,7 +10,7 @@ import type { RunView } from "@/server/core/views/view";
 import { api } from "../data/api";
 import { useAddress } from "../data/use-address";
 import { useCaller } from "../data/use-caller";
-import { useDraft } from "../data/use-stored";
+import { useKeptDraft } from "../data/use-stored";
 import { useTimeline, type Timeline } from "../data/use-timeline";
 import { PageTitle } from "../shell/page-title";
 import { Gone, isGone } from "../storage/gone";
@@ -63,10 +63,10 @@ function LoadRun({ runId }: { runId: string }): ReactNode {
 
 function RunPage({ run, timeline }: { run: RunView; timeline: Timeline }): ReactNode {
   const [{ ask, source, lines, step, tab: chosen }, setParams] = useAddress();
-  const [note] = useDraft(`note:${run.id}`);
+  const isWriting = useKeptDraft(`note:${run.id}`) !== null;
   const awaitsReview = run.checkpoint?.kind === "merge";
   // Until a person chooses, the page shows what the run needs of them. It doesn't move away from under their typing.
-  const usual = awaitsReview && !step && !note ? "changes" : "activity";
+  const usual = awaitsReview && !step && !isWriting ? "changes" : "activity";
   const tab = chosen === "changes" || chosen === "activity" ? chosen : usual;
   const review = (): void => setParams({ tab: "changes", step: null });
   return (

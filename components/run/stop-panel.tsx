@@ -15,6 +15,7 @@ import { Button, LinkButton } from "../ui/button";
 import { Fold, Form } from "../ui/form";
 import { Card } from "../ui/layout";
 import { Refusal } from "../ui/states";
+import { adviceDraft } from "./left-words";
 import { StopMessage } from "./stop-message";
 
 /** Stops that are not the agent's doing, so that a note to it wouldn't help. */
@@ -24,8 +25,7 @@ const BEYOND_THE_AGENT = ["provider", "environment", "merge", "crash"];
 const FURTHER_ATTEMPTS = 2;
 
 export function StopPanel({ run }: { run: RunView }): ReactNode {
-  // The next stop can arrive before the answer to this one's resume, and must not show the words that were just sent.
-  const draft = `advice:${run.id}:${run.steps}`;
+  const draft = adviceDraft(run);
   return <Stop key={`${draft} ${run.stop?.reason}`} run={run} draft={draft} />;
 }
 

@@ -31,6 +31,7 @@ test("a plan, a command, a question and a limit each wait for a person", async (
   await button(page, "Send to the agent").click();
   await expect(region(page, "Timeline").getByText("Asked: Go ahead with this plan?")).toHaveCount(2);
   await expect(page.getByRole("dialog")).toBeHidden();
+  await expect(page.getByLabel("Note for the agent")).toHaveCount(0);
   await button(page, "Approve the plan").click();
 
   await expect(region(page, "Run this command?")).toContainText("uname -s");
@@ -98,6 +99,17 @@ test("a machine with no sandbox asks first, and a run whose model fails resumes 
     await expect(region(page, "The agent has a question")).toBeVisible();
     await expect(page.getByText("No sandbox", { exact: true })).toBeVisible();
     expect(app.model.requests.map(({ model }) => model)).toEqual([...failures.map(() => "scripted"), "other"]);
+
+    // Someone else ends the run in the middle of an answer.
+    await page.getByLabel("Your answer").pressSequentially("The first");
+    await app.api.runs.cancel.mutate({ runId: run.id });
+    await expect(page.getByLabel("Note for the agent")).toHaveValue("The first");
+    // As a shortcut, this would show the changes. After Escape, keys are shortcuts again.
+    await page.keyboard.type("c");
+    await page.keyboard.press("Escape");
+    await page.keyboard.press("a");
+    await expect(page.getByRole("dialog", { name: "Ask about this run" })).toBeVisible();
+    expect(page.url()).not.toContain("tab=changes");
   } finally {
     await app.close();
   }
@@ -121,6 +133,9 @@ test("a note reaches an agent that was about to finish, and each step shows its 
   finishing.release();
   await expect(standing(page)).toContainText("Ready for your review");
   await expect(page.getByLabel("Note for the agent")).toHaveValue("And also");
+  await page.getByLabel("Note for the agent").clear();
+  await page.keyboard.type("more");
+  await expect(page.getByLabel("Note for the agent")).toHaveValue("more");
   await button(page, "Review the change").click();
   await expect(fileCard(page, MATH)).toContainText("export const twice");
 

@@ -1,0 +1,36 @@
+import { useEffect, useEffectEvent, useRef } from "react";
+import type { RunView } from "@/server/core/views/view";
+import { keepFiles, unsentFiles } from "../compose/unsent-files";
+import type { Message } from "../compose/use-message";
+import { queryClient } from "../data/api";
+import { keepDraft, readDraft, readText } from "../data/use-stored";
+
+export const answerDraft = (checkpointId: string): string => `answer:${checkpointId}`;
+
+/** The next stop can arrive before the answer to this one's resume, and must not show the words that were just sent. */
+export const adviceDraft = ({ id, steps }: RunView): string => `advice:${id}:${steps}`;
+
+function replyDraft(run: RunView): string | null {
+  if (run.checkpoint) return answerDraft(run.checkpoint.id);
+  return run.status === "blocked" ? adviceDraft(run) : null;
+}
+
+/** When someone else answers first, the box for a reply goes. What was typed in it moves to the `note`. */
+export function useLeftWords(run: RunView, note: Message): void {
+  const draft = replyDraft(run);
+  const last = useRef(draft);
+  const adopt = useEffectEvent(async (left: string): Promise<void> => {
+    const text = readText(readDraft(left));
+    if (text) note.setText([note.text, text].filter(Boolean).join("\n\n"));
+    keepDraft(left, null, "browser");
+    const files = await unsentFiles(left);
+    if (files) note.changeFiles((own) => [...own, ...files]);
+    keepFiles(left, null);
+  });
+  useEffect(() => {
+    const left = last.current;
+    last.current = draft;
+    // The run can move on before the reply to this tab's own answer, which then clears the words itself.
+    if (left && left !== draft && queryClient.isMutating() === 0) void adopt(left);
+  }, [draft]);
+}
