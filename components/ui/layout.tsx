@@ -91,7 +91,7 @@ export function Table({
   rows: readonly (readonly ReactNode[])[];
 }): ReactNode {
   const cell =
-    "py-1.5 pl-4 text-right whitespace-nowrap first:min-w-28 first:pl-0 first:text-left first:whitespace-normal";
+    "py-1.5 pl-4 text-right whitespace-nowrap first:min-w-24 first:pl-0 first:text-left first:whitespace-normal";
   return (
     <div role="group" aria-label={label} tabIndex={0} className="relative overflow-x-auto">
       <table className="w-full tabular-nums">
