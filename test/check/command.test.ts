@@ -27,7 +27,7 @@ const AGAINST_MAIN = ["--base", "main", "--no-sandbox"];
 /** The same check in this process, which gives the verdict itself and what was said on the way. */
 async function checkHere(repo, options = {}, variables = {}) {
   const said = [];
-  const progress = { say: (text) => said.push(text), step() {} };
+  const progress = { say: (text) => said.push(text), print() {}, step() {} };
   const all = { repo, base: "main", noSandbox: true, ...options };
   return { ...(await checkRepository(all, { ...env, ...variables }, progress, new AbortController().signal)), said };
 }

@@ -6,6 +6,7 @@ import { sumTallies, tallyOf } from "../../server/core/views/tally";
 import { columnsOf } from "../../server/store/projection";
 import { ensureProject } from "../../server/store/projects";
 import { readMetrics } from "../../server/store/rollups";
+import { rounds } from "../support/sample";
 import { SEED } from "../support/seed";
 import { openStore } from "../support/store";
 import { moves, played, task } from "./scenarios";
@@ -17,7 +18,11 @@ test("what the database holds of each run, and of all together, is the fold of t
   const { id: projectId } = await ensureProject(database, "/nowhere", "main");
   const runs = [];
 
-  for (const [given, script] of fc.sample(fc.tuple(task, moves), { seed: SEED, numRuns: 20, unbiased: true })) {
+  for (const [given, script] of fc.sample(fc.tuple(task, moves), {
+    seed: SEED,
+    numRuns: rounds(10, 40),
+    unbiased: true,
+  })) {
     const [creation, ...writes] = played(given, script).writes;
     const { id } = await log.create({ ...creation.events[0], projectId });
     const logged = [];

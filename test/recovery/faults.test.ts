@@ -161,8 +161,8 @@ test("a run whose log can't be read says so, and keeps no other run waiting", as
   await app.restart();
 
   expect((await app.run(TWO)).checkpoint.kind).toBe("merge");
-  await expect(app.events(run)).rejects.toThrow(`Event 2 of run ${run.id} (run.teleported) was written by a newer`);
-  await app.server.services.store.database.event.update({ where, data: { type: "run.started" } });
+  await expect(app.events(run)).rejects.toThrow(`Event 2 of run ${run.id} is damaged, or was written by a newer`);
+  await app.api.data.deleteRun.mutate({ runId: run.id });
   await app.api.settings.save.mutate({ parallelRuns: 2 });
 });
 

@@ -52,7 +52,9 @@ test("a database of the first version opens whole, and its runs are found as bef
   const database = await openDatabase(home);
   expect(await readListing(databaseFile(home))).toBeNull();
   await new RunLog(database).refreshProjections();
-  expect((await readListing(databaseFile(home))).views).toMatchObject(runs.map(({ view }) => JSON.parse(view)));
+  // What each person has not seen is no longer part of a view. None of these runs had been reviewed.
+  const views = runs.map(({ view }) => JSON.parse(view.replace('"leftSinceReview":null,', "")));
+  expect((await readListing(databaseFile(home))).views).toMatchObject(views);
 
   expect((await client.execute("SELECT * FROM Event")).rows).toEqual(events);
   const copy = createClient({ url: `file:${join(home, "holdpoint.db.before-0002_search_terms")}` });

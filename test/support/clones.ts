@@ -41,6 +41,7 @@ export function cloneInMemory() {
   const trees = new Map();
   const blobs = new Map();
   return Object.assign(Object.create(Clone.prototype), {
+    gitDir: "/in-memory",
     known: new KnownObjects(),
     add(files) {
       const present = Object.entries(files).filter(([, content]) => content !== null);
