@@ -7,6 +7,7 @@ import type { FileView, RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { store, useStored } from "../data/use-stored";
+import { requestDraft } from "../run/left-words";
 
 /** A comment that is not sent yet. `version` is its file's, since its line number holds for that one only. */
 export type Draft = LineComment & { version: string };
@@ -20,7 +21,7 @@ export function storedNames({
   return {
     comments: `comments:${id}`,
     acknowledged: `acknowledged:${id}`,
-    request: `request:${id}`,
+    request: requestDraft(id),
     reason: `reason:${id}`,
     // Not by checkpoint, since dropping a file or a rebase opens a new one.
     message: `message:${id}`,

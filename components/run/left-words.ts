@@ -1,4 +1,5 @@
 import { useEffect, useEffectEvent, useRef } from "react";
+import { hasEnded } from "@/server/core/run/state";
 import type { RunView } from "@/server/core/views/view";
 import { keepFiles, unsentFiles } from "../compose/unsent-files";
 import type { Message } from "../compose/use-message";
@@ -6,6 +7,7 @@ import { queryClient } from "../data/api";
 import { keepDraft, readDraft, readText } from "../data/use-stored";
 
 export const answerDraft = (checkpointId: string): string => `answer:${checkpointId}`;
+export const requestDraft = (runId: string): string => `request:${runId}`;
 
 /** The next stop can arrive before the answer to this one's resume, and must not show the words that were just sent. */
 export const adviceDraft = ({ id, steps }: RunView): string => `advice:${id}:${steps}`;
@@ -33,4 +35,9 @@ export function useLeftWords(run: RunView, note: Message): void {
     // The run can move on before the reply to this tab's own answer, which then clears the words itself.
     if (left && left !== draft && queryClient.isMutating() === 0) void adopt(left);
   }, [draft]);
+  // A request for changes outlasts its checkpoint, so only the run's end leaves it with no box.
+  const request = hasEnded(run.status) ? requestDraft(run.id) : null;
+  useEffect(() => {
+    if (request && queryClient.isMutating() === 0) void adopt(request);
+  }, [request]);
 }

@@ -100,7 +100,8 @@ async function loop(drive: Drive): Promise<RunEvent | null> {
       step = nextStep(run);
       await perform(drive, { session, servers }, run, step);
       // Quick steps never wait for the system, so a long row of them would keep the server from answering anyone.
-      await nextTick();
+      // After the last one, the workspace goes back at once.
+      if (holds(await log.state(runId), startSeq)) await nextTick();
     }
     return null;
   } catch (error) {

@@ -70,6 +70,12 @@ test("revising one of two viewed files clears only its mark, and voids the old a
   await expect(fileCard(page, MATH)).toBeHidden();
   await expect(fileCard(page, TEXT).locator(".diff-code-delete")).toHaveText(SHOUT.trim());
   await expect(fileCard(page, TEXT).locator(".token.keyword").first()).toHaveText("export");
+
+  // Words for the agent are still there when someone else ends the run.
+  await button(page, "Request changes").click();
+  await page.getByLabel("What should change").fill("Whisper too.");
+  await app.answer(await app.settle(first), "reject");
+  await expect(page.getByLabel("Note for the agent")).toHaveValue("Whisper too.");
 });
 
 test("a task that has lost its `yes` says so, and a second approval shows only what is unseen", async ({

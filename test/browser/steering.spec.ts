@@ -41,7 +41,7 @@ test("a plan, a command, a question and a limit each wait for a person", async (
 
   await expect(region(page, "The agent has a question")).toContainText("Should it round?");
   await button(page, "Answer and resume").click();
-  await expect(page.getByText("answer it in a note")).toBeVisible();
+  await expect(page.getByText("the answer is empty")).toBeVisible();
   await page.getByLabel("Your answer").fill("Never.");
   await page.reload();
   await expect(page.getByLabel("Your answer")).toHaveValue("Never.");

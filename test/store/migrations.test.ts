@@ -62,7 +62,7 @@ test("a database of the first version opens whole, and its runs are found as bef
   copy.close();
   const search = async (filter) => (await searchHistory(database, filter, { limit: 9 })).rows;
   expect(await search({})).toMatchObject(runs.map(({ row }) => JSON.parse(row)));
-  for (const { id, view } of runs) expect(await getView(database, id)).toMatchObject(JSON.parse(view));
+  for (const view of views) expect(await getView(database, view.id)).toMatchObject(view);
   expect((await readMetrics(database, {})).total).toMatchObject({ runs: 2, success: { part: 1, whole: 2 } });
   for (const [filter, titles] of [
     [{ q: "ÜBERSICHT" }, ["Größe der Übersicht"]],

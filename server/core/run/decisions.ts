@@ -135,7 +135,10 @@ export function resumeRun(
   const isJudgedAnew = done !== undefined && !isSaid && run.gate.kind === "judged";
   if (still && !isJudgedAnew) refuse(`${still} Raise that limit to resume.`);
   if (reason === "question" && !isSaid && !done)
-    throw new UserFacingError("usage", "The agent asked a question: answer it in a note.");
+    throw new UserFacingError(
+      "usage",
+      "The agent asked a question, and the answer is empty: write one, or pass it with --note.",
+    );
   if (isSaid && (!run.agent || run.review.approval || run.phase === "commit"))
     refuse(`No agent is at work on run ${run.id} to read a note: resume it without one.`);
   if (asBranch && !mayLandAsBranch(run))
