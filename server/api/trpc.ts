@@ -5,6 +5,7 @@ import type { Services } from "../compose/app";
 import { UserFacingError } from "../core/base/errors";
 import { forbidIf, lacksRole, type Caller, type Role } from "../core/model/roles";
 import { viewOf } from "../core/views/view";
+import { outdateGarbled } from "../store/garbled";
 import { isOutage } from "../store/postgres/faults";
 import { asKnownFault } from "../system/disk";
 import type { Accounts, Member } from "../team/accounts/accounts";
@@ -68,6 +69,16 @@ const explained = t.procedure.use(async ({ next, ctx, getRawInput }) => {
   return result;
 });
 
+/** What lists and pages read is derived from the log, so a damaged part of it is made again, and the query asked anew. */
+const rebuilding = t.middleware(async ({ next, ctx: { store }, type }) => {
+  const result = await next();
+  const error = !result.ok && type === "query" && result.error;
+  const isGarbled = error && error.code === "INTERNAL_SERVER_ERROR" && error.cause instanceof SyntaxError;
+  if (!isGarbled || !(await outdateGarbled(store.database))) return result;
+  await store.log.refreshProjections();
+  return next();
+});
+
 /** The routers whose commands write to a run's log, and answer with that run's view. */
 const ABOUT_RUNS = /^(runs|changes)\./;
 
@@ -94,7 +105,8 @@ const forRole = (least: Role): typeof explained =>
       forbidIf(lacksRole(ctx.caller, least));
       return next();
     })
-    .use(once);
+    .use(once)
+    .use(rebuilding);
 
 // There is no procedure without a role: each starts from the least that may call it.
 export const viewer = forRole("viewer");

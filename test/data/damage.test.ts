@@ -99,3 +99,14 @@ test.skipIf(SPARED)(
     expect(app.repository.read("notes.txt")).toBe(large);
   },
 );
+
+test("a row or a view that is damaged is made again from the log", async () => {
+  const run = await app.run([STOP]);
+  const row = await rowOf(run);
+  const garble = (column) => sqlIn(app, `UPDATE "Run" SET "${column}" = '{"id' WHERE id = '${run.id}'`);
+
+  await garble("row");
+  expect(await rowOf(run)).toEqual(row);
+  await garble("view");
+  expect(await app.api.runs.get.query({ runId: run.id })).toEqual(run);
+});
