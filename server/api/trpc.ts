@@ -46,6 +46,7 @@ const t = initTRPC.context<Context>().create({
 
 export const router = t.router;
 
+export const OfProject = z.object({ projectId: z.string() });
 export const OfRun = z.object({ runId: z.string() });
 /** A client that isn't sure whether a command arrived can send it again with the same key. */
 export const Keyed = { commandKey: z.string().max(100).optional() };

@@ -6,9 +6,7 @@ import { databaseBytes, measureStorage } from "../../storage/usage";
 import { listDeletions } from "../../store/deletions";
 import { archiveProject, getProject, renameProject } from "../../store/projects";
 import { describeDeletion, getView, openIds } from "../../store/run-queries";
-import { admin, Edited, OfRun, router, viewer } from "../trpc";
-
-const OfProject = z.object({ projectId: z.string() });
+import { admin, Edited, OfProject, OfRun, router, viewer } from "../trpc";
 
 /** What its owner can do with stored data. */
 export const dataRouter = router({

@@ -11,9 +11,8 @@ import { ProfileOverrides } from "../../core/model/profile";
 import { hasRole, type Caller } from "../../core/model/roles";
 import { inspectProject } from "../../repository/inspect";
 import { getProject, listProjects, updateProject, type Project } from "../../store/projects";
-import { admin, Edited, member, router, teamOf, viewer } from "../trpc";
+import { admin, Edited, member, OfProject, router, teamOf, viewer } from "../trpc";
 
-const OfProject = z.object({ projectId: z.string() });
 const Path = z.string().max(MOST.pathCharacters, "That is longer than any path can be.");
 
 /** The settings of MCP servers may hold their tokens. */

@@ -5,7 +5,7 @@ import { listWorkers } from "../../store/postgres/workers";
 import { Email, invite, listInvitations } from "../../team/accounts/invitations";
 import { listPeople, removePerson, setRole } from "../../team/accounts/people";
 import { Role } from "../../team/accounts/role";
-import { admin, router, signedIn, teamOf, viewer } from "../trpc";
+import { admin, OfProject, router, signedIn, teamOf, viewer } from "../trpc";
 
 const ById = z.object({ id: z.string() });
 
@@ -16,9 +16,7 @@ export const teamRouter = router({
   }),
 
   /** Dollars, in this calendar month. */
-  spent: viewer
-    .input(z.object({ projectId: z.string() }))
-    .query(({ ctx, input }) => spentThisMonth(teamOf(ctx).database, input.projectId)),
+  spent: viewer.input(OfProject).query(({ ctx, input }) => spentThisMonth(teamOf(ctx).database, input.projectId)),
 
   people: admin.query(async ({ ctx }) => {
     const { database } = signedIn(ctx).accounts;

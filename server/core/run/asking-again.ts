@@ -1,7 +1,7 @@
 import { listSome } from "../base/text";
 import { deltaBetween } from "../model/change";
 import { presentResult } from "./gate-state";
-import { weakeningKeys } from "./merge-policy";
+import { coversFindings } from "./merge-policy";
 import type { RunState } from "./state";
 
 /** Why a merge waits for a person though it was approved, or was to merge by itself. Null for a first asking. */
@@ -14,8 +14,7 @@ export function whyAskedAgain(run: RunState): string | null {
   const { changed, restored } = deltaBetween(approval.files, change.files);
   const differing = [...changed.map(({ path }) => path), ...restored];
   const verdict = presentResult(run.gate)?.verdict;
-  const isNew = (key: string): boolean => !approval.weakenings.includes(key);
-  const hasNewFinding = verdict && (approval.waived ? verdict.findings.length > 0 : weakeningKeys(verdict).some(isNew));
+  const hasNewFinding = verdict && !coversFindings(approval, verdict);
   const hasConflicted = change.settled.length > approval.settled;
   const isReworked = hasConflicted || work.attempts > approval.attempts || approval.isReplaced;
   const reasons = [

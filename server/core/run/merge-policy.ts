@@ -18,6 +18,10 @@ export function weakeningKeys(verdict: Verdict): string[] {
 /** After a rebase, an approval holds only for the very same bytes, and no weakening that wasn't acknowledged. */
 export function approvalCovers({ review: { approval }, change: { files } }: RunState, verdict: Verdict): boolean {
   if (!approval || !sameFiles(approval.files, files)) return false;
+  return coversFindings(approval, verdict);
+}
+
+export function coversFindings(approval: NonNullable<RunState["review"]["approval"]>, verdict: Verdict): boolean {
   // The policy's terms must hold for the candidate that merges, and not only for the one that it first saw.
   if (approval.waived) return verdict.findings.length === 0;
   return weakeningKeys(verdict).every((key) => approval.weakenings.includes(key));

@@ -1,7 +1,6 @@
 import { listSome } from "../base/text";
 import type { Policy } from "../model/policy";
 import { hasRole, isOwnWork, type Requester, type Role } from "../model/roles";
-import { commitOf } from "../model/source";
 import type { EventOf } from "./events";
 import type { Patch } from "./patch";
 import type { RunState } from "./state";
@@ -46,7 +45,7 @@ export function withdrawnApprovals(
   const work = {
     author,
     coAuthors: review.coAuthors,
-    review: run.source.kind === "branch" ? commitOf(run.source) : null,
+    review: run.source.kind === "branch" ? run.source : null,
   };
   return [
     task.yes && !policy.allowYes && withdrawal("yes", "This project no longer lets a change merge by itself."),
