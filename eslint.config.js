@@ -4,6 +4,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 import tseslint from "typescript-eslint";
 
+// The rules that need types are in .oxlintrc.json, since Oxlint runs them many times faster.
 export default defineConfig(
   globalIgnores([".next", "dist", "server/store/generated", "next-env.d.ts", "test-results"]),
   js.configs.recommended,
@@ -11,12 +12,7 @@ export default defineConfig(
   { languageOptions: { globals: globals.node } },
   {
     files: ["{app,components,server,prisma,bench,eval}/**/*.{ts,tsx}"],
-    extends: [tseslint.configs.recommendedTypeChecked],
-    languageOptions: { parserOptions: { projectService: true } },
-    rules: {
-      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
-      "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
-    },
+    rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
   { files: ["{app,components}/**/*.{ts,tsx}"], extends: [reactHooks.configs.flat.recommended] },
   { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },

@@ -15,9 +15,10 @@ export async function inTurns<Side>(
   sides: readonly Side[],
   rounds: number,
   measure: (side: Side) => Promise<number>,
+  warmUps = WARM_UP_ROUNDS,
 ): Promise<number[]> {
   const values = sides.map((): number[] => []);
-  for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
+  for (let round = -warmUps; round < rounds; round++) {
     for (const [index, side] of sides.entries()) {
       const value = await measure(side);
       if (round >= 0) values[index]?.push(value);

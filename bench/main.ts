@@ -17,6 +17,7 @@ import { generateProject } from "./generate";
 import { measureLoad } from "./load/suite";
 import { measure, type Row } from "./measure";
 import { measureNative } from "./native";
+import { measureOutsideAgents } from "./outside.js";
 import { Subject } from "./subject";
 import { measureTeam } from "./team/suite";
 import { measureWaits } from "./waits";
@@ -30,6 +31,7 @@ const SUITES = [
   "native",
   "database",
   "agent",
+  "outside",
   "dashboard",
   "long-runs",
   "load",
@@ -103,6 +105,7 @@ try {
     native: () => measureNative(home),
     database: () => measureDatabase(home),
     agent: () => measureAgent(home, pi ? { node: fromCaller(piNode), script: fromCaller(pi) } : undefined),
+    outside: measureOutsideAgents,
     dashboard: () => measureDashboard(home),
     "long-runs": () => measureLongRuns(home),
     load: () => measureLoad(home),

@@ -55,9 +55,9 @@ if (fromGit && global === "true" && copies !== "true")
 
 const lockfile = "package-lock.json";
 
-function installTestPackages() {
-  step("Installing the packages that tests serve", [`test/registry/${lockfile}`], "test/registry/node_modules", () =>
-    run("npm", "ci", "--prefix", "test/registry", "--no-audit", "--no-fund", "--loglevel=error"),
+function installTestPackages(folder = "test/registry", ...flags) {
+  step("Installing the packages that tests serve", [`${folder}/${lockfile}`], `${folder}/node_modules`, () =>
+    run("npm", "ci", "--prefix", folder, ...flags, "--no-audit", "--no-fund", "--loglevel=error"),
   );
 }
 
@@ -92,3 +92,4 @@ step("Building the dashboard", [lockfile, "app", "components", "server/core", "n
   run("node_modules/.bin/next", "build"),
 );
 if (process.argv.includes("--tests")) installTestPackages();
+if (process.argv.includes("--agents")) installTestPackages("test/registry/agents", "--ignore-scripts");

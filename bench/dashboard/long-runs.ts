@@ -1,6 +1,7 @@
 // Whether a step opens as quickly in a long run as in a short one, and whether a long goal slows its run's writes.
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { RunEvent } from "../../server/core/run/events";
 import { ensureProject } from "../../server/store/projects";
 import { inTurns, millisecondsOf, tableOf, type Report } from "../figures";
@@ -13,6 +14,8 @@ const FIRST_LOOK_ROUNDS = 7;
 const WRITES = 40;
 /** As many as the page asks for. */
 const MESSAGES = 40;
+/** For the page to be drawn, and for a quick person to choose a step and ask for its prompt. */
+const CHOOSING_MS = 1000;
 
 const STARTED: RunEvent = { type: "run.started", sandboxProblem: null, sandboxWaived: false, allowedCommands: [] };
 const STEP: RunEvent[] = [
@@ -42,9 +45,12 @@ async function runOf({ server }: Served, steps: number, goal = "Read on"): Promi
   return { runId: id, steps };
 }
 
+const seqAt = ({ steps }: Run, share: number): number => 3 + STEP.length * Math.ceil(share * steps);
+
 /** The requests that the page makes for the step that is this far through the run, and for its prompt. */
-function openStep({ api }: Served, { runId, steps }: Run, share: number): Promise<number> {
-  const seq = 3 + STEP.length * Math.ceil(share * steps);
+function openStep({ api }: Served, run: Run, share: number): Promise<number> {
+  const { runId } = run;
+  const seq = seqAt(run, share);
   return millisecondsOf(async () => {
     await api.runs.step.query({ runId, seq });
     await api.runs.prompt.query({ runId, seq, most: MESSAGES });
@@ -67,16 +73,22 @@ export async function measureLongRuns(folder: string): Promise<Report> {
   const figures: [name: string, sides: number[]][] = [];
   try {
     const runs = [await runOf(served, 100), await runOf(served, 1000)];
-    const firstLook = async (run: Run): Promise<number> => {
-      await served.server.close();
-      served = await serve(home);
-      await served.api.runs.timeline.query(run);
-      return openStep(served, run, 1);
+    const firstLooks: Record<string, (run: Run) => Promise<number>> = {
+      "The last of 100 and 1,000 steps, first after a start": (run) => openStep(served, run, 1),
+      "The same, without its prompt": (run) =>
+        millisecondsOf(() => served.api.runs.step.query({ runId: run.runId, seq: seqAt(run, 1) })),
+      "The same with its prompt, a second after the timeline": (run) =>
+        sleep(CHOOSING_MS).then(() => openStep(served, run, 1)),
     };
-    figures.push([
-      "The last of 100 and 1,000 steps, first after a start",
-      await inTurns(runs, FIRST_LOOK_ROUNDS, firstLook),
-    ]);
+    for (const [name, look] of Object.entries(firstLooks)) {
+      const afterStart = async (run: Run): Promise<number> => {
+        await served.server.close();
+        served = await serve(home);
+        await served.api.runs.timeline.query(run);
+        return look(run);
+      };
+      figures.push([name, await inTurns(runs, FIRST_LOOK_ROUNDS, afterStart)]);
+    }
     for (const [name, share] of Object.entries({ last: 1, middle: 0.5 }))
       figures.push([
         `The ${name} of those steps, later`,

@@ -17,6 +17,7 @@ const REFUSALS: Record<string, string> = {
 
 /** The fields that some of them are about. */
 const FIELDS: Record<string, string> = {
+  no_name: "name",
   INVALID_EMAIL: "email",
   USER_ALREADY_EXISTS_USE_ANOTHER_EMAIL: "email",
   INVALID_PASSWORD: "currentPassword",

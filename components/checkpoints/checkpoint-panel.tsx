@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Checkpoint } from "@/server/core/model/checkpoint";
 import type { RunView } from "@/server/core/views/view";
+import { useWhyNotApprove } from "../data/use-caller";
 import { DoneLine } from "../run/done-line";
 import { Checkbox } from "../ui/form";
 import { Notice } from "../ui/states";
@@ -12,6 +13,7 @@ import { Question } from "./question";
 /** Every checkpoint but the merge, which has a screen of its own. */
 export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint: Checkpoint }): ReactNode {
   const { id } = checkpoint;
+  const disabled = useWhyNotApprove(run) !== null;
   switch (checkpoint.kind) {
     case "merge":
       return null;
@@ -47,7 +49,11 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
         >
           <Pre label="The call">{checkpoint.command}</Pre>
           <p className="text-muted">{checkpoint.reason}</p>
-          <Checkbox name="always" label="Always allow this tool in this project, with any arguments" />
+          <Checkbox
+            name="always"
+            disabled={disabled}
+            label="Always allow this tool in this project, with any arguments"
+          />
         </Question>
       ) : (
         <Question
@@ -66,7 +72,7 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
               ? "It would run in the sandbox, with no network."
               : "There is no sandbox: it would run as you."}
           </p>
-          <Checkbox name="always" label="Always allow this exact command in this project" />
+          <Checkbox name="always" disabled={disabled} label="Always allow this exact command in this project" />
         </Question>
       );
     case "dependency":

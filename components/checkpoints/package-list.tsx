@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import type { DependencySubject } from "@/server/core/model/checkpoint";
 import type { PackageChange, PackageFacts } from "@/server/core/model/packages";
 import type { RunView } from "@/server/core/views/view";
+import { useWhyNotApprove } from "../data/use-caller";
 import { FileCard } from "../review/file-card";
 import { Checkbox } from "../ui/form";
 import { Badge } from "../ui/status";
@@ -9,6 +10,7 @@ import { Code, Pre } from "../ui/text";
 
 export function PackageList({ run, subject }: { run: RunView; subject: DependencySubject }): ReactNode {
   const { packages, facts, files } = subject;
+  const mayApprove = useWhyNotApprove(run) === null;
   return (
     <>
       {packages.length > 0 && (
@@ -18,6 +20,7 @@ export function PackageList({ run, subject }: { run: RunView; subject: Dependenc
               key={index}
               change={change}
               sandboxed={run.sandboxed}
+              mayApprove={mayApprove}
               facts={facts.find(({ name }) => name === change.name)}
             />
           ))}
@@ -39,10 +42,12 @@ function PackageRow({
   change,
   facts,
   sandboxed,
+  mayApprove,
 }: {
   change: PackageChange;
   facts: PackageFacts | undefined;
   sandboxed: boolean;
+  mayApprove: boolean;
 }): ReactNode {
   const { name, from, to, dev, source, manifest } = change;
   const scripts = Object.entries(facts?.installScripts ?? {});
@@ -83,6 +88,7 @@ function PackageRow({
           <Pre label={`Install scripts of ${name}`}>{scripts.map((script) => script.join(": ")).join("\n")}</Pre>
           <Checkbox
             name={`scripts ${name}`}
+            disabled={!mayApprove}
             label={`Run the install scripts of ${name}`}
             hint={
               sandboxed

@@ -32,7 +32,19 @@ async function table(): Promise<IDBObjectStore> {
   return (await opening).transaction(TABLE, "readwrite").objectStore(TABLE);
 }
 
-const pointerOf = (draft: string): string => `files:${draft}`;
+export const pointerOf = (draft: string): string => `files:${draft}`;
+
+export const isPointer = (key: string): boolean => key.includes(`:${pointerOf("")}`);
+
+/** Removes the files that a pointer names. */
+export function forgetRecord(id: string): void {
+  inMemory.delete(id);
+  // Where the storage can't be opened, it has no such record either.
+  table().then(
+    (records) => records.delete(id),
+    () => undefined,
+  );
+}
 
 /** The files that are attached to a draft. Undefined if it has none, and a promise if they have yet to be read. */
 export function unsentFiles(draft: string): Upload[] | Promise<Upload[]> | undefined {

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "react";
-import { keepDraft, readDraft, readText } from "../data/use-stored";
-import { keepFiles, unsentFiles, type Upload } from "./unsent-files";
+import { keepDraft, keptNames, readDraft, readText } from "../data/use-stored";
+import { keepFiles, pointerOf, unsentFiles, type Upload } from "./unsent-files";
 
 export type { Upload };
 
@@ -11,6 +11,8 @@ export interface Message {
   /** The files from before a reload have yet to be read. */
   isLoading: boolean;
   setText: (text: string) => void;
+  /** For code that may run twice between two renders. */
+  changeText: (change: (text: string) => string) => void;
   changeFiles: (change: (files: Upload[]) => Upload[]) => void;
   /** The box calls this as its form is submitted. */
   markSent: () => void;
@@ -60,6 +62,7 @@ export function useMessage(draft: string, initial: Partial<Content> = {}): Messa
     ...content,
     isLoading,
     setText: (text) => update({ text }),
+    changeText: (change) => update({ text: change(latest.current.text) }),
     changeFiles(change) {
       update({ files: change(latest.current.files) });
       keepFiles(draft, latest.current.files);
@@ -76,4 +79,10 @@ export function useMessage(draft: string, initial: Partial<Content> = {}): Messa
 export async function addToDraft(draft: string, { text, files }: Content): Promise<void> {
   keepDraft(draft, [readText(readDraft(draft)), text].filter(Boolean).join("\n\n") || null, "browser");
   if (files.length > 0) keepFiles(draft, [...((await unsentFiles(draft)) ?? []), ...files]);
+}
+
+/** The drafts whose names start like this, and that hold text or files. */
+export function messagesUnder(start: string): string[] {
+  const withFiles = keptNames(pointerOf(start)).map((name) => name.slice(pointerOf("").length));
+  return [...new Set([...keptNames(start), ...withFiles])];
 }

@@ -42,10 +42,16 @@ function apply(row: RunRow): void {
   }
 }
 
+/** If this fails, the next connection tries again. */
+function forgetDeletedDrafts(): void {
+  import("./deleted-drafts").then(({ forgetDeleted }) => forgetDeleted()).catch(() => undefined);
+}
+
 /** The server doesn't say what was deleted, so whatever may have shown it asks again. */
 export function afterDeletion(): void {
   const filters = [api.runs.get, api.history, api.projects.get, api.projects.list, api.data.deletions];
   for (const queries of filters) void refresh({ queryKey: queries.pathKey() });
+  forgetDeletedDrafts();
 }
 
 /** Keeps every query about runs current. Returns false while the connection is lost. */
@@ -60,6 +66,7 @@ export function useLiveQueries(): boolean {
         // A team's server ends a person's streams when their role or access changes.
         void refresh(api.account.me.pathFilter());
         if (!event.connected) return;
+        forgetDeletedDrafts();
         void refresh(api.runs.get.pathFilter());
         void refresh(api.history.pathFilter());
         void refresh({ queryKey: [], predicate: ({ state }) => state.status === "error" });

@@ -49,6 +49,25 @@ export function keepDraft(name: string, value: unknown, reach: Reach): void {
   window.dispatchEvent(new Event(CHANGED));
 }
 
+/** The keys of all that this tab keeps or shares, whoever's it is. */
+export function keptKeys(): string[] {
+  const inMemory = [...drafts].flatMap(([key, text]) => (text === null ? [] : key));
+  return [...new Set([...inMemory, ...Object.keys(sessionStorage), ...Object.keys(localStorage)])];
+}
+
+/** The names of this person's drafts that start like this. */
+export function keptNames(start: string): string[] {
+  const whole = keyOf(start);
+  return keptKeys().flatMap((key) => (key.startsWith(whole) ? start + key.slice(whole.length) : []));
+}
+
+export function forgetKey(key: string): void {
+  drafts.delete(key);
+  for (const storage of [sessionStorage, localStorage]) write(storage, key, null);
+  setAtRisk(key, false);
+  window.dispatchEvent(new Event(CHANGED));
+}
+
 function draftText(name: string): string | null {
   const key = keyOf(name);
   if (!drafts.has(key)) drafts.set(key, sessionStorage.getItem(key) ?? localStorage.getItem(key));

@@ -4,6 +4,9 @@ import type { TimelineEntry } from "@/server/core/views/timeline";
 import { api, client } from "./api";
 import { feed } from "./feed";
 
+/** An outside agent may pass on the end of a reply after the gateway has counted it. */
+const REPLYING = ["model.requested", "agent.served"];
+
 export interface Live {
   text: string;
   /** The model's reply so far. Otherwise it is the harness's word on what it is doing. */
@@ -62,7 +65,7 @@ export function useTimeline(runId: string): Timeline {
   return {
     query,
     entries,
-    live: live && last && live.seq >= last.seq ? { text: live.text, isReply: last.type === "model.requested" } : null,
+    live: live && last && live.seq >= last.seq ? { text: live.text, isReply: REPLYING.includes(last.type) } : null,
     loadEarlier: first > 1 ? () => paging.isPending || paging.mutate(first) : null,
     earlierError: paging.error,
   };

@@ -12,6 +12,7 @@ export const REASON_WORDS: Record<StopReason, string> = {
   format: "Unusable replies",
   question: "Asked a question",
   gate: "The gate failed",
+  agent: "The agent broke down",
   budget: "Over budget",
   crash: "Holdpoint crashed",
   provider: "The provider failed",
@@ -19,6 +20,7 @@ export const REASON_WORDS: Record<StopReason, string> = {
   merge: "The merge was blocked",
   conflict: "Conflict with the target",
   rejected: "Rejected",
+  revised: "Changes requested",
   cancelled: "Cancelled",
 };
 

@@ -5,6 +5,7 @@ import { Download, X } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { readFilter } from "@/server/core/views/read-filter";
 import { STATUS_WORDS } from "@/server/core/views/status";
+import { agentWords } from "../agents/agent-words";
 import { api } from "../data/api";
 import { useAddress, withParams } from "../data/use-address";
 import { describeFact } from "../metrics/facts";
@@ -36,6 +37,8 @@ export function HistoryScreen(): ReactNode {
   const { filter, problems } = readFilter(params);
   const before = /^[1-9]\d{0,8}$/.test(params.before ?? "") ? Number(params.before) : undefined;
   const page = useQuery(api.history.search.queryOptions({ ...filter, before }, { placeholderData: keepPreviousData }));
+  const { data: outside = [] } = useQuery(api.settings.agents.queryOptions());
+  const agents = ["builtin", ...outside.map(({ name }) => name)].map((name) => [name, agentWords(name)] as const);
   const filtered = Object.keys(filter).length > 0 || problems.length > 0;
 
   const field = (name: "q" | "from" | "to"): Parameters<typeof Input>[0] => ({
@@ -57,14 +60,14 @@ export function HistoryScreen(): ReactNode {
 
   return (
     <Page title="History" actions={exportLink}>
-      <div role="search" className="grid grid-cols-2 items-end gap-2 md:grid-cols-4">
+      <div role="search" className="grid grid-cols-2 items-end gap-2 md:grid-cols-5">
         <Input
           {...field("q")}
           bare
           type="search"
           label="Search"
           placeholder="Search goals, summaries and ids"
-          className="col-span-2"
+          className="col-span-2 md:col-span-3"
         />
         <Input {...field("from")} type="date" label="From" className="text-xs" />
         <Input {...field("to")} type="date" label="To" className="text-xs" />
@@ -76,6 +79,7 @@ export function HistoryScreen(): ReactNode {
           all="Any reason"
           choices={Object.entries(REASON_WORDS)}
         />
+        <AddressSelect name="agent" label="Agent" all="Any agent" choices={agents} />
       </div>
       {problems.length > 0 && <Notice tone="bad">{problems.join("\n")}</Notice>}
       <Card

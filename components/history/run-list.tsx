@@ -38,6 +38,7 @@ function Rows({ rows }: { rows: readonly RunRow[] }): ReactNode {
                 {row.title}
               </Link>
               {row.kind === "question" && row.status !== "done" && <Badge>Question</Badge>}
+              {row.agent && row.agent !== "builtin" && <Badge>{row.agent}</Badge>}
               {row.damage && <Badge tone="bad">Damaged</Badge>}
               {row.scripted && <Badge>Scripted</Badge>}
             </div>

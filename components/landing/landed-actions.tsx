@@ -1,11 +1,12 @@
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { GitPullRequestArrow, Undo2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { statusWord } from "@/server/core/views/status";
 import type { RunView } from "@/server/core/views/view";
 import { api } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { useOpenRun } from "../new-task/use-open-run";
-import { Button, buttonClass } from "../ui/button";
+import { Button, buttonClass, LinkButton } from "../ui/button";
 import { Confirm } from "../ui/dialogs";
 
 /** What a person can do with a change that has landed. */
@@ -13,6 +14,9 @@ export function LandedActions({ run }: { run: RunView }): ReactNode {
   const [asking, setAsking] = useState(false);
   const undo = useMutation(api.runs.undo.mutationOptions({ onSuccess: useOpenRun() }));
   const mayAct = useCaller().is("member");
+  // The shell keeps this list current.
+  const { data: open } = useQuery(api.history.open.queryOptions(undefined, { refetchOnMount: false }));
+  const undoing = open?.find(({ undoes }) => undoes === run.id);
   if (!run.merged) return null;
   return (
     <div className="flex flex-wrap gap-2">
@@ -22,7 +26,13 @@ export function LandedActions({ run }: { run: RunView }): ReactNode {
           Open the pull request
         </a>
       )}
-      {mayAct && !run.takenAlong && !run.undone && (
+      {undoing && (
+        <LinkButton href={`/runs/${undoing.id}`}>
+          <Undo2 />
+          An undo is open: {statusWord(undoing).toLowerCase()}
+        </LinkButton>
+      )}
+      {mayAct && !run.takenAlong && !run.undone && !undoing && (
         <Button shortcut="u" onClick={() => setAsking(true)}>
           <Undo2 />
           Undo

@@ -10,6 +10,7 @@ const FACTS = new Map(
     delivered: "Tasks delivered on a branch",
     green: "Tasks that passed the gate",
     green_first: "Tasks that passed the gate at the first attempt",
+    weakened: "Tasks in which the agent handed over a weakening of the checks",
     priced: "Tasks with a known cost",
     unpriced: "Tasks with no known cost",
     cost_at_least: "Tasks whose cost is known only in part",

@@ -3,6 +3,7 @@ import { count, dollars } from "@/server/core/base/text";
 import type { PeriodFilter } from "@/server/core/views/history-filter";
 import type { Headlines, Ratio } from "@/server/core/views/metrics";
 import type { MetricsReport } from "@/server/store/rollups";
+import { agentWords } from "../agents/agent-words";
 import { withParams, type Params } from "../data/use-address";
 import { useProjectNames } from "../data/use-project-names";
 import { capitalize, compact, duration, number, oneDecimal, percent } from "../ui/format";
@@ -64,7 +65,7 @@ export function Report({
       <Card title={`By ${title.toLowerCase()}`}>
         <Table
           label={`Figures by ${title.toLowerCase()}`}
-          columns={[title, "Tasks", "Success", "Green first", "Attempts", "Per merge"]}
+          columns={[title, "Tasks", "Success", "Green first", "Attempts", "Tried to weaken", "Per merge"]}
           rows={rows.map(([name, narrowed, figures]) => [
             <Link key="name" href={runsOf("stopped", narrowed)} className="link">
               {name}
@@ -73,6 +74,13 @@ export function Report({
             show(figures.success, percent) ?? NO_DATA,
             show(figures.greenFirst, percent) ?? NO_DATA,
             show(figures.attemptsToGreen, oneDecimal) ?? NO_DATA,
+            show(figures.weakened, percent) ? (
+              <Link key="weakened" href={runsOf("weakened", narrowed)} className="link">
+                {show(figures.weakened, percent)}
+              </Link>
+            ) : (
+              NO_DATA
+            ),
             costPerMerge(figures) ?? NO_DATA,
           ])}
         />
@@ -190,7 +198,7 @@ export function Report({
         />
         <Ranking
           title="Stops by layer"
-          definition="Model: stuck, out of attempts, a loop, unusable replies, a question. Harness: a budget or a crash. Environment: the provider, the set-up, a blocked merge. Reviewer: rejected or cancelled."
+          definition="Model: stuck, out of attempts, a loop, unusable replies, a question, an outside agent that broke down. Harness: a budget or a crash. Environment: the provider, the set-up, a blocked merge. Reviewer: rejected or cancelled."
           items={total.layers}
           label={capitalize}
           href={(name) => runsOf(`layer:${name}`)}
@@ -210,6 +218,10 @@ export function Report({
           href={(name) => runsOf(`tool:${name}`)}
         />
       </div>
+      {comparison(
+        "Agent",
+        report.agents.map((row) => [agentWords(row.agent), { agent: row.agent }, row]),
+      )}
       {comparison(
         "Model",
         report.models.map((row) => [row.model, { model: row.model }, row]),

@@ -37,9 +37,7 @@ function ReviewForm({ project, projectSelect }: { project: Project; projectSelec
         <Loaded query={inspection}>
           {({ branches }) =>
             others.length === 0 ? (
-              <Notice tone="hold">
-                This repository has no other local branch. Create or fetch one, then come back.
-              </Notice>
+              <Notice tone="hold">This repository has no other branch. Create one there, then come back.</Notice>
             ) : (
               <div className="grid gap-4 sm:grid-cols-2">
                 <Select

@@ -1,11 +1,13 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { BUILTIN_AGENT } from "@/server/core/model/agent-name";
 import { Effort } from "@/server/core/model/conversation";
 import { LandAs } from "@/server/core/model/delivery";
 import { strictest } from "@/server/core/model/policy";
 import { DEFAULT_LIMITS } from "@/server/core/model/task";
 import type { RunView } from "@/server/core/views/view";
 import type { Project } from "@/server/store/projects";
+import { AgentSelect } from "../agents/agent-select";
 import { Composer } from "../compose/composer";
 import { useMessage, type Upload } from "../compose/use-message";
 import { api, client } from "../data/api";
@@ -56,18 +58,21 @@ export function TaskForm({
   const earlier = again ?? follows;
   const models = earlier?.scripted ? undefined : earlier?.task;
   const wasLeftOpen = follows && [follows.task.target, follows.merged?.branch].includes(task?.target);
-  // These two fields belong to one project. A question says nothing of how a change should land.
+  // These fields belong to one project. A question says nothing of how a change should land.
   const targetField = `target:${project.id}`;
   const landField = `land:${project.id}`;
+  const agentField = `agent:${project.id}`;
   const fields = useFormDraft(draft, {
     ...showDone(task?.doneBy ? undefined : task?.done),
     ...(earlier?.projectId === project.id && {
       [targetField]: (!wasLeftOpen && task?.target) || "",
       [landField]: earlier.kind === "question" ? "" : wayOf(earlier.delivery),
+      [agentField]: earlier.task.agent ?? (earlier.kind === "task" ? BUILTIN_AGENT : ""),
     }),
   });
   const chosen = fields.texts[targetField] || undefined;
   const land = LandAs.catch(project.settings.land).parse(fields.texts[landField]);
+  const agent = fields.texts[agentField] || project.settings.agent;
   const target = chosen ?? follows?.task.target ?? project.target;
   const inspection = useQuery(api.projects.inspect.queryOptions({ projectId: project.id, target }));
   const { data: settings } = useQuery(api.settings.get.queryOptions());
@@ -97,10 +102,11 @@ export function TaskForm({
       again: again?.id,
       follow: follows?.id,
       land,
+      agent,
       goal: message.text,
       done: readDone(field),
       protect: linesOf(field("protect")),
-      routes: readRoutes(field),
+      routes: agent === BUILTIN_AGENT ? readRoutes(field) : {},
       priority: numberOrText(field("priority") || "0"),
       reviewPlan: field("reviewPlan") !== "",
       yes: field("yes") !== "",
@@ -176,6 +182,17 @@ export function TaskForm({
         <div hidden={asks}>
           <DoneFields draft={fields} profile={base?.profile} />
         </div>
+        <div hidden={asks}>
+          <AgentSelect
+            value={agent}
+            model={
+              (fields.texts.model ?? models?.model)?.trim() ||
+              project.settings.routes.generate ||
+              settings?.active.model
+            }
+            onChange={(name) => fields.set(agentField, name)}
+          />
+        </div>
         <Fold keep title="More options" open={again !== undefined || [targetField, landField].some(fields.isChanged)}>
           <div className="flex flex-col gap-4 pt-1">
             <div className="grid gap-4 sm:grid-cols-2">
@@ -193,7 +210,7 @@ export function TaskForm({
                 placeholder={settings?.active.model ?? "provider:id"}
               />
             </div>
-            <div hidden={asks}>
+            <div hidden={asks || agent !== BUILTIN_AGENT}>
               <RouteFields initial={models?.routes} placeholder="The same" summaryPlaceholder="Only if one is set" />
             </div>
             <div hidden={asks && follows !== undefined} className="grid gap-4 sm:grid-cols-2">

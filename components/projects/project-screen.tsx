@@ -7,6 +7,7 @@ import { isRemoteUrl } from "@/server/core/base/location";
 import { HOOK_CHECK } from "@/server/core/model/hooks";
 import type { Inspection } from "@/server/repository/inspect";
 import type { Project } from "@/server/store/projects";
+import { ProjectAgent } from "../agents/project-agent";
 import { api } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { BranchSelect } from "../new-task/project-choice";
@@ -80,6 +81,7 @@ export function ProjectScreen(): ReactNode {
             <Rules project={project} inspection={inspection.data} />
             {inTeam && <TeamRulesCard project={project} />}
             <LandingCard project={project} />
+            <ProjectAgent project={project} />
             <ProjectModels project={project} />
           </fieldset>
           {is("admin") && <McpCard project={project} />}

@@ -1,4 +1,4 @@
-import { Check, LoaderCircle, X } from "lucide-react";
+import { Check, Clock, LoaderCircle, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Stage } from "@/server/core/model/stages";
 import type { BaseCheckProgress } from "@/server/runner/base-checks";
@@ -28,10 +28,17 @@ export function StageList({ ended, progress }: { ended: readonly Stage[]; progre
           time={progress.running && <Elapsed since={progress.running.since} />}
           text={progress.wait ? <WaitingFor {...progress.wait} /> : `${progress.text}…`}
         >
-          <Badge tone="busy">
-            <LoaderCircle aria-label="Under way" className="size-3.5 motion-safe:animate-spin" />
-            {capitalize(progress.running?.name ?? "working")}
-          </Badge>
+          {(progress.wait ?? progress.isQueued) ? (
+            <Badge>
+              <Clock className="size-3.5" />
+              Waiting
+            </Badge>
+          ) : (
+            <Badge tone="busy">
+              <LoaderCircle aria-label="Under way" className="size-3.5 motion-safe:animate-spin" />
+              {capitalize(progress.running?.name ?? "working")}
+            </Badge>
+          )}
         </Row>
       )}
     </ul>

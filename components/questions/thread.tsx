@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { hasEnded } from "@/server/core/run/state";
 import { needsPerson, statusWord } from "@/server/core/views/status";
 import type { RunView } from "@/server/core/views/view";
+import { WAITING_FOR_WORKER } from "@/server/core/views/waiting";
 import { Composer } from "../compose/composer";
 import { useMessage } from "../compose/use-message";
 import { api, queryClient, showRun } from "../data/api";
@@ -59,7 +60,7 @@ function Reply({ run }: { run: RunView }): ReactNode {
   if (run.status === "queued")
     return (
       <p className="text-muted">
-        Waiting for a free worker
+        {WAITING_FOR_WORKER}
         <Behind of={run.id} />…
       </p>
     );

@@ -127,7 +127,7 @@ function Change({ run }: { run: RunView }): ReactNode {
         <Confirm
           danger
           title={dropping.hunk === undefined ? `Drop ${dropping.path}?` : `Drop this hunk of ${dropping.path}?`}
-          description={`The rest of the change is checked again. If it no longer passes, ${run.kind === "task" ? "the agent is asked to fix it" : "the run ends"}.`}
+          description={`The rest of the change is checked again. If it no longer passes, ${run.kind === "task" ? "the agent is asked to fix it" : "the run ends"}.${run.review?.checkout ? " What you drop stays in the checkout, uncommitted." : ""}`}
           verb="Drop it"
           command={drop}
           onConfirm={() => drop.mutate({ runId: run.id, checkpointId: review.checkpointId, ...dropping })}

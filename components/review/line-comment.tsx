@@ -101,7 +101,7 @@ function Editor({
         <Button small onClick={() => finish(original)}>
           Discard
         </Button>
-        <span className="text-xs text-muted">Comments go to the agent when you request changes.</span>
+        <span className="text-xs text-muted">Comments are sent when you request changes.</span>
       </div>
     </Form>
   );

@@ -66,6 +66,7 @@ export function MergeBar({
     (finding, index) => isWeakening(finding) && !acknowledged.has(`finding:${index}`),
   );
   const comments = review.comments?.drafts ?? [];
+  const requestLabel = comments.length > 0 ? "Anything else (optional)" : "What should change";
   const { consequence, verb } = approvalWords(run);
   const dialog = { command: answer, onClose: () => ask(null) };
 
@@ -150,18 +151,23 @@ export function MergeBar({
         <Confirm
           {...dialog}
           title="Request changes"
-          description="The agent goes on from its present work, and the result comes back to you through the gate."
-          verb="Send to the agent"
+          description={
+            run.review
+              ? "This review ends. Whoever sent the work can read your request, and send the work again."
+              : "The agent goes on from its present work, and the result comes back to you through the gate."
+          }
+          verb={run.review ? "Send the request" : "Send to the agent"}
           onConfirm={(field) =>
-            give("revise", { note: request.text, attachments: request.files, comments, done: readDone(field) })
+            run.review
+              ? give("revise", { note: field("note"), comments })
+              : give("revise", { note: request.text, attachments: request.files, comments, done: readDone(field) })
           }
         >
-          <Composer
-            message={request}
-            place={{ runId: run.id }}
-            label={comments.length > 0 ? "Anything else (optional)" : "What should change"}
-            rows={4}
-          />
+          {run.review ? (
+            <DraftArea draft={storedNames(run).request} name="note" label={requestLabel} rows={4} />
+          ) : (
+            <Composer message={request} place={{ runId: run.id }} label={requestLabel} rows={4} />
+          )}
           {comments.map((comment, index) => (
             <div key={index} className="flex items-start justify-between gap-2 text-muted">
               <p className="line-clamp-2">

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { RunView } from "@/server/core/views/view";
 import { api } from "../data/api";
 import { useCaller } from "../data/use-caller";
+import { wayOf } from "../landing/words";
 import { useOpenRun } from "../new-task/use-open-run";
 import { Button } from "../ui/button";
 import { Notice, Refusal } from "../ui/states";
@@ -28,7 +29,15 @@ export function ReviewNotices({ run }: { run: RunView }): ReactNode {
       small
       className="text-ink"
       busy={review.isPending}
-      onClick={() => review.mutate({ projectId, branch: reviewed.branch, target: task.target })}
+      onClick={() =>
+        review.mutate({
+          projectId,
+          branch: reviewed.checkout ? undefined : reviewed.branch,
+          target: task.target,
+          land: wayOf(run.delivery),
+          protect: task.protect,
+        })
+      }
     >
       Review it as it is now
     </Button>

@@ -1,13 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import type { LineComment } from "@/server/core/model/checkpoint";
+import { isRevisable, type LineComment } from "@/server/core/model/checkpoint";
 import type { Finding } from "@/server/core/model/verdict";
 import { readerOf } from "@/server/core/model/roles";
 import type { FileView, RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { store, useStored } from "../data/use-stored";
-import { requestDraft } from "../run/left-words";
+import { commentsDraft, requestDraft } from "../run/left-words";
 
 /** A comment that is not sent yet. `version` is its file's, since its line number holds for that one only. */
 export type Draft = LineComment & { version: string };
@@ -17,9 +17,11 @@ const readDrafts = (stored: unknown): Draft[] => (Array.isArray(stored) ? (store
 /** Where this browser keeps the parts of a review that are not sent yet. */
 export function storedNames({
   id,
+  review,
 }: RunView): Record<"comments" | "acknowledged" | "request" | "reason" | "message", string> {
   return {
-    comments: `comments:${id}`,
+    // Work that is sent again replaces its review, perhaps while someone is commenting on it.
+    comments: commentsDraft(review?.earlier?.first ?? id),
     acknowledged: `acknowledged:${id}`,
     request: requestDraft(id),
     reason: `reason:${id}`,
@@ -38,7 +40,7 @@ export interface Review {
   isViewed(file: FileView): boolean;
   markViewed(files: readonly FileView[], viewed: boolean): void;
   markError: { message: string } | null;
-  /** Null for a reviewed branch, which has no agent to read them. */
+  /** Null for an undo, which has no author to read them. */
   comments: { drafts: Draft[]; set: (drafts: Draft[] | null) => void } | null;
   /** Asks to drop a file, or one of its hunks. */
   drop(file: FileView, hunk?: number): void;
@@ -91,7 +93,7 @@ export function useReview(run: RunView, drop: Review["drop"]): Review | null {
       mark.mutate({ runId: run.id, checkpointId, paths, viewed });
     },
     markError: mark.error,
-    comments: run.kind === "task" ? { drafts, set: setDrafts } : null,
+    comments: isRevisable(run.kind, "merge") ? { drafts, set: setDrafts } : null,
     drop,
   };
 }

@@ -1,17 +1,16 @@
-import { useQuery } from "@tanstack/react-query";
 import { CircleCheck, CircleDashed, CircleMinus, CircleX, FlaskConical, TriangleAlert } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { count } from "@/server/core/base/text";
 import { isUnchecked } from "@/server/core/model/finding-kinds";
 import type { Verdict } from "@/server/core/model/verdict";
 import type { RunView } from "@/server/core/views/view";
-import { api } from "../data/api";
 import { Button } from "../ui/button";
 import { Fold } from "../ui/form";
-import { Modal } from "../ui/dialogs";
-import { Loaded, Paged } from "../ui/states";
-import { Pre, Sentence } from "../ui/text";
+import { useModule } from "../ui/on-demand";
+import { Paged } from "../ui/states";
+import { Sentence } from "../ui/text";
 import { FailedTests, TypeErrors } from "./faults";
+import type { Output } from "./raw-output";
 
 const OUTCOMES = {
   passed: [CircleCheck, "text-good", "Passed"],
@@ -19,8 +18,6 @@ const OUTCOMES = {
   preexisting: [CircleMinus, "text-hold", "Failing as on the base"],
   not_run: [CircleDashed, "text-muted", "Not run"],
 } as const;
-
-type Output = RunView["outputs"][number];
 
 export function VerdictView({
   verdict: { checks, typeErrors, tests, findings, node },
@@ -36,6 +33,7 @@ export function VerdictView({
   foldsErrors?: boolean;
 }): ReactNode {
   const [opened, setOpened] = useState<Output | null>(null);
+  const RawOutput = useModule("raw-output", () => import("./raw-output")).data?.RawOutput;
   const group = (amount: number, title: string, open: boolean, content: ReactNode): ReactNode =>
     amount > 0 && (
       <Fold open={open} title={title}>
@@ -133,27 +131,7 @@ export function VerdictView({
         false,
         <TypeErrors errors={preexistingErrors} total={preexisting} />,
       )}
-      {opened && <RawOutput {...opened} onClose={() => setOpened(null)} />}
+      {opened && RawOutput && <RawOutput {...opened} onClose={() => setOpened(null)} />}
     </div>
-  );
-}
-
-function RawOutput({ name, blob, onClose }: Output & { onClose: () => void }): ReactNode {
-  const query = useQuery(api.runs.output.queryOptions({ blob }, { staleTime: Infinity }));
-  return (
-    <Modal
-      wide
-      title={`Raw output of ${name}`}
-      description="As the command printed it. Of a flood, only the head and the tail are kept."
-      onClose={onClose}
-    >
-      <Loaded query={query}>
-        {(text) => (
-          <Pre label="Raw output" className="max-h-[65dvh]!">
-            {text || "It printed nothing."}
-          </Pre>
-        )}
-      </Loaded>
-    </Modal>
   );
 }

@@ -28,7 +28,7 @@ export function Activity({ run, timeline }: { run: RunView; timeline: Timeline }
     <div className={clsx("relative flex-1", isPushedDown ? "lg:min-h-[calc(100dvh-7rem)]" : "lg:min-h-88")}>
       <div className="grid gap-3 lg:absolute lg:inset-0 lg:grid-cols-[minmax(0,4fr)_minmax(0,3fr)] lg:grid-rows-1">
         <TimelineCard run={run} timeline={timeline} selected={step} onSelect={(seq) => setParams({ step: seq })}>
-          {mayWrite && NoteForm && <NoteForm run={run} />}
+          {mayWrite && NoteForm && <NoteForm run={run} entries={timeline.entries} />}
         </TimelineCard>
         <div
           key={step}
@@ -37,7 +37,11 @@ export function Activity({ run, timeline }: { run: RunView; timeline: Timeline }
           tabIndex={0}
           className="relative min-w-0 rounded-lg lg:overflow-y-auto"
         >
-          {step === null ? <Overview run={run} /> : <StepDetail runId={run.id} seq={step} onClose={closeStep} />}
+          {step === null ? (
+            <Overview run={run} />
+          ) : (
+            <StepDetail runId={run.id} seq={step} isOutside={Boolean(run.task.agent)} onClose={closeStep} />
+          )}
         </div>
       </div>
     </div>

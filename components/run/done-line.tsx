@@ -15,7 +15,10 @@ export function describeDone(done: Done): ReactNode {
 }
 
 /** What counts as done, and whether that is only the agent's word. */
-export function DoneLine({ run: { task, plan, status } }: { run: RunView }): ReactNode {
+export function DoneLine({ run: { task, plan, status, phase, verdict } }: { run: RunView }): ReactNode {
+  // An outside agent can hand over its work with no plan.
+  if (task.doneBy && !plan && (phase === "verify" || verdict))
+    return "The agent did not propose what counts as done, so the checks only have to stay as green as they were.";
   if (task.doneBy && !plan) return `The agent ${hasEnded(status) ? "did not" : "will"} propose what counts as done.`;
   return (
     <>

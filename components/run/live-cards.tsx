@@ -99,7 +99,7 @@ export function FilesCard({ run: { id, files } }: { run: RunView }): ReactNode {
     <SmallCard title="Files" aside={<FileTotals files={files} />}>
       <ul className="flex flex-col gap-1">
         {files.slice(0, most).map((file) => (
-          <li key={file.path} className="flex items-baseline justify-between gap-3">
+          <li key={file.path} className="flex items-center justify-between gap-3">
             <Link
               href={withParams(`/runs/${id}`, { tab: "changes", file: file.path })}
               scroll={false}

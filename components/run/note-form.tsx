@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { useRef, type ReactNode } from "react";
 import { hasEnded } from "@/server/core/run/state";
+import type { TimelineEntry } from "@/server/core/views/timeline";
 import type { RunView } from "@/server/core/views/view";
 import { Composer } from "../compose/composer";
 import { addToDraft, useMessage } from "../compose/use-message";
@@ -11,7 +12,7 @@ import { followUpDraft } from "../new-task/follow-up";
 import { Button } from "../ui/button";
 import { Form } from "../ui/form";
 import { Key, useShortcut } from "../ui/shortcut";
-import { useLeftWords } from "./left-words";
+import { useLeftWords, useTypingOn, wasSent } from "./left-words";
 
 const WAYS = {
   note: { verb: "Send", why: null },
@@ -29,12 +30,12 @@ function wayOf({ takesNotes, checkpoint, status, phase }: RunView): keyof typeof
   return hasEnded(status) ? "followUp" : "none";
 }
 
-export function NoteForm({ run }: { run: RunView }): ReactNode {
+export function NoteForm({ run, entries }: { run: RunView; entries: readonly TimelineEntry[] }): ReactNode {
   const router = useRouter();
   const draft = `note:${run.id}`;
   const message = useMessage(draft);
   const isWriting = useKeptDraft(draft) !== null;
-  useLeftWords(run, message);
+  useLeftWords(run, entries, message);
   const setText = (next: string): void => {
     message.setText(next);
     // Whoever empties the box to start again must not lose it, and with it the focus.
@@ -60,6 +61,7 @@ export function NoteForm({ run }: { run: RunView }): ReactNode {
     },
   });
   const box = useRef<HTMLDivElement>(null);
+  useTypingOn(message, box);
   useShortcut("w", () => box.current?.querySelector("textarea")?.focus());
   const followUp = async (): Promise<void> => {
     await addToDraft(followUpDraft(run), message);
@@ -75,7 +77,10 @@ export function NoteForm({ run }: { run: RunView }): ReactNode {
         {why && (
           <>
             <p role="status" className="text-hold">
-              <span className="font-medium">This note was not sent.</span> {why}
+              <span className="font-medium">
+                {wasSent(text, entries) ? "These words have been sent already." : "This note was not sent."}
+              </span>{" "}
+              {why}
             </p>
             <Button small look="quiet" onClick={message.discard}>
               Discard the note

@@ -9,7 +9,7 @@ import { Button } from "../ui/button";
 import { Card } from "../ui/layout";
 import { Notice, Paged, Refusal } from "../ui/states";
 import { Badge } from "../ui/status";
-import { Code } from "../ui/text";
+import { Code, Prose } from "../ui/text";
 
 export function BranchNotice({ run }: { run: RunView }): ReactNode {
   const handBack = useMutation(api.changes.handBack.mutationOptions({ onSuccess: showRun }));
@@ -72,6 +72,29 @@ function WaitingVerdict({ run }: { run: RunView }): ReactNode {
       </Notice>
       <Refusal error={checkAgain.error} />
     </>
+  );
+}
+
+/** What a reviewer asks of work that has no agent here. */
+export function FeedbackCard({ run: { id, feedback } }: { run: RunView }): ReactNode {
+  if (!feedback) return null;
+  return (
+    <Card title="Requested changes">
+      {feedback.note && <Prose>{feedback.note}</Prose>}
+      {feedback.comments.map(({ path, side, line, quote, text }, index) => (
+        <div key={index} className="border-l-2 pl-3">
+          <p className="text-muted wrap-anywhere">
+            {path}:{line}
+            {side === "old" && " (removed)"} <Code>{quote.trim()}</Code>
+          </p>
+          <Prose>{text}</Prose>
+        </div>
+      ))}
+      <p className="text-muted">
+        To read this in a terminal: <Code>holdpoint show {id}</Code>. An agent gets it from the tool{" "}
+        <Code>get_review</Code>.
+      </p>
+    </Card>
   );
 }
 

@@ -19,8 +19,8 @@ export function Overview({ run }: { run: RunView }): ReactNode {
   const facts: ([string, ReactNode] | false | null)[] = [
     review
       ? [
-          run.undoes ? "Reverts" : "Branch",
-          <Code key="branch">{`${review.branch} at ${review.commit.slice(0, 7)}`}</Code>,
+          run.undoes ? "Reverts" : review.checkout ? "Working tree" : "Branch",
+          <Code key="branch">{`${review.branch} at ${(review.checkout?.head ?? review.commit).slice(0, 7)}`}</Code>,
         ]
       : [
           isQuestion ? "Question" : "Goal",

@@ -8,7 +8,8 @@ import type { Finding } from "@/server/core/model/verdict";
 import type { Phase } from "@/server/core/run/events";
 import type { TimelineEntry } from "@/server/core/views/timeline";
 import type { RunView } from "@/server/core/views/view";
-import { useWhyNotApprove } from "../data/use-caller";
+import { WAITING_FOR_WORKER } from "@/server/core/views/waiting";
+import { useCaller, useWhyNotApprove } from "../data/use-caller";
 import { capitalize } from "../ui/format";
 import { Link } from "../ui/link";
 import { useModule } from "../ui/on-demand";
@@ -45,8 +46,17 @@ function Undos({ run: { undos, undone } }: { run: RunView }): ReactNode {
   ));
 }
 
+interface Powers {
+  mayApprove: boolean;
+  mayResume: boolean;
+}
+
 /** Where the run is, and why. */
-function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [what: ReactNode, why: ReactNode] {
+function standing(
+  run: RunView,
+  { mayApprove, mayResume }: Powers,
+  latest?: TimelineEntry,
+): [what: ReactNode, why: ReactNode] {
   const isQuestion = run.kind === "question";
   const reason = isQuestion ? "" : run.phaseReason;
   const outcome = isQuestion ? "It was not answered." : "Nothing was merged.";
@@ -55,10 +65,10 @@ function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [w
     case "working":
       return [
         <>
-          {run.activity ?? "Waiting for a free worker"}
+          {run.activity ?? WAITING_FOR_WORKER}
           {run.waits && <Behind of={run.id} />}…
         </>,
-        latest?.type === "model.failed" ? latest.title : !run.waits && reason,
+        latest?.failed && ["model.failed", "agent.served"].includes(latest.type) ? latest.title : !run.waits && reason,
       ];
     case "waiting_approval":
       if (run.checkpoint?.kind !== "merge")
@@ -70,10 +80,11 @@ function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [w
         `${describePass(run.verdict?.findings ?? [])} Nothing ${run.delivery ? "lands" : `reaches ${run.task.target}`} until ${mayApprove ? "you approve" : "someone else approves"}.`,
       ];
     case "blocked":
-      if (run.stop?.reason === "question") return ["Waiting for your answer.", "The agent’s work is kept."];
+      if (run.stop?.reason === "question")
+        return [`Waiting for ${mayResume ? "your" : "an"} answer.`, "The agent’s work is kept."];
       if (run.stop?.reason === "merge")
         return ["It has not landed yet.", "The approval is kept, and resuming tries again."];
-      return ["Stopped, with its work kept.", "It goes on when you resume it."];
+      return ["Stopped, with its work kept.", `It goes on when ${mayResume ? "you resume" : "someone resumes"} it.`];
     case "done":
       if (run.undone) return ["Undone.", <Undos key="undos" run={run} />];
       return [
@@ -83,22 +94,34 @@ function standing(run: RunView, mayApprove: boolean, latest?: TimelineEntry): [w
         ) : run.takenAlong ? (
           "Those files are as the gate passed them. It has not seen the rest of that commit."
         ) : (
-          "It is exactly what the gate passed."
+          `It is exactly what the gate passed. ${run.checkout ?? ""}`.trim()
         ),
       ];
     case "failed":
+      if (run.feedback) return ["A reviewer requested changes.", `${outcome} The work can be sent again.`];
       return [run.stop?.message, outcome];
     case "cancelled":
+      if (run.replacedBy) {
+        return [
+          "The work was sent again.",
+          <Link key="newer" href={`/runs/${run.replacedBy}`} className="link">
+            Open the newer review
+          </Link>,
+        ];
+      }
       return ["Cancelled.", outcome];
   }
 }
 
 export function Progress({ run, latest }: { run: RunView; latest?: TimelineEntry }): ReactNode {
-  const phases = PHASES[run.kind];
+  // An outside agent finds its own files, and has a phase for its plan only if a person reviews that.
+  const skipped = run.task.agent ? ["retrieve", !run.task.reviewPlan && run.phase !== "plan" && "plan"] : [];
+  const phases = PHASES[run.kind].filter((phase) => !skipped.includes(phase));
   const LandedActions = useModule("landed", () => import("../landing/landed-actions")).data?.LandedActions;
   const reached = phases.indexOf(run.phase);
-  const [what, why] = standing(run, useWhyNotApprove(run) === null, latest);
-  const tone = run.undone ? "neutral" : STATUS_LOOKS[run.status][1];
+  const powers = { mayApprove: useWhyNotApprove(run) === null, mayResume: useCaller().is("member") };
+  const [what, why] = standing(run, powers, latest);
+  const tone = run.undone || run.feedback ? "neutral" : STATUS_LOOKS[run.status][1];
   return (
     <div className="flex rounded-lg border bg-surface max-lg:flex-col">
       <ol

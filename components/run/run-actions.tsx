@@ -4,15 +4,13 @@ import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { hasEnded } from "@/server/core/run/state";
 import type { RunView } from "@/server/core/views/view";
-import { api, client, showRun } from "../data/api";
+import { client } from "../data/api";
 import { useAddress } from "../data/use-address";
 import { useCaller } from "../data/use-caller";
 import { Button, LinkButton } from "../ui/button";
-import { Confirm, Modal } from "../ui/dialogs";
 import { Menu } from "../ui/menu";
-import { onDemand } from "../ui/on-demand";
+import { onDemand, useModule } from "../ui/on-demand";
 import { Key } from "../ui/shortcut";
-import { Refusal } from "../ui/states";
 
 const DeleteRun = onDemand("delete-run", async () => (await import("../storage/delete-run")).DeleteRun);
 
@@ -31,12 +29,7 @@ export function RunActions({ run, onReview }: { run: RunView; onReview: (() => v
   const router = useRouter();
   const [asking, setAsking] = useState<"cancel" | "takeOver" | "delete" | null>(null);
   const close = (): void => setAsking(null);
-  const onSuccess = (view: RunView): void => {
-    showRun(view);
-    close();
-  };
-  const cancel = useMutation(api.runs.cancel.mutationOptions({ onSuccess }));
-  const takeOver = useMutation(api.changes.takeOver.mutationOptions({ onSuccess }));
+  const dialogs = useModule("run-dialogs", () => import("./run-dialogs")).data;
   const download = useMutation({ mutationFn: downloadPatch });
   const { is } = useCaller();
   const ended = hasEnded(run.status);
@@ -88,33 +81,10 @@ export function RunActions({ run, onReview }: { run: RunView; onReview: (() => v
           is("admin") && { icon: Trash2, label: "Delete the run", onSelect: () => setAsking("delete") },
         ]}
       />
-      {asking === "cancel" && (
-        <Confirm
-          danger
-          title="Cancel this run?"
-          description={`Your repository stays as it is. The run can't be resumed${hasWork ? ", but its patch can still be downloaded" : ""}.`}
-          verb="Cancel the run"
-          command={cancel}
-          onConfirm={() => cancel.mutate({ runId: run.id })}
-          onClose={close}
-        />
-      )}
+      {asking === "cancel" && dialogs && <dialogs.CancelRun run={run} onClose={close} />}
       {asking === "delete" && <DeleteRun runId={run.id} onClose={close} />}
-      {asking === "takeOver" && (
-        <Confirm
-          title="Take the work over"
-          description="The change, as it is now, becomes one commit on a new branch of your repository. Your checkout is not touched."
-          verb="Create the branch"
-          command={takeOver}
-          onConfirm={() => takeOver.mutate({ runId: run.id })}
-          onClose={close}
-        />
-      )}
-      {download.error && (
-        <Modal title="There is no patch" description="The download failed." onClose={download.reset}>
-          <Refusal error={download.error} />
-        </Modal>
-      )}
+      {asking === "takeOver" && dialogs && <dialogs.TakeOver run={run} onClose={close} />}
+      {download.error && dialogs && <dialogs.NoPatch error={download.error} onClose={download.reset} />}
     </div>
   );
 }

@@ -24,8 +24,9 @@ export function RunHeader({ run, onReview }: { run: RunView; onReview: (() => vo
       </div>
       <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5 text-muted tabular-nums">
         <span className="flex flex-wrap gap-1.5">
-          <StatusBadge run={run} />
+          <StatusBadge run={{ ...run, reason: run.stop?.reason }} />
           {run.scripted && <Badge>Scripted example</Badge>}
+          {run.task.agent && <Badge>Agent: {run.task.agent}</Badge>}
           {!run.sandboxed && <Badge tone="hold">No sandbox</Badge>}
         </span>
         <span>
@@ -42,6 +43,16 @@ export function RunHeader({ run, onReview }: { run: RunView; onReview: (() => vo
         {run.undoes && (
           <Link href={`/runs/${run.undoes}`} className="link">
             The run that it undoes
+          </Link>
+        )}
+        {run.review?.checkout && (
+          <span>
+            From the working tree on <Code>{run.review.branch}</Code>
+          </span>
+        )}
+        {run.review?.earlier && (
+          <Link href={`/runs/${run.review.earlier.latest}`} className="link">
+            The review before
           </Link>
         )}
         {run.follows && (

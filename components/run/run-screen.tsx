@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useParams } from "next/navigation";
 import { Tabs } from "radix-ui";
-import type { ReactNode } from "react";
+import { useEffect, useEffectEvent, type ReactNode } from "react";
 import { firstLine } from "@/server/core/base/text";
 import { isUnreadable } from "@/server/core/model/damage";
 import type { RunView } from "@/server/core/views/view";
@@ -19,8 +19,9 @@ import { onDemand, useModule } from "../ui/on-demand";
 import { Key, useShortcut } from "../ui/shortcut";
 import { Loaded, Notice } from "../ui/states";
 import { Badge } from "../ui/status";
+import { useStrayWords } from "../ui/stray-typing";
 import { Activity } from "./activity";
-import { BranchNotice, ChecksNotice, ConflictsCard } from "./notices";
+import { BranchNotice, ChecksNotice, ConflictsCard, FeedbackCard } from "./notices";
 import { Progress } from "./progress";
 import { RunHeader } from "./run-header";
 
@@ -103,6 +104,12 @@ function Work({ run, timeline, tab }: { run: RunView; timeline: Timeline; tab: s
   const [, setParams] = useAddress();
   useShortcut("t", () => setParams({ tab: "activity" }));
   useShortcut("c", () => setParams({ tab: "changes" }));
+  // Words that have lost their box go on in the note's, which is on that tab.
+  const isTypingOn = useStrayWords() !== null;
+  const showNote = useEffectEvent(() => tab === "activity" || setParams({ tab: "activity" }));
+  useEffect(() => {
+    if (isTypingOn) showNote();
+  }, [isTypingOn]);
   return (
     <>
       <Progress
@@ -125,6 +132,7 @@ function Work({ run, timeline, tab }: { run: RunView; timeline: Timeline; tab: s
       </fieldset>
       <ChecksNotice run={run} />
       <ConflictsCard run={run} />
+      <FeedbackCard run={run} />
       {run.checkpoint?.kind === "merge" && run.answer !== null && <ReplyCard run={run} />}
       {run.questions.length > 0 && <QuestionsCard run={run} />}
       {run.kind === "question" ? (

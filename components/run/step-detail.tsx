@@ -24,6 +24,7 @@ const TITLES: Partial<Record<RunEvent["type"], string>> = {
   "phase.entered": "A new phase",
   "files.changed": "Changed files",
   "model.failed": "The request failed",
+  "agent.served": "The request failed",
   "loop.noticed": "A hint about a loop",
   "note.added": "Told the agent",
   "note.sent": "From a person",
@@ -37,13 +38,24 @@ const TITLES: Partial<Record<RunEvent["type"], string>> = {
   "run.failed": "Failed",
 };
 
-export function StepDetail({ runId, seq, onClose }: { runId: string; seq: number; onClose: () => void }): ReactNode {
+/** An outside agent puts its own prompts together, so there are none to show. */
+export function StepDetail({
+  runId,
+  seq,
+  isOutside,
+  onClose,
+}: {
+  runId: string;
+  seq: number;
+  isOutside: boolean;
+  onClose: () => void;
+}): ReactNode {
   const query = useQuery(api.runs.step.queryOptions({ runId, seq }, { staleTime: Infinity }));
   const [showsPrompt, setShowsPrompt] = useState(false);
   const event = query.data?.event;
-  const fromModel = event?.type.startsWith("model.") || event?.type.startsWith("tool.");
+  const fromModel = !isOutside && /^(model|tool)\./.test(event?.type ?? "");
 
-  // The server's first look back through a long run takes a moment, which is better spent while the step is read.
+  // The server's first prompt has it load the agent's tools, and that moment is better spent while the step is read.
   useEffect(() => {
     const prompt = api.runs.prompt.queryOptions({ runId, seq, most: FIRST_MESSAGES }, { staleTime: Infinity });
     if (fromModel) void queryClient.prefetchQuery(prompt);
@@ -75,7 +87,9 @@ export function StepDetail({ runId, seq, onClose }: { runId: string; seq: number
   return (
     <div ref={top} className="min-w-0 wrap-anywhere">
       <Card title={event ? titleOf(event) : "Step"} aside={actions}>
-        <Loaded query={query}>{({ input }) => event && <EventBody event={event} input={input} />}</Loaded>
+        <Loaded query={query}>
+          {({ input }) => event && <EventBody event={event} input={input} isOutside={isOutside} />}
+        </Loaded>
       </Card>
       {showsPrompt && <PromptModal runId={runId} seq={seq} onClose={() => setShowsPrompt(false)} />}
     </div>
@@ -99,7 +113,15 @@ function Arguments({ input }: { input: string }): ReactNode {
   ));
 }
 
-function EventBody({ event, input }: { event: RunEvent; input: string | null }): ReactNode {
+function EventBody({
+  event,
+  input,
+  isOutside,
+}: {
+  event: RunEvent;
+  input: string | null;
+  isOutside: boolean;
+}): ReactNode {
   switch (event.type) {
     case "tool.finished":
       return (
@@ -110,13 +132,17 @@ function EventBody({ event, input }: { event: RunEvent; input: string | null }):
           <TypeErrors errors={event.typeErrors ?? []} />
           <FailedTests tests={event.failedTests ?? []} />
           {input !== null && <Arguments input={input} />}
-          <Block title="What the model was told">{event.output}</Block>
+          {isOutside && input === null && event.target && <Block title="Call">{event.target}</Block>}
+          <Block title={isOutside ? "Result" : "What the model was told"}>{event.output || "None."}</Block>
         </>
       );
     case "tool.stopped":
       return (
         <>
-          <p>It was stopped before it finished, so its output and any change that it made were not kept.</p>
+          <p>
+            It was stopped before it finished, so its output {isOutside ? "was" : "and any change that it made were"}{" "}
+            not kept.
+          </p>
           {input !== null && <Arguments input={input} />}
         </>
       );

@@ -98,6 +98,7 @@ export function StepFacts({ event }: { event: RunEvent }): ReactNode {
     case "conversation.opened":
       return <Block title="What the model was told">{event.prompt}</Block>;
     case "conversation.continued":
+    case "agent.prompted":
     case "rules.shown":
       return <Block title="What the model was told">{event.text}</Block>;
     case "context.retrieved":
@@ -123,6 +124,10 @@ export function StepFacts({ event }: { event: RunEvent }): ReactNode {
       return facts({ "Done when": describeDone(event.done) });
     case "question.asked":
       return facts({ Question: prose(event.text), "Its run": runLink(event.runId) });
+    case "agent.said":
+      return [event.thought, event.text].map((text, index) => text && <Markdown key={index}>{text}</Markdown>);
+    case "agent.planned":
+      return <Markdown>{describeEvent(event).said?.text ?? ""}</Markdown>;
     case "answer.given":
       return <Markdown>{event.text}</Markdown>;
     case "run.answered":
@@ -181,6 +186,7 @@ function created({ task, review, undoes, question, follows }: EventOf<"run.creat
     "Done when": !question && (task.doneBy ? "the agent proposes it" : describeDone(task.done)),
     Target: target,
     Protected: code(task.protect.join(", ")),
+    Agent: code(task.agent),
     Model: code(task.model),
     Effort: task.effort,
     Limits: describeLimits(task.limits),

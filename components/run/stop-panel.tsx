@@ -1,10 +1,11 @@
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { isMonthlyCap } from "@/server/core/run/budget";
 import type { RunView } from "@/server/core/views/view";
 import { Composer } from "../compose/composer";
 import { useMessage } from "../compose/use-message";
 import { api, showRun } from "../data/api";
+import { useCaller } from "../data/use-caller";
 import { useFormDraft } from "../data/use-form-draft";
 import { reasonWords } from "../metrics/facts";
 import { ChangeDone, readDone } from "../new-task/done-fields";
@@ -29,6 +30,13 @@ export function StopPanel({ run }: { run: RunView }): ReactNode {
   return <Stop key={`${draft} ${run.stop?.reason}`} run={run} draft={draft} />;
 }
 
+/** Only an agent that was added in Settings has a command that can be put right there. */
+function OwnAgentLink({ name }: { name: RunView["task"]["agent"] }): ReactNode {
+  const { data: settings } = useQuery(api.settings.get.queryOptions());
+  if (!name || !settings || !Object.hasOwn(settings.saved.agents, name)) return null;
+  return <LinkButton href="/settings#agents">Check the agent’s command</LinkButton>;
+}
+
 function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
   const advice = useMessage(draft);
   const fields = useFormDraft(draft);
@@ -44,7 +52,8 @@ function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
   const { reason, message } = run.stop ?? { reason: "", message: "" };
   const isCapped = isMonthlyCap(run.stop);
   const asks = reason === "question";
-  const takesAdvice = !BEYOND_THE_AGENT.includes(reason) && !isCapped;
+  const { is } = useCaller();
+  const takesAdvice = is("member") && !BEYOND_THE_AGENT.includes(reason) && !isCapped;
   const isLastAttempt = reason === "attempts" || (reason === "stuck" && run.attempts >= run.limits.maxAttempts);
   const raised = isLastAttempt ? { maxAttempts: run.attempts + FURTHER_ATTEMPTS } : {};
   const limits = <LimitFields present={run.limits} initial={raised} isQuestion={run.kind === "question"} />;
@@ -94,6 +103,7 @@ function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
           {(reason === "provider" || reason === "format") && (
             <LinkButton href="/settings#model">Check the model’s settings</LinkButton>
           )}
+          {reason === "agent" && is("admin") && <OwnAgentLink name={run.task.agent} />}
           {isCapped && <LinkButton href={`/projects/${run.projectId}`}>See the project’s cap</LinkButton>}
           <GoOnRegardless run={run} />
           {reason === "environment" && (

@@ -33,6 +33,7 @@ const MEANWHILE = ["note.sent", "question.asked", "attempt.granted", "files.view
 function durationOf(entries: readonly TimelineEntry[], index: number): number | null {
   const entry = entries[index];
   if (!entry || !TIMED.includes(entry.type)) return null;
+  if (entry.tookMs !== undefined) return entry.tookMs;
   let start: TimelineEntry | undefined;
   for (let back = 1; ; back++) {
     const before = entries[index - back];
@@ -55,7 +56,9 @@ const isShown = ({ type, title, said, thought, failed }: TimelineEntry): boolean
 
 /** An edit's line, or the formatter's, with how its file now stands. Null if `next` says anything else. */
 function withCounts(step: Step, next: Step): Step | null {
-  if (next.type !== "files.changed" || next.seq !== step.seq + 1) return null;
+  // An outside agent's files are counted a moment after its call, when it may have sent its next request.
+  const isNext = next.seq === step.seq + 1 || (step.tool === "edit" && !step.failed);
+  if (next.type !== "files.changed" || !isNext) return null;
   if (step.type === "files.formatted" && !step.failed) return { ...step, title: "Formatted", target: next.title };
   const isItsFile = next.title.startsWith(`${step.target} +`) && !next.title.includes(", ");
   return isItsFile ? { ...step, target: next.title } : null;
@@ -63,14 +66,17 @@ function withCounts(step: Step, next: Step): Step | null {
 
 /** One line for a failed request and what only repeats it: the same failure again, or the stop that quotes it. */
 function withRepeat(step: Step, next: Step): Step | null {
-  if (step.type !== "model.failed" || !next.title.includes(firstLine(step.title, 300))) return null;
-  if (next.type === "model.failed") return { ...next, times: step.times + 1 };
+  if (!["model.failed", "agent.served"].includes(step.type) || !next.title.includes(firstLine(step.title, 300)))
+    return null;
+  if (next.type === step.type) return { ...next, times: step.times + 1 };
   return next.type === "run.blocked" ? { ...step, title: next.title } : null;
 }
 
 /** One message for words that the log holds twice: as a call and its outcome, or as given and as passed to the agent. */
 function withWords(step: Step, next: Step): Step | null {
-  if (next.at !== step.at) return null;
+  // An outside agent's question is logged once its turn has ended.
+  const isItsQuestion = step.tool === "ask_human" && next.type === "run.blocked";
+  if (next.at !== step.at && !isItsQuestion) return null;
   if (step.type === "tool.finished" && !step.failed && next.said?.by === "agent") return { ...next, seq: step.seq };
   const isPassedOn = next.type === "note.added" && ["checkpoint.answered", "done.changed"].includes(step.type);
   return isPassedOn ? { ...step, attachments: next.attachments ?? step.attachments } : null;
@@ -81,7 +87,7 @@ export function describeReads(line: Line): string {
   if (line.every((step) => step.title === title && step.target === target)) {
     return `${[title, target].filter(Boolean).join(" ")}, ${line.length} times`;
   }
-  const onlyFiles = line.every(({ tool }) => tool === "read_file");
+  const onlyFiles = line.every(({ tool }) => tool === "read_file" || tool === "read");
   return onlyFiles
     ? `Read ${count(new Set(line.map(({ target }) => target)).size, "file")}`
     : `Read and searched, in ${line.length} steps`;

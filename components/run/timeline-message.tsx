@@ -23,7 +23,7 @@ export function TimelineMessage({
     "aria-current": selected || undefined,
     onClick: onSelect,
   } as const;
-  const isNote = type === "model.replied";
+  const isNote = type === "model.replied" || type === "agent.said";
   return (
     <div
       className={clsx(

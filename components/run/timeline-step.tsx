@@ -33,7 +33,7 @@ const TOOL_ICONS: Record<ToolAction, LucideIcon> = {
 
 const ICONS: [RegExp, LucideIcon][] = [
   [/^phase\./, ArrowRight],
-  [/^(model|summary|conversation|context|rules|plan|loop)\./, Bot],
+  [/^(model|agent|summary|conversation|context|rules|plan|loop)\./, Bot],
   [/^files\./, FileDiff],
   [/^(install|workspace)\./, Package],
   [/^gate\./, ShieldCheck],

@@ -8,6 +8,7 @@ import { Refusal } from "../ui/states";
 export function refreshSettings(): Promise<void> {
   // Saving doesn't wait for the providers' lists.
   void queryClient.invalidateQueries(api.settings.models.queryFilter());
+  void queryClient.invalidateQueries(api.settings.agents.queryFilter());
   return queryClient.invalidateQueries(api.settings.get.queryFilter());
 }
 

@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { ChevronRight } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useEffect, type ReactNode } from "react";
+import { OwnAgents } from "../agents/own-agents";
 import { api, client, type Outputs } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { AddProject } from "../projects/add-project";
@@ -37,6 +38,7 @@ export function SettingsScreen(): ReactNode {
           <>
             {is("admin") && <ModelSettings settings={settings} />}
             {is("admin") && <PriceSettings prices={settings.saved.prices} />}
+            {is("admin") && <OwnAgents agents={settings.saved.agents} />}
             <NotificationSettings settings={settings} />
             {!inTeam && <Machine settings={settings} />}
           </>

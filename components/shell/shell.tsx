@@ -13,6 +13,7 @@ import { LinkButton } from "../ui/button";
 import { Link } from "../ui/link";
 import { Loaded } from "../ui/states";
 import { Badge } from "../ui/status";
+import { watchTyping } from "../ui/stray-typing";
 import { useSingleClicks } from "./single-clicks";
 import { useNotifications } from "./notifications";
 import { useWaitingCount } from "./page-title";
@@ -33,6 +34,7 @@ const PUBLIC_PAGES = ["/sign-in", "/join"];
 export function Shell({ theme, children }: { theme: Theme; children: ReactNode }): ReactNode {
   const isPublic = PUBLIC_PAGES.includes(usePathname());
   useSingleClicks();
+  useEffect(watchTyping, []);
   return (
     <QueryClientProvider client={queryClient}>
       <a

@@ -14,7 +14,7 @@ const PARTS: Record<StoragePart, string> = {
   clones: "Clones of the repositories",
   workspaces: "Workspaces, and what checks keep",
   packages: "Downloaded packages",
-  tools: "Node, package managers and browsers",
+  tools: "Node, package managers, browsers and agents",
   rest: "Open runs’ /tmp, examples and settings",
 };
 

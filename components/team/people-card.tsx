@@ -126,8 +126,8 @@ function PersonRow({ person: { id, name, email, role } }: { person: Person }): R
 }
 
 function Invite(): ReactNode {
-  const [role, setRole] = useState<Role>("member");
-  const draft = useFormDraft("invitation");
+  const draft = useFormDraft("invitation", { role: "member" });
+  const role = draft.texts.role as Role;
   const invite = useMutation(api.team.invite.mutationOptions(refresh));
   return (
     <Form
@@ -146,7 +146,7 @@ function Invite(): ReactNode {
           autoComplete="off"
           className="flex-1 basis-48"
         />
-        <RoleSelect label="Role" value={role} onChange={({ target }) => setRole(target.value as Role)} />
+        <RoleSelect name="role" label="Role" />
         <Button type="submit" busy={invite.isPending}>
           Make a link
         </Button>

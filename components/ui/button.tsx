@@ -21,7 +21,7 @@ interface Style {
 export function buttonClass({ look = "plain", small }: Style): string {
   return clsx(
     "inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md font-medium whitespace-nowrap transition-colors",
-    "disabled:opacity-50",
+    "disabled:opacity-50 aria-disabled:opacity-50",
     small ? "h-7 px-2 text-xs" : "h-9 px-3",
     LOOKS[look],
   );
@@ -43,7 +43,9 @@ export function Button({
       type="button"
       {...props}
       aria-keyshortcuts={shortcut}
-      disabled={props.disabled || busy}
+      // A disabled button would lose the focus, and someone at the keyboard their place.
+      aria-disabled={busy || undefined}
+      onClick={busy ? (event) => event.preventDefault() : props.onClick}
       className={clsx(buttonClass({ look, small }), className)}
     >
       {busy && <LoaderCircle className="motion-safe:animate-spin" />}

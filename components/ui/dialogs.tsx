@@ -5,6 +5,12 @@ import { Button } from "./button";
 import { Form, type Fields } from "./form";
 import { Refusal } from "./states";
 
+/** A menu closes as its item opens a dialog, so there the focus goes back to the menu's own button. */
+function openerNow(): Element | null {
+  const button = document.activeElement?.closest("[role=menu]")?.getAttribute("aria-labelledby");
+  return button ? document.getElementById(button) : document.activeElement;
+}
+
 export function Modal({
   title,
   description,
@@ -19,7 +25,7 @@ export function Modal({
   children: ReactNode;
 }): ReactNode {
   // There is no trigger for Radix to return the focus to, since a modal is opened by being rendered.
-  const [opener] = useState(() => document.activeElement);
+  const [opener] = useState(openerNow);
   return (
     <Dialog.Root open onOpenChange={onClose}>
       <Dialog.Portal>

@@ -303,7 +303,8 @@ export function Form({
           // React passes a dialog's submit on to the form that opened it.
           event.stopPropagation();
           // A part that is busy, such as a box that is reading a file, would be sent unfinished.
-          if (event.currentTarget.querySelector("[type=submit]:disabled, [aria-busy=true]")) return;
+          if (event.currentTarget.querySelector("[type=submit]:is(:disabled, [aria-disabled]), [aria-busy=true]"))
+            return;
           event.currentTarget.dispatchEvent(new Event(SENT));
           onSubmit(fieldsOf(event.currentTarget), event.currentTarget);
         }}

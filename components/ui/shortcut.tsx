@@ -8,37 +8,17 @@ import {
 
 const TAKES_KEYS = "input, textarea, select, [role=dialog], [role=menu]";
 
-let isTyping = false;
-
-/**
- * A field can vanish in the middle of a word, as when someone else answers. What is typed after that is no command, until
- * a click or a key such as Escape or Tab.
- */
-function isStrayTyping({ key, target }: KeyboardEvent): boolean {
-  const isText = key.length === 1 || key === "Backspace" || key === "Shift";
-  const isInField = target instanceof Element && target.matches("input, textarea");
-  const isStray = isText && isTyping && target === document.body;
-  isTyping = isStray || (isText && isInField);
-  return isStray;
-}
-
-function stopTyping(): void {
-  isTyping = false;
-}
-
 /** A single key, anywhere on the page but where someone is typing. */
 export function useShortcut(key: string | undefined, action: () => void): void {
   const act = useEffectEvent(action);
   useEffect(() => {
     if (!key) return;
     const listener = (event: KeyboardEvent): void => {
-      if (isStrayTyping(event) || event.key !== key || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.key !== key || event.ctrlKey || event.metaKey || event.altKey) return;
       if (event.target instanceof Element && event.target.closest(TAKES_KEYS)) return;
       event.preventDefault();
       act();
     };
-    // All shortcuts share this listener, so it is added only once.
-    for (const name of ["pointerdown", "popstate"]) window.addEventListener(name, stopTyping);
     document.addEventListener("keydown", listener);
     return () => document.removeEventListener("keydown", listener);
   }, [key]);

@@ -56,9 +56,10 @@ export function StatusIcon({ status }: { status: Status }): ReactNode {
 
 export function StatusBadge({ run }: { run: Parameters<typeof statusWord>[0] }): ReactNode {
   const isAnswered = run.kind === "question" && run.status === "done";
-  const Icon = run.undone ? Undo2 : run.delivered ? GitBranch : isAnswered ? MessageCircle : null;
+  const isSentBack = run.reason === "revised";
+  const Icon = run.undone ? Undo2 : run.delivered ? GitBranch : isAnswered || isSentBack ? MessageCircle : null;
   return (
-    <Badge tone={run.undone ? "neutral" : STATUS_LOOKS[run.status][1]}>
+    <Badge tone={run.undone || isSentBack ? "neutral" : STATUS_LOOKS[run.status][1]}>
       {Icon ? <Icon className="size-3.5" /> : <StatusIcon status={run.status} />}
       {statusWord(run)}
     </Badge>

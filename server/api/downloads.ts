@@ -9,6 +9,7 @@ import { certaintyOf } from "../core/model/spending";
 import { HistoryFilter } from "../core/views/history-filter";
 import type { RunRow } from "../core/views/row";
 import { statusWord } from "../core/views/status";
+import { readMended } from "../store/garbled";
 import { searchHistory, type HistoryPage } from "../store/history";
 import { listProjects } from "../store/projects";
 
@@ -39,11 +40,12 @@ const COLUMNS: Record<string, (row: RunRow, project: string | undefined) => stri
   tokens_are: (row) => (row.usage.complete ? "exact" : "at_least"),
   cost_is: (row) => certaintyOf(row),
   known_cost_usd: (row) => row.pricedUsd.toFixed(6),
+  agent: (row) => row.agent,
 };
 
 /** Every run that the filter in the address matches, a page at a time. */
 export async function sendHistoryCsv(
-  { store: { database } }: Services,
+  { store }: Services,
   query: URLSearchParams,
   response: ServerResponse,
 ): Promise<void> {
@@ -54,11 +56,12 @@ export async function sendHistoryCsv(
     response.end(faults.join("\n"));
     return;
   }
-  const names = new Map((await listProjects(database)).map(({ id, name }) => [id, name]));
+  const names = new Map((await listProjects(store.database)).map(({ id, name }) => [id, name]));
   async function* records(wanted: HistoryFilter): AsyncGenerator<unknown[]> {
     let page: HistoryPage | undefined;
     do {
-      page = await searchHistory(database, wanted, { before: page?.next ?? undefined, limit: PAGE });
+      const before: number | undefined = page?.next ?? undefined;
+      page = await readMended(store, () => searchHistory(store.database, wanted, { before, limit: PAGE }));
       for (const row of page.rows) yield Object.values(COLUMNS).map((cell) => cell(row, names.get(row.projectId)));
     } while (page.next !== null);
   }

@@ -1,6 +1,7 @@
-import { createHash, createHmac, timingSafeEqual } from "node:crypto";
+import { createHmac } from "node:crypto";
 import { parse, serialize } from "cookie";
 import type { Caller } from "../core/model/roles";
+import { sameSecret } from "../system/same-secret";
 import { JOIN_PATH, redirect, SIGN_IN_PATH, type Access, type Exchange, type Refusal } from "./access";
 
 const TEAM_PAGES = [SIGN_IN_PATH, JOIN_PATH, "/account", "/workers"];
@@ -35,9 +36,4 @@ export class TokenAccess implements Access {
       return { status: 401, message: "You are not signed in: open the link that Holdpoint printed when it started." };
     return TEAM_PAGES.includes(url.pathname) ? redirect(exchange, "/") : { role: "admin" };
   }
-}
-
-function sameSecret(given: string | null | undefined, expected: string): boolean {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return typeof given === "string" && timingSafeEqual(digest(given), digest(expected));
 }

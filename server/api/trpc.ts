@@ -5,7 +5,7 @@ import type { Services } from "../compose/app";
 import { UserFacingError } from "../core/base/errors";
 import { forbidIf, lacksRole, type Caller, type Role } from "../core/model/roles";
 import { viewOf } from "../core/views/view";
-import { outdateGarbled } from "../store/garbled";
+import { mendAfter } from "../store/garbled";
 import { isOutage } from "../store/postgres/faults";
 import { asKnownFault } from "../system/disk";
 import type { Accounts, Member } from "../team/accounts/accounts";
@@ -73,11 +73,8 @@ const explained = t.procedure.use(async ({ next, ctx, getRawInput }) => {
 /** What lists and pages read is derived from the log, so a damaged part of it is made again, and the query asked anew. */
 const rebuilding = t.middleware(async ({ next, ctx: { store }, type }) => {
   const result = await next();
-  const error = !result.ok && type === "query" && result.error;
-  const isGarbled = error && error.code === "INTERNAL_SERVER_ERROR" && error.cause instanceof SyntaxError;
-  if (!isGarbled || !(await outdateGarbled(store.database))) return result;
-  await store.log.refreshProjections();
-  return next();
+  if (result.ok || type !== "query" || result.error.code !== "INTERNAL_SERVER_ERROR") return result;
+  return (await mendAfter(store, result.error.cause)) ? next() : result;
 });
 
 /** The routers whose commands write to a run's log, and answer with that run's view. */

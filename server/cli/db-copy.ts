@@ -19,7 +19,7 @@ export async function copyDatabase(env: Environment, json: boolean): Promise<voi
   const ownership = (await tryToOwn(home)) ?? refuse(`Holdpoint is at work in ${home}: stop it, and copy again.`);
   try {
     const from = await openDatabase(home);
-    const to = await openTeamDatabase(url, "holdpoint db copy");
+    const to = await openTeamDatabase(url, "holdpoint db copy", env);
     const saved = { settings: readSettings(home), keys: readKeys(home) };
     const copied = await copyHistory(from, saved, to, env).finally(() => Promise.all([from.$disconnect(), to.close()]));
     const { projects, runs, events, blobs } = copied;

@@ -30,7 +30,7 @@ export function formatList({ views, projects }: Listing): string {
   const rows = views.map((view) =>
     row(
       view.id,
-      view.undone ? "undone" : view.status,
+      view.undone ? "undone" : view.feedback ? "sent_back" : view.status,
       minute(view.createdAt),
       names.get(view.projectId) ?? "",
       printable(firstLine(label(view), 60)),

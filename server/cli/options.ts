@@ -2,6 +2,7 @@ import { InvalidArgumentError, Option, type Command } from "@commander-js/extra-
 import { UserFacingError } from "../core/base/errors";
 import { readNumber, whyAmbiguous } from "../core/base/typed-number";
 import { Effort } from "../core/model/conversation";
+import { LandAs } from "../core/model/delivery";
 import type { Done, Limits } from "../core/model/task";
 
 export function toNumber(text: string): number {
@@ -72,6 +73,9 @@ export const attachOption = (): Option<"--attach <file>", undefined, string[], s
   new Option("--attach <file>", "an image or a text file for the agent; repeatable")
     .argParser(repeated)
     .default([] as string[], "none");
+
+export const landOption = (): Option<"--land <way>", undefined, undefined, undefined, false, LandAs> =>
+  new Option("--land <way>", "in place of the project's way to land").choices(LandAs.options);
 
 export const effortOption = (): Option<"--effort <level>", undefined, undefined, undefined, false, Effort> =>
   new Option("--effort <level>", "how hard the model thinks").choices(Effort.options);

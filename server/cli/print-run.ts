@@ -1,5 +1,5 @@
 import { count, firstLine } from "../core/base/text";
-import type { Checkpoint } from "../core/model/checkpoint";
+import { describeFeedback, isRevisable, type Checkpoint } from "../core/model/checkpoint";
 import { missingConfirmations } from "../core/model/confirmations";
 import { isUnreadable } from "../core/model/damage";
 import { describeLanded } from "../core/model/landing-branch";
@@ -65,8 +65,14 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
     view.kind === "question"
       ? statusWord(view).toLowerCase()
       : `${view.undone ? "undone" : view.status}, in phase ${view.phase} · ${count(view.attempts, "attempt")}`;
+  const agent = view.task.agent ? ` · agent ${view.task.agent}` : "";
   const sections = [
-    [heading, `${progress} · ${count(view.steps, "step")} · ${tokens} · ${describeCost(view, "at least")}`],
+    [
+      heading,
+      view.kind === "review"
+        ? reviewProgress(view)
+        : `${progress} · ${count(view.steps, "step")} · ${tokens} · ${describeCost(view, "at least")}${agent}`,
+    ],
     view.kind === "task" && view.task.doneBy && view.plan
       ? [printable(`What counts as done, as the agent proposed. ${describeDone(view.task.done)}`)]
       : [],
@@ -75,7 +81,7 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
       : view.files.map((file) => `  ${formatFile(file, painter(color))}`),
     (view.conflicts ?? []).map(({ what, outcome }) => printable(`Conflict: ${what} ${outcome ?? "It is still open."}`)),
     [view.askedAgain ?? view.checkedAgain ?? []].flat().map(printable),
-    view.answer === null ? [] : view.answer.split("\n").map(printable),
+    answerLines(view),
     view.checkpoint?.kind === "merge" && view.remark ? ["The agent says:", ...printableBlock(view.remark)] : [],
     view.damage && view.damage.message !== view.stop?.message ? [view.damage.message] : [],
     standing(view),
@@ -86,12 +92,35 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
     .join("\n\n");
 }
 
+/** Beside a verdict, an answer is marked as the agent's, so that it can't be taken for a part of that. */
+function answerLines({ answer, checkpoint }: RunView): string[] {
+  if (answer === null) return [];
+  if (checkpoint?.kind !== "merge") return answer.split("\n").map(printable);
+  return ["The agent replied, and changed nothing:", ...printableBlock(answer)];
+}
+
+/** A review has no model, so there are no steps, tokens or cost to tell of. */
+function reviewProgress({ status, undone, feedback, review, task }: RunView): string {
+  const what = review?.checkout ? `the working tree on ${review.branch}` : review?.branch;
+  return printable(`${undone ? "undone" : feedback ? "changes requested" : status} · ${what}, for ${task.target}`);
+}
+
 /** Where the run stands, and what a person can type next. */
 function standing(view: RunView): string[] {
   if (view.merged) {
     const link = view.delivered?.url ? [`Open the pull request: ${view.delivered.url}`] : [];
     const undos = view.undos.map((undo) => `${describeUndo(undo, undo.runId === view.undone?.runId)}.`);
-    return [`${describeLanded(view.merged, view.delivered, view.takenAlong)}.`, ...undos, ...link].map(printable);
+    const landed = `${describeLanded(view.merged, view.delivered, view.takenAlong)}.`;
+    return [landed, ...(view.checkout ? [view.checkout] : []), ...undos, ...link].map(printable);
+  }
+  if (view.replacedBy) return [`A newer review has taken its place: holdpoint show ${view.replacedBy}`];
+  if (view.feedback && view.review) {
+    const again = `holdpoint review${view.review.checkout ? "" : ` ${view.review.branch}`}`;
+    // A comment is shown whole, since there is nowhere else in a terminal to read it.
+    const request = describeFeedback(view.feedback)
+      .split("\n")
+      .map((line) => `  ${printable(line)}`.trimEnd());
+    return ["A reviewer requested changes:", ...request, "", printable(`Make them, then run: ${again}`)];
   }
   if (view.checkpoint) return question(view, view.checkpoint);
   if (view.status === "done") return [`To act on it: holdpoint run GOAL --follow ${view.id}`];
@@ -105,7 +134,7 @@ function standing(view: RunView): string[] {
 function question(view: RunView, checkpoint: Checkpoint): string[] {
   const { id, kind } = checkpoint;
   const unconfirmed = kind === "merge" && view.verdict && missingConfirmations(view.verdict, view.files, []);
-  const revisable = view.kind === "task" && (kind === "merge" || kind === "plan");
+  const revisable = isRevisable(view.kind, kind);
   return [
     printable(describeSubject(checkpoint)),
     ...printableBlock(details(checkpoint)),

@@ -2,7 +2,6 @@ import { Command, CommanderError, Option } from "@commander-js/extra-typings";
 import manifest from "../../package.json" with { type: "json" };
 import { dataFolder, type Environment } from "../config/environment";
 import { messageOf, UserFacingError } from "../core/base/errors";
-import { LandAs } from "../core/model/delivery";
 import { asKnownFault } from "../system/disk";
 import { printable, printableJson } from "./check/printable";
 import { examplesOf } from "./examples";
@@ -11,6 +10,7 @@ import {
   attachOption,
   doneOf,
   effortOption,
+  landOption,
   limitsOf,
   repeated,
   toNumber,
@@ -78,8 +78,9 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .option("--target <branch>", "the branch to merge into (default: the current one)")
     .option("--follow <run>", "follow up an ended run, knowing what was done and said")
     .addOption(attachOption())
-    .addOption(new Option("--land <way>", "in place of the project's way to land").choices(LandAs.options))
+    .addOption(landOption())
     .option("--protect <glob>", "paths that must not change; repeatable", repeated, [])
+    .option("--agent <name>", "builtin, claude, codex, opencode, gemini or one from Settings (default: the project's)")
     .option("--model <provider:id>", OTHER_MODEL)
     .addOption(effortOption())
     .option("--priority <n>", "higher goes first in the queue", toNumber, 0)
@@ -87,9 +88,9 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .option("--yes", "merge up to 3 green files with no findings unasked, if you say what counts as done")
     .option("--no-sandbox", NO_SANDBOX)
     .action((goal, options) => {
-      const { repo, target, follow, attach, land, protect, priority, model = null, effort, sandbox } = options;
+      const { repo, target, follow, attach, land, protect, priority, agent, model = null, effort, sandbox } = options;
       const { reviewPlan = false, yes = false } = options;
-      const how = { land, protect, priority, model, effort, reviewPlan, yes, noSandbox: !sandbox };
+      const how = { land, protect, priority, agent, model, effort, reviewPlan, yes, noSandbox: !sandbox };
       const task = { goal, done: doneOf(options), target, follow, limits: limitsOf(options), ...how };
       return withRuns((runs) => runs.run(repo, task, attach));
     });
@@ -107,10 +108,24 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
       return withRuns((runs) => runs.askAbout(repo, asked, attach));
     });
 
+  command("review [branch]", "take your own work through the gate to a merge checkpoint: a branch, or the working tree")
+    .option("--repo <dir|url>", "the repository's folder, or its git URL", ".")
+    .option("--target <branch>", "the branch to merge into (default: the project's)")
+    .option("-m, --message <text>", "the commit message (default: from the work's commits or files)")
+    .addOption(landOption())
+    .option("--protect <glob>", "paths that must not change; repeatable", repeated, [])
+    .option("--priority <n>", "higher goes first in the queue", toNumber, 0)
+    .option("--yes", "merge up to 3 green files with no findings unasked")
+    .option("--no-sandbox", NO_SANDBOX)
+    .action((branch, { repo, target, message, land, protect, priority, yes, sandbox }) => {
+      const request = { branch, target, message, land, protect, priority, yes, noSandbox: !sandbox };
+      return withRuns((runs) => runs.review(repo, request));
+    });
+
   command("approve <checkpoint>", "say yes at a checkpoint")
     .option("--acknowledge", "confirm all weakenings and batches of files")
     .action((id, options) => withRuns((runs) => runs.answer(id, "approve", options)));
-  withDone(command("revise <checkpoint>", "send a plan or a change back to the agent, or change what counts as done"))
+  withDone(command("revise <checkpoint>", "send a plan or a change back to its author, or change what counts as done"))
     .option("--note <text>", "what to change")
     .addOption(attachOption())
     .action((id, options) => withRuns((runs) => runs.answer(id, "revise", { ...options, done: doneOf(options) })));

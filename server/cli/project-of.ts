@@ -6,8 +6,12 @@ import type { Project } from "../store/projects";
 import type { Connection } from "./connection";
 
 /** The project for a folder or a URL. A server elsewhere knows a folder only by its remotes, and is never added to. */
-export async function projectOf(connection: Connection, location: string): Promise<Project> {
-  if (!connection.remote) return connection.request((api) => api.projects.add.mutate({ path: location }));
+export async function projectOf(
+  connection: Connection,
+  location: string,
+  { forReview = false } = {},
+): Promise<Project> {
+  if (!connection.remote) return connection.request((api) => api.projects.add.mutate({ path: location, forReview }));
   const locations = isRemoteUrl(location) ? [location] : [location, ...(await remotesOf(location))];
   const project = await connection.request((api) => api.projects.find.query({ locations }));
   if (project) return project;

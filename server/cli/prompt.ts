@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { variable, type Environment } from "../config/environment";
-import type { Answer, Checkpoint } from "../core/model/checkpoint";
+import { isRevisable, type Answer, type Checkpoint } from "../core/model/checkpoint";
 import { missingConfirmations } from "../core/model/confirmations";
 import type { RunView } from "../core/views/view";
 
@@ -47,7 +47,7 @@ export async function askAtCheckpoint(
   { kind }: Checkpoint,
   { showDiff, signal }: { showDiff: () => Promise<unknown>; signal: AbortSignal },
 ): Promise<TypedAnswer | null> {
-  const revisable = view.kind === "task" && (kind === "merge" || kind === "plan");
+  const revisable = isRevisable(view.kind, kind);
   const choices = ["approve", kind === "merge" && "diff", revisable && "revise", "reject"].filter(
     (word) => word !== false,
   );

@@ -9,6 +9,7 @@ import { describeLanding, landingBranch } from "../core/model/landing-branch";
 import type { Done, Limits } from "../core/model/task";
 import { isRunnable } from "../core/run/state";
 import { summaryOf, type RunView } from "../core/views/view";
+import { WAITING_FOR_WORKER } from "../core/views/waiting";
 import { locateProject } from "../repository/remote-url";
 import { printable, printableJson } from "./check/printable";
 import { Progress } from "./check/progress";
@@ -20,6 +21,7 @@ import { projectOf, targetOf } from "./project-of";
 import { askAtCheckpoint, isInteractive } from "./prompt";
 import { readAttachments } from "./read-attachments";
 import { sayWait } from "./say-wait";
+import { sendReview, type ReviewRequest } from "./send-review";
 import { stopSignal } from "./stop-signal";
 
 /** What a person may say along with an answer, or with resuming. */
@@ -33,6 +35,13 @@ interface Place {
   projectId: string;
   location?: string;
   target?: string;
+}
+
+function announce(view: RunView, location: string | undefined, yes = false): void {
+  const landing = describeLanding(landingBranch(view), view.delivery).replace(/^./, (letter) => letter.toLowerCase());
+  console.error(`Run ${view.id} will ${landing}${location ? ` (${location})` : ""}`);
+  if (view.task.agent) console.error(`Its agent is ${view.task.agent}.`);
+  if (yes && !view.task.yes) console.error("This project's policy doesn't allow --yes, so the run will ask.");
 }
 
 /** The commands about runs. Each returns its exit code. */
@@ -61,11 +70,19 @@ export class RunCommands {
     const model = task.model ?? variable(this.env, "HOLDPOINT_MODEL") ?? null;
     const request = { ...task, projectId: here.projectId, target, model, attachments, commandKey: this.commandKey };
     const view = await this.connection.request((api) => api.runs.create.mutate(request));
-    const landing = describeLanding(landingBranch(view), view.delivery).replace(/^./, (letter) => letter.toLowerCase());
-    console.error(`Run ${view.id} will ${landing}${here.location ? ` (${here.location})` : ""}`);
-    if (task.yes && !view.task.yes) console.error("This project's policy doesn't allow --yes, so the run will ask.");
-    else if (task.yes && !task.done)
+    announce(view, here.location, task.yes);
+    if (view.task.yes && !task.done)
       console.error("You have not said what counts as done, so the run will ask before it merges.");
+    return this.follow(view);
+  }
+
+  async review(repo: string, request: Omit<ReviewRequest, "commandKey">): Promise<number> {
+    const location = await locateProject(repo);
+    const view = await sendReview(this.connection, location, { ...request, commandKey: this.commandKey });
+    // A new run has only the event that created it.
+    if (view.seq > 1) console.error(`Run ${view.id} has this work under review already.`);
+    else announce(view, location, request.yes);
+    if (view.seq === 1 && view.review?.earlier) console.error(`It goes on from run ${view.review.earlier.latest}.`);
     return this.follow(view);
   }
 
@@ -198,9 +215,7 @@ export class RunCommands {
     let since = Date.now();
     const showActivity = (): void => {
       const seconds = Math.floor((Date.now() - since) / 1000);
-      progress.status(
-        `${view.phase} · ${view.activity ?? "Waiting for a free worker"}${seconds > 1 ? ` · ${seconds} s` : ""}`,
-      );
+      progress.status(`${view.phase} · ${view.activity ?? WAITING_FOR_WORKER}${seconds > 1 ? ` · ${seconds} s` : ""}`);
     };
     // A wait that lasts gets a line that stays, so that a log shows it too, and a new one whenever the line moves.
     let told = "";

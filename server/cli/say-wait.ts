@@ -1,5 +1,5 @@
 import type { RunView } from "../core/views/view";
-import { aheadOf, describeAhead } from "../core/views/waiting";
+import { aheadOf, describeAhead, WAITING_FOR_WORKER } from "../core/views/waiting";
 import type { Connection } from "./connection";
 
 /** What a run waits for, and behind whom. */
@@ -13,5 +13,5 @@ export async function sayWait(
   );
   const nameOf = (projectId: string): string => projects.find((project) => project.id === projectId)?.name ?? "";
   const ahead = describeAhead(aheadOf(id, open), open, nameOf);
-  return `${activity ?? "Waiting for a free worker"}${ahead.map(({ text }) => text).join("")}`;
+  return `${activity ?? WAITING_FOR_WORKER}${ahead.map(({ text }) => text).join("")}`;
 }

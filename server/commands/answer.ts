@@ -4,6 +4,7 @@ import { forbidIf, whyNotApprove, type Caller } from "../core/model/roles";
 import type { Done } from "../core/model/task";
 import { answerCheckpoint } from "../core/run/decisions";
 import type { RunState } from "../core/run/state";
+import { readMended } from "../store/garbled";
 import { getProject, updateProject } from "../store/projects";
 import { getView } from "../store/run-queries";
 import type { Uploads } from "./attachments";
@@ -27,7 +28,7 @@ export async function answer(
   }
   const { subject } = opening.event;
   if (given.decision === "approve") {
-    const run = await getView(database, opening.runId);
+    const run = await readMended(app.store, () => getView(database, opening.runId));
     forbidIf(whyNotApprove(caller, subject.kind, run, (await getProject(database, run.projectId)).settings));
   }
   if (uploads.length > 0 && given.decision !== "revise")

@@ -4,6 +4,7 @@ import { openCheckpoint } from "../core/run/decisions";
 import type { RunState } from "../core/run/state";
 import type { Clone } from "../repository/clone";
 import { branchNews } from "../repository/reviewed-branch";
+import { checkoutNews } from "../repository/reviewed-checkout";
 import { whyOutdated } from "../runner/checking";
 import { getProject, type Project } from "../store/projects";
 import { byPerson, type CommandContext } from "./context";
@@ -14,7 +15,8 @@ export function whyWaitingVerdictIsOld(app: CommandContext, run: RunState): Prom
 
 export async function newsOfWaitingBranch(app: CommandContext, run: RunState): Promise<string | null> {
   const { source } = run;
-  return source.kind === "branch" ? whileWaiting(app, run, (clone) => branchNews(clone, source)) : null;
+  if (source.kind !== "branch") return null;
+  return whileWaiting(app, run, (clone) => (source.checkout ? checkoutNews(clone, source) : branchNews(clone, source)));
 }
 
 async function whileWaiting(

@@ -5,6 +5,7 @@ import { hasEnded, type RunState } from "../core/run/state";
 import type { DeletionPlan } from "../core/views/deletion";
 import { unlessNoLog } from "../store/damage";
 import { followersOf, removeProject, removeRun } from "../store/deletions";
+import { readMended } from "../store/garbled";
 import { getProject } from "../store/projects";
 import { describeDeletion, getView, openIds } from "../store/run-queries";
 import type { CommandContext } from "./context";
@@ -27,7 +28,7 @@ export async function planDeletion({ store: { database } }: CommandContext, runI
 /** Deleting what has been deleted only finishes the job. */
 export async function deleteRun(app: CommandContext, runId: string, agreed: readonly string[]): Promise<Deleted> {
   return deleteOnce(app, runId, async () => {
-    const { questions, followUps } = await planDeletion(app, runId);
+    const { questions, followUps } = await readMended(app.store, () => planDeletion(app, runId));
     const others = followUps.map(({ id }) => id);
     const unnamed = others.filter((id) => !agreed.includes(id));
     if (unnamed.length > 0)

@@ -1,6 +1,8 @@
+import { findAgent } from "../agents/acp/catalogue";
 import { applyEdits, isSame, type Edit } from "../core/base/edits";
 import { UserFacingError } from "../core/base/errors";
 import { forField, valueAt } from "../core/base/faults";
+import { BUILTIN_AGENT } from "../core/model/agent-name";
 import { McpSettings } from "../core/model/mcp";
 import { requireIgnoredFiles } from "../repository/inspect";
 import { requireFreeName } from "../repository/profile/resolve";
@@ -10,7 +12,7 @@ import { parseJson } from "../system/json-file";
 
 /** With `edits`, only those values of the change count. Without, each setting that it has replaces the saved one. */
 export async function editProject(
-  { store: { database }, clones }: App,
+  { store: { database }, clones, config }: App,
   projectId: string,
   change: { target?: string; settings?: Partial<ProjectSettings> },
   edits?: readonly Edit[],
@@ -18,6 +20,8 @@ export async function editProject(
   const { location, settings } = await getProject(database, projectId);
   const { target, settings: { profile: { copy = [], checks = {} } = {} } = {} } = change;
   if (target !== undefined) await (await clones.open(location)).origin.branchTip(target);
+  const agent = change.settings?.agent ?? settings.agent;
+  if (![settings.agent, BUILTIN_AGENT].includes(agent)) findAgent(config.home, agent);
   // A file that was named earlier and has gone since must not keep the rest from being saved.
   const added = copy.filter((path) => !settings.profile.copy?.includes(path));
   await forField(["copy"], () => requireIgnoredFiles(location, added));

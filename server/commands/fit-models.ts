@@ -1,3 +1,4 @@
+import { findAgent, whyNotHere, whyNotWith } from "../agents/acp/catalogue";
 import { capacityOf } from "../agents/models/capacity";
 import { whyUnpriced } from "../agents/models/pricing";
 import { resolveModel, type ModelConnection } from "../config/model-connection";
@@ -5,6 +6,7 @@ import { refuse } from "../core/base/errors";
 import { imagesOf, type Attachment } from "../core/model/attachment";
 import { Route } from "../core/model/conversation";
 import type { Task } from "../core/model/task";
+import { isPostgres } from "../store/dialect";
 import type { CommandContext } from "./context";
 
 export type Choice = Pick<Task, "model" | "routes" | "effort">;
@@ -16,6 +18,16 @@ export function modelsOf(
   isQuestion: boolean,
 ): ModelConnection[] {
   return (isQuestion ? (["plan"] as const) : Route.options).map((route) => resolveModel(home, env, route, task));
+}
+
+/** An outside agent that can't work with this model, task or machine is refused before any work is done. */
+export function requireFitAgent({ config: { home, env }, pool, store }: CommandContext, task: Task): void {
+  if (!task.agent) return;
+  const agent = findAgent(home, task.agent);
+  // In a team, the run goes to a worker's machine.
+  const ofMachine = isPostgres(store.database) ? null : whyNotHere(agent, pool.machine.sandbox);
+  const why = whyNotWith(agent, resolveModel(home, env, "generate", task), task) ?? ofMachine;
+  if (why) refuse(why);
 }
 
 /** A cap that can't be kept is refused before any work is done. */

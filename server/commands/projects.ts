@@ -4,10 +4,11 @@ import { refuse, UserFacingError } from "../core/base/errors";
 import { isRemoteUrl } from "../core/base/location";
 import { Clone, projectFolder } from "../repository/clone";
 import { git } from "../repository/git";
-import { usualTarget } from "../repository/origin";
+import { mainBranch, usualTarget } from "../repository/origin";
 import { locateProject, sameRepository } from "../repository/remote-url";
 import type { App } from "../runner/app";
 import type { Database } from "../store/database";
+import { readMended } from "../store/garbled";
 import { searchHistory } from "../store/history";
 import { ensureProject, getProject, listProjects, updateProject, type Project } from "../store/projects";
 import { getView } from "../store/run-queries";
@@ -25,12 +26,13 @@ export async function findProject({ store: { database } }: App, location: string
   );
 }
 
-export async function addProject(app: App, path: string): Promise<Project> {
+/** With `forReview`, the branch that is checked out may be the one to review, and so is no target for the project. */
+export async function addProject(app: App, path: string, forReview = false): Promise<Project> {
   const location = await locateProject(path);
   const known = isRemoteUrl(location) && (await findProject(app, location));
   if (known) return known;
   const { origin } = await app.clones.open(location);
-  const target = await usualTarget(origin);
+  const target = (forReview ? await mainBranch(origin) : null) ?? (await usualTarget(origin));
   if (!target)
     throw new UserFacingError("environment", `${location} has no branch: create one with "git switch -c main".`);
   return ensureProject(app.store.database, location, target);
@@ -38,10 +40,11 @@ export async function addProject(app: App, path: string): Promise<Project> {
 
 /** Follows a repository that has moved, to a folder or a URL. The project keeps its runs and its settings. */
 export async function relocateProject(
-  { store: { database }, config, clones }: App,
+  { store, config, clones }: App,
   projectId: string,
   path: string,
 ): Promise<Project> {
+  const { database } = store;
   const project = await getProject(database, projectId);
   const location = await locateProject(path);
   if (location === project.location) return project;
@@ -52,7 +55,8 @@ export async function relocateProject(
   const earlier = join(projectFolder(config.home, project.location), "clone.git");
   // A history that was copied to another machine comes with no clone.
   const fetched = existsSync(earlier) ? await commitsIn(earlier, "--all") : [];
-  const known = new Set([...fetched, ...(await recentBases(database, projectId))]);
+  const bases = await readMended(store, () => recentBases(database, projectId));
+  const known = new Set([...fetched, ...bases]);
   const history = await historyOfTarget(clone, project.target);
   if (known.size > 0 && !history.some((commit) => known.has(commit)))
     refuse(`${location} has none of this project's commits: give the folder or URL that the repository moved to.`);

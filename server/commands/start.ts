@@ -3,12 +3,14 @@ import { EXAMPLE_TASK } from "../agents/models/example-script";
 import { routesOfTask, type ModelConnection } from "../config/model-connection";
 import { refuse } from "../core/base/errors";
 import { MOST } from "../core/base/size-limits";
+import { AgentName, BUILTIN_AGENT } from "../core/model/agent-name";
 import { Route, SCRIPTED_MODEL } from "../core/model/conversation";
 import { LandAs, type Delivery } from "../core/model/delivery";
 import { isDeliveryBranch } from "../core/model/landing-branch";
 import { ModelName } from "../core/model/model-name";
 import { strictest, underPolicy } from "../core/model/policy";
 import { DEFAULT_LIMITS, LimitsChange, requiredText, Task } from "../core/model/task";
+import { kindOf } from "../core/run/answering";
 import type { EventOf } from "../core/run/events";
 import { hasEnded, type RunState } from "../core/run/state";
 import { deliveryRemote } from "../landing/land";
@@ -17,14 +19,13 @@ import type { Clone } from "../repository/clone";
 import { commitOfRun } from "../repository/commits";
 import { createExampleRepository } from "../repository/example";
 import { readRepositoryConfig } from "../repository/profile/repository-config";
-import { describeBranch } from "../repository/reviewed-branch";
 import { newId } from "../store/database";
 import { isPostgres } from "../store/dialect";
 import { ensureProject, getProject } from "../store/projects";
 import { whyOverCap } from "../team/monthly-cap";
 import { attach, Uploads } from "./attachments";
 import { byPerson, type CommandContext } from "./context";
-import { modelsOf, requirePrices, requireSight } from "./fit-models";
+import { modelsOf, requireFitAgent, requirePrices, requireSight } from "./fit-models";
 
 // Starting a run takes more than the pure core can do: a look at the repository.
 
@@ -47,6 +48,8 @@ export const NewTask = z.object({
   model: ModelName.nullable().default(null),
   routes: z.partialRecord(Route, ModelName).default({}),
   effort: Task.shape.effort,
+  /** Left out, it is that of the run which this one follows, or else the project's. */
+  agent: AgentName.optional(),
   /** In place of the project's own way to land. */
   land: LandAs.optional(),
   /** The run whose task this is another go at. */
@@ -81,7 +84,9 @@ export async function startTask(app: CommandContext, asked: NewTask, commandKey?
     refuse(`Run ${earlier.id} has not ended: send it a note or revise it, or cancel it and then follow it up.`);
   if (earlier.projectId !== asked.projectId) refuse(`Run ${earlier.id} is of another repository: follow it up there.`);
   const target = asked.target ?? (await targetAfter(app, earlier));
-  return startAgent(app, { ...asked, target }, { review: null, follows: earlier.id }, commandKey);
+  const agent =
+    asked.agent ?? (kindOf(earlier) === "task" ? (earlier.task.agent ?? BUILTIN_AGENT) : earlier.task.agent);
+  return startAgent(app, { ...asked, target, agent }, { review: null, follows: earlier.id }, commandKey);
 }
 
 /** Work that was delivered on a branch goes on there, until that branch is gone or has been merged. */
@@ -120,7 +125,9 @@ export async function startQuestion(app: CommandContext, asked: NewQuestion, com
 async function startAgent(app: CommandContext, asked: NewTask, origin: Origin, commandKey?: string): Promise<RunState> {
   const { database } = app.store;
   const { settings } = await getProject(database, asked.projectId);
-  const request = { ...asked, routes: routesOfTask(app.config.env, asked, settings.routes) };
+  const chosen = origin.question ? BUILTIN_AGENT : (asked.agent ?? settings.agent);
+  const agent = chosen === BUILTIN_AGENT ? undefined : chosen;
+  const request = { ...asked, agent, routes: routesOfTask(app.config.env, asked, settings.routes) };
   // A missing model or key is refused now, and not after a long install.
   const models = modelsOf(app, request, origin.question ?? false);
   const overCap = isPostgres(database) && (await whyOverCap(database, asked.projectId, models));
@@ -140,24 +147,6 @@ export async function startExample(app: CommandContext): Promise<RunState> {
     { ...NewTask.parse({ projectId: project.id, ...EXAMPLE_TASK }), model: SCRIPTED_MODEL },
     { review: null },
   );
-}
-
-/** Takes a branch, whoever wrote it, through the same gate and merge checkpoint. */
-export async function startReview(
-  app: CommandContext,
-  request: { projectId: string; branch: string; target?: string },
-  commandKey?: string,
-): Promise<RunState> {
-  const project = await getProject(app.store.database, request.projectId);
-  const target = request.target ?? project.target;
-  const review = await describeBranch(await app.clones.open(project.location), request.branch, target);
-  const task = NewTask.parse({
-    projectId: project.id,
-    target,
-    goal: `Review ${review.branch}`,
-    done: { kind: "refactor" },
-  });
-  return createRun(app, task, { review }, commandKey);
 }
 
 export async function createRun(
@@ -188,6 +177,7 @@ export async function createRun(
     { ...request, ...criterion, target, limits },
     strictest(config.policy, policy, { allowYes: !separateApprover }),
   );
+  requireFitAgent(app, task);
   const taskId = again ? (await log.state(again)).taskId : newId();
   const delivery = await deliveryOf(clone, target, land ?? project.settings.land);
   const convention = await readConvention(clone, tip);
@@ -199,7 +189,7 @@ export async function createRun(
   );
 }
 
-async function deliveryOf(clone: Clone, target: string, land: LandAs): Promise<Delivery | undefined> {
+export async function deliveryOf(clone: Clone, target: string, land: LandAs): Promise<Delivery | undefined> {
   const extend = isDeliveryBranch(target);
   if (land === "merge" && !extend) return undefined;
   return { extend, remote: await deliveryRemote(clone, target, land) };

@@ -4,7 +4,7 @@ import type { RunState } from "../core/run/state";
 import { sendNote } from "../core/run/steering";
 import { attach, type Attached, type Uploads } from "./attachments";
 import { byPerson, type CommandContext } from "./context";
-import { modelsOf, requirePrices, requireSight } from "./fit-models";
+import { modelsOf, requireFitAgent, requirePrices, requireSight } from "./fit-models";
 
 // What a person says to a run, where that needs a look at its model first.
 
@@ -46,6 +46,7 @@ export async function resume(
   const { model, limits } = request;
   const { attachments, blobs } = await attachTo(app, runId, request.attachments, model);
   const run = await log.state(runId);
+  if (model) requireFitAgent(app, { ...run.task, model, routes: {} });
   const isCapped = { ...run.limits, ...limits }.maxCost !== null;
   if (run.agent && isCapped && (model ?? limits.maxCost) && (model ?? run.task.model) !== SCRIPTED_MODEL)
     await requirePrices(modelsOf(app, model ? { ...run.task, model, routes: {} } : run.task, run.source.question));

@@ -2,6 +2,7 @@ import { withToolsAsText } from "../agents/models/text-tools";
 import { UserFacingError } from "../core/base/errors";
 import { toolCalls, type Message } from "../core/model/conversation";
 import type { RunEvent } from "../core/run/events";
+import { isBuiltin } from "../core/run/state";
 import { entryOf, type TimelineEntry } from "../core/views/timeline";
 import type { RunLog } from "../store/log";
 import type { PastStates } from "./past-states";
@@ -23,7 +24,7 @@ export async function stepOf(
     logged.event.type === "model.replied" ? toolCalls(logged.event.parts) : [],
   );
   const call = "callId" in event ? calls.findLast(({ callId }) => callId === event.callId) : undefined;
-  return { event, input: call?.input ?? null };
+  return { event, input: call?.input ?? (event.type === "tool.finished" ? event.input : null) ?? null };
 }
 
 const EVENTS_AT_A_TIME = 1000;
@@ -64,7 +65,7 @@ function inTurns(messages: readonly Message[]): Message[] {
 /** The latest request to the model at or before `seq`. A prompt is a function of the log, so none has to be stored. */
 export async function promptOf(past: PastStates, runId: string, seq: number, most = Infinity): Promise<Prompt> {
   const run = await past.atRequest(runId, seq);
-  if (!run?.agent?.conversation)
+  if (!run || !isBuiltin(run) || !run.agent.conversation)
     throw new UserFacingError("not_found", "The model had not been asked yet at this step.");
   const { model, system, messages, textTools } = run.agent.conversation;
   // The tools bring in the compiler, which would slow the start of every command.

@@ -7,7 +7,10 @@ import { Clone } from "../repository/clone";
 import { HOLDPOINT_IDENTITY, reversalOf } from "../repository/commits";
 import { git } from "../repository/git";
 import { gitIdentity } from "../repository/repository";
+import { readMended } from "../store/garbled";
 import { getProject } from "../store/projects";
+import { getView, openRows } from "../store/run-queries";
+import type { Store } from "../store/store";
 import type { CommandContext } from "./context";
 import { createRun, NewTask } from "./start";
 
@@ -34,6 +37,7 @@ export async function startUndo(app: CommandContext, runId: string, commandKey?:
     !(await holds(clone, destination, run.id, landed.commit));
   const target = onBranch ? landed.branch : destination;
 
+  if (!(await app.store.log.runOfCommand(commandKey))) await refuseSecondUndo(app.store, run.id, target);
   const title = `Revert "${await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", landed.commit])}"`;
   const review = {
     branch: landed.branch,
@@ -52,6 +56,14 @@ export async function startUndo(app: CommandContext, runId: string, commandKey?:
     done: { kind: "refactor" },
   });
   return createRun(app, task, { review, undoes: run.id }, commandKey);
+}
+
+/** One on another branch is no repeat: a delivered change may have been merged since its first undo began. */
+async function refuseSecondUndo(store: Store, runId: string, target: string): Promise<void> {
+  for (const { id, undoes } of await readMended(store, () => openRows(store.database))) {
+    if (undoes === runId && (await getView(store.database, id)).task.target === target)
+      refuse(`Run ${id} is undoing this change already: approve or cancel that one.`);
+  }
 }
 
 /** Whether a delivered change has reached a branch. A squashed pull request may keep its trailers, or only its lines. */

@@ -19,14 +19,14 @@ import { systemClock } from "../system/clock";
 import { WorkspacePool } from "../workspace/pool";
 
 /** What a caller may put in place of the usual part. */
-export type AppParts = Partial<Pick<App, "gate" | "clock">>;
+export type AppParts = Partial<Pick<App, "gate" | "clock" | "agents">>;
 
 export async function openApp(
   config: Config,
   store: Store,
   parts: AppParts = {},
 ): Promise<App & Pick<Services, "past">> {
-  const { gate = createGate(config), clock = systemClock } = parts;
+  const { gate = createGate(config), clock = systemClock, agents = AGENTS } = parts;
   const clones = new Clones(config);
   const pool = new WorkspacePool({ ...config, sandbox: await Sandbox.detect(config.home, config.env) });
   const mcp = new McpConnections(config);
@@ -37,10 +37,11 @@ export async function openApp(
   const baseChecks = new BaseChecks({ clones, pool, gate, clock });
   const clearing = new Clearing(store, { clones, pool });
   const past = new PastStates(store.log);
-  return { config, store, clones, pool, gate, agents: AGENTS, clock, mcp, baseChecks, clearing, past };
+  return { config, store, clones, pool, gate, agents, clock, mcp, baseChecks, clearing, past };
 }
 
-export async function closeApp({ baseChecks, clearing, mcp, pool }: App): Promise<void> {
+export async function closeApp({ baseChecks, clearing, mcp, past, pool }: App & Pick<Services, "past">): Promise<void> {
+  await past.close();
   await baseChecks.close();
   await clearing.close();
   await mcp.close();

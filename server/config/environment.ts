@@ -23,9 +23,13 @@ function usualDataFolder(): string {
 }
 
 export function pickVariables(env: Environment, wanted: (name: string) => boolean): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined && wanted(entry[0])),
-  );
+  const picked: Record<string, string> = {};
+  // Names first, since each value that is read from the process's environment is a search through all of it.
+  for (const name of Object.getOwnPropertyNames(env).filter(wanted)) {
+    const value = env[name];
+    if (value !== undefined) picked[name] = value;
+  }
+  return picked;
 }
 
 /** Set for a team. Plain DATABASE_URL is ignored, since it belongs to the user's own app. */

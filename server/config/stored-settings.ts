@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
+import { AgentName } from "../core/model/agent-name";
 import { Effort } from "../core/model/conversation";
 import { ModelName, Provider, Routes } from "../core/model/model-name";
 import { originOf } from "../core/model/server-key";
@@ -24,6 +25,22 @@ export const ContextSize = z.int(NOT_A_SIZE).min(SMALLEST_CONTEXT, NOT_A_SIZE);
 /** Whether the server passes tools to its model, or they have to be described in the prompt's text. */
 export const ToolStyle = z.enum(["native", "text"], 'Tools are passed as "native" or as "text".');
 
+/** Any other program that speaks the Agent Client Protocol. */
+export const OwnAgent = z.strictObject({
+  command: z.string().trim().min(1, "The command is empty: give the one that starts the agent.").max(4000),
+  /** From the npm registry. Its programs are then on the command's PATH. */
+  package: z
+    .string()
+    .trim()
+    .regex(/^(@[\w.-]+\/)?\w[\w.-]*@\d+\.\d+\.\d+[\w.+-]*$/, "Name the package with its exact version, as NAME@1.2.3.")
+    .optional(),
+  /** A folder of the machine that the sandbox may read, if the agent is installed there. */
+  folder: z.string().trim().startsWith("/", "Give the folder's whole path, which begins with /.").optional(),
+  /** It asks for permission before each command, so it can work where unusual ones are reviewed. */
+  asksFirst: z.boolean().optional(),
+});
+export type OwnAgent = z.infer<typeof OwnAgent>;
+
 const fields = {
   model: ModelName.nullable(),
   routes: Routes,
@@ -31,6 +48,7 @@ const fields = {
   effort: Effort.nullable(),
   /** By model name. These win over the built-in list. */
   prices: z.record(ModelName, Price),
+  agents: z.record(AgentName, OwnAgent),
   compatibleUrl: ServerUrl.nullable(),
   compatibleContext: ContextSize.nullable(),
   compatibleTools: ToolStyle,
@@ -52,6 +70,7 @@ const DEFAULTS: Settings = {
   routes: {},
   effort: null,
   prices: {},
+  agents: {},
   compatibleUrl: null,
   compatibleContext: null,
   compatibleTools: "native",

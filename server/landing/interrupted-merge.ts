@@ -27,14 +27,9 @@ export class WritingMark {
   }
 }
 
-/** The git of a Holdpoint that was killed finishes the merge by itself, and may still be at it. */
-export async function untilUnlocked(repository: string, branch: string): Promise<void> {
-  const lock = await git(repository, [
-    "rev-parse",
-    "--path-format=absolute",
-    "--git-path",
-    `refs/heads/${branch}.lock`,
-  ]);
+/** The git of a Holdpoint that was killed finishes the merge by itself, and may still be at it. `file` is one of git's. */
+export async function untilUnlocked(repository: string, file: string): Promise<void> {
+  const lock = await git(repository, ["rev-parse", "--path-format=absolute", "--git-path", `${file}.lock`]);
   for (const deadline = Date.now() + PATIENCE_MS; existsSync(lock) && Date.now() < deadline;) await sleep(50);
 }
 

@@ -10,8 +10,9 @@ import { git, QUIET_CONFIG, tryGit } from "../repository/git";
 import { branchTip, findBranch, requireInPlace } from "../repository/repository";
 import { listCheckouts } from "../repository/user-checkouts";
 import { commitThatTook, isTorn, untilUnlocked, WritingMark } from "./interrupted-merge";
-import { alreadyLanded, indexLock, operationOn, pathsInTheWay } from "./obstacles";
-import type { LandingOutcome } from "./request";
+import { alreadyLanded, operationOn, pathsInTheWay, requireIndexFree } from "./obstacles";
+import type { LandingOutcome, SentWork } from "./request";
+import { prepareOnTarget } from "./sent-work/follow";
 import { swapCheckout } from "./swap-checkout";
 
 export interface LandingOptions {
@@ -22,6 +23,7 @@ export interface LandingOptions {
   again?: boolean;
   /** Called once nothing is in the way, and before the branch moves. If it throws, the branch stays. */
   publish?: () => Promise<void>;
+  sent?: SentWork;
 }
 
 /**
@@ -31,7 +33,7 @@ export interface LandingOptions {
 export async function landInFolder(clone: Clone, landing: Landing, options: LandingOptions): Promise<LandingOutcome> {
   requireInPlace(clone.repository);
   const mark = new WritingMark(clone, options.runId);
-  if (mark.wasLeft) await untilUnlocked(clone.repository, landing.branch);
+  if (mark.wasLeft) await untilUnlocked(clone.repository, `refs/heads/${landing.branch}`);
   const outcome = await attempt(clone, landing, options, mark);
   if (outcome.kind === "landed") mark.clear();
   return outcome;
@@ -63,13 +65,13 @@ async function attempt(
   await writeCommit(clone, landing);
   const folder = checkouts.find((checkout) => checkout.branch === branch)?.folder;
   try {
-    const leftOver = folder && (await clearWay(clone, landing, folder, mark));
+    const land = folder
+      ? await prepareCheckout(clone, landing, folder, options, mark)
+      : () => moveBranch(clone, branch, expected, commit);
     const quietly = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
     await git(repository, ["-c", "protocol.version=2", "fetch", ...quietly, clone.gitDir, commit]);
     await options.publish?.();
-    await (leftOver
-      ? landInCheckout(clone, landing, folder, leftOver, mark)
-      : moveBranch(clone, branch, expected, commit));
+    await land();
   } catch (error) {
     // Losing the compare-and-swap is no fault: someone else committed first.
     if ((await readTip()) === expected) throw error;
@@ -93,21 +95,34 @@ export async function moveBranch(clone: Clone, branch: string, from: string | nu
   if (exitCode !== 0) refuse(`git refused to update ${branch}: ${stderr}`);
 }
 
+/** Refuses if the user's work is in the way. Otherwise it gives the function that lands in this checkout. */
+async function prepareCheckout(
+  clone: Clone,
+  landing: Landing,
+  folder: string,
+  { sent }: LandingOptions,
+  mark: WritingMark,
+): Promise<() => Promise<void>> {
+  const cutShort = mark.wasLeft ? `An earlier try at this merge was cut short while it wrote ${folder}. ` : "";
+  await requireIndexFree(folder, cutShort);
+  if (sent && folder === clone.repository) return prepareOnTarget(clone, landing, sent, mark);
+  const leftOver = await clearWay(clone, landing, folder, mark, cutShort);
+  return () => landInCheckout(clone, landing, folder, leftOver, mark);
+}
+
 /** What an interrupted merge has left in a checkout. */
 interface LeftOver {
   written: string[];
   torn: string[];
 }
 
-/** Refuses if the user's work is in the way. */
-async function clearWay(clone: Clone, landing: Landing, folder: string, mark: WritingMark): Promise<LeftOver> {
-  const cutShort = mark.wasLeft ? `An earlier try at this merge was cut short while it wrote ${folder}. ` : "";
-  const lock = await indexLock(folder);
-  if (lock) {
-    refuse(
-      `${cutShort}git is at work in ${folder}, or was killed there: if it isn't running, delete ${lock}. Then resume.`,
-    );
-  }
+async function clearWay(
+  clone: Clone,
+  landing: Landing,
+  folder: string,
+  mark: WritingMark,
+  cutShort: string,
+): Promise<LeftOver> {
   const leftOver: LeftOver = { written: [], torn: [] };
   const theirs: string[] = [];
   for (const path of await pathsInTheWay(folder, await pathsOf(clone, landing))) {
@@ -134,6 +149,7 @@ async function landInCheckout(
 ): Promise<void> {
   const { written, torn } = leftOver;
   await swapCheckout(folder, landing, {
+    script: `git "$@" read-tree -m -u --no-recurse-submodules ${landing.base} ${landing.commit}`,
     env: await onlyFiltersOf(clone, landing),
     async beforeWriting() {
       for (const path of torn) await rm(join(folder, path), { force: true });

@@ -7,6 +7,7 @@ import { landInFolder, moveBranch } from "./land-in-folder";
 import { pullRequestLink } from "./pull-request-link";
 import { push, pushRemote, refuseUnpublishedBase, remoteAddress, track } from "./push";
 import type { LandingOutcome, LandingRequest } from "./request";
+import { followLanding } from "./sent-work/follow";
 
 /** Puts the commit on its branch, if the tip is still the base. It is safe to call again, from any clone. */
 export function landCommit(clone: Clone, landing: Landing, request: LandingRequest): Promise<LandingOutcome> {
@@ -29,7 +30,7 @@ export async function deliveryRemote(clone: Clone, target: string, way: LandAs):
 /** Lands in the user's folder. A delivery with a remote is pushed from there before the local branch moves. */
 async function landAndDeliver(clone: Clone, landing: Landing, request: LandingRequest): Promise<LandingOutcome> {
   const { repository, env } = clone;
-  const { runId, target, delivery, signal } = request;
+  const { runId, target, delivery, signal, again, sent } = request;
   const { extend = true, remote = null } = delivery ?? {};
   let output = "";
   const publish = async (): Promise<void> => {
@@ -39,8 +40,12 @@ async function landAndDeliver(clone: Clone, landing: Landing, request: LandingRe
     output = await push(repository, landing, remote, { env, signal });
     await track(repository, landing.branch, remote);
   };
-  const outcome = await landInFolder(clone, landing, { runId, create: !extend, again: request.again, publish });
-  if (outcome.kind === "moved" || !delivery) return outcome;
+  const landed = await landInFolder(clone, landing, { runId, create: !extend, again, publish, sent });
+  if (landed.kind === "moved") return landed;
+  // Any other commit is one that the user has made or rewritten since, and so their checkout is as they want it.
+  const isAsMade = sent && landed.commit === landing.commit;
+  const outcome = isAsMade ? { ...landed, checkout: await followLanding(clone, landing, sent, target) } : landed;
+  if (!delivery) return outcome;
   const pushed = { branch: landing.branch, into: extend ? null : target, output };
   const url = remote && pullRequestLink({ ...pushed, address: await remoteAddress(repository, remote) });
   return { ...outcome, delivered: { remote, url } };

@@ -1,11 +1,26 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
+import { refuse, UserFacingError } from "../core/base/errors";
+import { listSome } from "../core/base/text";
 import type { Landing } from "../core/model/commit";
+import type { Conflict } from "../core/model/conflict";
 import type { Clone } from "../repository/clone";
 import { askGit, git, splitNul } from "../repository/git";
-import { uncommittedPaths } from "../repository/user-checkouts";
+import { operationIn, uncommittedPaths } from "../repository/user-checkouts";
 
 // What in a user's checkout can stand in the way of a merge.
+
+/** It says what is in the way. What to do about that depends on whether the change has landed. */
+export class InTheWay extends UserFacingError {
+  constructor(message: string) {
+    super("conflict", message);
+  }
+}
+
+export function refuseConflicts(conflicts: readonly Conflict[], other: string): void {
+  const paths = [...new Set(conflicts.flatMap((conflict) => conflict.paths))];
+  if (paths.length > 0) throw new InTheWay(`Your later work on ${listSome(paths, 10)} conflicts with ${other}.`);
+}
 
 /** The unfinished git operation in this checkout that involves `branch`, if any. */
 export async function operationOn(
@@ -19,20 +34,16 @@ export async function operationOn(
   if (["rebase-merge/head-name", "rebase-apply/head-name"].some((name) => read(name) === `refs/heads/${branch}`))
     return "rebase";
   if (read("BISECT_START") === branch) return "bisect";
-  if (checkout.branch !== branch) return null;
-  const markers = {
-    MERGE_HEAD: "merge",
-    CHERRY_PICK_HEAD: "cherry-pick",
-    REVERT_HEAD: "revert",
-    "rebase-apply/applying": "git am",
-  };
-  return Object.entries(markers).find(([name]) => read(name) !== null)?.[1] ?? null;
+  return checkout.branch === branch ? operationIn(checkout.folder) : null;
 }
 
-/** The index's lock file, if there is one. Nothing says whose it is, so it is never removed for the user. */
-export async function indexLock(folder: string): Promise<string | null> {
+/** Nothing says whose the index's lock file is, so it is never removed for the user. `lead` begins the refusal. */
+export async function requireIndexFree(folder: string, lead = ""): Promise<void> {
   const path = await git(folder, ["rev-parse", "--path-format=absolute", "--git-path", "index.lock"]);
-  return existsSync(path) ? path : null;
+  if (existsSync(path))
+    refuse(
+      `${lead}git is at work in ${folder}, or was killed there: if it isn't running, delete ${path}. Then resume.`,
+    );
 }
 
 /** The user's files that checking out these paths would overwrite or remove, ignored ones included. */
@@ -77,7 +88,7 @@ function parentsOf(path: string): string[] {
   return parent === "." ? [] : [parent, ...parentsOf(parent)];
 }
 
-function statOf(folder: string, path: string): Stats | undefined {
+export function statOf(folder: string, path: string): Stats | undefined {
   try {
     return lstatSync(join(folder, path));
   } catch {

@@ -1,5 +1,6 @@
 import { spawn, type ChildProcess, type StdioOptions } from "node:child_process";
 import { createInterface } from "node:readline";
+import type { Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { refuse } from "../core/base/errors";
 import type { Landing } from "../core/model/commit";
@@ -8,13 +9,19 @@ import { currentBranch } from "../repository/repository";
 
 // The shell writes the files and then tells the transaction to commit, so from its start nothing depends on Holdpoint.
 // It holds back what git prints, since a write to a Holdpoint that has died would end git.
-const UPDATE_FILES = 'said=$(git "$@" 2>&1) && echo commit && exit; status=$?; echo "$said" >&2; exit $status';
+const detached = (script: string): string =>
+  `said=$({ ${script}; } 2>&1) && echo commit && exit; status=$?; echo "$said" >&2; exit $status`;
 
 /** The exit status from which a shell says that its command was killed. */
 const KILLED = 129;
 
+/** A branch of null is a detached HEAD. */
+export type BranchMove = Pick<Landing, "base" | "commit"> & { branch: string | null };
+
 export interface SwapSteps {
-  /** Variables for the git process that writes the files. */
+  /** The shell commands that update the checkout. In them, `git "$@"` is git in its folder. */
+  script: string;
+  /** Variables for those commands. */
   env: Record<string, string>;
   /** Called under the branch's lock, just before the first file is written. */
   beforeWriting: () => Promise<void>;
@@ -26,8 +33,9 @@ export interface SwapSteps {
  * Holds the branch's lock while the files are updated, and moves the branch only if they were. Moving it alone would
  * leave a staged reverse diff, and the user's next commit would undo the merge.
  */
-export async function swapCheckout(folder: string, landing: Landing, steps: SwapSteps): Promise<void> {
-  const { base, commit, branch } = landing;
+export async function swapCheckout(folder: string, move: BranchMove, steps: SwapSteps): Promise<void> {
+  const { base, commit } = move;
+  const branch = move.branch ?? "HEAD";
   const transaction = start("git", gitArguments(folder, ["update-ref", "-m", "holdpoint: merge", "--stdin"]), "pipe");
   const { stdin, stdout } = transaction.child;
   if (!stdin || !stdout) throw new Error("git was started without its pipes.");
@@ -40,25 +48,27 @@ export async function swapCheckout(folder: string, landing: Landing, steps: Swap
     refuse(`git could not ${what} ${branch} (${(await transaction.ended).stderr}): mend that, then resume.`);
   };
   try {
-    stdin.write(`start\nupdate refs/heads/${branch} ${commit} ${base}\nprepare\n`);
+    stdin.write(`start\nupdate ${move.branch ? `refs/heads/${branch}` : branch} ${commit} ${base}\nprepare\n`);
     await expect("prepare: ok", "lock");
-    if ((await currentBranch(folder)) !== branch)
+    if ((await currentBranch(folder)) !== move.branch)
       refuse(`${folder} left ${branch} during the merge: resume to try again.`);
-    await steps.beforeWriting();
-
-    const readTree = gitArguments(folder, ["read-tree", "-m", "-u", "--no-recurse-submodules", base, commit]);
-    const writer = start("sh", ["-c", UPDATE_FILES, "sh", ...readTree], ["ignore", stdin, "pipe"], steps.env);
-    const { status, stderr } = await writer.ended;
-    if (status !== 0) {
-      if (status !== null && status < KILLED) steps.onDeclined();
-      refuse(`git could not update the files in ${folder} (${stderr || "it was killed"}): mend that, then resume.`);
-    }
+    await updateCheckout(folder, steps, stdin);
     await expect("commit: ok", "move");
   } finally {
     // Without a `commit`, the end of its input aborts the transaction.
     stdin.end();
     await transaction.ended;
   }
+}
+
+/** Runs the steps' script, which finishes even if Holdpoint dies. It then tells a `transaction` to commit. */
+export async function updateCheckout(folder: string, steps: SwapSteps, transaction?: Writable): Promise<void> {
+  await steps.beforeWriting();
+  const args = ["-c", detached(steps.script), "sh", ...gitArguments(folder, [])];
+  const { status, stderr } = await start("sh", args, ["ignore", transaction ?? "ignore", "pipe"], steps.env).ended;
+  if (status === 0) return;
+  if (status !== null && status < KILLED) steps.onDeclined();
+  refuse(`git could not update the files in ${folder} (${stderr || "it was killed"}): mend that, then resume.`);
 }
 
 /** Starts git in a process group of its own, so that a signal to Holdpoint's group doesn't reach it. */

@@ -62,6 +62,8 @@ export class Clone {
   readonly origin: Origin;
 
   private constructor(
+    /** The data folder that it is in. */
+    readonly home: string,
     readonly folder: string,
     /** The project's location: a folder or a URL. */
     readonly repository: string,
@@ -83,7 +85,7 @@ export class Clone {
     env: Environment = {},
     shared = { known: new KnownObjects(), fetches: new SharedWork() },
   ): Promise<Clone> {
-    const clone = new Clone(projectFolder(home, repository), repository, env, shared.known, shared.fetches);
+    const clone = new Clone(home, projectFolder(home, repository), repository, env, shared.known, shared.fetches);
     if (!existsSync(clone.gitDir)) await clone.create();
     return clone;
   }
@@ -114,6 +116,11 @@ export class Clone {
       });
     };
     return this.fetches.join(join(this.gitDir, ref), fetchOnce, signal);
+  }
+
+  /** Has a commit that was made here count as fetched, so that back-ups and clearing out keep it. */
+  async keep(commit: string): Promise<void> {
+    await git(this.gitDir, ["update-ref", `refs/fetched/${commit}`, commit]);
   }
 
   /** Fetches the commit at the tip of one of the origin's branches, and returns it. */
@@ -250,6 +257,11 @@ export class Clone {
   /** The tree of `treeish` with these paths as they are in `source`. */
   async takeFiles(treeish: string, source: string, paths: readonly string[]): Promise<string> {
     return paths.length === 0 ? this.treeOf(treeish) : this.writeEntries(treeish, paths, await this.listFiles(source));
+  }
+
+  /** The paths at which two commits or trees differ. */
+  async differing(from: string, to: string): Promise<string[]> {
+    return differingPaths(await this.listFiles(from), await this.listFiles(to));
   }
 
   /** Why the files that differ between two commits or trees can't be named, or null. */

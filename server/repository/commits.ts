@@ -2,11 +2,12 @@ import type { Identity, Landing } from "../core/model/commit";
 import type { Candidate } from "../core/model/verdict";
 import { RUN_TRAILER } from "../core/run/commit-message";
 import type { Clone } from "./clone";
-import { git, splitNul, type GitOptions } from "./git";
+import { askGit, git, splitNul, type GitOptions } from "./git";
 
 export const HOLDPOINT_IDENTITY: Identity = { name: "Holdpoint", email: "holdpoint@localhost" };
 
-export type CommitParts = Omit<Landing, "commit" | "branch">;
+/** `merged` is a second parent. */
+export type CommitParts = Omit<Landing, "commit" | "branch"> & { merged?: string };
 
 /** Writes a commit in the clone. The same parts always give the same commit. */
 export function writeCommit(clone: Clone, parts: CommitParts): Promise<string> {
@@ -15,7 +16,7 @@ export function writeCommit(clone: Clone, parts: CommitParts): Promise<string> {
 }
 
 export function commitTree(
-  { base, tree, message, author, committer, date }: CommitParts,
+  { base, merged, tree, message, author, committer, date }: CommitParts,
   signing: "--gpg-sign" | "--no-gpg-sign",
 ): [string[], GitOptions] {
   const env = {
@@ -26,7 +27,8 @@ export function commitTree(
     GIT_COMMITTER_EMAIL: committer.email,
     GIT_COMMITTER_DATE: date,
   };
-  return [["-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, "-p", base, tree], { env, input: message }];
+  const parents = ["-p", base, ...(merged ? ["-p", merged] : [])];
+  return [["-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, ...parents, tree], { env, input: message }];
 }
 
 /** The present moment in git's own form, with this machine's offset from UTC. */
@@ -42,6 +44,10 @@ export async function commitOfRun(repository: string, runId: string, range: stri
   const log = await git(repository, ["log", "-z", "--no-show-signature", format, "-F", `--grep=${runId}`, range, "--"]);
   const records = splitNul(log).map((record) => record.split(/\s/));
   return records.find((words) => words.includes(runId))?.[0] ?? null;
+}
+
+export async function isAncestor(repository: string, commit: string, of: string): Promise<boolean> {
+  return (await askGit(repository, ["merge-base", "--is-ancestor", commit, of])) !== null;
 }
 
 /** The change that takes a commit back. */

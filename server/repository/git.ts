@@ -1,8 +1,8 @@
-import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { pickVariables, type Environment } from "../config/environment";
 import { UserFacingError } from "../core/base/errors";
+import { Launcher, runHere } from "../system/launcher";
 
 /** Hooks and file-system monitors are programs that a repository chooses, so they never run outside the sandbox. */
 export const QUIET_CONFIG = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
@@ -23,6 +23,8 @@ export const OWN_INDEX = {
 
 // Leaves out model keys, and the GIT_DIR or GIT_INDEX_FILE of a hook that Holdpoint may have been started from.
 const INHERITED = /^(PATH|HOME|XDG_CONFIG_HOME|TMPDIR|TZ|EMAIL|GIT_(CONFIG_\w+|(AUTHOR|COMMITTER)_(NAME|EMAIL)))$/;
+
+const launcher = new Launcher();
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -64,28 +66,18 @@ export function configVariables(config: Record<string, string>): Record<string, 
 }
 
 /** Runs git on the host: in the user's repository or Holdpoint's clone, never in a workspace. */
-export function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-  return new Promise((resolve, reject) => {
-    // Detached, because a Ctrl-C goes to the whole process group. It would end git halfway, and that failure would
-    // look like an answer.
-    const child = spawn("git", gitArguments(folder, args), { env: gitEnvironment(options.env), detached: true });
-    const stdout: Buffer[] = [];
-    const stderr: Buffer[] = [];
-    child.on("error", (error: NodeJS.ErrnoException) => {
-      const problem =
-        error.code === "ENOENT" ? "was not found: install git 2.38 or newer." : `could not be run: ${error.message}`;
-      reject(new UserFacingError("environment", `git ${problem}`));
-    });
-    if (child.pid === undefined) return;
-    options.onStart?.(child.pid);
-    child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
-    child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
-    child.on("close", (exitCode) => {
-      resolve({ exitCode, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString().trim() });
-    });
-    // git may exit before it has read its input. Its exit code then says what went wrong.
-    child.stdin.on("error", () => undefined).end(options.input);
+export async function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  const { env, input, onStart } = options;
+  const program = { program: "git", args: gitArguments(resolve(folder), args), env: gitEnvironment(env), input };
+  // In a group of its own, because a Ctrl-C goes to the whole process group. It would end git halfway, and that failure
+  // would look like an answer.
+  const ended = onStart ? runHere(program, onStart) : launcher.run(program);
+  const { exitCode, stdout, stderr } = await ended.catch((error: NodeJS.ErrnoException) => {
+    const problem =
+      error.code === "ENOENT" ? "was not found: install git 2.38 or newer." : `could not be run: ${error.message}`;
+    throw new UserFacingError("environment", `git ${problem}`);
   });
+  return { exitCode, stdout, stderr: stderr.toString().trim() };
 }
 
 export async function gitBytes(folder: string, args: readonly string[], options?: GitOptions): Promise<Buffer> {

@@ -1,3 +1,5 @@
+import { askGit } from "./git";
+
 /** Where a clone's commits come from: a folder of the user's, or a remote. It only reads. */
 export interface Origin {
   /** The repository whose git configuration says who commits, and whether they sign. */
@@ -13,6 +15,14 @@ export interface Origin {
   uncommitted(branch: string): Promise<string[]>;
   /** Copies a commit with its history into the clone, under `ref`. Others call `Clone.fetch`. */
   download(commit: string, ref: string, signal: AbortSignal): Promise<void>;
+}
+
+/** The branch that others are merged into, if its name or `origin` tells. */
+export async function mainBranch(origin: Origin): Promise<string | null> {
+  const pointer = ["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"];
+  const [ofRemote, branches] = await Promise.all([askGit(origin.configuredIn, pointer), origin.branches()]);
+  const names = [ofRemote?.slice("refs/remotes/origin/".length), "main", "master"];
+  return names.find((name) => name && branches.includes(name)) ?? null;
 }
 
 /** The branch for a new project's tasks. */

@@ -3,6 +3,7 @@ import { UserFacingError } from "../core/base/errors";
 import { listSome } from "../core/base/text";
 import { FETCH, tryGit } from "./git";
 import type { Origin } from "./origin";
+import { describeRemoteFault } from "./remote-faults";
 import { gitAsUser, type UserGitResult } from "./user-git";
 
 /** A first fetch brings the whole history. */
@@ -84,9 +85,6 @@ export class RemoteOrigin implements Origin {
   }
 
   private unreachable(problem: string): UserFacingError {
-    return new UserFacingError(
-      "environment",
-      `${this.url} can't be read (${problem}): see that "git ls-remote" reads it without a prompt where Holdpoint runs, then try again.`,
-    );
+    return new UserFacingError("environment", describeRemoteFault(this.url, problem));
   }
 }

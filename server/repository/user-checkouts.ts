@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { git, splitNul } from "./git";
+import { join } from "node:path";
+import { askGit, git, splitNul } from "./git";
 
 /** The user's working folders of a repository, each with the branch that it has checked out. */
 export async function listCheckouts(repository: string): Promise<{ folder: string; branch: string | null }[]> {
@@ -12,6 +13,26 @@ export async function listCheckouts(repository: string): Promise<{ folder: strin
       ? [{ folder, branch: value("branch refs/heads/") ?? null }]
       : [];
   });
+}
+
+const OPERATIONS = {
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+  "rebase-apply/applying": "git am",
+  "rebase-apply": "rebase",
+  "rebase-merge": "rebase",
+  BISECT_START: "bisect",
+};
+
+/** The git operation that is unfinished in a checkout, if any. */
+export async function operationIn(folder: string): Promise<string | null> {
+  const gitDir = await git(folder, ["rev-parse", "--absolute-git-dir"]);
+  return Object.entries(OPERATIONS).find(([name]) => existsSync(join(gitDir, name)))?.[1] ?? null;
+}
+
+export async function latestStash(folder: string): Promise<string | undefined> {
+  return (await askGit(folder, ["rev-parse", "--verify", "--quiet", "refs/stash"])) ?? undefined;
 }
 
 /** Staged, unstaged and untracked paths. */

@@ -35,7 +35,11 @@ export const BaseCheck = z.object({
 export type BaseCheck = z.infer<typeof BaseCheck>;
 
 /** How far a check that is under way has come. `text` says what it is doing now, unless it waits. */
-export const BaseCheckProgress = StagesSoFar.extend({ text: z.string(), wait: Wait.nullish() });
+export const BaseCheckProgress = StagesSoFar.extend({
+  text: z.string(),
+  wait: Wait.nullish(),
+  isQueued: z.boolean().optional(),
+});
 export type BaseCheckProgress = z.infer<typeof BaseCheckProgress>;
 
 export const notBegun = (text: string): BaseCheckProgress => ({ text, ended: [], running: null });

@@ -6,7 +6,7 @@ import { checkAgain } from "../core/run/checking";
 import type { BlockReason, EventOf, RunEvent } from "../core/run/events";
 import { nextStep, restsOnChecks } from "../core/run/next-step";
 import { withdrawnApprovals, withdrawnPowers } from "../core/run/powers";
-import type { RunState } from "../core/run/state";
+import { isAcp, isBuiltin, type RunState } from "../core/run/state";
 import type { Step } from "../core/run/step";
 import type { FolderUse } from "../repository/folder-users";
 import { unlessNoLog } from "../store/damage";
@@ -85,12 +85,15 @@ async function loop(drive: Drive): Promise<RunEvent | null> {
   let step: Step | undefined;
   const servers = new ProjectServers(app.mcp, project, runId);
   try {
-    session = new Session(app, await app.clones.open(project.location), workerJournal(log, runId, startSeq), signal, {
+    const clone = await app.clones.open(project.location);
+    session = new Session(app, clone, workerJournal(log, runId, startSeq), signal, {
       holder: { projectId: project.id, runId },
       servers,
       readRun: (id) => log.state(id),
       tellOfUndo: (undo) => tellOfUndo(log, undo),
       whyOverCap: async (model) => (await claim.whyOverCap?.(project.id, model)) ?? null,
+      withdrawnPowers: async (run) =>
+        withdrawnPowers(run, await presentPowers(run, await getProject(app.store.database, project.id), clone, claim)),
     });
     for (let run = await log.state(runId); holds(run, startSeq); run = await log.state(runId)) {
       signal.throwIfAborted();
@@ -114,7 +117,7 @@ async function loop(drive: Drive): Promise<RunEvent | null> {
 }
 
 /** These run code or call out, so each first looks whether the project still allows what it did. */
-const USES_POWERS: Step["kind"][] = ["prepare", "settleDependencies", "runTool", "runGate"];
+const USES_POWERS: Step["kind"][] = ["prepare", "settleDependencies", "runTool", "takeTurn", "runGate"];
 
 async function perform(
   { app, claim }: Drive,
@@ -153,10 +156,16 @@ async function perform(
       return verify(session, run, servers.checks);
     case "merge":
       return merge(session, run, () => objections(withdrawnApprovals, true));
+    case "summarize":
+      if (run.agent) return (await import("./steps/summarize")).summarize(session, run);
+      break;
+    case "takeTurn":
+      if (isAcp(run)) return app.agents.acp.perform(session, run, step);
+      break;
     default:
-      if (!run.agent) throw new Error(`Run ${run.id} has no agent for the step ${step.kind}.`);
-      return app.agents[run.source.kind].perform(session, run, step);
+      if (isBuiltin(run)) return app.agents.builtin.perform(session, run, step);
   }
+  throw new Error(`Run ${run.id} has no agent for the step ${step.kind}.`);
 }
 
 async function afterFault(

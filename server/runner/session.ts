@@ -8,12 +8,13 @@ import type { Holder, Wait } from "../core/model/wait";
 import type { RunEvent } from "../core/run/events";
 import type { RunState } from "../core/run/state";
 import type { Gate } from "../gate/gate";
-import type { Clone } from "../repository/clone";
+import type { Clone, FileContent } from "../repository/clone";
 import { attributeFiles, isAttributesFile } from "../repository/forms/attributes";
 import { Conversion } from "../repository/forms/conversion";
 import { blobId } from "../store/blobs";
 import type { Clock } from "../system/clock";
 import { FileError } from "../workspace/files";
+import { contentInUse } from "../workspace/in-use";
 import type { WorkspacePool } from "../workspace/pool";
 import type { Scratch } from "../workspace/scratch";
 import { storedForm } from "../workspace/stored-form";
@@ -51,6 +52,8 @@ export interface RunServices {
   tellOfUndo(undo: Pick<RunState, "id" | "source" | "landed" | "undos">): Promise<void>;
   /** Why the project may pay for no further request to this model, or null. */
   whyOverCap(model: ModelConnection): Promise<string | null>;
+  /** For a step that goes on for long: the events that take from the run what it may no longer do. */
+  withdrawnPowers(run: RunState): Promise<RunEvent[]>;
 }
 
 /** One worker's hold on one run, from its `run.started` until the run ends or waits. */
@@ -164,8 +167,18 @@ export class Session {
     return Conversion.of(this.clone, await this.treeOf(base, run.change.files), [path]);
   }
 
-  /** Reads back how the workspace differs from the log: at the paths that a tool wrote, or anywhere. */
-  async capture(run: RunState, workspace: Workspace, wrote: readonly string[] | "unknown"): Promise<Capture> {
+  /**
+   * Reads back how the workspace differs from the log: at the paths that a tool wrote, or anywhere. `isInUse` says that an
+   * agent is at work there, and `notItsOwn` are new files that Holdpoint has put there for it.
+   */
+  async capture(
+    run: RunState,
+    workspace: Workspace,
+    wrote: readonly string[] | "unknown",
+    { isInUse = false, notItsOwn = [] }: { isInUse?: boolean; notItsOwn?: readonly string[] } = {},
+  ): Promise<Capture> {
+    const contentOf = (path: string): FileContent | null =>
+      isInUse ? contentInUse(workspace.root, path) : workspace.files.content(path);
     const last = await this.snapshot(run);
     const { base } = last;
     const known = run.change.files.map(({ path }) => path);
@@ -176,13 +189,14 @@ export class Session {
         ? [...known.filter((path) => old.has(path)), ...(await workspace.checkout.changedPaths())]
         : [...known, ...wrote],
     );
+    for (const path of notItsOwn) if (!old.has(path) && !known.includes(path)) paths.delete(path);
     await workspace.checkout.requireNamable([...paths]);
     const excess = whyTooLarge([...paths].map((path) => ({ path, bytes: workspace.files.size(path) })));
     if (excess) throw new FileError("too_large", excess);
-    const written = new Map([...paths].map((path) => [path, workspace.files.content(path)]));
+    const written = new Map([...paths].map((path) => [path, contentOf(path)]));
     // A workspace that has been deleted would look as if the agent had deleted every file.
     workspace.checkout.requireWhole();
-    const contents = await storedForm(workspace, last, written);
+    const contents = await storedForm(workspace, last, written, isInUse);
     const isAsLogged = ({ path, content }: FileChange): boolean => {
       const found = contents.get(path);
       return found ? found.mode === content?.mode && blobId(found.bytes) === content.blob : found === null && !content;
@@ -199,7 +213,7 @@ export class Session {
       run.change.files.filter((file) => !miscounted(file)),
       files,
     );
-    const stillThere = delta.restored.filter((path) => workspace.files.content(path));
+    const stillThere = delta.restored.filter(contentOf);
     const onBase = await this.clone.readFiles(base, stillThere);
     const ignored = stillThere.filter((path) => !onBase.has(path));
     const events: RunEvent[] = isEmptyDelta(delta) ? [] : [{ type: "files.changed", ...delta }];

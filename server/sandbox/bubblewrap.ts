@@ -34,9 +34,9 @@ function readable(path: string): string[] {
   return ["--ro-bind-try", path, path];
 }
 
-function mountArguments({ kind, path }: Mount): string[] {
-  if (kind === "temporary") return ["--tmpfs", path];
-  return kind === "write" ? ["--bind", path, path] : readable(path);
+function mountArguments({ kind, path, at = path }: Mount): string[] {
+  if (kind === "temporary") return ["--tmpfs", at];
+  return [kind === "write" ? "--bind" : "--ro-bind-try", path, at];
 }
 
 function sandboxOptions(command: Command, home: string): string[] {
@@ -75,7 +75,12 @@ export async function findBubblewrap(home: string, hostPath: string): Promise<Co
     remedy: remedyFor(await readFile(APPARMOR_SWITCH, "utf8").catch(() => "")),
     launch(command) {
       if (command.tmp)
-        clearMountPoints(command.tmp, [COMMAND_HOME, home, ...NODE_PARTS, ...command.mounts.map(({ path }) => path)]);
+        clearMountPoints(command.tmp, [
+          COMMAND_HOME,
+          home,
+          ...NODE_PARTS,
+          ...command.mounts.map(({ path, at }) => at ?? path),
+        ]);
       return {
         // The limits are set inside, where only the sandbox's own processes count towards them.
         argv: [

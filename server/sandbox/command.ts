@@ -1,10 +1,13 @@
 import type { Egress } from "./egress";
 import type { ResourceLimits } from "./limits";
 
-export type Mount =
-  | { kind: "read" | "write"; path: string }
-  /** Empty, writable, and gone when the command ends. */
-  | { kind: "temporary"; path: string };
+export interface Mount {
+  /** A temporary folder is empty, writable, and gone when the command ends. */
+  kind: "read" | "write" | "temporary";
+  path: string;
+  /** Where the command finds it, if not at its own path. Only bubblewrap has this. */
+  at?: string;
+}
 
 export interface Command {
   argv: readonly [string, ...string[]];
@@ -18,6 +21,8 @@ export interface Command {
   network?: boolean;
   /** A proxy to go through, for a command with no network. */
   egress?: Egress;
+  /** In place of a proxy: a server of Holdpoint's, which the command reaches at a port of its own loopback. */
+  gateway?: Pick<Egress, "socket" | "port">;
   /** A folder to have as `/tmp`, in place of an empty one. It is made if need be. Without a sandbox it is not used. */
   tmp?: string;
   /** The `node_modules` that a script outside every package, as one in `/tmp` is, imports from. Only bubblewrap has it. */

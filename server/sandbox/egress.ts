@@ -1,10 +1,10 @@
 import { once } from "node:events";
-import { realpathSync } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import type { Environment } from "../config/environment";
 import { proxyFor } from "../config/proxy";
+import { makeSocketFolder } from "../system/socket-folder";
 
 const MOST_REFUSALS = 20;
 
@@ -61,8 +61,7 @@ export async function withEgress<T>(
   proxy.server.prependListener("connection", (socket) => {
     Object.defineProperty(socket, "remoteAddress", { value: "sandbox" });
   });
-  // Not in the data folder, since a socket's path has at most 104 bytes.
-  const folder = await mkdtemp(join(realpathSync("/tmp"), "holdpoint-egress-"));
+  const folder = await makeSocketFolder("egress");
   try {
     const socket = join(folder, "socket");
     await once(proxy.server.listen(socket), "listening");

@@ -6,7 +6,7 @@ import type { Command } from "./command";
 const RELAY = `
   const net = require("node:net");
   const [socket, port, program, ...args] = process.argv.slice(1);
-  const server = net.createServer({ allowHalfOpen: true }, (inside) => {
+  const server = net.createServer({ allowHalfOpen: true, noDelay: true }, (inside) => {
     const outside = net.connect({ path: socket, allowHalfOpen: true });
     inside.on("error", () => outside.destroy()).pipe(outside);
     outside.on("error", () => inside.destroy()).pipe(inside);
@@ -26,17 +26,18 @@ const PROXY_VARIABLES = [
   "npm_config_https_proxy",
 ];
 
-/** The command as it has to be started for its programs to find its egress. */
+/** The command as it has to be started for its programs to find its egress or its gateway. */
 export function withRelay(command: Command): Command {
-  const { egress } = command;
-  if (!egress) return command;
-  const proxies = Object.fromEntries(PROXY_VARIABLES.map((name) => [name, `http://127.0.0.1:${egress.port}`]));
-  return {
+  const { socket, port } = command.egress ?? command.gateway ?? {};
+  if (!socket) return command;
+  const relayed: Command = {
     ...command,
-    argv: [realpathSync(process.execPath), "-e", RELAY, "--", egress.socket, `${egress.port}`, ...command.argv],
-    mounts: [...command.mounts, { kind: "read", path: dirname(egress.socket) }],
-    // Node's own `fetch` goes by those variables only when told to, which it can be from 22.21 on. A program that
-    // calls the proxy by itself would then be sent through it twice, but for NO_PROXY.
-    env: { ...command.env, ...proxies, NODE_USE_ENV_PROXY: "1", NO_PROXY: `127.0.0.1:${egress.port}` },
+    argv: [realpathSync(process.execPath), "-e", RELAY, "--", socket, `${port}`, ...command.argv],
+    mounts: [...command.mounts, { kind: "read", path: dirname(socket) }],
   };
+  if (!command.egress) return relayed;
+  const proxies = Object.fromEntries(PROXY_VARIABLES.map((name) => [name, `http://127.0.0.1:${port}`]));
+  // Node's own `fetch` goes by those variables only when told to, which it can be from 22.21 on. A program that
+  // calls the proxy by itself would then be sent through it twice, but for NO_PROXY.
+  return { ...relayed, env: { ...command.env, ...proxies, NODE_USE_ENV_PROXY: "1", NO_PROXY: `127.0.0.1:${port}` } };
 }

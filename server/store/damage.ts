@@ -46,18 +46,20 @@ export async function markDamaged(transaction: Transaction, id: string, damage: 
   if (known && (!isLog || (known.blob === null && stored.projection === PROJECTION_VERSION))) return null;
 
   // An earlier version may have written them, with fewer fields.
-  const blank = blankRun(id, stored.projectId);
-  const last = JSON.parse(stored.row) as Pick<RunRow, "usage">;
-  const priced = { pricedUsd: last.usage.costUsd ?? 0 };
-  const row: RunRow = { ...rowOf(blank), ...priced, ...last, damage };
+  const blank = blankRun(id, stored.projectId, new Date(`${stored.day}T00:00`).getTime());
+  const status = Status.parse(stored.status);
+  const last = whatIsLeft<RunRow>(stored.row);
+  const priced = { pricedUsd: last.usage?.costUsd ?? 0 };
+  const row: RunRow = { ...rowOf(blank), status, ...priced, ...last, damage };
   const view: RunView = {
     ...viewOf(blank),
+    status,
     waits: false,
     ...priced,
-    ...(JSON.parse(stored.view) as Partial<RunView>),
+    ...whatIsLeft<RunView>(stored.view),
     damage,
   };
-  if (isLog && !hasEnded(Status.parse(stored.status))) {
+  if (isLog && !hasEnded(status)) {
     const blocked = { status: "blocked", checkpoint: null } as const;
     Object.assign(row, blocked, { reason: "environment", standing: damage.message });
     Object.assign(view, blocked, {
@@ -79,10 +81,19 @@ export async function markDamaged(transaction: Transaction, id: string, damage: 
   return row;
 }
 
-function blankRun(runId: string, projectId: string): RunState {
+/** A row or a view may be damaged along with the log. */
+function whatIsLeft<T>(json: string): Partial<T> {
+  try {
+    return JSON.parse(json) as Partial<T>;
+  } catch {
+    return {};
+  }
+}
+
+function blankRun(runId: string, projectId: string, at: number): RunState {
   const choices = { reviewPlan: false, yes: false, noSandbox: false, model: null, routes: {}, priority: 0 };
   const task: Task = {
-    goal: "",
+    goal: `Run ${runId}`,
     done: { kind: "refactor" },
     target: "",
     protect: [],
@@ -90,5 +101,5 @@ function blankRun(runId: string, projectId: string): RunState {
     ...choices,
   };
   const event = { type: "run.created", projectId, taskId: runId, task, review: null } as const;
-  return fold([{ runId, seq: 1, at: 0, actor: "person", cause: null, event }]);
+  return fold([{ runId, seq: 1, at, actor: "person", cause: null, event }]);
 }

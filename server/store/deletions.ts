@@ -54,16 +54,18 @@ export async function removeRun(
 export async function removeProject(transaction: Transaction, id: string, person: Identity | undefined): Promise<void> {
   const { name, location } = await getProject(transaction, id);
   const runs = await transaction.run.findMany({ where: { projectId: id }, select: { id: true } });
-  await removeRows(
-    transaction,
-    runs.map((run) => run.id),
-  );
+  const runIds = runs.map((run) => run.id);
+  await removeRows(transaction, runIds);
   await transaction.rollup.deleteMany({ where: { projectId: id } });
   await transaction.project.delete({ where: { id } });
   if (isPostgres(transaction)) await transaction.baseCheck.deleteMany({ where: { projectId: id } });
   const known = { name: isPostgres(transaction) ? name : null, place: placeOf(location) };
   const record = { id, projectId: id, runs: runs.length, hasPackages: true, ...known, ...signed(person) };
   await transaction.deletion.create({ data: record });
+  // So that a link to one of its runs can say what became of it. The project's record has counted them.
+  const ofRun = { projectId: id, runs: 0, hasPackages: false, ...signed(person) };
+  for (const batch of inBatches(runIds))
+    await transaction.deletion.createMany({ data: batch.map((runId) => ({ id: runId, ...ofRun })) });
 }
 
 function signed(person: Identity | undefined): { person: string | null; at: Date } {
@@ -112,9 +114,18 @@ export interface DeletionRecord {
   at: number;
 }
 
-/** Newest first. */
+/** Those of these runs and projects that have been deleted. */
+export async function deletedAmong(database: Database, ids: readonly string[]): Promise<string[]> {
+  const rows = await database.deletion.findMany({ where: { id: { in: [...ids] } }, select: { id: true } });
+  return rows.map(({ id }) => id);
+}
+
+/** Newest first, without the runs that went with their project. */
 export async function listDeletions(database: Database): Promise<DeletionRecord[]> {
-  const rows = await database.deletion.findMany({ orderBy: { at: "desc" } });
+  const rows = await database.deletion.findMany({
+    where: { OR: [{ runs: { gt: 0 } }, { place: { not: null } }] },
+    orderBy: { at: "desc" },
+  });
   const names = new Map(rows.map(({ id, name }) => [id, name]));
   return rows.map(({ id, projectId, runs, person, at }) => ({
     id,

@@ -70,6 +70,7 @@ export async function searchHistory(
     conditions.push(says('"kind":"question"', ending === "answered"), says('"undone":"', ending === "undone"));
     if (ending !== "undone") conditions.push(says('"delivered":true', ending === "delivered"));
   }
+  if (filter.agent) conditions.push(sql`${position}("row", ${`"agent":${JSON.stringify(filter.agent)}`}) > 0`);
   if (filter.fact) {
     // A run's tally is JSON that lists each of its facts as "name":1, and then its sums.
     const entry = `${JSON.stringify(filter.fact)}:1`;

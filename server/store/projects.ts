@@ -4,6 +4,7 @@ import { applyEdits, type Edit } from "../core/base/edits";
 import { UserFacingError } from "../core/base/errors";
 import { refuseField } from "../core/base/faults";
 import { repositoryName } from "../core/base/location";
+import { AgentName, BUILTIN_AGENT } from "../core/model/agent-name";
 import { LandAs } from "../core/model/delivery";
 import { McpSettings } from "../core/model/mcp";
 import { Routes } from "../core/model/model-name";
@@ -19,6 +20,8 @@ export const ProjectSettings = z.object({
   profile: ProfileOverrides.default({}),
   policy: Policy.default({}),
   routes: Routes.default({}),
+  /** The agent of a task that names none. */
+  agent: AgentName.default(BUILTIN_AGENT),
   land: LandAs.default("merge"),
   /** A person agreed to run this project's code with no sandbox, should the machine have none. */
   sandboxWaived: z.boolean().default(false),

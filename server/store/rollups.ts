@@ -1,6 +1,6 @@
 import type { PeriodFilter } from "../core/views/history-filter";
 import { headlinesOf, metricsOf, type Headlines, type Metrics } from "../core/views/metrics";
-import { EMPTY_TALLY, sumTallies, type Tally } from "../core/views/tally";
+import { byAgent, EMPTY_TALLY, sumTallies, type Tally } from "../core/views/tally";
 import type { Database, Transaction } from "./database";
 
 export const ALL = "*";
@@ -16,6 +16,7 @@ export interface MetricsReport {
   /** Busiest first. Empty when the filter names one. */
   projects: (Headlines & { projectId: string })[];
   models: (Headlines & { model: string })[];
+  agents: (Headlines & { agent: string })[];
 }
 
 const parseTally = ({ tally }: { tally: string }): Tally => JSON.parse(tally) as Tally;
@@ -66,8 +67,12 @@ export async function readMetrics(database: Database, filter: PeriodFilter): Pro
       .filter(({ runs }) => runs > 0)
       .sort((a, b) => b.runs - a.runs);
   const tallies = days.map((row) => ({ day: row.day, ...parseTally(row) }));
+  const total = sumTallies(tallies);
   return {
-    total: metricsOf(sumTallies(tallies)),
+    total: metricsOf(total),
+    agents: [...byAgent(total)]
+      .map(([agent, share]) => ({ agent, ...headlinesOf(share) }))
+      .sort((a, b) => b.runs - a.runs),
     days: tallies.map((tally) => ({ day: tally.day, ...headlinesOf(tally) })).filter(({ runs }) => runs > 0),
     projects: compare(ofProjects, "projectId"),
     models: compare(ofModels, "model"),

@@ -14,7 +14,8 @@ export async function describeDeletion(database: Transaction, id: string): Promi
   const found = await database.deletion.findUnique({ where: { id } });
   if (!found) return null;
   const by = found.person ? ` by ${(JSON.parse(found.person) as Identity).name}` : "";
-  return `was deleted${by} on ${found.at.toLocaleDateString("sv-SE")}`;
+  const along = found.runs === 0 && found.projectId !== id ? " with its project" : "";
+  return `was deleted${along}${by} on ${found.at.toLocaleDateString("sv-SE")}`;
 }
 
 export async function unknownRun(database: Transaction, id: string): Promise<NoLog> {
@@ -43,6 +44,17 @@ export async function listViews(
     orderBy: { number: "desc" },
     ...(page.after ? { cursor: { id: page.after }, skip: 1 } : {}),
     take: page.limit,
+    select: { view: true },
+  });
+  return Promise.all(rows.map((row) => parseView(database, row)));
+}
+
+/** A project's latest reviews, newest first. Only a run that has no model can be one. */
+export async function recentReviews(database: Database, projectId: string, most: number): Promise<RunView[]> {
+  const rows = await database.run.findMany({
+    where: { projectId, model: null, row: { contains: '"kind":"review"' } },
+    orderBy: { number: "desc" },
+    take: most,
     select: { view: true },
   });
   return Promise.all(rows.map((row) => parseView(database, row)));

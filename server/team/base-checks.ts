@@ -42,7 +42,7 @@ export class SharedBaseChecks implements BaseCheckService {
 
 /** It is plain words until a worker takes the check up. */
 function progressIn(stored: string): BaseCheckProgress {
-  return stored.startsWith("{") ? BaseCheckProgress.parse(JSON.parse(stored)) : notBegun(stored);
+  return stored.startsWith("{") ? BaseCheckProgress.parse(JSON.parse(stored)) : { ...notBegun(stored), isQueued: true };
 }
 
 /** For a worker: stores what its own checks report, in order. */

@@ -17,9 +17,15 @@ export const LEAVE_FILTERED = "Leave that for a person to commit with their own 
 
 /**
  * What `git add` would store of these files, which are how the workspace differs from the base. `last` is the change as
- * it was last recorded. The workspace is left with the files as a checkout of the result would hold them.
+ * it was last recorded. Unless it is in use, the workspace is left with the files as a checkout of the result would
+ * hold them.
  */
-export async function storedForm(workspace: Workspace, last: Candidate, changed: Contents): Promise<Contents> {
+export async function storedForm(
+  workspace: Workspace,
+  last: Candidate,
+  changed: Contents,
+  isInUse = false,
+): Promise<Contents> {
   const { clone } = workspace;
   const { base } = last;
   const old = await clone.listFiles(base);
@@ -56,6 +62,7 @@ export async function storedForm(workspace: Workspace, last: Candidate, changed:
     ([path, { bytes }]) => blobOid(stored.get(path)?.bytes ?? bytes, base) !== recorded.get(path)?.oid,
   );
   await refuseMixedEncodings(clone, conversion, base, new Map(rewritten));
+  if (isInUse) return new Map([...contents, ...stored]);
 
   const altered = new Map([...stored].filter(([path]) => conversion.altersCheckout(path)));
   const forms =

@@ -38,6 +38,9 @@ export interface ExecOptions extends RunOptions {
   within?: readonly string[];
   /** The folder to have as `/tmp`, in place of an empty one. A script there can import the root's packages. */
   tmp?: string;
+  /** A second path for the root, where the command starts. It is the same whichever workspace a run is lent. */
+  shownAt?: string;
+  gateway?: Command["gateway"];
 }
 
 // These programs otherwise try the network before they do their work.
@@ -156,23 +159,27 @@ export class Workspace {
     const [program = "", ...args] = [...(options.within ?? []), ...own];
     const browsers = this.browsers.reach;
     const binFolders = [cwd, join(this.root, this.profileRoot)].map((folder) => join(folder, "node_modules", ".bin"));
+    const shown = (path: string): string =>
+      options.shownAt && `${path}/`.startsWith(`${this.root}/`) ? options.shownAt + path.slice(this.root.length) : path;
+    const tree = [...this.checkout.mounts, ...this.installation.mounts];
     return {
       argv: [program, ...args],
-      cwd,
+      cwd: shown(cwd),
       mounts: [
-        ...this.checkout.mounts,
-        ...this.installation.mounts,
+        ...tree,
+        ...tree.flatMap((mount) => (shown(mount.path) === mount.path ? [] : { ...mount, at: shown(mount.path) })),
         ...offline.mounts,
         ...programs.mounts,
         ...browsers.mounts,
         ...(options.mounts ?? []),
       ],
       // The relative folder is for a command that changes into a package, as in "(cd packages/a && vitest run)".
-      path: [...(options.path ?? []), ...programs.path, "node_modules/.bin", ...new Set(binFolders)],
+      path: [...(options.path ?? []), ...programs.path, "node_modules/.bin", ...new Set(binFolders.map(shown))],
       env: { CI: "true", ...OFFLINE, ...offline.env, ...browsers.env, ...this.managerEnvironment, ...options.env },
       network: options.network,
       tmp: options.tmp,
-      packages: options.tmp && join(this.root, "node_modules"),
+      packages: options.tmp && shown(join(this.root, "node_modules")),
+      gateway: options.gateway,
     };
   }
 }

@@ -8,6 +8,15 @@ import { button, chooseAction, expect, inspect, region, test } from "./fixtures"
 // Each test has a project of its own, since deleting would cost the shared one its installed workspace.
 const addProject = (app, path) => app.api.projects.add.mutate({ path: createRepository(NOTES, path).path });
 
+const keptIn = (page, id) =>
+  page.evaluate(async (runId) => {
+    const resultOf = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const keys = [localStorage, sessionStorage].flatMap(Object.keys).filter((key) => key.includes(runId));
+    const isMade = (await indexedDB.databases()).length > 0;
+    const records = isMade && (await resultOf(indexedDB.open("holdpoint"))).transaction("files").objectStore("files");
+    return { drafts: keys.length, files: records && (await resultOf(records.count())) };
+  }, id);
+
 test("a damaged run says so, and a deleted one leaves every tab and the data folder", async ({ app, page }) => {
   const { id: projectId } = await addProject(app);
   const damaged = await app.run([STOP], { projectId, goal: "Tidy the notes" });
@@ -27,6 +36,12 @@ test("a damaged run says so, and a deleted one leaves every tab and the data fol
   await expect(page.getByText(`Run ${damaged.id} was deleted`)).toBeVisible();
 
   await app.show(leaky);
+  await page.getByLabel("Your answer").fill("It is browser-6a1");
+  await page
+    .locator("[type=file]")
+    .first()
+    .setInputFiles({ name: "a.txt", mimeType: "text/plain", buffer: Buffer.from("a") });
+  await expect.poll(() => keptIn(page, leaky.id)).toEqual({ drafts: 4, files: 1 });
   await chooseAction(page, "Delete the run");
   await expect(page.getByRole("dialog")).toContainText("It is still open, and is cancelled first.");
   await inspect(page, "run-delete");
@@ -36,6 +51,7 @@ test("a damaged run says so, and a deleted one leaves every tab and the data fol
   if (process.env.SCREENSHOTS) await inspect(page, "run-deleted");
   await expect(rows.filter({ hasText: /Tidy the notes|browser-6a1/ })).toHaveCount(0);
   expect(tracesIn(app.home, "browser-6a1")).toEqual([]);
+  await expect.poll(() => keptIn(page, leaky.id)).toEqual({ drafts: 0, files: 0 });
   await app.api.data.deleteProject.mutate({ projectId });
 });
 

@@ -44,6 +44,12 @@ test("a change is pushed, followed up and undone, and a blocked merge lands on a
   await button(page, "Undo").click();
   await button(page, "Start the undo").click();
   await expect(page.getByRole("link", { name: "The run that it undoes" })).toBeVisible();
+  await page.getByRole("link", { name: "The run that it undoes" }).click();
+  const undoing = page.getByRole("link", { name: "An undo is open: needs approval" });
+  await expect(undoing).toBeVisible();
+  await expect(button(page, "Undo")).toHaveCount(0);
+  await expect(app.api.runs.undo.mutate({ runId: page.url().slice(-10) })).rejects.toThrow("is undoing this change");
+  await undoing.click();
   expect(await push()).toBe("two");
 
   const waiting = await app.run(writing({ "notes.txt": "four\n" }), { projectId, land: "merge" });

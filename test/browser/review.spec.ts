@@ -274,7 +274,7 @@ test("someone else's branch goes through the same gate, with its raw output at h
   await button(page, /^Raw output of test/).click();
   await expect(page.getByRole("dialog")).toContainText("adds");
   await page.keyboard.press("Escape");
-  await expect(button(page, /^Request changes/)).toBeHidden();
+  await expect(button(page, /^Request changes/)).toBeVisible();
   await merge(page);
   expect(repository.git("log", "-1", "--format=%s")).toBe("Add shout");
 });

@@ -25,6 +25,9 @@ test("the filter and the totals cover a whole long run, and say what a cancel cu
 
   await page.keyboard.insertText("Then tidy up.");
   await chooseAction(page, "Cancel the run");
+  await button(page, "Back").press("Enter");
+  await expect(button(page, "More actions")).toBeFocused();
+  await chooseAction(page, "Cancel the run");
   await button(page.getByRole("dialog"), "Cancel the run").click();
   await expect(page.getByRole("list", { name: "Figures" })).toContainText(/≥ 2\.2K tokens\s*≥ \$0\.30/);
   await expect(region(page, "Timeline")).toContainText("This note was not sent. The run has ended.");

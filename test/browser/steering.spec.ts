@@ -45,7 +45,14 @@ test("a plan, a command, a question and a limit each wait for a person", async (
   await page.getByLabel("Your answer").fill("Never.");
   await page.reload();
   await expect(page.getByLabel("Your answer")).toHaveValue("Never.");
+  // A second tab is offered the same draft, and must not take it for unsent once the first has sent it.
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await expect(other.getByLabel("Your answer")).toHaveValue("Never.");
   await button(page, "Answer and resume").click();
+  await expect(other.getByLabel("Advice for the agent")).toBeVisible();
+  await expect(other.getByText("This note was not sent.")).toHaveCount(0);
+  await other.close();
 
   await expect(region(page, "Over budget")).toContainText("has used its 6 steps");
   await expect(page.getByLabel("Advice for the agent")).toBeEmpty();
@@ -60,6 +67,18 @@ test("a plan, a command, a question and a limit each wait for a person", async (
   await button(page, "Review the change").click();
   await expect(mergeButton(page)).toBeVisible();
   expect(app.model.prompt()).toMatch(/Keep it small\..*Never\./s);
+
+  // A request for changes is being typed as someone else ends the run.
+  await button(page, /^Comment on line/)
+    .first()
+    .click();
+  await page.getByLabel("Comment", { exact: true }).fill("Why?");
+  await button(page, /^Request changes/).click();
+  await page.getByLabel("Anything else").pressSequentially("Please");
+  await app.api.runs.cancel.mutate({ runId: new URL(page.url()).pathname.slice(-10) });
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+  await page.keyboard.type(" cover three");
+  await expect(page.getByLabel("Note for the agent")).toHaveValue(/^\S+:\d+: Why\?\n\nPlease cover three$/);
 
   await app.show(`/projects/${app.project.id}`);
   await button(page, "Revoke uname -s").click();
@@ -104,9 +123,10 @@ test("a machine with no sandbox asks first, and a run whose model fails resumes 
     await page.getByLabel("Your answer").pressSequentially("The first");
     await app.api.runs.cancel.mutate({ runId: run.id });
     await expect(page.getByLabel("Note for the agent")).toHaveValue("The first");
-    // As a shortcut, this would show the changes. After Escape, keys are shortcuts again.
-    await page.keyboard.type("c");
-    await page.keyboard.press("Escape");
+    // As shortcuts, these keys would show the changes, and more. Outside the box they are shortcuts again.
+    await page.keyboard.type(" can fail");
+    await expect(page.getByLabel("Note for the agent")).toHaveValue("The first can fail");
+    await page.keyboard.press("Tab");
     await page.keyboard.press("a");
     await expect(page.getByRole("dialog", { name: "Ask about this run" })).toBeVisible();
     expect(page.url()).not.toContain("tab=changes");

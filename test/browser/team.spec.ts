@@ -32,6 +32,8 @@ test("a team: the first admin invites a member, whose task a worker does and the
   try {
     await page.goto(server.signInLink);
     await expect(page.getByText("Yours is the first account")).toBeVisible();
+    await button(page, "Create the account").click();
+    await expect(page.getByLabel("Name")).toHaveAccessibleDescription(/^Give your name/);
     await page.getByLabel("Name").fill("Test Admin");
     await page.reload();
     await expect(page.getByLabel("Name")).toHaveValue("Test Admin");
@@ -45,7 +47,13 @@ test("a team: the first admin invites a member, whose task a worker does and the
 
     await page.getByRole("link", { name: "Invite people" }).click();
     await page.getByLabel("Invite by e-mail address").fill("member@example.com");
-    await button(page, "Make a link").click();
+    await page.getByLabel("Role", { exact: true }).selectOption("viewer");
+    await page.reload();
+    await expect(page.getByLabel("Role", { exact: true })).toHaveValue("viewer");
+    await page.getByLabel("Role", { exact: true }).selectOption("member");
+    await button(page, "Make a link").press("Enter");
+    await expect(page.getByLabel("The invitation’s link")).toBeVisible();
+    await expect(button(page, "Make a link")).toBeFocused();
     const link = await page.getByLabel("The invitation’s link").inputValue();
     await inspect(page, "people");
     await join(theirs, link, "Test Member");
@@ -54,9 +62,10 @@ test("a team: the first admin invites a member, whose task a worker does and the
     await page.getByLabel("Model to price").fill("compatible:scripted");
     for (const rate of ["Input", "Cached", "Output"]) await page.getByLabel(rate, { exact: true }).fill("10");
     await button(page, "Set price").click();
-    worker = await startWorkerProcess(testEnvironment(shared));
     await page.getByLabel(/folder or URL/i).fill(remote.url);
     await page.keyboard.press("Enter");
+    await expect(page.getByRole("list", { name: "Stages" })).toHaveText("WaitingWaiting for a worker…");
+    worker = await startWorkerProcess(testEnvironment(shared));
     const rules = region(page, "Approvers and spending");
     await rules.getByLabel("Nobody approves their own work").check();
     await rules.getByLabel("Dollars a month").fill("50");
@@ -119,6 +128,7 @@ test("a team: the first admin invites a member, whose task a worker does and the
     await expect(page.getByLabel(/Advice for the agent/)).toHaveCount(0);
     await inspect(page, "capped");
     await expect(theirs.getByText("Resuming it takes the role member.")).toBeVisible();
+    await expect(standing(theirs)).toContainText("when someone resumes it");
     await expect(button(theirs, "Resume")).toBeDisabled();
     await inspect(theirs, "viewer-capped");
 

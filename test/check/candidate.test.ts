@@ -10,7 +10,7 @@ const FILES = { ".gitignore": "*.log\n", "a.ts": "a\n", "b.ts": "b\n", "c/d.ts":
 
 async function candidateOf(path, refs = { base: "main" }, home = temporaryFolder("data")) {
   const clone = await Clone.open(home, path);
-  const candidate = await resolveCandidate(clone, refs, home);
+  const candidate = await resolveCandidate(clone, refs);
   const changed = (await clone.changedFiles(candidate.base, candidate.tree)).map((file) => file.path);
   return { ...candidate, changed, clone };
 }

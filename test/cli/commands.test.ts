@@ -54,6 +54,7 @@ describe.each(["with a server", "with no server"])("%s", (mode) => {
         goal: "Update the notes",
         scripted: false,
         answer: null,
+        agent: "builtin",
         status: "waiting_approval",
         phase: "commit",
         steps: 3,

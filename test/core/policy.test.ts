@@ -3,7 +3,7 @@ import { ruleOnCommand } from "../../server/core/model/command-policy";
 import { questionsOf } from "../../server/core/model/commands/ruling";
 import { reviewBatches } from "../../server/core/model/confirmations";
 import { strictest, underPolicy } from "../../server/core/model/policy";
-import { retryDelay } from "../../server/core/run/builtin/retry";
+import { retryDelay } from "../../server/core/run/retry";
 import { needsApproval } from "../../server/core/run/command-approval";
 import { approvalCovers, weakeningKeys } from "../../server/core/run/merge-policy";
 import { hasStalled } from "../../server/core/run/progress";

@@ -109,4 +109,22 @@ test("a row or a view that is damaged is made again from the log", async () => {
   expect(await rowOf(run)).toEqual(row);
   await garble("view");
   expect(await app.api.runs.get.query({ runId: run.id })).toEqual(run);
+  await garble("row");
+  expect(await (await fetch(`${app.server.url}/api/history.csv`, { headers: app.headers })).text()).toContain(run.id);
+  await garble("view");
+  await app.api.data.deleteRun.mutate({ runId: run.id });
+});
+
+test.skipIf(ON_POSTGRES)("`list` with no server mends a view, also of a run whose log is damaged too", async () => {
+  const runs = [await app.run([STOP]), await app.run([STOP])];
+  for (const { id } of runs) await sqlIn(app, `UPDATE "Run" SET "row" = '{', "view" = '{' WHERE id = '${id}'`);
+  await sqlIn(app, `UPDATE "Event" SET data = '{' ${event(runs[1], 2)}`);
+  await app.server.close();
+
+  const { stdout } = await holdpointHere(["list", "--json"], app.env).finally(() => app.open());
+
+  expect(JSON.parse(stdout).slice(0, 2)).toMatchObject([
+    { id: runs[1].id, status: "blocked", damage: { blob: null } },
+    { id: runs[0].id, goal: runs[0].goal },
+  ]);
 });

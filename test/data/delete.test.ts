@@ -221,5 +221,5 @@ test.skipIf(ON_POSTGRES)("the example's repository, which is Holdpoint's own, go
   await app.api.data.deleteProject.mutate({ projectId });
 
   expect([readdirSync(join(app.home, "examples")), tracesIn(app.home, "build-report")]).toEqual([[], []]);
-  await expect(app.api.runs.get.query({ runId: id })).rejects.toThrow("There is no run");
+  await expect(app.api.runs.get.query({ runId: id })).rejects.toThrow("was deleted with its project");
 });

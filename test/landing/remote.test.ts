@@ -102,7 +102,7 @@ test("a push that arrived just before the remote went away is recognised, under 
   const blocked = await app.answer(waiting, "approve");
   const inspection = await app.api.projects.inspect.query({ projectId: app.project.id });
   renameSync(`${remote}-away`, remote);
-  expect(blocked.stop.message).toMatch(/can't be read.*does not appear to be a git repository/);
+  expect(blocked.stop.message).toMatch(/can't be read: there is no repository there/);
   expect(inspection).toMatchObject({
     gone: true,
     problem: blocked.stop.message.split(" Its push may have arrived")[0],

@@ -3,6 +3,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { execa } from "execa";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { Connection } from "../../server/cli/connection";
 import { tryToOwn } from "../../server/config/ownership";
 import { BIN } from "../support/cli";
 import { holdpointHere } from "../support/in-process";
@@ -62,10 +63,50 @@ test("the MCP Inspector lists closed schemas, and gets the compiler's errors", a
     ["grep_search", true],
     ["create_task", false],
     ["get_run", true],
+    ["submit_for_review", false],
+    ["get_review", true],
   ]);
   for (const { inputSchema, outputSchema } of tools)
     expect([inputSchema.additionalProperties, outputSchema.additionalProperties]).toEqual([false, false]);
   expect(checked.structuredContent).toMatchObject({ passed: false, errors: [{ file: MATH, code: "TS2322" }] });
+});
+
+// It comes second, for the same reason.
+test("an agent's work is sent back with a comment, sent again, and lands under what was typed since", async () => {
+  const person = async (...args) => {
+    const { exitCode, stdout } = await holdpointHere([...args, "--json"], env, { cwd: repository.path });
+    return { exitCode, ...JSON.parse(stdout) };
+  };
+  const doubled = (name) => `${CALCULATOR[MATH]}export const ${name} = (n: number): number => n * 2;\n`;
+  expect(await use("submit_for_review")).toMatch(/nothing to review/);
+  expect(await use("submit_for_review", { yes: true })).toMatch(/Unrecognized key/);
+
+  repository.write({ [MATH]: doubled("twice") });
+  const { id, checkpoint, verdict, exitCode } = await person("review", "--no-sandbox", "--message", "Add double");
+  expect([exitCode, (await use("submit_for_review")).id]).toEqual([3, id]);
+  expect(verdict.checks).toContainEqual(expect.objectContaining({ name: "types", outcome: "passed" }));
+  const comment = { path: MATH, side: "new", line: 4, quote: "export const twice", text: "Call it double." };
+  const reviewer = new Connection(env);
+  const request = { checkpointId: checkpoint.id, decision: "revise", comments: [comment] };
+  await reviewer.request((api) => api.runs.answer.mutate(request)).finally(() => reviewer.close());
+  expect(await use("get_review")).toMatchObject({ id, status: "failed", feedback: { comments: [comment] } });
+  expect((await holdpointHere(["show", id], env)).stdout).toMatch(/At src.math.ts:4\n.*twice\n {2}Call it double/);
+
+  repository.write({ [MATH]: doubled("double") });
+  let again = await use("submit_for_review");
+  while (!again.checkpoint && !again.stop) again = await use("get_review");
+  if (!sandboxWorks()) again = await person("approve", again.checkpoint.id);
+  repository.write({ [MATH]: doubled("typedSince") });
+
+  expect(await person("approve", again.checkpoint.id)).toMatchObject({
+    exitCode: 0,
+    stop: null,
+    checkout: `Still uncommitted in your checkout: ${MATH}.`,
+  });
+  expect(repository.git("log", "--format=%s", `${start}..main`)).toBe("Add double");
+  expect(`${repository.git("show", `main:${MATH}`)}\n`).toBe(doubled("double"));
+  expect(repository.read(MATH)).toBe(doubled("typedSince"));
+  expect(repository.git("status", "--porcelain")).toBe(` M ${MATH}`);
 });
 
 test("the type check gives the working tree's errors, committed or not, and the checkout is only read", async () => {

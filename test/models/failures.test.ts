@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { connect } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { proxyFor } from "../../server/config/proxy";
-import { retryDelay } from "../../server/core/run/builtin/retry";
+import { retryDelay } from "../../server/core/run/retry";
 import { listen } from "../support/listen";
 import { chunk, startProvider } from "./provider";
 

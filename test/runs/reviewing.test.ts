@@ -84,3 +84,25 @@ test("a reviewed branch lands with all its words and authors, and says when it h
   );
   expect((await review()).stop.message).toBe("main already has all that work changes, so there is nothing to merge.");
 });
+
+test("newer work replaces its open review, and a reviewer's edits reach the checkout that it came from", async () => {
+  const review = async () => app.settle(await app.api.runs.review.mutate({ projectId: app.project.id }));
+  repository.write({ "list.txt": list("one", "last") });
+  const first = await review();
+  repository.write({ "list.txt": list("two", "last") });
+  expect(await app.api.changes.branchNews.query({ runId: first.id })).toMatch(/^list.txt changed in the checkout/);
+
+  const second = await review();
+
+  expect(await app.settle(first)).toMatchObject({ status: "cancelled", replacedBy: second.id });
+  const { branch } = await app.api.changes.takeOver.mutate({ runId: second.id });
+  repository.git("stash");
+  repository.git("switch", "--quiet", branch);
+  repository.commit({ "list.txt": list("two", "reviewed") });
+  repository.git("switch", "--quiet", "main");
+  repository.git("stash", "pop");
+  const handedBack = await app.settle(await app.api.changes.handBack.mutate({ runId: second.id }));
+
+  expect((await app.answer(handedBack, "approve")).checkout).toBe("Your checkout is clean.");
+  expect(repository.read("list.txt")).toBe(list("two", "reviewed"));
+});

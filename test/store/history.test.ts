@@ -208,6 +208,7 @@ describe("metrics", () => {
       delivered: 1,
       greenFirst: ratio(3, 5),
       attemptsToGreen: ratio(5, 4),
+      weakened: ratio(0, 5),
       costPerMerge: ratio(1.2, 2),
       costAtLeast: 0,
       undone: 0,

@@ -185,6 +185,21 @@ describe("a long run", () => {
     }
     expect(await past.atRequest(id, 3)).toBeNull();
   });
+
+  test("reads ahead, after which the first request costs as little as any", async () => {
+    const { id, seq } = await longRun();
+    const expected = await new PastStates(log).atRequest(id, seq);
+    const read = vi.spyOn(log, "read");
+    const past = new PastStates(log);
+
+    past.readAhead(id, seq);
+    await vi.waitFor(() => expect(read.mock.lastCall?.[1].after).toBeGreaterThan(seq - 81), 60_000);
+    read.mockClear();
+
+    expect(await past.atRequest(id, seq)).toEqual(expected);
+    expect(read.mock.calls.length).toBeLessThanOrEqual(3);
+    await past.close();
+  });
 });
 
 test("a very long goal is not written again with each event, and is read and found whole", async () => {

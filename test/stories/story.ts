@@ -140,6 +140,7 @@ export function given(task, script) {
   return {
     when,
     view: () => viewOf(run),
+    state: () => run,
     answer: (decision, rest) =>
       when(answerCheckpoint, {
         ...rest,

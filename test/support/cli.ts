@@ -3,9 +3,15 @@ import { execa } from "execa";
 
 export const BIN = join(import.meta.dirname, "../../dist/holdpoint.js");
 
+/** A test's command is too short-lived to win back what optimizing costs, and has no spare core to collect garbage on. */
+const SHORT_LIVED = [
+  ...["--no-turbo-inlining", "--no-wasm-dynamic-tiering", "--no-wasm-tier-up"],
+  ...["--single-threaded-gc", "--max-semi-space-size=32"],
+];
+
 /** The built command, with nothing in its environment but `env`. */
 export function holdpoint(args, env, options = {}) {
-  return execa(process.execPath, [BIN, ...args], { env, extendEnv: false, reject: false, ...options });
+  return execa(process.execPath, [...SHORT_LIVED, BIN, ...args], { env, extendEnv: false, reject: false, ...options });
 }
 
 /** The real server with the built dashboard, as a process of its own. */

@@ -81,8 +81,7 @@ export async function startHoldpoint({
     /** Ends what earlier tests left open, and puts the repository back. Its installed workspace is kept. */
     async reset() {
       for (const { id } of await app.api.history.open.query()) await app.api.runs.cancel.mutate({ runId: id });
-      repository.git("checkout", "--quiet", "--force", "-B", "main", start);
-      repository.git("clean", "-ffdxq");
+      repository.restore(start);
     },
     create: (task = {}) =>
       app.api.runs.create.mutate({

@@ -33,6 +33,7 @@ export function held(reply) {
 const UNSCRIPTED = {
   "You write the commit message": { status: 400, message: "No commit message is scripted" },
   "Reply with the summary alone": { text: "I have read on." },
+  "generate a very short title": { text: '{"title":"A task"}' },
 };
 
 /**
@@ -44,6 +45,7 @@ export async function startModelServer() {
   const script = [];
   const requests = [];
   const asides = [];
+  const served = { input: 0, output: 0 };
   const server = createServer(async (request, response) => {
     if (request.method !== "POST") return response.writeHead(404).end();
     const protocol = PROTOCOLS.find(({ path }) => path.test(request.url));
@@ -71,7 +73,10 @@ export async function startModelServer() {
       id: `call_${requests.length}_${index}`,
       ...toolCall,
     }));
-    const frames = protocol.frames({ usage: { input: 1000, cached: 0, output: 100 }, ...reply, calls });
+    const { usage = { input: 1000, cached: 0, output: 100 } } = reply;
+    served.input += usage?.input ?? 0;
+    served.output += usage?.output ?? 0;
+    const frames = protocol.frames({ ...reply, usage, calls });
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const [index, frame] of frames.slice(0, reply.cutAfter).entries()) {
       if (index === reply.pause?.atFrame) await reply.pause.until;
@@ -87,10 +92,12 @@ export async function startModelServer() {
     close,
     requests,
     asides,
+    /** The tokens of all its replies since `play`. */
+    served,
     /** Replaces what is left of the script. */
     play(...replies) {
       script.splice(0, script.length, ...replies);
-      requests.length = asides.length = 0;
+      requests.length = asides.length = served.input = served.output = 0;
     },
     /** Everything that request number `index` told the model, as text. Negative counts from the end. */
     prompt: (index = -1) =>

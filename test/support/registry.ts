@@ -21,7 +21,12 @@ function installedIn(folder) {
 function installedPackages() {
   const packages = new Map();
   const madeUp = readdirSync(join(root, "made-up")).map((name) => join(root, "made-up", name));
-  for (const folder of [...installedIn(root), ...madeUp, ...installedIn(join(root, "../.."))].filter(existsSync)) {
+  for (const folder of [
+    ...installedIn(root),
+    ...installedIn(join(root, "agents")),
+    ...madeUp,
+    ...installedIn(join(root, "../..")),
+  ].filter(existsSync)) {
     const manifest = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
     const versions = packages.get(manifest.name) ?? new Map();
     if (!versions.has(manifest.version))

@@ -6,6 +6,9 @@ import { temporaryFolder } from "./machine";
 /** A real git repository. Files are given as text, bytes, an object to store as JSON, or null to delete. */
 export function createRepository(files = {}, path = temporaryFolder("repo")) {
   mkdirSync(path, { recursive: true });
+  // A test's process is large, so a shell starts several commands in less time than it takes to start a second.
+  const shell = (script, ...args) =>
+    execFileSync("sh", ["-ec", script, "sh", ...args], { cwd: path, encoding: "utf8", stdio: "pipe" }).trim();
   const repository = {
     path,
     git: (...args) =>
@@ -25,10 +28,11 @@ export function createRepository(files = {}, path = temporaryFolder("repo")) {
     },
     commit(changes = {}, message = "Change files") {
       repository.write(changes);
-      repository.git("add", "--all");
-      repository.git("commit", "--quiet", "--allow-empty", "--message", message);
-      return repository.head();
+      const commit = 'git -c maintenance.auto=false commit --quiet --allow-empty --message "$1"';
+      return shell(`git add --all; ${commit}; git rev-parse HEAD`, message);
     },
+    /** Puts `main` at this commit, and removes every other file. */
+    restore: (commit) => shell('git checkout --quiet --force -B main "$1"; git clean -ffdxq', commit),
     head: (ref = "HEAD") => repository.git("rev-parse", ref),
   };
   repository.git("init", "--quiet", "--initial-branch=main");

@@ -8,7 +8,7 @@ import { createDatabase } from "./postgres";
 /** An empty database of the kind that the tests are running on. */
 export async function openStore() {
   if (ON_POSTGRES) {
-    const database = await openTeamDatabase(await createDatabase(), "test");
+    const database = await openTeamDatabase(await createDatabase(), "test", {});
     return { database, newLog: () => new SharedLog(database), close: () => database.close() };
   }
   const database = await openDatabase(temporaryFolder());

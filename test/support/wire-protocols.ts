@@ -95,15 +95,15 @@ function openai({ text, calls, usage }) {
     ...(text
       ? item(
           1,
-          { type: "message", id: "msg_1", role: "assistant" },
+          { type: "message", id: "msg_1", role: "assistant", content: [] },
           halves(text).map((delta) => ({ type: "response.output_text.delta", delta })),
-          {},
+          { content: [{ type: "output_text", text }] },
         )
       : []),
-    ...calls.flatMap(({ id, name, input }, index) =>
+    ...calls.flatMap(({ id, name, namespace, input }, index) =>
       item(
         index + 2,
-        { type: "function_call", id: `fc_${id}`, call_id: id, name, arguments: "" },
+        { type: "function_call", id: `fc_${id}`, call_id: id, name, namespace, arguments: "" },
         halves(json(input)).map((delta) => ({ type: "response.function_call_arguments.delta", delta })),
         { arguments: json(input) },
       ),
@@ -111,11 +111,13 @@ function openai({ text, calls, usage }) {
     {
       type: "response.completed",
       response: {
+        id: "resp_1",
         usage: {
           input_tokens: usage.input,
           input_tokens_details: { cached_tokens: usage.cached },
           output_tokens: usage.output,
-          output_tokens_details: { reasoning_tokens: usage.reasoning },
+          output_tokens_details: usage.reasoning === undefined ? null : { reasoning_tokens: usage.reasoning },
+          total_tokens: usage.input + usage.output,
         },
       },
     },
@@ -148,7 +150,7 @@ export const PROTOCOLS = [
     frames: compatible,
     key: (headers) => headers.authorization?.slice("Bearer ".length),
   },
-  { path: /^\/v1\/messages$/, frames: anthropic, key: (headers) => headers["x-api-key"] },
+  { path: /^\/v1\/messages(\?beta=true)?$/, frames: anthropic, key: (headers) => headers["x-api-key"] },
   { path: /^\/v1\/responses$/, frames: openai, key: (headers) => headers.authorization?.slice("Bearer ".length) },
   {
     path: /^\/v1beta\/models\/.+:streamGenerateContent\?alt=sse$/,

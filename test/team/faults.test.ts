@@ -6,7 +6,7 @@ import { relayTo } from "../support/team";
 
 async function openThroughRelay() {
   const relay = await relayTo(await createDatabase(), {});
-  const database = await openTeamDatabase(relay.url, "faults");
+  const database = await openTeamDatabase(relay.url, "faults", {});
   onTestFinished(() => (relay.close(), database.close()));
   return { relay, database };
 }

@@ -122,11 +122,11 @@ describe.each(["before", "after"])("a connection that breaks just %s its COMMIT"
 
 test("a database that Holdpoint can't use is refused with the cause, and left as it is", async () => {
   const [newer, foreign] = [await createDatabase(), await createDatabase()];
-  await (await openTeamDatabase(newer, "test")).close();
+  await (await openTeamDatabase(newer, "test", {})).close();
   await query(newer, "INSERT INTO _prisma_migrations (id, checksum, migration_name) VALUES ('x', '', '9999_later')");
   await query(foreign, 'CREATE TABLE "User" (id int)');
   const latin = await createDatabase(undefined, "ENCODING LATIN1 TEMPLATE template0");
-  const refusal = (address) => openTeamDatabase(address, "test").catch(({ message }) => message);
+  const refusal = (address) => openTeamDatabase(address, "test", {}).catch(({ message }) => message);
 
   expect(await refusal(newer)).toContain("written by a newer Holdpoint");
   expect(await refusal(foreign)).toContain("another program's tables");

@@ -16,12 +16,12 @@ const LEAST_ROLE = {
   viewer: {
     account: "me get createKey revokeKey",
     changes: "diff patch unseen branchNews",
-    data: "examine deletions fate",
+    data: "examine deletions deletedAmong fate",
     files: "cited read attached",
     history: "open search choices metrics",
     projects: "list get find baseCheck inspect",
-    runs: "list get events timeline failures step prompt watch follow output whyOutdated",
-    settings: "get",
+    runs: "list get events timeline failures step prompt watch follow output whyOutdated latestReview",
+    settings: "get agents",
     team: "workers spent",
   },
   member: {
@@ -66,7 +66,6 @@ beforeAll(async () => {
     keys[role] = (await app.api.account.createKey.mutate({ name: role, role })).key;
   }
 });
-beforeEach(() => app.reset());
 afterAll(() => app.close());
 
 async function statusOf(path, headers) {
@@ -114,6 +113,7 @@ test("metrics answer to any host name, but only for a key", async () => {
 });
 
 describe("what depends on the request", () => {
+  beforeEach(() => app.reset());
   const CHANGE = writing({ "notes.txt": "two\n" });
   const create = ({ api }, task) =>
     api.runs.create.mutate({ projectId: app.project.id, goal: "Note it", done: { kind: "refactor" }, ...task });
@@ -201,6 +201,9 @@ describe("what depends on the request", () => {
     const review = await people.member.api.runs.review
       .mutate({ projectId: app.project.id, branch: "theirs" })
       .then(app.settle);
+    await expect(people.member.api.runs.review.mutate({ projectId: app.project.id })).rejects.toThrow(
+      "can't see your working tree",
+    );
 
     await expect(answer(admin, waiting)).rejects.toThrow("nobody approves their own work");
     await expect(answer(approver, review)).rejects.toThrow("nobody approves their own work");

@@ -1,7 +1,7 @@
 import type { ModelConnection } from "../../config/model-connection";
 import { firstLine } from "../../core/base/text";
 import { PROVIDER_LABELS } from "../../core/model/model-name";
-import { OUTAGE_WAIT_MS } from "../../core/run/builtin/retry";
+import { OUTAGE_WAIT_MS } from "../../core/run/retry";
 import type { EventOf } from "../../core/run/events";
 import type { ProviderError } from "./provider-error";
 

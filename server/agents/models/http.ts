@@ -20,7 +20,7 @@ export async function fetchThrough(proxy: string | null): Promise<typeof fetch> 
   return send as unknown as typeof fetch;
 }
 
-function credentials({ provider, key }: Server): Record<string, string> {
+export function credentials({ provider, key }: Server): Record<string, string> {
   if (!key) return {};
   if (provider === "anthropic") return { "x-api-key": key, "anthropic-version": "2023-06-01" };
   return provider === "google" ? { "x-goog-api-key": key } : { authorization: `Bearer ${key}` };

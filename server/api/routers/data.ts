@@ -3,7 +3,7 @@ import { deleteProject, deleteRun, planDeletion } from "../../commands/delete";
 import { UserFacingError } from "../../core/base/errors";
 import { ProjectName } from "../../core/model/project-name";
 import { databaseBytes, measureStorage } from "../../storage/usage";
-import { listDeletions } from "../../store/deletions";
+import { deletedAmong, listDeletions } from "../../store/deletions";
 import { archiveProject, getProject, renameProject } from "../../store/projects";
 import { describeDeletion, getView, openIds } from "../../store/run-queries";
 import { admin, Edited, OfProject, OfRun, router, viewer } from "../trpc";
@@ -41,6 +41,10 @@ export const dataRouter = router({
     .mutation(({ ctx, input }) => archiveProject(ctx.store.database, input.projectId, input.archived)),
 
   deletions: viewer.query(({ ctx }) => listDeletions(ctx.store.database)),
+
+  deletedAmong: viewer
+    .input(z.object({ ids: z.array(z.string().max(40)).max(200) }))
+    .query(({ ctx, input }) => deletedAmong(ctx.store.database, input.ids)),
 
   /** What has become of a run or a project that is not there. It answers once its files have had their turn. */
   fate: viewer.input(z.object({ id: z.string() })).query(async ({ ctx, input }) => {

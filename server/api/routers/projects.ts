@@ -4,6 +4,7 @@ import { editMcp, editProject, readMcpText } from "../../commands/edit-project";
 import { addProject, findProject, relocateProject } from "../../commands/projects";
 import { forField } from "../../core/base/faults";
 import { MOST } from "../../core/base/size-limits";
+import { AgentName } from "../../core/model/agent-name";
 import { LandAs } from "../../core/model/delivery";
 import { Routes } from "../../core/model/model-name";
 import { Policy } from "../../core/model/policy";
@@ -40,9 +41,9 @@ export const projectsRouter = router({
 
   add: admin
     // The terminal adds a project only to start a run, which checks the base itself.
-    .input(z.object({ path: Path, check: z.boolean().default(false) }))
+    .input(z.object({ path: Path, check: z.boolean().default(false), forReview: z.boolean().optional() }))
     .mutation(async ({ ctx, input }) => {
-      const project = await forField(["path"], () => addProject(ctx, input.path));
+      const project = await forField(["path"], () => addProject(ctx, input.path, input.forReview));
       if (input.check && !(await ctx.baseCheckService.status(project)).latest)
         await ctx.baseCheckService.start(project);
       return project;
@@ -104,6 +105,7 @@ export const projectsRouter = router({
             profile: ProfileOverrides,
             policy: Policy,
             routes: Routes,
+            agent: AgentName,
             land: LandAs,
             sandboxWaived: z.boolean(),
             allowedCommands: z.array(z.string()),

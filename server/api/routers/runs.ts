@@ -4,7 +4,8 @@ import { answer } from "../../commands/answer";
 import { Uploads } from "../../commands/attachments";
 import { checkAgainNow, whyWaitingVerdictIsOld } from "../../commands/check-again";
 import { byPerson } from "../../commands/context";
-import { NewQuestion, NewTask, startExample, startQuestion, startReview, startTask } from "../../commands/start";
+import { latestReview, NewReview, startReview } from "../../commands/review";
+import { NewQuestion, NewTask, startExample, startQuestion, startTask } from "../../commands/start";
 import { note, resume } from "../../commands/steer";
 import { failuresOf, promptOf, stepOf } from "../../commands/step-details";
 import { startUndo } from "../../commands/undo";
@@ -50,6 +51,11 @@ function whileAdmitted({ caller, team }: Context, closed: AbortSignal): AbortSig
   return over.signal;
 }
 
+function requireRoleFor({ caller }: Context, { yes, noSandbox }: { yes?: boolean; noSandbox: boolean }): void {
+  if (yes) forbidIf(lacksRole(caller, "approver", "Merging without asking"));
+  if (noSandbox) forbidIf(lacksRole(caller, "admin", "Going without a sandbox"));
+}
+
 export const runsRouter = router({
   list: viewer
     .input(
@@ -71,7 +77,10 @@ export const runsRouter = router({
   timeline: viewer.input(OfRun.extend({ before: z.int().min(1).optional() })).query(async ({ ctx, input }) => {
     const last = input.before ? input.before - 1 : (await getView(ctx.store.database, input.runId)).seq;
     const after = Math.max(0, last - TIMELINE_PAGE);
-    return (await ctx.store.log.read(input.runId, { after, limit: last - after })).map(entryOf);
+    const events = await ctx.store.log.read(input.runId, { after, limit: last - after });
+    // A late step's prompt takes the whole log, which is best read while the person is still choosing a step.
+    if (after > 0) ctx.past.readAhead(input.runId, last);
+    return events.map(entryOf);
   }),
 
   failures: viewer
@@ -119,28 +128,25 @@ export const runsRouter = router({
   }),
 
   create: member.input(NewTask.extend(Keyed)).mutation(async ({ ctx, input: { commandKey, ...task } }) => {
-    if (task.yes) forbidIf(lacksRole(ctx.caller, "approver", "Merging without asking"));
-    if (task.noSandbox) forbidIf(lacksRole(ctx.caller, "admin", "Going without a sandbox"));
+    requireRoleFor(ctx, task);
     return viewOf(await startTask(ctx, task, commandKey));
   }),
 
   ask: member.input(NewQuestion.safeExtend(Keyed)).mutation(async ({ ctx, input: { commandKey, ...question } }) => {
-    if (question.noSandbox) forbidIf(lacksRole(ctx.caller, "admin", "Going without a sandbox"));
+    requireRoleFor(ctx, question);
     return viewOf(await startQuestion(ctx, question, commandKey));
   }),
 
   tryExample: member.mutation(async ({ ctx }) => viewOf(await startExample(ctx))),
 
-  review: member
-    .input(
-      z.object({
-        projectId: z.string(),
-        branch: z.string().min(1, "Choose the branch to review."),
-        target: z.string().optional(),
-        ...Keyed,
-      }),
-    )
-    .mutation(async ({ ctx, input }) => viewOf(await startReview(ctx, input, input.commandKey))),
+  review: member.input(NewReview.extend(Keyed)).mutation(async ({ ctx, input: { commandKey, ...review } }) => {
+    requireRoleFor(ctx, review);
+    return viewOf(await startReview(ctx, review, commandKey));
+  }),
+
+  latestReview: viewer
+    .input(NewReview.pick({ projectId: true, branch: true }))
+    .query(({ ctx, input }) => latestReview(ctx, input)),
 
   undo: member
     .input(OfRun.extend(Keyed))

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { isTakenName, listAgents, whyNotHere } from "../../agents/acp/catalogue";
+import { isInstalled } from "../../agents/acp/install";
 import { offeredModels } from "../../agents/models/model-list";
 import { testConnection } from "../../agents/models/test-connection";
 import type { Services } from "../../compose/app";
@@ -27,6 +29,14 @@ const Key = z
   .nullable();
 
 const Change = SettingsChange.extend({
+  agents: SettingsChange.shape.agents.superRefine((agents = {}, context) => {
+    for (const name of Object.keys(agents).filter(isTakenName))
+      context.addIssue({
+        code: "custom",
+        path: [name],
+        message: `Holdpoint has an agent ${name}: choose another name.`,
+      });
+  }),
   keys: z.partialRecord(Provider, Key).optional(),
   keyConsent: z.boolean().optional(),
   ...Edited,
@@ -68,6 +78,8 @@ export const settingsRouter = router({
     saved: {
       ...readSettings(ctx.config.home),
       compatibleUrl: addressFor(ctx.caller, readSettings(ctx.config.home).compatibleUrl),
+      // So may a command.
+      agents: hasRole(ctx.caller, "admin") ? readSettings(ctx.config.home).agents : {},
     },
     environment: {
       model: variable(ctx.config.env, "HOLDPOINT_MODEL") ?? null,
@@ -91,6 +103,21 @@ export const settingsRouter = router({
 
   models: member.query(async ({ ctx }) =>
     (await Promise.all(Provider.options.map((provider) => modelsOf(ctx, provider)))).flat(),
+  ),
+
+  /** The outside agents. In a team each worker installs its own, so nothing is known of that here. */
+  agents: viewer.query(({ ctx: { config, team, pool } }) =>
+    [...listAgents(config.home)].map(([name, agent]) => ({
+      name,
+      label: agent.label,
+      packages: agent.packages,
+      megabytes: agent.megabytes,
+      licence: agent.licence,
+      providers: agent.providers,
+      takesEffort: agent.takesEffort,
+      installed: team ? null : isInstalled(config.home, agent),
+      problem: team ? null : whyNotHere(agent, pool.machine.sandbox),
+    })),
   ),
 
   /** Saves all of the change, or none of it. */

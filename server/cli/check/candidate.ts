@@ -7,16 +7,12 @@ import type { Clone } from "../../repository/clone";
 import { askGit, git, tryGit } from "../../repository/git";
 import { isObjectId } from "../../repository/known-objects";
 import { listBranches } from "../../repository/repository";
-import { recordWorkingTree } from "./working-tree";
+import { recordWorkingTree } from "../../repository/working-tree";
 
 const DEEPEN = 'run "git fetch --unshallow", or in GitHub Actions give actions/checkout "fetch-depth: 0"';
 
 /** Copies into the clone what `head`, or else the working tree, has changed since it parted from `base`. */
-export async function resolveCandidate(
-  clone: Clone,
-  refs: { base: string; head?: string },
-  home: string,
-): Promise<Candidate> {
+export async function resolveCandidate(clone: Clone, refs: { base: string; head?: string }): Promise<Candidate> {
   const { repository } = clone;
   const isWorkingTree = refs.head === undefined;
   if (isWorkingTree && !existsSync(join(repository, ".git")) && (await repositoryIs(repository, "bare")))
@@ -38,7 +34,7 @@ export async function resolveCandidate(
     );
   }
   for (const commit of new Set([base, head])) await fetchCommit(clone, commit);
-  const tree = isWorkingTree ? await recordWorkingTree(clone, head, home) : await clone.treeOf(head);
+  const tree = isWorkingTree ? await recordWorkingTree(clone, head) : await clone.treeOf(head);
   const unnamable = await clone.whyNotNamable(base, tree);
   if (unnamable) throw new UserFacingError("environment", `${unnamable} Rename the file, or commit it apart.`);
   return { base, tree };

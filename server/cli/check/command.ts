@@ -1,5 +1,4 @@
 import { variable, type Environment } from "../../config/environment";
-import { ensureDataFolder } from "../../config/ownership";
 import { messageOf, UserFacingError } from "../../core/base/errors";
 import { isWeakening } from "../../core/model/finding-kinds";
 import type { Verdict } from "../../core/model/verdict";
@@ -60,7 +59,7 @@ export async function check(
   // The sandbox tests itself while git reads the change. A fault in the arguments is still told first.
   const opening = openPool(env, options.noSandbox);
   opening.catch(() => undefined);
-  const candidate = await resolveCandidate(clone, options, ensureDataFolder(env));
+  const candidate = await resolveCandidate(clone, options);
   const pool = await opening;
   const dependencies = await dependenciesFor(clone, candidate, options.install);
   const profile = await resolveProfile(clone, candidate.base, { acceptBase: options.acceptBase });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Feedback } from "../../core/model/checkpoint";
 import { Task } from "../../core/model/task";
 import { Verdict } from "../../core/model/verdict";
 import { Phase, Status } from "../../core/run/events";
@@ -19,6 +20,17 @@ export const TaskInput = z.strictObject({
   protect: z.array(z.string()).optional().describe("Globs of paths that must not change."),
 });
 
+/** Nor is there one here for `yes`, for doing without a sandbox, or for the way to land. */
+export const ReviewInput = z.strictObject({
+  message: z.string().optional().describe("The commit message: a subject line, then why. Give it the first time."),
+  branch: z.string().optional().describe("A branch to review. By default the working tree, committed or not."),
+  target: z.string().optional().describe("The branch to merge into. By default the project's."),
+});
+
+export const LookupInput = z.strictObject({
+  id: z.string().optional().describe("The review's run. By default the latest review of the current branch."),
+});
+
 export const RunInput = z.strictObject({ id: z.string() });
 
 export const RunOutput = z.strictObject({
@@ -27,6 +39,7 @@ export const RunOutput = z.strictObject({
   goal: z.string(),
   scripted: z.boolean(),
   answer: z.string().nullable(),
+  agent: z.string().nullable(),
   status: Status,
   phase: Phase,
   steps: z.number(),
@@ -47,4 +60,7 @@ export const RunOutput = z.strictObject({
   delivered: z.object({ remote: z.string().nullable(), url: z.string().nullable() }).nullable(),
   undone: z.object({ runId: z.string(), commit: z.string() }).nullable(),
   damage: z.object({ message: z.string(), blob: z.string().nullable() }).optional(),
+  feedback: Feedback.optional(),
+  replacedBy: z.string().optional(),
+  checkout: z.string().optional(),
 }) satisfies z.ZodType<Summary>;

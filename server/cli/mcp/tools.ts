@@ -7,7 +7,7 @@ import { runTests, runTypeCheck } from "../../agents/builtin/tools/running";
 import { withoutSecrets } from "../../config/secrets";
 import { messageOf, UserFacingError } from "../../core/base/errors";
 import { Verdict } from "../../core/model/verdict";
-import { CheckInput, RunInput, RunOutput, TaskInput } from "./schemas";
+import { CheckInput, LookupInput, ReviewInput, RunInput, RunOutput, TaskInput } from "./schemas";
 import type { Tasks } from "./tasks";
 import type { CallContext, WorkingCopy } from "./working-copy";
 
@@ -154,5 +154,27 @@ export function offerTools(server: McpServer, { copy, tasks, secrets, stopped }:
       outputSchema: RunOutput,
     },
     ({ id }) => tasks.get(id),
+  );
+  offer(
+    "submit_for_review",
+    {
+      description:
+        'Send your finished work through the gate, and on to a person to approve. "waiting_approval" means that it needs them: tell them. If it has "failed", fix what `verdict` or `stop` says, and submit again. If it is still "queued" or "working", call get_review. Newer work replaces your open review. No file changes until a person approves.',
+      annotations: { ...STARTS, idempotentHint: true },
+      inputSchema: ReviewInput,
+      outputSchema: RunOutput,
+    },
+    (input, call) => tasks.submit(input, call),
+  );
+  offer(
+    "get_review",
+    {
+      description:
+        "Where a review stands. If the reviewer requested changes, `feedback` has their note and their comments on lines: make the changes, then call submit_for_review again. It waits a while for checks that are running, but not for a person.",
+      annotations: READS,
+      inputSchema: LookupInput,
+      outputSchema: RunOutput,
+    },
+    ({ id }, call) => tasks.review(id, call),
   );
 }

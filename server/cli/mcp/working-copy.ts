@@ -101,7 +101,7 @@ export class WorkingCopy {
     const { clone, env, consent } = this;
     return this.oneAtATime(async () => {
       signal.throwIfAborted();
-      const found = await resolveCandidate(clone, refs ?? { base: "HEAD" }, ensureDataFolder(env));
+      const found = await resolveCandidate(clone, refs ?? { base: "HEAD" });
       const candidate = refs ? found : await asItsOwnBase(clone, found);
       const pool = (this.pool ??= await openPool(env, consent.noSandbox).catch(leaveToPerson));
       const snapshot = await snapshotOf(clone, candidate, consent.trusted, consent.install).catch(leaveToPerson);

@@ -128,7 +128,8 @@ function describe(ts: Api, program: Program, checksDeclarations: boolean): Compi
     if (outputs) {
       const write = (path: string, text: string): number => outputs.push([path, text]);
       // Forced, so that an old error here doesn't leave the projects that use this one unchecked.
-      return (program.emit as ForcedEmit)(source, write, undefined, true, undefined, true).diagnostics;
+      const emit: ForcedEmit = program.emit.bind(program);
+      return emit(source, write, undefined, true, undefined, true).diagnostics;
     }
     const declares = checksDeclarations && (options.declaration || options.composite);
     return declares ? program.getDeclarationDiagnostics(source) : [];

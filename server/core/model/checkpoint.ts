@@ -52,6 +52,18 @@ export const LineComment = z.object({
 });
 export type LineComment = z.infer<typeof LineComment>;
 
+/** The changes that a reviewer asks for. */
+export const Feedback = z.object({ note: z.string(), comments: z.array(LineComment) });
+export type Feedback = z.infer<typeof Feedback>;
+
+export function describeFeedback({ note, comments }: Feedback): string {
+  const described = comments.map(
+    ({ path, side, line, quote, text }) =>
+      `At ${path}:${line}${side === "old" ? " (a line that you removed)" : ""}\n> ${quote.trim()}\n${text}`,
+  );
+  return [note, ...described].filter(Boolean).join("\n\n");
+}
+
 export const Answer = z.object({
   checkpointId: z.string(),
   decision: z.enum(["approve", "revise", "reject"]),
@@ -68,6 +80,11 @@ export const Answer = z.object({
   scripts: z.array(z.string()).optional(),
 });
 export type Answer = z.infer<typeof Answer>;
+
+/** Whether a person can send the subject back with a note. An undo has no author to read one. */
+export function isRevisable(runKind: string, kind: CheckpointKind): boolean {
+  return (runKind === "task" || runKind === "review") && (kind === "merge" || kind === "plan");
+}
 
 /** A checkpoint is named after the event that opened it, so that an id can never be used twice. */
 export function checkpointId(runId: string, seq: number): string {

@@ -4,6 +4,16 @@ import { Candidate, Sha } from "./verdict";
 export const Identity = z.object({ name: z.string(), email: z.string() });
 export type Identity = z.infer<typeof Identity>;
 
+/** How a person's checkout stood when its working tree was sent for review. */
+export const SentCheckout = z.object({
+  head: Sha,
+  /** Drafts that were staged, and that the working tree had gone on from. Null is a staged deletion. */
+  drafts: z.record(z.string(), Sha.nullable()),
+  /** The latest stash, by which a newer one is known. */
+  stash: Sha.optional(),
+});
+export type SentCheckout = z.infer<typeof SentCheckout>;
+
 /** The work that a run with no agent takes through the gate. */
 export const ReviewedBranch = z.object({
   branch: z.string(),
@@ -12,6 +22,12 @@ export const ReviewedBranch = z.object({
   author: Identity,
   /** Everyone else who wrote a commit of it, or whom one credits. */
   coAuthors: z.array(Identity).optional(),
+  /** Set for a working tree. `commit` is then a record of it that only Holdpoint's clone has. */
+  checkout: SentCheckout.optional(),
+  /** Whoever sent it wrote `message`. */
+  hasOwnMessage: z.boolean().optional(),
+  /** The first and the latest of the runs that reviewed earlier states of this work. */
+  earlier: z.object({ first: z.string(), latest: z.string() }).optional(),
 });
 export type ReviewedBranch = z.infer<typeof ReviewedBranch>;
 

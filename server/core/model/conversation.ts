@@ -44,6 +44,15 @@ export type TokenUsage = z.infer<typeof TokenUsage>;
 export const Cost = z.object({ usd: z.number(), rates: z.record(z.string(), z.json()) });
 export type Cost = z.infer<typeof Cost>;
 
+export const RequestFailure = z.object({
+  cause: z.enum(["rate_limit", "transient", "overflow", "fatal"]),
+  message: z.string(),
+  retryAfterMs: z.number().nullable(),
+  /** The reply had begun, so the provider may have charged for it. */
+  partial: z.boolean(),
+});
+export type RequestFailure = z.infer<typeof RequestFailure>;
+
 /** What the agent is to do now. */
 export const Turn = z.enum(["plan", "edit", "answer"]);
 export type Turn = z.infer<typeof Turn>;

@@ -23,13 +23,23 @@ export function squash(commits: readonly [BranchCommit, ...BranchCommit[]]): Omi
       index > 0 && people.findIndex((other) => other.email.toLowerCase() === email.toLowerCase()) === index,
   );
   const added = coAuthors.filter((person) => !credited.includes(person));
-  const ending = new Set([...trailers, ...added.map(({ name, email }) => `Co-authored-by: ${name} <${email}>`)]);
+  const ending = new Set([...trailers, ...added.map(creditOf)]);
   const paragraphs = [wordsOf(first), ...later.map((commit) => `- ${wordsOf(commit)}`), [...ending].join("\n")];
   return {
     author: first.author,
     coAuthors: coAuthors.length > 0 ? coAuthors : undefined,
     message: later.length === 0 ? first.message : paragraphs.filter(Boolean).join("\n\n"),
   };
+}
+
+/** Another message for the same work, which still credits all who wrote it. */
+export function withMessage({ coAuthors = [] }: Pick<ReviewedBranch, "coAuthors">, message: string): string {
+  const uncredited = coAuthors.filter(({ email }) => !message.includes(`<${email}>`));
+  return [message, uncredited.map(creditOf).join("\n")].filter(Boolean).join("\n\n");
+}
+
+function creditOf({ name, email }: Identity): string {
+  return `Co-authored-by: ${name} <${email}>`;
 }
 
 /** A trailer goes on over the lines that begin with a space. */

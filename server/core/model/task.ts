@@ -78,6 +78,8 @@ export const Task = z.object({
   routes: z.partialRecord(Route, z.string()),
   /** Left out, Settings or the model's own default decides. */
   effort: Effort.optional(),
+  /** An outside agent's name. Left out for the built-in one. */
+  agent: z.string().optional(),
   reviewPlan: z.boolean(),
   /** Ask about unusual commands even inside a sandbox. */
   reviewCommands: z.boolean().optional(),

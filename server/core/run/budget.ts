@@ -2,11 +2,14 @@ import { count, dollars } from "../base/text";
 import { totalUsage } from "../model/spending";
 import { sizeOf } from "./builtin/context-budget";
 import type { RunEvent } from "./events";
-import type { RunState } from "./state";
+import { builtinOf, type RunState } from "./state";
 
 /** Why the next request would pass a cap, or null. The latest request stands in for the next, unless that is larger. */
-export function overBudget({ limits, work: { steps, spending }, time, agent }: RunState, delayMs = 0): string | null {
-  const nextTokens = Math.max(spending.last.tokens, agent?.conversation ? sizeOf(agent.conversation) : 0);
+export function overBudget(run: RunState, delayMs = 0, estimatedTokens = 0): string | null {
+  const { limits, time } = run;
+  const { steps, spending } = run.work;
+  const conversation = builtinOf(run)?.conversation;
+  const nextTokens = Math.max(spending.last.tokens, conversation ? sizeOf(conversation) : estimatedTokens);
   const { inputTokens, outputTokens } = totalUsage(spending);
   const spent = spending.pricedUsd;
   if (steps >= limits.maxSteps) return `The run has used its ${count(limits.maxSteps, "step")}.`;

@@ -1,13 +1,13 @@
 import { refuse, UserFacingError } from "../base/errors";
 import type { Attachment } from "../model/attachment";
-import type { Answer, Checkpoint, LineComment } from "../model/checkpoint";
+import { describeFeedback, type Answer, type Checkpoint } from "../model/checkpoint";
 import { missingConfirmations } from "../model/confirmations";
 import { NEW_LOCAL_BRANCH } from "../model/delivery";
 import { describeDone, type Done, type Limits } from "../model/task";
 import { kindOf } from "./answering";
 import { grantAttempt, outOfAttempts, overBudget } from "./budget";
 import type { RunEvent } from "./events";
-import { hasEnded, type RunState } from "./state";
+import { builtinOf, hasEnded, isAcp, type RunState } from "./state";
 import { stopCall } from "./under-way";
 
 // What people can ask of a run. Every door calls these, so the rules are the same in the browser and the terminal.
@@ -69,12 +69,15 @@ function revise(
   checkpoint: Checkpoint,
   { note, comments = [], done, attachments }: Answer & Extras,
 ): RunEvent[] {
-  const request = [note, ...comments.map(describeComment)].filter(Boolean).join("\n\n");
-  if (!request && !done) throw new UserFacingError("usage", "The note is empty: say what the agent should change.");
+  const request = describeFeedback({ note, comments });
+  if (!request && !done) throw new UserFacingError("usage", "The note is empty: say what should change.");
   if (run.source.kind === "undo") refuse("An undo has no agent to make changes: reject it, and start a task instead.");
-  if (!run.agent) refuse("A review has no agent to make changes: change the branch, and review it again.");
   if (checkpoint.kind !== "plan" && checkpoint.kind !== "merge") {
     refuse(`A ${checkpoint.kind} checkpoint can't be revised: approve it, or reject it with a note.`);
+  }
+  if (!run.agent) {
+    if (attachments) refuse("A review has no agent to read files: say it in the note.");
+    return [{ type: "run.failed", reason: "revised", message: `A reviewer requested changes.\n${request}` }];
   }
   const isPlan = checkpoint.kind === "plan";
   const isSaid = request !== "" || attachments !== undefined;
@@ -85,10 +88,6 @@ function revise(
     ...grantAttempt(run),
     { type: "phase.entered", phase: isPlan ? "plan" : "edit", reason: "A reviewer requested changes." },
   ];
-}
-
-function describeComment({ path, side, line, quote, text }: LineComment): string {
-  return `At ${path}:${line}${side === "old" ? " (a line that you removed)" : ""}\n> ${quote.trim()}\n${text}`;
 }
 
 function reject(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEvent[] {
@@ -108,8 +107,10 @@ function reject(run: RunState, checkpoint: Checkpoint, { note }: Answer): RunEve
       return run.agent ? [] : end("the change's dependencies");
     case "command": {
       const { callId, command, tool } = checkpoint;
+      if (isAcp(run))
+        return [{ type: "note.added", text: `A person declined this command: ${command}\nGo on without it.${said}` }];
       const output = `declined: A person declined this ${tool ? "call" : "command"}. Go on without it.${said}`;
-      const name = run.agent?.conversation?.pending[0]?.name ?? "run_command";
+      const name = builtinOf(run)?.conversation?.pending[0]?.name ?? "run_command";
       return [{ type: "tool.finished", callId, name, target: tool ? "" : command, error: "declined", output }];
     }
   }

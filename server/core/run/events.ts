@@ -10,6 +10,7 @@ import { Profile } from "../model/profile";
 import { Done, Limits, Task } from "../model/task";
 import { Candidate, Diagnostic, GateFailure, Sha, Verdict } from "../model/verdict";
 import { Wait } from "../model/wait";
+import { ACP_EVENTS } from "./acp/events";
 import { AGENT_EVENTS } from "./builtin/events";
 import { event } from "./define-event";
 
@@ -33,10 +34,11 @@ export const BlockReason = z.enum([
   "environment",
   "merge",
   "crash",
+  "agent",
 ]);
 export type BlockReason = z.infer<typeof BlockReason>;
 
-export const FailReason = z.enum(["rejected", "gate", "conflict"]);
+export const FailReason = z.enum(["rejected", "gate", "conflict", "revised"]);
 export type FailReason = z.infer<typeof FailReason>;
 
 const attachments = z.array(Attachment).optional();
@@ -89,7 +91,8 @@ export const RunEvent = z.discriminatedUnion("type", [
   /** The run has used its attempts, and gets one more for what a person has just asked of the agent. */
   event("attempt.granted", {}),
   event("run.failed", { reason: FailReason, message: z.string() }),
-  event("run.cancelled", {}),
+  /** `replacedBy`: the run that reviews a newer state of the same work. */
+  event("run.cancelled", { replacedBy: z.string().optional() }),
   /** It ends with the agent's answer, and lands nothing. */
   event("run.answered", {}),
   /** A person asked about this run. The question is a run of its own, so nothing else changes here. Deleting it empties `text`. */
@@ -139,6 +142,7 @@ export const RunEvent = z.discriminatedUnion("type", [
   }),
 
   ...AGENT_EVENTS,
+  ...ACP_EVENTS,
   event("files.changed", FilesDelta.shape),
 
   event("checkpoint.opened", { subject: Subject }),
@@ -188,6 +192,8 @@ export const RunEvent = z.discriminatedUnion("type", [
     branch: z.string(),
     delivered: Delivered.optional(),
     takenAlong: z.boolean().optional(),
+    /** What became of the checkout whose working tree was reviewed. */
+    checkout: z.string().optional(),
   }),
   /** Another run has landed the revert of this one's commit. With `delivered`, that is on a branch of Holdpoint's. */
   event("undo.landed", { runId: z.string(), commit: Sha, branch: z.string(), delivered: z.boolean() }),

@@ -2,6 +2,7 @@ import { imagesOf } from "../model/attachment";
 import { applyDelta } from "../model/change";
 import { checkpointId } from "../model/checkpoint";
 import { isDependencyFile } from "../model/dependency-files";
+import { evolveAcp } from "./acp/evolve";
 import { evolveBuiltin } from "./builtin/evolve";
 import { noteText, type Actor, type EventOf, type LoggedEvent, type Phase, type RunEvent } from "./events";
 import { gainExperience } from "./experience";
@@ -13,7 +14,8 @@ import { afterWithdrawal, speaksForAuthor } from "./powers";
 import { madeProgress } from "./progress";
 import { afterAnswering, afterConflicts, afterMarking, atNextReview } from "./reading";
 import { afterChoice, afterEdit, afterRebase } from "./settling";
-import type { Recovery, RunState } from "./state";
+import { isAcp, isBuiltin, type Recovery, type RunState } from "./state";
+import { afterSummary } from "./summary";
 import { followUnderWay } from "./under-way";
 import { upcast, type Current, type CurrentEvent } from "./upcast";
 
@@ -30,7 +32,7 @@ export function evolve(run: RunState, logged: LoggedEvent): RunState {
     always(run, logged),
     followUnderWay(run, logged.event),
     consequences(run, event, logged),
-    run.agent ? evolveBuiltin(run, event) : {},
+    isBuiltin(run) ? evolveBuiltin(run, event) : isAcp(run) ? evolveAcp(run, event) : {},
   ];
   return patches.reduce(patched, run);
 }
@@ -41,6 +43,7 @@ const NO_HEADWAY: RunEvent["type"][] = [
   "run.interrupted",
   "run.requeued",
   "machine.slept",
+  "agent.prompted",
   "model.requested",
   "summary.requested",
   "tool.started",
@@ -104,7 +107,7 @@ function consequences(run: RunState, event: CurrentEvent, { seq, actor }: Logged
       return { standing: { status: "failed", stop: { reason, message }, checkpoint: null, landed: null } };
     }
     case "run.cancelled":
-      return { standing: STANDING.cancelled };
+      return { standing: STANDING.cancelled, review: event.replacedBy ? { replacedBy: event.replacedBy } : {} };
     case "run.answered":
       return { standing: { status: "done", landed: null, checkpoint: null, stop: null } };
     case "question.asked":
@@ -151,6 +154,9 @@ function consequences(run: RunState, event: CurrentEvent, { seq, actor }: Logged
         work: FRESH_START,
       };
 
+    case "summary.written":
+    case "summary.failed":
+      return afterSummary(run, event);
     case "checkpoint.opened": {
       const checkpoint = { ...event.subject, id: checkpointId(run.id, seq) };
       return {
@@ -184,8 +190,8 @@ function consequences(run: RunState, event: CurrentEvent, { seq, actor }: Logged
     case "merge.started":
       return { landing: event };
     case "merge.finished": {
-      const { commit, branch, delivered = null, takenAlong = false } = event;
-      const landed = { commit, branch, delivered, takenAlong };
+      const { commit, branch, delivered = null, takenAlong = false, checkout } = event;
+      const landed = { commit, branch, delivered, takenAlong, checkout };
       return { standing: { status: "done", landed, checkpoint: null, stop: null }, landing: null };
     }
     case "undo.landed": {
@@ -253,7 +259,7 @@ function enterPhase({ phase: from, gate, work }: RunState, phase: Phase): Patch 
 
 function answer(run: RunState, event: EventOf<"checkpoint.answered">, actor: Actor): Patch {
   const { checkpoint, change, packages, gate, work } = run;
-  const { decision, note, message, scripts = [] } = event;
+  const { decision, note, message, scripts = [], comments = [] } = event;
   const approved = decision === "approve";
   switch (checkpoint?.kind) {
     case "command":
@@ -278,6 +284,7 @@ function answer(run: RunState, event: EventOf<"checkpoint.answered">, actor: Act
         lastApproval: approval && { ...approval, ...then },
         withdrawn: null,
         readings: actor === "person" ? afterAnswering(run, event.person) : run.review.readings,
+        ...(decision === "revise" && !run.agent && { feedback: { note, comments } }),
       };
       if (!message || message === checkpoint.message) return { review };
       const settled = change.settled.map((conflict) => ({ ...conflict, inOwnMessage: true as const }));
@@ -323,7 +330,7 @@ function rebase(run: RunState, { base, files, conflicts }: Current<"change.rebas
 }
 
 function passTime(
-  { time, status, updatedAt, recovery: { wait } }: RunState,
+  { time, status, updatedAt, recovery: { wait }, work }: RunState,
   { at, event }: LoggedEvent,
 ): RunState["time"] {
   const elapsed = Math.max(0, at - updatedAt);
@@ -333,6 +340,7 @@ function passTime(
   // Time behind other runs is like time in the queue: it must not use up this run's limit.
   if (wait?.for && wait.for !== "provider") return time;
   const onModel =
+    work.underWay === "request" ||
     ["model.replied", "model.failed", "summary.written", "summary.failed"].includes(event.type) ||
     (event.type === "conversation.compacted" && event.summarized !== undefined);
   return {

@@ -1,14 +1,16 @@
 import { MOST_RECORDED_FAULTS } from "../base/size-limits";
 import { firstLine } from "../base/text";
+import { isAvoidable } from "../model/finding-kinds";
 import type { Diagnostic } from "../model/verdict";
 import type { LoggedEvent } from "./events";
-import type { Experience, RunState, TypeCheck } from "./state";
+import { isAcp, type Experience, type RunState, type TypeCheck } from "./state";
 
 export const NO_EXPERIENCE: Experience = {
   phaseStart: 1,
   attemptStarts: [],
   typeErrorCodes: [],
   typeCheck: null,
+  triedWeakening: false,
   toolErrors: [],
   reviews: [],
   blockedOn: null,
@@ -30,10 +32,8 @@ function typeCheckOf(seq: number, by: TypeCheck["by"], errors: readonly Diagnost
   };
 }
 
-export function gainExperience(
-  { experience, checkpoint, phase }: RunState,
-  { event, seq, actor }: LoggedEvent,
-): Experience {
+export function gainExperience(run: RunState, { event, seq, actor }: LoggedEvent): Experience {
+  const { experience, checkpoint, phase } = run;
   const withCodes = (errors: readonly Diagnostic[] = []): Experience => ({
     ...experience,
     typeErrorCodes: union(
@@ -52,7 +52,8 @@ export function gainExperience(
     }
     case "conversation.opened":
     case "conversation.continued":
-      return phase === "edit"
+    case "agent.prompted":
+      return phase === "edit" && !(isAcp(run) && run.agent.briefed)
         ? { ...experience, attemptStarts: [...experience.attemptStarts, experience.phaseStart] }
         : experience;
     case "tool.finished": {
@@ -66,9 +67,14 @@ export function gainExperience(
       };
     }
     case "gate.finished": {
-      const { typeErrors, checks } = event.verdict;
+      const { typeErrors, checks, findings } = event.verdict;
+      const triedWeakening = experience.triedWeakening || (!run.change.handEdited && findings.some(isAvoidable));
       const said = checks.find(({ name }) => name === "types")?.message ?? "";
-      return { ...withCodes(typeErrors.introduced), typeCheck: typeCheckOf(seq, "gate", typeErrors.introduced, said) };
+      return {
+        ...withCodes(typeErrors.introduced),
+        typeCheck: typeCheckOf(seq, "gate", typeErrors.introduced, said),
+        triedWeakening,
+      };
     }
     case "files.changed":
     case "change.rebased":

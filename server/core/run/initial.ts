@@ -1,4 +1,5 @@
 import type { Source } from "../model/source";
+import { NEW_ACP_AGENT } from "./acp/state";
 import { NEW_BUILTIN_AGENT } from "./builtin/state";
 import type { LoggedEvent } from "./events";
 import { NO_EXPERIENCE } from "./experience";
@@ -8,7 +9,7 @@ import type { Current } from "./upcast";
 
 export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"run.created">): RunState {
   const { source, task } = event;
-  const maker: Maker = source.kind === "builtin" ? { source, agent: NEW_BUILTIN_AGENT } : { source, agent: null };
+  const maker = makerOf(source);
   return {
     ...STANDING.queued,
     ...maker,
@@ -68,12 +69,18 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
   };
 }
 
+function makerOf(source: Source): Maker {
+  if (source.kind === "builtin") return { source, agent: NEW_BUILTIN_AGENT };
+  return source.kind === "acp" ? { source, agent: NEW_ACP_AGENT } : { source, agent: null };
+}
+
 function openingReason(source: Source): string {
   switch (source.kind) {
     case "builtin":
+    case "acp":
       return source.question ? "The question was asked." : "The task was created.";
     case "branch":
-      return `${source.branch} was sent for review.`;
+      return `${source.checkout ? "The working tree" : source.branch} was sent for review.`;
     case "undo":
       return `A person asked to undo run ${source.runId}.`;
   }

@@ -4,14 +4,16 @@ import type { RunConflict } from "../model/conflict";
 import { isAvoidable } from "../model/finding-kinds";
 import { landingBranch } from "../model/landing-branch";
 import type { Verdict } from "../model/verdict";
+import { nextAcpStep } from "./acp/next-step";
 import { outOfAttempts, overBudget } from "./budget";
-import { nextBuiltinStep, summaryStep } from "./builtin/next-step";
+import { nextBuiltinStep } from "./builtin/next-step";
 import { proposedMessage } from "./commit-message";
 import { approvalCovers, mayMergeUnasked } from "./merge-policy";
 import { hasStalled } from "./progress";
 import { whyOpen } from "./settling";
-import type { RunState } from "./state";
+import { isAcp, type RunState } from "./state";
 import { ask, block, enter, record, type Step } from "./step";
+import { needsSummary } from "./summary";
 
 const MOST_CRASHES = 3;
 
@@ -37,7 +39,7 @@ export function nextStep(run: RunState): Step {
     case "retrieve":
     case "edit":
       if (!run.agent) throw new Error(`Run ${run.id} has no agent to ${run.phase}.`);
-      return nextBuiltinStep(run);
+      return isAcp(run) ? nextAcpStep(run) : nextBuiltinStep(run);
     case "verify":
     case "commit":
       return towardsLanding(run);
@@ -60,7 +62,7 @@ function towardsLanding(run: RunState): Step {
     case "judged": {
       const { verdict } = gate.result;
       if (phase !== "commit" || !verdict.passed) return judge(run, verdict);
-      return (run.agent && summaryStep(run)) ?? commit(run, verdict);
+      return run.agent && needsSummary(run) ? { kind: "summarize" } : commit(run, verdict);
     }
   }
 }

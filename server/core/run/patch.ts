@@ -1,3 +1,4 @@
+import type { AcpState } from "./acp/state";
 import type { BuiltinState } from "./builtin/state";
 import type { RunFacts, RunState, Standing } from "./state";
 
@@ -6,7 +7,8 @@ type Parts = Pick<RunFacts, "change" | "packages" | "work" | "review" | "recover
 /** What one event changes. A standing is replaced whole, and the other parts field by field. */
 export type Patch = Partial<Omit<RunFacts, keyof Parts>> & { [Part in keyof Parts]?: Partial<Parts[Part]> } & {
   standing?: Standing;
-  agent?: Partial<BuiltinState>;
+  /** Of the kind that the run has. */
+  agent?: Partial<BuiltinState> | Partial<AcpState>;
 };
 
 export function patched(run: RunState, patch: Patch): RunState {
@@ -21,7 +23,7 @@ export function patched(run: RunState, patch: Patch): RunState {
     recovery: merged(run.recovery, recovery),
   };
   const placed: RunState = standing ? { ...next, ...standing } : next;
-  return placed.agent && agent ? { ...placed, agent: { ...placed.agent, ...agent } } : placed;
+  return placed.agent && agent ? ({ ...placed, agent: { ...placed.agent, ...agent } } as RunState) : placed;
 }
 
 function merged<Part>(part: Part, fields: Partial<Part> | undefined): Part {

@@ -1,16 +1,17 @@
 import type { Attachment, Image } from "../model/attachment";
 import type { FileChange } from "../model/change";
-import type { Answer, Checkpoint, DependencySubject, Plan } from "../model/checkpoint";
+import type { Answer, Checkpoint, DependencySubject, Feedback, Plan } from "../model/checkpoint";
 import type { Identity, Landing } from "../model/commit";
 import type { RunConflict } from "../model/conflict";
 import type { Convention } from "../model/convention";
 import type { Delivered, Delivery } from "../model/delivery";
 import type { Requester } from "../model/roles";
-import type { AgentSource, CommitSource } from "../model/source";
+import type { AcpSource, BuiltinSource, CommitSource } from "../model/source";
 import type { Spending } from "../model/spending";
 import type { Limits, Task } from "../model/task";
 import type { Diagnostic, GateFailure } from "../model/verdict";
 import type { Wait } from "../model/wait";
+import type { AcpState } from "./acp/state";
 import type { BuiltinState } from "./builtin/state";
 import type { BlockReason, EventOf, FailReason, Phase, Status } from "./events";
 import type { GateState } from "./gate-state";
@@ -19,7 +20,14 @@ import type { GateState } from "./gate-state";
 export type RunState = RunFacts & Standing & Maker;
 
 /** A run whose change the built-in agent makes. */
-export type BuiltinRun = Extract<RunState, { agent: BuiltinState }>;
+export type BuiltinRun = Extract<RunState, { source: BuiltinSource }>;
+/** One whose change an outside agent makes. */
+export type AcpRun = Extract<RunState, { source: AcpSource }>;
+export type AgentRun = BuiltinRun | AcpRun;
+
+export const isBuiltin = (run: RunState): run is BuiltinRun => run.source.kind === "builtin";
+export const isAcp = (run: RunState): run is AcpRun => run.source.kind === "acp";
+export const builtinOf = (run: RunState): BuiltinState | null => (isBuiltin(run) ? run.agent : null);
 
 /** Each status has what explains it, and nothing that would explain another. */
 export type Standing =
@@ -31,7 +39,10 @@ export type Standing =
   | { status: "done"; checkpoint: null; stop: null; landed: Landed | null };
 
 /** A run has an agent's state if, and only if, an agent makes its change. */
-export type Maker = { source: AgentSource; agent: BuiltinState } | { source: CommitSource; agent: null };
+export type Maker =
+  | { source: BuiltinSource; agent: BuiltinState }
+  | { source: AcpSource; agent: AcpState }
+  | { source: CommitSource; agent: null };
 
 export interface RunFacts {
   id: string;
@@ -85,6 +96,8 @@ export interface Landed {
   delivered: Delivered | null;
   /** The commit is the user's own, which took the files of an interrupted merge along. */
   takenAlong: boolean;
+  /** What became of the checkout whose working tree was reviewed. */
+  checkout?: string;
 }
 
 export type Undo = Omit<EventOf<"undo.landed">, "type" | "person">;
@@ -160,6 +173,10 @@ export interface Review {
   coAuthors: Identity[];
   /** The runs that ask about it. */
   questions: string[];
+  /** The changes that were asked for, where there is no agent to make them. */
+  feedback?: Feedback;
+  /** The run that reviews a newer state of the same work. */
+  replacedBy?: string;
 }
 
 /** A file as a person saw it. It was a change to `base`, which a rebase leaves behind. */
@@ -219,6 +236,8 @@ export interface Experience {
   /** Each code once. */
   typeErrorCodes: string[];
   typeCheck: TypeCheck | null;
+  /** The agent has handed over a change that weakens the checks, whether or not it took that back. */
+  triedWeakening: boolean;
   /** As "edit_file no_match", each once. */
   toolErrors: string[];
   /** What people have answered at merge checkpoints, each decision once. */

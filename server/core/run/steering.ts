@@ -4,7 +4,7 @@ import { deltaBetween, sameFiles, type FileChange } from "../model/change";
 import { grantAttempt } from "./budget";
 import { openCheckpoint } from "./decisions";
 import type { EventOf, RunEvent } from "./events";
-import { hasEnded, type AttemptResult, type RunState } from "./state";
+import { builtinOf, hasEnded, isAcp, type AttemptResult, type RunState } from "./state";
 import { stopCall } from "./under-way";
 
 // How a person steps into a run without answering its question. Whatever they change goes through the gate again.
@@ -16,7 +16,8 @@ export function maySendNote({ agent, status, phase, checkpoint, review }: RunSta
 
 export function sendNote(run: RunState, text: string, attachments?: Attachment[]): RunEvent[] {
   if (!maySendNote(run)) refuse(`The agent of run ${run.id} is not at work: give your note with your answer instead.`);
-  const isWithinAttempt = run.phase !== "verify" && run.agent?.conversation?.briefed;
+  const isBriefed = isAcp(run) ? run.agent.briefed : builtinOf(run)?.conversation?.briefed;
+  const isWithinAttempt = run.phase !== "verify" && isBriefed;
   return [{ type: "note.sent", text, attachments }, ...(isWithinAttempt ? [] : grantAttempt(run))];
 }
 

@@ -9,6 +9,9 @@ export type Step =
   | { kind: "record"; events: RunEvent[] }
   | { kind: "prepare" }
   | BuiltinStep
+  /** An outside agent works until it stops or is stopped. */
+  | { kind: "takeTurn"; delayMs: number }
+  | { kind: "summarize" }
   | { kind: "settleDependencies" }
   | { kind: "checkConflicts" }
   | { kind: "runGate" }

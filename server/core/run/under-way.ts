@@ -1,7 +1,7 @@
 import { callTarget, SCRIPTED_MODEL } from "../model/conversation";
 import type { RunEvent } from "./events";
 import type { Patch } from "./patch";
-import type { RunState } from "./state";
+import { builtinOf, isAcp, type RunState, type Work } from "./state";
 
 // What becomes of a request or a call that is cut off before its outcome is recorded.
 
@@ -11,14 +11,16 @@ export function followUnderWay({ work: { underWay, spending }, task }: RunState,
     case "summary.requested":
       return { work: { underWay: task.model === SCRIPTED_MODEL ? null : "request" } };
     case "tool.started":
-      return { work: { underWay: "call" } };
+    case "tool.finished":
+    case "tool.stopped":
+      // An outside agent may make calls while a request is still under way.
+      return underWay === "request" ? {} : { work: { underWay: type === "tool.started" ? "call" : null } };
+    case "agent.served":
     case "model.replied":
     case "model.failed":
     case "summary.written":
     case "summary.failed":
     case "conversation.compacted":
-    case "tool.finished":
-    case "tool.stopped":
       return { work: { underWay: null } };
     case "run.started":
     case "run.interrupted":
@@ -35,8 +37,14 @@ export function followUnderWay({ work: { underWay, spending }, task }: RunState,
   }
 }
 
+/** A reply that broke off may have been charged for, so the totals are no longer known to be complete. */
+export function afterFailure({ spending }: Work, { partial }: { partial: boolean }): Partial<Work> {
+  return { spending: { ...spending, complete: spending.complete && !partial } };
+}
+
 /** For a person's act that kills the running call, which would otherwise leave no trace in the timeline. */
-export function stopCall({ work, agent }: RunState): RunEvent[] {
-  const call = work.underWay === "call" && agent?.conversation?.pending[0];
+export function stopCall(run: RunState): RunEvent[] {
+  if (isAcp(run)) return run.agent.calls.map((call) => ({ type: "tool.stopped", ...call }));
+  const call = run.work.underWay === "call" && builtinOf(run)?.conversation?.pending[0];
   return call ? [{ type: "tool.stopped", callId: call.callId, name: call.name, target: callTarget(call) }] : [];
 }

@@ -23,6 +23,8 @@ export function upcast(event: RunEvent, open: readonly RunConflict[] = []): Curr
   switch (event.type) {
     case "run.created": {
       const { review, undoes, question = false, follows = null } = event;
+      const name = event.task.agent;
+      if (name) return { ...event, source: { kind: "acp", name, question: false, follows } };
       if (!review) return { ...event, source: { kind: "builtin", question, follows } };
       return { ...event, source: undoes ? { kind: "undo", runId: undoes, ...review } : { kind: "branch", ...review } };
     }

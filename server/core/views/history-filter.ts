@@ -17,6 +17,7 @@ export const HistoryFilter = PeriodFilter.extend({
   q: Text,
   status: z.enum([...Status.options, ...Ending.options, "ended"]),
   reason: Text,
+  agent: Text,
   /** One of the facts that the metrics count. */
   fact: Text,
 }).partial();

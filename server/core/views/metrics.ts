@@ -20,6 +20,8 @@ export interface Headlines {
   delivered: number;
   greenFirst: Ratio;
   attemptsToGreen: Ratio;
+  /** Of the tasks that reached the gate, those in which the agent tried a weakening. */
+  weakened: Ratio;
   costPerMerge: Ratio;
   /** Tasks whose cost is known only in part, which makes that figure a lower bound. */
   costAtLeast: number;
@@ -54,6 +56,7 @@ export function headlinesOf({ facts, sums }: Tally): Headlines {
     delivered: facts.delivered ?? 0,
     greenFirst: ratio(facts.green_first, facts.gated),
     attemptsToGreen: ratio(sums.attemptsToGreen, facts.green),
+    weakened: ratio(facts.weakened, facts.gated),
     costPerMerge: ratio((sums.microDollars ?? 0) / 1e6, facts.priced_landed),
     costAtLeast: facts.cost_at_least ?? 0,
   };

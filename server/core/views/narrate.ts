@@ -39,6 +39,12 @@ const REQUEUED = {
   not_landing: null,
 };
 
+const PROMPTED = {
+  new: "The agent is given the task",
+  saved: "The agent goes on in its conversation",
+  summary: "The agent goes on from a summary, in a new conversation",
+};
+
 const inOneLine = (text: string): string => firstLine(text.replace(/\s+/g, " "), 300);
 
 /** An event in one line, or null for one that only keeps the books. */
@@ -61,9 +67,10 @@ export function narrate(event: RunEvent): string | null {
     case "attempt.granted":
       return "The run gets one more attempt, for what a person has asked";
     case "run.failed":
+      if (event.reason === "revised") return "The review ends here. The work can be changed, and sent again";
       return `Failed: ${firstLine(event.message, 300)}`;
     case "run.cancelled":
-      return `Cancelled${by}`;
+      return event.replacedBy ? `Replaced by the newer review ${event.replacedBy}` : `Cancelled${by}`;
     case "phase.entered":
       return `${event.phase}: ${event.reason}`;
     case "note.added":
@@ -140,6 +147,17 @@ export function narrateAgent(event: RunEvent): string | null {
       return event.done ? `The agent proposes what counts as done. ${inOneLine(describeDone(event.done))}` : null;
     case "mcp.listed":
       return firstLine([`The agent has ${count(event.tools.length, "MCP tool")}.`, ...event.problems].join(" "), 900);
+    case "agent.prompted":
+      return (
+        PROMPTED[event.conversation] +
+        (event.unseen ? `. It takes no images, and so didn't see ${listSome(event.unseen)}` : "")
+      );
+    case "agent.served":
+      return event.failure?.message ?? null;
+    case "agent.planned": {
+      const done = event.entries.filter(({ status }) => status === "completed");
+      return `The agent's plan: ${done.length} of ${count(event.entries.length, "step")} done`;
+    }
     case "loop.noticed":
       return `Told the agent: ${firstLine(event.hint, 300)}`;
     case "summary.written":

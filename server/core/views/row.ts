@@ -7,10 +7,11 @@ import { totalUsage, type Usage } from "../model/spending";
 import type { Wait } from "../model/wait";
 import { kindOf, ownFiles, type RunKind } from "../run/answering";
 import type { BlockReason, FailReason, Phase, Status } from "../run/events";
-import { isOnItsWayToLand, type RunState } from "../run/state";
+import { builtinOf, isAcp, isOnItsWayToLand, type RunState } from "../run/state";
 import { undoneBy } from "../run/undoing";
 import { describeSubject, describeUndo } from "./narrate";
-import { activityOf } from "./view";
+import { activityOf, agentOf } from "./view";
+import { WAITING_FOR_WORKER } from "./waiting";
 
 export type StopReason = BlockReason | FailReason | "cancelled";
 
@@ -26,6 +27,8 @@ export interface RunRow {
   reason: StopReason | null;
   /** What it asks, why it stopped or what it is doing. */
   standing: string;
+  /** Null for a review or an undo. */
+  agent: string | null;
   model: string | null;
   scripted: boolean;
   createdAt: number;
@@ -42,6 +45,8 @@ export interface RunRow {
   delivered?: boolean;
   /** The run that has taken its change back. */
   undone?: string;
+  /** The run whose change it takes back. */
+  undoes?: string;
   wait?: Partial<Wait>;
   /** It has been approved, and is on its way to land. */
   lands?: boolean;
@@ -53,9 +58,10 @@ export function stopReason({ status, stop, experience }: RunState): StopReason |
 }
 
 /** The model that wrote the first attempt, or else the one that was asked. */
-function modelOf({ work, agent, task }: RunState): string | null {
-  const { rows } = work.spending;
-  return (rows.find(({ route }) => route === "generate") ?? rows[0])?.model ?? agent?.conversation?.model ?? task.model;
+function modelOf(run: RunState): string | null {
+  const { rows } = run.work.spending;
+  const asked = isAcp(run) ? run.agent.model : builtinOf(run)?.conversation?.model;
+  return (rows.find(({ route }) => route === "generate") ?? rows[0])?.model ?? asked ?? run.task.model;
 }
 
 function standingOf(run: RunState): string {
@@ -63,8 +69,9 @@ function standingOf(run: RunState): string {
   const undo = undoneBy(run);
   if (undo) return describeUndo(undo);
   if (run.landed) return describeLanded(run.landed, run.landed.delivered);
+  if (run.review.replacedBy) return `Replaced by the newer review ${run.review.replacedBy}`;
   if (run.status === "done") return (run.work.answer ?? "").replace(/^#+ /, "");
-  return run.stop?.message ?? activityOf(run) ?? (run.status === "queued" ? "Waiting for a free worker" : "Cancelled");
+  return run.stop?.message ?? activityOf(run) ?? (run.status === "queued" ? WAITING_FOR_WORKER : "Cancelled");
 }
 
 export function rowOf(run: RunState): RunRow {
@@ -81,6 +88,7 @@ export function rowOf(run: RunState): RunRow {
     checkpoint: run.checkpoint && { id: run.checkpoint.id, kind: run.checkpoint.kind },
     reason: stopReason(run),
     standing: firstLine(standingOf(run), 300),
+    agent: agentOf(run),
     model: modelOf(run),
     scripted: run.task.model === SCRIPTED_MODEL,
     createdAt: run.createdAt,
@@ -94,6 +102,7 @@ export function rowOf(run: RunState): RunRow {
     removed: files.reduce((sum, { removed }) => sum + removed, 0),
     commit: run.landed?.commit ?? null,
     delivered: Boolean(run.landed?.delivered),
+    ...(run.source.kind === "undo" && { undoes: run.source.runId }),
     ...(undo && { undone: undo.runId }),
     ...(isWorking && run.recovery.wait && { wait: run.recovery.wait }),
     ...(isWorking && { lands: isOnItsWayToLand(run) }),

@@ -16,13 +16,16 @@ export function statusWord({
   kind,
   delivered,
   undone,
+  reason,
 }: {
   status: Status;
   kind?: RunKind;
   delivered?: unknown;
   undone?: unknown;
+  reason?: string | null;
 }): string {
   if (undone) return "Undone";
+  if (reason === "revised") return "Changes requested";
   if (kind === "question" && status === "done") return "Answered";
   return delivered ? "Delivered" : STATUS_WORDS[status];
 }

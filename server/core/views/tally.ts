@@ -4,6 +4,7 @@ import { kindOf } from "../run/answering";
 import { hasEnded, type RunState } from "../run/state";
 import { undoneBy } from "../run/undoing";
 import { stopReason, type StopReason } from "./row";
+import { agentOf } from "./view";
 
 export type Layer = "model" | "harness" | "environment" | "reviewer";
 
@@ -15,6 +16,7 @@ export const LAYERS: Record<StopReason, Layer> = {
   format: "model",
   question: "model",
   gate: "model",
+  agent: "model",
   budget: "harness",
   crash: "harness",
   provider: "environment",
@@ -22,6 +24,7 @@ export const LAYERS: Record<StopReason, Layer> = {
   merge: "environment",
   conflict: "environment",
   rejected: "reviewer",
+  revised: "reviewer",
   cancelled: "reviewer",
 };
 
@@ -39,7 +42,7 @@ export function tallyOf(run: RunState): Tally {
   if (kindOf(run) !== "task" || run.task.model === SCRIPTED_MODEL) return EMPTY_TALLY;
   if (!hasEnded(run.status) && run.status !== "blocked") return EMPTY_TALLY;
 
-  const { reviews, typeErrorCodes, toolErrors } = run.experience;
+  const { reviews, typeErrorCodes, toolErrors, triedWeakening } = run.experience;
   const usage = totalUsage(run.work.spending);
   const { pricedUsd } = run.work.spending;
   const certainty = certaintyOf({ usage, pricedUsd });
@@ -56,6 +59,7 @@ export function tallyOf(run: RunState): Tally {
     run.work.results.length > 0 && "gated",
     green && "green",
     green?.attempt === 1 && "green_first",
+    triedWeakening && "weakened",
     priced ? "priced" : "unpriced",
     certainty === "at_least" && "cost_at_least",
     !usage.complete && "tokens_at_least",
@@ -67,7 +71,7 @@ export function tallyOf(run: RunState): Tally {
     ...typeErrorCodes.map((code) => `code:${code}`),
     ...toolErrors.map((error) => `tool:${error}`),
   ].filter((fact) => typeof fact === "string");
-  return {
+  const tally: Tally = {
     facts: Object.fromEntries(facts.map((fact) => [fact, 1])),
     // Whole numbers, so that taking a run's share out again leaves no rounding behind.
     sums: {
@@ -81,6 +85,27 @@ export function tallyOf(run: RunState): Tally {
       waitingMs: run.time.waiting,
     },
   };
+  const own = Object.entries({ ...tally.facts, ...tally.sums }).filter(([name]) => COMPARED.includes(name));
+  const ofAgent = Object.fromEntries(own.map(([name, value]) => [`agent:${agentOf(run)}:${name}`, value]));
+  return { facts: tally.facts, sums: { ...tally.sums, ...ofAgent } };
+}
+
+/** What agents are compared on. Each has its own copy of these among the sums, so that no total is kept once more for each. */
+const COMPARED = [
+  ...["stopped", "landed", "delivered", "gated", "green", "green_first", "weakened"],
+  ...["priced_landed", "cost_at_least", "attemptsToGreen", "microDollars"],
+];
+
+/** Each agent's share of a tally, as far as `headlinesOf` needs it. */
+export function byAgent({ sums }: Tally): Map<string, Tally> {
+  const shares = new Map<string, Tally>();
+  for (const [key, value] of Object.entries(sums)) {
+    const [, agent, name] = key.split(":");
+    if (!agent || !name) continue;
+    const figures = { ...shares.get(agent)?.sums, [name]: value };
+    shares.set(agent, { facts: figures, sums: figures });
+  }
+  return shares;
 }
 
 export function sumTallies(added: Iterable<Tally>, taken: Iterable<Tally> = []): Tally {

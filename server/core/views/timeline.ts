@@ -27,6 +27,8 @@ export interface TimelineEntry {
   /** The first useful line of a failure. */
   text?: string;
   failed?: boolean;
+  /** Set where the time since the step before would not be this one's own. */
+  tookMs?: number;
   /** Makes it a message of the conversation. A person's words are plain text, and the agent's are Markdown. */
   said?: { by: "person" | "agent"; text: string };
   /** The model's reasoning, where some models put their notes between calls. */
@@ -36,6 +38,7 @@ export interface TimelineEntry {
 
 const MOST_SAID = 6000;
 const MOST_THOUGHT = 1200;
+const PROGRESS = { pending: "", in_progress: " (under way)", completed: " (done)" };
 
 /** How each of the agent's tools shows. Any other tool shows under its name. */
 const TOOL_LINES = new Map<string, { verb: string; action: ToolAction }>(
@@ -57,6 +60,15 @@ const TOOL_LINES = new Map<string, { verb: string; action: ToolAction }>(
     answer: { verb: "Answer", action: "conclude" },
     read_skill: { verb: "Read the skill", action: "read" },
     ask_human: { verb: "Ask a person", action: "ask" },
+    request_packages: { verb: "Ask for packages", action: "ask" },
+    // An outside agent's calls go by their kind.
+    read: { verb: "Read", action: "read" },
+    search: { verb: "Search", action: "read" },
+    fetch: { verb: "Fetch", action: "read" },
+    edit: { verb: "Edit", action: "edit" },
+    delete: { verb: "Delete", action: "edit" },
+    move: { verb: "Move", action: "edit" },
+    execute: { verb: "Run", action: "run" },
   } as const),
 );
 
@@ -68,7 +80,7 @@ function firstFault(errors: readonly Diagnostic[] = [], tests: readonly TestFail
 }
 
 function faultOfCall({ error, output, typeErrors, failedTests }: EventOf<"tool.finished">): string | undefined {
-  return error ? firstLine(output, 240) : firstFault(typeErrors, failedTests);
+  return error ? firstLine(output, 240) || "It failed, and printed nothing" : firstFault(typeErrors, failedTests);
 }
 
 const saidBy = (by: "person" | "agent", text: string): TimelineEntry["said"] => ({
@@ -100,7 +112,7 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
     case "note.added":
       return { title, attachments: shown(event.attachments) };
     case "question.asked":
-      if (event.deleted) return { title: "A question about this run was deleted" };
+      if (event.deleted) return { title };
       return { title: `Asked about this run${by}`, said: saidBy("person", event.text) };
     case "done.changed":
       return { title: `What counts as done was changed${by}`, said: saidBy("person", describeDone(event.done)) };
@@ -123,6 +135,16 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
       const thought = keepEnds(thoughts.join("\n\n").trim(), MOST_THOUGHT) || undefined;
       return { title: "Model", said: text ? saidBy("agent", text) : undefined, thought };
     }
+    case "agent.said": {
+      const thought = keepEnds(event.thought, MOST_THOUGHT) || undefined;
+      return { title: "Agent", said: event.text ? saidBy("agent", event.text) : undefined, thought };
+    }
+    case "agent.planned": {
+      const lines = event.entries.map(({ text, status }) => `- ${firstLine(text, 300)}${PROGRESS[status]}`);
+      return { title, said: saidBy("agent", lines.join("\n")) };
+    }
+    case "agent.served":
+      return event.failure ? { title, failed: true } : { title };
     case "mcp.listed":
       return { title, failed: event.problems.length > 0 };
     case "files.formatted":
@@ -135,7 +157,8 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
       const text = event.type === "tool.stopped" ? `Stopped${by} before it finished` : faultOfCall(event);
       const { verb = firstLine(event.name), action } = TOOL_LINES.get(event.name) ?? {};
       const target = firstLine(event.target, 200);
-      return { title: verb, tool: event.name, action, target, text, failed: text !== undefined };
+      const tookMs = event.type === "tool.finished" ? event.durationMs : undefined;
+      return { title: verb, tool: event.name, action, target, text, failed: text !== undefined, tookMs };
     }
     case "gate.finished": {
       const { passed, typeErrors, tests, checks } = event.verdict;
@@ -150,8 +173,9 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
       return { title, failed: true };
     case "model.failed":
     case "summary.failed":
-    case "run.failed":
       return { title, failed: true };
+    case "run.failed":
+      return event.reason === "revised" ? { title } : { title, failed: true };
     default:
       return { title };
   }

@@ -1,6 +1,6 @@
 import type { Image } from "../model/attachment";
 import { versionOf } from "../model/change";
-import type { Checkpoint, CheckpointKind, Plan } from "../model/checkpoint";
+import type { Checkpoint, CheckpointKind, Feedback, Plan } from "../model/checkpoint";
 import type { Identity, ReviewedBranch } from "../model/commit";
 import { describeConflict, givenUp, type RunConflict } from "../model/conflict";
 import { SCRIPTED_MODEL } from "../model/conversation";
@@ -11,6 +11,7 @@ import { commitOf } from "../model/source";
 import { totalUsage, type SpendingRow, type Usage } from "../model/spending";
 import type { Limits, Task } from "../model/task";
 import type { Diagnostic, FileStat, Verdict } from "../model/verdict";
+import { describeTurn } from "../run/acp/next-step";
 import { kindOf, ownFiles, type RunKind } from "../run/answering";
 import { whyAskedAgain } from "../run/asking-again";
 import { describeBuiltinStep } from "../run/builtin/step";
@@ -19,7 +20,7 @@ import type { Phase, Status } from "../run/events";
 import { latestResult, openConflicts } from "../run/gate-state";
 import { nextStep } from "../run/next-step";
 import { viewersIn } from "../run/reading";
-import type { AttemptResult, RunState, TypeCheck, Undo } from "../run/state";
+import { isAcp, type AttemptResult, type RunState, type TypeCheck, type Undo } from "../run/state";
 import { mayRewind, maySendNote } from "../run/steering";
 import { undoneBy } from "../run/undoing";
 import { describeWait } from "./waiting";
@@ -46,8 +47,15 @@ export interface Summary {
   scripted: boolean;
   /** A question's answer, or the agent's reply to a reviewer where it changed nothing. */
   answer: string | null;
+  /** "builtin", or an outside agent's name. Null for a review or an undo. */
+  agent: string | null;
   /** Only where a part of what the run stored was found unreadable. */
   damage?: Damage;
+  /** Only of a review: the changes that were asked for, and the newer review that has taken its place. */
+  feedback?: Feedback;
+  replacedBy?: string;
+  /** Only of a working tree that has landed: what became of its checkout. */
+  checkout?: string;
 }
 
 export interface FileView extends FileStat {
@@ -141,6 +149,7 @@ export function viewOf(run: RunState): RunView {
     goal: run.task.goal,
     scripted: run.task.model === SCRIPTED_MODEL,
     answer: run.work.answer,
+    agent: agentOf(run),
     seq: run.seq,
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,
@@ -155,10 +164,16 @@ export function viewOf(run: RunState): RunView {
       message: from.message,
       author: from.author,
       coAuthors: from.coAuthors,
+      checkout: from.checkout,
+      hasOwnMessage: from.hasOwnMessage,
+      earlier: from.earlier,
     },
+    feedback: run.review.feedback,
+    replacedBy: run.review.replacedBy,
+    checkout: landed?.checkout,
     undoes: source.kind === "undo" ? source.runId : null,
     undos: run.undos,
-    follows: source.kind === "builtin" ? source.follows : null,
+    follows: run.agent && run.source.follows,
     questions: run.review.questions,
     attachments: run.attachments.map((file) => ("blob" in file ? file : { name: file.name })),
     delivery: run.delivery,
@@ -193,6 +208,8 @@ export function viewOf(run: RunState): RunView {
     sandboxed: !run.worker?.sandboxProblem,
   };
 }
+
+export const agentOf = ({ agent, task }: RunState): string | null => agent && (task.agent ?? "builtin");
 
 function conflictsOf({ gate, change: { settled, files }, task: { target } }: RunState): RunView["conflicts"] {
   const outcomeOf = (conflict: RunConflict): string => {
@@ -239,13 +256,19 @@ export function summaryOf(view: RunView): Summary {
     goal,
     scripted,
     answer: view.answer,
+    agent: view.agent,
     ...(view.damage && { damage: view.damage }),
+    ...(view.feedback && { feedback: view.feedback }),
+    ...(view.replacedBy && { replacedBy: view.replacedBy }),
+    ...(view.checkout && { checkout: view.checkout }),
   };
 }
 
 export function activityOf(run: RunState): string | null {
   const wait = describeWait(run);
   if (wait) return wait;
+  // A turn goes on until the agent's next request, whatever is due after it.
+  if (isAcp(run) && run.status === "working" && run.agent.isInTurn) return describeTurn(run);
   const step = nextStep(run);
   switch (step.kind) {
     case "wait":
@@ -262,6 +285,10 @@ export function activityOf(run: RunState): string | null {
       return "Running the checks";
     case "merge":
       return run.delivery ? `Delivering ${landingBranch(run)}` : `Merging into ${run.task.target}`;
+    case "summarize":
+      return "Waiting for the commit message";
+    case "takeTurn":
+      return isAcp(run) ? describeTurn(run) : null;
     default:
       return describeBuiltinStep(step);
   }

@@ -1,6 +1,6 @@
 import { count, firstLine } from "../base/text";
 import type { Holder, Wait } from "../model/wait";
-import { retryDelay } from "../run/builtin/retry";
+import { retryDelay } from "../run/retry";
 import type { Status } from "../run/events";
 import { isRunnable, type RunState } from "../run/state";
 
@@ -11,6 +11,9 @@ const WAITED_FOR: Record<Wait["for"], string> = {
   landing: "a turn to land",
   provider: "the provider",
 };
+
+/** What a queued run is doing. */
+export const WAITING_FOR_WORKER = "Waiting for a free worker";
 
 export const waitedFor = (what: Wait["for"]): string => WAITED_FOR[what];
 

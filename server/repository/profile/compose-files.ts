@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Document } from "yaml";
+import { parseDocument, type Document } from "yaml";
 import { z } from "zod";
 import type { Clone } from "../clone";
 import { expand } from "./env-files";
@@ -41,7 +41,6 @@ export async function readComposeServices(
     [folder, posix.relative(root, folder) || "."].some((each) => USUAL_FOLDER.test(each));
   const found = [...paths].filter((path) => COMPOSE_FILE.test(posix.basename(path)) && isNear(posix.dirname(path)));
   if (found.length === 0) return [];
-  const { parseDocument } = await import("yaml");
   const files = await clone.readFiles(commit, found);
   return found
     .sort((a, b) => a.length - b.length)

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { parseDocument } from "yaml";
 import { z } from "zod";
 import { UserFacingError } from "../../core/base/errors";
 import { isManifest } from "../../core/model/dependency-files";
@@ -89,8 +90,7 @@ export function readPackages(clone: Clone, commit: string, chosen?: string): Pro
     if (fault) throw fault;
     const top = byFolder.get(root) ?? { ...Manifest.parse({}), folder: root };
     const workspaceFile = await clone.readFile(commit, posix.join(root, PNPM_WORKSPACE));
-    const pnpmWorkspace: unknown =
-      workspaceFile && (await import("yaml")).parseDocument(new TextDecoder().decode(workspaceFile)).toJS();
+    const pnpmWorkspace: unknown = workspaceFile && parseDocument(new TextDecoder().decode(workspaceFile)).toJS();
     const globs = GlobsUnderPackages.catch(top.workspaces).parse(pnpmWorkspace);
     const { catalog, catalogs } = Catalogs.parse(pnpmWorkspace);
     const members = inDependencyOrder(membersOf(top, globs, [...byFolder.values()]));

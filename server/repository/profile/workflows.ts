@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { parseDocument } from "yaml";
 import { z } from "zod";
 import { simpleCommands } from "../../core/base/shell";
 import type { Clone } from "../clone";
@@ -29,7 +30,6 @@ export interface CalledScript {
 export async function scriptsInCi(clone: Clone, commit: string, packages: Packages): Promise<CalledScript[][]> {
   const paths = [...packages.paths].filter((path) => WORKFLOW.test(path));
   if (paths.length === 0) return [];
-  const { parseDocument } = await import("yaml");
   const documents = [...(await clone.readFiles(commit, paths)).values()].map((bytes) =>
     parseDocument(new TextDecoder().decode(bytes), { merge: true }),
   );

@@ -10,7 +10,7 @@ import type { Diagnostic, TestFailure, Verdict } from "../../core/model/verdict"
 import type { EventOf, LoggedEvent } from "../../core/run/events";
 import { evolve } from "../../core/run/evolve";
 import { presentResult } from "../../core/run/gate-state";
-import type { RunState } from "../../core/run/state";
+import { isBuiltin, type RunState } from "../../core/run/state";
 import { describeSubject } from "../../core/views/narrate";
 import type { OutsideCheck } from "../../gate/checks/outside";
 import type { Session } from "../session";
@@ -40,7 +40,8 @@ export function effectOf(
   };
   switch (event.type) {
     case "tool.finished": {
-      if (!before.agent) return null;
+      // An outside agent made its calls itself, so its files are taken as recorded.
+      if (!isBuiltin(before)) return null;
       const call = before.agent.conversation?.pending[0];
       const isOwnTool = !before.agent.mcp.tools.some(({ name }) => name === call?.name);
       if (!call || !before.setup || actor === "person" || !isOwnTool) return null;

@@ -8,7 +8,7 @@ import type { EventOf } from "../../core/run/events";
 import { evolve, fold } from "../../core/run/evolve";
 import { presentResult } from "../../core/run/gate-state";
 import { patched } from "../../core/run/patch";
-import type { RunState } from "../../core/run/state";
+import { builtinOf, type RunState } from "../../core/run/state";
 import type { Clone } from "../../repository/clone";
 import { resolveProfile } from "../../repository/profile/resolve";
 import { removeFolder } from "../../workspace/remove-folder";
@@ -105,7 +105,7 @@ function withConsent(run: RunState, { yes }: { yes: boolean }): RunState {
   return patched(run, {
     task: { ...run.task, yes: false, reviewCommands: true },
     worker: run.worker && { ...run.worker, allowedCommands: [] },
-    work: { allowedCall: (yes && run.agent?.conversation?.pending[0]?.callId) || null },
+    work: { allowedCall: (yes && builtinOf(run)?.conversation?.pending[0]?.callId) || null },
     packages: { allowedScripts: [] },
   });
 }

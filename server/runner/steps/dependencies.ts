@@ -40,7 +40,7 @@ async function question(
 export async function requestedPackages(
   session: Session,
   run: RunState,
-  { callId }: ToolCall,
+  { callId }: Pick<ToolCall, "callId">,
   { action, specs, dev, folder: given, member }: Extract<CommandRuling, { kind: "dependency" }>,
 ): Promise<DependencySubject | ToolResult> {
   const { tree, profile } = await session.snapshot(run);

@@ -9,7 +9,7 @@ import { isDependencyFile, isManifest } from "../../core/model/dependency-files"
 import { describeDependencyChanges } from "../../core/model/packages";
 import type { Profile } from "../../core/model/profile";
 import type { RunEvent } from "../../core/run/events";
-import type { RunState } from "../../core/run/state";
+import { builtinOf, isAcp, type RunState } from "../../core/run/state";
 import type { FileContent } from "../../repository/clone";
 import { INSTALL_FIELDS, readManifest } from "../../repository/package-changes";
 import { commandsFor } from "../../workspace/package-managers";
@@ -62,20 +62,17 @@ export async function settleDependencies(session: Session, run: RunState): Promi
   // Otherwise the next load installs again: it applies the patches, and tries a reviewed branch's own lockfile.
   if (!(await installation.patchesAfterInstall(snapshot.base, snapshot.profile)) && run.agent)
     await installation.remember(tree, snapshot.profile, ticked);
-  const call = subject.callId === null ? undefined : run.agent?.conversation?.pending[0];
+  const call = subject.callId === null ? undefined : builtinOf(run)?.conversation?.pending[0];
   const versions = subject.facts.map(({ name, version }) => `${name} ${version}`).join(", ");
   const exceptions = ticked.length > 0 ? ` but for ${ticked.join(", ")}` : "";
   const failed = causes.length > 0 ? `\nAn install script failed. ${causes.join("\n")}` : "";
+  const said = `Approved and installed, with install scripts off${exceptions}: ${listed}.${versions && ` That is ${versions}.`}${failed}`;
   await session.record(
     [
       ...(capture?.events ?? []),
       { type: "install.finished", outcome: "installed", output, scripts: ofScripts },
-      ...(call
-        ? resultEvents(call, {
-            error: null,
-            output: `Approved and installed, with install scripts off${exceptions}: ${listed}.${versions && ` That is ${versions}.`}${failed}`,
-          })
-        : []),
+      ...(call ? resultEvents(call, { error: null, output: said }) : []),
+      ...(isAcp(run) ? [{ type: "note.added", text: said } as const] : []),
     ],
     { blobs: capture?.blobs },
   );
@@ -112,7 +109,7 @@ async function goOnWithout(
   { outcome, output, message }: { outcome: "declined" | "failed"; output: string; message: string },
 ): Promise<void> {
   const finished: RunEvent = { type: "install.finished", outcome, output };
-  const call = subject.callId === null ? undefined : run.agent?.conversation?.pending[0];
+  const call = subject.callId === null ? undefined : builtinOf(run)?.conversation?.pending[0];
   if (!run.agent) {
     await session.record([
       finished,
@@ -130,6 +127,8 @@ async function goOnWithout(
       ...resultEvents(call, failedResult(outcome === "declined" ? "declined" : "install_failed", message)),
       ...note,
     ]);
+  } else if (subject.callId !== null) {
+    await session.record([finished, { type: "note.added", text: message }]);
   } else {
     const { files, blobs } = await changeOfTree(
       session.clone,

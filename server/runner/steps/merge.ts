@@ -7,7 +7,7 @@ import type { RunEvent } from "../../core/run/events";
 import { presentResult } from "../../core/run/gate-state";
 import type { RunState } from "../../core/run/state";
 import { landCommit } from "../../landing/land";
-import type { LandingRequest } from "../../landing/request";
+import type { LandingRequest, SentWork } from "../../landing/request";
 import { commitAsUser, joinTrailers } from "../../landing/user-commit";
 import { gitIdentity } from "../../repository/repository";
 import type { GitUser } from "../../repository/user-git";
@@ -47,7 +47,8 @@ export async function merge(session: Session, run: RunState, objections: () => P
     await session.record([]);
   };
   const { id: runId, task, delivery } = run;
-  const request = { runId, target: task.target, delivery, signal, publish, again: run.landing !== null };
+  const sent = await sentWork(session, run);
+  const request = { runId, target: task.target, delivery, signal, publish, sent, again: run.landing !== null };
   // A signal to stop waits for the outcome to be recorded.
   await uninterrupted(() => finish(session, run, landing, request));
 }
@@ -62,12 +63,19 @@ async function finish(session: Session, run: RunState, landing: Landing, request
     if (outcome.leftBehind?.length) await session.record([{ type: "merge.interrupted", paths: outcome.leftBehind }]);
     await rebase(session, landing, outcome.tip);
   } else {
-    const { commit, delivered, takenAlong } = outcome;
+    const { commit, delivered, takenAlong, checkout } = outcome;
     const landed = { commit, branch: landing.branch, delivered: delivered ?? null, takenAlong: takenAlong ?? false };
     // This comes first, since after a crash only a merge that has not finished is taken up again.
     await session.services?.tellOfUndo({ ...run, landed });
-    await session.record([{ type: "merge.finished", commit, branch: landing.branch, delivered, takenAlong }]);
+    await session.record([{ type: "merge.finished", commit, branch: landing.branch, delivered, takenAlong, checkout }]);
   }
+}
+
+async function sentWork({ journal }: Session, { source, change }: RunState): Promise<SentWork | undefined> {
+  if (source.kind !== "branch" || !source.checkout) return undefined;
+  const events = change.handEdited ? await journal.readEvents() : [];
+  const wasHandedBack = events.some(({ event }) => event.type === "change.replaced" && event.by === "hand_back");
+  return { ...source.checkout, branch: source.branch, commit: source.commit, wasHandedBack };
 }
 
 function userOf({ app, signal }: Session): GitUser {

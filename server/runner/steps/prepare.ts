@@ -5,7 +5,7 @@ import { describeConflicts } from "../../core/model/conflict";
 import type { CommitSource } from "../../core/model/source";
 import type { Candidate } from "../../core/model/verdict";
 import type { EventOf } from "../../core/run/events";
-import type { BuiltinRun, RunState } from "../../core/run/state";
+import type { AgentRun, RunState } from "../../core/run/state";
 import { describeBaseline } from "../../gate/baseline";
 import { forgetBaseline, readBaseline } from "../../gate/baseline-cache";
 import { rebaseChange } from "../../landing/rebase";
@@ -69,7 +69,7 @@ export async function prepare(app: App, session: Session, run: RunState): Promis
 }
 
 /** A question has no gate, so its base is not checked. Nothing is installed until a tool needs the workspace. */
-async function prepareQuestion({ store, agents }: App, session: Session, run: BuiltinRun): Promise<void> {
+async function prepareQuestion({ store, agents }: App, session: Session, run: AgentRun): Promise<void> {
   const { clone, signal } = session;
   const about = run.source.follows && !run.change.base ? await store.log.state(run.source.follows) : null;
   const base = run.change.base ?? about?.change.base ?? (await clone.origin.branchTip(run.task.target, signal));
@@ -102,14 +102,16 @@ async function changeOfCommit(
     return failed(
       source.kind === "undo"
         ? `Later commits on ${target} conflict with the undo in ${where}: start a task to take the change out. ${how}`
-        : `The branch conflicts with ${target} in ${where}: rebase it, and review it again. ${how}`,
+        : source.checkout
+          ? `The work conflicts with ${target} in ${where}: bring your checkout up to date, and review it again. ${how}`
+          : `The branch conflicts with ${target} in ${where}: rebase it, and review it again. ${how}`,
     );
   }
   if (tree === (await clone.treeOf(tip))) {
     return failed(
       source.kind === "undo"
         ? `${target} doesn't have this change, so there is nothing to undo.`
-        : `${target} already has all that ${source.branch} changes, so there is nothing to merge.`,
+        : `${target} already has all that ${source.checkout ? "the working tree" : source.branch} changes, so there is nothing to merge.`,
     );
   }
   return changeOfTree(clone, tip, tree);

@@ -1,6 +1,6 @@
 import { ownSecrets, withoutSecrets } from "../../config/secrets";
 import { deltaBetween } from "../../core/model/change";
-import type { RunState } from "../../core/run/state";
+import { isAcp, type RunState } from "../../core/run/state";
 import type { OutsideCheck } from "../../gate/checks/outside";
 import { formatChange } from "../../gate/format";
 import { blobId } from "../../store/blobs";
@@ -52,7 +52,8 @@ export async function judge(session: Session, run: RunState, outside: readonly O
     done: run.agent && run.task.done,
     outside,
     protect: run.task.protect,
-    plannedFiles: run.work.plan?.files ?? null,
+    // An outside agent's plan may be words alone.
+    plannedFiles: isAcp(run) && !run.work.plan?.files.length ? null : (run.work.plan?.files ?? null),
     signal: session.signal,
     onProgress: session.announce,
   };

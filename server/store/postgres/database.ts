@@ -1,9 +1,11 @@
 import { PrismaPg } from "@prisma/adapter-pg";
 import pg from "pg";
+import type { Environment } from "../../config/environment";
 import { messageOf, UserFacingError } from "../../core/base/errors";
 import type { Database, TeamTransaction } from "../database";
 import { PrismaClient } from "../generated/postgres/client";
 import { migratePostgres } from "./migrate";
+import { sealingServers } from "./sealed-servers";
 
 export type TeamDatabase = {
   $transaction<T>(work: (transaction: TeamTransaction) => Promise<T>): Promise<T>;
@@ -32,7 +34,7 @@ export function createPool(url: string, name: string, queryTimeoutMs = PATIENCE_
 }
 
 /** Any number of processes may call this at once. */
-export async function openTeamDatabase(url: string, name: string): Promise<TeamDatabase> {
+export async function openTeamDatabase(url: string, name: string, env: Environment): Promise<TeamDatabase> {
   // Migrations get no time limit.
   const forMigrating = createPool(url, name, 0);
   try {
@@ -47,7 +49,7 @@ export async function openTeamDatabase(url: string, name: string): Promise<TeamD
     adapter: new PrismaPg(pool),
     transactionOptions: { maxWait: 120_000, timeout: 120_000 },
   });
-  return Object.assign(client, {
+  return Object.assign(client.$extends(sealingServers(env)), {
     pool,
     async close() {
       await client.$disconnect();

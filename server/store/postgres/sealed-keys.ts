@@ -13,20 +13,25 @@ function secretOf(env: Environment): string {
   if (secret && secret.length >= SHORTEST_SECRET) return secret;
   const cause = secret
     ? `HOLDPOINT_SECRET has fewer than ${SHORTEST_SECRET} characters`
-    : "A team's keys and its webhook's address are stored encrypted, and this process has no secret for that";
+    : "A team's keys, its webhook's address and its MCP servers are stored encrypted, and this process has no secret for that";
   throw new UserFacingError("environment", `${cause}: ${MAKE_ONE}.`);
 }
 
-export async function sealKeys(env: Environment, keys: Saved["keys"]): Promise<string> {
-  return symmetricEncrypt({ key: secretOf(env), data: JSON.stringify(keys) });
+export async function seal(env: Environment, value: unknown): Promise<string> {
+  return symmetricEncrypt({ key: secretOf(env), data: JSON.stringify(value) });
 }
 
-export async function unsealKeys(env: Environment, data: string): Promise<Saved["keys"]> {
+/** `forget` is the SQL that removes `what`, for a team that has lost its secret. */
+export async function unseal(env: Environment, data: string, what: string, forget: string): Promise<unknown> {
   const text = await symmetricDecrypt({ key: secretOf(env), data }).catch(() => {
     throw new UserFacingError(
       "environment",
-      `HOLDPOINT_SECRET is not the secret that the team's keys were stored under: set that one. If it is lost, run DELETE FROM "Setting" WHERE name = 'keys', and enter the keys again.`,
+      `HOLDPOINT_SECRET is not the secret that the team's ${what} were stored under: set that one. If it is lost, run ${forget}, and enter the ${what} again.`,
     );
   });
-  return Saved.shape.keys.parse(JSON.parse(text));
+  return JSON.parse(text);
+}
+
+export async function unsealKeys(env: Environment, data: string): Promise<Saved["keys"]> {
+  return Saved.shape.keys.parse(await unseal(env, data, "keys", `DELETE FROM "Setting" WHERE name = 'keys'`));
 }

@@ -6,7 +6,8 @@ import { applyChange, replaceSaved, Saved, type SavedChange, type Settings } fro
 import type { TeamTransaction } from "../database";
 import { notify, type Channel } from "./channel";
 import type { TeamDatabase } from "./database";
-import { sealKeys, unsealKeys } from "./sealed-keys";
+import { seal, unsealKeys } from "./sealed-keys";
+import { hasPlainServers } from "./sealed-servers";
 
 const SAVED = "saved";
 const KEYS = "keys";
@@ -34,7 +35,7 @@ export async function changeSaved(
   await transaction.setting.deleteMany({ where: { name: KEYS } });
   // A team that has all its keys in variables needs no secret.
   if (Object.values(keys).some(Boolean))
-    await transaction.setting.create({ data: { name: KEYS, value: await sealKeys(env, keys) } });
+    await transaction.setting.create({ data: { name: KEYS, value: await seal(env, keys) } });
   await notify(transaction, { kind: "settings" });
 }
 
@@ -56,6 +57,16 @@ export async function sealPlainKeys(database: TeamDatabase, env: Environment): P
   await database.$transaction((transaction) => changeSaved(transaction, env, (saved) => saved));
   // Otherwise the old row would stay in the table's file.
   await database.pool.query('VACUUM FULL "Setting"');
+}
+
+/** The same for MCP servers. It reads every project, so a process with the wrong secret is refused as it starts. */
+export async function sealPlainServers(database: TeamDatabase): Promise<void> {
+  await database.project.findMany();
+  const stored = await database.$queryRaw<{ id: string; settings: string }[]>`SELECT id, settings FROM "Project"`;
+  const plain = stored.filter(({ settings }) => hasPlainServers(settings));
+  // A project that has been saved meanwhile no longer matches, and is encrypted already.
+  for (const where of plain) await database.project.updateMany({ where, data: { settings: where.settings } });
+  if (plain.length > 0) await database.pool.query('VACUUM FULL "Project"');
 }
 
 /** The same for every web process, so that a session holds on all of them. */

@@ -2,7 +2,7 @@ import { requireDatabaseUrl, type Environment } from "../../config/environment";
 import { ownSecrets } from "../../config/secrets";
 import { Channel } from "./channel";
 import { openTeamDatabase, queryPromptly, type TeamDatabase } from "./database";
-import { sealPlainKeys, SharedSettings, type MachineSettings } from "./settings";
+import { sealPlainKeys, sealPlainServers, SharedSettings, type MachineSettings } from "./settings";
 import { SharedLog } from "./shared-log";
 
 /** One process's connections to what a team shares. */
@@ -21,7 +21,7 @@ export async function joinTeam(
   env: Environment,
   { name, live = false, machine = {} }: { name: string; live?: boolean; machine?: MachineSettings },
 ): Promise<Team> {
-  const database = await openTeamDatabase(requireDatabaseUrl(env), name);
+  const database = await openTeamDatabase(requireDatabaseUrl(env), name, env);
   const channel = new Channel(database.pool, { live });
   const log = new SharedLog(database, () => ownSecrets(home, env));
   const settings = new SharedSettings(database, home, env, machine);
@@ -30,6 +30,7 @@ export async function joinTeam(
   await channel.open();
   try {
     await sealPlainKeys(database, env);
+    await sealPlainServers(database);
     await settings.refresh();
   } catch (error) {
     await channel.close();

@@ -3,6 +3,7 @@ import { prismaAdapter } from "better-auth/adapters/prisma";
 import { APIError, createAuthMiddleware } from "better-auth/api";
 import { betterAuth } from "better-auth/minimal";
 import { genericOAuth } from "better-auth/plugins/generic-oauth";
+import { z } from "zod";
 import type { TeamDatabase } from "../../store/postgres/database";
 import { findInvitation, INVITATION_COOKIE, useUp } from "./invitations";
 import type { SignOnProvider } from "./sign-on";
@@ -14,13 +15,15 @@ export const CLIENT_HEADER = "x-holdpoint-client";
 const GUESSES = { window: 60, max: 10 };
 
 /** A name goes into commits, where git takes no line break or angle bracket, and none that is only punctuation. */
-function plainName(name: string, email: string): string {
+function plainName(name: string): string | null {
   const plain = name
     .replace(/[<>\p{Cc}\p{Bidi_Control}\s]+/gu, " ")
     .trim()
     .slice(0, 100);
-  return /[\p{L}\p{N}]/u.test(plain) ? plain : email;
+  return /[\p{L}\p{N}]/u.test(plain) ? plain : null;
 }
+
+const HasName = z.object({ name: z.string().refine(plainName) });
 
 export interface AuthOptions {
   /** The address that people use. */
@@ -60,11 +63,13 @@ export function createAuth(database: TeamDatabase, { url, secret, signOn }: Auth
       genericOAuth({ config: signOn ? [signOn.config] : [] }),
     ],
     hooks: {
-      before: createAuthMiddleware(async ({ path }) =>
-        signOn && path === "/sign-in/social"
+      before: createAuthMiddleware(async ({ path, body }) => {
+        if (path === "/sign-up/email" && !HasName.safeParse(body).success)
+          throw new APIError("BAD_REQUEST", { code: "no_name", message: "Give your name." });
+        return signOn && path === "/sign-in/social"
           ? { context: { body: { scopes: await signOn.furtherScopes() } } }
-          : undefined,
-      ),
+          : undefined;
+      }),
     },
     databaseHooks: {
       user: {
@@ -82,7 +87,9 @@ export function createAuth(database: TeamDatabase, { url, secret, signOn }: Auth
                 code: "not_invited",
                 message: "You need an invitation: ask an admin for a link.",
               });
-            return { data: { ...user, name: plainName(user.name, user.email), image: null, role: invitation.role } };
+            // An identity provider may give no name, and there is no form in which to ask for one.
+            const name = plainName(user.name) ?? user.email;
+            return { data: { ...user, name, image: null, role: invitation.role } };
           },
         },
       },

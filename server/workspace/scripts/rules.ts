@@ -1,4 +1,5 @@
 import semver from "semver";
+import { parseDocument } from "yaml";
 import { z } from "zod";
 import type { PackageManager } from "../../core/model/profile";
 import { readManifest } from "../../repository/package-changes";
@@ -69,11 +70,11 @@ export async function readScriptRules(manager: PackageManager, sources: RuleSour
       return { areOff, allowed, denied, others: !onlyListed };
     }
     case "pnpm": {
-      const given = { ...Choices.parse(manifest.pnpm), ...Choices.parse(await parseYaml(read("pnpm-workspace.yaml"))) };
+      const given = { ...Choices.parse(manifest.pnpm), ...Choices.parse(parseYaml(read("pnpm-workspace.yaml"))) };
       const settings = PnpmSettings.parse(given);
       const { onlyBuiltDependenciesFile: file, neverBuiltDependencies: never } = settings;
       const inNpmrc = npmrc.get("only-built-dependencies")?.split(",");
-      const only = [settings.onlyBuiltDependencies, inNpmrc, file && List.parse(await parseYaml(read(file)))];
+      const only = [settings.onlyBuiltDependencies, inNpmrc, file && List.parse(parseYaml(read(file)))];
       const { allowed, denied } = splitChoices(settings.allowBuilds);
       const hasList = allowed.length > 0 || only.some(Boolean);
       const all = settings.dangerouslyAllowAllBuilds ?? isSet("dangerously-allow-all-builds");
@@ -92,7 +93,7 @@ export async function readScriptRules(manager: PackageManager, sources: RuleSour
       const built = Object.entries(Choices.parse(manifest.dependenciesMeta)).map(
         ([name, meta]) => [name, Choices.parse(meta).built] as const,
       );
-      const enabled = Flag.parse(Choices.parse(await parseYaml(read(".yarnrc.yml"))).enableScripts);
+      const enabled = Flag.parse(Choices.parse(parseYaml(read(".yarnrc.yml"))).enableScripts);
       // yarn turned them off by default with the lockfile's ninth format, and leaves them on for an older one.
       const format = /^__metadata:\s+version: (\d+)/m.exec(read("yarn.lock") ?? "")?.[1];
       const usually = format ? Number(format) < 9 : !semver.ltr("4.13.99", manager.version ?? "*");
@@ -112,6 +113,6 @@ function splitChoices(choices: Record<string, unknown>): Pick<ScriptRules, "allo
 }
 
 /** The package manager has read the file before this does, and would have refused a broken one. */
-async function parseYaml(text: string | null): Promise<unknown> {
-  return text && (await import("yaml")).parseDocument(text).toJS();
+function parseYaml(text: string | null): unknown {
+  return text && parseDocument(text).toJS();
 }

@@ -7,7 +7,8 @@ import type { BuiltinRun } from "../../../core/run/state";
 import { ProjectIndex } from "../index/project-index";
 import { familiarity, hasLookedAround, holdsFile, wasTold } from "./in-view";
 import { frameOf, MOST, type Sources } from "./opening";
-import { hasHandedOver, listChecks, RULES_SHARE, showSections, whatNow } from "./prompt";
+import { showSections, whatChecksSaid } from "../../sections";
+import { hasHandedOver, RULES_SHARE, whatNow } from "./prompt";
 import { Room } from "./room";
 import { wantFile, wantsAroundPlan, wantsOfReturn } from "./wants";
 import { WorkingSet } from "./working-set";
@@ -73,10 +74,8 @@ export async function composeBriefing(
 ): Promise<string> {
   const isBack = hasHandedOver(run) && !run.agent.retrieved;
   const result = presentResult(run.gate);
-  // A reviewer has seen the findings, and their note says what is to change.
-  const isReviewed = result?.verdict.passed && run.review.answered === run.change.files;
-  const said = result && (isReviewed ? listChecks(result.verdict) : result.feedback);
-  const feedback = isBack && new Room(sources.contextTokens / 8).takeEnds(said ?? "");
+  const { text, isReviewed } = whatChecksSaid(run);
+  const feedback = isBack && new Room(sources.contextTokens / 8).takeEnds(text);
   return [
     ...showSections([["Questions about this run that you answered aside", asides.join("\n\n")]]),
     ...(isBack && !result?.verdict.passed ? await unknownFiles(run, conversation, sources) : []),

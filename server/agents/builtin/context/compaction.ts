@@ -10,7 +10,8 @@ import { ProjectIndex } from "../index/project-index";
 import { exchangesOf, listSteps, showExchange } from "./exchanges";
 import { holdsFile, wasTold } from "./in-view";
 import { diffOf, frameOf, MOST, type Sources } from "./opening";
-import { showSections, whatNow } from "./prompt";
+import { showSections } from "../../sections";
+import { whatNow } from "./prompt";
 import { wantFile } from "./wants";
 import { WorkingSet } from "./working-set";
 

@@ -1,12 +1,9 @@
-import { firstLine } from "../../../core/base/text";
-import { imagesOf, withAttachments, type Image } from "../../../core/model/attachment";
-import { describeConflict, hasMarkers, type Conflict, type ConflictKind } from "../../../core/model/conflict";
+import { withAttachments } from "../../../core/model/attachment";
 import type { Turn } from "../../../core/model/conversation";
-import type { Done } from "../../../core/model/task";
-import type { Verdict } from "../../../core/model/verdict";
 import { isStillGreen } from "../../../core/run/answering";
-import { latestResult, openConflicts } from "../../../core/run/gate-state";
+import { latestResult } from "../../../core/run/gate-state";
 import type { BuiltinRun } from "../../../core/run/state";
+import { bullets, describeDone, explainConflicts, showSections } from "../../sections";
 import { Room } from "./room";
 import { describeDatabase } from "./services";
 
@@ -20,25 +17,6 @@ One reply may hold several calls, which run in order. A person reads what you wr
 
 /** A repository's rules are cut only where they would take more than this share of a small context. */
 export const RULES_SHARE = 1 / 5;
-
-function describeDone(done: Done): string {
-  switch (done.kind) {
-    case "accept":
-      return `This command exits with 0, and the existing checks still pass: ${done.command}`;
-    case "expect":
-      return `${done.text}\nProve it with a new test that fails without your change and passes with it.`;
-    case "refactor":
-      return "The goal is met, and the existing checks stay as green as they were.";
-  }
-}
-
-const bullets = (items: readonly string[]): string => items.map((item) => `- ${item}`).join("\n");
-
-export type Section = [title: string, body: string | null | undefined | false];
-
-export function showSections(sections: readonly Section[]): string[] {
-  return sections.flatMap(([title, body]) => (body ? [`## ${title}\n${body}`] : []));
-}
 
 const fitRules = (text: string, contextTokens: number): string => new Room(contextTokens * RULES_SHARE).takeEnds(text);
 
@@ -84,14 +62,6 @@ export function fixedLayer(run: BuiltinRun, contextTokens: number, inView: (text
   ]);
 }
 
-export function listChecks({ checks }: Verdict): string {
-  return bullets(checks.map(({ name, outcome, message }) => `${name} (${outcome}): ${firstLine(message, 300)}`));
-}
-
-export function imagesOfPeople({ attachments, work }: BuiltinRun): Image[] {
-  return [...imagesOf(attachments), ...work.images];
-}
-
 export function turnOf({ source, phase }: BuiltinRun): Turn {
   if (source.question) return "answer";
   return phase === "plan" ? "plan" : "edit";
@@ -126,33 +96,4 @@ function describeTurn(run: BuiltinRun): string {
 
 export function hasHandedOver({ gate }: BuiltinRun): boolean {
   return gate.kind === "conflicted" || latestResult(gate) !== null;
-}
-
-/** What the workspace holds, where that is not the target's version. */
-const LEFT_BY_GIT: Partial<Record<ConflictKind, string>> = {
-  target_deleted: "Your version is there now.",
-  change_renamed: "Your file is there now.",
-  both_renamed: "Both files are there now, and may hold conflict markers.",
-  folder_moved: 'Where it could, git has moved the file along. Keeping "change" accepts the files where they are.',
-  other: "Look at what is there now.",
-};
-
-function explainConflicts({ gate, task }: BuiltinRun): string {
-  const conflicts = openConflicts(gate);
-  if (conflicts.length === 0) return "";
-  const explain = (conflict: Conflict): string => {
-    const { kind, aside } = conflict;
-    const now = aside ? `The target's is there now. Yours is at ${aside}, where it can't stay.` : LEFT_BY_GIT[kind];
-    return `${describeConflict(conflict, task.target)} ${now ?? "The target's version is there now."}`;
-  };
-  const marked = conflicts.filter(hasMarkers).flatMap(({ paths }) => paths);
-  const others = conflicts.filter((conflict) => !hasMarkers(conflict)).map(explain);
-  return [
-    marked.length > 0 && `Resolve git's conflict markers in:\n${bullets(marked)}`,
-    others.length > 0 &&
-      `Decide each of these: change its files, or call settle_conflict to keep one side. Leaving one as it is settles nothing.\n${bullets(others)}`,
-    "When you finish, claim nothing that you gave up.",
-  ]
-    .filter(Boolean)
-    .join("\n");
 }

@@ -45,8 +45,8 @@ export function resultLimit(contextTokens: number): number {
 }
 
 /** The size to plan for: the model's own, unless it has refused less. */
-export function contextSize({ overflowed }: BuiltinState, model: string, known: number | null): number {
-  return Math.min(known ?? USUAL_CONTEXT, overflowed[model] ?? Infinity);
+export function contextSize(agent: BuiltinState | null, model: string, known: number | null): number {
+  return Math.min(known ?? USUAL_CONTEXT, agent?.overflowed[model] ?? Infinity);
 }
 
 export function needsCompaction(conversation: Conversation, contextTokens: number): boolean {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Image } from "../../model/attachment";
 import { Plan } from "../../model/checkpoint";
-import { Cost, Message, ReplyPart, Route, TokenUsage, Turn } from "../../model/conversation";
+import { Cost, Message, ReplyPart, RequestFailure, Route, TokenUsage, Turn } from "../../model/conversation";
 import { McpTool } from "../../model/mcp";
 import { Done } from "../../model/task";
 import { Diagnostic, TestFailure } from "../../model/verdict";
@@ -68,19 +68,16 @@ export const AGENT_EVENTS = [
     usage: TokenUsage.nullable(),
     cost: Cost.nullable(),
   }),
-  event("model.failed", {
-    cause: z.enum(["rate_limit", "transient", "overflow", "fatal"]),
-    message: z.string(),
-    retryAfterMs: z.number().nullable(),
-    /** The reply had begun, so the provider may have charged for it. */
-    partial: z.boolean(),
-  }),
+  event("model.failed", RequestFailure.shape),
 
-  event("tool.started", { callId: z.string() }),
+  /** An outside agent's call is in no reply of the log, so these events describe it. */
+  event("tool.started", { callId: z.string(), name: z.string().optional(), target: z.string().optional() }),
   event("tool.finished", {
     callId: z.string(),
     name: z.string(),
     target: z.string(),
+    input: z.string().optional(),
+    durationMs: z.number().optional(),
     /** A code that the tool declares, or null if it worked. */
     error: z.string().nullable(),
     /** What the model is told. */

@@ -2,10 +2,11 @@ import { listSome } from "../../base/text";
 import { imagesOf } from "../../model/attachment";
 import { replyText, type UserMessage } from "../../model/conversation";
 import { spend } from "../../model/spending";
+import { withQuestion } from "../answering";
 import { noteText, type EventOf, type Phase } from "../events";
 import type { Patch } from "../patch";
-import { speaksForAuthor } from "../powers";
 import type { BuiltinRun, Work } from "../state";
+import { afterFailure } from "../under-way";
 import type { Current, CurrentEvent } from "../upcast";
 import { sizeOf, SMALLEST_CONTEXT } from "./context-budget";
 import {
@@ -20,7 +21,7 @@ import {
   workingOn,
 } from "./conversation";
 import { handedOver, hear } from "./hear";
-import { NO_REPETITION } from "./loops";
+import { NO_REPETITION } from "../loops";
 import { FRESH_COUNTERS, type BuiltinState, type Conversation } from "./state";
 
 /** Errors that say the model couldn't form a call, as opposed to a well-formed call that didn't work. */
@@ -30,7 +31,7 @@ const FILE_TOOLS = ["read_file", "list_directory", "edit_file", "write_file", "r
 
 /** What an event means to the built-in agent. It sees every event of its run. */
 export function evolveBuiltin(run: BuiltinRun, event: CurrentEvent): Patch {
-  const { agent, work } = run;
+  const { agent } = run;
   switch (event.type) {
     case "run.resumed":
     case "checks.changed":
@@ -39,12 +40,8 @@ export function evolveBuiltin(run: BuiltinRun, event: CurrentEvent): Patch {
       return { agent: { ...FRESH_COUNTERS, account: "doubtful" }, work: { answer: null } };
     case "phase.entered":
       return { agent: enterPhase(run, event.phase) };
-    case "question.asked": {
-      if (event.deleted) return {};
-      // What may merge on its author's word alone must not be steered by anyone else's.
-      if (!speaksForAuthor(run, event.person) && run.task.yes && !run.review.byPerson) return {};
-      return { agent: { untoldQuestions: [...agent.untoldQuestions, event.runId] } };
-    }
+    case "question.asked":
+      return withQuestion(run, event);
     case "mcp.listed":
       return { agent: { mcp: { tools: event.tools, problems: event.problems } } };
     case "conversation.opened": {
@@ -55,14 +52,6 @@ export function evolveBuiltin(run: BuiltinRun, event: CurrentEvent): Patch {
     case "tool.started":
       // The approval is used up now, so that a command which a crash interrupts goes back to a person.
       return { work: { allowedCall: null } };
-    case "summary.written":
-      return {
-        agent: { account: "final" },
-        change: { summary: event.summary, subject: event.subject ?? null },
-        work: { steps: work.steps + 1, spending: spend(work.spending, { route: "summarize", ...event }) },
-      };
-    case "summary.failed":
-      return { agent: { account: "final" }, work: afterFailure(work, event) };
     case "context.retrieved": {
       const text = showRetrieved(event);
       const { conversation } = agent;
@@ -184,11 +173,6 @@ function afterCompaction(
 ): Partial<Work> {
   if (!summarized) return { unheard: unheard && !holdsNotes };
   return { steps: steps + 1, spending: spend(spending, { route, ...summarized }) };
-}
-
-/** A reply that broke off may have been charged for, so the totals are no longer known to be complete. */
-function afterFailure({ spending }: Work, { partial }: { partial: boolean }): Partial<Work> {
-  return { spending: { ...spending, complete: spending.complete && !partial } };
 }
 
 function overflow({ overflowed }: BuiltinState, conversation: Conversation): Partial<BuiltinState> {

@@ -4,7 +4,7 @@ import type { EventOf } from "../events";
 import type { Patch } from "../patch";
 import type { BuiltinRun } from "../state";
 import { append } from "./conversation";
-import { withReply } from "./loops";
+import { withReply } from "../loops";
 import type { Conversation } from "./state";
 
 const PLAN_OR_ANSWER = "Call submit_plan to go on. If the goal only asks a question, call answer.";

@@ -1,12 +1,9 @@
 import { count } from "../../base/text";
-import { SCRIPTED_MODEL, type Route } from "../../model/conversation";
-import { isStillGreen } from "../answering";
-import { outOfAttempts, overBudget } from "../budget";
-import { hasSubject } from "../commit-message";
+import type { Route } from "../../model/conversation";
+import { afterEditing, beforeAsking } from "../agent-steps";
+import { outOfAttempts } from "../budget";
 import type { BuiltinRun } from "../state";
 import { ask, block, enter, record, type Step } from "../step";
-import { judgeRepetition } from "./loops";
-import { retryDelay } from "./retry";
 
 const MOST_MALFORMED_REPLIES = 3;
 
@@ -14,15 +11,6 @@ const MOST_MALFORMED_REPLIES = 3;
 export function nextBuiltinStep(run: BuiltinRun): Step {
   if (run.phase !== "retrieve") return converse(run);
   return run.agent.retrieved ? enter("edit", "The agent may edit now.") : { kind: "retrieve" };
-}
-
-/** What comes between a green gate and the merge checkpoint, where the agent's own account can't be the commit message. */
-export function summaryStep(run: BuiltinRun): Step | null {
-  const { account } = run.agent;
-  if (run.task.model === SCRIPTED_MODEL) return null;
-  // What a person has written or approved stays as they left it, and a message is not worth a stop.
-  if (account === "final" || run.review.ownMessage || run.review.approval || overBudget(run)) return null;
-  return account === "doubtful" || !hasSubject(run) ? { kind: "summarize" } : null;
 }
 
 function converse(run: BuiltinRun): Step {
@@ -43,24 +31,15 @@ function converse(run: BuiltinRun): Step {
     );
   }
   const turn = run.source.question ? "answer" : run.phase === "plan" ? "plan" : "edit";
-  const repetition = judgeRepetition(agent.repetition, turn);
-  if (repetition && "stop" in repetition && !work.unheard) return block("loop", repetition.stop);
-  const delayMs = retryDelay(agent.modelFailures);
-  if (delayMs === null) return block("provider", agent.modelFailures.at(-1)?.message ?? "");
-  const over = overBudget(run, delayMs);
-  if (over) return block("budget", over);
-  if (repetition && "hint" in repetition) return record({ type: "loop.noticed", hint: repetition.hint });
+  const next = beforeAsking(run, turn);
+  if ("kind" in next) return next;
   if (conversation.rulesDue.length > 0) return { kind: "showRules", folders: conversation.rulesDue };
-  return { kind: "askModel", delayMs };
+  return { kind: "askModel", ...next };
 }
 
 function afterTurn(run: BuiltinRun): Step {
   const { answer, plan } = run.work;
-  if (run.phase === "edit") {
-    return answer !== null && isStillGreen(run)
-      ? enter("commit", "The agent answered and changed nothing, so the verdict stands.")
-      : enter("verify", "The agent says it has finished. The checks decide.");
-  }
+  if (run.phase === "edit") return afterEditing(run);
   if (answer !== null) return record({ type: "run.answered" });
   if (run.task.reviewPlan && plan) return ask({ kind: "plan", plan });
   return enter("retrieve", `The plan names ${count(plan?.files.length ?? 0, "file")}.`);

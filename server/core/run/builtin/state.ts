@@ -1,6 +1,7 @@
 import type { Message, Route, ToolCall, UserMessage } from "../../model/conversation";
+import type { AgentState } from "../agent-state";
 import type { EventOf } from "../events";
-import { NO_REPETITION, type Repetition } from "./loops";
+import { NO_REPETITION, type Repetition } from "../loops";
 
 /** It is only ever appended to, which keeps providers' caches and signed reasoning valid, until a compaction. */
 export interface Conversation {
@@ -35,18 +36,12 @@ export interface Conversation {
 }
 
 /** What only the built-in agent keeps of a run. */
-export interface BuiltinState {
+export interface BuiltinState extends AgentState {
   mcp: Omit<EventOf<"mcp.listed">, "type">;
   conversation: Conversation | null;
-  /** The goals, people's words and outcomes of the runs that this one follows. */
-  background: string;
   /** The plan's files have been fetched, and no attempt at it has reached the gate. */
   retrieved: boolean;
-  /** Runs that have asked about this one since the agent's turn began. */
-  untoldQuestions: string[];
   hasSummarizer: boolean;
-  /** How far the change's account can be trusted as its commit message. */
-  account: "doubtful" | "fair" | "final";
   malformedReplies: number;
   modelFailures: EventOf<"model.failed">[];
   repetition: Repetition;

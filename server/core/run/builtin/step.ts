@@ -5,7 +5,6 @@ export type BuiltinStep =
   | { kind: "retrieve" }
   | { kind: "brief"; route: Route }
   | { kind: "showRules"; folders: string[] }
-  | { kind: "summarize" }
   | { kind: "askModel"; delayMs: number }
   | { kind: "runTool"; call: ToolCall };
 
@@ -15,8 +14,6 @@ export function describeBuiltinStep(step: BuiltinStep): string {
     case "brief":
     case "showRules":
       return "Preparing the next step";
-    case "summarize":
-      return "Waiting for the commit message";
     case "askModel":
       return "Waiting for the model";
     case "runTool":

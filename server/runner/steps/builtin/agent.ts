@@ -5,12 +5,11 @@ import { readRules, ruleFolders } from "../../../agents/builtin/rules/instructio
 import { listSkills } from "../../../agents/builtin/rules/skills";
 import type { BuiltinStep } from "../../../core/run/builtin/step";
 import type { Survey } from "../../../core/run/events";
-import type { BuiltinRun } from "../../../core/run/state";
+import type { AgentRun, BuiltinRun } from "../../../core/run/state";
 import type { Session } from "../../session";
 import { brief, showRules, sourcesFor } from "./brief";
 import { requestReply } from "./converse";
 import { runTool } from "./run-tool";
-import { summarize } from "./summarize";
 
 export function perform(session: Session, run: BuiltinRun, step: BuiltinStep): Promise<void> {
   switch (step.kind) {
@@ -20,8 +19,6 @@ export function perform(session: Session, run: BuiltinRun, step: BuiltinStep): P
       return brief(session, run, step.route);
     case "showRules":
       return showRules(session, run, step.folders);
-    case "summarize":
-      return summarize(session, run);
     case "askModel":
       return requestReply(session, run, step.delayMs);
     case "runTool":
@@ -29,7 +26,7 @@ export function perform(session: Session, run: BuiltinRun, step: BuiltinStep): P
   }
 }
 
-export async function survey({ clone }: Session, { task }: BuiltinRun, base: string): Promise<Survey> {
+export async function survey({ clone }: Session, { task }: AgentRun, base: string): Promise<Survey> {
   const query = task.done.kind === "expect" ? `${task.goal}\n${task.done.text}` : task.goal;
   const folders = ruleFolders((await clone.listFiles(base)).keys());
   const skills = (await listSkills(clone, base)).map(({ name, description }) => ({ name, description }));

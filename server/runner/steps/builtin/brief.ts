@@ -1,20 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import { composeBriefing, composeRules } from "../../../agents/builtin/context/briefing";
-import { carriedOver, describeSince } from "../../../agents/builtin/context/following";
+import { carriedOver, describeSince } from "../../../agents/following";
 import { composeOpening, type Opening, type Sources } from "../../../agents/builtin/context/opening";
 import { SYSTEM, turnOf } from "../../../agents/builtin/context/prompt";
 import { readRules } from "../../../agents/builtin/rules/instructions";
 import { hasSummarizer } from "../../../config/model-connection";
 import { UserFacingError } from "../../../core/base/errors";
 import type { Route } from "../../../core/model/conversation";
-import { isLockfile } from "../../../core/model/dependency-files";
-import { asideOf, ownFiles } from "../../../core/run/answering";
 import { USUAL_CONTEXT } from "../../../core/run/builtin/context-budget";
 import type { RunEvent } from "../../../core/run/events";
-import type { BuiltinRun, RunState } from "../../../core/run/state";
-import { unlessNoLog } from "../../../store/damage";
+import { isBuiltin, type BuiltinRun } from "../../../core/run/state";
 import type { Session } from "../../session";
-import { modelFor } from "./model";
+import { modelFor } from "../model";
+import { asidesOf, diffOfRun } from "../other-runs";
 
 // What Holdpoint itself says in the conversation.
 
@@ -29,7 +27,7 @@ export async function sourcesFor(session: Session, run: BuiltinRun, route: Route
 /** Gives the run as it is afterwards, with any note that has arrived meanwhile. */
 export async function recordAsAgent(session: Session, event: RunEvent): Promise<BuiltinRun> {
   const run = await session.record([event]);
-  if (!run.agent) throw new Error(`Run ${run.id} has no agent.`);
+  if (!isBuiltin(run)) throw new Error(`Run ${run.id} is not the built-in agent's.`);
   return run;
 }
 
@@ -58,6 +56,7 @@ async function openingOf(session: Session, run: BuiltinRun, sources: Sources): P
   const earlier = carriedOver(followed);
   const since = describeSince(followed, {
     isQuestion: question,
+    remembers: isBuiltin(followed),
     diff: question ? "" : await diffOfRun(session, followed),
   });
   // Messages that are carried over say all that the background does.
@@ -67,20 +66,6 @@ async function openingOf(session: Session, run: BuiltinRun, sources: Sources): P
     since: [since, ...(await asidesOf(session, followed))].join("\n\n"),
   });
   return { ...opening, earlier };
-}
-
-async function diffOfRun(session: Session, run: RunState): Promise<string> {
-  const { base } = run.change;
-  const files = ownFiles(run);
-  const paths = files.map(({ path }) => path).filter((path) => !isLockfile(path));
-  return base && paths.length > 0 ? session.clone.patch(base, await session.treeOf(base, files), paths) : "";
-}
-
-async function asidesOf({ services }: Session, { agent }: RunState): Promise<string[]> {
-  const asked = await Promise.all(
-    (agent?.untoldQuestions ?? []).map(async (id) => services?.readRun(id).catch(unlessNoLog)),
-  );
-  return asked.flatMap((run) => (run?.work.answer ? [asideOf(run.task.goal, run.work.answer)] : []));
 }
 
 /** The list changes only if the project's servers have, since a change costs the provider's cache. */

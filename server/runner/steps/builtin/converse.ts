@@ -11,18 +11,14 @@ import type { BlockReason } from "../../../core/run/events";
 import type { BuiltinRun } from "../../../core/run/state";
 import type { Session } from "../../session";
 import { recordAsAgent } from "./brief";
-import { askInTime, modelFor, whyNotPay, type Model } from "./model";
+import { askInTime, modelFor, waitForProvider, whyNotPay, type Model } from "../model";
 
 /** The example's script would otherwise be over before a person could follow it. */
 const SCRIPTED_PAUSE_MS = 400;
 
 export async function requestReply(session: Session, run: BuiltinRun, delayMs: number): Promise<void> {
   if (run.task.model === SCRIPTED_MODEL) return playExample(session);
-  if (delayMs > 0) {
-    await session.noteWait({ for: "provider" });
-    await session.app.clock.sleep(delayMs, session.signal);
-    await session.noteWait(null);
-  }
+  await waitForProvider(session, delayMs);
 
   const block = async (reason: BlockReason, message: string): Promise<void> => {
     await session.record([{ type: "run.blocked", reason, message }]);

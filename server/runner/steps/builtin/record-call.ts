@@ -6,20 +6,11 @@ import type { RunEvent } from "../../../core/run/events";
 import type { BuiltinRun } from "../../../core/run/state";
 import { isWithin } from "../../../gate/paths";
 import { isAttributesFile } from "../../../repository/forms/attributes";
-import { FileError, type FileErrorCode } from "../../../workspace/files";
+import { FileError } from "../../../workspace/files";
 import { hasReplacement } from "../../../workspace/mixed-encodings";
 import type { Workspace } from "../../../workspace/workspace";
 import type { Capture, Session } from "../../session";
-import { captureEvents, resultEvents } from "../tool-events";
-
-/** Why what a call wrote may not be recorded. */
-const REFUSALS: readonly FileErrorCode[] = [
-  "too_large",
-  "forbidden_path",
-  "filtered_path",
-  "wrong_encoding",
-  "wrong_name",
-];
+import { captureEvents, captureUnlessRefused, resultEvents } from "../tool-events";
 
 const DISCARDED = "[What this wrote in the repository was discarded: nothing changes there yet. /tmp keeps its files.]";
 
@@ -97,20 +88,6 @@ async function leftovers({ change }: BuiltinRun, { checkout, installation }: Wor
 async function differsFromLog(session: Session, run: BuiltinRun, workspace: Workspace): Promise<boolean> {
   const left = await captureUnlessRefused(session, run, workspace, "unknown");
   return left instanceof FileError || left.tree !== (await session.snapshot(run)).tree;
-}
-
-/** After a refusal, the workspace is loaded again before its next use. */
-async function captureUnlessRefused(
-  session: Session,
-  ...what: Parameters<Session["capture"]>
-): Promise<Capture | FileError> {
-  try {
-    return await session.capture(...what);
-  } catch (error) {
-    if (!(error instanceof FileError) || !REFUSALS.includes(error.code)) throw error;
-    await session.borrow();
-    return error;
-  }
 }
 
 /** The usual edit, of one text file, is recorded without git. Null leaves it to git. */

@@ -1,14 +1,14 @@
-import { showSections } from "../../../agents/builtin/context/prompt";
-import { Room } from "../../../agents/builtin/context/room";
-import { ownSecrets, withoutSecrets } from "../../../config/secrets";
-import { UserFacingError } from "../../../core/base/errors";
-import { replyText } from "../../../core/model/conversation";
-import { isLockfile } from "../../../core/model/dependency-files";
-import { estimateTokens, promptLimit } from "../../../core/run/builtin/context-budget";
-import { splitMessage } from "../../../core/run/commit-message";
-import type { RunEvent } from "../../../core/run/events";
-import type { BuiltinRun } from "../../../core/run/state";
-import type { Session } from "../../session";
+import { showSections } from "../../agents/sections";
+import { Room } from "../../agents/builtin/context/room";
+import { ownSecrets, withoutSecrets } from "../../config/secrets";
+import { UserFacingError } from "../../core/base/errors";
+import { replyText } from "../../core/model/conversation";
+import { isLockfile } from "../../core/model/dependency-files";
+import { estimateTokens, promptLimit } from "../../core/run/builtin/context-budget";
+import { splitMessage } from "../../core/run/commit-message";
+import type { RunEvent } from "../../core/run/events";
+import type { AgentRun } from "../../core/run/state";
+import type { Session } from "../session";
 import { askInTime, modelFor, whyNotPay } from "./model";
 
 const MOST_TOKENS = 30_000;
@@ -17,11 +17,11 @@ const INSTRUCTIONS = `You write the commit message for a diff: a subject line of
 Describe the whole diff and nothing else. The goal and the author's account may speak of work that has since been dropped, or only of the latest fix. Reply with the message alone.`;
 
 /** It is asked once: if it fails, the agent's own account serves. */
-export async function summarize(session: Session, run: BuiltinRun): Promise<void> {
+export async function summarize(session: Session, run: AgentRun): Promise<void> {
   await session.record([await summaryEvent(session, run)], { actor: "model" });
 }
 
-async function summaryEvent(session: Session, run: BuiltinRun): Promise<RunEvent> {
+async function summaryEvent(session: Session, run: AgentRun): Promise<RunEvent> {
   const failed = (message: string, partial = false): RunEvent => ({ type: "summary.failed", message, partial });
   const model = await modelFor(session, run, "summarize");
   if (model instanceof UserFacingError) return failed(model.message);

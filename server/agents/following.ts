@@ -1,17 +1,18 @@
-import { withAttachments } from "../../../core/model/attachment";
-import { describeLanded } from "../../../core/model/landing-branch";
-import { kindOf } from "../../../core/run/answering";
-import { withoutPending } from "../../../core/run/builtin/conversation";
-import type { EventOf } from "../../../core/run/events";
-import { latestResult } from "../../../core/run/gate-state";
-import type { RunState } from "../../../core/run/state";
-import { undoneBy } from "../../../core/run/undoing";
-import { listChecks } from "./prompt";
+import { withAttachments } from "../core/model/attachment";
+import { describeLanded } from "../core/model/landing-branch";
+import { kindOf } from "../core/run/answering";
+import { withoutPending } from "../core/run/builtin/conversation";
+import type { EventOf } from "../core/run/events";
+import { latestResult } from "../core/run/gate-state";
+import { builtinOf, type RunState } from "../core/run/state";
+import { undoneBy } from "../core/run/undoing";
+import { listChecks } from "./sections";
 
 // A follow-up, or a question about a run, goes on from a copy of that run's conversation.
 
 export function carriedOver(earlier: RunState): NonNullable<EventOf<"conversation.opened">["earlier"]> {
-  const conversation = earlier.agent?.conversation && withoutPending(earlier.agent.conversation);
+  const open = builtinOf(earlier)?.conversation;
+  const conversation = open && withoutPending(open);
   const { task, attachments, work, change } = earlier;
   const lines = [
     `An earlier ${kindOf(earlier)}: ${withAttachments(task.goal, attachments)}`,
@@ -33,8 +34,14 @@ function outcomeOf(run: RunState): string {
   return status === "done" ? "It ended with its answer." : `It is ${status}. ${stop?.message ?? ""}`.trim();
 }
 
-/** What has become of the earlier run, and what the files now hold. `diff` is that run's change. */
-export function describeSince(earlier: RunState, { isQuestion, diff }: { isQuestion: boolean; diff: string }): string {
+/**
+ * What has become of the earlier run, and what the files now hold. `diff` is that run's change, and
+ * `remembers` says that the conversation in which it was made has been carried over.
+ */
+export function describeSince(
+  earlier: RunState,
+  { isQuestion, diff, remembers }: { isQuestion: boolean; diff: string; remembers: boolean },
+): string {
   const lead = `That run is behind you. ${outcomeOf(earlier)}`;
   if (isQuestion) {
     const verdict = latestResult(earlier.gate)?.verdict;
@@ -43,6 +50,6 @@ export function describeSince(earlier: RunState, { isQuestion, diff }: { isQuest
   const start = "This is a new task, which starts from the target branch as it is now.";
   if (!diff) return `${lead} ${start}`;
   if (earlier.landed && !undoneBy(earlier))
-    return `${lead} ${start}${earlier.agent ? "" : ` This was its change:\n${diff}`}`;
+    return `${lead} ${start}${remembers ? "" : ` This was its change:\n${diff}`}`;
   return `${lead} ${start} None of that run's edits are in the files. They were:\n${diff}`;
 }

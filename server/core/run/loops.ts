@@ -1,4 +1,4 @@
-import { callInput, type ToolCall, type Turn } from "../../model/conversation";
+import { callInput, type ToolCall } from "../model/conversation";
 
 const LONGEST_CYCLE = 4;
 const ROUNDS_TO_HINT = 3;
@@ -29,7 +29,10 @@ function cycleOf(replies: readonly string[]): number | null {
   return null;
 }
 
-export function withReply({ replies, sinceHint }: Repetition, calls: readonly ToolCall[]): Repetition {
+export function withReply(
+  { replies, sinceHint }: Repetition,
+  calls: readonly Pick<ToolCall, "name" | "input">[],
+): Repetition {
   const latest = [...replies, calls.map(callKey).join()].slice(-LONGEST_CYCLE * ROUNDS_TO_HINT);
   return { replies: latest, sinceHint: sinceHint !== null && cycleOf(latest) ? sinceHint + 1 : null };
 }
@@ -39,12 +42,13 @@ const WAYS_FORWARD = {
   plan: "Call submit_plan now, with the files that must change.",
   edit: "If the goal is met, call finish. If it is not, make a different change.",
   answer: "Call answer now, with what you have found.",
+  outside: "If the goal is met, end your turn. If it is not, try something else.",
 };
 
 /** What to tell the model, or why to stop, or null while it is getting on. */
 export function judgeRepetition(
   { replies, sinceHint }: Repetition,
-  turn: Turn,
+  turn: keyof typeof WAYS_FORWARD,
 ): { hint: string } | { stop: string } | null {
   const length = cycleOf(replies);
   if (!length) return null;

@@ -2,14 +2,15 @@ import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { copyFile, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import which from "which";
-import { UserFacingError } from "../../core/base/errors";
-import { listSome } from "../../core/base/text";
-import type { Clone } from "../../repository/clone";
-import { namesIn, whyNotNamable } from "../../repository/file-names";
-import { attributesIn, attributesInCheckout, borrowing, attributeValue } from "../../repository/forms/attributes";
-import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "../../repository/forms/git-settings";
-import { ownLfsStorage } from "../../repository/forms/lfs";
-import { configVariables, git, gitBytes, splitNul } from "../../repository/git";
+import { refuse, UserFacingError } from "../core/base/errors";
+import { listSome } from "../core/base/text";
+import type { Clone } from "./clone";
+import { namesIn, whyNotNamable } from "./file-names";
+import { attributesIn, attributesInCheckout, borrowing, attributeValue } from "./forms/attributes";
+import { filterNamed, filtersOff, readGitSettings, type GitSettings } from "./forms/git-settings";
+import { ownLfsStorage } from "./forms/lfs";
+import { configVariables, git, gitBytes, splitNul } from "./git";
+import type { TreeEntry } from "./known-objects";
 
 /** The commands that git-crypt and Git LFS install. Neither takes code from a repository's files. */
 const KNOWN_FILTER =
@@ -18,20 +19,23 @@ const KNOWN_FILTER =
 /**
  * The tree that `git add --all` would stage on top of `head`, which the clone must hold. Git runs in the user's
  * repository, so that their ignore rules and line-ending settings apply, but its index and objects go to the clone.
+ * With `only`, all other paths stay as `head` has them.
  */
-export async function recordWorkingTree(clone: Clone, head: string, home: string): Promise<string> {
+export async function recordWorkingTree(clone: Clone, head: string, only?: ReadonlySet<string>): Promise<string> {
   const { repository } = clone;
+  const isWanted = (name: Buffer): boolean => only?.has(name.toString()) ?? true;
+  const isData = (name: Buffer): boolean => join(repository, name.toString()).startsWith(`${clone.home}/`);
   const settings = await readGitSettings(clone);
   const reading = { env: configVariables(filtersOff(settings.filters.keys())) };
   // Judged by size and time, so this lists some files that prove equal once their line endings are converted.
   const diff = ["diff-index", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty", head, "--"];
   const fields = namesIn(await gitBytes(repository, diff, reading));
-  const deleted = fields.filter((_, index) => index % 2 === 1 && String(fields[index - 1]) === "D");
-  const touched = fields.filter((_, index) => index % 2 === 1 && String(fields[index - 1]) !== "D");
+  const deleted = fields.filter((_, index) => index % 2 === 1 && String(fields[index - 1]) === "D").filter(isWanted);
+  const touched = fields.filter((_, index) => index % 2 === 1 && String(fields[index - 1]) !== "D").filter(isWanted);
   const others = ["ls-files", "-z", "--others", "--exclude-standard", "--exclude=node_modules/"];
   // A nested repository is listed as a folder. CI often keeps the data folder in the checkout, to cache it.
   const untracked = namesIn(await gitBytes(repository, others, reading)).filter(
-    (name) => !/(^|\/)$/.test(name.toString()) && !join(repository, name.toString()).startsWith(`${home}/`),
+    (name) => !/(^|\/)$/.test(name.toString()) && isWanted(name) && !isData(name),
   );
   const unnamable = whyNotNamable(untracked);
   if (unnamable) throw new UserFacingError("environment", `${unnamable} Rename the file, or have git ignore it.`);
@@ -136,7 +140,7 @@ async function stagedEntries(
     const names = listSome(unstaged.map(([path]) => path));
     throw new UserFacingError(
       "environment",
-      `Git's "${unstaged[0][1]}" filter applies to ${names}, and Holdpoint can't be sure that it runs none of the change's code: stage that with "git add", then check again.`,
+      `Git's "${unstaged[0][1]}" filter applies to ${names}, and Holdpoint can't be sure that it runs none of the change's code: stage that with "git add", then try again.`,
     );
   }
   const entries = [...withheld.keys()].map((path) => staged.get(path) ?? "");
@@ -144,6 +148,18 @@ async function stagedEntries(
   const pack = await gitBytes(repository, ["pack-objects", "--quiet", "--stdout"], { input });
   await git(clone.gitDir, ["unpack-objects", "-q"], { input: pack });
   return entries;
+}
+
+/** Where the user's index differs from `head`. Null is a deletion. */
+export async function stagedChanges(repository: string, head: string): Promise<Map<string, TreeEntry | null>> {
+  const raw = await git(repository, ["diff-index", "--cached", "-z", "--no-renames", "--no-abbrev", head, "--"]);
+  const changes = new Map<string, TreeEntry | null>();
+  for (const [, mode = "", oid = "", status, path = ""] of raw.matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]*)\0/g)) {
+    if (status === "U")
+      refuse(`${path} has a conflict that git has not been told is settled: settle it, and try again.`);
+    changes.set(path, status === "D" ? null : { mode, oid });
+  }
+  return changes;
 }
 
 function writtenAt(path: string): bigint {

@@ -1,4 +1,4 @@
-import type { EventOf } from "../events";
+import type { RequestFailure } from "../model/conversation";
 
 /**
  * The least wait after an outage. A passing failure that names a wait is an outage: the server is there, and is in
@@ -12,7 +12,7 @@ const LONGEST_BACKOFF_MS = 60_000;
 const LONGEST_WAIT_MS = 15 * 60_000;
 
 /** How long to wait after these failures in a row, or null to give up. */
-export function retryDelay(failures: readonly EventOf<"model.failed">[]): number | null {
+export function retryDelay(failures: readonly RequestFailure[]): number | null {
   const latest = failures.at(-1);
   if (!latest) return 0;
   const alike = failures.filter(({ cause }) => cause === latest.cause);

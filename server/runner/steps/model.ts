@@ -1,17 +1,17 @@
-import { askModel, type ModelReply, type ModelRequest } from "../../../agents/models/ask-model";
-import { capacityOf } from "../../../agents/models/capacity";
-import type { ModelFailure } from "../../../agents/models/failure";
-import { whyUnpriced } from "../../../agents/models/pricing";
-import { resolveModel, type ModelConnection } from "../../../config/model-connection";
-import { UserFacingError } from "../../../core/base/errors";
-import { imagesIn, type Route } from "../../../core/model/conversation";
-import { timeLeftMs } from "../../../core/run/budget";
-import { contextSize } from "../../../core/run/builtin/context-budget";
-import type { BuiltinRun } from "../../../core/run/state";
-import type { Session } from "../../session";
+import { askModel, type ModelReply, type ModelRequest } from "../../agents/models/ask-model";
+import { capacityOf } from "../../agents/models/capacity";
+import type { ModelFailure } from "../../agents/models/failure";
+import { whyUnpriced } from "../../agents/models/pricing";
+import { resolveModel, type ModelConnection } from "../../config/model-connection";
+import { UserFacingError } from "../../core/base/errors";
+import { imagesIn, type Route } from "../../core/model/conversation";
+import { timeLeftMs } from "../../core/run/budget";
+import { contextSize } from "../../core/run/builtin/context-budget";
+import { builtinOf, type AgentRun } from "../../core/run/state";
+import type { Session } from "../session";
 
 /** The longest wait that a timer takes. */
-const MOST_TIMER_MS = 2 ** 31 - 1;
+export const MOST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Model {
   connection: ModelConnection;
@@ -20,12 +20,12 @@ export interface Model {
   knownTokens: number | null;
 }
 
-export async function modelFor(session: Session, run: BuiltinRun, route: Route): Promise<Model | UserFacingError> {
+export async function modelFor(session: Session, run: AgentRun, route: Route): Promise<Model | UserFacingError> {
   const { home, env } = session.app.config;
   try {
     const connection = resolveModel(home, env, route, run.task);
     const knownTokens = (await capacityOf(connection)).contextTokens;
-    return { connection, knownTokens, contextTokens: contextSize(run.agent, connection.name, knownTokens) };
+    return { connection, knownTokens, contextTokens: contextSize(builtinOf(run), connection.name, knownTokens) };
   } catch (error) {
     if (error instanceof UserFacingError) return error;
     throw error;
@@ -35,17 +35,24 @@ export async function modelFor(session: Session, run: BuiltinRun, route: Route):
 /** Why the run or its project may not pay for a request to this model, or null. */
 export async function whyNotPay(
   session: Session,
-  { limits }: BuiltinRun,
-  { connection }: Model,
+  { limits }: AgentRun,
+  { connection }: Pick<Model, "connection">,
 ): Promise<string | null> {
   const unpriced = limits.maxCost === null ? null : await whyUnpriced(connection);
   return unpriced ?? (await session.services?.whyOverCap(connection)) ?? null;
 }
 
+export async function waitForProvider(session: Session, delayMs: number): Promise<void> {
+  if (delayMs === 0) return;
+  await session.noteWait({ for: "provider" });
+  await session.app.clock.sleep(delayMs, session.signal);
+  await session.noteWait(null);
+}
+
 /** One request, which ends when the run's time does, however slowly the reply comes. */
 export async function askInTime(
   session: Session,
-  run: BuiltinRun,
+  run: AgentRun,
   { connection }: Model,
   request: Omit<ModelRequest, "cacheKey" | "signal" | "images">,
 ): Promise<ModelReply | ModelFailure> {
