@@ -65,6 +65,7 @@ export function runWorker(
   const live = async (self: TeamProcess, stopped: Promise<unknown>): Promise<void> => {
     const listener = probes.port === undefined ? null : await listen(probes.host, probes.port);
     const worker = await startWorker(self, machine);
+    worker.errands.start();
     listener?.serve(async (request, response) => {
       if (!(await answerProbe(worker.team, request, response))) response.writeHead(404).end();
     });

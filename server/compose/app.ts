@@ -8,6 +8,7 @@ import { Clones } from "../repository/clones";
 import { AGENTS } from "../runner/agent";
 import type { App } from "../runner/app";
 import { BaseChecks, type BaseCheckService } from "../runner/base-checks";
+import type { Errands } from "../runner/errands/errands";
 import type { Queue } from "../runner/queue";
 import type { Webhook } from "../runner/webhook";
 import { removeScratchOfEndedRuns } from "../runner/scratch";
@@ -53,6 +54,8 @@ export interface Services extends App {
   /** One or the other: a team's runs go to its workers, and one person's are worked on in this process. */
   team: Team | null;
   queue: Queue | null;
+  /** Where there is a queue. They are done only once they have been started. */
+  errands: Errands | null;
   baseCheckService: BaseCheckService;
   webhook: Webhook;
   past: PastStates;

@@ -1,6 +1,7 @@
 import type { Environment } from "../config/environment";
 import { ownSecrets } from "../config/secrets";
 import { readSettings, saveToFiles } from "../config/stored-settings";
+import { Errands } from "../runner/errands/errands";
 import { Queue } from "../runner/queue";
 import { Webhook } from "../runner/webhook";
 import { followExamples } from "../storage/examples";
@@ -21,11 +22,13 @@ export async function openServices(
   const [app] = await Promise.all([openApp({ home, env }, { database, log }, parts), log.refreshProjections()]);
   app.clearing.start();
   const queue = new Queue(app);
+  const errands = new Errands(app);
   const webhook = new Webhook(app.store, home);
   return {
     ...app,
     team: null,
     queue,
+    errands,
     baseCheckService: app.baseChecks,
     webhook,
     save(change) {
@@ -33,7 +36,7 @@ export async function openServices(
       queue.fill();
     },
     async close() {
-      await queue.close();
+      await Promise.all([queue.close(), errands.close()]);
       await closeApp(app);
       await webhook.close();
       await database.$disconnect();

@@ -1,6 +1,7 @@
 import type { Environment } from "../config/environment";
 import type { Logger } from "../config/logger";
 import type { Clones } from "../repository/clones";
+import { Errands } from "../runner/errands/errands";
 import { Webhook } from "../runner/webhook";
 import { newId } from "../store/database";
 import type { MachineSettings } from "../store/postgres/settings";
@@ -29,6 +30,7 @@ export async function openWebServices({ home, env, logger, parts }: TeamProcess)
     ...app,
     team,
     queue: null,
+    errands: null,
     baseCheckService: new SharedBaseChecks(team.database),
     webhook,
     save: (change) => team.settings.save(change),
@@ -47,6 +49,7 @@ export interface RunningWorker {
   team: Team;
   pool: WorkspacePool;
   clones: Clones;
+  errands: Errands;
   close(): Promise<void>;
 }
 
@@ -62,13 +65,17 @@ export async function startWorker(
   app.clearing.start();
   const worker = new TeamWorker(id, app, team, logger.child({ workerId: id }));
   await worker.start();
+  const isAlive = async (other: string): Promise<boolean> =>
+    (await team.database.worker.count({ where: { id: other } })) > 0;
+  const errands = new Errands(app, { workerId: id, isAlive });
   return {
     id,
     team,
     pool: app.pool,
     clones: app.clones,
+    errands,
     async close() {
-      await worker.close();
+      await Promise.all([worker.close(), errands.close()]);
       await closeApp(app);
       await team.close();
     },

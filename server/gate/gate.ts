@@ -17,6 +17,8 @@ export interface Gate {
   probeTests(request: ProbeRequest): Promise<TestProbe>;
   /** Runs the project's `prepare` commands, unless their output is there. */
   generate(context: GateContext): Promise<void>;
+  /** For heavy work that must hold up no check. When one comes, `work` is aborted, and begins again after it. */
+  whenIdle<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
 }
 
 /** Its parts bring in a compiler, so each is loaded when it is first needed. */
@@ -42,6 +44,7 @@ export function createGate({ home }: Config): Gate {
     async generate(context) {
       await (await import("./probes")).generate(context);
     },
+    whenIdle: (signal, work) => turns.borrow(signal, work),
     async probeTypes(request) {
       const { probeTypes } = await import("./probes");
       return probeTypes(request);

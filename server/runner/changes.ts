@@ -1,8 +1,10 @@
 import { UserFacingError } from "../core/base/errors";
 import { whyTooLarge } from "../core/base/size-limits";
 import { FileChange } from "../core/model/change";
+import type { RunState } from "../core/run/state";
 import type { Clone, FileContent } from "../repository/clone";
 import { blobId } from "../store/blobs";
+import type { Snapshot } from "../workspace/workspace";
 import type { Journal } from "./journal";
 
 // A change has two forms: a git tree, which checks and merges use, and a list of files whose bytes are in the log.
@@ -55,4 +57,15 @@ export async function treeOfChange(
   });
   await clone.fetch(base, signal);
   return clone.writeTree(base, new Map(contents));
+}
+
+export async function snapshotOf(
+  { id, setup, packages: { installedFiles, allowedScripts }, change }: RunState,
+  treeOf: (base: string, files: readonly FileChange[]) => Promise<string>,
+): Promise<Snapshot> {
+  if (!setup) throw new Error(`Run ${id} has no workspace yet.`);
+  const { base, profile } = setup;
+  const dependencies = installedFiles.length > 0 ? await treeOf(base, installedFiles) : base;
+  const scripts = installedFiles.length > 0 ? allowedScripts : [];
+  return { base, tree: await treeOf(base, change.files), dependencies, scripts, profile };
 }

@@ -20,7 +20,7 @@ import type { Scratch } from "../workspace/scratch";
 import { storedForm } from "../workspace/stored-form";
 import type { Snapshot, Workspace } from "../workspace/workspace";
 import { BaseFiles } from "./base-files";
-import { changeOfTree, treeOfChange } from "./changes";
+import { changeOfTree, snapshotOf, treeOfChange } from "./changes";
 import type { Journal, RecordOptions } from "./journal";
 
 export interface Capture {
@@ -102,13 +102,8 @@ export class Session {
     });
   };
 
-  async snapshot(run: RunState): Promise<Snapshot> {
-    if (!run.setup) throw new Error(`Run ${run.id} has no workspace yet.`);
-    const { base, profile } = run.setup;
-    const dependencies =
-      run.packages.installedFiles.length > 0 ? await this.treeOf(base, run.packages.installedFiles) : base;
-    const scripts = run.packages.installedFiles.length > 0 ? run.packages.allowedScripts : [];
-    return { base, tree: await this.treeOf(base, run.change.files), dependencies, scripts, profile };
+  snapshot(run: RunState): Promise<Snapshot> {
+    return snapshotOf(run, (base, files) => this.treeOf(base, files));
   }
 
   /** The workspace, for a step that loads it itself or leaves it in an unknown state. */

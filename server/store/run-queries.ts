@@ -102,3 +102,10 @@ export async function runnableIds(database: Database): Promise<string[]> {
   });
   return rows.map(({ id }) => id);
 }
+
+/** The runs that wait at a checkpoint, oldest first. */
+export async function idsUnderReview(database: Database): Promise<string[]> {
+  const where = { status: "waiting_approval", damage: null };
+  const rows = await database.run.findMany({ where, orderBy: { number: "asc" }, select: { id: true } });
+  return rows.map(({ id }) => id);
+}

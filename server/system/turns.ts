@@ -21,6 +21,8 @@ type Place = Pick<Waiter, "holder">;
 export class Turns {
   private readonly holding = new Set<Place>();
   private readonly line: Place[] = [];
+  /** What stops each piece of work that only uses a turn that nobody wants. */
+  private readonly borrowers = new Set<AbortController>();
   private readonly news = new EventEmitter<{ moved: [] }>().setMaxListeners(0);
 
   constructor(
@@ -51,6 +53,23 @@ export class Turns {
     }
   }
 
+  /** Does `work` while a turn is free. Once someone wants that turn, `work` is aborted, and later begins again. */
+  async borrow<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    for (;;) {
+      while (this.holding.size + this.line.length + this.borrowers.size >= this.limit()) await this.nextMove(signal);
+      const wanted = new AbortController();
+      this.borrowers.add(wanted);
+      try {
+        return await work(AbortSignal.any([signal, wanted.signal]));
+      } catch (error) {
+        if (signal.aborted || !wanted.signal.aborted) throw error;
+      } finally {
+        this.borrowers.delete(wanted);
+        this.news.emit("moved");
+      }
+    }
+  }
+
   private async reach(place: Place, { onWait }: Waiter, signal: AbortSignal | undefined): Promise<void> {
     let told = "";
     while (!this.admits(place)) {
@@ -70,6 +89,7 @@ export class Turns {
   private admits(place: Place): boolean {
     const admitted = this.line.splice(0, Math.max(0, this.limit() - this.holding.size));
     for (const next of admitted) this.holding.add(next);
+    for (const wanted of [...this.borrowers].slice(Math.max(0, this.limit() - this.holding.size))) wanted.abort();
     if (admitted.length > 0) this.news.emit("moved");
     return this.holding.has(place);
   }

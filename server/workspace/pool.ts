@@ -25,6 +25,8 @@ const BUILDS_KEPT_MS = 30 * IDLE_LIMIT_MS;
 
 interface Slot {
   folder: string;
+  /** Of its folder's name, which sets the spare ones apart. */
+  prefix: string;
   workspace: Workspace;
   lock: ProcessLock;
   busy: boolean;
@@ -41,9 +43,20 @@ export class WorkspacePool {
     this.scratch = new ScratchFolders(machine.home);
   }
 
-  async acquire(clone: Clone, waiter: Waiter = {}): Promise<Workspace> {
+  acquire(clone: Clone, waiter: Waiter = {}): Promise<Workspace> {
+    return this.lend(clone, "", waiter);
+  }
+
+  /** One that no run is ever lent, so that no run waits for it, or finds anything that was left in it. */
+  acquireSpare(clone: Clone): Promise<Workspace> {
+    return this.lend(clone, "spare-", {});
+  }
+
+  private async lend(clone: Clone, prefix: string, waiter: Waiter): Promise<Workspace> {
     // The one used last comes first: it is the likeliest to hold the right packages and a warm compiler.
-    const idle = this.slots.findLast((slot) => !slot.busy && slot.workspace.clone.folder === clone.folder);
+    const idle = this.slots.findLast(
+      (slot) => !slot.busy && slot.prefix === prefix && slot.workspace.clone.folder === clone.folder,
+    );
     if (idle) {
       idle.busy = true;
       idle.workspace.waiter = waiter;
@@ -52,7 +65,7 @@ export class WorkspacePool {
       return idle.workspace;
     }
     for (let number = 1; ; number++) {
-      const folder = join(clone.folder, "workspaces", `${number}`);
+      const folder = join(clone.folder, "workspaces", `${prefix}${number}`);
       // The lock can't tell that this pool has the folder, since its file may have been deleted along with that.
       if (this.slots.some((slot) => slot.folder === folder)) continue;
       mkdirSync(dirname(folder), { recursive: true });
@@ -63,7 +76,7 @@ export class WorkspacePool {
       markBusy(folder, true);
       const workspace = new Workspace(realpathSync(folder), clone, this.machine);
       workspace.waiter = waiter;
-      this.slots.push({ folder, workspace, lock, busy: true });
+      this.slots.push({ folder, prefix, workspace, lock, busy: true });
       return workspace;
     }
   }

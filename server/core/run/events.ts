@@ -6,6 +6,7 @@ import { Landing, ReviewedBranch } from "../model/commit";
 import { Side, StoredConflict } from "../model/conflict";
 import { Convention } from "../model/convention";
 import { Delivered, Delivery } from "../model/delivery";
+import { ErrandName } from "../model/errand";
 import { Profile } from "../model/profile";
 import { Done, Limits, Task } from "../model/task";
 import { Candidate, Diagnostic, GateFailure, Sha, Verdict } from "../model/verdict";
@@ -140,6 +141,10 @@ export const RunEvent = z.discriminatedUnion("type", [
     preexistingErrors: z.array(Diagnostic),
     outputs: z.array(z.object({ name: z.string(), blob: BlobId })),
   }),
+
+  /** Both are about the latest verdict. `problem` says why it gave up. */
+  event("errand.started", { errand: ErrandName, workerId: z.string().optional() }),
+  event("errand.ended", { errand: ErrandName, problem: z.string().nullable() }),
 
   ...AGENT_EVENTS,
   ...ACP_EVENTS,

@@ -4,6 +4,7 @@ import { checkpointId } from "../model/checkpoint";
 import { isDependencyFile } from "../model/dependency-files";
 import { evolveAcp } from "./acp/evolve";
 import { evolveBuiltin } from "./builtin/evolve";
+import { followErrands } from "./errands";
 import { noteText, type Actor, type EventOf, type LoggedEvent, type Phase, type RunEvent } from "./events";
 import { gainExperience } from "./experience";
 import { latestResult, openConflicts, outdated, presentResult } from "./gate-state";
@@ -31,6 +32,7 @@ export function evolve(run: RunState, logged: LoggedEvent): RunState {
   const patches = [
     always(run, logged),
     followUnderWay(run, logged.event),
+    followErrands(run, logged.event, logged.seq),
     consequences(run, event, logged),
     isBuiltin(run) ? evolveBuiltin(run, event) : isAcp(run) ? evolveAcp(run, event) : {},
   ];
@@ -50,6 +52,7 @@ const NO_HEADWAY: RunEvent["type"][] = [
   "install.started",
   "files.formatted",
   "gate.started",
+  "errand.started",
   "note.sent",
   "files.viewed",
   "branch.created",

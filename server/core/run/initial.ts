@@ -30,6 +30,7 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
     worker: null,
     setup: null,
     gate: { kind: "due", earlier: null },
+    errands: {},
     landing: null,
     undos: [],
     change: { base: null, files: [], summary: "", subject: null, handEdited: false, settled: [], checkedAgain: null },

@@ -5,6 +5,7 @@ import type { Identity, Landing } from "../model/commit";
 import type { RunConflict } from "../model/conflict";
 import type { Convention } from "../model/convention";
 import type { Delivered, Delivery } from "../model/delivery";
+import type { ErrandName, ErrandState } from "../model/errand";
 import type { Requester } from "../model/roles";
 import type { AcpSource, BuiltinSource, CommitSource } from "../model/source";
 import type { Spending } from "../model/spending";
@@ -68,6 +69,7 @@ export interface RunFacts {
   /** Null until the base has been installed and checked. */
   setup: EventOf<"workspace.prepared"> | null;
   gate: GateState;
+  errands: Partial<Record<ErrandName, ErrandState>>;
   /** A merge that has begun and is not known to have ended. */
   landing: Landing | null;
   /** The reverts of its commit that have landed, and have not been undone themselves. */

@@ -6,6 +6,7 @@ import { describeConflict, givenUp, type RunConflict } from "../model/conflict";
 import { SCRIPTED_MODEL } from "../model/conversation";
 import type { Damage } from "../model/damage";
 import type { Delivered, Delivery } from "../model/delivery";
+import { ErrandName } from "../model/errand";
 import { landingBranch } from "../model/landing-branch";
 import { commitOf } from "../model/source";
 import { totalUsage, type SpendingRow, type Usage } from "../model/spending";
@@ -16,6 +17,7 @@ import { kindOf, ownFiles, type RunKind } from "../run/answering";
 import { whyAskedAgain } from "../run/asking-again";
 import { describeBuiltinStep } from "../run/builtin/step";
 import { mayLandAsBranch } from "../run/decisions";
+import { standingOf, type ErrandStanding } from "../run/errands";
 import type { Phase, Status } from "../run/events";
 import { latestResult, openConflicts } from "../run/gate-state";
 import { nextStep } from "../run/next-step";
@@ -112,6 +114,7 @@ export interface RunView extends Summary {
   outputs: { name: string; blob: string }[];
   /** Whether `verdict` is about the present files. */
   gated: boolean;
+  errands: Partial<Record<ErrandName, ErrandStanding>>;
   /** Why the same change had to be judged again. */
   checkedAgain?: string;
   /** Its conflicts with the target, if it has had any. An open one has no outcome. */
@@ -197,6 +200,7 @@ export function viewOf(run: RunState): RunView {
     branch: run.review.branch,
     outputs: result?.outputs ?? [],
     gated: run.gate.kind === "judged",
+    errands: Object.fromEntries(ErrandName.options.map((errand) => [errand, standingOf(run, errand) ?? undefined])),
     checkedAgain: run.change.checkedAgain ?? undefined,
     conflicts: conflictsOf(run),
     takenAlong: landed?.takenAlong || undefined,
