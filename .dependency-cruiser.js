@@ -1,7 +1,7 @@
 // Top to bottom: a folder of server/ may import only from those after it. The same holds within core/.
 const layers = [
-  ...["main", "cli", "api", "compose", "commands", "team", "runner", "agents", "landing", "gate", "findings"],
-  ...["compiler", "services", "storage", "store", "workspace", "repository", "sandbox", "config", "system"],
+  ...["main", "cli", "api", "compose", "commands", "team", "runner", "agents", "landing", "preview", "gate"],
+  ...["findings", "compiler", "services", "storage", "store", "workspace", "repository", "sandbox", "config", "system"],
   ...["core/views", "core/run", "core/model", "core/base"],
 ];
 const within = (names) => `^server/(${names.join("|")})(/|\\.ts$)`;

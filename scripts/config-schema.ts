@@ -9,6 +9,7 @@ const MEANINGS: Record<keyof RepositoryConfig, string> = {
   typecheck: 'Replaces the type check. "true" turns it off.',
   test: 'Replaces the test command. "true" turns it off.',
   format: 'Replaces the formatter. The changed files are added at its end. "true" turns it off.',
+  preview: 'Starts the web application on the port in $PORT, for a preview. "true" turns it off.',
   checks: 'Further commands that must exit 0, by name. "lint" replaces the detected one.',
   elsewhere: "Suites that run elsewhere and not in the gate: names of package scripts, or paths of tests or packages.",
   protect: "Paths that no change may touch, written as in .gitignore.",

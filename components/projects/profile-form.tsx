@@ -29,7 +29,7 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
   });
   const rows = [...new Set([...rowsOf(draft.texts).filter((row) => !added.includes(row)), ...added])];
 
-  const command = (name: "typecheck" | "test" | "format", label: string, hint?: string): ReactNode => (
+  const command = (name: "typecheck" | "test" | "format" | "preview", label: string, hint?: string): ReactNode => (
     <Input
       mono
       name={name}
@@ -72,6 +72,7 @@ export function ProfileForm({ project, detected }: { project: Project; detected:
         "Formatter",
         "It is given the changed files before the gate. The command “true” turns it off.",
       )}
+      {command("preview", "Preview", "It starts the web application, on the port in $PORT. It checks nothing.")}
       <fieldset className="flex min-w-0 flex-col gap-2">
         <legend className="mb-1.5 font-medium">Further checks</legend>
         {rows.map((row, index) => (

@@ -5,7 +5,7 @@ import { linesOf, type Fields } from "../ui/form";
 
 // A project's profile as the texts of its form, and back. Only what differs from what was detected is stored.
 
-const COMMANDS = ["install", "typecheck", "test", "format"] as const;
+const COMMANDS = ["install", "typecheck", "test", "format", "preview"] as const;
 const DETECTED_LISTS = ["prepare", "elsewhere"] as const;
 const LISTS = ["setUp", "tearDown", "copy", "variables", "downloadHosts", "allowScripts"] as const;
 

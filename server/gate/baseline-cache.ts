@@ -68,7 +68,13 @@ async function fileOf(context: GateContext): Promise<string> {
   const contained = context.workspace.machine.sandbox.problem === null;
   const lent = new LentSecrets(context.workspace, profile).version;
   // Parsing puts the keys in one order, whether the profile comes from detection or from a run's log.
-  const commands = Profile.parse({ ...profile, protect: [], format: undefined, elsewhere: undefined });
+  const commands = Profile.parse({
+    ...profile,
+    protect: [],
+    format: undefined,
+    preview: undefined,
+    elsewhere: undefined,
+  });
   const node = await context.workspace.nodeVersion(profile);
   const { machine } = context.workspace;
   const servers = [

@@ -25,39 +25,54 @@ export function hasSetUp({ setUp = [], tearDown = [] }: Profile, step: ShellStep
   return setUp.length + tearDown.length > 0 && mayRunTests(step);
 }
 
+const enter = ({ root }: Workspace, folder: string): string => `cd ${quoteWord(posix.join(root, folder))}`;
+const evaluate = (command: string): string => `eval ${quoteWord(command)}`;
+
+function tearDownScript(workspace: Workspace, { root, tearDown = [] }: Profile): string {
+  return [enter(workspace, root), ...tearDown.map((command) => `(${evaluate(command)})`)].join("; ");
+}
+
 /**
- * Runs a step between the project's set-up and tear-down. Each sandbox has a loopback and a /tmp of its own, so all three
- * share one, and one shell, whose exported variables the step inherits.
+ * Shell text that runs a step between the project's set-up and tear-down. Each sandbox has a loopback and a /tmp of its
+ * own, so all three share one, and one shell, whose exported variables the step inherits.
  */
-export async function runWithSetUp(
+export function betweenSetUpAndTearDown(
   workspace: Workspace,
-  { root, setUp = [], tearDown = [] }: Profile,
-  step: ShellStep,
-  options: ExecOptions,
-): Promise<CommandResult> {
-  const enter = (folder: string): string => `cd ${quoteWord(posix.join(workspace.root, folder))}`;
-  const evaluate = (command: string): string => `eval ${quoteWord(command)}`;
-  const undo = [enter(root), ...tearDown.map((command) => `(${evaluate(command)})`)].join("; ");
+  profile: Profile,
+  step: Pick<ShellStep, "cwd" | "text">,
+): string {
+  const { root, setUp = [] } = profile;
   // What set-up prints shows only if it fails. A server's chatter would otherwise count as the step's complaints.
-  const script = `
+  return `
     set_up_log=$(mktemp)
     (
-      trap ${quoteWord(`(${undo}) >/dev/null 2>&1`)} EXIT
-      { ${[enter(root), ...setUp.map(evaluate)].join(" && ")}; } >"$set_up_log" 2>&1 || exit
-      rm "$set_up_log" && ${enter(step.cwd)} && sh -c ${quoteWord(step.text)}
+      trap ${quoteWord(`(${tearDownScript(workspace, profile)}) >/dev/null 2>&1`)} EXIT
+      { ${[enter(workspace, root), ...setUp.map(evaluate)].join(" && ")}; } >"$set_up_log" 2>&1 || exit
+      rm "$set_up_log" && ${enter(workspace, step.cwd)} && sh -c ${quoteWord(step.text)}
     )
     status=$?
     [ -e "$set_up_log" ] || exit $status
     cat "$set_up_log"; rm "$set_up_log"; echo "A set-up command of the project's Settings failed."
     exit ${SET_UP_FAILED}`;
+}
 
+/** A kill ends the sandbox with all that is in it. With no sandbox, a container or a daemon may live on. */
+export async function tearDownAfterKill(workspace: Workspace, profile: Profile): Promise<void> {
+  if (workspace.machine.sandbox.problem)
+    await workspace.exec(tearDownScript(workspace, profile), { timeoutMs: TEAR_DOWN_TIMEOUT_MS });
+}
+
+export async function runWithSetUp(
+  workspace: Workspace,
+  profile: Profile,
+  step: ShellStep,
+  options: ExecOptions,
+): Promise<CommandResult> {
   let result: CommandResult | undefined;
   try {
-    result = await workspace.exec(script, options);
+    result = await workspace.exec(betweenSetUpAndTearDown(workspace, profile, step), options);
     return result;
   } finally {
-    // A kill ends the sandbox with all that is in it. With no sandbox, a container or a daemon may live on.
-    const wasKilled = (result?.exitCode ?? null) === null;
-    if (wasKilled && workspace.machine.sandbox.problem) await workspace.exec(undo, { timeoutMs: TEAR_DOWN_TIMEOUT_MS });
+    if ((result?.exitCode ?? null) === null) await tearDownAfterKill(workspace, profile);
   }
 }

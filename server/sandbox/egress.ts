@@ -73,7 +73,7 @@ export async function withEgress<T>(
 }
 
 /** Only under bubblewrap does a command have a loopback of its own, on which any port would do. */
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const server = createServer();
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address() as AddressInfo;

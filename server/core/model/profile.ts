@@ -67,6 +67,8 @@ export const Profile = z.object({
   elsewhere: z.array(z.string()).optional(),
   /** The changed files are added at its end. */
   format: ShellCommand.optional(),
+  /** Starts the web application on the port in `$PORT`. */
+  preview: ShellCommand.optional(),
   ...ToolchainNeeds.shape,
   ...ServiceNeeds.shape,
   ...LocalSettings.shape,
@@ -81,6 +83,7 @@ export const CommandOverrides = z
     typecheck: ShellCommand,
     test: ShellCommand,
     format: ShellCommand,
+    preview: ShellCommand,
     checks: z.record(z.string().trim().min(1), ShellCommand),
     elsewhere: z.array(z.string().trim().min(1)),
   })

@@ -42,12 +42,12 @@ function normalized(value: unknown): string {
   return entries.length > 0 ? `{${entries.sort().join()}}` : "";
 }
 
-/** Every field of the profile counts, whatever is added to it, except the formatter: that judges nothing. */
+/** Every field of the profile counts, whatever is added to it, except the formatter and the preview, which judge nothing. */
 function partsOf({ profile: { checks, ...profile }, mcpChecks = {} }: Checking): Map<string, string> {
   const named = (record: object, name: (key: string) => string): [string, string][] =>
     Object.entries(record).map(([key, value]) => [name(key), normalized(value)]);
   return new Map([
-    ...named({ ...profile, format: undefined }, (key) => NAMES[key] ?? `the setting ${key}`),
+    ...named({ ...profile, format: undefined, preview: undefined }, (key) => NAMES[key] ?? `the setting ${key}`),
     ...named(checks, (name) => `the check ${name}`),
     ...named(mcpChecks, (name) => `the check ${MCP_CHECK_PREFIX}${name}`),
   ]);

@@ -43,7 +43,7 @@ const Manifest = z.object({
   types: OptionalText,
   exports: z.unknown().optional(),
   prettier: z.unknown().optional(),
-  prisma: z.object({ schema: z.string() }).optional().catch(undefined),
+  prisma: z.object({ schema: OptionalText, seed: OptionalText }).optional().catch(undefined),
 });
 
 /** A package.json, with its folder from the repository's root. */

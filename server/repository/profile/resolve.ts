@@ -4,6 +4,7 @@ import { MIGRATIONS_CHECK } from "../../core/model/services";
 import type { Clone } from "../clone";
 import { detectFormat } from "./detect-format";
 import { detectPrepare } from "./detect-prepare";
+import { detectPreview, onGivenPort } from "./detect-preview";
 import { detectServices } from "./detect-services";
 import { withFurtherSuites } from "./detect-suites";
 import { detectLint, detectTests } from "./detect-tests";
@@ -38,7 +39,7 @@ export function resolveProfile(
     const root = packages.top.folder;
     const expand = (command: string): ShellStep[] => (command === OFF ? [] : stepsOf(command, root, packages));
     const written = (steps: ShellStep[]): string | null => joinSteps(steps, root) || null;
-    const chosen = (key: "typecheck" | "test" | "format"): ShellStep[] | null => {
+    const chosen = (key: "typecheck" | "test" | "format" | "preview"): ShellStep[] | null => {
       const command = overrides[key] ?? config[key];
       return command ? expand(command) : null;
     };
@@ -74,6 +75,7 @@ export function resolveProfile(
       protect: config.protect ?? [],
       elsewhere: elsewhere.length > 0 ? elsewhere : undefined,
       format: written(chosen("format") ?? detectFormat(packages)) ?? undefined,
+      preview: written((chosen("preview") ?? detectPreview(packages)).map(onGivenPort)) ?? undefined,
       setUp: each(overrides.setUp),
       tearDown: each(overrides.tearDown),
       copy: overrides.copy,
