@@ -21,9 +21,14 @@ export function visitor(url) {
       for (const cookie of response.headers.getSetCookie()) jar.set(...cookie.match(/^([^=]+)=([^;]*)/).slice(1));
       return response;
     },
-    async auth(route, body) {
+    async auth(route, body, init = {}) {
       const headers = { "content-type": "application/json", origin: url() };
-      const response = await self.fetch(`/api/auth/${route}`, { method: "POST", headers, body: JSON.stringify(body) });
+      const response = await self.fetch(`/api/auth/${route}`, {
+        ...init,
+        method: "POST",
+        headers,
+        body: JSON.stringify(body),
+      });
       return { status: response.status, ...(await response.json()) };
     },
     async open(link) {

@@ -1,5 +1,6 @@
 import { OAuth2Server } from "oauth2-mock-server";
 import pino from "pino";
+import { Agent } from "undici";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { startTeamServer } from "../../server/api/team/server";
 import { addPerson, clientWith, PASSWORD, visitor } from "../support/accounts";
@@ -176,8 +177,11 @@ test("a new password ends other sessions, signing out ends one's own, and guessi
   await person.auth("sign-out", {});
   expect(await roleOf(kept)).toBe(401);
 
+  // Guesses are counted for the whole process, and the test files after this one must still be able to sign in.
+  const dispatcher = new Agent({ localAddress: "127.0.0.2" });
+  onTestFinished(() => dispatcher.close());
   const guesses = await Promise.all(
-    Array.from({ length: 12 }, () => stranger().auth("sign-in/email", { email, password: PASSWORD })),
+    Array.from({ length: 12 }, () => stranger().auth("sign-in/email", { email, password: PASSWORD }, { dispatcher })),
   );
   expect(new Set(guesses.map(({ status }) => status))).toEqual(new Set([401, 429]));
 });
