@@ -62,3 +62,10 @@ export function serverUrl(env: Environment): string | undefined {
     "HOLDPOINT_URL must be a server's address with no path, such as https://holdpoint.example.com.",
   );
 }
+
+/** Whether this process gathers evidence and takes pictures beside reviews. */
+export function doesErrands(env: Environment): boolean {
+  const given = variable(env, "HOLDPOINT_EVIDENCE") ?? "on";
+  if (given === "on" || given === "off") return given === "on";
+  throw new UserFacingError("environment", 'HOLDPOINT_EVIDENCE must be "on" or "off".');
+}

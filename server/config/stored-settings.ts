@@ -60,6 +60,11 @@ const fields = {
     .int("Checks at a time must be a whole number.")
     .min(1, "Allow at least one check at a time.")
     .max(64, "Allow at most 64 checks at a time."),
+  /** For each change: how long faults are tried on it. */
+  mutantSeconds: z
+    .int("The time for trying faults must be a whole number of seconds.")
+    .min(0, "The time for trying faults can't be below 0.")
+    .max(3600, "Allow at most 3,600 seconds for trying faults."),
 };
 const Settings = z.object(fields);
 export type Settings = z.infer<typeof Settings>;
@@ -76,6 +81,7 @@ const DEFAULTS: Settings = {
   compatibleTools: "native",
   parallelRuns: 2,
   parallelChecks: Math.min(64, Math.ceil(availableParallelism() / 4)),
+  mutantSeconds: 120,
 };
 
 /** A webhook's address is a secret too: whoever has it can post. */

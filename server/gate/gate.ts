@@ -1,9 +1,11 @@
 import type { Config } from "../config/config";
 import { readSettings } from "../config/stored-settings";
+import type { Gathered } from "../core/model/evidence";
 import { repeatAfterSleep } from "../system/awake-clock";
 import { Turns } from "../system/turns";
 import type { KnownBase } from "./baseline";
 import type { GateContext } from "./context";
+import type { EvidenceRequest } from "./evidence/request";
 import type { GateRequest, Judgement } from "./judge";
 import type { ProbeRequest, TestProbe, TypeProbe } from "./probes";
 
@@ -17,6 +19,8 @@ export interface Gate {
   probeTests(request: ProbeRequest): Promise<TestProbe>;
   /** Runs the project's `prepare` commands, unless their output is there. */
   generate(context: GateContext): Promise<void>;
+  /** How well the tests hold a change. It leaves the workspace in any state, so it needs one that no run uses. */
+  gatherEvidence(request: EvidenceRequest): Promise<Gathered>;
   /** For heavy work that must hold up no check. When one comes, `work` is aborted, and begins again after it. */
   whenIdle<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
 }
@@ -43,6 +47,15 @@ export function createGate({ home }: Config): Gate {
     },
     async generate(context) {
       await (await import("./probes")).generate(context);
+    },
+    async gatherEvidence(request) {
+      const { gather } = await import("./evidence/gather");
+      const { workspace, signal, yields } = request;
+      return gather(request, {
+        seconds: readSettings(home).mutantSeconds,
+        inTurn: (work) =>
+          yields ? turns.borrow(signal, work) : turns.take(workspace.waiter, signal, () => work(signal)),
+      });
     },
     whenIdle: (signal, work) => turns.borrow(signal, work),
     async probeTypes(request) {

@@ -210,7 +210,7 @@ async function inEachPackage<T extends Answer>(
 }
 
 /** Nothing has run yet, so it is the base that tells what the project's commands cover. */
-async function partsBeside(underTest: TreeUnderTest): Promise<Parts> {
+export async function partsBeside(underTest: TreeUnderTest): Promise<Parts> {
   const { typecheck, test } = underTest.snapshot.profile;
   const baseline = await readBaseline(underTest.context);
   return Parts.beside({

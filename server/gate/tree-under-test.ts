@@ -68,6 +68,11 @@ export class TreeUnderTest {
     return TreeUnderTest.open({ ...this.context, onProgress: undefined, snapshot: { ...this.snapshot, tree } });
   }
 
+  /** The same tree, for commands that another signal stops. */
+  stoppedBy(signal: AbortSignal): TreeUnderTest {
+    return new TreeUnderTest({ ...this.context, signal }, this.changes, this.files);
+  }
+
   importGraph(): Promise<ImportGraph> {
     return (this.graph ??= ImportGraph.read(this.workspace.clone, this.snapshot, this.touchedPaths));
   }

@@ -21,6 +21,7 @@ import { holds, Superseded, workerJournal } from "./journal";
 import { presentPowers } from "./powers";
 import { Session } from "./session";
 import { checkConflicts } from "./steps/conflicts";
+import { gatherEvidenceFirst } from "./steps/evidence";
 import { settleDependencies } from "./steps/install";
 import { merge } from "./steps/merge";
 import { prepare } from "./steps/prepare";
@@ -117,7 +118,14 @@ async function loop(drive: Drive): Promise<RunEvent | null> {
 }
 
 /** These run code or call out, so each first looks whether the project still allows what it did. */
-const USES_POWERS: Step["kind"][] = ["prepare", "settleDependencies", "runTool", "takeTurn", "runGate"];
+const USES_POWERS: Step["kind"][] = [
+  "prepare",
+  "settleDependencies",
+  "runTool",
+  "takeTurn",
+  "runGate",
+  "gatherEvidence",
+];
 
 async function perform(
   { app, claim }: Drive,
@@ -154,6 +162,8 @@ async function perform(
       return checkConflicts(session, run);
     case "runGate":
       return verify(session, run, servers.checks);
+    case "gatherEvidence":
+      return gatherEvidenceFirst(session, run);
     case "merge":
       return merge(session, run, () => objections(withdrawnApprovals, true));
     case "summarize":

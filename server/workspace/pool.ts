@@ -52,6 +52,15 @@ export class WorkspacePool {
     return this.lend(clone, "spare-", {});
   }
 
+  async withSpare<T>(clone: Clone, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+    const workspace = await this.acquireSpare(clone);
+    return work(workspace).finally(() => {
+      // Its warm compiler would crowd out those that runs are waiting for.
+      workspace.dispose();
+      this.release(workspace);
+    });
+  }
+
   private async lend(clone: Clone, prefix: string, waiter: Waiter): Promise<Workspace> {
     // The one used last comes first: it is the likeliest to hold the right packages and a warm compiler.
     const idle = this.slots.findLast(

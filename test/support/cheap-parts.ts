@@ -49,6 +49,7 @@ export function cheapGate(faultIn: FaultIn = async () => null): Gate {
       };
     },
     generate: async () => undefined,
+    gatherEvidence: () => Promise.reject(new Error("This gate runs no tests.")),
     whenIdle: (signal, work) => work(signal),
     probeTypes: async () => ({ passed: true, errors: [], feedback: "No errors." }),
     probeTests: async () => ({ passed: true, ran: null, failed: [], feedback: "Passed." }),

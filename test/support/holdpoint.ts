@@ -25,6 +25,7 @@ async function serveInProcess(env, parts) {
     parts,
   });
   server.services.queue.adoptAll();
+  server.services.errands.start();
   return server;
 }
 

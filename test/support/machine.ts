@@ -18,6 +18,8 @@ export function testEnvironment(extra = {}) {
     HOME: temporaryFolder("user"),
     HOLDPOINT_HOME: temporaryFolder("data"),
     HOLDPOINT_SECRET: "the secret of a team that exists only in tests",
+    // Errands would add events, and load, at moments that a test which is not about them can't foresee.
+    HOLDPOINT_EVIDENCE: "off",
     GIT_CONFIG_NOSYSTEM: "1",
     npm_config_registry: process.env.TEST_REGISTRY,
     // The test registry has no Node, and nothing may go to the real download hosts.

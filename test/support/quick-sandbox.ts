@@ -26,7 +26,9 @@ export function withShortcuts(sandbox) {
         return SUCCESS;
       }
       const [isPlain, imports = "", files] = PLAIN_NODE_TEST.exec(text) ?? [];
-      const argv = isPlain ? ["sh", "-c", `exec node${imports} ${quoteWord(RUNNER)} ${files}`] : command.argv;
+      const channel = command.env?.HOLDPOINT_TEST_CHANNEL;
+      const hasStandIn = isPlain && !existsSync(join(channel, "coverage"));
+      const argv = hasStandIn ? ["sh", "-c", `exec node${imports} ${quoteWord(RUNNER)} ${files}`] : command.argv;
       return sandbox.run({ ...command, argv, mounts: [...command.mounts, ...readable] }, options);
     },
     spawn: (command) => sandbox.spawn({ ...command, mounts: [...command.mounts, ...readable] }),

@@ -33,6 +33,11 @@ export const changesRouter = router({
   /** The checkpoint is only the key under which a page caches this. */
   unseen: viewer.input(OfCheckpoint).query(({ ctx, input }) => unseenPart(ctx, input.runId)),
 
+  /** Which tests run each changed line, for the latest verdict. `tree` is only the key under which a page caches this. */
+  coverage: viewer
+    .input(OfRun.extend({ tree: z.string() }))
+    .query(async ({ ctx, input }) => (await ctx.store.log.state(input.runId)).evidence?.coverage ?? null),
+
   /** What has become of a reviewed branch that waits for its approval, or null. */
   branchNews: viewer
     .input(OfRun)

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Feedback } from "../../core/model/checkpoint";
+import { ShownVerdict } from "../../core/model/evidence";
 import { Task } from "../../core/model/task";
-import { Verdict } from "../../core/model/verdict";
 import { Phase, Status } from "../../core/run/events";
 import type { Summary } from "../../core/views/view";
 
@@ -55,7 +55,7 @@ export const RunOutput = z.strictObject({
     costUsd: z.number().nullable(),
     complete: z.boolean(),
   }),
-  verdict: Verdict.nullable(),
+  verdict: ShownVerdict.nullable(),
   merged: z.object({ commit: z.string(), branch: z.string() }).nullable(),
   delivered: z.object({ remote: z.string().nullable(), url: z.string().nullable() }).nullable(),
   undone: z.object({ runId: z.string(), commit: z.string() }).nullable(),

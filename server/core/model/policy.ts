@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { EvidencePolicy } from "./evidence";
 import type { Task } from "./task";
 
 /** Rules for every task of a project, whichever door it comes through. Each can only ask more of people. */
@@ -10,6 +11,7 @@ export const Policy = z
     reviewPlan: z.boolean(),
     /** True asks about unusual commands even inside a sandbox. */
     reviewCommands: z.boolean(),
+    evidence: EvidencePolicy,
   })
   .partial();
 export type Policy = z.infer<typeof Policy>;
@@ -19,14 +21,20 @@ export function strictest(...policies: (Policy | undefined)[]): Required<Policy>
     allowYes: policies.every((policy) => policy?.allowYes !== false),
     reviewPlan: policies.some((policy) => policy?.reviewPlan === true),
     reviewCommands: policies.some((policy) => policy?.reviewCommands === true),
+    evidence: {
+      toAgent: policies.some((policy) => policy?.evidence?.toAgent === true),
+      required: policies.some((policy) => policy?.evidence?.required === true),
+    },
   };
 }
 
-export function underPolicy(task: Task, { allowYes, reviewPlan, reviewCommands }: Required<Policy>): Task {
+export function underPolicy(task: Task, policy: Required<Policy>): Task {
+  const { allowYes, reviewPlan, reviewCommands, evidence } = policy;
   return {
     ...task,
     yes: task.yes && allowYes,
     reviewPlan: task.reviewPlan || reviewPlan,
     ...(reviewCommands && { reviewCommands }),
+    ...((evidence.toAgent || evidence.required) && { evidence }),
   };
 }

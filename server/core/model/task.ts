@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Effort, Route } from "./conversation";
+import { EvidencePolicy } from "./evidence";
 
 const MAX_TEXT = 50_000;
 
@@ -83,6 +84,8 @@ export const Task = z.object({
   reviewPlan: z.boolean(),
   /** Ask about unusual commands even inside a sandbox. */
   reviewCommands: z.boolean().optional(),
+  /** From the project's policy. */
+  evidence: EvidencePolicy.optional(),
   /** Merge a small green change without asking, and run unknown commands in the sandbox without asking. */
   yes: z.boolean(),
   /** Consent to run without a sandbox, should this machine have none. */

@@ -1,7 +1,8 @@
 import { listSome } from "../base/text";
 import { deltaBetween } from "../model/change";
+import { whyEvidenceFails } from "./evidence";
 import { presentResult } from "./gate-state";
-import { coversFindings } from "./merge-policy";
+import { coversFindings, mayMergeUnasked } from "./merge-policy";
 import type { RunState } from "./state";
 
 /** Why a merge waits for a person though it was approved, or was to merge by itself. Null for a first asking. */
@@ -9,11 +10,14 @@ export function whyAskedAgain(run: RunState): string | null {
   const { checkpoint, change, review, task, work } = run;
   if (checkpoint?.kind !== "merge") return null;
   const { lastApproval: approval, withdrawn } = review;
-  if (!approval) return withdrawn;
+  const verdict = presentResult(run.gate)?.verdict;
+  const wasToMerge =
+    verdict && (approval ? approval.waived && run.errands.evidence?.hasEnded : mayMergeUnasked(run, verdict));
+  const lacking = wasToMerge ? whyEvidenceFails(run) : null;
+  if (!approval) return withdrawn ?? lacking;
 
   const { changed, restored } = deltaBetween(approval.files, change.files);
   const differing = [...changed.map(({ path }) => path), ...restored];
-  const verdict = presentResult(run.gate)?.verdict;
   const hasNewFinding = verdict && !coversFindings(approval, verdict);
   const hasConflicted = change.settled.length > approval.settled;
   const isReworked = hasConflicted || work.attempts > approval.attempts || approval.isReplaced;
@@ -29,6 +33,7 @@ export function whyAskedAgain(run: RunState): string | null {
         ? `What would land differs in ${listSome(differing)}.`
         : `Both edit ${listSome(differing)}, and nobody has approved the two together.`),
     hasNewFinding && "The gate has a new finding.",
+    lacking,
   ];
   const lead = approval.waived
     ? "It was about to merge by itself."

@@ -7,6 +7,7 @@ import { Side, StoredConflict } from "../model/conflict";
 import { Convention } from "../model/convention";
 import { Delivered, Delivery } from "../model/delivery";
 import { ErrandName } from "../model/errand";
+import { LineCoverage, Mutants } from "../model/evidence";
 import { Profile } from "../model/profile";
 import { Done, Limits, Task } from "../model/task";
 import { Candidate, Diagnostic, GateFailure, Sha, Verdict } from "../model/verdict";
@@ -145,6 +146,11 @@ export const RunEvent = z.discriminatedUnion("type", [
   /** Both are about the latest verdict. `problem` says why it gave up. */
   event("errand.started", { errand: ErrandName, workerId: z.string().optional() }),
   event("errand.ended", { errand: ErrandName, problem: z.string().nullable() }),
+  event("evidence.measured", { coverage: LineCoverage, mutants: Mutants }),
+  /** All that have been tried so far. */
+  event("evidence.tried", { mutants: Mutants }),
+  /** The project's policy gave the agent the gaps, in the note that follows. */
+  event("evidence.sent", {}),
 
   ...AGENT_EVENTS,
   ...ACP_EVENTS,

@@ -6,6 +6,7 @@ import { evolveAcp } from "./acp/evolve";
 import { evolveBuiltin } from "./builtin/evolve";
 import { followErrands } from "./errands";
 import { noteText, type Actor, type EventOf, type LoggedEvent, type Phase, type RunEvent } from "./events";
+import { followEvidence } from "./evidence";
 import { gainExperience } from "./experience";
 import { latestResult, openConflicts, outdated, presentResult } from "./gate-state";
 import { initialState } from "./initial";
@@ -33,6 +34,7 @@ export function evolve(run: RunState, logged: LoggedEvent): RunState {
     always(run, logged),
     followUnderWay(run, logged.event),
     followErrands(run, logged.event, logged.seq),
+    followEvidence(run, logged.event),
     consequences(run, event, logged),
     isBuiltin(run) ? evolveBuiltin(run, event) : isAcp(run) ? evolveAcp(run, event) : {},
   ];

@@ -31,6 +31,7 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
     setup: null,
     gate: { kind: "due", earlier: null },
     errands: {},
+    evidence: null,
     landing: null,
     undos: [],
     change: { base: null, files: [], summary: "", subject: null, handEdited: false, settled: [], checkedAgain: null },
@@ -51,6 +52,7 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
       failures: [],
       replanned: false,
       weakeningsReturned: false,
+      evidenceSent: false,
     },
     review: {
       byPerson: false,

@@ -8,6 +8,7 @@ import { nextAcpStep } from "./acp/next-step";
 import { outOfAttempts, overBudget } from "./budget";
 import { nextBuiltinStep } from "./builtin/next-step";
 import { proposedMessage } from "./commit-message";
+import { evidenceFirst, whyEvidenceFails } from "./evidence";
 import { approvalCovers, mayMergeUnasked } from "./merge-policy";
 import { hasStalled } from "./progress";
 import { whyOpen } from "./settling";
@@ -62,6 +63,8 @@ function towardsLanding(run: RunState): Step {
     case "judged": {
       const { verdict } = gate.result;
       if (phase !== "commit" || !verdict.passed) return judge(run, verdict);
+      const first = evidenceFirst(run, isUnasked(run, verdict));
+      if (first) return first;
       return run.agent && needsSummary(run) ? { kind: "summarize" } : commit(run, verdict);
     }
   }
@@ -100,8 +103,14 @@ function whyRed({ checks }: Verdict): string {
     : "The gate failed, since nothing was checked.";
 }
 
+/** Whether the change is about to merge with no person's approval. */
+function isUnasked(run: RunState, verdict: Verdict): boolean {
+  return approvalCovers(run, verdict) ? run.review.approval?.waived === true : mayMergeUnasked(run, verdict);
+}
+
 function commit(run: RunState, verdict: Verdict): Step {
-  if (approvalCovers(run, verdict)) return { kind: "merge" };
+  const lacksEvidence = isUnasked(run, verdict) && whyEvidenceFails(run) !== null;
+  if (approvalCovers(run, verdict) && !lacksEvidence) return { kind: "merge" };
   const { base, tree } = verdict;
   const subject: Subject = {
     kind: "merge",
@@ -111,7 +120,7 @@ function commit(run: RunState, verdict: Verdict): Step {
     message: proposedMessage(run),
     ...(run.delivery && { delivery: { ...run.delivery, branch: landingBranch(run) } }),
   };
-  if (!mayMergeUnasked(run, verdict)) return ask(subject);
+  if (!mayMergeUnasked(run, verdict) || lacksEvidence) return ask(subject);
   return record(
     { type: "checkpoint.opened", subject },
     {

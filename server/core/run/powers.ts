@@ -53,6 +53,11 @@ export function withdrawnApprovals(
       policy.allowYes &&
       hasLost(authorRole, "approver") &&
       withdrawal("yes", `${nameOf(author)} may no longer approve, so the task can't merge by itself.`),
+    task.yes &&
+      policy.allowYes &&
+      policy.evidence.required === true &&
+      !task.evidence?.required &&
+      withdrawal("yes", "This project now wants full evidence before a change merges by itself."),
     approver &&
       hasLost(approverRole, "approver") &&
       withdrawal("approval", `${nameOf(approver)} may no longer approve.`),

@@ -6,6 +6,7 @@ import type { RunConflict } from "../model/conflict";
 import type { Convention } from "../model/convention";
 import type { Delivered, Delivery } from "../model/delivery";
 import type { ErrandName, ErrandState } from "../model/errand";
+import type { Gathered } from "../model/evidence";
 import type { Requester } from "../model/roles";
 import type { AcpSource, BuiltinSource, CommitSource } from "../model/source";
 import type { Spending } from "../model/spending";
@@ -70,6 +71,8 @@ export interface RunFacts {
   setup: EventOf<"workspace.prepared"> | null;
   gate: GateState;
   errands: Partial<Record<ErrandName, ErrandState>>;
+  /** For the latest verdict. */
+  evidence: Gathered | null;
   /** A merge that has begun and is not known to have ended. */
   landing: Landing | null;
   /** The reverts of its commit that have landed, and have not been undone themselves. */
@@ -153,6 +156,8 @@ export interface Work {
   replanned: boolean;
   /** The agent has been asked once to do without its weakenings. */
   weakeningsReturned: boolean;
+  /** It has been asked once for the tests that the evidence found lacking. */
+  evidenceSent: boolean;
 }
 
 /** What people have done with the change. */

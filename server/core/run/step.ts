@@ -15,6 +15,8 @@ export type Step =
   | { kind: "settleDependencies" }
   | { kind: "checkConflicts" }
   | { kind: "runGate" }
+  /** Only where the project's policy waits for it. Otherwise that is an errand. */
+  | { kind: "gatherEvidence" }
   | { kind: "merge" };
 
 export const record = (...events: RunEvent[]): Step => ({ kind: "record", events });

@@ -1,5 +1,6 @@
 import { count, firstLine, listSome } from "../base/text";
 import type { Subject } from "../model/checkpoint";
+import { evidenceOf } from "../model/evidence";
 import { describeLanded, describeLanding } from "../model/landing-branch";
 import { describeDependencyChanges } from "../model/packages";
 import { describeDone } from "../model/task";
@@ -106,6 +107,12 @@ export function narrate(event: RunEvent): string | null {
       const failed = checks.filter(({ outcome }) => outcome === "failed").map(({ name }) => name);
       if (!passed) return `The gate failed${failed.length > 0 ? ` on ${failed.join(", ")}` : ""}`;
       return findings.length > 0 ? `The gate passed, with ${count(findings.length, "finding")}` : "The gate passed";
+    }
+    case "evidence.measured": {
+      const evidence = evidenceOf(event);
+      if (!evidence) return "Which changed lines the tests run could not be measured";
+      if (evidence.lines === 0) return null;
+      return `The tests run ${evidence.lines - evidence.unrun.length} of ${count(evidence.lines, "changed line")} of code`;
     }
     case "checkpoint.opened":
       return `Asked: ${describeSubject(event.subject)}`;

@@ -7,11 +7,12 @@ import { SCRIPTED_MODEL } from "../model/conversation";
 import type { Damage } from "../model/damage";
 import type { Delivered, Delivery } from "../model/delivery";
 import { ErrandName } from "../model/errand";
+import { evidenceOf, type ShownVerdict } from "../model/evidence";
 import { landingBranch } from "../model/landing-branch";
 import { commitOf } from "../model/source";
 import { totalUsage, type SpendingRow, type Usage } from "../model/spending";
 import type { Limits, Task } from "../model/task";
-import type { Diagnostic, FileStat, Verdict } from "../model/verdict";
+import type { Diagnostic, FileStat } from "../model/verdict";
 import { describeTurn } from "../run/acp/next-step";
 import { kindOf, ownFiles, type RunKind } from "../run/answering";
 import { whyAskedAgain } from "../run/asking-again";
@@ -38,7 +39,7 @@ export interface Summary {
   stop: { reason: string; message: string } | null;
   checkpoint: { id: string; kind: CheckpointKind } | null;
   usage: Usage;
-  verdict: Verdict | null;
+  verdict: ShownVerdict | null;
   merged: { commit: string; branch: string } | null;
   /** Set where `merged` names a branch of Holdpoint's, which people have yet to merge. */
   delivered: Delivered | null;
@@ -145,7 +146,7 @@ export function viewOf(run: RunState): RunView {
     stop: stop && { reason: stop.reason, message: stop.message },
     checkpoint: run.checkpoint,
     usage: totalUsage(run.work.spending),
-    verdict: result?.verdict ?? null,
+    verdict: result && { ...result.verdict, evidence: evidenceOf(run.evidence) },
     merged: landed && { commit: landed.commit, branch: landed.branch },
     delivered: landed?.delivered ?? null,
     undone: undo && { runId: undo.runId, commit: undo.commit },
@@ -287,6 +288,8 @@ export function activityOf(run: RunState): string | null {
       return "Seeing whether the conflicts are settled";
     case "runGate":
       return "Running the checks";
+    case "gatherEvidence":
+      return "Seeing how well the tests hold the change";
     case "merge":
       return run.delivery ? `Delivering ${landingBranch(run)}` : `Merging into ${run.task.target}`;
     case "summarize":

@@ -27,6 +27,11 @@ export interface SuiteOptions {
   timeoutMs: number;
   /** How many files to expect, for the progress shown. */
   expectedFiles?: number;
+  /**
+   * Either form turns the project's own coverage off. Given `read`, V8's is recorded for each test, of all code in the
+   * workspace but the packages and `except`.
+   */
+  coverage?: false | { except: readonly string[]; read: (channel: WorkspaceFiles) => unknown };
 }
 
 export function isSuite(step: ShellStep): boolean {
@@ -43,6 +48,8 @@ export async function runSuite(underTest: TreeUnderTest, step: ShellStep, option
     Object.entries(options.selection).map(([key, paths]) => [key, paths.map((path) => join(root, path))]),
   );
   writeFileSync(join(folder, "selection"), JSON.stringify(absolute));
+  const { coverage } = options;
+  if (coverage) writeFileSync(join(folder, "coverage"), JSON.stringify({ root, except: coverage.except }));
   // The tests can write in that folder too, so it is read with the same care as the workspace.
   const channel = new WorkspaceFiles(folder);
   const read = (): ReporterEvent[] => parseEvents(channel.readText("events") ?? "", underTest.lent.hide);
@@ -59,7 +66,7 @@ export async function runSuite(underTest: TreeUnderTest, step: ShellStep, option
   }, PROGRESS_INTERVAL_MS);
   try {
     const result = await underTest.run(
-      { ...step, text: withReporter(step.text, absolute.only) ?? step.text },
+      { ...step, text: withReporter(step.text, absolute.only, coverage === undefined) ?? step.text },
       {
         timeoutMs: options.timeoutMs,
         // No NO_COLOR here: some projects test their own colours. Codes are removed from the output instead.
@@ -70,6 +77,7 @@ export async function runSuite(underTest: TreeUnderTest, step: ShellStep, option
         ],
       },
     );
+    if (coverage) coverage.read(channel);
     return { result, report: toReport(read(), underTest) };
   } finally {
     clearInterval(progress);

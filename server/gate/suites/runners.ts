@@ -27,12 +27,14 @@ const LAUNCHERS = /^(npx|pnpx|bunx|npm|pnpm|yarn|node|tsx|env|cross-env|dotenv|d
 /** Flags that would keep the runner alive, or hide the tests after one that is already red. Others are ours to set. */
 const DROPPED_FLAGS = /^--(watch|watchAll|ui|bail|passWithNoTests|pass-with-no-tests)(=.*)?$/;
 
+const COVERAGE_SWITCH = /^--(coverage(\.enabled)?|collectCoverage|experimental-test-coverage)(=.*)?$/;
+
 /**
  * The command with Holdpoint's reporter added to its own flags, or null if it isn't one call of vitest, jest,
  * node:test or Playwright. Words keep their spelling, so that the shell still expands the repository's globs and
  * variables. Playwright's reporter can't choose files, so it is given the absolute paths in `only`.
  */
-export function withReporter(text: string, only: readonly string[] = []): string | null {
+export function withReporter(text: string, only: readonly string[] = [], keepsCoverage = true): string | null {
   const command = soleCommand(text);
   if (!command?.name) return null;
   const words = [command.name, ...command.args];
@@ -46,7 +48,8 @@ export function withReporter(text: string, only: readonly string[] = []): string
   const variables = text.slice(0, command.name.pos);
   const own = spelled
     .slice(at + 1)
-    .filter((word, index, all) => !DROPPED_FLAGS.test(word) && !(all[index - 1] === "--bail" && /^\d+$/.test(word)));
+    .filter((word, index, all) => !DROPPED_FLAGS.test(word) && !(all[index - 1] === "--bail" && /^\d+$/.test(word)))
+    .filter((word) => keepsCoverage || !COVERAGE_SWITCH.test(word));
   if (runner === "node")
     return variables + [...spelled.slice(0, at), ...nodeFlags(values).map(quoteWord), "--test", ...own].join(" ");
 
@@ -61,7 +64,8 @@ export function withReporter(text: string, only: readonly string[] = []): string
       ? ["--reporters=default", `--reporters=${reporter("jest.cjs")}`, `--filter=${reporter("jest-filter.cjs")}`]
       : ["--reporter=default", `--reporter=${VITEST_REPORTER}`];
   // The gate counts the tests itself: the runners disagree on what finding none means.
-  const flags = [...reporters, "--bail=0", "--passWithNoTests"].map(quoteWord);
+  const coverage = keepsCoverage ? [] : [runner === "jest" ? "--coverage=false" : "--coverage.enabled=false"];
+  const flags = [...reporters, ...coverage, "--bail=0", "--passWithNoTests"].map(quoteWord);
   return variables + [...spelled.slice(0, at + 1), ...own, ...flags].join(" ");
 }
 

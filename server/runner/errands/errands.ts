@@ -1,3 +1,4 @@
+import { doesErrands } from "../../config/environment";
 import { messageOf, UserFacingError } from "../../core/base/errors";
 import type { ErrandName } from "../../core/model/errand";
 import { dueErrands, isDue, startErrand } from "../../core/run/errands";
@@ -10,12 +11,12 @@ import { idsUnderReview } from "../../store/run-queries";
 import type { App } from "../app";
 import { Superseded } from "../journal";
 import { requireConsent, snapshotOfRun, type ErrandContext, type ErrandTable } from "./errand";
+import { gatherEvidence } from "./evidence";
 
 const LOOK_AROUND_MS = 60_000;
 
-/** Each is loaded when it is first needed, since it brings in a compiler or a browser's driver. */
 const ERRANDS: ErrandTable = {
-  evidence: async (context) => (await import("./evidence")).gatherEvidence(context),
+  evidence: gatherEvidence,
 };
 
 /** In a team: which worker this is, and whether another one still lives. */
@@ -41,6 +42,7 @@ export class Errands {
   ) {}
 
   start(): void {
+    if (!doesErrands(this.app.config.env)) return;
     this.app.store.log.signals
       .on("appended", (advance) => this.notice(advance))
       .on("deleted", () => this.current?.stop.abort())
@@ -129,12 +131,9 @@ export class Errands {
       requireConsent(app, project, run);
       const clone = await app.clones.open(project.location);
       const snapshot = await snapshotOfRun(app, clone, run);
-      const workspace = await app.pool.acquireSpare(clone);
-      await ERRANDS[errand]({ app, project, run, workspace, snapshot, signal, record }).finally(() => {
-        // Its warm compiler would crowd out those that runs are waiting for.
-        workspace.dispose();
-        app.pool.release(workspace);
-      });
+      await app.pool.withSpare(clone, (workspace) =>
+        ERRANDS[errand]({ app, project, run, workspace, snapshot, signal, record }),
+      );
     } catch (error) {
       if (signal.aborted || error instanceof Superseded) return;
       if (!(error instanceof UserFacingError)) console.error(error);

@@ -1,6 +1,6 @@
 // These files run inside the repository's test runner, in the sandbox. They are plain JavaScript with no dependency,
 // so that every runner can load them as they are. ../report.ts defines the events that they send.
-const { appendFileSync, readFileSync } = require("node:fs");
+const { appendFileSync, existsSync, readFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { inspect } = require("node:util");
 
@@ -24,6 +24,9 @@ exports.isSelected = function isSelected(file) {
 };
 
 exports.isPartial = () => "only" in selected();
+
+/** Whether coverage.cjs is to record what each test runs. */
+exports.wantsCoverage = () => existsSync(join(folder, "coverage"));
 
 exports.show = function show(value) {
   return inspect(value, { depth: 8, sorted: true, breakLength: Infinity });

@@ -1,10 +1,18 @@
-const { send, show } = require("./channel.cjs");
+const { send, show, wantsCoverage } = require("./channel.cjs");
 
 const STATUS = { passed: "passed", failed: "failed" };
 
 module.exports = class HoldpointReporter {
   constructor(config) {
     this.coverage = Boolean(config.collectCoverage);
+  }
+
+  /** A flag would replace the project's own set-up files. The first one has V8 count before any of those loads code. */
+  onTestStart({ context: { config } }) {
+    const first = require.resolve("./coverage.cjs");
+    if (!wantsCoverage() || config.setupFiles.includes(first)) return;
+    config.setupFiles.unshift(first);
+    config.setupFilesAfterEnv.unshift(require.resolve("./jest-coverage.cjs"));
   }
 
   onTestResult(_test, { testFilePath: file, displayName, testExecError, failureMessage, testResults }) {

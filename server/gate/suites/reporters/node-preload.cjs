@@ -2,7 +2,7 @@
 const { statSync } = require("node:fs");
 const { resolve } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
-const { isSelected, send } = require("./channel.cjs");
+const { isSelected, send, wantsCoverage } = require("./channel.cjs");
 
 /** Saves starting a process for each file that the shell listed and this run leaves out. */
 function narrowArguments() {
@@ -18,6 +18,7 @@ function watchTestFile(file) {
   if (!isSelected(file)) process.exit(0);
   // A process that a test forks inherits this preload, and is no test file.
   process.env.HOLDPOINT_TEST_FILE = file;
+  if (wantsCoverage()) require("./coverage.cjs").followNode(file);
   let ranToTheEnd = process.execArgv.includes("--test-force-exit");
   process.once("beforeExit", () => (ranToTheEnd = true));
   process.once("exit", (code) => {

@@ -1,4 +1,6 @@
-import { isSelected, send } from "./channel.cjs";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isSelected, send, wantsCoverage } from "./channel.cjs";
 
 const STATUS = { pass: "passed", fail: "failed" };
 
@@ -16,6 +18,7 @@ export default class HoldpointReporter {
         return super.sort(specifications.filter((spec) => isSelected(spec.moduleId ?? spec[1])));
       }
     };
+    if (wantsCoverage()) for (const { config } of vitest.projects) recordCoverage(config, sequence);
     const { state } = vitest;
     const catchError = state.catchError.bind(state);
     state.catchError = (error, ...rest) => {
@@ -52,6 +55,21 @@ export default class HoldpointReporter {
     }
     send({ type: "end", coverage: Boolean(config.coverage?.enabled) });
   }
+}
+
+const COVERAGE_SET_UP = `import { createRequire } from "node:module";
+import * as vitest from "vitest";
+createRequire(${JSON.stringify(import.meta.url)})("./coverage.cjs").followVitest(vitest);`;
+
+/** Vite may refuse a set-up file from outside the project, so one is written into this copy of it, which is thrown away. */
+function recordCoverage(config, sequence) {
+  // Other pools, such as a browser's, have no inspector of Node's.
+  if (config.browser?.enabled || !/^(vm)?(threads|forks)$/i.test(config.pool ?? "threads")) return;
+  const file = join(config.root, ".holdpoint-coverage.mjs");
+  writeFileSync(file, COVERAGE_SET_UP);
+  config.setupFiles.unshift(file);
+  // V8 must be counting before another set-up file loads any code.
+  config.sequence.setupFiles = sequence.setupFiles = "list";
 }
 
 function sendTask(file, task, names) {

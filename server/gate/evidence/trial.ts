@@ -1,0 +1,85 @@
+import { checkTypes } from "../../compiler/check";
+import type { Diagnostic } from "../../core/model/verdict";
+import { isFailure, testKey, type SuiteReport } from "../suites/report";
+import { runSuite } from "../suites/run-suite";
+import type { TreeUnderTest } from "../tree-under-test";
+import type { ChangedCode } from "./changed-code";
+import type { MeasuredSuite, Runner } from "./measure";
+import { withMutant, type Mutant } from "./mutants";
+import { BuildFailed, type TestSetup } from "./test-setup";
+
+/** Tests hang once they have taken three times as long as all the related ones did with coverage, and this much more. */
+const HANG_MARGIN_MS = 2000;
+
+export interface PlannedMutant {
+  code: ChangedCode;
+  mutant: Mutant;
+  witnesses: Runner[];
+}
+
+export type Outcome = "rejected" | "caught" | "survived";
+
+/** Where mutants are tried. */
+export interface Ground {
+  setups: readonly TestSetup[];
+  /** Leaves the change as it was built, with no mutant and nothing that a test has written. */
+  tidy(): Promise<void>;
+  /** The tree whose type check covers a file. */
+  checkerOf(path: string): TreeUnderTest;
+  /** Some tests run a build's output, which a mutant reaches only through that build. */
+  needsBuild: boolean;
+}
+
+/** Puts one fault at a time into the code, and sees whether the compiler or a test objects. */
+export class Trials {
+  /** What each type check says with no fault in the code. */
+  private readonly knownErrors = new Map<TreeUnderTest, string[]>();
+
+  constructor(private readonly ground: Ground) {}
+
+  async run({ code, mutant, witnesses }: PlannedMutant, signal: AbortSignal): Promise<Outcome> {
+    const { setups, needsBuild } = this.ground;
+    const checker = this.ground.checkerOf(code.path);
+    await this.ground.tidy();
+    const known = this.knownErrors.get(checker) ?? (await errorsIn(checker, signal));
+    this.knownErrors.set(checker, known);
+
+    const bytes = Buffer.from(withMutant(code.text, mutant));
+    for (const workspace of new Set(setups.map(({ underTest }) => underTest.workspace)))
+      workspace.files.write(code.path, bytes);
+    const errors = await errorsIn(checker, signal);
+    if (errors.length > known.length || errors.some((error) => !known.includes(error))) return "rejected";
+    try {
+      for (const setup of needsBuild ? setups : []) await setup.build(signal);
+    } catch (error) {
+      if (error instanceof BuildFailed) return "rejected";
+      throw error;
+    }
+
+    for (const suite of new Set(witnesses.map(({ suite }) => suite))) {
+      const files = [...new Set(witnesses.flatMap((witness) => (witness.suite === suite ? witness.file : [])))];
+      if (await catches(suite, files, signal)) return "caught";
+    }
+    return "survived";
+  }
+}
+
+async function errorsIn({ workspace, snapshot }: TreeUnderTest, signal: AbortSignal): Promise<string[]> {
+  if (!snapshot.profile.typecheck) return [];
+  const { diagnostics, broken } = await checkTypes(workspace, snapshot, { signal, quick: true });
+  const keyOf = ({ file, code, message }: Diagnostic): string => `${file} ${code} ${message}`;
+  return [...diagnostics.map(keyOf), ...(broken ? ["broken"] : [])];
+}
+
+/** Whole files are run, since a later test may be the one to see what an earlier one has left. */
+async function catches(suite: MeasuredSuite, files: string[], signal: AbortSignal): Promise<boolean> {
+  const { result, report } = await runSuite(suite.setup.underTest.stoppedBy(signal), suite.step, {
+    selection: { only: files },
+    timeoutMs: Math.ceil(3 * suite.result.durationMs + HANG_MARGIN_MS),
+    coverage: false,
+  });
+  if (result.timedOut || !report.complete) return true;
+  const failuresIn = ({ results }: SuiteReport): string[] => results.filter(isFailure).map(testKey);
+  const known = failuresIn(suite.report);
+  return failuresIn(report).some((key) => !known.includes(key));
+}
