@@ -7,6 +7,7 @@ import { describeDependencyChanges } from "../core/model/packages";
 import { describeCost } from "../core/model/spending";
 import { describeDone } from "../core/model/task";
 import type { LoggedEvent } from "../core/run/events";
+import type { EvidenceReport } from "../core/views/evidence";
 import { describeSubject, describeUndo, narrate } from "../core/views/narrate";
 import { statusWord } from "../core/views/status";
 import { describeEvent } from "../core/views/timeline";
@@ -77,7 +78,7 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
       ? [printable(`What counts as done, as the agent proposed. ${describeDone(view.task.done)}`)]
       : [],
     verdict && view.gated
-      ? [formatVerdict(verdict, { color })]
+      ? [formatVerdict(verdict, { color, report: evidenceSoFar(view) })]
       : view.files.map((file) => `  ${formatFile(file, painter(color))}`),
     (view.conflicts ?? []).map(({ what, outcome }) => printable(`Conflict: ${what} ${outcome ?? "It is still open."}`)),
     [view.askedAgain ?? view.checkedAgain ?? []].flat().map(printable),
@@ -90,6 +91,12 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join("\n"))
     .join("\n\n");
+}
+
+/** Only a server gathers evidence beside a review, so the terminal promises none that has not begun. */
+function evidenceSoFar({ errands: { evidence: standing }, verdict, blindSpots }: RunView): EvidenceReport | undefined {
+  if (!standing || standing.state === "waiting") return undefined;
+  return { standing, evidence: verdict?.evidence ?? null, blindSpots };
 }
 
 /** Beside a verdict, an answer is marked as the agent's, so that it can't be taken for a part of that. */

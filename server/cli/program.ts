@@ -179,14 +179,15 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .option("--repo <dir>", "the repository", ".")
     .requiredOption("--base <ref>", "compare with the merge base of this and the head")
     .option("--head <ref>", "what to check (default: the working tree, untracked files included)")
+    .option("--evidence", "also show which changed lines no test runs, and which small faults no test notices")
     .option("--install", "install changed dependencies, with their scripts off")
     .option("--accept-base", "go on though the base's modules don't resolve or its tests don't load")
     .option("--no-sandbox", NO_SANDBOX)
-    .action(async ({ repo, base, head, install = false, sandbox, acceptBase }) => {
+    .action(async ({ repo, base, head, evidence, install = false, sandbox, acceptBase }) => {
       refusalCode = EXIT.blocked;
       exitCode = await (
         await import("./check/command")
-      ).runCheck({ repo, base, head, install, noSandbox: !sandbox, acceptBase, json }, env);
+      ).runCheck({ repo, base, head, evidence, install, noSandbox: !sandbox, acceptBase, json }, env);
     });
 
   program

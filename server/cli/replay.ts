@@ -87,7 +87,8 @@ function summaryOfReplay({ run, compared, verdict, difference }: Replay): object
     checkpoint: null,
     merged: null,
     delivered: null,
-    verdict,
+    // A replay repeats the gates, and gathers no evidence.
+    verdict: verdict && { ...verdict, evidence: null },
     compared,
     difference,
   };

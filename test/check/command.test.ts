@@ -5,7 +5,7 @@ import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import which from "which";
 import { check as checkRepository } from "../../server/cli/check/command";
 import { tryToOwn } from "../../server/config/ownership";
-import { Verdict } from "../../server/core/model/verdict";
+import { ShownVerdict } from "../../server/core/model/evidence";
 import { nodeTests, NOTHING_TO_INSTALL } from "../support/gate";
 import { temporaryFolder, testEnvironment } from "../support/machine";
 import { createRepository } from "../support/repository";
@@ -80,12 +80,13 @@ describe("on a TypeScript project", () => {
     });
 
     const verdict = JSON.parse(stdout);
-    expect(Verdict.parse(verdict)).toEqual(verdict);
+    expect(ShownVerdict.parse(verdict)).toEqual(verdict);
     expect(verdict).toMatchObject({
       passed: true,
       base: repository.head(),
       files: [{ path: "src/size.ts", added: 2, removed: 0 }],
       tests: { ran: 1 },
+      evidence: null,
       findings: [{ kind: "suppression", file: "src/size.ts", line: 1 }],
     });
     expect(stderr).toContain("\n::warning file=src/size.ts,line=1,title=suppression::New @ts-ignore comment.");

@@ -63,7 +63,14 @@ test("a replay asks no model, takes no recorded approval for one, and merges not
 
   expect([exitCode, JSON.parse(stdout)]).toMatchObject([
     0,
-    { kind: "replay", status: "done", merged: null, compared: 10, difference: null, verdict: { passed: true } },
+    {
+      kind: "replay",
+      status: "done",
+      merged: null,
+      compared: 10,
+      difference: null,
+      verdict: { passed: true, evidence: null },
+    },
   ]);
   expect([app.repository.head(), app.repository.git("status", "--porcelain"), app.model.requests]).toEqual([
     start,

@@ -139,8 +139,19 @@ test("the tests and the whole verdict see what the caller changed", async () => 
   expect(await use("check_changes", { base: start })).toMatchObject({
     passed: true,
     findings: [{ kind: "suppression", file: MATH }],
+    evidence: null,
   });
   expect(await use("check_changes", { base: "mian" })).toMatch(/"mian" names no commit/);
+});
+
+test("the verdict comes with evidence, if that is asked for", async () => {
+  repository.write({ [MATH]: `${CALCULATOR[MATH]}export function half(n: number): number {\n  return n / 2;\n}\n` });
+
+  expect(await use("check_changes", { base: start, evidence: true })).toMatchObject({
+    passed: true,
+    evidence: { lines: 1, unrun: [{ file: MATH, line: 5 }] },
+    evidenceNote: "The tests run 0 of 1 changed line of code.",
+  });
 });
 
 test("changed dependencies are not installed on the caller's word", async () => {

@@ -42,3 +42,21 @@ export const NOTES = {
   "package.json": { name: "notes", private: true, scripts: { test: "test -s notes.txt" } },
   "notes.txt": "one\n",
 };
+
+/** A change to NOTHING_TO_INSTALL whose tests never run line 3, and don't notice a slip at the boundary on line 5. */
+export const LOOSELY_TESTED = {
+  "src/fee.mjs": `export function fee(total) {
+  if (total === null) {
+    throw new Error("no total");
+  }
+  return total > 100 ? 0 : 5;
+}
+`,
+  "test/fee.test.mjs": `import assert from "node:assert/strict";
+import { test } from "node:test";
+import { fee } from "../src/fee.mjs";
+
+test("a small order pays", () => assert.equal(fee(1), 5));
+test("a large order goes free", () => assert.equal(fee(500), 0));
+`,
+};

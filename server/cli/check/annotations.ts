@@ -1,11 +1,14 @@
+import { describeSurvivor, stretchesOf } from "../../core/model/evidence";
 import { isWeakening } from "../../core/model/finding-kinds";
 import type { Verdict } from "../../core/model/verdict";
+import { describeWithBlindSpots, type EvidenceReport } from "../../core/views/evidence";
 import { printable } from "./printable";
 
 interface Properties {
   title: string;
   file?: string | null;
   line?: number | null;
+  endLine?: number;
   col?: number | null;
 }
 
@@ -25,6 +28,25 @@ export function annotations({ checks, typeErrors, tests, findings }: Verdict): s
     }),
   ];
 }
+
+/** Gaps are warnings, since evidence fails nothing. The figures go first, as GitHub shows only ten of each level. */
+export function evidenceAnnotations(report: EvidenceReport): string[] {
+  const { evidence, standing } = report;
+  const level = standing.state === "failed" ? "warning" : "notice";
+  return [
+    annotation(level, { title: "Evidence" }, describeWithBlindSpots(report).join("\n")),
+    ...stretchesOf(evidence?.unrun ?? []).map(({ file, from, to }) =>
+      annotation("warning", { file, line: from, endLine: to, title: "Not run" }, describeUnrun(from, to)),
+    ),
+    ...(evidence?.mutants.survived ?? []).map((survivor) => {
+      const { file, line } = survivor;
+      return annotation("warning", { file, line, title: "Fault not noticed" }, describeSurvivor(survivor));
+    }),
+  ];
+}
+
+const describeUnrun = (from: number, to: number): string =>
+  `No passing test runs ${from === to ? "this line" : "these lines"}.`;
 
 function annotation(level: "error" | "warning" | "notice", properties: Properties, message: string): string {
   const pairs = Object.entries(properties)

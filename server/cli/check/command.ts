@@ -1,15 +1,17 @@
 import { variable, type Environment } from "../../config/environment";
 import { messageOf, UserFacingError } from "../../core/base/errors";
 import { isWeakening } from "../../core/model/finding-kinds";
-import type { Verdict } from "../../core/model/verdict";
+import { describeWithBlindSpots } from "../../core/views/evidence";
+import { createGate } from "../../gate/gate";
 import { judge } from "../../gate/judge";
 import { resolveProfile } from "../../repository/profile/resolve";
 import { EXIT } from "../exit-codes";
 import { dependenciesFor, openClone, openPool } from "../open-repository";
 import { wantsColor } from "../paint";
 import { stopSignal } from "../stop-signal";
-import { annotations } from "./annotations";
+import { annotations, evidenceAnnotations } from "./annotations";
 import { resolveCandidate } from "./candidate";
+import { withEvidence, type Checked } from "./gather";
 import { formatVerdict } from "./print-verdict";
 import { printable, printableBlock, printableJson } from "./printable";
 import { Progress } from "./progress";
@@ -19,6 +21,8 @@ export interface CheckOptions {
   base: string;
   /** By default the working tree, untracked files included. */
   head?: string;
+  /** Also measure how well the tests hold the change. It decides nothing. */
+  evidence?: boolean;
   /** Consent to install changed dependencies. */
   install: boolean;
   /** Consent to go on, should this machine have no sandbox. One that works is used all the same. */
@@ -36,7 +40,7 @@ export async function runCheck(options: CheckOptions, env: Environment): Promise
   try {
     const verdict = await check(options, env, progress, signal).finally(() => progress.clear());
     signal.throwIfAborted();
-    report(verdict, options, env);
+    print(verdict, options, env);
     if (!verdict.passed) return EXIT.failed;
     return verdict.findings.some(isWeakening) ? EXIT.waiting : EXIT.success;
   } catch (error) {
@@ -54,7 +58,7 @@ export async function check(
   env: Environment,
   progress: Progress,
   signal: AbortSignal,
-): Promise<Verdict> {
+): Promise<Checked> {
   const clone = await openClone(options.repo, env);
   // The sandbox tests itself while git reads the change. A fault in the arguments is still told first.
   const opening = openPool(env, options.noSandbox);
@@ -69,30 +73,38 @@ export async function check(
   progress.say(
     `Comparing ${options.head ?? "the working tree"} with ${options.base} at ${candidate.base.slice(0, 10)}`,
   );
+  const snapshot = { ...candidate, dependencies, profile };
+  const onProgress = (text: string): void => progress.step(text);
   try {
     const { verdict, feedback } = await judge({
       workspace: await pool.acquire(clone),
-      snapshot: { ...candidate, dependencies, profile },
+      snapshot,
       done: null,
       protect: [],
       plannedFiles: null,
       signal,
-      onProgress: (text) => progress.step(text),
+      onProgress,
     });
     // The verdict lists type errors and failed tests. Of any other failure it has one sentence, and not the output.
     if (!verdict.passed && verdict.typeErrors.introduced.length + verdict.tests.failed.length === 0)
       for (const line of printableBlock(feedback)) progress.print(line);
-    return verdict;
+    if (!options.evidence) return { ...verdict, evidence: null };
+    const gate = createGate({ home: pool.machine.home, env });
+    return await withEvidence(verdict, { gate, pool, clone, snapshot, signal, onProgress });
   } finally {
     pool.close();
     await pool.reclaim().catch((error: unknown) => progress.say(`Old workspaces stay for now: ${messageOf(error)}`));
   }
 }
 
-function report(verdict: Verdict, { json }: CheckOptions, env: Environment): void {
+function print({ report, ...verdict }: Checked, { json }: CheckOptions, env: Environment): void {
   const inActions = variable(env, "GITHUB_ACTIONS") === "true";
   const color = wantsColor(process.stdout, env);
-  process.stdout.write(json ? `${printableJson(verdict)}\n` : `\n${formatVerdict(verdict, { color })}\n`);
+  // The JSON has no place for why its evidence is null, or is not whole.
+  if (json && report) for (const line of describeWithBlindSpots(report)) process.stderr.write(`· ${printable(line)}\n`);
+  process.stdout.write(json ? `${printableJson(verdict)}\n` : `\n${formatVerdict(verdict, { color, report })}\n`);
+  if (!inActions) return;
+  const commands = [...annotations(verdict), ...(report && verdict.passed ? evidenceAnnotations(report) : [])];
   // The runner reads commands from both streams, and this one keeps standard output a single JSON value.
-  if (inActions) for (const line of annotations(verdict)) process.stderr.write(`${line}\n`);
+  for (const line of commands) process.stderr.write(`${line}\n`);
 }

@@ -1,6 +1,8 @@
 import { count, firstLine } from "../../core/base/text";
+import { describeSurvivor, stretchesOf } from "../../core/model/evidence";
 import { isAvoidable, isUnchecked, isWeakening } from "../../core/model/finding-kinds";
 import type { Check, FileStat, Finding, Verdict } from "../../core/model/verdict";
+import { describeEvidence, listStretches, type EvidenceReport } from "../../core/views/evidence";
 import { painter, type Paint, type Style } from "../paint";
 import { printable, printableBlock } from "./printable";
 
@@ -16,7 +18,10 @@ const OUTCOMES: Record<Check["outcome"], { mark: string; word: string; style: St
 };
 
 /** A verdict for a terminal, with the conclusion last, where the eye lands. It has no final newline. */
-export function formatVerdict(verdict: Verdict, { color }: { color: boolean }): string {
+export function formatVerdict(
+  verdict: Verdict,
+  { color, report }: { color: boolean; report?: EvidenceReport },
+): string {
   const paint = painter(color);
   const section = (title: string, items: string[][]): string[] => {
     if (items.length === 0) return [];
@@ -71,11 +76,30 @@ export function formatVerdict(verdict: Verdict, { color }: { color: boolean }): 
         .filter((item) => !isWeakening(item))
         .map(({ file, line, message }) => [`• ${place(file, line)}${printable(message)}`]),
     ),
+    section("Evidence", report ? evidenceItems(report, paint) : []),
     [conclusion(verdict, paint), paint("dim", figures(verdict))],
   ]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join("\n"))
     .join("\n\n");
+}
+
+function evidenceItems(report: EvidenceReport, paint: Paint): string[][] {
+  const { evidence, blindSpots } = report;
+  const item = (mark: string, file: string, lines: string, text: string): string[] =>
+    withMessage(`${paint("yellow", mark)} ${paint("cyan", `${printable(file)}:${lines}`)}  `, text);
+  const unrun = stretchesOf(evidence?.unrun ?? []);
+  const unrunIn = (path: string): string => listStretches(unrun.filter(({ file }) => file === path));
+  return [
+    ...describeEvidence(report).map((sentence) => withMessage("• ", sentence)),
+    ...(blindSpots?.unmeasured ?? []).map(({ file, stretches, why }) =>
+      item("?", file, listStretches(stretches), `Not measured. ${why}`),
+    ),
+    ...[...new Set(unrun.map(({ file }) => file))].map((file) =>
+      item("!", file, unrunIn(file), "Not run by any test."),
+    ),
+    ...(evidence?.mutants.survived ?? []).map((each) => item("!", each.file, `${each.line}`, describeSurvivor(each))),
+  ];
 }
 
 /** The bullet keeps a name that starts with "::" from being a command to GitHub's runner. */

@@ -8,7 +8,17 @@ import type { Summary } from "../../core/views/view";
 export const CheckInput = z.strictObject({
   base: z.string().describe("A branch, tag or commit. The change is all that was done since it and HEAD parted."),
   head: z.string().optional().describe("What to check. By default the working tree, untracked files included."),
+  evidence: z
+    .boolean()
+    .optional()
+    .describe(
+      "If the change passes, also find the changed lines that no test runs, and the small faults on the others that no test notices. It can take minutes.",
+    ),
 });
+
+export const CheckOutput = ShownVerdict.extend({
+  evidenceNote: z.string().optional().describe("The evidence in words, with why any of it is missing."),
+}).strict();
 
 /** There is no field for `yes` or for doing without a sandbox: those are a person's to give. */
 export const TaskInput = z.strictObject({

@@ -6,8 +6,8 @@ import { readFile } from "../../agents/builtin/tools/reading";
 import { runTests, runTypeCheck } from "../../agents/builtin/tools/running";
 import { withoutSecrets } from "../../config/secrets";
 import { messageOf, UserFacingError } from "../../core/base/errors";
-import { Verdict } from "../../core/model/verdict";
-import { CheckInput, LookupInput, ReviewInput, RunInput, RunOutput, TaskInput } from "./schemas";
+import { describeWithBlindSpots } from "../../core/views/evidence";
+import { CheckInput, CheckOutput, LookupInput, ReviewInput, RunInput, RunOutput, TaskInput } from "./schemas";
 import type { Tasks } from "./tasks";
 import type { CallContext, WorkingCopy } from "./working-copy";
 
@@ -22,6 +22,9 @@ const STARTS: ToolAnnotations = {
 };
 
 const MOST_LISTED = 200;
+
+const ABOUT_EVIDENCE =
+  "Once it has been gathered, `verdict.evidence` has the changed lines that no test runs, and the small faults that no test notices.";
 
 export interface Backing {
   copy: WorkingCopy;
@@ -115,9 +118,12 @@ export function offerTools(server: McpServer, { copy, tasks, secrets, stopped }:
         "The whole verdict on a change: types, tests and the project's other checks, compared with a base, and findings such as a suppressed error or a skipped test. Call it before you say that you are done.",
       annotations: CHECKS,
       inputSchema: CheckInput,
-      outputSchema: Verdict.strict(),
+      outputSchema: CheckOutput,
     },
-    (refs, call) => copy.judge(refs, call),
+    async (input, call) => {
+      const { report, ...verdict } = await copy.judge(input, call);
+      return report ? { ...verdict, evidenceNote: describeWithBlindSpots(report).join("\n") } : verdict;
+    },
   );
   offer(
     readFile.name,
@@ -148,7 +154,7 @@ export function offerTools(server: McpServer, { copy, tasks, secrets, stopped }:
   offer(
     "get_run",
     {
-      description: 'Where a run stands. At "waiting_approval" or "blocked" it needs a person: tell them.',
+      description: `Where a run stands. At "waiting_approval" or "blocked" it needs a person: tell them. ${ABOUT_EVIDENCE}`,
       annotations: READS,
       inputSchema: RunInput,
       outputSchema: RunOutput,
@@ -169,8 +175,7 @@ export function offerTools(server: McpServer, { copy, tasks, secrets, stopped }:
   offer(
     "get_review",
     {
-      description:
-        "Where a review stands. If the reviewer requested changes, `feedback` has their note and their comments on lines: make the changes, then call submit_for_review again. It waits a while for checks that are running, but not for a person.",
+      description: `Where a review stands. If the reviewer requested changes, \`feedback\` has their note and their comments on lines: make the changes, then call submit_for_review again. It waits a while for checks that are running, but not for a person. ${ABOUT_EVIDENCE}`,
       annotations: READS,
       inputSchema: LookupInput,
       outputSchema: RunOutput,

@@ -3,7 +3,7 @@ import type { CheckContext, FileContext } from "../../agents/builtin/tools/contr
 import type { Environment } from "../../config/environment";
 import { ensureDataFolder } from "../../config/ownership";
 import { UserFacingError } from "../../core/base/errors";
-import type { Candidate, Verdict } from "../../core/model/verdict";
+import type { Candidate } from "../../core/model/verdict";
 import { createGate, type Gate } from "../../gate/gate";
 import { runGate } from "../../gate/judge";
 import type { Clone } from "../../repository/clone";
@@ -13,6 +13,7 @@ import { FileError, WorkspaceFiles } from "../../workspace/files";
 import type { WorkspacePool } from "../../workspace/pool";
 import type { Snapshot, Workspace } from "../../workspace/workspace";
 import { resolveCandidate } from "../check/candidate";
+import { withEvidence, type Checked } from "../check/gather";
 import { dependenciesFor, openPool } from "../open-repository";
 
 const MOST_OUTPUT = 40_000;
@@ -82,9 +83,14 @@ export class WorkingCopy {
     });
   }
 
-  judge(refs: { base: string; head?: string }, call: CallContext): Promise<Verdict> {
-    return this.inWorkspace(refs, call, async (workspace, snapshot) => {
-      return (await runGate({ ...call, workspace, snapshot, done: null, protect: [], plannedFiles: null })).verdict;
+  judge(
+    { evidence, ...refs }: { base: string; head?: string; evidence?: boolean },
+    call: CallContext,
+  ): Promise<Checked> {
+    return this.inWorkspace(refs, call, async (workspace, snapshot, pool) => {
+      const { verdict } = await runGate({ ...call, workspace, snapshot, done: null, protect: [], plannedFiles: null });
+      if (!evidence) return { ...verdict, evidence: null };
+      return withEvidence(verdict, { ...call, gate: this.gate, pool, clone: this.clone, snapshot });
     });
   }
 
@@ -96,7 +102,7 @@ export class WorkingCopy {
   private inWorkspace<T>(
     refs: { base: string; head?: string } | null,
     { signal }: CallContext,
-    work: (workspace: Workspace, snapshot: Snapshot) => Promise<T>,
+    work: (workspace: Workspace, snapshot: Snapshot, pool: WorkspacePool) => Promise<T>,
   ): Promise<T> {
     const { clone, env, consent } = this;
     return this.oneAtATime(async () => {
@@ -106,7 +112,7 @@ export class WorkingCopy {
       const pool = (this.pool ??= await openPool(env, consent.noSandbox).catch(leaveToPerson));
       const snapshot = await snapshotOf(clone, candidate, consent.trusted, consent.install).catch(leaveToPerson);
       const workspace = await pool.acquire(clone);
-      return work(workspace, snapshot).finally(() => pool.release(workspace));
+      return work(workspace, snapshot, pool).finally(() => pool.release(workspace));
     });
   }
 }

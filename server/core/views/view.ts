@@ -26,6 +26,7 @@ import { viewersIn } from "../run/reading";
 import { isAcp, type AttemptResult, type RunState, type TypeCheck, type Undo } from "../run/state";
 import { mayRewind, maySendNote } from "../run/steering";
 import { undoneBy } from "../run/undoing";
+import { blindSpotsOf, type BlindSpots } from "./evidence";
 import { describeWait } from "./waiting";
 
 /** What `--json` prints. People script against it: fields may be added, never changed. */
@@ -116,6 +117,8 @@ export interface RunView extends Summary {
   /** Whether `verdict` is about the present files. */
   gated: boolean;
   errands: Partial<Record<ErrandName, ErrandStanding>>;
+  /** Set once the coverage of `verdict` has been measured. */
+  blindSpots?: BlindSpots;
   /** Why the same change had to be judged again. */
   checkedAgain?: string;
   /** Its conflicts with the target, if it has had any. An open one has no outcome. */
@@ -202,6 +205,7 @@ export function viewOf(run: RunState): RunView {
     outputs: result?.outputs ?? [],
     gated: run.gate.kind === "judged",
     errands: Object.fromEntries(ErrandName.options.map((errand) => [errand, standingOf(run, errand) ?? undefined])),
+    blindSpots: run.evidence ? blindSpotsOf(run.evidence) : undefined,
     checkedAgain: run.change.checkedAgain ?? undefined,
     conflicts: conflictsOf(run),
     takenAlong: landed?.takenAlong || undefined,
