@@ -92,6 +92,19 @@ export function ProjectScreen(): ReactNode {
   );
 }
 
+const EVIDENCE_RULES = [
+  {
+    rule: "toAgent",
+    label: "Send gaps in the tests to the agent first",
+    hint: "It is asked once to close them, before anyone reviews. The review then opens later.",
+  },
+  {
+    rule: "required",
+    label: "Require full evidence before a change merges by itself",
+    hint: "With a gap, or anything unmeasured or untried, a person is asked.",
+  },
+] as const;
+
 /** Each of these is saved as soon as it is changed. */
 function Rules({ project, inspection }: { project: Project; inspection: Inspection | undefined }): ReactNode {
   const update = useProjectChange(project);
@@ -136,6 +149,16 @@ function Rules({ project, inspection }: { project: Project; inspection: Inspecti
         disabled={committed.allowYes === false || separateApprover}
         onChange={(allowYes) => save({ policy: { ...policy, allowYes } })}
       />
+      {EVIDENCE_RULES.map(({ rule, label, hint }) => (
+        <Checkbox
+          key={rule}
+          label={label}
+          hint={committed.evidence?.[rule] ? fromFile : hint}
+          checked={policy.evidence?.[rule] === true || committed.evidence?.[rule] === true}
+          disabled={committed.evidence?.[rule] === true}
+          onChange={(isOn) => save({ policy: { ...policy, evidence: { ...policy.evidence, [rule]: isOn } } })}
+        />
+      ))}
       {sandboxWaived && (
         <Notice
           tone="hold"

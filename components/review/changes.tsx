@@ -12,9 +12,11 @@ import { onDemand } from "../ui/on-demand";
 import { Empty } from "../ui/states";
 import { Badge } from "../ui/status";
 import { Prose } from "../ui/text";
+import { EvidenceCard } from "./evidence-card";
 import { FileList, type Narrowing } from "./file-list";
 import { Findings } from "./findings";
 import { ReviewNotices } from "./review-notices";
+import { useEvidence } from "./use-evidence";
 import { useAcknowledgements, useReview, type Target } from "./use-review";
 import { VerdictView } from "./verdict-view";
 
@@ -51,6 +53,7 @@ function Change({ run }: { run: RunView }): ReactNode {
     setDropping({ path, hunk });
   });
   const verdict = run.gated ? run.verdict : null;
+  const evidence = useEvidence(run);
   const paths = new Set(run.files.map(({ path }) => path));
 
   const show = (place: Target): void => {
@@ -112,11 +115,12 @@ function Change({ run }: { run: RunView }): ReactNode {
           onShow={(path, line) => (paths.has(path) ? () => show({ path, line }) : null)}
         />
       )}
+      <EvidenceCard run={run} review={review} evidence={evidence} onShow={show} />
       <FileList
         run={run}
         review={review}
         findings={verdict?.findings ?? []}
-        {...{ narrowing, target }}
+        {...{ evidence, narrowing, target }}
         onNarrow={narrow}
         onTarget={setTarget}
       />

@@ -8,6 +8,7 @@ import {
   type ChangeData,
   type GutterOptions,
   type HunkData,
+  type RenderToken,
 } from "react-diff-view";
 import { count } from "@/server/core/base/text";
 import { FINDING_KINDS, isWeakening } from "@/server/core/model/finding-kinds";
@@ -16,8 +17,9 @@ import { number } from "../ui/format";
 import { Notice } from "../ui/states";
 import { Sentence } from "../ui/text";
 import type { FileProps } from "./use-review";
+import { LineDetails, LineTag, SurvivorNote } from "./evidence-marks";
 import { LineCommentBox, StrayComment } from "./line-comment";
-import { highlight, parsePatch } from "./parse-patch";
+import { highlight, parsePatch, withTags } from "./parse-patch";
 import { lineOf, placeOf } from "./place-comment";
 
 const FIRST_LINES = 400;
@@ -34,14 +36,12 @@ function firstLines(hunks: readonly HunkData[], most: number): HunkData[] {
     .filter(({ changes }) => changes.length > 0);
 }
 
-/** A file has one tab stop among its lines, and the arrow keys move it. */
-function moveAmongLines(event: KeyboardEvent<HTMLButtonElement>): void {
+/** A file has one tab stop for each column of buttons, and the arrow keys move it. */
+function moveAmongLines(event: KeyboardEvent<HTMLButtonElement>, column: string): void {
   const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!by) return;
   event.preventDefault();
-  const buttons = [
-    ...(event.currentTarget.closest("table")?.querySelectorAll<HTMLElement>(".diff-gutter button") ?? []),
-  ];
+  const buttons = [...(event.currentTarget.closest("table")?.querySelectorAll<HTMLElement>(column) ?? [])];
   buttons[buttons.indexOf(event.currentTarget) + by]?.focus();
 }
 
@@ -50,6 +50,7 @@ export function DiffView({
   file,
   review,
   findings = [],
+  evidence,
   layout,
   sinceReview,
   target,
@@ -63,6 +64,7 @@ export function DiffView({
 }): ReactNode {
   const [limit, setLimit] = useState(FIRST_LINES);
   const [editing, setEditing] = useState<string | null>(null);
+  const [detailed, setDetailed] = useState<readonly number[]>([]);
   const parsed = useMemo(() => parsePatch(patch), [patch]);
   const all = useMemo(() => parsed.hunks.flatMap((hunk) => hunk.changes), [parsed]);
   const comments = review?.comments;
@@ -84,17 +86,57 @@ export function DiffView({
   }, [target]);
 
   const hunks = useMemo(() => firstLines(parsed.hunks, limit), [parsed, limit]);
-  const tokens = useMemo(() => highlight(hunks, file.path), [hunks, file.path]);
+  const highlighted = useMemo(() => highlight(hunks, file.path), [hunks, file.path]);
   const changes = hunks.flatMap((hunk) => hunk.changes);
   const below = all.slice(changes.length);
-  const findingsBelow = findings.filter(({ line }) => below.some((change) => isAt(change, line))).length;
+  const linesBelow = new Set(below.filter(({ type }) => type !== "delete").map((change) => placeOf(change).line));
+  const countBelow = (lines: (number | null)[], noun: string): string | false => {
+    const amount = lines.filter((line) => line !== null && linesBelow.has(line)).length;
+    return amount > 0 && count(amount, noun);
+  };
+  const survivors = evidence?.survivors ?? [];
+  const foundBelow = [
+    countBelow(
+      findings.map(({ line }) => line),
+      "finding",
+    ),
+    countBelow([...(evidence?.unrun ?? []), ...survivors.map(({ line }) => line)], "gap"),
+  ].filter(Boolean);
   const tabStop = changes.find((change) => change.type !== "normal" && takesComment(change));
+
+  // Since the last review, a line of the change may show as an unchanged one. It has its mark all the same.
+  const marked = changes.flatMap((change) => {
+    const { side, line } = placeOf(change);
+    const mark = side === "new" && evidence?.marks.get(line);
+    return mark ? { line, mark, content: change.content } : [];
+  });
+  const tokens = withTags(highlighted, marked);
+  const tagStop = marked.find(({ mark }) => mark.kind !== "unrun")?.line;
+  const renderToken: RenderToken = (token, renderDefault, index) => {
+    const line = Number(token.line);
+    const mark = token.type === "tag" && evidence?.marks.get(line);
+    if (!mark) return renderDefault(token, index);
+    const isOpen = detailed.includes(line);
+    return (
+      <LineTag
+        key="tag"
+        {...{ line, mark }}
+        tabIndex={line === tagStop ? 0 : -1}
+        aria-expanded={isOpen}
+        onClick={() => setDetailed(isOpen ? detailed.filter((other) => other !== line) : [...detailed, line])}
+        onKeyDown={(event) => moveAmongLines(event, "[data-tag]")}
+      />
+    );
+  };
 
   const widgets = changes.flatMap((change): [string, ReactNode][] => {
     const key = getChangeKey(change);
     const weakenings = findings.filter((finding) => isWeakening(finding) && isAt(change, finding.line));
     const draft = placed.get(change);
-    if (weakenings.length === 0 && !draft && editing !== key) return [];
+    const unnoticed = survivors.filter(({ line }) => isAt(change, line));
+    const opened = detailed.find((line) => isAt(change, line));
+    const mark = opened && evidence?.marks.get(opened);
+    if (weakenings.length + unnoticed.length === 0 && !mark && !draft && editing !== key) return [];
     const widget = (
       <div className="flex flex-col gap-2 border-y p-2 font-sans text-sm">
         {weakenings.map(({ kind, message }, index) => (
@@ -102,6 +144,10 @@ export function DiffView({
             <Sentence>{`${FINDING_KINDS[kind].label}: ${message}`}</Sentence>
           </Notice>
         ))}
+        {unnoticed.map((survivor, index) => (
+          <SurvivorNote key={index} survivor={survivor} />
+        ))}
+        {opened && mark && <LineDetails line={opened} mark={mark} />}
         {comments && (draft || editing === key) && (
           <LineCommentBox
             {...{ file, change, draft, comments }}
@@ -123,7 +169,7 @@ export function DiffView({
         tabIndex={change === tabStop ? 0 : -1}
         aria-label={`Comment on ${side === "old" ? "removed " : ""}line ${placeOf(change).line}`}
         onClick={() => setEditing(getChangeKey(change))}
-        onKeyDown={moveAmongLines}
+        onKeyDown={(event) => moveAmongLines(event, ".diff-gutter button")}
         className="group relative block w-full px-1.5 text-right -outline-offset-2"
       >
         {renderDefault()}
@@ -151,7 +197,7 @@ export function DiffView({
           viewType={(parsed.modified && layout) || "unified"}
           selectedChanges={sought ? [getChangeKey(sought)] : []}
           widgets={Object.fromEntries(widgets)}
-          {...{ hunks, tokens, renderGutter }}
+          {...{ hunks, tokens, renderToken, renderGutter }}
         >
           {(shown) =>
             shown.flatMap((hunk, index) => [
@@ -188,8 +234,7 @@ export function DiffView({
       )}
       {below.length > 0 && (
         <Button small look="quiet" className="m-2" onClick={() => setLimit(limit * 3)}>
-          Show more ({number(below.length)} lines left{findingsBelow > 0 && `, with ${count(findingsBelow, "finding")}`}
-          )
+          Show more ({number(below.length)} lines left{foundBelow.length > 0 && `, with ${foundBelow.join(" and ")}`})
         </Button>
       )}
     </div>

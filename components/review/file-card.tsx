@@ -4,11 +4,12 @@ import { Checkbox } from "../ui/form";
 import { Menu } from "../ui/menu";
 import { Badge } from "../ui/status";
 import { Breakable, LineCounts } from "../ui/text";
+import { GapBadges } from "./evidence-marks";
 import { FileBody } from "./file-body";
 import type { FileProps, Target } from "./use-review";
 
 export function FileCard(props: FileProps): ReactNode {
-  const { file, review, isUnseen, target } = props;
+  const { file, review, evidence, isUnseen, target } = props;
   const viewed = review?.isViewed(file) ?? false;
   // Marking a file folds it, until a person unfolds it again.
   const [choice, setChoice] = useState<{ open: boolean; viewed: boolean } | null>(null);
@@ -59,6 +60,7 @@ export function FileCard(props: FileProps): ReactNode {
             <Breakable>{file.path}</Breakable>
           </span>
         </button>
+        {evidence && <GapBadges evidence={evidence} />}
         <div className="ml-auto flex items-center gap-3">
           {file.deleted && <Badge tone="bad">Deleted</Badge>}
           {isUnseen && <Badge tone="busy">Changed since review</Badge>}

@@ -11,7 +11,9 @@ import { groupBy, number } from "../ui/format";
 import { Key, useShortcut } from "../ui/shortcut";
 import { Empty, Notice, Paged, Refusal } from "../ui/states";
 import { LineCounts } from "../ui/text";
+import { GapsOfWholeChange } from "./evidence-card";
 import { FileCard } from "./file-card";
+import type { ChangeEvidence } from "./use-evidence";
 import type { Review, Target } from "./use-review";
 
 const readLayout = (stored: unknown): "unified" | "split" => (stored === "split" ? "split" : "unified");
@@ -28,6 +30,7 @@ export function FileList({
   run,
   review,
   findings,
+  evidence,
   narrowing,
   target,
   onNarrow,
@@ -36,6 +39,7 @@ export function FileList({
   run: RunView;
   review: Review | null;
   findings: readonly Finding[];
+  evidence: ChangeEvidence;
   narrowing: Narrowing;
   target: Target | undefined;
   onNarrow: (narrowing: Narrowing) => void;
@@ -79,6 +83,7 @@ export function FileList({
             key={`${file.path} ${file.version}`}
             runId={run.id}
             findings={findingsByFile.get(file.path)}
+            evidence={evidence.byFile.get(file.path)}
             isUnseen={!sinceReview && unseenCounts.has(file.path)}
             target={target?.path === file.path ? target : undefined}
             {...{ file, review, layout, sinceReview }}
@@ -144,6 +149,9 @@ export function FileList({
       <Refusal error={review?.markError ?? unseenError} />
       {sinceReview && !!unseen?.left.length && (
         <Notice tone="neutral">No longer part of the change: {listSome(unseen.left)}</Notice>
+      )}
+      {sinceReview && (
+        <GapsOfWholeChange evidence={evidence} onShowAll={() => onNarrow({ ...narrowing, sinceReview: false })} />
       )}
       {matching.length === 0 && (
         <Empty title={filter ? "No file matches" : "No file has changed since the last review"} />

@@ -47,6 +47,18 @@ export function parsePatch(patch: string): ParsedPatch {
   };
 }
 
+/** Puts a token of the type "tag" before these lines of the new side. It is the only way into a line's own cell. */
+export function withTags(
+  tokens: HunkTokens | null,
+  lines: readonly { line: number; content: string }[],
+): HunkTokens | null {
+  if (lines.length === 0) return tokens;
+  const tagged = tokens?.new.slice() ?? [];
+  for (const { line, content } of lines)
+    tagged[line - 1] = [{ type: "tag", line }, ...(tagged[line - 1] ?? [{ type: "text", value: content }])];
+  return { old: tokens?.old ?? [], new: tagged };
+}
+
 export function highlight(hunks: HunkData[], path: string): HunkTokens | null {
   const size = hunks.flatMap(({ changes }) => changes).reduce((total, { content }) => total + content.length, 0);
   if (size > MOST_HIGHLIGHTED) return null;

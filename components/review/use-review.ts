@@ -8,6 +8,7 @@ import { api, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { store, useStored } from "../data/use-stored";
 import { commentsDraft, requestDraft } from "../run/left-words";
+import type { FileEvidence } from "./use-evidence";
 
 /** A comment that is not sent yet. `version` is its file's, since its line number holds for that one only. */
 export type Draft = LineComment & { version: string };
@@ -59,6 +60,7 @@ export interface FileProps {
   file: FileView;
   review?: Review | null;
   findings?: readonly Finding[];
+  evidence?: FileEvidence;
   layout?: "unified" | "split";
   sinceReview?: boolean;
   /** Whether it holds something that this person has not seen at an earlier review. */

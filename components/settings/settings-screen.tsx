@@ -16,6 +16,7 @@ import { Card, Page } from "../ui/layout";
 import { Link } from "../ui/link";
 import { Loaded, Notice } from "../ui/states";
 import { Badge } from "../ui/status";
+import { EvidenceSettings } from "./evidence-settings";
 import { ModelSettings } from "./model-settings";
 import { NotificationSettings } from "./notification-settings";
 import { PriceSettings } from "./price-settings";
@@ -39,6 +40,7 @@ export function SettingsScreen(): ReactNode {
             {is("admin") && <ModelSettings settings={settings} />}
             {is("admin") && <PriceSettings prices={settings.saved.prices} />}
             {is("admin") && <OwnAgents agents={settings.saved.agents} />}
+            {is("admin") && <EvidenceSettings saved={settings.saved} />}
             <NotificationSettings settings={settings} />
             {!inTeam && <Machine settings={settings} />}
           </>

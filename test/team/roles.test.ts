@@ -15,13 +15,13 @@ const ROLES = ["viewer", "member", "approver", "admin"];
 const LEAST_ROLE = {
   viewer: {
     account: "me get createKey revokeKey",
-    changes: "diff patch unseen branchNews",
+    changes: "diff patch unseen branchNews coverage",
     data: "examine deletions deletedAmong fate",
     files: "cited read attached",
     history: "open search choices metrics",
     projects: "list get find baseCheck inspect",
     runs: "list get events timeline failures step prompt watch follow output whyOutdated latestReview",
-    settings: "get agents",
+    settings: "get agents doesErrands",
     team: "workers spent",
   },
   member: {

@@ -5,6 +5,7 @@ import { fileDiff, wholePatch } from "../../commands/file-diff";
 import { dropFromChange, handBack, takeOver } from "../../commands/hand-edits";
 import { unseenPart } from "../../commands/unseen";
 import { Answer } from "../../core/model/checkpoint";
+import { latestResult } from "../../core/run/gate-state";
 import { markViewed, rewind } from "../../core/run/steering";
 import { viewOf } from "../../core/views/view";
 import { approver, member, OfRun, router, viewer } from "../trpc";
@@ -33,10 +34,11 @@ export const changesRouter = router({
   /** The checkpoint is only the key under which a page caches this. */
   unseen: viewer.input(OfCheckpoint).query(({ ctx, input }) => unseenPart(ctx, input.runId)),
 
-  /** Which tests run each changed line, for the latest verdict. `tree` is only the key under which a page caches this. */
-  coverage: viewer
-    .input(OfRun.extend({ tree: z.string() }))
-    .query(async ({ ctx, input }) => (await ctx.store.log.state(input.runId)).evidence?.coverage ?? null),
+  /** Which tests run each changed line, for the latest verdict. Null if that is about another tree by now. */
+  coverage: viewer.input(OfRun.extend({ tree: z.string() })).query(async ({ ctx, input }) => {
+    const { gate, evidence } = await ctx.store.log.state(input.runId);
+    return evidence && latestResult(gate)?.verdict.tree === input.tree ? evidence.coverage : null;
+  }),
 
   /** What has become of a reviewed branch that waits for its approval, or null. */
   branchNews: viewer

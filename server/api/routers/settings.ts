@@ -5,7 +5,7 @@ import { offeredModels } from "../../agents/models/model-list";
 import { testConnection } from "../../agents/models/test-connection";
 import type { Services } from "../../compose/app";
 import { editSettings, stampsOf, type SettingsEdit } from "../../config/edit-settings";
-import { variable } from "../../config/environment";
+import { doesErrands, variable } from "../../config/environment";
 import { keyVariable, resolveModel, resolveServer } from "../../config/model-connection";
 import { readKeys, readSettings, savedIn, SettingsChange } from "../../config/stored-settings";
 import { messageOf, UserFacingError } from "../../core/base/errors";
@@ -73,6 +73,9 @@ function addressFor(caller: Caller, url: string | null | undefined): string | nu
 }
 
 export const settingsRouter = router({
+  /** Whether evidence and pictures are made beside reviews. */
+  doesErrands: viewer.query(({ ctx }) => doesErrands(ctx.config.env)),
+
   /** Says where each key comes from, and never what it is. */
   get: viewer.query(({ ctx }) => ({
     saved: {
