@@ -12,6 +12,7 @@ import { measureCheck } from "./check";
 import { measureLongRuns } from "./dashboard/long-runs";
 import { measureDashboard } from "./dashboard/suite";
 import { measureDatabase } from "./database";
+import { measureEvidence } from "./evidence/suite";
 import { tableOf, type Report } from "./figures";
 import { generateProject } from "./generate";
 import { measureLoad } from "./load/suite";
@@ -28,6 +29,7 @@ const SUITES = [
   "check",
   "compiler",
   "workspace",
+  "evidence",
   "native",
   "database",
   "agent",
@@ -102,6 +104,7 @@ try {
     check: () => measureCheck(home),
     compiler: () => measureCompiler(home, repository),
     workspace: () => measureWorkspaces(home, repository),
+    evidence: () => measureEvidence(home, repository),
     native: () => measureNative(home),
     database: () => measureDatabase(home),
     agent: () => measureAgent(home, pi ? { node: fromCaller(piNode), script: fromCaller(pi) } : undefined),

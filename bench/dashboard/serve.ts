@@ -10,11 +10,11 @@ export interface Served {
   token: string;
 }
 
-/** A server in this process, with no pages. It works on no run. */
-export async function serve(home: string): Promise<Served> {
+/** A server in this process, with no pages. It works on no run until its queue is told to. */
+export async function serve(home: string, variables: Record<string, string> = {}): Promise<Served> {
   const ownership = await tryToOwn(home);
   if (!ownership) throw new Error(`${home} is in use.`);
-  const env = { PATH: process.env.PATH };
+  const env = { PATH: process.env.PATH, ...variables };
   const server = await startServer({ home, env, ownership, host: "127.0.0.1", port: 0, pages: null });
   const token = ensureToken(home);
   const link = httpLink({ url: `${server.url}/api/trpc`, headers: { authorization: `Bearer ${token}` } });

@@ -1,10 +1,11 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { evidenceOf } from "../../server/core/model/evidence";
+import { knowBase } from "../../server/gate/baseline";
 import { gather } from "../../server/gate/evidence/gather";
-import { openProject } from "../support/gate";
+import { nodeTests, openProject, PLAIN } from "../support/gate";
 
-async function gatherFor(files, change, { seconds = 600, shortcuts = false, inTurn } = {}) {
-  const project = await openProject(files, { shortcuts });
+async function gatherFor(files, change, { seconds = 600 } = {}) {
+  const project = await openProject(files);
   onTestFinished(() => project.close());
   const context = await (await project.base()).contextOf(change);
   const { signal } = new AbortController();
@@ -12,7 +13,7 @@ async function gatherFor(files, change, { seconds = 600, shortcuts = false, inTu
   const onFound = async ({ mutants }) => void news.push(mutants);
   const gathered = await gather(
     { ...context, signal, onFound },
-    { seconds, inTurn: inTurn ?? ((work) => work(signal)) },
+    { seconds, hangMarginMs: 3000, inTurn: (work) => work(signal) },
   );
   const { lines, tests } = gathered.coverage;
   const testsByLine = Object.fromEntries(
@@ -82,7 +83,7 @@ describe.each(RUNNERS)("$runner", ({ manifest, files, header }) => {
     const { testsByLine, coverage } = await gatherFor(
       { ".gitignore": "node_modules/\n", "package.json": { name: "shop", private: true, ...manifest }, ...files },
       { "src/fee.ts": FEE, "test/fee.test.ts": `${header}\nimport { fee } from "../src/fee";\n${FEE_TESTS}` },
-      { seconds: 0, shortcuts: true },
+      { seconds: 0 },
     );
 
     const both = ["fee > small", "fee > large"];
@@ -99,4 +100,141 @@ describe.each(RUNNERS)("$runner", ({ manifest, files, header }) => {
       { file: "src/fee.ts", lines: [8, 11], why: "test/fee.test.ts failed when it was measured." },
     ]);
   });
+});
+
+const withTests = (imports, body) => nodeTests(`import { ${imports} } from "../src/rules.js";\n${body}`);
+const TYPED = {
+  ...PLAIN,
+  ".gitignore": "node_modules/\ndist/\n",
+  "package.json": {
+    ...PLAIN["package.json"],
+    scripts: { ...PLAIN["package.json"].scripts, typecheck: "tsc" },
+    devDependencies: { typescript: "^7.1.0" },
+  },
+  "tsconfig.json": {
+    compilerOptions: { strict: true, checkJs: true, noEmit: true, types: [] },
+    include: ["src/rules.js"],
+  },
+};
+
+test("a fault survives a loose test and no exact one, a hang is caught, and what the compiler rejects is not counted", async () => {
+  const rules = `/** @param {number} age */
+export function isAdult(age) {
+  return age > 17;
+}
+/** @param {number} age */
+export function isChild(age) {
+  return age < 13;
+}
+/** @param {string | null} name */
+export function lengthOf(name) {
+  const size = name ? name.length : 0;
+  for (let left = size; left; ) left -= 1;
+  return Number(size);
+}
+export function unused() {
+  return 1;
+}
+`;
+  const tests = `test("adults", () => assert.deepEqual([5, 40].map(isAdult), [false, true]));
+test("children", () => assert.deepEqual([12, 13].map(isChild), [true, false]));
+test("lengths", () => assert.equal(lengthOf("ab"), 2));`;
+
+  const { evidence, news } = await gatherFor(
+    { ...TYPED, "src/rules.js": "export {};\n" },
+    { "src/rules.js": rules, "test/rules.test.js": withTests("isAdult, isChild, lengthOf", tests) },
+  );
+
+  const survived = [{ file: "src/rules.js", line: 3, change: "`>=` in place of `>`" }];
+  expect(evidence).toEqual({
+    lines: 6,
+    unrun: [{ file: "src/rules.js", line: 16 }],
+    mutants: { tried: 5, untried: 0, survived },
+    unmeasured: [],
+  });
+  // The sixth negates `name`, which the compiler then knows may be null.
+  expect([news[0], news.at(-1)]).toEqual([{ tried: 0, untried: 6, survived: [] }, evidence.mutants]);
+});
+
+test("a line that only an old failure runs is unrun, one that a started program runs is not, and a moved one isn't changed", async () => {
+  const started = `import { execFileSync } from "node:child_process";
+test("the command", () => assert.equal(execFileSync(process.execPath, ["src/main.js"]).toString(), "hi\\n"));`;
+  const moved = Array.from(
+    { length: 9 },
+    (_, index) => `export const f${index} = () => {\r\n  return ${index};\r\n};\r\n`,
+  ).join("");
+  const project = await openProject({
+    ...PLAIN,
+    "src/main.js": 'console.log("hi");\n',
+    "src/old.js": moved,
+    "src/rules.js": "export function broken() {\n  return 1;\n}\n",
+    "test/main.test.js": nodeTests(started),
+    "test/rules.test.js": withTests(
+      "broken",
+      'test("red", () => assert.equal(broken(), 0));\ntest("green", () => {});',
+    ),
+  });
+  onTestFinished(() => project.close());
+  const context = await (
+    await project.base()
+  ).contextOf({
+    "src/main.js": '\ufeffconst word = "hi";\r\nconsole.log(word);\r\n',
+    "src/old.js": null,
+    "src/new.js": moved.replace("return 4", "return 44"),
+    "src/rules.js": "export function broken() {\n  return 2;\n}\n",
+  });
+  await knowBase(context);
+  const { signal } = new AbortController();
+
+  const gathered = await gather({ ...context, signal }, { seconds: 0, inTurn: (work) => work(signal) });
+
+  expect(gathered.coverage.tests).toEqual([{ file: "test/main.test.js", name: "the command" }]);
+  expect(evidenceOf(gathered)).toMatchObject({
+    lines: 4,
+    unrun: [
+      { file: "src/new.js", line: 14 },
+      { file: "src/rules.js", line: 2 },
+    ],
+    unmeasured: [],
+  });
+});
+
+test("tests that run a build are measured through its source map, and each fault is built", async () => {
+  const scripts = { test: "tsc && node --test test/*.test.js" };
+  const compilerOptions = { outDir: "dist", rootDir: "src", sourceMap: true, types: [] };
+  const tests =
+    'import { isAdult } from "../dist/age.js";\ntest("adults", () => assert.deepEqual([17, 18].map(isAdult), [false, true]));';
+
+  const { evidence, testsByLine } = await gatherFor(
+    {
+      ".gitignore": TYPED[".gitignore"],
+      "package.json": { ...TYPED["package.json"], scripts },
+      "tsconfig.json": { compilerOptions, include: ["src"] },
+      "src/age.ts": "export {};\n",
+    },
+    {
+      "src/age.ts": "type Age = number;\nexport function isAdult(age: Age): boolean {\n  return age > 17;\n}\n",
+      "test/age.test.js": nodeTests(tests),
+    },
+  );
+
+  expect(testsByLine).toEqual({ "src/age.ts:3": ["adults"] });
+  expect(evidence.mutants).toEqual({ tried: 2, untried: 0, survived: [] });
+});
+
+test("a runner that gives no coverage leaves lines not measured, and markup is never measured", async () => {
+  const { evidence, coverage } = await gatherFor(
+    { ...PLAIN, "package.json": { ...PLAIN["package.json"], scripts: { test: "node test/all.js" } } },
+    {
+      "src/math.js": "export const add = (a, b) => b + a;\n",
+      "src/Card.vue": "<script setup>\nconst a = 1;\n</script>\n<template>\n<p />\n</template>\n",
+    },
+  );
+
+  expect(evidence).toBeNull();
+  expect(coverage.unmeasured).toEqual([
+    { file: "src/Card.vue", lines: [4, 5, 6], why: "Markup is not measured." },
+    { file: "src/Card.vue", lines: [2], why: "node test/all.js gives no coverage." },
+    { file: "src/math.js", lines: [1], why: "node test/all.js gives no coverage." },
+  ]);
 });

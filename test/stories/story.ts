@@ -29,6 +29,19 @@ export const green = (...kinds) => ({ gate: { kinds, failure: null } });
 /** Or that it has this many type errors. */
 export const red = (count = 1) => ({ gate: { kinds: [], failure: { stage: "types", count, signature: `${count}` } } });
 
+/** What is gathered next, where the run waits for that: one changed line, run by this many tests, and its mutants. */
+export const gathered = ({ tests = 1, unmeasured = [], ...mutants } = {}) => ({
+  evidence: {
+    coverage: {
+      tests: [],
+      lines: [{ file: "a", line: 1, tests: [], testCount: tests }],
+      unmeasured,
+      hasBrowserTests: false,
+    },
+    mutants: { tried: 1, untried: 0, survived: [], ...mutants },
+  },
+});
+
 /** A person acts just before the gate's next verdict: `decide` is one of the core's decisions. */
 export const acts = (decide, ...args) => ({ act: (run) => decide(run, ...args) });
 
@@ -122,6 +135,12 @@ export function given(task, script) {
       case "runGate":
         while (left[0]?.act) append(left.shift().act(run), "person");
         return judged(take(true).gate, viewOf(run));
+      case "gatherEvidence":
+        if (!left[0]?.evidence) throw new Error("The run waits for evidence, which the script doesn't expect here.");
+        return [
+          { type: "evidence.measured", ...left.shift().evidence },
+          { type: "errand.ended", errand: "evidence", problem: null },
+        ];
       case "merge":
         return [{ type: "merge.finished", commit: sha("merged"), branch: "main" }];
       default:

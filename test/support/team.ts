@@ -20,6 +20,7 @@ export async function serveTeamInProcess(env, machine, parts) {
     pages: null,
   });
   const worker = await startWorker({ home: env.HOLDPOINT_HOME, env, logger, parts }, machine);
+  worker.errands.start();
   return { ...server, worker, close: () => Promise.all([worker.close(), server.close()]) };
 }
 

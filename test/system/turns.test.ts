@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Turns } from "../../server/system/turns";
 
@@ -67,4 +68,23 @@ test("a long install holds up no check and then goes first, and a short one keep
   await pass(5000);
 
   expect(started).toEqual(["a", "slow", "quick"]);
+});
+
+test("borrowed work holds up nobody: it is stopped for whoever wants the turn, and begins again after them", async () => {
+  const turns = new Turns("checks", () => 1);
+  const happened = [];
+  const borrowed = turns.borrow(new AbortController().signal, async (signal) => {
+    if (happened.push("borrower") > 1) return "finished";
+    await once(signal, "abort");
+    signal.throwIfAborted();
+  });
+
+  await turns.take({ onWait: () => happened.push("waited") }, undefined, async () => {
+    happened.push("check");
+    await pass(1000);
+    happened.push("checked");
+  });
+
+  expect(await borrowed).toBe("finished");
+  expect(happened).toEqual(["borrower", "check", "checked", "borrower"]);
 });

@@ -55,6 +55,8 @@ const NO_HEADWAY: RunEvent["type"][] = [
   "files.formatted",
   "gate.started",
   "errand.started",
+  "evidence.measured",
+  "evidence.tried",
   "note.sent",
   "files.viewed",
   "branch.created",

@@ -13,6 +13,7 @@ export interface EvidenceRequest extends GateContext {
 export interface Pace {
   /** For the mutants. */
   seconds: number;
+  hangMarginMs?: number;
   /** Runs one piece of heavy work. It may be aborted and begun again. */
   inTurn: <T>(work: (signal: AbortSignal) => Promise<T>) => Promise<T>;
 }

@@ -12,6 +12,9 @@ import { isSuite } from "../suites/run-suite";
 import { isSilentRunner, stepsFor } from "../suites/stage";
 import { timeoutAfter, TreeUnderTest } from "../tree-under-test";
 
+/** The compiler checks such a file, and nothing runs it. */
+const TESTS_TYPES = /\.(test|spec)-d\.\w+$/;
+
 /** One call of vitest, jest or node:test. */
 export interface Suite {
   step: ShellStep;
@@ -39,7 +42,7 @@ export class TestSetup {
     const known = baseline.tests.flatMap(({ report }) => report?.files ?? []).map((file) => underTest.pathOf(file));
     const related = new Map<string, string[]>();
     for (const file of new Set([...known, ...[...underTest.files.keys()].filter(isTestFile).filter(isCode)])) {
-      const reached = await reach.fromTest(file);
+      const reached = TESTS_TYPES.test(file) ? [] : await reach.fromTest(file);
       if (reached.length > 0) related.set(file, reached);
       // A large suite takes seconds, in which the server must go on answering.
       await nextTick();

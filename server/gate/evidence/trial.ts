@@ -4,17 +4,16 @@ import { isFailure, testKey, type SuiteReport } from "../suites/report";
 import { runSuite } from "../suites/run-suite";
 import type { TreeUnderTest } from "../tree-under-test";
 import type { ChangedCode } from "./changed-code";
-import type { MeasuredSuite, Runner } from "./measure";
+import type { MeasuredSuite, Runner } from "./measurement";
 import { withMutant, type Mutant } from "./mutants";
 import { BuildFailed, type TestSetup } from "./test-setup";
-
-/** Tests hang once they have taken three times as long as all the related ones did with coverage, and this much more. */
-const HANG_MARGIN_MS = 2000;
 
 export interface PlannedMutant {
   code: ChangedCode;
   mutant: Mutant;
   witnesses: Runner[];
+  /** Other tests may run its line too, unseen. */
+  isInDoubt: boolean;
 }
 
 export type Outcome = "rejected" | "caught" | "survived";
@@ -35,7 +34,11 @@ export class Trials {
   /** What each type check says with no fault in the code. */
   private readonly knownErrors = new Map<TreeUnderTest, string[]>();
 
-  constructor(private readonly ground: Ground) {}
+  constructor(
+    private readonly ground: Ground,
+    /** Tests hang once they have taken three times as long as all the related ones did with coverage, and this much more. */
+    private readonly hangMarginMs = 10_000,
+  ) {}
 
   async run({ code, mutant, witnesses }: PlannedMutant, signal: AbortSignal): Promise<Outcome> {
     const { setups, needsBuild } = this.ground;
@@ -56,9 +59,9 @@ export class Trials {
       throw error;
     }
 
-    for (const suite of new Set(witnesses.map(({ suite }) => suite))) {
-      const files = [...new Set(witnesses.flatMap((witness) => (witness.suite === suite ? witness.file : [])))];
-      if (await catches(suite, files, signal)) return "caught";
+    for (const [suite, files] of filesBySuite(witnesses)) {
+      const timeoutMs = Math.ceil(3 * suite.result.durationMs + this.hangMarginMs);
+      if (await catches(suite, files, timeoutMs, signal)) return "caught";
     }
     return "survived";
   }
@@ -72,10 +75,21 @@ async function errorsIn({ workspace, snapshot }: TreeUnderTest, signal: AbortSig
 }
 
 /** Whole files are run, since a later test may be the one to see what an earlier one has left. */
-async function catches(suite: MeasuredSuite, files: string[], signal: AbortSignal): Promise<boolean> {
+export function filesBySuite(witnesses: readonly Runner[]): [MeasuredSuite, string[]][] {
+  const filesOf = (suite: MeasuredSuite): string[] =>
+    witnesses.flatMap((each) => (each.suite === suite ? each.file : []));
+  return [...new Set(witnesses.map(({ suite }) => suite))].map((suite) => [suite, [...new Set(filesOf(suite))]]);
+}
+
+async function catches(
+  suite: MeasuredSuite,
+  files: string[],
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<boolean> {
   const { result, report } = await runSuite(suite.setup.underTest.stoppedBy(signal), suite.step, {
     selection: { only: files },
-    timeoutMs: Math.ceil(3 * suite.result.durationMs + HANG_MARGIN_MS),
+    timeoutMs,
     coverage: false,
   });
   if (result.timedOut || !report.complete) return true;

@@ -28,7 +28,7 @@ export interface SuiteOptions {
   /** How many files to expect, for the progress shown. */
   expectedFiles?: number;
   /**
-   * Either form turns the project's own coverage off. Given `read`, V8's is recorded for each test, of all code in the
+   * Either form turns off the runner's own coverage and type check. Given `read`, V8's is recorded for each test, of all code in the
    * workspace but the packages and `except`.
    */
   coverage?: false | { except: readonly string[]; read: (channel: WorkspaceFiles) => unknown };

@@ -27,14 +27,16 @@ const LAUNCHERS = /^(npx|pnpx|bunx|npm|pnpm|yarn|node|tsx|env|cross-env|dotenv|d
 /** Flags that would keep the runner alive, or hide the tests after one that is already red. Others are ours to set. */
 const DROPPED_FLAGS = /^--(watch|watchAll|ui|bail|passWithNoTests|pass-with-no-tests)(=.*)?$/;
 
-const COVERAGE_SWITCH = /^--(coverage(\.enabled)?|collectCoverage|experimental-test-coverage)(=.*)?$/;
+/** What a runner does beside running tests: its own coverage, and vitest's type check. */
+const EXTRAS = /^--((coverage|typecheck)(\.enabled)?|collectCoverage|experimental-test-coverage)(=.*)?$/;
+const NO_EXTRAS = { jest: ["--coverage=false"], vitest: ["--coverage.enabled=false", "--typecheck.enabled=false"] };
 
 /**
  * The command with Holdpoint's reporter added to its own flags, or null if it isn't one call of vitest, jest,
  * node:test or Playwright. Words keep their spelling, so that the shell still expands the repository's globs and
  * variables. Playwright's reporter can't choose files, so it is given the absolute paths in `only`.
  */
-export function withReporter(text: string, only: readonly string[] = [], keepsCoverage = true): string | null {
+export function withReporter(text: string, only: readonly string[] = [], keepsExtras = true): string | null {
   const command = soleCommand(text);
   if (!command?.name) return null;
   const words = [command.name, ...command.args];
@@ -49,7 +51,7 @@ export function withReporter(text: string, only: readonly string[] = [], keepsCo
   const own = spelled
     .slice(at + 1)
     .filter((word, index, all) => !DROPPED_FLAGS.test(word) && !(all[index - 1] === "--bail" && /^\d+$/.test(word)))
-    .filter((word) => keepsCoverage || !COVERAGE_SWITCH.test(word));
+    .filter((word) => keepsExtras || !EXTRAS.test(word));
   if (runner === "node")
     return variables + [...spelled.slice(0, at), ...nodeFlags(values).map(quoteWord), "--test", ...own].join(" ");
 
@@ -64,8 +66,9 @@ export function withReporter(text: string, only: readonly string[] = [], keepsCo
       ? ["--reporters=default", `--reporters=${reporter("jest.cjs")}`, `--filter=${reporter("jest-filter.cjs")}`]
       : ["--reporter=default", `--reporter=${VITEST_REPORTER}`];
   // The gate counts the tests itself: the runners disagree on what finding none means.
-  const coverage = keepsCoverage ? [] : [runner === "jest" ? "--coverage=false" : "--coverage.enabled=false"];
-  const flags = [...reporters, ...coverage, "--bail=0", "--passWithNoTests"].map(quoteWord);
+  const flags = [...reporters, ...(keepsExtras ? [] : NO_EXTRAS[runner]), "--bail=0", "--passWithNoTests"].map(
+    quoteWord,
+  );
   return variables + [...spelled.slice(0, at + 1), ...own, ...flags].join(" ");
 }
 

@@ -91,7 +91,7 @@ export class Measurement {
       const known = placements.length > 0 ? functionsOf(key, recordings) : [];
       for (const { code, isBuilt, offsets } of placements) {
         if (isBuilt) this.built.add(code.path);
-        if (!offsets) this.doubt([code.path], "The tests run it compiled, with no source map.");
+        if (!offsets) this.doubt([code.path], "The tests run it compiled with no source map. Turn those on for them.");
         for (const { runner, outside, scripts } of takes) {
           if (!offsets || !scripts[key]) continue;
           addTo(this.users, code.path, outside);

@@ -1,0 +1,94 @@
+import { basename } from "node:path";
+import { dependenciesFor } from "../../server/cli/open-repository";
+import { UserFacingError } from "../../server/core/base/errors";
+import { planMutants } from "../../server/gate/evidence/gather";
+import { measureChange, type MeasuredChange } from "../../server/gate/evidence/measure-change";
+import { Measurement, measureSuite } from "../../server/gate/evidence/measurement";
+import type { Suite, TestSetup } from "../../server/gate/evidence/test-setup";
+import { filesBySuite, Trials } from "../../server/gate/evidence/trial";
+import { runSuite } from "../../server/gate/suites/run-suite";
+import { Clone } from "../../server/repository/clone";
+import { git } from "../../server/repository/git";
+import { resolveProfile } from "../../server/repository/profile/resolve";
+import { Sandbox } from "../../server/sandbox/sandbox";
+import { WorkspacePool } from "../../server/workspace/pool";
+import { inTurns, median, millisecondsOf } from "../figures";
+import type { Figure } from "./figure";
+
+const ROUNDS = 5;
+const MOST_MUTANTS = 9;
+const TARGETS = { coverage: 1.3, mutant: 1.2 };
+const { signal } = new AbortController();
+
+/** What evidence costs for a repository's latest commit, against running the same tests with nothing added. */
+export async function measureCosts(home: string, repository: string): Promise<Figure[]> {
+  const pool = new WorkspacePool({ home, env: process.env, sandbox: await Sandbox.detect(home, process.env) });
+  const clone = await Clone.open(home, repository);
+  const [head = "", base = "", tree = ""] = (
+    await git(repository, ["rev-parse", "HEAD", "HEAD^", "HEAD^{tree}"])
+  ).split("\n");
+  await clone.fetch(head);
+  const dependencies = await dependenciesFor(clone, { base, tree }, true);
+  const snapshot = { base, tree, dependencies, profile: await resolveProfile(clone, base) };
+  const figures = await pool
+    .withSpare(clone, (workspace) =>
+      measureChange(
+        { workspace, snapshot, signal },
+        { seconds: 0, inTurn: (work) => work(signal) },
+        async (measured) => [await costOfCoverage(measured), await costOfMutant(measured)],
+      ),
+    )
+    .finally(() => pool.close());
+  return figures.map((figure) => ({
+    ...figure,
+    name: `${basename(repository)} at ${head.slice(0, 7)}: ${figure.name}`,
+  }));
+}
+
+function runPlainly({ underTest }: TestSetup, { step }: Suite, only: string[]): Promise<unknown> {
+  return runSuite(underTest, step, { selection: { only }, timeoutMs: 600_000, coverage: false });
+}
+
+/** With the reading of the recordings, and their mapping to the source. */
+async function costOfCoverage({ files, ground }: MeasuredChange): Promise<Figure> {
+  const runAll = async (isMeasured: boolean): Promise<void> => {
+    const measurement = new Measurement({ files: [...files], unmeasured: [] });
+    for (const setup of ground.setups) {
+      const related = [...setup.related.keys()];
+      for (const suite of setup.suitesFor(related)) {
+        if (isMeasured) measurement.add(await measureSuite(setup, suite, files, signal));
+        else await runPlainly(setup, suite, related);
+      }
+    }
+  };
+  const time = async (isMeasured: boolean): Promise<number> => {
+    await ground.tidy();
+    return millisecondsOf(() => runAll(isMeasured));
+  };
+  const [baselineMs = NaN, measuredMs = NaN] = await inTurns([false, true], ROUNDS, time, 0);
+  return { name: "coverage", baselineMs, measuredMs, target: TARGETS.coverage };
+}
+
+/** The mutant with the median ratio, with its tidying and its type check. A first one warms the compiler. */
+async function costOfMutant(measured: MeasuredChange): Promise<Figure> {
+  const trials = new Trials(measured.ground);
+  const planned = planMutants(measured);
+  const pairs: { baselineMs: number; measuredMs: number }[] = [];
+  if (planned[0]) await trials.run(planned[0], signal);
+  for (const each of planned) {
+    if (pairs.length === MOST_MUTANTS) break;
+    const began = performance.now();
+    if ((await trials.run(each, signal)) === "rejected") continue;
+    const measuredMs = performance.now() - began;
+    await measured.ground.tidy();
+    const baselineMs = await millisecondsOf(async () => {
+      for (const [suite, only] of filesBySuite(each.witnesses)) await runPlainly(suite.setup, suite, only);
+    });
+    pairs.push({ baselineMs, measuredMs });
+  }
+  const middle = median(pairs.map(({ baselineMs, measuredMs }) => measuredMs / baselineMs));
+  const pair = pairs.find(({ baselineMs, measuredMs }) => measuredMs / baselineMs === middle);
+  if (!pair)
+    throw new UserFacingError("usage", "The repository's latest commit has no tested line to make a fault on.");
+  return { name: `a mutant, of ${pairs.length}`, ...pair, target: TARGETS.mutant };
+}
