@@ -22,6 +22,7 @@ const ON_BOTH = [
   "test/core/projections.test.ts",
   "test/data/{delete,damage,storage,upgraded}.test.ts",
   "test/evidence/errands.test.ts",
+  "test/preview/previews.test.ts",
   "test/api/{saving,stream,webhook}.test.ts",
   process.env.TEST_ALL ? "test/runs/*.test.ts" : "test/runs/either-database.test.ts",
 ];

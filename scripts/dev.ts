@@ -29,7 +29,12 @@ const listener = await listen(HOST, port);
 // npm runs scripts from the package's root, and tells where it was called from.
 const folder = kept ? resolve(process.env.INIT_CWD ?? ".", kept) : mkdtempSync(join(tmpdir(), "holdpoint-dev-"));
 // Your own data folder, team and choice of model stay out of it.
-const env = { ...pickVariables(process.env, (name) => !name.startsWith("HOLDPOINT_")), HOLDPOINT_HOME: folder };
+const env = {
+  ...pickVariables(process.env, (name) => !name.startsWith("HOLDPOINT_")),
+  HOLDPOINT_HOME: folder,
+  // Previews go straight to the server, since Next would take their files for its own.
+  HOLDPOINT_PREVIEW_URL: `http://*.localhost:${serverPort}`,
+};
 const home = ensureDataFolder(env);
 const token = ensureToken(home);
 

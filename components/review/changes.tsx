@@ -5,6 +5,7 @@ import { isUnchecked } from "@/server/core/model/finding-kinds";
 import type { RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useAddress } from "../data/use-address";
+import { PreviewCard } from "../preview/preview-card";
 import { Card } from "../ui/layout";
 import { Markdown } from "../ui/markdown";
 import { Confirm } from "../ui/dialogs";
@@ -116,6 +117,7 @@ function Change({ run }: { run: RunView }): ReactNode {
         />
       )}
       <EvidenceCard run={run} review={review} evidence={evidence} onShow={show} />
+      {run.checkpoint?.kind === "merge" && <PreviewCard runId={run.id} />}
       <FileList
         run={run}
         review={review}

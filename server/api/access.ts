@@ -25,6 +25,11 @@ export interface Access {
    * that it is for a page's own files, which anyone may have.
    */
   admit(exchange: Exchange): Promise<Caller | Member | Refusal | "answered" | "public">;
+  /** Signs what the server hands out. All of a team's web processes have the same one. */
+  secret: string;
+  /** Names a caller's session, and opens nothing. Null if they came with an API key. */
+  sessionOf(caller: Caller | Member): string | null;
+  isSignedIn(session: string): Promise<boolean>;
 }
 
 export function redirect({ response }: Exchange, location: string, cookie?: string): "answered" {

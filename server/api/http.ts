@@ -5,12 +5,14 @@ import type { Services } from "../compose/app";
 import { COMMAND_HEADER } from "../core/base/command-header";
 import { lastLineOf } from "../core/base/errors";
 import { MOST } from "../core/base/size-limits";
+import { OPEN_PREVIEW_PATH } from "../core/model/preview";
 import { API_PATH, type Access, type Exchange, type Refusal } from "./access";
 import { CSV_PATH, exportedRun, sendHistoryCsv, sendRunExport } from "./downloads";
 import { imageAt, sendImage } from "./images";
 import type { Replies } from "./once";
 import type { Origins } from "./origins";
 import { noticePage, type PageHandler } from "./pages";
+import type { PreviewDoor } from "./preview/door";
 import { appRouter } from "./router";
 import { DATABASE_AWAY, type Context } from "./trpc";
 
@@ -22,14 +24,18 @@ export interface Routes {
   services: Services;
   origins: Origins;
   access: Access;
+  door: PreviewDoor;
   replies: Replies;
   pages: PageHandler | null;
   metrics?: Registry;
 }
 
-/** Every request comes through here, so no route is reached without these checks. */
+/** Every request that is not for a preview comes through here, so no route is reached without these checks. */
 export async function handleRequest(routes: Routes, request: IncomingMessage, response: ServerResponse): Promise<void> {
   response.setHeader("x-content-type-options", "nosniff").setHeader("referrer-policy", "same-origin");
+  // A previewed page may open the dashboard in a window. It gets no hold of that window, and can embed nothing of ours.
+  response.setHeader("cross-origin-opener-policy", "same-origin");
+  response.setHeader("cross-origin-resource-policy", "same-origin");
   const url = URL.parse(request.url ?? "/", "http://holdpoint") ?? new URL("http://holdpoint/unreadable");
   const exchange = { url, request, response };
 
@@ -50,7 +56,9 @@ export async function handleRequest(routes: Routes, request: IncomingMessage, re
   if ("status" in caller) return refuse(exchange, caller);
   const { services, access, replies } = routes;
   const sentKey = request.headers[COMMAND_HEADER]?.toString();
-  const context = { ...services, accounts: access.accounts, caller, person: caller.person, replies, sentKey };
+  const whyNoPreview = (): string | null => routes.door.site.whyNotFrom(request.headers.host);
+  const asking = { caller, person: caller.person, sentKey, whyNoPreview };
+  const context = { ...services, ...asking, accounts: access.accounts, replies };
   return dispatch(routes, context, exchange);
 }
 
@@ -77,6 +85,8 @@ async function dispatch(routes: Routes, context: Context, exchange: Exchange): P
     response.writeHead(200, { "content-type": routes.metrics.contentType }).end(text);
     return;
   }
+  if (url.pathname.startsWith(OPEN_PREVIEW_PATH))
+    return routes.door.send(exchange, context.caller, url.pathname.slice(OPEN_PREVIEW_PATH.length));
   const image = imageAt(url.pathname);
   if (image) return sendImage(context, image, response);
   const exported = exportedRun(url.pathname);

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, ServerResponse, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { messageOf, UserFacingError } from "../core/base/errors";
 
@@ -9,6 +9,8 @@ export interface Listener {
   url: string;
   /** Requests that come before this wait for it. */
   serve(handler: Handler): void;
+  /** Gives the handler requests for WebSockets too. It can answer them as any other, or take their socket over. */
+  takeUpgrades(): void;
   close(): void;
 }
 
@@ -39,6 +41,21 @@ export async function listen(host: string, port: number): Promise<Listener> {
   return {
     url: `http://${reachable}:${(server.address() as AddressInfo).port}`,
     serve,
+    takeUpgrades() {
+      server.on("upgrade", (request, _socket, head) => {
+        const { socket } = request;
+        socket.on("error", () => socket.destroy()).unshift(head);
+        const response = new ServerResponse(request).once("finish", () => socket.destroySoon());
+        response.shouldKeepAlive = false;
+        // A client that didn't wait for the answer to its last request has left that one on the socket.
+        try {
+          response.assignSocket(socket);
+          server.emit("request", request, response);
+        } catch {
+          socket.destroy();
+        }
+      });
+    },
     close() {
       server.close();
       server.closeAllConnections();

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import type { IncomingMessage, ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { UserFacingError } from "../core/base/errors";
 import { packagePath } from "../system/package-root";
 
@@ -13,7 +13,8 @@ export async function openPages(): Promise<PageHandler> {
   }
   process.env.NEXT_TELEMETRY_DISABLED = "1";
   const { default: next } = await import("next");
-  const app = next({ dir: packagePath(), dev: false, quiet: true });
+  // Next would otherwise listen for the real server's WebSockets, which are those of previews, and close them.
+  const app = next({ dir: packagePath(), dev: false, quiet: true, httpServer: createServer() });
   // Even when told to be quiet, Next says on standard output how long it took to read its settings.
   const log = console.log.bind(console);
   console.log = () => undefined;

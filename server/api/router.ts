@@ -3,6 +3,7 @@ import { changesRouter } from "./routers/changes";
 import { dataRouter } from "./routers/data";
 import { filesRouter } from "./routers/files";
 import { historyRouter } from "./routers/history";
+import { previewsRouter } from "./routers/previews";
 import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
 import { settingsRouter } from "./routers/settings";
@@ -16,6 +17,7 @@ export const appRouter = router({
   data: dataRouter,
   files: filesRouter,
   history: historyRouter,
+  previews: previewsRouter,
   projects: projectsRouter,
   runs: runsRouter,
   settings: settingsRouter,

@@ -9,6 +9,8 @@ import { listen } from "./listen";
 import { Replies } from "./once";
 import { Origins } from "./origins";
 import type { PageHandler } from "./pages";
+import { PreviewDoor } from "./preview/door";
+import { PreviewSite } from "./preview/site";
 import { TokenAccess } from "./token-access";
 
 export interface ServerOptions {
@@ -40,6 +42,7 @@ export async function startServer({
   parts,
 }: ServerOptions): Promise<RunningServer> {
   const token = ensureToken(home);
+  const site = new PreviewSite(env);
   const services = await openServices(home, env, parts).catch((error: unknown) => {
     ownership.release();
     throw error;
@@ -54,14 +57,13 @@ export async function startServer({
   });
 
   const { url } = listener;
-  const routes = {
-    services,
-    pages,
-    access: new TokenAccess(token),
-    origins: new Origins(host),
-    replies: new Replies(),
-  };
-  listener.serve((request, response) => handleRequest(routes, request, response));
+  const access = new TokenAccess(token);
+  const door = new PreviewDoor(site, services.previews, access);
+  const routes = { services, pages, access, door, origins: new Origins(host), replies: new Replies() };
+  listener.takeUpgrades();
+  listener.serve(async (request, response) => {
+    if (!(await door.answer(request, response))) await handleRequest(routes, request, response);
+  });
   services.webhook.start(pages ? url : null);
   ownership.announce({ url, dashboard: pages !== null });
   return {

@@ -10,10 +10,12 @@ const COOKIE_LIFETIME_S = 90 * 24 * 60 * 60;
 /** For one person: the data folder's token opens everything. */
 export class TokenAccess implements Access {
   readonly accounts = null;
+  readonly secret: string;
   private readonly session: string;
   private readonly cookieName: string;
 
   constructor(private readonly token: string) {
+    this.secret = createHmac("sha256", token).update("secret").digest("base64url");
     this.session = createHmac("sha256", token).update("session").digest("base64url");
     // Browsers share cookies among ports, so each data folder needs a name of its own.
     this.cookieName = `holdpoint-${createHmac("sha256", token).update("name").digest("hex").slice(0, 8)}`;
@@ -21,6 +23,15 @@ export class TokenAccess implements Access {
 
   admit(exchange: Exchange): Promise<Caller | Refusal | "answered"> {
     return Promise.resolve(this.decide(exchange));
+  }
+
+  /** There is only one session, and it lasts for as long as the token does. */
+  sessionOf(): string {
+    return "owner";
+  }
+
+  isSignedIn(): Promise<boolean> {
+    return Promise.resolve(true);
   }
 
   private decide(exchange: Exchange): Caller | Refusal | "answered" {

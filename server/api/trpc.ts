@@ -19,6 +19,8 @@ export interface Context extends Services, CommandContext {
   replies: Replies;
   /** What the request has in its COMMAND_HEADER. */
   sentKey?: string;
+  /** Why the browser that is asking can't be shown a preview, or null. */
+  whyNoPreview: () => string | null;
 }
 
 export const DATABASE_AWAY = "The database is away: try again in a moment.";

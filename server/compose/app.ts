@@ -9,6 +9,7 @@ import { AGENTS } from "../runner/agent";
 import type { App } from "../runner/app";
 import { BaseChecks, type BaseCheckService } from "../runner/base-checks";
 import type { Errands } from "../runner/errands/errands";
+import type { PreviewService } from "../runner/previews";
 import type { Queue } from "../runner/queue";
 import type { Webhook } from "../runner/webhook";
 import { removeScratchOfEndedRuns } from "../runner/scratch";
@@ -57,6 +58,7 @@ export interface Services extends App {
   /** Where there is a queue. They are done only once they have been started. */
   errands: Errands | null;
   baseCheckService: BaseCheckService;
+  previews: PreviewService;
   webhook: Webhook;
   past: PastStates;
   save(change: SavedChange): Promise<void> | void;

@@ -2,6 +2,7 @@ import type { Environment } from "../config/environment";
 import { ownSecrets } from "../config/secrets";
 import { readSettings, saveToFiles } from "../config/stored-settings";
 import { Errands } from "../runner/errands/errands";
+import { Previews } from "../runner/previews";
 import { Queue } from "../runner/queue";
 import { Webhook } from "../runner/webhook";
 import { followExamples } from "../storage/examples";
@@ -23,6 +24,7 @@ export async function openServices(
   app.clearing.start();
   const queue = new Queue(app);
   const errands = new Errands(app);
+  const previews = new Previews(app);
   const webhook = new Webhook(app.store, home);
   return {
     ...app,
@@ -30,13 +32,14 @@ export async function openServices(
     queue,
     errands,
     baseCheckService: app.baseChecks,
+    previews,
     webhook,
     save(change) {
       saveToFiles(home, change);
       queue.fill();
     },
     async close() {
-      await Promise.all([queue.close(), errands.close()]);
+      await Promise.all([queue.close(), errands.close(), previews.close()]);
       await closeApp(app);
       await webhook.close();
       await database.$disconnect();

@@ -1,7 +1,6 @@
 import { get } from "node:http";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { stripVTControlCharacters } from "node:util";
 import { UserFacingError } from "../core/base/errors";
 import { quoteWord } from "../core/base/shell";
 import { NO_PREVIEW_COMMAND } from "../core/model/preview";
@@ -12,13 +11,13 @@ import { TreeUnderTest } from "../gate/tree-under-test";
 import { freePort } from "../sandbox/egress";
 import { withServices } from "../services/with-services";
 import { afterAwake } from "../system/awake-clock";
+import { AppLog } from "./app-log";
 import { seedCommand } from "./seed";
 import { openWayIn, reachableAt } from "./way-in";
 
 const START_MINUTES = 5;
 const RETRY_MS = 100;
 const LAST_OUTPUT_MS = 2000;
-const KEPT_CHARACTERS = 200_000;
 const QUOTED_LINES = 20;
 /** Example variables most often give this one for the application's own address. */
 const USUAL_PORT = 3000;
@@ -36,20 +35,6 @@ export interface RunningApp {
   /** Resolves when it is gone, by itself or by `stop`, and the workspace is free. */
   ended: Promise<void>;
   stop(): Promise<void>;
-}
-
-/** The end of what an application has printed. */
-export class AppLog {
-  private text = "";
-
-  add(text: string): void {
-    this.text += text;
-    if (this.text.length > 2 * KEPT_CHARACTERS) this.text = this.text.slice(-KEPT_CHARACTERS);
-  }
-
-  toString(): string {
-    return stripVTControlCharacters(this.text.slice(-KEPT_CHARACTERS));
-  }
 }
 
 /**

@@ -1,30 +1,31 @@
 import { once } from "node:events";
 import { realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { createServer } from "node:net";
-import { join as joinPath } from "node:path";
-import { Duplex } from "node:stream";
+import { connect } from "node:http2";
+import { createServer, type Socket } from "node:net";
+import { join } from "node:path";
 import type { SandboxProcess } from "../sandbox/sandbox";
+import { joinStreams } from "../system/join-streams";
 import { makeSocketFolder } from "../system/socket-folder";
-import { join, tunnelOver } from "./tunnel";
 
-// This is the sandbox's first program. Its input and output are a tunnel to the application's port, so the host never
-// opens a path that the sandbox could have swapped. All that the application prints goes to the error stream.
+// This is the sandbox's first program. A child's output is a socket that works both ways, and HTTP/2 carries any number
+// of connections to the application's port over that. So the host never opens a path that the sandbox could have swapped.
+// It is moved to descriptor 3, and all that the application prints goes to the error stream.
 const INSIDE = `
+  const net = require("node:net");
   const [port, program, ...args] = process.argv.slice(1);
-  const line = require("node:stream").Duplex.from({ readable: process.stdin, writable: process.stdout });
-  require("node:http2").createServer().on("stream", (outside) => {
-    const app = require("node:net").connect({ host: "localhost", port: Number(port), noDelay: true, autoSelectFamily: true });
+  require("node:http2").createServer({ maxSessionMemory: 100 }).on("stream", (outside) => {
+    const app = net.connect({ host: "localhost", port: Number(port), noDelay: true, autoSelectFamily: true });
     outside.on("error", () => app.destroy()).on("aborted", () => app.destroy()).respond();
     app.on("error", (error) => outside.destroy(error)).pipe(outside).pipe(app);
-  }).emit("connection", line);
-  require("node:child_process").spawn(program, args, { stdio: ["pipe", 2, 2] })
+  }).emit("connection", new net.Socket({ fd: 3, readable: true, writable: true }));
+  require("node:child_process").spawn(program, args, { stdio: "inherit" })
     .on("error", (error) => { console.error(error.message); process.exit(127); })
     .on("exit", (code, signal) => process.exit(code ?? 128 + require("node:os").constants.signals[signal]));`;
 
 /** The words to put before a command whose port is to be reached from outside its sandbox. */
 export function reachableAt(port: number): string[] {
-  return [realpathSync(process.execPath), "-e", INSIDE, "--", `${port}`];
+  return ["sh", "-c", 'exec "$@" 3>&1 1>&2', "sh", realpathSync(process.execPath), "-e", INSIDE, "--", `${port}`];
 }
 
 export interface WayIn {
@@ -33,26 +34,27 @@ export interface WayIn {
   close(): Promise<void>;
 }
 
-/** A Unix socket that leads to the port of a process which was started with `reachableAt`. */
+/** A Unix socket that leads to the port of a process which has just been started with `reachableAt`. */
 export async function openWayIn({ child }: SandboxProcess): Promise<WayIn> {
-  const line = Duplex.from({ readable: child.stdout, writable: child.stdin }).on("error", () => undefined);
-  const tunnel = tunnelOver(line);
+  const tunnel = connect("http://sandbox", {
+    createConnection: () => child.stdout as Socket,
+    settings: { enablePush: false },
+    maxSessionMemory: 100,
+  });
+  // Each of its connections fails too, and is dealt with there.
+  tunnel.on("error", () => undefined);
   const server = createServer({ allowHalfOpen: true }, (client) => {
-    try {
-      join(client, tunnel.open("app"));
-    } catch {
-      // The application has just ended.
-      client.destroy();
-    }
+    if (tunnel.closed || tunnel.destroyed) client.destroy();
+    else joinStreams(client, tunnel.request({ ":method": "CONNECT", ":authority": "app" }));
   });
   const folder = await makeSocketFolder("app");
-  const socket = joinPath(folder, "socket");
+  const socket = join(folder, "socket");
   await once(server.listen(socket), "listening");
   return {
     socket,
     async close() {
       server.close();
-      tunnel.close();
+      tunnel.destroy();
       await rm(folder, { recursive: true, force: true });
     },
   };

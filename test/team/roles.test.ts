@@ -19,6 +19,7 @@ const LEAST_ROLE = {
     data: "examine deletions deletedAmong fate",
     files: "cited read attached",
     history: "open search choices metrics",
+    previews: "offer status log",
     projects: "list get find baseCheck inspect",
     runs: "list get events timeline failures step prompt watch follow output whyOutdated latestReview",
     settings: "get agents doesErrands",
@@ -27,6 +28,7 @@ const LEAST_ROLE = {
   member: {
     changes: "markViewed drop rewind handBack",
     files: "search",
+    previews: "start stop",
     projects: "checkBase",
     settings: "models",
     runs: "create ask tryExample review undo answer resume note checkAgain cancel",

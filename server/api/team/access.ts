@@ -1,5 +1,6 @@
 import { toNodeHandler } from "better-auth/node";
 import { parse, serialize } from "cookie";
+import type { Caller } from "../../core/model/roles";
 import { notify } from "../../store/postgres/channel";
 import type { Accounts, Member } from "../../team/accounts/accounts";
 import { AUTH_PATH, CLIENT_HEADER } from "../../team/accounts/auth";
@@ -23,6 +24,7 @@ export interface SignInOptions {
 }
 
 export class TeamAccess implements Access {
+  readonly secret: string;
   private readonly handleAuth: ReturnType<typeof toNodeHandler>;
 
   constructor(
@@ -30,6 +32,7 @@ export class TeamAccess implements Access {
     /** HTTPS means that there is a proxy in front, so its header is trusted for the client's address. */
     private readonly isProxied: boolean,
   ) {
+    this.secret = accounts.auth.options.secret;
     this.handleAuth = toNodeHandler(accounts.auth);
   }
 
@@ -56,6 +59,14 @@ export class TeamAccess implements Access {
     if (url.pathname.startsWith("/api/")) return { status: 401, message: "You are not signed in." };
     const next = url.pathname === "/" ? "" : `?${new URLSearchParams({ next: url.pathname + url.search }).toString()}`;
     return redirect(exchange, SIGN_IN_PATH + next);
+  }
+
+  sessionOf(caller: Caller | Member): string | null {
+    return "sessionId" in caller ? (caller.sessionId ?? null) : null;
+  }
+
+  isSignedIn(session: string): Promise<boolean> {
+    return this.accounts.isSignedIn(session);
   }
 
   private async serveAuth({ url, request, response }: Exchange): Promise<"answered"> {

@@ -11,6 +11,8 @@ import { handleRequest } from "../http";
 import { listen } from "../listen";
 import { Replies } from "../once";
 import { Origins } from "../origins";
+import { PreviewDoor } from "../preview/door";
+import { PreviewSite } from "../preview/site";
 import type { RunningServer, ServerOptions } from "../server";
 import { TeamAccess } from "./access";
 import { answerProbe } from "./probes";
@@ -24,6 +26,7 @@ export async function startTeamServer(
   // Bad settings are reported before anything is opened.
   const publicUrl = serverUrl(env);
   signOnSettings(env);
+  const site = new PreviewSite(env, publicUrl);
   const services = await openWebServices(options);
   const { team } = services;
   const listener = await listen(host, port).catch(async (error: unknown) => {
@@ -35,15 +38,20 @@ export async function startTeamServer(
   const accounts = await Accounts.open(team.database, env, url);
   const prometheus = openPrometheus(team.database);
   const access = new TeamAccess(accounts, url.startsWith("https:"));
+  const door = new PreviewDoor(site, services.previews, access);
+  team.channel.on("message", ({ kind }) => kind === "access" && door.lookAgain());
   const routes = {
     services,
     pages,
     access,
+    door,
     origins: new Origins(host, publicUrl),
     replies: new Replies(),
     metrics: prometheus.registry,
   };
+  listener.takeUpgrades();
   listener.serve(async (request, response) => {
+    if (await door.answer(request, response)) return;
     if (await answerProbe(team, request, response)) return;
     observe(request, response, prometheus, logger);
     await handleRequest(routes, request, response);

@@ -3,8 +3,23 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { z } from "zod";
 import { Status } from "../../core/run/events";
-import type { Transaction } from "../database";
+import { newId, type Transaction } from "../database";
 import { Prisma } from "../generated/client";
+
+/** A part of a line between two processes, for one of them alone. An empty one shows that its sender lives. */
+const Piece = z.object({
+  kind: z.literal("piece"),
+  from: z.string(),
+  line: z.string(),
+  seq: z.int(),
+  /** The name of what the line is to lead to. */
+  opens: z.string().optional(),
+  bytes: z.string().optional(),
+  /** How many of the other side's pieces have been read. */
+  taken: z.int().optional(),
+  ends: z.enum(["writing", "both"]).optional(),
+});
+export type Piece = z.infer<typeof Piece>;
 
 /** What processes tell each other. A message may be missed, so it only says to read the tables again. */
 const Message = z.discriminatedUnion("kind", [
@@ -21,12 +36,16 @@ const Message = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("deleted") }),
   /** This person's role has changed, or one of their sessions or keys has been revoked. */
   z.object({ kind: z.literal("access"), userId: z.string() }),
+  Piece,
 ]);
 export type Message = z.infer<typeof Message>;
 
 /** Only web processes listen on the second, which is the busier. */
 const CHANNELS = { all: "holdpoint", live: "holdpoint_live" };
 const RECONNECT_MS = 500;
+
+/** The channel on which only the process with this address listens. */
+export const channelOf = (address: string): string => `holdpoint_to_${address}`;
 
 /** It is delivered when its transaction commits, and not if that fails. */
 export function notification(message: Message): Prisma.Sql {
@@ -47,6 +66,8 @@ export class Channel extends EventEmitter<{ message: [Message]; lost: []; back: 
   constructor(
     private readonly pool: pg.Pool,
     private readonly wants: { live: boolean },
+    /** For a worker, its id. */
+    readonly address = newId(),
   ) {
     super();
     this.setMaxListeners(0);
@@ -64,7 +85,7 @@ export class Channel extends EventEmitter<{ message: [Message]; lost: []; back: 
   private async connect(): Promise<pg.PoolClient> {
     const client = await this.pool.connect();
     client.on("notification", ({ payload = "" }) => this.receive(payload));
-    const channels = this.wants.live ? Object.values(CHANNELS) : [CHANNELS.all];
+    const channels = [CHANNELS.all, channelOf(this.address), ...(this.wants.live ? [CHANNELS.live] : [])];
     await client.query(channels.map((name) => `LISTEN ${name};`).join("")).catch((error: unknown) => {
       client.release(true);
       throw error;

@@ -16,13 +16,21 @@ export interface Team {
   close(): Promise<void>;
 }
 
+interface Joining {
+  name: string;
+  /** By which other processes can reach this one. */
+  address?: string;
+  live?: boolean;
+  machine?: MachineSettings;
+}
+
 export async function joinTeam(
   home: string,
   env: Environment,
-  { name, live = false, machine = {} }: { name: string; live?: boolean; machine?: MachineSettings },
+  { name, address, live = false, machine = {} }: Joining,
 ): Promise<Team> {
   const database = await openTeamDatabase(requireDatabaseUrl(env), name, env);
-  const channel = new Channel(database.pool, { live });
+  const channel = new Channel(database.pool, { live }, address);
   const log = new SharedLog(database, () => ownSecrets(home, env));
   const settings = new SharedSettings(database, home, env, machine);
   log.hear(channel);

@@ -15,6 +15,7 @@ export interface Member extends Caller {
   userId: string;
   /** A key can't make keys or manage people, so one that leaks can be taken back for good. */
   byKey: boolean;
+  sessionId?: string;
 }
 
 /** Who is who in a team. */
@@ -44,11 +45,18 @@ export class Accounts {
     return hasLeft ? { member: null, cookies: [] } : found;
   }
 
+  /** Whether a session would still be admitted. */
+  async isSignedIn(sessionId: string): Promise<boolean> {
+    const session = await this.database.session.findFirst({ where: { id: sessionId, expiresAt: { gt: new Date() } } });
+    return session !== null && (!this.signOn || this.signOn.vouchesFor(session.userId));
+  }
+
   private async claimant(headers: IncomingHttpHeaders): Promise<{ member: Member | null; cookies: string[] }> {
     const key = /^Bearer (.+)$/.exec(headers.authorization ?? "")?.[1];
     if (key) return { member: await this.ownerOf(key), cookies: [] };
     const found = await this.auth.api.getSession({ headers: fromNodeHeaders(headers), returnHeaders: true });
-    return { member: found.response && memberOf(found.response.user, null), cookies: found.headers.getSetCookie() };
+    const member = found.response && { ...memberOf(found.response.user, null), sessionId: found.response.session.id };
+    return { member, cookies: found.headers.getSetCookie() };
   }
 
   createKey({ userId }: Member, name: string, role: Role, commandKey?: string): Promise<string> {
