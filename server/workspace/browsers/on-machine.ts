@@ -6,7 +6,7 @@ import { quoteWord } from "../../core/base/shell";
 import type { Machine } from "../machine";
 
 const CHROMIUMS = ["chromium", "chromium-browser", "google-chrome-stable", "google-chrome"];
-const HEADLESS_SHELLS = ["chromium-headless-shell", "chrome-headless-shell"];
+const HEADLESS_SHELLS = ["chromium-headless-shell", "chrome-headless-shell", "headless_shell"];
 
 /** Playwright picks a build by this file. */
 export const OS_RELEASE = "/etc/os-release";
@@ -26,6 +26,7 @@ export const NO_VIDEO = '#!/bin/sh\nfor video do :; done\ncat >/dev/null\n: >"$v
 export interface StandIn {
   /** As it names itself, such as "Chromium 140.0.7339.80". */
   title: string;
+  program: string;
   script: string;
   /** What a command must be able to read for it. */
   path: string;
@@ -56,7 +57,7 @@ export async function findStandIn(machine: Machine, wanted: string, signal?: Abo
       { signal, captureStdout: true, timeoutMs: 60_000 },
     );
     if (exitCode === 0)
-      return { title: /^[A-Za-z ]+ \d[\d.]*/m.exec(stdout)?.[0] ?? name, script: scriptFor(program), path };
+      return { title: /^[A-Za-z ]+ \d[\d.]*/m.exec(stdout)?.[0] ?? name, program, script: scriptFor(program), path };
   }
   return null;
 }
