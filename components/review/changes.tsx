@@ -22,6 +22,7 @@ import { useAcknowledgements, useReview, type Target } from "./use-review";
 import { VerdictView } from "./verdict-view";
 
 const MergeBar = onDemand("merge-bar", async () => (await import("./merge-bar")).MergeBar);
+const PicturesCard = onDemand("pictures", async () => (await import("../pictures/pictures-card")).PicturesCard);
 
 /** The change, as a pull request would show it. At a merge checkpoint it can be marked, trimmed and answered. */
 export function Changes({ run }: { run: RunView }): ReactNode {
@@ -118,6 +119,7 @@ function Change({ run }: { run: RunView }): ReactNode {
       )}
       <EvidenceCard run={run} review={review} evidence={evidence} onShow={show} />
       {run.checkpoint?.kind === "merge" && <PreviewCard runId={run.id} />}
+      {verdict && run.errands.pictures && <PicturesCard run={run} standing={run.errands.pictures} />}
       <FileList
         run={run}
         review={review}

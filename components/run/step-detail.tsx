@@ -131,6 +131,11 @@ function EventBody({
           )}
           <TypeErrors errors={event.typeErrors ?? []} />
           <FailedTests tests={event.failedTests ?? []} />
+          {event.picture && (
+            <a href={`/api/images/${event.picture.blob}`} target="_blank" className="self-start">
+              <img src={`/api/images/${event.picture.blob}`} alt={event.picture.name} className="rounded-md border" />
+            </a>
+          )}
           {input !== null && <Arguments input={input} />}
           {isOutside && input === null && event.target && <Block title="Call">{event.target}</Block>}
           <Block title={isOutside ? "Result" : "What the model was told"}>{event.output || "None."}</Block>

@@ -6,6 +6,7 @@ import {
   CircleX,
   Clock,
   Dot,
+  Eye,
   FileDiff,
   GitMerge,
   ListChecks,
@@ -27,6 +28,7 @@ const TOOL_ICONS: Record<ToolAction, LucideIcon> = {
   read: Search,
   edit: Pencil,
   run: SquareTerminal,
+  look: Eye,
   conclude: ListChecks,
   ask: User,
 };
@@ -38,7 +40,7 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^(install|workspace)\./, Package],
   [/^gate\./, ShieldCheck],
   [/^(checkpoint\.opened|run\.(blocked|interrupted))/, CirclePause],
-  [/^(checkpoint\.answered|note\.|run\.(created|resumed|cancelled)|branch\.|delivery\.)/, User],
+  [/^(checkpoint\.answered|note\.|run\.(created|resumed|cancelled)|branch\.|delivery\.|pictures\.)/, User],
   [/^merge\./, GitMerge],
   [/^undo\./, Undo2],
   [/^turn\./, Clock],
@@ -56,7 +58,7 @@ export function TimelineStep({
   selected: boolean;
   onSelect: () => void;
 }): ReactNode {
-  const { type, title, target, text, failed, durationMs, times } = step;
+  const { type, title, target, text, failed, durationMs, times, picture } = step;
   const [, eventIcon = Dot] = ICONS.find(([kinds]) => kinds.test(type)) ?? [];
   const Icon = failed ? CircleX : step.action ? TOOL_ICONS[step.action] : eventIcon;
   const green = !failed && (type === "gate.finished" || type === "merge.finished");
@@ -81,6 +83,14 @@ export function TimelineStep({
             {target && <span className="font-mono text-xs text-muted">{target}</span>}
             {times > 1 && <span className="whitespace-nowrap text-muted">({times} times)</span>}
             {text && <span className="block font-mono text-xs leading-5 text-bad">{text}</span>}
+            {picture && (
+              <img
+                src={`/api/images/${picture.blob}`}
+                alt={picture.name}
+                loading="lazy"
+                className="my-1 block h-20 max-w-48 rounded-md border object-cover object-top"
+              />
+            )}
           </>
         )}
       </span>

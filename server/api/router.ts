@@ -3,6 +3,7 @@ import { changesRouter } from "./routers/changes";
 import { dataRouter } from "./routers/data";
 import { filesRouter } from "./routers/files";
 import { historyRouter } from "./routers/history";
+import { picturesRouter } from "./routers/pictures";
 import { previewsRouter } from "./routers/previews";
 import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
@@ -17,6 +18,7 @@ export const appRouter = router({
   data: dataRouter,
   files: filesRouter,
   history: historyRouter,
+  pictures: picturesRouter,
   previews: previewsRouter,
   projects: projectsRouter,
   runs: runsRouter,

@@ -8,6 +8,7 @@ import type { Holder, Wait } from "../core/model/wait";
 import type { RunEvent } from "../core/run/events";
 import type { RunState } from "../core/run/state";
 import type { Gate } from "../gate/gate";
+import { PageViewer } from "../preview/pictures/viewer";
 import type { Clone, FileContent } from "../repository/clone";
 import { attributeFiles, isAttributesFile } from "../repository/forms/attributes";
 import { Conversion } from "../repository/forms/conversion";
@@ -58,6 +59,7 @@ export interface RunServices {
 
 /** One worker's hold on one run, from its `run.started` until the run ends or waits. */
 export class Session {
+  readonly viewer: PageViewer;
   private leased: Workspace | null = null;
   /** The snapshot that the workspace is known to hold. */
   private loaded: string | null = null;
@@ -75,7 +77,9 @@ export class Session {
     readonly services: RunServices | null,
     /** A replay has its own, since the run that it repeats may be at work on this machine. */
     private readonly ownScratch?: Scratch,
-  ) {}
+  ) {
+    this.viewer = new PageViewer(app.pool, clone);
+  }
 
   /** The run's `/tmp`. Without a sandbox there is none: commands have the machine's own. */
   scratchOf({ id }: RunState): Scratch | null {
@@ -218,6 +222,7 @@ export class Session {
   }
 
   close(): void {
+    this.viewer.close();
     if (this.leased) this.app.pool.release(this.leased);
     this.leased = null;
   }

@@ -2,10 +2,10 @@ import type { LanguageModelV3FunctionTool, LanguageModelV3StreamPart } from "@ai
 import type { ModelConnection } from "../../config/model-connection";
 import { UserFacingError } from "../../core/base/errors";
 import { MOST } from "../../core/base/size-limits";
-import { unsigned, type Message, type ReplyPart } from "../../core/model/conversation";
+import { imagesIn, unsigned, type Message, type ReplyPart } from "../../core/model/conversation";
 import type { EventOf } from "../../core/run/events";
 import { capacityOf, doubtCapacity } from "./capacity";
-import { describeFailure, stalled, withheld, type ModelFailure } from "./failure";
+import { describeFailure, refusesImages, stalled, withheld, type ModelFailure } from "./failure";
 import type { Capacity } from "./families";
 import { priceRequest } from "./pricing";
 import type { ProviderClient } from "./provider-client";
@@ -90,7 +90,7 @@ export async function askModel(
     if (MALFORMED_CALL.test(error.whole)) return replied(connection, reply, []);
     // A local server answers 503 while it loads its model.
     if (error.status === null || error.status === 503) doubtCapacity(connection);
-    const hadImages = capacity.seesImages !== false && Boolean(request.images?.size);
+    const hadImages = Boolean(imagesFor(client, capacity, request).images?.size);
     return describeFailure(error, connection, { partial, hadImages, wasThere: client.hasAnswered ?? false });
   } finally {
     clearTimeout(watch);
@@ -116,7 +116,7 @@ async function begin(
   const { system, messages } = connection.textTools
     ? withToolsAsText(request.system, request.messages, request.tools)
     : request;
-  const images = capacity.seesImages === false ? undefined : request.images;
+  const { images, pictures } = imagesFor(client, capacity, request);
   const tools = request.tools.length > 0 && !connection.textTools ? request.tools : undefined;
   // For Anthropic the SDK would drop the tools instead, and with them the cache and the signatures.
   const forbidsCalls = tools && request.wordsOnly && connection.provider !== "anthropic";
@@ -130,9 +130,27 @@ async function begin(
     });
   } catch (error) {
     if (client.learnFrom?.(error)) return begin(client, connection, capacity, request);
+    if (pictures > 0 && refusesImages(readError(error), connection)) {
+      // Some servers take only a few images, and others none.
+      client.mostPictures = pictures > 1 ? 1 : 0;
+      return begin(client, connection, capacity, request);
+    }
     if (!VOID_SIGNATURE.test(readError(error).whole) || !request.messages.some(isSigned)) throw error;
     return begin(client, connection, capacity, { ...request, messages: unsigned(request.messages) });
   }
+}
+
+/** The images to send, and how many of them are tools' pictures. Of those, the latest are kept. */
+function imagesFor(
+  { mostPictures = Infinity }: ProviderClient,
+  { seesImages }: Capacity,
+  request: ModelRequest,
+): { images: ModelRequest["images"]; pictures: number } {
+  if (seesImages === false || !request.images) return { images: undefined, pictures: 0 };
+  const pictures = imagesIn(request.messages).flatMap(({ fromTool, blob }) => (fromTool ? blob : []));
+  const kept = pictures.reverse().slice(0, mostPictures);
+  const isSent = (blob: string): boolean => kept.includes(blob) || !pictures.includes(blob);
+  return { images: new Map([...request.images].filter(([blob]) => isSent(blob))), pictures: kept.length };
 }
 
 const isSigned = (message: Message): boolean =>

@@ -50,6 +50,10 @@ const LASTING: [RegExp, string, string][] = [
   ],
 ];
 
+export function refusesImages({ status, said }: ProviderError, { id }: ModelConnection): boolean {
+  return status !== null && status !== 429 && status <= 500 && NO_IMAGES.test(said.replaceAll(id, ""));
+}
+
 export function withheld({ provider }: ModelConnection, reason = "refusal"): ModelFailure {
   const message = `${PROVIDER_LABELS[provider]} withheld its reply (${reason}): resume with a note, or with another model.`;
   return { type: "model.failed", cause: "fatal", message, retryAfterMs: null, partial: true };
@@ -100,7 +104,7 @@ function diagnose(error: ProviderError, connection: ModelConnection, around: Cir
     const remedy = "describe them as text, in Settings or with HOLDPOINT_MODEL_TOOLS=text";
     return ["fatal", `${who} can't pass tools to ${id} (${detail}): ${remedy}.`];
   }
-  if (around.hadImages && status <= 500 && NO_IMAGES.test(said.replaceAll(id, ""))) {
+  if (around.hadImages && refusesImages(error, connection)) {
     return [
       "fatal",
       `${id} can't take the attached images (${detail}): resume with a model that can, or start again without them.`,

@@ -9,4 +9,6 @@ export interface ProviderClient {
   learnFrom?(error: unknown): boolean;
   /** Once it has, its address is right, and silence there is an outage. */
   hasAnswered?: boolean;
+  /** How many of the tools' pictures a request may hold, once the provider has refused more. */
+  mostPictures?: number;
 }

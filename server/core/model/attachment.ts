@@ -3,7 +3,13 @@ import { BlobId } from "./change";
 
 export const ImageType = z.enum(["image/png", "image/jpeg", "image/gif", "image/webp"]);
 
-export const Image = z.object({ name: z.string(), mediaType: ImageType, blob: BlobId });
+/** With `fromTool`, no person gave it, and a model that refuses it goes on without. */
+export const Image = z.object({
+  name: z.string(),
+  mediaType: ImageType,
+  blob: BlobId,
+  fromTool: z.boolean().optional(),
+});
 export type Image = z.infer<typeof Image>;
 
 /** A file that a person gave with a goal or a note. */

@@ -79,3 +79,25 @@ export type PicturedPage = z.infer<typeof PicturedPage>;
 
 export const LeftOut = z.object({ route: z.string(), why: z.enum(["parameters", "too_many"]) });
 export type LeftOut = z.infer<typeof LeftOut>;
+
+export const PicturePlan = z.object({
+  pages: z.array(WantedPage),
+  /** The first of the pages that are left out, and how many more there are. */
+  leftOut: z.array(LeftOut),
+  unlisted: z.int(),
+  /** What went wrong while the application started, without keeping it from starting. */
+  warnings: z.array(z.string()),
+});
+export type PicturePlan = z.infer<typeof PicturePlan>;
+
+/** Pictures of the pages that the change affects. Only `named` outlasts a verdict. */
+export interface PicturesState {
+  /** The latest first. */
+  named: readonly WantedPage[];
+  plan: PicturePlan | null;
+  pages: readonly PicturedPage[];
+  /** A person has asked for more since the errand last began. */
+  isAskedAgain: boolean;
+}
+
+export const NO_PICTURES: PicturesState = { named: [], plan: null, pages: [], isAskedAgain: false };

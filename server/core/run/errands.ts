@@ -8,6 +8,7 @@ const MOST_STARTS = 5;
 
 /** Whether the run has anything for the errand to do. */
 const APPLIES: Record<ErrandName, (run: RunState) => boolean> = {
+  pictures: ({ setup }) => setup?.profile.preview !== undefined,
   evidence: ({ source }) => source.kind !== "undo",
 };
 

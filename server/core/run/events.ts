@@ -8,6 +8,7 @@ import { Convention } from "../model/convention";
 import { Delivered, Delivery } from "../model/delivery";
 import { ErrandName } from "../model/errand";
 import { LineCoverage, Mutants } from "../model/evidence";
+import { PicturedPage, PicturePlan } from "../model/pictures";
 import { Profile } from "../model/profile";
 import { Done, Limits, Task } from "../model/task";
 import { Candidate, Diagnostic, GateFailure, Sha, Verdict } from "../model/verdict";
@@ -151,6 +152,13 @@ export const RunEvent = z.discriminatedUnion("type", [
   event("evidence.tried", { mutants: Mutants }),
   /** The project's policy gave the agent the gaps, in the note that follows. */
   event("evidence.sent", {}),
+  /** The agent wants these pages pictured for its reviewer. */
+  event("pages.named", { paths: z.array(z.string()) }),
+  /** A person wants these pages pictured or, with none, all pictures taken again. */
+  event("pictures.asked", { paths: z.array(z.string()) }),
+  /** Both are about the latest verdict, and replace what an earlier one said of the plan or of that page. */
+  event("pictures.planned", { plan: PicturePlan }),
+  event("page.pictured", { page: PicturedPage }),
 
   ...AGENT_EVENTS,
   ...ACP_EVENTS,

@@ -12,6 +12,7 @@ import { latestResult, openConflicts, outdated, presentResult } from "./gate-sta
 import { initialState } from "./initial";
 import { weakeningKeys } from "./merge-policy";
 import { patched, STANDING, type Patch } from "./patch";
+import { followPictures } from "./pictures";
 import { afterWithdrawal, speaksForAuthor } from "./powers";
 import { madeProgress } from "./progress";
 import { afterAnswering, afterConflicts, afterMarking, atNextReview } from "./reading";
@@ -35,6 +36,7 @@ export function evolve(run: RunState, logged: LoggedEvent): RunState {
     followUnderWay(run, logged.event),
     followErrands(run, logged.event, logged.seq),
     followEvidence(run, logged.event),
+    followPictures(run, logged.event),
     consequences(run, event, logged),
     isBuiltin(run) ? evolveBuiltin(run, event) : isAcp(run) ? evolveAcp(run, event) : {},
   ];

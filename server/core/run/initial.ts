@@ -1,3 +1,4 @@
+import { NO_PICTURES } from "../model/pictures";
 import type { Source } from "../model/source";
 import { NEW_ACP_AGENT } from "./acp/state";
 import { NEW_BUILTIN_AGENT } from "./builtin/state";
@@ -32,6 +33,7 @@ export function initialState({ runId, seq, at }: LoggedEvent, event: Current<"ru
     gate: { kind: "due", earlier: null },
     errands: {},
     evidence: null,
+    pictures: NO_PICTURES,
     landing: null,
     undos: [],
     change: { base: null, files: [], summary: "", subject: null, handEdited: false, settled: [], checkedAgain: null },

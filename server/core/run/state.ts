@@ -7,6 +7,7 @@ import type { Convention } from "../model/convention";
 import type { Delivered, Delivery } from "../model/delivery";
 import type { ErrandName, ErrandState } from "../model/errand";
 import type { Gathered } from "../model/evidence";
+import type { PicturesState } from "../model/pictures";
 import type { Requester } from "../model/roles";
 import type { AcpSource, BuiltinSource, CommitSource } from "../model/source";
 import type { Spending } from "../model/spending";
@@ -73,6 +74,7 @@ export interface RunFacts {
   errands: Partial<Record<ErrandName, ErrandState>>;
   /** For the latest verdict. */
   evidence: Gathered | null;
+  pictures: PicturesState;
   /** A merge that has begun and is not known to have ended. */
   landing: Landing | null;
   /** The reverts of its commit that have landed, and have not been undone themselves. */

@@ -53,6 +53,10 @@ export function narrate(event: RunEvent): string | null {
   const name = event.person && firstLine(event.person.name);
   const by = name ? ` by ${name}` : "";
   switch (event.type) {
+    case "pictures.asked":
+      return event.paths.length > 0
+        ? `Pictures of ${firstLine(listSome(event.paths), 300)} were asked for${by}`
+        : `New pictures were asked for${by}`;
     case "run.interrupted":
       return event.forDeletion ? "Paused while a deleted run's files were cleared out" : "Interrupted by a shutdown";
     case "run.requeued":

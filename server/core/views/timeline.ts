@@ -8,7 +8,7 @@ import { narrate } from "./narrate";
 import { waitedFor } from "./waiting";
 
 /** It picks a step's icon, and steps that read are folded together. */
-export type ToolAction = "read" | "edit" | "run" | "conclude" | "ask";
+export type ToolAction = "read" | "edit" | "run" | "look" | "conclude" | "ask";
 
 /** A text file has only its name here. */
 export type ShownAttachment = Image | { name: string };
@@ -34,6 +34,8 @@ export interface TimelineEntry {
   /** The model's reasoning, where some models put their notes between calls. */
   thought?: string;
   attachments?: ShownAttachment[];
+  /** The page that the agent looked at. */
+  picture?: Image;
 }
 
 const MOST_SAID = 6000;
@@ -55,6 +57,7 @@ const TOOL_LINES = new Map<string, { verb: string; action: ToolAction }>(
     run_type_check: { verb: "Check types", action: "run" },
     run_tests: { verb: "Run tests", action: "run" },
     run_command: { verb: "Run", action: "run" },
+    view_page: { verb: "Look at", action: "look" },
     submit_plan: { verb: "Submit the plan", action: "conclude" },
     finish: { verb: "Hand over to the checks", action: "conclude" },
     answer: { verb: "Answer", action: "conclude" },
@@ -157,8 +160,8 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
       const text = event.type === "tool.stopped" ? `Stopped${by} before it finished` : faultOfCall(event);
       const { verb = firstLine(event.name), action } = TOOL_LINES.get(event.name) ?? {};
       const target = firstLine(event.target, 200);
-      const tookMs = event.type === "tool.finished" ? event.durationMs : undefined;
-      return { title: verb, tool: event.name, action, target, text, failed: text !== undefined, tookMs };
+      const { durationMs: tookMs, picture } = event.type === "tool.finished" ? event : {};
+      return { title: verb, tool: event.name, action, target, text, failed: text !== undefined, tookMs, picture };
     }
     case "gate.finished": {
       const { passed, typeErrors, tests, checks } = event.verdict;

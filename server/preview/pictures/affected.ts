@@ -3,8 +3,11 @@ import type { Candidate } from "../../core/model/verdict";
 import { isFixture, isTestFile } from "../../findings/test-files";
 import { ImportGraph } from "../../gate/import-graph";
 import { isCode, isInert, isWithin } from "../../gate/paths";
-import type { Clone } from "../../repository/clone";
+import { differingPaths, type Clone } from "../../repository/clone";
+import { detectPreview } from "../../repository/profile/detect-preview";
 import { dependenciesOf, readPackages } from "../../repository/profile/packages";
+import { expandCommand } from "../../repository/profile/scripts";
+import type { Snapshot } from "../../workspace/workspace";
 import { plainPath } from "./addresses";
 import { routesIn, routingOf, type Route, type Routing } from "./routes";
 
@@ -41,6 +44,13 @@ interface Reach {
   file: string;
 }
 
+/** Where the preview command starts its server. One such as `turbo dev` doesn't tell, and stands for the usual app. */
+export async function appFolder(clone: Clone, { base, profile }: Snapshot): Promise<string> {
+  const folder = (await expandCommand(clone, base, profile.preview ?? "", profile.root)).at(-1)?.cwd ?? profile.root;
+  const packages = await readPackages(clone, base, profile.root);
+  return (folder === profile.root && detectPreview(packages).at(-1)?.cwd) || folder;
+}
+
 /** The pages of the app in `folder` that a change may have altered. */
 export async function surveySite(clone: Clone, candidate: Candidate, folder: string): Promise<Site> {
   const { byFolder, top } = await readPackages(clone, candidate.tree);
@@ -52,7 +62,7 @@ export async function surveySite(clone: Clone, candidate: Candidate, folder: str
   const [before, after] = [routesIn(routing, inApp(old)), routesIn(routing, inApp(present))];
   const routes = { before: before.map(({ pattern }) => pattern), after: after.map(({ pattern }) => pattern) };
 
-  const changed = await changedPaths(clone, candidate, old, present);
+  const changed = differingPaths(await clone.listFiles(candidate.base), await clone.listFiles(candidate.tree));
   const graph = await ImportGraph.read(clone, candidate, changed);
   const importers = importersIn(graph, present);
   if (routing === "nuxt") await addAutoImports(importers, clone, candidate.tree, folder, present);
@@ -79,11 +89,6 @@ export async function surveySite(clone: Clone, candidate: Candidate, folder: str
   }
   const affected = [...nearest].sort(([a, first], [b, second]) => first.steps - second.steps || simplerFirst(a, b));
   return { routes, affected: affected.map(([route, { file }]) => ({ route, file })) };
-}
-
-async function changedPaths(clone: Clone, { base, tree }: Candidate, ...lists: string[][]): Promise<string[]> {
-  const [before, after] = [await clone.listFiles(base), await clone.listFiles(tree)];
-  return [...new Set(lists.flat())].filter((path) => before.get(path)?.oid !== after.get(path)?.oid);
 }
 
 function actsEverywhere(routing: Routing, routes: readonly Route[], path: string, isImported: boolean): boolean {

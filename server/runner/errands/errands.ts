@@ -16,6 +16,7 @@ import { gatherEvidence } from "./evidence";
 const LOOK_AROUND_MS = 60_000;
 
 const ERRANDS: ErrandTable = {
+  pictures: async (context) => (await import("./pictures")).takePictures(context),
   evidence: gatherEvidence,
 };
 

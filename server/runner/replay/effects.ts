@@ -1,5 +1,6 @@
 import { onlyReads } from "../../agents/builtin/tools/catalog";
 import { commandOf } from "../../agents/builtin/tools/running";
+import { viewPage } from "../../agents/builtin/tools/view-page";
 import { refuse } from "../../core/base/errors";
 import { firstLine } from "../../core/base/text";
 import type { FileChange } from "../../core/model/change";
@@ -45,6 +46,8 @@ export function effectOf(
       const call = before.agent.conversation?.pending[0];
       const isOwnTool = !before.agent.mcp.tools.some(({ name }) => name === call?.name);
       if (!call || !before.setup || actor === "person" || !isOwnTool) return null;
+      // A look changes nothing, and no two are alike to the pixel.
+      if (call.name === viewPage.name) return null;
       // A file must not choose what is sent to a registry, whose answers change anyway.
       const command = commandOf(call);
       if (command !== undefined && questionsOf(ruleOnCommand(command)).length > 0) return null;

@@ -37,6 +37,12 @@ export function blobsNamedBy(event: RunEvent): string[] {
       return imagesIn(event.earlier?.messages ?? []).map(({ blob }) => blob);
     case "gate.finished":
       return event.outputs.map(({ blob }) => blob);
+    case "tool.finished":
+      return event.picture ? [event.picture.blob] : [];
+    case "page.pictured":
+      return [event.page.before, event.page.after].flatMap((side) =>
+        Object.values(side?.pictures ?? {}).map(({ blob }) => blob),
+      );
     case "files.changed":
       return ofFiles(event.changed);
     case "change.rebased":

@@ -32,6 +32,13 @@ export async function modelFor(session: Session, run: AgentRun, route: Route): P
   }
 }
 
+/** Why the route's model is known to take no image, as a clause, or null. */
+export async function whyBlind(session: Session, run: AgentRun, route: Route): Promise<string | null> {
+  const model = await modelFor(session, run, route);
+  const isBlind = !(model instanceof UserFacingError) && (await capacityOf(model.connection)).seesImages === false;
+  return isBlind ? "this model takes no images" : null;
+}
+
 /** Why the run or its project may not pay for a request to this model, or null. */
 export async function whyNotPay(
   session: Session,

@@ -19,13 +19,11 @@ export const isRefusal = (error: unknown): error is FileError =>
 
 export function resultEvents(
   call: ToolCall,
-  { error, output, typeErrors, failedTests, inView, events = [] }: ToolResult,
+  { error, output, typeErrors, failedTests, inView, picture, events = [] }: ToolResult,
 ): RunEvent[] {
   const { callId, name } = call;
-  return [
-    { type: "tool.finished", callId, name, target: callTarget(call), error, output, typeErrors, failedTests, inView },
-    ...events,
-  ];
+  const found = { error, output, typeErrors, failedTests, inView, picture };
+  return [{ type: "tool.finished", callId, name, target: callTarget(call), ...found }, ...events];
 }
 
 export function captureEvents({ events, ignored }: Omit<Capture, "tree">): RunEvent[] {

@@ -11,6 +11,8 @@ import { unapprovedPackages } from "./dependencies";
 import { captureEvents } from "./tool-events";
 
 export async function verify(session: Session, run: RunState, outside: readonly OutsideCheck[]): Promise<void> {
+  // The checks need the memory that a development server holds.
+  session.viewer.close();
   await requireStorable(session.journal, session.clone, run, await session.snapshot(run));
   if (run.agent) {
     // File tools record whatever they write. Only git can say which of those files it ignores.

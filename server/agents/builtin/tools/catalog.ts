@@ -1,6 +1,6 @@
 import { mayAnswer } from "../../../core/run/answering";
 import type { BuiltinRun } from "../../../core/run/state";
-import { answer, askHuman, finish, submitPlan, submitPlanWithDone } from "./concluding";
+import { answer, askHuman, finish, finishWithPages, submitPlan, submitPlanWithDone } from "./concluding";
 import { failedResult, type Tool, type ToolResult } from "./contract";
 import { editFile, writeFile } from "./editing";
 import { grepSearch } from "./grep";
@@ -11,6 +11,7 @@ import { rename } from "./rename";
 import { runCommand, runTests, runTypeCheck } from "./running";
 import { settleConflict } from "./settle-conflict";
 import { readSkill } from "./skills";
+import { viewPage } from "./view-page";
 
 export const TOOLS: readonly Tool[] = [
   readFile,
@@ -25,12 +26,19 @@ export const TOOLS: readonly Tool[] = [
   runTypeCheck,
   runTests,
   runCommand,
+  viewPage,
   settleConflict,
   submitPlan,
   finish,
   answer,
   askHuman,
 ];
+
+/** Only a project with a preview has pages to look at, or to name. */
+function toolsOf({ setup }: BuiltinRun): Tool[] {
+  if (!setup?.profile.preview) return TOOLS.filter((tool) => tool !== viewPage);
+  return TOOLS.map((tool) => (tool === finish ? finishWithPages : tool));
+}
 
 export function toolNames({ agent: { mcp } }: BuiltinRun): string[] {
   return [...TOOLS, ...mcp.tools].map(({ name }) => name);
@@ -42,7 +50,7 @@ export function onlyReads(toolName: string): boolean {
 
 /** The tool, if the run lets it be called now. Otherwise the answer for the model. */
 export function toolFor(run: BuiltinRun, name: string): Tool | ToolResult {
-  const tool = TOOLS.find((other) => other.name === name);
+  const tool = toolsOf(run).find((other) => other.name === name);
   if (!tool) {
     const listed = definitionsFor(run).map((definition) => definition.name);
     return failedResult("unknown_tool", `Use one of: ${listed.join(", ")}.`);
@@ -70,8 +78,12 @@ function whyNotNow(run: BuiltinRun, tool: Tool): string | null {
  * What every request of a run lists, in any phase. A small model takes `recall` for a search of the files, so it sees
  * that only after a compaction, which renews the prompt anyway.
  */
-export function definitionsFor({ setup, agent: { conversation, mcp } }: BuiltinRun): Tool["definition"][] {
-  const hidden = [conversation?.textTools && !conversation.compacted && recall, !setup?.skills?.length && readSkill];
-  const own = TOOLS.filter((tool) => !hidden.includes(tool));
+export function definitionsFor(run: BuiltinRun): Tool["definition"][] {
+  const { conversation, mcp } = run.agent;
+  const hidden = [
+    conversation?.textTools && !conversation.compacted && recall,
+    !run.setup?.skills?.length && readSkill,
+  ];
+  const own = toolsOf(run).filter((tool) => !hidden.includes(tool));
   return [...own.map(({ definition }) => definition), ...mcp.tools.map(mcpDefinition)];
 }

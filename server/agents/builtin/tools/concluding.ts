@@ -3,6 +3,7 @@ import { z } from "zod";
 import { firstLine } from "../../../core/base/text";
 import { Plan } from "../../../core/model/checkpoint";
 import { ruleOnCommand } from "../../../core/model/command-policy";
+import { PagePath } from "../../../core/model/pictures";
 import { Done } from "../../../core/model/task";
 import { defineTool, fail, optional, type Tool } from "./contract";
 
@@ -42,20 +43,36 @@ export const submitPlan = planTool(false);
 export const submitPlanWithDone = planTool(true);
 
 const Account = z.object({ summary: Sentence, subject: optional(z.string().trim()) });
+const AccountWithPages = Account.extend({ pages: optional(z.array(z.string().pipe(PagePath))) });
+type Account = z.infer<typeof Account> & { pages?: string[] };
 
-export const finish = defineTool({
-  name: "finish",
-  description:
-    "Hand your change to the checks. subject (one line, at most 72 characters, in the repository's style) and summary become the commit message: " +
-    "describe the whole change as it now stands, not your latest fix or how you tested it. What else the reviewer should know goes beside the call.",
-  effect: "ends_turn",
-  phases: ["edit"],
-  input: Account,
-  output: Account,
-  errors: [],
-  run: ({ summary, subject }) => ({ summary, subject: subject ? firstLine(subject, Infinity) : undefined }),
-  present: (account) => ({ output: "The checks will now run.", events: [{ type: "edit.finished", ...account }] }),
-});
+/** `pages` is shown only to the model of a project that has some. */
+const finishTool = (hasPages: boolean): Tool =>
+  defineTool<Account, Account, never>({
+    name: "finish",
+    description:
+      "Hand your change to the checks. subject (one line, at most 72 characters, in the repository's style) and summary become the commit message: " +
+      "describe the whole change as it now stands, not your latest fix or how you tested it. What else the reviewer should know goes beside the call." +
+      (hasPages
+        ? " The reviewer gets pictures of the pages that import what you changed. pages names more, by path, such as /posts/1."
+        : ""),
+    effect: "ends_turn",
+    phases: ["edit"],
+    input: hasPages ? AccountWithPages : Account,
+    output: AccountWithPages,
+    errors: [],
+    run: (account) => ({ ...account, subject: account.subject ? firstLine(account.subject, Infinity) : undefined }),
+    present: ({ pages: paths = [], ...account }) => ({
+      output: "The checks will now run.",
+      events: [
+        ...(paths.length > 0 ? [{ type: "pages.named" as const, paths }] : []),
+        { type: "edit.finished", ...account },
+      ],
+    }),
+  });
+
+export const finish = finishTool(false);
+export const finishWithPages = finishTool(true);
 
 const Words = z.object({ text: Sentence });
 

@@ -4,6 +4,7 @@ import { keepEnds, listSome } from "../../../core/base/text";
 import type { Side } from "../../../core/model/conflict";
 import type { EventOf, RunEvent } from "../../../core/run/events";
 import type { Gate } from "../../../gate/gate";
+import type { PageViewer } from "../../../preview/pictures/viewer";
 import type { Conversion } from "../../../repository/forms/conversion";
 import { FileError, type FileErrorCode } from "../../../workspace/files";
 import type { Snapshot, Workspace } from "../../../workspace/workspace";
@@ -47,6 +48,9 @@ export interface ToolContext extends CheckContext {
   conversionFor: (path: string) => Promise<Conversion>;
   /** All that the model has been shown in this run, oldest first. */
   earlierTexts: () => Promise<string[]>;
+  viewer: PageViewer;
+  /** Why the model can't be sent a picture now, as a clause, or null. */
+  whyNoPicture: () => Promise<string | null>;
 }
 
 /** An expected failure. Its message tells the model what to try next. */
@@ -64,7 +68,7 @@ export function fail<Code extends string>(code: Code, message: string): ToolFail
 /** What a call gave: text for the model, and what the log and the page need besides. */
 export interface ToolResult extends Pick<
   EventOf<"tool.finished">,
-  "error" | "output" | "typeErrors" | "failedTests" | "inView"
+  "error" | "output" | "typeErrors" | "failedTests" | "inView" | "picture"
 > {
   /** The files that the call wrote, or "unknown" if it ran code that may have written any. */
   wrote?: readonly string[] | "unknown";
@@ -72,6 +76,7 @@ export interface ToolResult extends Pick<
   replaced?: Buffer;
   /** Recorded with the result. */
   events?: RunEvent[];
+  blobs?: Uint8Array[];
   /** What it found, in the shape of its contract's output. */
   data?: unknown;
 }

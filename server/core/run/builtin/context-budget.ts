@@ -49,6 +49,15 @@ export function contextSize(agent: BuiltinState | null, model: string, known: nu
   return Math.min(known ?? USUAL_CONTEXT, agent?.overflowed[model] ?? Infinity);
 }
 
+/** Beyond this many images in a request, providers refuse it or allow only smaller ones. */
+const MOST_IMAGES = 20;
+
+/** Why a tool's picture is not to be added to this conversation, or null. */
+export function whyNoRoomForPicture({ messages, inbox, contextTokens }: Conversation): string | null {
+  if (contextTokens < 10 * IMAGE_TOKENS) return "your context is too small for one";
+  return imagesIn([...messages, ...inbox]).length < MOST_IMAGES ? null : `you have had ${MOST_IMAGES} already`;
+}
+
 export function needsCompaction(conversation: Conversation, contextTokens: number): boolean {
   if (conversation.refused) return true;
   if (sizeOf(conversation) <= promptLimit(contextTokens)) return false;

@@ -1,4 +1,5 @@
 import { listSome } from "../../base/text";
+import type { Image } from "../../model/attachment";
 import { unsigned, type Message, type TokenUsage, type UserMessage } from "../../model/conversation";
 import type { EventOf } from "../events";
 import type { Current } from "../upcast";
@@ -64,6 +65,11 @@ export function tell(conversation: Conversation, said: Omit<UserMessage, "role">
     tokens: conversation.tokens + tokensOf([message]),
     inbox: [...conversation.inbox, message],
   };
+}
+
+/** Few providers take an image in a tool's result, and all take one in a message after the last of those. */
+export function withPicture(conversation: Conversation, { name, mediaType, blob }: Image): Conversation {
+  return tell(conversation, { text: `[picture of ${name}]`, images: [{ name, mediaType, blob, fromTool: true }] });
 }
 
 export function requested(conversation: Conversation, event: EventOf<"model.requested">): Conversation {

@@ -86,6 +86,8 @@ export const AGENT_EVENTS = [
     failedTests: z.array(TestFailure).optional(),
     /** A read whose text the conversation held already, so that the output only points to it. */
     inView: z.boolean().optional(),
+    /** What the call saw. With `isSent`, it follows the reply's results to the model. */
+    picture: Image.extend({ isSent: z.boolean() }).optional(),
   }),
   /** A person ended the call before it had a result. */
   event("tool.stopped", { callId: z.string(), name: z.string(), target: z.string() }),

@@ -18,6 +18,7 @@ import {
   showRetrieved,
   tell,
   withoutPending,
+  withPicture,
   workingOn,
 } from "./conversation";
 import { handedOver, hear } from "./hear";
@@ -188,8 +189,9 @@ function withResult(
   before: Conversation,
   event: EventOf<"tool.finished">,
 ): Partial<BuiltinState> {
-  const { callId, name, target, output, error } = event;
-  const after = append(before, { role: "tool", callId, name, text: output, failed: error !== null });
+  const { callId, name, target, output, error, picture } = event;
+  const answered = append(before, { role: "tool", callId, name, text: output, failed: error !== null });
+  const after = picture?.isSent ? withPicture(answered, picture) : answered;
   // A reply counts once, however many of its calls are malformed.
   const isFirst = before.messages.at(-1)?.role === "assistant";
   const paths = FILE_TOOLS.includes(name) ? [target] : [];

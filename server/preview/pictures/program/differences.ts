@@ -107,7 +107,7 @@ function marksIn({ width, height, data }: Pixels): Mark[] {
 }
 
 /** Whether two marks overlap, or are less than `gap` apart. */
-export function isNear(a: Mark, b: Mark, gap = 0): boolean {
+function isNear(a: Mark, b: Mark, gap: number): boolean {
   return (
     a.x < b.x + b.width + gap && b.x < a.x + a.width + gap && a.y < b.y + b.height + gap && b.y < a.y + a.height + gap
   );

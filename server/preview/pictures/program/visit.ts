@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, Page } from "playwright-core";
 import { messageOf } from "../../../core/base/errors";
 import { firstLine, keepEnds } from "../../../core/base/text";
@@ -8,7 +9,7 @@ import { Watch } from "./watch";
 /** A development server compiles a page when it is first asked for. */
 const LOAD_SECONDS = 150;
 const QUIET_WAIT_MS = 15_000;
-const STEP_MS = 30_000;
+const LOOK_SECONDS = 90;
 const MOST_SHOTS = 4;
 
 /** What frameworks add to a page in development, and show differently from one moment to the next. */
@@ -31,7 +32,7 @@ export async function visit(browser: Browser, origin: string, request: VisitRequ
     serviceWorkers: "block",
     acceptDownloads: false,
   });
-  context.setDefaultTimeout(STEP_MS);
+  const over = new AbortController();
   try {
     const page = await context.newPage();
     const watch = new Watch(page, origin);
@@ -39,7 +40,7 @@ export async function visit(browser: Browser, origin: string, request: VisitRequ
     let failure: string | null = null;
     try {
       await page.goto(origin + request.path, { timeout: LOAD_SECONDS * 1000 });
-      seen = await lookOnceSettled(page, watch, origin, request);
+      seen = await Promise.race([lookOnceSettled(page, watch, origin, request), hang(over.signal)]);
     } catch (error) {
       failure = watch.tidy(explain(error));
     }
@@ -47,8 +48,15 @@ export async function visit(browser: Browser, origin: string, request: VisitRequ
     const { status, problems, messages } = watch;
     return { ...seen, status, sentTo, failure, problems: [...problems.values()], messages: [...messages] };
   } finally {
+    over.abort();
     await context.close();
   }
+}
+
+/** A script that never ends would keep the page from answering for good. */
+async function hang(signal: AbortSignal): Promise<never> {
+  await sleep(LOOK_SECONDS * 1000, undefined, { signal });
+  throw new Error(`It loaded, and then did not respond for ${LOOK_SECONDS} seconds.`);
 }
 
 function explain(error: unknown): string {
@@ -97,7 +105,7 @@ async function photograph(
   while (bytes.length > MOST.pictureBytes) bytes = await shoot((height = Math.ceil(height / 2)));
   // Animations that scripts drive can't be turned off, so wait for two pictures that are alike.
   for (let shots = 1, earlier: Buffer | null = null; shots < MOST_SHOTS && !earlier?.equals(bytes); shots++) {
-    await page.waitForTimeout(100 * shots ** 2);
+    await sleep(100 * shots ** 2);
     const next = await shoot(height);
     if (next.length > MOST.pictureBytes) break;
     [earlier, bytes] = [bytes, next];

@@ -8,6 +8,7 @@ import { decodeFile } from "../../../agents/builtin/tools/file-text";
 import { mcpTool } from "../../../agents/builtin/tools/mcp";
 import { recallable } from "../../../agents/builtin/tools/recall";
 import { commandOf } from "../../../agents/builtin/tools/running";
+import { viewPage } from "../../../agents/builtin/tools/view-page";
 import type { Subject } from "../../../core/model/checkpoint";
 import { mayRunProjectCode, ruleOnCommand } from "../../../core/model/command-policy";
 import { questionsOf } from "../../../core/model/commands/ruling";
@@ -15,7 +16,7 @@ import { callInput, type ToolCall } from "../../../core/model/conversation";
 import { toolLabel, type McpTool } from "../../../core/model/mcp";
 import { protectedBy } from "../../../core/model/protected-paths";
 import { timeLeftMs } from "../../../core/run/budget";
-import { resultLimit } from "../../../core/run/builtin/context-budget";
+import { resultLimit, whyNoRoomForPicture } from "../../../core/run/builtin/context-budget";
 import { needsApproval } from "../../../core/run/command-approval";
 import { chooseSide } from "../../../core/run/settling";
 import type { BuiltinRun } from "../../../core/run/state";
@@ -26,6 +27,7 @@ import { removeFolder } from "../../../workspace/remove-folder";
 import type { Snapshot } from "../../../workspace/workspace";
 import type { Session } from "../../session";
 import { requestedPackages, unapprovedPackages } from "../dependencies";
+import { whyBlind } from "../model";
 import { resultEvents } from "../tool-events";
 import { recordCall, recordWithoutWrites } from "./record-call";
 
@@ -64,12 +66,20 @@ async function perform(session: Session, run: BuiltinRun, call: ToolCall, tool: 
     isProtected: protectedBy(setup.profile.protect, run.task.protect),
     chooseSide: (path, side) => chooseSide(run, path, side),
     earlierTexts: async () => (await session.journal.readEvents()).flatMap(({ event }) => recallable(event)),
+    viewer: session.viewer,
+    whyNoPicture: async () => whyNoRoomForPicture(conversation) ?? (await whyBlind(session, run, conversation.route)),
     signal: session.signal,
     onProgress: session.announce,
   };
   const make = (): Promise<ToolResult> =>
     tool.call(callInput(call), context).catch((error: unknown) => afterFullDisk(context, error));
 
+  // The application runs in another workspace, so this one is as it was.
+  if (tool === viewPage) {
+    const result = await make();
+    await session.recordInWorkspace(resultEvents(call, result), result.blobs);
+    return;
+  }
   if (setup.profile.prepare.length > 0 && mayRunProjectCode(commandOf(call) ?? ""))
     await context.gate.generate({ ...context, snapshot: await snapshot() });
   const atWork = { session, run, workspace, call, tool };
