@@ -1,11 +1,12 @@
 import { ChevronRight } from "lucide-react";
 import { Collapsible } from "radix-ui";
 import { useState, type ReactNode } from "react";
-import { count } from "@/server/core/base/text";
+import { count, firstLine } from "@/server/core/base/text";
 import type { Screen } from "@/server/core/model/pictures";
 import type { PageOutcome, PageView } from "@/server/core/views/pictures";
+import { Fold } from "../ui/form";
 import { Badge, type Tone } from "../ui/status";
-import { Code } from "../ui/text";
+import { Code, Pre } from "../ui/text";
 import { SideBySide } from "./side-by-side";
 
 const OUTCOMES: Record<Exclude<PageOutcome, "waiting">, [string, Tone]> = {
@@ -72,12 +73,19 @@ export function PageRow({
           {problems.map(({ kind, text }) => (
             <li key={text} className="flex gap-2 text-xs leading-5">
               <span className="w-14 shrink-0 text-muted">{kind === "console" ? "Console" : "Request"}</span>
-              <span className="min-w-0 font-mono wrap-anywhere whitespace-pre-wrap text-bad">{text}</span>
+              <span className="min-w-0 font-mono wrap-anywhere text-bad">{firstLine(text, 240)}</span>
             </li>
           ))}
         </ul>
       )}
       <Collapsible.Content>
+        {problems.some(({ text }) => text !== firstLine(text, 240)) && (
+          <div className="mt-1.5 pl-5">
+            <Fold title="The errors in full">
+              <Pre label="Errors in full">{problems.map(({ text }) => text).join("\n\n")}</Pre>
+            </Fold>
+          </div>
+        )}
         {after && <SideBySide route={route} before={before ?? null} after={after} only={only} isComing={isComing} />}
       </Collapsible.Content>
     </Collapsible.Root>

@@ -113,7 +113,8 @@ function LeftOut({ view: { isPlanned, pages, leftOut, unlisted } }: { view: Pict
         <div className="flex flex-col gap-2 pl-5">
           {unreachable.length > 0 && (
             <p>
-              No link was found that fills in their parameters, so name a path: <Code>{unreachable.join(", ")}</Code>
+              No link in the app gave a value for the part in brackets. Name a path to have pictures of{" "}
+              <Code>{unreachable.join(", ")}</Code>
             </p>
           )}
           {surplus.length > 0 && (

@@ -88,7 +88,7 @@ export function TimelineStep({
                 src={`/api/images/${picture.blob}`}
                 alt={picture.name}
                 loading="lazy"
-                className="my-1 block h-20 max-w-48 rounded-md border object-cover object-top"
+                className="my-1 block h-20 w-32 rounded-md border object-cover object-top"
               />
             )}
           </>

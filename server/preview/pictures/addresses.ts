@@ -61,12 +61,12 @@ export class Addresses {
     return pathnameOf(relative.split("/", needed).join("/") + rest);
   }
 
-  /** The page that is likeliest to link to one of these routes, and has not been visited. */
-  nextToVisit(wanted: readonly string[], visited: ReadonlySet<string>): string | undefined {
+  /** The page that is likeliest to link to this route, and has not been visited. */
+  nextToVisit(wanted: string, visited: ReadonlySet<string>): string | undefined {
     const candidates = [{ pattern: "/" }, ...this.routes].flatMap(({ pattern }) => {
       const path = this.pathOf(pattern);
       if (!path || visited.has(path)) return [];
-      const isParent = pattern === "/" || wanted.some((route) => route.startsWith(`${pattern}/`));
+      const isParent = pattern === "/" || wanted.startsWith(`${pattern}/`);
       return isParent || this.known.has(pattern) ? [{ path, score: isParent ? pattern.length : 0 }] : [];
     });
     return candidates.sort((a, b) => b.score - a.score)[0]?.path;

@@ -8,7 +8,7 @@ export const MOST = {
   pictureBytes: 4 * 1024 * 1024,
   pictureHeight: 5000,
   problems: 30,
-  problemCharacters: 600,
+  problemCharacters: 1000,
   links: 300,
   marks: 60,
   outlineCharacters: 6000,

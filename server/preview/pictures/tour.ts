@@ -44,7 +44,7 @@ export class Tour {
   async find({ route, namedBy }: WantedPage): Promise<string | null> {
     if (namedBy) return route;
     for (; !this.addresses.pathOf(route) && this.searches < MOST_SEARCHES; this.searches++) {
-      const next = this.addresses.nextToVisit([route], this.visited);
+      const next = this.addresses.nextToVisit(route, this.visited);
       if (!next) break;
       await this.load(next);
     }

@@ -81,7 +81,11 @@ function headline(
 
 function details({ problems, messages, outline, printed, status, failure }: Look): string[] {
   const listed = (kind: string): string =>
-    bullets(newProblems(problems, []).flatMap((problem) => (problem.kind === kind ? problem.text : [])));
+    bullets(
+      newProblems(problems, []).flatMap((problem) =>
+        problem.kind === kind ? problem.text.replace(/\n+/g, "\n  ") : [],
+      ),
+    );
   const hasFailed = failure !== null || (status ?? 0) >= 500 || problems.some(({ text }) => /: 5\d\d$/.test(text));
   return showSections([
     ["Errors in the console", listed("console") || (!failure && "None.")],

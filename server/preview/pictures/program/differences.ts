@@ -18,8 +18,9 @@ interface Rows {
 
 /** Differences that are about this close share a mark. */
 const CELL = 16;
-/** One browser on one machine takes both pictures, so even a faint difference is a real one. */
-const THRESHOLD = 0.01;
+/** In pixelmatch's measure, where 1 is black against white. */
+const FAINT = 0.01;
+const PLAIN = 0.1;
 const MOST_EDITS = 600;
 
 /**
@@ -29,10 +30,7 @@ const MOST_EDITS = 600;
 export function differences(before: Pixels, after: Pixels): Differences {
   const found = unmatchedRows(before, after).map(([old, present]) => {
     const height = Math.max(old.height, present.height);
-    const mask = new Uint8Array(after.width * height * 4);
-    const options = { threshold: THRESHOLD, includeAA: true, diffMask: true };
-    pixelmatch(cut(before, old, height), cut(after, present, height), mask, after.width, height, options);
-    const marks = marksIn({ width: after.width, height, data: mask });
+    const marks = marksBetween(cut(before, old, height), cut(after, present, height));
     // Nothing but empty space has grown or shrunk.
     if (marks.length === 0 && old.height !== present.height) marks.push({ x: 0, y: 0, width: after.width, height });
     return { before: placed(marks, old), after: placed(marks, present) };
@@ -86,12 +84,25 @@ function unmatchedRows(before: Pixels, after: Pixels): [Rows, Rows][] {
   return pairs;
 }
 
-/** These rows, filled up to `height` with the row at their end, which is usually the empty space around them. */
-function cut(picture: Pixels, rows: Rows, height: number): Uint8Array {
-  const data = new Uint8Array(picture.width * height * 4);
-  const last = Math.max(0, rows.top + rows.height - 1);
-  for (let y = 0; y < height; y++) data.set(rowOf(picture, Math.min(rows.top + y, last)), y * picture.width * 4);
-  return data;
+/** These rows, filled up to `height` with the row after them, which is usually empty space. */
+function cut(picture: Pixels, rows: Rows, height: number): Pixels {
+  const { width } = picture;
+  const data = new Uint8Array(width * height * 4);
+  const next = Math.min(rows.top + rows.height, picture.height - 1);
+  for (let y = 0; y < height; y++) data.set(rowOf(picture, Math.min(rows.top + y, next)), y * width * 4);
+  return { width, height, data };
+}
+
+/** Chromium smooths a corner a little differently once it has moved, so a faint difference must be more than a speck. */
+function marksBetween(before: Pixels, { width, height, data }: Pixels): Mark[] {
+  const marksOver = (threshold: number): Mark[] => {
+    const mask = new Uint8Array(data.length);
+    pixelmatch(before.data, data, mask, width, height, { threshold, includeAA: true, diffMask: true });
+    return marksIn({ width, height, data: mask });
+  };
+  const plain = marksOver(PLAIN);
+  const isSpeck = (mark: Mark): boolean => mark.width * mark.height < 2 * CELL;
+  return marksOver(FAINT).filter((mark) => !isSpeck(mark) || plain.some((other) => isNear(mark, other, 0)));
 }
 
 function marksIn({ width, height, data }: Pixels): Mark[] {

@@ -15,6 +15,8 @@ const browser = await chromium.launch({
     // Without a sandbox the machine's network is there, and pictures must not depend on it.
     "--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
+    // Nothing scrolls a page, so images that wait for that would stay blank.
+    "--blink-settings=lazyLoadEnabled=false",
     // With these, the same page gives the same pixels.
     ...["--disable-gpu", "--disable-partial-raster", "--disable-lcd-text", "--disable-skia-runtime-opts"],
   ],

@@ -94,11 +94,13 @@ async function photograph(
   { type, top: wanted, mostHeight }: NonNullable<VisitRequest["picture"]>,
 ): Promise<VisitReply["picture"]> {
   const { width, height: least } = page.viewportSize() ?? SCREENS.laptop;
-  const pageHeight = Math.max(least, await page.evaluate(loadImagesAndMeasure));
+  const pageHeight = Math.max(least, await page.evaluate(measureOnceDrawn));
   const top = Math.max(0, Math.min(wanted, pageHeight - least));
-  const style = `${DEVELOPMENT_TOOLS.join(", ")} { display: none !important }`;
+  // Playwright would hide the caret by an attribute on each field, which React may then report as the page's own fault.
+  const style = `${DEVELOPMENT_TOOLS.join(", ")} { display: none !important } * { caret-color: transparent !important }`;
+  const options = { type, style, fullPage: true, animations: "disabled", caret: "initial" } as const;
   const shoot = (height: number): Promise<Buffer> =>
-    page.screenshot({ type, fullPage: true, clip: { x: 0, y: top, width, height }, animations: "disabled", style });
+    page.screenshot({ ...options, clip: { x: 0, y: top, width, height } });
 
   let height = Math.min(mostHeight, pageHeight - top);
   let bytes = await shoot(height);
@@ -113,9 +115,9 @@ async function photograph(
   return { base64: bytes.toString("base64"), top, height, pageHeight };
 }
 
-/** Runs in the page. Nothing scrolls it, so images that wait for that would stay blank. */
-async function loadImagesAndMeasure(): Promise<number> {
-  const decoded = [...document.images].map((image) => Object.assign(image, { loading: "eager" }).decode());
+/** Runs in the page. */
+async function measureOnceDrawn(): Promise<number> {
+  const decoded = [...document.images].map((image) => image.decode());
   const patience = new Promise((resolve) => setTimeout(resolve, 5000));
   await Promise.race([Promise.allSettled([document.fonts.ready, ...decoded]), patience]);
   return document.documentElement.scrollHeight;

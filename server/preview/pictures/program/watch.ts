@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import type { Page, Request } from "playwright-core";
+import { keepEnds } from "../../../core/base/text";
 import type { Problem } from "../../../core/model/pictures";
 import { MOST } from "../protocol";
 
@@ -19,7 +20,7 @@ export class Watch {
   private lastActive = performance.now();
 
   constructor(
-    page: Page,
+    private readonly page: Page,
     private readonly origin: string,
   ) {
     const isDocument = (request: Request): boolean =>
@@ -49,16 +50,23 @@ export class Watch {
     });
   }
 
-  /** Waits until the page has asked for nothing for a moment. One that never stops is taken as it is. */
+  /** Waits until the page has run its scripts, and asked for nothing for a moment. One that never stops is taken as it is. */
   async untilQuiet(mostMs: number): Promise<void> {
     const start = (this.lastActive = performance.now());
     const isQuiet = (): boolean => this.open.size === 0 && performance.now() - this.lastActive >= QUIET_MS;
-    while (!isQuiet() && performance.now() - start < mostMs) await setTimeout(50);
+    const hasTime = (): boolean => performance.now() - start < mostMs;
+    do {
+      while (!isQuiet() && hasTime()) await setTimeout(50);
+      const asked = performance.now();
+      await this.page.evaluate(() => new Promise((resolve) => requestIdleCallback(resolve, { timeout: 3000 })));
+      // A page that was busy for that long may be about to ask for more.
+      if (performance.now() - asked > QUIET_MS / 2) this.lastActive = performance.now();
+    } while (!isQuiet() && hasTime());
   }
 
-  /** The port says nothing of the app. */
+  /** The port says nothing of the app. React's errors say where they are at their end. */
   tidy(text: string): string {
-    return text.replaceAll(this.origin, "").slice(0, MOST.problemCharacters);
+    return keepEnds(text.replaceAll(this.origin, "").trim(), MOST.problemCharacters - 50);
   }
 
   private close(request: Request): void {
