@@ -5,6 +5,7 @@ import { isUnchecked } from "@/server/core/model/finding-kinds";
 import type { RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useAddress } from "../data/use-address";
+import { useErrand } from "../data/use-errand";
 import { PreviewCard } from "../preview/preview-card";
 import { Card } from "../ui/layout";
 import { Markdown } from "../ui/markdown";
@@ -56,6 +57,7 @@ function Change({ run }: { run: RunView }): ReactNode {
   });
   const verdict = run.gated ? run.verdict : null;
   const evidence = useEvidence(run);
+  const pictures = useErrand(run, "pictures");
   const paths = new Set(run.files.map(({ path }) => path));
 
   const show = (place: Target): void => {
@@ -119,7 +121,7 @@ function Change({ run }: { run: RunView }): ReactNode {
       )}
       <EvidenceCard run={run} review={review} evidence={evidence} onShow={show} />
       {run.checkpoint?.kind === "merge" && <PreviewCard runId={run.id} />}
-      {verdict && run.errands.pictures && <PicturesCard run={run} standing={run.errands.pictures} />}
+      {verdict && pictures && <PicturesCard run={run} standing={pictures} />}
       <FileList
         run={run}
         review={review}

@@ -24,7 +24,7 @@ const FIELD = '<p><label>Email <input></label><img src="/icon.png" alt=""></p><s
 
 test("the agent looks at a page, and its reviewer sees it before and after", async ({ page }) => {
   test.skip(!canTestContainment());
-  const app = await startHoldpoint({ dashboard: true, files: SITE });
+  const app = await startHoldpoint({ dashboard: true, files: SITE, env: () => ({ HOLDPOINT_EVIDENCE: "on" }) });
   try {
     const run = await app.run([
       plan("form.html"),
