@@ -18,8 +18,8 @@ const OF_THIS_HOST = /^\/(?!\/)[^\\\s\p{Cc}]*$/u;
 export const PagePath = z
   .string()
   .trim()
-  .max(300, "A page's path may have at most 300 characters")
-  .regex(OF_THIS_HOST, "Give a path of the app that starts with one slash and has no spaces, such as /settings");
+  .max(300)
+  .regex(OF_THIS_HOST, "Give a path of the app, such as /settings, with one slash at its start and no spaces.");
 
 /** In a picture's pixels. With `isUnsteady`, that part of the base also differs from one load to the next. */
 export const Mark = z.object({

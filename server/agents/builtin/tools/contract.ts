@@ -190,7 +190,7 @@ async function didYouMean(given: unknown, context: FileContext): Promise<string 
 
 function describeIssue({ path, input, message }: z.core.$ZodIssue): string {
   const argument = path.length > 0 ? `"${path.join(".")}"` : "The arguments";
-  return input === undefined ? `You left out ${argument}.` : `${argument}: ${message}.`;
+  return input === undefined ? `You left out ${argument}.` : `${argument}: ${message.replace(/\.$/, "")}.`;
 }
 
 /** For arguments that a model may leave out, or send as null. */

@@ -84,14 +84,18 @@ function unmatchedRows(before: Pixels, after: Pixels): [Rows, Rows][] {
   return pairs;
 }
 
-/** These rows, filled up to `height` with the row after them, which is usually empty space. */
+/** These rows, filled up to `height` with empty space: the plainer of the rows on either side of their end. */
 function cut(picture: Pixels, rows: Rows, height: number): Pixels {
   const { width } = picture;
+  const end = rows.top + rows.height;
+  const [last, next] = [rowOf(picture, Math.max(0, end - 1)), rowOf(picture, Math.min(end, picture.height - 1))];
+  const space = edgesIn(next) < edgesIn(last) ? next : last;
   const data = new Uint8Array(width * height * 4);
-  const next = Math.min(rows.top + rows.height, picture.height - 1);
-  for (let y = 0; y < height; y++) data.set(rowOf(picture, Math.min(rows.top + y, next)), y * width * 4);
+  for (let y = 0; y < height; y++) data.set(y < rows.height ? rowOf(picture, rows.top + y) : space, y * width * 4);
   return { width, height, data };
 }
+
+const edgesIn = (row: Uint8Array): number => row.filter((value, at) => at >= 4 && value !== row[at - 4]).length;
 
 /** Chromium smooths a corner a little differently once it has moved, so a faint difference must be more than a speck. */
 function marksBetween(before: Pixels, { width, height, data }: Pixels): Mark[] {
