@@ -19,6 +19,7 @@ const LEAST_ROLE = {
     data: "examine deletions deletedAmong fate",
     files: "cited read attached",
     history: "open search choices metrics",
+    pictures: "get",
     previews: "offer status log",
     projects: "list get find baseCheck inspect",
     runs: "list get events timeline failures step prompt watch follow output whyOutdated latestReview",
@@ -28,6 +29,7 @@ const LEAST_ROLE = {
   member: {
     changes: "markViewed drop rewind handBack",
     files: "search",
+    pictures: "take",
     previews: "start stop",
     projects: "checkBase",
     settings: "models",
