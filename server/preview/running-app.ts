@@ -10,12 +10,13 @@ import { betweenSetUpAndTearDown, tearDownAfterKill } from "../gate/set-up";
 import { TreeUnderTest } from "../gate/tree-under-test";
 import { freePort } from "../sandbox/egress";
 import { withServices } from "../services/with-services";
-import { afterAwake } from "../system/awake-clock";
+import { afterAwake, awakeNow } from "../system/awake-clock";
 import { AppLog } from "./app-log";
 import { seedCommand } from "./seed";
 import { openWayIn, reachableAt } from "./way-in";
 
 const START_MINUTES = 5;
+const BUSY_PATIENCE_MS = 60_000;
 const RETRY_MS = 100;
 const LAST_OUTPUT_MS = 2000;
 const QUOTED_LINES = 20;
@@ -145,15 +146,18 @@ async function launch(context: GateContext, command: string, print: (text: strin
 /** Asks for the first page until it comes, or until the signal says to give up. */
 async function answers(socketPath: string, port: number, signal: AbortSignal): Promise<boolean> {
   const headers = { host: `localhost:${port}`, accept: "text/html" };
+  let busySince: number | undefined;
   while (!signal.aborted) {
-    const answered = await new Promise<boolean>((resolve) => {
+    const status = await new Promise<number | undefined>((resolve) => {
       get({ socketPath, headers, signal, agent: false }, (response) => {
         response.on("error", () => undefined).resume();
-        resolve(true);
-      }).on("error", () => resolve(false));
+        resolve(response.statusCode);
+      }).on("error", () => resolve(undefined));
     });
-    if (answered) return true;
-    await sleep(RETRY_MS);
+    // Nuxt answers 503 until it has compiled. An application that keeps doing so is shown as it is.
+    const isBusy = status === 503 && awakeNow() - (busySince ??= awakeNow()) < BUSY_PATIENCE_MS;
+    if (status !== undefined && !isBusy) return true;
+    await sleep(isBusy ? 5 * RETRY_MS : RETRY_MS);
   }
   return false;
 }

@@ -6,13 +6,15 @@ import { readJsonFile, writeJsonFile } from "../system/json-file";
 import { prismaClientFolders } from "./prisma";
 import { ScriptResults } from "./scripts/results";
 
-/** Tools write here as they run, and vitest can't start otherwise. Each command finds them empty. */
-const TOOL_CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"];
+/** Tools write here as they run, and neither vitest nor Astro can start otherwise. Each command finds them empty. */
+const TOOL_CACHES = [".astro", ".cache", ".tmp", ".vite", ".vite-temp", ".vitest"];
 
 const Stamp = z.object({
   key: z.string(),
   folders: z.array(z.string()),
   generated: z.array(z.string()),
+  /** A cache needs a folder to be mounted on, so packages that were sealed with other caches are installed again. */
+  caches: z.literal(TOOL_CACHES.join()),
   /** What became of the base's install scripts, and when. */
   scripts: ScriptResults,
   scriptsAt: z.number(),
@@ -94,14 +96,14 @@ export class InstalledPackages {
   }
 
   /** Notes what is installed now, and makes the folders that `mounts` needs. */
-  protected seal(stamp: Omit<Stamp, "generated">): void {
+  protected seal(stamp: Omit<Stamp, "generated" | "caches">): void {
     const folders = stamp.folders.filter((folder) => this.isRealFolder(folder));
     const generated = prismaClientFolders(this.root, folders);
     for (const path of [...folders.flatMap((folder) => TOOL_CACHES.map((name) => join(folder, name))), ...generated]) {
       rmSync(join(this.root, path), { recursive: true, force: true });
       mkdirSync(join(this.root, path));
     }
-    this.stamp = { ...stamp, folders, generated };
+    this.stamp = { ...stamp, folders, generated, caches: TOOL_CACHES.join() };
     writeJsonFile(this.stampFile, this.stamp);
   }
 

@@ -10,7 +10,9 @@ import { canTestContainment } from "../support/machine";
 
 const SERVER = `import fs from "node:fs";
 import http from "node:http";
+let asked = 0;
 http.createServer((request, response) => {
+  if (++asked <= 2) return response.writeHead(503).end("Compiling");
   if (request.method === "POST") return request.pipe(response);
   if (request.url === "/quit") process.exit(0);
   const { GREETING, LENT } = process.env;
