@@ -6,7 +6,6 @@ import { measureChange, type MeasuredChange } from "../../server/gate/evidence/m
 import { Measurement, measureSuite } from "../../server/gate/evidence/measurement";
 import type { Suite, TestSetup } from "../../server/gate/evidence/test-setup";
 import { filesBySuite, Trials } from "../../server/gate/evidence/trial";
-import { runSuite } from "../../server/gate/suites/run-suite";
 import { Clone } from "../../server/repository/clone";
 import { git } from "../../server/repository/git";
 import { resolveProfile } from "../../server/repository/profile/resolve";
@@ -45,8 +44,8 @@ export async function measureCosts(home: string, repository: string): Promise<Fi
   }));
 }
 
-function runPlainly({ underTest }: TestSetup, { step }: Suite, only: string[]): Promise<unknown> {
-  return runSuite(underTest, step, { selection: { only }, timeoutMs: 600_000, coverage: false });
+function runPlainly(setup: TestSetup, { step }: Suite, only: string[]): Promise<unknown> {
+  return setup.run(step, only, signal, { timeoutMs: 600_000 });
 }
 
 /** With the reading of the recordings, and their mapping to the source. */

@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import type { LineCoverage } from "../../core/model/evidence";
 import { isCode } from "../paths";
 import { isFailure, testKey, type TestResult } from "../suites/report";
-import { runSuite, type SuiteRun } from "../suites/run-suite";
+import type { SuiteRun } from "../suites/run-suite";
 import { baseResults } from "../suites/suite";
 import { timeoutAfter } from "../tree-under-test";
 import type { ChangedCode, CodeOfChange } from "./changed-code";
@@ -30,14 +30,12 @@ export async function measureSuite(
   files: readonly ChangedCode[],
   signal: AbortSignal,
 ): Promise<MeasuredSuite> {
-  const underTest = setup.underTest.stoppedBy(signal);
   const changed = new Set(files.map(({ path }) => path));
   let recorded: Recorded = { recordings: [], scripts: new Map() };
-  const run = await runSuite(underTest, step, {
-    selection: { only: [...setup.related.keys()] },
+  const run = await setup.run(step, [...setup.related.keys()], signal, {
     timeoutMs: timeoutAfter(base),
     coverage: {
-      except: [...underTest.files.keys()].filter((path) => isCode(path) && !changed.has(path)),
+      except: [...setup.underTest.files.keys()].filter((path) => isCode(path) && !changed.has(path)),
       read: (channel) => (recorded = readRecorded(channel)),
     },
   });

@@ -1,14 +1,17 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { setImmediate as nextTick } from "node:timers/promises";
 import { UserFacingError } from "../../core/base/errors";
 import { isTestFile } from "../../findings/test-files";
 import { isPlaywright } from "../../repository/profile/programs";
 import type { ShellStep } from "../../repository/profile/scripts";
+import { removeFolder } from "../../workspace/remove-folder";
 import { flawlessBase, readBaseline, type Baseline } from "../baseline-cache";
 import { isCode } from "../paths";
 import { runPrepare } from "../prepare";
 import { Reach } from "../reach";
 import type { TestStepRecord } from "../suites/report";
-import { isSuite } from "../suites/run-suite";
+import { isSuite, runSuite, type SuiteOptions, type SuiteRun } from "../suites/run-suite";
 import { isSilentRunner, stepsFor } from "../suites/stage";
 import { timeoutAfter, TreeUnderTest } from "../tree-under-test";
 
@@ -33,7 +36,6 @@ export class TestSetup {
     readonly silent: readonly { step: ShellStep; paths: string[] }[],
   ) {}
 
-  /** It doesn't touch the workspace. */
   static async open(underTest: TreeUnderTest, paths: string[]): Promise<TestSetup> {
     const { profile } = underTest.snapshot;
     const baseline = (await readBaseline(underTest.context)) ?? flawlessBase(profile);
@@ -50,6 +52,7 @@ export class TestSetup {
     const silent = steps
       .filter((step) => isSilentRunner(step, steps))
       .map((step) => ({ step, paths: reach.fromFolder(step.cwd) }));
+    await removeFolder(cacheOf(underTest));
     return new TestSetup(underTest, baseline, steps, related, silent);
   }
 
@@ -61,6 +64,17 @@ export class TestSetup {
     return stepsFor(this.steps, this.baseline.tests, files)
       .filter(([, step]) => isSuite(step) && !isPlaywright(step) && !this.underTest.hasDeleted(step))
       .map(([index, step]) => ({ step, base: this.baseline.tests[index] }));
+  }
+
+  run(
+    step: ShellStep,
+    only: string[],
+    signal: AbortSignal,
+    options: Omit<SuiteOptions, "selection">,
+  ): Promise<SuiteRun> {
+    const cache = cacheOf(this.underTest);
+    mkdirSync(cache, { recursive: true });
+    return runSuite(this.underTest.stoppedBy(signal), step, { ...options, selection: { only }, bare: { cache } });
   }
 
   /** Runs what the tests need first, on the files that the workspace holds. It throws if that fails anew. */
@@ -76,6 +90,9 @@ export class TestSetup {
     }
   }
 }
+
+/** Without it, ts-jest would compile every file anew for each mutant. No change finds what another has left there. */
+const cacheOf = ({ workspace }: TreeUnderTest): string => join(workspace.folder, "test-cache");
 
 export class BuildFailed extends UserFacingError {
   constructor(why: string) {

@@ -1,7 +1,6 @@
 import { checkTypes } from "../../compiler/check";
 import type { Diagnostic } from "../../core/model/verdict";
 import { isFailure, testKey, type SuiteReport } from "../suites/report";
-import { runSuite } from "../suites/run-suite";
 import type { TreeUnderTest } from "../tree-under-test";
 import type { ChangedCode } from "./changed-code";
 import type { MeasuredSuite, Runner } from "./measurement";
@@ -87,11 +86,7 @@ async function catches(
   timeoutMs: number,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const { result, report } = await runSuite(suite.setup.underTest.stoppedBy(signal), suite.step, {
-    selection: { only: files },
-    timeoutMs,
-    coverage: false,
-  });
+  const { result, report } = await suite.setup.run(suite.step, files, signal, { timeoutMs });
   if (result.timedOut || !report.complete) return true;
   const failuresIn = ({ results }: SuiteReport): string[] => results.filter(isFailure).map(testKey);
   const known = failuresIn(suite.report);

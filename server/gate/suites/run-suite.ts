@@ -7,7 +7,7 @@ import { WorkspaceFiles } from "../../workspace/files";
 import type { TreeUnderTest } from "../tree-under-test";
 import { failureMessage, lineInTest } from "./failure-message";
 import { ReporterEvent, type ReportedError, type SuiteReport, type TestResult } from "./report";
-import { REPORTERS_FOLDER, withReporter } from "./runners";
+import { REPORTERS_FOLDER, withReporter, type Bare } from "./runners";
 import { wayOfFailing } from "./way-of-failing";
 
 const PROGRESS_INTERVAL_MS = 5000;
@@ -27,11 +27,9 @@ export interface SuiteOptions {
   timeoutMs: number;
   /** How many files to expect, for the progress shown. */
   expectedFiles?: number;
-  /**
-   * Either form turns off the runner's own coverage and type check. Given `read`, V8's is recorded for each test, of all code in the
-   * workspace but the packages and `except`.
-   */
-  coverage?: false | { except: readonly string[]; read: (channel: WorkspaceFiles) => unknown };
+  bare?: Bare;
+  /** Records V8's coverage for each test, of all code in the workspace but the packages and `except`. */
+  coverage?: { except: readonly string[]; read: (channel: WorkspaceFiles) => unknown };
 }
 
 export function isSuite(step: ShellStep): boolean {
@@ -48,7 +46,7 @@ export async function runSuite(underTest: TreeUnderTest, step: ShellStep, option
     Object.entries(options.selection).map(([key, paths]) => [key, paths.map((path) => join(root, path))]),
   );
   writeFileSync(join(folder, "selection"), JSON.stringify(absolute));
-  const { coverage } = options;
+  const { bare, coverage } = options;
   if (coverage) writeFileSync(join(folder, "coverage"), JSON.stringify({ root, except: coverage.except }));
   // The tests can write in that folder too, so it is read with the same care as the workspace.
   const channel = new WorkspaceFiles(folder);
@@ -66,7 +64,7 @@ export async function runSuite(underTest: TreeUnderTest, step: ShellStep, option
   }, PROGRESS_INTERVAL_MS);
   try {
     const result = await underTest.run(
-      { ...step, text: withReporter(step.text, absolute.only, coverage === undefined) ?? step.text },
+      { ...step, text: withReporter(step.text, absolute.only, bare) ?? step.text },
       {
         timeoutMs: options.timeoutMs,
         // No NO_COLOR here: some projects test their own colours. Codes are removed from the output instead.
@@ -74,6 +72,7 @@ export async function runSuite(underTest: TreeUnderTest, step: ShellStep, option
         mounts: [
           { kind: "read", path: REPORTERS_FOLDER },
           { kind: "write", path: folder },
+          ...(bare ? [{ kind: "write", path: bare.cache } as const] : []),
         ],
       },
     );

@@ -29,14 +29,24 @@ const DROPPED_FLAGS = /^--(watch|watchAll|ui|bail|passWithNoTests|pass-with-no-t
 
 /** What a runner does beside running tests: its own coverage, and vitest's type check. */
 const EXTRAS = /^--((coverage|typecheck)(\.enabled)?|collectCoverage|experimental-test-coverage)(=.*)?$/;
-const NO_EXTRAS = { jest: ["--coverage=false"], vitest: ["--coverage.enabled=false", "--typecheck.enabled=false"] };
+
+/** For one of many runs in a row, which leave out the extras. `cache` is a folder that lasts from one to the next. */
+export interface Bare {
+  cache: string;
+}
+
+function bareFlags(runner: "jest" | "vitest", { cache }: Bare): string[] {
+  return runner === "jest"
+    ? ["--coverage=false", `--cacheDirectory=${cache}`]
+    : ["--coverage.enabled=false", "--typecheck.enabled=false"];
+}
 
 /**
  * The command with Holdpoint's reporter added to its own flags, or null if it isn't one call of vitest, jest,
  * node:test or Playwright. Words keep their spelling, so that the shell still expands the repository's globs and
  * variables. Playwright's reporter can't choose files, so it is given the absolute paths in `only`.
  */
-export function withReporter(text: string, only: readonly string[] = [], keepsExtras = true): string | null {
+export function withReporter(text: string, only: readonly string[] = [], bare?: Bare): string | null {
   const command = soleCommand(text);
   if (!command?.name) return null;
   const words = [command.name, ...command.args];
@@ -51,7 +61,7 @@ export function withReporter(text: string, only: readonly string[] = [], keepsEx
   const own = spelled
     .slice(at + 1)
     .filter((word, index, all) => !DROPPED_FLAGS.test(word) && !(all[index - 1] === "--bail" && /^\d+$/.test(word)))
-    .filter((word) => keepsExtras || !EXTRAS.test(word));
+    .filter((word) => !bare || !EXTRAS.test(word));
   if (runner === "node")
     return variables + [...spelled.slice(0, at), ...nodeFlags(values).map(quoteWord), "--test", ...own].join(" ");
 
@@ -66,7 +76,7 @@ export function withReporter(text: string, only: readonly string[] = [], keepsEx
       ? ["--reporters=default", `--reporters=${reporter("jest.cjs")}`, `--filter=${reporter("jest-filter.cjs")}`]
       : ["--reporter=default", `--reporter=${VITEST_REPORTER}`];
   // The gate counts the tests itself: the runners disagree on what finding none means.
-  const flags = [...reporters, ...(keepsExtras ? [] : NO_EXTRAS[runner]), "--bail=0", "--passWithNoTests"].map(
+  const flags = [...reporters, ...(bare ? bareFlags(runner, bare) : []), "--bail=0", "--passWithNoTests"].map(
     quoteWord,
   );
   return variables + [...spelled.slice(0, at + 1), ...own, ...flags].join(" ");
