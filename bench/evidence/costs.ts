@@ -54,7 +54,7 @@ async function costOfCoverage({ files, ground }: MeasuredChange): Promise<Figure
     const measurement = new Measurement({ files: [...files], unmeasured: [] });
     for (const setup of ground.setups) {
       const related = [...setup.related.keys()];
-      for (const suite of setup.suitesFor(related)) {
+      for (const suite of setup.suites) {
         if (isMeasured) measurement.add(await measureSuite(setup, suite, files, signal));
         else await runPlainly(setup, suite, related);
       }

@@ -12,7 +12,7 @@ import type { TreeUnderTest } from "../tree-under-test";
 import { pointsByLine, type Point } from "./code-lines";
 
 const MOST_LINES = 5000;
-const NOT_PRODUCT = /\.d\.[cm]?ts$|\.stories\.\w+$/;
+const NOT_PRODUCT = /\.d\.[cm]?ts$|\.stories\.\w+$|(^|[/.])bench(marks?)?\.\w+$/;
 const SCRIPT_BLOCK = /(?<=<script\b(?:"[^"]*"|'[^']*'|[^"'>])*>)[^]*?(?=<\/script\s*>)|(?<=^\s*---)[^]*?(?=\n---)/g;
 
 /** One of the product's own files, with the lines of code that the change adds or edits. */

@@ -1,9 +1,12 @@
+import { UserFacingError } from "../../core/base/errors";
+import { firstLine } from "../../core/base/text";
 import type { LineCoverage } from "../../core/model/evidence";
+import type { Workspace } from "../../workspace/workspace";
 import type { Parts } from "../parts";
 import { partsBeside } from "../probes";
 import { TreeUnderTest } from "../tree-under-test";
 import { readChangedCode, type ChangedCode } from "./changed-code";
-import { Measurement, measureSuite } from "./measurement";
+import { Measurement, measureSuite, type MeasuredSuite } from "./measurement";
 import type { EvidenceRequest, Pace } from "./request";
 import { TestSetup } from "./test-setup";
 import type { Ground } from "./trial";
@@ -28,20 +31,37 @@ export async function measureChange<T>(
   try {
     const paths = code.files.map(({ path }) => path);
     const trees = paths.length > 0 ? await treesToTest(underTest, parts, paths) : new Map<string, TreeUnderTest>();
-    const setups = await Promise.all([...trees.values()].map((tree) => TestSetup.open(tree, paths)));
+    const all = await Promise.all([...trees.values()].map((tree) => TestSetup.open(tree, paths)));
+    for (const { step, paths } of all.flatMap(({ silent }) => silent))
+      measurement.doubt(paths, `${step.text} gives no coverage.`);
     for (const [folder, why] of parts.refusals) {
       const inside = paths.filter((path) => parts.ownerOf(path) === folder);
       measurement.doubt(inside, `The tests of ${folder} were not run. ${why}`);
     }
-    const tidy = await runWithCoverage(setups, code.files, measurement, pace);
+
+    // The project's own is needed for its type check, whichever package has the tests.
+    const hasTests = all.some(({ suites }) => suites.length > 0);
+    const needed = all.filter((setup) => setup.suites.length > 0 || (hasTests && setup.underTest === underTest));
+    const setups = await makeReady(needed, underTest, measurement, pace);
+    const tidy = await markFiles(setups);
+    for (const setup of setups) {
+      for (const suite of setup.suites) {
+        setup.underTest.announce("Seeing which changed lines the tests run");
+        const measure = (signal: AbortSignal): Promise<MeasuredSuite> =>
+          tidy().then(() => measureSuite(setup, suite, code.files, signal));
+        measurement.add(await pace.inTurn(measure));
+      }
+    }
+
     const checkerOf = (path: string): TreeUnderTest => {
       const own = trees.get(parts.ownerOf(path) ?? "");
-      return own?.snapshot.profile.typecheck ? own : underTest;
+      const isReady = setups.some((setup) => setup.underTest.workspace === own?.workspace);
+      return own?.snapshot.profile.typecheck && isReady ? own : underTest;
     };
     return await then({
       files: code.files,
       measurement,
-      coverage: measurement.toCoverage(setups.some(({ hasBrowserTests }) => hasBrowserTests)),
+      coverage: measurement.toCoverage(all.some(({ hasBrowserTests }) => hasBrowserTests)),
       ground: { setups, tidy, checkerOf, needsBuild: measurement.built.size > 0 },
     });
   } finally {
@@ -59,40 +79,40 @@ async function treesToTest(main: TreeUnderTest, parts: Parts, paths: string[]): 
   return trees;
 }
 
-/** Gives the way back to the files as they were before any test ran. */
-async function runWithCoverage(
+/** Installs and builds, and gives those that are ready. A package that can't be made so costs only what its tests would show. */
+async function makeReady(
   setups: readonly TestSetup[],
-  files: readonly ChangedCode[],
+  main: TreeUnderTest,
   measurement: Measurement,
   { inTurn }: Pace,
-): Promise<Ground["tidy"]> {
-  for (const { step, paths } of setups.flatMap(({ silent }) => silent))
-    measurement.doubt(paths, `${step.text} gives no coverage.`);
-  const needed = setups.filter((setup) => setup.suitesFor([...setup.related.keys()]).length > 0);
-  const byWorkspace = new Map(setups.toReversed().map(({ underTest }) => [underTest.workspace, underTest]));
-  const trees = needed.length > 0 ? [...byWorkspace.values()] : [];
-  for (const tree of trees) {
-    // An install is not begun while a check runs. Nor is it cut short for one, or a busy machine would never get through it.
-    await inTurn(() => Promise.resolve());
-    await tree.load();
-  }
-  for (const setup of needed) await inTurn((signal) => setup.build(signal));
-  const outputs = await Promise.all(trees.map(({ workspace }) => workspace.checkout.untrackedPaths()));
-  const tidy = async (): Promise<void> => {
-    for (const [index, tree] of trees.entries()) await tree.restore(outputs[index]);
-  };
-
-  let hasRun = false;
-  for (const setup of needed) {
-    for (const suite of setup.suitesFor([...setup.related.keys()])) {
-      setup.underTest.announce("Seeing which changed lines the tests run");
-      const measured = await inTurn(async (signal) => {
-        if (hasRun) await tidy();
-        hasRun = true;
-        return measureSuite(setup, suite, files, signal);
-      });
-      measurement.add(measured);
+): Promise<TestSetup[]> {
+  const loaded = new Set<Workspace>();
+  const ready: TestSetup[] = [];
+  for (const setup of setups) {
+    const { underTest } = setup;
+    try {
+      // An install is not begun while a check runs. Nor is it cut short for one, or a busy machine would never get through it.
+      await inTurn(() => Promise.resolve());
+      if (!loaded.has(underTest.workspace)) await underTest.load();
+      loaded.add(underTest.workspace);
+      await inTurn((signal) => setup.build(signal));
+      ready.push(setup);
+    } catch (error) {
+      if (underTest === main || !(error instanceof UserFacingError)) throw error;
+      measurement.doubt(
+        [...setup.related.values()].flat(),
+        `Some tests could not be run. ${firstLine(error.message, 200)}`,
+      );
     }
   }
-  return tidy;
+  return ready;
+}
+
+/** The way back to the files as they are now. */
+async function markFiles(setups: readonly TestSetup[]): Promise<Ground["tidy"]> {
+  const trees = [...new Map(setups.toReversed().map(({ underTest }) => [underTest.workspace, underTest])).values()];
+  const outputs = await Promise.all(trees.map(({ workspace }) => workspace.checkout.untrackedPaths()));
+  return async () => {
+    for (const [index, tree] of trees.entries()) await tree.restore(outputs[index]);
+  };
 }

@@ -17,6 +17,7 @@ import { timeoutAfter, TreeUnderTest } from "../tree-under-test";
 
 /** The compiler checks such a file, and nothing runs it. */
 const TESTS_TYPES = /\.(test|spec)-d\.\w+$/;
+const CHECKS_TYPES = /^(tsd|tstyche)$/;
 
 /** One call of vitest, jest or node:test. */
 export interface Suite {
@@ -50,7 +51,7 @@ export class TestSetup {
       await nextTick();
     }
     const silent = steps
-      .filter((step) => isSilentRunner(step, steps))
+      .filter((step) => isSilentRunner(step, steps) && !CHECKS_TYPES.test(step.words[0] ?? ""))
       .map((step) => ({ step, paths: reach.fromFolder(step.cwd) }));
     await removeFolder(cacheOf(underTest));
     return new TestSetup(underTest, baseline, steps, related, silent);
@@ -60,8 +61,9 @@ export class TestSetup {
     return this.steps.some(isPlaywright);
   }
 
-  suitesFor(files: readonly string[]): Suite[] {
-    return stepsFor(this.steps, this.baseline.tests, files)
+  /** Those that may hold a related test. */
+  get suites(): Suite[] {
+    return stepsFor(this.steps, this.baseline.tests, [...this.related.keys()])
       .filter(([, step]) => isSuite(step) && !isPlaywright(step) && !this.underTest.hasDeleted(step))
       .map(([index, step]) => ({ step, base: this.baseline.tests[index] }));
   }
@@ -70,11 +72,15 @@ export class TestSetup {
     step: ShellStep,
     only: string[],
     signal: AbortSignal,
-    options: Omit<SuiteOptions, "selection">,
+    { bails, ...options }: Pick<SuiteOptions, "timeoutMs" | "coverage"> & { bails?: boolean },
   ): Promise<SuiteRun> {
     const cache = cacheOf(this.underTest);
     mkdirSync(cache, { recursive: true });
-    return runSuite(this.underTest.stoppedBy(signal), step, { ...options, selection: { only }, bare: { cache } });
+    return runSuite(this.underTest.stoppedBy(signal), step, {
+      ...options,
+      selection: { only },
+      bare: { cache, bails },
+    });
   }
 
   /** Runs what the tests need first, on the files that the workspace holds. It throws if that fails anew. */

@@ -86,9 +86,9 @@ async function catches(
   timeoutMs: number,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const { result, report } = await suite.setup.run(suite.step, files, signal, { timeoutMs });
-  if (result.timedOut || !report.complete) return true;
   const failuresIn = ({ results }: SuiteReport): string[] => results.filter(isFailure).map(testKey);
   const known = failuresIn(suite.report);
-  return failuresIn(report).some((key) => !known.includes(key));
+  // A run that stopped at an old failure would never get to the test that notices.
+  const { result, report } = await suite.setup.run(suite.step, files, signal, { timeoutMs, bails: known.length === 0 });
+  return result.timedOut || !report.complete || failuresIn(report).some((key) => !known.includes(key));
 }

@@ -68,7 +68,7 @@ export async function runSuite(underTest: TreeUnderTest, step: ShellStep, option
       {
         timeoutMs: options.timeoutMs,
         // No NO_COLOR here: some projects test their own colours. Codes are removed from the output instead.
-        env: { HOLDPOINT_TEST_CHANNEL: folder },
+        env: { HOLDPOINT_TEST_CHANNEL: folder, ...(bare?.bails && { HOLDPOINT_TEST_BAIL: "1" }) },
         mounts: [
           { kind: "read", path: REPORTERS_FOLDER },
           { kind: "write", path: folder },

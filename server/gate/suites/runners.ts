@@ -33,6 +33,8 @@ const EXTRAS = /^--((coverage|typecheck)(\.enabled)?|collectCoverage|experimenta
 /** For one of many runs in a row, which leave out the extras. `cache` is a folder that lasts from one to the next. */
 export interface Bare {
   cache: string;
+  /** Whether to stop at the first failure. */
+  bails?: boolean;
 }
 
 function bareFlags(runner: "jest" | "vitest", { cache }: Bare): string[] {
@@ -76,9 +78,8 @@ export function withReporter(text: string, only: readonly string[] = [], bare?: 
       ? ["--reporters=default", `--reporters=${reporter("jest.cjs")}`, `--filter=${reporter("jest-filter.cjs")}`]
       : ["--reporter=default", `--reporter=${VITEST_REPORTER}`];
   // The gate counts the tests itself: the runners disagree on what finding none means.
-  const flags = [...reporters, ...(bare ? bareFlags(runner, bare) : []), "--bail=0", "--passWithNoTests"].map(
-    quoteWord,
-  );
+  const bail = `--bail=${bare?.bails ? 1 : 0}`;
+  const flags = [...reporters, ...(bare ? bareFlags(runner, bare) : []), bail, "--passWithNoTests"].map(quoteWord);
   return variables + [...spelled.slice(0, at + 1), ...own, ...flags].join(" ");
 }
 

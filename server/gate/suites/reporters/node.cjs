@@ -35,6 +35,8 @@ module.exports = async function* report(events) {
         status: failed ? "failed" : "passed",
         error: failed ? describe(error) : undefined,
       });
+      // node:test has no flag for this.
+      if (failed && process.env.HOLDPOINT_TEST_BAIL) process.exit(1);
     }
   }
   send({ type: "end", coverage: process.execArgv.includes("--experimental-test-coverage") });
