@@ -77,14 +77,15 @@ const isQuiet = ({ outcome, problems }: PageView): boolean => outcome === "same"
 
 function Pages({ pages, isComing }: { pages: PageView[]; isComing: boolean }): ReactNode {
   // A page that a person has just named stays in view, whatever it shows.
-  const folded = pages.filter((page) => isQuiet(page) && page.namedBy !== "person");
+  const asked = pages.find(({ namedBy }) => namedBy === "person");
+  const folded = pages.filter((page) => isQuiet(page) && page !== asked);
   const shown = pages.filter((page) => !folded.includes(page));
   const first = shown.find(({ outcome, after }) => after && !["same", "elsewhere", "unsteady"].includes(outcome));
   return (
     <>
       {shown.map((page) => (
         <div key={page.route} className={ROW}>
-          <PageRow page={page} isComing={isComing} isFirst={page === first || page.namedBy === "person"} />
+          <PageRow page={page} isComing={isComing} isFirst={page === first || page === asked} />
         </div>
       ))}
       {folded.length > 0 && (
@@ -102,11 +103,16 @@ function Pages({ pages, isComing }: { pages: PageView[]; isComing: boolean }): R
   );
 }
 
-function LeftOut({ view: { isPlanned, pages, leftOut, unlisted } }: { view: PicturesView }): ReactNode {
+function LeftOut({ view: { isPlanned, pages, leftOut, unlisted, lacksRoutes } }: { view: PicturesView }): ReactNode {
   const routes = (why: string): string[] => leftOut.flatMap((each) => (each.why === why ? each.route : []));
   const [unreachable, surplus] = [routes("parameters"), routes("too_many")];
-  if (leftOut.length === 0)
-    return isPlanned && pages.length === 0 && <p className={`${ROW} text-muted`}>No page imports a changed file.</p>;
+  if (leftOut.length === 0) {
+    const note =
+      isPlanned && pages.length === 0
+        ? "No page was found that uses a changed file."
+        : lacksRoutes && "This app’s files don’t tell its routes, so any page but the first has to be named.";
+    return note && <p className={`${ROW} text-muted`}>{note}</p>;
+  }
   return (
     <div className={ROW}>
       <Fold open={pages.length === 0} title={`${count(leftOut.length + unlisted, "page")} left out`}>

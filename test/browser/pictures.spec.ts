@@ -6,7 +6,7 @@ import { canTestContainment, temporaryFolder } from "../support/machine";
 import { call, edit, plan } from "../support/model-server";
 import { button, expect, inspect, merge, region, test } from "./fixtures";
 
-// It writes a file as it starts, as development servers do. Every page spins, and has an error of its own.
+// It writes a file as it starts, as development servers do. Its page spins, and has an error of its own.
 const SITE = {
   "holdpoint.json": { test: "test -s form.html", preview: "node server.mjs" },
   "server.mjs": `import fs from "node:fs";
@@ -15,10 +15,9 @@ fs.writeFileSync("started.txt", "");
 const FRAME = \`<!doctype html><style>@keyframes turn { to { rotate: 1turn } }</style>
   <h1 style="animation: turn 1s infinite; width: 1em">+</h1><script>console.error("An old error")</script>\`;
 http.createServer(({ url }, response) => {
-  const page = { "/": fs.readFileSync("form.html"), "/help": "<input autofocus>" }[url];
-  response.writeHead(page ? 200 : 404, { "content-type": "text/html" }).end(FRAME + page);
+  response.writeHead(url === "/" ? 200 : 404, { "content-type": "text/html" }).end(FRAME + fs.readFileSync("form.html"));
 }).listen(process.env.PORT);`,
-  "form.html": "<p><label>Name <input></label></p><button>Save</button>",
+  "form.html": "<p><label>Name <input autofocus></label></p><button>Save</button>",
 };
 const FIELD = '<p><label>Email <input></label><img src="/icon.png" alt=""></p><script>check()</script><button>';
 
@@ -49,16 +48,17 @@ test("the agent looks at a page, and its reviewer sees it before and after", asy
     await expect(home.getByRole("list")).toContainText("GET /icon.png: 404");
     const after = home.getByRole("link", { name: "After: / on a laptop" });
     await expect(after.getByRole("img")).toHaveJSProperty("naturalWidth", 1280);
-    await expect(after.locator("[data-mark]").first()).toBeVisible();
+    // The new field has the only mark: the spinner, the caret and the button that has moved have none.
+    await expect(after.locator("span")).toHaveCount(1);
+    await expect(card.getByRole("status")).toHaveText("1 page");
+    await inspect(page, "before-and-after");
 
     await card.getByLabel("Another page").fill("https://other.test/");
     await page.keyboard.press("Enter");
     await expect(card.getByRole("alert")).toContainText("Give a path of the app");
     await card.getByLabel("Another page").fill("/help");
     await button(card, "Take pictures").click();
-    await expect(card.getByRole("group", { name: "/help", exact: true })).toContainText("No difference");
-    await expect(card.getByRole("status")).toHaveText("2 pages");
-    await inspect(page, "before-and-after");
+    await expect(card.getByRole("group", { name: "/help", exact: true })).toContainText("Named by a reviewer");
 
     await merge(page);
     await page.getByRole("tab", { name: /Activity/ }).click();

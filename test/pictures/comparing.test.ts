@@ -34,16 +34,16 @@ describe("the differences between two pictures", () => {
   });
 
   test("leave out what a new part has only pushed down", () => {
-    const before = page(100, TITLE, [10, 40, 60, 10], [10, 70, 30, 10]);
-    const after = page(130, TITLE, [20, 40, 150, 10, 90], [10, 70, 60, 10], [10, 100, 30, 10]);
+    const before = page(200, TITLE, [10, 40, 60, 10], [10, 70, 30, 10]);
+    const after = page(200, TITLE, [20, 40, 150, 10, 90], [10, 70, 60, 10], [10, 100, 30, 10]);
 
     expect(differences(before, after)).toEqual({ before: [], after: [{ x: 20, y: 40, width: 150, height: 10 }] });
   });
 
   test("include empty space that has grown", () => {
-    const { after } = differences(page(60, TITLE, [10, 40, 60, 10]), page(70, TITLE, [10, 50, 60, 10]));
+    const { after } = differences(page(60, TITLE, [10, 40, 60, 10]), page(60, TITLE, [10, 48, 60, 10]));
 
-    expect(after).toEqual([{ x: 0, y: 20, width: 200, height: 30 }]);
+    expect(after).toEqual([{ x: 0, y: 20, width: 200, height: 28 }]);
   });
 });
 

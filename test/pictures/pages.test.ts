@@ -74,6 +74,7 @@ describe("the pages that a change affects", () => {
     ["a Svelte component", SVELTE, ["src/lib/Card.svelte"], ["/a"]],
     ["SvelteKit's loader of a page", SVELTE, ["src/routes/(app)/[id=integer]/+page.ts"], ["/[id]"]],
     ["SvelteKit's loader of a layout", SVELTE, ["src/routes/(app)/+layout.server.ts"], ["/a", "/[id]"]],
+    ["a folder that only Next.js takes for a slot", SVELTE, ["src/routes/@[user]/+page.svelte"], ["/@[user]"]],
     ["a component that Nuxt imports by itself", NUXT, ["app/components/UserCard.vue"], ["/users"]],
     ["Nuxt's parent page", NUXT, ["app/pages/users.vue"], ["/users", "/users/[id]"]],
     ["an Astro layout", ASTRO, ["src/layouts/Base.astro"], ["/"]],

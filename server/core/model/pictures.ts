@@ -85,6 +85,8 @@ export const PicturePlan = z.object({
   /** The first of the pages that are left out, and how many more there are. */
   leftOut: z.array(LeftOut),
   unlisted: z.int(),
+  /** The app's files don't tell its routes, so it may have affected pages that nobody knows of. */
+  lacksRoutes: z.boolean().optional(),
   /** What went wrong while the application started, without keeping it from starting. */
   warnings: z.array(z.string()),
 });

@@ -1,4 +1,4 @@
-import type { PageSide, PicturedPage, PicturePlan, WantedPage } from "../model/pictures";
+import { MOST_PAGES, type PageSide, type PicturedPage, type PicturePlan, type WantedPage } from "../model/pictures";
 import type { RunState } from "../run/state";
 
 export type PageOutcome =
@@ -49,10 +49,11 @@ export function outcomeOf({ before, after }: Pick<PicturedPage, "before" | "afte
   return marks.length > 0 ? "unsteady" : "same";
 }
 
-export function picturesOf({ pictures: { plan, pages, named, isAskedAgain } }: RunState): PicturesView {
+export function picturesOf({ pictures: { plan, pages, named } }: RunState): PicturesView {
   const taken = new Map(pages.map((page) => [page.route, page]));
-  const justNamed = isAskedAgain || !plan ? named.slice(0, 1) : [];
-  const wanted = new Map([...justNamed, ...(plan?.pages ?? []), ...pages].map((page) => [page.route, page]));
+  // A page that has just been named is in no plan yet.
+  const all = [...named.slice(0, MOST_PAGES.named), ...(plan?.pages ?? []), ...pages];
+  const wanted = new Map(all.map((page) => [page.route, page]));
   return {
     isPlanned: plan !== null,
     pages: [...wanted.values()].map((each): PageView => {
@@ -62,6 +63,7 @@ export function picturesOf({ pictures: { plan, pages, named, isAskedAgain } }: R
     }),
     leftOut: plan?.leftOut.filter(({ route }) => !wanted.has(route)) ?? [],
     unlisted: plan?.unlisted ?? 0,
+    lacksRoutes: plan?.lacksRoutes,
     warnings: plan?.warnings ?? [],
   };
 }

@@ -30,5 +30,6 @@ export function planPictures(
     pages: [...chosen, ...reachable.slice(0, MOST_PAGES.affected)],
     leftOut: leftOut.slice(0, MOST_LISTED),
     unlisted: Math.max(0, leftOut.length - MOST_LISTED),
+    lacksRoutes: routes.before.length + routes.after.length === 0,
   };
 }

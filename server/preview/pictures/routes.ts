@@ -87,7 +87,8 @@ export function routesIn(routing: Routing, paths: readonly string[]): Route[] {
 function patternOf(written: string, routing: Routing, file: string): string {
   // Where a file's own name is part of the route, "index" stands for its folder.
   const named = file.startsWith(`${posix.dirname(file)}/index.`) ? written.replace(/\/index$/, "") : written;
-  const segments = named.split("/").filter((segment) => segment && !/^(\(.*\)|@.*)$/.test(segment));
+  const folders = (routing === "next" ? withoutSlots(named) : named).split("/");
+  const segments = folders.filter((folder) => folder && !/^\(.*\)$/.test(folder));
   const pattern = `/${segments.join("/")}`.replace(/=\w+\]/g, "]");
   // Only Next.js wants at least one segment for a rest parameter.
   return routing === "next" ? pattern : pattern.replace(/(?<!\[)\[\.\.\.\w+\]/g, "[$&]");

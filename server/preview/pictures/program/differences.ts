@@ -28,14 +28,21 @@ const MOST_EDITS = 600;
  * is marked, and not everything that it has pushed down.
  */
 export function differences(before: Pixels, after: Pixels): Differences {
-  const found = unmatchedRows(before, after).map(([old, present]) => {
+  const unmatched = unmatchedRows(before, after);
+  const found = unmatched.map(([old, present]) => {
     const height = Math.max(old.height, present.height);
     const marks = marksBetween(cut(before, old, height), cut(after, present, height));
-    // Nothing but empty space has grown or shrunk.
-    if (marks.length === 0 && old.height !== present.height) marks.push({ x: 0, y: 0, width: after.width, height });
     return { before: placed(marks, old), after: placed(marks, present) };
   });
-  return { before: bounded(found.flatMap((each) => each.before)), after: bounded(found.flatMap((each) => each.after)) };
+  const marks = { before: found.flatMap((each) => each.before), after: found.flatMap((each) => each.after) };
+  if (marks.before.length + marks.after.length > 0)
+    return { before: bounded(marks.before), after: bounded(marks.after) };
+
+  // Empty space grows and shrinks to make up for other changes, so it is marked only where it is the change itself.
+  const [old, present] = unmatched.find(([a, b]) => a.height !== b.height) ?? [];
+  const across = (rows?: Rows): Mark[] =>
+    rows?.height ? [{ x: 0, y: rows.top, width: after.width, height: rows.height }] : [];
+  return { before: across(old), after: across(present) };
 }
 
 const rowOf = ({ width, data }: Pixels, y: number): Uint8Array => data.subarray(y * width * 4, (y + 1) * width * 4);

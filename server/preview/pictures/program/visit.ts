@@ -120,5 +120,14 @@ async function measureOnceDrawn(): Promise<number> {
   const decoded = [...document.images].map((image) => image.decode());
   const patience = new Promise((resolve) => setTimeout(resolve, 5000));
   await Promise.race([Promise.allSettled([document.fonts.ready, ...decoded]), patience]);
+  // Timers may still be at work, as on a progress bar that is about to go.
+  await new Promise((resolve) => {
+    let still = setTimeout(resolve, 500);
+    new MutationObserver(() => {
+      clearTimeout(still);
+      still = setTimeout(resolve, 500);
+    }).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+    setTimeout(resolve, 3000);
+  });
   return document.documentElement.scrollHeight;
 }
