@@ -3,7 +3,7 @@ import { Collapsible } from "radix-ui";
 import { useState, type ReactNode } from "react";
 import { count, firstLine } from "@/server/core/base/text";
 import type { Screen } from "@/server/core/model/pictures";
-import type { PageOutcome, PageView } from "@/server/core/views/pictures";
+import { isCut, type PageOutcome, type PageView } from "@/server/core/views/pictures";
 import { Fold } from "../ui/form";
 import { Badge, type Tone } from "../ui/status";
 import { Code, Pre } from "../ui/text";
@@ -44,7 +44,6 @@ export function PageRow({
       : OUTCOMES[outcome];
   const [onLaptop, onPhone] = [differsOn(page, "laptop"), differsOn(page, "phone")];
   const only = onLaptop === onPhone ? null : onLaptop ? "laptop" : "phone";
-  const isCut = [before, after].some((side) => Object.values(side?.pictures ?? {}).some((each) => each.isCut));
   // Without the base's page, nothing says that these are new.
   const kind = outcome === "uncompared" ? "error" : "new error";
   return (
@@ -57,7 +56,7 @@ export function PageRow({
         <Badge tone={tone}>
           {word}
           {only && `, on a ${only} only`}
-          {outcome === "same" && isCut && " in its top part"}
+          {outcome === "same" && isCut(page) && " in its top part"}
         </Badge>
         {problems.length > 0 && <Badge tone="bad">{count(problems.length, kind)}</Badge>}
         <span className="ml-auto min-w-0 text-xs text-muted">

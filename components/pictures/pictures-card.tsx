@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { count } from "@/server/core/base/text";
 import { MOST_PAGES } from "@/server/core/model/pictures";
 import type { ErrandStanding } from "@/server/core/run/errands";
-import type { PageView, PicturesView } from "@/server/core/views/pictures";
+import { isCut, type PageView, type PicturesView } from "@/server/core/views/pictures";
 import type { RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";
@@ -73,7 +73,7 @@ function describe({ isPlanned, pages }: PicturesView, { state }: ErrandStanding)
   return waiting.some(({ after }) => !after) ? "Taking the change’s pictures" : "Taking the base’s pictures";
 }
 
-const isQuiet = ({ outcome, problems }: PageView): boolean => outcome === "same" && problems.length === 0;
+const isQuiet = (page: PageView): boolean => page.outcome === "same" && page.problems.length === 0 && !isCut(page);
 
 function Pages({ pages, isComing }: { pages: PageView[]; isComing: boolean }): ReactNode {
   // A page that a person has just named stays in view, whatever it shows.

@@ -71,7 +71,11 @@ export function SideBySide({ route, before, after, only, isComing }: Props): Rea
             const picture = side && !isMissing(side) && side.pictures[screen];
             if (picture)
               return <Shot key={title} name={`${title}: ${route} on a ${screen}`} {...{ picture, isMarked }} />;
-            const absence = side ? (side.failure ?? "There is no such page.") : isComing ? "Coming…" : "Not taken.";
+            const absence = side
+              ? (side.failure ?? (isMissing(side) ? "There is no such page." : "It shows nothing."))
+              : isComing
+                ? "Coming…"
+                : "Not taken.";
             return (
               <p
                 key={title}

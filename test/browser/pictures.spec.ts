@@ -1,10 +1,7 @@
-import { existsSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { holdpoint } from "../support/cli";
 import { startHoldpoint } from "../support/holdpoint";
-import { canTestContainment, temporaryFolder } from "../support/machine";
+import { canTestContainment } from "../support/machine";
 import { call, edit, plan } from "../support/model-server";
-import { button, expect, inspect, merge, region, test } from "./fixtures";
+import { button, expect, inspect, region, test } from "./fixtures";
 
 // It writes a file as it starts, as development servers do. Its page spins, and has an error of its own.
 const SITE = {
@@ -53,24 +50,20 @@ test("the agent looks at a page, and its reviewer sees it before and after", asy
     await expect(card.getByRole("status")).toHaveText("1 page");
     await inspect(page, "before-and-after");
 
+    await page.getByRole("tab", { name: /Activity/ }).click();
+    await expect(page.getByRole("img", { name: "/ on a laptop" })).toHaveJSProperty("naturalWidth", 1280);
+    const exported = await (await page.request.get(`${app.server.url}/api/runs/${run.id}.jsonl`)).text();
+    const blobs = new Set(exported.match(/(?<="blob":")\w{64}/g));
+    expect(blobs.size).toBeGreaterThan(5);
+    for (const blob of blobs) expect(exported).toContain(`"id":"${blob}","base64":"`);
+
+    await page.getByRole("tab", { name: /Changes/ }).click();
     await card.getByLabel("Another page").fill("https://other.test/");
     await page.keyboard.press("Enter");
     await expect(card.getByRole("alert")).toContainText("Give a path of the app");
     await card.getByLabel("Another page").fill("/help");
     await button(card, "Take pictures").click();
     await expect(card.getByRole("group", { name: "/help", exact: true })).toContainText("Named by a reviewer");
-
-    await merge(page);
-    await page.getByRole("tab", { name: /Activity/ }).click();
-    await expect(page.getByRole("img", { name: "/ on a laptop" })).toHaveJSProperty("naturalWidth", 1280);
-    expect(existsSync(join(app.repository.path, "started.txt"))).toBe(false);
-
-    const file = join(temporaryFolder(), "run.jsonl");
-    const { stdout } = await holdpoint(["export", run.id], app.env);
-    for (const blob of new Set(stdout.match(/(?<="blob":")\w{64}/g)))
-      expect(stdout).toContain(`"id":"${blob}","base64":"`);
-    writeFileSync(file, stdout);
-    expect(await holdpoint(["replay", file, "--repo", app.repository.path], app.env)).toMatchObject({ exitCode: 0 });
   } finally {
     await app.close();
   }

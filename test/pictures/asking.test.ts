@@ -4,6 +4,7 @@ import { whyNoRoomForPicture } from "../../server/core/run/builtin/context-budge
 import { dueErrands } from "../../server/core/run/errands";
 import { evolve } from "../../server/core/run/evolve";
 import { askForPictures } from "../../server/core/run/pictures";
+import { effectOf } from "../../server/runner/replay/effects";
 import { called, result, startProvider, user } from "../models/provider";
 import { given, green } from "../stories/story";
 import { TWO } from "../support/scripts";
@@ -38,6 +39,17 @@ test("a page that a person names is taken once, also if others are being taken",
   expect(isDue(after(askedMeanwhile, ENDED))).toBe(true);
   expect(isDue(after(askedMeanwhile, ENDED, STARTED, ENDED))).toBe(false);
   expect(() => askForPictures(after(done, { type: "run.cancelled" }), ["/c"])).toThrow("only while");
+});
+
+test("a replay takes a look at a page as recorded, and needs no browser", () => {
+  const replayed = (name) => {
+    const parts = [{ type: "tool-call", callId: "1", name, input: '{"path":"/"}' }];
+    const run = after(previewed, { type: "model.replied", parts, truncated: false, usage: null, cost: null });
+    const event = { type: "tool.finished", callId: "1", name, target: "/", error: null, output: "" };
+    return effectOf(null, null, run, { event, actor: "harness" }, undefined) !== null;
+  };
+
+  expect(["read_file", "view_page"].map(replayed)).toEqual([true, false]);
 });
 
 describe("a tool's picture", () => {

@@ -36,6 +36,10 @@ export const isMissing = ({ path, status, failure }: PageSide): boolean =>
 export const isBroken = (side: PageSide): boolean =>
   side.failure !== null || (!isMissing(side) && (side.status ?? 0) >= 400);
 
+/** Whether any part of the page lies below its pictures. */
+export const isCut = ({ before, after }: PageView): boolean =>
+  [before, after].some((side) => Object.values(side?.pictures ?? {}).some((picture) => picture.isCut));
+
 export function outcomeOf({ before, after }: Pick<PicturedPage, "before" | "after">): PageOutcome {
   if (!before) return "waiting";
   if (isBroken(after)) return isBroken(before) && before.path !== null ? "broken_on_both" : "broken";

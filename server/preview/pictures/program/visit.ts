@@ -42,9 +42,11 @@ export async function visit(browser: Browser, origin: string, request: VisitRequ
       await page.goto(origin + request.path, { timeout: LOAD_SECONDS * 1000 });
       seen = await Promise.race([lookOnceSettled(page, watch, origin, request), hang(over.signal)]);
     } catch (error) {
-      failure = watch.tidy(explain(error));
+      // The whole browser takes an error's status with no body for a failure. The status says all that there is.
+      if (!messageOf(error).includes("ERR_HTTP_RESPONSE_CODE_FAILURE")) failure = watch.tidy(explain(error));
     }
-    const sentTo = failure || page.url() === new URL(origin + request.path).href ? null : watch.tidy(page.url());
+    const isElsewhere = !failure && page.url().startsWith("http") && page.url() !== new URL(origin + request.path).href;
+    const sentTo = isElsewhere ? watch.tidy(page.url()) : null;
     const { status, problems, messages } = watch;
     return { ...seen, status, sentTo, failure, problems: [...problems.values()], messages: [...messages] };
   } finally {
@@ -71,7 +73,8 @@ async function lookOnceSettled(page: Page, watch: Watch, origin: string, request
   for (let tries = 1; ; tries++) {
     try {
       await watch.untilQuiet(QUIET_WAIT_MS);
-      if (page.url().startsWith("chrome-error:")) throw new Error("ERR_NAME_NOT_RESOLVED");
+      if (page.url().startsWith("chrome-error:"))
+        throw new Error("It sends the browser on to a page that can't be reached.");
       const links = await linksOn(page, origin);
       const picture = request.picture ? await photograph(page, request.picture) : null;
       const outline = request.wantsOutline ? await page.locator("body").ariaSnapshot() : "";
