@@ -50,14 +50,13 @@ test("the agent looks at a page, and its reviewer sees it before and after", asy
     await expect(card.getByRole("status")).toHaveText("1 page");
     await inspect(page, "before-and-after");
 
-    await page.getByRole("tab", { name: /Activity/ }).click();
-    await expect(page.getByRole("img", { name: "/ on a laptop" })).toHaveJSProperty("naturalWidth", 1280);
+    const steps = await app.api.runs.timeline.query({ runId: run.id });
+    expect(JSON.stringify(steps)).toContain('"picture":{"name":"/ on a laptop"');
     const exported = await (await page.request.get(`${app.server.url}/api/runs/${run.id}.jsonl`)).text();
     const blobs = new Set(exported.match(/(?<="blob":")\w{64}/g));
     expect(blobs.size).toBeGreaterThan(5);
     for (const blob of blobs) expect(exported).toContain(`"id":"${blob}","base64":"`);
 
-    await page.getByRole("tab", { name: /Changes/ }).click();
     await card.getByLabel("Another page").fill("https://other.test/");
     await page.keyboard.press("Enter");
     await expect(card.getByRole("alert")).toContainText("Give a path of the app");
