@@ -71,7 +71,7 @@ function AskTheAuthor({ run, review, evidence }: Props): ReactNode {
   const comments = review.comments?.drafts ?? [];
   const request = askForTests(evidence);
   const send = (own: string): void =>
-    answer.give("revise", { note: [own, request].filter(Boolean).join("\n\n"), comments }, () => {
+    answer.give("revise", { note: [request, own].filter(Boolean).join("\n\n"), comments }, () => {
       forgetReview(run);
       leave();
     });
@@ -94,8 +94,8 @@ function AskTheAuthor({ run, review, evidence }: Props): ReactNode {
           onConfirm={(field) => send(field("note"))}
           onClose={() => setAsking(false)}
         >
-          <DraftArea draft={storedNames(run).request} name="note" label="Anything else (optional)" />
           <Pre label="The request">{request}</Pre>
+          <DraftArea draft={storedNames(run).request} name="note" label="Anything else (optional)" />
           {comments.length > 0 && (
             <p className="text-muted">Your {count(comments.length, "line comment")} will be sent too.</p>
           )}

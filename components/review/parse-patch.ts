@@ -47,7 +47,10 @@ export function parsePatch(patch: string): ParsedPatch {
   };
 }
 
-/** Puts a token of the type "tag" before these lines of the new side. It is the only way into a line's own cell. */
+/**
+ * Ends these lines of the new side with a token of the type "tag", which is the only way into a line's own cell. At the start it
+ * would have the line's code drawn anew, and the reader would lose what they had selected.
+ */
 export function withTags(
   tokens: HunkTokens | null,
   lines: readonly { line: number; content: string }[],
@@ -55,7 +58,7 @@ export function withTags(
   if (lines.length === 0) return tokens;
   const tagged = tokens?.new.slice() ?? [];
   for (const { line, content } of lines)
-    tagged[line - 1] = [{ type: "tag", line }, ...(tagged[line - 1] ?? [{ type: "text", value: content }])];
+    tagged[line - 1] = [...(tagged[line - 1] ?? [{ type: "text", value: content }]), { type: "tag", line }];
   return { old: tokens?.old ?? [], new: tagged };
 }
 

@@ -20,7 +20,7 @@ export function EvidenceSettings({ saved }: Pick<Outputs["settings"]["get"], "sa
           name="mutantSeconds"
           label="Seconds for trying faults"
           inputMode="numeric"
-          hint="For each change, riskiest lines first. With 0, it is only measured which changed lines the tests run."
+          hint="For each change, riskiest lines first. With 0, a review only shows which changed lines the tests run."
           className="[&>input]:w-24"
         />
         <SaveRow command={save} />

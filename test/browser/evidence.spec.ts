@@ -1,3 +1,4 @@
+import { holdpoint } from "../support/cli";
 import { NOTHING_TO_INSTALL } from "../support/gate";
 import { startHoldpoint } from "../support/holdpoint";
 import { finish, held, write } from "../support/model-server";
@@ -42,6 +43,7 @@ test("a reviewer sees the gaps in the tests, asks for more, sees the marks clear
   await expect(page.getByLabel("Comment", { exact: true })).toBeFocused();
   expect(diffs).toHaveLength(2);
   await button(page, "Add the comment").click();
+  expect((await holdpoint(["show", run.id], app.env)).stdout).toContain(`! ${FEE}:3  Not run by any test.`);
 
   await button(fee, /what runs line 2$/).focus();
   await page.keyboard.press("ArrowDown");

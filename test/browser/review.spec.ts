@@ -51,6 +51,8 @@ test("revising one of two viewed files clears only its mark, and voids the old a
   await page.getByRole("radio", { name: "Split" }).click();
   await expect(fileCard(page, MATH).locator(".diff-split")).toBeVisible();
   await inspect(page, "comment-split");
+  // This server gathers none, so the page must not wait for it.
+  await expect(region(page, "Evidence")).toBeHidden();
   await page.getByRole("radio", { name: "Unified" }).click();
   for (const path of [MATH, TEXT]) await viewed(page, path).click();
   await expect.poll(async () => (await app.settle(first)).files.map((file) => file.viewedBy.length)).toEqual([1, 1]);
