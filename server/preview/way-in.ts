@@ -4,8 +4,8 @@ import { rm } from "node:fs/promises";
 import { connect } from "node:http2";
 import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
+import type { Duplex } from "node:stream";
 import type { SandboxProcess } from "../sandbox/sandbox";
-import { joinStreams } from "../system/join-streams";
 import { makeSocketFolder } from "../system/socket-folder";
 
 // This is the sandbox's first program. A child's output is a socket that works both ways, and HTTP/2 carries any number
@@ -16,8 +16,9 @@ const INSIDE = `
   const [port, program, ...args] = process.argv.slice(1);
   require("node:http2").createServer({ maxSessionMemory: 100 }).on("stream", (outside) => {
     const app = net.connect({ host: "localhost", port: Number(port), noDelay: true, autoSelectFamily: true });
-    outside.on("error", () => app.destroy()).on("aborted", () => app.destroy()).respond();
-    app.on("error", (error) => outside.destroy(error)).pipe(outside).pipe(app);
+    outside.on("error", () => app.destroy()).on("end", () => app.destroySoon()).respond();
+    app.on("error", (error) => outside.destroy(error)).on("close", () => outside.resume().end());
+    app.pipe(outside).pipe(app);
   }).emit("connection", new net.Socket({ fd: 3, readable: true, writable: true }));
   require("node:child_process").spawn(program, args, { stdio: "inherit" })
     .on("error", (error) => { console.error(error.message); process.exit(127); })
@@ -45,7 +46,7 @@ export async function openWayIn({ child }: SandboxProcess): Promise<WayIn> {
   tunnel.on("error", () => undefined);
   const server = createServer({ allowHalfOpen: true }, (client) => {
     if (tunnel.closed || tunnel.destroyed) client.destroy();
-    else joinStreams(client, tunnel.request({ ":method": "CONNECT", ":authority": "app" }));
+    else passOn(client, tunnel.request({ ":method": "CONNECT", ":authority": "app" }));
   });
   const folder = await makeSocketFolder("app");
   const socket = join(folder, "socket");
@@ -58,4 +59,11 @@ export async function openWayIn({ child }: SandboxProcess): Promise<WayIn> {
       await rm(folder, { recursive: true, force: true });
     },
   };
+}
+
+/** A client that hangs up only ends its stream. An HTTP/2 server closes the whole tunnel after a thousand quick resets. */
+function passOn(client: Socket, stream: Duplex): void {
+  client.pipe(stream).pipe(client);
+  client.on("error", () => undefined).once("close", () => stream.unpipe(client).resume().end());
+  stream.on("error", () => client.destroy()).once("close", () => client.destroySoon());
 }

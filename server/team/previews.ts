@@ -6,7 +6,6 @@ import { NO_PREVIEW, PreviewStatus } from "../core/model/preview";
 import type { PreviewService } from "../runner/previews";
 import { Lines } from "../store/postgres/lines";
 import type { Team } from "../store/postgres/team";
-import { joinStreams } from "../system/join-streams";
 
 const NO_WORKER = 'A preview runs on a worker, and there is none: start "holdpoint worker".';
 const NO_ANSWER = "The worker that runs this preview doesn't answer: try again in a moment.";
@@ -87,4 +86,16 @@ export function sharePreviews(team: Team, previews: PreviewService): Lines {
     line.resume().end(JSON.stringify(reply));
   }
   return new Lines(team, (name, line) => void answer(name, line).catch(() => line.destroy()));
+}
+
+/** Passes on what each sends to the other, until either fails or both have ended. */
+function joinStreams(one: Duplex, other: Duplex): void {
+  for (const [from, to] of [
+    [one, other],
+    [other, one],
+  ] as const) {
+    from.pipe(to);
+    from.on("error", () => to.destroy());
+    from.once("close", () => from.readableEnded || to.destroy());
+  }
 }

@@ -84,10 +84,11 @@ test("a previewed page works, and can neither read a run nor approve one", async
     await app.server.close("SIGKILL");
     await expect.poll(() => processesIn(app.home)).toEqual([]);
 
-    // The same answer does approve when it comes with the token.
-    await app.open({ built: false });
-    await app.api.runs.answer.mutate(JSON.parse(approval));
-    expect((await app.settle(run)).status).toBe("done");
+    // The same request does approve when a page of the dashboard makes it.
+    await app.open();
+    await hostile.goto(`${app.server.url}/icon.svg`);
+    const post = { method: "POST", body: approval, headers: { "content-type": "application/json" } };
+    expect(await hostile.evaluate(async (init) => (await fetch("/api/trpc/runs.answer", init)).status, post)).toBe(200);
   } finally {
     await Promise.all([lenient.close(), app.close()]);
   }

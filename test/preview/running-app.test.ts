@@ -1,5 +1,7 @@
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { request } from "node:http";
+import { connect } from "node:net";
 import { dirname } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -7,6 +9,7 @@ import { startApp } from "../../server/preview/running-app";
 import { prismaProject } from "../services/projects";
 import { openProject } from "../support/gate";
 import { canTestContainment } from "../support/machine";
+import { WHOLE } from "../support/sample";
 
 const SERVER = `import fs from "node:fs";
 import http from "node:http";
@@ -14,6 +17,7 @@ let asked = 0;
 http.createServer((request, response) => {
   if (++asked <= 2) return response.writeHead(503).end("Compiling");
   if (request.method === "POST") return request.pipe(response);
+  if (request.url === "/endless") return response.write("x".repeat(100_000));
   if (request.url === "/quit") process.exit(0);
   const { GREETING, LENT } = process.env;
   const [made, seeded] = ["made.log", "seeded.log"].map((name) => fs.existsSync(name) && fs.readFileSync(name, "utf8"));
@@ -27,6 +31,13 @@ function ask({ socket }, path, body) {
       .on("error", reject)
       .end(body);
   });
+}
+
+/** Leaves with the answer unread, as a browser does when a page is closed. */
+function hangUpOn({ socket }) {
+  const client = connect({ path: socket }).on("error", () => undefined);
+  client.write("GET /endless HTTP/1.1\r\nhost: localhost\r\n\r\n");
+  return once(client, "data").then(() => client.destroy());
 }
 
 describe.runIf(canTestContainment())("an application", () => {
@@ -60,6 +71,11 @@ describe.runIf(canTestContainment())("an application", () => {
     expect([echoes[0] === large, echoes[1]]).toEqual([true, "small"]);
     expect(app.log()).toMatch(/\$ node server\.js\nListening\n$/);
     expect(app.warnings).toEqual([]);
+
+    // The whole sweep is more than HTTP/2 lets a client reset in one go.
+    for (let round = 0; round < (WHOLE ? 12 : 1); round++)
+      await Promise.all(Array.from({ length: 100 }, () => hangUpOn(app)));
+    expect(await ask(app, "/", "still there")).toBe("still there");
 
     await expect(ask(app, "/quit")).rejects.toThrow();
     await app.ended;
