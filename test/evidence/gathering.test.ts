@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { evidenceOf } from "../../server/core/model/evidence";
 import { knowBase } from "../../server/gate/baseline";
 import { gather } from "../../server/gate/evidence/gather";
-import { nodeTests, openProject, PLAIN } from "../support/gate";
+import { inFolder, nodeTests, openProject, PLAIN } from "../support/gate";
 
 async function gatherFor(files, change, { seconds = 600 } = {}) {
   const project = await openProject(files);
@@ -237,4 +237,21 @@ test("a runner that gives no coverage leaves lines not measured, and markup is n
     { file: "src/Card.vue", lines: [2], why: "node test/all.js gives no coverage." },
     { file: "src/math.js", lines: [1], why: "node test/all.js gives no coverage." },
   ]);
+});
+
+test("a package with commands of its own is measured by those, and one that can't be built leaves its lines in doubt", async () => {
+  const broken = { name: "broken", type: "module", scripts: { test: "node absent.js && node --test test/*.test.js" } };
+  const { testsByLine, evidence } = await gatherFor(
+    { ...PLAIN, ...inFolder("good", PLAIN), ...inFolder("bad", { ...PLAIN, "package.json": broken }) },
+    {
+      "good/src/math.js": "export const add = (a, b) => b + a;\n",
+      "bad/src/math.js": "export const add = (a, b) => b + a;\n",
+    },
+  );
+
+  expect(testsByLine).toEqual({ "good/src/math.js:1": ["adds", "adds zero", ""] });
+  expect(evidence).toMatchObject({
+    mutants: { tried: 2, survived: [] },
+    unmeasured: [{ file: "bad/src/math.js", lines: [1], why: expect.stringContaining("node absent.js failed") }],
+  });
 });
