@@ -20,6 +20,9 @@ const MOST_PREVIEWS = 3;
 const LOOK_EVERY_MS = 500;
 const IDLE = `It was stopped after ${PREVIEW_IDLE_MINUTES} minutes without a request.`;
 const CLEARED_OUT = "It was stopped so that the project's files could be cleared out.";
+/** Cookies ignore ports, so a page could send the browser to its own server at the dashboard's host name. */
+const SHARED_LOOPBACK =
+  "A preview needs Linux. On a Mac its server would listen beside the dashboard, where your browser could be made to send it your sign-in.";
 
 /** The previews of runs, wherever they run. */
 export interface PreviewService {
@@ -75,6 +78,7 @@ export class Previews implements PreviewService {
   async start(runId: string): Promise<PreviewStatus> {
     const run = await this.app.store.log.state(runId);
     if (!run.checkpoint || !isUnderReview(run)) refuse("A preview is for a change that waits for its review.");
+    if (process.platform === "darwin") refuse(SHARED_LOOPBACK);
     const project = await getProject(this.app.store.database, run.projectId);
     requireConsent(this.app, project, run);
     for (let known; (known = this.byRun.get(runId))?.working; await known.working)

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { askForTests, evidenceOf } from "../../server/core/model/evidence";
 import { strictest } from "../../server/core/model/policy";
-import { dueErrands, startErrand } from "../../server/core/run/errands";
+import { dueErrands, standingOf, startErrand } from "../../server/core/run/errands";
 import { withdrawnApprovals } from "../../server/core/run/powers";
 import { finish } from "../support/model-server";
 import { TWO } from "../support/scripts";
@@ -38,6 +38,16 @@ test("evidence belongs to one verdict, and stays as far as it got when the revie
     errands: { evidence: { state: "stopped" } },
   });
   expect(dueErrands(run.state())).toEqual([]);
+});
+
+test("an errand is shown as stopped while the run goes on past its review", () => {
+  const run = given({}, [...TWO, green()]);
+  run.when(startErrand, "evidence");
+  const { seq, worker } = run.state();
+  const merging = { ...run.state(), status: "working", checkpoint: null };
+
+  expect(standingOf({ ...merging, worker: { ...worker, seq: seq + 2 } }, "evidence")).toEqual({ state: "stopped" });
+  expect(standingOf(merging, "evidence")).toEqual({ state: "working" });
 });
 
 test("an errand that is cut short again and again gives up", () => {

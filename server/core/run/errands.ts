@@ -52,5 +52,6 @@ export function standingOf(run: RunState, errand: ErrandName): ErrandStanding | 
   const known = run.errands[errand];
   if (known?.hasEnded) return known.problem ? { state: "failed", problem: known.problem } : { state: "finished" };
   if (!known) return isDue(run, errand) ? { state: "waiting" } : null;
-  return { state: isUnderReview(run) || run.status === "working" ? "working" : "stopped" };
+  const isOwnStep = run.status === "working" && run.worker !== null && run.worker.seq < known.seq;
+  return { state: isUnderReview(run) || isOwnStep ? "working" : "stopped" };
 }

@@ -37,10 +37,9 @@ export interface Bare {
   bails?: boolean;
 }
 
+/** Vitest 0.34 takes `--coverage.enabled=false` for true. */
 function bareFlags(runner: "jest" | "vitest", { cache }: Bare): string[] {
-  return runner === "jest"
-    ? ["--coverage=false", `--cacheDirectory=${cache}`]
-    : ["--coverage.enabled=false", "--typecheck.enabled=false"];
+  return runner === "jest" ? ["--coverage=false", `--cacheDirectory=${cache}`] : ["--no-coverage.enabled"];
 }
 
 /**

@@ -147,13 +147,16 @@ exports.follow = function follow(env) {
   };
 };
 
-exports.followVitest = function followVitest({ beforeEach, afterEach, afterAll, expect }) {
+exports.followVitest = function followVitest({ beforeEach, afterEach, afterAll }) {
   const { beforeTest, afterTest, end } = exports.follow(process.env);
-  const file = expect.getState().testPath;
   const namesOf = (task) =>
     task && task.filepath === undefined && task.name ? [...namesOf(task.suite), task.name] : [];
+  let file;
   beforeEach(beforeTest);
-  afterEach(({ task }) => afterTest(namesOf(task).join(" > ")));
+  afterEach(({ task }) => {
+    file = task.file.filepath;
+    afterTest(namesOf(task).join(" > "));
+  });
   afterAll(() => end(file));
 };
 
