@@ -49,6 +49,20 @@ test("gathering goes on after a restart, in a workspace of its own, and an appro
   expect(calls.map(({ folder }) => folder.split("/").at(-1))).toEqual(["spare-1", "spare-1"]);
 });
 
+test("gathering makes way while another run is deleted, and that doesn't count towards giving up", async () => {
+  const { app, calls, until } = await start("end", "stay");
+  const other = await app.run(writing({ "notes.txt": "two\n" }));
+  await until(other, { errands: { evidence: { state: "finished" } } });
+  const run = await app.run(writing({ "notes.txt": "three\n" }));
+  await until(run, MEASURED);
+
+  await app.api.data.deleteRun.mutate({ runId: other.id, followUps: [] });
+
+  await until(run, { errands: { evidence: { state: "finished" } } });
+  expect(calls).toHaveLength(3);
+  expect(await app.events(run, "errand.started")).toHaveLength(1);
+});
+
 test("what can't be gathered says why and blocks nothing, whether or not the policy waits for it", async () => {
   const fault = new UserFacingError("environment", "The install failed.");
   const { app, until } = await start(fault, fault);

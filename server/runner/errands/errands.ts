@@ -4,6 +4,7 @@ import type { ErrandName } from "../../core/model/errand";
 import { dueErrands, isDue, startErrand } from "../../core/run/errands";
 import type { RunEvent } from "../../core/run/events";
 import type { RunState } from "../../core/run/state";
+import type { FolderUse } from "../../repository/folder-users";
 import { unlessNoLog } from "../../store/damage";
 import type { Advance } from "../../store/log";
 import { getProject, type Project } from "../../store/projects";
@@ -14,6 +15,7 @@ import { requireConsent, snapshotOfRun, type ErrandContext, type ErrandTable } f
 import { gatherEvidence } from "./evidence";
 
 const LOOK_AROUND_MS = 60_000;
+const WATCH_FOLDER_MS = 200;
 
 const ERRANDS: ErrandTable = {
   pictures: async (context) => (await import("./pictures")).takePictures(context),
@@ -46,7 +48,7 @@ export class Errands {
     if (!doesErrands(this.app.config.env)) return;
     this.app.store.log.signals
       .on("appended", (advance) => this.notice(advance))
-      .on("deleted", () => this.current?.stop.abort())
+      .on("deleted", () => void this.stopIfDeleted().catch(console.error))
       .on("reset", () => this.settled.clear());
     const lookAround = (): void => void this.lookAround().catch(() => undefined);
     this.timer = setInterval(lookAround, LOOK_AROUND_MS).unref();
@@ -66,6 +68,12 @@ export class Errands {
     else if (this.current?.runId === runId) this.current.stop.abort();
   }
 
+  /** The news doesn't say which run was deleted. */
+  private async stopIfDeleted(): Promise<void> {
+    const { current } = this;
+    if (current && !(await this.app.store.log.state(current.runId).catch(unlessNoLog))) current.stop.abort();
+  }
+
   /** For those that waited when this process began, or whose worker has been lost since. */
   private async lookAround(): Promise<void> {
     for (const runId of await idsUnderReview(this.app.store.database)) if (!this.settled.has(runId)) this.add(runId);
@@ -83,6 +91,7 @@ export class Errands {
       if (this.closed) break;
       this.waiting.delete(runId);
       await this.attend(runId).catch(unlessNoLog).catch(console.error);
+      this.current = null;
     }
     this.working = null;
   }
@@ -107,7 +116,12 @@ export class Errands {
     const started = await store.log.append(runId, start, { actor: "harness" });
     const own = started.errands[errand];
     if (!own || own.hasEnded || own.seq === known || own.workerId !== this.colleagues?.workerId) return;
-    await clones.use(project.location, stop.signal, ({ signal }) => this.perform(project, started, errand, signal));
+    // Making way for a deletion is no crash, so the errand goes on afterwards under the same start.
+    for (let isLeft = true; isLeft && !stop.signal.aborted;) {
+      isLeft = await clones.use(project.location, stop.signal, (use) =>
+        makingWay(use, (signal) => this.perform(project, started, errand, signal)),
+      );
+    }
   }
 
   /** The worker that gated the change has its commits and packages at hand, so it comes first. */
@@ -129,6 +143,7 @@ export class Errands {
     let problem: string | null = null;
     try {
       signal.throwIfAborted();
+      if (!isDue(await app.store.log.state(run.id), errand)) return;
       requireConsent(app, project, run);
       const clone = await app.clones.open(project.location);
       const snapshot = await snapshotOfRun(app, clone, run);
@@ -144,4 +159,12 @@ export class Errands {
       if (!(error instanceof Superseded)) throw error;
     });
   }
+}
+
+/** Runs wait while their project's folder is wanted, so `work` is stopped at once. True if it is to begin again afterwards. */
+async function makingWay(use: FolderUse, work: (signal: AbortSignal) => Promise<void>): Promise<boolean> {
+  const wanted = new AbortController();
+  const timer = setInterval(() => use.isWanted() && wanted.abort(), WATCH_FOLDER_MS);
+  await work(AbortSignal.any([use.signal, wanted.signal])).finally(() => clearInterval(timer));
+  return wanted.signal.aborted && !use.isGoing();
 }
