@@ -38,19 +38,32 @@ export function fee(order: Order): number {
     ? 0
     : 5;
 }
+
+export class Rates {
+  static low = 1;
+  rate = 2;
+  static high = 3;
+}
+
+export function close(isEarly?: boolean) {
+  if (isEarly)
+    return 1;
+  return 2;
+}
 `;
 
 const FEE_TESTS = `describe("fee", () => {
   test("small", () => expect(fee({ total: 1 })).toBe(5));
   test("large", () => expect(fee({ total: 500 })).toBe(0));
   test("is wrong about gifts", () => expect(fee({ total: 1, isGift: true })).toBe(2));
-});`;
+});
+afterAll(() => void close());`;
 
 const RUNNERS = [
   {
     runner: "vitest",
     manifest: { type: "module", scripts: { test: "vitest run --coverage" }, devDependencies: { vitest: "^4.0.0" } },
-    header: 'import { describe, expect, test } from "vitest";',
+    header: 'import { afterAll, describe, expect, test } from "vitest";',
   },
   {
     runner: "jest",
@@ -73,7 +86,7 @@ const RUNNERS = [
       scripts: { test: "node --import tsx --test test/*.test.ts" },
       devDependencies: { tsx: "^4.0.0" },
     },
-    header: `import assert from "node:assert/strict"; import { describe, test } from "node:test";
+    header: `import assert from "node:assert/strict"; import { after as afterAll, describe, test } from "node:test";
       const expect = (actual) => ({ toBe: (expected) => assert.equal(actual, expected) });`,
   },
 ];
@@ -82,7 +95,7 @@ describe.each(RUNNERS)("$runner", ({ manifest, files, header }) => {
   test("says which passing tests run each changed line of code", async () => {
     const { testsByLine, coverage } = await gatherFor(
       { ".gitignore": "node_modules/\n", "package.json": { name: "shop", private: true, ...manifest }, ...files },
-      { "src/fee.ts": FEE, "test/fee.test.ts": `${header}\nimport { fee } from "../src/fee";\n${FEE_TESTS}` },
+      { "src/fee.ts": FEE, "test/fee.test.ts": `${header}\nimport { close, fee } from "../src/fee";\n${FEE_TESTS}` },
       { seconds: 0 },
     );
 
@@ -94,10 +107,14 @@ describe.each(RUNNERS)("$runner", ({ manifest, files, header }) => {
       "src/fee.ts:13": both,
       "src/fee.ts:14": ["fee > large"],
       "src/fee.ts:15": ["fee > small"],
+      "src/fee.ts:19": [""],
+      "src/fee.ts:21": [""],
+      "src/fee.ts:25": [""],
+      "src/fee.ts:27": [""],
     });
     // Only a failing test runs line 8. The base doesn't have that failure, so it may be the measuring that broke it.
     expect(coverage.unmeasured).toEqual([
-      { file: "src/fee.ts", lines: [8, 11], why: "test/fee.test.ts failed when it was measured." },
+      { file: "src/fee.ts", lines: [8, 11, 20, 26], why: "test/fee.test.ts failed when it was measured." },
     ]);
   });
 });
@@ -220,6 +237,47 @@ test("tests that run a build are measured through its source map, and each fault
 
   expect(testsByLine).toEqual({ "src/age.ts:3": ["adults"] });
   expect(evidence.mutants).toEqual({ tried: 2, untried: 0, survived: [] });
+});
+
+test("a test that stops short of an operator's line may still catch its fault, and product code is known by its use", async () => {
+  const calling = (name, first) =>
+    withTests("both", `test("${name}", () => assert.equal(both(${first}, true), ${first}));`);
+  const { evidence } = await gatherFor(PLAIN, {
+    "src/rules.js": 'import "../lib/tools/used.js";\nexport function both(a, b) {\n  return Boolean(a\n    && b);\n}\n',
+    "lib/tools/used.js": "export function used() {\n  return 1;\n}\n",
+    "app/docs/page.js": "export default 1;\n",
+    "tools/unused.js": "export default 1;\n",
+    "test/yes.test.js": calling("yes", true),
+    "test/no.test.js": calling("no", false),
+  });
+
+  expect(evidence).toMatchObject({
+    unrun: [
+      { file: "app/docs/page.js", line: 1 },
+      { file: "lib/tools/used.js", line: 2 },
+    ],
+    mutants: { tried: 1, survived: [] },
+  });
+});
+
+test.each([
+  [
+    "a build with no source map",
+    'fs.cpSync("src/main.js", "dist/main.js");\ntest("runs", () => import(`../dist/${"main"}.js`));',
+    "no source map",
+  ],
+  [
+    "a program that is killed",
+    `import { spawn } from "node:child_process";
+test("runs", () => { const child = spawn(process.execPath, ["src/main.js"]); child.kill("SIGKILL"); });`,
+    "a program that is killed",
+  ],
+])("what tests may run as %s is not measured, and not unrun", async (_, tests, why) => {
+  const change = { "src/main.js": "export const one = 1;\n", "test/main.test.js": nodeTests(tests) };
+
+  const { coverage } = await gatherFor(PLAIN, change, { seconds: 0 });
+
+  expect(coverage.unmeasured).toEqual([{ file: "src/main.js", lines: [1], why: expect.stringContaining(why) }]);
 });
 
 test("a runner that gives no coverage leaves lines not measured, and markup is never measured", async () => {

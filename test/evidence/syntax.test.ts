@@ -65,6 +65,11 @@ test.each([
   ["n++;", "n--;", "`n--` in place of `n++`"],
   ["db.save(user);", "{}", "the call to `db.save` left out"],
   ["x = await load();", "x = load();", "no `await` before `load()`"],
+  [
+    "async () => { await (x as Box).open; };",
+    "async () => { void (x as Box).open; };",
+    "no `await` before `(x as Box).open`",
+  ],
   ["f = () => true;", "f = () => false;", "`false` returned in place of `true`"],
   ["f = (): string[] => names;", "f = (): string[] => [];", "`[]` returned in place of `names`"],
   [

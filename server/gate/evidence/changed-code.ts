@@ -1,3 +1,4 @@
+import { setImmediate as nextTick } from "node:timers/promises";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { parsePatch } from "diff";
 import type ts from "typescript";
@@ -5,14 +6,16 @@ import { parseScript } from "../../compiler/syntax/nodes";
 import { MOST } from "../../core/base/size-limits";
 import type { LineCoverage } from "../../core/model/evidence";
 import { isComponent } from "../../findings/escapes/components";
-import { isTestSupport } from "../../findings/test-files";
+import { isTestFile, isTestSupport } from "../../findings/test-files";
 import type { ChangedFile } from "../../repository/clone";
-import { isSideShow, isSource } from "../paths";
+import { isCode, isSideShow, isSource } from "../paths";
 import type { TreeUnderTest } from "../tree-under-test";
 import { pointsByLine, type Point } from "./code-lines";
 
 const MOST_LINES = 5000;
 const NOT_PRODUCT = /\.d\.[cm]?ts$|\.stories\.\w+$|(^|[/.])bench(marks?)?\.\w+$/;
+const ROUTE_FOLDERS =
+  /((?:^|\/)(?:pages|routes)\/).*\/|((?:^|\/)app\/).*\/(?=(?:page|route|layout|loading|error)\.\w+$)/;
 const SCRIPT_BLOCK = /(?<=<script\b(?:"[^"]*"|'[^']*'|[^"'>])*>)[^]*?(?=<\/script\s*>)|(?<=^\s*---)[^]*?(?=\n---)/g;
 
 /** One of the product's own files, with the lines of code that the change adds or edits. */
@@ -31,9 +34,7 @@ export interface CodeOfChange {
 
 export async function readChangedCode(underTest: TreeUnderTest): Promise<CodeOfChange> {
   const { clone } = underTest.workspace;
-  const changes = underTest.changes.filter(
-    ({ path, added }) => added > 0 && isProduct(path) && underTest.files.get(path)?.mode.startsWith("100"),
-  );
+  const changes = await productChanges(underTest);
   const contents = await clone.readFiles(
     underTest.snapshot.tree,
     changes.map(({ path }) => path),
@@ -60,8 +61,32 @@ export async function readChangedCode(underTest: TreeUnderTest): Promise<CodeOfC
   return found;
 }
 
-const isProduct = (path: string): boolean =>
-  isSource(path) && !isTestSupport(path) && !isSideShow(path) && !NOT_PRODUCT.test(path);
+const mayBeProduct = (path: string): boolean => isCode(path) && !isTestFile(path) && !NOT_PRODUCT.test(path);
+
+function isProductByName(path: string): boolean {
+  // The folders of a route are an address, so `app/docs/page.tsx` is no manual.
+  const name = path.replace(ROUTE_FOLDERS, "$1$2");
+  return mayBeProduct(path) && isSource(name) && !isTestSupport(name) && !isSideShow(name);
+}
+
+/** A file in `lib/tools/` or named `db.config.ts` looks like tooling. It isn't if the product imports it. */
+async function productChanges(underTest: TreeUnderTest): Promise<ChangedFile[]> {
+  const changes = underTest.changes.filter(
+    ({ path }) => mayBeProduct(path) && underTest.files.get(path)?.mode.startsWith("100"),
+  );
+  if (changes.every(({ path }) => isProductByName(path))) return changes;
+  const graph = await underTest.importGraph();
+  const product = new Set([...underTest.files.keys()].filter(isProductByName));
+  for (const file of product) {
+    for (const specifier of graph.specifiersOf(file)) {
+      // A package's name stands for all of its files in the graph, its tooling among them.
+      const [target, ...others] = graph.resolve(specifier, file).filter(mayBeProduct);
+      if (target && others.length === 0) product.add(target);
+    }
+    await nextTick();
+  }
+  return changes.filter(({ path }) => product.has(path));
+}
 
 /** The base, with each renamed file at its new path too, so that lines which only moved with it are not new. */
 async function withRenames({ workspace, snapshot }: TreeUnderTest, changes: ChangedFile[]): Promise<string> {

@@ -21,15 +21,30 @@ export function pointsByLine(source: ts.SourceFile): Map<number, Point[]> {
     return { line: line + 1, column: character };
   };
   for (const node of runningNodes(source).filter(isPoint)) {
-    const around = enclosing(node).map((outer) => positionOf(outer.getStart()));
+    const outers = enclosing(node);
+    const around = outers.map((outer) => positionOf(outer.getStart()));
+    const standIns = lastStaticBeside(outers).map((last) => [positionOf(last.getStart())]);
     for (const at of ts.isLiteralExpression(node) || isText(node) ? lineStarts(node) : [node.getStart()]) {
       const line = lineAt(source, at);
       const known = points.get(line) ?? [];
-      known.push([positionOf(at), ...around]);
+      known.push([positionOf(at), ...around], ...standIns);
       points.set(line, known);
     }
   }
   return points;
+}
+
+/** A class's static fields are all set at once, and V8 may count only the last of them. */
+function lastStaticBeside(outers: readonly ts.Node[]): ts.Node[] {
+  const isStatic = (node: ts.Node): node is ts.PropertyDeclaration =>
+    ts.isPropertyDeclaration(node) && (ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Static) !== 0;
+  const members: readonly ts.Node[] = outers.find(isStatic)?.parent.members ?? [];
+  return members
+    .filter(isStatic)
+    .flatMap(({ initializer }) =>
+      initializer ? [ts.isFunctionLike(initializer) ? initializer.parent : initializer] : [],
+    )
+    .slice(-1);
 }
 
 /** Every node that is there when the program runs. */

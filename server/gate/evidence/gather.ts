@@ -23,19 +23,20 @@ export function gather(request: EvidenceRequest, pace: Pace): Promise<Gathered> 
  */
 export function planMutants({ files, measurement }: MeasuredChange): PlannedMutant[] {
   const ranked = files.flatMap((code) => {
-    const testsOn = (line: number): number => measurement.runnersOf(code.path, line).length;
-    const run = new Set([...code.lines.keys()].filter((line) => testsOn(line) > 0));
+    const run = new Set([...code.lines.keys()].filter((line) => measurement.runnersOf(code.path, line).length > 0));
     const byKind = mutantsOf(code.source, run).sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
-    return byKind.map((mutant, index) => ({
-      planned: {
-        code,
-        mutant,
-        witnesses: measurement.witnessesOf(code.path, mutant.line),
-        isInDoubt: measurement.isInDoubt(code.path),
-      },
-      round: byKind.slice(0, index).filter(({ line }) => line === mutant.line).length,
-      tests: testsOn(mutant.line),
-    }));
+    const related = measurement.relatedTo(code.path);
+    const rounds = new Map<number, number>();
+    return byKind.map((mutant) => {
+      const round = (rounds.get(mutant.line) ?? 0) + 1;
+      rounds.set(mutant.line, round);
+      const witnesses = measurement.runnersOf(code.path, mutant.line);
+      // Test files may share one loading of a module, which only the first is seen to run.
+      const reachesFurther = mutant.beginsEarlier || witnesses.some(({ name }) => name === "");
+      const bystanders = reachesFurther ? related : [];
+      const planned = { code, mutant, witnesses, bystanders, isInDoubt: measurement.isInDoubt(code.path) };
+      return { planned, round, tests: witnesses.length };
+    });
   });
   return ranked.sort((a, b) => a.round - b.round || a.tests - b.tests).map(({ planned }) => planned);
 }
@@ -54,6 +55,8 @@ async function tryMutants(
   let spentMs = 0;
   for (const [index, each] of planned.entries()) {
     if (spentMs >= seconds * 1000) break;
+    // Tests that don't get to their end without a fault would seem to catch every one.
+    if (each.witnesses.some(({ suite }) => !suite.report.complete)) continue;
     onProgress?.(`Trying ${index + 1} of ${count(planned.length, "small fault")}`);
     const outcome = await inTurn(async (signal) => {
       const began = awakeNow();

@@ -49,7 +49,7 @@ export async function measureChange<T>(
         setup.underTest.announce("Seeing which changed lines the tests run");
         const measure = (signal: AbortSignal): Promise<MeasuredSuite> =>
           tidy().then(() => measureSuite(setup, suite, code.files, signal));
-        measurement.add(await pace.inTurn(measure));
+        await measurement.add(await pace.inTurn(measure));
       }
     }
 
@@ -61,7 +61,7 @@ export async function measureChange<T>(
     return await then({
       files: code.files,
       measurement,
-      coverage: measurement.toCoverage(all.some(({ hasBrowserTests }) => hasBrowserTests)),
+      coverage: await measurement.toCoverage(all.some(({ hasBrowserTests }) => hasBrowserTests)),
       ground: { setups, tidy, checkerOf, needsBuild: measurement.built.size > 0 },
     });
   } finally {

@@ -1,5 +1,5 @@
 import ts from "typescript";
-import { chainOf, isFunction, lineAt, oneLineOf, shapeOf, unwrap } from "../../compiler/syntax/nodes";
+import { chainOf, isFunction, lineAt, lineOf, oneLineOf, shapeOf, unwrap } from "../../compiler/syntax/nodes";
 import { firstLine } from "../../core/base/text";
 import { runningNodes } from "./code-lines";
 
@@ -12,6 +12,8 @@ export interface Mutant {
   /** It follows "With". */
   change: string;
   kind: (typeof KINDS)[number];
+  /** Its operator's left side begins on an earlier line, and a test that gets no further than that may notice it too. */
+  beginsEarlier?: boolean;
 }
 
 /** The likeliest to slip past tests come first. */
@@ -28,6 +30,7 @@ const LOGGERS = /^(console|consola|log|logger|debug)$/;
 
 /** The faults that can be made on these lines, in the order of the source. */
 export function mutantsOf(source: ts.SourceFile, lines: ReadonlySet<number>): Mutant[] {
+  if (lines.size === 0) return [];
   const all = runningNodes(source).flatMap((node) =>
     [swapOperator, negateCondition, dropCall, dropAwait, replaceResult].flatMap((make) => make(node) ?? []),
   );
@@ -59,16 +62,21 @@ function swapOperator(node: ts.Node): Mutant | undefined {
   const other = BOUNDARIES[old] ?? NEGATIONS[old] ?? OPERATORS[old];
   if (!other || (kind === "boundary" && picksAnOperand(node)) || (old.startsWith("+") && joinsText(node)))
     return undefined;
-  return replacing(token, kind, other, `${quoted(other)} in place of ${whichOnItsLine(token)}${quoted(old)}`);
+  const mutant = replacing(token, kind, other, `${quoted(other)} in place of ${whichOnItsLine(token)}${quoted(old)}`);
+  return { ...mutant, beginsEarlier: lineOf(node) < mutant.line };
 }
 
 const ORDINALS = ["first", "second", "third", "fourth", "fifth"];
+/** Minified code has thousands of operators on a line, and counting them for each would take minutes. */
+const LONGEST_LINE_COUNTED = 1000;
 
 function whichOnItsLine(token: ts.Node): string {
   const source = token.getSourceFile();
   const { line, character } = source.getLineAndCharacterOfPosition(token.getStart());
   const start = source.getPositionOfLineAndCharacter(line, 0);
-  const signs = [...source.text.slice(start, source.getLineEndOfPosition(start)).matchAll(/[-+*/%<>=!&|]+/g)];
+  const end = source.getLineEndOfPosition(start);
+  if (end - start > LONGEST_LINE_COUNTED) return "";
+  const signs = [...source.text.slice(start, end).matchAll(/[-+*/%<>=!&|]+/g)];
   const same = signs.filter(([sign]) => sign === token.getText()).map(({ index }) => index);
   const place = same.indexOf(character);
   return same.length < 2 || place === -1 ? "" : `the ${ORDINALS[place] ?? `${place + 1}th`} `;
@@ -122,7 +130,9 @@ function dropAwait(node: ts.Node): Mutant | undefined {
   const around = ts.findAncestor(node, (outer) => ts.isTryStatement(outer) || isFunction(outer));
   if (isReturned && !(around && ts.isTryStatement(around))) return undefined;
   const change = `no \`await\` before ${quoted(oneLineOf(node.expression))}`;
-  return { ...replacing(node, "await", "", change), end: node.expression.getStart() };
+  // Without semicolons, a statement that began with a bracket would continue the one above it.
+  const text = ts.isExpressionStatement(node.parent) ? "void " : "";
+  return { ...replacing(node, "await", text, change), end: node.expression.getStart() };
 }
 
 function replaceResult(node: ts.Node): Mutant | undefined {

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { allGeneratedPositionsFor, FlattenMap, GREATEST_LOWER_BOUND, type TraceMap } from "@jridgewell/trace-mapping";
 import { z } from "zod";
+import { MOST } from "../../core/base/size-limits";
 import type { WorkspaceFiles } from "../../workspace/files";
 import type { ChangedCode } from "./changed-code";
 import type { Point, Position } from "./code-lines";
@@ -10,12 +11,13 @@ import type { Point, Position } from "./code-lines";
 
 /** A start, an end, and how often the code between them ran. Of ranges that nest, the innermost holds. */
 const Range = z.tuple([z.int(), z.int(), z.number()]);
-type Range = z.infer<typeof Range>;
+export type Range = z.infer<typeof Range>;
 
 /** What ran during one test or, with no name, outside the tests. For each script it has the ranges of each function. */
 const Take = z.object({ test: z.string().nullable(), scripts: z.record(z.string(), z.array(z.array(Range))) });
 
-const Recording = z.object({ file: z.string(), takes: z.array(Take) });
+/** `lostProgram`: a Node program that the file started was killed or still ran, and so left no coverage. */
+const Recording = z.object({ file: z.string(), takes: z.array(Take), lostProgram: z.boolean() });
 export type Recording = z.infer<typeof Recording>;
 
 /** Code as V8 got it, which a compiler has usually made from the source. */
@@ -74,6 +76,15 @@ export function placementsIn(script: Script, files: readonly ChangedCode[], root
   });
 }
 
+/** Whether a script was made by a build, from files that nothing names. */
+export function hidesItsSources({ path, map }: Script, isTracked: (path: string) => boolean): boolean {
+  const sources = (map && parseMap(map)?.resolvedSources) ?? [];
+  // A runner that compiles the build's output once more maps it to itself.
+  return (
+    !isTracked(path.replace(/\?.*/, "")) && sources.every((url) => isNamedLike(url, path) && !isTracked(pathOf(url)))
+  );
+}
+
 function parseMap({ url, text }: { url: string; text: string }): TraceMap | null {
   try {
     return FlattenMap(text, url);
@@ -108,8 +119,15 @@ function byMap(map: TraceMap, source: string, script: Script): ((position: Posit
     const from = allGeneratedPositionsFor(map, { source, line, column });
     const found =
       from.length > 0 ? from : allGeneratedPositionsFor(map, { source, line, column, bias: GREATEST_LOWER_BOUND });
-    return found.map((position) => (starts[position.line - 1] ?? 0) + position.column);
+    return withoutMargins(found).map((position) => (starts[position.line - 1] ?? 0) + position.column);
   };
+}
+
+/** esbuild maps each line's margin to the last piece of the line above, though the margin may run when that piece doesn't. */
+function withoutMargins(found: Position[]): Position[] {
+  const first = found.reduce((least, { line }) => Math.min(least, line), Infinity);
+  const margins = new Set(found.filter(({ line, column }) => column === 0 && line > first).map(({ line }) => line));
+  return found.filter(({ line }) => !margins.has(line));
 }
 
 /** Every function of a script that any take has named, as a range that has not run. */
@@ -125,7 +143,8 @@ export function functionsOf(key: string, recordings: readonly Recording[]): Rang
 export function linesRun(offsets: Map<number, number[]>, functions: Range[][], known: readonly Range[]): number[] {
   // Of two ranges of one length, the later wins: a take's own over a known one, and a function over a script that it fills.
   const ranges = [...known, ...functions.flat()].sort((a, b) => b[1] - b[0] - (a[1] - a[0]));
-  const hasRun = (offset: number): boolean =>
-    (ranges.findLast(([start, end]) => start <= offset && offset < end)?.[2] ?? 0) > 0;
-  return [...offsets].flatMap(([line, some]) => (some.some(hasRun) ? line : []));
+  const end = ranges.reduce((most, range) => Math.max(most, range[1]), 0);
+  const hasRun = new Uint8Array(Math.min(end, MOST.fileBytes));
+  for (const [start, end, count] of ranges) hasRun.fill(Number(count > 0), start, end);
+  return [...offsets].filter(([, some]) => some.some((offset) => hasRun[offset] === 1)).map(([line]) => line);
 }

@@ -10,7 +10,9 @@ import { BuildFailed, type TestSetup } from "./test-setup";
 export interface PlannedMutant {
   code: ChangedCode;
   mutant: Mutant;
-  witnesses: Runner[];
+  witnesses: readonly Runner[];
+  /** Test files that were not seen to run its line, and yet may notice it. They are run only if no witness does. */
+  bystanders: readonly Runner[];
   /** Other tests may run its line too, unseen. */
   isInDoubt: boolean;
 }
@@ -39,7 +41,7 @@ export class Trials {
     private readonly hangMarginMs = 10_000,
   ) {}
 
-  async run({ code, mutant, witnesses }: PlannedMutant, signal: AbortSignal): Promise<Outcome> {
+  async run({ code, mutant, witnesses, bystanders }: PlannedMutant, signal: AbortSignal): Promise<Outcome> {
     const { setups, needsBuild } = this.ground;
     const checker = this.ground.checkerOf(code.path);
     await this.ground.tidy();
@@ -58,7 +60,10 @@ export class Trials {
       throw error;
     }
 
-    for (const [suite, files] of filesBySuite(witnesses)) {
+    const others = bystanders.filter(
+      ({ suite, file }) => !witnesses.some((each) => each.suite === suite && each.file === file),
+    );
+    for (const [suite, files] of [witnesses, others].flatMap(filesBySuite)) {
       const timeoutMs = Math.ceil(3 * suite.result.durationMs + this.hangMarginMs);
       if (await catches(suite, files, timeoutMs, signal)) return "caught";
     }

@@ -1,5 +1,6 @@
 // Runs in the process of a test file, and records V8's coverage for each test. ../../evidence/recordings.ts reads it.
 const { createHash, randomUUID } = require("node:crypto");
+const { subscribe } = require("node:diagnostics_channel");
 const { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
 const { Session } = require("node:inspector");
 const { join } = require("node:path");
@@ -23,6 +24,7 @@ function open() {
   };
   ask("Profiler.enable");
   ask("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
+  subscribe("child_process", ({ process: child }) => recorder.children?.started.push(child));
   return { root, except: new Set(except), session, ask, scripts: new Map(), takes: [], children: null };
 }
 
@@ -30,7 +32,7 @@ const recorder = (outer[Symbol.for("holdpoint.coverage")] ??= open());
 
 /** The path of a script that may hold changed code, or null. */
 function pathIfWanted(url) {
-  if (url.includes("/node_modules/") || !/^(file:\/\/)?\//.test(url)) return null;
+  if (/\/node_modules\/|\/\.holdpoint-coverage\./.test(url) || !/^(file:\/\/)?\//.test(url)) return null;
   const path = url.startsWith("file:") ? fileURLToPath(url) : url.replace(/\?.*/, "");
   const { root, except } = recorder;
   return path.startsWith(`${root}/`) && !except.has(path.slice(root.length + 1)) ? path : null;
@@ -77,6 +79,12 @@ function takeFromChildren(test) {
       recorder.takes.push({ test, scripts: { [key]: rangesOf(functions) } });
     }
   }
+}
+
+/** Node writes its coverage as it exits, which a program that is killed, or still runs, has not done. */
+function isLost({ pid, exitCode, spawnargs }) {
+  const isNode = /\b(node|tsx|npx|npm|pnpm|yarn)( |$)|\/\.bin\//.test(spawnargs?.join(" "));
+  return isNode && pid !== undefined && exitCode === null;
 }
 
 function readIfWhole(path) {
@@ -132,7 +140,7 @@ function mapOf(path, address) {
 /** Follows one test file. `env` is the one that its tests see. */
 exports.follow = function follow(env) {
   recorder.takes = [];
-  recorder.children = { folder: join(folder, `children-${randomUUID()}`), read: new Set() };
+  recorder.children = { folder: join(folder, `children-${randomUUID()}`), read: new Set(), started: [] };
   env.NODE_V8_COVERAGE = outer.process.env.NODE_V8_COVERAGE = recorder.children.folder;
   return {
     beforeTest() {
@@ -142,7 +150,11 @@ exports.follow = function follow(env) {
     end(file) {
       take(null);
       saveScripts();
-      save(`recording-${randomUUID()}`, { file, takes: recorder.takes });
+      save(`recording-${randomUUID()}`, {
+        file,
+        takes: recorder.takes,
+        lostProgram: recorder.children.started.some(isLost),
+      });
     },
   };
 };
