@@ -87,6 +87,14 @@ export class ImportGraph {
       .map((specifier) => (specifier.startsWith(".") ? posix.join(posix.dirname(file), specifier) : specifier));
   }
 
+  /** Whether a file imports a name that is no package and ends like no file: an alias that could stand for any. */
+  hasUnknownImport(file: string): boolean {
+    return this.specifiersOf(file).some(
+      (specifier) =>
+        !/^\.|:/.test(specifier) && !this.isInstalled(specifier) && this.resolve(specifier, file).length === 0,
+    );
+  }
+
   /** These files and all that they import, however indirectly. */
   below(files: Iterable<string>): Set<string> {
     return closure(files, (file) => this.importsOf(file));

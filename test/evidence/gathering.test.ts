@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { evidenceOf } from "../../server/core/model/evidence";
 import { knowBase } from "../../server/gate/baseline";
 import { gather } from "../../server/gate/evidence/gather";
-import { inFolder, nodeTests, openProject, PLAIN } from "../support/gate";
+import { HARMLESS, inFolder, nodeTests, openProject, PLAIN } from "../support/gate";
 
 async function gatherFor(files, change, { seconds = 600 } = {}) {
   const project = await openProject(files);
@@ -278,6 +278,20 @@ test("runs", () => { const child = spawn(process.execPath, ["src/main.js"]); chi
   const { coverage } = await gatherFor(PLAIN, change, { seconds: 0 });
 
   expect(coverage.unmeasured).toEqual([{ file: "src/main.js", lines: [1], why: expect.stringContaining(why) }]);
+});
+
+test("a test that imports the code by an alias unlike its path is measured too", async () => {
+  const { testsByLine } = await gatherFor(
+    {
+      ...PLAIN,
+      "package.json": { ...PLAIN["package.json"], imports: { "#sums": "./src/math.js" } },
+      "test/math.test.js": PLAIN["test/math.test.js"].replace("../src/math.js", "#sums"),
+    },
+    HARMLESS,
+    { seconds: 0 },
+  );
+
+  expect(testsByLine).toEqual({ "src/math.js:1": ["adds", "adds zero", ""] });
 });
 
 test("a runner that gives no coverage leaves lines not measured, and markup is never measured", async () => {

@@ -43,9 +43,15 @@ export class TestSetup {
     const steps = await underTest.steps(profile.test);
     const reach = await Reach.of(underTest, paths);
     const known = baseline.tests.flatMap(({ report }) => report?.files ?? []).map((file) => underTest.pathOf(file));
+    const unknown = new Map<string, boolean>();
+    const hasUnknownImport = (file: string): boolean => {
+      if (!unknown.has(file)) unknown.set(file, reach.graph.hasUnknownImport(file));
+      return unknown.get(file) === true;
+    };
     const related = new Map<string, string[]>();
     for (const file of new Set([...known, ...[...underTest.files.keys()].filter(isTestFile).filter(isCode)])) {
-      const reached = TESTS_TYPES.test(file) ? [] : await reach.fromTest(file);
+      const isBlind = [...reach.graph.below([file])].some(hasUnknownImport);
+      const reached = TESTS_TYPES.test(file) ? [] : isBlind ? paths : await reach.fromTest(file);
       if (reached.length > 0) related.set(file, reached);
       // A large suite takes seconds, in which the server must go on answering.
       await nextTick();
