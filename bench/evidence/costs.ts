@@ -11,11 +11,11 @@ import { git } from "../../server/repository/git";
 import { resolveProfile } from "../../server/repository/profile/resolve";
 import { Sandbox } from "../../server/sandbox/sandbox";
 import { WorkspacePool } from "../../server/workspace/pool";
-import { inTurns, median, millisecondsOf } from "../figures";
+import { inTurns, millisecondsOf } from "../figures";
 import type { Figure } from "./figure";
 
 const ROUNDS = 5;
-const MOST_MUTANTS = 9;
+const MOST_MUTANTS = 12;
 const TARGETS = { coverage: 1.3, mutant: 1.2 };
 const { signal } = new AbortController();
 
@@ -68,26 +68,28 @@ async function costOfCoverage({ files, ground }: MeasuredChange): Promise<Figure
   return { name: "coverage", baselineMs, measuredMs, target: TARGETS.coverage };
 }
 
-/** The mutant with the median ratio, with its tidying and its type check. A first one warms the compiler. */
+/** The mean of those that count, with all that they cost: type checks, rejected mutants and runs with no fault. */
 async function costOfMutant(measured: MeasuredChange): Promise<Figure> {
-  const trials = new Trials(measured.ground);
   const planned = planMutants(measured);
-  const pairs: { baselineMs: number; measuredMs: number }[] = [];
-  if (planned[0]) await trials.run(planned[0], signal);
+  // This one starts the compiler.
+  if (planned[0]) await new Trials(measured.ground).run(planned[0], signal);
+  const trials = new Trials(measured.ground);
+  const total = { baselineMs: 0, measuredMs: 0, counted: 0 };
   for (const each of planned) {
-    if (pairs.length === MOST_MUTANTS) break;
+    if (total.counted === MOST_MUTANTS) break;
     const began = performance.now();
-    if ((await trials.run(each, signal)) === "rejected") continue;
-    const measuredMs = performance.now() - began;
+    const outcome = await trials.run(each, signal);
+    total.measuredMs += performance.now() - began;
+    if (outcome === "rejected") continue;
     await measured.ground.tidy();
-    const baselineMs = await millisecondsOf(async () => {
+    total.counted++;
+    total.baselineMs += await millisecondsOf(async () => {
       for (const [suite, only] of filesBySuite(each.witnesses)) await runPlainly(suite.setup, suite, only);
     });
-    pairs.push({ baselineMs, measuredMs });
   }
-  const middle = median(pairs.map(({ baselineMs, measuredMs }) => measuredMs / baselineMs));
-  const pair = pairs.find(({ baselineMs, measuredMs }) => measuredMs / baselineMs === middle);
-  if (!pair)
+  const { baselineMs, measuredMs, counted } = total;
+  if (counted === 0)
     throw new UserFacingError("usage", "The repository's latest commit has no tested line to make a fault on.");
-  return { name: `a mutant, of ${pairs.length}`, ...pair, target: TARGETS.mutant };
+  const name = `a mutant, of ${counted}`;
+  return { name, baselineMs: baselineMs / counted, measuredMs: measuredMs / counted, target: TARGETS.mutant };
 }

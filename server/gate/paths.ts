@@ -3,8 +3,8 @@ import { isFixture, isTestFile } from "../findings/test-files";
 
 const CODE = /\.([cm]?[jt]sx?|vue|svelte|astro)$/;
 const TOOLING =
-  /(^|\/)(\.[^/]+|[^/]+\.config(\.\w+)?\.\w+|gulpfile\.\w+)(\/|$)|(?<!(^|\/)src\/.*)(^|\/)(scripts|tools|bench(marks?)?)\//;
-const SIDE_SHOW = /(?<!(^|\/)src\/.*)(^|\/)(docs?|examples?|samples?|demos?|templates?|playgrounds?|website)\//;
+  /(^|\/)(\.[^/]+|[^/]+\.config(\.\w+)?\.\w+|gulpfile\.\w+)(\/|$)|(?<!(^|\/)src(\/.*)?)(^|\/)(scripts|tools|bench(marks?)?)\//;
+const SIDE_SHOW = /(?<!(^|\/)src(\/.*)?)(^|\/)(docs?|examples?|samples?|demos?|templates?|playgrounds?|website)\//;
 const PROSE =
   /\.(md|rst|adoc)$|(^|\/)(LICEN[CS]E|NOTICE|AUTHORS|CODEOWNERS)[\w-]*(\.(txt|mit|apache\d*|bsd))?$|^docs?\/.*\.(png|jpe?g|gif|svg|webp)$/i;
 const DOTFILE = /(^|\/)\.(?!env|(babel|swc|mocha)rc)[^/]+(\/|$)/;

@@ -242,7 +242,9 @@ test("tests that run a build are measured through its source map, and each fault
 test("a test that stops short of an operator's line may still catch its fault, and product code is known by its use", async () => {
   const calling = (name, first) =>
     withTests("both", `test("${name}", () => assert.equal(both(${first}, true), ${first}));`);
-  const { evidence } = await gatherFor(PLAIN, {
+  const { evidence, coverage } = await gatherFor(PLAIN, {
+    "e2e/shop.spec.js": 'import "@playwright/test";\n',
+    "src/tools/alone.js": "export default 1;\n",
     "src/rules.js": 'import "../lib/tools/used.js";\nexport function both(a, b) {\n  return Boolean(a\n    && b);\n}\n',
     "lib/tools/used.js": "export function used() {\n  return 1;\n}\n",
     "app/docs/page.js": "export default 1;\n",
@@ -255,9 +257,11 @@ test("a test that stops short of an operator's line may still catch its fault, a
     unrun: [
       { file: "app/docs/page.js", line: 1 },
       { file: "lib/tools/used.js", line: 2 },
+      { file: "src/tools/alone.js", line: 1 },
     ],
     mutants: { tried: 1, survived: [] },
   });
+  expect(coverage.hasBrowserTests).toBe(true);
 });
 
 test.each([
@@ -326,4 +330,23 @@ test("a package with commands of its own is measured by those, and one that can'
     mutants: { tried: 2, survived: [] },
     unmeasured: [{ file: "bad/src/math.js", lines: [1], why: expect.stringContaining("node absent.js failed") }],
   });
+});
+
+test("a test file that passes only after another catches nothing", async () => {
+  const { evidence } = await gatherFor(
+    {
+      ...PLAIN,
+      "package.json": {
+        ...PLAIN["package.json"],
+        scripts: { test: "node --test --test-concurrency=1 test/[ab].test.js" },
+      },
+    },
+    {
+      "src/rules.js": "export function isAdult(age) {\n  return [age > 17];\n}\n",
+      "test/a.test.js": withTests("isAdult", 'test("seeds", () => fs.writeFileSync("seed.log", isAdult.name));'),
+      "test/b.test.js": withTests("isAdult", 'test("needs it", () => void isAdult(fs.readFileSync("seed.log")));'),
+    },
+  );
+
+  expect(evidence.mutants).toEqual({ tried: 0, untried: 2, survived: [] });
 });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 
-/** Work that is done beside an open merge checkpoint, to help its reviewer. They are done in this order. */
-export const ErrandName = z.enum(["pictures", "evidence"]);
+/** Work that is done beside an open merge checkpoint, to help its reviewer. They are done in this order, the quicker first. */
+export const ErrandName = z.enum(["evidence", "pictures"]);
 export type ErrandName = z.infer<typeof ErrandName>;
 
 /** How an errand stands for the latest verdict. One that has not begun has no entry. */

@@ -64,6 +64,7 @@ async function tryMutants(
       spentMs += awakeNow() - began;
       return found;
     });
+    if (outcome === "unclear") continue;
     // A test that could not be measured was not run either, and might have noticed.
     if (outcome === "survived" && each.isInDoubt) continue;
     const survivor = { file: each.code.path, line: each.mutant.line, change: each.mutant.change };

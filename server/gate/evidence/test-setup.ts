@@ -9,7 +9,7 @@ import { removeFolder } from "../../workspace/remove-folder";
 import { flawlessBase, readBaseline, type Baseline } from "../baseline-cache";
 import { isCode } from "../paths";
 import { runPrepare } from "../prepare";
-import { Reach } from "../reach";
+import { DRIVES_BROWSER, Reach } from "../reach";
 import type { TestStepRecord } from "../suites/report";
 import { isSuite, runSuite, type SuiteOptions, type SuiteRun } from "../suites/run-suite";
 import { isSilentRunner, stepsFor } from "../suites/stage";
@@ -35,6 +35,8 @@ export class TestSetup {
     readonly related: ReadonlyMap<string, readonly string[]>,
     /** Runners that give no coverage, with the changed files that they may run. */
     readonly silent: readonly { step: ShellStep; paths: string[] }[],
+    /** Whether or not the test command runs them. */
+    readonly hasBrowserTests: boolean,
   ) {}
 
   static async open(underTest: TreeUnderTest, paths: string[]): Promise<TestSetup> {
@@ -59,12 +61,11 @@ export class TestSetup {
     const silent = steps
       .filter((step) => isSilentRunner(step, steps) && !CHECKS_TYPES.test(step.words[0] ?? ""))
       .map((step) => ({ step, paths: reach.fromFolder(step.cwd) }));
+    const hasBrowserTests = [...related.keys()].some(
+      (file) => /\.cy\.\w+$/.test(file) || reach.graph.specifiersOf(file).some((name) => DRIVES_BROWSER.test(name)),
+    );
     await removeFolder(cacheOf(underTest));
-    return new TestSetup(underTest, baseline, steps, related, silent);
-  }
-
-  get hasBrowserTests(): boolean {
-    return this.steps.some(isPlaywright);
+    return new TestSetup(underTest, baseline, steps, related, silent, hasBrowserTests);
   }
 
   /** Those that may hold a related test. */

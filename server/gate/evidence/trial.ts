@@ -17,7 +17,8 @@ export interface PlannedMutant {
   isInDoubt: boolean;
 }
 
-export type Outcome = "rejected" | "caught" | "survived";
+/** `unclear`: the tests that fail with the fault fail without it too. */
+export type Outcome = "rejected" | "caught" | "survived" | "unclear";
 
 /** Where mutants are tried. */
 export interface Ground {
@@ -34,6 +35,8 @@ export interface Ground {
 export class Trials {
   /** What each type check says with no fault in the code. */
   private readonly knownErrors = new Map<TreeUnderTest, string[]>();
+  /** Whether each choice of test files passes with no fault. A file may pass only after others, and would seem to catch all. */
+  private readonly controls = new Map<string, boolean>();
 
   constructor(
     private readonly ground: Ground,
@@ -64,18 +67,41 @@ export class Trials {
       ({ suite, file }) => !witnesses.some((each) => each.suite === suite && each.file === file),
     );
     for (const [suite, files] of [witnesses, others].flatMap(filesBySuite)) {
-      const timeoutMs = Math.ceil(3 * suite.result.durationMs + this.hangMarginMs);
-      if (await catches(suite, files, timeoutMs, signal)) return "caught";
+      if (await this.passes(suite, files, signal)) this.controls.set(keyOf(suite, files), true);
+      else return (await this.passesWithNoFault(suite, files, signal)) ? "caught" : "unclear";
     }
     return "survived";
   }
+
+  private async passesWithNoFault(suite: MeasuredSuite, files: string[], signal: AbortSignal): Promise<boolean> {
+    const wasMeasuredSo = suite.report.files.every((file) => files.includes(file));
+    const known = wasMeasuredSo || this.controls.get(keyOf(suite, files));
+    if (known !== undefined) return known;
+    await this.ground.tidy();
+    for (const setup of this.ground.needsBuild ? this.ground.setups : []) await setup.build(signal);
+    const passes = await this.passes(suite, files, signal);
+    this.controls.set(keyOf(suite, files), passes);
+    return passes;
+  }
+
+  private async passes(suite: MeasuredSuite, files: string[], signal: AbortSignal): Promise<boolean> {
+    const failuresIn = ({ results }: SuiteReport): string[] => results.filter(isFailure).map(testKey);
+    const known = failuresIn(suite.report);
+    const timeoutMs = Math.ceil(3 * suite.result.durationMs + this.hangMarginMs);
+    // A run that stopped at an old failure would never get to the test that notices.
+    const bails = known.length === 0;
+    const { result, report } = await suite.setup.run(suite.step, files, signal, { timeoutMs, bails });
+    return !result.timedOut && report.complete && failuresIn(report).every((key) => known.includes(key));
+  }
 }
+
+const keyOf = ({ step }: MeasuredSuite, files: string[]): string => JSON.stringify([step, files.toSorted()]);
 
 async function errorsIn({ workspace, snapshot }: TreeUnderTest, signal: AbortSignal): Promise<string[]> {
   if (!snapshot.profile.typecheck) return [];
   const { diagnostics, broken } = await checkTypes(workspace, snapshot, { signal, quick: true });
-  const keyOf = ({ file, code, message }: Diagnostic): string => `${file} ${code} ${message}`;
-  return [...diagnostics.map(keyOf), ...(broken ? ["broken"] : [])];
+  const wordsOf = ({ file, code, message }: Diagnostic): string => `${file} ${code} ${message}`;
+  return [...diagnostics.map(wordsOf), ...(broken ? ["broken"] : [])];
 }
 
 /** Whole files are run, since a later test may be the one to see what an earlier one has left. */
@@ -83,17 +109,4 @@ export function filesBySuite(witnesses: readonly Runner[]): [MeasuredSuite, stri
   const filesOf = (suite: MeasuredSuite): string[] =>
     witnesses.flatMap((each) => (each.suite === suite ? each.file : []));
   return [...new Set(witnesses.map(({ suite }) => suite))].map((suite) => [suite, [...new Set(filesOf(suite))]]);
-}
-
-async function catches(
-  suite: MeasuredSuite,
-  files: string[],
-  timeoutMs: number,
-  signal: AbortSignal,
-): Promise<boolean> {
-  const failuresIn = ({ results }: SuiteReport): string[] => results.filter(isFailure).map(testKey);
-  const known = failuresIn(suite.report);
-  // A run that stopped at an old failure would never get to the test that notices.
-  const { result, report } = await suite.setup.run(suite.step, files, signal, { timeoutMs, bails: known.length === 0 });
-  return result.timedOut || !report.complete || failuresIn(report).some((key) => !known.includes(key));
 }
