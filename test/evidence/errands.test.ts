@@ -3,8 +3,10 @@ import { expect, onTestFinished, test } from "vitest";
 import { UserFacingError } from "../../server/core/base/errors";
 import { gathered } from "../stories/story";
 import { cheapParts } from "../support/cheap-parts";
-import { NOTHING_TO_INSTALL } from "../support/gate";
+import { nodeTests, NOTHING_TO_INSTALL } from "../support/gate";
 import { startHoldpoint } from "../support/holdpoint";
+import { ON_POSTGRES } from "../support/machine";
+import { finish, write } from "../support/model-server";
 import { writing } from "../support/scripts";
 
 const { evidence: FOUND } = gathered({ tests: 0 });
@@ -82,3 +84,31 @@ test("what can't be gathered says why and blocks nothing, whether or not the pol
     askedAgain: expect.stringContaining("could not be gathered"),
   });
 });
+
+test.skipIf(ON_POSTGRES)(
+  "with both policies, the agent closes the gaps unasked, and the change then merges by itself",
+  async () => {
+    const config = { ...NOTHING_TO_INSTALL["holdpoint.json"], policy: { evidence: { toAgent: true, required: true } } };
+    const app = await startHoldpoint({ files: { ...NOTHING_TO_INSTALL, "holdpoint.json": config } });
+    onTestFinished(() => app.close());
+    const tests = nodeTests(
+      'import { isAdult } from "../src/age.mjs";\ntest("adults", () => assert.deepEqual([17, 18].map(isAdult), [false, true]));',
+    );
+
+    const run = await app.run(
+      [
+        ...writing({ "src/age.mjs": "export const isAdult = (age) => age > 17;\n" }),
+        write("test/age.test.mjs", tests),
+        finish("Added isAdult, with tests."),
+      ],
+      { yes: true },
+    );
+
+    expect(app.model.prompt()).toContain("No passing test runs these changed lines:\n- src/age.mjs: 1");
+    expect(run).toMatchObject({
+      status: "done",
+      attempts: 2,
+      verdict: { findings: [], evidence: { lines: 1, unrun: [], mutants: { tried: 2, untried: 0, survived: [] } } },
+    });
+  },
+);

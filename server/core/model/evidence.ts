@@ -116,7 +116,7 @@ export function askForTests({ unrun, mutants }: Evidence): string {
     return items.length > 0 ? [[title, ...shown].join("\n")] : [];
   };
   return [
-    "Add tests that hold this change.",
+    "Add tests for this change. The line numbers are those of the files as they are now.",
     ...section(
       "No passing test runs these changed lines:",
       files.map((file) => `${file}: ${linesIn(file).join(", ")}`),
@@ -125,6 +125,9 @@ export function askForTests({ unrun, mutants }: Evidence): string {
       "Each of these small faults was tried, and no test noticed it:",
       mutants.survived.map((survivor) => `${survivor.file}:${survivor.line} ${describeSurvivor(survivor)}`),
     ),
+    ...(mutants.untried > 0
+      ? [`${count(mutants.untried, "other fault")} went untried, so there may be more gaps.`]
+      : []),
     "Test the behaviour that callers rely on, and don't bend the code to clear this list. Where a fault changes no behaviour, or no sensible test can reach a line, say so instead.",
   ].join("\n\n");
 }

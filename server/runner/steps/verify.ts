@@ -1,6 +1,7 @@
 import { ownSecrets, withoutSecrets } from "../../config/secrets";
 import { deltaBetween } from "../../core/model/change";
 import { isAcp, type RunState } from "../../core/run/state";
+import { isTestFile } from "../../findings/test-files";
 import type { OutsideCheck } from "../../gate/checks/outside";
 import { formatChange } from "../../gate/format";
 import { blobId } from "../../store/blobs";
@@ -54,8 +55,7 @@ export async function judge(session: Session, run: RunState, outside: readonly O
     done: run.agent && run.task.done,
     outside,
     protect: run.task.protect,
-    // An outside agent's plan may be words alone.
-    plannedFiles: isAcp(run) && !run.work.plan?.files.length ? null : (run.work.plan?.files ?? null),
+    plannedFiles: plannedFiles(run),
     signal: session.signal,
     onProgress: session.announce,
   };
@@ -80,4 +80,13 @@ export async function judge(session: Session, run: RunState, outside: readonly O
     ],
     { blobs: raw.map(({ bytes }) => bytes) },
   );
+}
+
+function plannedFiles(run: RunState): string[] | null {
+  const { plan, evidenceSent } = run.work;
+  // An outside agent's plan may be words alone.
+  if (!plan || (isAcp(run) && plan.files.length === 0)) return null;
+  // The project's policy asked for tests after the plan was made, and a finding would keep the change from merging by itself.
+  const asked = evidenceSent ? run.change.files.map(({ path }) => path).filter(isTestFile) : [];
+  return [...plan.files, ...asked];
 }

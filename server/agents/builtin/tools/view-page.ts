@@ -17,6 +17,7 @@ export const viewPage = defineTool({
   name: "view_page",
   description:
     "Load a page of the app, with your change, in a new browser. You get a picture, the page's text, its console and its failed requests. " +
+    "It can't click or type: hold what only those would show with a test. " +
     "The app starts again after an edit, so look once your edits are made. top is the pixel row at which the picture starts.",
   effect: "local",
   phases: ["plan", "edit"],
@@ -75,7 +76,7 @@ function headline(
   const size = picture && `At a width of ${SCREENS[screen].width} pixels it is ${picture.pageHeight} tall.`;
   const rows =
     picture && picture.height < picture.pageHeight && ` of rows ${picture.top} to ${picture.top + picture.height}`;
-  const shown = unsent ? `You get no picture: ${unsent}.` : `A picture${rows || ""} follows.`;
+  const shown = unsent ? `You get no picture: ${unsent}.` : `A picture${rows || " of all of it"} follows.`;
   return [answer, size, picture && shown, ...warnings].filter(Boolean).join(" ");
 }
 
