@@ -31,10 +31,16 @@ export interface Ground {
   needsBuild: boolean;
 }
 
+interface TypeCheck {
+  errors: string[];
+  /** It ran no command. */
+  isWarm: boolean;
+}
+
 /** Puts one fault at a time into the code, and sees whether the compiler or a test objects. */
 export class Trials {
   /** What each type check says with no fault in the code. */
-  private readonly knownErrors = new Map<TreeUnderTest, string[]>();
+  private readonly typeChecks = new Map<TreeUnderTest, TypeCheck>();
   /** Whether each choice of test files passes with no fault. A file may pass only after others, and would seem to catch all. */
   private readonly controls = new Map<string, boolean>();
 
@@ -44,33 +50,54 @@ export class Trials {
     private readonly hangMarginMs = 10_000,
   ) {}
 
-  async run({ code, mutant, witnesses, bystanders }: PlannedMutant, signal: AbortSignal): Promise<Outcome> {
+  async run(planned: PlannedMutant, signal: AbortSignal): Promise<Outcome> {
+    const { code, mutant } = planned;
     const { setups, needsBuild } = this.ground;
     const checker = this.ground.checkerOf(code.path);
     await this.ground.tidy();
-    const known = this.knownErrors.get(checker) ?? (await errorsIn(checker, signal));
-    this.knownErrors.set(checker, known);
+    const known = this.typeChecks.get(checker) ?? (await checkUnchanged(checker, signal));
+    this.typeChecks.set(checker, known);
 
     const bytes = Buffer.from(withMutant(code.text, mutant));
     for (const workspace of new Set(setups.map(({ underTest }) => underTest.workspace)))
       workspace.files.write(code.path, bytes);
-    const errors = await errorsIn(checker, signal);
-    if (errors.length > known.length || errors.some((error) => !known.includes(error))) return "rejected";
-    try {
-      for (const setup of needsBuild ? setups : []) await setup.build(signal);
-    } catch (error) {
-      if (error instanceof BuildFailed) return "rejected";
-      throw error;
-    }
+    const rejection = new AbortController();
+    const compiling = errorsIn(checker, signal).then((errors) => {
+      if (errors.length > known.errors.length || errors.some((error) => !known.errors.includes(error)))
+        rejection.abort();
+    });
+    // A warm compiler writes no file, so the tests can run beside it.
+    const testing = (known.isWarm && !needsBuild ? Promise.resolve() : compiling).then(() =>
+      this.firstToFail(planned, AbortSignal.any([signal, rejection.signal])),
+    );
+    const [compiled, tested] = await Promise.allSettled([compiling, testing]);
+    if (compiled.status === "rejected") throw compiled.reason;
+    if (rejection.signal.aborted || (tested.status === "rejected" && tested.reason instanceof BuildFailed))
+      return "rejected";
+    const failing = await testing;
+    if (!failing) return "survived";
+    return (await this.passesWithNoFault(...failing, signal)) ? "caught" : "unclear";
+  }
 
+  private async firstToFail(
+    { witnesses, bystanders }: PlannedMutant,
+    signal: AbortSignal,
+  ): Promise<[MeasuredSuite, string[]] | null> {
+    signal.throwIfAborted();
+    await this.build(signal);
     const others = bystanders.filter(
       ({ suite, file }) => !witnesses.some((each) => each.suite === suite && each.file === file),
     );
     for (const [suite, files] of [witnesses, others].flatMap(filesBySuite)) {
-      if (await this.passes(suite, files, signal)) this.controls.set(keyOf(suite, files), true);
-      else return (await this.passesWithNoFault(suite, files, signal)) ? "caught" : "unclear";
+      if (!(await this.passes(suite, files, signal))) return [suite, files];
+      this.controls.set(keyOf(suite, files), true);
     }
-    return "survived";
+    return null;
+  }
+
+  private async build(signal: AbortSignal): Promise<void> {
+    const { setups, needsBuild } = this.ground;
+    for (const setup of needsBuild ? setups : []) await setup.build(signal);
   }
 
   private async passesWithNoFault(suite: MeasuredSuite, files: string[], signal: AbortSignal): Promise<boolean> {
@@ -78,7 +105,7 @@ export class Trials {
     const known = wasMeasuredSo || this.controls.get(keyOf(suite, files));
     if (known !== undefined) return known;
     await this.ground.tidy();
-    for (const setup of this.ground.needsBuild ? this.ground.setups : []) await setup.build(signal);
+    await this.build(signal);
     const passes = await this.passes(suite, files, signal);
     this.controls.set(keyOf(suite, files), passes);
     return passes;
@@ -96,6 +123,12 @@ export class Trials {
 }
 
 const keyOf = ({ step }: MeasuredSuite, files: string[]): string => JSON.stringify([step, files.toSorted()]);
+
+async function checkUnchanged(checker: TreeUnderTest, signal: AbortSignal): Promise<TypeCheck> {
+  const { uses } = checker.workspace;
+  const errors = await errorsIn(checker, signal);
+  return { errors, isWarm: checker.workspace.uses === uses };
+}
 
 async function errorsIn({ workspace, snapshot }: TreeUnderTest, signal: AbortSignal): Promise<string[]> {
   if (!snapshot.profile.typecheck) return [];
