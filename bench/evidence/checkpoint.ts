@@ -33,8 +33,11 @@ function nextCall(request: string): Call {
     : { name: "finish", input: { summary: "Raised it." } };
 }
 
-/** From a task's start to its checkpoint, while faults are tried on the task before it, against a server that tries none. */
-export async function measureCheckpoint(folder: string): Promise<Figure> {
+/**
+ * From a task's start to its checkpoint, against a server that gathers no evidence. With `isBehind`, faults are being tried on
+ * the task before it meanwhile.
+ */
+export async function measureCheckpoint(folder: string, isBehind: boolean): Promise<Figure> {
   const repository = mkdtempSync(join(folder, "repository-"));
   await commitFiles(repository, FILES);
   const model = await serveModel(nextCall);
@@ -57,12 +60,14 @@ export async function measureCheckpoint(folder: string): Promise<Figure> {
       if (view.checkpoint?.kind !== "merge")
         throw new Error(`The run did not reach its approval: ${view.stop?.message}`);
     };
-    await runUntil(({ status, verdict }) => !isRunnable(status) && (!gathers || verdict?.evidence !== null));
+    if (isBehind)
+      await runUntil(({ status, verdict }) => !isRunnable(status) && (!gathers || verdict?.evidence !== null));
     const ms = await millisecondsOf(() => runUntil(({ status }) => !isRunnable(status)));
     for (const { id } of await api.history.open.query()) await api.runs.cancel.mutate({ runId: id });
     return ms;
   });
   for (const { server } of sides) await server.close();
   model.close();
-  return { name: "Until the checkpoint opens", baselineMs, measuredMs, target: TARGET };
+  const name = `Until the checkpoint opens${isBehind ? ", while another run's faults are tried" : ""}`;
+  return { name, baselineMs, measuredMs, target: TARGET };
 }

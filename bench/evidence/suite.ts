@@ -6,7 +6,9 @@ import type { Figure } from "./figure";
 const misses = ({ baselineMs, measuredMs, target }: Figure): boolean => measuredMs / baselineMs > target;
 
 export async function measureEvidence(home: string, repository: string | undefined): Promise<Report> {
-  const figures = repository ? await measureCosts(home, repository) : [await measureCheckpoint(home)];
+  const figures = repository
+    ? await measureCosts(home, repository)
+    : [await measureCheckpoint(home, false), await measureCheckpoint(home, true)];
   const rows = figures.map((figure) => [
     figure.name,
     ...[figure.baselineMs, figure.measuredMs].map((ms) => `${(ms / 1000).toFixed(2)} s`),
