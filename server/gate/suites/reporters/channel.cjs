@@ -26,7 +26,7 @@ exports.isSelected = function isSelected(file) {
 exports.isPartial = () => "only" in selected();
 
 /** Whether coverage.cjs is to record what each test runs. */
-exports.wantsCoverage = () => existsSync(join(folder, "coverage"));
+exports.wantsCoverage = () => folder !== undefined && existsSync(join(folder, "coverage"));
 
 exports.show = function show(value) {
   return inspect(value, { depth: 8, sorted: true, breakLength: Infinity });
