@@ -55,7 +55,7 @@ async function costOfCoverage({ files, ground }: MeasuredChange): Promise<Figure
     for (const setup of ground.setups) {
       const related = [...setup.related.keys()];
       for (const suite of setup.suites) {
-        if (isMeasured) measurement.add(await measureSuite(setup, suite, files, signal));
+        if (isMeasured) await measurement.add(await measureSuite(setup, suite, files, signal));
         else await runPlainly(setup, suite, related);
       }
     }
