@@ -55,15 +55,17 @@ if (fromGit && global === "true" && copies !== "true")
 
 const lockfile = "package-lock.json";
 
-function installTestPackages(folder = "test/registry", ...flags) {
-  step("Installing the packages that tests serve", [`${folder}/${lockfile}`], `${folder}/node_modules`, () =>
+function installTestPackages(folder, ...flags) {
+  step(`Installing the packages in ${folder}`, [`${folder}/${lockfile}`], `${folder}/node_modules`, () =>
     run("npm", "ci", "--prefix", folder, ...flags, "--no-audit", "--no-fund", "--loglevel=error"),
   );
 }
 
+const forTests = ["test/registry", "test/registry/forges"];
+
 // They depend on no other step, so CI installs them beside the build.
 if (process.argv.includes("--only-test-packages")) {
-  installTestPackages();
+  for (const folder of forTests) installTestPackages(folder);
   process.exit();
 }
 
@@ -91,5 +93,5 @@ step("Building the server", [lockfile, "package.json", "server", "scripts"], "di
 step("Building the dashboard", [lockfile, "app", "components", "server/core", "next.config.js"], ".next", () =>
   run("node_modules/.bin/next", "build"),
 );
-if (process.argv.includes("--tests")) installTestPackages();
+if (process.argv.includes("--tests")) for (const folder of forTests) installTestPackages(folder);
 if (process.argv.includes("--agents")) installTestPackages("test/registry/agents", "--ignore-scripts");

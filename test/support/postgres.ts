@@ -27,8 +27,8 @@ export interface Cluster {
   remove(): void;
 }
 
-/** PostgreSQL refuses to run as root. */
-function owner(): { uid?: number; gid?: number } {
+/** PostgreSQL refuses to run as root, and so does Gitea. */
+export function unprivileged(): { uid?: number; gid?: number } {
   const id = (flag: string): number => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
   return process.getuid?.() === 0 ? { uid: id("-u"), gid: id("-g") } : {};
 }
@@ -41,7 +41,7 @@ export async function startCluster({ durable = false } = {}): Promise<Cluster> {
     join(folder, "password"),
     randomBytes(16).toString("hex"),
   ];
-  const as = owner();
+  const as = unprivileged();
   writeFileSync(passwordFile, password);
   if (as.uid && as.gid) for (const path of [folder, passwordFile]) chownSync(path, as.uid, as.gid);
   const run = async (program: string, ...args: string[]): Promise<void> => {

@@ -1,7 +1,7 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import QuickLRU from "quick-lru";
 import type { ModelConnection } from "../../config/model-connection";
-import { fetchThrough } from "./http";
+import { fetchThrough } from "../../system/fetch-through";
 import type { ProviderClient } from "./provider-client";
 
 /** A client compiles its schemas when it is first used, so a run keeps its own from request to request. */

@@ -3,6 +3,7 @@ import type { Forge } from "./forge";
 import type { ForgeLine } from "./line";
 
 /** Each client is loaded only once it is needed. */
-export function openForge(repository: ForgeRepository, line: ForgeLine): Promise<Forge> {
-  return Promise.reject(new Error(`No client for ${repository.kind} at ${line.options.site.url}.`));
+export async function openForge(repository: ForgeRepository, line: ForgeLine): Promise<Forge> {
+  if (repository.kind === "gitea") return new (await import("./gitea/client")).Gitea(repository, line);
+  throw new Error(`No client for ${repository.kind} at ${line.options.site.url}.`);
 }

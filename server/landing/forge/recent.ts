@@ -1,0 +1,21 @@
+import QuickLRU from "quick-lru";
+import type { Clock } from "../../system/clock";
+
+/** Someone who loses their access is still believed for this long. */
+const KEPT_MS = 5 * 60_000;
+
+/** Answers that seldom change, such as who may push. A fault is not kept. */
+export class Recent<T> {
+  private readonly answers = new QuickLRU<string, { at: number; answer: Promise<T> }>({ maxSize: 1000 });
+
+  constructor(private readonly clock: Clock) {}
+
+  get(key: string, ask: () => Promise<T>): Promise<T> {
+    const known = this.answers.get(key);
+    if (known && this.clock.now() - known.at < KEPT_MS) return known.answer;
+    const answer = ask();
+    this.answers.set(key, { at: this.clock.now(), answer });
+    answer.catch(() => this.answers.delete(key));
+    return answer;
+  }
+}
