@@ -19,6 +19,7 @@ export const REASON_WORDS: Record<StopReason, string> = {
   environment: "Could not be set up",
   merge: "The merge was blocked",
   conflict: "Conflict with the target",
+  pull_request: "Its pull request needs a person",
   rejected: "Rejected",
   revised: "Changes requested",
   cancelled: "Cancelled",

@@ -11,7 +11,8 @@ const WAYS: Record<LandAs, [name: string, hint: string]> = {
     "Goes on a new branch",
     "One commit on a holdpoint/ branch of the project’s folder or URL, for you to merge.",
   ],
-  push: ["Is pushed for a pull request", "One commit on a holdpoint/ branch, pushed with your git credentials."],
+  push: ["Is pushed as a branch", "One commit on a holdpoint/ branch, pushed with your git credentials."],
+  pr: ["Becomes a pull request", "Holdpoint opens it on the project’s forge, and follows it until it is merged."],
 };
 
 export function LandSelect({ value, onChange }: { value: LandAs; onChange: (land: LandAs) => void }): ReactNode {

@@ -3,6 +3,7 @@ import type { Delivery, LandAs } from "@/server/core/model/delivery";
 import type { RunView } from "@/server/core/views/view";
 
 export function wayOf(delivery: Delivery | null): LandAs {
+  if (delivery?.pull) return "pr";
   return !delivery ? "merge" : delivery.remote ? "push" : "branch";
 }
 

@@ -6,6 +6,7 @@ import type { EventOf } from "../core/run/events";
 import { latestResult } from "../core/run/gate-state";
 import { builtinOf, type RunState } from "../core/run/state";
 import { undoneBy } from "../core/run/undoing";
+import { describePullStanding } from "../core/views/pull";
 import { listChecks } from "./sections";
 
 // A follow-up, or a question about a run, goes on from a copy of that run's conversation.
@@ -28,6 +29,8 @@ export function carriedOver(earlier: RunState): NonNullable<EventOf<"conversatio
 
 function outcomeOf(run: RunState): string {
   const { status, landed, stop, checkpoint } = run;
+  if (landed && run.pull)
+    return `${describePullStanding(run.pull)}${undoneBy(run) ? ", and has since been reverted" : ""}.`;
   if (landed)
     return `${describeLanded(landed, landed.delivered)}${undoneBy(run) ? ", and has since been reverted" : ""}.`;
   if (checkpoint) return `It waits for a person at its ${checkpoint.kind} checkpoint.`;
@@ -49,7 +52,7 @@ export function describeSince(
   }
   const start = "This is a new task, which starts from the target branch as it is now.";
   if (!diff) return `${lead} ${start}`;
-  if (earlier.landed && !undoneBy(earlier))
+  if (earlier.landed && !undoneBy(earlier) && (earlier.pull?.state ?? "merged") === "merged")
     return `${lead} ${start}${remembers ? "" : ` This was its change:\n${diff}`}`;
   return `${lead} ${start} None of that run's edits are in the files. They were:\n${diff}`;
 }

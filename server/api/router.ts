@@ -6,6 +6,7 @@ import { historyRouter } from "./routers/history";
 import { picturesRouter } from "./routers/pictures";
 import { previewsRouter } from "./routers/previews";
 import { projectsRouter } from "./routers/projects";
+import { pullsRouter } from "./routers/pulls";
 import { runsRouter } from "./routers/runs";
 import { settingsRouter } from "./routers/settings";
 import { teamRouter } from "./routers/team";
@@ -21,6 +22,7 @@ export const appRouter = router({
   pictures: picturesRouter,
   previews: previewsRouter,
   projects: projectsRouter,
+  pulls: pullsRouter,
   runs: runsRouter,
   settings: settingsRouter,
   team: teamRouter,

@@ -80,7 +80,7 @@ const rebuilding = t.middleware(async ({ next, ctx: { store }, type }) => {
 });
 
 /** The routers whose commands write to a run's log, and answer with that run's view. */
-const ABOUT_RUNS = /^(runs|changes|pictures)\./;
+const ABOUT_RUNS = /^(runs|changes|pictures|pulls)\./;
 
 /**
  * A command that is sent twice happens once, and both get its reply. Replies don't outlast the process, so a command about

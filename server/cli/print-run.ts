@@ -15,6 +15,7 @@ import type { RunView } from "../core/views/view";
 import { formatFile, formatVerdict } from "./check/print-verdict";
 import { printable, printableBlock } from "./check/printable";
 import { painter, type Paint } from "./paint";
+import { pullLines, replyLines } from "./print-pull";
 
 const MOST_ERRORS = 5;
 const MOST_FILES = 10;
@@ -85,6 +86,7 @@ export function formatRun(view: RunView, { color }: { color: boolean }): string 
     answerLines(view),
     view.checkpoint?.kind === "merge" && view.remark ? ["The agent says:", ...printableBlock(view.remark)] : [],
     view.damage && view.damage.message !== view.stop?.message ? [view.damage.message] : [],
+    view.pull ? pullLines(view.pull) : [],
     standing(view),
   ];
   return sections
@@ -114,8 +116,14 @@ function reviewProgress({ status, undone, feedback, review, task }: RunView): st
 
 /** Where the run stands, and what a person can type next. */
 function standing(view: RunView): string[] {
+  if (view.stop?.reason === "pull_request") {
+    const toAgent = view.pull?.mayHandOver
+      ? [`  holdpoint resume ${view.id} [--note TEXT]   (hands it to the agent)`]
+      : [];
+    return [printable(view.stop.message), ...toAgent, `  holdpoint cancel ${view.id}   (leaves it as it is)`];
+  }
   if (view.merged) {
-    const link = view.delivered?.url ? [`Open the pull request: ${view.delivered.url}`] : [];
+    const link = view.delivered?.url && !view.pull ? [`Open the pull request: ${view.delivered.url}`] : [];
     const undos = view.undos.map((undo) => `${describeUndo(undo, undo.runId === view.undone?.runId)}.`);
     const landed = `${describeLanded(view.merged, view.delivered, view.takenAlong)}.`;
     return [landed, ...(view.checkout ? [view.checkout] : []), ...undos, ...link].map(printable);
@@ -145,6 +153,7 @@ function question(view: RunView, checkpoint: Checkpoint): string[] {
   return [
     printable(describeSubject(checkpoint)),
     ...printableBlock(details(checkpoint)),
+    ...(checkpoint.kind === "merge" ? replyLines(checkpoint.replies ?? [], view.pull) : []),
     ...(kind === "merge" ? [`  holdpoint show ${view.id} --diff`] : []),
     `  holdpoint approve ${id}${unconfirmed ? ` --acknowledge   (confirms ${unconfirmed})` : ""}`,
     ...(revisable ? [`  holdpoint revise ${id} --note TEXT`] : []),

@@ -79,6 +79,7 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .option("--follow <run>", "follow up an ended run, knowing what was done and said")
     .addOption(attachOption())
     .addOption(landOption())
+    .option("--draft", "open the pull request as a draft")
     .option("--protect <glob>", "paths that must not change; repeatable", repeated, [])
     .option("--agent <name>", "builtin, claude, codex, opencode, gemini or one from Settings (default: the project's)")
     .option("--model <provider:id>", OTHER_MODEL)
@@ -90,7 +91,18 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .action((goal, options) => {
       const { repo, target, follow, attach, land, protect, priority, agent, model = null, effort, sandbox } = options;
       const { reviewPlan = false, yes = false } = options;
-      const how = { land, protect, priority, agent, model, effort, reviewPlan, yes, noSandbox: !sandbox };
+      const how = {
+        land,
+        draft: options.draft,
+        protect,
+        priority,
+        agent,
+        model,
+        effort,
+        reviewPlan,
+        yes,
+        noSandbox: !sandbox,
+      };
       const task = { goal, done: doneOf(options), target, follow, limits: limitsOf(options), ...how };
       return withRuns((runs) => runs.run(repo, task, attach));
     });
@@ -108,17 +120,21 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
       return withRuns((runs) => runs.askAbout(repo, asked, attach));
     });
 
-  command("review [branch]", "take your own work through the gate to a merge checkpoint: a branch, or the working tree")
+  command(
+    "review [branch]",
+    "take work through the gate to a merge checkpoint: a branch, a pull request's URL, or the working tree",
+  )
     .option("--repo <dir|url>", "the repository's folder, or its git URL", ".")
     .option("--target <branch>", "the branch to merge into (default: the project's)")
     .option("-m, --message <text>", "the commit message (default: from the work's commits or files)")
     .addOption(landOption())
+    .option("--draft", "open the pull request as a draft")
     .option("--protect <glob>", "paths that must not change; repeatable", repeated, [])
     .option("--priority <n>", "higher goes first in the queue", toNumber, 0)
     .option("--yes", "merge up to 3 green files with no findings unasked")
     .option("--no-sandbox", NO_SANDBOX)
-    .action((branch, { repo, target, message, land, protect, priority, yes, sandbox }) => {
-      const request = { branch, target, message, land, protect, priority, yes, noSandbox: !sandbox };
+    .action((branch, { repo, target, message, land, draft, protect, priority, yes, sandbox }) => {
+      const request = { branch, target, message, land, draft, protect, priority, yes, noSandbox: !sandbox };
       return withRuns((runs) => runs.review(repo, request));
     });
 
@@ -133,7 +149,7 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .option("--note <text>", "why")
     .action((id, options) => withRuns((runs) => runs.answer(id, "reject", options)));
   withLimits(
-    withDone(command("resume <run>", "go on with a blocked or interrupted run"))
+    withDone(command("resume <run>", "go on with a blocked or interrupted run, or hand its pull request to the agent"))
       .option("--note <text>", "advice or an answer for the agent")
       .addOption(attachOption())
       .option("--accept-base", "in this project, go on though the base's modules don't resolve or its tests don't load")

@@ -164,7 +164,10 @@ export class RunCommands {
   }
 
   async show(runId: string): Promise<number> {
-    const view = await this.connection.request((api) => api.data.examine.query({ runId }));
+    let view = await this.connection.request((api) => api.data.examine.query({ runId }));
+    // With no server, nobody else follows it.
+    if (view.pullRequest?.state === "open" && !view.damage)
+      view = await this.connection.request((api) => api.pulls.refresh.mutate({ runId }));
     this.print(view);
     // If this process has the data folder, no server is running, and so there is no line to wait in.
     if (view.waits && !this.connection.isOwner) console.error(`\n${printable(await sayWait(this.connection, view))}`);

@@ -21,6 +21,7 @@ export async function serve({ host, port }: { host: string; port: number }, env:
   const server = await startServer({ home, env, ownership, host, port, pages: await openPages() });
   server.services.queue?.adoptAll();
   server.services.errands?.start();
+  server.services.pulls.start();
 
   const { problem } = server.services.pool.machine.sandbox;
   if (problem) console.error(`There is no sandbox, so runs will ask before they run any code. ${problem}`);

@@ -19,7 +19,9 @@ import { isPostgres } from "../store/dialect";
 import { getProject, type Project } from "../store/projects";
 import { recentReviews } from "../store/run-queries";
 import type { CommandContext } from "./context";
-import { createRun, deliveryOf, NewTask } from "./start";
+import { deliveryOf } from "./delivery";
+import { pullToReview } from "./review-pull";
+import { createRun, NewTask } from "./start";
 
 const REVIEWS_READ = 50;
 
@@ -27,12 +29,13 @@ export const NewReview = NewTask.pick({
   projectId: true,
   target: true,
   land: true,
+  draft: true,
   protect: true,
   priority: true,
   yes: true,
   noSandbox: true,
 }).extend({
-  /** Left out, the working tree of the project's folder is reviewed. */
+  /** Or the URL of a pull request. Left out, the working tree of the project's folder is reviewed. */
   branch: z.string().min(1, "Choose the branch to review.").optional(),
   message: Answer.shape.message,
 });
@@ -46,24 +49,26 @@ export async function startReview(app: CommandContext, asked: NewReview, command
   const { database, log } = app.store;
   const project = await getProject(database, asked.projectId);
   const clone = await app.clones.open(project.location);
-  const target = asked.target ?? (await targetFor(clone, project, asked.branch));
-  const found = await describe(app, clone, asked.branch, target);
+  // No branch's name has a colon.
+  const pull = asked.branch?.includes("://") ? await pullToReview(app, project, clone, asked.branch, asked) : null;
+  const target = pull?.target ?? asked.target ?? (await targetFor(clone, project, asked.branch));
+  const found = pull?.work ?? (await describe(app, clone, asked.branch, target));
   const sameWork = async (): Promise<RunView[]> =>
     (await recentReviews(database, project.id, REVIEWS_READ)).filter(
       ({ review }) => review?.branch === found.branch && !review.checkout === !found.checkout,
     );
 
   const earlier = await sameWork();
-  const paths = await clone.differing(await clone.fetchTip(target), found.commit);
+  const paths = await clone.differing(pull?.tip ?? (await clone.fetchTip(target)), found.commit);
   const last = earlier[0] && goesOn(earlier[0], paths) ? earlier[0] : undefined;
   const review = { ...found, ...goingOnFrom(last, found, asked.message) };
-  const delivery = (await deliveryOf(clone, target, asked.land ?? project.settings.land)) ?? null;
+  const delivery = pull?.delivery ?? (await deliveryOf(app, project, clone, { ...asked, target })) ?? null;
   const same = earlier.find((run) => isAsAsked(run, review, { ...asked, target }, delivery));
   if (same) return log.state(same.id);
 
   const goal = review.checkout || review.hasOwnMessage ? firstLine(review.message, 200) : `Review ${review.branch}`;
-  const task = NewTask.parse({ ...asked, target, goal, done: { kind: "refactor" } });
-  const run = await createRun(app, task, { review }, commandKey);
+  const task = NewTask.parse({ ...asked, target, goal: pull?.goal ?? goal, done: { kind: "refactor" } });
+  const run = await createRun(app, task, { review, delivery: pull?.delivery }, commandKey);
   // The list is read again, so that of two that were sent at the same moment only the later stays.
   const all = await sameWork();
   for (const old of all.slice(all.findIndex(({ id }) => id === run.id) + 1)) {

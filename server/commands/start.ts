@@ -5,17 +5,15 @@ import { refuse } from "../core/base/errors";
 import { MOST } from "../core/base/size-limits";
 import { AgentName, BUILTIN_AGENT } from "../core/model/agent-name";
 import { Route, SCRIPTED_MODEL } from "../core/model/conversation";
-import { LandAs, type Delivery } from "../core/model/delivery";
-import { isDeliveryBranch } from "../core/model/landing-branch";
+import { LandAs } from "../core/model/delivery";
 import { ModelName } from "../core/model/model-name";
 import { strictest, underPolicy } from "../core/model/policy";
 import { DEFAULT_LIMITS, LimitsChange, requiredText, Task } from "../core/model/task";
 import { kindOf } from "../core/run/answering";
 import type { EventOf } from "../core/run/events";
 import { hasEnded, type RunState } from "../core/run/state";
-import { deliveryRemote } from "../landing/land";
+import { Remote } from "../landing/forge/remote";
 import { readConvention } from "../landing/user-commit";
-import type { Clone } from "../repository/clone";
 import { commitOfRun } from "../repository/commits";
 import { createExampleRepository } from "../repository/example";
 import { readRepositoryConfig } from "../repository/profile/repository-config";
@@ -25,11 +23,12 @@ import { ensureProject, getProject } from "../store/projects";
 import { whyOverCap } from "../team/monthly-cap";
 import { attach, Uploads } from "./attachments";
 import { byPerson, type CommandContext } from "./context";
+import { deliveryOf } from "./delivery";
 import { modelsOf, requireFitAgent, requirePrices, requireSight } from "./fit-models";
 
 // Starting a run takes more than the pure core can do: a look at the repository.
 
-type Origin = Pick<EventOf<"run.created">, "review" | "undoes" | "question" | "follows">;
+type Origin = Pick<EventOf<"run.created">, "review" | "undoes" | "question" | "follows" | "delivery">;
 
 export const NewTask = z.object({
   projectId: z.string(),
@@ -52,6 +51,8 @@ export const NewTask = z.object({
   agent: AgentName.optional(),
   /** In place of the project's own way to land. */
   land: LandAs.optional(),
+  /** For a pull request, in place of the project's choice. */
+  draft: z.boolean().optional(),
   /** The run whose task this is another go at. */
   again: z.string().optional(),
   reviewPlan: z.boolean().default(false),
@@ -83,6 +84,8 @@ export async function startTask(app: CommandContext, asked: NewTask, commandKey?
   if (!hasEnded(earlier.status))
     refuse(`Run ${earlier.id} has not ended: send it a note or revise it, or cancel it and then follow it up.`);
   if (earlier.projectId !== asked.projectId) refuse(`Run ${earlier.id} is of another repository: follow it up there.`);
+  if (earlier.pull?.state === "open" && earlier.agent && !asked.target)
+    refuse(`The pull request of run ${earlier.id} is open. To add to it: holdpoint resume ${earlier.id} --note TEXT`);
   const target = asked.target ?? (await targetAfter(app, earlier));
   const agent =
     asked.agent ?? (kindOf(earlier) === "task" ? (earlier.task.agent ?? BUILTIN_AGENT) : earlier.task.agent);
@@ -92,9 +95,9 @@ export async function startTask(app: CommandContext, asked: NewTask, commandKey?
 /** Work that was delivered on a branch goes on there, until that branch is gone or has been merged. */
 async function targetAfter(
   { store, clones }: CommandContext,
-  { id, projectId, task, landed }: RunState,
+  { id, projectId, task, landed, pull }: RunState,
 ): Promise<string> {
-  if (!landed?.delivered) return task.target;
+  if (!landed?.delivered || pull) return task.target;
   const clone = await clones.open((await getProject(store.database, projectId)).location);
   if (!(await clone.origin.branches()).includes(landed.branch)) return task.target;
   const tip = await clone.fetchTip(task.target);
@@ -151,7 +154,7 @@ export async function startExample(app: CommandContext): Promise<RunState> {
 
 export async function createRun(
   app: CommandContext,
-  { projectId, again, land, done, attachments: uploads, ...request }: NewTask,
+  { projectId, again, land, draft, done, attachments: uploads, ...request }: NewTask,
   origin: Origin,
   commandKey?: string,
   models: readonly ModelConnection[] = [],
@@ -167,7 +170,8 @@ export async function createRun(
   if (project.archived) refuse(`${project.name} is archived: restore it on its page in Settings, and start again.`);
   const target = request.target ?? project.target;
   const clone = await clones.open(project.location);
-  const tip = await clone.fetchTip(target);
+  const reviewed = origin.delivery?.pull;
+  const tip = await (reviewed ? await Remote.of(clone, reviewed.upstream, "fetch") : clone).fetchTip(target);
   const config = await readRepositoryConfig(clone, tip);
   const limits = { ...DEFAULT_LIMITS, ...config.limits, ...request.limits };
   if (limits.maxCost !== null) await requirePrices(models);
@@ -179,7 +183,7 @@ export async function createRun(
   );
   requireFitAgent(app, task);
   const taskId = again ? (await log.state(again)).taskId : newId();
-  const delivery = await deliveryOf(clone, target, land ?? project.settings.land);
+  const delivery = origin.delivery ?? (await deliveryOf(app, project, clone, { target, land, draft }));
   const convention = await readConvention(clone, tip);
   return log.create(
     { type: "run.created", projectId, taskId, task, ...origin, delivery, convention, attachments },
@@ -187,10 +191,4 @@ export async function createRun(
     person,
     blobs,
   );
-}
-
-export async function deliveryOf(clone: Clone, target: string, land: LandAs): Promise<Delivery | undefined> {
-  const extend = isDeliveryBranch(target);
-  if (land === "merge" && !extend) return undefined;
-  return { extend, remote: await deliveryRemote(clone, target, land) };
 }

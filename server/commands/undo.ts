@@ -2,6 +2,7 @@ import { refuse } from "../core/base/errors";
 import { RUN_TRAILER } from "../core/run/commit-message";
 import type { RunState } from "../core/run/state";
 import { undoneBy } from "../core/run/undoing";
+import { Remote } from "../landing/forge/remote";
 import { rebaseChange } from "../landing/rebase";
 import { Clone } from "../repository/clone";
 import { HOLDPOINT_IDENTITY, reversalOf } from "../repository/commits";
@@ -17,7 +18,10 @@ import { createRun, NewTask } from "./start";
 /** Starts a run that reverts another's commit. It is gated and asks, like any change. */
 export async function startUndo(app: CommandContext, runId: string, commandKey?: string): Promise<RunState> {
   const run = await app.store.log.state(runId);
-  const { landed, delivery } = run;
+  const { landed, delivery, pull } = run;
+  if (pull?.isReviewed) refuse(`Run ${run.id} only vouched for someone's pull request: revert that on the forge.`);
+  if (pull && pull.state !== "merged")
+    refuse(`Pull request #${pull.number} has not been merged, so there is nothing to undo. To withdraw it, close it.`);
   if (!landed) refuse(`Run ${run.id} has landed nothing, so there is nothing to undo.`);
   const undo = undoneBy(run);
   if (undo) refuse(`Run ${run.id} has been undone already. To bring its change back, undo run ${undo.runId}.`);
@@ -27,25 +31,30 @@ export async function startUndo(app: CommandContext, runId: string, commandKey?:
     );
   const project = await getProject(app.store.database, run.projectId);
   const clone = await app.clones.open(project.location);
-  await clone.fetch(landed.commit);
+  if (delivery?.pull) await (await Remote.of(clone, delivery.pull.upstream, "fetch")).fetch(landed.commit);
+  else await clone.fetch(landed.commit);
 
   // A delivered change is undone on its own branch, until that has been merged.
   const destination = delivery?.extend ? project.target : run.task.target;
   const onBranch =
     delivery &&
+    !pull &&
     (await clone.origin.findBranch(landed.branch)) &&
     !(await holds(clone, destination, run.id, landed.commit));
   const target = onBranch ? landed.branch : destination;
 
   if (!(await app.store.log.runOfCommand(commandKey))) await refuseSecondUndo(app.store, run.id, target);
-  const title = `Revert "${await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", landed.commit])}"`;
+  const title = pull
+    ? `Revert pull request #${pull.number}`
+    : `Revert "${await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", landed.commit])}"`;
   const review = {
     branch: landed.branch,
     commit: landed.commit,
-    message: `${title}\n\nThis reverts commit ${landed.commit}.`,
+    message: `${title}\n\nThis reverts ${pull ? pull.url : `commit ${landed.commit}`}.`,
+    since: (pull && run.change.base) ?? undefined,
     author: app.person ?? (await gitIdentity(clone.origin.configuredIn)) ?? HOLDPOINT_IDENTITY,
   };
-  const land = delivery?.remote ? "push" : onBranch ? "branch" : undefined;
+  const land = pull ? "pr" : delivery?.remote ? "push" : onBranch ? "branch" : undefined;
   const task = NewTask.parse({
     projectId: project.id,
     target,

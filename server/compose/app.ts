@@ -4,12 +4,14 @@ import type { Config } from "../config/config";
 import type { SavedChange } from "../config/stored-settings";
 import { hasEnded } from "../core/run/state";
 import { createGate } from "../gate/gate";
+import { Forges } from "../landing/forge/forges";
 import { Clones } from "../repository/clones";
 import { AGENTS } from "../runner/agent";
 import type { App } from "../runner/app";
 import { BaseChecks, type BaseCheckService } from "../runner/base-checks";
 import type { Errands } from "../runner/errands/errands";
 import type { PreviewService } from "../runner/previews";
+import { PullWatcher } from "../runner/pulls/watcher";
 import type { Queue } from "../runner/queue";
 import type { Webhook } from "../runner/webhook";
 import { removeScratchOfEndedRuns } from "../runner/scratch";
@@ -27,7 +29,7 @@ export async function openApp(
   config: Config,
   store: Store,
   parts: AppParts = {},
-): Promise<App & Pick<Services, "past">> {
+): Promise<App & Pick<Services, "past" | "pulls">> {
   const { gate = createGate(config), clock = systemClock, agents = AGENTS } = parts;
   const clones = new Clones(config);
   const pool = new WorkspacePool({ ...config, sandbox: await Sandbox.detect(config.home, config.env) });
@@ -39,10 +41,23 @@ export async function openApp(
   const baseChecks = new BaseChecks({ clones, pool, gate, clock });
   const clearing = new Clearing(store, { clones, pool });
   const past = new PastStates(store.log);
-  return { config, store, clones, pool, gate, agents, clock, mcp, baseChecks, clearing, past };
+  const forges = new Forges(config, clock);
+  const app = { config, store, clones, forges, pool, gate, agents, clock, mcp, baseChecks, clearing };
+  return { ...app, past, pulls: new PullWatcher(app) };
 }
 
-export async function closeApp({ baseChecks, clearing, mcp, past, pool }: App & Pick<Services, "past">): Promise<void> {
+export async function closeApp({
+  baseChecks,
+  clearing,
+  forges,
+  mcp,
+  past,
+  pool,
+  pulls,
+}: App & Pick<Services, "past" | "pulls">): Promise<void> {
+  const watched = pulls.close();
+  forges.close();
+  await watched;
   await past.close();
   await baseChecks.close();
   await clearing.close();
@@ -61,6 +76,8 @@ export interface Services extends App {
   previews: PreviewService;
   webhook: Webhook;
   past: PastStates;
+  /** It follows pull requests only once it has been started. */
+  pulls: PullWatcher;
   save(change: SavedChange): Promise<void> | void;
   close(): Promise<void>;
 }

@@ -12,11 +12,12 @@ const SHORTEST_SECRET = 20;
 const SECRET_VARIABLES = [
   ...Object.values(KEY_VARIABLES).flat(),
   "HOLDPOINT_TOKEN",
+  "HOLDPOINT_FORGE_TOKEN",
   "HOLDPOINT_SECRET",
   "HOLDPOINT_OIDC_CLIENT_SECRET",
 ];
 
-/** Holdpoint's own secrets: the models' keys, the webhook's address, and what signs in to it or to its database. */
+/** Holdpoint's own secrets: the models' keys, the forges' tokens, the webhook's address, and what signs in to it or to its database. */
 export function ownSecrets(home: string, env: Environment): string[] {
   const fromEnvironment = SECRET_VARIABLES.map((name) => variable(env, name));
   // Not the whole address, whose start and end are in any project that uses PostgreSQL.

@@ -87,7 +87,10 @@ const DEFAULTS: Settings = {
 /** A webhook's address is a secret too: whoever has it can post. */
 export const KeyName = z.enum([...Provider.options, "webhook"]);
 export type KeyName = z.infer<typeof KeyName>;
-const Keys = z.partialRecord(KeyName, z.string());
+/** A forge's token is kept under that forge's kind and address, and so is never taken for another's. */
+export const ForgeKeyName = z.templateLiteral(["forge:", z.string()]);
+export type ForgeKeyName = z.infer<typeof ForgeKeyName>;
+const Keys = z.partialRecord(z.union([KeyName, ForgeKeyName]), z.string());
 
 /** Keys are kept apart, so that the settings can be shown and shared whole. */
 export const Saved = z.object({ settings: SettingsChange, keys: Keys });
@@ -95,7 +98,7 @@ export type Saved = z.infer<typeof Saved>;
 
 /** A key of null is removed. A function is given the very latest, and nobody else can save until it has returned. */
 export type SavedChange =
-  { settings: Partial<Settings> } | { name: KeyName; key: string | null } | ((saved: Saved) => Saved);
+  { settings: Partial<Settings> } | { name: KeyName | ForgeKeyName; key: string | null } | ((saved: Saved) => Saved);
 
 /** A data folder, or settings that are being tried and are saved nowhere. */
 export type SettingsSource = string | Saved;

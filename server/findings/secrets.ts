@@ -90,6 +90,12 @@ export async function findSecrets(clone: Clone, base: string, texts: readonly Ch
   };
 }
 
+/** For a text that others will read. */
+export async function withSecretsHidden(text: string): Promise<string> {
+  const found = await secretsIn("text.md", text);
+  return found.reduce((rest, { value }) => rest.replaceAll(passwordIn(value) ?? value, HIDDEN), text);
+}
+
 async function secretsIn(path: string, content: string): Promise<Secret[]> {
   if (!content) return [];
   const { messages } = await lintSource({

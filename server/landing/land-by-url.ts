@@ -2,6 +2,7 @@ import { refuse } from "../core/base/errors";
 import type { Landing } from "../core/model/commit";
 import type { Clone } from "../repository/clone";
 import { commitOfRun, writeCommit } from "../repository/commits";
+import { RemoteOrigin } from "../repository/remote-origin";
 import { gitAsUser, type UserGitResult } from "../repository/user-git";
 import { pullRequestLink } from "./pull-request-link";
 import { PUSH } from "./push";
@@ -13,8 +14,9 @@ import type { LandingOutcome, LandingRequest } from "./request";
 export const REMOTE_NAME = "origin";
 
 export async function landByUrl(clone: Clone, landing: Landing, request: LandingRequest): Promise<LandingOutcome> {
-  const { origin, repository: url } = clone;
   const { target, delivery, signal } = request;
+  const url = delivery?.pull?.pushTo ?? clone.repository;
+  const origin = new RemoteOrigin(url, clone.gitDir, clone.env);
   const { base, commit, branch } = landing;
   const create = delivery?.extend === false;
   const expected = create ? null : base;
@@ -30,7 +32,7 @@ export async function landByUrl(clone: Clone, landing: Landing, request: Landing
   if (tip === null || tip === expected) {
     await writeCommit(clone, landing);
     await request.publish?.();
-    const result = await swapBranch(clone, branch, expected, commit, signal);
+    const result = await swapBranch(clone, url, branch, expected, commit, signal);
     if (result.ok) return landed(commit, result.stderr);
     // Someone else may have pushed first, or this push may have arrived and only its answer been lost.
     tip = await readTip();
@@ -42,7 +44,7 @@ export async function landByUrl(clone: Clone, landing: Landing, request: Landing
     }
   }
 
-  await clone.fetch(tip, signal);
+  await clone.fetch(tip, signal, origin);
   const found = await commitOfRun(clone.gitDir, request.runId, `${base}..${tip}`);
   if (found) return landed(found);
   if (create) refuse(`${url} has a branch ${branch} already, without this change: rename it, then resume.`);
@@ -50,7 +52,7 @@ export async function landByUrl(clone: Clone, landing: Landing, request: Landing
 }
 
 export async function createBranchByUrl(clone: Clone, branch: string, commit: string): Promise<void> {
-  const result = await swapBranch(clone, branch, null, commit);
+  const result = await swapBranch(clone, clone.repository, branch, null, commit);
   if (result.ok || (await clone.origin.findBranch(branch).catch(() => null)) === commit) return;
   refuse(
     `The push of ${branch} to ${clone.repository} failed (${result.problem}): see that you may push, then try again.`,
@@ -60,12 +62,13 @@ export async function createBranchByUrl(clone: Clone, branch: string, commit: st
 /** A compare-and-swap: the branch must be at `from` or, for null, not exist. The commit is a child of `from`. */
 function swapBranch(
   clone: Clone,
+  url: string,
   branch: string,
   from: string | null,
   commit: string,
   signal?: AbortSignal,
 ): Promise<UserGitResult> {
   const ref = `refs/heads/${branch}`;
-  const args = [...PUSH, `--force-with-lease=${ref}:${from ?? ""}`, "--", clone.repository, `${commit}:${ref}`];
+  const args = [...PUSH, `--force-with-lease=${ref}:${from ?? ""}`, "--", url, `${commit}:${ref}`];
   return gitAsUser(clone.gitDir, args, { env: clone.env, signal });
 }

@@ -24,7 +24,7 @@ export function createBranch(clone: Clone, branch: string, commit: string): Prom
 /** The remote that a delivery from this target is pushed to, or null if it stays local. */
 export async function deliveryRemote(clone: Clone, target: string, way: LandAs): Promise<string | null> {
   if (isRemoteUrl(clone.repository)) return REMOTE_NAME;
-  return way === "push" ? pushRemote(clone.repository, target) : null;
+  return way === "push" || way === "pr" ? pushRemote(clone.repository, target) : null;
 }
 
 /** Lands in the user's folder. A delivery with a remote is pushed from there before the local branch moves. */
@@ -45,7 +45,7 @@ async function landAndDeliver(clone: Clone, landing: Landing, request: LandingRe
   // Any other commit is one that the user has made or rewritten since, and so their checkout is as they want it.
   const isAsMade = sent && landed.commit === landing.commit;
   const outcome = isAsMade ? { ...landed, checkout: await followLanding(clone, landing, sent, target) } : landed;
-  if (!delivery) return outcome;
+  if (!delivery || delivery.pull) return outcome;
   const pushed = { branch: landing.branch, into: extend ? null : target, output };
   const url = remote && pullRequestLink({ ...pushed, address: await remoteAddress(repository, remote) });
   return { ...outcome, delivered: { remote, url } };

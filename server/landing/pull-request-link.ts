@@ -1,4 +1,4 @@
-import parseGitUrl from "git-url-parse";
+import { kindByName, readGitAddress } from "./forge/sites";
 
 export interface Pushed {
   /** The remote's address, as git has it. */
@@ -16,32 +16,18 @@ export function pullRequestLink(pushed: Pushed): string | null {
 }
 
 function linkByHostName({ address, branch, into }: Pushed): string | null {
-  const page = repositoryPage(address);
-  if (!page) return null;
-  const host = page.hostname;
-  if (/\bgitlab\b/.test(host)) {
+  const { front, path = "" } = readGitAddress(address) ?? {};
+  const kind = front && kindByName(front.hostname);
+  if (!kind) return null;
+  const inPath = (name: string): string => name.split("/").map(encodeURIComponent).join("/");
+  const page = `${front.origin}/${inPath(path)}`;
+  if (kind === "gitlab") {
     const query = new URLSearchParams({ "merge_request[source_branch]": branch });
     if (into) query.set("merge_request[target_branch]", into);
-    return `${page.href}/-/merge_requests/new?${query.toString()}`;
+    return `${page}/-/merge_requests/new?${query.toString()}`;
   }
-  const inPath = (name: string): string => name.split("/").map(encodeURIComponent).join("/");
-  const compare = `${page.href}/compare/${into ? `${inPath(into)}...` : ""}${inPath(branch)}`;
-  if (/\bgithub\b/.test(host)) return `${compare}?expand=1`;
-  return /\b(gitea|forgejo|codeberg)\b/.test(host) ? compare : null;
-}
-
-function repositoryPage(address: string): URL | null {
-  try {
-    const { protocol, resource, port, pathname } = parseGitUrl(address);
-    // GitHub and GitLab offer ssh on port 443 under these names. A name like "github.com-work" is an ssh alias.
-    const host = resource.replace(/^(alt)?ssh\./, "");
-    if (!/\.[a-z]+$/i.test(host)) return null;
-    const origin = protocol.startsWith("http") ? `${protocol}://${host}${port ? `:${port}` : ""}` : `https://${host}`;
-    return new URL(pathname.replace(/(\.git)?\/*$/, ""), origin);
-  } catch {
-    // git takes addresses that are no URL, such as those of remote helpers.
-    return null;
-  }
+  const compare = `${page}/compare/${into ? `${inPath(into)}...` : ""}${inPath(branch)}`;
+  return kind === "github" ? `${compare}?expand=1` : compare;
 }
 
 function printedLink(output: string): string | null {

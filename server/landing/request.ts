@@ -7,6 +7,8 @@ export type LandingOutcome =
   /** `leftBehind`: what an interrupted merge wrote in the user's checkout, and no commit holds. */
   | { kind: "moved"; tip: string; leftBehind?: string[] };
 
+export type Arrival = Extract<LandingOutcome, { kind: "landed" }>;
+
 /** The working tree that a change was sent from. */
 export interface SentWork extends SentCheckout {
   /** The branch that it was on, and the commit that records it. */

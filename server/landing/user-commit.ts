@@ -14,7 +14,7 @@ const COMMITS_READ = 50;
 /** Makes a commit in the clone as the user's own git would: under their name, and signed if they sign. */
 export async function commitAsUser(
   clone: Clone,
-  wanted: Candidate & { message: string; author?: Identity; merged?: string },
+  wanted: Candidate & { message: string; author?: Identity; merged?: string; parents?: string[] },
   user: GitUser,
 ): Promise<Omit<Landing, "branch">> {
   const repository = clone.origin.configuredIn;

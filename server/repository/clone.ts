@@ -103,14 +103,14 @@ export class Clone {
   }
 
   /** Copies a commit and its history from the origin, unless that has been done. */
-  fetch(commit: string, signal?: AbortSignal): Promise<void> {
+  fetch(commit: string, signal?: AbortSignal, origin = this.origin): Promise<void> {
     const ref = `refs/fetched/${commit}`;
     // Nothing packs the clone's refs, so this spares nearly every call a process.
     if (existsSync(join(this.gitDir, ref))) return Promise.resolve();
     const isFetched = (): Promise<string | null> => askGit(this.gitDir, ["rev-parse", "--quiet", "--verify", ref]);
     const fetchOnce = async (stop: AbortSignal): Promise<void> => {
       if (await isFetched()) return;
-      await this.origin.download(commit, ref, stop).catch(async (error: unknown) => {
+      await origin.download(commit, ref, stop).catch(async (error: unknown) => {
         // Another process with the same data folder may have got there first.
         if (!(await isFetched())) throw error;
       });

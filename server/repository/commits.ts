@@ -16,7 +16,7 @@ export function writeCommit(clone: Clone, parts: CommitParts): Promise<string> {
 }
 
 export function commitTree(
-  { base, merged, tree, message, author, committer, date }: CommitParts,
+  { base, merged, parents = merged ? [base, merged] : [base], tree, message, author, committer, date }: CommitParts,
   signing: "--gpg-sign" | "--no-gpg-sign",
 ): [string[], GitOptions] {
   const env = {
@@ -27,8 +27,8 @@ export function commitTree(
     GIT_COMMITTER_EMAIL: committer.email,
     GIT_COMMITTER_DATE: date,
   };
-  const parents = ["-p", base, ...(merged ? ["-p", merged] : [])];
-  return [["-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, ...parents, tree], { env, input: message }];
+  const lineage = parents.flatMap((parent) => ["-p", parent]);
+  return [["-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, ...lineage, tree], { env, input: message }];
 }
 
 /** The present moment in git's own form, with this machine's offset from UTC. */
@@ -50,9 +50,9 @@ export async function isAncestor(repository: string, commit: string, of: string)
   return (await askGit(repository, ["merge-base", "--is-ancestor", commit, of])) !== null;
 }
 
-/** The change that takes a commit back. */
-export async function reversalOf(clone: Clone, commit: string): Promise<Candidate> {
-  const parent = await git(clone.gitDir, ["rev-parse", `${commit}^`]);
+/** The change that takes back a commit, or all from `since` up to it. */
+export async function reversalOf(clone: Clone, commit: string, since?: string): Promise<Candidate> {
+  const parent = since ?? (await git(clone.gitDir, ["rev-parse", `${commit}^`]));
   // The history that a partial clone gives may lack its files.
   await clone.fetch(parent);
   return { base: commit, tree: await clone.treeOf(parent) };

@@ -13,19 +13,24 @@ const NOT_GIVEN_BY_ID = /not our ref|unadvertised object/;
 /** A repository that is reached by its URL, with the credentials of whoever runs Holdpoint. */
 export class RemoteOrigin implements Origin {
   readonly configuredIn: string;
+  /** A remote of the user's folder may have a token in its address. */
+  readonly name: string;
 
   constructor(
     private readonly url: string,
     private readonly cloneDir: string,
     private readonly env: Environment,
+    /** Options for git, which come before its command. */
+    private readonly options: readonly string[] = [],
   ) {
     this.configuredIn = cloneDir;
+    this.name = url.replace(/(?<=^https?:\/\/)[^/]*@/i, "");
   }
 
   async objectFormat(): Promise<string> {
     // There is no clone yet to ask from, and the data folder may lie in a repository with settings of its own.
     const [tip] = (await this.tips(undefined, "/")).values();
-    if (!tip) throw new UserFacingError("environment", `${this.url} has no branch yet: push one, then try again.`);
+    if (!tip) throw new UserFacingError("environment", `${this.name} has no branch yet: push one, then try again.`);
     return tip.length === 64 ? "sha256" : "sha1";
   }
 
@@ -48,7 +53,7 @@ export class RemoteOrigin implements Origin {
     const tip = tips.get(branch);
     if (tip) return tip;
     const remedy = tips.size > 0 ? `push it, or choose one of ${listSome([...tips.keys()])}` : "push it";
-    throw new UserFacingError("environment", `${this.url} has no branch "${branch}": ${remedy}.`);
+    throw new UserFacingError("environment", `${this.name} has no branch "${branch}": ${remedy}.`);
   }
 
   uncommitted(): Promise<string[]> {
@@ -58,7 +63,7 @@ export class RemoteOrigin implements Origin {
   async download(commit: string, ref: string, signal: AbortSignal): Promise<void> {
     const user = { env: this.env, signal, patienceSeconds: FETCH_PATIENCE_SECONDS };
     const fetch = (refspec: string): Promise<UserGitResult> =>
-      gitAsUser(this.cloneDir, [...FETCH, "--prune", "--", this.url, refspec], user);
+      gitAsUser(this.cloneDir, [...this.options, ...FETCH, "--prune", "--", this.url, refspec], user);
     const byId = await fetch(`${commit}:${ref}`);
     if (byId.ok) return;
     if (!NOT_GIVEN_BY_ID.test(byId.problem)) throw this.unreachable(byId.problem);
@@ -68,13 +73,14 @@ export class RemoteOrigin implements Origin {
     if ((await tryGit(this.cloneDir, ["update-ref", ref, commit])).exitCode === 0) return;
     throw new UserFacingError(
       "environment",
-      `${this.url} doesn't have the commit ${commit}: push it there on any branch, then try again.`,
+      `${this.name} doesn't have the commit ${commit}: push it there on any branch, then try again.`,
     );
   }
 
   /** Each branch's commit, by name. */
   private async tips(signal?: AbortSignal, from = this.cloneDir): Promise<Map<string, string>> {
-    const result = await gitAsUser(from, ["ls-remote", "--heads", "--", this.url], { env: this.env, signal });
+    const args = [...this.options, "ls-remote", "--heads", "--", this.url];
+    const result = await gitAsUser(from, args, { env: this.env, signal });
     const rows = this.answerOf(result).matchAll(/^([0-9a-f]+)\trefs\/heads\/(.+)$/gm);
     return new Map([...rows].map(([, commit = "", branch = ""]) => [branch, commit]));
   }
@@ -85,6 +91,6 @@ export class RemoteOrigin implements Origin {
   }
 
   private unreachable(problem: string): UserFacingError {
-    return new UserFacingError("environment", describeRemoteFault(this.url, problem));
+    return new UserFacingError("environment", describeRemoteFault(this.name, problem));
   }
 }

@@ -1,4 +1,5 @@
 import type { McpConnections } from "../agents/mcp/connections";
+import type { Forges } from "../landing/forge/forges";
 import type { Clones } from "../repository/clones";
 import type { Clearing } from "../storage/clearing";
 import type { Store } from "../store/store";
@@ -10,6 +11,7 @@ import type { SessionParts } from "./session";
 export interface App extends SessionParts {
   store: Store;
   clones: Clones;
+  forges: Forges;
   agents: Agents;
   mcp: McpConnections;
   baseChecks: BaseChecks;

@@ -8,6 +8,7 @@ import { nextStep, restsOnChecks } from "../core/run/next-step";
 import { withdrawnApprovals, withdrawnPowers } from "../core/run/powers";
 import { isAcp, isBuiltin, type RunState } from "../core/run/state";
 import type { Step } from "../core/run/step";
+import { ForgeError } from "../landing/forge/forge";
 import type { FolderUse } from "../repository/folder-users";
 import { unlessNoLog } from "../store/damage";
 import { getProject, type Project } from "../store/projects";
@@ -25,6 +26,7 @@ import { gatherEvidenceFirst } from "./steps/evidence";
 import { settleDependencies } from "./steps/install";
 import { merge } from "./steps/merge";
 import { prepare } from "./steps/prepare";
+import { syncPull } from "./steps/pull-branch";
 import { verify } from "./steps/verify";
 
 const IN_DOUBT = "Its push may have arrived all the same: resuming finds out, and cancelling doesn't take it back.";
@@ -156,6 +158,8 @@ async function perform(
       return decide(step.events);
     case "prepare":
       return prepare(app, session, run);
+    case "syncPull":
+      return syncPull(session, run);
     case "settleDependencies":
       return settleDependencies(session, run);
     case "checkConflicts":
@@ -165,7 +169,7 @@ async function perform(
     case "gatherEvidence":
       return gatherEvidenceFirst(session, run);
     case "merge":
-      return merge(session, run, () => objections(withdrawnApprovals, true));
+      return merge(app, session, run, () => objections(withdrawnApprovals, true));
     case "summarize":
       if (run.agent) return (await import("./steps/summarize")).summarize(session, run);
       break;
@@ -196,9 +200,19 @@ async function afterFault(
   if ((isFull || !hasClone) && (await claim.passesOn?.(run)))
     return { type: "run.requeued", reason: "unfit", message: messageOf(fault) };
   const blocked = blockedBy(fault, step);
+  if (fault instanceof ForgeError) return { ...blocked, ...awaitingForge(fault) };
   const wasRefused = fault instanceof UserFacingError && fault.code === "conflict";
-  const isInDoubt = run.landing !== null && isRemoteUrl(project.location) && !wasRefused;
+  const isInDoubt = run.landing !== null && (isRemoteUrl(project.location) || run.pull !== null) && !wasRefused;
   return isInDoubt ? { ...blocked, message: `${blocked.message} ${IN_DOUBT}`, mayHaveLanded: true } : blocked;
+}
+
+/** What passes by itself, or with a new token, needs nobody to resume the run. */
+function awaitingForge({ fault, message }: ForgeError): Partial<EventOf<"run.blocked">> {
+  if (fault !== "outage" && fault !== "rate_limit" && fault !== "token") return {};
+  return {
+    awaitsForge: true,
+    message: `${message} The approval is kept, and a running server goes on by itself once the forge answers.`,
+  };
 }
 
 function blockedBy(error: unknown, step: Step | undefined): EventOf<"run.blocked"> {

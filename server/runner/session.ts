@@ -50,7 +50,7 @@ export interface RunServices {
   servers: ProjectServers;
   readRun(id: string): Promise<RunState>;
   /** Tells the run that an undo reverts that the revert has landed. */
-  tellOfUndo(undo: Pick<RunState, "id" | "source" | "landed" | "undos">): Promise<void>;
+  tellOfUndo(undo: Pick<RunState, "id" | "source" | "landed" | "undos" | "pull" | "task">): Promise<void>;
   /** Why the project may pay for no further request to this model, or null. */
   whyOverCap(model: ModelConnection): Promise<string | null>;
   /** For a step that goes on for long: the events that take from the run what it may no longer do. */

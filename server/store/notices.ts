@@ -11,8 +11,13 @@ export interface Notice {
   dueAt: number;
 }
 
-/** A run makes news when it comes to need a person, or ends. */
+/** A run makes news when it comes to need a person or ends, and when its pull request ends. */
 export function isNews(before: RunState | null, after: RunState): boolean {
+  if (before?.pull && after.status === "done") {
+    // Coming back from a call for a person says nothing new, unless the pull request has ended too.
+    if (before.status === "done" || before.stop?.reason === "pull_request")
+      return before.status === "done" ? before.pull.state !== after.pull?.state : after.pull?.state !== "open";
+  }
   return before?.status !== after.status && (needsPerson(after.status) || hasEnded(after.status));
 }
 

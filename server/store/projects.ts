@@ -5,7 +5,7 @@ import { UserFacingError } from "../core/base/errors";
 import { refuseField } from "../core/base/faults";
 import { repositoryName } from "../core/base/location";
 import { AgentName, BUILTIN_AGENT } from "../core/model/agent-name";
-import { LandAs } from "../core/model/delivery";
+import { LandAs, PullSettings } from "../core/model/delivery";
 import { McpSettings } from "../core/model/mcp";
 import { Routes } from "../core/model/model-name";
 import { Policy } from "../core/model/policy";
@@ -23,6 +23,7 @@ export const ProjectSettings = z.object({
   /** The agent of a task that names none. */
   agent: AgentName.default(BUILTIN_AGENT),
   land: LandAs.default("merge"),
+  pullRequests: PullSettings.optional(),
   /** A person agreed to run this project's code with no sandbox, should the machine have none. */
   sandboxWaived: z.boolean().default(false),
   /** Holdpoint made the repository itself, for the scripted example. */

@@ -28,7 +28,7 @@ export async function moveTally(
   taken: Share | null,
   added: Share,
 ): Promise<void> {
-  const counts = (share: Share | null): share is Share => share !== null && "stopped" in share.tally.facts;
+  const counts = (share: Share | null): share is Share => share !== null && Object.keys(share.tally.facts).length > 0;
   const models = [taken, added].filter(counts).flatMap(({ model }) => (model ? [ALL, model] : [ALL]));
   for (const model of new Set(models)) {
     const within = (share: Share | null): Tally[] =>

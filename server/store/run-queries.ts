@@ -103,6 +103,14 @@ export async function runnableIds(database: Database): Promise<string[]> {
   return rows.map(({ id }) => id);
 }
 
+/** The runs whose pull request is open, or that wait for a forge. It reads every row, so it is for a start. */
+export async function idsOnForges(database: Database): Promise<string[]> {
+  const marks = ['"state":"open"}', '"awaitsForge":true'];
+  const where = { damage: null, OR: marks.map((contains) => ({ row: { contains } })) };
+  const rows = await database.run.findMany({ where, orderBy: { number: "asc" }, select: { id: true } });
+  return rows.map(({ id }) => id);
+}
+
 /** The runs that wait at a checkpoint, oldest first. */
 export async function idsUnderReview(database: Database): Promise<string[]> {
   const where = { status: "waiting_approval", damage: null };

@@ -12,12 +12,18 @@ interface Log {
  * Tells the run that `undo` reverts whether that revert stands, and so on down a chain of undos. Telling twice
  * records nothing. It does nothing for a run that is no undo, or has not landed.
  */
-export async function tellOfUndo(log: Log, undo: Pick<RunState, "id" | "source" | "landed" | "undos">): Promise<void> {
-  const { id: runId, source, landed } = undo;
+export async function tellOfUndo(
+  log: Log,
+  undo: Pick<RunState, "id" | "source" | "landed" | "undos" | "pull" | "task">,
+): Promise<void> {
+  const { id: runId, source, landed, pull, task } = undo;
   if (source.kind !== "undo" || !landed) return;
-  const fact = { runId, commit: landed.commit, branch: landed.branch, delivered: landed.delivered !== null };
+  const fact =
+    pull?.state === "merged"
+      ? { runId, commit: pull.mergeCommit ?? landed.commit, branch: task.target, delivered: false }
+      : { runId, commit: landed.commit, branch: landed.branch, delivered: landed.delivered !== null };
   try {
-    const stands = undoneBy(undo) === null;
+    const stands = undoneBy(undo) === null && pull?.state !== "closed";
     await tellOfUndo(log, await log.append(source.runId, (run) => hearOfUndo(run, fact, stands), { actor: "harness" }));
   } catch (error) {
     // A run that has been deleted, or whose log is damaged, must not keep its undo from ending.

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { packagePath } from "../system/package-root";
 
 /** Raise this when what projection.ts writes changes. Older rows are rebuilt from the log at the next start. */
-export const PROJECTION_VERSION = 7;
+export const PROJECTION_VERSION = 8;
 
 export const SQLITE_MIGRATIONS = packagePath("prisma", "migrations");
 export const POSTGRES_MIGRATIONS = packagePath("prisma", "postgres-migrations");

@@ -5,7 +5,7 @@ import { addProject, findProject, relocateProject } from "../../commands/project
 import { forField } from "../../core/base/faults";
 import { MOST } from "../../core/base/size-limits";
 import { AgentName } from "../../core/model/agent-name";
-import { LandAs } from "../../core/model/delivery";
+import { LandAs, PullSettings } from "../../core/model/delivery";
 import { Routes } from "../../core/model/model-name";
 import { Policy } from "../../core/model/policy";
 import { ProfileOverrides } from "../../core/model/profile";
@@ -107,6 +107,7 @@ export const projectsRouter = router({
             routes: Routes,
             agent: AgentName,
             land: LandAs,
+            pullRequests: PullSettings,
             sandboxWaived: z.boolean(),
             allowedCommands: z.array(z.string()),
             allowedTools: z.array(z.string()),

@@ -4,6 +4,7 @@ import { answer } from "../../commands/answer";
 import { Uploads } from "../../commands/attachments";
 import { checkAgainNow, whyWaitingVerdictIsOld } from "../../commands/check-again";
 import { byPerson } from "../../commands/context";
+import { resumePull } from "../../commands/pull-requests";
 import { latestReview, NewReview, startReview } from "../../commands/review";
 import { NewQuestion, NewTask, startExample, startQuestion, startTask } from "../../commands/start";
 import { note, resume } from "../../commands/steer";
@@ -16,6 +17,7 @@ import { forbidIf, lacksRole } from "../../core/model/roles";
 import { Done, LimitsChange, requiredText } from "../../core/model/task";
 import { cancelRun } from "../../core/run/decisions";
 import { Status } from "../../core/run/events";
+import { waitsOnPull } from "../../core/run/pull/concerns";
 import { entryOf } from "../../core/views/timeline";
 import { viewOf } from "../../core/views/view";
 import { waitForEvents, watchLog } from "../../store/follow";
@@ -169,7 +171,11 @@ export const runsRouter = router({
         ...Keyed,
       }),
     )
-    .mutation(async ({ ctx, input }) => viewOf(await resume(ctx, input.runId, input, input.commandKey))),
+    .mutation(async ({ ctx, input }) => {
+      const { runId, commandKey } = input;
+      const isWaiting = waitsOnPull(await ctx.store.log.state(runId));
+      return viewOf(await (isWaiting ? resumePull : resume)(ctx, runId, input, commandKey));
+    }),
 
   note: member
     .input(

@@ -57,6 +57,7 @@ export async function startTeamServer(
     await handleRequest(routes, request, response);
   });
   services.webhook.start(url);
+  services.pulls.start();
   const { signOn } = accounts;
   const stopAsking = signOn && everyBeat(() => signOn.askAboutIdle(), logger);
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Feedback } from "../../core/model/checkpoint";
+import { PullStatus } from "../../core/model/forge";
 import { ShownVerdict } from "../../core/model/evidence";
 import { Task } from "../../core/model/task";
 import { Phase, Status } from "../../core/run/events";
@@ -50,6 +51,7 @@ export const RunOutput = z.strictObject({
   scripted: z.boolean(),
   answer: z.string().nullable(),
   agent: z.string().nullable(),
+  pullRequest: z.object({ url: z.string(), state: PullStatus }).nullable(),
   status: Status,
   phase: Phase,
   steps: z.number(),

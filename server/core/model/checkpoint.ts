@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Delivery } from "./delivery";
+import { Reply } from "./forge";
 import { DependencyChanges, PackageFacts } from "./packages";
 import { requiredText } from "./task";
 import { Candidate } from "./verdict";
@@ -35,6 +36,8 @@ export const Subject = z.discriminatedUnion("kind", [
     message: z.string(),
     /** Left out for a merge onto the target. */
     delivery: Delivery.extend({ branch: z.string() }).optional(),
+    /** What is posted on the pull request along with the change. */
+    replies: z.array(Reply).optional(),
   }),
 ]);
 export type Subject = z.infer<typeof Subject>;
@@ -72,6 +75,8 @@ export const Answer = z.object({
   confirmed: z.array(z.string()).default([]),
   /** For a merge: a commit message in place of the proposed one. */
   message: z.string().trim().min(1, "The commit message is empty: write a subject line.").max(50_000).optional(),
+  /** For a merge: replies in place of the proposed ones. An empty one is not posted. */
+  replies: z.array(Reply).optional(),
   /** For a command or an MCP tool: don't ask about it again in this project. */
   always: z.boolean().optional(),
   /** For a revised merge. */

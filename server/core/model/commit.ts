@@ -26,6 +26,8 @@ export const ReviewedBranch = z.object({
   checkout: SentCheckout.optional(),
   /** Whoever sent it wrote `message`. */
   hasOwnMessage: z.boolean().optional(),
+  /** For an undo of several commits: the one that they began from. */
+  since: Sha.optional(),
   /** The first and the latest of the runs that reviewed earlier states of this work. */
   earlier: z.object({ first: z.string(), latest: z.string() }).optional(),
 });
@@ -40,6 +42,8 @@ export const Landing = Candidate.extend({
   committer: Identity,
   /** Git's own form: seconds, and the offset from UTC. */
   date: z.string(),
+  /** In place of the base, for a commit that is added to a pull request. */
+  parents: z.array(Sha).optional(),
   /** The whole commit object, if it is signed: signing again would give another. */
   signed: z.string().optional(),
 });

@@ -28,11 +28,16 @@ export const Conflict = z.object({
   paths: z.array(z.string()),
   /** Where the change's file or folder was put, since the target's has its place. Nothing may land from there. */
   aside: z.string().optional(),
+  /** The other side, if that is not the target but commits that someone has added to the pull request's branch. */
+  with: z.string().optional(),
 });
 export type Conflict = z.infer<typeof Conflict>;
 
-/** With `own`: the run's files at these paths, should the change's side be kept. */
-export const StoredConflict = Conflict.extend({ own: z.array(FileChange).optional() });
+/** With `own`: the run's files at these paths, should the change's side be kept. `theirs` are those of the other side. */
+export const StoredConflict = Conflict.extend({
+  own: z.array(FileChange).optional(),
+  theirs: z.array(FileChange).optional(),
+});
 export type StoredConflict = z.infer<typeof StoredConflict>;
 
 export const Side = z.enum(["target", "change"]);
@@ -55,7 +60,8 @@ export function hasMarkers({ kind }: Conflict): boolean {
   return kind === "lines" || kind === "both_added";
 }
 
-export function describeConflict({ kind, paths }: Conflict, target: string): string {
+export function describeConflict({ kind, paths, with: other }: Conflict, ownTarget: string): string {
+  const target = other ?? ownTarget;
   const [path, second, third] = paths;
   const sentences: Record<ConflictKind, string> = {
     lines: `The change and ${target} both edit the same lines of ${path}.`,

@@ -20,6 +20,10 @@ export type ForgeSite = z.infer<typeof ForgeSite>;
 export const ForgeRepository = ForgeSite.extend({ path: z.string() });
 export type ForgeRepository = z.infer<typeof ForgeRepository>;
 
+/** The issue that a task was made from, in its project's repository. */
+export const IssueLink = z.object({ number: z.int(), url: WebUrl });
+export type IssueLink = z.infer<typeof IssueLink>;
+
 /** The name of Holdpoint's commit status, which branch protection can require. */
 export const STATUS_NAME = "holdpoint";
 
@@ -56,6 +60,10 @@ export const Remark = z.object({
   isResolved: z.boolean().optional(),
 });
 export type Remark = z.infer<typeof Remark>;
+
+/** What is to be said in answer to a remark. */
+export const Reply = z.object({ to: z.string(), text: z.string().trim().max(20_000) });
+export type Reply = z.infer<typeof Reply>;
 
 export const PullStatus = z.enum(["open", "merged", "closed"]);
 export type PullStatus = z.infer<typeof PullStatus>;

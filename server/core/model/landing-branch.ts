@@ -22,6 +22,9 @@ export function landingBranch(run: {
 /** As an order: "Merge into main". */
 export function describeLanding(branch: string, delivery: Delivery | null | undefined): string {
   if (!delivery) return `Merge into ${branch}`;
+  const { existing, isDraft } = delivery.pull ?? {};
+  if (existing) return `${existing.isReviewed ? "Vouch for" : "Add to"} pull request #${existing.number}`;
+  if (delivery.pull) return `Open a ${isDraft ? "draft " : ""}pull request from ${branch}`;
   if (delivery.remote) return `Push ${branch} to ${delivery.remote}`;
   return delivery.extend ? `Add a commit to ${branch}` : `Create the branch ${branch}`;
 }
@@ -34,6 +37,15 @@ export function describeLanded(
   const short = commit.slice(0, 7);
   if (takenAlong) return `The merge was cut short, and your own commit ${short} took its files onto ${branch}`;
   if (!delivered) return `Merged into ${branch} as ${short}`;
+  if (delivered.pull) {
+    const pull = `pull request #${delivered.pull.number}`;
+    return {
+      opened: `Opened ${pull} with ${short}`,
+      added: `Added ${short} to ${pull}`,
+      replied: `Answered on ${pull}, with no new commit`,
+      vouched: `Vouched for ${short} of ${pull}`,
+    }[delivered.pull.did];
+  }
   return delivered.remote
     ? `Pushed ${branch} to ${delivered.remote} as ${short}`
     : `Delivered on ${branch} as ${short}`;

@@ -7,6 +7,7 @@ import { describeDone, type Done, type Limits } from "../model/task";
 import { kindOf } from "./answering";
 import { grantAttempt, outOfAttempts, overBudget } from "./budget";
 import type { RunEvent } from "./events";
+import { leaveConcerns, newConcerns } from "./pull/concerns";
 import { builtinOf, hasEnded, isAcp, type RunState } from "./state";
 import { stopCall } from "./under-way";
 
@@ -29,6 +30,9 @@ export function answerCheckpoint(run: RunState, { done, attachments, ...answer }
   const checkpoint = openCheckpoint(run, answer.checkpointId);
   if (done && checkpoint.kind === "merge" && answer.decision !== "revise")
     refuse("The verdict is about what counted as done until now: revise the change, to have it judged anew.");
+  const proposed = (checkpoint.kind === "merge" && checkpoint.replies) || [];
+  if (answer.replies?.some(({ to }) => !proposed.some((reply) => reply.to === to)))
+    refuse("Only the replies that this checkpoint proposes can be edited: look at the run again.");
   const consequences = { approve, revise, reject }[answer.decision](run, checkpoint, { ...answer, done, attachments });
   return [{ type: "checkpoint.answered", ...answer }, ...changeDone(run, done), ...consequences];
 }
@@ -130,6 +134,7 @@ export function resumeRun(
   if (run.status !== "blocked") refuse(`Run ${run.id} is ${run.status}, and only a blocked run can be resumed.`);
 
   const { reason } = run.stop;
+  if (reason === "pull_request") refuse(`The pull request of run ${run.id} has news: look at the run again.`);
   const still =
     (reason === "attempts" && outOfAttempts(raised)) || (STOPS_OF_THE_AGENT.includes(reason) && overBudget(raised));
   // A change that has been judged as it stands needs no agent to be judged anew.
@@ -158,13 +163,19 @@ export function resumeRun(
 }
 
 /** Nothing of the user's can be in the way of a new local branch, so it is the way round a blocked merge. */
-export function mayLandAsBranch({ status, stop, delivery }: RunState): boolean {
+export function mayLandAsBranch({ status, stop, delivery, landing }: RunState): boolean {
   if (status !== "blocked" || stop.reason !== "merge" || stop.mayHaveLanded) return false;
+  if (landing?.isPushed || delivery?.pull?.existing) return false;
   return !delivery || delivery.extend || delivery.remote !== null;
 }
 
 export function cancelRun(run: RunState): RunEvent[] {
   if (hasEnded(run.status)) refuse(`Run ${run.id} has already ended as ${run.status}.`);
+  if (run.stop?.reason === "pull_request")
+    return leaveConcerns(
+      run,
+      newConcerns(run).map(({ key }) => key),
+    );
   if (run.landing && run.status !== "blocked") refuse(`Run ${run.id} has begun its merge, which can't be cancelled.`);
   return [...stopCall(run), { type: "run.cancelled" }];
 }

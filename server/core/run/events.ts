@@ -8,6 +8,7 @@ import { Convention } from "../model/convention";
 import { Delivered, Delivery } from "../model/delivery";
 import { ErrandName } from "../model/errand";
 import { LineCoverage, Mutants } from "../model/evidence";
+import { IssueLink } from "../model/forge";
 import { PicturedPage, PicturePlan } from "../model/pictures";
 import { Profile } from "../model/profile";
 import { Done, Limits, Task } from "../model/task";
@@ -16,6 +17,7 @@ import { Wait } from "../model/wait";
 import { ACP_EVENTS } from "./acp/events";
 import { AGENT_EVENTS } from "./builtin/events";
 import { event } from "./define-event";
+import { PULL_EVENTS } from "./pull/events";
 
 // Stored logs must open in every later version. Add events and optional fields; never change what is here.
 export const EVENT_VERSION = 1;
@@ -38,6 +40,7 @@ export const BlockReason = z.enum([
   "merge",
   "crash",
   "agent",
+  "pull_request",
 ]);
 export type BlockReason = z.infer<typeof BlockReason>;
 
@@ -61,6 +64,8 @@ export const RunEvent = z.discriminatedUnion("type", [
     question: z.boolean().optional(),
     /** The run that this one follows up, or asks about. */
     follows: z.string().optional(),
+    /** Its text is among the attachments. */
+    issue: IssueLink.optional(),
     attachments,
   }),
   /** A worker took the run. It notes the facts that policy needs, so that the core never has to look outside the log. */
@@ -87,8 +92,14 @@ export const RunEvent = z.discriminatedUnion("type", [
   event("turn.taken", { for: Wait.shape.for.optional() }),
   /** The machine slept for this long. The time since the event before is no working time. */
   event("machine.slept", { ms: z.number() }),
-  /** `mayHaveLanded`: a push had begun, and the remote can't be asked how it ended. */
-  event("run.blocked", { reason: BlockReason, message: z.string(), mayHaveLanded: z.boolean().optional() }),
+  event("run.blocked", {
+    reason: BlockReason,
+    message: z.string(),
+    /** A push had begun, and the remote can't be asked how it ended. */
+    mayHaveLanded: z.boolean().optional(),
+    /** It goes on by itself once the forge answers again. */
+    awaitsForge: z.boolean().optional(),
+  }),
   /** `model` replaces the task's own choices from here on. */
   event("run.resumed", { limits: Limits, model: z.string().optional() }),
   /** The run has used its attempts, and gets one more for what a person has just asked of the agent. */
@@ -178,6 +189,8 @@ export const RunEvent = z.discriminatedUnion("type", [
     files: z.array(FileChange),
     conflicts: z.array(z.string()),
     details: z.array(StoredConflict).optional(),
+    /** The branch that moved, if that is the pull request's own. */
+    moved: z.string().optional(),
   }),
   /** One side was chosen. Both events name a conflict by its place among the open ones. */
   event("conflict.answered", { index: z.int(), side: Side }),
@@ -214,6 +227,7 @@ export const RunEvent = z.discriminatedUnion("type", [
     /** What became of the checkout whose working tree was reviewed. */
     checkout: z.string().optional(),
   }),
+  ...PULL_EVENTS,
   /** Another run has landed the revert of this one's commit. With `delivered`, that is on a branch of Holdpoint's. */
   event("undo.landed", { runId: z.string(), commit: Sha, branch: z.string(), delivered: z.boolean() }),
   /** That run has been undone in its turn. */

@@ -15,6 +15,7 @@ import { patched, STANDING, type Patch } from "./patch";
 import { followPictures } from "./pictures";
 import { afterWithdrawal, speaksForAuthor } from "./powers";
 import { madeProgress } from "./progress";
+import { followPull } from "./pull/evolve";
 import { afterAnswering, afterConflicts, afterMarking, atNextReview } from "./reading";
 import { afterChoice, afterEdit, afterRebase } from "./settling";
 import { isAcp, isBuiltin, type Recovery, type RunState } from "./state";
@@ -40,7 +41,8 @@ export function evolve(run: RunState, logged: LoggedEvent): RunState {
     consequences(run, event, logged),
     isBuiltin(run) ? evolveBuiltin(run, event) : isAcp(run) ? evolveAcp(run, event) : {},
   ];
-  return patches.reduce(patched, run);
+  const after = patches.reduce(patched, run);
+  return after.delivery?.pull ? patched(after, followPull(after, logged)) : after;
 }
 
 /** These can come before each try at a step that crashes. Any other event shows that the step was got past. */
@@ -66,14 +68,16 @@ const NO_HEADWAY: RunEvent["type"][] = [
   "turn.taken",
 ];
 
+/** News of other runs, or of the forge. It leaves this run's clock as it was, even if that has ended. */
+const FROM_ELSEWHERE: RunEvent["type"][] = ["question.asked", "undo.landed", "undo.reverted", "pull.seen", "pull.lost"];
+
 /** A run is judged afresh on its progress once a person has stepped in. */
 const FRESH_START = { failures: [], replanned: false };
 
 /** What every event changes. */
 function always(run: RunState, logged: LoggedEvent): Patch {
   const { type, person } = logged.event;
-  // These are news of other runs. They leave this one's clock as it was, even if it has ended.
-  if (type === "question.asked" || type === "undo.landed" || type === "undo.reverted") return { seq: logged.seq };
+  if (FROM_ELSEWHERE.includes(type)) return { seq: logged.seq };
   return {
     seq: logged.seq,
     updatedAt: logged.at,
@@ -102,10 +106,9 @@ function consequences(run: RunState, event: CurrentEvent, { seq, actor }: Logged
     case "run.requeued":
       return { standing: STANDING.queued, recovery: afterRequeue(run, event) };
     case "run.blocked": {
-      const { reason, message, mayHaveLanded = false } = event;
-      return {
-        standing: { status: "blocked", stop: { reason, message, mayHaveLanded }, checkpoint: null, landed: null },
-      };
+      const { reason, message, mayHaveLanded = false, awaitsForge } = event;
+      const stop = { reason, message, mayHaveLanded, ...(awaitsForge && { awaitsForge }) };
+      return { standing: { status: "blocked", stop, checkpoint: null, landed: null } };
     }
     case "run.resumed":
       return resume(run, event);
@@ -205,7 +208,7 @@ function consequences(run: RunState, event: CurrentEvent, { seq, actor }: Logged
     }
     case "undo.landed": {
       const { runId, commit, branch, delivered } = event;
-      return { undos: [...run.undos, { runId, commit, branch, delivered }] };
+      return { undos: [...run.undos.filter((known) => known.runId !== runId), { runId, commit, branch, delivered }] };
     }
     case "undo.reverted":
       return { undos: run.undos.filter(({ runId }) => runId !== event.runId) };

@@ -32,6 +32,7 @@ export function nextStep(run: RunState): Step {
 
   const { sandboxProblem, sandboxWaived } = run.worker;
   if (sandboxProblem && !sandboxWaived && !run.task.noSandbox) return ask({ kind: "sandbox", problem: sandboxProblem });
+  if (run.pull?.round?.head === null) return { kind: "syncPull" };
   if (!run.setup) return { kind: "prepare" };
   if (run.packages.answered) return { kind: "settleDependencies" };
 
@@ -119,6 +120,7 @@ function commit(run: RunState, verdict: Verdict): Step {
     target: run.task.target,
     message: proposedMessage(run),
     ...(run.delivery && { delivery: { ...run.delivery, branch: landingBranch(run) } }),
+    ...(run.pull?.round && { replies: [...run.pull.round.replies] }),
   };
   if (!mayMergeUnasked(run, verdict) || lacksEvidence) return ask(subject);
   return record(

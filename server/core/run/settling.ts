@@ -64,7 +64,7 @@ function filesOfSide(conflict: RunConflict, side: Side, files: readonly FileChan
     const other = own.mode === "100755" ? "100644" : "100755";
     return [{ ...file, content: { ...file.content, mode: side === "change" ? own.mode : other } }];
   }
-  if (side === "target") return [];
+  if (side === "target") return conflict.theirs ?? [];
   return conflict.kind === "folder_moved" ? present : conflict.own;
 }
 
@@ -84,5 +84,5 @@ export function settle({ gate, change: { files }, task }: RunState, marked: read
 }
 
 export function whyOpen(conflicts: readonly RunConflict[], target: string): string {
-  return `${target} has moved, and the change conflicts with it. ${describeConflicts(conflicts, target)}`;
+  return `${conflicts[0]?.with ?? target} has moved, and the change conflicts with it. ${describeConflicts(conflicts, target)}`;
 }

@@ -7,6 +7,7 @@ import type { Convention } from "../model/convention";
 import type { Delivered, Delivery } from "../model/delivery";
 import type { ErrandName, ErrandState } from "../model/errand";
 import type { Gathered } from "../model/evidence";
+import type { IssueLink, PullCheck, PullStanding, Remark, Reply } from "../model/forge";
 import type { PicturesState } from "../model/pictures";
 import type { Requester } from "../model/roles";
 import type { AcpSource, BuiltinSource, CommitSource } from "../model/source";
@@ -57,6 +58,7 @@ export interface RunFacts {
   task: Task;
   /** What came with the goal. */
   attachments: readonly Attachment[];
+  issue: IssueLink | null;
   /** Who started it, in a team. */
   author?: Requester;
   /** Null for a merge onto the target. */
@@ -76,7 +78,8 @@ export interface RunFacts {
   evidence: Gathered | null;
   pictures: PicturesState;
   /** A merge that has begun and is not known to have ended. */
-  landing: Landing | null;
+  landing: (Landing & { isPushed?: boolean }) | null;
+  pull: RunPull | null;
   /** The reverts of its commit that have landed, and have not been undone themselves. */
   undos: readonly Undo[];
 
@@ -95,6 +98,7 @@ export interface Block {
   message: string;
   /** A push had begun, and only resuming can tell whether it went through. */
   mayHaveLanded: boolean;
+  awaitsForge?: boolean;
 }
 
 export interface Landed {
@@ -108,6 +112,48 @@ export interface Landed {
 }
 
 export type Undo = Omit<EventOf<"undo.landed">, "type" | "person">;
+
+/** A run's pull request. The run is done while that only waits, and takes a round of work for each answer. */
+export interface RunPull extends PullStanding {
+  number: number;
+  url: string;
+  /** It is someone else's, which the run has only vouched for. */
+  isReviewed: boolean;
+  openedAt: number;
+  /** Null until the forge has been asked about the present head. */
+  touchedAt: string | null;
+  /** The `seq` of the latest event that told how it stands. */
+  newsSeq: number;
+  checks: readonly PullCheck[];
+  remarks: readonly Remark[];
+  conflicts: readonly string[];
+  /** Why the forge can't be asked at present. */
+  problem: string | null;
+  /** The keys of the concerns that went to the agent, or that a person has left. */
+  handled: readonly string[];
+  /** How many answers have been approved and sent. */
+  rounds: number;
+  round: Round | null;
+  /** The latest round was given up, and the agent doesn't know yet. */
+  wasDropped: boolean;
+  /** The run as it was when it last published. A round that is given up comes back to this. */
+  published: {
+    landed: Landed;
+    /** The head that it added a commit to. */
+    parent: string | null;
+    approval: Approval | null;
+    facts: Pick<RunFacts, "setup" | "change" | "packages" | "gate" | "evidence" | "pictures" | "errands" | "phase">;
+  };
+}
+
+/** The work on one answer. Its change is the whole pull request, so the gate and the reviewer see others' commits too. */
+export interface Round {
+  /** The commit that it builds on. Null until the branch has been read. */
+  head: string | null;
+  mergesTarget: boolean;
+  remarks: readonly string[];
+  replies: readonly Reply[];
+}
 
 /** What the run would land. */
 export interface RunChange {

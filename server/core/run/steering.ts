@@ -30,8 +30,10 @@ export function markViewed(
   return [{ type: "files.viewed", paths, viewed }];
 }
 
-function mayReplace({ status, landing, stop, change, source }: RunState): boolean {
+export function mayReplace({ status, landing, stop, change, source, delivery, pull }: RunState): boolean {
   if (source.kind === "builtin" && source.question) return false;
+  // A status is for the very commit that the pull request has, and its files are set only once a round has read them.
+  if (landing?.isPushed || (delivery?.pull?.existing && !pull?.round?.head)) return false;
   // A blocked merge has changed nothing, unless its push may have gone through.
   return !hasEnded(status) && change.base !== null && (!landing || (stop?.reason === "merge" && !stop.mayHaveLanded));
 }

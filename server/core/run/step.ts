@@ -8,6 +8,8 @@ export type Step =
   /** A decision that needs no effect. */
   | { kind: "record"; events: RunEvent[] }
   | { kind: "prepare" }
+  /** A round begins with the files that the pull request has by now. */
+  | { kind: "syncPull" }
   | BuiltinStep
   /** An outside agent works until it stops or is stopped. */
   | { kind: "takeTurn"; delayMs: number }

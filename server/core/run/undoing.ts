@@ -8,6 +8,9 @@ export function undoneBy({ undos, landed }: Pick<RunState, "undos" | "landed">):
 
 /** What a run has yet to record of an undo of it, which either stands or has been undone itself. */
 export function hearOfUndo({ undos }: RunState, undo: Undo, stands: boolean): RunEvent[] {
-  if (undos.some(({ runId }) => runId === undo.runId) === stands) return [];
+  const known = undos.find(({ runId }) => runId === undo.runId);
+  // Its pull request has been merged.
+  if (stands && known?.delivered && !undo.delivered) return [{ type: "undo.landed", ...undo }];
+  if ((known !== undefined) === stands) return [];
   return [stands ? { type: "undo.landed", ...undo } : { type: "undo.reverted", runId: undo.runId }];
 }

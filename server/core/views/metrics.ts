@@ -14,7 +14,7 @@ export interface Ranked {
 
 export interface Headlines {
   runs: number;
-  /** Tasks that landed in any way, and have not been undone. */
+  /** Tasks that landed in any way, and have not been undone. A pull request has landed once it is merged. */
   success: Ratio;
   /** Those of them that went onto a branch of their own, and not onto the target. */
   delivered: number;
@@ -37,6 +37,8 @@ export interface Metrics extends Headlines {
   cacheShare: Ratio;
   /** Milliseconds. */
   time: { model: number; checks: number; waiting: number };
+  /** `toMergeMs` counts from the opening, and `rounds` are the answers that were added. Both are means over the merged. */
+  pulls: { open: number; merged: number; closed: number; toMergeMs: Ratio; rounds: Ratio };
   rejected: Ratio;
   revised: Ratio;
   reasons: Ranked[];
@@ -78,6 +80,13 @@ export function metricsOf(tally: Tally): Metrics {
     outputTokens: sums.outputTokens ?? 0,
     cacheShare: ratio(sums.cachedInputTokens, sums.inputTokens),
     time: { model: sums.modelMs ?? 0, checks: sums.checksMs ?? 0, waiting: sums.waitingMs ?? 0 },
+    pulls: {
+      open: facts.pull_open ?? 0,
+      merged: facts.pull_merged ?? 0,
+      closed: facts.pull_closed ?? 0,
+      toMergeMs: ratio(sums.toMergeMs, facts.pull_merged),
+      rounds: ratio(sums.reviewRounds, facts.pull_merged),
+    },
     rejected: ratio(facts.rejected, facts.reviewed),
     revised: ratio(facts.revised, facts.reviewed),
     reasons: ranked("reason:"),

@@ -66,6 +66,7 @@ export function narrate(event: RunEvent): string | null {
     case "machine.slept":
       return `The machine slept for ${count(Math.ceil(event.ms / 60_000), "minute")}`;
     case "run.blocked":
+      if (event.reason === "pull_request") return `Needs you. ${firstLine(event.message, 300)}`;
       return `Blocked (${event.reason}): ${firstLine(event.message, 300)}`;
     case "run.resumed":
       return `Resumed${by}`;
@@ -123,7 +124,7 @@ export function narrate(event: RunEvent): string | null {
     case "checkpoint.answered":
       return ANSWERS[event.decision] + by;
     case "change.rebased":
-      return `Rebased onto ${event.base.slice(0, 7)}${event.conflicts.length > 0 ? `, with conflicts in ${listSome(event.conflicts)}` : ""}`;
+      return `${event.moved ? `Took in the new commits of ${event.moved}` : `Rebased onto ${event.base.slice(0, 7)}`}${event.conflicts.length > 0 ? `, with conflicts in ${listSome(event.conflicts)}` : ""}`;
     case "conflicts.settled":
       return `Settled ${count(event.indexes.length, "conflict")}`;
     case "checks.changed":
@@ -136,10 +137,20 @@ export function narrate(event: RunEvent): string | null {
       return `${name ?? "A person"} chose a new branch instead`;
     case "merge.finished":
       return describeLanded(event, event.delivered, event.takenAlong);
+    case "pull.seen":
+      return event.news || null;
+    case "pull.lost":
+      return `The pull request can't be followed. ${inOneLine(event.problem)}`;
+    case "pull.settled":
+      return event.keys.length > 0
+        ? `${name ?? "A person"} left ${count(event.keys.length, "thing")} on the pull request unanswered`
+        : null;
+    case "pull.handed":
+      return `The pull request goes back to the agent${name ? `, at the word of ${name}` : ""}`;
     case "undo.landed":
       return describeUndo(event, !event.delivered);
     case "undo.reverted":
-      return `That undo, run ${event.runId}, was undone in its turn`;
+      return `That undo, run ${event.runId}, no longer stands`;
     default:
       return narrateAgent(event);
   }

@@ -10,6 +10,7 @@ import type { BlockReason, FailReason, Phase, Status } from "../run/events";
 import { builtinOf, isAcp, isOnItsWayToLand, type RunState } from "../run/state";
 import { undoneBy } from "../run/undoing";
 import { describeSubject, describeUndo } from "./narrate";
+import { describePullStanding, pullSummaryOf, type PullSummary } from "./pull";
 import { activityOf, agentOf } from "./view";
 import { WAITING_FOR_WORKER } from "./waiting";
 
@@ -43,6 +44,11 @@ export interface RunRow {
   commit: string | null;
   /** Missing from the rows of notices that an earlier version left unsent. */
   delivered?: boolean;
+  pullRequest?: PullSummary;
+  /** The URL of the issue that it was made from. */
+  issue?: string;
+  /** It goes on by itself once the forge answers again. */
+  awaitsForge?: true;
   /** The run that has taken its change back. */
   undone?: string;
   /** The run whose change it takes back. */
@@ -68,6 +74,7 @@ function standingOf(run: RunState): string {
   if (run.checkpoint) return describeSubject(run.checkpoint);
   const undo = undoneBy(run);
   if (undo) return describeUndo(undo);
+  if (run.landed && run.pull) return describePullStanding(run.pull);
   if (run.landed) return describeLanded(run.landed, run.landed.delivered);
   if (run.review.replacedBy) return `Replaced by the newer review ${run.review.replacedBy}`;
   if (run.status === "done") return (run.work.answer ?? "").replace(/^#+ /, "");
@@ -102,6 +109,9 @@ export function rowOf(run: RunState): RunRow {
     removed: files.reduce((sum, { removed }) => sum + removed, 0),
     commit: run.landed?.commit ?? null,
     delivered: Boolean(run.landed?.delivered),
+    pullRequest: pullSummaryOf(run) ?? undefined,
+    issue: run.issue?.url,
+    ...(run.stop && "awaitsForge" in run.stop && { awaitsForge: true }),
     ...(run.source.kind === "undo" && { undoes: run.source.runId }),
     ...(undo && { undone: undo.runId }),
     ...(isWorking && run.recovery.wait && { wait: run.recovery.wait }),

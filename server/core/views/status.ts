@@ -1,3 +1,4 @@
+import type { PullStatus } from "../model/forge";
 import type { RunKind } from "../run/answering";
 import type { Status } from "../run/events";
 
@@ -11,21 +12,27 @@ export const STATUS_WORDS: Record<Status, string> = {
   cancelled: "Cancelled",
 };
 
+const PULL_WORDS: Record<PullStatus, string> = { open: "In review", merged: "Merged", closed: "Closed" };
+
 export function statusWord({
   status,
   kind,
   delivered,
   undone,
   reason,
+  pullRequest,
 }: {
   status: Status;
   kind?: RunKind;
   delivered?: unknown;
   undone?: unknown;
   reason?: string | null;
+  pullRequest?: { state: PullStatus } | null;
 }): string {
   if (undone) return "Undone";
   if (reason === "revised") return "Changes requested";
+  if (reason === "pull_request") return "Needs you";
+  if (pullRequest && status === "done") return PULL_WORDS[pullRequest.state];
   if (kind === "question" && status === "done") return "Answered";
   return delivered ? "Delivered" : STATUS_WORDS[status];
 }

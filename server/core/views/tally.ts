@@ -23,6 +23,7 @@ export const LAYERS: Record<StopReason, Layer> = {
   environment: "environment",
   merge: "environment",
   conflict: "environment",
+  pull_request: "reviewer",
   rejected: "reviewer",
   revised: "reviewer",
   cancelled: "reviewer",
@@ -37,10 +38,15 @@ export interface Tally {
 
 export const EMPTY_TALLY: Tally = { facts: {}, sums: {} };
 
-/** Only a real model's task counts, and only once it has stopped: until then its outcome is unknown. */
+/**
+ * Only a real model's task counts, and only once it has stopped: until then its outcome is unknown. So is that of an
+ * open pull request, which adds to nothing but the number of those.
+ */
 export function tallyOf(run: RunState): Tally {
   if (kindOf(run) !== "task" || run.task.model === SCRIPTED_MODEL) return EMPTY_TALLY;
-  if (!hasEnded(run.status) && run.status !== "blocked") return EMPTY_TALLY;
+  const { pull } = run;
+  if (pull?.state === "open") return { facts: { pull_open: 1 }, sums: {} };
+  if (!pull && !hasEnded(run.status) && run.status !== "blocked") return EMPTY_TALLY;
 
   const { reviews, typeErrorCodes, toolErrors, triedWeakening } = run.experience;
   const usage = totalUsage(run.work.spending);
@@ -48,13 +54,15 @@ export function tallyOf(run: RunState): Tally {
   const certainty = certaintyOf({ usage, pricedUsd });
   const priced = certainty !== "unpriced";
   const undone = undoneBy(run);
-  const landed = undone ? null : run.landed;
+  const landed = undone || pull?.state === "closed" ? null : (pull?.published.landed ?? run.landed);
+  const merged = pull?.state === "merged" ? pull : null;
   const green = run.work.results.find(({ passed }) => passed);
-  const reason = stopReason(run);
+  const reason = pull ? (merged ? null : "rejected") : stopReason(run);
   const facts = [
     "stopped",
     landed && "landed",
-    landed && (landed.delivered ? "delivered" : "merged"),
+    landed && (landed.delivered && !merged ? "delivered" : "merged"),
+    pull && `pull_${pull.state}`,
     undone && "undone",
     run.work.results.length > 0 && "gated",
     green && "green",
@@ -83,6 +91,11 @@ export function tallyOf(run: RunState): Tally {
       modelMs: run.time.model,
       checksMs: run.time.checks,
       waitingMs: run.time.waiting,
+      ...(merged && {
+        // The forge's clock may be behind this one.
+        toMergeMs: Math.max(0, (merged.endedAt ?? 0) - merged.openedAt),
+        reviewRounds: merged.rounds,
+      }),
     },
   };
   const own = Object.entries({ ...tally.facts, ...tally.sums }).filter(([name]) => COMPARED.includes(name));

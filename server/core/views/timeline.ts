@@ -58,6 +58,7 @@ const TOOL_LINES = new Map<string, { verb: string; action: ToolAction }>(
     run_tests: { verb: "Run tests", action: "run" },
     run_command: { verb: "Run", action: "run" },
     view_page: { verb: "Look at", action: "look" },
+    reply_to_comment: { verb: "Reply to a comment", action: "conclude" },
     submit_plan: { verb: "Submit the plan", action: "conclude" },
     finish: { verb: "Hand over to the checks", action: "conclude" },
     answer: { verb: "Answer", action: "conclude" },
@@ -124,6 +125,8 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
       const words = [event.note, ...comments].filter(Boolean).join("\n\n");
       return { title, said: words ? saidBy("person", words) : undefined };
     }
+    case "reply.drafted":
+      return { title: "A reply, which waits for approval", said: saidBy("agent", event.text) };
     case "answer.given":
       return { title: "The agent answers", said: saidBy("agent", event.text) };
     case "edit.finished":
@@ -173,7 +176,8 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
       return { title, failed: event.outcome === "failed", target: event.scripts && firstLine(event.scripts, 240) };
     case "run.blocked":
       if (event.reason === "question") return { title: "The agent asks", said: saidBy("agent", event.message) };
-      return { title, failed: true };
+      return event.reason === "pull_request" ? { title } : { title, failed: true };
+    case "pull.lost":
     case "model.failed":
     case "summary.failed":
       return { title, failed: true };

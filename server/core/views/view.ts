@@ -8,6 +8,7 @@ import type { Damage } from "../model/damage";
 import type { Delivered, Delivery } from "../model/delivery";
 import { ErrandName } from "../model/errand";
 import { evidenceOf, type ShownVerdict } from "../model/evidence";
+import { FORGE_NAMES, type IssueLink } from "../model/forge";
 import { landingBranch } from "../model/landing-branch";
 import { commitOf } from "../model/source";
 import { totalUsage, type SpendingRow, type Usage } from "../model/spending";
@@ -27,6 +28,7 @@ import { isAcp, type AttemptResult, type RunState, type TypeCheck, type Undo } f
 import { mayRewind, maySendNote } from "../run/steering";
 import { undoneBy } from "../run/undoing";
 import { blindSpotsOf, type BlindSpots } from "./evidence";
+import { pullSummaryOf, pullViewOf, type PullSummary, type PullView } from "./pull";
 import { describeWait } from "./waiting";
 
 /** What `--json` prints. People script against it: fields may be added, never changed. */
@@ -53,6 +55,8 @@ export interface Summary {
   answer: string | null;
   /** "builtin", or an outside agent's name. Null for a review or an undo. */
   agent: string | null;
+  /** As it was when the forge was last asked. */
+  pullRequest: PullSummary | null;
   /** Only where a part of what the run stored was found unreadable. */
   damage?: Damage;
   /** Only of a review: the changes that were asked for, and the newer review that has taken its place. */
@@ -90,7 +94,9 @@ export interface RunView extends Summary {
   questions: string[];
   /** What came with the goal. A text file has only its name here. */
   attachments: (Image | { name: string })[];
+  issue?: IssueLink;
   delivery: Delivery | null;
+  pull?: PullView;
   mayLandAsBranch: boolean;
   limits: Limits;
   base: string | null;
@@ -157,6 +163,7 @@ export function viewOf(run: RunState): RunView {
     scripted: run.task.model === SCRIPTED_MODEL,
     answer: run.work.answer,
     agent: agentOf(run),
+    pullRequest: pullSummaryOf(run),
     seq: run.seq,
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,
@@ -183,7 +190,9 @@ export function viewOf(run: RunState): RunView {
     follows: run.agent && run.source.follows,
     questions: run.review.questions,
     attachments: run.attachments.map((file) => ("blob" in file ? file : { name: file.name })),
+    issue: run.issue ?? undefined,
     delivery: run.delivery,
+    pull: pullViewOf(run),
     mayLandAsBranch: mayLandAsBranch(run),
     limits: run.limits,
     base: run.change.base,
@@ -266,6 +275,7 @@ export function summaryOf(view: RunView): Summary {
     scripted,
     answer: view.answer,
     agent: view.agent,
+    pullRequest: view.pullRequest,
     ...(view.damage && { damage: view.damage }),
     ...(view.feedback && { feedback: view.feedback }),
     ...(view.replacedBy && { replacedBy: view.replacedBy }),
@@ -286,6 +296,8 @@ export function activityOf(run: RunState): string | null {
       return "Preparing the next step";
     case "prepare":
       return kindOf(run) === "question" ? "Opening the repository" : "Installing and checking the base";
+    case "syncPull":
+      return "Reading the pull request's branch";
     case "settleDependencies":
       return run.packages.answered?.approved ? "Installing the approved packages" : "Undoing the declined packages";
     case "checkConflicts":
@@ -295,6 +307,7 @@ export function activityOf(run: RunState): string | null {
     case "gatherEvidence":
       return "Seeing how well the tests hold the change";
     case "merge":
+      if (run.delivery?.pull) return `Sending it to ${FORGE_NAMES[run.delivery.pull.repository.kind]}`;
       return run.delivery ? `Delivering ${landingBranch(run)}` : `Merging into ${run.task.target}`;
     case "summarize":
       return "Waiting for the commit message";

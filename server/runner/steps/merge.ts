@@ -7,14 +7,17 @@ import type { RunEvent } from "../../core/run/events";
 import { presentResult } from "../../core/run/gate-state";
 import type { RunState } from "../../core/run/state";
 import { landCommit } from "../../landing/land";
-import type { LandingRequest, SentWork } from "../../landing/request";
+import type { Arrival, SentWork } from "../../landing/request";
 import { commitAsUser, joinTrailers } from "../../landing/user-commit";
 import { gitIdentity } from "../../repository/repository";
 import type { GitUser } from "../../repository/user-git";
 import { uninterrupted } from "../../system/uninterrupted";
+import type { App } from "../app";
 import type { Session } from "../session";
 import { requireStorable } from "../storable";
 import { rebase } from "./conflicts";
+import { recordLanded } from "./landed";
+import { tipOfTarget } from "./pull-branch";
 
 /** Calls a landing off at the last moment, with the events that say why. */
 class CalledOff extends Error {
@@ -24,8 +27,13 @@ class CalledOff extends Error {
 }
 
 /** The caller has the project's turn in the landing line. `objections` says if the verdict or the approval holds no more. */
-export async function merge(session: Session, run: RunState, objections: () => Promise<RunEvent[]>): Promise<void> {
-  const { clone, signal } = session;
+export async function merge(
+  { forges }: App,
+  session: Session,
+  run: RunState,
+  objections: () => Promise<RunEvent[]>,
+): Promise<void> {
+  const { clone } = session;
   const { base, tree } = await session.snapshot(run);
   const verdict = presentResult(run.gate)?.verdict;
   const approved = run.landing ?? verdict;
@@ -33,11 +41,10 @@ export async function merge(session: Session, run: RunState, objections: () => P
     throw new Error(`The log of run ${run.id} doesn't rebuild the tree that was approved.`);
 
   if (!run.landing) {
-    const tip = await clone.origin.branchTip(run.task.target, signal);
+    const tip = await tipOfTarget(session, run);
     if (tip !== base) return rebase(session, { base, tree }, tip);
     await requireStorable(session.journal, clone, run, { base, tree });
   }
-  const landing = run.landing ?? (await begin(session, run, verdict));
   const publish = async (): Promise<void> => {
     // A merge that was blocked may have waited for days, and only here is it known not to have gone through.
     const events = await objections();
@@ -46,29 +53,42 @@ export async function merge(session: Session, run: RunState, objections: () => P
     // Recording no events still throws if this worker was frozen meanwhile and has lost the run.
     await session.record([]);
   };
-  const { id: runId, task, delivery } = run;
-  const sent = await sentWork(session, run);
-  const request = { runId, target: task.target, delivery, signal, publish, sent, again: run.landing !== null };
-  // A signal to stop waits for the outcome to be recorded.
-  await uninterrupted(() => finish(session, run, landing, request));
+  const begin = async (parents?: string[]): Promise<Landing> =>
+    run.landing ?? makeCommit(session, run, verdict, parents);
+  try {
+    if (run.delivery?.pull) {
+      const { landAsPull } = await import("./pull-request");
+      const putOnBranch = (landing: Landing): Promise<Arrival | null> => land(session, run, landing, publish);
+      return await landAsPull(forges, session, run, { verdict, begin, publish, putOnBranch });
+    }
+    const landing = await begin();
+    // A signal to stop waits for the outcome to be recorded.
+    await uninterrupted(async () => {
+      const arrival = await land(session, run, landing, publish);
+      if (arrival) await recordLanded(session, run, { ...arrival, branch: landing.branch });
+    });
+  } catch (error) {
+    if (!(error instanceof CalledOff)) throw error;
+    await session.record(error.events);
+  }
 }
 
-async function finish(session: Session, run: RunState, landing: Landing, request: LandingRequest): Promise<void> {
-  const outcome = await landCommit(session.clone, landing, request).catch((error: unknown) => {
-    if (error instanceof CalledOff) return { kind: "called off", events: error.events } as const;
-    throw error;
-  });
-  if (outcome.kind === "called off") await session.record(outcome.events);
-  else if (outcome.kind === "moved") {
-    if (outcome.leftBehind?.length) await session.record([{ type: "merge.interrupted", paths: outcome.leftBehind }]);
-    await rebase(session, landing, outcome.tip);
-  } else {
-    const { commit, delivered, takenAlong, checkout } = outcome;
-    const landed = { commit, branch: landing.branch, delivered: delivered ?? null, takenAlong: takenAlong ?? false };
-    // This comes first, since after a crash only a merge that has not finished is taken up again.
-    await session.services?.tellOfUndo({ ...run, landed });
-    await session.record([{ type: "merge.finished", commit, branch: landing.branch, delivered, takenAlong, checkout }]);
-  }
+/** Null if the target has moved, and the change has been rebased instead. */
+async function land(
+  session: Session,
+  run: RunState,
+  landing: Landing,
+  publish: () => Promise<void>,
+): Promise<Arrival | null> {
+  const { id: runId, task, delivery } = run;
+  const { clone, signal } = session;
+  const sent = await sentWork(session, run);
+  const request = { runId, target: task.target, delivery, signal, publish, sent, again: run.landing !== null };
+  const outcome = await landCommit(clone, landing, request);
+  if (outcome.kind === "landed") return outcome;
+  if (outcome.leftBehind?.length) await session.record([{ type: "merge.interrupted", paths: outcome.leftBehind }]);
+  await rebase(session, landing, outcome.tip);
+  return null;
 }
 
 async function sentWork({ journal }: Session, { source, change }: RunState): Promise<SentWork | undefined> {
@@ -83,7 +103,7 @@ function userOf({ app, signal }: Session): GitUser {
 }
 
 /** From this record on, the merge can't be cancelled. */
-async function begin(session: Session, run: RunState, verdict: Verdict): Promise<Landing> {
+async function makeCommit(session: Session, run: RunState, verdict: Verdict, parents?: string[]): Promise<Landing> {
   const { clone } = session;
   const proposed = commitText(proposedMessage(run));
   const text = (run.author ?? run.review.approval?.by) ? withoutApprovals(proposed) : proposed;
@@ -96,6 +116,7 @@ async function begin(session: Session, run: RunState, verdict: Verdict): Promise
     tree: verdict.tree,
     message,
     author: commitOf(run.source)?.author ?? run.author,
+    ...(parents && { parents }),
   };
   const landing = { ...(await commitAsUser(clone, wanted, userOf(session))), branch: landingBranch(run) };
   await session.record([{ type: "merge.started", ...landing }]);

@@ -18,13 +18,14 @@ import { changeOfTree, type StoredChange } from "../changes";
 import { checkingOf } from "../checking";
 import type { Session } from "../session";
 import { rebase } from "./conflicts";
+import { tipOfTarget } from "./pull-branch";
 
 /** Fixes the base, installs it and checks it, all before any model is paid. */
 export async function prepare(app: App, session: Session, run: RunState): Promise<void> {
   if (run.agent && run.source.question) return prepareQuestion(app, session, run);
   const { store, gate, agents, baseChecks } = app;
   const { clone, signal } = session;
-  const tip = await clone.origin.branchTip(run.task.target, signal);
+  const tip = await tipOfTarget(session, run);
   const base = run.change.base ?? tip;
   if (base !== tip && (run.phase === "verify" || run.phase === "commit")) {
     // Move to the target's tip now. The change must end up there anyway, and a broken base may have been fixed since.
@@ -92,7 +93,8 @@ async function changeOfCommit(
   tip: string,
 ): Promise<StoredChange | EventOf<"run.failed">> {
   await clone.fetch(source.commit, signal);
-  const change = source.kind === "undo" ? await reversalOf(clone, source.commit) : await ownWork(clone, source, tip);
+  const change =
+    source.kind === "undo" ? await reversalOf(clone, source.commit, source.since) : await ownWork(clone, source, tip);
   const { tree, conflicts } =
     change.base === tip ? { ...change, conflicts: [] } : await rebaseChange(clone, change, tip);
   const failed = (message: string): EventOf<"run.failed"> => ({ type: "run.failed", reason: "conflict", message });

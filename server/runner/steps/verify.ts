@@ -84,8 +84,8 @@ export async function judge(session: Session, run: RunState, outside: readonly O
 
 function plannedFiles(run: RunState): string[] | null {
   const { plan, evidenceSent } = run.work;
-  // An outside agent's plan may be words alone.
-  if (!plan || (isAcp(run) && plan.files.length === 0)) return null;
+  // An outside agent's plan may be words alone. What a pull request's reviewers ask for was in no plan.
+  if (!plan || run.pull || (isAcp(run) && plan.files.length === 0)) return null;
   // The project's policy asked for tests after the plan was made, and a finding would keep the change from merging by itself.
   const asked = evidenceSent ? run.change.files.map(({ path }) => path).filter(isTestFile) : [];
   return [...plan.files, ...asked];

@@ -8,6 +8,7 @@ import { mcpDefinition } from "./mcp";
 import { gitDiff, listDirectory, readFile } from "./reading";
 import { recall } from "./recall";
 import { rename } from "./rename";
+import { replyToComment } from "./reply";
 import { runCommand, runTests, runTypeCheck } from "./running";
 import { settleConflict } from "./settle-conflict";
 import { readSkill } from "./skills";
@@ -28,16 +29,18 @@ export const TOOLS: readonly Tool[] = [
   runCommand,
   viewPage,
   settleConflict,
+  replyToComment,
   submitPlan,
   finish,
   answer,
   askHuman,
 ];
 
-/** Only a project with a preview has pages to look at, or to name. */
-function toolsOf({ setup }: BuiltinRun): Tool[] {
-  if (!setup?.profile.preview) return TOOLS.filter((tool) => tool !== viewPage);
-  return TOOLS.map((tool) => (tool === finish ? finishWithPages : tool));
+/** Only a project with a preview has pages to look at, or to name, and only a pull request has comments. */
+function toolsOf({ setup, pull }: BuiltinRun): Tool[] {
+  const tools = TOOLS.filter((tool) => pull || tool !== replyToComment);
+  if (!setup?.profile.preview) return tools.filter((tool) => tool !== viewPage);
+  return tools.map((tool) => (tool === finish ? finishWithPages : tool));
 }
 
 export function toolNames({ agent: { mcp } }: BuiltinRun): string[] {

@@ -44,6 +44,8 @@ export interface ToolContext extends CheckContext {
   isProtected: (path: string) => boolean;
   /** The events that give an open conflict to one side, or null if there is none at this path. */
   chooseSide: (path: string, side: Side) => RunEvent[] | null;
+  /** Those of a pull request that the agent has been given, in the order of their numbers. */
+  remarkIds: readonly string[];
   /** By the attributes that the change's present files give a path. */
   conversionFor: (path: string) => Promise<Conversion>;
   /** All that the model has been shown in this run, oldest first. */

@@ -18,6 +18,9 @@ export function evolveAcp(run: AcpRun, event: CurrentEvent): Patch {
     case "run.resumed":
     case "checks.changed":
       return { agent: FRESH_COUNTERS };
+    case "pull.handed":
+      // Its saved conversation went with the run's `/tmp`.
+      return { agent: { ...FRESH_COUNTERS, sessionId: null } };
     case "note.sent":
       return { agent: { repetition: NO_REPETITION } };
     case "run.started":
@@ -70,7 +73,9 @@ export function evolveAcp(run: AcpRun, event: CurrentEvent): Patch {
     case "files.formatted":
       return event.paths.length > 0 ? told(`The formatter has rewritten ${listSome(event.paths, 20)}.`) : {};
     case "change.rebased":
-      return told(`${task.target} has moved, and your change is now on its new tip. Files may have changed.`);
+      return told(
+        `${event.moved ?? task.target} has moved, and your change is now on its new tip. Files may have changed.`,
+      );
     default:
       return {};
   }

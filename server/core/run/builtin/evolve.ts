@@ -36,6 +36,7 @@ export function evolveBuiltin(run: BuiltinRun, event: CurrentEvent): Patch {
   switch (event.type) {
     case "run.resumed":
     case "checks.changed":
+    case "pull.handed":
       return { agent: FRESH_COUNTERS };
     case "change.replaced":
       return { agent: { ...FRESH_COUNTERS, account: "doubtful" }, work: { answer: null } };
@@ -117,7 +118,9 @@ function evolveConversation(run: BuiltinRun, conversation: Conversation, event: 
         ? told({ text: `The formatter has rewritten ${listSome(event.paths, 20)}: read before you edit there.` })
         : {};
     case "change.rebased":
-      return told({ text: `${task.target} has moved, and your change is now on its new tip. Files may have changed.` });
+      return told({
+        text: `${event.moved ?? task.target} has moved, and your change is now on its new tip. Files may have changed.`,
+      });
     case "files.changed": {
       const paths = event.changed.map(({ path }) => path);
       // A file that leaves the change after the agent has finished is still in its account.

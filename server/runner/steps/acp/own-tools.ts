@@ -13,6 +13,7 @@ import {
   type ToolContext,
   type ToolResult,
 } from "../../../agents/builtin/tools/contract";
+import { replyToComment } from "../../../agents/builtin/tools/reply";
 import { runTests, runTypeCheck } from "../../../agents/builtin/tools/running";
 import { settleConflict } from "../../../agents/builtin/tools/settle-conflict";
 import type { Subject } from "../../../core/model/checkpoint";
@@ -71,8 +72,8 @@ export class OwnTools {
     return this.oneAtATime.activeCount > 0;
   }
 
-  /** The list depends only on the task, since a change of tools would cost the provider's cache. */
-  list({ task }: AcpRun): OwnTool[] {
+  /** The list stays the same within a conversation, since a change of tools would cost the provider's cache. */
+  list({ task, pull }: AcpRun): OwnTool[] {
     const planning = task.doneBy === "agent" ? submitPlanWithDone : submitPlan;
     const offered: [Omit<OwnTool, "call">, (input: unknown, run: AcpRun) => Promise<ToolResult>][] = [
       [runTypeCheck, (input, run) => this.check(runTypeCheck, input, run)],
@@ -93,6 +94,8 @@ export class OwnTools {
       ],
       [settleConflict, (input, run) => this.settle(input, run)],
     ];
+    const remarkIds = pull?.round?.remarks;
+    if (remarkIds) offered.push([replyToComment, (input) => replyToComment.call(input, withNoFiles({ remarkIds }))]);
     return offered.map(([{ name, description, input }, make]) => ({
       ...{ name, description, input },
       call: (given) => this.oneAtATime(() => this.call(name, fromRoot(given), make)),

@@ -65,6 +65,7 @@ async function perform(session: Session, run: BuiltinRun, call: ToolCall, tool: 
     isInView: (path, text) => isInView(conversation, path, text),
     isProtected: protectedBy(setup.profile.protect, run.task.protect),
     chooseSide: (path, side) => chooseSide(run, path, side),
+    remarkIds: run.pull?.round?.remarks ?? [],
     earlierTexts: async () => (await session.journal.readEvents()).flatMap(({ event }) => recallable(event)),
     viewer: session.viewer,
     whyNoPicture: async () => whyNoRoomForPicture(conversation) ?? (await whyBlind(session, run, conversation.route)),

@@ -1,0 +1,35 @@
+import { firstLine, listSome } from "../core/base/text";
+import type { Remark, Reply } from "../core/model/forge";
+import { describePullStanding, type PullView } from "../core/views/pull";
+import { printable, printableBlock } from "./check/printable";
+
+function describeRemark({ author, mayWrite, place, text }: Remark): string {
+  const where = place ? ` at ${place.path}${place.line ? `:${place.line}` : ""}` : "";
+  return `${author}${mayWrite ? "" : " (no write access)"}${where}: ${firstLine(text, 200) || "requests changes"}`;
+}
+
+export function pullLines(pull: PullView): string[] {
+  const { checks, remarks, concerns, conflicts, problem, unvouched } = pull;
+  const isNew = (id: string): boolean =>
+    concerns.some((concern) => concern.kind === "remark" && concern.id === id && concern.isNew);
+  const details = [
+    problem && `That may be out of date. ${problem}`,
+    ...checks.map(({ name, outcome }) => `${name}: ${outcome}`),
+    conflicts.length > 0 && `It conflicts in ${listSome(conflicts)}`,
+    ...remarks.filter(({ id }) => isNew(id)).map(describeRemark),
+    !pull.isVouched &&
+      (unvouched ?? `Nobody has approved its head, ${pull.head.slice(0, 7)}: holdpoint review ${pull.url}`),
+  ].flatMap((line) => (line ? `  ${line}` : []));
+  return [`${describePullStanding(pull)}: ${pull.url}`, ...(pull.state === "open" ? details : [])].map(printable);
+}
+
+/** They are posted on approval, so they are shown whole. */
+export function replyLines(replies: readonly Reply[], pull: PullView | undefined): string[] {
+  return replies.flatMap(({ to, text }) => {
+    const remark = pull?.remarks.find(({ id }) => id === to);
+    return [
+      printable(`With a reply to ${remark ? describeRemark(remark) : "a deleted comment"}`),
+      ...printableBlock(text),
+    ];
+  });
+}

@@ -1,0 +1,36 @@
+/** It has no width, so the text reads the same, but no forge's pattern matches across it. */
+const BREAK = "\u200b";
+
+/**
+ * Text that can be put on a forge without doing anything there: it mentions nobody, runs no slash command, closes no
+ * issue and hides nothing in a comment. Code gets the same, since only a forge knows for sure what it takes for code.
+ */
+export function inert(text: string): string {
+  const plain = text
+    .replace(/(?<![a-z\d])@(?=\S)/gi, `@${BREAK}`)
+    .replace(/&(?=#|commat;|num;)/gi, `&${BREAK}`)
+    .replace(/^([^\S\n]*)\//gm, `$1${BREAK}/`)
+    .replace(
+      /\b((?:clos|fix|resolv|implement|reopen)\w*)(?=:?\s+(?:issues?\s+)?\S*(?:[#!]|\/issues\/|GH-)\d)/gi,
+      (word) => [word.slice(0, 1), word.slice(1)].join(BREAK),
+    )
+    .replaceAll("<!--", `<${BREAK}!--`);
+  return withFenceClosed(plain);
+}
+
+/** An open fence would turn all that follows the text into code. */
+function withFenceClosed(text: string): string {
+  let open: string | null = null;
+  for (const [, fence = "", rest = ""] of text.matchAll(/^ {0,3}(`{3,}|~{3,})(.*)$/gm)) {
+    if (open === null) open = rest.includes("`") && fence.startsWith("`") ? null : fence;
+    else if (fence.startsWith(open) && rest.trim() === "") open = null;
+  }
+  return open ? `${text}\n${open}` : text;
+}
+
+/** Ends each of Holdpoint's comments, unseen. By it, one is not posted twice, nor taken for a reviewer's. */
+export const replyMark = (runId: string, round: number, remarkId: string): string =>
+  `<!-- holdpoint ${runId} ${round} ${encodeURIComponent(remarkId)} -->`;
+
+export const isReplyOf = (runId: string, text: string): boolean =>
+  new RegExp(`<!-- holdpoint ${runId} \\d+ \\S+ -->\\s*$`).test(text);

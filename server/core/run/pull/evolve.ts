@@ -1,0 +1,92 @@
+import type { EventOf, LoggedEvent } from "../events";
+import { STANDING, type Patch } from "../patch";
+import type { Round, RunPull, RunState } from "../state";
+
+const UNSEEN = { touchedAt: null, checks: [], conflicts: [], problem: null };
+
+/** What an event means for the run's pull request. It comes after all else, and is given the run as it is by then. */
+export function followPull(run: RunState, { event, at }: LoggedEvent): Patch {
+  const { pull, landing } = run;
+  if (event.type === "branch.pushed") return { landing: landing && { ...landing, isPushed: true } };
+  if (event.type === "merge.finished") return publish(run, at);
+  if (!pull) return {};
+  const inRound = (change: Partial<Round>): Patch => ({
+    pull: { ...pull, round: pull.round && { ...pull.round, ...change } },
+  });
+  switch (event.type) {
+    case "pull.seen":
+      return { pull: { ...see(pull, event), newsSeq: run.seq } };
+    case "pull.lost":
+      return { pull: { ...pull, problem: event.problem } };
+    case "pull.settled":
+      return {
+        pull: { ...pull, handled: [...pull.handled, ...event.keys] },
+        standing: run.stop?.reason === "pull_request" ? doneWith(pull) : undefined,
+      };
+    case "pull.handed":
+      return beginRound(pull, event);
+    case "pull.synced":
+      return inRound({ head: event.head });
+    case "reply.drafted": {
+      const others = pull.round?.replies.filter(({ to }) => to !== event.to) ?? [];
+      return inRound({ replies: [...others, { to: event.to, text: event.text }] });
+    }
+    case "checkpoint.answered":
+      return event.replies ? inRound({ replies: event.replies.filter(({ text }) => text) }) : {};
+    case "run.cancelled":
+    case "run.failed": {
+      // Only the round ends. The pull request is still there, as it was last approved.
+      const { facts, approval } = pull.published;
+      const back = { ...facts, review: { approval }, landing: null };
+      return { ...back, standing: doneWith(pull), pull: { ...pull, round: null, wasDropped: true } };
+    }
+    default:
+      return {};
+  }
+}
+
+function doneWith({ published: { landed } }: RunPull): Patch["standing"] {
+  return { status: "done", landed, checkpoint: null, stop: null };
+}
+
+function publish(run: RunState, at: number): Patch {
+  const { landed, delivery, pull, setup, change, packages, gate, evidence, pictures, errands, phase } = run;
+  const { url, pull: made } = landed?.delivered ?? {};
+  if (!landed || !url || !made || !delivery?.pull) return {};
+  const facts = { setup, change, packages, gate, evidence, pictures, errands, phase };
+  const published = {
+    landed,
+    parent: made.did === "added" ? (pull?.round?.head ?? null) : null,
+    approval: run.review.approval,
+    facts,
+  };
+  const latest = { published, newsSeq: run.seq, round: null, wasDropped: false };
+  if (pull) {
+    const moved = made.did === "added" && { ...UNSEEN, head: landed.commit };
+    return { pull: { ...pull, ...latest, ...moved, rounds: pull.rounds + 1 } };
+  }
+  const existing = { number: made.number, url, isReviewed: made.did === "vouched" };
+  const standing = { state: "open", isDraft: delivery.pull.isDraft, endedAt: null, mergeCommit: null } as const;
+  const fresh = { ...UNSEEN, head: landed.commit, openedAt: at, remarks: [], handled: [], rounds: 0 };
+  return {
+    delivery: { ...delivery, pull: { ...delivery.pull, existing } },
+    pull: { ...existing, ...standing, ...fresh, ...latest },
+  };
+}
+
+function see(pull: RunPull, { standing, touchedAt, checks, conflicts, remarks, gone }: EventOf<"pull.seen">): RunPull {
+  const byId = new Map([...pull.remarks, ...remarks].map((remark) => [remark.id, remark]));
+  for (const id of gone) byId.delete(id);
+  return { ...pull, ...standing, touchedAt, checks, conflicts, remarks: [...byId.values()], problem: null };
+}
+
+/** What was approved is on the forge. The answer needs an approval and a commit message of its own. */
+function beginRound(pull: RunPull, { keys, remarks, mergesTarget }: EventOf<"pull.handed">): Patch {
+  return {
+    standing: STANDING.queued,
+    pull: { ...pull, handled: [...pull.handled, ...keys], round: { head: null, mergesTarget, remarks, replies: [] } },
+    change: { settled: [], checkedAgain: null },
+    work: { failures: [], replanned: false },
+    review: { byPerson: true, approval: null, lastApproval: null, ownMessage: null, withdrawn: null },
+  };
+}
