@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { FORGE_NAMES, WebUrl, type ForgeRepository } from "../../core/model/forge";
+import { FORGE_NAMES, WebUrl, type ForgeRepository, type PullCheck } from "../../core/model/forge";
 import { unless } from "./faults";
 import { ForgeError } from "./forge";
 import type { ForgeLine } from "./line";
@@ -49,6 +49,11 @@ export function notAnIssue({ path }: ForgeRepository, number: number): ForgeErro
     "refused",
     `Number ${number} in ${path} is a pull request. Give an issue, or review it instead.`,
   );
+}
+
+/** Stands in a list for the checks that could not be read, so that nobody takes it that there are none. */
+export function unreadChecks(name: string, summary: string): PullCheck {
+  return { id: `unread:${name}`, name, outcome: "skipped", summary, url: null };
 }
 
 /** The forges show a comment under a hunk that ends with its line. */

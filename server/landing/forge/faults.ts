@@ -42,7 +42,11 @@ export function faultOf({ url, request, answer: { status, headers }, text, hadTo
 
   if (status >= 500 || status === 408)
     return fault("outage", `${host} answered with error ${status}. Try again later.`);
-  if (!hadToken) return fault(status === 404 ? "not_found" : "refused", `${host} answered with error ${status}.`);
+  if (!hadToken)
+    return fault(
+      [401, 403].includes(status) ? "permission" : "not_found",
+      `${host} withheld the file (error ${status}).`,
+    );
   if (status === 401)
     return fault(
       "token",
@@ -84,6 +88,12 @@ function permissionIn(headers: Headers, { error, scope }: Complaint, text: strin
   if (accepted) return /^[\w=, ]+/.exec(accepted)?.[0];
   if (error === "insufficient_scope") return scope?.split(" ").includes("api") === false ? firstLine(scope) : "api";
   return /required scope\(s\)(?:, required=|: )\[([\w: ]+)\]/.exec(text)?.[1];
+}
+
+export const MOST_PAGES = 1000;
+
+export function endless(host: string): ForgeError {
+  return new ForgeError("outage", `${host} sent a list that has no end. Try again later.`);
 }
 
 export function isFault(error: unknown, ...faults: ForgeFault[]): error is ForgeError {

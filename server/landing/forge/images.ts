@@ -1,4 +1,6 @@
+import { unescape } from "node:querystring";
 import { MOST } from "../../core/base/size-limits";
+import { firstLine } from "../../core/base/text";
 import { ForgeError, type IssueImage } from "./forge";
 import type { ForgeLine } from "./line";
 
@@ -10,6 +12,19 @@ export interface NamedImage {
 }
 
 export const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
+
+/** The attributes of each image in some HTML. Of entities, only those that an address needs are read. */
+export function imageTags(html: string): Record<string, string | undefined>[] {
+  return [...html.matchAll(/<img\s(?:[^<>"]|"[^<"]*")*>/gi)].map(([tag]) =>
+    Object.fromEntries(
+      [...tag.matchAll(/\s([\w-]+)="([^"]*)"/g)].map(([, name = "", value]) => [name, value?.replaceAll("&amp;", "&")]),
+    ),
+  );
+}
+
+export function fileNameOf({ pathname, host }: URL): string {
+  return firstLine(unescape(pathname.split("/").at(-1) ?? "") || host, 100);
+}
 
 /** One after another, since each may take megabytes. */
 export async function fetchImages(line: ForgeLine, named: readonly NamedImage[], most: number): Promise<IssueImage[]> {

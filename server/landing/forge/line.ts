@@ -2,7 +2,7 @@ import { HIDDEN } from "../../config/secrets";
 import type { ForgeSite } from "../../core/model/forge";
 import type { Clock } from "../../system/clock";
 import { exchange, type Answer, type Exchange } from "./exchange";
-import { faultOf } from "./faults";
+import { endless, faultOf, MOST_PAGES } from "./faults";
 import { ForgeError } from "./forge";
 import { KnownAnswers } from "./known-answers";
 import { RateLimit } from "./rate-limit";
@@ -26,7 +26,6 @@ const PATIENCE_MS = 60_000;
 const MOST_ANSWER_BYTES = 20 * 1024 ** 2;
 const MOST_LOG_BYTES = 1024 ** 2;
 const MOST_REDIRECTS = 5;
-const MOST_PAGES = 1000;
 /** Hiding anything shorter would spoil ordinary words, and no forge makes such a token. */
 const SHORTEST_TOKEN = 8;
 
@@ -63,13 +62,14 @@ export class ForgeLine {
     const method = init.method ?? "GET";
     const headers = Object.fromEntries(new Headers(init.headers));
     const key = `${headers.accept} ${url.href}`;
-    const known = method === "GET" ? this.known.get(key) : undefined;
+    const isKept = method === "GET" && headers["cache-control"] !== "no-cache";
+    const known = isKept ? this.known.get(key) : undefined;
     if (known) headers["if-none-match"] = known.etag;
     const body = typeof init.body === "string" ? init.body : undefined;
 
     let answer = await this.follow({ url, method, headers, body, mostBytes: MOST_ANSWER_BYTES }, false);
     if (known && answer.status === 304) answer = known.answer;
-    else if (method === "GET") this.known.keep(key, url, answer);
+    else if (isKept) this.known.keep(key, url, answer);
     return this.responseOf(url, answer);
   };
 
@@ -144,7 +144,9 @@ export class ForgeLine {
     passed.delete("link");
     const next = this.nextPage(url, headers.get("link") ?? "");
     if (next) passed.set("link", `<${next.href}>; rel="next"`);
-    return new Response(bytes.length > 0 ? this.textOf(bytes) : null, { status, headers: passed });
+    const response = new Response(bytes.length > 0 ? this.textOf(bytes) : null, { status, headers: passed });
+    // Octokit reads it on the last page of a list.
+    return Object.defineProperty(response, "url", { value: url.href });
   }
 
   /** A forge behind a proxy may know itself by another name. Only the query is taken from its link, so pages stay here. */
@@ -154,7 +156,7 @@ export class ForgeLine {
     const next = new URL(url);
     next.search = URL.parse(given, url.href)?.search ?? url.search;
     if (next.href !== url.href && !(Number(next.searchParams.get("page")) > MOST_PAGES)) return next;
-    throw new ForgeError("outage", `The list at ${url.pathname} on ${this.host} has no end. Try again later.`);
+    throw endless(this.host);
   }
 
   private textOf(bytes: Buffer): string {

@@ -10,9 +10,14 @@ export class Recent<T> {
 
   constructor(private readonly clock: Clock) {}
 
-  get(key: string, ask: () => Promise<T>): Promise<T> {
+  peek(key: string): Promise<T> | undefined {
     const known = this.answers.get(key);
-    if (known && this.clock.now() - known.at < KEPT_MS) return known.answer;
+    return known && this.clock.now() - known.at < KEPT_MS ? known.answer : undefined;
+  }
+
+  get(key: string, ask: () => Promise<T>): Promise<T> {
+    const known = this.peek(key);
+    if (known) return known;
     const answer = ask();
     this.answers.set(key, { at: this.clock.now(), answer });
     answer.catch(() => this.answers.delete(key));

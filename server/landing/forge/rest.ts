@@ -3,6 +3,7 @@ import { composePaginateRest } from "@octokit/plugin-paginate-rest";
 import { z } from "zod";
 import { UserFacingError } from "../../core/base/errors";
 import { understood } from "./answers";
+import { endless, MOST_PAGES } from "./faults";
 import type { ForgeLine } from "./line";
 
 type Parameters = Record<string, unknown>;
@@ -18,9 +19,12 @@ export class Rest {
   constructor(
     readonly line: ForgeLine,
     path: string,
+    headers: Record<string, string> = {},
   ) {
     [this.owner = "", this.repo = ""] = path.split("/");
-    this.octokit = new Octokit({ baseUrl: line.api, request: { fetch: line.fetch } });
+    // Its warnings of deprecation would go to the terminal.
+    this.octokit = new Octokit({ baseUrl: line.api, request: { fetch: line.fetch, log: { warn: () => {} } } });
+    this.octokit.hook.before("request", (request) => void Object.assign(request.headers, headers));
     // Octokit wraps whatever its `fetch` throws.
     this.octokit.hook.error("request", (error) => {
       throw error.cause instanceof UserFacingError ? error.cause : error;
@@ -61,6 +65,7 @@ export class Rest {
       const entries = understood(this.line, page, data);
       yield* entries;
       seen += entries.length;
+      if (number >= MOST_PAGES) throw endless(this.line.host);
       if (entries.length === 0 || seen >= Number(headers["x-total-count"] ?? 0)) return;
     }
   }

@@ -168,7 +168,7 @@ export class Gitea implements Forge {
       endedAt: state === "open" ? null : (pull.merged_at ?? pull.closed_at),
       mergeCommit: merged ? pull.merge_commit_sha : null,
       // The time is in whole seconds, so the rest tells apart most of what happens within one.
-      touchedAt: [pull.updated_at, state, head.sha, pull.comments, pull.review_comments].join(" "),
+      touchedAt: [pull.updated_at, state, head.sha, pull.comments, pull.review_comments, pull.mergeable].join(" "),
       // Gitea calls no draft mergeable.
       mayConflict: state === "open" && !pull.mergeable,
     };
