@@ -24,7 +24,7 @@ const ON_BOTH = [
   "test/evidence/errands.test.ts",
   "test/preview/previews.test.ts",
   "test/api/{saving,stream,webhook}.test.ts",
-  process.env.TEST_ALL ? "test/runs/*.test.ts" : "test/runs/either-database.test.ts",
+  process.env.TEST_ALL ? "test/{runs/*,forge/pull-requests}.test.ts" : "test/runs/either-database.test.ts",
 ];
 const sqlite = {
   ...shared,

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { own, says, shell, STAND_IN } from "../outside/stand-in";
 import { cheapParts } from "../support/cheap-parts";
 import { NOTHING_TO_INSTALL } from "../support/gate";
 import { canTestGitea, startGitea } from "../support/gitea";
@@ -193,13 +194,33 @@ describe.runIf(canTestGitea())("on Gitea", () => {
     const third = await app.resume(replied, { note: "Say three." });
     await as(gitea.owner, "DELETE", `branches/${run.merged.branch}`);
     const blocked = await app.answer(third, "approve");
-    expect(blocked.stop.message).toMatch(/has been closed: reopen it|has no branch .* any more/);
+    expect(blocked.stop.message).toMatch(/has been closed: reopen it|has no branch holdpoint/);
     await app.api.runs.cancel.mutate({ runId: run.id });
     const before = (await app.api.history.metrics.query({})).total.success;
     expect(await refreshUntil(run, ({ pull }) => pull.state === "closed")).toMatchObject({ status: "done" });
     expect((await app.api.history.metrics.query({})).total).toMatchObject({
       success: { part: before.part, whole: before.whole + 1 },
       pulls: { closed: 1 },
+    });
+  });
+
+  test("commits that only the local target has are not brought along, and an outside agent can answer too", async () => {
+    await app.api.settings.save.mutate({ agents: { mine: STAND_IN } });
+    app.repository.commit({ "local.txt": "mine\n" });
+    const writes = (text) => shell(`echo ${text} > f.txt`);
+    const asking = await app.run([writes("one"), says("Wrote it.")], { land: "pr", agent: "mine", goal: "Add f" });
+    const blocked = await app.answer(asking, "approve");
+    expect(blocked.stop.message).toMatch(/rests on commits that main on the forge lacks/);
+    await gitea.git(gitea.owner, app.repository.path, "push", "--quiet");
+    const run = await app.resume(blocked);
+
+    await commentOn(run, gitea.reviewer, "f.txt", "Say two.");
+    app.model.play(writes("two"), own("reply_to_comment", { comment: 1, text: "Done." }), says("Say two"));
+    const answered = await app.resume(await refresh(run));
+    expect(app.model.prompt()).toMatch(/Add f[^]*\| Say two\./);
+    expect(answered.checkpoint).toMatchObject({
+      message: expect.stringMatching(/^Say two/),
+      replies: [{ text: "Done." }],
     });
   });
 

@@ -20,7 +20,7 @@ export function proposedMessage(run: RunState): string {
   const { target } = run.task;
   const unsaid = settled.filter(({ inOwnMessage }) => !inOwnMessage);
   const losses = [...new Set(unsaid.flatMap((conflict) => givenUp(conflict, files, target) ?? []))];
-  const message = run.review.ownMessage ?? commitOf(run.source)?.message ?? composed(run, losses.length > 0);
+  const message = run.review.ownMessage ?? commitOf(run.source)?.message ?? composed(run, losses.length > 0 || run.pull !== null);
   if (losses.length === 0) return message;
 
   const [subject, ...body] = message.split("\n\n");
@@ -33,7 +33,7 @@ export function hasSubject(run: RunState): boolean {
   const { goal } = run.task;
   return (
     asSubject(run, run.change.subject ?? "") !== null ||
-    (firstSentence(goal) === goal && asSubject(run, goal, WIDTH) !== null)
+    (!run.pull && firstSentence(goal) === goal && asSubject(run, goal, WIDTH) !== null)
   );
 }
 
@@ -59,13 +59,13 @@ function asSubject(
   return [...styled].length <= most ? styled : null;
 }
 
-/** `hasLost`: the goal asks for more than now lands, so it can't give the subject. */
-function composed(run: RunState, hasLost: boolean): string {
+/** `isPart`: the goal asks for more than this commit does, so it can't give the subject. */
+function composed(run: RunState, isPart: boolean): string {
   const { subject: written, summary, files } = run.change;
   const names = files.map(({ path }) => path.slice(path.lastIndexOf("/") + 1));
   const lead = firstSentence(summary);
   const ofChange =
-    asSubject(run, written ?? "") ?? (hasLost ? null : asSubject(run, firstSentence(run.task.goal), WIDTH));
+    asSubject(run, written ?? "") ?? (isPart ? null : asSubject(run, firstSentence(run.task.goal), WIDTH));
   const ofSummary = ofChange ? null : asSubject(run, lead, WIDTH);
   const subject =
     ofChange ??

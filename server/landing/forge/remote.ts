@@ -39,7 +39,7 @@ export class Remote {
   /** Fetches the commit at a branch's tip, and gives it. */
   async fetchTip(branch: string): Promise<string> {
     const tip = await this.origin.findBranch(branch, this.signal);
-    if (!tip) refuse(`${this.origin.name} has no branch ${branch} any more: restore it there, and then go on.`);
+    if (!tip) refuse(`${this.origin.name} has no branch ${branch}: push or restore it there, and then go on.`);
     await this.fetch(tip);
     return tip;
   }

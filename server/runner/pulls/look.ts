@@ -1,3 +1,4 @@
+import { ownSecrets, withoutSecrets } from "../../config/secrets";
 import { UserFacingError } from "../../core/base/errors";
 import type { PullDelivery } from "../../core/model/delivery";
 import type { RunEvent } from "../../core/run/events";
@@ -14,7 +15,7 @@ import { getProject, type Project } from "../../store/projects";
 import { tellOfUndo } from "../../store/undos";
 import type { App } from "../app";
 
-type Needs = Pick<App, "store" | "clones" | "forges">;
+type Needs = Pick<App, "config" | "store" | "clones" | "forges">;
 
 const BY_HARNESS = { actor: "harness" } as const;
 
@@ -49,9 +50,11 @@ export async function lookAtPull(app: Needs, run: RunState, look: Look): Promise
     throw error;
   }
   if (!seen) return null;
+  // The log hides them, and what it holds would otherwise differ from every sighting.
+  const hidden = withoutSecrets(seen, ownSecrets(app.config.home, app.config.env));
   const after = await log.append(
     id,
-    unlessOvertaken((latest) => recordSighting(latest, seen)),
+    unlessOvertaken((latest) => recordSighting(latest, hidden)),
     BY_HARNESS,
   );
   if (after.pull?.state !== pull.state) await tellOfUndo(log, after);

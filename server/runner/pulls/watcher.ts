@@ -1,5 +1,5 @@
 import { UserFacingError } from "../../core/base/errors";
-import type { ForgeRepository } from "../../core/model/forge";
+import type { ForgeRepository, ForgeSite } from "../../core/model/forge";
 import { landingBranch } from "../../core/model/landing-branch";
 import type { RunEvent } from "../../core/run/events";
 import {
@@ -26,6 +26,8 @@ interface Followed {
   touchedAt: string | null;
   /** In a row. */
   faults: number;
+  /** Known once its run has been read. */
+  site?: ForgeSite;
 }
 
 const awaitsForge = (run: RunState): boolean => run.status === "blocked" && run.stop.awaitsForge === true;
@@ -40,7 +42,7 @@ export class PullWatcher {
   private timer: NodeJS.Timeout | undefined;
   private hasListed = false;
 
-  constructor(private readonly app: Pick<App, "store" | "clones" | "forges" | "clock">) {}
+  constructor(private readonly app: Pick<App, "config" | "store" | "clones" | "forges" | "clock">) {}
 
   start(): void {
     this.app.store.log.signals
@@ -79,6 +81,7 @@ export class PullWatcher {
     const due = [...this.followed].filter(([, { dueAt }]) => dueAt <= clock.now());
     for (const [runId, followed] of due.sort(([, a], [, b]) => a.dueAt - b.dueAt)) {
       if (this.stop.signal.aborted) return;
+      if (followed.site && !this.mayAsk(followed.site)) continue;
       await this.attend(runId, followed).catch((error: unknown) => {
         if (!(error instanceof UserFacingError) && !this.stop.signal.aborted) console.error(error);
         followed.dueAt = clock.now() + pauseAfterFaults(++followed.faults);
@@ -109,6 +112,10 @@ export class PullWatcher {
     return followed;
   }
 
+  private mayAsk({ kind, url }: ForgeSite): boolean {
+    return kind !== "github" || hasAllowance(this.spent.get(url) ?? [], this.app.clock.now());
+  }
+
   private async attend(runId: string, followed: Followed): Promise<void> {
     const { store, clock } = this.app;
     const run = await store.log.state(runId).catch(unlessNoLog);
@@ -117,9 +124,8 @@ export class PullWatcher {
     // One that is on its way to the forge keeps its count of faults.
     if (run?.status === "queued" || run?.landing) return void (followed.dueAt = clock.now() + pauseAfter(0));
     if (!repository || run.pull?.state !== "open") return void this.followed.delete(runId);
-    const spent = ofLastHour(this.spent.get(repository.url) ?? [], clock.now());
-    this.spent.set(repository.url, spent);
-    if (repository.kind === "github" && !hasAllowance(spent, clock.now())) return;
+    followed.site = repository;
+    if (!this.mayAsk(repository)) return;
 
     const { lookAtPull } = await import("./look");
     const isWhole = clock.now() - followed.readAt >= wholeLookEvery(this.followed.size);
@@ -127,7 +133,8 @@ export class PullWatcher {
     const before = this.app.forges.counted(repository);
     followed.touchedAt = await lookAtPull(this.app, run, { since, signal: this.stop.signal }).finally(() => {
       const requests = this.app.forges.counted(repository) - before;
-      if (requests > 0) spent.push({ at: clock.now(), requests });
+      const spent = ofLastHour(this.spent.get(repository.url) ?? [], clock.now());
+      if (requests > 0) this.spent.set(repository.url, [...spent, { at: clock.now(), requests }]);
     });
     const now = clock.now();
     if (followed.touchedAt !== since) followed.readAt = now;

@@ -8,6 +8,7 @@ import type { EventOf } from "../../core/run/events";
 import type { AgentRun, RunState } from "../../core/run/state";
 import { describeBaseline } from "../../gate/baseline";
 import { forgetBaseline, readBaseline } from "../../gate/baseline-cache";
+import { Remote } from "../../landing/forge/remote";
 import { rebaseChange } from "../../landing/rebase";
 import type { Clone } from "../../repository/clone";
 import { reversalOf } from "../../repository/commits";
@@ -33,6 +34,8 @@ export async function prepare(app: App, session: Session, run: RunState): Promis
   }
   await clone.fetch(base, signal);
 
+  if (!run.agent && run.delivery?.pull?.existing)
+    await (await Remote.of(clone, run.delivery.pull.upstream, "fetch", signal)).fetch(run.source.commit);
   const change =
     !run.agent && !run.change.base ? await changeOfCommit(session, run.source, run.task.target, base) : null;
   if (change && "type" in change) {

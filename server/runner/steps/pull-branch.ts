@@ -40,6 +40,16 @@ async function forkPoint(session: Session, run: RunState, head: string): Promise
   return { base, tip };
 }
 
+/** The pull request would show whatever the base has beyond its target, and nobody has approved that. */
+export async function requireBaseOnTarget({ clone, signal }: Session, run: RunState, base: string): Promise<void> {
+  const { target } = run.task;
+  const upstream = await Remote.of(clone, requirePullDelivery(run).upstream, "fetch", signal);
+  if (await isAncestor(clone.gitDir, base, await upstream.fetchTip(target))) return;
+  refuse(
+    `The change rests on commits that ${target} on the forge lacks, and the pull request would bring them along: push ${target}, then resume.`,
+  );
+}
+
 async function tellOfCommits({ clone }: Session, from: string, head: string, base: string): Promise<RunEvent> {
   const options = ["--no-show-signature", "--format=%h %<(60,trunc)%an %<(200,trunc)%s", `--max-count=${MOST_COMMITS}`];
   const commits = (await git(clone.gitDir, ["log", ...options, head, `^${from}`, `^${base}`])).replace(/ +/g, " ");

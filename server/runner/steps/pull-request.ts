@@ -17,7 +17,7 @@ import { gitIdentity } from "../../repository/repository";
 import { uninterrupted } from "../../system/uninterrupted";
 import type { Session } from "../session";
 import { recordLanded } from "./landed";
-import { carryOver, requirePullDelivery } from "./pull-branch";
+import { carryOver, requireBaseOnTarget, requirePullDelivery } from "./pull-branch";
 
 /** What every landing does in the same way. */
 interface Means {
@@ -84,6 +84,7 @@ async function open(sending: Sending): Promise<Sent | null> {
   const source = { branch: landingBranch(run), fork: delivery.fork };
   // A forge that can't be asked stops the landing before anything is pushed.
   await forge.findPull(source);
+  if (!run.landing) await requireBaseOnTarget(session, run, sending.verdict.base);
   const landing = await sending.begin();
   let checkout: string | undefined;
   if (!run.landing?.isPushed) {
@@ -127,6 +128,7 @@ async function add(sending: Sending, pull: Pull): Promise<Sent | null> {
   if (!run.landing) {
     const tip = await remote.fetchTip(branch);
     if (tip !== from) return moved(tip);
+    if (!hasBase) await requireBaseOnTarget(session, run, verdict.base);
     if (hasBase && verdict.tree === (await clone.treeOf(from))) {
       await sending.publish();
       return { pull, commit: from, did: "replied" };

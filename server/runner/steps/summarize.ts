@@ -33,8 +33,12 @@ async function summaryEvent(session: Session, run: AgentRun): Promise<RunEvent> 
   const paths = files.map(({ path }) => path).filter((path) => !isLockfile(path));
   const room = new Room(Math.min(MOST_TOKENS, promptLimit(model.contextTokens) - estimateTokens(INSTRUCTIONS)));
   const { home, env } = session.app.config;
-  const diff = withoutSecrets(await session.clone.patch(base, tree, paths), ownSecrets(home, env));
-  const stats = files.map(({ path, added, removed }) => `${path} +${added} -${removed}`);
+  // An answer on a pull request is a commit of its own, which holds only what the round has changed.
+  const head = run.pull?.round?.head;
+  if (head) await session.clone.fetch(head, session.signal);
+  const diff = withoutSecrets(await session.clone.patch(head ?? base, tree, paths), ownSecrets(home, env));
+  const changed = head ? await session.clone.changedFiles(head, tree) : files;
+  const stats = changed.map(({ path, added, removed }) => `${path} +${added} -${removed}`);
   const text = showSections([
     ["Recent subjects", room.takeEnds(run.convention?.examples?.join("\n") ?? "")],
     ["Goal", room.takeEnds(run.task.goal, room.tokens / 6)],
