@@ -182,6 +182,7 @@ describe.skipIf(!canTestGitea())("the client of a real Gitea", () => {
     const draft = await forge.openPull(wanted("closed", { isDraft: true }));
     expect(draft).toMatchObject({ isDraft: true, title: "WIP: Change closed", state: "open", head: heads.closed });
     await expect(forge.openPull(wanted("closed"))).rejects.toMatchObject({ fault: "refused" });
+    await expect(forge.openPull(wanted("absent"))).rejects.toThrow(/has no branch absent/);
     await forge.setDescription(draft.number, "Better.");
     await as(gitea.owner, "PATCH", `pulls/${draft.number}`, { state: "closed" });
     await as(gitea.owner, "DELETE", "branches/closed");
@@ -237,5 +238,8 @@ describe.skipIf(!canTestGitea())("the client of a real Gitea", () => {
     const scopes = ["read:issue", "read:repository", "read:organization"];
     expect(await writersTo(gitea.owner, scopes)).toEqual(["reviewer", "owner"]);
     expect(await writersTo(gitea.reviewer, scopes)).toEqual(["reviewer"]);
+    expect(await writersTo(gitea.owner, scopes.slice(0, 2))).toEqual(["owner"]);
+    const lacking = await clientOf(gitea.reviewer.token, "company/shared");
+    expect(await lacking.missingPermissions()).toEqual(["read:organization"]);
   });
 });

@@ -185,6 +185,8 @@ export async function startGitea({ pageSize = 50 } = {}) {
   async function createRepository(from: string, { isPrivate = false, name = `project-${++repositories}` } = {}) {
     const path = `${owner.name}/${name}`;
     await api(owner, "POST", "user/repos", { name, private: isPrivate, default_branch: "main" });
+    // Each hook starts the whole program, and this one only keeps pushes out of refs/pull.
+    rmSync(join(folder, "data/gitea-repositories", `${path}.git`, "hooks/update"));
     await api(owner, "PUT", `repos/${path}/collaborators/${reviewer.name}`, { permission: "write" });
     const remote = `${url}/${path}.git`;
     await git(owner, from, "config", "remote.origin.url", remote);

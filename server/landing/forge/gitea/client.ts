@@ -20,6 +20,7 @@ const MOST_CLOSED_SEARCHED = 200;
 /** Gitea and Forgejo. */
 export class Gitea implements Forge {
   private readonly rest: Rest;
+  private readonly writers: Writers;
   private readonly talk: Remarks;
 
   constructor(
@@ -27,7 +28,8 @@ export class Gitea implements Forge {
     private readonly line: ForgeLine,
   ) {
     this.rest = new Rest(line, repository.path);
-    this.talk = new Remarks(this.rest, new Writers(this.rest));
+    this.writers = new Writers(this.rest);
+    this.talk = new Remarks(this.rest, this.writers);
   }
 
   async account(): Promise<string> {
@@ -43,6 +45,7 @@ export class Gitea implements Forge {
       ...(await lackedFor(this.account(), "read:user")),
       ...(await lackedFor(rest.send("POST ~/issues", { data: {} }), "write:issue")),
       ...(await lackedFor(rest.send("POST ~/pulls", { data: {} }), "write:repository")),
+      ...(repository ? await this.writers.missingPermissions() : []),
       ...(repository?.permissions?.push === false ? ["Write access to the repository"] : []),
     ];
   }
@@ -105,13 +108,13 @@ export class Gitea implements Forge {
   }
 
   async openPull({ branch, fork, target, title, body, isDraft }: NewPull): Promise<Pull> {
-    const opened = await this.rest.read(shapes.Pull, "POST ~/pulls", {
+    const opening = this.rest.read(shapes.Pull, "POST ~/pulls", {
       head: fork ? `${fork.split("/")[0]}:${branch}` : branch,
       base: target,
       title: isDraft && !DRAFT.test(title) ? `WIP: ${title}` : title,
       body,
     });
-    return this.pullOf(opened);
+    return this.pullOf(await found(this.repository, `branch ${branch} or ${target}`, opening));
   }
 
   async setDescription(number: number, body: string): Promise<void> {

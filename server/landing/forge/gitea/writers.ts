@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { unless } from "../faults";
+import { lackedFor, unless } from "../faults";
 import { Recent } from "../recent";
 import type { Rest } from "../rest";
 import { listOf, Team, User, type Written } from "./shapes";
@@ -15,7 +15,7 @@ const writes = ({ permission, units_map }: Team): boolean => WRITING.has(units_m
 export class Writers {
   private readonly people: Recent<boolean>;
   private readonly assignees: Recent<User[]>;
-  private readonly teams: Recent<Team[]>;
+  private readonly teams: Recent<Team[] | null>;
 
   constructor(private readonly rest: Rest) {
     const { clock } = rest.line.options;
@@ -26,12 +26,22 @@ export class Writers {
     if (original_author || user.id <= 0) return false;
     const assignees = await this.assignees.get("", () => this.rest.read(listOf(User), "GET ~/assignees"));
     if (!assignees.some(({ id }) => id === user.id)) return false;
-    // A repository that a person owns has no teams, and Gitea refuses to list them.
-    const teams = await this.teams.get(
-      "",
-      async () => (await unless(["refused"], this.rest.read(listOf(Team), "GET ~/teams"))) ?? [],
-    );
-    return teams.every(writes) || this.people.get(user.login, () => this.isShownToWrite(user, teams));
+    const teams = await this.teams.get("", () => this.readTeams());
+    return teams?.every(writes) || this.people.get(user.login, () => this.isShownToWrite(user, teams ?? []));
+  }
+
+  /** What the token lacks to tell the members of one team from another's, where that matters. */
+  async missingPermissions(): Promise<string[]> {
+    const teams = (await this.readTeams()) ?? [];
+    if (teams.every(writes)) return [];
+    const lacks = await lackedFor(this.rest.send("GET /teams/{id}", { id: teams[0]?.id }), "");
+    return lacks.filter(Boolean);
+  }
+
+  /** Null if the token may not. A repository that a person owns has none, and Gitea refuses to list them. */
+  private readTeams(): Promise<Team[] | null> {
+    const reading = unless(["refused"], this.rest.read(listOf(Team), "GET ~/teams")).then((teams) => teams ?? []);
+    return unless(["permission", "not_found"], reading);
   }
 
   /** Where the token may see neither their permission nor their team, they count as a stranger. */

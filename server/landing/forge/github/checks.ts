@@ -63,7 +63,7 @@ export class Checks {
   private async ifAllowed<T>(permission: string, ask: () => Promise<T>): Promise<T | null> {
     if (await this.refused.peek(permission)) return null;
     const answer = await unless(["permission"], ask());
-    if (answer === null) await this.refused.get(permission, async () => true);
+    if (answer === null) await this.refused.get(permission, () => Promise.resolve(true));
     return answer;
   }
 

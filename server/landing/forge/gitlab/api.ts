@@ -40,7 +40,7 @@ export class Api {
     readonly path: string,
   ) {
     const requesterFn = createRequesterFn(
-      async (_, request) => request,
+      (_, request) => Promise.resolve(request),
       async (route, options) => {
         const { prefixUrl = "", searchParams = "", method, headers, body } = options as RequestOptions;
         const url = new URL(`${prefixUrl.replace(/\/$/, "")}/${route}`);
