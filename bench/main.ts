@@ -14,6 +14,7 @@ import { measureDashboard } from "./dashboard/suite";
 import { measureDatabase } from "./database";
 import { measureEvidence } from "./evidence/suite";
 import { tableOf, type Report } from "./figures";
+import { measureFollowing } from "./forge.js";
 import { generateProject } from "./generate";
 import { measureLoad } from "./load/suite";
 import { measure, type Row } from "./measure";
@@ -34,6 +35,7 @@ const SUITES = [
   "database",
   "agent",
   "outside",
+  "forge",
   "dashboard",
   "long-runs",
   "load",
@@ -109,6 +111,7 @@ try {
     database: () => measureDatabase(home),
     agent: () => measureAgent(home, pi ? { node: fromCaller(piNode), script: fromCaller(pi) } : undefined),
     outside: measureOutsideAgents,
+    forge: measureFollowing,
     dashboard: () => measureDashboard(home),
     "long-runs": () => measureLongRuns(home),
     load: () => measureLoad(home),

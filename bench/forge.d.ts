@@ -1,0 +1,3 @@
+import type { Report } from "./figures";
+
+export function measureFollowing(): Promise<Report>;
