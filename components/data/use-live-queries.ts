@@ -39,6 +39,7 @@ function apply(row: RunRow): void {
     );
   } else {
     void refresh(api.history.pathFilter());
+    if (row.issue) void refresh(api.forge.waiting.pathFilter());
   }
 }
 

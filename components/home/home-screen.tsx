@@ -12,6 +12,7 @@ import { NoWorkerNotice } from "../team/workers-screen";
 import { LinkButton } from "../ui/button";
 import { Card, Page } from "../ui/layout";
 import { Link } from "../ui/link";
+import { useModule } from "../ui/on-demand";
 import { Empty, Loaded, Notice } from "../ui/states";
 import { FirstSteps } from "./first-steps";
 
@@ -22,6 +23,8 @@ export function HomeScreen(): ReactNode {
   const recent = useQuery(api.history.search.queryOptions({ status: "ended", limit: MOST_RECENT }));
   const open = useQuery(api.history.open.queryOptions());
   const settings = useQuery(api.settings.get.queryOptions());
+  const { data: projects } = useQuery(api.projects.list.queryOptions());
+  const hasLabels = projects?.some((project) => project.settings.pullRequests?.label);
   const { inTeam, is } = useCaller();
   const actions = is("member") && (
     <>
@@ -45,10 +48,11 @@ export function HomeScreen(): ReactNode {
         {({ rows }) => {
           const ended = recent.data?.rows ?? [];
           const firstSteps = is("admin") && rows.every(({ scripted }) => scripted) && <FirstSteps />;
-          if (rows.length === 0 && firstSteps) return firstSteps;
+          const isBlank = rows.length === 0 && firstSteps;
           return (
             <>
-              <Loaded query={open}>{(unfinished) => <OpenRuns rows={unfinished} />}</Loaded>
+              {!isBlank && <Loaded query={open}>{(unfinished) => <OpenRuns rows={unfinished} />}</Loaded>}
+              {hasLabels && <Issues />}
               {firstSteps}
               {ended.length > 0 && (
                 <Card
@@ -69,6 +73,12 @@ export function HomeScreen(): ReactNode {
       </Loaded>
     </Page>
   );
+}
+
+/** It shows nothing while it loads, since there may be nothing to show. */
+function Issues(): ReactNode {
+  const { data: loaded } = useModule("waiting-issues", () => import("./waiting-issues"));
+  return loaded && <loaded.WaitingIssues />;
 }
 
 function OpenRuns({ rows }: { rows: RunRow[] }): ReactNode {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { LandAs } from "@/server/core/model/delivery";
-import { Select } from "../ui/form";
+import { Checkbox, Select } from "../ui/form";
 
 const WAYS: Record<LandAs, [name: string, hint: string]> = {
   merge: [
@@ -14,6 +14,10 @@ const WAYS: Record<LandAs, [name: string, hint: string]> = {
   push: ["Is pushed as a branch", "One commit on a holdpoint/ branch, pushed with your git credentials."],
   pr: ["Becomes a pull request", "Holdpoint opens it on the project’s forge, and follows it until it is merged."],
 };
+
+export function DraftTick(props: { checked: boolean; onChange: (isDraft: boolean) => void }): ReactNode {
+  return <Checkbox label="Open it as a draft" {...props} />;
+}
 
 export function LandSelect({ value, onChange }: { value: LandAs; onChange: (land: LandAs) => void }): ReactNode {
   return (

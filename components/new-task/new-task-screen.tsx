@@ -3,6 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { firstLine } from "@/server/core/base/text";
+import { quotesIssue } from "@/server/core/model/issue-goal";
 import type { RunView } from "@/server/core/views/view";
 import type { Upload } from "../compose/use-message";
 import { api } from "../data/api";
@@ -21,9 +22,14 @@ const MODES = [
 ] as const;
 
 export function NewTaskScreen(): ReactNode {
-  const [{ again, follow, ask }, setParams] = useAddress();
+  const [{ again, follow, ask, project, issue }, setParams] = useAddress();
   if (again) return <WithRun runId={again}>{(run) => <Again run={run} />}</WithRun>;
   if (follow) return <WithRun runId={follow}>{(run) => <FollowUp run={run} />}</WithRun>;
+  // An issue from Home has a draft of its own, so that another task's unsent goal doesn't come with it.
+  const start =
+    project && issue && !ask
+      ? { draft: `goal:${project}:${issue}`, issue: { projectId: project, link: `#${issue}` } }
+      : { draft: "goal" };
   const modes = (
     <Segments
       label="What to start"
@@ -34,7 +40,7 @@ export function NewTaskScreen(): ReactNode {
   );
   return (
     <Page narrow title={ask ? "New question" : "New task"} actions={modes}>
-      <FormFor start={{ asks: Boolean(ask), draft: "goal" }} />
+      <FormFor start={{ asks: Boolean(ask), ...start }} />
     </Page>
   );
 }
@@ -68,8 +74,14 @@ function FollowUp({ run }: { run: RunView }): ReactNode {
 function Again({ run }: { run: RunView }): ReactNode {
   const attached = useQuery(api.files.attached.queryOptions({ runId: run.id }, { staleTime: Infinity }));
   const asks = run.kind === "question";
+  const text = quotesIssue(run) ? "" : run.goal;
+  const issue =
+    run.issue && !asks
+      ? { projectId: run.projectId, link: `#${run.issue.number}`, comments: run.issue.chosen }
+      : undefined;
   const page = (uploads: Upload[], follows?: RunView): ReactNode => {
-    const files = uploads.map((upload, at) => {
+    // The issue is read afresh, and brings its own files again.
+    const files = uploads.slice(0, uploads.length - (run.issue?.files ?? 0)).map((upload, at) => {
       const shown = run.attachments[at];
       return { ...upload, imageType: shown && "blob" in shown ? shown.mediaType : undefined };
     });
@@ -80,7 +92,7 @@ function Again({ run }: { run: RunView }): ReactNode {
     );
     return (
       <Page narrow title={asks ? "Ask again" : "Run the task again"} lead={lead}>
-        <FormFor start={{ asks, again: run, follows, draft: `goal:${run.id}`, text: run.goal, files }} />
+        <FormFor start={{ asks, again: run, follows, draft: `goal:${run.id}`, text, files, issue }} />
       </Page>
     );
   };

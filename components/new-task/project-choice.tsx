@@ -24,7 +24,8 @@ export function ProjectChoice({
   const [last, setLast] = useStored("project", readText);
   const choose = (id: string): void => {
     setLast(id);
-    setParams({ project: id });
+    // The number of an issue means nothing in another project.
+    setParams({ project: id, issue: null });
   };
   if (!is("member")) return <Notice tone="neutral">Starting a run takes the role member: ask an admin for it.</Notice>;
   return (

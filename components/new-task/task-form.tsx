@@ -13,7 +13,7 @@ import { useMessage, type Upload } from "../compose/use-message";
 import { api, client } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { useFormDraft } from "../data/use-form-draft";
-import { LandSelect } from "../landing/land-select";
+import { DraftTick, LandSelect } from "../landing/land-select";
 import { wayOf } from "../landing/words";
 import { Button, LinkButton } from "../ui/button";
 import { Checkbox, Fold, Form, Input, linesOf, numberOrText, Select, TextArea, type Fields } from "../ui/form";
@@ -24,6 +24,7 @@ import { Notice, Refusal } from "../ui/states";
 import { Code } from "../ui/text";
 import { BaseLine } from "./base-line";
 import { DoneFields, hasCriterion, readDone, showDone } from "./done-fields";
+import { chosenIssue, commentsField, isIssueLink, IssueField, issueField } from "./issue-field";
 import { LimitFields, readLimits } from "./limit-fields";
 import { ModelInput } from "./model-input";
 import { BranchSelect } from "./project-choice";
@@ -40,6 +41,7 @@ export interface Start {
   again?: RunView;
   /** The run that this follows up or asks about. */
   follows?: RunView;
+  issue?: { projectId: string; link: string; comments?: string[] };
   draft: string;
   text?: string;
   files?: Upload[];
@@ -48,7 +50,7 @@ export interface Start {
 export function TaskForm({
   project,
   projectSelect,
-  start: { asks, again, follows, draft, ...initial },
+  start: { asks, again, follows, issue: first, draft, ...initial },
 }: {
   project: Project;
   projectSelect: ReactNode;
@@ -62,7 +64,14 @@ export function TaskForm({
   const targetField = `target:${project.id}`;
   const landField = `land:${project.id}`;
   const agentField = `agent:${project.id}`;
+  const draftField = `draft:${project.id}`;
+  const wasDraft = earlier?.projectId === project.id ? earlier.delivery?.pull?.isDraft : undefined;
   const fields = useFormDraft(draft, {
+    [draftField]: (wasDraft ?? project.settings.pullRequests?.draft) ? "on" : "",
+    ...(first && {
+      [issueField(first.projectId)]: first.link,
+      [commentsField(first.projectId, first.link)]: first.comments?.join(" ") ?? "",
+    }),
     ...showDone(task?.doneBy ? undefined : task?.done),
     ...(earlier?.projectId === project.id && {
       [targetField]: (!wasLeftOpen && task?.target) || "",
@@ -72,6 +81,8 @@ export function TaskForm({
   });
   const chosen = fields.texts[targetField] || undefined;
   const land = LandAs.catch(project.settings.land).parse(fields.texts[landField]);
+  const isDraft = Boolean(fields.texts[draftField]);
+  const issue = asks ? undefined : chosenIssue(fields, project.id);
   const agent = fields.texts[agentField] || project.settings.agent;
   const target = chosen ?? follows?.task.target ?? project.target;
   const inspection = useQuery(api.projects.inspect.queryOptions({ projectId: project.id, target }));
@@ -102,8 +113,10 @@ export function TaskForm({
       again: again?.id,
       follow: follows?.id,
       land,
+      draft: isDraft,
       agent,
-      goal: message.text,
+      issue,
+      goal: issue && !message.text.trim() ? undefined : message.text,
       done: readDone(field),
       protect: linesOf(field("protect")),
       routes: agent === BUILTIN_AGENT ? readRoutes(field) : {},
@@ -125,6 +138,11 @@ export function TaskForm({
   const isAboutFile = message.files.some(({ name }) => create.error?.message.includes(name));
   const box = {
     ...message,
+    setText(text: string) {
+      // A link that is pasted into the empty box names the task's issue.
+      if (!asks && !issue && !message.text && isIssueLink(text)) fields.set(issueField(project.id), text.trim());
+      else message.setText(text);
+    },
     changeFiles(change: (files: Upload[]) => Upload[]) {
       create.reset();
       message.changeFiles(change);
@@ -173,12 +191,19 @@ export function TaskForm({
           message={box}
           place={follows && (asks || isDelivered) ? { runId: follows.id } : onTarget}
           label={asks ? "Question" : "Goal"}
-          placeholder={asks ? "Where are names checked before they are saved?" : "Trim names before they are saved"}
+          placeholder={
+            asks
+              ? "Where are names checked before they are saved?"
+              : issue
+                ? "Resolve the issue"
+                : "Trim names before they are saved"
+          }
           error={isAboutFile ? create.error : null}
         />
         {asks && (
           <p className="text-muted">The agent reads the code and answers, with links to it. It changes nothing.</p>
         )}
+        {!asks && <IssueField key={project.id} projectId={project.id} draft={fields} />}
         <div hidden={asks}>
           <DoneFields draft={fields} profile={base?.profile} />
         </div>
@@ -193,7 +218,11 @@ export function TaskForm({
             onChange={(name) => fields.set(agentField, name)}
           />
         </div>
-        <Fold keep title="More options" open={again !== undefined || [targetField, landField].some(fields.isChanged)}>
+        <Fold
+          keep
+          title="More options"
+          open={again !== undefined || [targetField, landField, draftField].some(fields.isChanged)}
+        >
           <div className="flex flex-col gap-4 pt-1">
             <div className="grid gap-4 sm:grid-cols-2">
               <Select name="effort" label="Effort" defaultValue={models?.effort} hint="How hard the model thinks.">
@@ -233,6 +262,9 @@ export function TaskForm({
             <LimitFields present={{ ...DEFAULT_LIMITS, ...base?.limits }} initial={again?.limits} isQuestion={asks} />
             <div hidden={asks} className="flex flex-col gap-4">
               <LandSelect value={land} onChange={(way) => fields.set(landField, way)} />
+              {land === "pr" && (
+                <DraftTick checked={isDraft} onChange={(isOn) => fields.set(draftField, isOn ? "on" : "")} />
+              )}
               <TextArea
                 mono
                 name="protect"

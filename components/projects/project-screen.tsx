@@ -22,6 +22,7 @@ import { Loaded, Notice, Refusal } from "../ui/states";
 import { Code } from "../ui/text";
 import { AllowedList } from "./allowed-list";
 import { BaseCheckCard } from "./base-check-card";
+import { ForgeCard } from "./forge-card";
 import { HooksCard } from "./hooks-card";
 import { LandingCard } from "./landing-card";
 import { McpCard } from "./mcp-card";
@@ -81,6 +82,7 @@ export function ProjectScreen(): ReactNode {
             <Rules project={project} inspection={inspection.data} />
             {inTeam && <TeamRulesCard project={project} />}
             <LandingCard project={project} />
+            {!inspection.data?.gone && <ForgeCard project={project} />}
             <ProjectAgent project={project} />
             <ProjectModels project={project} />
           </fieldset>

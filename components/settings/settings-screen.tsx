@@ -17,6 +17,7 @@ import { Link } from "../ui/link";
 import { Loaded, Notice } from "../ui/states";
 import { Badge } from "../ui/status";
 import { EvidenceSettings } from "./evidence-settings";
+import { ForgeTokens } from "./forge-tokens";
 import { ModelSettings } from "./model-settings";
 import { NotificationSettings } from "./notification-settings";
 import { PriceSettings } from "./price-settings";
@@ -41,6 +42,7 @@ export function SettingsScreen(): ReactNode {
             {is("admin") && <PriceSettings prices={settings.saved.prices} />}
             {is("admin") && <OwnAgents agents={settings.saved.agents} />}
             {is("admin") && <EvidenceSettings saved={settings.saved} />}
+            {is("admin") && <ForgeTokens />}
             <NotificationSettings settings={settings} />
             {!inTeam && <Machine settings={settings} />}
           </>

@@ -2,6 +2,7 @@ import { accountRouter } from "./routers/account";
 import { changesRouter } from "./routers/changes";
 import { dataRouter } from "./routers/data";
 import { filesRouter } from "./routers/files";
+import { forgeRouter } from "./routers/forge";
 import { historyRouter } from "./routers/history";
 import { picturesRouter } from "./routers/pictures";
 import { previewsRouter } from "./routers/previews";
@@ -18,6 +19,7 @@ export const appRouter = router({
   changes: changesRouter,
   data: dataRouter,
   files: filesRouter,
+  forge: forgeRouter,
   history: historyRouter,
   pictures: picturesRouter,
   previews: previewsRouter,

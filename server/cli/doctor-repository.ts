@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Environment } from "../config/environment";
+import { variable, type Environment } from "../config/environment";
 import { duration } from "../core/base/duration";
+import { UserFacingError } from "../core/base/errors";
 import type { Stage } from "../core/model/stages";
+import { describeTrial, isFlawless } from "../core/views/forge-trial";
 import { locateProject } from "../repository/remote-url";
 import type { BaseCheck, BaseCheckStatus } from "../runner/base-checks";
 import { printable, printableBlock } from "./check/printable";
@@ -21,6 +23,8 @@ export interface RepositoryReport {
   problem: string | null;
   covered: string[];
   gaps: { what: string; action: string }[];
+  /** Only if the project lands as a pull request, or HOLDPOINT_FORGE is set. */
+  forge?: { ok: boolean; message: string };
 }
 
 /** Has a project checked as its page does, and prints each stage as it ends. Null if it was interrupted. */
@@ -41,7 +45,7 @@ export async function examineRepository(
     }
   };
   try {
-    const { id: projectId, name, target } = await projectOf(connection, await locateProject(repository));
+    const { id: projectId, name, target, settings } = await projectOf(connection, await locateProject(repository));
     print(`\nChecking ${printable(target)} of ${printable(name)}`);
     const start = (): Promise<BaseCheckStatus> =>
       connection.request((api) => api.projects.checkBase.mutate({ projectId }));
@@ -57,10 +61,31 @@ export async function examineRepository(
     const latest = status.needsConsent ? null : status.latest;
     const report = reportOf(target, latest);
     printStages(report.stages);
+    if (settings.land === "pr" || variable(env, "HOLDPOINT_FORGE")) {
+      const { isUsable, ...forge } = await examineForge(connection, projectId);
+      print(`${forge.ok ? "ok    " : "FAILED"}  forge     ${printable(forge.message)}`);
+      report.forge = forge;
+      report.ok &&= isUsable || settings.land !== "pr";
+    }
     closingLines(report, latest).forEach((line) => print(line));
     return report;
   } finally {
     await connection.close();
+  }
+}
+
+async function examineForge(
+  connection: Connection,
+  projectId: string,
+): Promise<{ ok: boolean; isUsable: boolean; message: string }> {
+  try {
+    const trial = await connection.request((api) => api.forge.check.mutate({ projectId }));
+    const ok = isFlawless(trial);
+    // Whoever sends from a fork needs no write access to the repository itself.
+    return { ok, isUsable: ok || (trial.fork !== null && !trial.pushProblem), message: describeTrial(trial).join(" ") };
+  } catch (error) {
+    if (error instanceof UserFacingError) return { ok: false, isUsable: false, message: error.message };
+    throw error;
   }
 }
 

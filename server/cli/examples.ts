@@ -13,6 +13,7 @@ const EXAMPLES: Record<string, string[]> = {
   copy: ["db copy --json"],
   run: [
     'run "The save button overlaps the footer" --attach screenshot.png',
+    "run --issue https://github.com/example/shop/issues/12 --land pr",
     'run "Do the same for orders" --follow k3v9x2m7qa',
     'run "Trim names before saving" --expect "A name with spaces around it is stored without them"',
     'run "Make the date tests pass" --accept "npm test -- dates" --protect "**/*.test.ts"',

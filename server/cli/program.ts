@@ -73,7 +73,8 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .option("--json", "print one JSON value")
     .action(async () => (await import("./db-copy")).copyDatabase(env, json));
 
-  withLimits(withDone(command("run <goal>", "start a task, and follow it until it ends or needs you")))
+  withLimits(withDone(command("run [goal]", "start a task, and follow it until it ends or needs you")))
+    .option("--issue <url>", "an issue of the repository, by its URL or number; the goal may then be left out")
     .option("--repo <dir|url>", "the repository's folder, or its git URL (default: the current folder)")
     .option("--target <branch>", "the branch to merge into (default: the current one)")
     .option("--follow <run>", "follow up an ended run, knowing what was done and said")
@@ -89,6 +90,8 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
     .option("--yes", "merge up to 3 green files with no findings unasked, if you say what counts as done")
     .option("--no-sandbox", NO_SANDBOX)
     .action((goal, options) => {
+      if (goal === undefined && options.issue === undefined) program.error("error: missing required argument 'goal'");
+      const issue = options.issue === undefined ? undefined : { link: options.issue, comments: [] };
       const { repo, target, follow, attach, land, protect, priority, agent, model = null, effort, sandbox } = options;
       const { reviewPlan = false, yes = false } = options;
       const how = {
@@ -103,7 +106,7 @@ export async function runProgram(argv: readonly string[], env: Environment): Pro
         yes,
         noSandbox: !sandbox,
       };
-      const task = { goal, done: doneOf(options), target, follow, limits: limitsOf(options), ...how };
+      const task = { goal, issue, done: doneOf(options), target, follow, limits: limitsOf(options), ...how };
       return withRuns((runs) => runs.run(repo, task, attach));
     });
 

@@ -71,6 +71,8 @@ export class RunCommands {
     const request = { ...task, projectId: here.projectId, target, model, attachments, commandKey: this.commandKey };
     const view = await this.connection.request((api) => api.runs.create.mutate(request));
     announce(view, here.location, task.yes);
+    for (const line of view.issue ? [`It is for ${view.issue.url}`, ...(view.issue.notes ?? [])] : [])
+      console.error(printable(line));
     if (view.task.yes && !task.done)
       console.error("You have not said what counts as done, so the run will ask before it merges.");
     return this.follow(view);

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { UserFacingError } from "../core/base/errors";
 import { megabytes, MOST } from "../core/base/size-limits";
 import { count, firstLine } from "../core/base/text";
-import { ImageType, type Attachment } from "../core/model/attachment";
+import { ImageType, type Attachment, type Image } from "../core/model/attachment";
 import { blobId } from "../store/blobs";
 
 export const Uploads = z
@@ -20,6 +20,11 @@ export interface Attached {
 }
 
 /** A file is known by its bytes, whatever its name says: a provider refuses an image of another type than it was told. */
+export function imageTypeOf(bytes: Uint8Array): Image["mediaType"] | undefined {
+  const types = filetypemime(bytes);
+  return ImageType.options.find((type) => types.includes(type));
+}
+
 export function attach(uploads: Uploads): Attached {
   const blobs: Uint8Array[] = [];
   const attachments = uploads.map((upload): Attachment => {
@@ -29,8 +34,7 @@ export function attach(uploads: Uploads): Attached {
       throw new UserFacingError("usage", `${name} ${why}`);
     };
     if (bytes.length === 0) refuse("is empty: attach another file.");
-    const types = filetypemime(bytes);
-    const mediaType = ImageType.options.find((type) => types.includes(type));
+    const mediaType = imageTypeOf(bytes);
     if (mediaType) {
       if (bytes.length > MOST.imageBytes)
         refuse(`is over ${megabytes(MOST.imageBytes)}: crop it, or save it as a JPEG.`);
@@ -38,7 +42,7 @@ export function attach(uploads: Uploads): Attached {
       return { name, mediaType, blob: blobId(bytes) };
     }
     const text = legacyHookDecode(bytes).replace(/\r\n/g, "\n").trimEnd();
-    if (text.includes("\0") || types.includes("application/pdf"))
+    if (text.includes("\0") || filetypemime(bytes).includes("application/pdf"))
       refuse("is neither text nor a PNG, JPEG, GIF or WebP image: attach its text, or a picture of it.");
     if (text.length > MOST.attachedCharacters)
       refuse(`is over ${count(MOST.attachedCharacters, "character")}: attach the part that matters.`);

@@ -2,13 +2,14 @@ import { z } from "zod";
 import { EXAMPLE_TASK } from "../agents/models/example-script";
 import { routesOfTask, type ModelConnection } from "../config/model-connection";
 import { refuse } from "../core/base/errors";
+import { forField, refuseField } from "../core/base/faults";
 import { MOST } from "../core/base/size-limits";
 import { AgentName, BUILTIN_AGENT } from "../core/model/agent-name";
 import { Route, SCRIPTED_MODEL } from "../core/model/conversation";
 import { LandAs } from "../core/model/delivery";
 import { ModelName } from "../core/model/model-name";
 import { strictest, underPolicy } from "../core/model/policy";
-import { DEFAULT_LIMITS, LimitsChange, requiredText, Task } from "../core/model/task";
+import { DEFAULT_LIMITS, LimitsChange, NO_GOAL, requiredText, Task } from "../core/model/task";
 import { kindOf } from "../core/run/answering";
 import type { EventOf } from "../core/run/events";
 import { hasEnded, type RunState } from "../core/run/state";
@@ -25,14 +26,17 @@ import { attach, Uploads } from "./attachments";
 import { byPerson, type CommandContext } from "./context";
 import { deliveryOf } from "./delivery";
 import { modelsOf, requireFitAgent, requirePrices, requireSight } from "./fit-models";
+import { fromIssue, IssueChoice } from "./from-issue";
 
 // Starting a run takes more than the pure core can do: a look at the repository.
 
-type Origin = Pick<EventOf<"run.created">, "review" | "undoes" | "question" | "follows" | "delivery">;
+type Origin = Pick<EventOf<"run.created">, "review" | "undoes" | "question" | "follows" | "delivery" | "issue">;
 
 export const NewTask = z.object({
   projectId: z.string(),
-  goal: Task.shape.goal,
+  /** It may be left out for an issue. */
+  goal: Task.shape.goal.optional(),
+  issue: IssueChoice.optional(),
   /** Left out, the agent proposes it. */
   done: Task.shape.done.optional(),
   attachments: Uploads,
@@ -89,7 +93,13 @@ export async function startTask(app: CommandContext, asked: NewTask, commandKey?
   const target = asked.target ?? (await targetAfter(app, earlier));
   const agent =
     asked.agent ?? (kindOf(earlier) === "task" ? (earlier.task.agent ?? BUILTIN_AGENT) : earlier.task.agent);
-  return startAgent(app, { ...asked, target, agent }, { review: null, follows: earlier.id }, commandKey);
+  const origin = { review: null, follows: earlier.id, issue: unresolvedBy(earlier) };
+  return startAgent(app, { ...asked, target, agent }, origin, commandKey);
+}
+
+/** A follow-up goes on with the issue of a run whose change came to nothing. It knows the issue's text from that run. */
+function unresolvedBy({ issue, landed, pull }: RunState): Origin["issue"] {
+  return issue && (!landed || pull?.state === "closed") ? { number: issue.number, url: issue.url } : undefined;
 }
 
 /** Work that was delivered on a branch goes on there, until that branch is gone or has been merged. */
@@ -154,7 +164,7 @@ export async function startExample(app: CommandContext): Promise<RunState> {
 
 export async function createRun(
   app: CommandContext,
-  { projectId, again, land, draft, done, attachments: uploads, ...request }: NewTask,
+  { projectId, again, land, draft, done, issue: choice, attachments: uploads, ...request }: NewTask,
   origin: Origin,
   commandKey?: string,
   models: readonly ModelConnection[] = [],
@@ -164,10 +174,15 @@ export async function createRun(
     clones,
     person,
   } = app;
-  const { attachments, blobs } = attach(uploads);
-  await requireSight(app, request, origin.question ?? false, attachments);
+  const { attachments: given = [], blobs } = attach(uploads);
+  await requireSight(app, request, origin.question ?? false, given);
   const project = await getProject(database, projectId);
   if (project.archived) refuse(`${project.name} is archived: restore it on its page in Settings, and start again.`);
+  const read =
+    choice &&
+    (await forField(["issue"], () => fromIssue(app, project, choice, { ...request, models, attached: given.length })));
+  const goal = read?.goal ?? request.goal ?? refuseField(["goal"], NO_GOAL);
+  const attachments = [...given, ...(read?.attachments ?? [])];
   const target = request.target ?? project.target;
   const clone = await clones.open(project.location);
   const reviewed = origin.delivery?.pull;
@@ -178,17 +193,18 @@ export async function createRun(
   const criterion = done ? { done } : ({ done: { kind: "refactor" }, doneBy: "agent" } as const);
   const { policy, separateApprover } = project.settings;
   const task = underPolicy(
-    { ...request, ...criterion, target, limits },
+    { ...request, ...criterion, goal, target, limits },
     strictest(config.policy, policy, { allowYes: !separateApprover }),
   );
   requireFitAgent(app, task);
   const taskId = again ? (await log.state(again)).taskId : newId();
   const delivery = origin.delivery ?? (await deliveryOf(app, project, clone, { target, land, draft }));
   const convention = await readConvention(clone, tip);
+  const extras = { ...(read && { issue: read.issue }), ...(attachments.length > 0 && { attachments }) };
   return log.create(
-    { type: "run.created", projectId, taskId, task, ...origin, delivery, convention, attachments },
+    { type: "run.created", projectId, taskId, task, ...origin, delivery, convention, ...extras },
     commandKey ?? app.takeCommandKey?.(),
     person,
-    blobs,
+    [...blobs, ...(read?.blobs ?? [])],
   );
 }

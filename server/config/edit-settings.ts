@@ -18,8 +18,10 @@ export type SettingsEdit = Partial<Settings> & {
 };
 
 /** Enough to notice that a key has been replaced, and far too little to tell what it is. */
+export const stampOf = (key: string | null | undefined): typeof key => key && hash("sha256", key).slice(0, 6);
+
 export function stampsOf(keys: Keys): Keys {
-  return Object.fromEntries(Object.entries(keys).map(([name, key]) => [name, key && hash("sha256", key).slice(0, 6)]));
+  return Object.fromEntries(Object.entries(keys).map(([name, key]) => [name, stampOf(key)]));
 }
 
 /** The settings and keys after an edit, or a refusal of all of it. A `trial` is never stored, so it forgets no key. */

@@ -111,6 +111,12 @@ export async function idsOnForges(database: Database): Promise<string[]> {
   return rows.map(({ id }) => id);
 }
 
+/** A project's runs that were made from an issue, oldest first. */
+export async function rowsFromIssues(database: Database, projectId: string): Promise<RunRow[]> {
+  const where = { projectId, row: { contains: '"issue":"' } };
+  return (await database.run.findMany({ where, orderBy: { number: "asc" }, select: { row: true } })).map(parseRow);
+}
+
 /** The runs that wait at a checkpoint, oldest first. */
 export async function idsUnderReview(database: Database): Promise<string[]> {
   const where = { status: "waiting_approval", damage: null };

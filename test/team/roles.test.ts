@@ -18,6 +18,7 @@ const LEAST_ROLE = {
     changes: "diff patch unseen branchNews coverage",
     data: "examine deletions deletedAmong fate",
     files: "cited read attached",
+    forge: "get waiting",
     history: "open search choices metrics",
     pictures: "get",
     previews: "offer status log",
@@ -29,6 +30,7 @@ const LEAST_ROLE = {
   member: {
     changes: "markViewed drop rewind handBack",
     files: "search",
+    forge: "check issue issues",
     pictures: "take",
     previews: "start stop",
     projects: "checkBase",
@@ -38,6 +40,7 @@ const LEAST_ROLE = {
   approver: { changes: "takeOver" },
   admin: {
     data: "planRun deleteRun planProject deleteProject renameProject archiveProject storage free",
+    forge: "save test tokens removeToken",
     projects: "add relocate acceptBase saveMcp tryMcp update",
     settings: "save saveKey testConnection saveWebhook testWebhook",
     team: "people invite revokeInvitation setRole remove",

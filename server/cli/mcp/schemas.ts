@@ -24,6 +24,7 @@ export const CheckOutput = ShownVerdict.extend({
 /** There is no field for `yes` or for doing without a sandbox: those are a person's to give. */
 export const TaskInput = z.strictObject({
   goal: Task.shape.goal,
+  issue: z.string().optional().describe("The URL or number of an issue of this repository, for the agent to read."),
   accept: z.string().optional().describe("Done when this command exits with 0."),
   expect: z.string().optional().describe("Done when a new test proves this behaviour."),
   refactor: z.boolean().optional().describe("Done when the existing checks are as green as before."),
@@ -34,7 +35,10 @@ export const TaskInput = z.strictObject({
 /** Nor is there one here for `yes`, for doing without a sandbox, or for the way to land. */
 export const ReviewInput = z.strictObject({
   message: z.string().optional().describe("The commit message: a subject line, then why. Give it the first time."),
-  branch: z.string().optional().describe("A branch to review. By default the working tree, committed or not."),
+  branch: z
+    .string()
+    .optional()
+    .describe("A branch, or a pull request's URL. By default the working tree, committed or not."),
   target: z.string().optional().describe("The branch to merge into. By default the project's."),
 });
 

@@ -33,9 +33,10 @@ export class Tasks {
     this.connection = new Connection(env);
   }
 
-  async create({ goal, target, protect, ...done }: z.infer<typeof TaskInput>): Promise<Summary> {
+  async create({ goal, issue, target, protect, ...done }: z.infer<typeof TaskInput>): Promise<Summary> {
     const task = {
       ...{ goal, protect, done: doneOf(done, "accept, expect and refactor"), commandKey: randomUUID() },
+      issue: issue === undefined ? undefined : { link: issue },
       target: target ?? (await targetOf(this.repository)),
       model: variable(this.env, "HOLDPOINT_MODEL") ?? null,
     };

@@ -3,7 +3,7 @@ import { BlobId } from "./change";
 
 export const ImageType = z.enum(["image/png", "image/jpeg", "image/gif", "image/webp"]);
 
-/** With `fromTool`, no person gave it, and a model that refuses it goes on without. */
+/** With `fromTool`, no person gave it (it is a tool's or an issue's), and a model that refuses it goes on without. */
 export const Image = z.object({
   name: z.string(),
   mediaType: ImageType,

@@ -48,6 +48,8 @@ export const NEW_LOCAL_BRANCH: Delivery = { extend: false, remote: null };
 /** How a project's pull requests are made and followed. */
 export const PullSettings = z
   .object({
+    /** As "KIND:URL", for a remote whose address doesn't tell. */
+    forge: z.string().trim().max(2000),
     draft: z.boolean(),
     /** The URL, or the name of a remote, to push to in place of the project's own. */
     fork: z.string().trim().max(2000),

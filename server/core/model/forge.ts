@@ -21,7 +21,16 @@ export const ForgeRepository = ForgeSite.extend({ path: z.string() });
 export type ForgeRepository = z.infer<typeof ForgeRepository>;
 
 /** The issue that a task was made from, in its project's repository. */
-export const IssueLink = z.object({ number: z.int(), url: WebUrl });
+export const IssueLink = z.object({
+  number: z.int(),
+  url: WebUrl,
+  /** How many of the task's attachments, counted from the last, came from it. */
+  files: z.int().optional(),
+  /** The comments by people without write access that a person passed on. */
+  chosen: z.array(z.string()).optional(),
+  /** What a person should know of how it was read, such as what was left out. */
+  notes: z.array(z.string()).optional(),
+});
 export type IssueLink = z.infer<typeof IssueLink>;
 
 /** The name of Holdpoint's commit status, which branch protection can require. */

@@ -1,4 +1,6 @@
 import type { Delivered, Delivery } from "./delivery";
+import type { IssueLink } from "./forge";
+import { goalWithoutTitle } from "./issue-goal";
 
 const PREFIX = "holdpoint/";
 const WORDS_IN_NAME = 5;
@@ -12,9 +14,10 @@ export function landingBranch(run: {
   id: string;
   task: { goal: string; target: string };
   delivery: Delivery | null;
+  issue?: IssueLink | null;
 }): string {
   if (!run.delivery || run.delivery.extend) return run.task.target;
-  const plain = run.task.goal.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const plain = goalWithoutTitle(run).normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
   const words = plain.split("\n", 1)[0]?.match(/[a-z0-9]{1,20}/g) ?? [];
   return PREFIX + [...words.slice(0, WORDS_IN_NAME), run.id].join("-");
 }

@@ -64,8 +64,10 @@ export const DEFAULT_LIMITS: Limits = {
   maxMinutes: null,
 };
 
+export const NO_GOAL = "The goal is empty: say what the agent should do.";
+
 export const Task = z.object({
-  goal: requiredText("The goal is empty: say what the agent should do."),
+  goal: requiredText(NO_GOAL),
   done: Done,
   /** Set while no person has said what counts as done. `done` is then the agent's proposal, or `refactor` until it has one. */
   doneBy: z.literal("agent").optional(),

@@ -4,6 +4,7 @@ import type { Identity } from "../model/commit";
 import { givenUp } from "../model/conflict";
 import { inConvention } from "../model/convention";
 import { isUnchecked, isWeakening } from "../model/finding-kinds";
+import { quotesIssue } from "../model/issue-goal";
 import { commitOf } from "../model/source";
 import type { Verdict } from "../model/verdict";
 import type { RunState } from "./state";
@@ -20,7 +21,8 @@ export function proposedMessage(run: RunState): string {
   const { target } = run.task;
   const unsaid = settled.filter(({ inOwnMessage }) => !inOwnMessage);
   const losses = [...new Set(unsaid.flatMap((conflict) => givenUp(conflict, files, target) ?? []))];
-  const message = run.review.ownMessage ?? commitOf(run.source)?.message ?? composed(run, losses.length > 0 || run.pull !== null);
+  const message =
+    run.review.ownMessage ?? commitOf(run.source)?.message ?? composed(run, losses.length > 0 || run.pull !== null);
   if (losses.length === 0) return message;
 
   const [subject, ...body] = message.split("\n\n");
@@ -33,7 +35,7 @@ export function hasSubject(run: RunState): boolean {
   const { goal } = run.task;
   return (
     asSubject(run, run.change.subject ?? "") !== null ||
-    (!run.pull && firstSentence(goal) === goal && asSubject(run, goal, WIDTH) !== null)
+    (!run.pull && !quotesIssue(run) && firstSentence(goal) === goal && asSubject(run, goal, WIDTH) !== null)
   );
 }
 
@@ -65,7 +67,8 @@ function composed(run: RunState, isPart: boolean): string {
   const names = files.map(({ path }) => path.slice(path.lastIndexOf("/") + 1));
   const lead = firstSentence(summary);
   const ofChange =
-    asSubject(run, written ?? "") ?? (isPart ? null : asSubject(run, firstSentence(run.task.goal), WIDTH));
+    asSubject(run, written ?? "") ??
+    (isPart || quotesIssue(run) ? null : asSubject(run, firstSentence(run.task.goal), WIDTH));
   const ofSummary = ofChange ? null : asSubject(run, lead, WIDTH);
   const subject =
     ofChange ??

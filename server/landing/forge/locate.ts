@@ -35,10 +35,39 @@ export async function remotesOf(
     throw new UserFacingError("usage", "The fork must be a git URL, or the name of a remote of the project's folder.");
   const chosen = fork && (remotes.includes(fork) ? fork : await locateProject(fork));
   if (isRemoteUrl(repository)) return { upstream: repository, pushTo: chosen || repository };
+  if (!remotes[0])
+    throw new UserFacingError(
+      "environment",
+      `${repository} has no remote, and so no forge: add one with "git remote add".`,
+    );
   const usual = await pushRemote(repository, target);
   const pulled = await askGit(repository, ["config", `branch.${target}.remote`]);
   const upstream = ["upstream", pulled].find((name) => name && remotes.includes(name)) ?? usual;
   return { upstream, pushTo: chosen || usual };
+}
+
+async function repositoryBehind(
+  config: Config,
+  clone: Clone,
+  remote: string,
+  forge?: string,
+): Promise<ForgeRepository> {
+  const found = repositoryAt(config, await addressesOf(clone, remote), forge);
+  if (found) return found;
+  throw new UserFacingError(
+    "environment",
+    `Holdpoint can't tell which forge ${isRemoteUrl(remote) ? remote : `the remote ${remote}`} is on: name it on the project's page in Settings, or set HOLDPOINT_FORGE to github:URL, gitlab:URL or gitea:URL.`,
+  );
+}
+
+/** The repository that has the project's issues and pull requests. It asks no server. */
+export async function forgeOf(
+  config: Config,
+  clone: Clone,
+  target: string,
+  { forge }: PullSettings = {},
+): Promise<ForgeRepository> {
+  return repositoryBehind(config, clone, (await remotesOf(clone, target)).upstream, forge);
 }
 
 /** The project's repository on its forge, and how its pull requests get there. It asks no server. */
@@ -46,19 +75,11 @@ export async function locateForge(
   config: Config,
   clone: Clone,
   target: string,
-  { fork, draft = false }: PullSettings = {},
+  { forge, fork, draft = false }: PullSettings = {},
 ): Promise<PullDelivery> {
   const { upstream, pushTo } = await remotesOf(clone, target, fork);
-  const find = async (remote: string): Promise<ForgeRepository> => {
-    const found = repositoryAt(config, await addressesOf(clone, remote));
-    if (found) return found;
-    throw new UserFacingError(
-      "environment",
-      `Holdpoint can't tell which forge ${isRemoteUrl(remote) ? remote : `the remote ${remote}`} is on: name it on the project's page in Settings, or set HOLDPOINT_FORGE to github:URL, gitlab:URL or gitea:URL.`,
-    );
-  };
-  const repository = await find(upstream);
-  const source = pushTo === upstream ? repository : await find(pushTo);
+  const repository = await repositoryBehind(config, clone, upstream, forge);
+  const source = pushTo === upstream ? repository : await repositoryBehind(config, clone, pushTo, forge);
   if (source.url !== repository.url)
     throw new UserFacingError(
       "environment",

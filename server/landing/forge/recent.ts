@@ -8,11 +8,14 @@ const KEPT_MS = 5 * 60_000;
 export class Recent<T> {
   private readonly answers = new QuickLRU<string, { at: number; answer: Promise<T> }>({ maxSize: 1000 });
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly keptMs = KEPT_MS,
+  ) {}
 
   peek(key: string): Promise<T> | undefined {
     const known = this.answers.get(key);
-    return known && this.clock.now() - known.at < KEPT_MS ? known.answer : undefined;
+    return known && this.clock.now() - known.at < this.keptMs ? known.answer : undefined;
   }
 
   get(key: string, ask: () => Promise<T>): Promise<T> {

@@ -66,16 +66,20 @@ export function kindByName(hostname: string): ForgeKind | null {
   return /\b(gitea|forgejo|codeberg)\b/.test(hostname) ? "gitea" : null;
 }
 
-/** A site that has been named comes first, then the host's name, and then HOLDPOINT_FORGE whatever the host. */
-export function repositoryAt({ home, env }: Config, addresses: readonly string[]): ForgeRepository | null {
+/**
+ * The project's `own` site comes first, whatever the host. Next is one that has been named for this host, then the host's
+ * name, and then HOLDPOINT_FORGE whatever the host.
+ */
+export function repositoryAt({ home, env }: Config, addresses: readonly string[], own = ""): ForgeRepository | null {
   const named = siteOfEnvironment(env);
   const sites = [...(named ? [named] : []), ...savedSites(home)];
   const read = addresses.flatMap((address) => readGitAddress(address) ?? []);
+  const byHost = (at: GitAddress): ForgeSite | undefined => sites.find((site) => holds(site, at));
   const byName = ({ front }: GitAddress): ForgeSite | null => {
     const kind = front && kindByName(front.hostname);
     return kind && { kind, url: front.origin };
   };
-  for (const siteOf of [(at: GitAddress) => sites.find((site) => holds(site, at)), byName, () => named]) {
+  for (const siteOf of [() => parseSite(own), byHost, byName, () => named]) {
     for (const address of read) {
       const site = siteOf(address);
       const path = site && pathOn(site, address);

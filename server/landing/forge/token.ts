@@ -6,6 +6,7 @@ import type { ForgeSite } from "../../core/model/forge";
 import { keyNameOf, siteOfEnvironment } from "./sites";
 
 const PATIENCE_MS = 10_000;
+const NO_HOST = "nowhere.invalid";
 
 /** What `gh` and `glab` need to find their own logins. Each would give a token from its variables for any host. */
 const FOR_LOGINS = /^(PATH|HOME|USER|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|(GH|GLAB)_CONFIG_DIR)$/;
@@ -34,9 +35,19 @@ export function givenToken({ home, env }: Config, site: ForgeSite): ForgeToken |
 export async function tokenOfLogin(env: Environment, { kind, url }: ForgeSite): Promise<ForgeToken | null> {
   const { protocol, host } = new URL(url);
   if (kind === "gitea" || protocol !== "https:") return null;
-  const from = kind === "github" ? "gh" : "glab";
-  const args = from === "gh" ? ["auth", "token", "--hostname", host] : ["config", "get", "token", "--host", host];
-  const { failed, stdout } = await execa(from, args, {
+  if (kind === "github") {
+    const token = await printedBy(env, "gh", ["auth", "token", "--hostname", host]);
+    return token ? { token, from: "gh" } : null;
+  }
+  const ask = (name: string): Promise<string | null> =>
+    printedBy(env, "glab", ["config", "get", "token", "--host", name]);
+  const token = await ask(host);
+  // For a host that it has no login to, glab gives the token that is set for no host in particular.
+  return token && token !== (await ask(NO_HOST)) ? { token, from: "glab" } : null;
+}
+
+async function printedBy(env: Environment, program: string, args: string[]): Promise<string | null> {
+  const { failed, stdout } = await execa(program, args, {
     cwd: "/",
     env: pickVariables(env, (name) => FOR_LOGINS.test(name)),
     extendEnv: false,
@@ -44,7 +55,7 @@ export async function tokenOfLogin(env: Environment, { kind, url }: ForgeSite): 
     timeout: PATIENCE_MS,
     reject: false,
   });
-  return !failed && /^\S+$/.test(stdout.trim()) ? { token: stdout.trim(), from } : null;
+  return !failed && /^\S+$/.test(stdout.trim()) ? stdout.trim() : null;
 }
 
 export function howToGiveToken(env: Environment, { kind, url }: ForgeSite): string {

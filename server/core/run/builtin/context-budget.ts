@@ -7,7 +7,7 @@ export const SMALLEST_CONTEXT = 4096;
 
 const CHARACTERS_PER_TOKEN = 3;
 /** Providers scale an image down to about this. */
-const IMAGE_TOKENS = 1600;
+export const IMAGE_TOKENS = 1600;
 
 // What tokenizers tend to make one token of: a short word, a few capitals, two digits, two marks, indentation, two
 // letters of another alphabet, or any other character. A single space goes with what follows it.
