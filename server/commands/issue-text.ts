@@ -7,6 +7,7 @@ import type { Issue } from "../landing/forge/forge";
 export const MOST_ISSUE_TOKENS = 25_000;
 /** A comment that would have less room than this is left out whole. */
 const LEAST_COMMENT_TOKENS = 100;
+const HEADING_TOKENS = 10;
 /** A run of one letter is few tokens by the estimate, however long. */
 const MOST_CHARACTERS_A_TOKEN = 6;
 
@@ -29,8 +30,11 @@ export function issueText(
   tokens: number,
 ): { text: string; cuts: string[] } {
   const said = comments.map((comment) => ({ ...comment, text: `${comment.author} wrote:\n${comment.text}` }));
-  const wanted = said.reduce((sum, { text }) => sum + estimateTokens(quoted(text)) + LEAST_COMMENT_TOKENS, 0);
-  const opening = within(`${title}\nOpened by ${author}\n\n${body}`, Math.max(Math.ceil(tokens / 2), tokens - wanted));
+  const wanted = said.reduce((sum, { text }) => sum + estimateTokens(quoted(text)) + HEADING_TOKENS, 0);
+  const opening = within(
+    `${title}\nOpened by ${author}\n\n${body}`,
+    Math.max(Math.ceil(tokens / 2), tokens - wanted - 2 * LEAST_COMMENT_TOKENS),
+  );
 
   let left = tokens - estimateTokens(opening.text);
   // Where not all fit, one long log must not crowd out the rest.

@@ -42,7 +42,8 @@ export interface GitAddress {
 
 export function readGitAddress(address: string): GitAddress | null {
   try {
-    const { protocol, resource, port, pathname } = parseGitUrl(address);
+    // git takes "host:path" for ssh, and the parser only does with a user.
+    const { protocol, resource, port, pathname } = parseGitUrl(address.replace(/^(?=[\w.-]+:(?!:|\/\/))/, "git@"));
     const path = decodeURIComponent(pathname).replace(/^\/+|\/?(\.git)?\/*$/g, "");
     const isWeb = protocol.startsWith("http");
     if (protocol === "file") return { front: null, isWeb, path };
