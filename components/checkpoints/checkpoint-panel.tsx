@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import type { Checkpoint } from "@/server/core/model/checkpoint";
 import type { RunView } from "@/server/core/views/view";
 import { useWhyNotApprove } from "../data/use-caller";
+import { ROUND_ENDS } from "../landing/words";
 import { DoneLine } from "../run/done-line";
 import { Checkbox } from "../ui/form";
 import { Notice } from "../ui/states";
@@ -26,7 +27,7 @@ export function CheckpointPanel({ run, checkpoint }: { run: RunView; checkpoint:
           title="Go ahead with this plan?"
           yes="Approve the plan"
           no="Reject"
-          ifNo="The run ends."
+          ifNo={run.pull ? ROUND_ENDS : "The run ends."}
         >
           <PlanView plan={checkpoint.plan} />
           {run.task.doneBy && (

@@ -22,9 +22,11 @@ const STATUS_CHOICES = Object.entries(STATUS_WORDS)
       ? Object.entries({
           merged: "Merged",
           delivered: "Delivered",
+          in_review: "In review",
+          closed: "Closed",
           answered: "Answered",
           undone: "Undone",
-          done: "Landed or answered",
+          done: "Done in any way",
         })
       : [choice],
   )

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { count, dollars } from "@/server/core/base/text";
 import type { PeriodFilter } from "@/server/core/views/history-filter";
-import type { Headlines, Ratio } from "@/server/core/views/metrics";
+import type { Headlines, Metrics, Ratio } from "@/server/core/views/metrics";
 import type { MetricsReport } from "@/server/store/rollups";
 import { agentWords } from "../agents/agent-words";
 import { withParams, type Params } from "../data/use-address";
@@ -22,6 +22,47 @@ const outOf = ({ part, whole }: Ratio, what: string): string => `${number(part)}
 const atLeast = (isLowerBound: boolean): string => (isLowerBound ? "≥ " : "");
 const costPerMerge = (figures: Headlines): string | null =>
   show(figures.costPerMerge, (usd) => atLeast(figures.costAtLeast > 0) + dollars(usd));
+
+function PullFigures({ pulls, runsOf }: { pulls: Metrics["pulls"]; runsOf: (fact: string) => string }): ReactNode {
+  const overMerged = { detail: `over ${count(pulls.merged, "pull request")}`, href: runsOf("pull_merged") };
+  return (
+    <div className="grid grid-cols-2 gap-3 lg:grid-cols-5">
+      <Figure
+        name="Open pull requests"
+        definition="Tasks whose pull request is open. Until it is merged or closed, they count in no other figure, and neither does what they cost."
+        value={number(pulls.open)}
+        detail="in no other figure yet"
+        href={runsOf("pull_open")}
+      />
+      <Figure
+        name="Merged pull requests"
+        definition="Tasks whose pull request was merged, squashed or rebased on the forge, even if that was undone later."
+        value={number(pulls.merged)}
+        detail="on the forge"
+        href={runsOf("pull_merged")}
+      />
+      <Figure
+        name="Closed pull requests"
+        definition="Tasks whose pull request was closed without a merge. They are no success."
+        value={number(pulls.closed)}
+        detail="without a merge"
+        href={runsOf("pull_closed")}
+      />
+      <Figure
+        name="Time to merge"
+        definition="The mean time from opening a pull request to its merge, over the merged ones."
+        value={show(pulls.toMergeMs, duration)}
+        {...overMerged}
+      />
+      <Figure
+        name="Rounds of review"
+        definition="The mean number of answers that were approved and sent to a pull request after it was opened, over the merged ones."
+        value={show(pulls.rounds, oneDecimal)}
+        {...overMerged}
+      />
+    </div>
+  );
+}
 
 export function Report({
   report,
@@ -48,6 +89,9 @@ export function Report({
       )}
     </p>
   );
+  const { pulls } = total;
+  const hasPulls = pulls.open + pulls.merged + pulls.closed > 0;
+  const closed = hasPulls ? " A pull request that was closed counts as rejected." : "";
   const spent = `${atLeast(total.costAtLeast + total.unpriced > 0)}${dollars(total.costPerMerge.part)} in all`;
   const tokens = total.inputTokens + total.outputTokens;
   const allTime = total.time.model + total.time.checks + total.time.waiting;
@@ -92,7 +136,7 @@ export function Report({
       <div className="grid grid-cols-2 gap-3 lg:grid-cols-4">
         <Figure
           name="Success rate"
-          definition="Tasks merged into their target or delivered on a branch, and not undone since, out of those that have ended or are blocked. Tasks still at work or waiting for approval count nowhere yet."
+          definition={`Tasks merged into their target or delivered on a branch, and not undone since, out of those that have ended or are blocked. Tasks still at work or waiting for approval count nowhere yet.${hasPulls ? " A pull request is a success once it is merged. An open one is not counted yet, and a closed one is no success." : ""}`}
           value={show(total.success, percent)}
           detail={outOf(total.success, total.delivered > 0 ? "landed" : "merged")}
           href={runsOf("landed")}
@@ -101,6 +145,7 @@ export function Report({
             ["merged", total.delivered > 0 ? total.success.part - total.delivered : 0, "merged"],
             ["delivered", total.delivered, "delivered"],
             ["undone", total.undone, "undone"],
+            ["pull_open", pulls.open, "in review, not counted yet"],
           )}
         </Figure>
         <Figure
@@ -147,7 +192,7 @@ export function Report({
         />
         <Figure
           name="Rejected by reviewers"
-          definition="Tasks rejected at the merge checkpoint, out of those where a person answered one."
+          definition={`Tasks rejected at the merge checkpoint${hasPulls ? ", if only in one round of a pull request" : ""}, out of those where a person answered one.`}
           value={show(total.rejected, percent)}
           detail={outOf(total.rejected, "reviewed")}
           href={runsOf("rejected")}
@@ -160,6 +205,8 @@ export function Report({
           href={runsOf("revised")}
         />
       </div>
+
+      {hasPulls && <PullFigures pulls={pulls} runsOf={runsOf} />}
 
       <ChartCard
         title="Over time"
@@ -191,14 +238,14 @@ export function Report({
       <div className="grid gap-4 lg:grid-cols-2">
         <Ranking
           title="Why tasks stop"
-          definition="Tasks that did not land, by their reason. One that was cancelled while blocked counts under the reason that blocked it."
+          definition={`Tasks that did not land, by their reason. One that was cancelled while blocked counts under the reason that blocked it.${closed}`}
           items={total.reasons}
           label={reasonWords}
           href={(name) => runsOf(`reason:${name}`)}
         />
         <Ranking
           title="Stops by layer"
-          definition="Model: stuck, out of attempts, a loop, unusable replies, a question, an outside agent that broke down. Harness: a budget or a crash. Environment: the provider, the set-up, a blocked merge. Reviewer: rejected or cancelled."
+          definition={`Model: stuck, out of attempts, a loop, unusable replies, a question, an outside agent that broke down. Harness: a budget or a crash. Environment: the provider, the set-up, a blocked merge. Reviewer: rejected or cancelled.${closed}`}
           items={total.layers}
           label={capitalize}
           href={(name) => runsOf(`layer:${name}`)}

@@ -41,7 +41,11 @@ export function Changes({ run }: { run: RunView }): ReactNode {
 function Change({ run }: { run: RunView }): ReactNode {
   const acknowledgements = useAcknowledgements(run);
   const [{ file: linked }, setParams] = useAddress();
-  const [narrowing, setNarrowing] = useState<Narrowing>({ filter: linked ?? "", sinceReview: false });
+  // A round's change is the whole pull request, most of which has been approved before.
+  const [narrowing, setNarrowing] = useState<Narrowing>({
+    filter: linked ?? "",
+    sinceReview: !linked && Boolean(run.pull?.round),
+  });
   const [target, setTarget] = useState<Target>();
   // A link to one file holds for one visit, so that it never narrows a later review.
   useEffect(() => {

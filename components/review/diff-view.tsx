@@ -179,7 +179,7 @@ export function DiffView({
   };
 
   // More context joins hunks, and the server counts them in the usual diff.
-  const droppable = review && parsed.modified && parsed.hunks.length > 1 && !sinceReview && !context;
+  const droppable = review?.drop && parsed.modified && parsed.hunks.length > 1 && !sinceReview && !context;
   return (
     <div ref={frame} className="flex flex-col">
       {comments && strays.map((draft, index) => <StrayComment key={index} {...{ draft, comments }} />)}
@@ -221,7 +221,7 @@ export function DiffView({
                     </Button>
                   )}
                   {droppable && (
-                    <Button small look="quiet" className="font-sans" onClick={() => review.drop(file, index)}>
+                    <Button small look="quiet" className="font-sans" onClick={() => review.drop?.(file, index)}>
                       Drop this hunk
                     </Button>
                   )}

@@ -68,11 +68,13 @@ export function FileCard(props: FileProps): ReactNode {
           {review && (
             <>
               <Checkbox label="Viewed" checked={viewed} onChange={(checked) => review.markViewed([file], checked)} />
-              <Menu
-                small
-                label={`Actions for ${file.path}`}
-                items={[{ icon: Trash2, label: "Drop this file", onSelect: () => review.drop(file) }]}
-              />
+              {review.drop && (
+                <Menu
+                  small
+                  label={`Actions for ${file.path}`}
+                  items={[{ icon: Trash2, label: "Drop this file", onSelect: () => review.drop?.(file) }]}
+                />
+              )}
             </>
           )}
         </div>

@@ -9,7 +9,7 @@ import { useStored } from "../data/use-stored";
 import { Checkbox, Input, Segments } from "../ui/form";
 import { groupBy, number } from "../ui/format";
 import { Key, useShortcut } from "../ui/shortcut";
-import { Empty, Notice, Paged, Refusal } from "../ui/states";
+import { Empty, Loaded, Notice, Paged, Refusal } from "../ui/states";
 import { LineCounts } from "../ui/text";
 import { GapsOfWholeChange } from "./evidence-card";
 import { FileCard } from "./file-card";
@@ -45,15 +45,18 @@ export function FileList({
   onNarrow: (narrowing: Narrowing) => void;
   onTarget: (target: Target) => void;
 }): ReactNode {
-  const { filter, sinceReview } = narrowing;
+  const { filter } = narrowing;
   const [layout, setLayout] = useStored("diff-layout", readLayout);
   const findingsByFile = useMemo(() => new Map(groupBy(findings, ({ file }) => file)), [findings]);
-  const { data: unseen, error: unseenError } = useQuery(
+  const unseenQuery = useQuery(
     api.changes.unseen.queryOptions(
       { runId: run.id, checkpointId: review?.checkpointId ?? "" },
       { enabled: review !== null, staleTime: Infinity },
     ),
   );
+  const { data: unseen, error: unseenError } = unseenQuery;
+  // Someone who has reviewed nothing of it before gets the whole change.
+  const sinceReview = narrowing.sinceReview && Boolean(unseen);
   const unseenCounts = useMemo(() => new Map(unseen?.files.map((file) => [file.path, file])), [unseen]);
 
   const files = sinceReview
@@ -93,6 +96,7 @@ export function FileList({
     </Paged>
   );
 
+  if (narrowing.sinceReview && unseenQuery.isLoading) return <Loaded query={unseenQuery}>{() => null}</Loaded>;
   return (
     <section id="files" aria-labelledby="files-title" className="flex flex-col gap-3">
       <div className="flex flex-wrap items-center gap-x-4 gap-y-2">

@@ -1,19 +1,22 @@
-import { GitBranch, GitMerge, MessageCircle } from "lucide-react";
+import { GitBranch, GitMerge, GitPullRequestArrow, MessageCircle } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { count } from "@/server/core/base/text";
 import type { Answer } from "@/server/core/model/checkpoint";
 import { missingConfirmations, reviewBatches } from "@/server/core/model/confirmations";
 import { isUnchecked, isWeakening } from "@/server/core/model/finding-kinds";
-import { describeLanding, landingBranch } from "@/server/core/model/landing-branch";
+import { landingBranch } from "@/server/core/model/landing-branch";
 import type { Verdict } from "@/server/core/model/verdict";
+import { describePullStanding } from "@/server/core/views/status";
 import type { RunView } from "@/server/core/views/view";
 import { useAnswer, type Terms } from "../checkpoints/use-answer";
 import { Composer } from "../compose/composer";
 import { useMessage } from "../compose/use-message";
 import { useAddress } from "../data/use-address";
 import { useWhyNotApprove } from "../data/use-caller";
-import { approvalWords } from "../landing/words";
+import { approvalWords, makesCommit, onlyVouches, ROUND_ENDS } from "../landing/words";
 import { ChangeDone, readDone } from "../new-task/done-fields";
+import { DraftPreview } from "../pull/draft-preview";
+import { Replies, useReplies } from "../pull/replies";
 import { Button } from "../ui/button";
 import { DraftArea } from "../ui/draft-area";
 import { Confirm } from "../ui/dialogs";
@@ -22,6 +25,31 @@ import { Badge } from "../ui/status";
 import { Code } from "../ui/text";
 import { useBranchNews } from "./review-notices";
 import { forgetReview, storedNames, type Review } from "./use-review";
+
+/** What approving leaves behind. */
+function Outcome({ run, base, replies }: { run: RunView; base: string; replies: number }): ReactNode {
+  if (onlyVouches(run))
+    return (
+      <>
+        A status for <Code>{run.review?.commit.slice(0, 7)}</Code>. Nothing is merged.
+      </>
+    );
+  if (run.pull) {
+    const said = replies === 1 ? "1 reply" : `${replies || "no"} replies`;
+    return `${makesCommit(run) ? "One more commit" : "No new commit"}, and ${said}.`;
+  }
+  return (
+    <>
+      One commit on top of <Code>{base.slice(0, 7)}</Code>
+      {run.delivery && (
+        <>
+          , on <Code>{landingBranch(run)}</Code>
+        </>
+      )}
+      .
+    </>
+  );
+}
 
 /** Names the consequence, and says why the button is off when it is. */
 export function MergeBar({
@@ -37,7 +65,9 @@ export function MergeBar({
 }): ReactNode {
   const answer = useAnswer(review.checkpointId);
   const request = useMessage(storedNames(run).request);
-  const whyNot = useWhyNotApprove(run);
+  const ended =
+    run.pull && run.pull.state !== "open" ? `${describePullStanding(run.pull)}, so nothing can be added.` : null;
+  const whyNot = useWhyNotApprove(run) ?? ended;
   const branchNews = useBranchNews(run);
   const [, setParams] = useAddress();
   const [asking, setAsking] = useState<Answer["decision"] | null>(null);
@@ -67,7 +97,21 @@ export function MergeBar({
   );
   const comments = review.comments?.drafts ?? [];
   const requestLabel = comments.length > 0 ? "Anything else (optional)" : "What should change";
-  const { consequence, verb } = approvalWords(run);
+  const replies = useReplies(run);
+  const posted = replies.filter(({ to, text }) => text.trim() && run.pull?.remarks.some(({ id }) => id === to));
+  const { consequence, ...approval } = approvalWords(run, posted.length);
+  const opensPull = run.delivery?.pull !== undefined && !run.delivery.pull.existing;
+  const Icon = run.delivery?.pull ? GitPullRequestArrow : run.delivery ? GitBranch : GitMerge;
+  const message = makesCommit(run) && (
+    <DraftArea
+      mono
+      draft={storedNames(run).message}
+      name="message"
+      label="Commit message"
+      rows={replies.length > 0 ? 5 : 10}
+      defaultValue={run.checkpoint?.kind === "merge" ? run.checkpoint.message : ""}
+    />
+  );
   const dialog = { command: answer, onClose: () => ask(null) };
 
   return (
@@ -87,15 +131,7 @@ export function MergeBar({
             )}
           </span>
         ) : (
-          <>
-            One commit on top of <Code>{verdict.base.slice(0, 7)}</Code>
-            {run.delivery && (
-              <>
-                , on <Code>{landingBranch(run)}</Code>
-              </>
-            )}
-            .
-          </>
+          <Outcome run={run} base={verdict.base} replies={posted.length} />
         )}
       </p>
       <Button aria-label="Ask about this change" onClick={() => setParams({ ask: 1 })}>
@@ -118,26 +154,32 @@ export function MergeBar({
         aria-describedby="merge-standing"
         onClick={() => ask("approve")}
       >
-        {run.delivery ? <GitBranch /> : <GitMerge />}
+        <Icon />
         <span className="truncate">{consequence}</span>
       </Button>
 
       {asking === "approve" && (
         <Confirm
           {...dialog}
-          title={run.delivery ? describeLanding(landingBranch(run), run.delivery) : consequence}
-          description={`What lands is exactly what the gate passed. If ${run.task.target} has moved, the change is rebased and checked again first.`}
-          verb={verb}
-          onConfirm={(field) => give("approve", { confirmed, message: field("message") })}
+          {...approval}
+          wide={opensPull || replies.length > 0}
+          onConfirm={(field) =>
+            give("approve", {
+              confirmed,
+              message: message ? field("message") : undefined,
+              replies: replies.length > 0 ? replies.map(({ to, text }) => ({ to, text })) : undefined,
+            })
+          }
         >
-          <DraftArea
-            mono
-            draft={storedNames(run).message}
-            name="message"
-            label="Commit message"
-            rows={10}
-            defaultValue={run.checkpoint?.kind === "merge" ? run.checkpoint.message : ""}
-          />
+          {opensPull ? (
+            <div className="grid items-start gap-4 md:grid-cols-2">
+              <div className="flex min-w-0 flex-col gap-4">{message}</div>
+              <DraftPreview run={run} />
+            </div>
+          ) : (
+            message
+          )}
+          <Replies run={run} replies={replies} />
           {branchNews && <Notice tone="hold">{branchNews}</Notice>}
           {run.branch && (
             <Notice tone="hold">Commits on {run.branch} are part of this only if you have handed it back since.</Notice>
@@ -152,11 +194,13 @@ export function MergeBar({
           {...dialog}
           title="Request changes"
           description={
-            run.review
-              ? "This review ends. Whoever sent the work can read your request, and send the work again."
-              : "The agent goes on from its present work, and the result comes back to you through the gate."
+            onlyVouches(run)
+              ? "This review ends, and gives no status. Your request is kept here, and is not posted on the pull request."
+              : run.review
+                ? "This review ends. Whoever sent the work can read your request, and send the work again."
+                : "The agent goes on from its present work, and the result comes back to you through the gate."
           }
-          verb={run.review ? "Send the request" : "Send to the agent"}
+          verb={onlyVouches(run) ? "End the review" : run.review ? "Send the request" : "Send to the agent"}
           onConfirm={(field) =>
             run.review
               ? give("revise", { note: field("note"), comments })
@@ -193,9 +237,15 @@ export function MergeBar({
         <Confirm
           {...dialog}
           danger
-          title="Reject this change?"
-          description="The run ends, and your repository stays as it is."
-          verb="Reject the change"
+          title={run.pull ? "Reject this round?" : "Reject this change?"}
+          description={
+            run.pull
+              ? ROUND_ENDS
+              : onlyVouches(run)
+                ? "The run ends. The pull request stays as it is, and gets no status."
+                : "The run ends, and your repository stays as it is."
+          }
+          verb={run.pull ? "Reject the round" : "Reject the change"}
           onConfirm={(field) => give("reject", { note: field("note") })}
         >
           <DraftArea draft={storedNames(run).reason} name="note" label="Why (optional)" />

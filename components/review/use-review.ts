@@ -7,6 +7,7 @@ import type { FileView, RunView } from "@/server/core/views/view";
 import { api, showRun } from "../data/api";
 import { useCaller } from "../data/use-caller";
 import { store, useStored } from "../data/use-stored";
+import { onlyVouches } from "../landing/words";
 import { commentsDraft, requestDraft } from "../run/left-words";
 import type { FileEvidence } from "./use-evidence";
 
@@ -19,7 +20,10 @@ const readDrafts = (stored: unknown): Draft[] => (Array.isArray(stored) ? (store
 export function storedNames({
   id,
   review,
-}: RunView): Record<"comments" | "acknowledged" | "request" | "reason" | "message", string> {
+  pull,
+}: RunView): Record<"comments" | "acknowledged" | "request" | "reason" | "message" | "replies", string> {
+  // What was written for one round must not be offered for the next, whoever approved it.
+  const round = pull ? `:${pull.rounds}` : "";
   return {
     // Work that is sent again replaces its review, perhaps while someone is commenting on it.
     comments: commentsDraft(review?.earlier?.first ?? id),
@@ -27,7 +31,8 @@ export function storedNames({
     request: requestDraft(id),
     reason: `reason:${id}`,
     // Not by checkpoint, since dropping a file or a rebase opens a new one.
-    message: `message:${id}`,
+    message: `message:${id}${round}`,
+    replies: `replies:${id}${round}`,
   };
 }
 
@@ -43,8 +48,8 @@ export interface Review {
   markError: { message: string } | null;
   /** Null for an undo, which has no author to read them. */
   comments: { drafts: Draft[]; set: (drafts: Draft[] | null) => void } | null;
-  /** Asks to drop a file, or one of its hunks. */
-  drop(file: FileView, hunk?: number): void;
+  /** Asks to drop a file, or one of its hunks. Null where the files are not the run's to change. */
+  drop: ((file: FileView, hunk?: number) => void) | null;
 }
 
 /** Where a person has asked to go. Each asking is a new object. */
@@ -96,7 +101,7 @@ export function useReview(run: RunView, drop: Review["drop"]): Review | null {
     },
     markError: mark.error,
     comments: isRevisable(run.kind, "merge") ? { drafts, set: setDrafts } : null,
-    drop,
+    drop: onlyVouches(run) ? null : drop,
   };
 }
 

@@ -18,7 +18,9 @@ export function Activity({ run, timeline }: { run: RunView; timeline: Timeline }
   const mayWrite = useCaller().is("member");
   // Beneath a form or an answer little of the window is left, so the page scrolls and the panes get a window of their own.
   const isPushedDown =
-    run.status === "blocked" || (run.checkpoint ? run.checkpoint.kind !== "merge" : run.answer !== null);
+    run.status === "blocked" ||
+    run.pull !== undefined ||
+    (run.checkpoint ? run.checkpoint.kind !== "merge" : run.answer !== null);
   const closeStep = (): void => {
     // On a phone this also brings the timeline back into view.
     document.querySelector<HTMLElement>("[data-step][aria-current]")?.focus();

@@ -16,10 +16,13 @@ export const requestDraft = (runId: string): string => `request:${runId}`;
 /** The next stop can arrive before the answer to this one's resume, and must not show the words that were just sent. */
 export const adviceDraft = ({ id, steps }: RunView): string => `advice:${id}:${steps}`;
 
+export const pullNoteDraft = (runId: string): string => `advice:${runId}:pull`;
+
 const joined = (...texts: string[]): string => texts.filter(Boolean).join("\n\n");
 
 function replyDraft(run: RunView): string | null {
   if (run.checkpoint) return answerDraft(run.checkpoint.id);
+  if (run.pull?.mayHandOver) return pullNoteDraft(run.id);
   return run.status === "blocked" ? adviceDraft(run) : null;
 }
 
@@ -28,13 +31,13 @@ export function wasSent(text: string, entries: readonly TimelineEntry[]): boolea
   return entries.some(({ said }) => said?.by === "person" && `${said.text}\n\n`.startsWith(`${text.trim()}\n\n`));
 }
 
+/** A run that needs a person for its pull request has no change under review either. */
+const isAtRest = ({ status, stop }: RunView): boolean => hasEnded(status) || stop?.reason === "pull_request";
+
 /** The drafts about this run whose box has gone. A request for changes outlasts its checkpoint, until the run ends. */
 function leftDrafts(run: RunView): string[] {
   const replies = [answerDraft(run.id), `advice:${run.id}:`].flatMap(messagesUnder);
-  return [
-    ...replies.filter((name) => name !== replyDraft(run)),
-    ...(hasEnded(run.status) ? [requestDraft(run.id)] : []),
-  ];
+  return [...replies.filter((name) => name !== replyDraft(run)), ...(isAtRest(run) ? [requestDraft(run.id)] : [])];
 }
 
 function takeComments(runId: string): string[] {
@@ -59,12 +62,12 @@ export function useLeftWords(run: RunView, entries: readonly TimelineEntry[], no
       });
     }
     // A review's comments wait for the one that replaces it.
-    const comments = hasEnded(run.status) && !run.review ? takeComments(run.id) : [];
+    const comments = isAtRest(run) && !run.review ? takeComments(run.id) : [];
     // They go first, since the person may be typing at the end.
     if (comments.length > 0) note.changeText((text) => joined(...comments, text));
   });
   const draft = replyDraft(run);
-  const isOver = hasEnded(run.status);
+  const isOver = isAtRest(run);
   // The run can move on before the reply to this tab's own answer, which then clears the words itself.
   const isSettled = useIsMutating() === 0 && entries.length > 0;
   useEffect(() => {

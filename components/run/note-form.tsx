@@ -18,14 +18,16 @@ const WAYS = {
   note: { verb: "Send", why: null },
   revise: { verb: "Request changes with it", why: "The agent has handed over its work." },
   resume: { verb: "Resume with it", why: "The run has stopped." },
+  handOver: { verb: "Hand it to the agent", why: "The run waits for its pull request." },
   followUp: { verb: "Follow up with it", why: "The run has ended." },
   none: { verb: "Send", why: "The agent is not at work. You can send it once the run waits or ends." },
 };
 
 /** How words can still reach an agent, now that the run may have moved on from under them. */
-function wayOf({ takesNotes, checkpoint, status, phase }: RunView): keyof typeof WAYS {
+function wayOf({ takesNotes, checkpoint, status, phase, pull }: RunView): keyof typeof WAYS {
   if (takesNotes) return "note";
   if (checkpoint?.kind === "merge" || checkpoint?.kind === "plan") return "revise";
+  if (pull?.mayHandOver) return "handOver";
   if (status === "blocked" && phase !== "commit") return "resume";
   return hasEnded(status) ? "followUp" : "none";
 }
@@ -46,6 +48,7 @@ export function NoteForm({ run, entries }: { run: RunView; entries: readonly Tim
   const send = useMutation({
     mutationFn(): Promise<RunView> {
       if (way === "resume") return client.runs.resume.mutate({ runId: run.id, note: text, attachments });
+      if (way === "handOver") return client.pulls.handOver.mutate({ runId: run.id, keys: [], note: text, attachments });
       if (way === "revise" && run.checkpoint)
         return client.runs.answer.mutate({
           checkpointId: run.checkpoint.id,

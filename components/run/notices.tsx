@@ -15,7 +15,7 @@ export function BranchNotice({ run }: { run: RunView }): ReactNode {
   const handBack = useMutation(api.changes.handBack.mutationOptions({ onSuccess: showRun }));
   const { data: projects } = useQuery(api.projects.list.queryOptions());
   const isRemote = projects?.some(({ id, location }) => id === run.projectId && isRemoteUrl(location));
-  if (!run.branch || run.merged) return null;
+  if (!run.branch || run.merged || run.stop?.reason === "pull_request") return null;
   const open = !hasEnded(run.status);
   const action = open && (
     <Button small className="text-ink" busy={handBack.isPending} onClick={() => handBack.mutate({ runId: run.id })}>

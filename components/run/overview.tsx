@@ -16,10 +16,11 @@ const AttemptsCard = onDemand("attempts", async () => (await import("./attempts-
 export function Overview({ run }: { run: RunView }): ReactNode {
   const { task, review } = run;
   const isQuestion = run.kind === "question";
+  const isOfPull = run.delivery?.pull?.existing?.isReviewed;
   const facts: ([string, ReactNode] | false | null)[] = [
     review
       ? [
-          run.undoes ? "Reverts" : review.checkout ? "Working tree" : "Branch",
+          run.undoes ? "Reverts" : review.checkout ? "Working tree" : isOfPull ? "Reviews" : "Branch",
           <Code key="branch">{`${review.branch} at ${(review.checkout?.head ?? review.commit).slice(0, 7)}`}</Code>,
         ]
       : [

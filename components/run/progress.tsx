@@ -6,6 +6,8 @@ import { isAvoidable, isUnchecked } from "@/server/core/model/finding-kinds";
 import { describeLanded } from "@/server/core/model/landing-branch";
 import type { Finding } from "@/server/core/model/verdict";
 import type { Phase } from "@/server/core/run/events";
+import type { PullView } from "@/server/core/views/pull";
+import { describePullStanding } from "@/server/core/views/status";
 import type { TimelineEntry } from "@/server/core/views/timeline";
 import type { RunView } from "@/server/core/views/view";
 import { WAITING_FOR_WORKER } from "@/server/core/views/waiting";
@@ -46,6 +48,23 @@ function Undos({ run: { undos, undone } }: { run: RunView }): ReactNode {
   ));
 }
 
+function heldBack({ delivery, task }: RunView): string {
+  if (!delivery?.pull) return `Nothing ${delivery ? "lands" : `reaches ${task.target}`}`;
+  const { existing } = delivery.pull;
+  return existing?.isReviewed ? "It gets no status" : `Nothing is pushed${existing ? " or posted" : ""}`;
+}
+
+function pullStanding(run: RunView, pull: PullView): [what: string, why: ReactNode] {
+  const isApproved = pull.head === pull.approved;
+  if (pull.state === "open" && run.merged) {
+    const since = isApproved ? "Its head is exactly what the gate passed." : "Someone has pushed to it since.";
+    return [`${describeLanded(run.merged, run.delivered)}.`, `${since} ${run.checkout ?? ""}`.trim()];
+  }
+  const what = `${describePullStanding(pull)}.`;
+  if (run.undos.length > 0) return [what, <Undos key="undos" run={run} />];
+  return [what, pull.state === "merged" && !isApproved && "It had commits that this run did not check."];
+}
+
 interface Powers {
   mayApprove: boolean;
   mayResume: boolean;
@@ -59,7 +78,9 @@ function standing(
 ): [what: ReactNode, why: ReactNode] {
   const isQuestion = run.kind === "question";
   const reason = isQuestion ? "" : run.phaseReason;
-  const outcome = isQuestion ? "It was not answered." : "Nothing was merged.";
+  const onlyVouches = run.delivery?.pull?.existing?.isReviewed;
+  const nothing = onlyVouches ? "The pull request got no status." : "Nothing was merged.";
+  const outcome = isQuestion ? "It was not answered." : nothing;
   switch (run.status) {
     case "queued":
     case "working":
@@ -77,9 +98,11 @@ function standing(
           : ["Waiting for an answer.", "Someone else must approve this."];
       return [
         mayApprove ? "Ready for your review." : "Ready for review.",
-        `${describePass(run.verdict?.findings ?? [])} Nothing ${run.delivery ? "lands" : `reaches ${run.task.target}`} until ${mayApprove ? "you approve" : "someone else approves"}.`,
+        `${describePass(run.verdict?.findings ?? [])} ${heldBack(run)} until ${mayApprove ? "you approve" : "someone else approves"}.`,
       ];
     case "blocked":
+      if (run.stop?.reason === "pull_request") return [run.stop.message, null];
+      if (run.awaitsForge) return ["Waiting for the forge.", "The approval is kept, and the run goes on by itself."];
       if (run.stop?.reason === "question")
         return [`Waiting for ${mayResume ? "your" : "an"} answer.`, "The agent’s work is kept."];
       if (run.stop?.reason === "merge")
@@ -87,6 +110,7 @@ function standing(
       return ["Stopped, with its work kept.", `It goes on when ${mayResume ? "you resume" : "someone resumes"} it.`];
     case "done":
       if (run.undone) return ["Undone.", <Undos key="undos" run={run} />];
+      if (run.pull) return pullStanding(run, run.pull);
       return [
         run.merged && `${describeLanded(run.merged, run.delivered, run.takenAlong)}.`,
         run.undos.length > 0 ? (
@@ -118,7 +142,8 @@ export function Progress({ run, latest }: { run: RunView; latest?: TimelineEntry
   const skipped = run.task.agent ? ["retrieve", !run.task.reviewPlan && run.phase !== "plan" && "plan"] : [];
   const phases = PHASES[run.kind].filter((phase) => !skipped.includes(phase));
   const LandedActions = useModule("landed", () => import("../landing/landed-actions")).data?.LandedActions;
-  const reached = phases.indexOf(run.phase);
+  // Between rounds, all of the run's own work is behind it.
+  const reached = run.pull && !run.pull.round ? phases.length : phases.indexOf(run.phase);
   const powers = { mayApprove: useWhyNotApprove(run) === null, mayResume: useCaller().is("member") };
   const [what, why] = standing(run, powers, latest);
   const tone = run.undone || run.feedback ? "neutral" : STATUS_LOOKS[run.status][1];
@@ -143,7 +168,7 @@ export function Progress({ run, latest }: { run: RunView; latest?: TimelineEntry
           >
             {index < reached && <Check className="size-3.5 text-good max-sm:hidden" />}
             {index === reached && <StatusIcon status={run.status} />}
-            {capitalize(phase)}
+            {phase === "commit" && run.delivery?.pull?.existing?.isReviewed ? "Vouch" : capitalize(phase)}
           </li>
         ))}
       </ol>

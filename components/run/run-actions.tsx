@@ -40,6 +40,12 @@ export function RunActions({ run, onReview }: { run: RunView; onReview: (() => v
   // An answered question's page has boxes for both.
   const mayGoOn = is("member") && !(run.kind === "question" && run.status === "done");
   const hasWork = run.files.length > 0;
+  const { pull } = run;
+  const isOnPull = run.delivery?.pull?.existing !== undefined;
+  const mayTakeOver = hasWork && is("approver") && (isOnPull ? Boolean(pull?.round) : !run.merged);
+  const mayCancel = !ended && is("member") && run.stop?.reason !== "pull_request";
+  // Nothing can be added to someone else's pull request.
+  const mayFollowUp = mayGoOn && ended && !run.delivery?.pull?.existing?.isReviewed;
 
   return (
     <div className="flex flex-wrap gap-2">
@@ -55,7 +61,13 @@ export function RunActions({ run, onReview }: { run: RunView; onReview: (() => v
           Ask
         </Button>
       )}
-      {mayGoOn && ended && (
+      {mayFollowUp && pull?.mayHandOver && (
+        <Button shortcut="f" onClick={() => setParams({ more: 1 })}>
+          <CornerDownRight />
+          Follow up
+        </Button>
+      )}
+      {mayFollowUp && !pull?.mayHandOver && (
         <LinkButton shortcut="f" href={`/new?follow=${run.id}`}>
           <CornerDownRight />
           Follow up
@@ -72,12 +84,14 @@ export function RunActions({ run, onReview }: { run: RunView; onReview: (() => v
         items={[
           hasWork && { icon: Download, label: "Download the patch", onSelect: () => download.mutate(run.id) },
           { icon: FileJson, label: "Export the run", onSelect: () => save(`/api/runs/${run.id}.jsonl`, "") },
-          hasWork &&
-            is("approver") &&
-            !run.merged && { icon: GitBranch, label: "Take over as a branch", onSelect: () => setAsking("takeOver") },
+          mayTakeOver && { icon: GitBranch, label: "Take over as a branch", onSelect: () => setAsking("takeOver") },
           !cameToNothing &&
             again !== false && { icon: RotateCw, label: againWords, onSelect: () => router.push(again) },
-          !ended && is("member") && { icon: Ban, label: "Cancel the run", onSelect: () => setAsking("cancel") },
+          mayCancel && {
+            icon: Ban,
+            label: pull ? "Give up this round" : "Cancel the run",
+            onSelect: () => setAsking("cancel"),
+          },
           is("admin") && { icon: Trash2, label: "Delete the run", onSelect: () => setAsking("delete") },
         ]}
       />

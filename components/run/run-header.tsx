@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { firstLine } from "@/server/core/base/text";
 import type { RunView } from "@/server/core/views/view";
 import { useProjectNames } from "../data/use-project-names";
+import { ForgeLink } from "../pull/forge-link";
 import { Link } from "../ui/link";
 import { Badge, StatusBadge } from "../ui/status";
 import { Code } from "../ui/text";
@@ -11,6 +12,8 @@ import { RunFigures } from "./run-figures";
 /** `onReview` is set while a change waits for approval on a tab that is not open. */
 export function RunHeader({ run, onReview }: { run: RunView; onReview: (() => void) | null }): ReactNode {
   const nameOf = useProjectNames();
+  // Once the run follows it, the pull request has a card.
+  const reviewed = !run.pull && run.delivery?.pull?.existing;
   return (
     <div className="flex flex-col gap-1.5">
       <div className="flex flex-wrap items-start justify-between gap-x-3 gap-y-1.5">
@@ -38,6 +41,8 @@ export function RunHeader({ run, onReview }: { run: RunView; onReview: (() => vo
           </Link>{" "}
           {run.kind === "question" ? "on" : "→"} <Code>{run.task.target}</Code>
         </span>
+        {run.issue && <ForgeLink url={run.issue.url}>Issue #{run.issue.number}</ForgeLink>}
+        {reviewed && <ForgeLink url={reviewed.url}>Pull request #{reviewed.number}</ForgeLink>}
         {run.author && <span title={run.author.email}>Started by {run.author.name}</span>}
         {run.approver && <span title={run.approver.email}>Approved by {run.approver.name}</span>}
         {run.undoes && (

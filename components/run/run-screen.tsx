@@ -37,6 +37,7 @@ const QuestionsCard = onDemand("questions", async () => (await import("../questi
 const ReplyCard = onDemand("reply", async () => (await import("../questions/about-run")).ReplyCard);
 const AskModal = onDemand("ask", async () => (await import("../questions/about-run")).AskModal);
 const FileModal = onDemand("cited-file", async () => (await import("../questions/file-modal")).FileModal);
+const PullCard = onDemand("pull-card", async () => (await import("../pull/pull-card")).PullCard);
 const StopPanel = onDemand("stop-panel", async () => (await import("./stop-panel")).StopPanel);
 
 const TAB =
@@ -110,6 +111,8 @@ function Work({ run, timeline, tab }: { run: RunView; timeline: Timeline; tab: s
   useEffect(() => {
     if (isTypingOn) showNote();
   }, [isTypingOn]);
+  // What a pull request needs of a person is asked on its own card.
+  const isStopped = run.status === "blocked" && run.stop?.reason !== "pull_request";
   return (
     <>
       <Progress
@@ -124,12 +127,11 @@ function Work({ run, timeline, tab }: { run: RunView; timeline: Timeline; tab: s
         <CheckpointPanel key={run.checkpoint.id} run={run} checkpoint={run.checkpoint} />
       )}
       <fieldset disabled={!is("member")} className="flex min-w-0 flex-col gap-4 empty:hidden">
-        {run.status === "blocked" && !is("member") && (
-          <Notice tone="neutral">Resuming it takes the role member.</Notice>
-        )}
-        {run.status === "blocked" && <StopPanel run={run} />}
+        {isStopped && !is("member") && <Notice tone="neutral">Resuming it takes the role member.</Notice>}
+        {isStopped && <StopPanel run={run} />}
         <BranchNotice run={run} />
       </fieldset>
+      {run.pull && <PullCard run={run} pull={run.pull} />}
       <ChecksNotice run={run} />
       <ConflictsCard run={run} />
       <FeedbackCard run={run} />

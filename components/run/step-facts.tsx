@@ -8,6 +8,7 @@ import { narrate } from "@/server/core/views/narrate";
 import { describeEvent } from "@/server/core/views/timeline";
 import { PlanView } from "../checkpoints/plan-view";
 import { describeLimits } from "../new-task/limit-fields";
+import { ForgeLink } from "../pull/forge-link";
 import { capitalize, describeTokens, duration, number } from "../ui/format";
 import { Facts } from "../ui/layout";
 import { Link } from "../ui/link";
@@ -164,7 +165,16 @@ export function StepFacts({ event }: { event: RunEvent }): ReactNode {
     case "files.formatted":
       return facts({ Formatted: code(listSome(event.paths, MOST_LISTED)), Problem: prose(event.problem ?? "") });
     case "merge.finished":
-      return facts({ Commit: code(event.commit), Branch: code(event.branch), Remote: code(event.delivered?.remote) });
+      return facts({
+        Commit: code(event.commit),
+        Branch: code(event.branch),
+        Remote: code(event.delivered?.remote),
+        "Pull request": event.delivered?.pull && (
+          <ForgeLink url={event.delivered.url}>#{event.delivered.pull.number}</ForgeLink>
+        ),
+      });
+    case "reply.drafted":
+      return prose(event.text);
     case "undo.landed":
       return facts({ "The undo": runLink(event.runId), Commit: code(event.commit), Branch: code(event.branch) });
     case "phase.entered":
@@ -210,7 +220,7 @@ function asked(subject: Subject): ReactNode {
   }
 }
 
-function answered({ note, comments, message, always, scripts }: Answer, decision: string | null): ReactNode {
+function answered({ note, comments, message, replies, always, scripts }: Answer, decision: string | null): ReactNode {
   return facts({
     Answer: always ? `${decision}, and always allowed in this project` : decision,
     Note: prose(note),
@@ -224,5 +234,6 @@ function answered({ note, comments, message, always, scripts }: Answer, decision
       )),
     "Install scripts": code(scripts?.join(", ")),
     "Commit message": prose(message),
+    Replies: prose(replies?.flatMap(({ text }) => text || []).join("\n\n")),
   });
 }

@@ -1,5 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { FORGE_NAMES } from "@/server/core/model/forge";
 import { isMonthlyCap } from "@/server/core/run/budget";
 import type { RunView } from "@/server/core/views/view";
 import { Composer } from "../compose/composer";
@@ -57,8 +58,10 @@ function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
   const isLastAttempt = reason === "attempts" || (reason === "stuck" && run.attempts >= run.limits.maxAttempts);
   const raised = isLastAttempt ? { maxAttempts: run.attempts + FURTHER_ATTEMPTS } : {};
   const limits = <LimitFields present={run.limits} initial={raised} isQuestion={run.kind === "question"} />;
+  const forge = reason === "merge" && run.delivery?.pull && FORGE_NAMES[run.delivery.pull.repository.kind];
+  const title = asks ? "The agent has a question" : forge ? `Sending it to ${forge} was blocked` : reasonWords(reason);
   return (
-    <Card title={asks ? "The agent has a question" : reasonWords(reason)} className="border-hold/50">
+    <Card title={title} className="border-hold/50">
       <StopMessage reason={reason} message={message} />
       {reason === "crash" && <p className="text-muted">That output is in the terminal or log of Holdpoint’s server.</p>}
       <Form
@@ -93,7 +96,7 @@ function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
         <Refusal error={resume.error} />
         <div className="flex flex-wrap gap-2">
           <Button type="submit" look="primary" shortcut="r" busy={resume.isPending}>
-            {asks ? "Answer and resume" : "Resume"}
+            {asks ? "Answer and resume" : run.awaitsForge ? "Try again now" : "Resume"}
           </Button>
           {run.mayLandAsBranch && (
             <Button disabled={resume.isPending} onClick={() => resume.mutate({ runId: run.id, asBranch: true })}>
@@ -104,6 +107,7 @@ function Stop({ run, draft }: { run: RunView; draft: string }): ReactNode {
             <LinkButton href="/settings#model">Check the model’s settings</LinkButton>
           )}
           {reason === "agent" && is("admin") && <OwnAgentLink name={run.task.agent} />}
+          {forge && <LinkButton href={`/projects/${run.projectId}`}>Check the connection</LinkButton>}
           {isCapped && <LinkButton href={`/projects/${run.projectId}`}>See the project’s cap</LinkButton>}
           <GoOnRegardless run={run} />
           {reason === "environment" && (

@@ -11,7 +11,7 @@ import { Key, useShortcut } from "../ui/shortcut";
 import { Empty, Loaded, Refusal } from "../ui/states";
 import { useFollowing } from "../ui/use-following";
 import { LiveLine } from "./live-line";
-import { describeReads, sectionsOf, type Section, type Step } from "./timeline-lines";
+import { describeReads, onPull, sectionsOf, type Section, type Step } from "./timeline-lines";
 import { TimelineMessage } from "./timeline-message";
 import { TimelineStep } from "./timeline-step";
 
@@ -54,10 +54,15 @@ export function TimelineCard({
   const failures = useQuery(
     api.runs.failures.queryOptions({ runId: run.id, before }, { enabled: needsFailures, staleTime: Infinity }),
   );
-  const sections = useMemo(
-    () => sectionsOf([...((needsFailures && failures.data) || []), ...entries], run.attemptStarts, errorsOnly),
-    [needsFailures, failures.data, entries, run.attemptStarts, errorsOnly],
-  );
+  const vouches = run.delivery?.pull?.existing?.isReviewed;
+  const sections = useMemo(() => {
+    const all = [...((needsFailures && failures.data) || []), ...entries];
+    return sectionsOf(
+      vouches === undefined ? all : all.map((entry) => onPull(entry, vouches)),
+      run.attemptStarts,
+      errorsOnly,
+    );
+  }, [needsFailures, failures.data, entries, vouches, run.attemptStarts, errorsOnly]);
 
   const card = useRef<HTMLElement>(null);
   const end = useRef<HTMLDivElement>(null);

@@ -28,7 +28,15 @@ const TIMED = [
 ];
 
 /** What people do meanwhile neither begins nor ends a step. */
-const MEANWHILE = ["note.sent", "question.asked", "attempt.granted", "files.viewed", "branch.created"];
+const MEANWHILE = [
+  "note.sent",
+  "question.asked",
+  "attempt.granted",
+  "files.viewed",
+  "branch.created",
+  "pull.seen",
+  "pull.lost",
+];
 
 function durationOf(entries: readonly TimelineEntry[], index: number): number | null {
   const entry = entries[index];
@@ -78,8 +86,18 @@ function withWords(step: Step, next: Step): Step | null {
   const isItsQuestion = step.tool === "ask_human" && next.type === "run.blocked";
   if (next.at !== step.at && !isItsQuestion) return null;
   if (step.type === "tool.finished" && !step.failed && next.said?.by === "agent") return { ...next, seq: step.seq };
+  // The line opens what the agent was told.
+  if (step.type === "pull.handed" && next.type === "note.added") return { ...step, seq: next.seq };
   const isPassedOn = next.type === "note.added" && ["checkpoint.answered", "done.changed"].includes(step.type);
   return isPassedOn ? { ...step, attachments: next.attachments ?? step.attachments } : null;
+}
+
+/** Some events mean something else on a pull request: what would end the run ends a round, and vouching commits nothing. */
+export function onPull(entry: TimelineEntry, vouches: boolean): TimelineEntry {
+  if (vouches)
+    return entry.type === "phase.entered" && entry.target === "commit" ? { ...entry, target: "vouch" } : entry;
+  if (entry.type !== "run.cancelled" && entry.type !== "run.failed") return entry;
+  return { ...entry, title: `The round was given up. ${entry.title.replace(/^Failed: /, "")}` };
 }
 
 export function describeReads(line: Line): string {

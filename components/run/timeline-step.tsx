@@ -9,6 +9,7 @@ import {
   Eye,
   FileDiff,
   GitMerge,
+  GitPullRequestArrow,
   ListChecks,
   Package,
   Pencil,
@@ -42,6 +43,7 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^(checkpoint\.opened|run\.(blocked|interrupted))/, CirclePause],
   [/^(checkpoint\.answered|note\.|run\.(created|resumed|cancelled)|branch\.|delivery\.|pictures\.)/, User],
   [/^merge\./, GitMerge],
+  [/^pull\./, GitPullRequestArrow],
   [/^undo\./, Undo2],
   [/^turn\./, Clock],
 ];

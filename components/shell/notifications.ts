@@ -33,7 +33,7 @@ export function useNotifications(): void {
       if (event.kind !== "update") return;
       for (const { row, news } of event.update.rows) {
         // While one stream takes over from another, both bring the same news.
-        const key = `${row.id} ${row.status} ${row.checkpoint?.id} ${row.updatedAt}`;
+        const key = `${row.id} ${row.status} ${row.checkpoint?.id} ${row.pullRequest?.state} ${row.updatedAt}`;
         if (!news || heard.has(key)) continue;
         heard.add(key);
         // Every tab gets the update, but only the leading tab shows a notification.

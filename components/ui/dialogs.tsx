@@ -66,6 +66,7 @@ export function Confirm({
 }: {
   title: string;
   description: ReactNode;
+  wide?: boolean;
   verb: string;
   danger?: boolean;
   command: { isPending: boolean; error: { message: string } | null };

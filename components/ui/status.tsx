@@ -6,6 +6,8 @@ import {
   Clock,
   GitBranch,
   GitMerge,
+  GitPullRequestArrow,
+  GitPullRequestClosed,
   LoaderCircle,
   MessageCircle,
   OctagonAlert,
@@ -13,6 +15,7 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import type { ReactNode } from "react";
+import type { PullStatus } from "@/server/core/model/forge";
 import type { Status } from "@/server/core/run/events";
 import { statusWord } from "@/server/core/views/status";
 
@@ -36,6 +39,12 @@ export const STATUS_LOOKS: Record<Status, [LucideIcon, Tone]> = {
   cancelled: [Ban, "neutral"],
 };
 
+export const PULL_LOOKS: Record<PullStatus, [LucideIcon, Tone]> = {
+  open: [GitPullRequestArrow, "busy"],
+  merged: [GitMerge, "good"],
+  closed: [GitPullRequestClosed, "neutral"],
+};
+
 export function Badge({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }): ReactNode {
   return (
     <span
@@ -57,9 +66,11 @@ export function StatusIcon({ status }: { status: Status }): ReactNode {
 export function StatusBadge({ run }: { run: Parameters<typeof statusWord>[0] }): ReactNode {
   const isAnswered = run.kind === "question" && run.status === "done";
   const isSentBack = run.reason === "revised";
-  const Icon = run.undone ? Undo2 : run.delivered ? GitBranch : isAnswered || isSentBack ? MessageCircle : null;
+  const [pullIcon, pullTone] = run.pullRequest && run.status === "done" ? PULL_LOOKS[run.pullRequest.state] : [];
+  const usual = run.delivered ? GitBranch : isAnswered || isSentBack ? MessageCircle : null;
+  const Icon = run.undone ? Undo2 : (pullIcon ?? usual);
   return (
-    <Badge tone={run.undone || isSentBack ? "neutral" : STATUS_LOOKS[run.status][1]}>
+    <Badge tone={run.undone || isSentBack ? "neutral" : (pullTone ?? STATUS_LOOKS[run.status][1])}>
       {Icon ? <Icon className="size-3.5" /> : <StatusIcon status={run.status} />}
       {statusWord(run)}
     </Badge>

@@ -6,7 +6,7 @@ import type { EventOf } from "../core/run/events";
 import { latestResult } from "../core/run/gate-state";
 import { builtinOf, type RunState } from "../core/run/state";
 import { undoneBy } from "../core/run/undoing";
-import { describePullStanding } from "../core/views/pull";
+import { describePullStanding } from "../core/views/status";
 import { listChecks } from "./sections";
 
 // A follow-up, or a question about a run, goes on from a copy of that run's conversation.

@@ -35,12 +35,15 @@ const COLUMNS: Record<string, (row: RunRow, project: string | undefined) => stri
   lines_added: (row) => row.added,
   lines_removed: (row) => row.removed,
   commit: (row) => row.commit,
-  outcome: (row) => (row.status === "done" ? statusWord(row).toLowerCase() : row.status),
+  outcome: (row) => (row.status === "done" ? statusWord(row).toLowerCase().replace(" ", "_") : row.status),
   undone_by: (row) => row.undone,
   tokens_are: (row) => (row.usage.complete ? "exact" : "at_least"),
   cost_is: (row) => certaintyOf(row),
   known_cost_usd: (row) => row.pricedUsd.toFixed(6),
   agent: (row) => row.agent,
+  issue: (row) => row.issue,
+  pull_request: (row) => row.pullRequest?.url,
+  pull_request_state: (row) => row.pullRequest?.state,
 };
 
 /** Every run that the filter in the address matches, a page at a time. */

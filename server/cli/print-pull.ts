@@ -1,6 +1,7 @@
 import { firstLine, listSome } from "../core/base/text";
 import type { Remark, Reply } from "../core/model/forge";
-import { describePullStanding, type PullView } from "../core/views/pull";
+import type { PullView } from "../core/views/pull";
+import { describePullStanding } from "../core/views/status";
 import { printable, printableBlock } from "./check/printable";
 
 function describeRemark({ author, mayWrite, place, text }: Remark): string {

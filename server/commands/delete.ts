@@ -16,13 +16,21 @@ export interface Deleted {
 }
 
 export async function planDeletion({ store: { database } }: CommandContext, runId: string): Promise<DeletionPlan> {
-  const { id, projectId, goal, status, merged } = await getView(database, runId);
+  const { id, projectId, goal, status, stop, merged, pull } = await getView(database, runId);
   const followers = await followersOf(database, projectId, id);
   const followUps = [];
   for (const follower of followers.filter(({ isQuestion }) => !isQuestion))
     followUps.push({ id: follower.id, title: firstLine((await getView(database, follower.id)).goal) });
   const questions = followers.filter(({ isQuestion }) => isQuestion).map((question) => question.id);
-  return { id, title: firstLine(goal), isOpen: !hasEnded(status), hasLanded: merged !== null, questions, followUps };
+  return {
+    id,
+    title: firstLine(goal),
+    isOpen: !hasEnded(status) && stop?.reason !== "pull_request",
+    hasLanded: pull ? pull.state === "merged" : merged !== null,
+    openPull: pull?.state === "open" ? pull.number : undefined,
+    questions,
+    followUps,
+  };
 }
 
 /** Deleting what has been deleted only finishes the job. */

@@ -1,3 +1,4 @@
+import type { PullStatus } from "../core/model/forge";
 import type { RunState } from "../core/run/state";
 import { Ending, type HistoryFilter } from "../core/views/history-filter";
 import type { RunRow } from "../core/views/row";
@@ -68,7 +69,10 @@ export async function searchHistory(
     // A row is JSON, so a title's own quotes are escaped and can't match.
     const says = (entry: string, is: boolean): Prisma.Sql => sql`${position}("row", ${entry}) ${raw(is ? ">" : "=")} 0`;
     conditions.push(says('"kind":"question"', ending === "answered"), says('"undone":"', ending === "undone"));
-    if (ending !== "undone") conditions.push(says('"delivered":true', ending === "delivered"));
+    const pullIs = (state: PullStatus): Prisma.Sql => says(`"state":"${state}"}`, true);
+    if (ending === "merged") conditions.push(sql`(${says('"delivered":true', false)} OR ${pullIs("merged")})`);
+    if (ending === "delivered") conditions.push(says('"delivered":true', true), says('"pullRequest":{', false));
+    if (ending === "in_review" || ending === "closed") conditions.push(pullIs(ending === "closed" ? "closed" : "open"));
   }
   if (filter.agent) conditions.push(sql`${position}("row", ${`"agent":${JSON.stringify(filter.agent)}`}) > 0`);
   if (filter.fact) {

@@ -142,6 +142,7 @@ export interface RunPull extends PullStanding {
     /** The head that it added a commit to. */
     parent: string | null;
     approval: Approval | null;
+    readings: Readings;
     facts: Pick<RunFacts, "setup" | "change" | "packages" | "gate" | "evidence" | "pictures" | "errands" | "phase">;
   };
 }
@@ -150,6 +151,8 @@ export interface RunPull extends PullStanding {
 export interface Round {
   /** The commit that it builds on. Null until the branch has been read. */
   head: string | null;
+  /** The change as the branch had it when the round began. Null if the round began by merging the target in. */
+  start: Pick<RunChange, "base" | "files"> | null;
   mergesTarget: boolean;
   remarks: readonly string[];
   replies: readonly Reply[];

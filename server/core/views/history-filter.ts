@@ -8,8 +8,8 @@ const Text = z.string().trim().max(500);
 export const PeriodFilter = z.object({ project: Text, model: Text, from: Day, to: Day }).partial();
 export type PeriodFilter = z.infer<typeof PeriodFilter>;
 
-/** The ways of being `done`. */
-export const Ending = z.enum(["merged", "delivered", "answered", "undone"]);
+/** The ways of being `done`. `in_review` and `closed` are those of a pull request. */
+export const Ending = z.enum(["merged", "delivered", "in_review", "closed", "answered", "undone"]);
 export type Ending = z.infer<typeof Ending>;
 
 export const HistoryFilter = PeriodFilter.extend({

@@ -146,7 +146,7 @@ export function narrate(event: RunEvent): string | null {
         ? `${name ?? "A person"} left ${count(event.keys.length, "thing")} on the pull request unanswered`
         : null;
     case "pull.handed":
-      return `The pull request goes back to the agent${name ? `, at the word of ${name}` : ""}`;
+      return `The pull request was handed to the agent${by}`;
     case "undo.landed":
       return describeUndo(event, !event.delivered);
     case "undo.reverted":

@@ -13,7 +13,7 @@ export interface PullSummary {
 /** What a page is told of a run's pull request. */
 export interface PullView extends Omit<
   RunPull,
-  "published" | "round" | "handled" | "touchedAt" | "newsSeq" | "wasDropped" | "remarks"
+  "published" | "round" | "handled" | "touchedAt" | "newsSeq" | "remarks"
 > {
   forge: ForgeKind;
   /** False until the forge has been asked about the present head. Till then, no checks doesn't mean that there are none. */
@@ -38,7 +38,8 @@ export function pullViewOf(run: RunState): PullView | undefined {
   const { id, pull, delivery, change } = run;
   if (!pull || !delivery?.pull) return undefined;
   const { number, url, state, isDraft, isReviewed, head, openedAt, endedAt, mergeCommit, checks, conflicts } = pull;
-  const { landed, facts } = pull.published;
+  const { landed } = pull.published;
+  const start = pull.round?.start;
   const unvouched = landed.delivered?.pull?.unvouched ?? null;
   const isSeen = pull.touchedAt !== null;
   const hasStatus = checks.some(({ name, outcome }) => name === STATUS_NAME && outcome === "passed");
@@ -47,6 +48,7 @@ export function pullViewOf(run: RunState): PullView | undefined {
     forge: delivery.pull.repository.kind,
     problem: pull.problem,
     rounds: pull.rounds,
+    wasDropped: pull.wasDropped,
     isSeen,
     remarks: pull.remarks.map((remark) => {
       const isOwn = isReplyOf(id, remark.text);
@@ -66,15 +68,7 @@ export function pullViewOf(run: RunState): PullView | undefined {
     }),
     mayHandOver: whyNoHandOver(run) === null,
     round: pull.round && {
-      changesFiles: change.base !== facts.change.base || !sameFiles(change.files, facts.change.files),
+      changesFiles: change.base !== start?.base || !sameFiles(change.files, start.files),
     },
   };
-}
-
-/** How it stands, in a line. */
-export function describePullStanding(pull: Pick<RunPull, "number" | "state" | "isDraft" | "mergeCommit">): string {
-  const name = `Pull request #${pull.number}`;
-  if (pull.state === "open") return `${name} is ${pull.isDraft ? "a draft" : "open"}`;
-  if (pull.state === "closed") return `${name} was closed without a merge`;
-  return `${name} was merged${pull.mergeCommit ? ` as ${pull.mergeCommit.slice(0, 7)}` : ""}`;
 }

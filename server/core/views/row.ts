@@ -10,7 +10,8 @@ import type { BlockReason, FailReason, Phase, Status } from "../run/events";
 import { builtinOf, isAcp, isOnItsWayToLand, type RunState } from "../run/state";
 import { undoneBy } from "../run/undoing";
 import { describeSubject, describeUndo } from "./narrate";
-import { describePullStanding, pullSummaryOf, type PullSummary } from "./pull";
+import { pullSummaryOf, type PullSummary } from "./pull";
+import { describePullStanding } from "./status";
 import { activityOf, agentOf } from "./view";
 import { WAITING_FOR_WORKER } from "./waiting";
 

@@ -126,7 +126,7 @@ export function describeEvent(event: RunEvent): Omit<TimelineEntry, "seq" | "at"
       return { title, said: words ? saidBy("person", words) : undefined };
     }
     case "reply.drafted":
-      return { title: "A reply, which waits for approval", said: saidBy("agent", event.text) };
+      return { title: "The agent drafts a reply", said: saidBy("agent", event.text) };
     case "answer.given":
       return { title: "The agent answers", said: saidBy("agent", event.text) };
     case "edit.finished":

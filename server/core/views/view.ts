@@ -97,6 +97,8 @@ export interface RunView extends Summary {
   issue?: IssueLink;
   delivery: Delivery | null;
   pull?: PullView;
+  /** It is blocked, and goes on by itself once the forge answers again. */
+  awaitsForge?: boolean;
   mayLandAsBranch: boolean;
   limits: Limits;
   base: string | null;
@@ -193,6 +195,7 @@ export function viewOf(run: RunState): RunView {
     issue: run.issue ?? undefined,
     delivery: run.delivery,
     pull: pullViewOf(run),
+    awaitsForge: run.status === "blocked" ? run.stop.awaitsForge : undefined,
     mayLandAsBranch: mayLandAsBranch(run),
     limits: run.limits,
     base: run.change.base,

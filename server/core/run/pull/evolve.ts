@@ -25,8 +25,11 @@ export function followPull(run: RunState, { event, at }: LoggedEvent): Patch {
       };
     case "pull.handed":
       return beginRound(pull, event);
-    case "pull.synced":
-      return inRound({ head: event.head });
+    case "pull.synced": {
+      const { base, files } = run.change;
+      const isStart = pull.round?.head === null && !pull.round.mergesTarget;
+      return inRound({ head: event.head, ...(isStart && { start: { base, files } }) });
+    }
     case "reply.drafted": {
       const others = pull.round?.replies.filter(({ to }) => to !== event.to) ?? [];
       return inRound({ replies: [...others, { to: event.to, text: event.text }] });
@@ -36,8 +39,8 @@ export function followPull(run: RunState, { event, at }: LoggedEvent): Patch {
     case "run.cancelled":
     case "run.failed": {
       // Only the round ends. The pull request is still there, as it was last approved.
-      const { facts, approval } = pull.published;
-      const back = { ...facts, review: { approval }, landing: null };
+      const { facts, approval, readings } = pull.published;
+      const back = { ...facts, review: { approval, readings }, landing: null };
       return { ...back, standing: doneWith(pull), pull: { ...pull, round: null, wasDropped: true } };
     }
     default:
@@ -58,6 +61,7 @@ function publish(run: RunState, at: number): Patch {
     landed,
     parent: made.did === "added" ? (pull?.round?.head ?? null) : null,
     approval: run.review.approval,
+    readings: run.review.readings,
     facts,
   };
   const latest = { published, newsSeq: run.seq, round: null, wasDropped: false };
@@ -84,7 +88,11 @@ function see(pull: RunPull, { standing, touchedAt, checks, conflicts, remarks, g
 function beginRound(pull: RunPull, { keys, remarks, mergesTarget }: EventOf<"pull.handed">): Patch {
   return {
     standing: STANDING.queued,
-    pull: { ...pull, handled: [...pull.handled, ...keys], round: { head: null, mergesTarget, remarks, replies: [] } },
+    pull: {
+      ...pull,
+      handled: [...pull.handled, ...keys],
+      round: { head: null, start: null, mergesTarget, remarks, replies: [] },
+    },
     change: { settled: [], checkedAgain: null },
     work: { failures: [], replanned: false },
     review: { byPerson: true, approval: null, lastApproval: null, ownMessage: null, withdrawn: null },
