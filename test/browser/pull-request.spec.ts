@@ -34,17 +34,24 @@ test("from an issue to a pull request that is answered, merged and counted", asy
 
   app.model.play(plan(MATH), addDouble(), finish("Prices need it.", "Add double"));
   await page.goto(app.server.signInLink);
-  await page.goto(`${app.server.url}/runs/${(await app.create()).id}`);
+  await page.getByRole("link", { name: "New task" }).click();
+  await button(page, "Pick one").click();
+  await button(page, "#1 Double a number").click();
+  await page.getByRole("radio", { name: "It is a refactor" }).click();
+  await button(page, "Start the task").click();
+  await expect(page.getByRole("link", { name: "Issue #1" })).toHaveAttribute("href", issue.html_url);
 
   await button(page, "Open a pull request").click();
   await dialog.getByLabel("Commit message").fill("Double numbers\n\nPrices need it.");
   await expect(dialog.getByRole("group", { name: "Title of the pull request" })).toHaveText("Double numbers");
+  await expect(dialog.getByRole("group", { name: "Its description" })).toContainText("Closes #1");
+  expect(app.model.prompt()).toContain("| We need it for prices.");
   await inspect(page, "pull-opening");
   expect([(await get("branches")).map(({ name }) => name), await get("pulls")]).toEqual([["main"], []]);
   await button(dialog, "Approve and open it").click();
   await expect(standing(page)).toContainText("Opened pull request #2");
   const opened = await get("pulls/2");
-  expect(opened).toMatchObject({ title: "Double numbers" });
+  expect(opened).toMatchObject({ title: "Double numbers", body: expect.stringContaining("Closes #1") });
   await expect(card.getByRole("link", { name: "Pull request #2" })).toHaveAttribute("href", opened.html_url);
   await expect(page.getByText("In review", { exact: true })).toBeVisible();
   await expect(button(page, "Undo")).toHaveCount(0);
@@ -59,7 +66,7 @@ test("from an issue to a pull request that is answered, merged and counted", asy
   await expect(standing(page)).toContainText("Pull request #2 has 1 failed check (lint), 2 comments.");
   await expect(page.getByText("Needs you", { exact: true })).toBeVisible();
   await expect(card.getByText(HOSTILE, { exact: true })).toBeVisible();
-  await expect(card.locator("img, a:not([href^='" + project.page + "'])")).toHaveCount(0);
+  await expect(card.locator(`img, a:not([href^="${project.page}"])`)).toHaveCount(0);
   await expect(card.getByRole("listitem").filter({ hasText: "miner" })).toContainText("No write access");
   await expect(card.getByRole("checkbox", { name: `stranger commented on ${MATH}:1` })).not.toBeChecked();
   await card.getByLabel("Note for the agent").fill("Keep it short.");
@@ -102,7 +109,6 @@ test("from an issue to a pull request that is answered, merged and counted", asy
   const merged = (await get("pulls/2")).merge_commit_sha.slice(0, 7);
   await expect(standing(page)).toContainText(`Pull request #2 was merged as ${merged}.`);
   await expect(button(page, "Undo")).toBeVisible();
-  await inspect(page, "pull-merged");
 
   await page.getByRole("link", { name: "Metrics" }).click();
   const figure = (name) => page.getByRole("group", { name, exact: true });
@@ -113,6 +119,6 @@ test("from an issue to a pull request that is answered, merged and counted", asy
   await figure("Merged pull requests").getByRole("link").click();
   await expect(region(page, "Tasks whose pull request was merged").getByRole("listitem")).toHaveText([/^Merged/]);
   const csv = async (status) => (await page.request.get(`${app.server.url}/api/history.csv?status=${status}`)).text();
-  expect(await csv("merged")).toContain(`,${opened.html_url},merged\n`);
+  expect(await csv("merged")).toContain(`,${issue.html_url},${opened.html_url},merged\n`);
   for (const status of ["delivered", "in_review", "closed"]) expect(await csv(status)).not.toContain(opened.html_url);
 });

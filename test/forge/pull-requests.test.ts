@@ -142,6 +142,10 @@ describe.runIf(canTestGitea())("on Gitea", () => {
     const first = await colleaguePushes(branch, { "first.txt": "theirs\n" });
     expect((await refreshUntil(run, ({ pull }) => pull.head === first)).pull.isVouched).toBe(false);
 
+    app.model.play(finish("Nothing to do.", "Do nothing"));
+    expect((await app.resume(run, { note: "Look again." })).pull.round).toEqual({ changesFiles: false });
+    await app.api.runs.cancel.mutate({ runId: run.id });
+
     app.model.play(write("b.txt", "two\n"), finish("As asked.", "Say two"));
     const asking = await app.resume(run, { note: "Say two." });
     expect(asking.files.map(({ path }) => path)).toEqual(["b.txt", "first.txt"]);
@@ -187,6 +191,8 @@ describe.runIf(canTestGitea())("on Gitea", () => {
     const keys = rejected.pull.concerns.map(({ key }) => key);
     const asking = await app.settle(await app.api.pulls.handOver.mutate({ runId: run.id, keys }));
     expect(app.model.prompt()).toContain("Your last answer was given up.");
+    const unseen = await app.api.changes.unseen.query({ runId: run.id, checkpointId: asking.checkpoint.id });
+    expect(unseen).toEqual({ files: [], left: [] });
     const replied = await app.answer(asking, "approve");
     expect(replied).toMatchObject({ merged: run.merged, delivered: { pull: { did: "replied" } } });
 
@@ -202,6 +208,9 @@ describe.runIf(canTestGitea())("on Gitea", () => {
       success: { part: before.part, whole: before.whole + 1 },
       pulls: { closed: 1 },
     });
+    const idsOf = async (status) => (await app.api.history.search.query({ status })).rows.map(({ id }) => id);
+    expect([await idsOf("closed"), await idsOf("delivered")]).toEqual([[run.id], []]);
+    expect(await idsOf("merged")).not.toContain(run.id);
   });
 
   test("commits that only the local target has are not brought along, and an outside agent can answer too", async () => {
