@@ -51,7 +51,7 @@ test("a project is connected to its forge, and a labelled issue goes from Home t
     await inspect(page, "task-from-issue");
     app.model.play(STOP);
     await button(page, /^Start the task/).click();
-    await expect(standing(page)).toContainText("Stop.");
+    await expect(standing(page)).toContainText("Waiting for your answer");
     const runId = page.url().slice(-10);
     expect(await app.api.runs.get.query({ runId })).toMatchObject({ delivery: { pull: { isDraft: true } } });
     expect(app.model.prompt()).toContain("| I need three.");
