@@ -22,7 +22,7 @@ export function chosenIssue({ texts }: FormDraft, projectId: string): { link: st
 
 /** A project that is on no forge has no use for it. */
 export function IssueField({ projectId, draft }: { projectId: string; draft: FormDraft }): ReactNode {
-  const { data: forge } = useQuery(api.forge.get.queryOptions({ projectId }));
+  const { data: isOnForge } = useQuery(api.forge.isKnown.queryOptions({ projectId }));
   const [isPicking, setPicking] = useState(false);
   const name = issueField(projectId);
   const chosen = chosenIssue(draft, projectId);
@@ -30,7 +30,7 @@ export function IssueField({ projectId, draft }: { projectId: string; draft: For
     draft.set(name, link);
     setPicking(false);
   };
-  if (!forge?.repository && !chosen) return null;
+  if (!isOnForge && !chosen) return null;
   return (
     <div className="flex flex-col gap-2">
       <div className="flex items-start gap-2">

@@ -31,7 +31,12 @@ import { BranchSelect } from "./project-choice";
 import { readRoutes, RouteFields } from "./route-fields";
 import { useOpenRun } from "./use-open-run";
 
-const UNASKED: Record<LandAs, string> = { merge: "Merge", branch: "Commit", push: "Push", pr: "Open a pull request" };
+const UNASKED: Record<LandAs, string> = {
+  merge: "Merge",
+  branch: "Commit",
+  push: "Push",
+  pr: "Open a pull request for",
+};
 
 /** What the form is for, and what it holds at first. */
 export interface Start {

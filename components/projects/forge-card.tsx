@@ -28,8 +28,9 @@ const TOKEN_FROM: Record<NonNullable<FoundForge["tokenFrom"]>, ReactNode> = {
 };
 
 const NEEDS: Record<ForgeKind, string> = {
-  github: "It must read issues, checks and actions, and write pull requests and commit statuses.",
-  gitlab: "It needs the scope api.",
+  github:
+    "It needs the scope repo or, if it is fine-grained, to write Pull requests and Commit statuses and read Issues and Actions.",
+  gitlab: "It needs the scope api, and the role Developer.",
   gitea: "It needs the scopes read:user, write:issue and write:repository.",
 };
 

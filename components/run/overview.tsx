@@ -30,6 +30,7 @@ export function Overview({ run }: { run: RunView }): ReactNode {
             <Attachments files={run.attachments} />
           </div>,
         ],
+    run.issue?.notes?.length ? ["Issue", <Prose key="issue">{run.issue.notes.join("\n")}</Prose>] : null,
     review && ["Author", review.author.name],
     run.kind === "task" && (!task.doneBy || run.plan !== null) && ["Done when", describeDone(task.done)],
     task.effort !== undefined && ["Effort", task.effort],

@@ -27,6 +27,11 @@ async function orProblem<T>(finding: Promise<T>): Promise<[T, null] | [null, str
   }
 }
 
+export async function isOnForge(app: App, project: Project): Promise<boolean> {
+  const [repository] = await orProblem(repositoryOf(app, project));
+  return repository !== null;
+}
+
 export interface FoundForge {
   repository: ForgeRepository | null;
   /** Why there is no repository or, if there is one, no token. */

@@ -20,7 +20,7 @@ test("a project is connected to its forge, and a labelled issue goes from Home t
     const title = "Notes <b>stop</b> at one";
     const issue = await post(gitea.owner, "issues", { title, body: "They should count on.", labels: [label.id] });
     await post(gitea.reviewer, "issues/1/comments", { body: "Two is enough." });
-    await post(gitea.stranger, "issues/1/comments", { body: "I need three." });
+    for (const body of ["I need three.", "Me too."]) await post(gitea.stranger, "issues/1/comments", { body });
 
     await app.show(`/projects/${projectId}`);
     const card = region(page, "Forge");
@@ -42,7 +42,7 @@ test("a project is connected to its forge, and a labelled issue goes from Home t
     await expect(waiting).toBeVisible();
     await inspect(page, "issues-on-home");
     await waiting.click();
-    const strangers = page.getByRole("checkbox", { name: "the comment by stranger" });
+    const strangers = page.getByRole("checkbox", { name: "the comment by stranger" }).first();
     await strangers.check();
     await page.getByText("More options").click();
     await page.getByLabel("Open it as a draft").check();
@@ -52,6 +52,7 @@ test("a project is connected to its forge, and a labelled issue goes from Home t
     app.model.play(STOP);
     await button(page, /^Start the task/).click();
     await expect(standing(page)).toContainText("Waiting for your answer");
+    await expect(page.getByText("1 comment by someone without write access was left out.")).toBeVisible();
     const runId = page.url().slice(-10);
     expect(await app.api.runs.get.query({ runId })).toMatchObject({ delivery: { pull: { isDraft: true } } });
     expect(app.model.prompt()).toContain("| I need three.");

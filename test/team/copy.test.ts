@@ -6,7 +6,7 @@ import { startHoldpoint } from "../support/holdpoint";
 import { holdpointHere } from "../support/in-process";
 import { temporaryFolder, testEnvironment } from "../support/machine";
 import { finish, held, MODEL_KEY, plan, write } from "../support/model-server";
-import { createDatabase } from "../support/postgres";
+import { createDatabase, query } from "../support/postgres";
 import { QUICK, writing } from "../support/scripts";
 import { createRemote } from "../support/team";
 
@@ -61,6 +61,8 @@ test("open runs go on after a copy, with the settings and the month's spending, 
     prices,
   });
   await alone.api.settings.saveKey.mutate({ provider: "compatible", key: MODEL_KEY });
+  const site = { kind: "gitea", url: "https://code.example" };
+  await alone.server.services.save({ name: `forge:gitea:${site.url}`, key: "token-of-the-forge" });
   const { id: projectId } = (alone.project = await alone.api.projects.add.mutate({ path: remote.source.path }));
   const waiting = await alone.run(writing({ "first.txt": "first\n" }));
   const [cutShort, onTheWorker] = [held(), held(write("second.txt", "second\n"))];
@@ -74,6 +76,8 @@ test("open runs go on after a copy, with the settings and the month's spending, 
 
   const team = await startHoldpoint({ bare: true, env: () => ({ HOLDPOINT_DATABASE_URL: url }), parts: cheapParts() });
   onTestFinished(() => team.close());
+  expect(await team.api.forge.tokens.query()).toEqual([{ site, stamp: expect.stringMatching(/^\w{6}$/) }]);
+  expect(JSON.stringify(await query(url, 'SELECT * FROM "Setting"'))).not.toMatch(/token-of-the-forge|code\.example/);
   await onTheWorker.reached;
   expect(await team.api.team.spent.query({ projectId })).toBe(4);
   onTheWorker.release();

@@ -18,7 +18,7 @@ const LEAST_ROLE = {
     changes: "diff patch unseen branchNews coverage",
     data: "examine deletions deletedAmong fate",
     files: "cited read attached",
-    forge: "get waiting",
+    forge: "get isKnown waiting",
     history: "open search choices metrics",
     pictures: "get",
     previews: "offer status log",

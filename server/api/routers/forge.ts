@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { findForge, saveForge, testForge, withToken } from "../../commands/connect-forge";
+import { findForge, isOnForge, saveForge, testForge, withToken } from "../../commands/connect-forge";
 import { IssueName, openIssues, readIssue, runsOfIssues, waitingIssues } from "../../commands/issues";
 import { stampOf } from "../../config/edit-settings";
 import { readKeys } from "../../config/stored-settings";
@@ -32,6 +32,9 @@ const projectIn = ({ store }: Context, { projectId }: { projectId: string }): Pr
   getProject(store.database, projectId);
 
 export const forgeRouter = router({
+  /** Unlike `get`, it looks for no token, which might have a keyring ask to be unlocked. */
+  isKnown: viewer.input(OfProject).query(async ({ ctx, input }) => isOnForge(ctx, await projectIn(ctx, input))),
+
   /** Says where the token comes from, and never what it is. */
   get: viewer.input(OfProject).query(async ({ ctx, input }) => {
     const found = await findForge(ctx, await projectIn(ctx, input));
