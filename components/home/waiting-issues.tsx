@@ -55,7 +55,11 @@ export function WaitingIssues(): ReactNode {
         </Card>
       )}
       {troubled.map(({ projectId, problem }) => (
-        <p key={projectId} className="text-xs wrap-anywhere text-muted">
+        <p
+          key={projectId}
+          title={problem ?? ""}
+          className="line-clamp-2 text-xs wrap-anywhere text-muted md:line-clamp-1"
+        >
           The issues of{" "}
           <Link href={`/projects/${projectId}`} className="link">
             {nameOf(projectId)}
