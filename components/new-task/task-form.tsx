@@ -153,7 +153,7 @@ export function TaskForm({
       message.changeFiles(change);
     },
   };
-  const isDelivered = !asks && !chosen && follows?.delivered;
+  const isDelivered = !asks && !chosen && follows?.delivered && !follows.pull;
   const onTarget = base ? { projectId: project.id, commit: base.commit } : undefined;
 
   return (

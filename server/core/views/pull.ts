@@ -32,6 +32,9 @@ export interface PullView extends Omit<
   round: { changesFiles: boolean } | null;
 }
 
+/** Begins a reply that the forge could not put in a thread. As plain text it is only noise. */
+const LINK_BACK = /^On \[this comment\]\(<\S+>\):/;
+
 export const pullSummaryOf = ({ pull }: RunState): PullSummary | null => pull && { url: pull.url, state: pull.state };
 
 export function pullViewOf(run: RunState): PullView | undefined {
@@ -55,7 +58,7 @@ export function pullViewOf(run: RunState): PullView | undefined {
       return {
         ...remark,
         isOwn,
-        text: isOwn ? remark.text.slice(0, remark.text.lastIndexOf("<!--")).trim() : remark.text,
+        text: isOwn ? remark.text.slice(0, remark.text.lastIndexOf("<!--")).replace(LINK_BACK, "").trim() : remark.text,
       };
     }),
     approved: landed.commit,

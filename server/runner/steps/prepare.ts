@@ -113,9 +113,12 @@ async function changeOfCommit(
     );
   }
   if (tree === (await clone.treeOf(tip))) {
+    // Only the undo of a pull request has `since`, and a merge on the forge doesn't reach a folder by itself.
+    const hint =
+      source.kind === "undo" && source.since ? " If your folder is behind the forge, pull and undo again." : "";
     return failed(
       source.kind === "undo"
-        ? `${target} doesn't have this change, so there is nothing to undo.`
+        ? `${target} doesn't have this change, so there is nothing to undo.${hint}`
         : `${target} already has all that ${source.checkout ? "the working tree" : source.branch} changes, so there is nothing to merge.`,
     );
   }
