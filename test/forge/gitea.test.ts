@@ -172,7 +172,7 @@ describe.skipIf(!canTestGitea())("the client of a real Gitea", () => {
       Hello: { kind: "comment" },
       Renamed: { kind: "comment" },
     });
-    expect(after["Not yet"].verdict).toBeUndefined();
+    expect([after["Not yet"].verdict, after["Not yet"].isResolved]).toEqual([undefined, true]);
     await expect(forge.issue(number)).rejects.toThrow(/is a pull request/);
   });
 

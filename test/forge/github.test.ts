@@ -36,7 +36,7 @@ test("the description catches a wrong request and a wrong reply", () => {
 test("names what a token lacks, of either kind, and changes nothing", async () => {
   expect(await forge.account()).toBe("owner");
   expect(await forge.missingPermissions()).toEqual([]);
-  github.lacks = new Set(["issues=read", "pull_requests=write", "statuses=write", "actions=read"]);
+  github.lacks = new Set(["issues=read", "contents=read", "pull_requests=write", "statuses=write", "actions=read"]);
   expect(await forge.missingPermissions()).toEqual([...github.lacks]);
   await expect(forge.openPull(WANTED)).rejects.toThrow('lacks the permission "pull_requests=write"');
   expect([github.issues.size, github.statuses]).toEqual([0, []]);
@@ -146,7 +146,7 @@ test("opens a pull request once, finds it after a lost reply, and follows it to 
   });
 });
 
-test("tells apart a fork that has the same owner", async () => {
+test("opens from a fork that maintainers can't be let into, and tells it apart though it has the same owner", async () => {
   const fork = "company/copy";
   github.closePull(github.addPull({ branch: WANTED.branch }).number);
   expect(await forge.openPull({ ...WANTED, fork })).toMatchObject({ number: 2, fork });
@@ -284,7 +284,7 @@ test("reads remarks in order, without unsent ones, and replies at the start of a
     { kind: "line", text: "Keep", place: { path: "a.ts", side: "old", line: 2, quote: "two" } },
     { kind: "line", text: "Whole", place: { path: "b.ts", line: null } },
     { kind: "comment", text: "Passing by", mayWrite: false },
-    { kind: "review", text: "Withdrawn" },
+    { kind: "review", text: "Withdrawn", isResolved: true },
   ]);
   expect(remarks[4].verdict).toBeUndefined();
 

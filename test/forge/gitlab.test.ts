@@ -111,6 +111,7 @@ test.each([
   [{ state: "merged", merged_at: AT, merge_commit_sha: MERGED, squash_commit_sha: OLDER }, "merged", MERGED],
   [{ state: "merged", merged_at: AT, squash_commit_sha: OLDER }, "merged", OLDER],
   [{ state: "merged", merged_at: AT }, "merged", HEAD],
+  [{ state: "merged", merged_at: null, updated_at: AT }, "merged", HEAD],
   [{ state: "closed", closed_at: AT }, "closed", null],
   [{ state: "locked", closed_at: AT }, "open", null],
 ])("tells how %o stands", async (given, state, mergeCommit) => {

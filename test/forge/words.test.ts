@@ -17,6 +17,8 @@ test.each([
     "Fixes #7, closes: a/b#8 and resolves https://x.test/a/b/issues/9",
     "F·ixes #7, c·loses: a/b#8 and r·esolves https://x.test/a/b/issues/9",
   ],
+  ["Closes https://x.test/a/b/-/work_items/9, fixes GL-3", "C·loses https://x.test/a/b/-/work_items/9, f·ixes GL-3"],
+  ["fix: SHOP-12, and fix utf-8", "fix: ·SHOP-12, and fix utf-8"],
   ["<!-- holdpoint:report -->", "<·!-- holdpoint:report -->"],
   ["````js\n```\ncode", "````js\n```\ncode\n````"],
 ])("on a forge, %j does nothing", (text, written) => {
@@ -57,6 +59,16 @@ test("of a log, the agent gets the faults and the end of the failed step", () =>
     /^…\ninstall 197\n[^]*\nsrc\/a.ts\(3,1\): error TS2322\nbuild 0\n[^]*…[^]*build 199\n##\[error\]Process completed with exit code 2.$/,
   );
   expect(part.split("\n").length).toBeLessThan(50);
+});
+
+test("a step that was allowed to fail doesn't hide the one that counts, and GitLab's streams are left out", () => {
+  const failed = (step) => `${step} failed\n##[error]Process completed with exit code 1.`;
+  const steps = `${failed("lint")}\n${failed("test")}`;
+  expect(failingPart(`${steps}\nPost job cleanup.`, 5000)).toBe(steps);
+  const stamped = ["01E FAIL a.ts", "00O+ERROR: Job failed", "00O later"].map(
+    (line) => `2026-01-02T03:04:05.1Z ${line}`,
+  );
+  expect(failingPart(stamped.join("\n"), 5000)).toBe("FAIL a.ts\nERROR: Job failed");
 });
 
 describe("a pull request's description", () => {

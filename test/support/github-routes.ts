@@ -81,9 +81,11 @@ export function githubRoutes(state, storage) {
     return issue ? respond(issue, request) : null;
   };
 
-  function openPull({ body: { head, head_repo, base, title, body, draft = false } }) {
+  function openPull({ body: { head, head_repo, base, title, body, draft = false, maintainer_can_modify = true } }) {
     const [branch, owner] = head.split(":").reverse();
     const fork = owner ? (head_repo ?? `${owner}/project`) : null;
+    if (fork && owner !== state.account && maintainer_can_modify)
+      return invalid("PullRequest", "fork_collab Fork collab can't be granted by someone without permission");
     if (!fork && branch === base) return invalid("PullRequest", `No commits between ${base} and ${branch}`);
     if (!fork && !state.hasBranch(branch))
       return { status: 422, body: { message: "Validation Failed", errors: [{ field: "head", code: "invalid" }] } };
@@ -104,6 +106,7 @@ export function githubRoutes(state, storage) {
   return {
     "GET /user": [null, () => ({ body: { ...userOf(state.account), id: 1 } })],
     "GET ~": ["metadata=read", () => ({ body: { ...repositoryOf(state.path), permissions: { push: mayPush() } } })],
+    "GET ~/branches": ["contents=read", () => ({ list: [] })],
     "GET ~/collaborators/{username}/permission": [
       "metadata=read",
       ({ username }) =>

@@ -11,12 +11,15 @@ export function inert(text: string): string {
     .replace(/&(?=#|commat;|num;)/gi, `&${BREAK}`)
     .replace(/^([^\S\n]*)\//gm, `$1${BREAK}/`)
     .replace(
-      /\b((?:clos|fix|resolv|implement|reopen)\w*)(?=:?\s+(?:issues?\s+)?\S*(?:[#!]|\/issues\/|GH-)\d)/gi,
+      /\b((?:clos|fix|resolv|implement|reopen)\w*)(?=:?\s+(?:issues?\s+)?\S*(?:[#!]|\/(?:issues|work_items)\/(?:incident\/)?|G[HL]-|\[issue:)\d)/gi,
       (word) => [word.slice(0, 1), word.slice(1)].join(BREAK),
     )
-    .replaceAll("<!--", `<${BREAK}!--`);
-  return withFenceClosed(plain);
+    // GitLab closes an issue in Jira by its key. Much else looks like one, so "fix: UTF-8" keeps its form as a title.
+    .replace(/\b(?:[Cc]los|[Ff]ix|[Rr]esolv|[Ii]mplement)\w*:? +(?:issues? +)?(?=[A-Z][A-Z\d_]+-\d)/g, `$&${BREAK}`);
+  return withFenceClosed(withCommentsShown(plain));
 }
+
+export const withCommentsShown = (text: string): string => text.replaceAll("<!--", `<${BREAK}!--`);
 
 /** An open fence would turn all that follows the text into code. */
 function withFenceClosed(text: string): string {

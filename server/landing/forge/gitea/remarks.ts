@@ -43,8 +43,9 @@ export class Remarks {
     for (const review of await this.reviews(number)) {
       if (review.state === "PENDING" || review.state === "REQUEST_REVIEW") continue;
       const verdict = review.dismissed ? undefined : VERDICTS[review.state];
+      const standing = review.dismissed ? { isResolved: true } : verdict && { verdict };
       if (verdict || review.body)
-        dated.push([review.submitted_at, { ...(await this.remarkOf("review", review)), ...(verdict && { verdict }) }]);
+        dated.push([review.submitted_at, { ...(await this.remarkOf("review", review)), ...standing }]);
       if (review.comments_count === 0) continue;
       const route = "GET ~/pulls/{number}/reviews/{id}/comments";
       onLines.push(...(await this.rest.read(listOf(LineComment), route, { number, id: review.id })));

@@ -1,7 +1,7 @@
 import { firstLine } from "../../../core/base/text";
 import { STATUS_NAME, type ForgeRepository, type PullCheck, type Remark } from "../../../core/model/forge";
 import { found, GONE_FORK, notAnIssue, understood } from "../answers";
-import { lackedFor, unless } from "../faults";
+import { isFault, lackedFor, unless } from "../faults";
 import {
   ForgeError,
   type Forge,
@@ -62,6 +62,8 @@ export class GitHub implements Forge {
     const status = { sha: NO_COMMIT, state: "pending", context: STATUS_NAME };
     return [
       ...(await lackedFor(rest.send("GET ~/issues", { per_page: 1 }), "issues=read")),
+      // Without it, GitHub refuses a pull request in a private repository with "not all refs are readable".
+      ...(await lackedFor(rest.send("GET ~/branches", { per_page: 1 }), "contents=read")),
       ...(await lackedFor(rest.send("POST ~/pulls", pull), "pull_requests=write")),
       ...(await lackedFor(rest.send("POST ~/statuses/{sha}", status), "statuses=write")),
       ...(await lackedFor(rest.send("GET ~/actions/runs", { per_page: 1 }), "actions=read")),
@@ -129,7 +131,14 @@ export class GitHub implements Forge {
   async openPull({ branch, fork, target, title, body, isDraft }: NewPull): Promise<Pull> {
     const from = fork ? { head: `${fork.split("/")[0]}:${branch}`, head_repo: fork } : { head: branch };
     const wanted = { ...from, base: target, title, body, draft: isDraft };
-    return this.pullOf(await this.rest.read(shapes.Pull, "POST ~/pulls", wanted));
+    const open = (more = {}): Promise<shapes.Pull> =>
+      this.rest.read(shapes.Pull, "POST ~/pulls", { ...wanted, ...more });
+    const made = await open().catch((error: unknown) => {
+      // Maintainers may push to a fork's branch by default, which not every account that can push there may grant.
+      if (!isFault(error, "refused") || !/fork.collab/i.test(error.message)) throw error;
+      return open({ maintainer_can_modify: false });
+    });
+    return this.pullOf(made);
   }
 
   async setDescription(number: number, body: string): Promise<void> {

@@ -25,7 +25,7 @@ export class Remarks {
     return dated;
   }
 
-  /** Only GitHub's GraphQL API says whether a thread is resolved, so no remark here does. */
+  /** Only GitHub's GraphQL API says whether a thread is resolved, so no comment here does. */
   async all(number: number): Promise<Remark[]> {
     const dated = await this.comments(number);
     const reviews = await this.rest.list(Review, "GET ~/pulls/{number}/reviews", { number });
@@ -34,7 +34,9 @@ export class Remarks {
       const verdict = VERDICTS[review.state];
       // Each reply on a line comes in an empty review of its own.
       if (unsent.has(review.id) || !(verdict || review.body)) continue;
-      dated.push([review.submitted_at, { ...(await this.remarkOf("review", review)), ...(verdict && { verdict }) }]);
+      // A push may dismiss an approval, whose words then ask for nothing.
+      const standing = review.state === "DISMISSED" ? { isResolved: true } : verdict && { verdict };
+      dated.push([review.submitted_at, { ...(await this.remarkOf("review", review)), ...standing }]);
     }
     for (const comment of await this.rest.list(LineComment, "GET ~/pulls/{number}/comments", { number })) {
       if (unsent.has(comment.pull_request_review_id)) continue;

@@ -167,7 +167,8 @@ export class GitLab implements Forge {
       state,
       isDraft: request.draft,
       head,
-      endedAt: { open: null, merged: request.merged_at, closed: request.closed_at }[state],
+      // GitLab keeps these times apart from the state, and may lack them.
+      endedAt: state === "open" ? null : (request[`${state}_at`] ?? (Date.parse(request.updated_at) || null)),
       // A fast-forward makes no commit.
       mergeCommit: state === "merged" ? (request.merge_commit_sha ?? request.squash_commit_sha ?? head) : null,
       touchedAt: touchOf(request),
