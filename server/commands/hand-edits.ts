@@ -72,13 +72,15 @@ export async function takeOver(app: CommandContext, runId: string): Promise<RunS
 
 /** Makes what is committed on the branch that was taken over the run's change, and gates it. */
 export async function handBack(app: CommandContext, runId: string): Promise<RunState> {
-  const { run, clone } = await openChange(app, runId);
+  const { run, base: ownBase, clone } = await openChange(app, runId);
   const { task } = run;
   const { branch } = run.review;
   if (!branch) refuse(`Run ${run.id} has no branch to hand back: take it over first.`);
   const tips = [await clone.fetchTip(branch), await clone.fetchTip(task.target)] as const;
   // The person may have rebased the branch, or merged the target into it.
-  const base = await askGit(clone.gitDir, ["merge-base", ...tips]);
+  // A pull request's base may be a commit of the forge's that the target here has yet to pull.
+  const known = run.pull ? [ownBase] : [];
+  const base = await askGit(clone.gitDir, ["merge-base", ...tips, ...known]);
   if (!base) refuse(`${branch} shares no history with ${task.target}: rebase it, and hand it back again.`);
   await clone.fetch(base);
   const { files, blobs } = await changeOfTree(clone, base, await clone.treeOf(tips[0]));

@@ -31,7 +31,7 @@ export function resumePull(
   { note, attachments, done, model, asBranch, limits }: Parameters<typeof resume>[2],
   commandKey?: string,
 ): Promise<RunState> {
-  if (done ?? model ?? asBranch ?? Object.keys(limits)[0])
+  if (done || model || asBranch || Object.keys(limits).length > 0)
     throw new UserFacingError(
       "usage",
       `Run ${runId} waits for its pull request: resume it with nothing but a note or files.`,

@@ -5,9 +5,10 @@ import { undoneBy } from "../core/run/undoing";
 import { Remote } from "../landing/forge/remote";
 import { rebaseChange } from "../landing/rebase";
 import { Clone } from "../repository/clone";
-import { HOLDPOINT_IDENTITY, reversalOf } from "../repository/commits";
+import { HOLDPOINT_IDENTITY, isAncestor, reversalOf } from "../repository/commits";
 import { git } from "../repository/git";
 import { gitIdentity } from "../repository/repository";
+import { unlessNoLog } from "../store/damage";
 import { readMended } from "../store/garbled";
 import { getProject } from "../store/projects";
 import { getView, openRows } from "../store/run-queries";
@@ -18,7 +19,9 @@ import { createRun, NewTask } from "./start";
 /** Starts a run that reverts another's commit. It is gated and asks, like any change. */
 export async function startUndo(app: CommandContext, runId: string, commandKey?: string): Promise<RunState> {
   const run = await app.store.log.state(runId);
-  const { landed, delivery, pull } = run;
+  const { delivery, pull } = run;
+  // A pull request may be merged while a round is still open.
+  const landed = pull?.published.landed ?? run.landed;
   if (pull?.isReviewed) refuse(`Run ${run.id} only vouched for someone's pull request: revert that on the forge.`);
   if (pull && pull.state !== "merged")
     refuse(`Pull request #${pull.number} has not been merged, so there is nothing to undo. To withdraw it, close it.`);
@@ -43,7 +46,8 @@ export async function startUndo(app: CommandContext, runId: string, commandKey?:
     !(await holds(clone, destination, run.id, landed.commit));
   const target = onBranch ? landed.branch : destination;
 
-  if (!(await app.store.log.runOfCommand(commandKey))) await refuseSecondUndo(app.store, run.id, target);
+  if (!(await app.store.log.runOfCommand(commandKey))) await refuseSecondUndo(app.store, run, target);
+  if (pull?.mergeCommit && delivery?.pull) await requirePulled(clone, delivery.pull.upstream, target, pull.mergeCommit);
   const title = pull
     ? `Revert pull request #${pull.number}`
     : `Revert "${await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", landed.commit])}"`;
@@ -51,7 +55,7 @@ export async function startUndo(app: CommandContext, runId: string, commandKey?:
     branch: landed.branch,
     commit: landed.commit,
     message: `${title}\n\nThis reverts ${pull ? pull.url : `commit ${landed.commit}`}.`,
-    since: (pull && run.change.base) ?? undefined,
+    since: pull?.published.facts.change.base ?? undefined,
     author: app.person ?? (await gitIdentity(clone.origin.configuredIn)) ?? HOLDPOINT_IDENTITY,
   };
   const land = pull ? "pr" : delivery?.remote ? "push" : onBranch ? "branch" : undefined;
@@ -68,11 +72,24 @@ export async function startUndo(app: CommandContext, runId: string, commandKey?:
 }
 
 /** One on another branch is no repeat: a delivered change may have been merged since its first undo began. */
-async function refuseSecondUndo(store: Store, runId: string, target: string): Promise<void> {
+async function refuseSecondUndo(store: Store, { id: runId, undos }: RunState, target: string): Promise<void> {
+  for (const undo of undos) {
+    const { pull } = (await store.log.state(undo.runId).catch(unlessNoLog)) ?? {};
+    if (pull?.state === "open")
+      refuse(`Pull request #${pull.number} is undoing this change already: merge or close that one.`);
+  }
   for (const { id, undoes } of await readMended(store, () => openRows(store.database))) {
     if (undoes === runId && (await getView(store.database, id)).task.target === target)
       refuse(`Run ${id} is undoing this change already: approve or cancel that one.`);
   }
+}
+
+/** The undo is judged on a folder's own target, which would seem never to have had the change. */
+async function requirePulled(clone: Clone, upstream: string, target: string, merge: string): Promise<void> {
+  const there = await (await Remote.of(clone, upstream, "fetch")).fetchTip(target);
+  const here = await clone.fetchTip(target);
+  if ((await isAncestor(clone.gitDir, merge, there)) && !(await isAncestor(clone.gitDir, merge, here)))
+    refuse(`Your ${target} lacks the merge of this pull request: pull it, and undo again.`);
 }
 
 /** Whether a delivered change has reached a branch. A squashed pull request may keep its trailers, or only its lines. */

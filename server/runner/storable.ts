@@ -27,13 +27,17 @@ export async function requireStorable(past: Past, clone: Clone, run: RunState, c
   if (why) throw new UserFacingError("conflict", `${why} ${BY_HAND} "holdpoint show ${run.id} --diff" has the change.`);
 }
 
-/** What people have committed for this run: the branch under review, and whatever they handed back. */
-async function committedTrees(past: Past, clone: Clone, { source }: RunState): Promise<string[]> {
+/** What people have committed for this run: the branch under review or its pull request, and whatever they handed back. */
+async function committedTrees(past: Past, clone: Clone, { source, pull }: RunState): Promise<string[]> {
   const trees: string[] = [];
   const from = commitOf(source);
   if (from) {
     await clone.fetch(from.commit);
     trees.push(await clone.treeOf(from.kind === "undo" ? `${from.commit}^` : from.commit));
+  }
+  if (pull?.round?.head) {
+    await clone.fetch(pull.round.head);
+    trees.push(await clone.treeOf(pull.round.head));
   }
   // Bytes that the run had before they were first handed back have not been through a filter on the way.
   const byPerson = new Map<string, boolean>();

@@ -126,8 +126,11 @@ describe.runIf(canTestGitea())("on Gitea", () => {
       pulls: { open: 0, merged: 1, rounds: { value: 1 } },
     });
 
+    const startUndo = () => app.api.runs.undo.mutate({ runId: run.id });
+    await expect(startUndo()).rejects.toThrow(/Your main lacks the merge/);
     await pullMain();
-    const undo = await app.answer(await app.settle(await app.api.runs.undo.mutate({ runId: run.id })), "approve");
+    const undo = await app.answer(await app.settle(await startUndo()), "approve");
+    await expect(startUndo()).rejects.toThrow(/#2 is undoing this change already/);
     expect(undo.files).toMatchObject([{ path: "a.txt", deleted: true }]);
     expect((await refresh(run)).undone).toBeNull();
     await mergeThere(undo);

@@ -1,10 +1,14 @@
 import { expect, onTestFinished, test } from "vitest";
+import { lookAtPull } from "../../server/runner/pulls/look";
 import { startGitHub } from "../support/github";
 import { startGitLab } from "../support/gitlab";
+import { temporaryFolder } from "../support/machine";
 import { call, finish, write } from "../support/model-server";
 import { startOnStandIn } from "../support/on-stand-in";
+import { createRepository } from "../support/repository";
 
 const LOG = "npm test\nAssertionError: two is not three\n";
+const LFS_POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${"a".repeat(64)}\nsize 1\n`;
 
 async function onStandIn(start) {
   const { close, ...started } = await startOnStandIn(start);
@@ -21,10 +25,22 @@ async function onStandIn(start) {
   return { ...started, refresh, answer };
 }
 
-test("on GitHub, a run opens one pull request though the reply is lost, answers it, and sees it merged", async () => {
+test("on GitHub, a run opens one pull request though replies are lost, answers it, and sees it merged", async () => {
   const { app, forge: github, openPull, refresh, answer } = await onStandIn((gitDir) => startGitHub({ gitDir }));
+  github.loseReplyTo.add("GET ~/pulls");
+  const waiting = await openPull();
+  expect(waiting.awaitsForge).toBe(true);
+  github.lacks.add("pull_requests=read");
+  await app.server.services.pulls.lookAround();
+  const refused = await app.settle(waiting);
+  expect([refused.awaitsForge, refused.stop.message]).toEqual([
+    undefined,
+    expect.stringMatching(/lacks the permission/),
+  ]);
+
+  github.lacks.clear();
   github.loseReplyTo.add("POST ~/pulls");
-  const run = await openPull();
+  const run = await app.resume(refused);
   expect(github.issues.size).toBe(1);
 
   github.checkRun(run.merged.commit, { conclusion: "failure", log: `${LOG}${github.token}` });
@@ -40,6 +56,47 @@ test("on GitHub, a run opens one pull request though the reply is lost, answers 
 
   github.merge(1);
   expect((await refresh(run)).pullRequest.state).toBe("merged");
+});
+
+test("a round keeps what colleagues have pushed, and a pull request is vouched for only as it was judged", async () => {
+  const { app, forge: github, openPull, refresh } = await onStandIn((gitDir) => startGitHub({ gitDir }));
+  const run = await openPull();
+  const { branch } = run.merged;
+
+  const { services } = app.server;
+  const stale = await services.store.log.state(run.id);
+  await refresh(run);
+  expect(await lookAtPull(services, stale, { since: null, signal: new AbortController().signal })).toBeNull();
+
+  const colleague = createRepository({}, temporaryFolder("colleague"));
+  colleague.git("remote", "add", "origin", app.repository.git("remote", "get-url", "origin").trim());
+  colleague.git("fetch", "--quiet", "origin");
+  colleague.restore("origin/main");
+  colleague.commit({ ".gitattributes": "*.bin filter=lfs\n" });
+  const tip = colleague.head();
+  colleague.git("merge", "--quiet", "--no-edit", `origin/${branch}`);
+  colleague.commit({ "a.bin": LFS_POINTER, "theirs.txt": "theirs\n" });
+  colleague.git("push", "--quiet", "origin", `${tip}:main`, `HEAD:${branch}`);
+
+  app.model.play(call("run_command", { command: "rm theirs.txt" }), finish("Tidied.", "Tidy up"));
+  const asking = await app.resume(run, { note: "Tidy up." });
+  expect(asking.checkpoint?.message).toBe(
+    "Tidy up\n\nThis commit takes theirs.txt out of the pull request.\n\nTidied.",
+  );
+
+  await app.api.changes.takeOver.mutate({ runId: run.id });
+  const handedBack = await app.settle(await app.api.changes.handBack.mutate({ runId: run.id }));
+  expect(handedBack).toMatchObject({ base: tip, files: [{ path: "a.bin" }, { path: "notes.txt" }] });
+
+  const asked = { projectId: app.project.id, branch: run.pull.url, noSandbox: true };
+  const review = await app.settle(await app.api.runs.review.mutate(asked));
+  github.get(1).pull.target = "release";
+  expect((await app.answer(review, "approve")).stop.message).toMatch(/judged for main, and now goes into release/);
+  expect(github.statuses).toHaveLength(1);
+
+  github.merge(1);
+  await refresh(run);
+  expect(await app.settle(await app.api.runs.undo.mutate({ runId: run.id }))).toMatchObject({ kind: "undo" });
 });
 
 test("on GitLab, a run opens a merge request, answers it, and sees it closed", async () => {

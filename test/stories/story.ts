@@ -93,10 +93,17 @@ function judged({ kinds, failure }, { files }) {
  * Starts a run of this task, and plays the script: the model's replies and the gate's verdicts, in the order in which
  * the run must ask for them. After that and after each act of a person, the run goes on until it ends or waits.
  */
-export function given(task, script) {
+export function given(task, script, delivery?) {
   const left = [...script];
   const limits = { ...DEFAULT_LIMITS, ...task.limits };
-  const event = { type: "run.created", projectId: "p", taskId: "t", task: { ...TASK, ...task, limits }, review: null };
+  const event = {
+    type: "run.created",
+    projectId: "p",
+    taskId: "t",
+    task: { ...TASK, ...task, limits },
+    review: null,
+    delivery,
+  };
   let seq = 1;
   let run = fold([{ runId: "run", seq, at: 0, actor: "person", cause: null, event }]);
 
@@ -141,8 +148,16 @@ export function given(task, script) {
           { type: "evidence.measured", ...left.shift().evidence },
           { type: "errand.ended", errand: "evidence", problem: null },
         ];
-      case "merge":
-        return [{ type: "merge.finished", commit: sha("merged"), branch: "main" }];
+      case "syncPull":
+        return [
+          { type: "pull.synced", head: run.pull.head, paths: run.change.files.map(({ path }) => path) },
+          { type: "phase.entered", phase: "edit", reason: "" },
+        ];
+      case "merge": {
+        const pull = { number: 1, did: run.pull ? "added" : "opened" };
+        const delivered = delivery?.pull && { remote: null, url: "https://forge.test/a/b/pulls/1", pull };
+        return [{ type: "merge.finished", commit: sha(`merged${run.pull?.rounds ?? ""}`), branch: "main", delivered }];
+      }
       default:
         throw new Error(`A story knows no step ${step.kind}.`);
     }

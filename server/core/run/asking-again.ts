@@ -20,7 +20,7 @@ export function whyAskedAgain(run: RunState): string | null {
   const differing = [...changed.map(({ path }) => path), ...restored];
   const hasNewFinding = verdict && !coversFindings(approval, verdict);
   const hasConflicted = change.settled.length > approval.settled;
-  const isReworked = hasConflicted || work.attempts > approval.attempts || approval.isReplaced;
+  const isReworked = hasConflicted || work.attempts > approval.attempts || approval.isReplaced || run.pull !== null;
   const reasons = [
     withdrawn,
     change.base !== approval.base &&

@@ -1,7 +1,7 @@
 import wrap from "wrap-ansi";
 import { count, firstLine, listSome } from "../base/text";
 import type { Identity } from "../model/commit";
-import { givenUp } from "../model/conflict";
+import { concerns, givenUp } from "../model/conflict";
 import { inConvention } from "../model/convention";
 import { isUnchecked, isWeakening } from "../model/finding-kinds";
 import { quotesIssue } from "../model/issue-goal";
@@ -23,11 +23,19 @@ export function proposedMessage(run: RunState): string {
   const losses = [...new Set(unsaid.flatMap((conflict) => givenUp(conflict, files, target) ?? []))];
   const message =
     run.review.ownMessage ?? commitOf(run.source)?.message ?? composed(run, losses.length > 0 || run.pull !== null);
-  if (losses.length === 0) return message;
-
+  const removed = run.review.ownMessage ? [] : takenOut(run);
+  const corrections = [
+    losses.length > 0 && `After a conflict with ${unsaid[0]?.with ?? target}, this commit ${losses.join(", and ")}.`,
+    removed.length > 0 && `This commit takes ${listSome(removed)} out of the pull request.`,
+  ].flatMap((correction) => (correction ? wrap(correction, WIDTH) : []));
   const [subject, ...body] = message.split("\n\n");
-  const correction = `After a conflict with ${target}, this commit ${losses.join(", and ")}.`;
-  return [subject, wrap(correction, WIDTH), ...body].join("\n\n");
+  return [subject, ...corrections, ...body].join("\n\n");
+}
+
+/** A round is reviewed against the base, so a colleague's file that it reverts would be seen nowhere else. */
+function takenOut({ pull, change: { files, settled } }: RunState): string[] {
+  const kept = new Set(files.map(({ path }) => path));
+  return pull?.round?.paths.filter((path) => !kept.has(path) && !settled.some((one) => concerns(one, path))) ?? [];
 }
 
 /** Whether the agent has written a subject, or the goal is one as it stands. */

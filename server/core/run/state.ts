@@ -149,10 +149,14 @@ export interface RunPull extends PullStanding {
 
 /** The work on one answer. Its change is the whole pull request, so the gate and the reviewer see others' commits too. */
 export interface Round {
+  /** Of the event that began it. Unlike a count of rounds, that is not used again after one is given up. */
+  seq: number;
   /** The commit that it builds on. Null until the branch has been read. */
   head: string | null;
   /** The change as the branch had it when the round began. Null if the round began by merging the target in. */
   start: Pick<RunChange, "base" | "files"> | null;
+  /** What the pull request changes at `head`. */
+  paths: readonly string[];
   mergesTarget: boolean;
   remarks: readonly string[];
   replies: readonly Reply[];

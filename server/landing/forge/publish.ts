@@ -61,7 +61,7 @@ export async function postReplies(forge: Forge, { id, pull }: RunState): Promise
   if (!pull?.round?.replies.length) return;
   const [remarks, account] = await Promise.all([forge.remarks(pull.number), forge.account()]);
   for (const { to, text } of pull.round.replies) {
-    const mark = replyMark(id, pull.rounds + 1, to);
+    const mark = replyMark(id, pull.round.seq, to);
     const remark = remarks.find((other) => other.id === to);
     // A remark that has been deleted since needs no reply.
     if (!remark || remarks.some((other) => other.author === account && other.text.includes(mark))) continue;

@@ -4,7 +4,7 @@ import type { PullDelivery } from "../../core/model/delivery";
 import type { RunEvent } from "../../core/run/events";
 import { callForPerson, newConcerns } from "../../core/run/pull/concerns";
 import { chosenConcerns, handOver, whyNoHandOver, type HandOver } from "../../core/run/pull/handing-over";
-import { recordSighting, standingOf, type Sighting } from "../../core/run/pull/seeing";
+import { isBehind, recordSighting, standingOf, withoutFalseMarks, type Sighting } from "../../core/run/pull/seeing";
 import type { RunPull, RunState } from "../../core/run/state";
 import { ForgeError, type Forge, type Pull } from "../../landing/forge/forge";
 import { Remote } from "../../landing/forge/remote";
@@ -15,7 +15,7 @@ import { getProject, type Project } from "../../store/projects";
 import { tellOfUndo } from "../../store/undos";
 import type { App } from "../app";
 
-type Needs = Pick<App, "config" | "store" | "clones" | "forges">;
+type Needs = Pick<App, "config" | "store" | "clones" | "forges" | "clock">;
 
 const BY_HARNESS = { actor: "harness" } as const;
 
@@ -25,20 +25,15 @@ export interface Look {
   signal: AbortSignal;
 }
 
-/** Asks the forge about a run's pull request, records the news, and acts on it. It gives the `touchedAt` that it saw. */
+/** Asks the forge about a run's pull request, records the news, and acts on it. It gives the `touchedAt` that the log is up to. */
 export async function lookAtPull(app: Needs, run: RunState, look: Look): Promise<string | null> {
   const { database, log } = app.store;
   const { id, pull, delivery } = run;
   if (!pull || !delivery?.pull) return null;
   const project = await getProject(database, run.projectId);
-  // A look that was overtaken by another, or by a push of the run's own, would put old news over new.
-  const unlessOvertaken =
-    (events: (latest: RunState) => RunEvent[]) =>
-    (latest: RunState): RunEvent[] =>
-      !latest.landing && latest.pull?.newsSeq === pull.newsSeq ? events(latest) : [];
   let seen: Sighting | null;
   try {
-    seen = await sight(app, project, { pull, delivery: delivery.pull }, look);
+    seen = await sight(app, project, { run, pull, delivery: delivery.pull }, look);
   } catch (error) {
     if (!(error instanceof UserFacingError) || look.signal.aborted) throw error;
     const problem = error.message;
@@ -52,12 +47,15 @@ export async function lookAtPull(app: Needs, run: RunState, look: Look): Promise
   if (!seen) return null;
   // The log hides them, and what it holds would otherwise differ from every sighting.
   const hidden = withoutSecrets(seen, ownSecrets(app.config.home, app.config.env));
-  const after = await log.append(
-    id,
-    unlessOvertaken((latest) => recordSighting(latest, hidden)),
-    BY_HARNESS,
-  );
-  if (after.pull?.state !== pull.state) await tellOfUndo(log, after);
+  let isRecorded = false;
+  const record = (latest: RunState): RunEvent[] => {
+    // A look that was overtaken by another, or by a push of the run's own, would put old news over new.
+    isRecorded = !latest.landing && latest.pull?.newsSeq === pull.newsSeq;
+    return isRecorded ? recordSighting(latest, hidden) : [];
+  };
+  const after = await log.append(id, record, BY_HARNESS);
+  // Also without news, so that a refresh makes up for a crash at this point.
+  await tellOfUndo(log, after);
   const isWanted = project.settings.pullRequests?.handOver && !project.archived && !whyNoHandOver(after);
   if (isWanted && newConcerns(after).some(({ isTrusted }) => isTrusted)) {
     // If that fails, a person is called as if nobody had chosen this.
@@ -66,13 +64,13 @@ export async function lookAtPull(app: Needs, run: RunState, look: Look): Promise
     });
   }
   await log.append(id, callForPerson, BY_HARNESS);
-  return seen.touchedAt;
+  return isRecorded ? seen.touchedAt : null;
 }
 
 async function sight(
   app: Needs,
   project: Project,
-  { pull, delivery }: { pull: RunPull; delivery: PullDelivery },
+  { run, pull, delivery }: { run: RunState; pull: RunPull; delivery: PullDelivery },
   { since, signal }: Look,
 ): Promise<Sighting | null> {
   const forge = await app.forges.open(delivery.repository);
@@ -80,14 +78,13 @@ async function sight(
   if (since !== null && pull.touchedAt !== null && (await forge.touchedAt(number)) === since)
     return { standing: standingOf(pull), touchedAt: since, remarks, conflicts, checks: await forge.checks(pull) };
   const found = await forge.pull(number);
-  // A forge takes a moment to notice a push, and until then tells of the commit before.
-  if (pull.touchedAt === null && found.state === "open" && found.head === pull.published.parent) return null;
+  if (isBehind(run, found, app.clock.now())) return null;
   const mayConflict = found.state === "open" && found.mayConflict && !pull.isReviewed;
   return {
     standing: standingOf(found),
     touchedAt: found.touchedAt,
     checks: await forge.checks(found),
-    remarks: await forge.remarks(number),
+    remarks: withoutFalseMarks(run.id, found.author, await forge.remarks(number)),
     conflicts: mayConflict ? await conflictsOf(app, project, delivery, found, signal) : [],
   };
 }

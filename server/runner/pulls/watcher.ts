@@ -10,7 +10,8 @@ import {
   wholeLookEvery,
   type Spent,
 } from "../../core/run/pull/pace";
-import type { RunState } from "../../core/run/state";
+import { hasEnded, type RunState } from "../../core/run/state";
+import { unless } from "../../landing/forge/faults";
 import { unlessNoLog } from "../../store/damage";
 import type { Advance } from "../../store/log";
 import { idsOnForges } from "../../store/run-queries";
@@ -122,7 +123,8 @@ export class PullWatcher {
     const repository = run?.delivery?.pull?.repository;
     if (run && repository && awaitsForge(run)) return this.resume(run, repository, followed);
     // One that is on its way to the forge keeps its count of faults.
-    if (run?.status === "queued" || run?.landing) return void (followed.dueAt = clock.now() + pauseAfter(0));
+    if (run?.status === "queued" || (run?.landing && !hasEnded(run.status)))
+      return void (followed.dueAt = clock.now() + pauseAfter(0));
     if (!repository || run.pull?.state !== "open") return void this.followed.delete(runId);
     followed.site = repository;
     if (!this.mayAsk(repository)) return;
@@ -145,7 +147,9 @@ export class PullWatcher {
 
   private async resume(run: RunState, repository: ForgeRepository, followed: Followed): Promise<void> {
     const forge = await this.app.forges.open(repository);
-    await forge.findPull({ branch: landingBranch(run), fork: run.delivery?.pull?.fork ?? null });
+    const asking = forge.findPull({ branch: landingBranch(run), fork: run.delivery?.pull?.fork ?? null });
+    // A refusal is an answer too, and the run then stops with that as its cause.
+    await unless(["permission", "not_found", "refused"], asking);
     // A forge may answer reads and still fail each write, so this counts as a fault until the landing is through.
     followed.dueAt = this.app.clock.now() + pauseAfterFaults(++followed.faults);
     const goOn = (latest: RunState): RunEvent[] =>

@@ -69,11 +69,12 @@ export async function syncPull(session: Session, run: RunState): Promise<void> {
   const remote = await Remote.of(clone, requirePullDelivery(run).pushTo, "push", signal);
   const head = await remote.fetchTip(branch);
   const { commit: approved } = pull.published.landed;
-  const begun: RunEvent[] = [
-    { type: "pull.synced", head },
+  const begun = (paths: string[]): RunEvent[] => [
+    { type: "pull.synced", head, paths },
     { type: "phase.entered", phase: "edit", reason: "The pull request needs an answer." },
   ];
-  if (head === approved && !pull.round.mergesTarget) return void (await session.record(begun));
+  if (head === approved && !pull.round.mergesTarget)
+    return void (await session.record(begun(run.change.files.map(({ path }) => path))));
 
   const { base, tip } = await forkPoint(session, run, head);
   const tree = await clone.treeOf(head);
@@ -82,7 +83,7 @@ export async function syncPull(session: Session, run: RunState): Promise<void> {
     : await storeRebased(clone, base, { tree, ownTree: tree, conflicts: [] }, { branch, tree });
   const isKnown = (await askGit(clone.gitDir, ["cat-file", "-e", approved])) !== null;
   const news = head === approved ? [] : [await tellOfCommits(session, isKnown ? approved : base, head, base)];
-  await session.record([event, ...news, ...begun], { blobs });
+  await session.record([event, ...news, ...begun(await clone.differing(base, head))], { blobs });
 }
 
 /** Someone has pushed during the round. Its own edits move onto their commit, and the whole is judged again. */
@@ -96,7 +97,6 @@ export async function carryOver(session: Session, run: RunState, from: string, h
   const rebased = await rebaseChange(clone, { base: from, tree: own.tree }, head);
   const other = { branch: landingBranch(run), tree: await clone.treeOf(head) };
   const { event, blobs } = await storeRebased(clone, base, rebased, other);
-  await session.record([event, await tellOfCommits(session, from, head, base), { type: "pull.synced", head }], {
-    blobs,
-  });
+  const synced: RunEvent = { type: "pull.synced", head, paths: await clone.differing(found.base, head) };
+  await session.record([event, await tellOfCommits(session, from, head, base), synced], { blobs });
 }

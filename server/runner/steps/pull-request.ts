@@ -1,4 +1,5 @@
 import { serverUrl } from "../../config/environment";
+import { refuse } from "../../core/base/errors";
 import type { Landing } from "../../core/model/commit";
 import type { Delivered } from "../../core/model/delivery";
 import { landingBranch } from "../../core/model/landing-branch";
@@ -107,6 +108,11 @@ async function pass(sending: Sending, pull: Pull): Promise<Sent> {
   const commit = commitOf(sending.run.source)?.commit;
   if (!commit) throw new Error(`Run ${sending.run.id} reviews no commit.`);
   requireOpen(pull);
+  const { target } = sending.run.task;
+  if (pull.target !== target)
+    refuse(
+      `Pull request #${pull.number} was judged for ${target}, and now goes into ${pull.target}: cancel this, and review it again.`,
+    );
   await sending.publish();
   return { pull, commit, did: "vouched" };
 }

@@ -27,8 +27,8 @@ export const PULL_EVENTS = [
   event("pull.settled", { keys }),
   /** A round begins. The agent knows `remarks`, which are ids, by their places in that list, from 1. */
   event("pull.handed", { keys, remarks: z.array(z.string()), mergesTarget: z.boolean() }),
-  /** The run's files hold all that the pull request has at this commit. */
-  event("pull.synced", { head: Sha }),
+  /** The run's files hold all that the pull request has at this commit, where it changes these paths. */
+  event("pull.synced", { head: Sha, paths: z.array(z.string()) }),
   /** It waits for the merge checkpoint, and takes the place of an earlier one to that remark. */
   event("reply.drafted", Reply.shape),
 ] as const;

@@ -1,3 +1,4 @@
+import type { Landing } from "../../model/commit";
 import type { EventOf, LoggedEvent } from "../events";
 import { STANDING, type Patch } from "../patch";
 import type { Round, RunPull, RunState } from "../state";
@@ -15,7 +16,11 @@ export function followPull(run: RunState, { event, at }: LoggedEvent): Patch {
   });
   switch (event.type) {
     case "pull.seen":
-      return { pull: { ...see(pull, event), newsSeq: run.seq } };
+      // An ended pull request is not looked at again, so nothing else would let the run go after a crash.
+      return {
+        pull: { ...see(pull, event), newsSeq: run.seq },
+        standing: run.stop?.reason === "pull_request" && event.standing.state !== "open" ? doneWith(pull) : undefined,
+      };
     case "pull.lost":
       return { pull: { ...pull, problem: event.problem } };
     case "pull.settled":
@@ -24,11 +29,16 @@ export function followPull(run: RunState, { event, at }: LoggedEvent): Patch {
         standing: run.stop?.reason === "pull_request" ? doneWith(pull) : undefined,
       };
     case "pull.handed":
-      return beginRound(pull, event);
+      return beginRound(pull, event, run.seq);
     case "pull.synced": {
       const { base, files } = run.change;
       const isStart = pull.round?.head === null && !pull.round.mergesTarget;
-      return inRound({ head: event.head, ...(isStart && { start: { base, files } }) });
+      const withdrawn = run.review.approval ? "Someone else has pushed to the pull request since." : null;
+      return {
+        ...inRound({ head: event.head, paths: event.paths, ...(isStart && { start: { base, files } }) }),
+        // An earlier approval has not seen this head. A branch that was taken over lacks it, and would revert it.
+        review: { approval: null, branch: null, ...(withdrawn && { withdrawn }) },
+      };
     }
     case "reply.drafted": {
       const others = pull.round?.replies.filter(({ to }) => to !== event.to) ?? [];
@@ -37,7 +47,9 @@ export function followPull(run: RunState, { event, at }: LoggedEvent): Patch {
     case "checkpoint.answered":
       return event.replies ? inRound({ replies: event.replies.filter(({ text }) => text) }) : {};
     case "run.cancelled":
+    case "run.answered":
     case "run.failed": {
+      if (landing?.isPushed) return keepPushed(run, pull, landing, at);
       // Only the round ends. The pull request is still there, as it was last approved.
       const { facts, approval, readings } = pull.published;
       const back = { ...facts, review: { approval, readings }, landing: null };
@@ -50,6 +62,15 @@ export function followPull(run: RunState, { event, at }: LoggedEvent): Patch {
 
 function doneWith({ published: { landed } }: RunPull): Patch["standing"] {
   return { status: "done", landed, checkpoint: null, stop: null };
+}
+
+/** A round that is cancelled after its push can't go back: the pull request has its commit. */
+function keepPushed(run: RunState, { number, url, published }: RunPull, { commit }: Landing, at: number): Patch {
+  const unvouched = "The answer was cancelled after its push, so its status, report and replies may be missing.";
+  const delivered = { remote: run.delivery?.remote ?? null, url, pull: { number, did: "added", unvouched } as const };
+  const landed = { ...published.landed, commit, delivered, checkout: undefined };
+  const standing = { status: "done", landed, checkpoint: null, stop: null } as const;
+  return { ...publish({ ...run, ...standing }, at), standing, landing: null };
 }
 
 function publish(run: RunState, at: number): Patch {
@@ -85,13 +106,13 @@ function see(pull: RunPull, { standing, touchedAt, checks, conflicts, remarks, g
 }
 
 /** What was approved is on the forge. The answer needs an approval and a commit message of its own. */
-function beginRound(pull: RunPull, { keys, remarks, mergesTarget }: EventOf<"pull.handed">): Patch {
+function beginRound(pull: RunPull, { keys, remarks, mergesTarget }: EventOf<"pull.handed">, seq: number): Patch {
   return {
     standing: STANDING.queued,
     pull: {
       ...pull,
       handled: [...pull.handled, ...keys],
-      round: { head: null, start: null, mergesTarget, remarks, replies: [] },
+      round: { seq, head: null, paths: [], start: null, mergesTarget, remarks, replies: [] },
     },
     change: { settled: [], checkedAgain: null },
     work: { failures: [], replanned: false },

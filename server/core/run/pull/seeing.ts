@@ -1,11 +1,12 @@
 import { count, firstLine, keepEnds, listSome } from "../../base/text";
 import type { PullCheck, PullStanding, Remark } from "../../model/forge";
-import { isReplyOf } from "../../model/forge-text";
+import { isReplyOf, withCommentsShown } from "../../model/forge-text";
 import type { RunEvent } from "../events";
 import type { RunPull, RunState } from "../state";
 
 /** Of one remark, in characters. Its link has the rest. */
 const MOST_KEPT = 8000;
+const LONGEST_LAG_MS = 10 * 60_000;
 
 /** All that one look at a pull request found. */
 export interface Sighting {
@@ -26,6 +27,22 @@ const spelled = (value: unknown): string =>
 
 export function standingOf({ state, isDraft, head, endedAt, mergeCommit }: PullStanding): PullStanding {
   return { state, isDraft, head, endedAt, mergeCommit };
+}
+
+/** A forge takes a moment to notice a push, and until then tells of the commit before. After that, someone has gone back. */
+export function isBehind({ pull, updatedAt }: RunState, { state, head }: PullStanding, now: number): boolean {
+  return (
+    pull?.touchedAt === null && state === "open" && head === pull.published.parent && now - updatedAt < LONGEST_LAG_MS
+  );
+}
+
+/** Anyone can copy the mark of a reply. It is believed only of those who may push, and of whoever opened the pull request. */
+export function withoutFalseMarks(runId: string, opener: string, remarks: readonly Remark[]): Remark[] {
+  return remarks.map((remark) =>
+    remark.mayWrite || remark.author === opener || !isReplyOf(runId, remark.text)
+      ? remark
+      : { ...remark, text: withCommentsShown(remark.text) },
+  );
 }
 
 /** Nothing, unless the sighting has news. */
