@@ -4,6 +4,7 @@ import { kindOf } from "../core/run/answering";
 import { withoutPending } from "../core/run/builtin/conversation";
 import type { EventOf } from "../core/run/events";
 import { latestResult } from "../core/run/gate-state";
+import { waitsOnPull } from "../core/run/pull/concerns";
 import { builtinOf, type RunState } from "../core/run/state";
 import { undoneBy } from "../core/run/undoing";
 import { describePullStanding } from "../core/views/status";
@@ -29,7 +30,8 @@ export function carriedOver(earlier: RunState): NonNullable<EventOf<"conversatio
 
 function outcomeOf(run: RunState): string {
   const { status, landed, stop, checkpoint } = run;
-  if (landed && run.pull)
+  // The stop's own message would name checks in the forge's words.
+  if (run.pull && waitsOnPull(run))
     return `${describePullStanding(run.pull)}${undoneBy(run) ? ", and has since been reverted" : ""}.`;
   if (landed)
     return `${describeLanded(landed, landed.delivered)}${undoneBy(run) ? ", and has since been reverted" : ""}.`;

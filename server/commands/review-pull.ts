@@ -51,7 +51,8 @@ export async function pullToReview(
   if (!first) refuse(`Pull request #${number} has no commits that ${target} lacks.`);
   const pull = { ...place, isDraft: false, existing: { number, url, isReviewed: true } };
   return {
-    goal: `Review pull request #${number}: ${firstLine(title, 150)}`,
+    // A question about this run gives its goal to a model, and the title is a stranger's.
+    goal: `Review pull request #${number}, ${JSON.stringify(firstLine(title, 150))}`,
     target,
     tip,
     work: { branch: `pull request #${number}`, commit: head, ...squash([first, ...later]) },

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { describeSince } from "../../server/agents/following";
 import { isReplyOf, replyMark } from "../../server/core/model/forge-text";
 import { cancelRun } from "../../server/core/run/decisions";
 import { callForPerson } from "../../server/core/run/pull/concerns";
@@ -93,6 +94,14 @@ test("the very news of a merge lets go of a run that needed a person", () => {
   story.see({}, [REMARK]);
   expect(story.when(callForPerson).status).toBe("blocked");
   expect(story.see({ state: "merged" }, [REMARK]).status).toBe("done");
+});
+
+test("a question about a run that needs a person is told how its pull request stands, in no words of the forge's", () => {
+  const story = opened();
+  story.see({}, [REMARK]);
+  story.when(callForPerson);
+  const told = describeSince(story.state(), { isQuestion: true, diff: "", remembers: true });
+  expect(told).toMatch(/^That run is behind you\. Pull request #1 is open\. The files/);
 });
 
 test("a forge that still tells of the commit before is behind, but not for good", () => {

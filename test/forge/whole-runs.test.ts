@@ -90,6 +90,7 @@ test("a round keeps what colleagues have pushed, and a pull request is vouched f
 
   const asked = { projectId: app.project.id, branch: run.pull.url, noSandbox: true };
   const review = await app.settle(await app.api.runs.review.mutate(asked));
+  expect(review.goal).toBe('Review pull request #1, "Say two"');
   github.get(1).pull.target = "release";
   expect((await app.answer(review, "approve")).stop.message).toMatch(/judged for main, and now goes into release/);
   expect(github.statuses).toHaveLength(1);
