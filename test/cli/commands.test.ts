@@ -53,6 +53,7 @@ describe.each(["with a server", "with no server"])("%s", (mode) => {
         kind: "task",
         goal: "Update the notes",
         scripted: false,
+        pullRequest: null,
         answer: null,
         agent: "builtin",
         status: "waiting_approval",
