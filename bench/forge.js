@@ -12,7 +12,7 @@ const MINUTE = 60_000;
 const STEP_MS = 15_000;
 /** Each with how many pull requests get a comment and a check in it. */
 const HOURS = [
-  { name: "The first after a start", news: 0 },
+  { name: "The first after a start, in which 10 get a comment and a check", news: 10 },
   { name: "A quiet one", news: 0 },
   { name: "30 get a comment and a check", news: 30 },
   { name: "All get a comment and a check", news: 100 },

@@ -113,8 +113,8 @@ export class PullWatcher {
     return followed;
   }
 
-  private mayAsk({ kind, url }: ForgeSite): boolean {
-    return kind !== "github" || hasAllowance(this.spent.get(url) ?? [], this.app.clock.now());
+  private mayAsk({ kind, url }: ForgeSite, look: "any" | "routine" = "any"): boolean {
+    return kind !== "github" || hasAllowance(this.spent.get(url) ?? [], this.app.clock.now(), look);
   }
 
   private async attend(runId: string, followed: Followed): Promise<void> {
@@ -130,7 +130,8 @@ export class PullWatcher {
     if (!this.mayAsk(repository)) return;
 
     const { lookAtPull } = await import("./look");
-    const isWhole = clock.now() - followed.readAt >= wholeLookEvery(this.followed.size);
+    const isWhole =
+      clock.now() - followed.readAt >= wholeLookEvery(this.followed.size) && this.mayAsk(repository, "routine");
     const since = isWhole ? null : (followed.touchedAt ?? run.pull.touchedAt);
     const before = this.app.forges.counted(repository);
     followed.touchedAt = await lookAtPull(this.app, run, { since, signal: this.stop.signal }).finally(() => {

@@ -4,7 +4,9 @@ const SECOND = 1000;
 const HOUR = 3600 * SECOND;
 
 /** A tenth of that allowance, less the requests of a look that begins just below the limit. */
-export const MOST_AN_HOUR = 480;
+const MOST_AN_HOUR = 480;
+/** Looks that nothing has called for stop earlier, and leave the rest for news. */
+const MOST_FOR_ROUTINE = 300;
 
 /** A pull request on which something has just happened is likely to have more news soon. */
 export function pauseAfter(quietMs: number): number {
@@ -24,5 +26,7 @@ export interface Spent {
 
 export const ofLastHour = (spent: readonly Spent[], now: number): Spent[] => spent.filter(({ at }) => now - at < HOUR);
 
-export const hasAllowance = (spent: readonly Spent[], now: number): boolean =>
-  ofLastHour(spent, now).reduce((sum, { requests }) => sum + requests, 0) < MOST_AN_HOUR;
+export function hasAllowance(spent: readonly Spent[], now: number, look: "any" | "routine"): boolean {
+  const used = ofLastHour(spent, now).reduce((sum, { requests }) => sum + requests, 0);
+  return used < (look === "any" ? MOST_AN_HOUR : MOST_FOR_ROUTINE);
+}
