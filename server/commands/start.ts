@@ -24,7 +24,7 @@ import { ensureProject, getProject } from "../store/projects";
 import { whyOverCap } from "../team/monthly-cap";
 import { attach, Uploads } from "./attachments";
 import { byPerson, type CommandContext } from "./context";
-import { deliveryOf } from "./delivery";
+import { deliveryOf, requirePulled } from "./delivery";
 import { modelsOf, requireFitAgent, requirePrices, requireSight } from "./fit-models";
 import { fromIssue, IssueChoice } from "./from-issue";
 
@@ -103,13 +103,12 @@ function unresolvedBy({ issue, landed, pull }: RunState): Origin["issue"] {
 }
 
 /** Work that was delivered on a branch goes on there, until that branch is gone or has been merged. */
-async function targetAfter(
-  { store, clones }: CommandContext,
-  { id, projectId, task, landed, pull }: RunState,
-): Promise<string> {
-  if (!landed?.delivered || pull) return task.target;
+async function targetAfter({ store, clones }: CommandContext, earlier: RunState): Promise<string> {
+  const { id, projectId, task, landed, pull } = earlier;
+  if (!landed?.delivered) return task.target;
   const clone = await clones.open((await getProject(store.database, projectId)).location);
-  if (!(await clone.origin.branches()).includes(landed.branch)) return task.target;
+  await requirePulled(clone, earlier, task.target);
+  if (pull || !(await clone.origin.branches()).includes(landed.branch)) return task.target;
   const tip = await clone.fetchTip(task.target);
   const isMerged = task.target !== landed.branch && (await commitOfRun(clone.gitDir, id, tip)) !== null;
   return isMerged ? task.target : landed.branch;

@@ -5,7 +5,7 @@ import { undoneBy } from "../core/run/undoing";
 import { Remote } from "../landing/forge/remote";
 import { rebaseChange } from "../landing/rebase";
 import { Clone } from "../repository/clone";
-import { HOLDPOINT_IDENTITY, isAncestor, reversalOf } from "../repository/commits";
+import { HOLDPOINT_IDENTITY, reversalOf } from "../repository/commits";
 import { git } from "../repository/git";
 import { gitIdentity } from "../repository/repository";
 import { unlessNoLog } from "../store/damage";
@@ -14,6 +14,7 @@ import { getProject } from "../store/projects";
 import { getView, openRows } from "../store/run-queries";
 import type { Store } from "../store/store";
 import type { CommandContext } from "./context";
+import { requirePulled } from "./delivery";
 import { createRun, NewTask } from "./start";
 
 /** Starts a run that reverts another's commit. It is gated and asks, like any change. */
@@ -47,7 +48,7 @@ export async function startUndo(app: CommandContext, runId: string, commandKey?:
   const target = onBranch ? landed.branch : destination;
 
   if (!(await app.store.log.runOfCommand(commandKey))) await refuseSecondUndo(app.store, run, target);
-  if (pull?.mergeCommit && delivery?.pull) await requirePulled(clone, delivery.pull.upstream, target, pull.mergeCommit);
+  await requirePulled(clone, run, target);
   const title = pull
     ? `Revert pull request #${pull.number}`
     : `Revert "${await git(clone.gitDir, ["log", "-1", "--no-show-signature", "--format=%s", landed.commit])}"`;
@@ -82,14 +83,6 @@ async function refuseSecondUndo(store: Store, { id: runId, undos }: RunState, ta
     if (undoes === runId && (await getView(store.database, id)).task.target === target)
       refuse(`Run ${id} is undoing this change already: approve or cancel that one.`);
   }
-}
-
-/** The undo is judged on a folder's own target, which would seem never to have had the change. */
-async function requirePulled(clone: Clone, upstream: string, target: string, merge: string): Promise<void> {
-  const there = await (await Remote.of(clone, upstream, "fetch")).fetchTip(target);
-  const here = await clone.fetchTip(target);
-  if ((await isAncestor(clone.gitDir, merge, there)) && !(await isAncestor(clone.gitDir, merge, here)))
-    refuse(`Your ${target} lacks the merge of this pull request: pull it, and undo again.`);
 }
 
 /** Whether a delivered change has reached a branch. A squashed pull request may keep its trailers, or only its lines. */

@@ -128,6 +128,7 @@ describe.runIf(canTestGitea())("on Gitea", () => {
 
     const startUndo = () => app.api.runs.undo.mutate({ runId: run.id });
     await expect(startUndo()).rejects.toThrow(/Your main lacks the merge/);
+    await expect(app.create({ follow: run.id })).rejects.toThrow(/Your main lacks the merge/);
     await pullMain();
     const undo = await app.answer(await app.settle(await startUndo()), "approve");
     await expect(startUndo()).rejects.toThrow(/#2 is undoing this change already/);
