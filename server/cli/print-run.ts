@@ -15,7 +15,7 @@ import type { RunView } from "../core/views/view";
 import { formatFile, formatVerdict } from "./check/print-verdict";
 import { printable, printableBlock } from "./check/printable";
 import { painter, type Paint } from "./paint";
-import { pullLines, replyLines } from "./print-pull";
+import { askWithoutCommit, pullLines, replyLines } from "./print-pull";
 
 const MOST_ERRORS = 5;
 const MOST_FILES = 10;
@@ -102,8 +102,9 @@ function evidenceSoFar({ errands: { evidence: standing }, verdict, blindSpots }:
 }
 
 /** Beside a verdict, an answer is marked as the agent's, so that it can't be taken for a part of that. */
-function answerLines({ answer, checkpoint }: RunView): string[] {
+function answerLines({ answer, checkpoint, pull }: RunView): string[] {
   if (answer === null) return [];
+  if (pull) return ["The agent changed nothing, and says this to you alone:", ...printableBlock(answer)];
   if (checkpoint?.kind !== "merge") return answer.split("\n").map(printable);
   return ["The agent replied, and changed nothing:", ...printableBlock(answer)];
 }
@@ -150,10 +151,12 @@ function question(view: RunView, checkpoint: Checkpoint): string[] {
   const { id, kind } = checkpoint;
   const unconfirmed = kind === "merge" && view.verdict && missingConfirmations(view.verdict, view.files, []);
   const revisable = isRevisable(view.kind, kind);
+  const replies = checkpoint.kind === "merge" ? (checkpoint.replies ?? []) : [];
   return [
-    printable(describeSubject(checkpoint)),
-    ...printableBlock(details(checkpoint)),
-    ...(checkpoint.kind === "merge" ? replyLines(checkpoint.replies ?? [], view.pull) : []),
+    ...(kind === "merge" && view.pull?.round?.changesFiles === false
+      ? [askWithoutCommit(view.pull, replies.length)]
+      : [printable(describeSubject(checkpoint)), ...printableBlock(details(checkpoint))]),
+    ...replyLines(replies, view.pull),
     ...(kind === "merge" ? [`  holdpoint show ${view.id} --diff`] : []),
     `  holdpoint approve ${id}${unconfirmed ? ` --acknowledge   (confirms ${unconfirmed})` : ""}`,
     ...(revisable ? [`  holdpoint revise ${id} --note TEXT`] : []),

@@ -5,7 +5,16 @@ import { isStillGreen } from "../../core/run/answering";
 import type { RunEvent } from "../../core/run/events";
 import { latestResult } from "../../core/run/gate-state";
 import type { AcpRun } from "../../core/run/state";
-import { bullets, describeDone, explainConflicts, showSections, whatChecksSaid, type Section } from "../sections";
+import {
+  bullets,
+  describeDone,
+  explainConflicts,
+  notesSection,
+  repliesSection,
+  showSections,
+  whatChecksSaid,
+  type Section,
+} from "../sections";
 import { AGENT_ROOT } from "./paths";
 
 // An outside agent has a system prompt of its own, so all that Holdpoint tells it is said as the user.
@@ -84,11 +93,12 @@ function whatIsNew(
   const lost = "Holdpoint was stopped abruptly, so your very last edits may be missing: look at git diff.";
   return [
     ["Questions about this run that were answered aside", asides.join("\n\n")],
-    ["Notes that you must follow", bullets(notes)],
+    notesSection(notes),
     ["Meanwhile", bullets([...agent.news, ...(agent.isInTurn ? [lost] : [])])],
     ["Why you are here again", isBack && !isExplained && run.phaseReason],
     ["What the checks said", isBack && keepEnds(text, MOST_FEEDBACK)],
     ["Conflicts", !knowsPhase && explainConflicts(run)],
+    repliesSection(run),
     ["Now", knowsPhase ? "Go on from where you were, and end your turn when it is done." : describeTurn(run)],
   ];
 }

@@ -45,7 +45,7 @@ export function describeLanded(
     return {
       opened: `Opened ${pull} with ${short}`,
       added: `Added ${short} to ${pull}`,
-      replied: `Answered on ${pull}, with no new commit`,
+      replied: `Ended a round on ${pull}, with no new commit`,
       vouched: `Vouched for ${short} of ${pull}`,
     }[delivered.pull.did];
   }

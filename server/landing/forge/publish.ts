@@ -65,7 +65,11 @@ export async function postReplies(forge: Forge, { id, pull }: RunState): Promise
     const remark = remarks.find((other) => other.id === to);
     // A remark that has been deleted since needs no reply.
     if (!remark || remarks.some((other) => other.author === account && other.text.includes(mark))) continue;
-    const link = !remark.thread && remark.url ? `On [this comment](<${remark.url}>):\n\n` : "";
+    // Gitea shows a reply apart from its comment, at whatever code has that line's number by now.
+    const link =
+      (!remark.thread || forge.repository.kind === "gitea") && remark.url
+        ? `On [this comment](<${remark.url}>):\n\n`
+        : "";
     await forge.reply(pull.number, remark, `${link}${inert(await withSecretsHidden(text))}\n\n${mark}`);
   }
 }

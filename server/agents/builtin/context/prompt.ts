@@ -3,7 +3,7 @@ import type { Turn } from "../../../core/model/conversation";
 import { isStillGreen } from "../../../core/run/answering";
 import { latestResult } from "../../../core/run/gate-state";
 import type { BuiltinRun } from "../../../core/run/state";
-import { bullets, describeDone, explainConflicts, showSections } from "../../sections";
+import { bullets, describeDone, explainConflicts, notesSection, repliesSection, showSections } from "../../sections";
 import { Room } from "./room";
 import { describeDatabase } from "./services";
 
@@ -58,7 +58,7 @@ export function fixedLayer(run: BuiltinRun, contextTokens: number, inView: (text
       run.phase === "plan" ? "Your earlier plan" : "Your plan",
       plan && [plan.summary, bullets(plan.steps), `Files: ${plan.files.join(", ")}`].filter(Boolean).join("\n"),
     ],
-    ["Notes that you must follow", bullets(notes.filter((note) => !inView(note)))],
+    notesSection(notes.filter((note) => !inView(note))),
   ]);
 }
 
@@ -69,10 +69,7 @@ export function turnOf({ source, phase }: BuiltinRun): Turn {
 
 /** What the present phase asks for. */
 export function whatNow(run: BuiltinRun): string[] {
-  return showSections([
-    ["Conflicts", explainConflicts(run)],
-    ["Now", describeTurn(run)],
-  ]);
+  return showSections([["Conflicts", explainConflicts(run)], repliesSection(run), ["Now", describeTurn(run)]]);
 }
 
 function describeTurn(run: BuiltinRun): string {

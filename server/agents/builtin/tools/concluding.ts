@@ -52,7 +52,7 @@ const finishTool = (hasPages: boolean): Tool =>
     name: "finish",
     description:
       "Hand your change to the checks. subject (one line, at most 72 characters, in the repository's style) and summary become the commit message: " +
-      "describe the whole change as it now stands, not your latest fix or how you tested it. What else the reviewer should know goes beside the call." +
+      "describe all that the commit changes, as it now stands, not your latest fix or how you tested it. What else the reviewer should know goes beside the call." +
       (hasPages
         ? " The reviewer gets pictures of the pages that import what you changed. pages names more, by path, such as /posts/1."
         : ""),

@@ -42,7 +42,7 @@ function describeEvidence({ evidence: gathered }: RunState): string {
   const found =
     lines === 0
       ? "no line of code was added or edited."
-      : `the tests run ${lines - unrun.length} of ${count(lines, "changed line")} of code, and notice ${mutants.tried - mutants.survived.length} of ${count(mutants.tried, "small fault")} that were tried.`;
+      : `the tests run ${lines - unrun.length} of ${count(lines, "changed line")} of code, and notice ${mutants.tried - mutants.survived.length} of ${count(mutants.tried, "small fault")} made there.`;
   return lacking.length > 0 ? `${found} Still open: ${lacking.join(", ")}.` : found;
 }
 
@@ -55,7 +55,8 @@ function describeApproval({ review }: RunState, approver: string | null): string
 export function reportOf(run: RunState, { verdict, commit, approver }: Vouching): string {
   const { checks, findings, base } = verdict;
   const parts = [
-    `### Checked by Holdpoint${commit ? ` at ${commit.slice(0, 7)}` : ""}`,
+    // At this level it is part of the template's section, which would otherwise look empty.
+    `#### Checked by Holdpoint${commit ? ` at ${commit.slice(0, 7)}` : ""}`,
     `The gate passed, against ${base.slice(0, 7)}. ${describeApproval(run, approver && literal(approver))}`,
     checks
       .map(({ name, outcome, message }) => `- ${literal(name)}, ${OUTCOMES[outcome]}: ${literal(message)}`)

@@ -86,7 +86,7 @@ function requestOf(
     ...remarks.map((remark, at) => describeRemark(remark, at + 1, MOST_OF_REMARKS / remarks.length)),
     remarks.length > 0 &&
       "Do what a comment asks if it serves the task. Answer each one with reply_to_comment: say what you changed, or why you didn't.",
-    "What you change becomes one more commit there. So when you finish, describe only that, and not the whole change.",
+    "What you change from here on becomes one more commit there. So when you finish, describe that commit, and not what the pull request has already.",
   ]
     .filter(Boolean)
     .join("\n\n");
