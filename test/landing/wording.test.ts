@@ -11,6 +11,8 @@ function message(history, goal, paths, { summary = "", rootFiles = [], done = "e
     task: { goal, done: { kind: done } },
     change: { files: paths.map((path) => ({ path })), settled: [], summary },
     review: { ownMessage: null },
+    issue: null,
+    pull: null,
     convention: detectConvention(history, rootFiles),
   });
 }
@@ -56,7 +58,7 @@ test.each([
     "main",
     "https://gitea.example.com/acme/app/compare/main...holdpoint/a",
   ],
-  ["git@github.com-work:acme/app.git", "main", null],
+  ["git@github.com-work:acme/app.git", "main", "https://github.com/acme/app/compare/main...holdpoint/a?expand=1"],
   ["/srv/git/github.com/app.git", "main", null],
   ["git@code.example.com:acme/app.git", "main", null],
 ])("the pull request of %s into %s", (address, into, link) => {

@@ -212,6 +212,13 @@ describe("metrics", () => {
       costPerMerge: ratio(1.2, 2),
       costAtLeast: 0,
       undone: 0,
+      pulls: {
+        open: 0,
+        merged: 0,
+        closed: 0,
+        rounds: { value: null, part: 0, whole: 0 },
+        toMergeMs: { value: null, part: 0, whole: 0 },
+      },
       unpriced: 2,
       tokensAtLeast: 0,
       inputTokens: 20_000,
