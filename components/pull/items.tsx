@@ -101,7 +101,7 @@ export function RemarkItem({ remark }: { remark: ShownRemark }): ReactNode {
 }
 
 /** A long text says that it is cut, since a person may hand all of it to the agent. */
-function Words({ children: text }: { children: string }): ReactNode {
+export function Words({ children: text }: { children: string }): ReactNode {
   const [isWhole, setWhole] = useState(false);
   const start = text.split("\n", MOST_LINES).join("\n").slice(0, MOST_CHARACTERS);
   const rest = text.length - start.length;

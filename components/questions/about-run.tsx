@@ -27,8 +27,11 @@ export function QuestionsCard({ run: { questions } }: { run: RunView }): ReactNo
 
 /** A request for changes that was only answered would otherwise look as if nothing had come of it. */
 export function ReplyCard({ run }: { run: RunView }): ReactNode {
+  const title = run.pull
+    ? "The agent changed nothing, and says this to you alone"
+    : "The agent replied, and changed nothing";
   return (
-    <Card title="The agent replied, and changed nothing" aside="The verdict stands" className="border-busy/50">
+    <Card title={title} aside="The verdict stands" className="border-busy/50">
       <Answer run={run} />
     </Card>
   );

@@ -87,7 +87,7 @@ function Change({ run }: { run: RunView }): ReactNode {
                     [run.review.author, ...(run.review.coAuthors ?? [])].map(({ name }) => name),
                     3,
                   )}`
-                : "In the agent’s words"
+                : `${run.pull && (run.pull.round || run.pull.rounds > 0) ? "Of the latest commit, in" : "In"} the agent’s words`
             }
           >
             {run.review ? <Prose>{run.review.message}</Prose> : <Markdown>{run.summary || "None was given."}</Markdown>}

@@ -38,6 +38,7 @@ const ReplyCard = onDemand("reply", async () => (await import("../questions/abou
 const AskModal = onDemand("ask", async () => (await import("../questions/about-run")).AskModal);
 const FileModal = onDemand("cited-file", async () => (await import("../questions/file-modal")).FileModal);
 const PullCard = onDemand("pull-card", async () => (await import("../pull/pull-card")).PullCard);
+const RepliesCard = onDemand("replies", async () => (await import("../pull/replies-card")).RepliesCard);
 const StopPanel = onDemand("stop-panel", async () => (await import("./stop-panel")).StopPanel);
 
 const TAB =
@@ -135,6 +136,7 @@ function Work({ run, timeline, tab }: { run: RunView; timeline: Timeline; tab: s
       <ChecksNotice run={run} />
       <ConflictsCard run={run} />
       <FeedbackCard run={run} />
+      {run.checkpoint?.kind === "merge" && run.pull?.round && <RepliesCard run={run} />}
       {run.checkpoint?.kind === "merge" && run.answer !== null && <ReplyCard run={run} />}
       {run.questions.length > 0 && <QuestionsCard run={run} />}
       {run.kind === "question" ? (

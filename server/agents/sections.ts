@@ -23,13 +23,18 @@ export function notesSection(notes: readonly string[]): Section {
   return [`Notes that you must follow${hasQuotes ? ", except for their quoted lines" : ""}`, bullets(notes)];
 }
 
-/** It stands beside what to do now, where a turn that ends in words would otherwise pass for a reply. */
-export function repliesSection({ pull, phase }: RunState): Section {
+/** The comments of this round that have no reply yet, by the numbers that the agent knows. */
+export function owedReplies({ pull }: RunState): string[] {
   const { remarks = [], replies = [] } = pull?.round ?? {};
-  const owed = remarks.flatMap((id, at) => (replies.some(({ to }) => to === id) ? [] : `comment ${at + 1}`));
+  return remarks.flatMap((id, at) => (replies.some(({ to }) => to === id) ? [] : `comment ${at + 1}`));
+}
+
+/** It stands beside what to do now, where a turn that ends in words would otherwise pass for a reply. */
+export function repliesSection(run: RunState): Section {
+  const owed = owedReplies(run);
   return [
     "Replies",
-    phase === "edit" &&
+    run.phase === "edit" &&
       owed.length > 0 &&
       `Before you end your turn, call reply_to_comment for ${owed.join(", ")}. Nothing else that you say reaches their authors.`,
   ];

@@ -38,11 +38,15 @@ export function askWithoutCommit({ number }: PullView, replies: number): string 
 
 /** They are posted on approval, so they are shown whole. */
 export function replyLines(replies: readonly Reply[], pull: PullView | undefined): string[] {
-  return replies.flatMap(({ to, text }) => {
+  const drafted = replies.flatMap(({ to, text }) => {
     const remark = pull?.remarks.find(({ id }) => id === to);
     return [
       printable(`With a reply to ${remark ? describeRemark(remark) : "a deleted comment"}`),
       ...printableBlock(text),
     ];
   });
+  const unanswered = (pull?.remarks ?? []).filter(
+    ({ id, isInRound }) => isInRound && !replies.some(({ to }) => to === id),
+  );
+  return [...drafted, ...unanswered.map((remark) => printable(`With no reply to ${describeRemark(remark)}`))];
 }

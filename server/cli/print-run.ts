@@ -118,16 +118,19 @@ function reviewProgress({ status, undone, feedback, review, task }: RunView): st
 /** Where the run stands, and what a person can type next. */
 function standing(view: RunView): string[] {
   if (view.stop?.reason === "pull_request") {
-    const toAgent = view.pull?.mayHandOver
-      ? [`  holdpoint resume ${view.id} [--note TEXT]   (hands it to the agent)`]
-      : [];
+    const toAgent =
+      view.pull?.mayHandOver && view.pull.concerns.some(({ isNew, isTrusted }) => isNew && isTrusted)
+        ? [`  holdpoint resume ${view.id} [--note TEXT]   (hands it to the agent)`]
+        : [];
     return [printable(view.stop.message), ...toAgent, `  holdpoint cancel ${view.id}   (leaves it as it is)`];
   }
   if (view.merged) {
     const link = view.delivered?.url && !view.pull ? [`Open the pull request: ${view.delivered.url}`] : [];
     const undos = view.undos.map((undo) => `${describeUndo(undo, undo.runId === view.undone?.runId)}.`);
-    const landed = `${describeLanded(view.merged, view.delivered, view.takenAlong)}.`;
-    return [landed, ...(view.checkout ? [view.checkout] : []), ...undos, ...link].map(printable);
+    // How a pull request has ended is said above, and outdates its last round.
+    const hasEnded = view.pull && view.pull.state !== "open";
+    const landed = hasEnded ? [] : [`${describeLanded(view.merged, view.delivered, view.takenAlong)}.`];
+    return [...landed, ...(view.checkout ? [view.checkout] : []), ...undos, ...link].map(printable);
   }
   if (view.replacedBy) return [`A newer review has taken its place: holdpoint show ${view.replacedBy}`];
   if (view.feedback && view.review) {
@@ -156,7 +159,7 @@ function question(view: RunView, checkpoint: Checkpoint): string[] {
     ...(kind === "merge" && view.pull?.round?.changesFiles === false
       ? [askWithoutCommit(view.pull, replies.length)]
       : [printable(describeSubject(checkpoint)), ...printableBlock(details(checkpoint))]),
-    ...replyLines(replies, view.pull),
+    ...(kind === "merge" ? replyLines(replies, view.pull) : []),
     ...(kind === "merge" ? [`  holdpoint show ${view.id} --diff`] : []),
     `  holdpoint approve ${id}${unconfirmed ? ` --acknowledge   (confirms ${unconfirmed})` : ""}`,
     ...(revisable ? [`  holdpoint revise ${id} --note TEXT`] : []),

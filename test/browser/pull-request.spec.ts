@@ -85,6 +85,8 @@ test("from an issue to a pull request that is answered, merged and counted", asy
   for (const told of ["| lint\n| Bad name", `at "${MATH}:1":\n| ${HOSTILE}`, "Keep it short."])
     expect(app.model.prompt()).toContain(told);
   expect(app.model.prompt()).not.toContain("miner");
+  await expect(region(page, "Replies to post").getByRole("listitem")).toContainText(/reviewer commented.*Renamed\./s);
+  await inspect(page, "pull-round");
 
   await button(page, "Add to pull request #2").click();
   await expect(dialog.getByRole("listitem")).toContainText(HOSTILE);

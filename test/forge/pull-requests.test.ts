@@ -120,14 +120,16 @@ describe.runIf(canTestGitea())("on Gitea", () => {
     const [posted] = await get(`pulls/1/reviews/${(await get("pulls/1/reviews")).at(-1).id}/comments`);
     expect(posted.body).toContain(`On [this comment](<${called.pull.remarks[0].url}>)`);
     expect(again.stop.message).toBe("Pull request #1 has 1 comment.");
+    expect(printed(again)).not.toContain("holdpoint resume");
     await expect(app.resume(again)).rejects.toThrow(/without write access goes only if it is chosen/);
 
     await mergeThere(run, "squash");
     const merged = await refresh(run);
     expect(merged).toMatchObject({
       status: "done",
-      pull: { state: "merged", mergeCommit: (await get("branches/main")).commit.id },
+      pullRequest: { state: "merged", mergeCommit: (await get("branches/main")).commit.id },
     });
+    expect(printed(merged)).toMatch(/was merged as \w{7}: \S+$/);
     expect((await app.api.history.metrics.query({})).total).toMatchObject({
       success: { part: 1, whole: 1 },
       delivered: 0,

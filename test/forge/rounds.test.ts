@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { whatNow } from "../../server/agents/builtin/context/prompt";
 import { describeSince } from "../../server/agents/following";
+import { formatRun } from "../../server/cli/print-run";
 import { isReplyOf, replyMark } from "../../server/core/model/forge-text";
 import { cancelRun } from "../../server/core/run/decisions";
 import { callForPerson } from "../../server/core/run/pull/concerns";
@@ -87,6 +89,17 @@ test("a reply is posted once, and is not taken for that of a round which was giv
     story.when(cancelRun);
   }
   expect(remarks.map(({ text }) => text.split("\n")[0])).toEqual(["Why?", "First", "Second"]);
+});
+
+test("a comment that is still owed a reply is asked for plainly, and named to whoever approves", () => {
+  const story = opened(...answer("second"));
+  story.see({}, [REMARK]);
+  const waiting = story.when(handOver, {}, new Map());
+  expect(formatRun(waiting, { color: false })).toContain("With no reply to reviewer: Why?");
+
+  const asked = whatNow({ ...story.state(), phase: "edit" }).join("\n");
+  expect(asked).toContain("call reply_to_comment for comment 1.");
+  expect(asked).not.toContain("with no call");
 });
 
 test("the very news of a merge lets go of a run that needed a person", () => {

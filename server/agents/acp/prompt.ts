@@ -10,6 +10,7 @@ import {
   describeDone,
   explainConflicts,
   notesSection,
+  owedReplies,
   repliesSection,
   showSections,
   whatChecksSaid,
@@ -111,6 +112,8 @@ function describeTurn(run: AcpRun): string {
   if (phase === "plan") {
     return `Only plan: whatever you write in the repository is discarded. Then call holdpoint's submit_plan, for a person to approve.${proposes ? ` ${proposal}` : ""}`;
   }
+  if (isStillGreen(run) && owedReplies(run).length > 0)
+    return "Make any change that is called for, call holdpoint's reply_to_comment, and end your turn. A question may need no change.";
   if (isStillGreen(run))
     return "Make any change that is called for. If words are all that it takes, reply and leave the files alone.";
   if (work.replanned)

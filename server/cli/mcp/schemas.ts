@@ -55,7 +55,7 @@ export const RunOutput = z.strictObject({
   scripted: z.boolean(),
   answer: z.string().nullable(),
   agent: z.string().nullable(),
-  pullRequest: z.object({ url: z.string(), state: PullStatus }).nullable(),
+  pullRequest: z.object({ url: z.string(), state: PullStatus, mergeCommit: z.string().nullable() }).nullable(),
   status: Status,
   phase: Phase,
   steps: z.number(),

@@ -18,8 +18,8 @@ export interface PullView extends Omit<
   forge: ForgeKind;
   /** False until the forge has been asked about the present head. Till then, no checks doesn't mean that there are none. */
   isSeen: boolean;
-  /** `isOwn`: Holdpoint posted it, as an approved reply. */
-  remarks: (RunPull["remarks"][number] & { isOwn: boolean })[];
+  /** `isOwn`: Holdpoint posted it, as an approved reply. `isInRound`: the answer in the making was asked to reply to it. */
+  remarks: (RunPull["remarks"][number] & { isOwn: boolean; isInRound: boolean })[];
   /** The latest commit that this run has had approved, and whether the head has Holdpoint's status, from any run. */
   approved: string;
   isVouched: boolean;
@@ -58,6 +58,7 @@ export function pullViewOf(run: RunState): PullView | undefined {
       return {
         ...remark,
         isOwn,
+        isInRound: pull.round?.remarks.includes(remark.id) ?? false,
         text: isOwn ? remark.text.slice(0, remark.text.lastIndexOf("<!--")).replace(LINK_BACK, "").trim() : remark.text,
       };
     }),

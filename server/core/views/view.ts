@@ -28,7 +28,7 @@ import { isAcp, type AttemptResult, type RunState, type TypeCheck, type Undo } f
 import { mayRewind, maySendNote } from "../run/steering";
 import { undoneBy } from "../run/undoing";
 import { blindSpotsOf, type BlindSpots } from "./evidence";
-import { pullSummaryOf, pullViewOf, type PullSummary, type PullView } from "./pull";
+import { pullViewOf, type PullSummary, type PullView } from "./pull";
 import { describeWait } from "./waiting";
 
 /** What `--json` prints. People script against it: fields may be added, never changed. */
@@ -56,7 +56,7 @@ export interface Summary {
   /** "builtin", or an outside agent's name. Null for a review or an undo. */
   agent: string | null;
   /** As it was when the forge was last asked. */
-  pullRequest: PullSummary | null;
+  pullRequest: (PullSummary & { mergeCommit: string | null }) | null;
   /** Only where a part of what the run stored was found unreadable. */
   damage?: Damage;
   /** Only of a review: the changes that were asked for, and the newer review that has taken its place. */
@@ -165,7 +165,7 @@ export function viewOf(run: RunState): RunView {
     scripted: run.task.model === SCRIPTED_MODEL,
     answer: run.work.answer,
     agent: agentOf(run),
-    pullRequest: pullSummaryOf(run),
+    pullRequest: run.pull && { url: run.pull.url, state: run.pull.state, mergeCommit: run.pull.mergeCommit },
     seq: run.seq,
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,

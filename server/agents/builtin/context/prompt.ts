@@ -3,7 +3,15 @@ import type { Turn } from "../../../core/model/conversation";
 import { isStillGreen } from "../../../core/run/answering";
 import { latestResult } from "../../../core/run/gate-state";
 import type { BuiltinRun } from "../../../core/run/state";
-import { bullets, describeDone, explainConflicts, notesSection, repliesSection, showSections } from "../../sections";
+import {
+  bullets,
+  describeDone,
+  explainConflicts,
+  notesSection,
+  owedReplies,
+  repliesSection,
+  showSections,
+} from "../../sections";
 import { Room } from "./room";
 import { describeDatabase } from "./services";
 
@@ -85,6 +93,8 @@ function describeTurn(run: BuiltinRun): string {
       return `Plan. ${looking} Then call submit_plan.${run.task.doneBy === "agent" ? proposal + orAnswer : ""}`;
     }
     case "edit":
+      if (isStillGreen(run) && owedReplies(run).length > 0)
+        return "Make any change that is called for, and call reply_to_comment. Then call finish if you have changed a file. If you haven't, end with a line for the person who approves.";
       if (isStillGreen(run))
         return "Make any change that is called for, then call finish. If words are all that it takes, reply with no call and leave the files alone.";
       return run.agent.retrieved ? "Make the change, then call finish." : "Go on from there, then call finish.";
