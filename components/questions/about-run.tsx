@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { count } from "@/server/core/base/text";
+import { answerHeading } from "@/server/core/views/narrate";
 import type { RunView } from "@/server/core/views/view";
 import { Modal } from "../ui/dialogs";
 import { Fold } from "../ui/form";
@@ -27,11 +28,8 @@ export function QuestionsCard({ run: { questions } }: { run: RunView }): ReactNo
 
 /** A request for changes that was only answered would otherwise look as if nothing had come of it. */
 export function ReplyCard({ run }: { run: RunView }): ReactNode {
-  const title = run.pull
-    ? "The agent changed nothing, and says this to you alone"
-    : "The agent replied, and changed nothing";
   return (
-    <Card title={title} aside="The verdict stands" className="border-busy/50">
+    <Card title={answerHeading(Boolean(run.pull))} aside="The verdict stands" className="border-busy/50">
       <Answer run={run} />
     </Card>
   );

@@ -8,7 +8,7 @@ import { describeCost } from "../core/model/spending";
 import { describeDone } from "../core/model/task";
 import type { LoggedEvent } from "../core/run/events";
 import type { EvidenceReport } from "../core/views/evidence";
-import { describeSubject, describeUndo, narrate } from "../core/views/narrate";
+import { answerHeading, describeSubject, describeUndo, narrate } from "../core/views/narrate";
 import { statusWord } from "../core/views/status";
 import { describeEvent } from "../core/views/timeline";
 import type { RunView } from "../core/views/view";
@@ -104,9 +104,8 @@ function evidenceSoFar({ errands: { evidence: standing }, verdict, blindSpots }:
 /** Beside a verdict, an answer is marked as the agent's, so that it can't be taken for a part of that. */
 function answerLines({ answer, checkpoint, pull }: RunView): string[] {
   if (answer === null) return [];
-  if (pull) return ["The agent changed nothing, and says this to you alone:", ...printableBlock(answer)];
-  if (checkpoint?.kind !== "merge") return answer.split("\n").map(printable);
-  return ["The agent replied, and changed nothing:", ...printableBlock(answer)];
+  if (!pull && checkpoint?.kind !== "merge") return answer.split("\n").map(printable);
+  return [`${answerHeading(Boolean(pull))}:`, ...printableBlock(answer)];
 }
 
 /** A review has no model, so there are no steps, tokens or cost to tell of. */
@@ -154,16 +153,22 @@ function question(view: RunView, checkpoint: Checkpoint): string[] {
   const { id, kind } = checkpoint;
   const unconfirmed = kind === "merge" && view.verdict && missingConfirmations(view.verdict, view.files, []);
   const revisable = isRevisable(view.kind, kind);
-  const replies = checkpoint.kind === "merge" ? (checkpoint.replies ?? []) : [];
   return [
-    ...(kind === "merge" && view.pull?.round?.changesFiles === false
-      ? [askWithoutCommit(view.pull, replies.length)]
-      : [printable(describeSubject(checkpoint)), ...printableBlock(details(checkpoint))]),
-    ...(kind === "merge" ? replyLines(replies, view.pull) : []),
-    ...(kind === "merge" ? [`  holdpoint show ${view.id} --diff`] : []),
+    ...subjectLines(view, checkpoint),
     `  holdpoint approve ${id}${unconfirmed ? ` --acknowledge   (confirms ${unconfirmed})` : ""}`,
     ...(revisable ? [`  holdpoint revise ${id} --note TEXT`] : []),
     `  holdpoint reject ${id}`,
+  ];
+}
+
+function subjectLines({ id, pull }: RunView, checkpoint: Checkpoint): string[] {
+  const subject = [printable(describeSubject(checkpoint)), ...printableBlock(details(checkpoint))];
+  if (checkpoint.kind !== "merge") return subject;
+  const replies = checkpoint.replies ?? [];
+  return [
+    ...(pull?.round?.changesFiles === false ? [askWithoutCommit(pull, replies.length)] : subject),
+    ...replyLines(replies, pull),
+    `  holdpoint show ${id} --diff`,
   ];
 }
 

@@ -37,3 +37,13 @@ export const replyMark = (runId: string, round: number, remarkId: string): strin
 
 export const isReplyOf = (runId: string, text: string): boolean =>
   new RegExp(`<!-- holdpoint ${runId} \\d+ \\S+ -->\\s*$`).test(text);
+
+/** Begins a reply that the forge shows apart from its comment. */
+export const linkBack = (url: string): string => `On [this comment](<${url}>):\n\n`;
+
+/** One of Holdpoint's replies without its link back and its mark, which as plain text are only noise. */
+export const replyWords = (text: string): string =>
+  text
+    .slice(0, text.lastIndexOf("<!--"))
+    .replace(/^On \[this comment\]\(<\S+>\):/, "")
+    .trim();

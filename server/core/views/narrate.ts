@@ -190,3 +190,7 @@ export function narrateAgent(event: RunEvent): string | null {
       return null;
   }
 }
+
+/** Heads what the agent said in place of a change. On a pull request, that must not pass for a reply to be posted. */
+export const answerHeading = (hasPull: boolean): string =>
+  hasPull ? "The agent changed nothing, and says this to you alone" : "The agent replied, and changed nothing";

@@ -1,6 +1,6 @@
 import { sameFiles } from "../model/change";
 import { STATUS_NAME, type ForgeKind, type PullStatus } from "../model/forge";
-import { isReplyOf } from "../model/forge-text";
+import { isReplyOf, replyWords } from "../model/forge-text";
 import { concernsOf, type Concern } from "../run/pull/concerns";
 import { whyNoHandOver } from "../run/pull/handing-over";
 import type { RunPull, RunState } from "../run/state";
@@ -32,9 +32,6 @@ export interface PullView extends Omit<
   round: { changesFiles: boolean } | null;
 }
 
-/** Begins a reply that the forge could not put in a thread. As plain text it is only noise. */
-const LINK_BACK = /^On \[this comment\]\(<\S+>\):/;
-
 export const pullSummaryOf = ({ pull }: RunState): PullSummary | null => pull && { url: pull.url, state: pull.state };
 
 export function pullViewOf(run: RunState): PullView | undefined {
@@ -59,7 +56,7 @@ export function pullViewOf(run: RunState): PullView | undefined {
         ...remark,
         isOwn,
         isInRound: pull.round?.remarks.includes(remark.id) ?? false,
-        text: isOwn ? remark.text.slice(0, remark.text.lastIndexOf("<!--")).replace(LINK_BACK, "").trim() : remark.text,
+        text: isOwn ? replyWords(remark.text) : remark.text,
       };
     }),
     approved: landed.commit,

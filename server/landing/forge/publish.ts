@@ -1,6 +1,6 @@
 import { refuse } from "../../core/base/errors";
 import type { PullDelivery } from "../../core/model/delivery";
-import { inert, replyMark } from "../../core/model/forge-text";
+import { inert, linkBack, replyMark } from "../../core/model/forge-text";
 import { describePull, reportOf, statusOf, withReport, type Vouching } from "../../core/run/pull/description";
 import type { RunState } from "../../core/run/state";
 import { withSecretsHidden } from "../../findings/secrets";
@@ -66,10 +66,8 @@ export async function postReplies(forge: Forge, { id, pull }: RunState): Promise
     // A remark that has been deleted since needs no reply.
     if (!remark || remarks.some((other) => other.author === account && other.text.includes(mark))) continue;
     // Gitea shows a reply apart from its comment, at whatever code has that line's number by now.
-    const link =
-      (!remark.thread || forge.repository.kind === "gitea") && remark.url
-        ? `On [this comment](<${remark.url}>):\n\n`
-        : "";
+    const isApart = !remark.thread || forge.repository.kind === "gitea";
+    const link = isApart && remark.url ? linkBack(remark.url) : "";
     await forge.reply(pull.number, remark, `${link}${inert(await withSecretsHidden(text))}\n\n${mark}`);
   }
 }
