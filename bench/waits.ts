@@ -65,7 +65,8 @@ function timeList({ checkout, env }: Side): Promise<number[]> {
 
 async function signIn(browser: Browser, server: Command, runId: string): Promise<Visitor> {
   const link = await signInLink(server);
-  const page = await browser.newPage({ viewport: playwright.use?.viewport });
+  const context = await browser.newContext({ viewport: playwright.use?.viewport });
+  const page = await context.newPage();
   await page.goto(link);
   return { page, url: new URL(`/runs/${runId}`, link).href };
 }
@@ -91,9 +92,20 @@ async function timePage({ page, url }: Visitor, tab: keyof typeof TABS): Promise
   );
   const time = Number(await shown.jsonValue());
   // A page that stayed open would take the processor from the other side's turn.
-  await page.goto("about:blank");
+  // From about:blank, the opener policy would cost a new process at each visit, but only on the side that has one.
+  await page.goto(new URL("/icon.svg", url).href);
   return time;
 }
+
+/** A new window has a process of its own, which has run none of the scripts yet. */
+async function timeNewWindow({ page, url }: Visitor, tab: keyof typeof TABS): Promise<number> {
+  const opened = await page.context().newPage();
+  const time = await timePage({ page: opened, url }, tab);
+  await opened.close();
+  return time;
+}
+
+const VISITS = { "loaded again": timePage, "in a new window": timeNewWindow };
 
 /** `released` is a built checkout of an earlier version, which is the baseline for the page. */
 export async function measureWaits(folder: string, released: string | undefined): Promise<Report> {
@@ -133,8 +145,10 @@ export async function measureWaits(folder: string, released: string | undefined)
     const [size, sizeBefore] = await Promise.all(visitors.map(firstScriptsKb));
     add("Scripts that a run's page loads first, gzipped", "kB", size, sizeBefore, MOST_SCRIPT_KB);
     for (const tab of ["activity", "changes"] as const) {
-      const [time, timeBefore] = await inTurns(visitors, ROUNDS, (visitor) => timePage(visitor, tab));
-      add(`A run's page in Chromium: its ${tab}`, "ms", time, timeBefore, MOST_PAGE_RATIO);
+      for (const [how, visit] of Object.entries(VISITS)) {
+        const [time, timeBefore] = await inTurns(visitors, ROUNDS, (visitor) => visit(visitor, tab));
+        add(`A run's page in Chromium, ${how}: its ${tab}`, "ms", time, timeBefore, MOST_PAGE_RATIO);
+      }
     }
     await addList("beside a server");
   } finally {
